@@ -1,0 +1,78 @@
+// What a pipeline's code depends on besides its shaders. Whatever is left out is inferred from the shaders.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace kiln {
+
+/// A VkFormat, by its number.
+enum class Format : uint32_t { Undefined = 0 };
+
+/// Numbered as VkDescriptorType.
+enum class DescriptorType : uint8_t {
+  Sampler,
+  CombinedImageSampler,
+  SampledImage,
+  StorageImage,
+  UniformTexelBuffer,
+  StorageTexelBuffer,
+  UniformBuffer,
+  StorageBuffer,
+  UniformBufferDynamic,
+  StorageBufferDynamic,
+  InputAttachment,
+};
+
+/// Where a driver keeps a binding, in bytes. The offset counts from the set's start or, for a dynamic buffer, from the
+/// push constant pointer.
+struct DescriptorPlacement {
+  uint32_t offset = 0;
+  uint32_t stride = 0;
+  uint32_t sampler_offset = 0;  // Of a combined image sampler's sampler, from the element's start.
+};
+
+struct DescriptorBinding {
+  uint32_t set = 0;
+  uint32_t binding = 0;
+  DescriptorType type = DescriptorType::UniformBuffer;
+  uint32_t count = 1;
+  std::optional<DescriptorPlacement> placement;  // For all bindings of a set or for none.
+};
+
+struct PipelineLayout {
+  std::vector<DescriptorBinding> bindings;
+  uint32_t push_constant_bytes = 0;
+};
+
+struct VertexAttribute {
+  uint32_t location = 0;
+  uint32_t binding = 0;
+  Format format = Format::Undefined;
+  uint32_t offset = 0;
+  bool per_instance = false;
+};
+
+struct ColorTarget {
+  Format format = Format::Undefined;  // Undefined: no attachment at this location.
+  uint8_t write_mask = 0xf;
+  bool blend = false;
+};
+
+/// The kind of primitive that is assembled from the vertices.
+enum class Topology : uint8_t { Points, Lines, Triangles };
+
+struct PipelineState {
+  std::optional<PipelineLayout> layout;
+  std::optional<std::vector<VertexAttribute>> vertex_attributes;
+  std::optional<std::vector<ColorTarget>> color_targets;  // By location.
+  Topology topology = Topology::Triangles;
+  uint32_t samples = 1;
+  bool sample_shading = false;
+  bool alpha_to_coverage = false;
+  bool dual_source_blend = false;
+  uint32_t pointer_high = 0xffff8000;  // The upper half of every 32-bit pointer in a user SGPR.
+};
+
+}  // namespace kiln
