@@ -1,0 +1,11 @@
+# glslang's package file uses the targets of these two without looking for them.
+find_package(Threads REQUIRED)
+foreach(package SPIRV-Tools SPIRV-Tools-opt SPIRV-Tools-link glslang)
+  find_package(${package} REQUIRED CONFIG)
+endforeach()
+
+kiln_library(kiln_frontend
+  SOURCES environment.cpp glsl.cpp glslang_log.cpp includer.cpp source.cpp spirv.cpp
+  LINK glslang::SPIRV glslang::glslang glslang::glslang-default-resource-limits SPIRV-Tools-static fmt::fmt)
+
+kiln_test(frontend_test SOURCES tests/frontend_test.cpp LINK kiln_frontend)

@@ -1,0 +1,75 @@
+#include "frontend/includer.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "frontend/frontend.h"
+#include "frontend/source.h"
+
+namespace kiln::frontend {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t kMaxDepth = 64;
+constexpr size_t kMaxInclusions = 100'000;  // Files that each include the next twice stay shallow, yet never end.
+
+bool is_file(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored);
+}
+
+/// glslang ignores this pragma, which headers shared with C++ rely on.
+bool has_pragma_once(std::string_view text) {
+  while (!text.empty()) {
+    const std::string_view line = trim(take_line(text));
+    if (line.starts_with("#pragma") && trim(line.substr(7)).starts_with("once")) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+Includer::IncludeResult* Includer::includeLocal(const char* name, const char* includer, size_t depth) {
+  const fs::path beside = fs::path(includer).parent_path() / name;
+  return is_file(beside) ? include(beside, depth) : nullptr;
+}
+
+Includer::IncludeResult* Includer::includeSystem(const char* name, const char* /*includer*/, size_t depth) {
+  // glslang comes here after includeLocal has refused, too, and reports only this answer.
+  if (!refusal_.empty()) return refuse(refusal_);
+  for (const std::string& folder : folders_) {
+    const fs::path candidate = fs::path(folder) / name;
+    if (is_file(candidate)) return include(candidate, depth);
+  }
+  return refuse("cannot find the file; name its folder with -I");
+}
+
+Includer::IncludeResult* Includer::include(const std::string& path, size_t depth) {
+  if (depth > kMaxDepth) return refuse(fmt::format("includes nest over {} deep; does one include itself?", kMaxDepth));
+  if (++inclusions_ > kMaxInclusions) return refuse(fmt::format("more than {} inclusions", kMaxInclusions));
+
+  const auto known = std::ranges::find_if(files_, [&](const SourceFile& file) {
+    std::error_code ignored;
+    return file.path == path || fs::equivalent(file.path, path, ignored);
+  });
+  if (known != files_.end()) {
+    return new IncludeResult(path, known->text.data(), has_pragma_once(known->text) ? 0 : known->text.size(), nullptr);
+  }
+  try {
+    // The line feed ends a last line that is a directive or a comment.
+    files_.push_back({path, decode_text(read_file(path), path) + "\n"});
+  } catch (const SourceError& error) {
+    return refuse(error.what());
+  }
+  return new IncludeResult(path, files_.back().text.data(), files_.back().text.size(), nullptr);
+}
+
+Includer::IncludeResult* Includer::refuse(std::string reason) {
+  refusal_ = std::move(reason);
+  return new IncludeResult("", refusal_.data(), refusal_.size(), nullptr);
+}
+
+}  // namespace kiln::frontend

@@ -1,0 +1,40 @@
+// Finds and keeps the files that a GLSL source includes.
+#pragma once
+
+#include <glslang/Public/ShaderLang.h>
+
+#include <deque>
+#include <span>
+#include <string>
+
+namespace kiln::frontend {
+
+struct SourceFile {
+  std::string path;
+  std::string text;
+};
+
+class Includer final : public glslang::TShader::Includer {
+ public:
+  Includer(SourceFile main, std::span<const std::string> folders) : folders_(folders) {
+    files_.push_back(std::move(main));
+  }
+
+  IncludeResult* includeLocal(const char* name, const char* includer, size_t depth) override;
+  IncludeResult* includeSystem(const char* name, const char* includer, size_t depth) override;
+  void releaseInclude(IncludeResult* result) override { delete result; }
+
+  /// The main source, then each included file once.
+  [[nodiscard]] const std::deque<SourceFile>& files() const { return files_; }
+
+ private:
+  IncludeResult* include(const std::string& path, size_t depth);
+  IncludeResult* refuse(std::string reason);
+
+  std::span<const std::string> folders_;
+  std::deque<SourceFile> files_;  // A deque, because glslang keeps pointers to the texts.
+  std::string refusal_;
+  size_t inclusions_ = 0;
+};
+
+}  // namespace kiln::frontend

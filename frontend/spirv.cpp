@@ -1,0 +1,143 @@
+// SPIR-V binaries and assembly, and their validation by SPIRV-Tools.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <spirv-tools/libspirv.hpp>
+
+#include "frontend/frontend.h"
+#include "frontend/source.h"
+
+namespace kiln::frontend {
+namespace {
+
+constexpr uint32_t kMagic = 0x07230203;
+constexpr size_t kHeaderWords = 5;
+
+constexpr std::array kAssemblerOfVersion = {SPV_ENV_UNIVERSAL_1_0, SPV_ENV_UNIVERSAL_1_1, SPV_ENV_UNIVERSAL_1_2,
+                                            SPV_ENV_UNIVERSAL_1_3, SPV_ENV_UNIVERSAL_1_4, SPV_ENV_UNIVERSAL_1_5,
+                                            SPV_ENV_UNIVERSAL_1_6};
+
+struct Complaint {
+  spv_position_t position{};
+  std::string message = "SPIRV-Tools gives no reason";
+};
+
+spvtools::MessageConsumer keep_error(Complaint& complaint) {
+  return [&complaint](spv_message_level_t level, const char*, const spv_position_t& position, const char* message) {
+    if (level <= SPV_MSG_ERROR) complaint = {position, std::string(trim(message))};
+  };
+}
+
+std::optional<Complaint> find_fault(std::span<const uint32_t> words) {
+  spvtools::ValidatorOptions options;
+  options.SetRelaxBlockLayout(true);
+  options.SetUniformBufferStandardLayout(true);
+  options.SetScalarBlockLayout(true);
+  options.SetWorkgroupScalarBlockLayout(true);
+  options.SetAllowLocalSizeId(true);
+
+  Complaint complaint;
+  spvtools::SpirvTools tools(SPV_ENV_VULKAN_1_3);
+  tools.SetMessageConsumer(keep_error(complaint));
+  // Naming every id takes a pass of its own, and is of use only in a message.
+  for (const bool name_ids : {false, true}) {
+    options.SetFriendlyNames(name_ids);
+    if (tools.Validate(words.data(), words.size(), options)) return std::nullopt;
+  }
+  return complaint;
+}
+
+bool opcode_starts_at(std::string_view text, size_t i) {
+  const bool starts_word = i == 0 || text[i - 1] == ' ' || text[i - 1] == '\t' || text[i - 1] == '\n';
+  return starts_word && i + 2 < text.size() && text.substr(i, 2) == "Op" && text[i + 2] >= 'A' && text[i + 2] <= 'Z';
+}
+
+/// The line of the nth instruction, both counted from 1; 0 if there is none.
+size_t line_of_instruction(std::string_view text, size_t instruction) {
+  bool in_string = false;
+  for (size_t i = 0; i < text.size() && instruction != 0; ++i) {
+    if (text[i] == '"') {
+      in_string = !in_string;
+    } else if (in_string) {
+      i += text[i] == '\\' ? 1 : 0;
+    } else if (text[i] == ';') {
+      i = std::min(text.find('\n', i), text.size());
+    } else if (opcode_starts_at(text, i) && --instruction == 0) {
+      return 1 + static_cast<size_t>(std::ranges::count(text.substr(0, i), '\n'));
+    }
+  }
+  return 0;
+}
+
+std::optional<uint32_t> declared_version(std::string_view text) {
+  constexpr std::string_view kComment = "; Version: 1.";
+  while (!text.empty()) {
+    const std::string_view line = trim(take_line(text));
+    if (line.size() == kComment.size() + 1 && line.starts_with(kComment)) return line.back() - '0';
+    if (!line.empty() && !line.starts_with(';')) break;
+  }
+  return std::nullopt;
+}
+
+Words assemble_version(const std::string& text, const std::string& name, uint32_t minor, bool must_be_valid) {
+  if (minor >= kAssemblerOfVersion.size()) fail({name}, fmt::format("SPIR-V 1.{} is not supported", minor));
+  Complaint complaint;
+  spvtools::SpirvTools tools(kAssemblerOfVersion[minor]);
+  tools.SetMessageConsumer(keep_error(complaint));
+  Words words;
+  if (!tools.Assemble(text, &words)) fail({name, complaint.position.line + 1, text}, complaint.message);
+  if (const auto fault = must_be_valid ? find_fault(words) : std::nullopt) {
+    // Below its first line the validator quotes the instruction with other ids; the source's own line says more.
+    const size_t line = line_of_instruction(text, fault->position.index);
+    const size_t length = line == 0 ? std::string::npos : fault->message.rfind("\n  ");
+    fail({name, line, text}, fmt::format("invalid SPIR-V: {}", trim(fault->message.substr(0, length))));
+  }
+  return words;
+}
+
+}  // namespace
+
+Words assemble(std::string_view source, const std::string& name, const AssemblyOptions& options) {
+  const std::string text = decode_text(source, name);
+  if (const auto minor = options.spirv_minor ? options.spirv_minor : declared_version(text)) {
+    return assemble_version(text, name, *minor, options.validate);
+  }
+  std::vector<std::string> errors;
+  for (uint32_t minor = 0; minor < kAssemblerOfVersion.size(); ++minor) {
+    try {
+      return assemble_version(text, name, minor, true);
+    } catch (const SourceError& error) {
+      errors.emplace_back(error.what());
+    }
+  }
+  if (!options.validate) return assemble_version(text, name, kAssemblerOfVersion.size() - 1, false);
+  // The error that most versions agree on is the least likely to be about the version.
+  const auto votes = [&](const std::string& error) { return std::ranges::count(errors, error); };
+  throw SourceError(*std::ranges::max_element(errors.rbegin(), errors.rend(), {}, votes));
+}
+
+bool is_spirv_binary(std::string_view bytes) {
+  return bytes.starts_with("\x03\x02\x23\x07") || bytes.starts_with("\x07\x23\x02\x03");
+}
+
+Words read_binary(std::string_view bytes, const std::string& name) {
+  if (bytes.empty()) fail({name}, "the file is empty");
+  if (!is_spirv_binary(bytes)) fail({name}, "this is not a SPIR-V binary: the magic number is missing");
+  if (bytes.size() % sizeof(uint32_t) != 0 || bytes.size() < kHeaderWords * sizeof(uint32_t)) {
+    fail({name}, fmt::format("the SPIR-V binary is cut short, at {} bytes", bytes.size()));
+  }
+  Words words(bytes.size() / sizeof(uint32_t));
+  std::memcpy(words.data(), bytes.data(), bytes.size());
+  if (words.front() != kMagic) {
+    for (uint32_t& word : words) word = __builtin_bswap32(word);
+  }
+  return words;
+}
+
+void validate(std::span<const uint32_t> words, const std::string& name) {
+  if (const auto fault = find_fault(words)) fail({name}, "invalid SPIR-V: " + fault->message);
+}
+
+}  // namespace kiln::frontend

@@ -1,0 +1,2 @@
+// The next line is wrong.
+float broken = missing;

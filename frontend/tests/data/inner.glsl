@@ -1,0 +1,1 @@
+const uint kInner = 12344;

@@ -1,0 +1,3 @@
+#pragma once
+#include "../inner.glsl"
+const uint kOuter = kInner + 1;
