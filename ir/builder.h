@@ -1,0 +1,117 @@
+// Makes a function from top to bottom. As instructions come in, it folds constants, applies the simplifier and numbers
+// values. It is also the only maker of control flow: callers give the values that travel along each edge, and get back
+// the values after the join. So phis are always right, and exist only where edges disagree.
+//
+// It drops a branch on a constant, an if with empty arms and a scope that nothing breaks from, and it puts the else arm
+// after the if when the then arm ends in a jump. After a jump, reachable() is false until the enclosing arm or body
+// ends. Nothing is emitted meanwhile, but calls must still pair up.
+#pragma once
+
+#include <bit>
+#include <initializer_list>
+#include <span>
+#include <vector>
+
+#include "ir/function.h"
+#include "ir/value_table.h"
+
+namespace kiln::ir {
+
+class Builder;
+
+/// Returns a better value for an arithmetic instruction, made through the builder, or kNone.
+/// In a commutative one, a constant is the second operand.
+using Simplifier = Value (*)(Builder&, const Proposal&);
+
+/// An open scope or loop.
+enum class Construct : uint32_t {};
+
+/// Beyond these a shader is refused, which bounds the time, the memory and the stack that it can take.
+inline constexpr uint32_t kMaxInstructions = 1U << 22;
+inline constexpr uint32_t kMaxNesting = 256;
+
+class Builder {
+ public:
+  using Values = std::span<const Value>;
+
+  /// Empties the function and builds it from now on. A builder keeps its memory between functions.
+  void start(Function& function, uint32_t expected_size = 0, Simplifier simplifier = nullptr);
+  [[nodiscard]] Function& function() const { return *function_; }
+  [[nodiscard]] Type type(Value value) const { return function_->type(value); }
+
+  /// Any instruction but a marker, a jump or a phi. `args` must not point into the function that is being built.
+  Value emit(const Proposal& proposal);
+  Value emit(Op op, Type type, std::initializer_list<Value> args = {}, uint64_t imm = 0, uint8_t flags = 0) {
+    return emit({op, type, {args.begin(), args.size()}, imm, flags});
+  }
+  /// Arithmetic whose signature tells its type: anything but a conversion. A float operation takes `float_flags`.
+  Value alu(Op op, Value a, Value b = kNone, Value c = kNone);
+  uint8_t float_flags = 0;
+
+  Value constant(Type type, uint64_t bits) {
+    return floating_.intern(*function_, {Op::Const, type, {}, bits & type.mask()});
+  }
+  Value undef(Type type) { return floating_.intern(*function_, {Op::Undef, type}); }
+  Value word(uint32_t bits) { return constant(k32, bits); }
+  Value number(float value) { return word(std::bit_cast<uint32_t>(value)); }
+  Value boolean(bool value) { return constant(kBool, value ? 1 : 0); }
+  /// One component is its own vector.
+  Value vec(Values components) {
+    return emit({Op::Vec, type(components[0]).vector(static_cast<uint32_t>(components.size())), components});
+  }
+  Value extract(Value vector, uint32_t component) {
+    return emit(Op::Extract, type(vector).scalar(), {vector}, field::kComponent(component));
+  }
+
+  [[nodiscard]] bool reachable() const { return reachable_; }
+  /// Whether the value may be an operand here.
+  [[nodiscard]] bool visible(Value value) const;
+
+  // All edges to one join bring equally many values; those passed while unreachable are ignored. A returned span lasts
+  // until the next of these calls, and is empty if no edge reaches the join.
+  void begin_if(Value condition, Hint hint = Hint::None);
+  void begin_else(Values from_then = {});
+  Values end_if(Values from_else = {});
+  Construct begin_scope(ScopeKind kind = ScopeKind::Plain);
+  Values end_scope(Values falling_out = {});
+  /// Replaces each of the first values by its phi.
+  Construct begin_loop(std::span<Value> carried = {}, Hint hint = Hint::None);
+  /// Takes the carried values of the next trip, and returns the values of the breaks.
+  Values end_loop(Values carried = {});
+  void jump(Construct target, Values values = {});
+
+ private:
+  struct Frame {
+    Value marker = kNone;  // kNone while the construct is not written out.
+    bool else_reachable = false;
+    uint32_t edge_count = 0;
+    std::vector<Value> edge_values;  // Edge by edge.
+  };
+
+  Value emit_arithmetic(const Proposal& proposal);
+  Value fold_vector(const Proposal& proposal);
+  Value append(const Proposal& proposal);
+
+  Frame& push_frame(Value marker);
+  Frame& top() { return frames_[depth_ - 1]; }
+  void add_edge(Frame& frame, Values values);
+  void close(Value marker, Op end);
+  Values join(Op end, uint32_t dead_edges);
+  Value agreed_value(const Frame& frame, size_t position);
+  Values pass_through();
+  void erase(Value value) { (*function_)[value] = Inst{}; }
+
+  Function* function_ = nullptr;
+  Simplifier simplifier_ = nullptr;
+  uint32_t simplifier_depth_ = 0;
+  ValueTable floating_;
+  ValueTable numbered_;
+  bool reachable_ = true;
+  std::vector<Frame> frames_;
+  uint32_t depth_ = 0;
+  std::vector<Range> closed_;  // The outermost arms and bodies that have ended, in order.
+  std::vector<Value> results_;
+  std::vector<Value> phi_args_;
+};
+
+}  // namespace kiln::ir

@@ -1,0 +1,175 @@
+// The builder's control flow: markers, jumps and the phis at joins.
+#include <algorithm>
+
+#include "ir/builder.h"
+#include "ir/diagnostic.h"
+
+namespace kiln::ir {
+
+bool Builder::visible(Value value) const {
+  if (closed_.empty() || value >= closed_.back().last || has(function_->op(value), trait::kFloating)) return true;
+  const auto range = std::partition_point(closed_.begin(), closed_.end(), [&](Range r) { return r.last <= value; });
+  return value < range->first;
+}
+
+Builder::Frame& Builder::push_frame(Value marker) {
+  if (depth_ == kMaxNesting) {
+    bad_input("control flow is nested deeper than the limit of " + std::to_string(kMaxNesting));
+  }
+  if (++depth_ > frames_.size()) frames_.emplace_back();
+  Frame& frame = top();
+  frame.marker = marker;
+  frame.edge_count = 0;
+  frame.edge_values.clear();
+  return frame;
+}
+
+void Builder::add_edge(Frame& frame, Values values) {
+  if (!reachable_) return;
+  if (frame.edge_values.size() != frame.edge_count * values.size()) {
+    internal_error("the edges of a join bring different numbers of values");
+  }
+  frame.edge_values.insert(frame.edge_values.end(), values.begin(), values.end());
+  ++frame.edge_count;
+}
+
+/// Writes an `else` or an end marker, and hides the values before it.
+void Builder::close(Value marker, Op end) {
+  const Value closing = function_->append(end, kVoid, {}, field::kBegin(marker));
+  (*function_)[marker].set(end == Op::Else ? field::kElse : field::kEnd, closing);
+  numbered_.forget_after(marker);
+  while (!closed_.empty() && closed_.back().first >= marker) closed_.pop_back();
+  closed_.push_back({marker, closing});
+}
+
+/// The one value, made before the construct, that all edges bring or leave undefined; else kNone.
+Value Builder::agreed_value(const Frame& frame, size_t position) {
+  const size_t width = frame.edge_values.size() / frame.edge_count;
+  Value agreed = frame.edge_values[position];
+  for (size_t at = position + width; at < frame.edge_values.size(); at += width) {
+    const Value value = frame.edge_values[at];
+    if (function_->op(agreed) == Op::Undef) agreed = value;
+    if (value != agreed && function_->op(value) != Op::Undef) return kNone;
+  }
+  return agreed < frame.marker || has(function_->op(agreed), trait::kFloating) ? agreed : kNone;
+}
+
+/// Ends the innermost construct with its phis. The dead edges are the last ones.
+Builder::Values Builder::join(Op end, uint32_t dead_edges) {
+  const Frame& frame = frames_[--depth_];
+  const size_t width = frame.edge_count == 0 ? 0 : frame.edge_values.size() / frame.edge_count;
+  // Nothing may stand between the marker and its phis, so their undefs are made first.
+  for (size_t n = 0; n < width && dead_edges != 0; ++n) undef(type(frame.edge_values[n]));
+  close(frame.marker, end);
+  results_.clear();
+  for (size_t n = 0; n < width; ++n) {
+    Value result = agreed_value(frame, n);
+    if (result == kNone) {
+      const Type phi_type = type(frame.edge_values[n]);
+      phi_args_.clear();
+      for (size_t at = n; at < frame.edge_values.size(); at += width) phi_args_.push_back(frame.edge_values[at]);
+      if (dead_edges != 0) phi_args_.insert(phi_args_.end(), dead_edges, undef(phi_type));
+      result = append({Op::Phi, phi_type, phi_args_});
+    }
+    results_.push_back(result);
+  }
+  reachable_ = frame.edge_count != 0;
+  return results_;
+}
+
+/// Ends a construct that was not written out, and that at most one edge leaves.
+Builder::Values Builder::pass_through() {
+  const Frame& frame = frames_[--depth_];
+  reachable_ = frame.edge_count != 0;
+  results_ = frame.edge_values;
+  return results_;
+}
+
+void Builder::begin_if(Value condition, Hint hint) {
+  if (reachable_ && function_->op(condition) == Op::Undef) condition = boolean(false);
+  const bool known = !reachable_ || function_->is_constant(condition);
+  Frame& frame = push_frame(known ? kNone : append({Op::If, kVoid, {&condition, 1}, field::kHint(hint)}));
+  frame.else_reachable = reachable_ && !function_->is_constant(condition, 1);
+  reachable_ = reachable_ && !function_->is_constant(condition, 0);
+}
+
+void Builder::begin_else(Values from_then) {
+  Frame& frame = top();
+  add_edge(frame, from_then);
+  if (frame.marker != kNone) {
+    close(frame.marker, Op::Else);
+    if (!reachable_) {
+      close(frame.marker, Op::EndIf);
+      frame.marker = kNone;
+    }
+  }
+  reachable_ = frame.else_reachable;
+}
+
+Builder::Values Builder::end_if(Values from_else) {
+  Frame& frame = top();
+  add_edge(frame, from_else);
+  const Value marker = frame.marker;
+  if (marker == kNone) return pass_through();
+  const Values results = join(Op::EndIf, 2 - frame.edge_count);
+  const Function& function = *function_;
+  const Value end = function.end_of(marker);
+  if (function.phis(end).size() == 0 && function.last_in(function.arm(marker, 0)) == kNone &&
+      function.last_in(function.arm(marker, 1)) == kNone) {
+    for (Value empty : {function.else_of(marker), end, marker}) erase(empty);
+  }
+  return results;
+}
+
+Construct Builder::begin_scope(ScopeKind kind) {
+  push_frame(reachable_ ? append({Op::Scope, kVoid, {}, field::kScopeKind(kind)}) : kNone);
+  return Construct{depth_ - 1};
+}
+
+Builder::Values Builder::end_scope(Values falling_out) {
+  Frame& frame = top();
+  if (frame.marker == kNone) return pass_through();
+  bool falls_out = reachable_;
+  add_edge(frame, falling_out);
+  // A break that ends the body only does what falling out would, and its edge is the last one either way.
+  const Value last = falls_out ? kNone : function_->last_in({next(frame.marker), Value{function_->size()}});
+  if (function_->op(last) == Op::Break && function_->target_of(last) == frame.marker) {
+    erase(last);
+    falls_out = true;
+  }
+  if (frame.edge_count > (falls_out ? 1 : 0)) return join(Op::EndScope, falls_out ? 0 : 1);
+  erase(frame.marker);
+  return pass_through();
+}
+
+Construct Builder::begin_loop(std::span<Value> carried, Hint hint) {
+  push_frame(reachable_ ? append({Op::Loop, kVoid, {}, field::kHint(hint)}) : kNone);
+  if (reachable_) {
+    for (Value& value : carried) {
+      const std::array args{value, value};
+      value = append({Op::Phi, type(value), args});
+    }
+  }
+  return Construct{depth_ - 1};
+}
+
+Builder::Values Builder::end_loop(Values carried) {
+  const Value marker = top().marker;
+  if (marker == kNone) return pass_through();
+  if (reachable_) {
+    const Range phis = function_->phis(marker);
+    if (phis.size() != carried.size()) internal_error("a loop ends with other values than it began with");
+    for (Value phi : phis) function_->args(phi)[1] = carried[index(phi) - index(phis.first)];
+  }
+  return join(Op::EndLoop, 0);
+}
+
+void Builder::jump(Construct target, Values values) {
+  if (!reachable_) return;
+  Frame& frame = frames_[static_cast<uint32_t>(target)];
+  append({Op::Break, kVoid, {}, field::kTarget(frame.marker) | field::kEdge(frame.edge_count)});
+  add_edge(frame, values);
+  reachable_ = false;
+}
+
+}  // namespace kiln::ir

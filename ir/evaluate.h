@@ -1,0 +1,24 @@
+// What the arithmetic operations compute: the constant folder, and the heart of the interpreter.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "ir/opcode.h"
+#include "ir/type.h"
+
+namespace kiln::ir {
+
+struct Scalar {
+  Type type;
+  uint64_t bits = 0;
+};
+
+/// The result of an operation that has trait::kAlu. Denormals are kept, where a chip may flush them.
+uint64_t evaluate(Op op, Type result, const std::array<Scalar, 3>& operands);
+
+/// A number rounded to the nearest float of the type's size, and back.
+uint64_t float_to_bits(Type type, double value);
+double float_from_bits(Type type, uint64_t bits);
+
+}  // namespace kiln::ir

@@ -1,0 +1,151 @@
+// The named bit fields of an instruction's immediate, and the enumerations that they hold.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace kiln::ir {
+
+struct Field {
+  std::string_view name;
+  uint8_t shift = 0;
+  uint8_t width = 0;
+  std::span<const std::string_view> enumerants;  // How values are spelled in text; empty for a number.
+
+  [[nodiscard]] constexpr uint64_t mask() const { return ((uint64_t{1} << width) - 1) << shift; }
+  /// The immediate with just this field set: `field::kSlot(3) | field::kComponent(1)`.
+  template <typename T>
+  constexpr uint64_t operator()(T value) const {
+    return (static_cast<uint64_t>(value) << shift) & mask();
+  }
+};
+
+/// What the source asked for: flatten or unroll, or do not.
+enum class Hint : uint8_t { None, Always, Never };
+inline constexpr auto kHintNames = std::to_array<std::string_view>({"none", "always", "never"});
+
+/// A loop body is the scope that `continue` leaves.
+enum class ScopeKind : uint8_t { Plain, LoopBody };
+inline constexpr auto kScopeKindNames = std::to_array<std::string_view>({"plain", "loop_body"});
+
+/// Values that the system gives a shader. Those up to kLastUniformBuiltin are the same in all lanes of a wave.
+/// FrontFacing and HelperAtLaunch are booleans, the others have 32 bits.
+enum class Builtin : uint8_t {
+  WorkgroupId,
+  NumWorkgroups,
+  BaseVertex,
+  BaseInstance,
+  DrawIndex,
+  ViewIndex,
+  SubgroupSize,
+  SubgroupId,
+  NumSubgroups,
+  SubgroupInvocationId,
+  LocalInvocationId,
+  VertexIndex,
+  InstanceIndex,
+  FragCoord,
+  FrontFacing,
+  SampleId,
+  SamplePosition,
+  SampleMaskIn,
+  HelperAtLaunch,
+};
+inline constexpr Builtin kLastUniformBuiltin = Builtin::NumSubgroups;
+inline constexpr auto kBuiltinNames = std::to_array<std::string_view>(
+    {"workgroup_id", "num_workgroups", "base_vertex", "base_instance", "draw_index", "view_index", "subgroup_size",
+     "subgroup_id", "num_subgroups", "subgroup_invocation_id", "local_invocation_id", "vertex_index", "instance_index",
+     "frag_coord", "front_facing", "sample_id", "sample_position", "sample_mask_in", "helper_at_launch"});
+
+/// Four 32-bit components of a stage's interface. A location is the slot of its own number.
+namespace slot {
+inline constexpr uint32_t kLocationCount = 32;
+inline constexpr uint32_t kPosition = 32;
+inline constexpr uint32_t kPointSize = 33;
+inline constexpr uint32_t kClipDistance = 34;  // And the next.
+inline constexpr uint32_t kCullDistance = 36;  // And the next.
+inline constexpr uint32_t kLayer = 38;
+inline constexpr uint32_t kViewportIndex = 39;
+inline constexpr uint32_t kPrimitiveId = 40;
+inline constexpr uint32_t kPointCoord = 41;
+inline constexpr uint32_t kFragDepth = 42;
+inline constexpr uint32_t kStencilReference = 43;
+inline constexpr uint32_t kSampleMask = 44;
+inline constexpr uint32_t kCount = 45;
+}  // namespace slot
+
+enum class Sampling : uint8_t { Center, Centroid, Sample };
+inline constexpr auto kSamplingNames = std::to_array<std::string_view>({"center", "centroid", "sample"});
+
+/// An image descriptor has eight words and the others four. A texel buffer's is a Buffer.
+enum class DescriptorKind : uint8_t { Buffer, Image, Sampler };
+inline constexpr auto kDescriptorKindNames = std::to_array<std::string_view>({"buffer", "image", "sampler"});
+
+enum class Atomic : uint8_t { Add, Sub, IMin, UMin, IMax, UMax, And, Or, Xor, Exchange, CompareExchange };
+inline constexpr auto kAtomicNames = std::to_array<std::string_view>(
+    {"add", "sub", "imin", "umin", "imax", "umax", "and", "or", "xor", "exchange", "compare_exchange"});
+
+enum class Dim : uint8_t { D1, D2, D3, Cube, Buffer };
+inline constexpr auto kDimNames = std::to_array<std::string_view>({"1d", "2d", "3d", "cube", "buffer"});
+
+/// The operands of every High image operation, in order. Those that do not apply are kNone.
+enum class ImageArg : uint8_t {
+  Image,
+  Sampler,
+  Coord,  // With the layer last. Projection is already divided out. A fetched cube's third is layer * 6 + face.
+  Lod,
+  Bias,
+  Compare,
+  Ddx,
+  Ddy,
+  Offset,
+  MinLod,
+  Sample,
+  Data,
+  Comparand,
+  Count
+};
+
+namespace field {
+// The links between control-flow markers. They hold instruction indices, and text leaves them out.
+inline constexpr Field kEnd{"end", 0, 28};
+inline constexpr Field kElse{"else", 28, 28};
+inline constexpr Field kBegin{"begin", 0, 28};
+inline constexpr Field kTarget{"target", 0, 28};
+inline constexpr Field kEdge{"edge", 28, 28};  // Which operand of the target's phis this jump supplies.
+
+inline constexpr Field kHint{"hint", 56, 2, kHintNames};
+inline constexpr Field kScopeKind{"kind", 58, 1, kScopeKindNames};
+
+inline constexpr Field kComponent{"component", 0, 4};
+inline constexpr Field kSlot{"slot", 8, 6};
+inline constexpr Field kBuiltin{"builtin", 8, 6, kBuiltinNames};
+inline constexpr Field kSampling{"sampling", 0, 2, kSamplingNames};
+inline constexpr Field kLinear{"linear", 2, 1};
+inline constexpr Field kFine{"fine", 0, 1};
+inline constexpr Field kVariable{"variable", 0, 32};
+
+inline constexpr Field kBinding{"binding", 0, 32};
+inline constexpr Field kSet{"set", 32, 8};
+inline constexpr Field kDescriptorKind{"kind", 40, 2, kDescriptorKindNames};
+
+// An address is the offset operand plus kOffset. That sum does not wrap, and is a multiple of 1 << kAlign.
+inline constexpr Field kOffset{"offset", 0, 32};
+inline constexpr Field kAlign{"align", 32, 3};
+inline constexpr Field kCoherent{"coherent", 36, 1};  // Also set for volatile and atomic loads and stores.
+inline constexpr Field kAtomic{"atomic", 40, 4, kAtomicNames};
+
+inline constexpr Field kDim{"dim", 0, 3, kDimNames};
+inline constexpr Field kArrayed{"arrayed", 3, 1};
+inline constexpr Field kMultisampled{"multisampled", 4, 1};
+inline constexpr Field kUnusedChannels{"unused", 8, 4};  // A mask of result components that are left undefined.
+inline constexpr Field kGathered{"gathered", 12, 2};
+
+inline constexpr Field kWaitForWorkgroup{"workgroup", 0, 1};
+inline constexpr Field kOrdersShared{"shared", 1, 1};
+inline constexpr Field kOrdersMemory{"memory", 2, 1};  // Buffers and images.
+}  // namespace field
+
+}  // namespace kiln::ir

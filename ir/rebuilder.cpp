@@ -1,0 +1,122 @@
+#include "ir/rebuilder.h"
+
+#include <utility>
+
+#include "ir/diagnostic.h"
+
+namespace kiln::ir {
+
+Rebuilder::Rebuilder(Function& function, Workspace& workspace, Simplifier simplifier)
+    : old(function),
+      b(workspace.builder),
+      live(workspace.liveness),
+      function_(function),
+      workspace_(workspace),
+      mapping_(workspace.mapping),
+      simplifier_(simplifier) {
+  workspace.liveness.compute(function);
+}
+
+void Rebuilder::run() {
+  mapping_.reset(old.size());
+  b.start(workspace_.spare, old.size(), simplifier_);
+  workspace_.spare.level = old.level;
+  visit_function();
+  std::swap(function_, workspace_.spare);
+}
+
+Value Rebuilder::map_floating(Value value) {
+  const Inst& inst = old[value];
+  if (!has(inst.op, trait::kFloating))
+    internal_error("%" + std::to_string(index(value)) + " is used before it is made");
+  return mapping_[value] = b.emit({inst.op, inst.type, {}, inst.imm});
+}
+
+Value Rebuilder::copy(Value value) {
+  std::vector<Value>& args = workspace_.args;
+  args.clear();
+  for (Value arg : old.args(value)) args.push_back(map(arg));
+  const Inst& inst = old[value];
+  return b.emit({inst.op, inst.type, args, inst.imm, static_cast<uint8_t>(inst.flags & ~flag::kDivergent)});
+}
+
+void Rebuilder::visit_range(Range range) {
+  for (Value value = range.first; value < range.last && b.reachable(); value = next(value)) {
+    const Op op = old.op(value);
+    if (!has(op, trait::kControl)) {
+      if (live[value] && op != Op::Phi && !has(op, trait::kFloating)) set(value, visit(value));
+    } else if (op == Op::Break) {
+      visit_break(value);
+    } else {
+      if (live[value]) op == Op::If ? visit_if(value) : op == Op::Loop ? visit_loop(value) : visit_scope(value);
+      value = old.end_of(value);
+    }
+  }
+}
+
+bool Rebuilder::is_needed(Value join, Value phi) const {
+  if (!live[phi]) return false;
+  return old.op(join) != Op::Loop || (old.arg(phi, 1) != phi && old.arg(phi, 1) != old.arg(phi, 0));
+}
+
+void Rebuilder::collect_edge(Value join, uint32_t edge, std::vector<Value>& values) {
+  for (Value phi : old.phis(join)) {
+    if (is_needed(join, phi)) values.push_back(map_arg(phi, edge));
+  }
+}
+
+void Rebuilder::bind_join(Value join, Values values) {
+  size_t taken = 0;
+  for (Value phi : old.phis(join)) {
+    if (live[phi]) set(phi, is_needed(join, phi) ? values[taken++] : map_arg(phi, 0));
+  }
+}
+
+void Rebuilder::visit_arm(Value branch, uint32_t which, std::vector<Value>& values) {
+  visit_range(old.arm(branch, which));
+  if (b.reachable()) collect_edge(old.end_of(branch), which, values);
+}
+
+void Rebuilder::visit_if(Value branch) {
+  // An arm that jumps goes first, so that the builder can put the other one after the if.
+  const bool swapped = old.ends_in_break(old.arm(branch, 1)) && !old.ends_in_break(old.arm(branch, 0));
+  const Value condition = map_arg(branch, 0);
+  b.begin_if(swapped ? b.alu(Op::Not, condition) : condition, old[branch].get<Hint>(field::kHint));
+  std::vector<Value> values;
+  visit_arm(branch, swapped ? 1 : 0, values);
+  b.begin_else(values);
+  values.clear();
+  visit_arm(branch, swapped ? 0 : 1, values);
+  finish_join(old.end_of(branch), b.end_if(values));
+}
+
+void Rebuilder::visit_loop(Value loop) {
+  const bool repeats = !old.ends_in_break(old.body(loop));
+  std::vector<Value> values;
+  collect_edge(loop, 0, values);
+  set_target(loop, repeats ? b.begin_loop(values, old[loop].get<Hint>(field::kHint)) : b.begin_scope());
+  bind_join(loop, values);
+  visit_range(old.body(loop));
+  values.clear();
+  if (b.reachable()) collect_edge(loop, 1, values);
+  finish_join(old.end_of(loop), repeats ? b.end_loop(values) : b.end_scope());
+}
+
+void Rebuilder::visit_scope(Value scope) {
+  const Value end = old.end_of(scope);
+  set_target(scope, b.begin_scope(old[scope].get<ScopeKind>(field::kScopeKind)));
+  visit_range(old.body(scope));
+  std::vector<Value> values;
+  const Range phis = old.phis(end);
+  if (b.reachable()) collect_edge(end, phis.size() == 0 ? 0 : old[phis.first].arg_count - 1, values);
+  finish_join(end, b.end_scope(values));
+}
+
+void Rebuilder::visit_break(Value jump) {
+  const Value target = old.target_of(jump);
+  std::vector<Value> values;
+  collect_edge(old.end_of(target), old[jump].get(field::kEdge), values);
+  b.jump(Construct{index(mapping_[target])}, values);
+}
+
+}  // namespace kiln::ir

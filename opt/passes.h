@@ -1,0 +1,43 @@
+// The passes on High IR. api/pipeline.cpp puts them in order, and docs/passes.md walks through them.
+#pragma once
+
+#include "ir/rebuilder.h"
+#include "ir/shader.h"
+
+namespace kiln::opt {
+
+/// What passes know about the target.
+struct Options {
+  /// A helper lane's input sample mask is 0, and no other lane's is.
+  bool sample_mask_marks_helpers = false;
+};
+
+struct Context {
+  ir::Workspace& workspace;
+  Options options;
+};
+
+// Each returns whether it changed anything, and leaves at once if it finds nothing to do.
+
+/// A lowering: removes every escape, and every variable that is only indexed by constants.
+bool variables_to_ssa(ir::Shader& shader, Context& context);
+/// A lowering: makes exact all that an invariant output depends on.
+bool propagate_invariance(ir::Shader& shader, Context& context);
+bool scalarize_phis(ir::Shader& shader, Context& context);
+bool loop_last_continue(ir::Shader& shader, Context& context);
+bool unroll(ir::Shader& shader, Context& context);
+/// Turns dynamically indexed variables into constant data or, if they are small, into selects.
+bool small_arrays(ir::Shader& shader, Context& context);
+bool if_to_select(ir::Shader& shader, Context& context);
+bool algebraic(ir::Shader& shader, Context& context);
+bool intrinsics(ir::Shader& shader, Context& context);
+/// Removes dead code and control flow, and narrows fetches to the channels that are used.
+bool dead_code(ir::Shader& shader, Context& context);
+
+/// Removes the outputs that the next stage does not read, and packs the others.
+bool link_varyings(ir::Shader& producer, ir::Shader& consumer, Context& context);
+
+/// The rewrite rules of `algebraic`, for any builder.
+ir::Value simplify(ir::Builder& builder, const ir::Proposal& proposal);
+
+}  // namespace kiln::opt
