@@ -15,6 +15,8 @@ struct Options {
 struct Context {
   ir::Workspace& workspace;
   Options options;
+  /// Applied by every rebuild once invariance is known: `simplify`, or null where `algebraic` is disabled.
+  ir::Simplifier simplifier = nullptr;
 };
 
 // Each returns whether it changed anything, and leaves at once if it finds nothing to do.
@@ -23,6 +25,7 @@ struct Context {
 bool variables_to_ssa(ir::Shader& shader, Context& context);
 /// A lowering: makes exact all that an invariant output depends on.
 bool propagate_invariance(ir::Shader& shader, Context& context);
+bool has_invariant_output(const ir::Shader& shader);
 bool scalarize_phis(ir::Shader& shader, Context& context);
 bool loop_last_continue(ir::Shader& shader, Context& context);
 bool unroll(ir::Shader& shader, Context& context);

@@ -1,0 +1,4 @@
+kiln_library(kiln_opt
+  SOURCES
+    invariance.cpp
+  LINK kiln_ir)
