@@ -1,0 +1,58 @@
+// What the caches could get wrong. Memory itself is always up to date in the simulator; this records who wrote each
+// dword during the current draw or dispatch, and stops a read that the chip might have served with an older value.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <unordered_map>
+
+namespace kiln::sim {
+
+class Wave;
+
+// Which store of which wave last wrote a dword of memory or LDS.
+struct Writer {
+  uint32_t sequence = 0;  // Among the wave's stores of that kind, from 1; 0 if nothing wrote.
+  uint8_t wave = 0;
+};
+
+// The caches that a load does not look in.
+struct Bypass {
+  bool l0 = false;  // glc
+  bool l1 = false;  // dlc
+};
+
+class Coherence {
+ public:
+  void reset();
+  // Orders events; later ones get larger values.
+  uint64_t tick() { return ++clock_; }
+
+  void vector_store(const Wave& wave, uint64_t address, bool changes_value);
+  void vector_load(const Wave& wave, uint64_t address, Bypass bypass);
+  void scalar_load(uint64_t address);
+
+ private:
+  static constexpr uint64_t kPageBytes = 1024, kLineBytes = 128;
+
+  struct Write {
+    uint64_t time = 0;
+    uint64_t group = 0;  // The time at which it was launched.
+    Writer writer;
+    bool outdates_cache = false;
+  };
+  struct Page {
+    std::array<Write, kPageBytes / 4> writes;
+    std::array<bool, kPageBytes / kLineBytes> cached{};
+  };
+
+  Page& page(uint64_t address);
+
+  std::unordered_map<uint64_t, std::unique_ptr<Page>> pages_;
+  uint64_t recent_number_ = 0;
+  Page* recent_ = nullptr;
+  uint64_t clock_ = 0;
+};
+
+}  // namespace kiln::sim

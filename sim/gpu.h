@@ -1,0 +1,82 @@
+// The simulated GPU's shared state: memory, register values, options and counters.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <unordered_map>
+
+#include "isa/encoding/chip.h"
+#include "sim/coherence.h"
+#include "sim/fault.h"
+#include "sim/memory.h"
+
+namespace kiln::sim {
+
+// The SH and context registers, by the byte addresses of isa/object/registers.h.
+class RegisterFile {
+ public:
+  void set(uint32_t address, uint32_t value) { values_[address] = value; }
+  void clear() { values_.clear(); }
+  bool is_set(uint32_t address) const { return values_.contains(address); }
+  // 0 for a register that was never set.
+  uint32_t get(uint32_t address) const { return is_set(address) ? values_.at(address) : 0; }
+
+ private:
+  std::unordered_map<uint32_t, uint32_t> values_;
+};
+
+struct Options {
+  uint64_t seed = 1;                            // Of the order of waves, and of the noise.
+  uint64_t instruction_budget = 2'000'000'000;  // For one dispatch or draw.
+  uint64_t wave_instruction_budget = 50'000'000;
+  bool undefined_output_is_warning = false;  // Count undefined values that reach memory or an export, and go on.
+  bool transcendental_noise = false;         // Results of rcp, rsq, sqrt, exp, log, sin and cos vary within 1 ULP.
+};
+
+// Instructions are counted once for each wave that executes them.
+struct Counters {
+  uint64_t waves = 0;
+  uint64_t instructions = 0;
+  uint64_t salu = 0;
+  uint64_t control = 0;
+  uint64_t smem = 0;
+  uint64_t valu = 0;
+  uint64_t lds = 0;
+  uint64_t vmem = 0;
+  uint64_t exports = 0;
+  uint64_t scratch_stores = 0;
+  uint64_t scratch_loads = 0;
+  uint64_t lane_writes = 0;  // v_writelane_b32
+  uint64_t lane_reads = 0;   // v_readlane_b32
+  uint64_t undefined_outputs = 0;
+
+  // Private arrays and subgroup operations use the same instructions, so these are upper bounds.
+  uint64_t spills() const { return scratch_stores + lane_writes; }
+  uint64_t fills() const { return scratch_loads + lane_reads; }
+};
+
+class Gpu {
+ public:
+  explicit Gpu(const Options& options = {}) : options(options), random_state_(options.seed) {}
+
+  // Call before each draw; dispatch does so itself. Earlier writes become visible to all caches, and the budget is
+  // renewed.
+  void begin_work();
+  // Throws a Fault that says "an undefined value reaches <destination>", or counts a warning.
+  void report_undefined_output(std::string_view destination);
+  uint32_t random_below(uint32_t limit);
+  uint64_t instructions_in_this_work() const { return counters.instructions - instructions_before_work_; }
+
+  const enc::Chip& chip = enc::kGfx1030;
+  Options options;
+  Memory memory;
+  RegisterFile registers;
+  Counters counters;
+  Coherence coherence;
+
+ private:
+  uint64_t random_state_;
+  uint64_t instructions_before_work_ = 0;
+};
+
+}  // namespace kiln::sim

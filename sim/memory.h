@@ -1,0 +1,70 @@
+// The GPU's address space: 48 bits, of which only allocations are mapped. Bits 63:48 of an address are ignored.
+#pragma once
+
+#include <cstdint>
+#include <cstdlib>
+#include <map>
+#include <memory>
+#include <span>
+
+namespace kiln::sim {
+
+inline constexpr uint64_t kAddressMask = (uint64_t{1} << 48) - 1;
+
+// The high half that shaders give to their 32-bit pointers.
+inline constexpr uint32_t kPointerHigh = 0xffff8000;
+
+// The scratch ring, which the simulator keeps itself so that it can track undefined values. A driver hands this
+// address to shaders, and sets WAVESIZE in *_TMPRING_SIZE.
+inline constexpr uint64_t kScratchRing = 0xc000'0000'0000;
+inline constexpr uint64_t kScratchRingBytes = uint64_t{1} << 32;
+
+// ShortPointers is the 4 GiB whose high half is kPointerHigh.
+enum class Window : uint8_t { General, ShortPointers };
+
+struct Allocation {
+  uint64_t address = 0;
+  std::span<uint8_t> bytes;
+};
+
+// Not safe for threads.
+class Memory {
+ public:
+  // Zero-filled, aligned to 4 KiB, with unmapped addresses on both sides. Throws std::bad_alloc.
+  Allocation allocate(uint64_t size, Window window = Window::General);
+  // Gives an address to bytes that the caller owns.
+  uint64_t map(std::span<uint8_t> bytes, Window window = Window::General);
+  // Undoes either.
+  void release(uint64_t address);
+
+  // Null unless the whole range lies in one mapping.
+  uint8_t* find(uint64_t address, uint64_t size) const {
+    const uint64_t offset = (address & kAddressMask) - recent_.address;
+    const bool hit = offset < recent_.bytes.size() && size <= recent_.bytes.size() - offset;
+    return hit ? recent_.bytes.data() + offset : search(address & kAddressMask, size);
+  }
+  // The same, but throws a Fault.
+  uint8_t* at(uint64_t address, uint64_t size) const {
+    uint8_t* bytes = find(address, size);
+    return bytes ? bytes : page_fault(address, size);
+  }
+
+ private:
+  struct Free {
+    void operator()(uint8_t* bytes) const { std::free(bytes); }
+  };
+  struct Mapping {
+    std::span<uint8_t> bytes;
+    std::unique_ptr<uint8_t, Free> owned;
+  };
+
+  uint64_t find_gap(uint64_t from, uint64_t end, uint64_t size) const;
+  uint8_t* search(uint64_t address, uint64_t size) const;
+  [[noreturn]] static uint8_t* page_fault(uint64_t address, uint64_t size);
+
+  std::map<uint64_t, Mapping> mappings_;
+  uint64_t next_[2] = {};  // By window. Addresses are reused late, so that a stale pointer faults.
+  mutable Allocation recent_;
+};
+
+}  // namespace kiln::sim

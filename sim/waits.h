@@ -1,0 +1,87 @@
+// A wave's wait counters. Memory operations take effect at once in the simulator; these record what the chip might
+// still be doing, so that touching its registers too early can be stopped.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "isa/encoding/chip.h"
+#include "isa/encoding/operand.h"
+#include "sim/lanes.h"
+
+namespace kiln::sim {
+
+enum class Counter : uint8_t { Vm, Exp, Lgkm, Vs };
+
+enum class Event : uint8_t {
+  VectorLoad,
+  Sample,
+  VectorStore,
+  Lds,
+  ScalarLoad,
+  Message,
+  Flat,
+  ColorExport,
+  PositionExport,
+  ParameterExport,
+};
+
+// Registers by their source codes.
+struct RegisterRange {
+  uint16_t first = 0;
+  uint16_t count = 0;
+
+  bool contains(unsigned code) const { return code - first < count; }
+};
+
+class Waits {
+ public:
+  explicit Waits(enc::CounterLimits limits) : limits_{limits.vm, limits.exp, limits.lgkm, limits.vs} {}
+  void reset();
+
+  // Starts an operation that will write those lanes of `result`. Stores have none.
+  void issue(Event event, RegisterRange result = {}, LaneMask lanes = ~LaneMask{0});
+  // Starts an export, which reads these VGPRs and EXEC late.
+  void issue_export(Event event, const std::array<enc::Operand, 4>& sources, LaneMask lanes);
+  void wait(Counter counter, unsigned outstanding);
+
+  bool holds_registers() const { return holders_ != 0; }
+  void check_read(RegisterRange range, LaneMask lanes) const {
+    for (unsigned i = 0; i < range.count; ++i) {
+      if (loading_[range.first + i] & lanes) fail("reads", range.first + i, lanes);
+    }
+  }
+  void check_write(RegisterRange range, LaneMask lanes) const {
+    for (unsigned i = 0; i < range.count; ++i) {
+      if ((loading_[range.first + i] | exporting_[range.first + i]) & lanes) fail("overwrites", range.first + i, lanes);
+    }
+  }
+
+  // How many operations have been issued on a counter, and how many of the first are known to be finished.
+  uint32_t issued(Counter counter) const { return issued_[static_cast<size_t>(counter)]; }
+  uint32_t finished(Counter counter, Event event) const;
+  bool has_unfinished_stores() const { return !pending_[static_cast<size_t>(Counter::Vs)].empty(); }
+
+ private:
+  struct Operation {
+    Event event;
+    uint32_t sequence;
+    LaneMask lanes;
+    std::array<RegisterRange, 5> registers;
+  };
+
+  void push(Counter counter, Operation operation);
+  void mark(Counter counter, const Operation& operation, bool held);
+  void check_overwrite_by_load(Event event, RegisterRange result, LaneMask lanes) const;
+  [[noreturn]] void fail(const char* verb, unsigned code, LaneMask lanes) const;
+
+  std::array<uint8_t, 4> limits_;
+  std::array<std::vector<Operation>, 4> pending_;
+  std::array<uint32_t, 4> issued_{};
+  unsigned holders_ = 0;
+  std::array<LaneMask, enc::code::kNone> loading_{};
+  std::array<LaneMask, enc::code::kNone> exporting_{};
+};
+
+}  // namespace kiln::sim

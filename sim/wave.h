@@ -1,0 +1,114 @@
+// The state of one wave.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "isa/encoding/operand.h"
+#include "sim/lanes.h"
+#include "sim/tracked_bytes.h"
+#include "sim/waits.h"
+
+namespace kiln::sim {
+
+class Gpu;
+class Workgroup;
+struct Step;
+
+enum class Rounding : uint8_t { NearestEven, Up, Down, TowardZero };
+
+// The MODE register. f16 and f64 share their settings.
+struct FloatMode {
+  uint32_t bits = 0;
+
+  Rounding rounding(bool single) const { return static_cast<Rounding>(bits >> (single ? 0 : 2) & 3); }
+  bool keeps_input_denormals(bool single) const { return bits >> (single ? 4 : 6) & 1; }
+  bool keeps_output_denormals(bool single) const { return bits >> (single ? 5 : 7) & 1; }
+  bool dx10_clamp() const { return bits >> 8 & 1; }
+  bool ieee() const { return bits >> 9 & 1; }
+};
+
+// The stores that a wave had issued but not waited for when it reached a barrier, by Writer::sequence.
+struct UnfinishedStores {
+  uint32_t finished = 0;
+  uint32_t issued = 0;
+
+  bool contains(uint32_t sequence) const { return sequence > finished && sequence <= issued; }
+};
+
+class Wave {
+ public:
+  enum class Status : uint8_t { Running, AtBarrier, Ended };
+
+  Wave(Workgroup& group, unsigned index);
+  // Back to the entry, with every register undefined, EXEC too.
+  void reset();
+
+  // For whoever launches the wave.
+  void set_sgpr(unsigned number, uint32_t value) { scalars[number] = {value}; }
+  void set_exec(LaneMask lanes) { write_mask(enc::kExec, {lanes}); }
+  // Throws a Fault for a register beyond the allocation.
+  Row& vgpr(unsigned number);
+  // The value of the scratch offset SGPR.
+  uint32_t scratch_offset() const;
+
+  LaneMask all_lanes() const { return first_lanes(size); }
+  WideWord read_pair(unsigned code) const {
+    const Word low = scalars[code], high = scalars[code + 1];
+    return {low.value | uint64_t{high.value} << 32, low.undefined | uint64_t{high.undefined} << 32};
+  }
+  WideWord read_mask(enc::Operand operand) const {
+    if (operand == enc::kNull) return {};
+    return size == 64 ? read_pair(operand.code)
+                      : WideWord{scalars[operand.code].value, scalars[operand.code].undefined};
+  }
+  LaneMask exec() const { return read_mask(enc::kExec).value; }
+  LaneMask undefined_exec() const { return read_mask(enc::kExec).undefined; }
+  void write_scalar(enc::Operand operand, unsigned dwords, WideWord word) {
+    if (operand == enc::kNull) return;
+    scalars[operand.code] = {static_cast<uint32_t>(word.value), static_cast<uint32_t>(word.undefined)};
+    if (dwords == 2)
+      scalars[operand.code + 1] = {static_cast<uint32_t>(word.value >> 32),
+                                   static_cast<uint32_t>(word.undefined >> 32)};
+  }
+  void write_mask(enc::Operand operand, WideWord mask) { write_scalar(operand, size / 32, mask); }
+  // Copies those lanes. Where EXEC is undefined, so is the register afterwards.
+  void write_vgpr(unsigned number, const Row& row, LaneMask lanes);
+
+  Gpu& gpu;
+  Workgroup& group;
+  const unsigned index;  // In the group.
+  const unsigned size;
+  LaneMask helper_lanes = 0;  // Of a pixel wave: the lanes that may not write memory.
+
+  Status status = Status::Running;
+  Step* next = nullptr;
+  uint64_t executed = 0;
+
+  std::array<Word, enc::code::kZero + 1> scalars;  // By source code, so with VCC, M0 and EXEC.
+  Word scc;
+  FloatMode mode;
+  std::array<Word, 2> flat_scratch;
+  std::vector<Row> vgprs;
+  TrackedBytes scratch;
+  Waits waits;
+
+  // What the rules about sequences of instructions remember.
+  struct History {
+    const Step* last_valu = nullptr;
+    const Step* clause_start = nullptr;
+    unsigned clause_remaining = 0;
+    uint64_t denorm_mode_allowed_at = 0;  // A value of `executed`.
+  } history;
+
+  // What the rules about sharing memory remember. Times are those of Coherence::tick.
+  struct Sharing {
+    UnfinishedStores lds;
+    UnfinishedStores memory;
+    uint64_t l0_invalidated = 0;
+    uint64_t l1_invalidated = 0;
+  } sharing;
+};
+
+}  // namespace kiln::sim
