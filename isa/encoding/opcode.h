@@ -68,39 +68,40 @@ enum OpcodeFlag : uint64_t {
   kImmediate = 1ull << 7,  // Uses Instruction::immediate.
   kBranch = 1ull << 8,     // The immediate counts dwords from the next instruction.
   kJump = 1ull << 9,       // Goes to an address in registers.
+  kSignedImmediate = 1ull << 10,
 
-  kCommutative = 1ull << 10,  // Sources 0 and 1 may be exchanged.
-  kTranscendental = 1ull << 11,
-  kInterpolates = 1ull << 12,  // Uses Instruction::interpolation.
-  kNativeOnly = 1ull << 13,    // Has no VOP3, SDWA or DPP form.
-  kNoVop3 = 1ull << 14,
-  kNoSdwa = 1ull << 15,
-  kNoDpp = 1ull << 16,
-  kOneScalarSource = 1ull << 17,  // The constant bus carries one value only.
-  kMixed = 1ull << 18,            // op_sel_hi says which sources are f16, and op_sel which half those are.
-  kEarlyClobber = 1ull << 19,     // The destination may not overlap a source.
-  kSaturates = 1ull << 20,        // An integer operation that takes clamp.
-  kOpSel = 1ull << 21,            // A VOP3 operation that takes op_sel.
+  kCommutative = 1ull << 11,  // Sources 0 and 1 may be exchanged.
+  kTranscendental = 1ull << 12,
+  kInterpolates = 1ull << 13,  // Uses Instruction::interpolation.
+  kNativeOnly = 1ull << 14,    // Has no VOP3, SDWA or DPP form.
+  kNoVop3 = 1ull << 15,
+  kNoSdwa = 1ull << 16,
+  kNoDpp = 1ull << 17,
+  kOneScalarSource = 1ull << 18,  // The constant bus carries one value only.
+  kMixed = 1ull << 19,            // op_sel_hi says which sources are f16, and op_sel which half those are.
+  kEarlyClobber = 1ull << 20,     // The destination may not overlap a source.
+  kSaturates = 1ull << 21,        // An integer operation that takes clamp.
+  kOpSel = 1ull << 22,            // A VOP3 operation that takes op_sel.
 
-  kLoad = 1ull << 22,
-  kStore = 1ull << 23,
-  kAtomic = 1ull << 24,
-  kTwoOffsets = 1ull << 25,
-  kKeepsOtherHalf = 1ull << 26,  // A load that fills half of its last VGPR. 16-bit VALU results do likewise.
+  kLoad = 1ull << 23,
+  kStore = 1ull << 24,
+  kAtomic = 1ull << 25,
+  kTwoOffsets = 1ull << 26,
+  kKeepsOtherHalf = 1ull << 27,  // A load that fills half of its last VGPR. 16-bit VALU results do likewise.
 
   // Images. The address operands come in the order of these flags, with the coordinates before kLod.
-  kTexelOffset = 1ull << 27,
-  kBias = 1ull << 28,
-  kCompare = 1ull << 29,
-  kDerivatives = 1ull << 30,
-  kLod = 1ull << 31,  // A level of detail or a mip level.
-  kLodClamp = 1ull << 32,
-  kLodZero = 1ull << 33,
-  kDerivatives16 = 1ull << 34,
-  kNoCoordinates = 1ull << 35,
-  kSampler = 1ull << 36,
-  kGather = 1ull << 37,     // Returns four values of one channel.
-  kNeedsQuad = 1ull << 38,  // Takes its level of detail from the coordinates of all four lanes of a quad.
+  kTexelOffset = 1ull << 28,
+  kBias = 1ull << 29,
+  kCompare = 1ull << 30,
+  kDerivatives = 1ull << 31,
+  kLod = 1ull << 32,  // A level of detail or a mip level.
+  kLodClamp = 1ull << 33,
+  kLodZero = 1ull << 34,
+  kDerivatives16 = 1ull << 35,
+  kNoCoordinates = 1ull << 36,
+  kSampler = 1ull << 37,
+  kGather = 1ull << 38,     // Returns four values of one channel.
+  kNeedsQuad = 1ull << 39,  // Takes its level of detail from the coordinates of all four lanes of a quad.
 };
 
 inline constexpr unsigned kMaxDestinations = 2;

@@ -1,0 +1,108 @@
+// The encoder's refusals, and the helpers around it.
+#include <gmock/gmock.h>
+
+#include "isa/encoding/encode.h"
+#include "isa/encoding/immediates.h"
+#include "isa/encoding/print.h"
+
+namespace kiln::enc {
+namespace {
+
+using enum Opcode;
+const Chip& kChip = kGfx1030;
+
+TEST(Encode, RefusesWhatTheChipCannotDo) {
+  const std::pair<Instruction, const char*> cases[] = {
+      {{v_fma_f32, {vgpr(0)}, {sgpr(0), sgpr(1), sgpr(2)}}, "constant bus"},
+      {{v_fma_f32, {vgpr(0)}, {sgpr(0), sgpr(1), literal(100)}}, "constant bus"},
+      {{v_div_fmas_f32, {vgpr(0)}, {sgpr(0), sgpr(1), vgpr(0), kVcc}}, "constant bus"},
+      {{v_lshlrev_b64, {vgpr(0)}, {sgpr(0), sgpr(2)}}, "constant bus"},
+      {{v_fma_f32, {vgpr(0)}, {literal(100), literal(101), vgpr(0)}}, "two different literals"},
+      {{v_add_f32, {vgpr(0)}, {vgpr(0), sgpr(0)}}, "must be a VGPR"},
+      {{v_add_f32, {vgpr(0)}, {vgpr(0)}}, "missing"},
+      {{v_add_f32, {vgpr(0)}, {literal(1), vgpr(0)}}, "inline code"},
+      {{v_add_f32, {vgpr(0)}, {literal(100), vgpr(0)}, 0, Form::Sdwa}, "no literal"},
+      {{v_mov_b32, {vgpr(0)}, {sgpr(0)}, 0, Form::Dpp16}, "must be a VGPR"},
+      {{v_and_b32, {vgpr(0)}, {vgpr(0), vgpr(1)}, 0, Form::Vop3, {.neg = 1}}, "no float"},
+      {{v_add_f16, {vgpr(0)}, {vgpr(0), vgpr(1)}, 0, Form::Vop3, {.op_sel = 1}}, "op_sel"},
+      {{v_fmac_f32, {vgpr(0)}, {vgpr(1), vgpr(2), vgpr(3)}}, "tied"},
+      {{v_cmp_lt_f32, {sgpr(4)}, {vgpr(0), vgpr(1)}}, "must be VCC"},
+      {{v_cmp_lt_f32, {sgpr(4)}, {vgpr(0), sgpr(5)}, 0, Form::Vop3}, "overlap"},
+      {{v_mqsad_u32_u8, {vgpr(0)}, {vgpr(3), vgpr(8), vgpr(12)}}, "overlap"},
+      {{v_add_f64, {vgpr(255)}, {vgpr(0), vgpr(2)}}, "out of range"},
+      {{s_mov_b64, {sgpr(1)}, {sgpr(2)}}, "misaligned"},
+      {{s_load_dwordx4, {sgpr(2)}, {sgpr(0), kNull}}, "misaligned"},
+      {{s_mov_b32, {sgpr(0)}, {vgpr(0)}}, "wrong kind"},
+      {{s_branch, {}, {}, 32768}, "does not fit"},
+      {{s_movk_i32, {sgpr(0)}, {}, 40000}, "does not fit"},
+      {{.opcode = buffer_load_dword, .dst = {vgpr(0)}, .src = {Operand{}, sgpr(0), kNull}, .memory = {.offset = 4096}},
+       "offset"},
+      {{.opcode = global_load_dword, .dst = {vgpr(0)}, .src = {vgpr(0)}, .memory = {.offset = 2048}}, "offset"},
+      {{.opcode = ds_read2_b32, .dst = {vgpr(0)}, .src = {vgpr(0)}, .memory = {.offset = 256}}, "does not fit"},
+      {{.opcode = global_store_dword, .src = {vgpr(0), Operand{}, vgpr(2)}, .memory = {.dlc = true}}, "dlc"},
+      {{.opcode = image_load, .dst = {vgpr(0)}, .src = {Operand{}, sgpr(0)}, .image = {.address_count = 3}},
+       "addresses"},
+  };
+  for (const auto& [instruction, reason] : cases) {
+    const Encoded encoded = encode(kChip, 64, instruction);
+    EXPECT_THAT(encoded.error ? encoded.error : "accepted", testing::HasSubstr(reason))
+        << print(kChip, 64, instruction);
+    EXPECT_EQ(encoded.size, 0u);
+  }
+}
+
+TEST(Encode, ChoosesTheShortestForm) {
+  const std::pair<Instruction, const char*> cases[] = {
+      {{v_add_f32, {vgpr(0)}, {vgpr(1), sgpr(2)}}, "v_add_f32_e32 v0, s2, v1"},
+      {{v_sub_f32, {vgpr(0)}, {vgpr(1), sgpr(2)}}, "v_subrev_f32_e32 v0, s2, v1"},
+      {{v_cmp_nle_f32, {kVcc}, {vgpr(1), constant(0)}}, "v_cmp_nge_f32_e32 vcc, 0, v1"},
+      {{v_cmp_lt_f32, {sgpr(4)}, {vgpr(1), vgpr(2)}}, "v_cmp_lt_f32_e64 s[4:5], v1, v2"},
+      {{v_lshlrev_b32, {vgpr(0)}, {vgpr(1), sgpr(2)}}, "v_lshlrev_b32_e64 v0, v1, s2"},
+      {{v_cndmask_b32, {vgpr(0)}, {vgpr(1), vgpr(2), kVcc}, 0, Form::Vop3}, "v_cndmask_b32_e32 v0, v1, v2, vcc"},
+      {{v_mul_f32, {vgpr(0)}, {vgpr(1), vgpr(2)}, 0, Form::Native, {.neg = 2}}, "v_mul_f32_e64 v0, v1, -v2"},
+  };
+  for (auto [instruction, text] : cases) {
+    choose_shortest_form(kChip, instruction);
+    EXPECT_EQ(print(kChip, 64, instruction), text);
+    EXPECT_STREQ(encode(kChip, 64, instruction).error, nullptr);
+  }
+}
+
+TEST(Constants, HaveInlineCodesByType) {
+  EXPECT_EQ(inline_constant(64), 192);
+  EXPECT_EQ(inline_constant(0xfffffff0), 208);
+  EXPECT_EQ(inline_constant(0x3f800000), 242);
+  EXPECT_EQ(inline_constant(0x3c00, OperandType::F16), 242);
+  EXPECT_EQ(inline_constant(0x3c00, OperandType::B16), std::nullopt);
+  EXPECT_EQ(inline_constant(0xffffffff, OperandType::B64), std::nullopt);
+  EXPECT_EQ(constant64(0x3ff8000000000000, OperandType::F64), literal(0x3ff80000));
+  EXPECT_EQ(constant64(0x3ff8000000000001, OperandType::F64), std::nullopt);
+  EXPECT_EQ(constant64(-100, OperandType::I64), literal(-100));
+  EXPECT_EQ(constant64(-100, OperandType::B64), std::nullopt);
+}
+
+TEST(Waitcnt, PacksTheThreeCounters) {
+  EXPECT_EQ(pack_waitcnt(kChip, {.lgkm = 0}), 0xc07f);
+  EXPECT_EQ(pack_waitcnt(kChip, {.vm = 17}), 0x7f71);
+  EXPECT_EQ(unpack_waitcnt(kChip, 0x7f71), WaitCounts{.vm = 17});
+}
+
+TEST(Occupancy, FollowsRegistersLdsAndWorkgroups) {
+  EXPECT_EQ(occupancy(kChip, {.wave_size = 64, .vgprs = 32}), 16u);
+  EXPECT_EQ(occupancy(kChip, {.wave_size = 64, .vgprs = 33}), 12u);
+  EXPECT_EQ(occupancy(kChip, {.wave_size = 32, .vgprs = 256}), 4u);
+  EXPECT_EQ(occupancy(kChip, {.lds_bytes = 32768, .workgroup_size = 256, .wgp_mode = true}), 4u);
+  EXPECT_EQ(occupancy(kChip, {.vgprs = 64, .workgroup_size = 1024}), 8u);
+  EXPECT_EQ(occupancy(kChip, {.vgprs = 65, .workgroup_size = 1024}), 0u);
+  EXPECT_EQ(max_vgprs_for_waves(kChip, 64, 12), 40u);
+}
+
+TEST(Disassemble, LabelsBranchesAndKeepsUnknownWords) {
+  const uint32_t words[] = {0xbf880001, 0xffffffff, 0xbf82fffd};
+  const Disassembly disassembly = disassemble(kChip, 64, words);
+  EXPECT_EQ(disassembly.text, ".L0:\n\ts_cbranch_execz .L1\n\t.long 0xffffffff ; undecodable\n.L1:\n\ts_branch .L0\n");
+  EXPECT_EQ(disassembly.undecodable_words, 1u);
+}
+
+}  // namespace
+}  // namespace kiln::enc
