@@ -4,26 +4,15 @@
 #include <cstdint>
 #include <span>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include "ir/diagnostic.h"
 #include "ir/stage.h"
+#include "spirv_in/translator.h"
 
 namespace kiln::api {
 
-/// Bytes as a driver gives them, zero-extended; they are not converted.
-struct RawBytes {
-  uint64_t bits = 0;
-  uint32_t size = 4;
-};
-
-/// A value for a specialization constant. Any but RawBytes is a number as a person wrote it, which is converted to the
-/// constant's type, or is an error if that type cannot hold it. uint64_t is used only above the range of int64_t.
-struct Specialization {
-  uint32_t id = 0;
-  std::variant<RawBytes, int64_t, uint64_t, double, bool> value;
-};
+using spirv_in::Specialization;
 
 struct StageInput {
   Stage stage = Stage::Compute;
