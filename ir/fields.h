@@ -146,6 +146,16 @@ inline constexpr Field kGathered{"gathered", 12, 2};
 inline constexpr Field kWaitForWorkgroup{"workgroup", 0, 1};
 inline constexpr Field kOrdersShared{"shared", 1, 1};
 inline constexpr Field kOrdersMemory{"memory", 2, 1};  // Buffers and images.
+
+// The Low level's. The target gives their numbers a meaning.
+inline constexpr Field kRegister{"register", 0, 8};
+inline constexpr Field kOpcode{"opcode", 0, 16};
+inline constexpr Field kShape{"shape", 16, 3};
+inline constexpr Field kChannels{"channels", 20, 4};
+inline constexpr Field kFormat{"format", 40, 8};
+inline constexpr Field kExportTarget{"to", 0, 6};
+inline constexpr Field kCompressed{"compressed", 6, 1};
+inline constexpr Field kDone{"done", 7, 1};
 }  // namespace field
 
 }  // namespace kiln::ir
