@@ -1,4 +1,14 @@
 kiln_library(kiln_opt
   SOURCES
+    dead_code.cpp
+    if_to_select.cpp
     invariance.cpp
+    link_varyings.cpp
+    loop_last_continue.cpp
+    scalarize_phis.cpp
+    small_arrays.cpp
+    unroll.cpp
+    unroll_plan.cpp
+    variable_plan.cpp
+    variables_to_ssa.cpp
   LINK kiln_ir)

@@ -1,0 +1,72 @@
+// Removes what no effect depends on, and asks fetches and loads for no more than is read.
+//
+//   t = image_sample ...; x = extract t, 1    =>    t = image_sample ... unused=0b1101
+//
+// Every rebuild leaves dead code behind anyway, so this pass works in place unless control flow or phis must go.
+#include <bit>
+
+#include "opt/passes.h"
+
+namespace kiln::opt {
+namespace {
+
+using namespace ir;
+
+bool drop_undefined_outputs(Function& function) {
+  bool changed = false;
+  for (Value value : function.all()) {
+    if (function.op(value) != Op::StoreOutput || function.op(function.arg(value, 0)) != Op::Undef) continue;
+    function[value] = Inst{};
+    changed = true;
+  }
+  return changed;
+}
+
+/// Returns whether the instruction changed.
+bool narrow(Inst& inst, uint32_t read_components) {
+  const Inst before = inst;
+  switch (inst.op) {
+    case Op::ImageSample:
+    case Op::ImageLoad: inst.set(field::kUnusedChannels, ~read_components & ((1U << inst.type.components) - 1)); break;
+    case Op::LoadBuffer:
+    case Op::LoadPush:
+    case Op::LoadShared:
+    case Op::LoadConstant: inst.type = inst.type.vector(std::bit_width(read_components)); break;
+    default: break;
+  }
+  return inst.imm != before.imm || inst.type != before.type;
+}
+
+}  // namespace
+
+bool dead_code(Shader& shader, Context& context) {
+  Function& function = shader.body;
+  bool changed = drop_undefined_outputs(function);
+  Rebuilder rebuilder(function, context.workspace, context.simplifier);
+  const Liveness& live = context.workspace.liveness;
+
+  PerValue<uint16_t> read_components;
+  read_components.reset(function.size());
+  bool must_rebuild = false;
+  for (Value value : function.all()) {
+    Inst& inst = function[value];
+    if (live[value]) {
+      const uint32_t components = inst.op == Op::Extract ? 1U << inst.get(field::kComponent) : ~0U;
+      for (Value arg : function.args(value)) read_components[arg] |= components;
+    } else if (opens_construct(inst.op) || inst.op == Op::Phi) {
+      must_rebuild = true;
+    } else if (!has(inst.op, trait::kControl | trait::kFloating)) {
+      inst = Inst{};
+      changed = true;
+    }
+  }
+  for (Value value : function.all()) {
+    Inst& inst = function[value];
+    if (!live[value] || !inst.type.is_vector()) continue;
+    changed |= narrow(inst, read_components[value] & ((1U << inst.type.components) - 1));
+  }
+  if (must_rebuild) rebuilder.run();
+  return changed || must_rebuild;
+}
+
+}  // namespace kiln::opt

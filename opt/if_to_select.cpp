@@ -1,0 +1,235 @@
+// Runs both arms of a cheap `if` and picks the results with selects.
+//
+//   if c { x = fmul a, b } else {}; y = phi x, a    =>    x = fmul a, b; y = select c, x, a
+//
+// An arm may hold only what is harmless in lanes that would not have run it, and two things that can take the arm's
+// condition into their own: a demote or terminate, and one inner `if` with no else and no phis, called a guard here.
+// So `if (a) { if (b) break; }` becomes one test.
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "ir/divergence.h"
+#include "opt/passes.h"
+#include "opt/scan.h"
+
+namespace kiln::opt {
+namespace {
+
+using namespace ir;
+
+/// The price of a branch, in machine instructions.
+struct BranchCost {
+  int without_else;
+  int with_else;
+  int max_work;  // Skipping more than this is worth a branch, however few lanes want it.
+};
+/// A wave mostly runs both arms of a divergent if anyway, and the branch keeps loads from being scheduled across it.
+constexpr BranchCost kDivergentBranch{5, 7, 16};
+constexpr BranchCost kUniformBranch{2, 3, 8};
+/// Merging lane masks at a divergent join takes this many instructions.
+constexpr int kMaskPhiCost = 3;
+
+enum class Fate : uint8_t {
+  Branch,  // Unless an if around it is flattened.
+  Flatten,
+  Guard,  // Stays a branch in any case.
+};
+
+class Flattener : public Rebuilder {
+ public:
+  Flattener(Shader& shader, Context& context)
+      : Rebuilder(shader.body, context.workspace, context.simplifier), shader_(shader) {}
+
+  /// Returns whether there is anything to flatten.
+  bool plan() {
+    fates_.reset(old.size());
+    measure(old.all());
+    return has_work_;
+  }
+
+ private:
+  /// What it takes to run a range in all lanes.
+  struct Work {
+    bool possible = true;
+    int size = 0;
+    int guards = 0;
+    bool has_divergent_guard = false;
+
+    void operator+=(const Work& other) {
+      possible &= other.possible;
+      size += other.size;
+      guards += other.guards;
+      has_divergent_guard |= other.has_divergent_guard;
+    }
+  };
+
+  Work measure(Range range) {
+    Work work;
+    for (Value value = range.first; value < range.last; value = next(value)) {
+      const Op op = old.op(value);
+      if (opens_construct(op)) {
+        if (live[value] && op == Op::If) {
+          work += judge(value);
+        } else if (live[value]) {
+          measure(old.body(value));
+          work.possible = false;
+        }
+        value = old.end_of(value);
+      } else if (live[value] && work.possible) {
+        work.possible = can_speculate(value);
+        work.size += has(op, trait::kSlow) ? 2 : static_cast<int>(size_of(op));
+      }
+    }
+    return work;
+  }
+
+  /// Decides an if's fate, and returns what it adds to the arm around it.
+  Work judge(Value branch) {
+    const Hint hint = old[branch].get<Hint>(field::kHint);
+    const bool divergent = old[branch].is(flag::kDivergent);
+    Work work = measure(old.arm(branch, 0));
+    const Work else_work = measure(old.arm(branch, 1));
+    const bool has_else = work.size != 0 && else_work.size != 0;
+    work += else_work;
+    work.possible &= hint != Hint::Never && work.guards <= 1;
+
+    int selects = 0;
+    int copies = 0;
+    for (Value phi : old.phis(old.end_of(branch))) {
+      if (!live[phi]) continue;
+      selects += old.type(phi).components;
+      copies += old.type(phi).components * copies_for(branch, phi);
+    }
+    if (work.possible && (hint == Hint::Always || pays(work, divergent, has_else, selects - copies))) {
+      fates_[branch] = Fate::Flatten;
+      has_work_ = true;
+    } else if (selects == 0 && old.last_in(old.arm(branch, 1)) == kNone) {
+      fates_[branch] = Fate::Guard;
+      return {.size = 1, .guards = 1, .has_divergent_guard = divergent};
+    }
+    work.size += selects;
+    return work;
+  }
+
+  static bool pays(const Work& work, bool divergent, bool has_else, int added) {
+    if (!divergent && work.has_divergent_guard) return false;
+    const BranchCost& cost = divergent ? kDivergentBranch : kUniformBranch;
+    const int skipped = divergent ? 0 : work.size / 2;
+    return work.size <= cost.max_work && added + skipped <= (has_else ? cost.with_else : cost.without_else);
+  }
+
+  /// The moves that a component of a phi costs if the branch stays.
+  [[nodiscard]] int copies_for(Value branch, Value phi) const {
+    if (old.type(phi) == kBool) return old[phi].is(flag::kDivergent) ? kMaskPhiCost : 1;
+    int constants = 0;
+    int made_before = 0;
+    for (Value source : old.args(phi)) {
+      if (old.op(source) == Op::Undef) return 1;  // No select is needed either.
+      constants += old.is_constant(source) ? 1 : 0;
+      made_before += source < branch ? 1 : 0;
+    }
+    return std::max(constants, made_before / 2);
+  }
+
+  [[nodiscard]] bool can_speculate(Value value) const {
+    const Inst& inst = old[value];
+    switch (inst.op) {
+      case Op::Phi:
+      case Op::Demote:
+      case Op::Terminate: return true;
+      case Op::Descriptor: return is_fixed_uniform_buffer(value);
+      case Op::LoadPush: return old.is_constant(old.arg(value, 0));
+      case Op::LoadBuffer:
+        return inst.is_pure() && is_fixed_uniform_buffer(old.arg(value, 0)) && old.is_constant(old.arg(value, 1));
+      default: return has(inst.op, trait::kPure) && !has(inst.op, trait::kMayFault);
+    }
+  }
+
+  [[nodiscard]] bool is_fixed_uniform_buffer(Value descriptor) const {
+    const Inst& inst = old[descriptor];
+    if (inst.op != Op::Descriptor || !old.is_constant(old.arg(descriptor, 0))) return false;
+    return std::ranges::any_of(shader_.resources, [&](const Resource& resource) {
+      return resource.set == inst.get(field::kSet) && resource.binding == inst.get(field::kBinding) &&
+             resource.type == DescriptorType::UniformBuffer && old[old.arg(descriptor, 0)].imm < resource.count;
+    });
+  }
+
+  /// A flattened arm, and the one around it.
+  struct Arm {
+    Value condition;
+    bool negated;
+    const Arm* outer;
+  };
+
+  /// The condition, in those lanes that would have run the flattened arms around it.
+  Value restricted(Value condition) {
+    for (const Arm* arm = arm_; arm != nullptr; arm = arm->outer) {
+      const Value taken = arm->negated ? b.alu(Op::Not, arm->condition) : arm->condition;
+      condition = b.function().is_constant(condition, 1) ? taken : b.alu(Op::And, taken, condition);
+    }
+    return condition;
+  }
+
+  Value visit(Value value) override {
+    const Op op = old.op(value);
+    if (op != Op::Demote && op != Op::Terminate) return copy(value);
+    return b.emit(op, kVoid, {restricted(map_arg(value, 0))});
+  }
+
+  void visit_if(Value branch) override {
+    if (arm_ == nullptr && fates_[branch] != Fate::Flatten) return Rebuilder::visit_if(branch);
+    fates_[branch] == Fate::Guard ? visit_guard(branch) : flatten(branch);
+  }
+
+  void visit_guard(Value branch) {
+    b.begin_if(restricted(map_arg(branch, 0)), old[branch].get<Hint>(field::kHint));
+    const Arm* const around = std::exchange(arm_, nullptr);
+    visit_range(old.arm(branch, 0));
+    arm_ = around;
+    b.begin_else();
+    b.end_if();
+  }
+
+  void flatten(Value branch) {
+    const Value condition = map_arg(branch, 0);
+    for (uint32_t which : {0U, 1U}) {
+      const Arm arm{condition, which == 1, arm_};
+      arm_ = &arm;
+      visit_range(old.arm(branch, which));
+      arm_ = arm.outer;
+    }
+    if (!b.reachable()) return;
+    for (Value phi : old.phis(old.end_of(branch))) {
+      if (live[phi]) set(phi, select(b, condition, map_arg(phi, 0), map_arg(phi, 1)));
+    }
+  }
+
+  static Value select(Builder& b, Value condition, Value on_true, Value on_false) {
+    std::array<Value, kMaxComponents> parts;
+    const uint32_t count = b.type(on_true).components;
+    for (uint32_t n = 0; n < count; ++n) {
+      const Value true_part = b.extract(on_true, n);
+      parts[n] = b.alu(Op::Select, condition, true_part, b.extract(on_false, n));
+    }
+    return b.vec({parts.data(), count});
+  }
+
+  const Shader& shader_;
+  PerValue<Fate> fates_;
+  bool has_work_ = false;
+  const Arm* arm_ = nullptr;
+};
+
+}  // namespace
+
+bool if_to_select(Shader& shader, Context& context) {
+  if (!contains(shader.body, Op::If)) return false;
+  mark_divergence(shader.body);
+  Flattener flattener(shader, context);
+  if (!flattener.plan()) return false;
+  flattener.run();
+  return true;
+}
+
+}  // namespace kiln::opt

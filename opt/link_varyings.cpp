@@ -1,0 +1,121 @@
+// Fits the outputs of the last stage before the rasteriser to what the fragment shader reads. Each component that it
+// reads becomes a constant, or shares a component that carries the same value, or gets the next free one. Hardware
+// chooses flat shading for a whole slot, so interpolated components come first and flat ones start a new slot.
+//
+// Both shaders are edited in place. What an output that is removed depended on is left for the next rebuild.
+#include <algorithm>
+#include <array>
+
+#include "opt/passes.h"
+
+namespace kiln::opt {
+namespace {
+
+using namespace ir;
+
+constexpr uint32_t kComponentCount = slot::kLocationCount * 4;
+
+struct Varying {
+  Value store = kNone;
+  Value value = kNone;
+  bool interpolated = false;  // How the consumer reads it, if it does.
+  bool flat = false;
+  uint32_t position = kComponentCount;  // Its new slot and component, if it travels.
+};
+using Varyings = std::array<Varying, kComponentCount>;
+
+bool is_generic(const Inst& inst) {
+  const bool has_slot = inst.op == Op::StoreOutput || inst.op == Op::LoadInput || inst.op == Op::Interpolate;
+  return has_slot && inst.get(field::kSlot) < slot::kLocationCount;
+}
+
+uint32_t position_of(const Inst& inst) { return inst.get(field::kSlot) * 4 + inst.get(field::kComponent); }
+
+void move_to(Inst& inst, uint32_t position, Interface& interface, bool flat) {
+  inst.set(field::kSlot, position / 4);
+  inst.set(field::kComponent, position % 4);
+  interface[position / 4].components |= 1U << position % 4;
+  interface[position / 4].kind = flat ? NumberKind::Unsigned : NumberKind::Float;
+}
+
+bool is_input(const Inst& inst) { return is_generic(inst) && inst.op != Op::StoreOutput; }
+bool is_output(const Inst& inst) { return is_generic(inst) && inst.op == Op::StoreOutput; }
+
+Varyings survey(const Function& producer, const Function& consumer, const Liveness& live) {
+  Varyings varyings;
+  for (Value value : producer.all()) {
+    if (is_output(producer[value])) varyings[position_of(producer[value])] = {value, producer.arg(value, 0)};
+  }
+  for (Value value : consumer.all()) {
+    if (!is_input(consumer[value]) || !live[value]) continue;
+    Varying& varying = varyings[position_of(consumer[value])];
+    (consumer.op(value) == Op::LoadInput ? varying.flat : varying.interpolated) = true;
+  }
+  return varyings;
+}
+
+/// Returns false if the varyings cannot be packed, which takes a shader that mixes flat and interpolated reads.
+bool assign_positions(Varyings& varyings, const Function& producer) {
+  std::array<Value, kComponentCount> carried{};
+  uint32_t count = 0;
+  for (bool flat : {false, true}) {
+    const uint32_t first = count = (count + 3) / 4 * 4;
+    for (Varying& varying : varyings) {
+      if (varying.flat && varying.interpolated) return false;
+      if (!(flat ? varying.flat : varying.interpolated) || has(producer.op(varying.value), trait::kFloating)) continue;
+      varying.position = std::find(carried.begin() + first, carried.begin() + count, varying.value) - carried.begin();
+      if (varying.position == kComponentCount) return false;
+      if (varying.position == count) carried[count++] = varying.value;
+    }
+  }
+  return true;
+}
+
+void rewrite_inputs(Shader& consumer, const Varyings& varyings, const Function& producer) {
+  std::fill_n(consumer.inputs.begin(), slot::kLocationCount, InterfaceSlot{});
+  for (Value value : consumer.body.all()) {
+    Inst& inst = consumer.body[value];
+    if (!is_input(inst)) continue;
+    const Varying& varying = varyings[position_of(inst)];
+    if (varying.position != kComponentCount) {
+      move_to(inst, varying.position, consumer.inputs, varying.flat);
+    } else {
+      const uint64_t bits = producer.is_constant(varying.value) ? producer[varying.value].imm : 0;
+      inst = {.op = Op::Const, .type = inst.type, .imm = bits & inst.type.mask()};
+    }
+  }
+}
+
+void rewrite_outputs(Shader& producer, const Varyings& varyings) {
+  std::fill_n(producer.outputs.begin(), slot::kLocationCount, InterfaceSlot{});
+  std::array<Value, kComponentCount> stores{};
+  for (const Varying& varying : varyings) {
+    if (varying.store == kNone) continue;
+    Inst& inst = producer.body[varying.store];
+    if (varying.position == kComponentCount) {
+      inst = Inst{};
+    } else if (Value& store = stores[varying.position]; store == kNone) {
+      store = varying.store;
+      move_to(inst, varying.position, producer.outputs, varying.flat);
+    } else {
+      producer.body[store].flags |= inst.flags & flag::kExact;
+      inst = Inst{};
+    }
+  }
+}
+
+}  // namespace
+
+bool link_varyings(Shader& producer, Shader& consumer, Context& context) {
+  if (consumer.stage != Stage::Fragment) return false;
+  Liveness& live = context.workspace.liveness;
+  live.compute(consumer.body);
+  Varyings varyings = survey(producer.body, consumer.body, live);
+  const auto is_used = [](const Varying& v) { return v.store != kNone || v.flat || v.interpolated; };
+  if (!assign_positions(varyings, producer.body)) return false;
+  rewrite_inputs(consumer, varyings, producer.body);
+  rewrite_outputs(producer, varyings);
+  return std::ranges::any_of(varyings, is_used);
+}
+
+}  // namespace kiln::opt

@@ -1,0 +1,183 @@
+// Keeps dynamically indexed variables out of scratch memory where it can.
+//
+// A table, whose stores all write agreeing constants at constant indices, moves to the shader's constant data. The
+// order of its loads and stores does not matter, since an element is undefined before its store. A small array becomes
+// a variable of scalars with constant indices, which variables-to-ssa then promotes:
+//
+//   x = load_var i    =>    x = select i == 1, (load_var 1), (load_var 0)
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "opt/passes.h"
+#include "opt/scan.h"
+
+namespace kiln::opt {
+namespace {
+
+using namespace ir;
+
+/// More would take too many registers.
+constexpr uint32_t kMaxSelectedWords = 64;
+/// What an access is worth in compares and selects, counting its latency. Scratch accesses at constant indices are few
+/// instructions and easy to schedule.
+constexpr uint64_t kTableLoadCost = 8;
+constexpr uint64_t kDynamicScratchCost = 36;
+constexpr uint64_t kConstantScratchCost = 2;
+
+enum class Home : uint8_t { Scratch, Table, Registers };
+
+struct Array {
+  Variable variable;
+  uint32_t dynamic_accesses = 0;
+  uint32_t constant_accesses = 0;
+  bool is_table = true;
+  std::vector<std::optional<uint32_t>> words;  // Of a table.
+  Home home = Home::Scratch;
+  uint32_t offset = 0;  // In bytes, in the constant data.
+
+  [[nodiscard]] uint32_t word_count() const { return variable.count * variable.element.components; }
+};
+
+/// Enters a store in the table, or returns false.
+bool record_store(const Function& function, Value store, Array& array) {
+  if (has_dynamic_index(function, store)) return false;
+  const uint64_t element = function[function.arg(store, 0)].imm;
+  const Value data = function.arg(store, 1);
+  if (element >= array.variable.count || function.op(data) == Op::Undef) return true;
+  const uint32_t components = array.variable.element.components;
+  for (uint32_t n = 0; n < components; ++n) {
+    const Inst& part = function[function.op(data) == Op::Vec ? function.arg(data, n) : data];
+    if (part.op == Op::Undef) continue;
+    if (part.op != Op::Const) return false;
+    array.words.resize(array.word_count());
+    std::optional<uint32_t>& word = array.words[element * components + n];
+    if (word && *word != part.imm) return false;
+    word = static_cast<uint32_t>(part.imm);
+  }
+  return true;
+}
+
+Home choose_home(const Array& array) {
+  const uint64_t select_cost = uint64_t{array.variable.count - 1} * (1 + array.variable.element.components);
+  if (array.is_table && !array.words.empty() && select_cost > kTableLoadCost) return Home::Table;
+  const uint64_t scratch_cost =
+      array.dynamic_accesses * kDynamicScratchCost + array.constant_accesses * kConstantScratchCost;
+  const bool pays = array.word_count() <= kMaxSelectedWords && array.dynamic_accesses * select_cost <= scratch_cost;
+  return pays ? Home::Registers : Home::Scratch;
+}
+
+std::vector<Array> survey(const Shader& shader) {
+  std::vector<Array> arrays;
+  for (const Variable& variable : shader.variables) {
+    arrays.push_back({.variable = variable, .is_table = variable.element.bits == 32});
+  }
+  const Function& function = shader.body;
+  for (Value value : function.all()) {
+    if (!accesses_variable(function.op(value))) continue;
+    Array& array = arrays[function[value].get(field::kVariable)];
+    ++(has_dynamic_index(function, value) ? array.dynamic_accesses : array.constant_accesses);
+    if (array.is_table && function.op(value) == Op::StoreVar) array.is_table = record_store(function, value, array);
+  }
+  for (Array& array : arrays) array.home = choose_home(array);
+  return arrays;
+}
+
+/// Equal tables share their data: glslang copies a constant array into a new variable wherever it is indexed.
+void lay_out_tables(std::vector<Array>& arrays, std::vector<uint32_t>& data) {
+  std::vector<Array*> tables;
+  for (Array& array : arrays) {
+    if (array.home == Home::Table) tables.push_back(&array);
+  }
+  std::ranges::sort(tables, {}, &Array::words);
+  const Array* last = nullptr;
+  for (Array* table : tables) {
+    const bool is_new = last == nullptr || last->words != table->words;
+    table->offset = is_new ? static_cast<uint32_t>(data.size() * sizeof(uint32_t)) : last->offset;
+    for (size_t n = 0; is_new && n < table->words.size(); ++n) data.push_back(table->words[n].value_or(0));
+    last = table;
+  }
+}
+
+class Rewriter : public Rebuilder {
+ public:
+  Rewriter(Function& function, Context& context, const std::vector<Array>& arrays)
+      : Rebuilder(function, context.workspace, context.simplifier), arrays_(arrays) {}
+
+ private:
+  Value visit(Value value) override {
+    if (!accesses_variable(old.op(value))) return copy(value);
+    const Array& array = arrays_[old[value].get(field::kVariable)];
+    if (array.home == Home::Scratch) return copy(value);
+    if (old.op(value) == Op::LoadVar) return load(value, array);
+    if (array.home == Home::Registers) store(value, array);
+    return kNone;
+  }
+
+  /// The elements that an index may name.
+  [[nodiscard]] std::pair<uint32_t, uint32_t> candidates(Value position, const Array& array) const {
+    if (!b.function().is_constant(position)) return {0, array.variable.count};
+    const auto element = static_cast<uint32_t>(b.function()[position].imm);
+    return {element, element < array.variable.count ? element + 1 : element};
+  }
+
+  Value load(Value access, const Array& array) {
+    const Type type = array.variable.element;
+    const Value position = map_arg(access, 0);
+    if (array.home == Home::Table && !b.function().is_constant(position)) {
+      const Value offset = b.alu(Op::IMul, position, b.word(type.bytes()));
+      return b.emit(Op::LoadConstant, type, {offset}, field::kOffset(array.offset) | field::kAlign(2));
+    }
+    std::array<Value, kMaxComponents> parts;
+    parts.fill(b.undef(type.scalar()));
+    const auto [first, last] = candidates(position, array);
+    for (uint32_t element = first; element < last; ++element) {
+      const Value hit = element == first ? b.boolean(true) : b.alu(Op::IEq, position, b.word(element));
+      for (uint32_t n = 0; n < type.components; ++n) {
+        parts[n] = b.alu(Op::Select, hit, load_word(access, array, element * type.components + n), parts[n]);
+      }
+    }
+    return b.vec({parts.data(), type.components});
+  }
+
+  void store(Value access, const Array& array) {
+    const uint32_t components = array.variable.element.components;
+    const Value position = map_arg(access, 0);
+    const auto [first, last] = candidates(position, array);
+    for (uint32_t element = first; element < last; ++element) {
+      const Value hit = b.alu(Op::IEq, position, b.word(element));
+      for (uint32_t n = 0; n < components; ++n) {
+        const uint32_t word = element * components + n;
+        const Value part = b.extract(map_arg(access, 1), n);
+        const Value merged = b.alu(Op::Select, hit, part, load_word(access, array, word));
+        b.emit(Op::StoreVar, kVoid, {b.word(word), merged}, old[access].imm);
+      }
+    }
+  }
+
+  Value load_word(Value access, const Array& array, uint32_t word) {
+    if (array.home == Home::Table) return b.word(array.words[word].value_or(0));
+    return b.emit(Op::LoadVar, array.variable.element.scalar(), {b.word(word)}, old[access].imm);
+  }
+
+  const std::vector<Array>& arrays_;
+};
+
+}  // namespace
+
+bool small_arrays(Shader& shader, Context& context) {
+  if (shader.variables.empty()) return false;
+  std::vector<Array> arrays = survey(shader);
+  if (std::ranges::all_of(arrays, [](const Array& array) { return array.home == Home::Scratch; })) return false;
+  lay_out_tables(arrays, shader.constant_data);
+  Rewriter(shader.body, context, arrays).run();
+  for (size_t n = 0; n < arrays.size(); ++n) {
+    const Array& array = arrays[n];
+    if (array.home == Home::Registers) shader.variables[n] = {array.variable.element.scalar(), array.word_count()};
+  }
+  variables_to_ssa(shader, context);
+  return true;
+}
+
+}  // namespace kiln::opt

@@ -1,0 +1,174 @@
+#include "opt/unroll_plan.h"
+
+#include <algorithm>
+#include <array>
+
+#include "ir/builder.h"
+#include "ir/evaluate.h"
+#include "opt/scan.h"
+
+namespace kiln::opt {
+namespace {
+
+using namespace ir;
+
+struct Limits {
+  uint32_t trips;
+  uint32_t growth;  // In machine instructions, beyond the first trip.
+};
+/// Near Mesa's limits, so that code sizes compare.
+constexpr Limits kPlainLimits{32, 640};
+/// Constant indices let an array live in registers, without a chain of selects for each access.
+constexpr Limits kIndexingLimits{64, 2560};
+constexpr Limits kHintedLimits{1024, 32768};
+/// Bounds the time spent on instructions that fold away.
+constexpr uint32_t kStepsPerInstruction = 16;
+constexpr uint32_t kBranchSize = 3;
+
+}  // namespace
+
+UnrollPlan::UnrollPlan(const Function& function, const Liveness& live, bool simplifies)
+    : function_(function), live_(live), simplifies_(simplifies) {
+  facts_.reset(function.size());
+  for (Value value : function.all()) {
+    if (function.is_constant(value)) facts_[value] = {.bits = function[value].imm, .known = true};
+  }
+  for (Value value = function.all().first; value < function.all().last; value = next(value)) {
+    if (function.op(value) != Op::Loop || !live[value]) continue;
+    run_loop(value);
+    for (Value inner : Range{value, function.end_of(value)}) has_work_ |= copies(inner) != 0;
+    value = function.end_of(value);
+  }
+}
+
+bool UnrollPlan::run(Range range) {
+  for (Value value = range.first; value < range.last; value = next(value)) {
+    const Op op = function_.op(value);
+    ++tally_.steps;
+    if (op == Op::Break) {
+      facts_[function_.target_of(value)].left = true;
+      return false;
+    }
+    if (opens_construct(op)) {
+      if (live_[value] && op == Op::Loop) run_loop(value);
+      if (live_[value] && op != Op::Loop && !(op == Op::If ? run_if(value) : run_scope(value))) return false;
+      value = function_.end_of(value);
+    } else if (live_[value] && op != Op::Phi && !has(op, trait::kFloating)) {
+      run_instruction(value);
+    }
+  }
+  return true;
+}
+
+void UnrollPlan::run_instruction(Value value) {
+  const Op op = function_.op(value);
+  if (accesses_variable(op) && facts_[function_.arg(value, 0)].known) {
+    tally_.fixed_indices += has_dynamic_index(function_, value) ? 1 : 0;
+    return;
+  }
+  facts_[value].known = has(op, trait::kAlu) && fold(value);
+  if (!facts_[value].known) {
+    tally_.size += size_of(op);
+  } else if (function_.type(value) == kBool) {
+    ++tally_.decisions;
+  }
+}
+
+bool UnrollPlan::fold(Value value) {
+  const Inst& inst = function_[value];
+  const bool is_logic = simplifies_ && inst.type == kBool && (inst.op == Op::And || inst.op == Op::Or);
+  std::array<Scalar, 3> operands{};
+  bool all_known = true;
+  for (uint32_t n = 0; n < inst.arg_count; ++n) {
+    const Value arg = function_.arg(value, n);
+    operands[n] = {function_.type(arg), facts_[arg].bits};
+    all_known &= facts_[arg].known;
+    if (is_logic && facts_[arg].known && facts_[arg].bits == (inst.op == Op::Or ? 1 : 0)) {
+      facts_[value].bits = facts_[arg].bits;
+      return true;
+    }
+  }
+  if (all_known) facts_[value].bits = evaluate(inst.op, inst.type, operands) & inst.type.mask();
+  return all_known;
+}
+
+bool UnrollPlan::run_if(Value branch) {
+  const Value end = function_.end_of(branch);
+  if (const Fact& condition = facts_[function_.arg(branch, 0)]; condition.known) {
+    const uint32_t which = condition.bits != 0 ? 0 : 1;
+    ++tally_.decisions;
+    if (!run(function_.arm(branch, which))) return false;
+    take_edge(end, which);
+    return true;
+  }
+  tally_.size += kBranchSize;
+  forget_phis(end);
+  const bool then_ends = run(function_.arm(branch, 0));
+  return run(function_.arm(branch, 1)) || then_ends;
+}
+
+bool UnrollPlan::run_scope(Value scope) {
+  facts_[scope].left = false;
+  return run(function_.body(scope)) || facts_[scope].left;
+}
+
+void UnrollPlan::run_loop(Value loop) {
+  const Tally before = tally_;
+  if (!facts_[loop].stays && try_unrolling(loop)) return;
+  facts_[loop].stays = true;
+  tally_ = before;
+  ++tally_.kept_loops;
+  tally_.size += kBranchSize;
+  forget_phis(loop);
+  run(function_.body(loop));
+}
+
+bool UnrollPlan::try_unrolling(Value loop) {
+  const Hint hint = function_[loop].get<Hint>(field::kHint);
+  if (hint == Hint::Never || (hint == Hint::None && has_continue(loop))) return false;
+  const Tally start = tally_;
+  Tally first;
+  for (uint32_t trips = 0;; ++trips) {
+    const uint32_t decisions = tally_.decisions;
+    take_edge(loop, trips == 0 ? 0 : 1);
+    const bool repeats = run(function_.body(loop));
+    if (trips == 0) first = tally_;
+    if (!is_within_limits(loop, trips, start, first) || (repeats && tally_.decisions == decisions)) return false;
+    if (repeats) continue;
+    facts_[loop].copies = std::max(facts_[loop].copies, static_cast<uint16_t>(trips + 1));
+    return true;
+  }
+}
+
+bool UnrollPlan::is_within_limits(Value loop, uint32_t trips, const Tally& start, const Tally& first) const {
+  const bool hinted = function_[loop].get<Hint>(field::kHint) == Hint::Always;
+  const bool indexes = tally_.fixed_indices != start.fixed_indices;
+  // Copies of an inner loop save next to nothing.
+  if (!hinted && !indexes && tally_.kept_loops != first.kept_loops) return false;
+  const Limits& limits = hinted ? kHintedLimits : indexes ? kIndexingLimits : kPlainLimits;
+  return trips <= limits.trips && tally_.size - first.size <= limits.growth &&
+         tally_.steps - first.steps <= limits.growth * kStepsPerInstruction && tally_.steps < kMaxInstructions / 8;
+}
+
+bool UnrollPlan::has_continue(Value loop) const {
+  const Range body = function_.body(loop);
+  for (Value value = body.first; value < body.last; value = next(value)) {
+    const Inst& inst = function_[value];
+    if (inst.op == Op::Scope && inst.get<ScopeKind>(field::kScopeKind) == ScopeKind::LoopBody) return true;
+    if (inst.op == Op::Loop) value = function_.end_of(value);
+  }
+  return false;
+}
+
+void UnrollPlan::take_edge(Value join, uint32_t edge) {
+  const Range phis = function_.phis(join);
+  incoming_.clear();
+  for (Value phi : phis) incoming_.push_back(facts_[function_.arg(phi, edge)]);
+  for (Value phi : phis) facts_[phi] = incoming_[index(phi) - index(phis.first)];
+}
+
+void UnrollPlan::forget_phis(Value join) {
+  for (Value phi : function_.phis(join)) facts_[phi].known = false;
+}
+
+}  // namespace kiln::opt

@@ -1,0 +1,64 @@
+// Decides which loops to unroll, by trying: it runs a loop trip by trip on the values that are constant, as the builder
+// will when it copies the body, until the end of the body can no longer be reached or a limit is passed. So any counter
+// that arithmetic can step and test is understood, also one that depends on an outer counter, and what folds away is
+// not counted towards the size.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "ir/function.h"
+#include "ir/liveness.h"
+
+namespace kiln::opt {
+
+class UnrollPlan {
+ public:
+  /// `simplifies` says whether the builder will know that `false && x` is false.
+  UnrollPlan(const ir::Function& function, const ir::Liveness& live, bool simplifies);
+
+  [[nodiscard]] bool has_work() const { return has_work_; }
+  /// At most how often the body must be copied, or 0 if the loop stays.
+  [[nodiscard]] uint32_t copies(ir::Value loop) const { return facts_[loop].stays ? 0 : facts_[loop].copies; }
+
+ private:
+  struct Fact {
+    uint64_t bits = 0;
+    uint16_t copies = 0;  // Of a loop.
+    bool known = false;   // Whether `bits` holds the value, in the trip that is being run.
+    bool stays = false;   // A loop that failed its trial once.
+    bool left = false;    // A scope that a break has left.
+  };
+  /// Running totals. A trial looks at how much they grow.
+  struct Tally {
+    uint64_t size = 0;
+    uint64_t steps = 0;
+    uint32_t decisions = 0;      // Tests that were constant.
+    uint32_t fixed_indices = 0;  // Accesses to variables whose index became constant.
+    uint32_t kept_loops = 0;
+  };
+
+  // These return whether the end is reached.
+  bool run(ir::Range range);
+  bool run_if(ir::Value branch);
+  bool run_scope(ir::Value scope);
+
+  void run_loop(ir::Value loop);
+  void run_instruction(ir::Value value);
+  bool fold(ir::Value value);
+  bool try_unrolling(ir::Value loop);
+  [[nodiscard]] bool is_within_limits(ir::Value loop, uint32_t trips, const Tally& start, const Tally& first) const;
+  [[nodiscard]] bool has_continue(ir::Value loop) const;
+  void take_edge(ir::Value join, uint32_t edge);
+  void forget_phis(ir::Value join);
+
+  const ir::Function& function_;
+  const ir::Liveness& live_;
+  const bool simplifies_;
+  ir::PerValue<Fact> facts_;
+  std::vector<Fact> incoming_;
+  Tally tally_;
+  bool has_work_ = false;
+};
+
+}  // namespace kiln::opt
