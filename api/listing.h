@@ -1,0 +1,14 @@
+// A pipeline as assembly text.
+#pragma once
+
+#include <string>
+
+#include "isa/object/pipeline.h"
+
+namespace kiln::api {
+
+/// Text from which llvm-mc makes the pipeline's .text, constant data and padding included. Its first line gives the
+/// command. Throws Error for an unknown target.
+std::string assembly_listing(const object::Pipeline& pipeline);
+
+}  // namespace kiln::api

@@ -1,0 +1,22 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(SPIRV-Headers REQUIRED)
+find_package(Vulkan REQUIRED)
+
+# State files name formats as Vulkan's header does.
+file(STRINGS ${Vulkan_INCLUDE_DIR}/vulkan/vulkan_core.h formats REGEX "^ +VK_FORMAT_[A-Za-z0-9_]+ = [0-9]+,$")
+list(TRANSFORM formats REPLACE "^ +VK_FORMAT_([^ ]+) = ([0-9]+),$" "{\"\\1\", \\2},")
+list(JOIN formats "\n" formats)
+file(CONFIGURE OUTPUT format_names.inc CONTENT "${formats}\n")
+
+kiln_library(kiln_cli
+  SOURCES arguments.cpp build.cpp files.cpp job.cpp json.cpp load.cpp module_outline.cpp process.cpp shader_file.cpp
+          specialization.cpp state_file.cpp statistics.cpp status.cpp worker.cpp
+  LINK kiln_core kiln_frontend)
+target_link_libraries(kiln_cli PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json SPIRV-Headers::SPIRV-Headers)
+target_include_directories(kiln_cli PRIVATE ${PROJECT_BINARY_DIR})
+# These two libraries are slow to optimise, and little of the program's time is theirs.
+set_source_files_properties(arguments.cpp json.cpp PROPERTIES COMPILE_OPTIONS -O1)
+
+add_executable(kiln main.cpp)
+target_link_libraries(kiln PRIVATE kiln_cli)

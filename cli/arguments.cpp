@@ -1,0 +1,265 @@
+#include "cli/arguments.h"
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <filesystem>
+#include <thread>
+
+#include "api/kiln.h"
+#include "api/spelling.h"
+#include "cli/shader_file.h"
+#include "cli/specialization.h"
+
+namespace kiln::cli {
+namespace {
+
+constexpr unsigned kMaxThreads = 1024;
+
+using Handler = std::function<void(const std::string&)>;
+
+/// An option with one value, which may be given many times.
+CLI::Option* add_handler(CLI::App& app, std::string_view name, std::string_view value_name, std::string_view help,
+                         const Handler& handler) {
+  const auto handle_each = [handler](const CLI::results_t& values) {
+    std::ranges::for_each(values, handler);
+    return true;
+  };
+  return app.add_option(std::string(name), CLI::callback_t(handle_each), std::string(help))
+      ->type_name(std::string(value_name))
+      ->take_all();
+}
+
+CLI::Option* add_text(CLI::App& app, std::string_view name, std::string_view value_name, std::string_view help,
+                      std::string& text) {
+  return add_handler(app, name, value_name, help, [&text, name](const std::string& value) {
+    if (value.empty()) bad_input(fmt::format("{} is empty", name));
+    text = value;
+  });
+}
+
+CLI::Option* add_list(CLI::App& app, std::string_view name, std::string_view value_name, std::string_view help,
+                      std::vector<std::string>& list) {
+  return add_handler(app, name, value_name, help, [&list](const std::string& value) { list.push_back(value); });
+}
+
+void add_flag(CLI::App& app, std::string_view name, std::string_view help, const std::function<void()>& handler) {
+  app.add_flag_callback(std::string(name), handler, std::string(help));
+}
+
+CLI::App& add_command(CLI::App& app, Arguments& arguments, Command command, const char* name, const char* help) {
+  return *app.add_subcommand(name, help)->callback([&arguments, command] { arguments.command = command; });
+}
+
+CLI::Option* add_input(CLI::App& app, Arguments& arguments, std::string_view name, std::string_view help) {
+  return add_list(app, name, "", help, arguments.inputs)->required();
+}
+
+void set_environment(Arguments& arguments, const std::string& name) {
+  const auto environment = frontend::parse_environment(name);
+  if (!environment)
+    bad_input(fmt::format("--target-env takes vulkan1.0 to vulkan1.3 or spv1.0 to spv1.6, not '{}'", name));
+  arguments.glsl.environment = *environment;
+  arguments.assembly_version = environment->spirv_minor;
+}
+
+void add_specialization(Arguments& arguments, const std::string& text) {
+  const api::Specialization value = parse_specialization(text);
+  std::erase_if(arguments.specializations, [&](const api::Specialization& other) { return other.id == value.id; });
+  arguments.specializations.push_back(value);
+}
+
+void add_shader_options(CLI::App& app, Arguments& arguments) {
+  app.option_defaults()->group("Shaders");
+  add_list(app, "-D", "NAME[=VALUE]", "Define a GLSL macro", arguments.glsl.defines);
+  add_list(app, "-I", "DIR", "Look for GLSL includes here", arguments.glsl.include_folders);
+  add_handler(app, "--stage", "STAGE", "vert, tesc, tese, geom, frag or comp, where a file's name does not say",
+              [&](const std::string& name) {
+                arguments.stage = find_stage(name);
+                if (!arguments.stage) bad_input(api::unknown_name("stage", name, kStageNames));
+              });
+  add_text(app, "--entry", "NAME", "The entry point, in SPIR-V that has several", arguments.entry_point);
+  add_handler(app, "--spec", "ID=VALUE", "Set a specialization constant",
+              [&](const std::string& text) { add_specialization(arguments, text); });
+  add_text(app, "--state", "FILE.json", "Pipeline state; what it leaves out is inferred", arguments.state_file);
+  add_handler(app, "--target-env", "ENV", "vulkan1.0 to vulkan1.3 (the default), or spv1.0 to spv1.6",
+              [&](const std::string& name) { set_environment(arguments, name); });
+  add_flag(app, "-g", "Keep debug information in the SPIR-V; the code is the same",
+           [&] { arguments.glsl.debug_info = true; });
+  add_flag(app, "--no-validate", "Do not run the SPIR-V validator", [&] { arguments.validate = false; });
+}
+
+void add_back_end_options(CLI::App& app, Arguments& arguments) {
+  app.option_defaults()->group("Code");
+  for (const api::OptionSpelling& spelling : api::option_spellings()) {
+    const auto apply = [&](const std::string& value) { spelling.apply(arguments.options, value); };
+    if (spelling.name == "--target") {
+      add_list(app, spelling.name, spelling.value_name, spelling.help, arguments.targets)->delimiter(',');
+    } else if (spelling.value_name.empty()) {
+      add_flag(app, spelling.name, spelling.help, [apply] { apply(""); });
+    } else {
+      add_handler(app, spelling.name, spelling.value_name, spelling.help, apply);
+    }
+  }
+}
+
+void add_build_options(CLI::App& app, Arguments& arguments) {
+  add_text(app, "--stats", "FILE", "Write a JSON line for each pipeline and target", arguments.statistics_file);
+  add_flag(app, "--MD", "Or -MD: write a Make rule beside each output, as OUTPUT.d",
+           [&] { arguments.write_dependencies = true; });
+  add_text(app, "--MF", "FILE", "Or -MF: write the Make rules to this file", arguments.dependency_file);
+  add_shader_options(app, arguments);
+  add_back_end_options(app, arguments);
+}
+
+void add_compile(CLI::App& app, Arguments& arguments) {
+  CLI::App& compile = add_command(app, arguments, Command::Compile, "compile", "Compile one pipeline from its stages");
+  add_input(compile, arguments, "FILE", "x.vert, x.vert.glsl, x.spv or x.spvasm; - is standard input")
+      ->expected(1, -1)
+      ->allow_extra_args();
+  add_text(compile, "-o", "FILE", "The ELF file; - is standard output", arguments.output);
+  add_flag(compile, "-S", "Write assembly, by default to standard output", [&] { arguments.assembly = true; });
+  add_build_options(compile, arguments);
+}
+
+void add_bake(CLI::App& app, Arguments& arguments) {
+  CLI::App& bake = add_command(app, arguments, Command::Bake, "bake", "Compile every pipeline in a folder");
+  add_input(bake, arguments, "DIR", "Files that share a path and a name are one pipeline");
+  add_text(bake, "-o", "OUT", "Write OUT/<target>/<name>.elf", arguments.output)->required();
+  arguments.threads = std::max(std::thread::hardware_concurrency(), 1U);
+  bake.add_option("-j,--jobs", arguments.threads, "Threads (default: one for each processor)")
+      ->check(CLI::Range(1U, kMaxThreads).description(""))
+      ->type_name("N")
+      ->take_last();
+  add_flag(bake, "--prefer-spirv", "Of x.frag and x.frag.spv, take the SPIR-V", [&] { arguments.prefer_spirv = true; });
+  add_flag(bake, "-q,--quiet", "Print no table", [&] { arguments.quiet = true; });
+  add_build_options(bake, arguments);
+}
+
+CLI::App& add_filter(CLI::App& app, Arguments& arguments, Command command, const char* name, const char* help) {
+  CLI::App& filter = add_command(app, arguments, command, name, help);
+  add_input(filter, arguments, "FILE", "The input; - is standard input");
+  add_text(filter, "-o", "FILE", "Write here, not to standard output", arguments.output);
+  return filter;
+}
+
+void add_commands(CLI::App& app, Arguments& arguments) {
+  add_compile(app, arguments);
+  add_bake(app, arguments);
+  add_filter(app, arguments, Command::Disassemble, "disasm", "Print an ELF file's code, in LLVM's syntax");
+  add_filter(app, arguments, Command::Inspect, "inspect", "Print an ELF file's metadata as JSON");
+  CLI::App& optimize = add_filter(app, arguments, Command::Optimize, "opt", "Run passes on IR text");
+  add_list(optimize, "--pass", "NAME", "The passes, in order", arguments.passes)
+      ->expected(1, -1)
+      ->allow_extra_args()
+      ->delimiter(',');
+}
+
+/// A slip of the hand must not cost a source file. Only `opt` may rewrite its input.
+void check_overwrites(const Arguments& arguments) {
+  if (arguments.command == Command::Optimize) return;
+  std::vector<std::string> inputs = arguments.inputs;
+  inputs.push_back(arguments.state_file);
+  std::vector<std::filesystem::path> earlier_outputs;
+  for (const std::string& output : {arguments.output, arguments.statistics_file, arguments.dependency_file}) {
+    if (output.empty() || output == "-" || output.starts_with("/dev/")) continue;
+    std::error_code ignored;
+    const auto is_output = [&](const std::string& input) {
+      return std::filesystem::equivalent(input, output, ignored);
+    };
+    if (std::filesystem::is_regular_file(output, ignored) && std::ranges::any_of(inputs, is_output)) {
+      bad_input(fmt::format("the output {} is also an input", output));
+    }
+    const std::filesystem::path path = std::filesystem::absolute(output, ignored).lexically_normal();
+    if (std::ranges::count(earlier_outputs, path) != 0) bad_input(fmt::format("two outputs are both {}", output));
+    earlier_outputs.push_back(path);
+  }
+}
+
+/// What no single option can tell.
+void check_arguments(Arguments& arguments) {
+  if (arguments.targets.empty()) arguments.targets = {arguments.options.target};
+  std::ranges::sort(arguments.targets);
+  arguments.targets.erase(std::unique(arguments.targets.begin(), arguments.targets.end()), arguments.targets.end());
+  for (const std::string& target : arguments.targets) {
+    arguments.options.target = target;
+    api::check_options(arguments.options);
+  }
+  for (const std::string& pass : arguments.passes) api::find_pass(pass);
+
+  if (arguments.output.empty()) {
+    if (arguments.command == Command::Compile && !arguments.assembly) bad_input("-o is required, unless -S is given");
+    arguments.output = "-";
+  }
+  const bool baking = arguments.command == Command::Bake;
+  const bool to_standard_output = arguments.output == "-";
+  if (arguments.command != Command::Compile && arguments.inputs.size() > 1) bad_input("there is more than one input");
+  if (!baking && arguments.targets.size() > 1) bad_input("compile takes one --target; bake takes several");
+  if (baking && to_standard_output) bad_input("bake writes a folder, so -o cannot be standard output");
+  if (to_standard_output && arguments.statistics_file == "-") bad_input("-o and --stats cannot share standard output");
+  if (to_standard_output && (arguments.write_dependencies || !arguments.dependency_file.empty())) {
+    bad_input("-MD and -MF need a file to make a rule for: name it with -o");
+  }
+}
+
+/// In reverse, as CLI11 wants them. It has no long options with one dash, which compilers spell -MD and -MF with.
+std::vector<std::string> respell(int count, const char* const* words) {
+  std::vector<std::string> respelled;
+  for (int i = count - 1; i > 0; --i) {
+    const std::string word = words[i];
+    if (word == "-MD" || word == "-MF") {
+      respelled.push_back("-" + word);
+    } else {
+      respelled.push_back(word.starts_with("-MF") ? "--MF=" + word.substr(3) : word);
+    }
+  }
+  return respelled;
+}
+
+/// CLI11 would only say that a word was not expected, or complain of what is missing because of it.
+std::string explain(const CLI::App& app, const CLI::ParseError& error) {
+  const std::vector<std::string> unknown = app.remaining(true);
+  if (unknown.empty()) return error.what();
+  std::vector<std::string> names;
+  if (app.get_subcommands().empty()) {
+    for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+  } else if (unknown.front().starts_with('-')) {
+    for (const CLI::Option* option : app.get_subcommands().front()->get_options()) names.push_back(option->get_name());
+  } else {
+    return error.what();
+  }
+  return api::unknown_name(app.get_subcommands().empty() ? "command" : "option", unknown.front(),
+                           std::vector<std::string_view>(names.begin(), names.end()));
+}
+
+Status report_usage(const CLI::App& app, std::string_view cause) {
+  const std::string command = app.get_subcommands().empty() ? "" : app.get_subcommands().front()->get_name() + " ";
+  std::fputs(fmt::format("kiln: error: {}\nSee `kiln {}--help`.\n", cause, command).c_str(), stderr);
+  return Status::BadUsage;
+}
+
+}  // namespace
+
+std::optional<Status> parse_arguments(int count, const char* const* words, Arguments& arguments) {
+  CLI::App app("Compiles GLSL and SPIR-V to AMD GPU machine code.", "kiln");
+  app.set_version_flag("--version", fmt::format("kiln {}", kiln_version()), "Print the version and exit");
+  app.require_subcommand(1);
+  app.footer("Exit status: 0 success, 1 a bad or unsupported input, 2 bad usage, 70 a fault of Kiln's own.");
+  add_commands(app, arguments);
+  try {
+    app.parse(respell(count, words));
+    check_arguments(arguments);
+    check_overwrites(arguments);
+    return std::nullopt;
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return Status::Success;
+  } catch (const CLI::ParseError& error) {
+    return report_usage(app, explain(app, error));
+  } catch (const Error& error) {
+    return report_usage(app, error.what());
+  }
+}
+
+}  // namespace kiln::cli

@@ -1,0 +1,75 @@
+// The kiln program: its commands.
+
+#include <charconv>
+
+#include "api/listing.h"
+#include "api/pipeline.h"
+#include "cli/arguments.h"
+#include "cli/build.h"
+#include "cli/files.h"
+#include "cli/process.h"
+#include "frontend/source.h"
+#include "isa/object/elf.h"
+
+namespace kiln::cli {
+namespace {
+
+object::Pipeline read_pipeline(const std::string& path) {
+  const std::string bytes = read_input(path);
+  object::ReadResult read = object::read_elf({reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()});
+  if (!read.pipeline) bad_input(read.error);
+  return std::move(*read.pipeline);
+}
+
+std::string optimize_text(const std::string& path, std::span<const std::string> passes) {
+  const std::string name = input_name(path);
+  const std::string text = frontend::decode_text(read_input(path), name);
+  try {
+    return api::run_passes(text, passes);
+  } catch (const Error& error) {
+    const std::string_view message = error.what();
+    size_t line = 0;
+    const std::string_view rest = std::from_chars(message.data(), message.data() + message.size(), line).ptr;
+    if (line == 0 || !rest.starts_with(": ") || error.kind() == ErrorKind::Internal) throw;
+    frontend::fail({name, line, text}, rest.substr(2));
+  }
+}
+
+/// The output of a command that turns one file into text.
+std::string filter(const Arguments& arguments) {
+  const std::string& input = arguments.inputs.front();
+  if (arguments.command == Command::Optimize) return optimize_text(input, arguments.passes);
+  const object::Pipeline pipeline = read_pipeline(input);
+  std::string text =
+      arguments.command == Command::Inspect ? object::metadata_json(pipeline) : api::assembly_listing(pipeline);
+  return text.ends_with('\n') ? text : text + "\n";
+}
+
+Status run(const Arguments& arguments) {
+  if (arguments.command == Command::Compile) return build(std::array{job_from_files(arguments.inputs)}, arguments);
+  if (arguments.command == Command::Bake) {
+    return build(jobs_in_folder(arguments.inputs.front(), arguments.prefer_spirv), arguments);
+  }
+  write_output(arguments.output, filter(arguments));
+  return Status::Success;
+}
+
+Status run(int count, const char* const* words) {
+  Arguments arguments;
+  try {
+    const std::optional<Status> finished = parse_arguments(count, words, arguments);
+    return finished ? *finished : run(arguments);
+  } catch (...) {
+    const Failure failure = current_failure(arguments.inputs.empty() ? "kiln" : input_name(arguments.inputs.front()));
+    print_diagnostic(failure.message + "\n");
+    return failure.status;
+  }
+}
+
+}  // namespace
+}  // namespace kiln::cli
+
+int main(int count, char** words) {
+  kiln::cli::prepare_process();
+  return static_cast<int>(kiln::cli::run(count, words));
+}

@@ -1,0 +1,29 @@
+// What the program asks of the operating system and the C library, and what it says if it crashes.
+#pragma once
+
+#include <memory>
+#include <string>
+
+namespace kiln::cli {
+
+/// Call once, before any thread starts. From then on a crash prints a message, and exits as an internal error.
+void prepare_process();
+
+/// While it lives, a crash on this thread names this subject.
+class CrashSubject {
+ public:
+  explicit CrashSubject(const std::string& subject);
+  ~CrashSubject();
+};
+
+/// While it lives, this thread can report even an overflow of its stack.
+class CrashStack {
+ public:
+  CrashStack();
+  ~CrashStack();
+
+ private:
+  std::unique_ptr<char[]> memory_;
+};
+
+}  // namespace kiln::cli

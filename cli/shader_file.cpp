@@ -1,0 +1,60 @@
+#include "cli/shader_file.h"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+namespace kiln::cli {
+namespace {
+
+constexpr std::array<std::string_view, kStageNames.size()> kLongStageNames = {"vertex",   "tesscontrol", "tesseval",
+                                                                              "geometry", "fragment",    "compute"};
+
+struct ForeignStage {
+  std::string_view extension;
+  std::string_view description;
+};
+
+constexpr std::array<ForeignStage, 8> kForeignStages = {{{"mesh", "a mesh shader"},
+                                                         {"task", "a task shader"},
+                                                         {"rgen", "ray tracing"},
+                                                         {"rint", "ray tracing"},
+                                                         {"rahit", "ray tracing"},
+                                                         {"rchit", "ray tracing"},
+                                                         {"rmiss", "ray tracing"},
+                                                         {"rcall", "ray tracing"}}};
+
+/// In lower case, without the dot.
+std::string last_extension(std::string_view path) {
+  const size_t dot = path.find_last_of("./");
+  if (dot == std::string_view::npos || path[dot] == '/') return {};
+  std::string extension(path.substr(dot + 1));
+  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return extension;
+}
+
+}  // namespace
+
+std::optional<Stage> find_stage(std::string_view name) {
+  for (size_t i = 0; i < kStageNames.size(); ++i) {
+    if (name == kStageNames[i] || name == kLongStageNames[i]) return static_cast<Stage>(i);
+  }
+  return std::nullopt;
+}
+
+ShaderFile classify(std::string path) {
+  ShaderFile file{std::move(path)};
+  std::string extension = last_extension(file.path);
+  if (extension == "spv" || extension == "spvasm" || extension == "glsl") {
+    if (extension != "glsl") file.language = extension == "spv" ? Language::Binary : Language::Assembly;
+    file.extension_size = extension.size() + 1;
+    extension = last_extension(file.stem());
+  }
+  if (std::ranges::count(kStageNames, extension) != 0) file.stage = find_stage(extension);
+  const auto* foreign = std::ranges::find(kForeignStages, extension, &ForeignStage::extension);
+  if (foreign != kForeignStages.end()) file.unsupported = foreign->description;
+  if (file.stage || !file.unsupported.empty()) file.extension_size += extension.size() + 1;
+  return file;
+}
+
+}  // namespace kiln::cli

@@ -1,0 +1,174 @@
+#include "cli/state_file.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "api/check_state.h"
+#include "api/spelling.h"
+#include "cli/json.h"
+#include "frontend/source.h"
+#include "ir/diagnostic.h"
+
+namespace kiln::cli {
+namespace {
+
+constexpr uint32_t kVersion = 1;
+
+struct NamedFormat {
+  std::string_view name;
+  uint32_t number;
+};
+
+constexpr NamedFormat kFormats[] = {
+#include "cli/format_names.inc"
+};
+
+// In the order of their enumerations.
+constexpr std::array<std::string_view, 11> kDescriptorTypes = {"sampler",
+                                                               "combined_image_sampler",
+                                                               "sampled_image",
+                                                               "storage_image",
+                                                               "uniform_texel_buffer",
+                                                               "storage_texel_buffer",
+                                                               "uniform_buffer",
+                                                               "storage_buffer",
+                                                               "uniform_buffer_dynamic",
+                                                               "storage_buffer_dynamic",
+                                                               "input_attachment"};
+constexpr std::array<std::string_view, 3> kTopologies = {"points", "lines", "triangles"};
+
+void read_optional(const JsonValue& object, std::string_view key, uint32_t& number) {
+  if (const JsonValue* value = object.find(key)) number = value->number();
+}
+
+void read_optional(const JsonValue& object, std::string_view key, bool& flag) {
+  if (const JsonValue* value = object.find(key)) flag = value->boolean();
+}
+
+template <class Element>
+std::vector<Element> read_list(const JsonValue& list, Element read(const JsonValue&)) {
+  std::vector<Element> elements;
+  for (const JsonValue& value : list.elements()) elements.push_back(read(value));
+  return elements;
+}
+
+Format read_format(const JsonValue& value) {
+  constexpr std::string_view kPrefix = "VK_FORMAT_";
+  std::string_view name = value.string();
+  if (name.starts_with(kPrefix)) name.remove_prefix(kPrefix.size());
+  const auto* format = std::ranges::find(kFormats, name, &NamedFormat::name);
+  if (format == std::end(kFormats)) value.fail(api::unknown_name("format", name, api::names_of(kFormats)));
+  return Format{format->number};
+}
+
+DescriptorPlacement read_placement(const JsonValue& value) {
+  value.allow_keys({"offset", "stride", "sampler_offset"});
+  DescriptorPlacement placement{value.at("offset").number(), value.at("stride").number()};
+  read_optional(value, "sampler_offset", placement.sampler_offset);
+  return placement;
+}
+
+DescriptorBinding read_binding(const JsonValue& value) {
+  value.allow_keys({"set", "binding", "type", "count", "placement"});
+  DescriptorBinding binding;
+  read_optional(value, "set", binding.set);
+  binding.binding = value.at("binding").number();
+  binding.type = static_cast<DescriptorType>(value.at("type").choice("descriptor type", kDescriptorTypes));
+  read_optional(value, "count", binding.count);
+  if (const JsonValue* placement = value.find("placement")) {
+    binding.placement = read_placement(*placement);
+    if (binding.type == DescriptorType::CombinedImageSampler && placement->find("sampler_offset") == nullptr) {
+      placement->fail("a combined image sampler needs a 'sampler_offset'");
+    }
+  }
+  return binding;
+}
+
+PipelineLayout read_layout(const JsonValue& value) {
+  value.allow_keys({"bindings", "push_constant_bytes"});
+  PipelineLayout layout;
+  if (const JsonValue* bindings = value.find("bindings")) layout.bindings = read_list(*bindings, read_binding);
+  read_optional(value, "push_constant_bytes", layout.push_constant_bytes);
+  return layout;
+}
+
+VertexAttribute read_attribute(const JsonValue& value) {
+  value.allow_keys({"location", "binding", "format", "offset", "per_instance"});
+  VertexAttribute attribute;
+  attribute.location = value.at("location").number();
+  read_optional(value, "binding", attribute.binding);
+  attribute.format = read_format(value.at("format"));
+  read_optional(value, "offset", attribute.offset);
+  read_optional(value, "per_instance", attribute.per_instance);
+  return attribute;
+}
+
+uint8_t read_write_mask(const JsonValue& value) {
+  uint8_t mask = 0;
+  for (const char letter : value.string()) {
+    const size_t channel = std::string_view("rgbaRGBA").find(letter);
+    if (channel == std::string_view::npos) value.fail("a write mask is made of the letters r, g, b and a");
+    mask |= 1U << channel % 4;
+  }
+  return mask;
+}
+
+ColorTarget read_color_target(const JsonValue& value) {
+  ColorTarget target;
+  if (value.is_null()) return target;
+  value.allow_keys({"format", "write_mask", "blend"});
+  target.format = read_format(value.at("format"));
+  if (const JsonValue* mask = value.find("write_mask")) target.write_mask = read_write_mask(*mask);
+  read_optional(value, "blend", target.blend);
+  return target;
+}
+
+/// Reads one key into the state and checks the result, so that a broken rule is laid at that key's door.
+void read_part(const JsonValue& root, std::string_view key, PipelineState& state, auto read) {
+  const JsonValue* value = root.find(key);
+  if (value == nullptr) return;
+  read(*value);
+  try {
+    api::check_state(state);
+  } catch (const Error& error) {
+    value->fail(error.what());
+  }
+}
+
+PipelineState read_state(const JsonValue& root) {
+  // A newer file's version explains more than its unknown keys do.
+  if (const JsonValue* version = root.find("version"); version != nullptr && version->number() != kVersion) {
+    version->fail(fmt::format("this Kiln reads version {}, not {}", kVersion, version->number()));
+  }
+  root.allow_keys({"version", "layout", "vertex_attributes", "color_targets", "topology", "samples", "sample_shading",
+                   "alpha_to_coverage", "dual_source_blend", "pointer_high"});
+  if (root.find("version") == nullptr)
+    root.fail(fmt::format("the key 'version' is missing; add \"version\": {}", kVersion));
+
+  using Value = const JsonValue&;
+  PipelineState state;
+  read_part(root, "layout", state, [&](Value value) { state.layout = read_layout(value); });
+  read_part(root, "vertex_attributes", state,
+            [&](Value value) { state.vertex_attributes = read_list(value, read_attribute); });
+  read_part(root, "color_targets", state,
+            [&](Value value) { state.color_targets = read_list(value, read_color_target); });
+  read_part(root, "samples", state, [&](Value value) { state.samples = value.number(); });
+  read_part(root, "topology", state,
+            [&](Value value) { state.topology = static_cast<Topology>(value.choice("topology", kTopologies)); });
+  read_optional(root, "sample_shading", state.sample_shading);
+  read_optional(root, "alpha_to_coverage", state.alpha_to_coverage);
+  read_optional(root, "dual_source_blend", state.dual_source_blend);
+  read_optional(root, "pointer_high", state.pointer_high);
+  return state;
+}
+
+}  // namespace
+
+PipelineState parse_state(std::string_view bytes, const std::string& name) {
+  const JsonFile file{name, frontend::decode_text(bytes, name)};
+  return read_state(JsonValue::parse(file));
+}
+
+}  // namespace kiln::cli

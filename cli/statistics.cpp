@@ -1,0 +1,117 @@
+#include "cli/statistics.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "cli/json.h"
+
+namespace kiln::cli {
+namespace {
+
+using Source = const object::Executable&;
+
+struct Figure {
+  std::string_view key;
+  std::string_view heading;  // Empty if the table leaves it out.
+  uint32_t (*read)(Source);
+};
+
+constexpr std::array<Figure, 14> kFigures = {{
+    {"wave", "wave", [](Source from) { return from.wave_size; }},
+    {"instructions", "instructions", [](Source from) { return from.statistics.instructions; }},
+    {"code_bytes", "bytes", [](Source from) { return static_cast<uint32_t>(4 * from.code.size()); }},
+    {"cycles", "cycles", [](Source from) { return from.statistics.cycles; }},
+    {"sgprs", "SGPRs", [](Source from) { return from.sgprs; }},
+    {"vgprs", "VGPRs", [](Source from) { return from.vgprs; }},
+    {"spilled_sgprs", "", [](Source from) { return from.statistics.spilled_sgprs; }},
+    {"spilled_vgprs", "", [](Source from) { return from.statistics.spilled_vgprs; }},
+    {"spills", "spills", [](Source from) { return from.statistics.spills; }},
+    {"fills", "fills", [](Source from) { return from.statistics.fills; }},
+    {"scratch_bytes", "scratch", [](Source from) { return from.scratch_bytes; }},
+    {"lds_bytes", "LDS", [](Source from) { return from.lds_bytes; }},
+    {"max_waves", "waves", [](Source from) { return from.statistics.max_waves; }},
+    {"wait_states", "", [](Source from) { return from.statistics.wait_states; }},
+}};
+
+/// By HardwareStage.
+constexpr std::array<std::string_view, 5> kStageHeadings = {"hs", "gs", "vs", "ps", "cs"};
+
+template <class... Values>
+void append(std::string& text, fmt::format_string<Values...> format, Values&&... values) {
+  fmt::format_to(std::back_inserter(text), format, std::forward<Values>(values)...);
+}
+
+void append_json(std::string& text, const ExecutableFigures& executable) {
+  append(text, R"({{"symbol": "{}")", object::symbol_name(executable.stage));
+  for (size_t i = 0; i < kFigures.size(); ++i) append(text, R"(, "{}": {})", kFigures[i].key, executable.values[i]);
+  text += '}';
+}
+
+void append_json(std::string& text, const Outcome& outcome) {
+  append(text, R"({{"pipeline": {}, "target": "{}", )", json_string(outcome.pipeline), outcome.target);
+  if (outcome.failed()) {
+    append(text, "\"error\": {}}}\n", json_string(outcome.failure.message));
+    return;
+  }
+  append(text, R"("compile_us": {}, "executables": [)", (outcome.compile_nanoseconds + 999) / 1000);
+  for (const ExecutableFigures& executable : outcome.executables) {
+    if (&executable != outcome.executables.data()) text += ", ";
+    append_json(text, executable);
+  }
+  text += "]}\n";
+}
+
+void append_cells(std::string& text, auto cell) {
+  constexpr size_t kMinWidth = 6;
+  for (size_t i = 0; i < kFigures.size(); ++i) {
+    const std::string_view heading = kFigures[i].heading;
+    if (!heading.empty()) append(text, " {:>{}}", cell(i), std::max(heading.size(), kMinWidth));
+  }
+  text += '\n';
+}
+
+}  // namespace
+
+ExecutableFigures figures_of(const object::Executable& executable) {
+  ExecutableFigures figures{executable.stage, std::vector<uint32_t>(kFigures.size())};
+  for (size_t i = 0; i < kFigures.size(); ++i) figures.values[i] = kFigures[i].read(executable);
+  return figures;
+}
+
+std::string json_lines(std::span<const Outcome> outcomes) {
+  std::string text;
+  for (const Outcome& outcome : outcomes) append_json(text, outcome);
+  return text;
+}
+
+std::string statistics_table(std::span<const Outcome> outcomes) {
+  size_t name_width = std::string_view("pipeline").size();
+  for (const Outcome& outcome : outcomes) name_width = std::max(name_width, outcome.pipeline.size());
+  std::string text;
+  const auto start_row = [&](std::string_view pipeline, std::string_view target, std::string_view stage) {
+    append(text, "{:{}}  {:7}  {:5}", pipeline, name_width, target, stage);
+  };
+
+  start_row("pipeline", "target", "stage");
+  append_cells(text, [](size_t i) { return kFigures[i].heading; });
+  size_t failures = 0;
+  uint64_t nanoseconds = 0;
+  for (const Outcome& outcome : outcomes) {
+    nanoseconds += outcome.compile_nanoseconds;
+    if (outcome.failed()) {
+      ++failures;
+      start_row(outcome.pipeline, outcome.target, "failed\n");
+    }
+    for (const ExecutableFigures& executable : outcome.executables) {
+      start_row(outcome.pipeline, outcome.target, kStageHeadings[static_cast<size_t>(executable.stage)]);
+      append_cells(text, [&](size_t i) { return executable.values[i]; });
+    }
+  }
+  append(text, "{} compiled, {} failed; {:.1f} ms from SPIR-V to ELF\n", outcomes.size() - failures, failures,
+         static_cast<double>(nanoseconds) / 1e6);
+  return text;
+}
+
+}  // namespace kiln::cli
