@@ -12,3 +12,8 @@ kiln_library(kiln_opt
     variable_plan.cpp
     variables_to_ssa.cpp
   LINK kiln_ir)
+
+if(KILN_TESTS)
+  kiln_library(kiln_pass_test SOURCES tests/pass_test.cpp LINK kiln_opt GTest::gtest)
+  target_compile_options(kiln_pass_test PRIVATE -O0)
+endif()
