@@ -1,0 +1,28 @@
+find_package(CLI11 REQUIRED)
+find_package(PNG REQUIRED)
+find_package(SPIRV-Headers REQUIRED)
+find_package(SPIRV-Tools REQUIRED CONFIG)
+find_package(SPIRV-Tools-opt REQUIRED CONFIG)
+find_package(Vulkan REQUIRED)
+
+kiln_library(kiln_cts
+  SOURCES
+    harness/cases.cpp harness/report.cpp harness/workers.cpp
+    run/bindings.cpp run/checks.cpp run/device.cpp run/execute.cpp run/features.cpp run/pipelines.cpp
+    run/resources.cpp run/shaders.cpp run/targets.cpp
+    script/amber_buffers.cpp script/amber_commands.cpp script/amber_pipelines.cpp script/amber_script.cpp
+    script/data_types.cpp script/enumerants.cpp script/formats.cpp script/library_reader.cpp script/library_script.cpp
+    script/png.cpp script/script.cpp script/tokens.cpp script/vk_commands.cpp script/vk_script.cpp
+  LINK kiln_frontend fmt::fmt PNG::PNG SPIRV-Headers::SPIRV-Headers SPIRV-Tools-opt Vulkan::Vulkan)
+
+add_executable(kiln-cts harness/main.cpp harness/options.cpp)
+target_link_libraries(kiln-cts PRIVATE kiln_cts CLI11::CLI11)
+target_include_directories(kiln-cts PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
+# A run's time goes to glslang and the driver, so these files are built for a quick build.
+target_compile_options(kiln_cts PRIVATE -O1)
+target_compile_options(kiln-cts PRIVATE -O0)
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS lists/undefined-outputs.txt)
+file(READ lists/undefined-outputs.txt undefined_outputs)
+file(CONFIGURE OUTPUT undefined_outputs.inc CONTENT "R\"list(@undefined_outputs@)list\"\n" @ONLY)

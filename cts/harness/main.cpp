@@ -1,0 +1,105 @@
+// kiln-cts: runs test scripts on a Vulkan driver.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <fstream>
+
+#include "cts/harness/options.h"
+#include "cts/harness/report.h"
+#include "cts/harness/workers.h"
+#include "cts/run/execute.h"
+#include "cts/run/shaders.h"
+#include "frontend/source.h"
+#include "ir/diagnostic.h"
+
+namespace kiln::cts {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kUndefinedOutputs =
+#include "undefined_outputs.inc"
+    ;
+
+/// Points the Vulkan loader at one of the build's manifests, which lie above the program's folder.
+void choose_driver(const Options& options) {
+  if (options.driver == "system") return;
+  const fs::path manifest = fs::read_symlink("/proc/self/exe").parent_path().parent_path() /
+                            (options.compiler == "aco" ? "kiln_aco_icd.json" : "kiln_icd.json");
+  if (!fs::exists(manifest)) bad_input(manifest.string() + " is missing: build it, or pass --driver system");
+  setenv("VK_DRIVER_FILES", manifest.c_str(), 1);
+  setenv("VK_ICD_FILENAMES", manifest.c_str(), 1);
+  setenv("VK_LOADER_LAYERS_DISABLE", "~implicit~", 0);
+}
+
+/// Tries the driver once, in a process of its own: one that has started threads cannot fork workers.
+void check_driver(const Options& options) {
+  const auto start = [&](size_t) -> Outcome {
+    Instance instance(options.validate);
+    instance.device({});
+    return {};
+  };
+  run_in_workers({1, 1, std::max(options.timeout, Options().timeout), start, [](size_t, const Outcome& outcome) {
+                    if (outcome.verdict != Verdict::Pass) bad_input(std::string(frontend::trim(outcome.message)));
+                  }});
+}
+
+Annotations read_annotations(const std::string& path, std::string_view built_in) {
+  return path.empty() ? Annotations(built_in, "the built-in list") : Annotations(frontend::read_file(path), path);
+}
+
+std::string picture_prefix(const Options& options, std::string name) {
+  if (options.pictures.empty()) return "";
+  constexpr size_t kLongestName = 160;
+  std::ranges::replace(name, '/', '_');
+  return fs::path(options.pictures) / name.substr(name.size() - std::min(name.size(), kLongestName));
+}
+
+void write_file(const std::string& path, const std::string& text) {
+  if (!path.empty() && !(std::ofstream(path) << text << std::flush)) bad_input("cannot write " + path);
+}
+
+bool run(const Options& options) {
+  const std::vector<Case> cases = find_cases(options.selection);
+  if (cases.empty()) bad_input("no case is selected");
+  if (options.names_only) {
+    for (const Case& selected : cases) fmt::print("{}\n", selected.name);
+    return true;
+  }
+  const Annotations undefined_outputs = read_annotations(options.undefined_outputs, kUndefinedOutputs);
+  Report report(cases, read_annotations(options.known_failures, ""), options.verbose);
+  if (!options.pictures.empty()) fs::create_directories(options.pictures);
+  choose_driver(options);
+  check_driver(options);
+  if (cases.size() > options.jobs) warm_up_compiler();
+
+  std::optional<Instance> instance;  // Each worker makes its own.
+  const auto run_case = [&](size_t index) {
+    if (!instance) instance.emplace(options.validate);
+    const Case& current = cases[index];
+    return execute(*instance, current.load,
+                   {undefined_outputs.reason_for(current.name) != nullptr, picture_prefix(options, current.name)});
+  };
+  run_in_workers({cases.size(), options.jobs, options.timeout, run_case,
+                  [&](size_t index, Outcome outcome) { report.add(index, std::move(outcome)); }});
+
+  const bool is_as_expected = report.finish(options.least_spilling_percent);
+  write_file(options.junit, report.junit());
+  write_file(options.failures_list, report.surprises());
+  return is_as_expected;
+}
+
+}  // namespace
+}  // namespace kiln::cts
+
+int main(int argc, char** argv) {
+  try {
+    const auto parsed = kiln::cts::parse_options(argc, argv);
+    if (const int* status = std::get_if<int>(&parsed)) return *status;
+    return kiln::cts::run(std::get<kiln::cts::Options>(parsed)) ? 0 : 1;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "kiln-cts: %s\n", error.what());
+    return 1;
+  }
+}

@@ -1,0 +1,28 @@
+// The command line of kiln-cts.
+#pragma once
+
+#include "cts/harness/cases.h"
+
+namespace kiln::cts {
+
+struct Options {
+  Selection selection;
+  std::string driver = "kiln";
+  std::string compiler = "kiln";
+  uint32_t jobs = 1;
+  double timeout = 120;
+  bool validate = false;
+  bool verbose = false;
+  bool names_only = false;
+  double least_spilling_percent = 0;
+  std::string known_failures;
+  std::string undefined_outputs;
+  std::string junit;
+  std::string failures_list;
+  std::string pictures;
+};
+
+/// The options, or the status with which to exit after printing help or a complaint.
+std::variant<Options, int> parse_options(int argc, char** argv);
+
+}  // namespace kiln::cts
