@@ -58,6 +58,8 @@ struct FormatInfo {
 /// Null for Invalid and for what the simulator lacks: block-compressed, video and FMASK formats.
 const FormatInfo* find_format(DataFormat format);
 
+/// One channel, from the low `bits` of `raw`, whose other bits are 0.
+uint32_t decode_channel(NumericKind kind, unsigned bits, uint32_t raw);
 /// Channels that the format lacks read as 0, 0, 0, 1.
 Texel decode_texel(const FormatInfo& format, const uint8_t* memory);
 /// Rounds to nearest and clamps to the format's range, integers too.

@@ -55,6 +55,7 @@ struct DepthBias {
 struct RasterState {
   bool discard = false;
   bool depth_clamp = false;  // Clamp depth to the viewport's range instead of clipping at the near and far planes.
+  bool unrestricted_depth = false;  // Without depth_clamp, do not clamp depth to 0..1 either.
   PolygonMode polygon_mode = PolygonMode::Fill;
   bool cull_front = false, cull_back = false;
   bool front_is_clockwise = false;

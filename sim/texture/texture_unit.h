@@ -69,7 +69,8 @@ class TexelMemory {
   ~TexelMemory() = default;
 };
 
-/// Executes all but atomics. A store with an undefined address or channel throws a Fault.
+/// Executes all but atomics. A store throws a Fault for an undefined address, and sets `result.undefined` to the
+/// lanes that stored an undefined channel.
 void execute_image(const ImageInstruction& instruction, const ImageOperands& operands, TexelMemory& memory,
                    ImageResult& result);
 

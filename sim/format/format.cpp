@@ -1,0 +1,217 @@
+#include "sim/format/format.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+#include "sim/format/small_float.h"
+
+namespace kiln::sim {
+namespace {
+
+using enum DataFormat;
+using enum NumericKind;
+
+/// Formats with the same channels and consecutive numbers, whose kinds are consecutive too.
+struct Family {
+  DataFormat first;
+  NumericKind first_kind, last_kind;
+  std::array<uint8_t, 4> bits;
+};
+
+constexpr Family kFamilies[] = {
+    {X8Unorm, Unorm, Sint, {8}},
+    {X16Unorm, Unorm, Float, {16}},
+    {XY8Unorm, Unorm, Sint, {8, 8}},
+    {X32Uint, Uint, Float, {32}},
+    {XY16Unorm, Unorm, Float, {16, 16}},
+    {XY11Z10Float, Float, Float, {11, 11, 10}},
+    {X10YZ11Float, Float, Float, {10, 11, 11}},
+    {X2YZW10Unorm, Unorm, Sint, {2, 10, 10, 10}},
+    {XYZ10W2Unorm, Unorm, Sint, {10, 10, 10, 2}},
+    {XYZW8Unorm, Unorm, Sint, {8, 8, 8, 8}},
+    {XY32Uint, Uint, Float, {32, 32}},
+    {XYZW16Unorm, Unorm, Float, {16, 16, 16, 16}},
+    {XYZ32Uint, Uint, Float, {32, 32, 32}},
+    {XYZW32Uint, Uint, Float, {32, 32, 32, 32}},
+    {X8Srgb, Srgb, Srgb, {8}},
+    {XY8Srgb, Srgb, Srgb, {8, 8}},
+    {XYZW8Srgb, Srgb, Srgb, {8, 8, 8, 8}},
+    {XYZ9E5Float, SharedExponent, SharedExponent, {9, 9, 9}},
+    {X5Y6Z5Unorm, Unorm, Unorm, {5, 6, 5}},
+    {XYZ5W1Unorm, Unorm, Unorm, {5, 5, 5, 1}},
+    {X1YZW5Unorm, Unorm, Unorm, {1, 5, 5, 5}},
+    {XYZW4Unorm, Unorm, Unorm, {4, 4, 4, 4}},
+    {XY4Unorm, Unorm, Unorm, {4, 4}},
+    {X32FloatClamp, Float, Float, {32}},
+    {X24Y8Unorm, Unorm, Unorm, {24, 8}},
+    {X24Y8Uint, Uint, Uint, {24, 8}},
+};
+
+constexpr auto kFormats = [] {
+  std::array<FormatInfo, size_t(X24Y8Uint) + 1> formats = {};
+  for (const Family& family : kFamilies) {
+    FormatInfo info = {.bits = family.bits};
+    unsigned total_bits = 0;
+    for (uint8_t bits : family.bits) {
+      total_bits += bits;
+      info.channels += bits != 0;
+    }
+    info.bytes = uint8_t((total_bits + 7) / 8);
+    for (int i = 0; i <= int(family.last_kind) - int(family.first_kind); ++i) {
+      info.kind = NumericKind(int(family.first_kind) + i);
+      formats[size_t(family.first) + i] = info;
+    }
+  }
+  return formats;
+}();
+
+constexpr uint32_t low_bits(unsigned bits) { return uint32_t((uint64_t{1} << bits) - 1); }
+constexpr int32_t sign_extend(uint32_t value, unsigned bits) { return int32_t(value << (32 - bits)) >> (32 - bits); }
+
+/// NaN becomes 0.
+float clamp_number(float value, float low, float high) { return std::isnan(value) ? 0 : std::clamp(value, low, high); }
+
+float srgb_to_linear(uint32_t encoded) {
+  static const auto kTable = [] {
+    std::array<float, 256> table;
+    for (size_t i = 0; i < table.size(); ++i) {
+      const double value = double(i) / 255;
+      table[i] = float(value <= 0.04045 ? value / 12.92 : std::pow((value + 0.055) / 1.055, 2.4));
+    }
+    return table;
+  }();
+  return kTable[encoded];
+}
+
+double linear_to_srgb(double value) {
+  return value <= 0.0031308 ? value * 12.92 : 1.055 * std::pow(value, 1 / 2.4) - 0.055;
+}
+
+NumericKind channel_kind(const FormatInfo& format, unsigned channel) {
+  return format.kind == Srgb && channel == 3 ? Unorm : format.kind;
+}
+
+uint32_t encode_channel(NumericKind kind, unsigned bits, uint32_t channel) {
+  const float value = std::bit_cast<float>(channel);
+  const uint32_t max = low_bits(bits);
+  const auto signed_max = int32_t(max >> 1);
+  const auto round = [](double scaled) { return uint32_t(std::lrint(scaled)); };
+  switch (kind) {
+    case Unorm: return round(double(clamp_number(value, 0, 1)) * max);
+    case Snorm: return round(double(clamp_number(value, -1, 1)) * signed_max);
+    case Uscaled: return round(clamp_number(value, 0, float(max)));
+    case Sscaled: return round(clamp_number(value, float(-signed_max - 1), float(signed_max)));
+    case Uint: return std::min(channel, max);
+    case Sint: return uint32_t(std::clamp(int32_t(channel), -signed_max - 1, signed_max));
+    case Float: return bits == 32 ? channel : encode_small_float(value, bits);
+    case Srgb: return round(linear_to_srgb(clamp_number(value, 0, 1)) * max);
+    case SharedExponent: break;
+  }
+  return channel;
+}
+
+// Three 9-bit mantissas without a hidden bit, then an exponent with a bias of 15.
+constexpr int kSharedScale = 15 + 9;
+
+Texel decode_shared_exponent(uint32_t word) {
+  Texel texel = {0, 0, 0, std::bit_cast<uint32_t>(1.0f)};
+  for (unsigned i = 0; i < 3; ++i)
+    texel[i] = std::bit_cast<uint32_t>(std::ldexp(float(word >> 9 * i & 511), int(word >> 27) - kSharedScale));
+  return texel;
+}
+
+uint32_t encode_shared_exponent(const Texel& texel) {
+  constexpr float kLargest = 511 << (31 - kSharedScale);
+  std::array<float, 3> values;
+  for (unsigned i = 0; i < 3; ++i) values[i] = clamp_number(std::bit_cast<float>(texel[i]), 0, kLargest);
+  int exponent = 0;
+  const auto mantissa = [&](float value) { return uint64_t(std::ldexp(value, kSharedScale - exponent) + 0.5); };
+  while (mantissa(std::ranges::max(values)) > 511) ++exponent;
+  return uint32_t(mantissa(values[0]) | mantissa(values[1]) << 9 | mantissa(values[2]) << 18) | uint32_t(exponent)
+                                                                                                    << 27;
+}
+
+}  // namespace
+
+uint32_t decode_channel(NumericKind kind, unsigned bits, uint32_t raw) {
+  const auto of = [](float value) { return std::bit_cast<uint32_t>(value); };
+  switch (kind) {
+    case Unorm: return of(float(raw) / float(low_bits(bits)));
+    case Snorm: return of(std::max(float(sign_extend(raw, bits)) / float(low_bits(bits - 1)), -1.0f));
+    case Uscaled: return of(float(raw));
+    case Sscaled: return of(float(sign_extend(raw, bits)));
+    case Sint: return uint32_t(sign_extend(raw, bits));
+    case Float: return bits == 32 ? raw : of(decode_small_float(raw, bits));
+    case Srgb: return of(srgb_to_linear(raw));
+    case Uint:
+    case SharedExponent: break;
+  }
+  return raw;
+}
+
+const FormatInfo* find_format(DataFormat format) {
+  const auto index = size_t(format);
+  return index < kFormats.size() && kFormats[index].bytes ? &kFormats[index] : nullptr;
+}
+
+// No channel straddles two dwords.
+Texel decode_texel(const FormatInfo& format, const uint8_t* memory) {
+  Texel words = {};
+  std::memcpy(words.data(), memory, format.bytes);
+  if (format.kind == SharedExponent) return decode_shared_exponent(words[0]);
+  Texel texel = {0, 0, 0, format.one()};
+  for (unsigned i = 0, position = 0; i < format.channels; position += format.bits[i++]) {
+    const uint32_t raw = words[position / 32] >> position % 32 & low_bits(format.bits[i]);
+    texel[i] = decode_channel(channel_kind(format, i), format.bits[i], raw);
+  }
+  return texel;
+}
+
+void encode_texel(const FormatInfo& format, const Texel& texel, uint8_t* memory) {
+  Texel words = {};
+  if (format.kind == SharedExponent) {
+    words[0] = encode_shared_exponent(texel);
+  } else {
+    for (unsigned i = 0, position = 0; i < format.channels; position += format.bits[i++]) {
+      const uint32_t raw = encode_channel(channel_kind(format, i), format.bits[i], texel[i]);
+      words[position / 32] |= (raw & low_bits(format.bits[i])) << position % 32;
+    }
+  }
+  std::memcpy(memory, words.data(), format.bytes);
+}
+
+Texel apply_swizzle(const FormatInfo& format, const Swizzle& swizzle, const Texel& stored) {
+  Texel value;
+  for (unsigned i = 0; i < 4; ++i) {
+    if (swizzle[i] >= Select::X)
+      value[i] = stored[unsigned(swizzle[i]) & 3];
+    else
+      value[i] = swizzle[i] == Select::One ? format.one() : 0;
+  }
+  return value;
+}
+
+Texel undo_swizzle(const Swizzle& swizzle, const Texel& value) {
+  Texel stored = {};
+  for (unsigned i = 4; i-- > 0;)
+    if (swizzle[i] >= Select::X) stored[unsigned(swizzle[i]) & 3] = value[i];
+  return stored;
+}
+
+Swizzle typed_buffer_swizzle(const FormatInfo& format) {
+  Swizzle swizzle = kIdentitySwizzle;
+  std::fill(swizzle.begin() + format.channels, swizzle.end(), Select::Zero);
+  return swizzle;
+}
+
+uint16_t narrow_channel(const FormatInfo& format, uint32_t channel) {
+  return uint16_t(encode_channel(format.is_integer() ? format.kind : Float, 16, channel));
+}
+
+uint32_t widen_channel(const FormatInfo& format, uint16_t channel) {
+  return decode_channel(format.is_integer() ? format.kind : Float, 16, channel);
+}
+
+}  // namespace kiln::sim

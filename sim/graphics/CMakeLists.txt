@@ -1,0 +1,4 @@
+kiln_library(kiln_sim_graphics
+  SOURCES assembly.cpp blend.cpp clip.cpp color_output.cpp depth_stencil.cpp draw.cpp pixel_exports.cpp pixel_inputs.cpp
+          pixel_stage.cpp scan.cpp setup.cpp stage_program.cpp vertex_exports.cpp vertex_stage.cpp
+  LINK kiln_sim)

@@ -1,0 +1,41 @@
+// Writing a pixel shader's colours to the attachments: routing by CB_SHADER_MASK, blending and write masks.
+#pragma once
+
+#include <vector>
+
+#include "sim/graphics/attachment.h"
+#include "sim/graphics/pixel_exports.h"
+
+namespace kiln::sim {
+
+class ColorOutput {
+ public:
+  ColorOutput(Gpu& gpu, const FixedFunctionState& state, const PixelExports& exports);
+
+  bool writes_anything() const { return !targets_.empty(); }
+
+  /// Writes one lane's colours to these samples of a pixel.
+  void write(unsigned lane, SampleAddress pixel, uint8_t samples) const;
+
+ private:
+  struct Target {
+    Attachment attachment;
+    Swizzle swizzle;
+    const Blend* blend;
+    unsigned location, export_index;
+    uint8_t written;  // A bit for each channel, in the shader's order.
+    uint8_t sources;  // The exported channels that these depend on, as blend_sources() gives them.
+    bool keeps_destination;
+  };
+
+  void add_target(unsigned location, unsigned export_index, uint8_t shader_mask);
+  void check_defined(const Target& target, unsigned lane, const SampleAddress& pixel) const;
+  Texel merge(const Target& target, unsigned lane, const Texel& source, const uint8_t* texel) const;
+
+  Gpu& gpu_;
+  const FixedFunctionState& state_;
+  const PixelExports& exports_;
+  std::vector<Target> targets_;
+};
+
+}  // namespace kiln::sim

@@ -1,0 +1,38 @@
+// The quads of one pixel wave, which may come from several primitives.
+#pragma once
+
+#include <vector>
+
+#include "sim/graphics/primitive.h"
+#include "sim/graphics/scan.h"
+
+namespace kiln::sim {
+
+struct BatchedQuad {
+  Quad quad;                          // Its coverage: the samples that these invocations stand for. None in a helper.
+  std::array<uint8_t, 4> rasterized;  // Each pixel's coverage before depth tests and before it is split by sample.
+  uint8_t sample = 0;                 // Under sample shading.
+  uint8_t source = 0;
+};
+
+struct QuadSource {
+  Primitive primitive;
+  Shape shape;
+};
+
+struct PixelBatch {
+  std::vector<QuadSource> sources;
+  std::vector<BatchedQuad> quads;
+
+  const Shape& shape_of(const BatchedQuad& quad) const { return sources[quad.source].shape; }
+  LaneMask launched_lanes() const { return first_lanes(4 * unsigned(quads.size())); }
+
+  LaneMask covered_lanes() const {
+    LaneMask lanes = 0;
+    for (unsigned lane = 0; lane < 4 * quads.size(); ++lane)
+      if (quads[lane / 4].quad.coverage[lane % 4]) lanes |= lane_bit(lane);
+    return lanes;
+  }
+};
+
+}  // namespace kiln::sim

@@ -1,0 +1,97 @@
+#include "sim/graphics/pixel_exports.h"
+
+#include <algorithm>
+
+namespace kiln::sim {
+namespace {
+
+using reg::ExportFormat;
+
+struct ExportLayout {
+  DataFormat packed = DataFormat::Invalid;        // How a compressed export's two registers read.
+  std::array<int8_t, 4> rows = {-1, -1, -1, -1};  // Otherwise, the register that holds each channel.
+};
+
+constexpr ExportLayout kLayouts[] = {
+    {},                         // Zero
+    {.rows = {0, -1, -1, -1}},  // R32
+    {.rows = {0, 1, -1, -1}},   // GR32
+    {.rows = {0, -1, -1, 1}},   // AR32
+    {DataFormat::XYZW16Float},  // Fp16
+    {DataFormat::XYZW16Unorm},  // Unorm16
+    {DataFormat::XYZW16Snorm},  // Snorm16
+    {DataFormat::XYZW16Uint},   // Uint16
+    {DataFormat::XYZW16Sint},   // Sint16
+    {.rows = {0, 1, 2, 3}},     // ABGR32
+};
+
+}  // namespace
+
+PixelExports::PixelExports(const RegisterFile& registers)
+    : may_kill_(reg::db_shader_control::kKillEnable.get(registers.get(reg::kDbShaderControl))) {
+  const uint32_t colors = registers.get(reg::kSpiShaderColFormat), depth = registers.get(reg::kSpiShaderZFormat);
+  has_export_memory_ = colors || depth;
+  for (unsigned i = 0; i < kTargets; ++i) {
+    formats_[i] = ExportFormat(i == enc::target::kDepth ? depth : reg::export_field(i).get(colors));
+    if (size_t(formats_[i]) >= std::size(kLayouts)) throw Fault("a pixel export format is reserved");
+    if (i != enc::target::kDepth && formats_[i] == ExportFormat::Zero && colors >> 4 * i)
+      throw Fault("SPI_SHADER_COL_FORMAT must number the colour exports without gaps");
+  }
+}
+
+void PixelExports::begin_wave(LaneMask covered) {
+  covered_ = survivors_ = covered;
+  exported_ = has_valid_mask_ = done_ = false;
+  for (ExportedValues& target : targets_) target.undefined.fill(~LaneMask{0});
+}
+
+void PixelExports::accept(const Export& data) {
+  if (data.fields.target > enc::target::kNull) throw Fault("a pixel shader exports only colours, depth or null");
+  if (done_) throw Fault("a pixel shader exports after the export that has done");
+  if (data.exec & ~covered_) throw Fault("an export runs in a helper lane, or in a lane that has no pixel");
+  exported_ = true;
+  if (data.fields.target != enc::target::kNull) unpack(data);
+  if (data.fields.valid_mask) {
+    has_valid_mask_ = true;
+    survivors_ = data.exec;
+  }
+  if (data.fields.done) finish();
+}
+
+void PixelExports::unpack(const Export& data) {
+  const ExportFormat format = formats_[data.fields.target];
+  if (format == ExportFormat::Zero) throw Fault("this export target's format is ZERO");
+  const ExportLayout& layout = kLayouts[size_t(format)];
+  const FormatInfo* packed = find_format(layout.packed);
+  if (data.fields.compressed != (packed != nullptr))
+    throw Fault("an export must be compressed if, and only if, its target's format has 16-bit channels");
+
+  ExportedValues& target = targets_[data.fields.target];
+  for (unsigned channel = 0; channel < 4; ++channel) {
+    const int index = packed ? int(channel / 2) : layout.rows[channel];
+    const Row* row = index < 0 ? nullptr : data.rows[index];
+    if (!row) continue;
+    const unsigned shift = channel % 2 * 16;
+    const LaneMask undefined = row->undefined_in(packed ? 0xffffu << shift : ~0u);
+    target.undefined[channel] = (target.undefined[channel] & ~data.exec) | (undefined & data.exec);
+    for_each_lane(data.exec, [&](unsigned lane) {
+      const uint32_t value = row->values[lane];
+      target.lanes[lane][channel] = packed ? decode_channel(packed->kind, 16, value >> shift & 0xffff) : value;
+    });
+  }
+}
+
+void PixelExports::finish() {
+  done_ = true;
+  if (!has_valid_mask_) throw Fault("one of a pixel shader's exports must have vm");
+  if (survivors_ == covered_) return;
+  if (!has_export_memory_) throw Fault("a discard does nothing while the colour and depth export formats are all ZERO");
+  if (!may_kill_) throw Fault("a pixel is discarded, but DB_SHADER_CONTROL lacks KILL_ENABLE");
+}
+
+void PixelExports::end_wave() const {
+  if (!done_ && (exported_ || has_export_memory_ || may_kill_))
+    throw Fault("a pixel shader ends without an export that has done");
+}
+
+}  // namespace kiln::sim

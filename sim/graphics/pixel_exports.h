@@ -1,0 +1,53 @@
+// The exports of one pixel wave: enforces their rules and unpacks them by SPI_SHADER_COL_FORMAT and
+// SPI_SHADER_Z_FORMAT.
+#pragma once
+
+#include <array>
+
+#include "isa/object/registers.h"
+#include "sim/format/format.h"
+#include "sim/workgroup.h"
+
+namespace kiln::sim {
+
+/// One export target as 32-bit channels. Those of the depth target are depth, stencil, sample mask and alpha.
+struct ExportedValues {
+  std::array<Texel, kMaxLanes> lanes = {};
+  std::array<LaneMask, 4> undefined = {};  // By channel.
+
+  /// A bit for each channel.
+  uint8_t undefined_channels(unsigned lane) const {
+    unsigned channels = 0;
+    for (unsigned i = 0; i < 4; ++i) channels |= (undefined[i] >> lane & 1) << i;
+    return uint8_t(channels);
+  }
+};
+
+class PixelExports {
+ public:
+  explicit PixelExports(const RegisterFile& registers);
+
+  void begin_wave(LaneMask covered);
+  void accept(const Export& data);
+  /// Checks a wave that ends.
+  void end_wave() const;
+
+  bool is_done() const { return done_; }
+  LaneMask survivors() const { return survivors_; }
+  const ExportedValues& values(unsigned target) const { return targets_[target]; }
+  reg::ExportFormat format(unsigned target) const { return formats_[target]; }
+
+ private:
+  static constexpr unsigned kTargets = enc::target::kDepth + 1;
+
+  void unpack(const Export& data);
+  void finish();
+
+  std::array<reg::ExportFormat, kTargets> formats_;
+  bool has_export_memory_, may_kill_;
+  LaneMask covered_ = 0, survivors_ = 0;
+  bool exported_ = false, has_valid_mask_ = false, done_ = false;
+  std::array<ExportedValues, kTargets> targets_;
+};
+
+}  // namespace kiln::sim

@@ -1,0 +1,39 @@
+// What a pixel wave finds at launch: the VGPRs of SPI_PS_INPUT_ENA, and in LDS the parameters that
+// SPI_PS_INPUT_CNTL_n routes to it.
+#pragma once
+
+#include <vector>
+
+#include "sim/graphics/pixel_batch.h"
+#include "sim/workgroup.h"
+
+namespace kiln::sim {
+
+class PixelInputs {
+ public:
+  PixelInputs(const RegisterFile& registers, const MultisampleState& multisample);
+
+  bool per_sample() const { return per_sample_; }
+  uint32_t lds_bytes(unsigned wave_size) const;
+
+  /// Returns the wave's primitive mask.
+  uint32_t load(Wave& wave, const PixelBatch& batch) const;
+
+ private:
+  /// The values of one input in one lane.
+  using Values = std::array<uint32_t, 3>;
+
+  void load_vgprs(Wave& wave, const PixelBatch& batch, uint32_t inputs) const;
+  Values input_value(unsigned input, const Shape& shape, const BatchedQuad& quad, unsigned pixel) const;
+  SampleLocation centroid(uint8_t coverage) const;
+  bool is_fully_covered(const PixelBatch& batch) const;
+  void load_parameters(TrackedBytes& lds, const PixelBatch& batch) const;
+
+  uint32_t enabled_, allocated_, control_, baryc_control_;
+  uint32_t parameter_offset_;
+  std::vector<uint32_t> routes_;
+  std::span<const SampleLocation> locations_;
+  bool per_sample_;
+};
+
+}  // namespace kiln::sim

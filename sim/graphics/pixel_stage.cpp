@@ -1,0 +1,200 @@
+#include "sim/graphics/pixel_stage.h"
+
+#include <algorithm>
+
+#include "sim/graphics/color_output.h"
+#include "sim/graphics/pixel_inputs.h"
+#include "sim/graphics/stage_program.h"
+
+namespace kiln::sim {
+namespace {
+
+using namespace reg::db_shader_control;
+
+constexpr StageRegisters kRegisters = {reg::kSpiShaderPgmLoPs, reg::kSpiShaderPgmRsrc1Ps, reg::kSpiShaderUserDataPs0,
+                                       reg::rsrc1_ps::kMemOrdered};
+constexpr uint32_t kExportsTestInputs = kZExportEnable.mask() | kStencilTestValExportEnable.mask();
+constexpr uint32_t kChangesCoverage = kKillEnable.mask() | kMaskExportEnable.mask();
+constexpr uint32_t kHasSideEffects = kExecOnHierFail.mask() | kExecOnNoop.mask();
+enum DepthChannel : unsigned { kDepthChannel, kStencilChannel, kMaskChannel };
+
+StageProgram read_program(const RegisterFile& registers, const PixelInputs& inputs) {
+  StageProgram program(registers, kRegisters, reg::ps_in_control::kPsW32En.get(registers.get(reg::kSpiPsInControl)));
+  if (reg::rsrc2_ps::kLoadCollisionWaveid.get(program.rsrc2)) throw Fault("pixel interlock is not simulated");
+  program.config.lds_bytes = inputs.lds_bytes(program.config.wave_size);
+  return program;
+}
+
+float clamp_depth(const Shape& shape, float depth) {
+  return std::min(shape.max_depth, std::max(shape.min_depth, depth));
+}
+
+}  // namespace
+
+struct PixelStage::Program {
+  Program(Gpu& gpu, const FixedFunctionState& state, StageHooks& hooks)
+      : inputs(gpu.registers, state.multisample),
+        registers(read_program(gpu.registers, inputs)),
+        exports(gpu.registers),
+        colors(gpu, state, exports),
+        shader(gpu, registers.config),
+        group(shader, &hooks, /*slot=*/1) {}
+
+  const PixelInputs inputs;
+  const StageProgram registers;
+  PixelExports exports;
+  const ColorOutput colors;
+  Shader shader;
+  Workgroup group;
+};
+
+PixelStage::PixelStage(Gpu& gpu, const FixedFunctionState& state)
+    : gpu_(gpu),
+      multisample_(state.multisample),
+      locations_(sample_locations(multisample_.samples)),
+      control_(gpu.registers.get(reg::kDbShaderControl)),
+      alpha_to_coverage_(multisample_.alpha_to_coverage && !kAlphaToMaskDisable.get(control_)),
+      depth_stencil_(state, gpu.memory) {
+  if (locations_.empty()) throw Fault("only 1, 2, 4 and 8 samples are simulated");
+  if (!gpu.registers.is_set(reg::kSpiShaderPgmLoPs)) return;
+  StageHooks& hooks = *this;
+  program_ = std::make_unique<Program>(gpu, state, hooks);
+  // The chip skips a shader that can change nothing, as far as its registers tell.
+  const bool matters = control_ & (kExportsTestInputs | kChangesCoverage | kHasSideEffects) || alpha_to_coverage_;
+  if (matters || program_->colors.writes_anything())
+    depth_order_ = choose_depth_order();
+  else
+    program_.reset();
+}
+
+PixelStage::~PixelStage() = default;
+
+PixelStage::DepthOrder PixelStage::choose_depth_order() const {
+  if (kDepthBeforeShader.get(control_)) return DepthOrder::Early;
+  if (control_ & kExportsTestInputs) return DepthOrder::Late;
+  const bool early_allowed = kZOrder.get(control_) & kEarlyZThenLateZ;
+  if (early_allowed && !(control_ & kChangesCoverage) && !alpha_to_coverage_) return DepthOrder::Early;
+  return early_allowed || !kExecOnHierFail.get(control_) ? DepthOrder::Coarse : DepthOrder::Late;
+}
+
+DepthFragment PixelStage::fragment_at(const Shape& shape, const Quad& quad, unsigned pixel, unsigned sample) const {
+  const SampleLocation location = locations_[sample];
+  const double depth = shape.interpolate(kDepth, quad.x_at(pixel, location), quad.y_at(pixel, location));
+  return {{quad.pixel_x(pixel), quad.pixel_y(pixel), shape.layer, sample},
+          clamp_depth(shape, float(depth)),
+          shape.front_facing};
+}
+
+void PixelStage::test_early(const Shape& shape, Quad& quad) const {
+  if (!depth_stencil_.is_active() || depth_order_ == DepthOrder::Late) return;
+  for (unsigned pixel = 0; pixel < 4; ++pixel) {
+    for_each_lane(quad.coverage[pixel], [&](unsigned sample) {
+      const DepthFragment fragment = fragment_at(shape, quad, pixel, sample);
+      const bool fails = depth_order_ == DepthOrder::Early ? !depth_stencil_.test_and_write(fragment)
+                                                           : depth_stencil_.surely_fails(fragment);
+      if (fails) quad.coverage[pixel] &= ~(1u << sample);
+    });
+  }
+}
+
+void PixelStage::add(const Primitive& primitive, const Shape& shape, std::span<const Quad> quads) {
+  shape_is_batched_ = false;
+  for (Quad quad : quads) {
+    for (uint8_t& coverage : quad.coverage) coverage &= multisample_.sample_mask;
+    const std::array<uint8_t, 4> rasterized = quad.coverage;
+    test_early(shape, quad);
+    if (!program_) continue;
+    const bool per_sample = program_->inputs.per_sample();
+    for (uint8_t sample = 0; sample < (per_sample ? locations_.size() : 1); ++sample) {
+      BatchedQuad batched = {quad, rasterized, sample};
+      if (per_sample)
+        for (uint8_t& coverage : batched.quad.coverage) coverage &= 1u << sample;
+      if (std::bit_cast<uint32_t>(batched.quad.coverage)) enqueue(primitive, shape, batched);
+    }
+  }
+}
+
+void PixelStage::enqueue(const Primitive& primitive, const Shape& shape, BatchedQuad quad) {
+  if (!shape_is_batched_) batch_.sources.push_back({primitive, shape});
+  shape_is_batched_ = true;
+  quad.source = uint8_t(batch_.sources.size() - 1);
+  batch_.quads.push_back(quad);
+  if (4 * batch_.quads.size() == program_->registers.config.wave_size) flush();
+}
+
+void PixelStage::flush() {
+  if (batch_.quads.empty()) return;
+  const StageProgram& registers = program_->registers;
+  program_->group.reset(1);
+  Wave& wave = program_->group.wave(0);
+  const LaneMask covered = batch_.covered_lanes();
+  wave.set_exec(covered);
+  wave.helper_lanes = ~covered;
+  unsigned sgpr = registers.load_user_sgprs(wave);
+  wave.set_sgpr(sgpr++, program_->inputs.load(wave, batch_));
+  if (reg::rsrc1_ps::kLoadProvokingVtx.get(registers.config.rsrc1)) wave.set_sgpr(sgpr++, 0);
+  registers.load_scratch_offset(wave, sgpr);
+
+  program_->exports.begin_wave(covered);
+  program_->group.run();
+  batch_.quads.clear();
+  batch_.sources.clear();
+  shape_is_batched_ = false;
+}
+
+// The attachments are written at the last export, so that a fault there names that instruction.
+void PixelStage::on_export(Wave&, const Export& data) {
+  program_->exports.accept(data);
+  if (program_->exports.is_done()) write_wave();
+}
+
+void PixelStage::on_message(Wave&, uint16_t, Word) { throw Fault("a pixel shader sends no messages"); }
+
+void PixelStage::on_end(Wave&) {
+  program_->exports.end_wave();
+  if (!program_->exports.is_done()) write_wave();
+}
+
+uint32_t PixelStage::exported(unsigned target, unsigned channel, unsigned lane, const char* meaning) const {
+  const ExportedValues& values = program_->exports.values(target);
+  if (values.undefined[channel] >> lane & 1) gpu_.report_undefined_output(meaning);
+  return values.lanes[lane][channel];
+}
+
+uint8_t PixelStage::shader_coverage(unsigned lane) const {
+  uint8_t coverage = batch_.quads[lane / 4].quad.coverage[lane % 4];
+  if (kMaskExportEnable.get(control_)) coverage &= exported(enc::target::kDepth, kMaskChannel, lane, "a sample mask");
+  if (alpha_to_coverage_) {
+    const auto alpha = std::bit_cast<float>(exported(enc::target::kMrt0, 3, lane, "alpha to coverage"));
+    coverage &= first_lanes(unsigned(std::min(1.0f, std::max(0.0f, alpha)) * float(locations_.size()) + 0.5f));
+  }
+  return coverage;
+}
+
+uint8_t PixelStage::test_late(unsigned lane, uint8_t coverage) const {
+  if (!depth_stencil_.is_active() || depth_order_ == DepthOrder::Early) return coverage;
+  const BatchedQuad& quad = batch_.quads[lane / 4];
+  const Shape& shape = batch_.shape_of(quad);
+  for_each_lane(coverage, [&](unsigned sample) {
+    DepthFragment fragment = fragment_at(shape, quad.quad, lane % 4, sample);
+    if (kZExportEnable.get(control_))
+      fragment.depth =
+          clamp_depth(shape, std::bit_cast<float>(exported(enc::target::kDepth, kDepthChannel, lane, "a depth")));
+    if (kStencilTestValExportEnable.get(control_))
+      fragment.stencil_reference = uint8_t(exported(enc::target::kDepth, kStencilChannel, lane, "a stencil reference"));
+    if (!depth_stencil_.test_and_write(fragment)) coverage &= ~(1u << sample);
+  });
+  return coverage;
+}
+
+void PixelStage::write_wave() const {
+  for_each_lane(program_->exports.survivors(), [&](unsigned lane) {
+    const uint8_t coverage = test_late(lane, shader_coverage(lane));
+    if (!coverage) return;
+    const BatchedQuad& quad = batch_.quads[lane / 4];
+    const SampleAddress pixel = {quad.quad.pixel_x(lane % 4), quad.quad.pixel_y(lane % 4), batch_.shape_of(quad).layer};
+    program_->colors.write(lane, pixel, coverage);
+  });
+}
+
+}  // namespace kiln::sim

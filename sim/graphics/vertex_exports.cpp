@@ -1,0 +1,186 @@
+#include "sim/graphics/vertex_exports.h"
+
+#include <algorithm>
+#include <string>
+
+#include "isa/object/registers.h"
+
+namespace kiln::sim {
+namespace {
+
+using namespace reg::vs_out_cntl;
+using reg::shader_stages_en::kPrimgenEn;
+
+constexpr uint16_t kGsAllocReq = 9;
+constexpr reg::Field kAllocatedVertices{0, 11}, kAllocatedPrimitives{12, 11};
+constexpr reg::Field kNullPrimitive{31, 1};
+constexpr reg::Field primitive_index(unsigned vertex) { return {uint8_t(10 * vertex), 9}; }
+constexpr reg::Field kLayer{0, 11}, kViewport{16, 4};
+
+/// The lanes of a wave that hold the first `count` threads of its group.
+LaneMask lanes_below(uint32_t count, unsigned wave, unsigned wave_size) {
+  return first_lanes(std::min(count - std::min(count, wave * wave_size), wave_size));
+}
+
+}  // namespace
+
+VertexExports::VertexExports(Gpu& gpu, unsigned primitive_vertices, bool draws_points)
+    : gpu_(gpu),
+      primitive_vertices_(primitive_vertices),
+      draws_points_(draws_points),
+      stages_(gpu.registers.get(reg::kVgtShaderStagesEn)),
+      out_cntl_(gpu.registers.get(reg::kPaClVsOutCntl)),
+      position_roles_{PositionRole::Position} {
+  const uint32_t config = gpu.registers.get(reg::kSpiVsOutConfig);
+  parameter_count_ =
+      reg::vs_out_config::kNoPcExport.get(config) ? 0 : reg::vs_out_config::kVsExportCount.get(config) + 1;
+
+  if (kVsOutMiscVecEna.get(out_cntl_)) position_roles_.push_back(PositionRole::Misc);
+  if (kVsOutCcdist0VecEna.get(out_cntl_)) position_roles_.push_back(PositionRole::LowDistances);
+  if (kVsOutCcdist1VecEna.get(out_cntl_)) position_roles_.push_back(PositionRole::HighDistances);
+  uint32_t formats = 0;
+  for (uint32_t i = 0; i < position_roles_.size(); ++i) formats |= reg::export_field(i)(reg::kPosFormat4Comp);
+  if (gpu.registers.get(reg::kSpiShaderPosFormat) != formats)
+    throw Fault("SPI_SHADER_POS_FORMAT must list, without gaps, the position exports that PA_CL_VS_OUT_CNTL enables");
+  if (kPrimgenEn.get(stages_) && gpu.registers.get(reg::kSpiShaderIdxFormat) != reg::kIdxFormat1Comp)
+    throw Fault("NGG needs SPI_SHADER_IDX_FORMAT 1COMP for its primitive export");
+}
+
+void VertexExports::begin_group(GroupSize inputs, unsigned waves) {
+  inputs_ = inputs;
+  outputs_.reset();
+  if (!kPrimgenEn.get(stages_)) outputs_ = GroupSize{inputs.vertices, 0};
+  waves_.assign(waves, {});
+  vertices_.clear();
+  primitives_.clear();
+}
+
+void VertexExports::on_message(Wave& wave, uint16_t message, Word m0) {
+  if (message != kGsAllocReq || !kPrimgenEn.get(stages_))
+    throw Fault("the only message of a vertex stage is GS_ALLOC_REQ, under NGG");
+  if (wave.index != 0 || outputs_) throw Fault("only wave 0 of a group sends GS_ALLOC_REQ, and only once");
+  if (m0.undefined & (kAllocatedVertices.mask() | kAllocatedPrimitives.mask()))
+    throw Fault("GS_ALLOC_REQ reads an undefined M0");
+  outputs_ = GroupSize{kAllocatedVertices.get(m0.value), kAllocatedPrimitives.get(m0.value)};
+  if (outputs_->vertices > gpu_.registers.get(reg::kGeMaxOutputPerSubgroup))
+    throw Fault("GS_ALLOC_REQ asks for more vertices than GE_MAX_OUTPUT_PER_SUBGROUP");
+  if (std::max(outputs_->vertices, outputs_->primitives) > waves_.size() * wave.size)
+    throw Fault("GS_ALLOC_REQ asks for more than the group's lanes can export");
+  if (reg::shader_stages_en::kPrimgenPassthruEn.get(stages_) && outputs_ != inputs_)
+    throw Fault("in passthrough mode, GS_ALLOC_REQ must ask for the group's own vertices and primitives");
+}
+
+void VertexExports::on_export(Wave& wave, const Export& data) {
+  // The other waves' exports wait for the allocation on the chip.
+  if (wave.index == 0 && !outputs_) throw Fault("wave 0 exports before it has sent GS_ALLOC_REQ");
+  if (data.exec == 0) throw Fault("a vertex stage's export with EXEC = 0 can hang: branch around it");
+  if (data.fields.compressed) throw Fault("a vertex stage's exports cannot be compressed");
+  wave_size_ = wave.size;
+  const uint32_t target = data.fields.target;
+  if (target >= enc::target::kParameter0)
+    export_parameter(wave, data);
+  else if (target == enc::target::kPrimitive && kPrimgenEn.get(stages_))
+    export_primitive(wave, data);
+  else if (target - enc::target::kPosition0 < position_roles_.size())
+    export_position(wave, data);
+  else
+    throw Fault("this export target is not enabled for the vertex stage");
+}
+
+ShadedVertex& VertexExports::vertex_of(const Wave& wave, unsigned lane) {
+  const size_t thread = wave.index * wave.size + lane;
+  while (vertices_.size() <= thread) vertices_.emplace_back().parameters.assign(parameter_count_, kUndefinedParameter);
+  return vertices_[thread];
+}
+
+void VertexExports::export_position(Wave& wave, const Export& data) {
+  WaveExports& exported = waves_[wave.index];
+  const unsigned index = data.fields.target - enc::target::kPosition0;
+  if (exported.positions_done) throw Fault("a position is exported after the one that has done");
+  if (exported.positions[index]) throw Fault("a wave exports the same position target twice");
+  exported.positions[index] = data.exec;
+  const bool complete = size_t(std::ranges::count(exported.positions, 0)) + position_roles_.size() == 4;
+  if (data.fields.done != complete) throw Fault("the last position export, and no other, must have done");
+  exported.positions_done = complete;
+  if (complete && parameter_count_ == 0 && wave.waits.has_unfinished_stores())
+    throw Fault("without parameter exports, memory stores must finish before the position export that has done");
+  for_each_lane(data.exec,
+                [&](unsigned lane) { store_position(position_roles_[index], data, lane, vertex_of(wave, lane)); });
+}
+
+void VertexExports::store_position(PositionRole role, const Export& data, unsigned lane, ShadedVertex& vertex) const {
+  const auto read = [&](unsigned channel, const char* meaning, reg::Field field = {0, 32}) {
+    const Word word = data.rows[channel] ? data.rows[channel]->get(lane) : kUndefinedWord;
+    if (word.undefined & field.mask()) gpu_.report_undefined_output(meaning);
+    return field.get(word.value);
+  };
+  if (role == PositionRole::Position) {
+    for (unsigned i = 0; i < (data.rows[3] ? 4 : 3); ++i)
+      vertex.position[i] = std::bit_cast<float>(read(i, "a position"));
+  } else if (role == PositionRole::Misc) {
+    if (draws_points_ && kUseVtxPointSize.get(out_cntl_))
+      vertex.point_size = std::bit_cast<float>(read(0, "a point size"));
+    if (kUseVtxRenderTargetIndx.get(out_cntl_)) vertex.layer = read(2, "a layer index", kLayer);
+    if (kUseVtxViewportIndx.get(out_cntl_)) vertex.viewport = read(2, "a viewport index", kViewport);
+  } else {
+    const unsigned first = role == PositionRole::HighDistances ? 4 : 0;
+    const uint32_t enabled = (kClipDistEna.get(out_cntl_) | kCullDistEna.get(out_cntl_)) >> first;
+    for (unsigned i = 0; i < 4; ++i)
+      if (enabled >> i & 1) vertex.distances[first + i] = std::bit_cast<float>(read(i, "a clip or cull distance"));
+  }
+}
+
+void VertexExports::export_parameter(const Wave& wave, const Export& data) {
+  const unsigned index = data.fields.target - enc::target::kParameter0;
+  if (index >= parameter_count_) throw Fault("this parameter is beyond those that SPI_VS_OUT_CONFIG allocates");
+  if (data.fields.done) throw Fault("a parameter export cannot have done");
+  for_each_lane(data.exec, [&](unsigned lane) {
+    Parameter& parameter = vertex_of(wave, lane).parameters[index];
+    for (unsigned i = 0; i < 4; ++i)
+      if (data.rows[i]) parameter[i] = data.rows[i]->get(lane);
+  });
+}
+
+void VertexExports::export_primitive(const Wave& wave, const Export& data) {
+  if (!data.fields.done || !data.rows[0])
+    throw Fault("a primitive export needs done, and its data in the first channel");
+  if (waves_[wave.index].primitives) throw Fault("a wave exports its primitives twice");
+  waves_[wave.index].primitives = data.exec;
+  primitives_.resize(waves_.size() * wave.size);
+  for_each_lane(data.exec, [&](unsigned lane) {
+    const auto read = [word = data.rows[0]->get(lane)](reg::Field field) {
+      if (word.undefined & field.mask()) throw Fault("an undefined value reaches a primitive export");
+      return field.get(word.value);
+    };
+    if (read(kNullPrimitive)) return;
+    PrimitiveVertices& indices = primitives_[wave.index * wave.size + lane].emplace();
+    for (unsigned i = 0; i < primitive_vertices_; ++i) indices[i] = read(primitive_index(i));
+  });
+}
+
+void VertexExports::end_group() const {
+  if (!outputs_) throw Fault("an NGG group ends without GS_ALLOC_REQ");
+  for (unsigned wave = 0; wave < waves_.size(); ++wave) {
+    const auto expect = [&](LaneMask exported, uint32_t count, const std::string& what) {
+      if (exported == lanes_below(count, wave, wave_size_)) return;
+      throw Fault("exactly the first " + std::to_string(count) + " lanes of the group must export " + what +
+                  ", but wave " + std::to_string(wave) + " does so in " + std::to_string(std::popcount(exported)));
+    };
+    for (unsigned i = 0; i < position_roles_.size(); ++i)
+      expect(waves_[wave].positions[i], outputs_->vertices, "pos" + std::to_string(i));
+    expect(waves_[wave].primitives, outputs_->primitives, "a primitive");
+  }
+  if (vertices_.size() > outputs_->vertices) throw Fault("a lane that has no vertex exports a parameter");
+  for (const auto& indices : primitives_)
+    if (indices && std::ranges::max(*indices) >= outputs_->vertices)
+      throw Fault("an exported primitive names a vertex beyond those of GS_ALLOC_REQ");
+}
+
+std::vector<PrimitiveVertices> VertexExports::primitives() const {
+  std::vector<PrimitiveVertices> kept;
+  for (const auto& indices : primitives_)
+    if (indices) kept.push_back(*indices);
+  return kept;
+}
+
+}  // namespace kiln::sim

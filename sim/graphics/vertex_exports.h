@@ -1,0 +1,67 @@
+// The exports of the last vertex stage, one group of waves at a time: enforces their rules and collects the vertices
+// and, under NGG, the primitives.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "sim/graphics/assembly.h"
+#include "sim/graphics/primitive.h"
+#include "sim/workgroup.h"
+
+namespace kiln::sim {
+
+struct GroupSize {
+  uint32_t vertices = 0, primitives = 0;
+
+  bool operator==(const GroupSize&) const = default;
+};
+
+class VertexExports final : public StageHooks {
+ public:
+  VertexExports(Gpu& gpu, unsigned primitive_vertices, bool draws_points);
+
+  void begin_group(GroupSize inputs, unsigned waves);
+  /// Checks that the group has exported all that it must.
+  void end_group() const;
+
+  const std::vector<ShadedVertex>& vertices() const { return vertices_; }
+  /// The primitives that an NGG group exported and did not discard, as indices into vertices().
+  std::vector<PrimitiveVertices> primitives() const;
+
+  void on_export(Wave& wave, const Export& data) override;
+  void on_message(Wave& wave, uint16_t message, Word m0) override;
+  void on_end(Wave&) override {}
+
+ private:
+  enum class PositionRole : uint8_t { Position, Misc, LowDistances, HighDistances };
+
+  /// The lanes with which a wave exported each target.
+  struct WaveExports {
+    std::array<LaneMask, 4> positions = {};
+    LaneMask primitives = 0;
+    bool positions_done = false;
+  };
+
+  void export_position(Wave& wave, const Export& data);
+  void store_position(PositionRole role, const Export& data, unsigned lane, ShadedVertex& vertex) const;
+  void export_parameter(const Wave& wave, const Export& data);
+  void export_primitive(const Wave& wave, const Export& data);
+  ShadedVertex& vertex_of(const Wave& wave, unsigned lane);
+
+  Gpu& gpu_;
+  unsigned primitive_vertices_;
+  bool draws_points_;
+  uint32_t stages_, out_cntl_;
+  unsigned parameter_count_;
+  std::vector<PositionRole> position_roles_;
+
+  GroupSize inputs_;
+  std::optional<GroupSize> outputs_;  // Under NGG, unknown until GS_ALLOC_REQ.
+  unsigned wave_size_ = 64;
+  std::vector<WaveExports> waves_;
+  std::vector<ShadedVertex> vertices_;
+  std::vector<std::optional<PrimitiveVertices>> primitives_;
+};
+
+}  // namespace kiln::sim

@@ -1,0 +1,68 @@
+// Image and sampler descriptors, decoded from their bits.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "sim/format/compare.h"
+#include "sim/format/format.h"
+#include "sim/texture/image_layout.h"
+
+namespace kiln::sim {
+
+/// An instruction's DIM field, and a descriptor's TYPE minus 8.
+enum class ImageDim : uint8_t { D1, D2, D3, Cube, D1Array, D2Array, D2Msaa, D2MsaaArray };
+
+/// Level and layer count from the first that the descriptor views.
+struct TexelPosition {
+  uint32_t x = 0, y = 0, z = 0;
+  uint32_t layer = 0, level = 0, sample = 0;
+};
+
+struct ImageView {
+  const FormatInfo* format = nullptr;  // Null for a null descriptor, in which case nothing else is set.
+  Swizzle swizzle = {};
+  Swizzle border_swizzle = {};
+  bool clamps_reference = false;
+  ImageDim type = ImageDim::D2;
+  ImageLayout layout;
+  uint64_t address = 0;  // Of the first layer viewed.
+  uint64_t layer_pitch = 0;
+  uint32_t layer_count = 0, level_count = 0;
+  float min_lod = 0;
+  std::array<LevelLayout, 16> levels;  // Those viewed.
+
+  bool contains(const TexelPosition& at) const {
+    if (at.level >= level_count || at.layer >= layer_count || at.sample >= layout.samples) return false;
+    return at.x < levels[at.level].width && at.y < levels[at.level].height && at.z < levels[at.level].depth;
+  }
+
+  uint64_t texel_address(const TexelPosition& at) const {
+    return address + at.layer * layer_pitch + layout.texel_offset(levels[at.level], at.x, at.y, at.z, at.sample);
+  }
+};
+
+enum class Wrap : uint8_t { Repeat, Mirror, Clamp, MirrorOnce, Border = 6, MirrorOnceBorder };
+enum class Filter : uint8_t { None, Point, Linear };
+enum class Reduction : uint8_t { Blend, Min, Max };
+enum class BorderColor : uint8_t { TransparentBlack, OpaqueBlack, OpaqueWhite };
+
+struct Sampler {
+  std::array<Wrap, 3> wrap = {};
+  Filter magnify = Filter::Point, minify = Filter::Point;
+  Filter depth_filter = Filter::None;  // None: as the other two axes.
+  Filter mip_filter = Filter::None;
+  Reduction reduction = Reduction::Blend;
+  CompareOp compare = CompareOp::Never;
+  BorderColor border = BorderColor::TransparentBlack;
+  bool unnormalized = false;
+  bool truncate = false;
+  bool seamless = true;
+  float min_lod = 0, max_lod = 0, lod_bias = 0;
+};
+
+/// Both throw a Fault for bits that are illegal or not simulated.
+ImageView decode_image(const std::array<uint32_t, 8>& words);
+Sampler decode_sampler(const std::array<uint32_t, 4>& words);
+
+}  // namespace kiln::sim
