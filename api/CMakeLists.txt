@@ -3,9 +3,26 @@ kiln_library(kiln_core
           spelling.cpp stage_input.cpp
   LINK kiln_encoding kiln_object fmt::fmt)
 target_compile_definitions(kiln_core PRIVATE KILN_VERSION="${PROJECT_VERSION}")
-# Those who embed Kiln write #include <kiln.h>.
-target_include_directories(kiln_core INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
-add_library(Kiln::core ALIAS kiln_core)
 
 kiln_library(kiln_glsl SOURCES kiln_glsl.cpp LINK kiln_core kiln_frontend)
-add_library(Kiln::glsl ALIAS kiln_glsl)
+
+# The libraries as others link them: lib/lib${file}.so, which exports the C functions and nothing else.
+function(kiln_shared_library name file)
+  set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  add_library(kiln_${name}_shared SHARED $<TARGET_OBJECTS:kiln_${name}>)
+  add_library(Kiln::${name} ALIAS kiln_${name}_shared)
+  target_link_libraries(kiln_${name}_shared PRIVATE kiln_${name})
+  target_link_options(kiln_${name}_shared PRIVATE LINKER:--version-script=${exports})
+  target_include_directories(kiln_${name}_shared INTERFACE ${PROJECT_BINARY_DIR}/include)
+  set_target_properties(kiln_${name}_shared PROPERTIES
+    OUTPUT_NAME ${file} SOVERSION ${PROJECT_VERSION_MAJOR} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
+    LINK_DEPENDS ${exports})
+endfunction()
+
+kiln_shared_library(core kiln)
+kiln_shared_library(glsl kiln-glsl)
+foreach(header kiln.h kiln_glsl.h)
+  configure_file(${header} ${PROJECT_BINARY_DIR}/include/${header} COPYONLY)
+endforeach()
+
+kiln_test(api_test SOURCES tests/api_test.cpp LINK kiln_glsl)

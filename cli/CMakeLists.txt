@@ -20,3 +20,5 @@ set_source_files_properties(arguments.cpp json.cpp PROPERTIES COMPILE_OPTIONS -O
 
 add_executable(kiln main.cpp)
 target_link_libraries(kiln PRIVATE kiln_cli)
+
+kiln_test(cli_test SOURCES tests/cli_test.cpp LINK kiln_cli)

@@ -1,7 +1,8 @@
 # Build settings, and the two functions with which each folder declares its library and its tests.
 
-option(KILN_TESTS "Build the tests" ON)
+option(KILN_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_WERROR "Treat warnings as errors" OFF)
+option(KILN_SANITIZE "Build with AddressSanitizer, UBSan and the standard library's assertions" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -25,6 +26,12 @@ endif()
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)
 if(KILN_WERROR)
   add_compile_options(-Werror)
+endif()
+if(KILN_SANITIZE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
 endif()
 
 find_package(fmt REQUIRED)

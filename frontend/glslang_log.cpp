@@ -37,8 +37,10 @@ constexpr std::array kAdvice = {
     Advice{"'texture2D' :", "in Vulkan GLSL, call texture(): texture2D is a type"},
 };
 
-bool says_nothing_new(std::string_view line) {
-  return line.find("compilation terminated") != kNotFound || line.find("compilation errors.") != kNotFound;
+/// A summary, or the warning about a pragma that our includer honours.
+bool is_noise(std::string_view line) {
+  return line.find("'#pragma once'") != kNotFound || line.find("compilation terminated") != kNotFound ||
+         line.find("compilation errors.") != kNotFound;
 }
 
 /// Removes `file:line: ` from the message. The file's name may itself hold colons.
@@ -75,7 +77,7 @@ std::string rewrite_log(std::string_view log, const std::deque<SourceFile>& file
     const std::string_view line = take_line(rest);
     // A second error on one source line nearly always follows from the first.
     const std::string_view place = line.substr(0, line.find(": '"));
-    if (says_nothing_new(line) || std::exchange(previous_place, place) == place) continue;
+    if (is_noise(line) || std::exchange(previous_place, place) == place) continue;
     if (line.starts_with("ERROR: ") || line.starts_with("WARNING: ") || line.starts_with("INTERNAL ERROR: ")) {
       result += rewrite_line(line, files) + "\n";
     } else if (!trim(line).empty() && !result.empty()) {

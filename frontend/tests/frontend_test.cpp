@@ -76,6 +76,7 @@ TEST(Glsl, ListsEachIncludeOnce) {
   const GlslResult result = compile_glsl(storing("kOuter", "#include <outer.glsl>\n#include \"lib/outer.glsl\"\n"),
                                          kName, Stage::Compute, {.include_folders = {"tests/data/lib"}});
   EXPECT_THAT(result.words, Contains(12345));
+  EXPECT_EQ(result.warnings, "");
   EXPECT_THAT(result.includes, ElementsAre("tests/data/lib/outer.glsl", "tests/data/lib/../inner.glsl"));
 }
 

@@ -1,0 +1,131 @@
+// Whole compiles through the two shared libraries, as one who embeds them sees it.
+#include <gmock/gmock.h>
+
+#include <future>
+
+#include "api/kiln.h"
+#include "api/kiln_glsl.h"
+
+namespace {
+
+using testing::HasSubstr;
+
+std::vector<uint32_t> compute_shader() {
+  const KilnSourceInfo source = {.struct_size = sizeof source,
+                                 .text =
+                                     "#version 450\nlayout(local_size_x = 64) in;\n"
+                                     "layout(constant_id = 3) const uint kValue = 1;\n"
+                                     "layout(binding = 0) buffer Data { uint values[]; };\n"
+                                     "void main() { values[gl_GlobalInvocationID.x] = kValue; }",
+                                 .stage = KILN_STAGE_COMPUTE};
+  KilnSpirv* spirv = nullptr;
+  EXPECT_EQ(kiln_spirv_from_glsl(&source, &spirv), KILN_SUCCESS);
+  std::vector<uint32_t> words(spirv->words, spirv->words + spirv->word_count);
+  kiln_spirv_destroy(spirv);
+  return words;
+}
+
+struct Client {
+  ~Client() {
+    kiln_pipeline_destroy(pipeline);
+    kiln_compiler_destroy(compiler);
+  }
+
+  KilnResult compile() {
+    kiln_pipeline_destroy(pipeline);
+    const KilnPipelineInfo info = {sizeof info, &stage, 1, &state, &options};
+    return kiln_compile(compiler, &info, &pipeline);
+  }
+
+  std::string compile_to_elf() {
+    EXPECT_EQ(compile(), KILN_SUCCESS) << kiln_compiler_message(compiler);
+    size_t size = 0;
+    const auto* bytes = static_cast<const char*>(kiln_pipeline_elf(pipeline, &size));
+    return {bytes, bytes + size};
+  }
+
+  std::vector<uint32_t> words = compute_shader();
+  KilnStageInfo stage = {.struct_size = sizeof stage,
+                         .stage = KILN_STAGE_COMPUTE,
+                         .spirv = words.data(),
+                         .spirv_word_count = words.size(),
+                         .name = "fill.comp"};
+  KilnPipelineState state = {.struct_size = sizeof state};
+  KilnOptions options = {.struct_size = sizeof options, .check = true};
+  KilnCompiler* compiler = kiln_compiler_create();
+  KilnPipeline* pipeline = nullptr;
+};
+
+TEST(Compile, HonoursTheDriversChoices) {
+  Client client;
+  const uint32_t value = 0xabcd1234;
+  const KilnSpecializationEntry entry = {3, 0, sizeof value};
+  client.stage.specialization_entries = &entry;
+  client.stage.specialization_count = 1;
+  client.stage.specialization_data = &value;
+  client.stage.specialization_data_size = sizeof value;
+  client.stage.required_subgroup_size = 32;
+  const KilnDescriptorBinding binding = {sizeof binding, 0, 0, KILN_DESCRIPTOR_STORAGE_BUFFER, 1, true, 0x7650, 16};
+  client.state = {.struct_size = sizeof client.state,
+                  .has_layout = true,
+                  .bindings = &binding,
+                  .binding_count = 1,
+                  .has_pointer_high = true,
+                  .pointer_high = 0x54321};
+  ASSERT_EQ(client.compile(), KILN_SUCCESS) << kiln_compiler_message(client.compiler);
+
+  const KilnPipelineProperties& properties = *kiln_pipeline_properties(client.pipeline);
+  EXPECT_EQ(properties.executables[0]->wave_size, 32U);
+  EXPECT_EQ(properties.executables[0]->stage_mask, 1U << KILN_STAGE_COMPUTE);
+  EXPECT_EQ(properties.bindings[0]->offset, 0x7650U);
+  EXPECT_EQ(properties.workgroup_size[0], 64U);
+  const char* text = nullptr;
+  ASSERT_EQ(kiln_pipeline_disassemble(client.compiler, client.pipeline, &text), KILN_SUCCESS);
+  EXPECT_THAT(text, testing::AllOf(HasSubstr("0xabcd1234"), HasSubstr("0x7650"), HasSubstr("0x54321")));
+}
+
+TEST(Compile, RecoversFromEveryTruncation) {
+  Client client;
+  const std::string expected = client.compile_to_elf();
+  for (size_t count = 0; count < client.words.size(); ++count) {
+    client.stage.spirv_word_count = count;
+    EXPECT_EQ(client.compile(), KILN_ERROR_BAD_INPUT) << count << " words";
+    EXPECT_THAT(kiln_compiler_message(client.compiler), testing::StartsWith("fill.comp: error: "));
+  }
+  client.stage.spirv_word_count = client.words.size();
+  EXPECT_EQ(client.compile_to_elf(), expected);
+}
+
+TEST(Compile, GivesTheSameBytesOnEveryThread) {
+  const auto work = [] { return Client().compile_to_elf(); };
+  std::array<std::future<std::string>, 4> results;
+  for (auto& result : results) result = std::async(std::launch::async, work);
+  for (auto& result : results) EXPECT_EQ(result.get(), work());
+}
+
+TEST(Compile, ReportsDumpsAndTimesThroughCallbacks) {
+  struct Log {
+    size_t dumped_bytes = 0;
+    uint64_t nanoseconds = 0;
+  } log;
+  Client client;
+  client.options.user_data = &log;
+  client.options.on_dump = [](void* data, const char*, uint32_t, const char* text) {
+    static_cast<Log*>(data)->dumped_bytes += std::string_view(text).size();
+  };
+  client.options.on_timing = [](void* data, const char*, uint64_t time) {
+    static_cast<Log*>(data)->nanoseconds += time;
+  };
+  const std::string plain = client.compile_to_elf();
+  EXPECT_EQ(log.dumped_bytes + log.nanoseconds, 0U);
+
+  const char* all = "all";
+  client.options.dumped_passes = &all;
+  client.options.dumped_pass_count = 1;
+  client.options.time_passes = true;
+  EXPECT_EQ(client.compile_to_elf(), plain);
+  EXPECT_GT(log.dumped_bytes, 0U);
+  EXPECT_GT(log.nanoseconds, 0U);
+}
+
+}  // namespace

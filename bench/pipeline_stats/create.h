@@ -1,0 +1,25 @@
+// Creates a device and pipelines on whichever Vulkan driver the loader picks. Failures throw.
+#pragma once
+
+#include <vector>
+
+#include "bench/pipeline_stats/reflect.h"
+
+namespace kiln::bench {
+
+/// The items of a Vulkan query that is called once for the count and once for the items.
+template <class T, class Query>
+std::vector<T> enumerate(T blank, Query query) {
+  uint32_t count = 0;
+  query(&count, nullptr);
+  std::vector<T> items(count, blank);
+  query(&count, items.data());
+  return items;
+}
+
+VkDevice open_device();
+VkPipelineLayout create_layout(VkDevice device, const Pipeline& pipeline);
+VkPipeline create_pipeline(VkDevice device, const Pipeline& source, VkPipelineLayout layout,
+                           VkPipelineCreateFlags flags);
+
+}  // namespace kiln::bench

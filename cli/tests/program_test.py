@@ -1,0 +1,155 @@
+"""Runs the kiln program, whose path is in the environment variable KILN, as its users do."""
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+PBR = ("shaders/pbr.vert", "shaders/pbr.frag")
+STORE = """#version 450
+layout(constant_id = 5) const float kValue = 1.0;
+layout(binding = 0) buffer Data { float value; };
+void main() { value = kValue; }
+"""
+TWO_ENTRY_POINTS = """OpCapability Shader
+OpMemoryModel Logical GLSL450
+OpEntryPoint GLCompute %main "small"
+OpEntryPoint GLCompute %other "large"
+OpExecutionMode %main LocalSize 2 1 1
+OpExecutionMode %other LocalSize 128 1 1
+%void = OpTypeVoid
+%type = OpTypeFunction %void
+""" + "".join(f"%{name} = OpFunction %void None %type\n%{name}_entry = OpLabel\nOpReturn\nOpFunctionEnd\n"
+              for name in ("main", "other"))
+
+
+class InFolder(unittest.TestCase):
+    def setUp(self) -> None:
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        shutil.copytree(EXAMPLES, self.folder, dirs_exist_ok=True)
+        self.write("store.comp", STORE)
+        self.write("two.spvasm", TWO_ENTRY_POINTS)
+
+    def write(self, name: str, text: str) -> None:
+        (self.folder / name).write_text(text)
+
+    def read(self, name: str) -> bytes:
+        return (self.folder / name).read_bytes()
+
+    def kiln(self, *words: str, status: int = 0, text: str = "") -> subprocess.CompletedProcess[bytes]:
+        done = subprocess.run([os.environ["KILN"], *words], cwd=self.folder, capture_output=True, input=text.encode())
+        self.assertEqual(done.returncode, status, f"{words}: {done.stderr.decode()}")
+        return done
+
+
+class Refusals(InFolder):
+    def check(self, status: int, cases: dict[str, str]) -> None:
+        for command, cause in cases.items():
+            with self.subTest(command):
+                self.assertIn(cause, self.kiln(*command.split(), status=status).stderr.decode())
+                self.assertFalse((self.folder / "out").exists())
+
+    def test_bad_usage(self) -> None:
+        self.check(2, {
+            "compil": "did you mean 'compile'",
+            "compile store.comp": "-o is required",
+            "compile store.comp -o out --wav 32": "did you mean '--wave'",
+            "compile store.comp -o out --wave 48": "32 or 64",
+            "compile store.comp -o out --spec 5": "--spec takes",
+            "compile store.comp -o out --stage pixel": "unknown stage",
+            "compile store.comp -o out --disable-pass nothing": "unknown pass",
+            "compile store.comp -o ./store.comp": "is also an input",
+            "compile store.comp -o out --stats ./out": "two outputs",
+            "compile store.comp -S -MD": "name it with -o",
+            "bake shaders -o out -j0": "--jobs",
+        })
+
+    def test_bad_input(self) -> None:
+        self.write("bad.comp", STORE.replace("= kValue", "= missing"))
+        self.write("plain.glsl", STORE)
+        self.write("text.spv", STORE)
+        self.write("a.mesh", "")
+        self.check(1, {
+            "compile absent.comp -o out": "absent.comp: error: cannot read the file",
+            "compile bad.comp -o out": "bad.comp:4: error: 'missing' : undeclared identifier\n    4 | void main()",
+            "compile plain.glsl -o out": "give --stage",
+            "compile text.spv -o out": "not a SPIR-V binary",
+            "compile a.mesh -o out": "a mesh shader is not supported",
+            "compile two.spvasm -o out": "--entry; the module has 'small' (comp), 'large' (comp)",
+            "compile two.spvasm -o out --entry tiny": "no entry point 'tiny'",
+            "compile store.comp shaders/pbr.vert -o out": "cannot share a pipeline",
+            "compile store.comp -o out --state store.comp": "store.comp:1: error: invalid JSON",
+            "bake shaders/include -o out": "holds no shader",
+            "bake store.comp -o out": "cannot read the folder",
+            "disasm store.comp -o out": "store.comp: error: ",
+        })
+
+    def test_a_failure_keeps_the_old_output(self) -> None:
+        self.write("out", "old")
+        self.kiln("compile", "store.comp", "-DkValue=(", "-o", "out", "--stats", "stats", status=1)
+        self.assertEqual(self.read("out"), b"old")
+        self.assertIn("store.comp:2: error", json.loads(self.read("stats"))["error"])
+
+
+class Compiles(InFolder):
+    def test_outputs_agree(self) -> None:
+        self.kiln("compile", *PBR, "-o", "pbr.elf", "--check")
+        self.assertEqual(self.kiln("compile", *PBR[::-1], "-g", "-o", "-").stdout, self.read("pbr.elf"))
+        self.assertEqual(self.kiln("compile", *PBR, "-S").stdout, self.kiln("disasm", "pbr.elf").stdout)
+        self.assertIn("amdpal.pipelines", json.loads(self.kiln("inspect", "pbr.elf").stdout))
+
+    def test_options_reach_the_code(self) -> None:
+        variants = ("", "--state pbr.state.json", "-DALPHA_CUTOFF=0.5", "--spec 0=2", "--wave 32", "-O0",
+                    "--force-spill", "--max-vgprs 24", "--disable-pass algebraic")
+        listings = {self.kiln("compile", *PBR, "-S", "--check", *words.split()).stdout for words in variants}
+        self.assertEqual(len(listings), len(variants))
+
+    def test_specialization_takes_the_constants_type(self) -> None:
+        for value in ("5=3", "5=3.0"):
+            self.assertIn(b"0x40400000", self.kiln("compile", "store.comp", "-S", "--spec", value).stdout)
+        self.assertIn(b"warning", self.kiln("compile", "store.comp", "-S", "--spec", "6=3").stderr)
+
+    def test_stage_and_entry_point(self) -> None:
+        expected = self.kiln("compile", "store.comp", "-S").stdout
+        self.assertEqual(self.kiln("compile", "-", "--stage", "comp", "-S", text=STORE).stdout, expected)
+        self.assertEqual(self.kiln("compile", "-", "-S", text=STORE + "#pragma shader_stage(compute)").stdout, expected)
+        self.kiln("compile", "two.spvasm", "--entry", "large", "-o", "out")
+        pipeline = json.loads(self.kiln("inspect", "out").stdout)["amdpal.pipelines"][0]
+        self.assertEqual(pipeline[".kiln.reflection"][".workgroup_size"], [128, 1, 1])
+
+    def test_dependencies(self) -> None:
+        rule = (b"out: shaders/pbr.vert shaders/include/scene.glsl shaders/pbr.frag shaders/include/brdf.glsl"
+                b" pbr.state.json\n")
+        for words, file in ((["-MD"], "out.d"), (["-MD", "-MF", "rule"], "rule")):
+            self.kiln("compile", *PBR, "--state", "pbr.state.json", "-o", "out", *words)
+            self.assertEqual(self.read(file), rule)
+
+    def test_dumps_and_times(self) -> None:
+        log = self.kiln("compile", "store.comp", "-o", "out", "--dump-ir", "all", "--time-passes").stderr
+        self.assertIn(b"; store.comp after ", log)
+        self.assertIn(b"all passes", log)
+
+    def test_opt_reads_a_dump(self) -> None:
+        dump = self.kiln("compile", "store.comp", "-o", "out", "--dump-ir", "if-to-select").stderr.decode()
+        text = dump.split("; store.comp after if-to-select\n")[1]
+        self.assertEqual(self.kiln("opt", "-", "--pass", "scalarize-phis", "if-to-select", text=text).stdout.split(),
+                         self.kiln("opt", "-", text=text).stdout.split())
+        self.assertIn(b"<stdin>:1: error: ", self.kiln("opt", "-", text="nonsense", status=1).stderr)
+
+    def test_bake_goes_on_after_a_failure_and_ignores_the_thread_count(self) -> None:
+        self.write("shaders/broken.frag", "#version 450\nvoid main() { x; }")
+        names = ["broken", "pbr", "post/blur", "post/histogram", "post/tonemap", "simulation/particles"]
+        for out, threads in (("one", "-j1"), ("four", "-j4")):
+            table = self.kiln("bake", "shaders", "-o", out, threads, "--stats", f"{out}/stats", status=1).stdout
+            self.assertIn(b"5 compiled, 1 failed", table)
+            rows = [json.loads(line) for line in self.read(f"{out}/stats").splitlines()]
+            self.assertEqual([row["pipeline"] for row in rows], names)
+            self.assertEqual(["error" in row for row in rows], [True] + 5 * [False])
+            self.assertEqual([each["symbol"] for each in rows[1]["executables"]],
+                             ["_amdgpu_gs_main", "_amdgpu_ps_main"])
+            self.assertFalse((self.folder / out / "gfx1030/broken.elf").exists())
+        for name in names[1:]:
+            self.assertEqual(self.read(f"one/gfx1030/{name}.elf"), self.read(f"four/gfx1030/{name}.elf"))
