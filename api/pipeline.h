@@ -33,7 +33,7 @@ class Compiler {
 std::vector<PassName> pass_names();
 
 /// Parses and validates IR text, runs the named passes in order, validating after each, and prints the result.
-/// Throws Error; a message about the text starts with `LINE: `.
+/// Throws Error; a message about the text starts with `LINE:COLUMN: `.
 std::string run_passes(std::string_view ir_text, std::span<const std::string> names);
 
 }  // namespace kiln::api

@@ -28,10 +28,11 @@ std::string optimize_text(const std::string& path, std::span<const std::string> 
     return api::run_passes(text, passes);
   } catch (const Error& error) {
     const std::string_view message = error.what();
+    const size_t place_size = message.find_first_not_of("0123456789:");
     size_t line = 0;
-    const std::string_view rest = std::from_chars(message.data(), message.data() + message.size(), line).ptr;
-    if (line == 0 || !rest.starts_with(": ") || error.kind() == ErrorKind::Internal) throw;
-    frontend::fail({name, line, text}, rest.substr(2));
+    std::from_chars(message.data(), message.data() + message.size(), line);
+    if (line == 0 || place_size == std::string_view::npos || error.kind() == ErrorKind::Internal) throw;
+    frontend::fail({name, line, text}, frontend::trim(message.substr(place_size)));
   }
 }
 

@@ -47,18 +47,20 @@ void dump_representations(VkDevice device, const VkPipelineExecutableInfoKHR& wh
 
 Json describe_executables(VkDevice device, VkPipeline pipeline, std::ostream* dump) {
   VkPipelineInfoKHR info{VK_STRUCTURE_TYPE_PIPELINE_INFO_KHR, nullptr, pipeline};
-  auto executables =
-      enumerate(VkPipelineExecutablePropertiesKHR{VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_PROPERTIES_KHR},
-                [&](auto n, auto p) { DEVICE_CALL(vkGetPipelineExecutablePropertiesKHR)
-                                      (device, &info, n, p); });
+  auto executables = enumerate(VkPipelineExecutablePropertiesKHR{VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_PROPERTIES_KHR},
+                               [&](auto n, auto p) {
+                                 DEVICE_CALL(vkGetPipelineExecutablePropertiesKHR)
+                                 (device, &info, n, p);
+                               });
   Json rows = Json::array();
   for (uint32_t i = 0; i < executables.size(); i++) {
     VkPipelineExecutableInfoKHR which{VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_INFO_KHR, nullptr, pipeline, i};
     Json row{{"name", executables[i].name}, {"wave", executables[i].subgroupSize}};
-    for (auto& figure :
-         enumerate(VkPipelineExecutableStatisticKHR{VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_STATISTIC_KHR},
-                   [&](auto n, auto p) { DEVICE_CALL(vkGetPipelineExecutableStatisticsKHR)
-                                         (device, &which, n, p); }))
+    for (auto& figure : enumerate(VkPipelineExecutableStatisticKHR{VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_STATISTIC_KHR},
+                                  [&](auto n, auto p) {
+                                    DEVICE_CALL(vkGetPipelineExecutableStatisticsKHR)
+                                    (device, &which, n, p);
+                                  }))
       if (figure.format == VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_UINT64_KHR) row[figure.name] = figure.value.u64;
     rows.push_back(row);
     if (dump) dump_representations(device, which, *dump << "======== " << executables[i].name << "\n");

@@ -42,8 +42,9 @@ void reflect_bindings(const spirv_cross::Compiler& module, const spirv_cross::Sh
         wanted = VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
       }
       uint32_t count = std::max(set[binding].descriptorCount, element_count(module, type));
-      VkShaderStageFlags stages =
-          kind == VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT ? VK_SHADER_STAGE_FRAGMENT_BIT : out.stage_mask;
+      VkShaderStageFlags stages = kind == VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT
+                                      ? VkShaderStageFlags{VK_SHADER_STAGE_FRAGMENT_BIT}
+                                      : out.stage_mask;
       set[binding] = {binding, wanted, count, stages};
     }
   };
