@@ -40,7 +40,7 @@ constexpr std::array<std::string_view, 5> kStageHeadings = {"hs", "gs", "vs", "p
 
 template <class... Values>
 void append(std::string& text, fmt::format_string<Values...> format, Values&&... values) {
-  fmt::format_to(std::back_inserter(text), format, std::forward<Values>(values)...);
+  text += fmt::format(format, std::forward<Values>(values)...);
 }
 
 void append_json(std::string& text, const ExecutableFigures& executable) {

@@ -44,7 +44,7 @@ Includer::IncludeResult* Includer::includeSystem(const char* name, const char* /
     const fs::path candidate = fs::path(folder) / name;
     if (is_file(candidate)) return include(candidate, depth);
   }
-  return refuse("cannot find the file; name its folder with -I");
+  return refuse("cannot find a file (name its folder with -I)");
 }
 
 Includer::IncludeResult* Includer::include(const std::string& path, size_t depth) {
