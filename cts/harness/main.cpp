@@ -36,7 +36,7 @@ void choose_driver(const Options& options) {
 /// Tries the driver once, in a process of its own: one that has started threads cannot fork workers.
 void check_driver(const Options& options) {
   const auto start = [&](size_t) -> Outcome {
-    Instance instance(options.validate);
+    Instance instance(options.instance);
     instance.device({});
     return {};
   };
@@ -76,7 +76,7 @@ bool run(const Options& options) {
 
   std::optional<Instance> instance;  // Each worker makes its own.
   const auto run_case = [&](size_t index) {
-    if (!instance) instance.emplace(options.validate);
+    if (!instance) instance.emplace(options.instance);
     const Case& current = cases[index];
     return execute(*instance, current.load,
                    {undefined_outputs.reason_for(current.name) != nullptr, picture_prefix(options, current.name)});

@@ -26,7 +26,9 @@ std::variant<Options, int> parse_options(int argc, char** argv) {
       ->check(CLI::Range(1, 256));
   app.add_option("--timeout", options.timeout, "Seconds after which a case fails (default: 120)")
       ->check(CLI::PositiveNumber);
-  app.add_flag("--validate", options.validate, "Fail a case on any error from the Khronos validation layer");
+  app.add_flag("--validate", options.instance.validate, "Fail a case on any error from the Khronos validation layer");
+  app.add_flag("--ignore-format-limits", options.instance.ignore_format_limits,
+               "Run cases whose formats or sample counts the driver does not advertise, as Amber does");
   app.add_option("--known-failures", options.known_failures, "A file of NAME REASON lines: exactly these must fail");
   app.add_option("--undefined-outputs", options.undefined_outputs,
                  "A file of NAME REASON lines, in place of the built-in one: cases that may output undefined values");

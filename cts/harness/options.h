@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cts/harness/cases.h"
+#include "cts/run/device.h"
 
 namespace kiln::cts {
 
@@ -11,7 +12,7 @@ struct Options {
   std::string compiler = "kiln";
   uint32_t jobs = 1;
   double timeout = 120;
-  bool validate = false;
+  InstanceOptions instance;
   bool verbose = false;
   bool names_only = false;
   double least_spilling_percent = 0;

@@ -126,7 +126,8 @@ std::optional<VkSimulationReportKILN> Device::simulation_report() const {
   return report;
 }
 
-Instance::Instance(bool validate) {
+Instance::Instance(InstanceOptions options) {
+  const bool validate = options.validate;
   uint32_t count = 0;
   vkEnumerateInstanceExtensionProperties(nullptr, &count, nullptr);
   std::vector<VkExtensionProperties> listed(count);
@@ -153,7 +154,7 @@ Instance::Instance(bool validate) {
   count = 1;
   check(vkEnumeratePhysicalDevices(handle_, &count, &physical_), "finding a device");
   if (count == 0) bad_input("the driver has no device");
-  capabilities_.emplace(physical_);
+  capabilities_.emplace(physical_).claims_every_format = options.ignore_format_limits;
 }
 
 Instance::~Instance() {

@@ -60,10 +60,14 @@ class Device {
   std::vector<std::function<void()>> releases_;
 };
 
+struct InstanceOptions {
+  bool validate = false;              // Turns on the Khronos validation layer.
+  bool ignore_format_limits = false;  // Uses formats and sample counts that the device does not advertise.
+};
+
 class Instance {
  public:
-  /// `validate` turns on the Khronos validation layer.
-  explicit Instance(bool validate);
+  explicit Instance(InstanceOptions options);
   Instance(const Instance&) = delete;
   Instance& operator=(const Instance&) = delete;
   ~Instance();

@@ -49,6 +49,7 @@ struct Capabilities {
   /// Throws Unsupported, naming the first requirement that the device does not meet.
   [[nodiscard]] DeviceRecipe recipe(const Requirements& requirements) const;
 
+  bool claims_every_format = false;
   std::set<std::string> extensions;
   Features features;
   VkPhysicalDeviceProperties2 core{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2};

@@ -51,6 +51,7 @@ void add_regions(const Buffer& source, uint32_t level, std::vector<VkBufferImage
 
 void require_image_format(const Device& device, const Buffer& source, const VkImageCreateInfo& info) {
   if (info.format == VK_FORMAT_UNDEFINED) bad_input(fmt::format("'{}' has no image format", source.name));
+  if (device.capabilities().claims_every_format) return;
   VkImageFormatProperties limits{};
   const VkResult result = vkGetPhysicalDeviceImageFormatProperties(device.physical(), info.format, info.imageType,
                                                                    info.tiling, info.usage, 0, &limits);
@@ -77,6 +78,7 @@ bool is_image(VkDescriptorType type) {
 
 void require_buffer_format(const Device& device, const Layout& layout, VkFormatFeatureFlags feature) {
   if (layout.format == VK_FORMAT_UNDEFINED) bad_input("a texel buffer needs a format");
+  if (device.capabilities().claims_every_format) return;
   VkFormatProperties properties;
   vkGetPhysicalDeviceFormatProperties(device.physical(), layout.format, &properties);
   if ((properties.bufferFeatures & feature) == 0) unsupported("the format " + layout.format_name + " (in a buffer)");

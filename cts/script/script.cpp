@@ -72,9 +72,10 @@ Draw draw_grid(Script& script, PipelineId pipeline, Rectangle area, uint32_t col
   return draw_positions(script, pipeline, VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST, list);
 }
 
+// Version 430 has no gl_CullDistance, so that gl_PerVertex matches that of the scripts' later stages.
 Shader passthrough_shader(std::string name) {
   return {std::move(name), VK_SHADER_STAGE_VERTEX_BIT, Language::Glsl,
-          "#version 450\nlayout(location = 0) in vec4 position;\nvoid main() { gl_Position = position; }\n"};
+          "#version 430\nlayout(location = 0) in vec4 position;\nvoid main() { gl_Position = position; }\n"};
 }
 
 std::string decode_hex_shader(std::string_view text, uint32_t first_line) {
