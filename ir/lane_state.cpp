@@ -116,7 +116,9 @@ void LaneState::execute_in_lane(Value value, uint32_t lane) {
     case Op::LoadVar: assign(result, element(value, lane)); break;
     case Op::StoreVar: assign(element(value, lane), at(args[1], lane)); break;
     case Op::LoadBuiltin: result[0] = io.builtins[inst.get(field::kBuiltin)][component] & inst.type.mask(); break;
-    case Op::Barycentric: break;
+    case Op::Barycentric:
+    case Op::BarycentricAtOffset:
+    case Op::BarycentricAtSample: break;
     case Op::LoadInput:
     case Op::Interpolate: result[0] = io.inputs[inst.get(field::kSlot)][component] & inst.type.mask(); break;
     case Op::StoreOutput:

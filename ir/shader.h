@@ -40,6 +40,9 @@ struct SpecializationConstant {
   uint32_t id = 0;
   uint32_t bytes = 4;
   std::string name;
+  bool is_boolean = false;
+  NumberKind kind = NumberKind::Unsigned;
+  uint64_t value = 0;  // The bits that are compiled in.
 };
 
 struct Shader {

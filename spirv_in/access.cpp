@@ -1,0 +1,235 @@
+// Access chains, loads and stores in every space. Composites are taken apart here, down to what a space moves at once.
+#include <numeric>
+#include <utility>
+
+#include "spirv_in/handlers.h"
+
+namespace kiln::spirv_in {
+namespace {
+
+Index index_operand(Context& context, uint32_t id) {
+  const Value value = context.word(id);
+  const ir::Inst& inst = context.builder->function()[value];
+  return inst.op == Op::Const ? Index{static_cast<uint32_t>(inst.imm)} : Index{0, value};
+}
+
+Value times(ir::Builder& builder, Value value, uint32_t factor) {
+  return value == kNone || factor == 1 ? value : builder.alu(Op::IMul, value, builder.word(factor));
+}
+
+Value plus(ir::Builder& builder, Value a, Value b) {
+  return a == kNone ? b : b == kNone ? a : builder.alu(Op::IAdd, a, b);
+}
+
+/// Adds a dimension to the index of a flattened array.
+Index nest_index(ir::Builder& builder, Index outer, uint32_t length, Index inner) {
+  return {outer.constant * length + inner.constant,
+          plus(builder, times(builder, outer.dynamic, length), inner.dynamic)};
+}
+
+void advance(ir::Builder& builder, Pointer& pointer, Index index, uint32_t stride) {
+  pointer.offset.constant += index.constant * stride;
+  if (index.dynamic == kNone) return;
+  pointer.offset.dynamic = plus(builder, pointer.offset.dynamic, times(builder, index.dynamic, stride));
+  pointer.granule = std::gcd(pointer.granule, stride);
+}
+
+void step_to_member(Pointer& pointer, const Member& member) {
+  pointer.type = member.type;
+  if (pointer.space == Space::Local) {
+    pointer.base += member.first_leaf;
+  } else if (pointer.space == Space::Input) {
+    pointer.offset.constant += member.first_scalar;
+  } else if (pointer.explicit_layout) {
+    require(member.decorations.offset != kAbsent, "a member of a block has no Offset");
+    pointer.offset.constant += member.decorations.offset;
+    pointer.matrix_stride = member.decorations.stride;
+    pointer.qualities = (pointer.qualities & ~quality::kRowMajor) | member.decorations.qualities;
+  } else {
+    pointer.offset.constant += member.natural_offset;
+  }
+}
+
+void step_to_element(Context& context, Pointer& pointer, const Type& type, Index index) {
+  ir::Builder& builder = *context.builder;
+  const Type& element = context.types.element(type);
+  if (pointer.space == Space::Local && type.kind == TypeKind::Vector) {
+    pointer.selector = to_value(builder, index);
+    pointer.vector_length = type.length;
+  } else if (pointer.space == Space::Local || pointer.space == Space::Descriptors) {
+    pointer.offset = nest_index(builder, pointer.offset, type.length, index);
+  } else if (pointer.space == Space::Input) {
+    // Any element will do for an index that is out of range, but it must be one of this variable's.
+    if (index.constant >= type.length) index.constant = 0;
+    advance(builder, pointer, index, element.scalars);
+    if (index.dynamic != kNone) pointer.reach += (type.length - 1) * element.scalars;
+  } else {
+    advance(builder, pointer, index, stride_in_memory(context, pointer));
+  }
+  pointer.type = element.self;
+  if (pointer.space == Space::Descriptors && element.kind == TypeKind::Struct) {
+    pointer.space = Space::Buffer;
+    pointer.selector = to_value(builder, std::exchange(pointer.offset, {}));
+  }
+}
+
+void step(Context& context, Pointer& pointer, Index index) {
+  const Type& type = context.types[pointer.type];
+  require(type.kind >= TypeKind::Vector && type.kind <= TypeKind::Struct, "there are too many indices");
+  if (type.kind != TypeKind::Struct) return step_to_element(context, pointer, type, index);
+  require(index.dynamic == kNone && index.constant < type.length, "a structure has no such member");
+  step_to_member(pointer, context.types.members(type)[index.constant]);
+}
+
+void load_local(Context& context, const Pointer& pointer, const Type& type) {
+  const Components value = context.locals.load(pointer.base, pointer.offset);
+  if (pointer.selector != kNone) {
+    return context.push(select_by_index(*context.builder, {value.data(), pointer.vector_length}, pointer.selector));
+  }
+  for (uint32_t n = 0; n < type.scalars; ++n) context.push(value[n]);
+}
+
+void store_local(Context& context, const Pointer& pointer, const Type& type, uint32_t first) {
+  Components value{};
+  uint32_t written = 0xf;
+  if (pointer.selector == kNone) {
+    for (uint32_t n = 0; n < type.scalars; ++n) value[n] = context.scalars[first + n];
+  } else {
+    value = context.locals.load(pointer.base, pointer.offset);
+    replace_by_index(*context.builder, {value.data(), pointer.vector_length}, pointer.selector, context.scalars[first]);
+    const ir::Inst& selector = context.builder->function()[pointer.selector];
+    if (selector.op == Op::Const) written = selector.imm < pointer.vector_length ? 1U << selector.imm : 0;
+  }
+  context.locals.store(pointer.base, pointer.offset, value, written);
+}
+
+void load_handle(Context& context, const Pointer& pointer, const Type& type) {
+  for (uint32_t n = 0; n < type.scalars; n += kHandleScalars) {
+    context.push(context.builder->word(pointer.base));
+    context.push(to_value(*context.builder, pointer.offset));
+  }
+}
+
+bool is_moved_in_parts(const Pointer& pointer, const Type& type) {
+  return type.kind == TypeKind::Array || type.kind == TypeKind::Struct ||
+         (type.kind == TypeKind::Matrix && pointer.space == Space::Local);
+}
+
+void load_parts(Context& context, const Pointer& pointer, const Type& type) {
+  if (is_moved_in_parts(pointer, type)) {
+    for (uint32_t n = 0; n < type.length; ++n) {
+      load_parts(context, part_of(context, pointer, n), context.types.part(type, n));
+    }
+  } else if (pointer.space == Space::Local) {
+    load_local(context, pointer, type);
+  } else if (pointer.space == Space::Descriptors) {
+    load_handle(context, pointer, type);
+  } else {
+    load_memory(context, pointer);
+  }
+}
+
+void store_parts(Context& context, const Pointer& pointer, const Type& type, uint32_t first) {
+  if (is_moved_in_parts(pointer, type)) {
+    for (uint32_t n = 0; n < type.length; ++n) {
+      const Type& part = context.types.part(type, n);
+      store_parts(context, part_of(context, pointer, n), part, first);
+      first += part.scalars;
+    }
+  } else if (pointer.space == Space::Local) {
+    store_local(context, pointer, type, first);
+  } else {
+    store_memory(context, pointer, first);
+  }
+}
+
+/// The pointer operand, with what the memory operands say of the access.
+Pointer accessed(Context& context, uint32_t id, uint32_t memory_operands) {
+  using enum spv::MemoryAccessMask;
+  Pointer pointer = context.pointer(id);
+  if (has_bit(memory_operands, Volatile | MakePointerAvailable | MakePointerVisible | NonPrivatePointer)) {
+    pointer.qualities |= quality::kCoherent;
+  }
+  return pointer;
+}
+
+void translate_access_chain(Context& context, Instruction inst) {
+  Pointer pointer = context.pointer(inst[3]);
+  for (uint32_t id : inst.from(4)) step(context, pointer, index_operand(context, id));
+  context.define(inst[2], pointer);
+}
+
+void translate_load(Context& context, Instruction inst) {
+  define_by_load(context, inst, accessed(context, inst[3], inst.optional(4)));
+}
+
+void translate_store(Context& context, Instruction inst) {
+  store(context, accessed(context, inst[1], inst.optional(3)), context.operand(inst[2]));
+}
+
+void translate_copy_memory(Context& context, Instruction inst) {
+  // A second set of memory operands is the source's. Whatever it holds, a coherent access satisfies it.
+  const uint32_t operands = inst.size() > 4 ? ~0U : inst.optional(3);
+  const Pointer source = accessed(context, inst[2], operands);
+  const Pointer target = accessed(context, inst[1], operands);
+  const uint32_t first = context.top();
+  load(context, source);
+  store(context, target, {&context.types[source.type], &context.scalars, first});
+}
+
+void translate_array_length(Context& context, Instruction inst) {
+  ir::Builder& builder = *context.builder;
+  const Pointer array = part_of(context, context.pointer(inst[3]), inst[4]);
+  const uint32_t stride = context.types[array.type].stride;
+  require(array.space == Space::Buffer && stride != 0, "the member must be an array in a buffer");
+  const Value size = builder.emit(Op::BufferSize, ir::k32, {buffer_descriptor(context, array)});
+  const Value start = builder.word(array.offset.constant);
+  const Value bytes =
+      array.offset.constant == 0 ? size : builder.alu(Op::ISub, builder.alu(Op::UMax, size, start), start);
+  context.define_scalar(inst, builder.alu(Op::UDiv, bytes, builder.word(stride)));
+}
+
+constexpr Handling kAccessHandlers[] = {
+    {spv::Op::OpAccessChain, translate_access_chain, spv::Op::OpInBoundsAccessChain},
+    {spv::Op::OpLoad, translate_load},
+    {spv::Op::OpStore, translate_store},
+    {spv::Op::OpCopyMemory, translate_copy_memory},
+    {spv::Op::OpArrayLength, translate_array_length},
+};
+
+}  // namespace
+
+Pointer make_local(Context& context, const Type& type) {
+  return {.type = type.self, .base = context.locals.declare(context.module, context.types, type)};
+}
+
+Pointer part_of(Context& context, Pointer pointer, uint32_t n) {
+  step(context, pointer, {n});
+  return pointer;
+}
+
+void load(Context& context, const Pointer& pointer) {
+  const Type& type = context.types[pointer.type];
+  context.afford(type);
+  if (pointer.space == Space::Input) return load_input(context, pointer);
+  load_parts(context, pointer, type);
+}
+
+void define_by_load(Context& context, Instruction inst, const Pointer& pointer) {
+  const Type& type = context.type(inst[1]);
+  if (type.self != pointer.type) context.require_match(type, context.types[pointer.type]);
+  const uint32_t first = context.top();
+  load(context, pointer);
+  context.define(inst[2], type, first);
+}
+
+void store(Context& context, const Pointer& pointer, Operand value) {
+  const Type& type = context.types[pointer.type];
+  if (value.type != &type) context.require_match(type, *value.type);
+  context.afford(type);
+  store_parts(context, pointer, type, value.first);
+}
+
+std::span<const Handling> access_handlers() { return kAccessHandlers; }
+
+}  // namespace kiln::spirv_in

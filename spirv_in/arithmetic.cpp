@@ -1,0 +1,238 @@
+// SPIR-V's own arithmetic, logic, comparisons and conversions.
+#include <limits>
+
+#include "spirv_in/handlers.h"
+#include "spirv_in/number.h"
+
+namespace kiln::spirv_in {
+namespace {
+
+using enum spv::Op;
+
+/// Takes the divisor's sign, where the remainder has the dividend's.
+Number signed_modulus(const Scalars& in) {
+  const Number zero = in.x.integer(0);
+  const Number remainder = in.x(Op::IRem, in.y);
+  const Number signs_differ = remainder(Op::Xor, in.y)(Op::ILt, zero);
+  const Number wraps = signs_differ(Op::And, remainder(Op::INe, zero));
+  return choose(wraps, remainder(Op::IAdd, in.y), remainder);
+}
+
+Number less_or_greater(const Scalars& in) {
+  const Number less = in.x.exactly(Op::FLt, in.y);
+  return less(Op::Or, in.y.exactly(Op::FLt, in.x));
+}
+
+/// The IR takes a width modulo 32, but a SPIR-V field may be the whole word.
+Number unless_whole_word(Number width, Number field, Number whole) {
+  require(whole.type() == ir::k32, "a bit field must be in a 32-bit integer");
+  return choose(width(Op::ULt, width.word(32)), field, whole);
+}
+
+Number insert_field(const Scalars& in) {
+  const Number one = in.x.word(1);
+  const Number mask = one(Op::Shl, in.w)(Op::ISub, one)(Op::Shl, in.z);
+  return unless_whole_word(in.w, mask(Op::BitSelect, in.y(Op::Shl, in.z), in.x), in.y);
+}
+
+/// What is too small for a normal half becomes zero.
+Number quantize_to_half(const Scalars& in) {
+  const Number rounded = in.x.exactly(Op::PackHalf)(Op::UnpackHalf);
+  const Number tiny = magnitude(in.x).exactly(Op::FLt, in.x.real(0x1p-14));
+  return choose(tiny, in.x(Op::And, in.x.word(0x80000000)), rounded);
+}
+
+template <Op kOp>
+Number converted(const Scalars& in) {
+  return in.x.convert(kOp, in.result);
+}
+template <Op kOp>
+Number swapped(const Scalars& in) {
+  return in.y(kOp, in.x);
+}
+
+constexpr Componentwise kCoreRows[] = {
+    {OpConvertFToU, "I:f", converted<Op::FToU>},
+    {OpConvertFToS, "I:f", converted<Op::FToI>},
+    {OpConvertSToF, "F:i", converted<Op::IToF>},
+    {OpConvertUToF, "F:i", converted<Op::UToF>},
+    {OpUConvert, "I:i", converted<Op::UToU>},
+    {OpSConvert, "I:i", converted<Op::IToI>},
+    {OpFConvert, "F:f", converted<Op::FToF>},
+    {OpQuantizeToF16, "f:f", quantize_to_half},
+
+    {OpSNegate, "i:i", [](const Scalars& in) { return in.x.integer(0)(Op::ISub, in.x); }},
+    {OpIAdd, "i:ii", Op::IAdd},
+    {OpISub, "i:ii", Op::ISub},
+    {OpIMul, "i:ii", Op::IMul},
+    {OpUDiv, "i:ii", Op::UDiv},
+    {OpSDiv, "i:ii", Op::IDiv},
+    {OpUMod, "i:ii", Op::URem},
+    {OpSRem, "i:ii", Op::IRem},
+    {OpSMod, "i:ii", signed_modulus},
+
+    {OpFNegate, "f:f", Op::FNeg},
+    {OpFAdd, "f:ff", Op::FAdd},
+    {OpFSub, "f:ff", [](const Scalars& in) { return in.x - in.y; }},
+    {OpFMul, "f:ff", Op::FMul},
+    {OpVectorTimesScalar, "f:ff", Op::FMul},
+    {OpMatrixTimesScalar, "f:ff", Op::FMul},
+    {OpFDiv, "f:ff", [](const Scalars& in) { return in.x / in.y; }},
+    {OpFRem, "f:ff", [](const Scalars& in) { return in.x - in.y * (in.x / in.y)(Op::FTrunc); }},
+    {OpFMod, "f:ff", [](const Scalars& in) { return in.x - in.y * (in.x / in.y)(Op::FFloor); }},
+    {OpIsNan, "b:f", [](const Scalars& in) { return in.x.exactly(Op::FNe, in.x); }},
+    {OpIsInf, "b:f", [](const Scalars& in) { return is_infinite(in.x); }},
+
+    {OpLogicalEqual, "b:bb", [](const Scalars& in) { return !in.x(Op::Xor, in.y); }},
+    {OpLogicalNotEqual, "b:bb", Op::Xor},
+    {OpLogicalOr, "b:bb", Op::Or},
+    {OpLogicalAnd, "b:bb", Op::And},
+    {OpLogicalNot, "b:b", Op::Not},
+
+    {OpIEqual, "b:ii", Op::IEq},
+    {OpINotEqual, "b:ii", Op::INe},
+    {OpULessThan, "b:ii", Op::ULt},
+    {OpSLessThan, "b:ii", Op::ILt},
+    {OpUGreaterThanEqual, "b:ii", Op::UGe},
+    {OpSGreaterThanEqual, "b:ii", Op::IGe},
+    {OpUGreaterThan, "b:ii", swapped<Op::ULt>},
+    {OpSGreaterThan, "b:ii", swapped<Op::ILt>},
+    {OpULessThanEqual, "b:ii", swapped<Op::UGe>},
+    {OpSLessThanEqual, "b:ii", swapped<Op::IGe>},
+
+    {OpFOrdEqual, "b:ff", Op::FEq},
+    {OpFOrdNotEqual, "b:ff", less_or_greater},
+    {OpFOrdLessThan, "b:ff", Op::FLt},
+    {OpFOrdGreaterThanEqual, "b:ff", Op::FGe},
+    {OpFOrdGreaterThan, "b:ff", swapped<Op::FLt>},
+    {OpFOrdLessThanEqual, "b:ff", swapped<Op::FGe>},
+    {OpFUnordEqual, "b:ff", [](const Scalars& in) { return !less_or_greater(in); }},
+    {OpFUnordNotEqual, "b:ff", Op::FNe},
+    {OpFUnordLessThan, "b:ff", [](const Scalars& in) { return !in.x.exactly(Op::FGe, in.y); }},
+    {OpFUnordGreaterThanEqual, "b:ff", [](const Scalars& in) { return !in.x.exactly(Op::FLt, in.y); }},
+    {OpFUnordGreaterThan, "b:ff", [](const Scalars& in) { return !in.y.exactly(Op::FGe, in.x); }},
+    {OpFUnordLessThanEqual, "b:ff", [](const Scalars& in) { return !in.y.exactly(Op::FLt, in.x); }},
+
+    {OpShiftRightLogical, "i:iw", Op::UShr},
+    {OpShiftRightArithmetic, "i:iw", Op::IShr},
+    {OpShiftLeftLogical, "i:iw", Op::Shl},
+    {OpBitwiseOr, "i:ii", Op::Or},
+    {OpBitwiseXor, "i:ii", Op::Xor},
+    {OpBitwiseAnd, "i:ii", Op::And},
+    {OpNot, "i:i", Op::Not},
+    {OpBitFieldInsert, "i:iiww", insert_field},
+    {OpBitFieldSExtract, "i:iww",
+     [](const Scalars& in) { return unless_whole_word(in.z, in.x(Op::IBitField, in.y, in.z), in.x); }},
+    {OpBitFieldUExtract, "i:iww",
+     [](const Scalars& in) { return unless_whole_word(in.z, in.x(Op::UBitField, in.y, in.z), in.x); }},
+    {OpBitReverse, "i:w", Op::BitReverse},
+    {OpBitCount, "i:w", Op::BitCount},
+};
+constexpr auto kCoreRowOf = index_by_opcode<static_cast<size_t>(OpBitCount) + 1>(kCoreRows);
+
+void translate_core(Context& context, Instruction inst) {
+  translate_componentwise(context, inst, 3, *kCoreRowOf[static_cast<size_t>(inst.op())]);
+}
+
+bool is_of_class(const Type& type, char letter) {
+  return letter == 'b' ? type.is_bool() : letter == 'f' || letter == 'F' ? type.is_float() : type.is_integer();
+}
+
+void translate_extended_integers(Context& context, Instruction inst) {
+  const Operand a = context.numbers(inst[3]);
+  const Operand b = context.operand(inst[4], *a.type);
+  define_pairs(context, inst, a.size(), [&](uint32_t n) -> std::array<Number, 2> {
+    const Number x{context.builder, a[n]};
+    const Number y{context.builder, b[n]};
+    if (inst.op() == OpUMulExtended) return {x(Op::IMul, y), x(Op::UMulHigh, y)};
+    if (inst.op() == OpSMulExtended) return {x(Op::IMul, y), x(Op::IMulHigh, y)};
+    const Number low = x(inst.op() == OpIAddCarry ? Op::IAdd : Op::ISub, y);
+    const Number wrapped = (inst.op() == OpIAddCarry ? low : x)(Op::ULt, y);
+    const Number one = x.integer(1);
+    return {low, choose(wrapped, one, x.integer(0))};
+  });
+}
+
+void translate_any_or_all(Context& context, Instruction inst) {
+  const Operand vector = context.operand(inst[3]);
+  require(vector.type->is_bool(), "the operand must be a vector of booleans");
+  Value result = vector[0];
+  for (uint32_t n = 1; n < vector.size(); ++n) {
+    result = context.builder->alu(inst.op() == OpAny ? Op::Or : Op::And, result, vector[n]);
+  }
+  context.define_scalar(inst, result);
+}
+
+/// DPdx, DPdy and Fwidth follow each other three times: unspecified, fine and coarse.
+void translate_derivative(Context& context, Instruction inst) {
+  require(context.input.stage == Stage::Fragment, "only a fragment shader has derivatives");
+  const uint32_t position = static_cast<uint32_t>(inst.op()) - static_cast<uint32_t>(OpDPdx);
+  context.result_type(inst);
+  const Floats x = floats(context, inst[3]);
+  define_each(context, inst, x.rows, [&](uint32_t n) {
+    const auto along = [&](Op op) -> Number {
+      return {x.builder, x.builder->emit(op, x[n].type(), {x[n].value}, ir::field::kFine(position / 3 == 1))};
+    };
+    if (position % 3 != 2) return along(position % 3 == 0 ? Op::Ddx : Op::Ddy);
+    const Number across = magnitude(along(Op::Ddx));
+    return across + magnitude(along(Op::Ddy));
+  });
+}
+
+constexpr auto kArithmeticHandlers = [] {
+  std::array<Handling, 3 + std::size(kCoreRows)> handlers{{{OpIAddCarry, translate_extended_integers, OpSMulExtended},
+                                                           {OpAny, translate_any_or_all, OpAll},
+                                                           {OpDPdx, translate_derivative, OpFwidthCoarse}}};
+  size_t next = 3;
+  for (const Componentwise& row : kCoreRows) handlers[next++] = {static_cast<spv::Op>(row.opcode), translate_core};
+  return handlers;
+}();
+
+}  // namespace
+
+Number operator/(Number a, Number b) {
+  // The product with a rounded reciprocal would miss quotients such as 41 / 41.
+  if (a.is_constant() && b.is_constant()) return a.real(a.as_real() / b.as_real());
+  return a * b(Op::FRcp);
+}
+
+Number with_sign_of(Number magnitude, Number sign) {
+  const Number rest = sign.integer(sign.type().mask() >> 1);
+  if (sign.type() == ir::k32) return rest(Op::BitSelect, magnitude, sign);
+  const Number kept = magnitude(Op::And, rest);
+  return kept(Op::Or, sign(Op::And, !rest));
+}
+
+Number is_infinite(Number x) {
+  const Number infinity = x.real(std::numeric_limits<double>::infinity());
+  return magnitude(x).exactly(Op::FEq, infinity);
+}
+
+void translate_componentwise(Context& context, Instruction inst, uint32_t first_word, const Componentwise& row) {
+  const Type& result = context.result_type(inst);
+  const std::string_view letters = row.signature.substr(2);
+  require(is_of_class(result, row.signature[0]), "the result has the wrong type");
+  ir::Type common = row.signature[0] == 'f' || row.signature[0] == 'i' ? result.scalar : ir::kVoid;
+  std::array<Operand, 4> operands;
+  for (uint32_t k = 0; k < letters.size(); ++k) {
+    const Type& type = *(operands[k] = context.operand(inst[first_word + k])).type;
+    if (common == ir::kVoid) common = type.scalar;
+    require(is_of_class(type, letters[k]) && (letters[k] == 'w' || type.scalar == common) &&
+                (type.scalars == result.scalars || type.scalars == 1),
+            "an operand has the wrong type");
+  }
+  ir::Builder* builder = context.builder;
+  define_each(context, inst, result.scalars, [&](uint32_t n) -> Number {
+    std::array<Value, 4> args{};
+    for (uint32_t k = 0; k < letters.size(); ++k) {
+      args[k] = operands[k][operands[k].size() == 1 ? 0 : n];
+      if (letters[k] == 'w') args[k] = context.resize(args[k], ir::k32);
+    }
+    if (row.op != Op::Nop) return {builder, builder->alu(row.op, args[0], args[1], args[2])};
+    return row.formula({{builder, args[0]}, {builder, args[1]}, {builder, args[2]}, {builder, args[3]}, result.scalar});
+  });
+}
+
+std::span<const Handling> arithmetic_handlers() { return kArithmeticHandlers; }
+
+}  // namespace kiln::spirv_in

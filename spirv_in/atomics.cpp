@@ -1,0 +1,112 @@
+// Atomics, barriers, and the memory semantics of both.
+#include <algorithm>
+
+#include "spirv_in/handlers.h"
+
+namespace kiln::spirv_in {
+namespace {
+
+using Semantics = spv::MemorySemanticsMask;
+
+uint64_t ordered_memory(uint32_t semantics) {
+  return ir::field::kOrdersShared(has_bit(semantics, Semantics::WorkgroupMemory)) |
+         ir::field::kOrdersMemory(has_bit(semantics, Semantics::UniformMemory | Semantics::ImageMemory));
+}
+
+spv::Scope scope_operand(Context& context, uint32_t id) { return static_cast<spv::Scope>(context.constant(id)); }
+
+/// The barrier fields for a memory scope and the semantics that follow it.
+uint64_t ordering_at(Context& context, Instruction inst, uint32_t scope_word) {
+  if (scope_operand(context, inst[scope_word]) == spv::Scope::Invocation) return 0;
+  return ordered_memory(static_cast<uint32_t>(context.constant(inst[scope_word + 1])));
+}
+
+void emit_barrier(Context& context, uint64_t fields) {
+  if (context.input.stage != Stage::Compute) fields &= ir::field::kOrdersMemory.mask();
+  if (fields != 0) context.builder->emit(Op::Barrier, ir::kVoid, {}, fields);
+}
+
+void translate_memory_barrier(Context& context, Instruction inst) {
+  emit_barrier(context, ordering_at(context, inst, 1));
+}
+
+void translate_control_barrier(Context& context, Instruction inst) {
+  uint64_t fields = ordering_at(context, inst, 2);
+  // Early front ends gave GLSL's barrier() no semantics, though it orders shared memory.
+  if (scope_operand(context, inst[1]) <= spv::Scope::Workgroup) {
+    fields |= ir::field::kWaitForWorkgroup(1) | ir::field::kOrdersShared(1);
+  }
+  emit_barrier(context, fields);
+}
+
+/// The IR's operation for each opcode from OpAtomicExchange on.
+constexpr auto kAtomicOf = [] {
+  using enum ir::Atomic;
+  return std::array{Exchange, CompareExchange, CompareExchange, Add, Sub, Add, Sub, IMin, UMin, IMax, UMax, And, Or,
+                    Xor};
+}();
+
+Value emit_atomic(Context& context, const Pointer& pointer, ir::Atomic atomic, Value data, Value comparand = kNone) {
+  if (pointer.space == Space::Texel) return emit_texel_atomic(context, pointer, atomic, data, comparand);
+  ir::Builder& builder = *context.builder;
+  const ir::Type type = builder.type(data);
+  require((pointer.offset.constant | pointer.granule) % type.bytes() == 0, "the atomic's address is not aligned");
+  const Value offset = dynamic_offset(context, pointer);
+  const uint64_t fields = ir::field::kAtomic(atomic) | ir::field::kOffset(pointer.offset.constant);
+  if (pointer.space == Space::Shared) return builder.emit(Op::AtomicShared, type, {offset, data, comparand}, fields);
+  return builder.emit(Op::AtomicBuffer, type, {buffer_descriptor(context, pointer), offset, data, comparand}, fields);
+}
+
+void access_atomically(Context& context, Instruction inst, const Pointer& pointer) {
+  using enum spv::Op;
+  const Type& type = context.types[pointer.type];
+  const spv::Op op = inst.op();
+  const bool is_texel = pointer.space == Space::Texel;
+  if (op == OpAtomicStore) {
+    const Operand data = context.operand(inst[4], type);
+    if (!is_texel) return store(context, pointer, data);
+    emit_atomic(context, pointer, ir::Atomic::Exchange, data[0]);
+  } else if (op == OpAtomicLoad) {
+    if (!is_texel) return define_by_load(context, inst, pointer);
+    context.define_scalar(inst,
+                          emit_atomic(context, pointer, ir::Atomic::Or, context.builder->constant(type.scalar, 0)));
+  } else {
+    const ir::Atomic atomic = kAtomicOf[static_cast<size_t>(op) - static_cast<size_t>(OpAtomicExchange)];
+    const bool compares = atomic == ir::Atomic::CompareExchange;
+    const Value data = op == OpAtomicIIncrement || op == OpAtomicIDecrement
+                           ? context.builder->constant(type.scalar, 1)
+                           : context.operand(inst[compares ? 7 : 6], type)[0];
+    context.define_scalar(
+        inst, emit_atomic(context, pointer, atomic, data, compares ? context.operand(inst[8], type)[0] : kNone));
+  }
+}
+
+/// An atomic that releases has a barrier before it, and one that acquires has one after it.
+void translate_atomic(Context& context, Instruction inst) {
+  const uint32_t word = inst.op() == spv::Op::OpAtomicStore ? 1 : 3;
+  Pointer pointer = context.pointer(inst[word]);
+  pointer.qualities |= quality::kCoherent;
+  const Type& type = context.types[pointer.type];
+  require((pointer.space == Space::Buffer || pointer.space == Space::Shared || pointer.space == Space::Texel) &&
+              type.kind == TypeKind::Scalar && !type.is_bool(),
+          "an atomic must work on a number in a buffer, an image or shared memory");
+  const auto semantics = static_cast<uint32_t>(context.constant(inst[word + 2]));
+  const auto own_memory = pointer.space == Space::Shared ? Semantics::WorkgroupMemory : Semantics::UniformMemory;
+  const uint64_t fields = ordered_memory(semantics | static_cast<uint32_t>(own_memory));
+  const Semantics both_ways = Semantics::AcquireRelease | Semantics::SequentiallyConsistent;
+  if (has_bit(semantics, both_ways | Semantics::Release)) emit_barrier(context, fields);
+  access_atomically(context, inst, pointer);
+  if (has_bit(semantics, both_ways | Semantics::Acquire)) emit_barrier(context, fields);
+}
+
+constexpr Handling kAtomicHandlers[] = {
+    {spv::Op::OpControlBarrier, translate_control_barrier},
+    {spv::Op::OpMemoryBarrier, translate_memory_barrier},
+    {spv::Op::OpAtomicLoad, translate_atomic, spv::Op::OpAtomicXor},
+};
+
+}  // namespace
+
+std::span<const Handling> atomic_handlers() { return kAtomicHandlers; }
+
+}  // namespace kiln::spirv_in

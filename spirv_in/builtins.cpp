@@ -1,0 +1,175 @@
+// Built-in variables: which stage has which, and how each is made from the IR's few.
+#include <algorithm>
+
+#include "spirv_in/handlers.h"
+#include "spirv_in/names.h"
+
+namespace kiln::spirv_in {
+namespace {
+
+using spv::BuiltIn;
+
+constexpr uint8_t stage_bit(Stage stage) { return 1U << static_cast<unsigned>(stage); }
+constexpr uint8_t kVertex = stage_bit(Stage::Vertex);
+constexpr uint8_t kFragment = stage_bit(Stage::Fragment);
+constexpr uint8_t kCompute = stage_bit(Stage::Compute);
+constexpr uint8_t kAnyStage = 0xff;
+
+/// A built-in that passes between stages, or to the fixed function.
+struct SlotBuiltin {
+  BuiltIn builtin;
+  uint32_t slot;
+  uint32_t scalars;
+  uint8_t read_in;
+  uint8_t written_in;
+};
+
+constexpr SlotBuiltin kSlotBuiltins[] = {
+    {BuiltIn::Position, ir::slot::kPosition, 4, 0, kVertex},
+    {BuiltIn::PointSize, ir::slot::kPointSize, 1, 0, kVertex},
+    {BuiltIn::ClipDistance, ir::slot::kClipDistance, 8, kFragment, kVertex},
+    {BuiltIn::CullDistance, ir::slot::kCullDistance, 8, kFragment, kVertex},
+    {BuiltIn::Layer, ir::slot::kLayer, 1, kFragment, kVertex},
+    {BuiltIn::ViewportIndex, ir::slot::kViewportIndex, 1, kFragment, kVertex},
+    {BuiltIn::PrimitiveId, ir::slot::kPrimitiveId, 1, kFragment, 0},
+    {BuiltIn::PointCoord, ir::slot::kPointCoord, 2, kFragment, 0},
+    {BuiltIn::FragDepth, ir::slot::kFragDepth, 1, 0, kFragment},
+    {BuiltIn::FragStencilRefEXT, ir::slot::kStencilReference, 1, 0, kFragment},
+    {BuiltIn::SampleMask, ir::slot::kSampleMask, 1, 0, kFragment},
+};
+
+using BuiltinMaker = Value (*)(Context&, uint32_t component);
+
+template <ir::Builtin kBuiltin>
+Value system_value(Context& context, uint32_t component) {
+  const bool is_bool = kBuiltin == ir::Builtin::FrontFacing || kBuiltin == ir::Builtin::HelperAtLaunch;
+  return context.builder->emit(Op::LoadBuiltin, is_bool ? ir::kBool : ir::k32, {},
+                               ir::field::kBuiltin(kBuiltin) | ir::field::kComponent(component));
+}
+
+Value workgroup_extent(Context& context, uint32_t axis) {
+  return context.builder->word(context.shader->workgroup_size[axis]);
+}
+
+Value local_id(Context& context, uint32_t axis) {
+  if (context.shader->workgroup_size[axis] == 1) return context.builder->word(0);
+  return system_value<ir::Builtin::LocalInvocationId>(context, axis);
+}
+
+/// outer * extent + the local id.
+Value with_local_id(Context& context, Value outer, uint32_t axis) {
+  ir::Builder& builder = *context.builder;
+  if (context.shader->workgroup_size[axis] == 1) return outer;
+  const Value inner = local_id(context, axis);
+  if (builder.function().is_constant(outer, 0)) return inner;
+  return builder.alu(Op::IAdd, builder.alu(Op::IMul, outer, workgroup_extent(context, axis)), inner);
+}
+
+Value global_id(Context& context, uint32_t axis) {
+  return with_local_id(context, system_value<ir::Builtin::WorkgroupId>(context, axis), axis);
+}
+
+Value local_index(Context& context, uint32_t) {
+  return with_local_id(context, with_local_id(context, local_id(context, 2), 1), 0);
+}
+
+Value subgroup_size(Context& context, uint32_t) {
+  const uint32_t size = context.input.subgroup_size;
+  return size != 0 ? context.builder->word(size) : system_value<ir::Builtin::SubgroupSize>(context, 0);
+}
+
+Value helper_invocation(Context& context, uint32_t) {
+  if (context.features.demote) return context.builder->emit(Op::IsHelper, ir::kBool);
+  return system_value<ir::Builtin::HelperAtLaunch>(context, 0);
+}
+
+Value device_index(Context& context, uint32_t) { return context.builder->word(0); }
+
+/// The ends of a run of lanes.
+enum class Lane : uint8_t { First, Own, Next, End };
+
+template <Lane kFrom, Lane kTo>
+Value lane_mask(Context& context, uint32_t word) {
+  ir::Builder& builder = *context.builder;
+  const auto below = [&](Lane lane) {
+    if (lane == Lane::First) return builder.word(0);
+    if (lane == Lane::End) return lanes_below(context, subgroup_size(context, 0), word);
+    const Value own = system_value<ir::Builtin::SubgroupInvocationId>(context, 0);
+    return lanes_below(context, lane == Lane::Own ? own : builder.alu(Op::IAdd, own, builder.word(1)), word);
+  };
+  const Value skipped = below(kFrom);
+  return builder.alu(Op::Xor, below(kTo), skipped);
+}
+
+struct SystemBuiltin {
+  BuiltIn builtin;
+  uint8_t stages;
+  uint32_t scalars;
+  BuiltinMaker make;
+  ir::Type type = ir::k32;
+};
+
+constexpr SystemBuiltin kSystemBuiltins[] = {
+    {BuiltIn::FragCoord, kFragment, 4, system_value<ir::Builtin::FragCoord>},
+    {BuiltIn::FrontFacing, kFragment, 1, system_value<ir::Builtin::FrontFacing>, ir::kBool},
+    {BuiltIn::HelperInvocation, kFragment, 1, helper_invocation, ir::kBool},
+    {BuiltIn::SampleId, kFragment, 1, system_value<ir::Builtin::SampleId>},
+    {BuiltIn::SamplePosition, kFragment, 2, system_value<ir::Builtin::SamplePosition>},
+    {BuiltIn::SampleMask, kFragment, 1, system_value<ir::Builtin::SampleMaskIn>},
+    {BuiltIn::VertexIndex, kVertex, 1, system_value<ir::Builtin::VertexIndex>},
+    {BuiltIn::InstanceIndex, kVertex, 1, system_value<ir::Builtin::InstanceIndex>},
+    {BuiltIn::BaseVertex, kVertex, 1, system_value<ir::Builtin::BaseVertex>},
+    {BuiltIn::BaseInstance, kVertex, 1, system_value<ir::Builtin::BaseInstance>},
+    {BuiltIn::DrawIndex, kVertex, 1, system_value<ir::Builtin::DrawIndex>},
+    {BuiltIn::ViewIndex, kVertex | kFragment, 1, system_value<ir::Builtin::ViewIndex>},
+    {BuiltIn::DeviceIndex, kAnyStage, 1, device_index},
+    {BuiltIn::GlobalInvocationId, kCompute, 3, global_id},
+    {BuiltIn::LocalInvocationId, kCompute, 3, local_id},
+    {BuiltIn::LocalInvocationIndex, kCompute, 1, local_index},
+    {BuiltIn::WorkgroupId, kCompute, 3, system_value<ir::Builtin::WorkgroupId>},
+    {BuiltIn::WorkgroupSize, kCompute, 3, workgroup_extent},
+    {BuiltIn::NumWorkgroups, kCompute, 3, system_value<ir::Builtin::NumWorkgroups>},
+    {BuiltIn::SubgroupId, kCompute, 1, system_value<ir::Builtin::SubgroupId>},
+    {BuiltIn::NumSubgroups, kCompute, 1, system_value<ir::Builtin::NumSubgroups>},
+    {BuiltIn::SubgroupSize, kAnyStage, 1, subgroup_size},
+    {BuiltIn::SubgroupLocalInvocationId, kAnyStage, 1, system_value<ir::Builtin::SubgroupInvocationId>},
+    {BuiltIn::SubgroupEqMask, kAnyStage, 4, lane_mask<Lane::Own, Lane::Next>},
+    {BuiltIn::SubgroupGeMask, kAnyStage, 4, lane_mask<Lane::Own, Lane::End>},
+    {BuiltIn::SubgroupGtMask, kAnyStage, 4, lane_mask<Lane::Next, Lane::End>},
+    {BuiltIn::SubgroupLeMask, kAnyStage, 4, lane_mask<Lane::First, Lane::Next>},
+    {BuiltIn::SubgroupLtMask, kAnyStage, 4, lane_mask<Lane::First, Lane::Own>},
+};
+
+template <typename Row, size_t kCount>
+const Row* find_builtin(const Row (&table)[kCount], BuiltIn builtin) {
+  const Row* row = std::ranges::find(table, builtin, &Row::builtin);
+  return row == std::end(table) ? nullptr : row;
+}
+
+}  // namespace
+
+void place_builtin(Context& context, Port& port, BuiltIn builtin, uint32_t n, bool is_output) {
+  const uint8_t stage = stage_bit(context.input.stage);
+  const SlotBuiltin* slot = find_builtin(kSlotBuiltins, builtin);
+  const SystemBuiltin* system = is_output ? nullptr : find_builtin(kSystemBuiltins, builtin);
+  bool fits = false;
+  if (slot != nullptr && ((is_output ? slot->written_in : slot->read_in) & stage) != 0) {
+    fits = n < slot->scalars && port.type == ir::k32;
+    port.slot = slot->slot + n / 4;
+  } else if (system != nullptr && (system->stages & stage) != 0) {
+    fits = n < system->scalars && port.type == system->type;
+    port.builtin = static_cast<uint32_t>(builtin);
+    context.shader->runs_per_sample |= builtin == BuiltIn::SampleId || builtin == BuiltIn::SamplePosition;
+  } else {
+    unsupported("the built-in " + name_of(builtin) + " as a " + std::string(stage_name(context.input.stage)) +
+                (is_output ? " output" : " input"));
+  }
+  if (!fits) bad_input("the built-in " + name_of(builtin) + " has the wrong type");
+  port.component = n % 4;
+}
+
+Value load_builtin(Context& context, BuiltIn builtin, uint32_t component) {
+  return find_builtin(kSystemBuiltins, builtin)->make(context, component);
+}
+
+}  // namespace kiln::spirv_in

@@ -1,0 +1,95 @@
+// Constants, specialization and undefined values.
+#include <bit>
+
+#include "ir/evaluate.h"
+#include "spirv_in/handlers.h"
+#include "spirv_in/names.h"
+
+namespace kiln::spirv_in {
+namespace {
+
+uint64_t convert_specialization(const Specialization& given, const Type& type) {
+  const std::string subject = "specialization constant " + std::to_string(given.id);
+  if (given.kind == Specialization::Kind::Real) {
+    if (!type.is_float()) bad_input(subject + " is not a float, but its value has a fraction");
+    return ir::float_to_bits(type.scalar, std::bit_cast<double>(given.value));
+  }
+  if (type.is_bool()) return given.value != 0 ? 1 : 0;
+  if (given.kind == Specialization::Kind::Bits) return given.value;
+  const auto integer = static_cast<int64_t>(given.value);
+  if (type.is_float()) return ir::float_to_bits(type.scalar, static_cast<double>(integer));
+  const bool fits = (integer < 0 ? ~given.value << 1 : given.value) <= type.scalar.mask();
+  if (!fits) bad_input(subject + " cannot hold " + std::to_string(integer));
+  return given.value;
+}
+
+uint64_t specialize(Context& context, uint32_t id, const Type& type, uint64_t bits) {
+  const Decorations decorations = context.module.decorations(id);
+  if (decorations.specialization_id == kAbsent) return bits;
+  for (const Specialization& given : context.input.specializations) {
+    if (given.id == decorations.specialization_id) bits = convert_specialization(given, type);
+  }
+  context.shader->specialization_constants.push_back({decorations.specialization_id, type.stored().bytes(),
+                                                      context.module.name(decorations), type.is_bool(),
+                                                      type.number_kind(), bits & type.scalar.mask()});
+  return bits;
+}
+
+void scalar_constant(Context& context, Instruction inst) {
+  using enum spv::Op;
+  const Type& type = context.type(inst[1]);
+  const bool is_number = inst.op() == OpConstant || inst.op() == OpSpecConstant;
+  require(type.kind == TypeKind::Scalar && type.is_bool() != is_number, "the constant cannot have this type");
+  uint64_t bits = inst.op() == OpConstantTrue || inst.op() == OpSpecConstantTrue ? 1 : 0;
+  if (is_number) bits = inst[3] | (type.scalar.bits == 64 ? uint64_t{inst[4]} << 32 : 0);
+  if (inst.op() >= OpSpecConstantTrue) bits = specialize(context, inst[2], type, bits);
+  context.define_scalar(inst, context.builder->constant(type.scalar, bits));
+}
+
+/// `op` is Const, for zeros, or Undef.
+void push_filler(Context& context, const Type& type, Op op) {
+  if (type.kind == TypeKind::Array || type.kind == TypeKind::Struct) {
+    for (uint32_t n = 0; n < type.length; ++n) push_filler(context, context.types.part(type, n), op);
+    return;
+  }
+  if (type.kind == TypeKind::Pointer) unsupported("a null or undefined pointer");
+  const Value filler =
+      type.kind <= TypeKind::Matrix ? context.builder->emit(op, type.scalar) : context.builder->undef(ir::k32);
+  context.scalars.insert(context.scalars.end(), type.scalars, filler);
+}
+
+void null_or_undefined(Context& context, Instruction inst) {
+  const Type& type = context.type(inst[1]);
+  context.afford(type);
+  const uint32_t first = context.top();
+  push_filler(context, type, inst.op() == spv::Op::OpUndef ? Op::Undef : Op::Const);
+  context.define(inst[2], type, first);
+}
+
+bool may_specialize(spv::Op op) {
+  using enum spv::Op;
+  return (op >= OpVectorShuffle && op <= OpCompositeInsert) || (op >= OpConvertFToU && op <= OpNot);
+}
+
+/// Translates the wrapped instruction as any other: the builder folds it.
+void specialized_operation(Context& context, Instruction inst) {
+  const auto op = inst.get<spv::Op>(3);
+  if (!may_specialize(op)) unsupported("in OpSpecConstantOp, the instruction " + name_of(op));
+  std::vector<uint32_t> words{((inst.size() - 1) << spv::WordCountShift) | inst[3], inst[1], inst[2]};
+  for (uint32_t word : inst.from(4)) words.push_back(word);
+  translate_instruction(context, Instruction(words, 0));
+}
+
+constexpr Handling kConstantHandlers[] = {
+    {spv::Op::OpConstantTrue, scalar_constant, spv::Op::OpConstant},
+    {spv::Op::OpSpecConstantTrue, scalar_constant, spv::Op::OpSpecConstant},
+    {spv::Op::OpConstantNull, null_or_undefined},
+    {spv::Op::OpUndef, null_or_undefined},
+    {spv::Op::OpSpecConstantOp, specialized_operation},
+};
+
+}  // namespace
+
+std::span<const Handling> constant_handlers() { return kConstantHandlers; }
+
+}  // namespace kiln::spirv_in

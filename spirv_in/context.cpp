@@ -1,0 +1,106 @@
+#include "spirv_in/context.h"
+
+#include <utility>
+
+namespace kiln::spirv_in {
+
+void Context::reset(const Input& new_input, ir::Builder& new_builder, ir::Shader& new_shader) {
+  input = new_input;
+  builder = &new_builder;
+  shader = &new_shader;
+  module.reset(input.words);
+
+  ir::Function body = std::move(shader->body);
+  *shader = {.stage = input.stage, .body = std::move(body)};
+  // An instruction of the corpus has about four words, and gives about one of ours that is numbered.
+  builder->start(shader->body, static_cast<uint32_t>(input.words.size() / 4), input.simplifier);
+
+  types.reset();
+  locals.reset(*builder);
+  features = {};
+  scalars.clear();
+  pointers.clear();
+  bindings.clear();
+  ports.clear();
+  outputs.clear();
+  epoch = 0;
+}
+
+uint32_t Context::bring_into_view(uint32_t id) {
+  Id& entry = module.expect(id, IdKind::Value, "a value that is defined here");
+  const uint32_t count = types[entry.type].scalars;
+  module.spend(count);
+  uint32_t visible = 0;
+  while (visible < count && builder->visible(scalars[entry.index + visible])) ++visible;
+  if (visible == count) {
+    entry.visible_at = epoch;
+    return entry.index;
+  }
+  const uint32_t first = top();
+  for (uint32_t n = 0; n < count; ++n) push(in_view(scalars[entry.index + n]));
+  return first;
+}
+
+void Context::require_match(const Type& a, const Type& b) {
+  afford(a);
+  require(types.match(a, b), "an operand has the wrong type");
+}
+
+Operand Context::numbers(uint32_t id, uint32_t count) {
+  const Operand value = operand(id);
+  require(value.type->is_basic() && !value.type->is_bool(), "an operand must be a number or a vector of them");
+  require(value.size() >= count, "an operand has too few components");
+  return value;
+}
+
+Value Context::condition(uint32_t id) {
+  const Operand value = operand(id);
+  require(value.type->kind == TypeKind::Scalar && value.type->is_bool(), "an operand must be a boolean");
+  return value[0];
+}
+
+Value Context::word(uint32_t id) {
+  const Operand value = operand(id);
+  require(value.type->kind == TypeKind::Scalar && value.type->is_integer(), "an operand must be an integer");
+  return resize(value[0], ir::k32, value.type->scalar_kind == ScalarKind::Signed);
+}
+
+uint64_t Context::constant(uint32_t id) {
+  const ir::Inst& inst = builder->function()[word(id)];
+  if (inst.op != Op::Const) Module::wrong_kind(id, "a constant");
+  return inst.imm;
+}
+
+Value Context::resize(Value integer, ir::Type type, bool is_signed) {
+  return builder->type(integer) == type ? integer : builder->emit(is_signed ? Op::IToI : Op::UToU, type, {integer});
+}
+
+void Context::push_components(Value vector, uint32_t count) {
+  require(count <= builder->type(vector).components, "the result type has too many components");
+  for (uint32_t n = 0; n < count; ++n) push(builder->extract(vector, n));
+}
+
+void Context::define_checked(Instruction inst, uint32_t first) {
+  const Type& result = type(inst[1]);
+  require(result.kind <= TypeKind::Matrix && top() - first == result.scalars &&
+              builder->type(scalars[first]) == result.scalar,
+          "the result type does not fit the operands");
+  module.spend(result.scalars);
+  define(inst[2], result, first);
+}
+
+void Context::define(uint32_t id, const Pointer& pointer) {
+  module.spend(sizeof(Pointer) / sizeof(uint32_t));
+  module.define(id, IdKind::Pointer, static_cast<uint32_t>(pointers.size()));
+  pointers.push_back(pointer);
+}
+
+void Context::define_copy(uint32_t id, const Type& type, uint32_t original) {
+  if (type.kind == TypeKind::Pointer) {
+    module.define(id, IdKind::Pointer, module.expect(original, IdKind::Pointer, "a pointer").index);
+  } else {
+    define(id, type, operand(original, type).first);
+  }
+}
+
+}  // namespace kiln::spirv_in

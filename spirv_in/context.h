@@ -1,0 +1,143 @@
+// The state of a translation, which every handler of an instruction takes, and the ways to its operands and result.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "ir/builder.h"
+#include "ir/diagnostic.h"
+#include "ir/shader.h"
+#include "spirv_in/locals.h"
+#include "spirv_in/module.h"
+#include "spirv_in/pointer.h"
+#include "spirv_in/translator.h"
+#include "spirv_in/types.h"
+
+namespace kiln::spirv_in {
+
+using ir::Op;
+
+/// A SPIR-V value: a flat list of scalars, all visible here. It outlasts the growth of Context::scalars.
+struct Operand {
+  const Type* type = nullptr;
+  const std::vector<Value>* scalars = nullptr;
+  uint32_t first = 0;
+
+  [[nodiscard]] uint32_t size() const { return type->scalars; }
+  Value operator[](uint32_t n) const { return (*scalars)[first + n]; }
+};
+
+/// What the module's capabilities change.
+struct Features {
+  bool demote = false;
+  bool multiview = false;
+  bool non_uniform = false;
+};
+
+struct Context {
+  void reset(const Input& new_input, ir::Builder& new_builder, ir::Shader& new_shader);
+
+  const Type& type(uint32_t id) { return types.by_id(module, id); }
+  /// The type of the instruction's result. From here on, float operations are exact if that is NoContraction.
+  const Type& result_type(Instruction inst) {
+    builder->float_flags = module[inst[2]].exact ? ir::flag::kExact : 0;
+    return type(inst[1]);
+  }
+
+  Operand operand(uint32_t id) {
+    Id& entry = module[id];
+    const bool ready = entry.kind == IdKind::Constant || (entry.kind == IdKind::Value && entry.visible_at == epoch);
+    const uint32_t first = ready ? entry.index : bring_into_view(id);
+    return {&types[entry.type], &scalars, first};
+  }
+  Operand operand(uint32_t id, const Type& expected) {
+    const Operand value = operand(id);
+    if (value.type != &expected) require_match(*value.type, expected);
+    return value;
+  }
+  /// A scalar or a vector of numbers, of at least so many components.
+  Operand numbers(uint32_t id, uint32_t count = 1);
+  Value condition(uint32_t id);
+  /// An integer scalar, as 32 bits.
+  Value word(uint32_t id);
+  uint64_t constant(uint32_t id);
+  Pointer pointer(uint32_t id) {
+    Id& entry = module.expect(id, IdKind::Pointer, "a pointer");
+    Pointer result = pointers[entry.index];
+    if (result.offset.dynamic != kNone) result.offset.dynamic = in_view(result.offset.dynamic);
+    if (result.selector != kNone) result.selector = in_view(result.selector);
+    return result;
+  }
+  /// The value itself, or its escape from a construct that has ended.
+  Value in_view(Value value) {
+    return builder->visible(value) ? value : builder->emit(Op::Escape, builder->type(value), {value});
+  }
+  void require_match(const Type& a, const Type& b);
+  /// Pays for a value of the type, before it is made.
+  void afford(const Type& type) {
+    require(type.nodes <= kMaxValueNodes, "a value is unsized, or has more than the limit of 1048576 parts");
+    module.spend(type.nodes);
+  }
+
+  // A handler takes its operands, pushes the scalars of its result, and calls `define`.
+  [[nodiscard]] uint32_t top() const { return static_cast<uint32_t>(scalars.size()); }
+  void push(Value value) { scalars.push_back(value); }
+  void push(Operand value) {
+    for (uint32_t n = 0; n < value.size(); ++n) push(value[n]);
+  }
+  /// Pushes the first components of an IR vector.
+  void push_components(Value vector, uint32_t count);
+  /// Gives the id the scalars from `first` on, which the caller has made sure are those of the type.
+  void define(uint32_t id, const Type& type, uint32_t first) {
+    Id& entry = module.define(id, defines_constants ? IdKind::Constant : IdKind::Value, first);
+    entry.type = type.self;
+    entry.visible_at = epoch;
+  }
+  /// Gives the instruction all that was pushed from `first` on, which must fit its scalar, vector or matrix type.
+  void define_checked(Instruction inst, uint32_t first);
+  void define_scalar(Instruction inst, Value value) {
+    push(value);
+    define_checked(inst, top() - 1);
+  }
+  void define(uint32_t id, const Pointer& pointer);
+  /// Makes an id stand for the value or the pointer that another one does.
+  void define_copy(uint32_t id, const Type& type, uint32_t original);
+
+  /// An IR vector of some of the operand's scalars.
+  Value vector(Operand value, uint32_t count, uint32_t first = 0) {
+    return builder->vec(std::span(scalars).subspan(value.first + first, count));
+  }
+  Value resize(Value integer, ir::Type type, bool is_signed = false);
+
+  static constexpr uint32_t kMaxValueNodes = 1U << 20;
+
+  Input input;
+  ir::Builder* builder = nullptr;
+  ir::Shader* shader = nullptr;
+  Module module;
+  Types types;
+  Locals locals;
+  Features features;
+  std::vector<Value> scalars;
+  std::vector<Pointer> pointers;
+  std::vector<Binding> bindings;
+  std::vector<Port> ports;
+  std::vector<Output> outputs;
+  bool defines_constants = false;
+  uint32_t epoch = 0;  // Counts the ends of constructs, which are what hides values.
+
+ private:
+  uint32_t bring_into_view(uint32_t id);
+};
+
+using Handler = void (*)(Context&, Instruction);
+
+/// A row of the table from opcodes to what translates them. It serves the opcodes from `first` to `last`.
+struct Handling {
+  spv::Op first;
+  Handler handler;
+  spv::Op last = first;
+};
+
+}  // namespace kiln::spirv_in

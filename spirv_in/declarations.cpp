@@ -1,0 +1,168 @@
+// The part of a module before its functions, and the choice of the entry point.
+#include "spirv_in/handlers.h"
+#include "spirv_in/names.h"
+
+namespace kiln::spirv_in {
+namespace {
+
+constexpr uint64_t kMaxInvocations = 1024;
+
+class DeclarationReader {
+ public:
+  explicit DeclarationReader(Context& context) : context_(context), module_(context.module) {}
+
+  Instruction run() {
+    context_.defines_constants = true;
+    uint32_t offset = kHeaderWords;
+    while (offset < module_.words.size()) {
+      const Instruction inst = module_.visit(offset);
+      if (inst.op() == spv::Op::OpFunction) break;
+      read(inst);
+      offset += inst.size();
+    }
+    context_.defines_constants = false;
+    index_functions(module_, offset);
+
+    const uint32_t entry_offset = chosen_entry_point();
+    const Instruction entry = module_.visit(entry_offset);
+    use_entry_point(entry);
+    for (uint32_t mode : modes_) {
+      if (module_.visit(mode)[1] == entry[2]) accept_execution_mode(context_, module_.visit(mode));
+    }
+    module_.visit(entry_offset);
+    if (context_.input.stage == Stage::Compute) settle_workgroup_size();
+    return entry;
+  }
+
+ private:
+  void read(Instruction inst) {
+    using enum spv::Op;
+    switch (inst.op()) {
+      case OpName: return module_.annotate(inst[1], kAbsent, module_.position);
+      case OpDecorate: return decorate(inst);
+      case OpMemberDecorate: return module_.annotate(inst[1], inst[2], module_.position);
+      case OpGroupDecorate:
+        for (uint32_t id : inst.from(2)) module_.apply_group(inst[1], id, kAbsent);
+        return;
+      case OpGroupMemberDecorate:
+        for (uint32_t n = 2; n < inst.size(); n += 2) module_.apply_group(inst[1], inst[n], inst[n + 1]);
+        return;
+      case OpCapability: return accept_capability(context_, inst.get<spv::Capability>(1));
+      case OpExtension: return accept_extension(inst.text(1));
+      case OpExtInstImport: return import(inst);
+      case OpMemoryModel:
+        if (inst.get<spv::AddressingModel>(1) != spv::AddressingModel::Logical) unsupported("physical addressing");
+        return;
+      case OpEntryPoint: return consider_entry_point(inst);
+      case OpExecutionMode:
+      case OpExecutionModeId: return modes_.push_back(module_.position);
+      case OpVariable:
+        module_.define(inst[2], IdKind::Global, module_.position);
+        return module_.globals.push_back(inst[2]);
+      case OpExtInst: module_.expect(inst[3], IdKind::IgnoredSet, "a non-semantic instruction set"); return;
+      case OpMemberName:
+      case OpSource:
+      case OpSourceContinued:
+      case OpSourceExtension:
+      case OpString:
+      case OpLine:
+      case OpNoLine:
+      case OpNop:
+      case OpModuleProcessed:
+      case OpDecorationGroup:
+      case OpDecorateId:
+      case OpDecorateString:
+      case OpMemberDecorateString: return;
+      default: return read_type_or_constant(inst);
+    }
+  }
+
+  void read_type_or_constant(Instruction inst) {
+    using enum spv::Op;
+    const spv::Op op = inst.op();
+    if (op >= OpTypeVoid && op <= OpTypeForwardPointer) {
+      context_.types.declare(module_, inst, op == OpTypeArray ? context_.constant(inst[3]) : 0);
+    } else if (op == OpUndef || (op >= OpConstantTrue && op <= OpSpecConstantOp)) {
+      translate_instruction(context_, inst);
+    } else {
+      unsupported("outside a function, the instruction " + name_of(op));
+    }
+  }
+
+  void decorate(Instruction inst) {
+    const auto decoration = inst.get<spv::Decoration>(2);
+    if (decoration == spv::Decoration::RelaxedPrecision) return;
+    if (decoration == spv::Decoration::NoContraction) module_[inst[1]].exact = true;
+    if (decoration == spv::Decoration::BuiltIn && inst.get<spv::BuiltIn>(3) == spv::BuiltIn::WorkgroupSize) {
+      workgroup_size_ = inst[1];
+    }
+    module_.annotate(inst[1], kAbsent, module_.position);
+  }
+
+  void import(Instruction inst) {
+    const std::string name = inst.text(2);
+    const bool ignored = name.starts_with("NonSemantic.") || name == "OpenCL.DebugInfo.100" || name == "DebugInfo";
+    if (!ignored && name != "GLSL.std.450") unsupported("the instruction set " + name);
+    module_.define(inst[1], ignored ? IdKind::IgnoredSet : IdKind::GlslSet, 0);
+  }
+
+  void consider_entry_point(Instruction inst) {
+    const auto model = inst.get<spv::ExecutionModel>(1);
+    if (stage_of(model) != context_.input.stage) return;
+    if (model >= spv::ExecutionModel::TessellationControl && model <= spv::ExecutionModel::Geometry) {
+      unsupported("the stage " + name_of(model));
+    }
+    ++candidates_;
+    last_candidate_ = module_.position;
+    const std::string_view wanted = context_.input.entry_point;
+    if (inst.text(3) == (wanted.empty() ? "main" : wanted)) named_ = module_.position;
+  }
+
+  uint32_t chosen_entry_point() {
+    const std::string_view wanted = context_.input.entry_point;
+    if (named_ != 0) return named_;
+    if (wanted.empty() && candidates_ == 1) return last_candidate_;
+    module_.position = 0;
+    const std::string stage(stage_name(context_.input.stage));
+    if (wanted.empty() && candidates_ > 1) bad_input("the module has several " + stage + " entry points: name one");
+    bad_input("the module has no " + stage + " entry point" + (wanted.empty() ? "" : " called " + std::string(wanted)));
+  }
+
+  void use_entry_point(Instruction entry) {
+    context_.shader->entry_point = entry.text(3);
+    mark_used(module_, entry[2]);
+    // Inputs and outputs are part of the interface even if no instruction names them.
+    for (uint32_t id : entry.from(4 + static_cast<uint32_t>(context_.shader->entry_point.size() / 4))) {
+      Id& variable = module_.expect(id, IdKind::Global, "a variable");
+      const auto storage = Instruction(module_.words, variable.index).get<spv::StorageClass>(3);
+      variable.used |= storage == spv::StorageClass::Input || storage == spv::StorageClass::Output;
+    }
+  }
+
+  void settle_workgroup_size() {
+    std::array<uint32_t, 3>& size = context_.shader->workgroup_size;
+    if (workgroup_size_ != 0 && module_[workgroup_size_].kind == IdKind::Constant) {
+      const Operand value = context_.numbers(workgroup_size_, 3);
+      for (uint32_t n = 0; n < 3; ++n) size[n] = static_cast<uint32_t>(context_.builder->function()[value[n]].imm);
+    }
+    uint64_t invocations = 1;
+    for (uint32_t extent : size) {
+      invocations *= extent;
+      require(invocations >= 1 && invocations <= kMaxInvocations, "a workgroup must have 1 to 1024 invocations");
+    }
+  }
+
+  Context& context_;
+  Module& module_;
+  std::vector<uint32_t> modes_;
+  uint32_t workgroup_size_ = 0;
+  uint32_t candidates_ = 0;
+  uint32_t last_candidate_ = 0;
+  uint32_t named_ = 0;
+};
+
+}  // namespace
+
+Instruction read_declarations(Context& context) { return DeclarationReader(context).run(); }
+
+}  // namespace kiln::spirv_in

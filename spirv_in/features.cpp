@@ -1,0 +1,117 @@
+// The capabilities, extensions, stages and execution modes that are accepted. All others are refused by name.
+#include <algorithm>
+#include <string_view>
+
+#include "spirv_in/handlers.h"
+#include "spirv_in/names.h"
+
+namespace kiln::spirv_in {
+namespace {
+
+constexpr auto kCapabilities = [] {
+  using enum spv::Capability;
+  return std::array{
+      Shader, Matrix, ClipDistance, CullDistance, SampleRateShading, DerivativeControl, InterpolationFunction,
+      DrawParameters, DeviceGroup, MultiView, MultiViewport, ShaderLayer, ShaderViewportIndex,
+      ShaderViewportIndexLayerEXT, StencilExportEXT, DemoteToHelperInvocation, UniformDecoration,
+      WorkgroupMemoryExplicitLayoutKHR, VulkanMemoryModel, VulkanMemoryModelDeviceScope,
+      // Images.
+      Sampled1D, Image1D, SampledBuffer, ImageBuffer, SampledCubeArray, ImageCubeArray, ImageMSArray, InputAttachment,
+      ImageQuery, ImageGatherExtended, MinLod, StorageImageMultisample, StorageImageExtendedFormats,
+      StorageImageReadWithoutFormat, StorageImageWriteWithoutFormat,
+      // Arrays of resources.
+      RuntimeDescriptorArray, ShaderNonUniform, UniformBufferArrayDynamicIndexing, SampledImageArrayDynamicIndexing,
+      StorageBufferArrayDynamicIndexing, StorageImageArrayDynamicIndexing, InputAttachmentArrayDynamicIndexing,
+      UniformTexelBufferArrayDynamicIndexing, StorageTexelBufferArrayDynamicIndexing,
+      UniformBufferArrayNonUniformIndexing, SampledImageArrayNonUniformIndexing, StorageBufferArrayNonUniformIndexing,
+      StorageImageArrayNonUniformIndexing, InputAttachmentArrayNonUniformIndexing,
+      UniformTexelBufferArrayNonUniformIndexing, StorageTexelBufferArrayNonUniformIndexing,
+      // Subgroups.
+      GroupNonUniform, GroupNonUniformVote, GroupNonUniformBallot};
+}();
+
+/// An extension that only brings capabilities is listed even where they are refused, so that the message names them.
+constexpr std::string_view kExtensions[] = {
+    "SPV_AMD_shader_early_and_late_fragment_tests",
+    "SPV_EXT_demote_to_helper_invocation",
+    "SPV_EXT_descriptor_indexing",
+    "SPV_EXT_shader_stencil_export",
+    "SPV_EXT_shader_viewport_index_layer",
+    "SPV_GOOGLE_decorate_string",
+    "SPV_GOOGLE_hlsl_functionality1",
+    "SPV_GOOGLE_user_type",
+    "SPV_KHR_16bit_storage",
+    "SPV_KHR_8bit_storage",
+    "SPV_KHR_device_group",
+    "SPV_KHR_float_controls",
+    "SPV_KHR_multiview",
+    "SPV_KHR_no_integer_wrap_decoration",
+    "SPV_KHR_non_semantic_info",
+    "SPV_KHR_shader_draw_parameters",
+    "SPV_KHR_storage_buffer_storage_class",
+    "SPV_KHR_subgroup_uniform_control_flow",
+    "SPV_KHR_terminate_invocation",
+    "SPV_KHR_variable_pointers",
+    "SPV_KHR_vulkan_memory_model",
+    "SPV_KHR_workgroup_memory_explicit_layout",
+};
+
+/// Modes that ask for what is done anyway, or that only permit something.
+constexpr auto kHarmlessModes = [] {
+  using enum spv::ExecutionMode;
+  return std::array{OriginUpperLeft,
+                    DepthReplacing,
+                    DepthGreater,
+                    DepthLess,
+                    DepthUnchanged,
+                    StencilRefReplacingEXT,
+                    SubgroupUniformControlFlowKHR,
+                    EarlyAndLateFragmentTestsAMD,
+                    StencilRefUnchangedFrontAMD,
+                    StencilRefGreaterFrontAMD,
+                    StencilRefLessFrontAMD,
+                    StencilRefUnchangedBackAMD,
+                    StencilRefGreaterBackAMD,
+                    StencilRefLessBackAMD};
+}();
+
+bool is_listed(const auto& list, const auto& item) { return std::ranges::find(list, item) != std::end(list); }
+
+}  // namespace
+
+void accept_capability(Context& context, spv::Capability capability) {
+  using enum spv::Capability;
+  if (!is_listed(kCapabilities, capability)) unsupported("the capability " + name_of(capability));
+  context.features.demote |= capability == DemoteToHelperInvocation;
+  context.features.multiview |= capability == MultiView;
+  context.features.non_uniform |=
+      capability == ShaderNonUniform ||
+      (capability >= UniformBufferArrayNonUniformIndexing && capability <= StorageTexelBufferArrayNonUniformIndexing);
+}
+
+void accept_extension(const std::string& name) {
+  if (!is_listed(kExtensions, std::string_view(name))) unsupported("the extension " + name);
+}
+
+void accept_execution_mode(Context& context, Instruction inst) {
+  const auto mode = inst.get<spv::ExecutionMode>(2);
+  if (mode == spv::ExecutionMode::LocalSize || mode == spv::ExecutionMode::LocalSizeId) {
+    for (uint32_t n = 0; n < 3; ++n) {
+      const uint32_t word = inst[3 + n];
+      context.shader->workgroup_size[n] =
+          mode == spv::ExecutionMode::LocalSize ? word : static_cast<uint32_t>(context.constant(word));
+    }
+  } else if (mode == spv::ExecutionMode::EarlyFragmentTests) {
+    context.shader->early_fragment_tests = true;
+  } else if (!is_listed(kHarmlessModes, mode)) {
+    unsupported("the execution mode " + name_of(mode));
+  }
+}
+
+std::optional<Stage> stage_of(spv::ExecutionModel model) {
+  // The first execution models are numbered as our stages are.
+  if (model > spv::ExecutionModel::GLCompute) return std::nullopt;
+  return static_cast<Stage>(model);
+}
+
+}  // namespace kiln::spirv_in

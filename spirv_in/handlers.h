@@ -1,0 +1,96 @@
+// What the files of the translator offer each other.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "spirv_in/context.h"
+
+namespace kiln::spirv_in {
+
+// Each file lists the instructions that it translates.
+std::span<const Handling> access_handlers();
+std::span<const Handling> arithmetic_handlers();
+std::span<const Handling> atomic_handlers();
+std::span<const Handling> composite_handlers();
+std::span<const Handling> constant_handlers();
+std::span<const Handling> image_handlers();
+std::span<const Handling> matrix_handlers();
+std::span<const Handling> subgroup_handlers();
+void translate_extended(Context& context, Instruction inst);
+void translate_local_variable(Context& context, Instruction inst);
+
+// translator.cpp
+/// Any instruction but a declaration or one of control flow.
+void translate_instruction(Context& context, Instruction inst);
+
+// features.cpp
+void accept_capability(Context& context, spv::Capability capability);
+void accept_extension(const std::string& name);
+void accept_execution_mode(Context& context, Instruction inst);
+std::optional<Stage> stage_of(spv::ExecutionModel model);
+
+// declarations.cpp
+/// Reads all that precedes the functions, and returns the entry point's OpEntryPoint.
+Instruction read_declarations(Context& context);
+
+// variables.cpp
+/// Gives each variable that the entry point uses its place, and its first value.
+void declare_globals(Context& context);
+
+// control_flow.cpp
+void translate_entry_point(Context& context, uint32_t function);
+
+// access.cpp
+/// A new variable of the lane's own.
+Pointer make_local(Context& context, const Type& type);
+/// The pointer to a composite's nth constituent.
+Pointer part_of(Context& context, Pointer pointer, uint32_t n);
+/// Pushes the scalars.
+void load(Context& context, const Pointer& pointer);
+void define_by_load(Context& context, Instruction inst, const Pointer& pointer);
+void store(Context& context, const Pointer& pointer, Operand value);
+
+// memory.cpp
+/// A scalar, a vector or a matrix in a buffer, in push constants or in shared memory.
+void load_memory(Context& context, const Pointer& pointer);
+void store_memory(Context& context, const Pointer& pointer, uint32_t first_scalar);
+/// The distance from one constituent of a vector, a matrix or an array in such memory to the next.
+uint32_t stride_in_memory(Context& context, const Pointer& pointer);
+Value dynamic_offset(Context& context, const Pointer& pointer);
+Value buffer_descriptor(Context& context, const Pointer& pointer);
+Value emit_descriptor(Context& context, uint32_t binding, Value element, ir::DescriptorKind kind);
+uint8_t read_only_flag(uint16_t qualities);
+
+// interface.cpp
+Pointer declare_input(Context& context, const Type& type, const Decorations& decorations);
+Pointer declare_output(Context& context, const Type& type, const Decorations& decorations);
+/// Pushes the scalars. Those that are interpolated are so with the weights that `at` makes, if it has an operation.
+struct Interpolant {
+  Op op = Op::Nop;
+  std::array<Value, 2> args{};
+  uint32_t arg_count = 0;
+  uint64_t imm = 0;
+};
+void load_input(Context& context, const Pointer& pointer, const Interpolant& at = {});
+void store_outputs(Context& context);
+
+// builtins.cpp
+/// Fills in the port for a built-in's nth scalar, or refuses the built-in.
+void place_builtin(Context& context, Port& port, spv::BuiltIn builtin, uint32_t n, bool is_output);
+Value load_builtin(Context& context, spv::BuiltIn builtin, uint32_t component = 0);
+
+// image.cpp
+Value emit_texel_atomic(Context& context, const Pointer& texel, ir::Atomic atomic, Value data, Value comparand);
+
+// subgroup.cpp
+/// One word of the mask of the lanes below `lane`.
+Value lanes_below(Context& context, Value lane, uint32_t word);
+
+// composites.cpp
+/// One of the values, by a chain of selects.
+Value select_by_index(ir::Builder& builder, std::span<const Value> values, Value index);
+/// Replaces one of the values, likewise.
+void replace_by_index(ir::Builder& builder, std::span<Value> values, Value index, Value replacement);
+
+}  // namespace kiln::spirv_in

@@ -1,0 +1,301 @@
+// Sampling, fetching, storing and querying images.
+#include <bit>
+
+#include "spirv_in/handlers.h"
+#include "spirv_in/number.h"
+
+namespace kiln::spirv_in {
+namespace {
+
+using ir::ImageArg;
+
+/// One image operation, put together from an instruction's operands.
+class ImageAccess {
+ public:
+  ImageAccess(Context& context, Operand handle)
+      : context_(context), builder_(*context.builder), shape_(handle.type->image) {
+    require(handle.type->kind == TypeKind::Image || handle.type->kind == TypeKind::SampledImage,
+            "an operand must be an image");
+    handle_ = handle;
+    const uint32_t binding = binding_of(handle[0]);
+    qualities_ = shape_.storage ? context.bindings[binding].qualities : uint16_t{quality::kNonWritable};
+    if (shape_.dim == spv::Dim::SubpassData) {
+      require(context.input.stage == Stage::Fragment, "only a fragment shader has input attachments");
+      shape_.arrayed = context.features.multiview;
+    }
+    const bool is_buffer = shape_.dim == spv::Dim::Buffer;
+    (*this)[ImageArg::Image] = emit_descriptor(context, binding, handle[1],
+                                               is_buffer ? ir::DescriptorKind::Buffer : ir::DescriptorKind::Image);
+  }
+
+  Value& operator[](ImageArg which) { return args_[static_cast<size_t>(which)]; }
+  [[nodiscard]] const ImageShape& shape() const { return shape_; }
+  [[nodiscard]] Value gather_offsets(uint32_t n) const { return context_.vector(gather_offsets_, 2, 2 * n); }
+  [[nodiscard]] bool has_gather_offsets() const { return gather_offsets_.type != nullptr; }
+
+  /// The coordinates within a layer.
+  [[nodiscard]] uint32_t dimensions() const {
+    if (shape_.dim == spv::Dim::Dim1D || shape_.dim == spv::Dim::Buffer) return 1;
+    return shape_.dim == spv::Dim::Dim3D || shape_.dim == spv::Dim::Cube ? 3 : 2;
+  }
+  [[nodiscard]] uint32_t sampling_coordinates() const { return dimensions() + (shape_.arrayed ? 1 : 0); }
+  [[nodiscard]] uint32_t texel_coordinates() const { return shape_.dim == spv::Dim::Cube ? 3 : sampling_coordinates(); }
+
+  void use_sampler() {
+    require(handle_.type->kind == TypeKind::SampledImage && shape_.dim <= spv::Dim::Cube && !shape_.multisampled,
+            "the operand cannot be sampled");
+    (*this)[ImageArg::Sampler] =
+        emit_descriptor(context_, binding_of(handle_[2]), handle_[3], ir::DescriptorKind::Sampler);
+  }
+
+  Value first_components(uint32_t id, uint32_t count) { return context_.vector(context_.numbers(id, count), count); }
+
+  /// Reads the mask of image operands at a word, if it is there, and the operands after it.
+  void read_operands(Instruction inst, uint32_t word) {
+    for (uint32_t mask = inst.optional(word++); mask != 0; mask &= mask - 1) {
+      word += read_operand(inst, static_cast<spv::ImageOperandsShift>(std::countr_zero(mask)), word);
+    }
+  }
+
+  Value emit(Op op, ir::Type type, uint64_t fields = 0) {
+    using namespace ir::field;
+    const ir::Dim dim = shape_.dim == spv::Dim::Buffer        ? ir::Dim::Buffer
+                        : shape_.dim == spv::Dim::SubpassData ? ir::Dim::D2
+                                                              : static_cast<ir::Dim>(shape_.dim);
+    const bool moves_texels = op == Op::ImageLoad || op == Op::ImageStore;
+    if (moves_texels || op == Op::ImageAtomic) {
+      require(shape_.multisampled == ((*this)[ImageArg::Sample] != kNone), "just multisampled images take a sample");
+    }
+    if (moves_texels || op == Op::ImageAtomic || op == Op::ImageSize) fields |= kMultisampled(shape_.multisampled);
+    if (moves_texels) fields |= kCoherent((qualities_ & quality::kCoherent) != 0);
+    return builder_.emit({op, type, args_, fields | kDim(dim) | kArrayed(shape_.arrayed),
+                          op == Op::ImageLoad ? read_only_flag(qualities_) : uint8_t{0}});
+  }
+
+ private:
+  uint32_t binding_of(Value number) {
+    const ir::Inst& inst = builder_.function()[number];
+    if (inst.op != Op::Const) unsupported("choosing between image or sampler variables at run time");
+    return static_cast<uint32_t>(inst.imm);
+  }
+
+  /// Returns how many words the operand has.
+  uint32_t read_operand(Instruction inst, spv::ImageOperandsShift operand, uint32_t word) {
+    using enum spv::ImageOperandsShift;
+    const auto take = [&](ImageArg which, uint32_t count) {
+      (*this)[which] = first_components(inst[word++], count);
+      return 1U;
+    };
+    switch (operand) {
+      case Bias: return take(ImageArg::Bias, 1);
+      case Lod: return take(ImageArg::Lod, 1);
+      case Grad: take(ImageArg::Ddx, dimensions()); return 1 + take(ImageArg::Ddy, dimensions());
+      case ConstOffset:
+      case Offset: return take(ImageArg::Offset, dimensions());
+      case Sample: return take(ImageArg::Sample, 1);
+      case MinLod: return take(ImageArg::MinLod, 1);
+      case ConstOffsets:
+      case Offsets:
+        gather_offsets_ = context_.operand(inst[word]);
+        require(gather_offsets_.type->kind == TypeKind::Array && gather_offsets_.size() == 8 &&
+                    context_.types.element(*gather_offsets_.type).is_integer() && dimensions() == 2,
+                "there must be four offsets of two integers");
+        return 1;
+      case MakeTexelAvailable:
+      case MakeTexelVisible: qualities_ |= quality::kCoherent; return 1;
+      case NonPrivateTexel:
+      case VolatileTexel: qualities_ |= quality::kCoherent; return 0;
+      case SignExtend:
+      case ZeroExtend:
+      case Nontemporal: return 0;
+      default: unsupported("bit " + std::to_string(static_cast<uint32_t>(operand)) + " of the image operands");
+    }
+  }
+
+  Context& context_;
+  ir::Builder& builder_;
+  ImageShape shape_;
+  Operand handle_;
+  Operand gather_offsets_;
+  uint16_t qualities_ = 0;
+  std::array<Value, static_cast<size_t>(ImageArg::Count)> args_{};
+};
+
+constexpr ir::Type kTexel = ir::k32.vector(4);
+
+void define_from_vector(Context& context, Instruction inst, Value vector) {
+  const uint32_t first = context.top();
+  context.push_components(vector, context.type(inst[1]).scalars);
+  context.define_checked(inst, first);
+}
+
+/// The eight sampling opcodes count through explicit level, comparison and projection.
+void translate_sample(Context& context, Instruction inst) {
+  const uint32_t variant = static_cast<uint32_t>(inst.op()) - static_cast<uint32_t>(spv::Op::OpImageSampleImplicitLod);
+  const bool compares = (variant & 2) != 0;
+  const bool projects = (variant & 4) != 0;
+  context.result_type(inst);
+  ImageAccess access(context, context.operand(inst[3]));
+  access.use_sampler();
+  const uint32_t count = access.sampling_coordinates();
+  const Operand given = context.numbers(inst[4], projects ? count + 1 : count);
+  const auto projected = [&](Value x) {
+    return projects ? (Number{context.builder, x} / Number{context.builder, given[count]}).value : x;
+  };
+  Components coordinates{};
+  for (uint32_t n = 0; n < count; ++n) coordinates[n] = projected(given[n]);
+  access[ImageArg::Coord] = context.builder->vec({coordinates.data(), count});
+  if (compares) access[ImageArg::Compare] = projected(context.numbers(inst[5])[0]);
+  access.read_operands(inst, compares ? 6 : 5);
+  require(context.input.stage == Stage::Fragment || access[ImageArg::Lod] != kNone || access[ImageArg::Ddx] != kNone,
+          "only a fragment shader may leave the level of detail implicit");
+  define_from_vector(context, inst, access.emit(Op::ImageSample, compares ? ir::k32 : kTexel));
+}
+
+void translate_gather(Context& context, Instruction inst) {
+  ImageAccess access(context, context.operand(inst[3]));
+  access.use_sampler();
+  access[ImageArg::Coord] = access.first_components(inst[4], access.sampling_coordinates());
+  uint64_t channel = 0;
+  if (inst.op() == spv::Op::OpImageDrefGather) {
+    access[ImageArg::Compare] = access.first_components(inst[5], 1);
+  } else {
+    channel = ir::field::kGathered(context.constant(inst[5]));
+  }
+  access.read_operands(inst, 6);
+  if (!access.has_gather_offsets())
+    return define_from_vector(context, inst, access.emit(Op::ImageGather, kTexel, channel));
+  // The last texel of a footprint is the one at its offset.
+  define_each(context, inst, 4, [&](uint32_t n) -> Number {
+    access[ImageArg::Offset] = access.gather_offsets(n);
+    return {context.builder, context.builder->extract(access.emit(Op::ImageGather, kTexel, channel), 3)};
+  });
+}
+
+/// An input attachment's coordinates count from the fragment's, and its layer is the view.
+Value attachment_coordinates(Context& context, Operand offset, bool arrayed) {
+  ir::Builder& builder = *context.builder;
+  Components coordinates{};
+  for (uint32_t n = 0; n < 2; ++n) {
+    const Value pixel = builder.emit(Op::FToI, ir::k32, {load_builtin(context, spv::BuiltIn::FragCoord, n)});
+    coordinates[n] = builder.alu(Op::IAdd, pixel, offset[n]);
+  }
+  if (arrayed) coordinates[2] = load_builtin(context, spv::BuiltIn::ViewIndex);
+  return builder.vec({coordinates.data(), arrayed ? 3U : 2U});
+}
+
+void translate_image_read(Context& context, Instruction inst) {
+  ImageAccess access(context, context.operand(inst[3]));
+  access[ImageArg::Coord] = access.shape().dim == spv::Dim::SubpassData
+                                ? attachment_coordinates(context, context.numbers(inst[4], 2), access.shape().arrayed)
+                                : access.first_components(inst[4], access.texel_coordinates());
+  access.read_operands(inst, 5);
+  define_from_vector(context, inst, access.emit(Op::ImageLoad, kTexel));
+}
+
+void translate_image_write(Context& context, Instruction inst) {
+  ImageAccess access(context, context.operand(inst[1]));
+  access[ImageArg::Coord] = access.first_components(inst[2], access.texel_coordinates());
+  const Operand given = context.numbers(inst[3]);
+  Components texel{};
+  for (uint32_t n = 0; n < 4; ++n) texel[n] = n < given.size() ? given[n] : context.builder->undef(given.type->scalar);
+  access[ImageArg::Data] = context.builder->vec(texel);
+  access.read_operands(inst, 4);
+  access.emit(Op::ImageStore, ir::kVoid);
+}
+
+void translate_query_size(Context& context, Instruction inst) {
+  ImageAccess access(context, context.operand(inst[3]));
+  if (inst.op() == spv::Op::OpImageQuerySizeLod) access[ImageArg::Lod] = context.word(inst[4]);
+  const uint32_t count = access.sampling_coordinates() - (access.shape().dim == spv::Dim::Cube ? 1 : 0);
+  define_from_vector(context, inst, access.emit(Op::ImageSize, ir::k32.vector(count)));
+}
+
+void translate_query_lod(Context& context, Instruction inst) {
+  require(context.input.stage == Stage::Fragment, "only a fragment shader may query the level of detail");
+  ImageAccess access(context, context.operand(inst[3]));
+  access.use_sampler();
+  access[ImageArg::Coord] = access.first_components(inst[4], access.dimensions());
+  define_from_vector(context, inst, access.emit(Op::ImageLod, ir::k32.vector(2)));
+}
+
+void translate_query_count(Context& context, Instruction inst) {
+  const Op op = inst.op() == spv::Op::OpImageQueryLevels ? Op::ImageLevels : Op::ImageSamples;
+  context.define_scalar(inst, ImageAccess(context, context.operand(inst[3])).emit(op, ir::k32));
+}
+
+void translate_sampled_image(Context& context, Instruction inst) {
+  const Type& type = context.type(inst[1]);
+  const Operand image = context.operand(inst[3]);
+  const Operand sampler = context.operand(inst[4]);
+  require(type.kind == TypeKind::SampledImage && image.type->kind == TypeKind::Image &&
+              sampler.type->kind == TypeKind::Sampler,
+          "the operands must be an image and a sampler");
+  const uint32_t first = context.top();
+  context.push(image);
+  context.push(sampler);
+  context.define(inst[2], type, first);
+}
+
+void translate_image(Context& context, Instruction inst) {
+  const Type& type = context.type(inst[1]);
+  const Operand both = context.operand(inst[3]);
+  require(type.kind == TypeKind::Image && both.type->kind == TypeKind::SampledImage,
+          "the operand must be a sampled image");
+  context.define(inst[2], type, both.first);
+}
+
+void translate_texel_pointer(Context& context, Instruction inst) {
+  const Type& pointer_type = context.type(inst[1]);
+  const Pointer image = context.pointer(inst[3]);
+  require(pointer_type.kind == TypeKind::Pointer && context.types.element(pointer_type).kind == TypeKind::Scalar &&
+              context.types[image.type].kind == TypeKind::Image,
+          "a texel pointer must lead to a scalar in an image");
+  const Operand coordinates = context.numbers(inst[4]);
+  const Value sample = context.word(inst[5]);
+  const uint32_t first = context.top();
+  load(context, image);
+  context.push(sample);
+  context.push(coordinates);
+  context.define(inst[2], {.space = Space::Texel,
+                           .type = pointer_type.element,
+                           .base = image.type,
+                           .offset = {first},
+                           .vector_length = coordinates.size()});
+}
+
+constexpr Handling kImageHandlers[] = {
+    {spv::Op::OpSampledImage, translate_sampled_image},
+    {spv::Op::OpImage, translate_image},
+    {spv::Op::OpImageSampleImplicitLod, translate_sample, spv::Op::OpImageSampleProjDrefExplicitLod},
+    {spv::Op::OpImageGather, translate_gather, spv::Op::OpImageDrefGather},
+    {spv::Op::OpImageFetch, translate_image_read},
+    {spv::Op::OpImageRead, translate_image_read},
+    {spv::Op::OpImageWrite, translate_image_write},
+    {spv::Op::OpImageQuerySizeLod, translate_query_size, spv::Op::OpImageQuerySize},
+    {spv::Op::OpImageQueryLod, translate_query_lod},
+    {spv::Op::OpImageQueryLevels, translate_query_count, spv::Op::OpImageQuerySamples},
+    {spv::Op::OpImageTexelPointer, translate_texel_pointer},
+};
+
+}  // namespace
+
+Value emit_texel_atomic(Context& context, const Pointer& texel, ir::Atomic atomic, Value data, Value comparand) {
+  const uint32_t first = context.top();
+  const uint32_t sample = first + kHandleScalars;
+  for (uint32_t n = 0; n < kHandleScalars + 1 + texel.vector_length; ++n) {
+    context.push(context.in_view(context.scalars[texel.offset.constant + n]));
+  }
+  ImageAccess access(context, {&context.types[texel.base], &context.scalars, first});
+  require(texel.vector_length >= access.texel_coordinates(), "the texel pointer has too few coordinates");
+  access[ImageArg::Coord] =
+      context.builder->vec(std::span(context.scalars).subspan(sample + 1, access.texel_coordinates()));
+  if (access.shape().multisampled) access[ImageArg::Sample] = context.scalars[sample];
+  access[ImageArg::Data] = data;
+  access[ImageArg::Comparand] = comparand;
+  return access.emit(Op::ImageAtomic, context.builder->type(data), ir::field::kAtomic(atomic));
+}
+
+std::span<const Handling> image_handlers() { return kImageHandlers; }
+
+}  // namespace kiln::spirv_in

@@ -1,0 +1,93 @@
+// Linear algebra. A matrix is the flat list of its columns.
+#include <bit>
+
+#include "spirv_in/handlers.h"
+#include "spirv_in/number.h"
+
+namespace kiln::spirv_in {
+namespace {
+
+Floats as_row(Floats vector) {
+  require(vector.columns == 1, "an operand must be a vector");
+  std::swap(vector.rows, vector.columns);
+  return vector;
+}
+
+/// Every product is one of matrices, once the vectors that need it are turned into rows.
+void translate_product(Context& context, Instruction inst) {
+  context.result_type(inst);
+  Floats a = floats(context, inst[3]);
+  Floats b = floats(context, inst[4]);
+  if (inst.op() == spv::Op::OpVectorTimesMatrix || inst.op() == spv::Op::OpDot) a = as_row(a);
+  if (inst.op() == spv::Op::OpOuterProduct) b = as_row(b);
+  require(a.columns == b.rows && a[0].type() == b[0].type(), "the operands' sizes do not fit each other");
+  define_each(context, inst, a.rows * b.columns, [&](uint32_t n) {
+    return sum_of(a.columns, [&](uint32_t k) { return a.at(k, n % a.rows) * b.at(n / a.rows, k); });
+  });
+}
+
+void translate_transpose(Context& context, Instruction inst) {
+  const Floats m = floats(context, inst[3]);
+  define_each(context, inst, m.rows * m.columns, [&](uint32_t n) { return m.at(n % m.columns, n / m.columns); });
+}
+
+/// The determinant of the columns and rows in two masks, expanded along the first column. The builder's numbering
+/// shares the smaller minors.
+Number minor_of(const Floats& m, uint32_t columns, uint32_t rows) {
+  const uint32_t column = std::countr_zero(columns);
+  if (std::has_single_bit(columns)) return m.at(column, std::countr_zero(rows));
+  uint32_t rows_left = rows;
+  return sum_of(std::popcount(rows), [&](uint32_t n) {
+    const uint32_t row = std::countr_zero(rows_left);
+    rows_left &= rows_left - 1;
+    const Number term = m.at(column, row) * minor_of(m, columns & (columns - 1), rows ^ (1U << row));
+    return n % 2 == 0 ? term : -term;
+  });
+}
+
+Floats square_matrix(Context& context, Instruction inst) {
+  context.result_type(inst);
+  const Floats m = floats(context, inst[5]);
+  require(m.rows == m.columns && m.rows > 1, "the operand must be a square matrix");
+  return m;
+}
+
+constexpr Handling kMatrixHandlers[] = {
+    {spv::Op::OpVectorTimesMatrix, translate_product, spv::Op::OpDot},
+    {spv::Op::OpTranspose, translate_transpose},
+};
+
+}  // namespace
+
+Floats floats(Context& context, uint32_t id) {
+  const Operand operand = context.operand(id);
+  require(operand.type->is_float(), "an operand must be made of floats");
+  const uint32_t columns = operand.type->kind == TypeKind::Matrix ? operand.type->length : 1;
+  return {context.builder, operand, operand.size() / columns, columns};
+}
+
+Floats floats_like(Context& context, uint32_t id, const Floats& other) {
+  return {context.builder, context.operand(id, *other.operand.type), other.rows, other.columns};
+}
+
+void translate_determinant(Context& context, Instruction inst) {
+  const Floats m = square_matrix(context, inst);
+  const uint32_t all = (1U << m.rows) - 1;
+  context.define_scalar(inst, minor_of(m, all, all).value);
+}
+
+void translate_inverse(Context& context, Instruction inst) {
+  const Floats m = square_matrix(context, inst);
+  const uint32_t all = (1U << m.rows) - 1;
+  const Number scale = minor_of(m, all, all)(Op::FRcp);
+  define_each(context, inst, m.rows * m.rows, [&](uint32_t n) {
+    const uint32_t column = n / m.rows;
+    const uint32_t row = n % m.rows;
+    const Number entry = minor_of(m, all ^ (1U << row), all ^ (1U << column)) * scale;
+    return (row + column) % 2 == 0 ? entry : -entry;
+  });
+}
+
+std::span<const Handling> matrix_handlers() { return kMatrixHandlers; }
+
+}  // namespace kiln::spirv_in

@@ -1,0 +1,55 @@
+// Variables, and the pointers into them. A pointer exists only during translation: it is never an IR value.
+#pragma once
+
+#include <cstdint>
+
+#include "spirv_in/locals.h"
+
+namespace kiln::spirv_in {
+
+/// Where a pointer leads, and so what its `offset` counts.
+enum class Space : uint8_t {
+  Local,   // Elements of its leaf. Outputs are local until the shader ends.
+  Input,   // Ports.
+  Buffer,  // Bytes, as in the next two.
+  Push,
+  Shared,
+  Descriptors,  // Elements of an array of resources, whose last dimension is yet to be indexed.
+  Texel,        // Scalars: at that place in Context::scalars are the image's handle, the coordinates and the sample.
+};
+
+struct Pointer {
+  Space space = Space::Local;
+  bool explicit_layout = false;
+  uint16_t qualities = 0;  // Of the variable and of the members on the way.
+  uint32_t type = 0;       // What it points to.
+  uint32_t base = 0;       // The leaf, or the index in Context::bindings; for a texel, the image's type.
+  Index offset;
+  uint32_t granule = 0;        // The dynamic offset is a multiple of this; 0 while there is none.
+  uint32_t reach = 0;          // The largest dynamic offset that is in range, for an input.
+  uint32_t matrix_stride = 0;  // Of the member that it is in.
+  Value selector = kNone;      // Which component of a local vector, or which buffer of an array.
+  uint32_t vector_length = 0;  // Of the local vector whose component it selects.
+};
+
+struct Binding {
+  uint32_t set = 0;
+  uint32_t binding = 0;
+  uint16_t qualities = 0;
+};
+
+/// One scalar of an input or an output.
+struct Port {
+  ir::Type type;
+  uint16_t qualities = 0;
+  uint32_t builtin = kAbsent;  // Unless it has a slot.
+  uint32_t slot = 0;
+  uint32_t component = 0;
+};
+
+struct Output {
+  Pointer pointer;
+  uint32_t first_port = 0;
+};
+
+}  // namespace kiln::spirv_in

@@ -1,0 +1,149 @@
+// OpVariable: where each variable lives, and what reflection says of it.
+#include <algorithm>
+
+#include "spirv_in/handlers.h"
+#include "spirv_in/names.h"
+
+namespace kiln::spirv_in {
+namespace {
+
+constexpr uint32_t kMaxSets = 32;
+constexpr uint64_t kMaxSharedBytes = 65536;
+constexpr uint32_t kWideAccessBytes = 16;
+
+const Type& pointee_of(Context& context, Instruction variable) {
+  const Type& pointer = context.type(variable[1]);
+  require(pointer.kind == TypeKind::Pointer, "a variable's type must be a pointer");
+  return context.types.element(pointer);
+}
+
+DescriptorType descriptor_type(const Type& type, spv::StorageClass storage) {
+  using enum DescriptorType;
+  if (storage != spv::StorageClass::UniformConstant) {
+    require(type.kind == TypeKind::Struct, "a buffer must be a structure");
+    const bool writable = storage == spv::StorageClass::StorageBuffer || (type.qualities & quality::kBufferBlock) != 0;
+    return writable ? StorageBuffer : UniformBuffer;
+  }
+  require(type.is_opaque(), "a UniformConstant variable must be an image or a sampler");
+  if (type.kind == TypeKind::Sampler) return Sampler;
+  if (type.image.dim == spv::Dim::SubpassData) return InputAttachment;
+  if (type.image.dim == spv::Dim::Buffer) return type.image.storage ? StorageTexelBuffer : UniformTexelBuffer;
+  if (type.kind == TypeKind::SampledImage) return CombinedImageSampler;
+  return type.image.storage ? StorageImage : SampledImage;
+}
+
+Pointer declare_resource(Context& context, const Type& type, spv::StorageClass storage,
+                         const Decorations& decorations) {
+  require(decorations.set < kMaxSets, "the descriptor set is beyond the limit of 32");
+  const Type* element = &type;
+  uint64_t count = 1;
+  for (; element->kind == TypeKind::Array; element = &context.types.element(*element)) {
+    count *= element->length;
+    require(count < kHuge, "the array of resources is too long");
+  }
+  const DescriptorType kind = descriptor_type(*element, storage);
+  std::string name = context.module.name(decorations);
+  if (name.empty()) name = context.module.name(context.module.decorations(element->id));
+  context.module.spend(name.size());
+  context.shader->resources.push_back(
+      {decorations.set, decorations.binding, kind, static_cast<uint32_t>(count), std::move(name)});
+
+  const uint16_t qualities =
+      kind == DescriptorType::UniformBuffer ? uint16_t{quality::kNonWritable} : decorations.qualities;
+  context.bindings.push_back({decorations.set, decorations.binding, qualities});
+  return {.space = type.kind == TypeKind::Struct ? Space::Buffer : Space::Descriptors,
+          .explicit_layout = true,
+          .qualities = qualities,
+          .type = type.self,
+          .base = static_cast<uint32_t>(context.bindings.size() - 1)};
+}
+
+Pointer declare_push_constants(Context& context, const Type& type) {
+  const auto bytes = static_cast<uint32_t>(context.types.explicit_size(context.module, type));
+  context.shader->push_constant_bytes = std::max(context.shader->push_constant_bytes, bytes);
+  return {.space = Space::Push, .explicit_layout = true, .type = type.self};
+}
+
+/// Blocks all start at 0 and overlap, and other variables follow each other.
+Pointer declare_shared(Context& context, const Type& type, const Decorations& decorations) {
+  const bool is_block = (type.qualities & quality::kBlock) != 0;
+  const uint64_t size = is_block ? context.types.explicit_size(context.module, type) : type.natural_size;
+  const uint32_t alignment = size >= kWideAccessBytes ? kWideAccessBytes : type.natural_alignment;
+  const uint64_t offset = is_block ? 0 : align_up(context.shader->shared_bytes, alignment);
+  require(offset + size <= kMaxSharedBytes, "shared memory is larger than the limit of 65536 bytes");
+  context.shader->shared_bytes =
+      std::max(context.shader->shared_bytes, static_cast<uint32_t>(align_up(offset + size, 4)));
+  return {.space = Space::Shared,
+          .explicit_layout = is_block,
+          .qualities = decorations.qualities,
+          .type = type.self,
+          .offset = {static_cast<uint32_t>(offset)}};
+}
+
+/// Each invocation clears every so manyth word, and all wait for each other.
+void clear_shared_memory(Context& context) {
+  ir::Builder& builder = *context.builder;
+  const std::array<uint32_t, 3>& size = context.shader->workgroup_size;
+  std::array offset{builder.alu(Op::Shl, load_builtin(context, spv::BuiltIn::LocalInvocationIndex), builder.word(2))};
+  const ir::Construct loop = builder.begin_loop(offset);
+  builder.begin_if(builder.alu(Op::UGe, offset[0], builder.word(context.shader->shared_bytes)));
+  builder.jump(loop);
+  builder.begin_else();
+  builder.end_if();
+  builder.emit(Op::StoreShared, ir::kVoid, {offset[0], builder.word(0)}, ir::field::kAlign(2));
+  offset[0] = builder.alu(Op::IAdd, offset[0], builder.word(4 * size[0] * size[1] * size[2]));
+  builder.end_loop(offset);
+  builder.emit(Op::Barrier, ir::kVoid, {}, ir::field::kWaitForWorkgroup(1) | ir::field::kOrdersShared(1));
+}
+
+Pointer declare_global(Context& context, Instruction variable) {
+  using enum spv::StorageClass;
+  const Type& type = pointee_of(context, variable);
+  const Decorations decorations = context.module.decorations(variable[2]);
+  switch (const auto storage = variable.get<spv::StorageClass>(3)) {
+    case Private: return make_local(context, type);
+    case Input: return declare_input(context, type, decorations);
+    case Output: return declare_output(context, type, decorations);
+    case UniformConstant:
+    case Uniform:
+    case StorageBuffer: return declare_resource(context, type, storage, decorations);
+    case PushConstant: return declare_push_constants(context, type);
+    case Workgroup:
+      require(context.input.stage == Stage::Compute, "only a compute shader has shared memory");
+      return declare_shared(context, type, decorations);
+    default: unsupported("outside a function, the storage class " + name_of(storage));
+  }
+}
+
+}  // namespace
+
+void declare_globals(Context& context) {
+  bool clears_shared_memory = false;
+  for (uint32_t id : context.module.globals) {
+    Id& entry = context.module[id];
+    if (!entry.used) continue;
+    const Instruction variable = context.module.visit(entry.index);
+    const Pointer pointer = declare_global(context, variable);
+    entry.kind = IdKind::Undefined;
+    context.define(id, pointer);
+    if (variable.size() <= 4) continue;
+    // Vulkan allows shared memory no initialiser but zero.
+    if (pointer.space == Space::Shared) {
+      clears_shared_memory = true;
+    } else {
+      require(pointer.space == Space::Local, "a variable of this storage class cannot have an initialiser");
+      store(context, pointer, context.operand(variable[4]));
+    }
+  }
+  if (clears_shared_memory) clear_shared_memory(context);
+}
+
+void translate_local_variable(Context& context, Instruction inst) {
+  const Type& type = pointee_of(context, inst);
+  if (type.kind == TypeKind::Pointer) unsupported("a variable that holds a pointer");
+  const Pointer pointer = make_local(context, type);
+  context.define(inst[2], pointer);
+  if (inst.size() > 4) store(context, pointer, context.operand(inst[4]));
+}
+
+}  // namespace kiln::spirv_in
