@@ -226,8 +226,7 @@ Error check_image(const Chip& chip, const Instruction& instruction, const Opcode
   if (op.has(kAtomic) && !is_narrow_or_wide) return "dmask does not fit the atomic";
   if (image.d16 && (op.has(kAtomic | kNoCoordinates) || instruction.opcode == Opcode::image_get_lod))
     return "d16 on an opcode that has none";
-  const bool multisampled = image.dim >= ImageDim::D2Msaa;
-  if (multisampled ? op.has(kSampler | kLod) && !op.has(kNoCoordinates) : instruction.opcode == Opcode::image_msaa_load)
+  if (image.dim >= ImageDim::D2Msaa && op.has(kSampler | kLod) && !op.has(kNoCoordinates))
     return "the dimension does not fit the opcode";
   return nullptr;
 }
@@ -330,7 +329,8 @@ const char* check_assemblable(const Chip& chip, const Instruction& instruction) 
       return "LLVM takes no literal here";
   }
   const Format format = chip.format(instruction.opcode);
-  if (instruction.memory.tfe ? format == Format::Mtbuf : instruction.image.lwe) return "LLVM has no such status result";
+  const bool lacks_tfe = format == Format::Mtbuf || (op.has(kGather) && instruction.image.d16);
+  if (instruction.memory.tfe ? lacks_tfe : instruction.image.lwe) return "LLVM has no such status result";
   if (op.unit != Unit::Valu) return nullptr;
   if (op.has(kInterpolates) && instruction.modifiers.omod != OutputModifier::None)
     return "LLVM has no omod for this opcode";

@@ -946,7 +946,6 @@ KILN_OPCODE(image_gather4_c_b_o, Mimg, 93, "v:x? = v:x? s:x8 s:x4", kLoad | kSam
 KILN_OPCODE(image_gather4_c_b_cl_o, Mimg, 94, "v:x? = v:x? s:x8 s:x4", kLoad | kSampler | kGather | kTexelOffset | kBias | kCompare | kLodClamp | kNeedsQuad)
 KILN_OPCODE(image_gather4_c_lz_o, Mimg, 95, "v:x? = v:x? s:x8 s:x4", kLoad | kSampler | kGather | kTexelOffset | kCompare | kLodZero)
 KILN_OPCODE(image_get_lod, Mimg, 96, "v:x? = v:x? s:x8 s:x4", kLoad | kSampler | kNeedsQuad)
-KILN_OPCODE(image_msaa_load, Mimg, 128, "v:x? = v:x? s:x8", kLoad | kGather)
 KILN_OPCODE(image_sample_d_g16, Mimg, 162, "v:x? = v:x? s:x8 s:x4", kLoad | kSampler | kDerivatives | kDerivatives16)
 KILN_OPCODE(image_sample_d_cl_g16, Mimg, 163, "v:x? = v:x? s:x8 s:x4", kLoad | kSampler | kDerivatives | kDerivatives16 | kLodClamp)
 KILN_OPCODE(image_sample_c_d_g16, Mimg, 170, "v:x? = v:x? s:x8 s:x4", kLoad | kSampler | kCompare | kDerivatives | kDerivatives16)
