@@ -1,7 +1,14 @@
 kiln_library(kiln_opt
   SOURCES
+    algebraic/byte_swap.cpp
+    algebraic/division.cpp
+    algebraic/facts.cpp
+    algebraic/matcher.cpp
+    algebraic/rule_table.cpp
+    algebraic/simplify.cpp
     dead_code.cpp
     if_to_select.cpp
+    intrinsics.cpp
     invariance.cpp
     link_varyings.cpp
     loop_last_continue.cpp
@@ -17,3 +24,7 @@ if(KILN_TESTS)
   kiln_library(kiln_pass_test SOURCES tests/pass_test.cpp LINK kiln_opt GTest::gtest)
   target_compile_options(kiln_pass_test PRIVATE -O0)
 endif()
+
+kiln_test(algebraic_test
+  SOURCES tests/algebraic_test.cpp tests/intrinsics_test.cpp tests/rules_test.cpp
+  LINK kiln_pass_test)

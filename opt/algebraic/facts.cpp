@@ -1,0 +1,205 @@
+#include "opt/algebraic/facts.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+
+namespace kiln::opt::rules {
+namespace {
+
+using namespace ir;
+
+/// Deep enough for a dot product of three squares, or an index that is put together from two fields.
+constexpr int kDepth = 4;
+constexpr float kInfinite = std::numeric_limits<float>::infinity();
+
+uint64_t ones_up_to(uint64_t bound) { return bound == 0 ? 0 : ~uint64_t{0} >> std::countl_zero(bound); }
+
+/// The bits of a sum or a product that is at most `bound` unless it wraps, and that ends in so many zeros.
+uint64_t ones_of_arithmetic(__uint128_t bound, int zeros) {
+  if (zeros >= 64) return 0;
+  return (bound >> 64 != 0 ? ~uint64_t{0} : ones_up_to(static_cast<uint64_t>(bound))) >> zeros << zeros;
+}
+
+uint64_t ones_of(const Function& function, Value value, int depth) {
+  const Inst& inst = function[value];
+  const uint64_t all = inst.type.mask();
+  if (inst.op == Op::Const) return inst.imm;
+  if (depth == 0) return all;
+  const auto ones = [&](uint32_t n) { return ones_of(function, function.arg(value, n), depth - 1); };
+  const auto is_constant = [&](uint32_t n) { return function.is_constant(function.arg(value, n)); };
+  const auto count = [&](uint32_t n) { return function[function.arg(value, n)].imm & (inst.type.bits - 1); };
+  switch (inst.op) {
+    case Op::And: return ones(0) & ones(1);
+    case Op::Or:
+    case Op::Xor:
+    case Op::IMin:
+    case Op::IMax:
+    case Op::UMax: return ones(0) | ones(1);
+    case Op::Select:
+    case Op::BitSelect: return ones(1) | ones(2);
+    case Op::UMin: return ones_up_to(std::min(ones(0), ones(1)));
+    case Op::Shl: return is_constant(1) ? (ones(0) << count(1)) & all : all;
+    case Op::UShr: return is_constant(1) ? ones(0) >> count(1) : ones_up_to(ones(0));
+    case Op::UBitField: return is_constant(2) ? (uint64_t{1} << count(2)) - 1 : all;
+    case Op::UToU: return ones(0) & all;
+    case Op::BitCount: return 63;
+    case Op::PackHalf: return 0xffff;
+    case Op::IAdd: {
+      const uint64_t a = ones(0);
+      const uint64_t b = ones(1);
+      return (a & b) == 0 ? a | b : ones_of_arithmetic(__uint128_t{a} + b, std::countr_zero(a | b)) & all;
+    }
+    case Op::IMul: {
+      const uint64_t a = ones(0);
+      const uint64_t b = ones(1);
+      return ones_of_arithmetic(__uint128_t{a} * b, std::countr_zero(a) + std::countr_zero(b)) & all;
+    }
+    case Op::UMulHigh: return ones_of_arithmetic((__uint128_t{ones(0)} * ones(1)) >> inst.type.bits, 0);
+    default: return all;
+  }
+}
+
+struct Interval {
+  float low = -kInfinite;
+  float high = kInfinite;
+};
+
+/// Of the results at the operands' bounds, between which all others lie because rounding is monotonic.
+Interval hull(std::initializer_list<float> corners) {
+  if (std::any_of(corners.begin(), corners.end(), [](float corner) { return std::isnan(corner); })) return {};
+  return {std::min(corners), std::max(corners)};
+}
+
+Interval magnitude(Interval a) { return {std::max({a.low, -a.high, 0.0F}), std::max(-a.low, a.high)}; }
+
+Interval product(Interval a, Interval b) {
+  // Zero times infinity is NaN, which an interval need not hold.
+  const auto times = [](float x, float y) { return x == 0 || y == 0 ? 0 : x * y; };
+  return hull({times(a.low, b.low), times(a.low, b.high), times(a.high, b.low), times(a.high, b.high)});
+}
+
+Interval interval_of(const Function& function, Value value, int depth) {
+  const Inst& inst = function[value];
+  if (inst.type != k32) return {};
+  if (inst.op == Op::Const) return hull({std::bit_cast<float>(static_cast<uint32_t>(inst.imm))});
+  if (depth == 0) return {};
+  const auto operand = [&](uint32_t n) { return interval_of(function, function.arg(value, n), depth - 1); };
+  switch (inst.op) {
+    case Op::FSat:
+    case Op::FFract: return {0, 1};
+    case Op::FSign:
+    case Op::FSinTurns:
+    case Op::FCosTurns: return {-1, 1};
+    case Op::FSqrt:
+    case Op::FExp2: return {0, kInfinite};
+    case Op::UToF: return {0, static_cast<float>(possible_ones(function, function.arg(value, 0)))};
+    case Op::FAbs: return magnitude(operand(0));
+    case Op::FNeg: return product(operand(0), {-1, -1});
+    case Op::FMul:
+      if (function.arg(value, 0) == function.arg(value, 1)) {
+        const Interval root = magnitude(operand(0));
+        return product(root, root);
+      }
+      return product(operand(0), operand(1));
+    case Op::FAdd: {
+      const Interval a = operand(0);
+      if (a.low == -kInfinite && a.high == kInfinite) return a;
+      const Interval b = operand(1);
+      return hull({a.low + b.low, a.high + b.high});
+    }
+    case Op::Select: {
+      const Interval a = operand(1);
+      const Interval b = operand(2);
+      return hull({a.low, a.high, b.low, b.high});
+    }
+    case Op::FMin: {
+      const Interval a = operand(0);
+      const Interval b = operand(1);
+      return {std::min(a.low, b.low), std::min(a.high, b.high)};
+    }
+    case Op::FMax: {
+      const Interval a = operand(0);
+      const Interval b = operand(1);
+      return {std::max(a.low, b.low), std::max(a.high, b.high)};
+    }
+    default: return {};
+  }
+}
+
+/// Infinity and NaN count as whole.
+bool has_no_fraction(const Function& function, Value value, int depth) {
+  const auto whole = [&](uint32_t n) {
+    return depth > 0 && has_no_fraction(function, function.arg(value, n), depth - 1);
+  };
+  switch (function.op(value)) {
+    case Op::Const: {
+      const double number = float_from_bits(function.type(value), function[value].imm);
+      return number == std::floor(number);
+    }
+    case Op::FFloor:
+    case Op::FCeil:
+    case Op::FTrunc:
+    case Op::FRoundEven:
+    case Op::FSign:
+    case Op::IToF:
+    case Op::UToF: return true;
+    case Op::FNeg:
+    case Op::FAbs:
+    case Op::FSat: return whole(0);
+    case Op::FAdd:
+    case Op::FMul:
+    case Op::FMin:
+    case Op::FMax: return whole(1) && whole(0);
+    case Op::Select: return whole(1) && whole(2);
+    default: return false;
+  }
+}
+
+}  // namespace
+
+uint64_t possible_ones(const Function& function, Value value) { return ones_of(function, value, kDepth); }
+
+namespace query {
+
+uint64_t size(const Subject& subject) { return subject.constant.type.bits; }
+uint64_t ones(const Subject& subject) { return possible_ones(subject.function, subject.value); }
+uint64_t is_natural(const Subject& subject) { return ones(subject) <= subject.constant.type.mask() / 2; }
+
+uint64_t lowest(const Subject& subject) {
+  return float_to_bits(subject.constant.type, interval_of(subject.function, subject.value, kDepth).low);
+}
+
+uint64_t highest(const Subject& subject) {
+  return float_to_bits(subject.constant.type, interval_of(subject.function, subject.value, kDepth).high);
+}
+
+uint64_t is_whole(const Subject& subject) { return has_no_fraction(subject.function, subject.value, kDepth); }
+
+uint64_t is_product(const Subject& subject) {
+  const auto& [function, value, constant] = subject;
+  return function.op(function.op(value) == Op::FNeg ? function.arg(value, 0) : value) == Op::FMul;
+}
+
+uint64_t log2(const Subject& subject) { return std::bit_width(subject.constant.bits | 1) - 1; }
+uint64_t is_power_of_two(const Subject& subject) { return std::has_single_bit(subject.constant.bits); }
+
+uint64_t is_low_mask(const Subject& subject) {
+  const auto [type, bits] = subject.constant;
+  return bits != 0 && bits != type.mask() && std::has_single_bit(bits + 1);
+}
+
+uint64_t is_normal(const Subject& subject) {
+  const auto [type, bits] = subject.constant;
+  const double number = std::fabs(float_from_bits(type, bits));
+  return std::isfinite(number) && number >= (type.bits == 16 ? 0x1p-14 : type.bits == 32 ? 0x1p-126 : 0x1p-1022);
+}
+
+uint64_t only_scales(const Subject& subject) {
+  int exponent = 0;
+  return std::fabs(std::frexp(float_from_bits(subject.constant.type, subject.constant.bits), &exponent)) == 0.5;
+}
+
+}  // namespace query
+}  // namespace kiln::opt::rules

@@ -1,0 +1,13 @@
+// The rewrites that no pattern of a fixed shape can state. Each returns the better value, or kNone.
+#pragma once
+
+#include "ir/builder.h"
+
+namespace kiln::opt::rules {
+
+/// A division or a remainder by a constant, as multiplications and shifts.
+ir::Value divide_by_constant(ir::Builder& builder, const ir::Proposal& proposal);
+/// An `or` that puts together the four bytes of one word in reverse, however its terms are grouped and masked.
+ir::Value find_byte_swap(ir::Builder& builder, const ir::Proposal& proposal);
+
+}  // namespace kiln::opt::rules
