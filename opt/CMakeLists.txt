@@ -1,9 +1,9 @@
 kiln_library(kiln_opt
   SOURCES
-    algebraic/byte_swap.cpp
     algebraic/division.cpp
     algebraic/facts.cpp
     algebraic/matcher.cpp
+    algebraic/permutations.cpp
     algebraic/rule_table.cpp
     algebraic/simplify.cpp
     dead_code.cpp

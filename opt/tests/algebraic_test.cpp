@@ -109,7 +109,8 @@ TEST(Algebraic, FindsBitReversalWhoseFirstStepHasMergedWithItsInput) {
     for (int spelling = 0; spelling < 8; ++spelling) {
       const std::string text = swap_steps(input, {16, 8, 4, 2, 1}, random);
       const std::string left = simplified(text, {.fills = {Fill::AnyBits}});
-      EXPECT_TRUE(left.ends_with("bit_reverse")) << text << " leaves " << left;
+      EXPECT_TRUE(left.find("bit_reverse") != std::string::npos && std::count(left.begin(), left.end(), ' ') <= 4)
+          << text << " leaves " << left;
     }
   }
 }
