@@ -1,5 +1,6 @@
 // Finds permutations of a word's bits by following each bit back through shifts, masks and ors to where it came from.
 #include <bit>
+#include <cstdlib>
 #include <optional>
 
 #include "opt/algebraic/rewrites.h"
@@ -78,21 +79,24 @@ Value find_byte_swap(Builder& b, const Proposal& proposal) {
 }
 
 Value find_partial_reversal(Builder& b, const Proposal& proposal) {
-  if (!b.function().is_constant(proposal.args[0], 0x55555555)) return kNone;
-  Bit mirror;  // Where bit 0 would come from.
+  // Where the last three steps became a reversal on their own, its byte swap should undo the first two.
+  const bool reverses = proposal.op == Op::BitSelect;
+  if (reverses && !b.function().is_constant(proposal.args[0], 0x55555555)) return kNone;
+  Value source = kNone;
+  int distance = 0;
   uint32_t mask = 0;
   for (int position = 0; position < 32; ++position) {
     const Bit bit = *Tracer(b.function(), kReversalBudget).origin(proposal.op, proposal.args, position);
     if (bit == Bit{}) continue;
-    if (mask == 0) mirror = {bit.word, bit.position + position};
-    if (bit != Bit{mirror.word, mirror.position - position}) return kNone;
+    const int moved_by = position - (reverses ? 31 - bit.position : bit.position);
+    if (mask != 0 && (bit.word != source || moved_by != distance)) return kNone;
+    source = bit.word;
+    distance = moved_by;
     mask |= 1U << position;
   }
   if (std::popcount(mask) <= 2) return kNone;
-  const int excess = mirror.position - 31;
-  const Value reversed = b.alu(Op::BitReverse, mirror.word);
-  const Value moved =
-      excess > 0 ? b.alu(Op::Shl, reversed, b.word(excess)) : b.alu(Op::UShr, reversed, b.word(-excess));
+  if (reverses) source = b.alu(Op::BitReverse, source);
+  const Value moved = b.alu(distance > 0 ? Op::Shl : Op::UShr, source, b.word(std::abs(distance)));
   return b.alu(Op::And, moved, b.word(mask));
 }
 

@@ -9,7 +9,7 @@ namespace kiln::opt::rules {
 ir::Value divide_by_constant(ir::Builder& builder, const ir::Proposal& proposal);
 /// An `or` that puts together the four bytes of one word in reverse, however its terms are grouped and masked.
 ir::Value find_byte_swap(ir::Builder& builder, const ir::Proposal& proposal);
-/// A `bit_select` that ends the reversal of a value with known zeros, whose first steps other rules have dissolved.
+/// A `bit_select` or `byte_swap` in the reversal of a value with known zeros, whose first steps other rules dissolve.
 ir::Value find_partial_reversal(ir::Builder& builder, const ir::Proposal& proposal);
 
 }  // namespace kiln::opt::rules

@@ -105,6 +105,7 @@ Value simplify(Builder& builder, const Proposal& proposal) {
     case Op::IToI:
     case Op::UToU: return builder.type(proposal.args[0]) == proposal.type ? proposal.args[0] : kNone;
     case Op::Or: return rules::find_byte_swap(builder, proposal);
+    case Op::ByteSwap:
     case Op::BitSelect: return rules::find_partial_reversal(builder, proposal);
     default: return kNone;
   }
