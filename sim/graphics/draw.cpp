@@ -31,6 +31,8 @@ class Rasterizer final : public PrimitiveSink {
     pixels_.flush();
   }
 
+  uint64_t passed_samples() const { return pixels_.passed_samples(); }
+
  private:
   PrimitiveSetup setup_;
   PixelStage pixels_;
@@ -40,7 +42,7 @@ class Rasterizer final : public PrimitiveSink {
 
 }  // namespace
 
-void draw(Gpu& gpu, const VertexStream& stream, const FixedFunctionState& state) {
+uint64_t draw(Gpu& gpu, const VertexStream& stream, const FixedFunctionState& state) {
   gpu.begin_work();
   const std::vector<PrimitiveVertices> primitives = assemble_primitives(stream, index_bytes(gpu.memory, stream));
   std::optional<Rasterizer> rasterizer;
@@ -52,6 +54,7 @@ void draw(Gpu& gpu, const VertexStream& stream, const FixedFunctionState& state)
   for (uint32_t instance = 0; instance < stream.instances && !primitives.empty(); ++instance)
     for (uint32_t id = 0; id < primitives.size(); ++id) vertices.add(primitives[id], id, instance);
   vertices.flush();
+  return rasterizer ? rasterizer->passed_samples() : 0;
 }
 
 }  // namespace kiln::sim

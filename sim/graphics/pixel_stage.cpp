@@ -103,6 +103,7 @@ void PixelStage::add(const Primitive& primitive, const Shape& shape, std::span<c
     for (uint8_t& coverage : quad.coverage) coverage &= multisample_.sample_mask;
     const std::array<uint8_t, 4> rasterized = quad.coverage;
     test_early(shape, quad);
+    if (depth_order_ == DepthOrder::Early) passed_samples_ += std::popcount(std::bit_cast<uint32_t>(quad.coverage));
     if (!program_) continue;
     const bool per_sample = program_->inputs.per_sample();
     for (uint8_t sample = 0; sample < (per_sample ? locations_.size() : 1); ++sample) {
@@ -187,10 +188,11 @@ uint8_t PixelStage::test_late(unsigned lane, uint8_t coverage) const {
   return coverage;
 }
 
-void PixelStage::write_wave() const {
+void PixelStage::write_wave() {
   for_each_lane(program_->exports.survivors(), [&](unsigned lane) {
     const uint8_t coverage = test_late(lane, shader_coverage(lane));
     if (!coverage) return;
+    if (depth_order_ != DepthOrder::Early) passed_samples_ += std::popcount(coverage);
     const BatchedQuad& quad = batch_.quads[lane / 4];
     const SampleAddress pixel = {quad.quad.pixel_x(lane % 4), quad.quad.pixel_y(lane % 4), batch_.shape_of(quad).layer};
     program_->colors.write(lane, pixel, coverage);

@@ -20,6 +20,8 @@ class PixelStage final : StageHooks {
   /// Runs the wave that is not yet full.
   void flush();
 
+  uint64_t passed_samples() const { return passed_samples_; }
+
  private:
   /// Coarse: tests are late, but what is sure to fail them is dropped early, as hierarchical depth may do.
   enum class DepthOrder : uint8_t { Early, Coarse, Late };
@@ -32,7 +34,7 @@ class PixelStage final : StageHooks {
   uint32_t exported(unsigned target, unsigned channel, unsigned lane, const char* meaning) const;
   uint8_t shader_coverage(unsigned lane) const;
   uint8_t test_late(unsigned lane, uint8_t coverage) const;
-  void write_wave() const;
+  void write_wave();
 
   void on_export(Wave& wave, const Export& data) override;
   void on_message(Wave& wave, uint16_t message, Word m0) override;
@@ -48,6 +50,7 @@ class PixelStage final : StageHooks {
   DepthOrder depth_order_ = DepthOrder::Early;
   PixelBatch batch_;
   bool shape_is_batched_ = false;
+  uint64_t passed_samples_ = 0;
 };
 
 }  // namespace kiln::sim

@@ -179,7 +179,7 @@ class DrawTest : public testing::Test {
       set_pair(address, vertex_address_);
     stream_.count = uint32_t(vertices_.size());
     try {
-      draw(gpu_, stream_, state_);
+      passed_samples_ = draw(gpu_, stream_, state_);
     } catch (const Fault& fault) {
       return fault.what();
     }
@@ -196,7 +196,7 @@ class DrawTest : public testing::Test {
   std::vector<Vertex> vertices_ = {{{-1, -1, 0, 1}, {0, 0, 0.25f, 0.5f}},
                                    {{3, -1, 1, 1}, {8, 0, 0.25f, 0.5f}},
                                    {{-1, 3, 0, 1}, {0, 8, 0.25f, 0.5f}}};
-  uint64_t vertex_address_ = 0;
+  uint64_t vertex_address_ = 0, passed_samples_ = 0;
   Code allocation_ = {kAllocate};
   Code primitive_export_ = {export_to(enc::target::kPrimitive, 0, 1, kDone)};
   Code vertex_exports_ = {export_to(kPos0, kPosition, 4, kDone), export_to(kParam0, kParameter, 4)};

@@ -83,6 +83,7 @@ TEST_F(Draw, HelperLanesHaveInputsButNoCoverage) {
   ASSERT_EQ(run(), "");
   EXPECT_EQ(color(0, 0), (Vec4{1.5f, 1.5f / 8, 0, 0.5f}));
   EXPECT_EQ(color(1, 1), Vec4{});
+  EXPECT_EQ(passed_samples_, 1u);
 }
 
 TEST_F(Draw, RoutesPackedExportsThroughMasksAndBlending) {
@@ -108,6 +109,7 @@ TEST_F(Draw, DiscardSparesDepthUnlessTestsComeFirst) {
   ASSERT_EQ(run(), "");
   EXPECT_EQ(depth(1, 0), 1.5f / 8);
   EXPECT_EQ(depth(2, 0), 1);
+  EXPECT_EQ(passed_samples_, 8u);
   enable(kDbShaderControl, kDepthBeforeShader);
   ASSERT_EQ(run(), "");
   EXPECT_EQ(depth(2, 0), 2.5f / 8);
