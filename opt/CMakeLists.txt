@@ -27,4 +27,11 @@ endif()
 
 kiln_test(algebraic_test
   SOURCES tests/algebraic_test.cpp tests/intrinsics_test.cpp tests/rules_test.cpp
+kiln_test(opt_flow_test
+  SOURCES
+    tests/branches_test.cpp
+    tests/outputs_test.cpp
+    tests/random_programs_test.cpp
+    tests/unroll_test.cpp
+    tests/variables_test.cpp
   LINK kiln_pass_test)

@@ -151,7 +151,8 @@ class Flattener : public Rebuilder {
     if (inst.op != Op::Descriptor || !old.is_constant(old.arg(descriptor, 0))) return false;
     return std::ranges::any_of(shader_.resources, [&](const Resource& resource) {
       return resource.set == inst.get(field::kSet) && resource.binding == inst.get(field::kBinding) &&
-             resource.type == DescriptorType::UniformBuffer && old[old.arg(descriptor, 0)].imm < resource.count;
+             old[old.arg(descriptor, 0)].imm < resource.count &&
+             (resource.type == DescriptorType::UniformBuffer || resource.type == DescriptorType::UniformBufferDynamic);
     });
   }
 

@@ -1,0 +1,119 @@
+// The passes that work back from a shader's outputs: dead-code, invariance and the linking of varyings.
+#include <gmock/gmock.h>
+
+#include "ir/parser.h"
+#include "ir/printer.h"
+#include "opt/tests/fragment.h"
+#include "opt/tests/pass_test.h"
+
+namespace kiln::opt::test {
+namespace {
+
+using ir::Op;
+using testing::HasSubstr;
+
+TEST(DeadCode, RemovesDeadLoopsAndKeepsEffects) {
+  const std::string after = run_pass(dead_code, fragment(R"(
+    loop {
+      %i = phi 0, %next
+      %next = iadd %i, 1
+      %done = uge %i, 3
+      if %done {
+        break
+      }
+    }
+    if %p {
+      %unused = atomic_buffer %ssbo, 0, 1
+    }
+    %out = imul %a, %b)"));
+  EXPECT_EQ(count(after, Op::Loop) + count(after, Op::IAdd) + count(after, Op::ImageLoad), 0);
+  EXPECT_EQ(count(after, Op::AtomicBuffer), 1);
+}
+
+TEST(DeadCode, NarrowsFetchesAndLoads) {
+  const std::string after = run_pass(dead_code, fragment(R"(
+    %v:32x4 = load_buffer %ubo, 0
+    %whole:32x4 = load_push 16
+    store_buffer %ssbo, 0, %whole
+    %x = extract %v component=1
+    %dead = extract %v component=3
+    %y = extract %texel component=2
+    %out = iadd %x, %y)"));
+  EXPECT_THAT(after, HasSubstr("32x2 = load_buffer"));
+  EXPECT_THAT(after, HasSubstr("32x4 = load_push"));
+  EXPECT_THAT(after, HasSubstr("unused=11"));
+}
+
+TEST(DeadCode, DropsUndefinedOutputs) {
+  ir::Shader shader = ir::parse("shader vert\nstore_output undef\nstore_output 1 component=1");
+  ir::Workspace workspace;
+  Context context{workspace};
+  EXPECT_TRUE(dead_code(shader, context));
+  EXPECT_EQ(ir::print(shader), normalized("shader vert\nstore_output 1 component=1"));
+}
+
+TEST(Invariance, ReachesThroughConditionsAndVariablesAndNoFurther) {
+  const auto text = [](const std::string& exact) {
+    return fragment("variable 0 32\n%f = fmul %a, %b" + exact + "\nstore_var 0, %f\n%less = flt %a, %c" + exact + R"(
+      if %less {
+        %loaded = load_var 0
+      }
+      %position = phi %loaded, %c
+      store_output %position slot=32 exact
+      %out = fadd %position, %a)");
+  };
+  EXPECT_EQ(run_pass(propagate_invariance, text("")), normalized(text(" exact")));
+}
+
+TEST(LinkVaryings, RemovesPropagatesSharesAndPacks) {
+  ir::Shader vertex = ir::parse(R"(
+    shader vert
+    %a = load_input
+    %b = load_input component=1
+    store_output %a slot=32
+    store_output %b slot=0
+    store_output %b slot=1 component=2
+    store_output 7 slot=2
+    store_output %a slot=3 component=3
+    store_output %a slot=4 exact
+    store_output %b slot=5 component=1)");
+  ir::Shader pixel = ir::parse(R"(
+    shader frag
+    %w:32x2 = barycentric
+    %dead = interpolate %w slot=0
+    %flat = load_input slot=1 component=2
+    %constant = interpolate %w slot=2
+    %first = interpolate %w slot=3 component=3
+    %again = interpolate %w slot=4
+    %second = interpolate %w slot=5 component=1
+    %unwritten = interpolate %w slot=6
+    %v = vec %flat, %constant, %first, %again, %second, %unwritten
+    store_shared 0, %v)");
+  ir::Workspace workspace;
+  Context context{workspace};
+  EXPECT_TRUE(link_varyings(vertex, pixel, context));
+  EXPECT_EQ(ir::print(vertex), normalized(R"(
+    shader vert
+    output 0 3 float
+    output 1 1 unsigned
+    %a = load_input
+    %b = load_input component=1
+    store_output %a slot=32
+    store_output %b slot=1
+    store_output %a slot=0 exact
+    store_output %b slot=0 component=1)"));
+  EXPECT_EQ(ir::print(pixel), normalized(R"(
+    shader frag
+    input 0 3 float
+    input 1 1 unsigned
+    %w:32x2 = barycentric
+    %flat = load_input slot=1
+    %first = interpolate %w slot=0
+    %again = interpolate %w slot=0
+    %second = interpolate %w slot=0 component=1
+    %v = vec %flat, 7, %first, %again, %second, 0
+    store_shared 0, %v)"));
+}
+
+}  // namespace
+}  // namespace kiln::opt::test
