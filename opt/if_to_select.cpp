@@ -228,9 +228,12 @@ bool if_to_select(Shader& shader, Context& context) {
   if (!contains(shader.body, Op::If)) return false;
   mark_divergence(shader.body);
   Flattener flattener(shader, context);
-  if (!flattener.plan()) return false;
-  flattener.run();
-  return true;
+  if (flattener.plan()) {
+    flattener.run();
+    return true;
+  }
+  for (Value value : shader.body.all()) shader.body[value].flags &= ~flag::kDivergent;
+  return false;
 }
 
 }  // namespace kiln::opt
