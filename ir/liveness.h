@@ -20,6 +20,7 @@ class Liveness {
   };
 
   void link(const Function& function);
+  void mark_from(const Function& function, Value sweep);
 
   PerValue<uint8_t> live_;
   PerValue<Links> links_;

@@ -1,5 +1,6 @@
 #include "ir/rebuilder.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "ir/diagnostic.h"
@@ -34,10 +35,11 @@ Value Rebuilder::map_floating(Value value) {
 
 Value Rebuilder::copy(Value value) {
   std::vector<Value>& args = workspace_.args;
-  args.clear();
-  for (Value arg : old.args(value)) args.push_back(map(arg));
   const Inst& inst = old[value];
-  return b.emit({inst.op, inst.type, args, inst.imm, static_cast<uint8_t>(inst.flags & ~flag::kDivergent)});
+  if (args.size() < inst.arg_count) args.resize(inst.arg_count);
+  std::ranges::transform(old.args(value), args.begin(), [&](Value arg) { return map(arg); });
+  const auto flags = static_cast<uint8_t>(inst.flags & ~flag::kDivergent);
+  return b.emit({inst.op, inst.type, {args.data(), inst.arg_count}, inst.imm, flags});
 }
 
 void Rebuilder::visit_range(Range range) {

@@ -25,7 +25,7 @@ class ValueTable {
   void reset(uint32_t expected) {
     entries_.assign(1, Entry{});
     uint32_t buckets = 64;
-    while (buckets < expected) buckets *= 2;
+    while (buckets < expected * kBucketsPerValue) buckets *= 2;
     heads_.assign(buckets, 0);
   }
 
@@ -35,7 +35,7 @@ class ValueTable {
     for (uint32_t at = head(hash); at != 0; at = entries_[at].next) {
       if (entries_[at].hash == hash && equal(function, entries_[at].value, proposal)) return entries_[at].value;
     }
-    if (entries_.size() > heads_.size()) grow();
+    if (entries_.size() * kBucketsPerValue > heads_.size()) grow();
     const Value value = function.append(proposal.op, proposal.type, proposal.args, proposal.imm, proposal.flags);
     entries_.push_back({value, hash, head(hash)});
     head(hash) = static_cast<uint32_t>(entries_.size() - 1);
@@ -47,6 +47,9 @@ class ValueTable {
   }
 
  private:
+  /// Most look-ups miss, and a miss in an empty bucket is a branch that the processor predicts.
+  static constexpr uint32_t kBucketsPerValue = 4;
+
   struct Entry {
     Value value = kNone;
     uint32_t hash = 0;

@@ -27,6 +27,7 @@ endif()
 
 kiln_test(algebraic_test
   SOURCES tests/algebraic_test.cpp tests/intrinsics_test.cpp tests/rules_test.cpp
+  LINK kiln_pass_test)
 kiln_test(opt_flow_test
   SOURCES
     tests/branches_test.cpp

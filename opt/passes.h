@@ -17,6 +17,8 @@ struct Context {
   Options options;
   /// Applied by every rebuild once invariance is known: `simplify`, or null where `algebraic` is disabled.
   ir::Simplifier simplifier = nullptr;
+  /// Set unless `scalarize-phis` is disabled: `variables-to-ssa` then makes scalar phis at once, which saves a walk.
+  bool scalar_phis = false;
 };
 
 // Each returns whether it changed anything, and leaves at once if it finds nothing to do.

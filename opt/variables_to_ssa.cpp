@@ -20,7 +20,10 @@ constexpr uint32_t kMaxRounds = 3;
 class Promotion : public Rebuilder {
  public:
   Promotion(Shader& shader, Context& context)
-      : Rebuilder(shader.body, context.workspace, context.simplifier), shader_(shader), plan_(shader, live) {}
+      : Rebuilder(shader.body, context.workspace, context.simplifier),
+        shader_(shader),
+        plan_(shader, live),
+        scalar_phis_(context.scalar_phis) {}
 
   bool promote() {
     if (!plan_.has_work()) return false;
@@ -85,15 +88,26 @@ class Promotion : public Rebuilder {
     });
   }
 
+  [[nodiscard]] uint32_t phi_count(uint32_t slot) const {
+    return scalar_phis_ ? plan_.slot_types()[slot].components : 1;
+  }
+
   void collect_edge(Value join, uint32_t edge, std::vector<Value>& values) override {
-    for_each_slot(join, [&](uint32_t slot) { values.push_back(read(slot)); });
+    for_each_slot(join, [&](uint32_t slot) {
+      const Value value = read(slot);
+      const uint32_t count = phi_count(slot);
+      for (uint32_t n = 0; n < count; ++n) values.push_back(count == 1 ? value : b.extract(value, n));
+    });
     Rebuilder::collect_edge(join, edge, values);
   }
 
   void bind_join(Value join, Values values) override {
-    size_t taken = 0;
-    for_each_slot(join, [&](uint32_t slot) { write(slot, values[taken++]); });
-    Rebuilder::bind_join(join, values.subspan(taken));
+    for_each_slot(join, [&](uint32_t slot) {
+      const uint32_t count = phi_count(slot);
+      write(slot, count == 1 ? values[0] : b.vec(values.first(count)));
+      values = values.subspan(count);
+    });
+    Rebuilder::bind_join(join, values);
     for (Value phi : old.phis(join)) {
       if (live[phi]) write(plan_.escaping_slot(phi), map(phi));
     }
@@ -101,6 +115,7 @@ class Promotion : public Rebuilder {
 
   Shader& shader_;
   const VariablePlan plan_;
+  const bool scalar_phis_;
   std::vector<Value> current_;
   std::vector<std::pair<uint32_t, Value>> overwritten_;  // So that an arm's writes can be undone for the other arm.
   uint32_t open_arms_ = 0;

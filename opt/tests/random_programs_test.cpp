@@ -204,7 +204,7 @@ TEST(RandomPrograms, KeepTheirMeaningThroughEveryPass) {
   for (int seed = 0; seed < programs; ++seed) {
     ir::Shader shader = ir::parse(Generator(seed).program());
     ASSERT_EQ(ir::validate(shader), std::nullopt) << ir::print(shader);
-    Context context{.workspace = workspace, .simplifier = seed % 2 == 0 ? simplify : nullptr};
+    Context context{.workspace = workspace, .simplifier = seed % 2 == 0 ? simplify : nullptr, .scalar_phis = seed % 3 == 0};
     for (size_t n = 0; n < passes.size(); ++n) {
       const ir::Shader before = shader;
       if (!passes[n](shader, context)) continue;
