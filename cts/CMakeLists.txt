@@ -26,3 +26,6 @@ target_compile_options(kiln-cts PRIVATE -O0)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS lists/undefined-outputs.txt)
 file(READ lists/undefined-outputs.txt undefined_outputs)
 file(CONFIGURE OUTPUT undefined_outputs.inc CONTENT "R\"list(@undefined_outputs@)list\"\n" @ONLY)
+
+kiln_test(cts_test SOURCES tests/harness_test.cpp tests/script_test.cpp LINK kiln_cts)
+kiln_test(cts_altered_test SOURCES tests/altered_test.cpp LINK kiln_cts)

@@ -81,8 +81,10 @@ bool run(const Options& options) {
     return execute(*instance, current.load,
                    {undefined_outputs.reason_for(current.name) != nullptr, picture_prefix(options, current.name)});
   };
-  run_in_workers({cases.size(), options.jobs, options.timeout, run_case,
-                  [&](size_t index, Outcome outcome) { report.add(index, std::move(outcome)); }});
+  run_in_workers({cases.size(), options.jobs, options.timeout, run_case, [&](size_t index, Outcome outcome) {
+                    if (options.fail_skips && outcome.verdict == Verdict::Skip) outcome.verdict = Verdict::Fail;
+                    report.add(index, std::move(outcome));
+                  }});
 
   const bool is_as_expected = report.finish(options.least_spilling_percent);
   write_file(options.junit, report.junit());

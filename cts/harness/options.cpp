@@ -29,6 +29,7 @@ std::variant<Options, int> parse_options(int argc, char** argv) {
   app.add_flag("--validate", options.instance.validate, "Fail a case on any error from the Khronos validation layer");
   app.add_flag("--ignore-format-limits", options.instance.ignore_format_limits,
                "Run cases whose formats or sample counts the driver does not advertise, as Amber does");
+  app.add_flag("--fail-skips", options.fail_skips, "Count a skipped case as a failure");
   app.add_option("--known-failures", options.known_failures, "A file of NAME REASON lines: exactly these must fail");
   app.add_option("--undefined-outputs", options.undefined_outputs,
                  "A file of NAME REASON lines, in place of the built-in one: cases that may output undefined values");

@@ -14,6 +14,7 @@ struct Options {
   double timeout = 120;
   InstanceOptions instance;
   bool verbose = false;
+  bool fail_skips = false;
   bool names_only = false;
   double least_spilling_percent = 0;
   std::string known_failures;

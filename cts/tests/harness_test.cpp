@@ -1,0 +1,105 @@
+// Selection, workers and the report, with jobs that stand in for cases.
+#include <gmock/gmock.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "cts/harness/report.h"
+#include "cts/harness/workers.h"
+#include "ir/diagnostic.h"
+
+namespace kiln::cts {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+std::vector<std::string> names(const Selection& selection) {
+  std::vector<std::string> result;
+  for (const Case& found : find_cases(selection)) result.push_back(found.name);
+  return result;
+}
+
+TEST(Selection, TakesFoldersNamesMatchesAndEveryNth) {
+  const std::string library = "cases/commands/library.test:values.";
+  EXPECT_THAT(names({{"cases/commands"}, {}, {"library", "state"}, 2}),
+              ElementsAre(library + "mixed_vertex", library + "written_as_color"));
+  EXPECT_THAT(names({{library + "mixed_fragment", "./" + library + "mixed_fragment"}}),
+              ElementsAre(library + "mixed_fragment"));
+  EXPECT_THROW(names({{library + "missing"}}), Error);
+}
+
+TEST(Annotations, MatchWholeComponentsAtTheEndAndNeedAReason) {
+  const Annotations list("# A comment.\nb/c.amber  some reason\n", "list");
+  EXPECT_EQ(*list.reason_for("/a/b/c.amber"), "some reason");
+  EXPECT_EQ(list.reason_for("/a/xb/c.amber"), nullptr);
+  EXPECT_THROW(Annotations("c.amber\n", "list"), Error);
+}
+
+std::vector<Outcome> run_jobs(size_t count, double seconds, std::function<Outcome(size_t)> run) {
+  std::vector<Outcome> outcomes(count, {Verdict::Skip});
+  run_in_workers({count, 2, seconds, std::move(run), [&](size_t job, Outcome outcome) { outcomes[job] = outcome; }});
+  return outcomes;
+}
+
+TEST(Workers, SurviveACrashAnExitAndAnException) {
+  const std::vector<Outcome> outcomes = run_jobs(6, 600, [](size_t job) -> Outcome {
+    std::fprintf(stderr, "job %zu", job);
+    if (job == 0) std::raise(SIGTERM);
+    if (job == 1) _exit(3);
+    if (job == 2) throw std::runtime_error("thrown");
+    return {Verdict::Pass, "", {job}};
+  });
+  EXPECT_EQ(outcomes[0].message, "crashed: Terminated\njob 0");
+  EXPECT_EQ(outcomes[1].message, "crashed: exit status 3\njob 1");
+  EXPECT_EQ(outcomes[2].message, "thrown\njob 2");
+  for (size_t job = 0; job < outcomes.size(); ++job)
+    EXPECT_EQ(outcomes[job].verdict, job < 3 ? Verdict::Fail : Verdict::Pass);
+  EXPECT_EQ(outcomes[5].message, "job 5");
+  EXPECT_EQ(outcomes[5].work.instructions, 5);
+}
+
+TEST(Workers, StopJobsThatHang) {
+  for (const Outcome& outcome : run_jobs(3, 0.01, [](size_t) -> Outcome {
+         return {Verdict::Pass, std::to_string(pause())};
+       })) {
+    EXPECT_EQ(outcome.verdict, Verdict::Fail);
+    EXPECT_THAT(outcome.message, HasSubstr("timed out"));
+  }
+}
+
+TEST(Report, HoldsTheKnownFailuresExactBothWays) {
+  const Case cases[] = {{"listed"}, {"other"}};
+  const auto is_accepted = [&](Verdict listed, Verdict other) {
+    Report report(cases, Annotations("listed reason", "list"), false);
+    report.add(0, {listed});
+    report.add(1, {other});
+    return report.finish(0);
+  };
+  EXPECT_TRUE(is_accepted(Verdict::Fail, Verdict::Pass));
+  EXPECT_FALSE(is_accepted(Verdict::Fail, Verdict::Fail));
+  EXPECT_FALSE(is_accepted(Verdict::Pass, Verdict::Pass));
+  EXPECT_FALSE(is_accepted(Verdict::Skip, Verdict::Pass));
+}
+
+TEST(Report, CountsCasesThatBothSpillAndFill) {
+  const Case cases[] = {{"both"}, {"spills"}};
+  Report report(cases, {}, false);
+  report.add(0, {Verdict::Pass, "", {9, 1, 1}});
+  report.add(1, {Verdict::Pass, "", {9, 1, 0}});
+  EXPECT_TRUE(report.finish(50));
+  EXPECT_FALSE(report.finish(51));
+}
+
+TEST(Report, WritesJUnit) {
+  const Case cases[] = {{"a/fails"}, {"a/skips"}};
+  Report report(cases, {}, false);
+  report.add(0, {Verdict::Fail, "1 < 2\nmore"});
+  report.add(1, {Verdict::Skip, "no feature"});
+  EXPECT_THAT(report.junit(), HasSubstr(R"(tests="2" failures="1" skipped="1")"));
+  EXPECT_THAT(report.junit(), HasSubstr(R"(classname="a" name="fails" time="0.000"><failure message="1 &#60; 2">)"));
+  EXPECT_THAT(report.junit(), HasSubstr(R"(<skipped message="no feature"/>)"));
+}
+
+}  // namespace
+}  // namespace kiln::cts
