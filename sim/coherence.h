@@ -4,8 +4,8 @@
 
 #include <array>
 #include <cstdint>
-#include <memory>
 #include <unordered_map>
+#include <vector>
 
 namespace kiln::sim {
 
@@ -29,7 +29,7 @@ class Coherence {
   // Orders events; later ones get larger values.
   uint64_t tick() { return ++clock_; }
 
-  void vector_store(const Wave& wave, uint64_t address, bool changes_value);
+  void vector_store(const Wave& wave, uint64_t address, uint32_t sequence, bool changes_value);
   void vector_load(const Wave& wave, uint64_t address, Bypass bypass);
   void scalar_load(uint64_t address);
 
@@ -43,13 +43,13 @@ class Coherence {
     bool outdates_cache = false;
   };
   struct Page {
-    std::array<Write, kPageBytes / 4> writes;
+    std::vector<Write> writes;  // By dword; empty until the first.
     std::array<bool, kPageBytes / kLineBytes> cached{};
   };
 
   Page& page(uint64_t address);
 
-  std::unordered_map<uint64_t, std::unique_ptr<Page>> pages_;
+  std::unordered_map<uint64_t, Page> pages_;
   uint64_t recent_number_ = 0;
   Page* recent_ = nullptr;
   uint64_t clock_ = 0;

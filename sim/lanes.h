@@ -10,6 +10,14 @@ namespace kiln::sim {
 inline constexpr unsigned kMaxLanes = 64;
 using LaneMask = uint64_t;
 
+// Loops over half a wave64, testing a mask against this table, are ones that the host compiler vectorises.
+inline constexpr unsigned kLanesPerHalf = 32;
+inline constexpr auto kHalfLaneBits = [] {
+  std::array<uint32_t, kLanesPerHalf> bits{};
+  for (unsigned lane = 0; lane < kLanesPerHalf; ++lane) bits[lane] = 1u << lane;
+  return bits;
+}();
+
 template <class Bits>
 struct Tracked {
   Bits value = 0;
@@ -18,6 +26,32 @@ struct Tracked {
 using Word = Tracked<uint32_t>;
 using WideWord = Tracked<uint64_t>;
 inline constexpr Word kUndefinedWord = {0, ~0u};
+
+constexpr WideWord join(Word low, Word high = {}) {
+  return {low.value | uint64_t{high.value} << 32, low.undefined | uint64_t{high.undefined} << 32};
+}
+constexpr Word dword_of(WideWord word, unsigned index) {
+  return {static_cast<uint32_t>(word.value >> 32 * index), static_cast<uint32_t>(word.undefined >> 32 * index)};
+}
+
+// A byte or a half of a dword, or all of it.
+struct BitField {
+  uint8_t shift = 0;
+  uint8_t width = 32;
+  bool is_signed = false;
+
+  constexpr uint32_t mask() const { return ~0u >> (32 - width) << shift; }
+  constexpr uint32_t extract(uint32_t bits) const {
+    const uint32_t at_top = bits << (32 - width - shift);
+    return is_signed ? static_cast<uint32_t>(static_cast<int32_t>(at_top) >> (32 - width)) : at_top >> (32 - width);
+  }
+  constexpr Word extract(Word word) const { return {extract(word.value), extract(word.undefined)}; }
+  constexpr Word insert(Word into, Word field) const {
+    return {(into.value & ~mask()) | (field.value << shift & mask()),
+            (into.undefined & ~mask()) | (field.undefined << shift & mask())};
+  }
+};
+constexpr BitField half_field(bool high) { return {static_cast<uint8_t>(high ? 16 : 0), 16}; }
 
 constexpr LaneMask lane_bit(unsigned lane) { return LaneMask{1} << lane; }
 constexpr LaneMask first_lanes(unsigned count) { return count >= kMaxLanes ? ~LaneMask{0} : lane_bit(count) - 1; }

@@ -14,21 +14,15 @@ class TrackedBytes {
   uint32_t size() const { return static_cast<uint32_t>(words_.size() * 4); }
 
   // An access has 1, 2 or 4 bytes, is aligned to that, and lies below size().
-  Word read(uint32_t address, unsigned bytes = 4) const {
-    const Word word = words_[address / 4];
-    const unsigned shift = address % 4 * 8;
-    return {word.value >> shift & mask(bytes), word.undefined >> shift & mask(bytes)};
-  }
+  Word read(uint32_t address, unsigned bytes = 4) const { return field(address, bytes).extract(words_[address / 4]); }
   void write(uint32_t address, Word data, unsigned bytes = 4) {
-    Word& word = words_[address / 4];
-    const unsigned shift = address % 4 * 8;
-    const uint32_t bits = mask(bytes) << shift;
-    word = {(word.value & ~bits) | (data.value << shift & bits),
-            (word.undefined & ~bits) | (data.undefined << shift & bits)};
+    words_[address / 4] = field(address, bytes).insert(words_[address / 4], data);
   }
 
  private:
-  static uint32_t mask(unsigned bytes) { return ~0u >> (32 - 8 * bytes); }
+  static BitField field(uint32_t address, unsigned bytes) {
+    return {static_cast<uint8_t>(address % 4 * 8), static_cast<uint8_t>(bytes * 8)};
+  }
 
   std::vector<Word> words_;
 };

@@ -17,6 +17,7 @@ enum class Counter : uint8_t { Vm, Exp, Lgkm, Vs };
 enum class Event : uint8_t {
   VectorLoad,
   Sample,
+  ScratchStore,
   VectorStore,
   Lds,
   ScalarLoad,
@@ -61,7 +62,8 @@ class Waits {
   // How many operations have been issued on a counter, and how many of the first are known to be finished.
   uint32_t issued(Counter counter) const { return issued_[static_cast<size_t>(counter)]; }
   uint32_t finished(Counter counter, Event event) const;
-  bool has_unfinished_stores() const { return !pending_[static_cast<size_t>(Counter::Vs)].empty(); }
+  // Those to scratch aside.
+  bool has_unfinished_stores() const { return finished(Counter::Vs, Event::VectorStore) != issued(Counter::Vs); }
 
  private:
   struct Operation {

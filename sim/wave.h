@@ -54,23 +54,16 @@ class Wave {
   uint32_t scratch_offset() const;
 
   LaneMask all_lanes() const { return first_lanes(size); }
-  WideWord read_pair(unsigned code) const {
-    const Word low = scalars[code], high = scalars[code + 1];
-    return {low.value | uint64_t{high.value} << 32, low.undefined | uint64_t{high.undefined} << 32};
-  }
+  WideWord read_pair(unsigned code) const { return join(scalars[code], scalars[code + 1]); }
   WideWord read_mask(enc::Operand operand) const {
     if (operand == enc::kNull) return {};
-    return size == 64 ? read_pair(operand.code)
-                      : WideWord{scalars[operand.code].value, scalars[operand.code].undefined};
+    return size == 64 ? read_pair(operand.code) : join(scalars[operand.code]);
   }
   LaneMask exec() const { return read_mask(enc::kExec).value; }
   LaneMask undefined_exec() const { return read_mask(enc::kExec).undefined; }
   void write_scalar(enc::Operand operand, unsigned dwords, WideWord word) {
     if (operand == enc::kNull) return;
-    scalars[operand.code] = {static_cast<uint32_t>(word.value), static_cast<uint32_t>(word.undefined)};
-    if (dwords == 2)
-      scalars[operand.code + 1] = {static_cast<uint32_t>(word.value >> 32),
-                                   static_cast<uint32_t>(word.undefined >> 32)};
+    for (unsigned i = 0; i < dwords; ++i) scalars[operand.code + i] = dword_of(word, i);
   }
   void write_mask(enc::Operand operand, WideWord mask) { write_scalar(operand, size / 32, mask); }
   // Copies those lanes. Where EXEC is undefined, so is the register afterwards.
@@ -86,7 +79,7 @@ class Wave {
   Step* next = nullptr;
   uint64_t executed = 0;
 
-  std::array<Word, enc::code::kZero + 1> scalars;  // By source code, so with VCC, M0 and EXEC.
+  std::array<Word, enc::code::kZero> scalars;  // By source code, so with VCC, M0 and EXEC.
   Word scc;
   FloatMode mode;
   std::array<Word, 2> flat_scratch;

@@ -14,6 +14,8 @@
 
 namespace kiln::sim {
 
+struct Workspace;
+
 struct Export {
   enc::ExportFields fields;
   LaneMask exec = 0;                    // Always defined.
@@ -54,6 +56,7 @@ class Shader {
   Gpu& gpu;
   const ShaderConfig config;
   const unsigned private_vgprs;
+  const std::unique_ptr<Workspace> workspace;
 
  private:
   std::unordered_map<uint64_t, std::unique_ptr<Step>> steps_;

@@ -1,0 +1,64 @@
+// A program may race, and then any value is right. So a read is judged only if something orders it after the write:
+// within a workgroup a barrier, and between workgroups an atomic that the reader's group has executed since.
+#include "sim/coherence.h"
+
+#include "sim/workgroup.h"
+
+namespace kiln::sim {
+
+void Coherence::reset() {
+  pages_.clear();
+  recent_ = nullptr;
+}
+
+Coherence::Page& Coherence::page(uint64_t address) {
+  const uint64_t number = (address & kAddressMask) / kPageBytes;
+  if (!recent_ || number != recent_number_) {
+    recent_ = &pages_[number];
+    recent_number_ = number;
+  }
+  return *recent_;
+}
+
+void Coherence::vector_store(const Wave& wave, uint64_t address, uint32_t sequence, bool changes_value) {
+  Page& written = page(address);
+  written.writes.resize(kPageBytes / 4);
+  Write& write = written.writes[address % kPageBytes / 4];
+  const bool outdates_cache =
+      write.outdates_cache || (changes_value && written.cached[address % kPageBytes / kLineBytes]);
+  write = {tick(), wave.group.launched_at, {sequence, static_cast<uint8_t>(wave.index)}, outdates_cache};
+}
+
+void Coherence::vector_load(const Wave& wave, uint64_t address, Bypass bypass) {
+  Page& read = page(address);
+  read.cached[address % kPageBytes / kLineBytes] = true;
+  if (read.writes.empty()) return;
+  const Write& write = read.writes[address % kPageBytes / 4];
+  const bool stale_in_l0 = write.outdates_cache && !bypass.l0 && wave.sharing.l0_invalidated < write.time;
+  const bool stale_in_l1 = write.outdates_cache && !bypass.l1 && wave.sharing.l1_invalidated < write.time;
+
+  Workgroup& group = wave.group;
+  if (write.group != group.launched_at) {
+    if (write.time > group.last_acquire || !(stale_in_l0 || stale_in_l1)) return;
+    throw Fault(
+        "reads what another workgroup wrote through a cache that may be stale: needs glc and dlc, or buffer_gl0_inv "
+        "and buffer_gl1_inv");
+  }
+  // In CU mode, one cache keeps all of the group's accesses in order.
+  if (write.writer.wave == wave.index || write.time > group.last_barrier || !group.shader.config.wgp_mode) return;
+  if (group.wave(write.writer.wave).sharing.memory.contains(write.writer.sequence)) {
+    throw Fault("reads a store for which another wave did not wait before s_barrier: needs vscnt(0) in WGP mode");
+  }
+  if (stale_in_l0)
+    throw Fault(
+        "reads what another wave wrote through a cache that may be stale: needs glc or buffer_gl0_inv in WGP mode");
+}
+
+void Coherence::scalar_load(uint64_t address) {
+  const Page& read = page(address);
+  if (!read.writes.empty() && read.writes[address % kPageBytes / 4].time != 0) {
+    throw Fault("the scalar cache never sees vector stores, and one has written this address");
+  }
+}
+
+}  // namespace kiln::sim

@@ -1,0 +1,128 @@
+// Launches the workgroups of a dispatch, a few at a time.
+#include "sim/compute.h"
+
+#include <algorithm>
+#include <memory>
+#include <vector>
+
+#include "isa/object/registers.h"
+#include "sim/workgroup.h"
+
+namespace kiln::sim {
+namespace {
+
+constexpr unsigned kResidentGroups = 4;
+
+using Triple = std::array<uint32_t, 3>;
+
+// The nth point of a grid in which x varies fastest.
+Triple grid_point(uint64_t n, const Triple& extent) {
+  return {static_cast<uint32_t>(n % extent[0]), static_cast<uint32_t>(n / extent[0] % extent[1]),
+          static_cast<uint32_t>(n / extent[0] / extent[1])};
+}
+
+uint64_t volume(const Triple& extent) { return uint64_t{extent[0]} * extent[1] * extent[2]; }
+
+ShaderConfig read_config(const Gpu& gpu) {
+  const RegisterFile& registers = gpu.registers;
+  const uint32_t rsrc1 = registers.get(reg::kComputePgmRsrc1), rsrc2 = registers.get(reg::kComputePgmRsrc2);
+  const uint32_t scratch_units = reg::tmpring_size::kWavesize.get(registers.get(reg::kComputeTmpringSize));
+  return {
+      .address = (uint64_t{registers.get(reg::kComputePgmHi)} << 32 | registers.get(reg::kComputePgmLo)) << 8,
+      .wave_size = reg::dispatch_initiator::kCsW32En.get(registers.get(reg::kComputeDispatchInitiator)) ? 32u : 64u,
+      .rsrc1 = rsrc1,
+      .wgp_mode = reg::rsrc1_cs::kWgpMode.get(rsrc1) != 0,
+      .mem_ordered = reg::rsrc1_cs::kMemOrdered.get(rsrc1) != 0,
+      .shared_vgprs = reg::rsrc3_cs::kSharedVgprCnt.get(registers.get(reg::kComputePgmRsrc3)) * 8,
+      .lds_bytes = reg::rsrc2_cs::kLdsSize.get(rsrc2) * gpu.chip.lds_encoding_step,
+      .scratch_bytes = reg::rsrc2::kScratchEn.get(rsrc2) * scratch_units * reg::tmpring_size::kWavesizeUnit,
+  };
+}
+
+// Fills in the registers with which compute waves start.
+class Launcher {
+ public:
+  explicit Launcher(const Gpu& gpu) : rsrc2_(gpu.registers.get(reg::kComputePgmRsrc2)) {
+    for (uint32_t axis = 0; axis < 3; ++axis) {
+      group_size_[axis] = reg::num_thread::kNumThreadFull.get(gpu.registers.get(reg::kComputeNumThreadX + 4 * axis));
+      first_group_[axis] = gpu.registers.get(reg::kComputeStartX + 4 * axis);
+    }
+    if (volume(group_size_) == 0 || volume(group_size_) > gpu.chip.max_workgroup_size)
+      throw Fault("a workgroup must have 1 to 1024 lanes");
+    for (uint32_t lane = 0; lane < volume(group_size_); ++lane) local_ids_.push_back(grid_point(lane, group_size_));
+
+    const uint32_t user_sgprs = reg::rsrc2::kUserSgpr.get(rsrc2_);
+    if (user_sgprs > gpu.chip.max_compute_user_sgprs) throw Fault("a compute shader may have at most 16 user SGPRs");
+    for (uint32_t i = 0; i < user_sgprs; ++i) {
+      const uint32_t address = reg::kComputeUserData0 + 4 * i;
+      user_data_.push_back(gpu.registers.is_set(address) ? Word{gpu.registers.get(address)} : kUndefinedWord);
+    }
+  }
+
+  void launch(Workgroup& group, const Triple& position) const {
+    const unsigned wave_size = group.shader.config.wave_size;
+    group.reset((local_ids_.size() + wave_size - 1) / wave_size);
+    for (unsigned i = 0; i < group.wave_count(); ++i) {
+      set_sgprs(group.wave(i), position);
+      set_lanes(group.wave(i));
+    }
+  }
+
+ private:
+  void set_sgprs(Wave& wave, const Triple& position) const {
+    using namespace reg::rsrc2_cs;
+    std::ranges::copy(user_data_, wave.scalars.begin());
+    unsigned next = user_data_.size();
+    const reg::Field enables[] = {kTgidXEn, kTgidYEn, kTgidZEn};
+    for (unsigned axis = 0; axis < 3; ++axis) {
+      if (enables[axis].get(rsrc2_)) wave.set_sgpr(next++, first_group_[axis] + position[axis]);
+    }
+    if (kTgSizeEn.get(rsrc2_))
+      wave.set_sgpr(next++,
+                    wave.group.wave_count() | wave.index << 6 | wave.index << 20 | uint32_t{wave.index == 0} << 31);
+    if (reg::rsrc2::kScratchEn.get(rsrc2_)) wave.set_sgpr(next, wave.scratch_offset());
+  }
+
+  void set_lanes(Wave& wave) const {
+    const unsigned first = wave.index * wave.size;
+    const unsigned count = std::min<unsigned>(wave.size, local_ids_.size() - first);
+    wave.set_exec(first_lanes(count));
+    for (unsigned axis = 0; axis <= std::min(reg::rsrc2_cs::kTidigCompCnt.get(rsrc2_), 2u); ++axis) {
+      Row& row = wave.vgpr(axis);
+      for (unsigned lane = 0; lane < count; ++lane) row.values[lane] = local_ids_[first + lane][axis];
+      row.set_undefined_lanes(~first_lanes(count));
+    }
+  }
+
+  uint32_t rsrc2_;
+  Triple group_size_;
+  Triple first_group_;
+  std::vector<Triple> local_ids_;
+  std::vector<Word> user_data_;
+};
+
+}  // namespace
+
+void dispatch(Gpu& gpu, std::array<uint32_t, 3> group_counts) {
+  gpu.begin_work();
+  Shader shader(gpu, read_config(gpu));
+  const Launcher launcher(gpu);
+
+  uint64_t launched = 0;
+  auto launch_next = [&](Workgroup& group) {
+    if (launched == volume(group_counts)) return false;
+    launcher.launch(group, grid_point(launched++, group_counts));
+    return true;
+  };
+  std::vector<std::unique_ptr<Workgroup>> resident;
+  for (unsigned slot = 0; slot < kResidentGroups; ++slot) {
+    auto group = std::make_unique<Workgroup>(shader, nullptr, slot);
+    if (launch_next(*group)) resident.push_back(std::move(group));
+  }
+  while (!resident.empty()) {
+    const auto chosen = resident.begin() + gpu.random_below(resident.size());
+    if (!(*chosen)->advance() && !launch_next(**chosen)) resident.erase(chosen);
+  }
+}
+
+}  // namespace kiln::sim

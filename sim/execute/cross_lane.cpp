@@ -1,0 +1,176 @@
+// Vector instructions that reach beyond a lane's own registers: DPP, permutes, single lanes, indexed registers and
+// interpolation parameters.
+#include <algorithm>
+#include <utility>
+
+#include "sim/execute/step.h"
+
+namespace kiln::sim {
+namespace {
+
+using enum enc::Opcode;
+
+constexpr int kOutsideRow = -1;
+
+int dpp16_source(uint32_t control, int lane) {
+  const int row = lane & ~15, position = lane & 15, amount = control & 15;
+  if (control <= 0xff) return (lane & ~3) | (control >> 2 * (lane & 3) & 3);
+  switch (control & ~15u) {
+    case enc::dpp::kRowShiftLeft: return position + amount < 16 ? lane + amount : kOutsideRow;
+    case enc::dpp::kRowShiftRight: return position >= amount ? lane - amount : kOutsideRow;
+    case enc::dpp::kRowRotateRight: return row | ((position - amount) & 15);
+    case enc::dpp::kRowShare: return row | amount;
+    case enc::dpp::kRowXorMask: return lane ^ amount;
+    default: return lane ^ (control == enc::dpp::kRowMirror ? 15 : 7);
+  }
+}
+
+// A lane whose source is missing reads 0 if `zero_if_missing`, and is otherwise not written.
+template <class SourceOf>
+const Row& permute(Wave& wave, const Row& source, LaneMask& lanes, bool fetch_inactive, bool zero_if_missing,
+                   SourceOf source_of) {
+  Row& result = wave.group.shader.workspace->permuted;
+  result.set_undefined_lanes(0);
+  const LaneMask readable = fetch_inactive ? wave.all_lanes() : wave.exec();
+  for_each_lane(lanes, [&](unsigned lane) {
+    const int from = source_of(lane);
+    const bool present = from != kOutsideRow && (readable >> from & 1);
+    result.set(lane, present ? source.get(from) : Word{});
+    if (!present && !zero_if_missing) lanes &= ~lane_bit(lane);
+  });
+  return result;
+}
+
+const Row& permute_rows(Wave& wave, const Step& step, const Row& source, LaneMask& lanes) {
+  const Step* before = wave.history.last_valu;
+  if (before && before->op->has(enc::kWritesExec))
+    throw Fault("v_permlane* needs another VALU instruction after v_cmpx");
+  const enc::Instruction& instruction = step.instruction;
+  const uint64_t selectors = require_defined(read_scalar(wave, instruction.src[1]), "a lane") |
+                             require_defined(read_scalar(wave, instruction.src[2]), "a lane") << 32;
+  const unsigned other_row = instruction.opcode == v_permlanex16_b32 ? 16 : 0;
+  return permute(wave, source, lanes, instruction.modifiers.op_sel & 1, instruction.modifiers.op_sel & 2,
+                 [&](unsigned lane) {
+                   return static_cast<int>(((lane & ~15) ^ other_row) | (selectors >> 4 * (lane & 15) & 15));
+                 });
+}
+
+// A VGPR's lane becomes an SGPR. If it is undefined which lane, so is the result.
+void read_from(Wave& wave, Step& step, Word lane) {
+  const enc::Operand source = step.instruction.src[0];
+  wave.waits.check_read({source.code, 1}, lane_bit(lane.value));
+  wave.write_scalar(step.instruction.dst[0], 1,
+                    join(lane.undefined ? kUndefinedWord : wave.vgprs[source.vgpr_index()].get(lane.value)));
+  wave.history.last_valu = &step;
+}
+
+Word selected_lane(const Wave& wave, const Step& step) {
+  const Word lane = dword_of(read_scalar(wave, step.instruction.src[1]), 0);
+  return {lane.value & (wave.size - 1), lane.undefined & (wave.size - 1)};
+}
+
+void read_lane(Wave& wave, Step& step) {
+  ++wave.gpu.counters.lane_reads;
+  read_from(wave, step, selected_lane(wave, step));
+}
+
+void read_first_lane(Wave& wave, Step& step) {
+  const LaneMask exec = wave.exec();
+  const bool in_doubt = wave.undefined_exec() & (exec ^ (exec - 1));
+  read_from(wave, step, {exec ? static_cast<uint32_t>(std::countr_zero(exec)) : 0, in_doubt});
+}
+
+void write_lane(Wave& wave, Step& step) {
+  ++wave.gpu.counters.lane_writes;
+  const enc::Operand destination = step.instruction.dst[0];
+  const unsigned lane = require_defined(selected_lane(wave, step), "a lane");
+  wave.waits.check_write({destination.code, 1}, lane_bit(lane));
+  wave.vgprs[destination.vgpr_index()].set(lane, dword_of(read_scalar(wave, step.instruction.src[0]), 0));
+  wave.history.last_valu = &step;
+}
+
+void swap(Wave& wave, Step& step) {
+  const unsigned a = step.instruction.dst[0].vgpr_index(), b = step.instruction.src[0].vgpr_index();
+  const Row old_a = wave.vgprs[a], old_b = wave.vgprs[b];
+  wave.write_vgpr(a, old_b, wave.exec());
+  wave.write_vgpr(b, old_a, wave.exec());
+  wave.history.last_valu = &step;
+}
+
+// v_movrel*: a move whose source, destination or both lie M0 registers further on.
+template <bool MovesSource, bool MovesDestination>
+void move_relative(Wave& wave, Step& step) {
+  const uint32_t distance = require_defined(wave.scalars[enc::code::kM0], "a register number");
+  auto moved = [&](enc::Operand operand, bool moves) {
+    if (!moves) return operand;
+    if (uint64_t{distance} + operand.vgpr_index() >= wave.vgprs.size())
+      throw Fault("M0 leads beyond the allocated VGPRs");
+    return enc::vgpr(operand.vgpr_index() + distance);
+  };
+  Step move;
+  move.instruction = {
+      v_mov_b32, {moved(step.instruction.dst[0], MovesDestination)}, {moved(step.instruction.src[0], MovesSource)}};
+  move.op = &enc::info(v_mov_b32);
+  if (MovesSource) wave.waits.check_read({move.instruction.src[0].code, 1}, wave.exec());
+  wave.waits.check_write({move.instruction.dst[0].code, 1}, wave.exec());
+  prepare_valu(move);
+  execute_valu(wave, move);
+  wave.history.last_valu = &step;
+}
+
+constexpr std::pair<enc::Opcode, void (*)(Wave&, Step&)> kHandlers[] = {
+    {v_nop, [](Wave&, Step&) {}},
+    {v_readlane_b32, read_lane},
+    {v_readfirstlane_b32, read_first_lane},
+    {v_writelane_b32, write_lane},
+    {v_swap_b32, swap},
+    {v_movrels_b32, move_relative<true, false>},
+    {v_movreld_b32, move_relative<false, true>},
+    {v_movrelsd_b32, move_relative<true, true>},
+};
+
+}  // namespace
+
+void prepare_cross_lane(Step& step) {
+  for (const auto& [opcode, handler] : kHandlers) {
+    if (opcode == step.instruction.opcode) step.execute = handler;
+  }
+}
+
+const Row& permute_source(Wave& wave, const Step& step, const Row& source, LaneMask& lanes) {
+  const enc::DppFields& dpp = step.instruction.dpp;
+  if (step.instruction.form == enc::Form::Dpp8) {
+    return permute(wave, source, lanes, dpp.fetch_inactive, true,
+                   [&](unsigned lane) { return static_cast<int>((lane & ~7) | (dpp.control >> 3 * (lane & 7) & 7)); });
+  }
+  if (step.instruction.form != enc::Form::Dpp16) return permute_rows(wave, step, source, lanes);
+  for (unsigned quad = 0; quad < kMaxLanes / 4; ++quad) {
+    if (!(dpp.row_mask >> quad / 4 & dpp.bank_mask >> quad % 4 & 1)) lanes &= ~(LaneMask{0xf} << 4 * quad);
+  }
+  return permute(wave, source, lanes, dpp.fetch_inactive, dpp.bound_ctrl,
+                 [&](unsigned lane) { return dpp16_source(dpp.control, lane); });
+}
+
+// For each attribute and primitive, LDS holds P0 and P10 of each channel in turn, and then the four P20s.
+void read_parameter(const Wave& wave, const enc::InterpolationFields& attribute, enc::InterpolationParameter which,
+                    LaneMask lanes, Row& row) {
+  using enum enc::InterpolationParameter;
+  constexpr uint32_t kDwordsPerPrimitive = 12;
+  const uint32_t m0 =
+      require_defined(wave.scalars[enc::code::kM0], "where parameters lie: M0 must hold the primitive mask");
+  const uint32_t starts = (m0 >> 16 & 0x7fff) << 1;  // A bit for each quad that begins another primitive.
+  const uint32_t slot = which == P20 ? 8 + attribute.channel : 2 * attribute.channel + (which == P10);
+  uint32_t address =
+      (m0 & 0xfffc) + 4 * (attribute.attribute * (1 + std::popcount(starts)) * kDwordsPerPrimitive + slot);
+  row.set_undefined_lanes(0);
+  for (unsigned first = 0; first < wave.size; first += 4) {
+    address += (starts >> first / 4 & 1) * 4 * kDwordsPerPrimitive;
+    if (!(lanes >> first & 0xf)) continue;
+    if (address >= wave.group.lds.size()) throw Fault("the attribute lies beyond the wave's parameters in LDS");
+    const Word word = wave.group.lds.read(address);
+    std::fill_n(&row.values[first], 4, word.value);
+    for (unsigned lane = first; word.undefined && lane < first + 4; ++lane) row.set(lane, word);
+  }
+}
+
+}  // namespace kiln::sim

@@ -1,0 +1,175 @@
+// DS instructions: LDS, and the permutes that borrow its crossbar.
+#include <fmt/format.h>
+
+#include "sim/execute/mnemonics.h"
+#include "sim/execute/step.h"
+
+namespace kiln::sim {
+namespace {
+
+using enum enc::Opcode;
+
+// One instruction's way into its group's LDS.
+class LdsPort {
+ public:
+  LdsPort(Wave& wave, const Step& step) : wave_(wave), group_(wave.group), step_(step), lanes_(wave.exec()) {
+    wave.waits.issue(Event::Lds, step.loads, lanes_);
+    const enc::Operand address = step.instruction.src[0];
+    if (address.is_vgpr()) base_ = &require_defined(wave.vgprs[address.vgpr_index()], lanes_, "an LDS address");
+    const enc::MemoryFields& memory = step.instruction.memory;
+    const uint32_t unit =
+        !step.op->has(enc::kTwoOffsets) ? 1 : 4 * step.access.dwords * (mentions(step.op->name, "st64") ? 64 : 1);
+    offsets_ = {memory.offset * unit, memory.second_offset * unit};
+    if (!base_) offsets_[0] += require_defined(wave.scalars[enc::code::kM0], "an LDS address") & 0xffff;
+  }
+
+  LaneMask lanes() const { return lanes_; }
+  unsigned elements() const { return step_.op->has(enc::kTwoOffsets) ? 2 : 1; }
+
+  uint32_t address(unsigned lane, unsigned element) const {
+    const uint32_t address = (base_ ? base_->values[lane] : 4 * lane) + offsets_[element];
+    const uint32_t bytes = step_.access.bytes * step_.access.dwords;
+    if (address & (std::bit_ceil(bytes) - 1))
+      throw Fault(fmt::format("LDS address {:#x} is misaligned for {} bytes", address, bytes));
+    if (uint64_t{address} + bytes > group_.lds.size()) {
+      throw Fault(fmt::format("LDS address {:#x} is beyond the {} bytes allocated", address, group_.lds.size()));
+    }
+    return address;
+  }
+
+  Word read(uint32_t address) const {
+    check_writer(address);
+    return group_.lds.read(address, step_.access.bytes);
+  }
+
+  void write(uint32_t address, Word word) const {
+    if (!group_.lds_writers.empty()) {
+      check_writer(address);
+      group_.lds_writers[address / 4] = {wave_.waits.issued(Counter::Lgkm), static_cast<uint8_t>(wave_.index)};
+    }
+    group_.lds.write(address, word, step_.access.bytes);
+  }
+
+ private:
+  void check_writer(uint32_t address) const {
+    if (group_.lds_writers.empty()) return;
+    const Writer writer = group_.lds_writers[address / 4];
+    if (writer.wave != wave_.index && group_.wave(writer.wave).sharing.lds.contains(writer.sequence)) {
+      throw Fault("touches an LDS write for which another wave did not wait before s_barrier: needs lgkmcnt(0)");
+    }
+  }
+
+  Wave& wave_;
+  Workgroup& group_;
+  const Step& step_;
+  LaneMask lanes_;
+  const Row* base_ = nullptr;
+  std::array<uint32_t, 2> offsets_;
+};
+
+const Row* source_rows(const Wave& wave, const Step& step, unsigned index) {
+  return &wave.vgprs[step.instruction.src[index].vgpr_index()];
+}
+
+void read(Wave& wave, Step& step) {
+  const LdsPort port(wave, step);
+  const Access& access = step.access;
+  Row* results = wave.group.shader.workspace->results.data();
+  const Row& old = wave.vgprs[step.instruction.dst[0].vgpr_index()];
+  for_each_lane(port.lanes(), [&](unsigned lane) {
+    for (unsigned element = 0; element < port.elements(); ++element) {
+      const uint32_t address = port.address(lane, element);
+      for (unsigned dword = 0; dword < access.dwords; ++dword) {
+        results[element * access.dwords + dword].set(lane,
+                                                     access.to_register(port.read(address + 4 * dword), old.get(lane)));
+      }
+    }
+  });
+  deliver_results(wave, step);
+}
+
+void write(Wave& wave, Step& step) {
+  require_defined(wave.read_mask(enc::kExec), "which lanes write LDS");
+  const LdsPort port(wave, step);
+  for (unsigned element = 0; element < port.elements(); ++element) {
+    const Row* data = source_rows(wave, step, 1 + element);
+    for_each_lane(port.lanes(), [&](unsigned lane) {
+      const uint32_t address = port.address(lane, element);
+      for (unsigned dword = 0; dword < step.access.dwords; ++dword)
+        port.write(address + 4 * dword, step.access.from_register(data[dword].get(lane)));
+    });
+  }
+}
+
+void atomic(Wave& wave, Step& step) {
+  require_defined(wave.read_mask(enc::kExec), "which lanes write LDS");
+  const LdsPort port(wave, step);
+  const Atomic kind = step.access.atomic;
+  const unsigned dwords = step.access.dwords;
+  const bool two = takes_two_operands(kind);
+  Row* results = wave.group.shader.workspace->results.data();
+  for_each_lane(port.lanes(), [&](unsigned lane) {
+    const uint32_t address = port.address(lane, 0);
+    const WideWord old = join(port.read(address), dwords == 2 ? port.read(address + 4) : Word{});
+    // Unlike in memory, what a compare-and-swap expects comes first.
+    const WideWord data = read_rows(source_rows(wave, step, two ? 2 : 1), dwords, lane);
+    const WideWord other = two ? read_rows(source_rows(wave, step, 1), dwords, lane) : WideWord{};
+    WideWord updated = {apply_atomic(kind, dwords, old.value, data.value, other.value)};
+    if (kind == Atomic::And || kind == Atomic::Or) {
+      auto settles = [&](WideWord word) { return (kind == Atomic::Or ? word.value : ~word.value) & ~word.undefined; };
+      updated.undefined = (old.undefined | data.undefined) & ~(settles(old) | settles(data));
+    } else {
+      updated.undefined = kind == Atomic::Swap                               ? data.undefined
+                          : old.undefined | data.undefined | other.undefined ? ~uint64_t{0}
+                                                                             : 0;
+    }
+    for (unsigned dword = 0; dword < dwords; ++dword) {
+      port.write(address + 4 * dword, dword_of(updated, dword));
+      results[dword].set(lane, dword_of(old, dword));
+    }
+  });
+  deliver_results(wave, step);
+}
+
+// Within half a wave64.
+unsigned swizzle_source(uint32_t pattern, unsigned lane) {
+  if (pattern >= 0xe000) throw Fault("the FFT swizzle is not simulated");
+  const unsigned low = pattern & 31, middle = pattern >> 5 & 31, high = pattern >> 10 & 31;
+  if (pattern >= 0xc000) return (lane & low) | ((high & 1 ? lane - middle : lane + middle) & ~low);
+  return pattern & 0x8000 ? (lane & ~3) | (pattern >> 2 * (lane & 3) & 3) : ((lane & low) | middle) ^ high;
+}
+
+void permute(Wave& wave, Step& step) {
+  const LaneMask lanes = wave.exec();
+  wave.waits.issue(Event::Lds, step.loads, lanes);
+  const enc::Opcode opcode = step.instruction.opcode;
+  const uint32_t offset = step.instruction.memory.offset;
+  const Row& addresses = *source_rows(wave, step, 0);
+  const Row& data = opcode == ds_swizzle_b32 ? addresses : *source_rows(wave, step, 1);
+  if (opcode == ds_permute_b32) require_defined(addresses, lanes, "a lane");
+
+  Row& result = wave.group.shader.workspace->results[0];
+  result.values.fill(0);
+  result.set_undefined_lanes(0);
+  for_each_lane(lanes, [&](unsigned lane) {
+    const unsigned chosen =
+        opcode == ds_swizzle_b32 ? swizzle_source(offset, lane) : (addresses.values[lane] + offset) / 4;
+    const unsigned partner = (lane & kLanesPerHalf) | chosen % kLanesPerHalf;
+    if (opcode == ds_permute_b32) return result.set(partner, data.get(lane));
+    if (opcode == ds_bpermute_b32 && addresses.get(lane).undefined) return result.set(lane, kUndefinedWord);
+    if (lanes >> partner & 1) result.set(lane, data.get(partner));
+  });
+  deliver_results(wave, step);
+}
+
+}  // namespace
+
+void prepare_lds(Step& step) {
+  step.access = describe_access(*step.op);
+  step.execute = step.op->has(enc::kLoad)     ? read
+                 : step.op->has(enc::kStore)  ? write
+                 : step.op->has(enc::kAtomic) ? atomic
+                                              : permute;
+}
+
+}  // namespace kiln::sim

@@ -1,0 +1,194 @@
+// Loads, stores and atomics through buffers and pointers, vector and scalar.
+#include <algorithm>
+#include <cstring>
+
+#include "sim/execute/addressing.h"
+#include "sim/execute/port.h"
+#include "sim/format/format.h"
+
+namespace kiln::sim {
+namespace {
+
+using enc::Opcode;
+
+const Row* data_rows(const Wave& wave, const Step& step) {
+  return &wave.vgprs[step.instruction.src[step.op->source_count - 1].vgpr_index()];
+}
+
+// The register that TFE adds says that everything was resident.
+void deliver_with_status(Wave& wave, const Step& step) {
+  if (step.instruction.memory.tfe) {
+    Row& status = wave.group.shader.workspace->results[step.loads.count - 1];
+    status.values.fill(0);
+    status.set_undefined_lanes(0);
+  }
+  deliver_results(wave, step);
+}
+
+// With no active lane nothing is addressed, so the descriptor and addresses may be anything.
+template <class Addressing, Event kLoad = Event::VectorLoad, Event kStore = Event::VectorStore>
+void access_raw(Wave& wave, Step& step) {
+  MemoryPort port(wave, step, kLoad, kStore);
+  if (wave.exec() == 0) return deliver_results(wave, step);
+  const Addressing addressing(wave, step.instruction);
+  const Access& access = step.access;
+  Row* results = wave.group.shader.workspace->results.data();
+  const bool loads = step.op->has(enc::kLoad);
+  const Row* rows = loads ? &wave.vgprs[step.instruction.dst[0].vgpr_index()] : data_rows(wave, step);
+  for_each_lane(wave.exec(), [&](unsigned lane) {
+    if (access.atomic != Atomic::None)
+      return port.atomic(lane, addressing.address(lane, 0, 4 * access.dwords), rows, access.dwords);
+    for (unsigned dword = 0; dword < access.dwords; ++dword) {
+      const std::optional<uint64_t> address = addressing.address(lane, 4 * dword, access.bytes);
+      if (loads) {
+        results[dword].set(lane,
+                           access.to_register(address ? port.load(*address, access.bytes) : Word{}, rows->get(lane)));
+      } else if (address) {
+        port.store(lane, *address, access.bytes, access.from_register(rows[dword].get(lane)));
+      }
+    }
+  });
+  deliver_with_status(wave, step);
+}
+
+void access_scratch(Wave& wave, Step& step) {
+  ++(step.op->has(enc::kLoad) ? wave.gpu.counters.scratch_loads : wave.gpu.counters.scratch_stores);
+  access_raw<ScratchAddressing, Event::VectorLoad, Event::ScratchStore>(wave, step);
+}
+
+// A buffer access that converts its data, with the format of the descriptor or of a typed instruction.
+class FormattedAccess {
+ public:
+  FormattedAccess(Wave& wave, const Step& step, MemoryPort& port)
+      : wave_(wave), step_(step), port_(port), addressing_(wave, step.instruction) {
+    const reg::BufferDescriptor& descriptor = addressing_.descriptor();
+    const bool typed = step.op->name.starts_with('t');
+    const auto number =
+        static_cast<DataFormat>(typed ? step.instruction.memory.format : reg::buffer::kFormat.get(descriptor));
+    const bool is_null = number == DataFormat::Invalid && reg::buffer::kNumRecords.get(descriptor) == 0;
+    format_ = find_format(is_null ? DataFormat::X32Uint : number);
+    if (!format_) throw Fault("the buffer format is invalid or not simulated");
+    for (uint32_t channel = 0; channel < 4; ++channel)
+      swizzle_[channel] = static_cast<Select>(reg::dst_sel(channel).get(descriptor));
+    if (typed) swizzle_ = typed_buffer_swizzle(*format_);
+  }
+
+  void load(unsigned lane) {
+    Texel texel = {};
+    if (const std::optional<uint64_t> address = locate(lane)) {
+      std::array<uint8_t, kMaxTexelBytes> bytes;
+      port_.load_texel(*address, {bytes.data(), format_->bytes});
+      texel = decode_texel(*format_, bytes.data());
+    }
+    texel = apply_swizzle(*format_, swizzle_, texel);
+    Row* results = wave_.group.shader.workspace->results.data();
+    const Row* old = &wave_.vgprs[step_.instruction.dst[0].vgpr_index()];
+    for (unsigned dword = 0; dword < step_.access.dwords; ++dword) results[dword].set(lane, old[dword].get(lane));
+    for (unsigned channel = 0; channel < step_.access.channels; ++channel) {
+      Row& row = results[register_of(channel)];
+      row.set(lane, field_of(channel).insert(
+                        row.get(lane), {step_.access.d16 ? narrow_channel(*format_, texel[channel]) : texel[channel]}));
+    }
+  }
+
+  void store(unsigned lane) {
+    const std::optional<uint64_t> address = locate(lane);
+    if (!address) return;
+    Texel texel = {}, undefined = {};
+    for (unsigned channel = 0; channel < step_.access.channels; ++channel) {
+      const Word word = field_of(channel).extract(data_rows(wave_, step_)[register_of(channel)].get(lane));
+      texel[channel] = step_.access.d16 ? widen_channel(*format_, word.value) : word.value;
+      undefined[channel] = word.undefined;
+    }
+    undefined = undo_swizzle(swizzle_, undefined);
+    if (std::count(undefined.begin(), undefined.begin() + format_->channels, 0u) != format_->channels)
+      wave_.gpu.report_undefined_output("memory");
+    std::array<uint8_t, kMaxTexelBytes> bytes;
+    encode_texel(*format_, undo_swizzle(swizzle_, texel), bytes.data());
+    port_.store_texel(lane, *address, {bytes.data(), format_->bytes});
+  }
+
+ private:
+  std::optional<uint64_t> locate(unsigned lane) const {
+    const std::optional<uint64_t> address = addressing_.address(lane, 0, format_->bytes);
+    const unsigned alignment = format_->bits[0] % 8 == 0 ? format_->bits[0] / 8 : format_->bytes;
+    if (address && *address % alignment != 0) throw Fault("the address is misaligned for its format");
+    return address;
+  }
+  unsigned register_of(unsigned channel) const { return step_.access.d16 ? channel / 2 : channel; }
+  BitField field_of(unsigned channel) const {
+    return step_.access.d16 ? half_field(step_.access.high_half || channel % 2) : BitField{};
+  }
+
+  Wave& wave_;
+  const Step& step_;
+  MemoryPort& port_;
+  BufferAddressing addressing_;
+  const FormatInfo* format_;
+  Swizzle swizzle_;
+};
+
+void access_formatted(Wave& wave, Step& step) {
+  MemoryPort port(wave, step);
+  if (wave.exec() == 0) return deliver_results(wave, step);
+  FormattedAccess access(wave, step, port);
+  for_each_lane(wave.exec(), [&](unsigned lane) { step.op->has(enc::kLoad) ? access.load(lane) : access.store(lane); });
+  deliver_with_status(wave, step);
+}
+
+void invalidate_cache(Wave& wave, Step& step) {
+  Wave::Sharing& sharing = wave.sharing;
+  (step.instruction.opcode == Opcode::buffer_gl0_inv ? sharing.l0_invalidated : sharing.l1_invalidated) =
+      wave.gpu.coherence.tick();
+}
+
+void load_scalars(Wave& wave, Step& step) {
+  const enc::Instruction& instruction = step.instruction;
+  const int64_t offset = static_cast<int64_t>(require_defined(read_scalar(wave, instruction.src[1]), "an address")) +
+                         instruction.memory.offset;
+  if (offset < 0) throw Fault("the total offset of a scalar load may not be negative");
+  uint64_t base = 0, size = ~uint64_t{0};
+  if (step.op->sources[0].dwords == 4) {
+    const auto descriptor = read_descriptor<4>(wave, instruction.src[0]);
+    base = buffer_base(descriptor);
+    size = uint64_t{reg::buffer::kNumRecords.get(descriptor)} * std::max(reg::buffer::kStride.get(descriptor), 1u);
+  } else {
+    base = require_defined(wave.read_pair(instruction.src[0].code), "an address");
+  }
+
+  wave.waits.issue(Event::ScalarLoad, step.loads);
+  for (unsigned i = 0; i < step.loads.count; ++i) {
+    Word& word = wave.scalars[step.loads.first + i] = {};
+    const uint64_t position = (offset & ~3) + 4 * i, address = (base & ~uint64_t{3}) + position;
+    if (position >= size) continue;
+    std::memcpy(&word.value, wave.gpu.memory.at(address, 4), 4);
+    if (!instruction.memory.glc || !instruction.memory.dlc) wave.gpu.coherence.scalar_load(address);
+  }
+}
+
+// Time is counted in instructions.
+void read_clock(Wave& wave, Step& step) {
+  wave.waits.issue(Event::ScalarLoad, step.loads);
+  wave.write_scalar(step.instruction.dst[0], 2, {wave.gpu.counters.instructions});
+}
+
+}  // namespace
+
+void prepare_vector_memory(Step& step, enc::Format format) {
+  step.access = describe_access(*step.op);
+  switch (format) {
+    case enc::Format::Global: step.execute = access_raw<GlobalAddressing>; break;
+    case enc::Format::Flat: step.execute = access_raw<GlobalAddressing, Event::Flat, Event::Flat>; break;
+    case enc::Format::Scratch: step.execute = access_scratch; break;
+    default:
+      step.execute = step.op->source_count == 0 ? invalidate_cache
+                     : step.access.channels > 0 ? access_formatted
+                                                : access_raw<BufferAddressing>;
+  }
+}
+
+void prepare_scalar_memory(Step& step) {
+  if (step.op->destination_count > 0) step.execute = step.op->has(enc::kLoad) ? load_scalars : read_clock;
+}
+
+}  // namespace kiln::sim

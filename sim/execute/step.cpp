@@ -1,0 +1,169 @@
+// Preparing instructions, and the loop that runs them.
+#include "sim/execute/step.h"
+
+#include <fmt/format.h>
+
+#include <cstring>
+
+#include "isa/encoding/encode.h"
+#include "isa/encoding/print.h"
+
+namespace kiln::sim {
+namespace {
+
+using enc::Opcode;
+using enc::Unit;
+
+// By Unit.
+constexpr uint64_t Counters::*kUnitCounters[] = {&Counters::salu,   &Counters::control, &Counters::smem,
+                                                 &Counters::valu,   &Counters::lds,     &Counters::vmem,
+                                                 &Counters::exports};
+
+void fetch(const Shader& shader, Step& step) {
+  const enc::Chip& chip = shader.gpu.chip;
+  if (step.address % 4 != 0) throw Fault("the program counter is misaligned");
+  const uint8_t* bytes = shader.gpu.memory.find(step.address, chip.prefetch_bytes);
+  if (!bytes) throw Fault("instruction prefetch reaches unmapped memory: code needs padding");
+  std::array<uint32_t, enc::kMaxInstructionWords> words;
+  std::memcpy(words.data(), bytes, sizeof words);
+  const enc::Decoded decoded = enc::decode(chip, words);
+  if (decoded.error) throw Fault(fmt::format("{:#010x} is {}", words[0], decoded.error));
+  step.instruction = decoded.instruction;
+  step.op = &enc::info(step.instruction.opcode);
+  step.unit_counter = kUnitCounters[static_cast<size_t>(step.op->unit)];
+  step.end = step.address + 4 * decoded.size;
+  if (const char* error = enc::check(chip, shader.config.wave_size, step.instruction)) throw Fault(error);
+}
+
+void list_registers(const Shader& shader, Step& step) {
+  const enc::Instruction& instruction = step.instruction;
+  const unsigned wave_size = shader.config.wave_size, vgprs = shader.private_vgprs + shader.config.shared_vgprs;
+  auto range_of = [&](enc::Operand operand, unsigned dwords) {
+    if (operand.is_vgpr() && operand.vgpr_index() + dwords > vgprs) {
+      throw Fault(fmt::format("v{} is beyond the {} allocated VGPRs", operand.vgpr_index() + dwords - 1, vgprs));
+    }
+    const bool is_register = operand.is_vgpr() || (operand.is_scalar_register() && operand != enc::kNull);
+    return RegisterRange{operand.code, static_cast<uint16_t>(is_register ? dwords : 0)};
+  };
+  auto add = [&](std::vector<RegisterRange>& list, enc::Operand operand, unsigned dwords) {
+    const RegisterRange range = range_of(operand, dwords);
+    // Instructions that pick a lane check that lane themselves.
+    if (range.count > 0 && !(operand.is_vgpr() && step.op->has(enc::kIgnoresExec))) list.push_back(range);
+  };
+
+  for (unsigned i = 0; i < step.op->source_count; ++i)
+    add(step.reads, instruction.src[i], enc::source_dwords(instruction, i, wave_size));
+  for (unsigned i = 0; i < instruction.image.address_count; ++i)
+    add(step.reads, enc::vgpr(instruction.image.addresses[i]), 1);
+  if (step.op->has(enc::kReadsVcc)) add(step.reads, enc::kVcc, wave_size / 32);
+  if (step.op->unit == Unit::Salu && step.op->has(enc::kWritesExec))
+    add(step.writes, enc::kExec, step.op->destinations[0].dwords);
+  for (unsigned i = 0; i < step.op->destination_count; ++i) {
+    const unsigned dwords = enc::destination_dwords(instruction, i, wave_size);
+    if (step.op->unit == Unit::Salu || step.op->unit == Unit::Valu) {
+      add(step.writes, instruction.dst[i], dwords);
+    } else {
+      step.loads = range_of(instruction.dst[i], dwords);
+    }
+  }
+}
+
+void choose_handler(Step& step, enc::Format format) {
+  switch (step.op->unit) {
+    case Unit::Salu: prepare_scalar(step); [[fallthrough]];
+    case Unit::Control: return prepare_control(step);
+    case Unit::Smem: return prepare_scalar_memory(step);
+    case Unit::Valu: prepare_valu(step); return prepare_cross_lane(step);
+    case Unit::Lds: return prepare_lds(step);
+    case Unit::Vmem: return format == enc::Format::Mimg ? prepare_image(step) : prepare_vector_memory(step, format);
+    case Unit::Export: return prepare_export(step);
+  }
+}
+
+void check_pending_registers(const Wave& wave, const Step& step) {
+  const LaneMask exec = wave.exec();
+  auto lanes_of = [&](RegisterRange range) { return range.first < enc::code::kFirstVgpr ? ~LaneMask{0} : exec; };
+  for (const RegisterRange range : step.reads) wave.waits.check_read(range, lanes_of(range));
+  for (const RegisterRange range : step.writes) wave.waits.check_write(range, lanes_of(range));
+}
+
+void continue_clause(Wave::History& history, const Step& step) {
+  --history.clause_remaining;
+  if (!step.op || step.instruction.opcode == Opcode::s_nop) return;
+  const Unit unit = step.op->unit;
+  if (unit == Unit::Salu || unit == Unit::Control || unit == Unit::Export)
+    throw Fault("this may not stand inside an s_clause");
+  if (!history.clause_start) history.clause_start = &step;
+  const enc::OpcodeInfo& first = *history.clause_start->op;
+  if (first.unit != unit || ((first.flags ^ step.op->flags) & (enc::kLoad | enc::kStore | enc::kAtomic))) {
+    throw Fault("an s_clause may cover instructions of one kind only");
+  }
+}
+
+void run_step(Wave& wave, Step& step) {
+  if (wave.waits.holds_registers()) check_pending_registers(wave, step);
+  if (wave.history.clause_remaining > 0) continue_clause(wave.history, step);
+  wave.next = step.following;
+  step.execute(wave, step);
+  ++wave.executed;
+  ++wave.gpu.counters.instructions;
+  ++(wave.gpu.counters.*step.unit_counter);
+  if (!wave.next) wave.next = step.following = &wave.group.shader.step_at(step.end);
+}
+
+std::string describe(const Wave& wave, const Step& step) {
+  const std::string text = step.op ? enc::print(wave.gpu.chip, wave.size, step.instruction) : "?";
+  return fmt::format("{:#x} (entry{:+#x}) `{}`", step.address,
+                     static_cast<int64_t>(step.address - (wave.group.shader.config.address & kAddressMask)), text);
+}
+
+}  // namespace
+
+std::unique_ptr<Step> prepare_step(const Shader& shader, uint64_t address) {
+  auto step = std::make_unique<Step>();
+  step->address = address;
+  try {
+    fetch(shader, *step);
+    list_registers(shader, *step);
+    choose_handler(*step, shader.gpu.chip.format(step->instruction.opcode));
+    if (!step->execute) throw Fault("this opcode is not simulated");
+  } catch (const Fault& fault) {
+    step->error = fault.what();
+    step->execute = [](Wave&, Step& broken) { throw Fault(broken.error); };
+  }
+  return step;
+}
+
+void run_steps(Wave& wave, unsigned count) {
+  Step* step = wave.next;
+  try {
+    const Options& options = wave.gpu.options;
+    if (wave.executed > options.wave_instruction_budget ||
+        wave.gpu.instructions_in_this_work() > options.instruction_budget) {
+      throw Fault("the instruction budget is used up; the program may never end");
+    }
+    for (; count > 0 && wave.status == Wave::Status::Running; --count) run_step(wave, *(step = wave.next));
+  } catch (const Fault& fault) {
+    throw Fault(fmt::format("{}: {}", describe(wave, *step), fault.what()));
+  }
+}
+
+WideWord read_scalar(const Wave& wave, enc::Operand operand, enc::OperandShape shape) {
+  if (operand.is_scalar_register()) {
+    return shape.dwords == 2 && operand != enc::kNull ? wave.read_pair(operand.code) : join(wave.scalars[operand.code]);
+  }
+  if (operand.is_constant()) return {enc::constant_value(operand, shape.type)};
+  if (operand.is_none()) return {};
+  if (operand == enc::kScc) return join(wave.scc);
+  const Word any = any_bit(wave.read_mask(operand.code == enc::code::kVccz ? enc::kVcc : enc::kExec));
+  return {any.value ^ 1, any.undefined};
+}
+
+const Row& require_defined(const Row& row, LaneMask lanes, const char* what) {
+  if (const LaneMask undefined = row.undefined & lanes) {
+    throw Fault(fmt::format("an undefined value decides {} in lane {}", what, std::countr_zero(undefined)));
+  }
+  return row;
+}
+
+}  // namespace kiln::sim

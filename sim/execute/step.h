@@ -1,0 +1,95 @@
+// An instruction made ready to run: decoded and checked once, with the function that executes it.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "isa/encoding/instruction.h"
+#include "sim/execute/access.h"
+#include "sim/execute/valu.h"
+#include "sim/workgroup.h"
+
+namespace kiln::sim {
+
+struct ScalarOperation;
+
+struct Step {
+  void (*execute)(Wave& wave, Step& step) = nullptr;
+  Step* following = nullptr;  // Both are found when first needed.
+  Step* target = nullptr;
+  const enc::OpcodeInfo* op = nullptr;
+  uint64_t Counters::*unit_counter = nullptr;
+  uint64_t address = 0;
+  uint64_t end = 0;
+
+  // The registers that must not be waiting for a load. A load's own result is left to Waits::issue.
+  std::vector<RegisterRange> reads;
+  std::vector<RegisterRange> writes;
+  RegisterRange loads;
+
+  enc::Instruction instruction;
+  const ScalarOperation* scalar = nullptr;
+  ValuPlan valu;
+  Access access;
+  std::string error;  // Why it cannot be executed.
+};
+
+// Never throws a Fault: that is left for when the step runs.
+std::unique_ptr<Step> prepare_step(const Shader& shader, uint64_t address);
+
+// Stops early at a barrier or the end.
+void run_steps(Wave& wave, unsigned count);
+
+// Each sets step.execute if it knows the opcode.
+void prepare_scalar(Step& step);
+void prepare_control(Step& step);
+void prepare_scalar_memory(Step& step);
+void prepare_cross_lane(Step& step);
+void prepare_valu(Step& step);
+void prepare_lds(Step& step);
+void prepare_vector_memory(Step& step, enc::Format format);
+void prepare_image(Step& step);
+void prepare_export(Step& step);
+
+// Any source but a VGPR, zero-extended.
+WideWord read_scalar(const Wave& wave, enc::Operand operand, enc::OperandShape shape = {.dwords = 1});
+
+// Whether any bit is set; undefined only if the defined bits do not settle it.
+constexpr Word any_bit(WideWord word) {
+  return {word.value != 0, word.undefined != 0 && (word.value & ~word.undefined) == 0};
+}
+
+// The value, which is about to decide `what`.
+template <class Bits>
+Bits require_defined(Tracked<Bits> word, const char* what) {
+  if (word.undefined != 0) throw Fault(std::string("an undefined value decides ") + what);
+  return word.value;
+}
+// The same for these lanes of a VGPR.
+const Row& require_defined(const Row& row, LaneMask lanes, const char* what);
+
+// The words of a descriptor in SGPRs.
+template <size_t Size>
+std::array<uint32_t, Size> read_descriptor(const Wave& wave, enc::Operand operand) {
+  std::array<uint32_t, Size> words;
+  for (size_t i = 0; i < Size; ++i) words[i] = require_defined(wave.scalars[operand.code + i], "a descriptor");
+  return words;
+}
+
+// Rows for intermediate values. No instruction leaves anything in them for the next.
+struct Workspace {
+  std::array<std::array<Row, 2>, 3> sources;
+  Row permuted;
+  std::array<Row, 5> results;
+  std::array<Row, 9> probes;
+};
+
+// Copies the active lanes of Workspace::results to the registers that the step loads.
+inline void deliver_results(Wave& wave, const Step& step) {
+  for (unsigned i = 0; i < step.loads.count; ++i) {
+    wave.write_vgpr(step.instruction.dst[0].vgpr_index() + i, wave.group.shader.workspace->results[i], wave.exec());
+  }
+}
+
+}  // namespace kiln::sim

@@ -1,0 +1,80 @@
+// A vector ALU instruction as a plan: where each source row comes from, a kernel that maps rows to rows, and where
+// the result goes. Lane masks are rows of 0 and 1 meanwhile, and a packed instruction is its 16-bit kernel run twice.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "isa/encoding/instruction.h"
+#include "sim/execute/spread.h"
+#include "sim/wave.h"
+
+namespace kiln::sim {
+
+// The rows that a kernel writes.
+enum ResultRow : uint8_t { kLowRow, kHighRow, kMaskRow, kResultRows };
+
+struct KernelArguments {
+  std::array<std::array<const uint32_t*, 2>, 3> sources{};  // By source and dword.
+  std::array<uint32_t*, kResultRows> results{};
+  unsigned first_lane = 0;  // Both are multiples of kLanesPerHalf.
+  unsigned end_lane = 0;
+  FloatMode mode;
+  uint32_t condition = 0;  // Of a comparison: the relations for which it holds.
+};
+using Kernel = void (*)(const KernelArguments&);
+
+struct LaneOperation {
+  Kernel kernel = nullptr;
+  Kernel saturating = nullptr;  // For integer operations with clamp.
+  Spread spread;
+  uint8_t condition = 0;
+};
+
+// Its kernel is null if the opcode has none.
+const LaneOperation& lane_operation(enc::Opcode opcode);
+
+struct SourcePlan {
+  enum class Origin : uint8_t { Vgpr, Constant, Scalar, LaneMask, Parameter };
+
+  Origin origin = Origin::Vgpr;
+  bool is_plain = true;   // Nothing below changes the value.
+  bool permuted = false;  // By DPP or v_permlane*.
+  bool widened = false;   // From f16 to f32.
+  BitField field;
+  uint32_t cleared = 0;  // By abs, in the last dword.
+  uint32_t flipped = 0;  // By neg.
+  enc::Operand operand;
+  enc::OperandShape shape;
+  uint64_t constant = 0;
+  enc::InterpolationParameter parameter = {};
+};
+
+struct ValuPlan {
+  Kernel kernel = nullptr;
+  Spread spread;
+  uint8_t condition = 0;
+  uint8_t source_count = 0;
+  uint8_t result_dwords = 0;
+  bool packed = false;
+  bool modifies_result = false;  // By omod or clamp on a float.
+  enc::OperandType result_type = enc::OperandType::B32;
+  BitField result_field;  // Signed if the bits above it are filled with its sign.
+  bool keeps_other_bits = false;
+  enc::Operand mask_result;
+  std::array<std::array<SourcePlan, 3>, 2> sources;  // For the high halves too, if packed.
+};
+
+void execute_valu(Wave& wave, Step& step);
+
+// Source 0 as DPP or v_permlane* moves it. Takes from `lanes` those that may not be written.
+const Row& permute_source(Wave& wave, const Step& step, const Row& source, LaneMask& lanes);
+
+// One of an attribute's three parameters, from LDS, for each lane's primitive.
+void read_parameter(const Wave& wave, const enc::InterpolationFields& attribute, enc::InterpolationParameter which,
+                    LaneMask lanes, Row& row);
+
+// Applies omod and clamp.
+void modify_result(enc::OperandType type, enc::Modifiers modifiers, const KernelArguments& arguments);
+
+}  // namespace kiln::sim

@@ -1,0 +1,118 @@
+// Which operations a wait finishes, and which registers the others still hold.
+#include "sim/waits.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "sim/fault.h"
+
+namespace kiln::sim {
+namespace {
+
+constexpr size_t kEventCount = static_cast<size_t>(Event::ParameterExport) + 1;
+
+// Operations for which this gives the same number finish in order among themselves.
+size_t order_of(Event event) { return event <= Event::VectorStore ? 0 : static_cast<size_t>(event); }
+bool is_ordered(Event event) { return event != Event::ScalarLoad && event != Event::Flat; }
+size_t index(Counter counter) { return static_cast<size_t>(counter); }
+
+std::string register_name(unsigned code) {
+  if (code >= enc::code::kFirstVgpr) return fmt::format("v{}", code - enc::code::kFirstVgpr);
+  if (code == enc::code::kVccLo || code == enc::code::kVccHi) return "VCC";
+  return code >= enc::code::kExecLo ? "EXEC" : fmt::format("s{}", code);
+}
+
+}  // namespace
+
+void Waits::reset() {
+  for (Counter counter : {Counter::Vm, Counter::Exp, Counter::Lgkm, Counter::Vs}) wait(counter, 0);
+  issued_ = {};
+}
+
+void Waits::issue(Event event, RegisterRange result, LaneMask lanes) {
+  check_overwrite_by_load(event, result, lanes);
+  const Operation operation{.event = event, .lanes = lanes, .registers = {result}};
+  const bool is_vector = event <= Event::VectorStore;
+  if (is_vector || event == Event::Flat) push(result.count > 0 ? Counter::Vm : Counter::Vs, operation);
+  if (!is_vector) push(Counter::Lgkm, operation);
+}
+
+void Waits::issue_export(Event event, const std::array<enc::Operand, 4>& sources, LaneMask lanes) {
+  Operation operation{.event = event, .lanes = lanes, .registers = {RegisterRange{enc::code::kExecLo, 2}}};
+  for (size_t i = 0; i < sources.size(); ++i) operation.registers[i + 1] = {sources[i].code, sources[i].is_vgpr()};
+  push(Counter::Exp, operation);
+}
+
+void Waits::push(Counter counter, Operation operation) {
+  std::vector<Operation>& pending = pending_[index(counter)];
+  operation.sequence = ++issued_[index(counter)];
+  pending.push_back(operation);
+  holders_ += operation.registers[0].count > 0;
+  mark(counter, operation, true);
+  // A full counter stalls the wave.
+  if (pending.size() > limits_[index(counter)]) wait(counter, limits_[index(counter)]);
+}
+
+void Waits::mark(Counter counter, const Operation& operation, bool held) {
+  auto& lanes_by_register = counter == Counter::Exp ? exporting_ : loading_;
+  for (const RegisterRange range : operation.registers) {
+    const LaneMask lanes = range.first < enc::code::kFirstVgpr ? ~LaneMask{0} : operation.lanes;
+    for (unsigned i = 0; i < range.count; ++i) {
+      LaneMask& marked = lanes_by_register[range.first + i];
+      marked = held ? marked | lanes : marked & ~lanes;
+    }
+  }
+}
+
+void Waits::wait(Counter counter, unsigned outstanding) {
+  std::vector<Operation>& pending = pending_[index(counter)];
+  if (pending.size() <= outstanding) return;
+  std::array<unsigned, kEventCount> remaining{};
+  for (const Operation& operation : pending) ++remaining[order_of(operation.event)];
+  std::erase_if(pending, [&](const Operation& operation) {
+    const unsigned later = --remaining[order_of(operation.event)];
+    if (outstanding > 0 && (!is_ordered(operation.event) || later < outstanding)) return false;
+    holders_ -= operation.registers[0].count > 0;
+    mark(counter, operation, false);
+    return true;
+  });
+  // Those that are left may hold some of the same registers.
+  for (Counter other : {Counter::Vm, Counter::Exp, Counter::Lgkm}) {
+    for (const Operation& operation : pending_[index(other)]) mark(other, operation, true);
+  }
+}
+
+uint32_t Waits::finished(Counter counter, Event event) const {
+  const std::vector<Operation>& pending = pending_[index(counter)];
+  const auto oldest = std::ranges::find(pending, event, &Operation::event);
+  return oldest == pending.end() ? issued(counter) : oldest->sequence - 1;
+}
+
+// A load may overwrite the result of an earlier one of the same kind, because they return in order.
+void Waits::check_overwrite_by_load(Event event, RegisterRange result, LaneMask lanes) const {
+  for (unsigned code = result.first; result.contains(code); ++code) {
+    if (exporting_[code] & lanes) fail("overwrites", code, lanes);
+    if (!(loading_[code] & lanes)) continue;
+    for (Counter counter : {Counter::Vm, Counter::Lgkm}) {
+      for (const Operation& earlier : pending_[index(counter)]) {
+        const bool collides = earlier.registers[0].contains(code) && (earlier.lanes & lanes);
+        if (collides && (earlier.event != event || !is_ordered(event))) fail("overwrites", code, lanes);
+      }
+    }
+  }
+}
+
+void Waits::fail(const char* verb, unsigned code, LaneMask lanes) const {
+  if (!(loading_[code] & lanes)) {
+    throw Fault(
+        fmt::format("{} {} while an export may still read it: needs a wait for expcnt", verb, register_name(code)));
+  }
+  const bool by_vmem = std::ranges::any_of(pending_[index(Counter::Vm)], [&](const Operation& operation) {
+    return operation.registers[0].contains(code) && (operation.lanes & lanes);
+  });
+  throw Fault(fmt::format("{} {} while a load to it is pending: needs a wait for {}", verb, register_name(code),
+                          by_vmem ? "vmcnt" : "lgkmcnt"));
+}
+
+}  // namespace kiln::sim
