@@ -22,4 +22,6 @@ if(KILN_SIM_AVX2 AND NOT CMAKE_CROSSCOMPILING)
   endif()
 endif()
 
+kiln_test(sim_wave_test SOURCES tests/instructions_test.cpp tests/rules_test.cpp LINK kiln_sim)
+
 add_subdirectory(graphics)

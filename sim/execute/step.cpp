@@ -68,18 +68,6 @@ void list_registers(const Shader& shader, Step& step) {
   }
 }
 
-void choose_handler(Step& step, enc::Format format) {
-  switch (step.op->unit) {
-    case Unit::Salu: prepare_scalar(step); [[fallthrough]];
-    case Unit::Control: return prepare_control(step);
-    case Unit::Smem: return prepare_scalar_memory(step);
-    case Unit::Valu: prepare_valu(step); return prepare_cross_lane(step);
-    case Unit::Lds: return prepare_lds(step);
-    case Unit::Vmem: return format == enc::Format::Mimg ? prepare_image(step) : prepare_vector_memory(step, format);
-    case Unit::Export: return prepare_export(step);
-  }
-}
-
 void check_pending_registers(const Wave& wave, const Step& step) {
   const LaneMask exec = wave.exec();
   auto lanes_of = [&](RegisterRange range) { return range.first < enc::code::kFirstVgpr ? ~LaneMask{0} : exec; };
@@ -118,6 +106,18 @@ std::string describe(const Wave& wave, const Step& step) {
 }
 
 }  // namespace
+
+void choose_handler(Step& step, enc::Format format) {
+  switch (step.op->unit) {
+    case Unit::Salu: prepare_scalar(step); [[fallthrough]];
+    case Unit::Control: return prepare_control(step);
+    case Unit::Smem: return prepare_scalar_memory(step);
+    case Unit::Valu: prepare_valu(step); return prepare_cross_lane(step);
+    case Unit::Lds: return prepare_lds(step);
+    case Unit::Vmem: return format == enc::Format::Mimg ? prepare_image(step) : prepare_vector_memory(step, format);
+    case Unit::Export: return prepare_export(step);
+  }
+}
 
 std::unique_ptr<Step> prepare_step(const Shader& shader, uint64_t address) {
   auto step = std::make_unique<Step>();

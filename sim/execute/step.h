@@ -41,7 +41,8 @@ std::unique_ptr<Step> prepare_step(const Shader& shader, uint64_t address);
 // Stops early at a barrier or the end.
 void run_steps(Wave& wave, unsigned count);
 
-// Each sets step.execute if it knows the opcode.
+// Each sets step.execute if it knows the opcode. The first calls the others.
+void choose_handler(Step& step, enc::Format format);
 void prepare_scalar(Step& step);
 void prepare_control(Step& step);
 void prepare_scalar_memory(Step& step);
