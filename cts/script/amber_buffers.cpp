@@ -9,7 +9,7 @@
 namespace kiln::cts {
 namespace {
 
-/// Bounds lengths, offsets and strides within one element, so that a layout's arithmetic cannot overflow.
+/// Bounds the lengths, offsets and strides within one element.
 constexpr uint32_t kLargestInElement = 4096;
 
 DataType read_type(AmberReader& reader) {

@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "cts/script/layout.h"
+#include "ir/diagnostic.h"
 
 namespace kiln::cts {
 namespace {
@@ -51,6 +52,8 @@ uint32_t place(const DataType& type, Packing packing, uint32_t start, std::vecto
 
 /// Adds the fields of one element of `type`, and returns its size.
 uint32_t place_element(const DataType& type, Packing packing, uint32_t start, std::vector<Field>& fields) {
+  constexpr uint32_t kLargestElement = 1 << 20;
+  if (std::max<size_t>(start, fields.size()) > kLargestElement) bad_input("a data type is too large");
   if (!type.members.empty()) {
     uint32_t end = 0;
     for (const Member& member : type.members) {

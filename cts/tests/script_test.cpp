@@ -113,6 +113,7 @@ TEST(AmberScript, NamesTheLineAndCauseOfAMistake) {
       {"BUFFER b DATA_TYPE int32 DATA 1", "expected END before the end of the text"},
       {"BUFFER b DATA_TYPE vec5<float> SIZE 1 FILL 0", "unknown data type 'vec5<float>'"},
       {"BUFFER b DATA_TYPE double SIZE 4000000000 FILL 0", "over the limit"},
+      {"STRUCT s\n float[4096] a\nEND\nBUFFER b DATA_TYPE s[4096] SIZE 1 FILL 0", "too large"},
       {"BUFFER b FORMAT R8_UINT\nBUFFER b FORMAT R8_UINT", "line 2: 'b' is declared twice"},
       {"BUFFER b FORMAT R8_UINT \\\n extra", "line 2: expected the end of the line, found 'extra'"},
       {"PIPELINE compute p\n ATTACH s\nEND", "line 2: unknown shader 's'"},
