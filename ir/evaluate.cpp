@@ -135,6 +135,20 @@ uint64_t evaluate(Op op, Type result, const std::array<Scalar, 3>& operands) {
   return Evaluator(result, operands).run(op);
 }
 
+uint64_t identity_of(Op op, Type type) {
+  switch (op) {
+    case Op::IMul: return 1;
+    case Op::And:
+    case Op::UMin: return type.mask();
+    case Op::IMin: return type.mask() >> 1;
+    case Op::IMax: return (type.mask() >> 1) + 1;
+    case Op::FMul: return float_to_bits(type, 1);
+    case Op::FMin: return float_to_bits(type, kInfinity);
+    case Op::FMax: return float_to_bits(type, -kInfinity);
+    default: return 0;
+  }
+}
+
 uint64_t float_to_bits(Type type, double value) {
   // Hosts differ in the sign of the NaN that they make.
   if (std::isnan(value)) value = std::numeric_limits<double>::quiet_NaN();

@@ -17,6 +17,9 @@ struct Scalar {
 /// The result of an operation that has trait::kAlu. Denormals are kept, where a chip may flush them.
 uint64_t evaluate(Op op, Type result, const std::array<Scalar, 3>& operands);
 
+/// The value that a reduction's operation leaves its other operand unchanged with.
+uint64_t identity_of(Op op, Type type);
+
 /// A number rounded to the nearest float of the type's size, and back.
 uint64_t float_to_bits(Type type, double value);
 double float_from_bits(Type type, uint64_t bits);

@@ -108,6 +108,11 @@ enum class ImageArg : uint8_t {
   Count
 };
 
+inline constexpr auto kOpNames = std::to_array<std::string_view>({
+#define KILN_OP(name, text, ...) text,
+#include "ir/opcodes.def"
+});
+
 namespace field {
 // The links between control-flow markers. They hold instruction indices, and text leaves them out.
 inline constexpr Field kEnd{"end", 0, 28};
@@ -142,6 +147,10 @@ inline constexpr Field kArrayed{"arrayed", 3, 1};
 inline constexpr Field kMultisampled{"multisampled", 4, 1};
 inline constexpr Field kUnusedChannels{"unused", 8, 4};  // A mask of result components that are left undefined.
 inline constexpr Field kGathered{"gathered", 12, 2};
+
+inline constexpr Field kPattern{"pattern", 0, 8};  // For each lane of a quad, two bits: the lane that it reads.
+inline constexpr Field kOperation{"operation", 0, 8, kOpNames};
+inline constexpr Field kClusterSize{"cluster", 8, 8};
 
 inline constexpr Field kWaitForWorkgroup{"workgroup", 0, 1};
 inline constexpr Field kOrdersShared{"shared", 1, 1};

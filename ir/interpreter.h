@@ -54,6 +54,7 @@ struct Environment {
   std::map<BufferName, Bytes>
       buffers;  // Beyond a buffer's end, or in one that is absent, loads give 0 and stores vanish.
   Bytes push_constants;
+  Bytes global_memory;  // From address 0 on.
   ImageHook image_hook = hashed_image;
   uint32_t subgroup_size = 32;
   uint64_t step_budget = 1'000'000;  // Instructions, each counted once for all lanes.

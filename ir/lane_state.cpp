@@ -12,13 +12,13 @@ namespace {
 
 uint64_t read(const Bytes& memory, uint64_t address, uint32_t size) {
   uint64_t bits = 0;
-  if (address + size > memory.size()) return 0;
+  if (address > memory.size() || address + size > memory.size()) return 0;
   for (uint32_t n = 0; n < size; ++n) bits |= uint64_t{memory[address + n]} << (8 * n);
   return bits;
 }
 
 void write(Bytes& memory, uint64_t address, uint32_t size, uint64_t bits) {
-  if (address + size > memory.size()) return;
+  if (address > memory.size() || address + size > memory.size()) return;
   for (uint32_t n = 0; n < size; ++n) memory[address + n] = static_cast<uint8_t>(bits >> (8 * n));
 }
 
@@ -62,7 +62,7 @@ LaneState::LaneState(const Shader& shader, Environment& environment)
 
 void LaneState::execute(Value value, Lanes& active) {
   const Inst& inst = function_[value];
-  if (has(inst.op, trait::kUniform)) {
+  if (has(inst.op, trait::kUniform) || (inst.op >= Op::Shuffle && inst.op <= Op::ExclusiveScan)) {
     const uint32_t size = environment_.subgroup_size;
     for (auto first = active.begin(); first != active.end();) {
       const auto last = std::lower_bound(first, active.end(), (*first / size + 1) * size);
@@ -96,9 +96,42 @@ void LaneState::execute_in_subgroup(Value value, std::span<const uint32_t> lanes
                                                      : kUndefinedBits & function_.type(value).mask();
       break;
     }
-    default: bad_input("`" + print(function_, value) + "` cannot be interpreted");
+    case Op::Reduce: result[0] = combine_lanes(value, lanes); break;
+    default: return exchange(value, lanes);
   }
   for (uint32_t lane : lanes) assign(at(value, lane), result);
+}
+
+/// The subgroup operations that give each lane a result of its own.
+void LaneState::exchange(Value value, std::span<const uint32_t> lanes) {
+  const Inst& inst = function_[value];
+  const auto from = [&](uint64_t source) {
+    return std::ranges::binary_search(lanes, source) ? operand(value, 0, source) : kUndefinedBits & inst.type.mask();
+  };
+  for (size_t n = 0; n < lanes.size(); ++n) {
+    const uint32_t lane = lanes[n];
+    uint64_t& result = at(value, lane)[0];
+    switch (inst.op) {
+      case Op::Shuffle: result = from(lane - lane % environment_.subgroup_size + operand(value, 1, lane)); break;
+      case Op::QuadSwizzle: result = from(lane - lane % 4 + (inst.get(field::kPattern) >> (lane % 4 * 2) & 3)); break;
+      case Op::InclusiveScan: result = combine_lanes(value, lanes.first(n + 1)); break;
+      case Op::ExclusiveScan: result = combine_lanes(value, lanes.first(n)); break;
+      case Op::ClusterReduce: {
+        const auto cluster = [&](uint32_t of) { return of / std::max(inst.get(field::kClusterSize), 1U); };
+        result = combine_lanes(value, std::ranges::equal_range(lanes, cluster(lane), {}, cluster));
+        break;
+      }
+      default: bad_input("`" + print(function_, value) + "` cannot be interpreted");
+    }
+  }
+}
+
+uint64_t LaneState::combine_lanes(Value value, std::span<const uint32_t> lanes) {
+  const Type type = function_.type(value);
+  const auto op = function_[value].get<Op>(field::kOperation);
+  uint64_t total = identity_of(op, type);
+  for (uint32_t lane : lanes) total = evaluate(op, type, {{{type, total}, {type, operand(value, 0, lane)}}});
+  return total;
 }
 
 void LaneState::execute_in_lane(Value value, uint32_t lane) {
@@ -136,6 +169,9 @@ void LaneState::execute_in_lane(Value value, uint32_t lane) {
     case Op::LoadShared:
     case Op::StoreShared:
     case Op::AtomicShared: access_memory(value, lane, shared_, 0); break;
+    case Op::LoadGlobal:
+    case Op::StoreGlobal:
+    case Op::AtomicGlobal: access_memory(value, lane, environment_.global_memory, 0); break;
     case Op::BufferSize: result[0] = buffer(value, lane).size(); break;
     case Op::Ddx:
     case Op::Ddy: result[0] = derivative(value, lane); break;

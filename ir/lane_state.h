@@ -28,6 +28,8 @@ class LaneState {
 
   void execute_in_lane(Value value, uint32_t lane);
   void execute_in_subgroup(Value value, std::span<const uint32_t> lanes);
+  void exchange(Value value, std::span<const uint32_t> lanes);
+  uint64_t combine_lanes(Value value, std::span<const uint32_t> lanes);
   uint64_t arithmetic(Value value, uint32_t lane);
   uint64_t derivative(Value value, uint32_t lane);
   std::span<uint64_t> element(Value access, uint32_t lane);

@@ -34,6 +34,14 @@ void advance(ir::Builder& builder, Pointer& pointer, Index index, uint32_t strid
   pointer.granule = std::gcd(pointer.granule, stride);
 }
 
+/// Where no length bounds an index, it is signed and the offset may need 64 bits.
+void advance_address(Context& context, Pointer& pointer, uint32_t index_id, uint32_t stride) {
+  ir::Builder& builder = *context.builder;
+  const Value index = context.resize(context.numbers(index_id)[0], ir::k64, true);
+  pointer.selector =
+      builder.alu(Op::IAdd, pointer.selector, builder.alu(Op::IMul, index, builder.constant(ir::k64, stride)));
+}
+
 void step_to_member(Pointer& pointer, const Member& member) {
   pointer.type = member.type;
   if (pointer.space == Space::Local) {
@@ -65,6 +73,10 @@ void step_to_element(Context& context, Pointer& pointer, const Type& type, Index
     if (index.dynamic != kNone) pointer.reach += (type.length - 1) * element.scalars;
   } else {
     advance(builder, pointer, index, stride_in_memory(context, pointer));
+  }
+  if (pointer.space == Space::Global && pointer.offset.dynamic != kNone) {
+    pointer.selector =
+        builder.alu(Op::IAdd, pointer.selector, context.resize(std::exchange(pointer.offset.dynamic, kNone), ir::k64));
   }
   pointer.type = element.self;
   if (pointer.space == Space::Descriptors && element.kind == TypeKind::Struct) {
@@ -144,32 +156,49 @@ void store_parts(Context& context, const Pointer& pointer, const Type& type, uin
 }
 
 /// The pointer operand, with what the memory operands say of the access.
-Pointer accessed(Context& context, uint32_t id, uint32_t memory_operands) {
+Pointer accessed(Context& context, uint32_t id, uint32_t memory_operands, uint32_t alignment = 0) {
   using enum spv::MemoryAccessMask;
   Pointer pointer = context.pointer(id);
   if (has_bit(memory_operands, Volatile | MakePointerAvailable | MakePointerVisible | NonPrivatePointer)) {
     pointer.qualities |= quality::kCoherent;
+  }
+  if (pointer.space == Space::Global) {
+    // The alignment is that of the sum, and so of the address only as far as the constant offset shares it.
+    pointer.granule = has_bit(memory_operands, Aligned) ? std::gcd(alignment, pointer.offset.constant) : 0;
   }
   return pointer;
 }
 
 void translate_access_chain(Context& context, Instruction inst) {
   Pointer pointer = context.pointer(inst[3]);
-  for (uint32_t id : inst.from(4)) step(context, pointer, index_operand(context, id));
-  context.define(inst[2], pointer);
+  uint32_t word = 4;
+  if (inst.op() == spv::Op::OpPtrAccessChain) {
+    if (pointer.space != Space::Global) unsupported("OpPtrAccessChain outside PhysicalStorageBuffer");
+    advance_address(context, pointer, inst[word++], context.types[context.module[inst[3]].type].stride);
+  }
+  for (uint32_t id : inst.from(word)) {
+    const Type& type = context.types[pointer.type];
+    if (pointer.space == Space::Global && type.kind == TypeKind::Array && type.length == 0) {
+      advance_address(context, pointer, id, stride_in_memory(context, pointer));
+      pointer.type = type.element;
+    } else {
+      step(context, pointer, index_operand(context, id));
+    }
+  }
+  context.define(inst[2], context.type(inst[1]), pointer);
 }
 
 void translate_load(Context& context, Instruction inst) {
-  define_by_load(context, inst, accessed(context, inst[3], inst.optional(4)));
+  define_by_load(context, inst, accessed(context, inst[3], inst.optional(4), inst.optional(5)));
 }
 
 void translate_store(Context& context, Instruction inst) {
-  store(context, accessed(context, inst[1], inst.optional(3)), context.operand(inst[2]));
+  store(context, accessed(context, inst[1], inst.optional(3), inst.optional(4)), context.operand(inst[2]));
 }
 
 void translate_copy_memory(Context& context, Instruction inst) {
   // A second set of memory operands is the source's. Whatever it holds, a coherent access satisfies it.
-  const uint32_t operands = inst.size() > 4 ? ~0U : inst.optional(3);
+  const uint32_t operands = inst.size() > 4 ? static_cast<uint32_t>(spv::MemoryAccessMask::Volatile) : inst.optional(3);
   const Pointer source = accessed(context, inst[2], operands);
   const Pointer target = accessed(context, inst[1], operands);
   const uint32_t first = context.top();
@@ -189,8 +218,16 @@ void translate_array_length(Context& context, Instruction inst) {
   context.define_scalar(inst, builder.alu(Op::UDiv, bytes, builder.word(stride)));
 }
 
+void translate_address_conversion(Context& context, Instruction inst) {
+  const Type& type = context.type(inst[1]);
+  require(type.is_address() || type.is_integer(), "the result must be an address or an integer");
+  context.define_scalar(inst, context.resize(context.numbers(inst[3])[0], type.scalar));
+}
+
 constexpr Handling kAccessHandlers[] = {
-    {spv::Op::OpAccessChain, translate_access_chain, spv::Op::OpInBoundsAccessChain},
+    {spv::Op::OpAccessChain, translate_access_chain, spv::Op::OpPtrAccessChain},
+    {spv::Op::OpConvertPtrToU, translate_address_conversion},
+    {spv::Op::OpConvertUToPtr, translate_address_conversion},
     {spv::Op::OpLoad, translate_load},
     {spv::Op::OpStore, translate_store},
     {spv::Op::OpCopyMemory, translate_copy_memory},

@@ -25,7 +25,6 @@ Number less_or_greater(const Scalars& in) {
 
 /// The IR takes a width modulo 32, but a SPIR-V field may be the whole word.
 Number unless_whole_word(Number width, Number field, Number whole) {
-  require(whole.type() == ir::k32, "a bit field must be in a 32-bit integer");
   return choose(width(Op::ULt, width.word(32)), field, whole);
 }
 
@@ -37,9 +36,15 @@ Number insert_field(const Scalars& in) {
 
 /// What is too small for a normal half becomes zero.
 Number quantize_to_half(const Scalars& in) {
+  require(in.result == ir::k32, "the operand must have 32 bits");
   const Number rounded = in.x.exactly(Op::PackHalf)(Op::UnpackHalf);
   const Number tiny = magnitude(in.x).exactly(Op::FLt, in.x.real(0x1p-14));
   return choose(tiny, in.x(Op::And, in.x.word(0x80000000)), rounded);
+}
+
+Number count_bits(const Scalars& in) {
+  const Number count = in.x(Op::BitCount);
+  return in.result == ir::k32 ? count : count.convert(Op::UToU, in.result);
 }
 
 template <Op kOp>
@@ -120,13 +125,13 @@ constexpr Componentwise kCoreRows[] = {
     {OpBitwiseXor, "i:ii", Op::Xor},
     {OpBitwiseAnd, "i:ii", Op::And},
     {OpNot, "i:i", Op::Not},
-    {OpBitFieldInsert, "i:iiww", insert_field},
-    {OpBitFieldSExtract, "i:iww",
+    {OpBitFieldInsert, "i:WWww", insert_field},
+    {OpBitFieldSExtract, "i:Www",
      [](const Scalars& in) { return unless_whole_word(in.z, in.x(Op::IBitField, in.y, in.z), in.x); }},
-    {OpBitFieldUExtract, "i:iww",
+    {OpBitFieldUExtract, "i:Www",
      [](const Scalars& in) { return unless_whole_word(in.z, in.x(Op::UBitField, in.y, in.z), in.x); }},
-    {OpBitReverse, "i:w", Op::BitReverse},
-    {OpBitCount, "i:w", Op::BitCount},
+    {OpBitReverse, "i:W", Op::BitReverse},
+    {OpBitCount, "I:W", count_bits},
 };
 constexpr auto kCoreRowOf = index_by_opcode<static_cast<size_t>(OpBitCount) + 1>(kCoreRows);
 
@@ -193,7 +198,7 @@ constexpr auto kArithmeticHandlers = [] {
 Number operator/(Number a, Number b) {
   // The product with a rounded reciprocal would miss quotients such as 41 / 41.
   if (a.is_constant() && b.is_constant()) return a.real(a.as_real() / b.as_real());
-  return a * b(Op::FRcp);
+  return a.type() == ir::k64 ? a(Op::FDiv, b) : a * b(Op::FRcp);
 }
 
 Number with_sign_of(Number magnitude, Number sign) {
@@ -217,7 +222,8 @@ void translate_componentwise(Context& context, Instruction inst, uint32_t first_
   for (uint32_t k = 0; k < letters.size(); ++k) {
     const Type& type = *(operands[k] = context.operand(inst[first_word + k])).type;
     if (common == ir::kVoid) common = type.scalar;
-    require(is_of_class(type, letters[k]) && (letters[k] == 'w' || type.scalar == common) &&
+    require(is_of_class(type, letters[k]) &&
+                (letters[k] == 'w' || type.scalar == (letters[k] == 'W' ? ir::k32 : common)) &&
                 (type.scalars == result.scalars || type.scalars == 1),
             "an operand has the wrong type");
   }
@@ -226,7 +232,7 @@ void translate_componentwise(Context& context, Instruction inst, uint32_t first_
     std::array<Value, 4> args{};
     for (uint32_t k = 0; k < letters.size(); ++k) {
       args[k] = operands[k][operands[k].size() == 1 ? 0 : n];
-      if (letters[k] == 'w') args[k] = context.resize(args[k], ir::k32);
+      if (letters[k] == 'w') args[k] = context.resize(args[k], ir::k32, true);
     }
     if (row.op != Op::Nop) return {builder, builder->alu(row.op, args[0], args[1], args[2])};
     return row.formula({{builder, args[0]}, {builder, args[1]}, {builder, args[2]}, {builder, args[3]}, result.scalar});

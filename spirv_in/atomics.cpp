@@ -53,6 +53,8 @@ Value emit_atomic(Context& context, const Pointer& pointer, ir::Atomic atomic, V
   require((pointer.offset.constant | pointer.granule) % type.bytes() == 0, "the atomic's address is not aligned");
   const Value offset = dynamic_offset(context, pointer);
   const uint64_t fields = ir::field::kAtomic(atomic) | ir::field::kOffset(pointer.offset.constant);
+  if (pointer.space == Space::Global)
+    return builder.emit(Op::AtomicGlobal, type, {pointer.selector, data, comparand}, fields);
   if (pointer.space == Space::Shared) return builder.emit(Op::AtomicShared, type, {offset, data, comparand}, fields);
   return builder.emit(Op::AtomicBuffer, type, {buffer_descriptor(context, pointer), offset, data, comparand}, fields);
 }
@@ -86,10 +88,11 @@ void translate_atomic(Context& context, Instruction inst) {
   const uint32_t word = inst.op() == spv::Op::OpAtomicStore ? 1 : 3;
   Pointer pointer = context.pointer(inst[word]);
   pointer.qualities |= quality::kCoherent;
+  if (pointer.space == Space::Global) pointer.granule = 0;
   const Type& type = context.types[pointer.type];
-  require((pointer.space == Space::Buffer || pointer.space == Space::Shared || pointer.space == Space::Texel) &&
-              type.kind == TypeKind::Scalar && !type.is_bool(),
-          "an atomic must work on a number in a buffer, an image or shared memory");
+  require((pointer.is_in_writable_memory() || pointer.space == Space::Texel) && type.kind == TypeKind::Scalar &&
+              type.scalar.bits >= 32,
+          "an atomic must work on 32 or 64 bits in a buffer, an image or shared memory");
   const auto semantics = static_cast<uint32_t>(context.constant(inst[word + 2]));
   const auto own_memory = pointer.space == Space::Shared ? Semantics::WorkgroupMemory : Semantics::UniformMemory;
   const uint64_t fields = ordered_memory(semantics | static_cast<uint32_t>(own_memory));

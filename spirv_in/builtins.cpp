@@ -79,7 +79,7 @@ Value subgroup_size(Context& context, uint32_t) {
 }
 
 Value helper_invocation(Context& context, uint32_t) {
-  if (context.features.demote) return context.builder->emit(Op::IsHelper, ir::kBool);
+  if (context.capabilities.demote) return context.builder->emit(Op::IsHelper, ir::kBool);
   return system_value<ir::Builtin::HelperAtLaunch>(context, 0);
 }
 

@@ -115,6 +115,11 @@ void push_regrouped(Context& context, Operand value, const Type& type) {
   ir::Builder& builder = *context.builder;
   const uint32_t from = value.type->scalar.bits;
   const uint32_t to = type.scalar.bits;
+  if (from == 32 && to == 64) {
+    for (uint32_t n = 0; n < value.size(); n += 2)
+      context.push(builder.emit(Op::Pack64, ir::k64, {value[n], value[n + 1]}));
+    return;
+  }
   for (uint32_t bit = 0; bit < to * type.scalars; bit += std::min(from, to)) {
     const Value piece = context.resize(builder.alu(Op::UShr, value[bit / from], builder.word(bit % from)), type.scalar);
     if (bit % to == 0) {
@@ -126,16 +131,7 @@ void push_regrouped(Context& context, Operand value, const Type& type) {
   }
 }
 
-void bitcast(Context& context, Instruction inst) {
-  const Type& type = context.type(inst[1]);
-  const Operand value = context.numbers(inst[3]);
-  require(type.is_basic() && type.scalar.bits * type.scalars == value.type->scalar.bits * value.size(),
-          "the result type must have as many bits as the operand");
-  if (type.scalar == value.type->scalar) return context.define(inst[2], type, value.first);
-  const uint32_t first = context.top();
-  push_regrouped(context, value, type);
-  context.define_checked(inst, first);
-}
+void bitcast(Context& context, Instruction inst) { reinterpret(context, inst, inst[3]); }
 
 constexpr Handling kCompositeHandlers[] = {
     {spv::Op::OpCompositeConstruct, construct},
@@ -153,6 +149,18 @@ constexpr Handling kCompositeHandlers[] = {
 };
 
 }  // namespace
+
+void reinterpret(Context& context, Instruction inst, uint32_t id) {
+  const Type& type = context.type(inst[1]);
+  const Operand value = context.numbers(id);
+  require(
+      type.is_basic() && !type.is_bool() && type.scalar.bits * type.scalars == value.type->scalar.bits * value.size(),
+      "the result type must have as many bits as the operand");
+  if (type.scalar == value.type->scalar) return context.define(inst[2], type, value.first);
+  const uint32_t first = context.top();
+  push_regrouped(context, value, type);
+  context.define_checked(inst, first);
+}
 
 Value select_by_index(ir::Builder& builder, std::span<const Value> values, Value index) {
   const ir::Inst known = builder.function()[index];

@@ -17,7 +17,7 @@ void Context::reset(const Input& new_input, ir::Builder& new_builder, ir::Shader
 
   types.reset();
   locals.reset(*builder);
-  features = {};
+  capabilities = {};
   scalars.clear();
   pointers.clear();
   bindings.clear();
@@ -26,7 +26,18 @@ void Context::reset(const Input& new_input, ir::Builder& new_builder, ir::Shader
   epoch = 0;
 }
 
+Pointer Context::pointer_from_address(uint32_t id) {
+  const Operand address = operand(id);
+  if (!address.type->is_address()) Module::wrong_kind(id, "a pointer");
+  return {.space = Space::Global, .explicit_layout = true, .type = address.type->element, .selector = address[0]};
+}
+
 uint32_t Context::bring_into_view(uint32_t id) {
+  if (module[id].kind == IdKind::Pointer && types[module[id].type].is_address()) {
+    const Pointer global = pointer(id);
+    push(builder->alu(Op::IAdd, global.selector, builder->constant(ir::k64, global.offset.constant)));
+    return top() - 1;
+  }
   Id& entry = module.expect(id, IdKind::Value, "a value that is defined here");
   const uint32_t count = types[entry.type].scalars;
   module.spend(count);
@@ -46,10 +57,16 @@ void Context::require_match(const Type& a, const Type& b) {
   require(types.match(a, b), "an operand has the wrong type");
 }
 
-Operand Context::numbers(uint32_t id, uint32_t count) {
+Operand Context::numbers(uint32_t id) {
   const Operand value = operand(id);
   require(value.type->is_basic() && !value.type->is_bool(), "an operand must be a number or a vector of them");
+  return value;
+}
+
+Operand Context::words(uint32_t id, uint32_t count) {
+  const Operand value = numbers(id);
   require(value.size() >= count, "an operand has too few components");
+  require(value.type->scalar == ir::k32, "an operand must have 32-bit components");
   return value;
 }
 
@@ -89,15 +106,16 @@ void Context::define_checked(Instruction inst, uint32_t first) {
   define(inst[2], result, first);
 }
 
-void Context::define(uint32_t id, const Pointer& pointer) {
+void Context::define(uint32_t id, const Type& type, const Pointer& pointer) {
+  require(type.is_address() == (pointer.space == Space::Global), "the result type has the wrong storage class");
   module.spend(sizeof(Pointer) / sizeof(uint32_t));
-  module.define(id, IdKind::Pointer, static_cast<uint32_t>(pointers.size()));
+  module.define(id, IdKind::Pointer, static_cast<uint32_t>(pointers.size())).type = type.self;
   pointers.push_back(pointer);
 }
 
 void Context::define_copy(uint32_t id, const Type& type, uint32_t original) {
-  if (type.kind == TypeKind::Pointer) {
-    module.define(id, IdKind::Pointer, module.expect(original, IdKind::Pointer, "a pointer").index);
+  if (type.kind == TypeKind::Pointer || module[original].kind == IdKind::Pointer) {
+    define(id, type, pointer(original));
   } else {
     define(id, type, operand(original, type).first);
   }

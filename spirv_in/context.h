@@ -29,7 +29,7 @@ struct Operand {
 };
 
 /// What the module's capabilities change.
-struct Features {
+struct Capabilities {
   bool demote = false;
   bool multiview = false;
   bool non_uniform = false;
@@ -56,14 +56,17 @@ struct Context {
     if (value.type != &expected) require_match(*value.type, expected);
     return value;
   }
-  /// A scalar or a vector of numbers, of at least so many components.
-  Operand numbers(uint32_t id, uint32_t count = 1);
+  /// A scalar or a vector of numbers.
+  Operand numbers(uint32_t id);
+  /// One of at least so many 32-bit components.
+  Operand words(uint32_t id, uint32_t count = 1);
   Value condition(uint32_t id);
   /// An integer scalar, as 32 bits.
   Value word(uint32_t id);
   uint64_t constant(uint32_t id);
   Pointer pointer(uint32_t id) {
-    Id& entry = module.expect(id, IdKind::Pointer, "a pointer");
+    const Id& entry = module[id];
+    if (entry.kind != IdKind::Pointer) return pointer_from_address(id);
     Pointer result = pointers[entry.index];
     if (result.offset.dynamic != kNone) result.offset.dynamic = in_view(result.offset.dynamic);
     if (result.selector != kNone) result.selector = in_view(result.selector);
@@ -74,6 +77,10 @@ struct Context {
     return builder->visible(value) ? value : builder->emit(Op::Escape, builder->type(value), {value});
   }
   void require_match(const Type& a, const Type& b);
+  /// Refuses what `describe()` names unless the back end has the features.
+  void require_features(uint32_t features, auto describe) const {
+    if ((input.features & features) != features) unsupported(describe());
+  }
   /// Pays for a value of the type, before it is made.
   void afford(const Type& type) {
     require(type.nodes <= kMaxValueNodes, "a value is unsized, or has more than the limit of 1048576 parts");
@@ -100,7 +107,7 @@ struct Context {
     push(value);
     define_checked(inst, top() - 1);
   }
-  void define(uint32_t id, const Pointer& pointer);
+  void define(uint32_t id, const Type& type, const Pointer& pointer);
   /// Makes an id stand for the value or the pointer that another one does.
   void define_copy(uint32_t id, const Type& type, uint32_t original);
 
@@ -118,7 +125,7 @@ struct Context {
   Module module;
   Types types;
   Locals locals;
-  Features features;
+  Capabilities capabilities;
   std::vector<Value> scalars;
   std::vector<Pointer> pointers;
   std::vector<Binding> bindings;
@@ -129,6 +136,7 @@ struct Context {
 
  private:
   uint32_t bring_into_view(uint32_t id);
+  Pointer pointer_from_address(uint32_t id);
 };
 
 using Handler = void (*)(Context&, Instruction);

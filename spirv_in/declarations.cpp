@@ -7,6 +7,14 @@ namespace {
 
 constexpr uint64_t kMaxInvocations = 1024;
 
+uint32_t features_of(const Type& type) {
+  if (type.is_address()) return feature::kInt64 | feature::kGlobalMemory;
+  if (type.scalar.bits == 64) return type.is_float() ? feature::kFloat64 : feature::kInt64;
+  if (type.scalar.bits == 8 || type.scalar.bits == 16)
+    return type.is_float() ? feature::kFloat16 : feature::kNarrowIntegers;
+  return 0;
+}
+
 class DeclarationReader {
  public:
   explicit DeclarationReader(Context& context) : context_(context), module_(context.module) {}
@@ -50,9 +58,7 @@ class DeclarationReader {
       case OpCapability: return accept_capability(context_, inst.get<spv::Capability>(1));
       case OpExtension: return accept_extension(inst.text(1));
       case OpExtInstImport: return import(inst);
-      case OpMemoryModel:
-        if (inst.get<spv::AddressingModel>(1) != spv::AddressingModel::Logical) unsupported("physical addressing");
-        return;
+
       case OpEntryPoint: return consider_entry_point(inst);
       case OpExecutionMode:
       case OpExecutionModeId: return modes_.push_back(module_.position);
@@ -60,6 +66,7 @@ class DeclarationReader {
         module_.define(inst[2], IdKind::Global, module_.position);
         return module_.globals.push_back(inst[2]);
       case OpExtInst: module_.expect(inst[3], IdKind::IgnoredSet, "a non-semantic instruction set"); return;
+      case OpMemoryModel:
       case OpMemberName:
       case OpSource:
       case OpSourceContinued:
@@ -82,6 +89,7 @@ class DeclarationReader {
     const spv::Op op = inst.op();
     if (op >= OpTypeVoid && op <= OpTypeForwardPointer) {
       context_.types.declare(module_, inst, op == OpTypeArray ? context_.constant(inst[3]) : 0);
+      context_.require_features(features_of(context_.type(inst[1])), [] { return "a type of this size"; });
     } else if (op == OpUndef || (op >= OpConstantTrue && op <= OpSpecConstantOp)) {
       translate_instruction(context_, inst);
     } else {
@@ -92,6 +100,9 @@ class DeclarationReader {
   void decorate(Instruction inst) {
     const auto decoration = inst.get<spv::Decoration>(2);
     if (decoration == spv::Decoration::RelaxedPrecision) return;
+    if (decoration == spv::Decoration::FPRoundingMode && inst.get<spv::FPRoundingMode>(3) != spv::FPRoundingMode::RTE) {
+      unsupported("an FPRoundingMode other than RTE");
+    }
     if (decoration == spv::Decoration::NoContraction) module_[inst[1]].exact = true;
     if (decoration == spv::Decoration::BuiltIn && inst.get<spv::BuiltIn>(3) == spv::BuiltIn::WorkgroupSize) {
       workgroup_size_ = inst[1];
@@ -142,7 +153,7 @@ class DeclarationReader {
   void settle_workgroup_size() {
     std::array<uint32_t, 3>& size = context_.shader->workgroup_size;
     if (workgroup_size_ != 0 && module_[workgroup_size_].kind == IdKind::Constant) {
-      const Operand value = context_.numbers(workgroup_size_, 3);
+      const Operand value = context_.words(workgroup_size_, 3);
       for (uint32_t n = 0; n < 3; ++n) size[n] = static_cast<uint32_t>(context_.builder->function()[value[n]].imm);
     }
     uint64_t invocations = 1;

@@ -27,7 +27,42 @@ constexpr auto kCapabilities = [] {
       StorageImageArrayNonUniformIndexing, InputAttachmentArrayNonUniformIndexing,
       UniformTexelBufferArrayNonUniformIndexing, StorageTexelBufferArrayNonUniformIndexing,
       // Subgroups.
-      GroupNonUniform, GroupNonUniformVote, GroupNonUniformBallot};
+      GroupNonUniform, GroupNonUniformVote, GroupNonUniformBallot,
+      // Integer dot products.
+      DotProduct, DotProductInputAll, DotProductInput4x8Bit, DotProductInput4x8BitPacked};
+}();
+
+struct OptionalCapability {
+  spv::Capability capability;
+  uint32_t features;
+};
+
+constexpr auto kOptionalCapabilities = [] {
+  using enum spv::Capability;
+  using namespace feature;
+  return std::to_array<OptionalCapability>({
+      {Int8, kNarrowIntegers},
+      {Int16, kNarrowIntegers},
+      {StorageBuffer8BitAccess, kNarrowIntegers},
+      {UniformAndStorageBuffer8BitAccess, kNarrowIntegers},
+      {StoragePushConstant8, kNarrowIntegers},
+      {WorkgroupMemoryExplicitLayout8BitAccessKHR, kNarrowIntegers},
+      {Float16, kFloat16},
+      {StorageBuffer16BitAccess, kNarrowIntegers | kFloat16},
+      {UniformAndStorageBuffer16BitAccess, kNarrowIntegers | kFloat16},
+      {StoragePushConstant16, kNarrowIntegers | kFloat16},
+      {StorageInputOutput16, kNarrowIntegers | kFloat16},
+      {WorkgroupMemoryExplicitLayout16BitAccessKHR, kNarrowIntegers | kFloat16},
+      {Int64, kInt64},
+      {Int64Atomics, kInt64},
+      {Float64, kFloat64},
+      {PhysicalStorageBufferAddresses, kInt64 | kGlobalMemory},
+      {GroupNonUniformShuffle, kShuffles},
+      {GroupNonUniformShuffleRelative, kShuffles},
+      {GroupNonUniformQuad, kShuffles},
+      {GroupNonUniformArithmetic, kReductions},
+      {GroupNonUniformClustered, kReductions},
+  });
 }();
 
 /// An extension that only brings capabilities is listed even where they are refused, so that the message names them.
@@ -35,6 +70,7 @@ constexpr std::string_view kExtensions[] = {
     "SPV_AMD_shader_early_and_late_fragment_tests",
     "SPV_EXT_demote_to_helper_invocation",
     "SPV_EXT_descriptor_indexing",
+    "SPV_EXT_physical_storage_buffer",
     "SPV_EXT_shader_stencil_export",
     "SPV_EXT_shader_viewport_index_layer",
     "SPV_GOOGLE_decorate_string",
@@ -44,9 +80,11 @@ constexpr std::string_view kExtensions[] = {
     "SPV_KHR_8bit_storage",
     "SPV_KHR_device_group",
     "SPV_KHR_float_controls",
+    "SPV_KHR_integer_dot_product",
     "SPV_KHR_multiview",
     "SPV_KHR_no_integer_wrap_decoration",
     "SPV_KHR_non_semantic_info",
+    "SPV_KHR_physical_storage_buffer",
     "SPV_KHR_shader_draw_parameters",
     "SPV_KHR_storage_buffer_storage_class",
     "SPV_KHR_subgroup_uniform_control_flow",
@@ -81,10 +119,15 @@ bool is_listed(const auto& list, const auto& item) { return std::ranges::find(li
 
 void accept_capability(Context& context, spv::Capability capability) {
   using enum spv::Capability;
-  if (!is_listed(kCapabilities, capability)) unsupported("the capability " + name_of(capability));
-  context.features.demote |= capability == DemoteToHelperInvocation;
-  context.features.multiview |= capability == MultiView;
-  context.features.non_uniform |=
+  const auto* optional = std::ranges::find(kOptionalCapabilities, capability, &OptionalCapability::capability);
+  if (optional != kOptionalCapabilities.end()) {
+    context.require_features(optional->features, [&] { return "the capability " + name_of(capability); });
+  } else if (!is_listed(kCapabilities, capability)) {
+    unsupported("the capability " + name_of(capability));
+  }
+  context.capabilities.demote |= capability == DemoteToHelperInvocation;
+  context.capabilities.multiview |= capability == MultiView;
+  context.capabilities.non_uniform |=
       capability == ShaderNonUniform ||
       (capability >= UniformBufferArrayNonUniformIndexing && capability <= StorageTexelBufferArrayNonUniformIndexing);
 }

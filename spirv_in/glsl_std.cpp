@@ -56,6 +56,17 @@ Number area_tangent(const Scalars& in) {
   return (numerator / (1.0 - in.x))(Op::FLog2) * (std::numbers::ln2 / 2);
 }
 
+/// Halves have too few digits for the polynomials, and too little range for tanh's power.
+template <Number (*kFunction)(Number)>
+Number in_single_precision(const Scalars& in) {
+  return kFunction(in.x.as_float(ir::k32)).as_float(in.result);
+}
+
+Number two_argument_arc_tangent(const Scalars& in) {
+  const Number y = in.x.as_float(ir::k32);
+  return arc_tangent_of_ratio(y, in.y.as_float(ir::k32)).as_float(in.result);
+}
+
 Number integer_sign(const Scalars& in) {
   const Number at_most_one = in.x(Op::IMin, in.x.integer(1));
   return at_most_one(Op::IMax, in.x.integer(~uint64_t{0}));
@@ -82,13 +93,13 @@ constexpr Componentwise kGlslRows[] = {
     {GLSLstd450Sin, "f:f", [](const Scalars& in) { return sine(in.x); }},
     {GLSLstd450Cos, "f:f", [](const Scalars& in) { return cosine(in.x); }},
     {GLSLstd450Tan, "f:f", tangent_function},
-    {GLSLstd450Asin, "f:f", [](const Scalars& in) { return arc_sine(in.x); }},
-    {GLSLstd450Acos, "f:f", [](const Scalars& in) { return arc_cosine(in.x); }},
-    {GLSLstd450Atan, "f:f", [](const Scalars& in) { return arc_tangent(in.x); }},
-    {GLSLstd450Atan2, "f:ff", [](const Scalars& in) { return arc_tangent_of_ratio(in.x, in.y); }},
+    {GLSLstd450Asin, "f:f", in_single_precision<arc_sine>},
+    {GLSLstd450Acos, "f:f", in_single_precision<arc_cosine>},
+    {GLSLstd450Atan, "f:f", in_single_precision<arc_tangent>},
+    {GLSLstd450Atan2, "f:ff", two_argument_arc_tangent},
     {GLSLstd450Sinh, "f:f", hyperbolic<-1>},
     {GLSLstd450Cosh, "f:f", hyperbolic<1>},
-    {GLSLstd450Tanh, "f:f", [](const Scalars& in) { return hyperbolic_tangent(in.x); }},
+    {GLSLstd450Tanh, "f:f", in_single_precision<hyperbolic_tangent>},
     {GLSLstd450Asinh, "f:f", [](const Scalars& in) { return with_sign_of(area_function(magnitude(in.x), 1), in.x); }},
     {GLSLstd450Acosh, "f:f", [](const Scalars& in) { return area_function(in.x, -1); }},
     {GLSLstd450Atanh, "f:f", area_tangent},
@@ -116,9 +127,9 @@ constexpr Componentwise kGlslRows[] = {
     {GLSLstd450SmoothStep, "f:fff", smooth_step},
     {GLSLstd450Fma, "f:fff", Op::FFma},
     {GLSLstd450Ldexp, "f:fw", Op::FLdexp},
-    {GLSLstd450FindILsb, "i:w", Op::FindLsb},
-    {GLSLstd450FindSMsb, "i:w", Op::IFindMsb},
-    {GLSLstd450FindUMsb, "i:w", Op::UFindMsb},
+    {GLSLstd450FindILsb, "i:W", Op::FindLsb},
+    {GLSLstd450FindSMsb, "i:W", Op::IFindMsb},
+    {GLSLstd450FindUMsb, "i:W", Op::UFindMsb},
 };
 constexpr auto kGlslRowOf = index_by_opcode<GLSLstd450Count>(kGlslRows);
 
@@ -185,8 +196,7 @@ void translate_reflect(Context& context, Instruction inst) {
 void translate_refract(Context& context, Instruction inst) {
   const Floats incident = vector_operand(context, inst);
   const Floats normal = floats_like(context, inst[6], incident);
-  Number eta = floats(context, inst[7])[0];
-  if (eta.type() != normal[0].type()) eta = eta.convert(Op::FToF, normal[0].type());
+  const Number eta = floats(context, inst[7])[0].as_float(normal[0].type());
   const Number cosine_in = dot(normal, incident);
   const Number eta_squared = eta * eta;
   const Number k = 1.0 - eta_squared * (1.0 - cosine_in * cosine_in);
@@ -278,6 +288,8 @@ void translate_unpack(Context& context, Instruction inst) {
               [&](uint32_t n) { return decode_field(word, kEncoding, n * 32 / kCount, 32 / kCount); });
 }
 
+void translate_repack_double(Context& context, Instruction inst) { reinterpret(context, inst, inst[5]); }
+
 // ---- Interpolation ----
 
 void translate_interpolate(Context& context, Instruction inst) {
@@ -293,7 +305,7 @@ void translate_interpolate(Context& context, Instruction inst) {
       at = {.op = Op::Barycentric, .imm = ir::field::kSampling(ir::Sampling::Sample)};
     }
   } else if (inst[4] == GLSLstd450InterpolateAtOffset) {
-    const Operand offset = context.numbers(inst[6], 2);
+    const Operand offset = context.words(inst[6], 2);
     at = {Op::BarycentricAtOffset, {offset[0], offset[1]}, 2};
   }
   const uint32_t first = context.top();
@@ -326,6 +338,8 @@ constexpr auto kGlslHandlerOf = [] {
   handlers[GLSLstd450UnpackSnorm2x16] = translate_unpack<Encoding::Snorm, 2>;
   handlers[GLSLstd450UnpackUnorm2x16] = translate_unpack<Encoding::Unorm, 2>;
   handlers[GLSLstd450UnpackHalf2x16] = translate_unpack<Encoding::Half, 2>;
+  handlers[GLSLstd450PackDouble2x32] = translate_repack_double;
+  handlers[GLSLstd450UnpackDouble2x32] = translate_repack_double;
   handlers[GLSLstd450InterpolateAtCentroid] = translate_interpolate;
   handlers[GLSLstd450InterpolateAtSample] = translate_interpolate;
   handlers[GLSLstd450InterpolateAtOffset] = translate_interpolate;

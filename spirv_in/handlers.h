@@ -88,6 +88,8 @@ Value emit_texel_atomic(Context& context, const Pointer& texel, ir::Atomic atomi
 Value lanes_below(Context& context, Value lane, uint32_t word);
 
 // composites.cpp
+/// Defines the result as the bits of an operand.
+void reinterpret(Context& context, Instruction inst, uint32_t id);
 /// One of the values, by a chain of selects.
 Value select_by_index(ir::Builder& builder, std::span<const Value> values, Value index);
 /// Replaces one of the values, likewise.

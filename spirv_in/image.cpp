@@ -21,7 +21,7 @@ class ImageAccess {
     qualities_ = shape_.storage ? context.bindings[binding].qualities : uint16_t{quality::kNonWritable};
     if (shape_.dim == spv::Dim::SubpassData) {
       require(context.input.stage == Stage::Fragment, "only a fragment shader has input attachments");
-      shape_.arrayed = context.features.multiview;
+      shape_.arrayed = context.capabilities.multiview;
     }
     const bool is_buffer = shape_.dim == spv::Dim::Buffer;
     (*this)[ImageArg::Image] = emit_descriptor(context, binding, handle[1],
@@ -48,7 +48,7 @@ class ImageAccess {
         emit_descriptor(context_, binding_of(handle_[2]), handle_[3], ir::DescriptorKind::Sampler);
   }
 
-  Value first_components(uint32_t id, uint32_t count) { return context_.vector(context_.numbers(id, count), count); }
+  Value first_components(uint32_t id, uint32_t count) { return context_.vector(context_.words(id, count), count); }
 
   /// Reads the mask of image operands at a word, if it is there, and the operands after it.
   void read_operands(Instruction inst, uint32_t word) {
@@ -138,14 +138,14 @@ void translate_sample(Context& context, Instruction inst) {
   ImageAccess access(context, context.operand(inst[3]));
   access.use_sampler();
   const uint32_t count = access.sampling_coordinates();
-  const Operand given = context.numbers(inst[4], projects ? count + 1 : count);
+  const Operand given = context.words(inst[4], projects ? count + 1 : count);
   const auto projected = [&](Value x) {
     return projects ? (Number{context.builder, x} / Number{context.builder, given[count]}).value : x;
   };
   Components coordinates{};
   for (uint32_t n = 0; n < count; ++n) coordinates[n] = projected(given[n]);
   access[ImageArg::Coord] = context.builder->vec({coordinates.data(), count});
-  if (compares) access[ImageArg::Compare] = projected(context.numbers(inst[5])[0]);
+  if (compares) access[ImageArg::Compare] = projected(context.words(inst[5])[0]);
   access.read_operands(inst, compares ? 6 : 5);
   require(context.input.stage == Stage::Fragment || access[ImageArg::Lod] != kNone || access[ImageArg::Ddx] != kNone,
           "only a fragment shader may leave the level of detail implicit");
@@ -187,7 +187,7 @@ Value attachment_coordinates(Context& context, Operand offset, bool arrayed) {
 void translate_image_read(Context& context, Instruction inst) {
   ImageAccess access(context, context.operand(inst[3]));
   access[ImageArg::Coord] = access.shape().dim == spv::Dim::SubpassData
-                                ? attachment_coordinates(context, context.numbers(inst[4], 2), access.shape().arrayed)
+                                ? attachment_coordinates(context, context.words(inst[4], 2), access.shape().arrayed)
                                 : access.first_components(inst[4], access.texel_coordinates());
   access.read_operands(inst, 5);
   define_from_vector(context, inst, access.emit(Op::ImageLoad, kTexel));
@@ -196,7 +196,7 @@ void translate_image_read(Context& context, Instruction inst) {
 void translate_image_write(Context& context, Instruction inst) {
   ImageAccess access(context, context.operand(inst[1]));
   access[ImageArg::Coord] = access.first_components(inst[2], access.texel_coordinates());
-  const Operand given = context.numbers(inst[3]);
+  const Operand given = context.words(inst[3]);
   Components texel{};
   for (uint32_t n = 0; n < 4; ++n) texel[n] = n < given.size() ? given[n] : context.builder->undef(given.type->scalar);
   access[ImageArg::Data] = context.builder->vec(texel);
@@ -249,19 +249,21 @@ void translate_texel_pointer(Context& context, Instruction inst) {
   const Type& pointer_type = context.type(inst[1]);
   const Pointer image = context.pointer(inst[3]);
   require(pointer_type.kind == TypeKind::Pointer && context.types.element(pointer_type).kind == TypeKind::Scalar &&
+              context.types.element(pointer_type).scalar == ir::k32 &&
               context.types[image.type].kind == TypeKind::Image,
           "a texel pointer must lead to a scalar in an image");
-  const Operand coordinates = context.numbers(inst[4]);
+  const Operand coordinates = context.words(inst[4]);
   const Value sample = context.word(inst[5]);
   const uint32_t first = context.top();
   load(context, image);
   context.push(sample);
   context.push(coordinates);
-  context.define(inst[2], {.space = Space::Texel,
-                           .type = pointer_type.element,
-                           .base = image.type,
-                           .offset = {first},
-                           .vector_length = coordinates.size()});
+  context.define(inst[2], pointer_type,
+                 {.space = Space::Texel,
+                  .type = pointer_type.element,
+                  .base = image.type,
+                  .offset = {first},
+                  .vector_length = coordinates.size()});
 }
 
 constexpr Handling kImageHandlers[] = {

@@ -1,10 +1,23 @@
 // A stage's inputs and outputs. Each scalar has a port: its slot and component, or the built-in that it is.
 #include "spirv_in/handlers.h"
+#include "spirv_in/number.h"
 
 namespace kiln::spirv_in {
 namespace {
 
 constexpr uint32_t kMaxInterfaceNodes = 1024;
+
+uint32_t components_of(const Port& port) { return (port.type == ir::k64 ? 3U : 1U) << port.component; }
+
+void declare_port(ir::Interface& interface, const Port& port) {
+  interface[port.slot].components |= components_of(port);
+  interface[port.slot].kind = port.kind;
+}
+
+Value in_size(Context& context, Value value, ir::NumberKind kind, ir::Type type) {
+  if (kind == ir::NumberKind::Float) return Number{context.builder, value}.as_float(type).value;
+  return context.resize(value, type, kind == ir::NumberKind::Signed);
+}
 
 /// Gives out a variable's ports in the order of its scalars.
 class PortMaker {
@@ -42,38 +55,38 @@ class PortMaker {
   }
 
   void add_vector(const Type& type, const Decorations& decorations, uint16_t qualities) {
-    if (!type.is_float()) qualities |= quality::kFlat;
+    const uint32_t width = type.scalar == ir::k64 ? 2 : 1;
+    if (!type.is_float() || width == 2) qualities |= quality::kFlat;
     if (!is_output_ && context_.input.stage == Stage::Fragment && (qualities & quality::kSample) != 0) {
       context_.shader->runs_per_sample = true;
     }
     for (uint32_t n = 0; n < type.scalars; ++n) {
-      Port port{.type = type.scalar, .qualities = qualities};
+      Port port{.type = type.scalar,
+                .kind = width == 2 ? ir::NumberKind::Unsigned : type.number_kind(),
+                .qualities = qualities};
       if (decorations.builtin != kAbsent) {
         place_builtin(context_, port, static_cast<spv::BuiltIn>(decorations.builtin), builtin_scalars_++, is_output_);
       } else {
-        place_at_location(port, uint64_t{decorations.component} + n);
+        // Only a vector of 64-bit numbers goes on into the next location.
+        if (width == 2 && n == 2) ++location_;
+        place_at_location(port, uint64_t{decorations.component} + (width == 2 ? n % 2 * 2 : n), width);
       }
       // A built-in output is declared only if it is written, since front ends declare them all.
-      if (port.builtin == kAbsent && !(is_output_ && decorations.builtin != kAbsent)) declare_port(port, type);
+      if (port.builtin == kAbsent && !(is_output_ && decorations.builtin != kAbsent))
+        declare_port(is_output_ ? context_.shader->outputs : context_.shader->inputs, port);
       context_.ports.push_back(port);
     }
     if (decorations.builtin == kAbsent) ++location_;
   }
 
-  void place_at_location(Port& port, uint64_t component) const {
+  void place_at_location(Port& port, uint64_t component, uint32_t width) const {
     require(context_.input.stage != Stage::Compute, "a compute shader's inputs must be built-ins");
     require(location_ != kAbsent, "an input or output has no Location");
     require(location_ < ir::slot::kLocationCount, "a location is beyond the limit of 32");
-    require(component < 4, "the components do not fit their location");
+    require(component + width <= 4, "the components do not fit their location");
     require(port.type != ir::kBool, "an input or output cannot be a boolean");
     port.slot = location_;
     port.component = static_cast<uint32_t>(component);
-  }
-
-  void declare_port(const Port& port, const Type& type) {
-    ir::InterfaceSlot& slot = (is_output_ ? context_.shader->outputs : context_.shader->inputs)[port.slot];
-    slot.components |= 1U << port.component;
-    slot.kind = type.number_kind();
   }
 
   Context& context_;
@@ -82,13 +95,12 @@ class PortMaker {
   uint32_t builtin_scalars_ = 0;
 };
 
-Value load_port(Context& context, const Port& port, const Interpolant& at) {
+Value load_word(Context& context, const Port& port, uint32_t component, const Interpolant& at) {
   using namespace ir::field;
   ir::Builder& builder = *context.builder;
-  if (port.builtin != kAbsent) return load_builtin(context, static_cast<spv::BuiltIn>(port.builtin), port.component);
-  const uint64_t place = kSlot(port.slot) | kComponent(port.component);
+  const uint64_t place = kSlot(port.slot) | kComponent(component);
   if (context.input.stage != Stage::Fragment || (port.qualities & quality::kFlat) != 0) {
-    return builder.emit(Op::LoadInput, port.type, {}, place);
+    return builder.emit(Op::LoadInput, ir::k32, {}, place);
   }
   ir::Proposal weights{at.op, ir::k32.vector(2), {at.args.data(), at.arg_count}, at.imm};
   if (at.op == Op::Nop) {
@@ -97,7 +109,14 @@ Value load_port(Context& context, const Port& port, const Interpolant& at) {
     if ((port.qualities & quality::kSample) != 0) weights.imm = kSampling(ir::Sampling::Sample);
   }
   weights.imm |= kLinear((port.qualities & quality::kNoPerspective) != 0);
-  return builder.emit(Op::Interpolate, port.type, {builder.emit(weights)}, place);
+  return builder.emit(Op::Interpolate, ir::k32, {builder.emit(weights)}, place);
+}
+
+Value load_port(Context& context, const Port& port, const Interpolant& at) {
+  if (port.builtin != kAbsent) return load_builtin(context, static_cast<spv::BuiltIn>(port.builtin), port.component);
+  const Value word = load_word(context, port, port.component, at);
+  if (port.type != ir::k64) return in_size(context, word, port.kind, port.type);
+  return context.builder->emit(Op::Pack64, ir::k64, {word, load_word(context, port, port.component + 1, at)});
 }
 
 void count_distance(uint32_t& count, uint32_t first_slot, const Port& port) {
@@ -128,20 +147,24 @@ class OutputWriter {
     const uint32_t written = context_.locals.written(pointer.base, pointer.offset.constant);
     const Components value = written == 0 ? Components{} : context_.locals.load(pointer.base, pointer.offset);
     for (uint32_t n = 0; n < type.scalars; ++n, ++port_) {
-      if ((written >> n & 1) != 0) write_port(context_.ports[port_], type, value[n]);
+      if ((written >> n & 1) != 0) write_port(context_.ports[port_], value[n]);
     }
   }
 
-  void write_port(const Port& port, const Type& type, Value value) {
-    const auto bit = static_cast<uint8_t>(1U << port.component);
-    require((stored_[port.slot] & bit) == 0, "two outputs have the same location and component");
-    stored_[port.slot] |= bit;
-    ir::InterfaceSlot& slot = context_.shader->outputs[port.slot];
-    slot.components |= bit;
-    slot.kind = type.number_kind();
+  void write_port(const Port& port, Value value) {
+    require((stored_[port.slot] & components_of(port)) == 0, "two outputs have the same location and component");
+    stored_[port.slot] |= components_of(port);
+    declare_port(context_.shader->outputs, port);
     count_distances(*context_.shader, port);
-    context_.builder->emit(Op::StoreOutput, ir::kVoid, {value},
-                           ir::field::kSlot(port.slot) | ir::field::kComponent(port.component),
+    ir::Builder& builder = *context_.builder;
+    write_word(port, port.component, in_size(context_, value, port.kind, ir::k32));
+    if (port.type != ir::k64) return;
+    write_word(port, port.component + 1, context_.resize(builder.alu(Op::UShr, value, builder.word(32)), ir::k32));
+  }
+
+  void write_word(const Port& port, uint32_t component, Value word) const {
+    context_.builder->emit(Op::StoreOutput, ir::kVoid, {word},
+                           ir::field::kSlot(port.slot) | ir::field::kComponent(component),
                            (port.qualities & quality::kInvariant) != 0 ? ir::flag::kExact : 0);
   }
 

@@ -52,7 +52,47 @@ Floats square_matrix(Context& context, Instruction inst) {
   return m;
 }
 
+/// Component n of an integer dot product's operand, in the result's size. A scalar operand is four packed bytes.
+Number factor(Context& context, Operand vector, uint32_t n, bool is_signed, ir::Type type) {
+  Number x{context.builder, vector[vector.size() == 1 ? 0 : n]};
+  if (vector.size() == 1) {
+    require(x.type() == ir::k32, "a packed vector must have 32 bits");
+    const Number start = x.word(8 * n);
+    x = x(is_signed ? Op::IBitField : Op::UBitField, start, x.word(8));
+  }
+  return {context.builder, context.resize(x.value, type, is_signed)};
+}
+
+Number saturating_sum(Number a, Number b, bool is_signed) {
+  if (!is_signed) return a(Op::UMin, !b)(Op::IAdd, b);
+  const Number sum = a(Op::IAdd, b);
+  const Number zero = a.integer(0);
+  const Number left_a = a(Op::Xor, sum);
+  const Number overflows = left_a(Op::And, b(Op::Xor, sum))(Op::ILt, zero);
+  const Number largest = a.integer(a.type().mask() >> 1);
+  const Number smallest = !largest;
+  return choose(overflows, choose(b(Op::ILt, zero), smallest, largest), sum);
+}
+
+/// Signed, unsigned and mixed follow each other twice: plain, and added to an accumulator.
+void translate_integer_dot(Context& context, Instruction inst) {
+  const uint32_t position = static_cast<uint32_t>(inst.op()) - static_cast<uint32_t>(spv::Op::OpSDot);
+  const Type& type = context.type(inst[1]);
+  const Operand a = context.numbers(inst[3]);
+  const Operand b = context.operand(inst[4], *a.type);
+  require(type.is_integer(), "the result must be an integer");
+  Number sum;
+  for (uint32_t n = 0; n < (a.size() == 1 ? 4 : a.size()); ++n) {
+    const Number x = factor(context, a, n, position % 3 != 1, type.scalar);
+    const Number product = x(Op::IMul, factor(context, b, n, position % 3 == 0, type.scalar));
+    sum = n == 0 ? product : sum(Op::IAdd, product);
+  }
+  if (position >= 3) sum = saturating_sum(sum, {context.builder, context.operand(inst[5], type)[0]}, position % 3 != 1);
+  context.define_scalar(inst, sum.value);
+}
+
 constexpr Handling kMatrixHandlers[] = {
+    {spv::Op::OpSDot, translate_integer_dot, spv::Op::OpSUDotAccSat},
     {spv::Op::OpVectorTimesMatrix, translate_product, spv::Op::OpDot},
     {spv::Op::OpTranspose, translate_transpose},
 };
@@ -79,7 +119,8 @@ void translate_determinant(Context& context, Instruction inst) {
 void translate_inverse(Context& context, Instruction inst) {
   const Floats m = square_matrix(context, inst);
   const uint32_t all = (1U << m.rows) - 1;
-  const Number scale = minor_of(m, all, all)(Op::FRcp);
+  const Number determinant = minor_of(m, all, all);
+  const Number scale = determinant.type() == ir::k64 ? determinant.real(1) / determinant : determinant(Op::FRcp);
   define_each(context, inst, m.rows * m.rows, [&](uint32_t n) {
     const uint32_t column = n / m.rows;
     const uint32_t row = n % m.rows;

@@ -1,4 +1,4 @@
-// Loads and stores of buffers, push constants and shared memory.
+// Loads and stores of buffers, push constants, and shared and global memory.
 #include <algorithm>
 #include <bit>
 
@@ -25,7 +25,7 @@ struct Runs {
 
 Runs runs_of(Context& context, const Pointer& pointer, const Type& type) {
   require(type.kind <= TypeKind::Matrix, "memory cannot hold this type");
-  require((pointer.offset.constant | pointer.granule | pointer.matrix_stride) % type.stored().bytes() == 0,
+  require(((pointer.offset.constant | pointer.granule | pointer.matrix_stride) & (type.stored().bytes() - 1)) == 0,
           "an offset or a stride is not a multiple of its scalar's size");
   const uint32_t columns = type.kind == TypeKind::Matrix ? type.length : 1;
   const uint32_t rows = type.scalars / columns;
@@ -33,9 +33,10 @@ Runs runs_of(Context& context, const Pointer& pointer, const Type& type) {
   return {columns, rows, columns == 1 ? 0 : stride_in_memory(context, pointer), rows, 1};
 }
 
-uint64_t address_fields(const Pointer& pointer, uint32_t extra_offset) {
+uint64_t address_fields(const Pointer& pointer, ir::Type type, uint32_t extra_offset) {
   const uint32_t offset = pointer.offset.constant + extra_offset;
-  const uint32_t misalignment = offset | pointer.granule | kLargestAlignment;
+  const bool unknown = pointer.space == Space::Global && pointer.granule == 0;
+  const uint32_t misalignment = offset | pointer.granule | (unknown ? type.scalar().bytes() : kLargestAlignment);
   const bool coherent = (pointer.qualities & quality::kCoherent) != 0 && pointer.space != Space::Push;
   return ir::field::kOffset(offset) | ir::field::kAlign(std::countr_zero(misalignment)) |
          ir::field::kCoherent(coherent);
@@ -44,7 +45,8 @@ uint64_t address_fields(const Pointer& pointer, uint32_t extra_offset) {
 Value load_run(Context& context, const Pointer& pointer, ir::Type type, uint32_t extra_offset) {
   ir::Builder& builder = *context.builder;
   const Value offset = dynamic_offset(context, pointer);
-  const uint64_t fields = address_fields(pointer, extra_offset);
+  const uint64_t fields = address_fields(pointer, type, extra_offset);
+  if (pointer.space == Space::Global) return builder.emit(Op::LoadGlobal, type, {pointer.selector}, fields);
   if (pointer.space == Space::Push) return builder.emit(Op::LoadPush, type, {offset}, fields);
   if (pointer.space == Space::Shared) return builder.emit(Op::LoadShared, type, {offset}, fields);
   require(pointer.space == Space::Buffer, "the pointer cannot be loaded from");
@@ -54,8 +56,10 @@ Value load_run(Context& context, const Pointer& pointer, ir::Type type, uint32_t
 
 void store_run(Context& context, const Pointer& pointer, Value data, uint32_t extra_offset) {
   const Value offset = dynamic_offset(context, pointer);
-  const uint64_t fields = address_fields(pointer, extra_offset);
-  if (pointer.space == Space::Shared) {
+  const uint64_t fields = address_fields(pointer, context.builder->type(data), extra_offset);
+  if (pointer.space == Space::Global) {
+    context.builder->emit(Op::StoreGlobal, ir::kVoid, {pointer.selector, data}, fields);
+  } else if (pointer.space == Space::Shared) {
     context.builder->emit(Op::StoreShared, ir::kVoid, {offset, data}, fields);
   } else {
     context.builder->emit(Op::StoreBuffer, ir::kVoid, {buffer_descriptor(context, pointer), offset, data}, fields);
@@ -92,7 +96,7 @@ void load_memory(Context& context, const Pointer& pointer) {
 }
 
 void store_memory(Context& context, const Pointer& pointer, uint32_t first_scalar) {
-  require(pointer.space == Space::Buffer || pointer.space == Space::Shared, "the pointer cannot be stored to");
+  require(pointer.is_in_writable_memory(), "the pointer cannot be stored to");
   ir::Builder& builder = *context.builder;
   const Type& type = context.types[pointer.type];
   const Runs runs = runs_of(context, pointer, type);
@@ -119,7 +123,7 @@ Value emit_descriptor(Context& context, uint32_t binding, Value element, ir::Des
   const Binding& place = context.bindings[binding];
   if (element == kNone) element = builder.word(0);
   // Producers lose the NonUniform decoration on the way from an index to its use, so the capability stands for it.
-  const bool non_uniform = context.features.non_uniform && !builder.function().is_constant(element);
+  const bool non_uniform = context.capabilities.non_uniform && !builder.function().is_constant(element);
   return builder.emit(
       Op::Descriptor, ir::k32.vector(kind == ir::DescriptorKind::Image ? 8 : 4), {element},
       ir::field::kSet(place.set) | ir::field::kBinding(place.binding) | ir::field::kDescriptorKind(kind),

@@ -29,6 +29,7 @@ struct Number {
   [[nodiscard]] Number convert(Op op, ir::Type to) const {
     return {builder, builder->emit(op, to, {value}, 0, ir::has(op, ir::trait::kFloat) ? builder->float_flags : 0)};
   }
+  [[nodiscard]] Number as_float(ir::Type to) const { return to == type() ? *this : convert(Op::FToF, to); }
   [[nodiscard]] ir::Type type() const { return builder->type(value); }
   [[nodiscard]] bool is_constant() const { return builder->function().is_constant(value); }
   [[nodiscard]] double as_real() const { return ir::float_from_bits(type(), builder->function()[value].imm); }
@@ -77,7 +78,7 @@ struct Scalars {
 struct Componentwise {
   uint32_t opcode;
   /// The result, a colon and the operands: `f` a float, `i` an integer and `b` a boolean, where all `f` and `i` have
-  /// one size; `F` and `I` are results of any size, and `w` is an integer of any size, which is passed as a word.
+  /// one size. `F` and `I` are results of any size. `W` is a 32-bit integer, and `w` any integer, passed as 32 bits.
   std::string_view signature;
   Op op = Op::Nop;
   Number (*formula)(const Scalars&) = nullptr;

@@ -11,9 +11,10 @@ namespace kiln::spirv_in {
 enum class Space : uint8_t {
   Local,   // Elements of its leaf. Outputs are local until the shader ends.
   Input,   // Ports.
-  Buffer,  // Bytes, as in the next two.
+  Buffer,  // Bytes, as in the next three.
   Push,
   Shared,
+  Global,
   Descriptors,  // Elements of an array of resources, whose last dimension is yet to be indexed.
   Texel,        // Scalars: at that place in Context::scalars are the image's handle, the coordinates and the sample.
 };
@@ -25,11 +26,15 @@ struct Pointer {
   uint32_t type = 0;       // What it points to.
   uint32_t base = 0;       // The leaf, or the index in Context::bindings; for a texel, the image's type.
   Index offset;
-  uint32_t granule = 0;        // The dynamic offset is a multiple of this; 0 while there is none.
+  uint32_t granule = 0;        // The dynamic offset or the address is a multiple of this; 0 while there is none.
   uint32_t reach = 0;          // The largest dynamic offset that is in range, for an input.
   uint32_t matrix_stride = 0;  // Of the member that it is in.
-  Value selector = kNone;      // Which component of a local vector, or which buffer of an array.
-  uint32_t vector_length = 0;  // Of the local vector whose component it selects.
+  Value selector = kNone;      // Which component of a local vector, which buffer of an array, or a global address.
+  uint32_t vector_length = 0;  // Of the local vector whose component it selects, or of a texel's coordinates.
+
+  [[nodiscard]] bool is_in_writable_memory() const {
+    return space == Space::Buffer || space == Space::Shared || space == Space::Global;
+  }
 };
 
 struct Binding {
@@ -40,7 +45,8 @@ struct Binding {
 
 /// One scalar of an input or an output.
 struct Port {
-  ir::Type type;
+  ir::Type type;  // Unless it has 32 bits, it is widened to them, or takes two components.
+  ir::NumberKind kind = ir::NumberKind::Float;
   uint16_t qualities = 0;
   uint32_t builtin = kAbsent;  // Unless it has a slot.
   uint32_t slot = 0;

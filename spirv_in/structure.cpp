@@ -48,6 +48,7 @@ class Indexer {
       case OpLoad:
       case OpAccessChain:
       case OpInBoundsAccessChain:
+      case OpPtrAccessChain:
       case OpArrayLength:
       case OpImageTexelPointer:
       case OpCopyObject: return mention(inst[3]);

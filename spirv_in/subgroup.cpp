@@ -1,4 +1,6 @@
 // Operations across the lanes of a subgroup, and on helper lanes. A subgroup instruction's scope is word 3.
+#include <bit>
+
 #include "spirv_in/handlers.h"
 #include "spirv_in/number.h"
 
@@ -10,16 +12,16 @@ constexpr uint32_t kBallotWords = 2;
 
 Value own_lane(Context& context) { return load_builtin(context, spv::BuiltIn::SubgroupLocalInvocationId); }
 
-/// The scalar of a lane, or of the first active one if `lane` is kNone.
-Value read_from_lane(ir::Builder& builder, Value scalar, Value lane = kNone) {
+/// An operation that gives a lane other lanes' values. Booleans travel as words.
+Value across_lanes(ir::Builder& builder, Op op, Value scalar, Value lane = kNone, uint64_t fields = 0) {
   const ir::Type type = builder.type(scalar);
   if (type != ir::kBool) {
-    return lane == kNone ? builder.emit(Op::ReadFirst, type, {scalar})
-                         : builder.emit(Op::ReadLane, type, {scalar, lane});
+    const std::array args{scalar, lane};
+    return builder.emit({op, type, {args.data(), lane == kNone ? 1U : 2U}, fields});
   }
   const Value zero = builder.word(0);
   const Value as_word = builder.alu(Op::Select, scalar, builder.word(1), zero);
-  return builder.alu(Op::INe, read_from_lane(builder, as_word, lane), zero);
+  return builder.alu(Op::INe, across_lanes(builder, op, as_word, lane, fields), zero);
 }
 
 Operand basic_operand(Context& context, uint32_t id) {
@@ -30,7 +32,7 @@ Operand basic_operand(Context& context, uint32_t id) {
 
 void translate_elect(Context& context, Instruction inst) {
   const Value lane = own_lane(context);
-  context.define_scalar(inst, context.builder->alu(Op::IEq, read_from_lane(*context.builder, lane), lane));
+  context.define_scalar(inst, context.builder->alu(Op::IEq, across_lanes(*context.builder, Op::ReadFirst, lane), lane));
 }
 
 void translate_vote(Context& context, Instruction inst) {
@@ -44,7 +46,7 @@ void translate_all_equal(Context& context, Instruction inst) {
   Value equal = builder.boolean(true);
   for (uint32_t n = 0; n < value.size(); ++n) {
     const Number own{&builder, value[n]};
-    const Number first{&builder, read_from_lane(builder, value[n])};
+    const Number first{&builder, across_lanes(builder, Op::ReadFirst, value[n])};
     const Number same =
         value.type->is_bool() ? !own(Op::Xor, first) : own.exactly(value.type->is_float() ? Op::FEq : Op::IEq, first);
     equal = builder.alu(Op::And, equal, same.value);
@@ -52,12 +54,61 @@ void translate_all_equal(Context& context, Instruction inst) {
   context.define_scalar(inst, builder.emit(Op::VoteAll, ir::kBool, {equal}));
 }
 
-void translate_broadcast(Context& context, Instruction inst) {
-  const Operand value = basic_operand(context, inst[4]);
-  const Value lane = inst.op() == spv::Op::OpGroupNonUniformBroadcast ? context.word(inst[5]) : kNone;
+void define_across_lanes(Context& context, Instruction inst, uint32_t id, Op op, Value lane = kNone,
+                         uint64_t fields = 0) {
+  const Operand value = basic_operand(context, id);
   define_each(context, inst, value.size(), [&](uint32_t n) -> Number {
-    return {context.builder, read_from_lane(*context.builder, value[n], lane)};
+    return {context.builder, across_lanes(*context.builder, op, value[n], lane, fields)};
   });
+}
+
+void translate_broadcast(Context& context, Instruction inst) {
+  if (inst.op() == spv::Op::OpGroupNonUniformBroadcastFirst)
+    return define_across_lanes(context, inst, inst[4], Op::ReadFirst);
+  define_across_lanes(context, inst, inst[4], Op::ReadLane, context.word(inst[5]));
+}
+
+/// Plain, xor, up and down follow each other.
+void translate_shuffle(Context& context, Instruction inst) {
+  context.require_features(feature::kShuffles, [] { return "a subgroup shuffle"; });
+  constexpr std::array kWithOwnLane{Op::Nop, Op::Xor, Op::ISub, Op::IAdd};
+  const Op op = kWithOwnLane[static_cast<size_t>(inst.op()) - static_cast<size_t>(spv::Op::OpGroupNonUniformShuffle)];
+  const Value given = context.word(inst[5]);
+  define_across_lanes(context, inst, inst[4], Op::Shuffle,
+                      op == Op::Nop ? given : context.builder->alu(op, own_lane(context), given));
+}
+
+void translate_quad(Context& context, Instruction inst) {
+  context.require_features(feature::kShuffles, [] { return "a quad operation"; });
+  const Number given{context.builder, context.word(inst[5])};
+  const bool swaps = inst.op() == spv::Op::OpGroupNonUniformQuadSwap;
+  if (!swaps && !given.is_constant()) {
+    const Number quad = Number{context.builder, own_lane(context)}(Op::And, given.word(~3U));
+    return define_across_lanes(context, inst, inst[4], Op::Shuffle, quad(Op::Or, given).value);
+  }
+  const uint64_t which = context.constant(inst[5]);
+  uint64_t pattern = 0;
+  for (uint32_t lane = 0; lane < 4; ++lane) pattern |= ((swaps ? lane ^ (which + 1) : which) & 3) << (2 * lane);
+  define_across_lanes(context, inst, inst[4], Op::QuadSwizzle, kNone, ir::field::kPattern(pattern));
+}
+
+/// The IR's operation for each opcode from OpGroupNonUniformIAdd on.
+constexpr std::array kReductionOf{Op::IAdd, Op::FAdd, Op::IMul, Op::FMul, Op::IMin, Op::UMin, Op::FMin, Op::IMax,
+                                  Op::UMax, Op::FMax, Op::And,  Op::Or,   Op::Xor,  Op::And,  Op::Or,   Op::Xor};
+
+void translate_reduction(Context& context, Instruction inst) {
+  context.require_features(feature::kReductions, [] { return "subgroup arithmetic"; });
+  constexpr std::array kOpOf{Op::Reduce, Op::InclusiveScan, Op::ExclusiveScan, Op::ClusterReduce};
+  require(inst[4] < kOpOf.size(), "the group operation must be a reduction or a scan");
+  const Op op = kOpOf[inst[4]];
+  const Op combine = kReductionOf[static_cast<size_t>(inst.op()) - static_cast<size_t>(spv::Op::OpGroupNonUniformIAdd)];
+  require(ir::has(combine, ir::trait::kFloat) == context.operand(inst[5]).type->is_float(),
+          "the operand has the wrong type");
+  const uint64_t cluster = op == Op::ClusterReduce ? context.constant(inst[6]) : 0;
+  require(op != Op::ClusterReduce || (std::has_single_bit(cluster) && cluster <= 32 * kBallotWords),
+          "a cluster's size must be a power of two, and at most a subgroup's");
+  define_across_lanes(context, inst, inst[5], op, kNone,
+                      ir::field::kOperation(combine) | ir::field::kClusterSize(cluster));
 }
 
 void translate_ballot(Context& context, Instruction inst) {
@@ -70,8 +121,8 @@ void translate_ballot(Context& context, Instruction inst) {
 
 /// The words of a ballot operand, without the lanes from `end` on.
 std::array<Number, kBallotWords> ballot_below(Context& context, uint32_t id, Value end) {
-  const Operand ballot = context.numbers(id, kBallotWords);
-  require(ballot.type->scalar == ir::k32, "a ballot must be made of words");
+  const Operand ballot = context.words(id, kBallotWords);
+
   std::array<Number, kBallotWords> words;
   for (uint32_t n = 0; n < kBallotWords; ++n) {
     words[n] = {context.builder, context.builder->alu(Op::And, ballot[n], lanes_below(context, end, n))};
@@ -128,6 +179,9 @@ constexpr Handling kSubgroupHandlers[] = {
     {spv::Op::OpGroupNonUniformInverseBallot, translate_ballot_bit, spv::Op::OpGroupNonUniformBallotBitExtract},
     {spv::Op::OpGroupNonUniformBallotBitCount, translate_ballot_count},
     {spv::Op::OpGroupNonUniformBallotFindLSB, translate_ballot_find, spv::Op::OpGroupNonUniformBallotFindMSB},
+    {spv::Op::OpGroupNonUniformShuffle, translate_shuffle, spv::Op::OpGroupNonUniformShuffleDown},
+    {spv::Op::OpGroupNonUniformIAdd, translate_reduction, spv::Op::OpGroupNonUniformLogicalXor},
+    {spv::Op::OpGroupNonUniformQuadBroadcast, translate_quad, spv::Op::OpGroupNonUniformQuadSwap},
     {spv::Op::OpDemoteToHelperInvocation, translate_helper_operation, spv::Op::OpIsHelperInvocationEXT},
 };
 

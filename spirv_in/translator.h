@@ -24,6 +24,20 @@ struct Specialization {
   uint64_t value = 0;
 };
 
+/// What is translated only if the back end takes it. A capability that needs a missing one is refused by name.
+namespace feature {
+enum : uint32_t {
+  kNarrowIntegers = 1 << 0,  // Of 8 and 16 bits.
+  kFloat16 = 1 << 1,
+  kInt64 = 1 << 2,
+  kFloat64 = 1 << 3,
+  kGlobalMemory = 1 << 4,
+  kShuffles = 1 << 5,    // And quad swizzles.
+  kReductions = 1 << 6,  // And scans.
+  kAll = (1 << 7) - 1,
+};
+}  // namespace feature
+
 struct Input {
   std::span<const uint32_t> words;  // In the host's byte order. They need not have been validated.
   Stage stage = Stage::Compute;
@@ -31,6 +45,7 @@ struct Input {
   std::span<const Specialization> specializations;
   uint32_t subgroup_size = 0;  // 0 while it is not chosen: the shader then loads it as a built-in.
   ir::Simplifier simplifier = nullptr;
+  uint32_t features = 0;
 };
 
 struct EntryPoint {

@@ -13,7 +13,8 @@ constexpr uint32_t kMaxTypeDepth = 255;
 uint32_t saturate(uint64_t value) { return static_cast<uint32_t>(std::min<uint64_t>(value, kHuge)); }
 
 Type scalar_type(ScalarKind kind, uint32_t bits) {
-  if (kind != ScalarKind::Bool && bits != 32) unsupported("a " + std::to_string(bits) + "-bit type");
+  const bool usual = bits == 16 || bits == 32 || bits == 64 || (bits == 8 && kind != ScalarKind::Float);
+  if (kind != ScalarKind::Bool && !usual) unsupported("a " + std::to_string(bits) + "-bit type");
   Type type{.kind = TypeKind::Scalar, .scalar_kind = kind, .scalar = {static_cast<uint8_t>(bits), 1}};
   type.length = type.scalars = 1;
   type.natural_size = type.natural_alignment = type.stored().bytes();
@@ -94,7 +95,7 @@ Type Types::make(Module& module, Instruction inst, uint64_t array_length) {
     case OpTypeInt: return scalar_type(inst[3] != 0 ? ScalarKind::Signed : ScalarKind::Unsigned, inst[2]);
     case OpTypeFloat: return scalar_type(ScalarKind::Float, inst[2]);
     case OpTypeVector:
-      require(inner(2).kind == TypeKind::Scalar, "a vector's components must be scalars");
+      require(inner(2).kind == TypeKind::Scalar && !inner(2).is_address(), "a vector's components must be scalars");
       return repeated(TypeKind::Vector, inner(2), inst[3]);
     case OpTypeMatrix:
       require(inner(2).kind == TypeKind::Vector && inner(2).is_float(), "a matrix's columns must be float vectors");
@@ -111,7 +112,16 @@ Type Types::make(Module& module, Instruction inst, uint64_t array_length) {
     case OpTypeSampledImage:
       require(inner(2).kind == TypeKind::Image, "a sampled image must be made of an image");
       return opaque_type(TypeKind::SampledImage, 2, inner(2).image);
-    case OpTypePointer: return {.kind = TypeKind::Pointer, .element = inner(3).self};
+    case OpTypeForwardPointer: return scalar_type(ScalarKind::Address, 64);
+    case OpTypePointer: {
+      if (inst.get<spv::StorageClass>(2) != spv::StorageClass::PhysicalStorageBuffer) {
+        return {.kind = TypeKind::Pointer, .element = inner(3).self};
+      }
+      Type type = scalar_type(ScalarKind::Address, 64);
+      type.element = inner(3).self;
+      type.stride = module.decorations(inst[1]).stride;
+      return type;
+    }
     case OpTypeVoid:
     case OpTypeFunction: return {};
     default: unsupported(name_of(inst.op()));
@@ -123,6 +133,12 @@ void Types::declare(Module& module, Instruction inst, uint64_t array_length) {
   require(type.depth <= kMaxTypeDepth, "types are nested deeper than the limit of 255");
   type.self = static_cast<uint32_t>(types_.size());
   type.id = inst[1];
+  if (const Id& forward = module[type.id];
+      forward.kind == IdKind::Type && type.is_address() && types_[forward.index].is_address()) {
+    type.self = forward.index;
+    types_[type.self] = type;
+    return;
+  }
   module.define(type.id, IdKind::Type, type.self);
   types_.push_back(type);
 }

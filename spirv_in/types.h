@@ -19,11 +19,11 @@ enum class TypeKind : uint8_t {
   Image,
   Sampler,
   SampledImage,
-  Pointer,
-  Void,  // Also function types, which inlining has no use for.
+  Pointer,  // But not into PhysicalStorageBuffer: that is a scalar, an address.
+  Void,     // Also function types, which inlining has no use for.
 };
 
-enum class ScalarKind : uint8_t { None, Bool, Float, Signed, Unsigned };
+enum class ScalarKind : uint8_t { None, Bool, Address, Float, Signed, Unsigned };
 
 /// An image or a sampler is held as two scalars: the constant number of its variable, and an index into its array.
 inline constexpr uint32_t kHandleScalars = 2;
@@ -50,7 +50,7 @@ struct Type {
   uint32_t leaves = 1;   // The IR variables that a variable of this type is split into.
   uint32_t nodes = 1;    // In the tree of a value, which is what a walk over it costs.
   uint32_t depth = 0;
-  uint32_t stride = 0;  // ArrayStride.
+  uint32_t stride = 0;  // ArrayStride, of an array or an address.
   uint16_t qualities = 0;
   uint32_t natural_size = 0;  // In shared memory.
   uint32_t natural_alignment = 1;
@@ -61,6 +61,7 @@ struct Type {
   [[nodiscard]] bool is_opaque() const { return kind >= TypeKind::Image && kind <= TypeKind::SampledImage; }
   [[nodiscard]] bool is_float() const { return scalar_kind == ScalarKind::Float; }
   [[nodiscard]] bool is_bool() const { return scalar_kind == ScalarKind::Bool; }
+  [[nodiscard]] bool is_address() const { return scalar_kind == ScalarKind::Address; }
   [[nodiscard]] bool is_integer() const { return scalar_kind >= ScalarKind::Signed; }
   [[nodiscard]] ir::NumberKind number_kind() const {
     if (is_float()) return ir::NumberKind::Float;

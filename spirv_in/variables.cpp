@@ -125,7 +125,7 @@ void declare_globals(Context& context) {
     const Instruction variable = context.module.visit(entry.index);
     const Pointer pointer = declare_global(context, variable);
     entry.kind = IdKind::Undefined;
-    context.define(id, pointer);
+    context.define(id, context.type(variable[1]), pointer);
     if (variable.size() <= 4) continue;
     // Vulkan allows shared memory no initialiser but zero.
     if (pointer.space == Space::Shared) {
@@ -142,7 +142,7 @@ void translate_local_variable(Context& context, Instruction inst) {
   const Type& type = pointee_of(context, inst);
   if (type.kind == TypeKind::Pointer) unsupported("a variable that holds a pointer");
   const Pointer pointer = make_local(context, type);
-  context.define(inst[2], pointer);
+  context.define(inst[2], context.type(inst[1]), pointer);
   if (inst.size() > 4) store(context, pointer, context.operand(inst[4]));
 }
 
