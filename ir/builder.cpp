@@ -25,6 +25,7 @@ void Builder::start(Function& function, uint32_t expected_size, Simplifier simpl
   reachable_ = true;
   depth_ = 0;
   closed_.clear();
+  recent_phis_.fill(kNone);
   float_flags = 0;
 }
 

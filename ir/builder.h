@@ -7,6 +7,7 @@
 // ends. Nothing is emitted meanwhile, but calls must still pair up.
 #pragma once
 
+#include <array>
 #include <bit>
 #include <initializer_list>
 #include <span>
@@ -98,6 +99,7 @@ class Builder {
   void close(Value marker, Op end);
   Values join(Op end, uint32_t dead_edges);
   Value agreed_value(const Frame& frame, size_t position);
+  Value make_phi(Type type, Value first_phi);
   Values pass_through();
   void erase(Value value) { (*function_)[value] = Inst{}; }
 
@@ -112,6 +114,7 @@ class Builder {
   std::vector<Range> closed_;  // The outermost arms and bodies that have ended, in order.
   std::vector<Value> results_;
   std::vector<Value> phi_args_;
+  std::array<Value, 256> recent_phis_{};  // By a hash of their operands.
 };
 
 }  // namespace kiln::ir

@@ -54,6 +54,17 @@ Value Builder::agreed_value(const Frame& frame, size_t position) {
   return agreed < frame.marker || has(function_->op(agreed), trait::kFloating) ? agreed : kNone;
 }
 
+/// A phi of phi_args_, or a recent one of the same join that equals it.
+Value Builder::make_phi(Type type, Value first_phi) {
+  uint32_t hash = 0;
+  for (Value arg : phi_args_) hash = hash * 31 + index(arg);
+  Value& recent = recent_phis_[hash % recent_phis_.size()];
+  const bool of_this_join = recent >= first_phi && index(recent) < function_->size();
+  if (!of_this_join || !std::ranges::equal(function_->args(recent), phi_args_))
+    recent = append({Op::Phi, type, phi_args_});
+  return recent;
+}
+
 /// Ends the innermost construct with its phis. The dead edges are the last ones.
 Builder::Values Builder::join(Op end, uint32_t dead_edges) {
   const Frame& frame = frames_[--depth_];
@@ -61,6 +72,7 @@ Builder::Values Builder::join(Op end, uint32_t dead_edges) {
   // Nothing may stand between the marker and its phis, so their undefs are made first.
   for (size_t n = 0; n < width && dead_edges != 0; ++n) undef(type(frame.edge_values[n]));
   close(frame.marker, end);
+  const Value first_phi{function_->size()};
   results_.clear();
   for (size_t n = 0; n < width; ++n) {
     Value result = agreed_value(frame, n);
@@ -69,7 +81,7 @@ Builder::Values Builder::join(Op end, uint32_t dead_edges) {
       phi_args_.clear();
       for (size_t at = n; at < frame.edge_values.size(); at += width) phi_args_.push_back(frame.edge_values[at]);
       if (dead_edges != 0) phi_args_.insert(phi_args_.end(), dead_edges, undef(phi_type));
-      result = append({Op::Phi, phi_type, phi_args_});
+      result = make_phi(phi_type, first_phi);
     }
     results_.push_back(result);
   }

@@ -80,8 +80,12 @@ void Rebuilder::visit_arm(Value branch, uint32_t which, std::vector<Value>& valu
 }
 
 void Rebuilder::visit_if(Value branch) {
-  // An arm that jumps goes first, so that the builder can put the other one after the if.
-  const bool swapped = old.ends_in_break(old.arm(branch, 1)) && !old.ends_in_break(old.arm(branch, 0));
+  // An arm that jumps goes first, so that the builder can put the other one after the if. An empty one goes last.
+  const auto rank = [&](uint32_t which) {
+    const Value last = old.last_in(old.arm(branch, which));
+    return old.op(last) == Op::Break ? 0 : last != kNone ? 1 : 2;
+  };
+  const bool swapped = rank(1) < rank(0);
   const Value condition = map_arg(branch, 0);
   b.begin_if(swapped ? b.alu(Op::Not, condition) : condition, old[branch].get<Hint>(field::kHint));
   std::vector<Value> values;

@@ -3,7 +3,7 @@
 //   if c { x = fmul a, b } else {}; y = phi x, a    =>    x = fmul a, b; y = select c, x, a
 //
 // An arm may hold only what is harmless in lanes that would not have run it, and two things that can take the arm's
-// condition into their own: a demote or terminate, and one inner `if` with no else and no phis, called a guard here.
+// condition into their own: a demote or terminate, and one inner `if` with one arm and no phis, called a guard here.
 // So `if (a) { if (b) break; }` becomes one test.
 #include <algorithm>
 #include <array>
@@ -104,12 +104,16 @@ class Flattener : public Rebuilder {
     if (work.possible && (hint == Hint::Always || pays(work, divergent, has_else, selects - copies))) {
       fates_[branch] = Fate::Flatten;
       has_work_ = true;
-    } else if (selects == 0 && old.last_in(old.arm(branch, 1)) == kNone) {
+    } else if (selects == 0 && (is_empty(branch, 0) || is_empty(branch, 1))) {
       fates_[branch] = Fate::Guard;
       return {.size = 1, .guards = 1, .has_divergent_guard = divergent};
     }
     work.size += selects;
     return work;
+  }
+
+  [[nodiscard]] bool is_empty(Value branch, uint32_t which) const {
+    return old.last_in(old.arm(branch, which)) == kNone;
   }
 
   static bool pays(const Work& work, bool divergent, bool has_else, int added) {
@@ -184,9 +188,11 @@ class Flattener : public Rebuilder {
   }
 
   void visit_guard(Value branch) {
-    b.begin_if(restricted(map_arg(branch, 0)), old[branch].get<Hint>(field::kHint));
+    const uint32_t which = is_empty(branch, 1) ? 0 : 1;
+    const Value condition = map_arg(branch, 0);
+    b.begin_if(restricted(which == 0 ? condition : b.alu(Op::Not, condition)), old[branch].get<Hint>(field::kHint));
     const Arm* const around = std::exchange(arm_, nullptr);
-    visit_range(old.arm(branch, 0));
+    visit_range(old.arm(branch, which));
     arm_ = around;
     b.begin_else();
     b.end_if();

@@ -178,17 +178,12 @@ class Mover : public Rebuilder {
   }
 
   void visit_taking_if(Value scope, Value branch, Range range, const Sequel* outer, std::vector<Value>& values) {
-    // An arm that is nothing but the break ends up empty, and an empty else arm costs less.
-    const Range then_arm = old.arm(branch, 0);
-    const Value last = old.last_in(then_arm);
-    const bool swapped = leaves(last, scope) && old.last_in({then_arm.first, last}) == kNone;
-    const Value condition = map_arg(branch, 0);
-    b.begin_if(swapped ? b.alu(Op::Not, condition) : condition, old[branch].get<Hint>(field::kHint));
-    Sequel sequel{branch, swapped ? 1U : 0U, {next(old.end_of(branch)), range.last}, outer};
+    b.begin_if(map_arg(branch, 0), old[branch].get<Hint>(field::kHint));
+    Sequel sequel{branch, 0, {next(old.end_of(branch)), range.last}, outer};
     visit_tail(scope, old.arm(branch, sequel.arm), &sequel, values);
     b.begin_else(values);
     values.clear();
-    sequel.arm ^= 1;
+    sequel.arm = 1;
     visit_tail(scope, old.arm(branch, sequel.arm), &sequel, values);
     const Values joined = b.end_if(values);
     values.assign(joined.begin(), joined.end());

@@ -61,6 +61,18 @@ TEST(ScalarizePhis, LeavesScalarPhis) {
   EXPECT_EQ(run_pass(scalarize_phis, before), normalized(before));
 }
 
+TEST(ScalarizePhis, MakesOnePhiForEqualComponents) {
+  const std::string after = run_pass(scalarize_phis, fragment(R"(
+    %v = vec %a, %a, %a
+    %w = vec %b, %b, %c
+    if %p {
+    }
+    %merged = phi %v, %w
+    store_buffer %ssbo, 0, %merged
+    %out = extract %merged)"));
+  EXPECT_EQ(count(after, Op::Phi), 2);
+}
+
 /// An if whose arm makes %x.
 std::string one_arm(const std::string& head, const std::string& arm) {
   return fragment("if " + head + " {\n" + arm + "\n}\n%out = phi %x, %b");
