@@ -1,0 +1,44 @@
+// Devices, and the commands of simulation_ext.h.
+#include "vulkan/device/device.h"
+
+#include <cstdlib>
+
+#include "vulkan/pipelines/compiler.h"
+
+namespace kiln::vk {
+namespace {
+
+void destroy_device(VkDevice device, const VkAllocationCallbacks*) { delete device; }
+void get_queue(VkDevice device, uint32_t, uint32_t, VkQueue* out) { *out = &device->queue; }
+void get_queue2(VkDevice device, const VkDeviceQueueInfo2*, VkQueue* out) { *out = &device->queue; }
+
+void set_options(VkDevice device, const VkSimulationOptionsKILN* options) { device->gpu.set_options(*options); }
+void get_report(VkDevice device, VkSimulationReportKILN* out) { *out = device->gpu.take_report(); }
+
+}  // namespace
+
+Device::Device(PhysicalDevice&, const VkDeviceCreateInfo& info) {
+  check_extensions(info);
+  check_features(info);
+  if (const char* text = std::getenv("KILN_OPTIONS")) options = text;
+  try {
+    compiler = make_compiler(options);
+  } catch (const Failure& failure) {
+    throw gpu.report(Failure(VK_ERROR_INITIALIZATION_FAILED, failure.what()));
+  }
+}
+
+Device::~Device() = default;
+
+CommandTable device_commands() {
+  return {
+      KILN_COMMAND(vkCreateDevice, kCreate),
+      KILN_COMMAND(vkDestroyDevice, destroy_device),
+      KILN_COMMAND(vkGetDeviceQueue, get_queue),
+      KILN_COMMAND(vkGetDeviceQueue2, get_queue2),
+      KILN_COMMAND(vkSetSimulationOptionsKILN, set_options),
+      KILN_COMMAND(vkGetSimulationReportKILN, get_report),
+  };
+}
+
+}  // namespace kiln::vk

@@ -1,0 +1,101 @@
+// A device on the driver that VK_ICD_FILENAMES names, by default Kiln's, with a command buffer that is recording.
+// The tests are plain Vulkan, so their expected values can be checked on another driver.
+#pragma once
+
+#include <gmock/gmock.h>
+#include <vulkan/vulkan.h>
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#define VK_TYPE(name) VK_STRUCTURE_TYPE_##name
+#define VK_MAKE(Type, ...) make(vkCreate##Type, vkDestroy##Type, __VA_ARGS__)
+#define VK_LOAD(name) reinterpret_cast<PFN_##name>(vkGetDeviceProcAddr(device, #name))
+
+namespace kiln::vk {
+
+using Words = std::vector<uint32_t>;
+
+struct TestBuffer {
+  VkBuffer handle;
+  std::span<uint32_t> words;
+  Words contents() const { return {words.begin(), words.end()}; }
+};
+
+/// In the general layout.
+struct TestImage {
+  VkImage handle;
+  VkImageView view;
+  VkExtent3D extent;
+};
+
+struct Layout {
+  VkDescriptorSetLayout set_layout;
+  VkPipelineLayout handle;
+  VkDescriptorSet set;
+};
+
+struct GraphicsOptions {
+  std::vector<VkVertexInputBindingDescription> bindings;
+  std::vector<VkVertexInputAttributeDescription> attributes;
+  std::vector<VkDynamicState> dynamic;
+  VkRenderPass pass = VK_NULL_HANDLE;
+  uint32_t subpass = 0;
+};
+
+inline constexpr VkImageLayout kGeneral = VK_IMAGE_LAYOUT_GENERAL;
+inline constexpr VkImageSubresourceLayers kFirstLayer = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1};
+/// Pipelines draw to one R32_UINT attachment of this size.
+inline constexpr VkRect2D kArea = {{0, 0}, {4, 1}};
+
+class Driver : public testing::Test {
+ protected:
+  void SetUp() override;
+  void TearDown() override;
+
+  template <class Info, class Handle>
+  Handle make(VkResult (*create)(VkDevice, const Info*, const VkAllocationCallbacks*, Handle*), auto destroy,
+              const std::type_identity_t<Info>& info) {
+    Handle handle = VK_NULL_HANDLE;
+    EXPECT_EQ(create(device, &info, nullptr, &handle), VK_SUCCESS);
+    cleanup_.push_back([=, this] { destroy(device, handle, nullptr); });
+    return handle;
+  }
+
+  TestBuffer buffer(const Words& words);
+  TestImage image(VkFormat format, VkExtent2D size, VkSampleCountFlagBits samples = VK_SAMPLE_COUNT_1_BIT);
+  /// With 16 bytes of push constants.
+  Layout layout(const std::vector<VkDescriptorSetLayoutBinding>& bindings);
+  void write(const Layout& layout, uint32_t binding, VkDescriptorType type, const VkDescriptorBufferInfo& info);
+  VkResult try_compute(const Layout& layout, const std::string& glsl, VkPipeline& out,
+                       VkPipelineCache cache = VK_NULL_HANDLE, VkPipelineCreateFlags flags = 0);
+  void bind_compute(const Layout& layout, const std::string& glsl);
+  void bind_graphics(const Layout& layout, const std::string& vertex, const std::string& fragment,
+                     const GraphicsOptions& options = {});
+  void begin_rendering(const TestImage& target);
+
+  void barrier();
+  void upload(const TestImage& to, const Words& texels);
+  /// Submits what was recorded, and starts recording again.
+  VkResult finish();
+  /// Finishes, and gives the image's 32-bit texels.
+  Words download(const TestImage& from);
+
+  VkInstance instance = VK_NULL_HANDLE;
+  VkPhysicalDevice physical = VK_NULL_HANDLE;
+  VkDevice device = VK_NULL_HANDLE;
+  VkQueue queue = VK_NULL_HANDLE;
+  VkCommandBuffer commands = VK_NULL_HANDLE;
+
+ private:
+  void open_device();
+  void begin_commands();
+  VkDeviceMemory allocate(VkDeviceSize bytes);
+  VkPipelineShaderStageCreateInfo stage(VkShaderStageFlagBits stage, const std::string& glsl);
+
+  std::vector<std::function<void()>> cleanup_;
+};
+
+}  // namespace kiln::vk
