@@ -48,12 +48,14 @@ void PixelExports::begin_wave(LaneMask covered) {
 void PixelExports::accept(const Export& data) {
   if (data.fields.target > enc::target::kNull) throw Fault("a pixel shader exports only colours, depth or null");
   if (done_) throw Fault("a pixel shader exports after the export that has done");
-  if (data.exec & ~covered_) throw Fault("an export runs in a helper lane, or in a lane that has no pixel");
+  if (data.exec & ~whole_quads(covered_)) throw Fault("an export runs in a lane that has no pixel");
+  // Otherwise helper lanes do no harm, having no coverage: ACO's code stays in whole-quad mode to its end.
+  if (may_kill_ && data.exec & ~covered_) throw Fault("a shader that discards runs an export in a helper lane");
   exported_ = true;
   if (data.fields.target != enc::target::kNull) unpack(data);
   if (data.fields.valid_mask) {
     has_valid_mask_ = true;
-    survivors_ = data.exec;
+    survivors_ = data.exec & covered_;
   }
   if (data.fields.done) finish();
 }

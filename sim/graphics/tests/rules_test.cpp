@@ -98,11 +98,20 @@ TEST_F(GraphicsRule, PixelExports) {
                                  {{color_export(kValidMask)}, "without an export that has done"},
                                  {{color_export(kDone)}, "must have vm"},
                                  {{color_export(kLast), color_export(kLast)}, "after the export that has done"},
-                                 {{set_exec(0xf), color_export(kLast)}, "helper lane"},
+                                 {{set_exec(0x1f), color_export(kLast)}, "has no pixel"},
                                  {{set_exec(1), color_export(kLast)}, "KILL_ENABLE"},
                                  {{export_to(1, kColor, 4, kLast)}, "format is ZERO"},
                                  {{export_to(0, kColor, 2, kLast | kCompressed)}, "compressed if, and only if"},
                                  {{export_to(kPos0, kColor, 4, kLast)}, "only colours, depth or null"}});
+}
+
+TEST_F(GraphicsRule, OnlyAShaderWithoutDiscardMayExportInWholeQuadMode) {
+  state_.viewports[0].scissor = {0, 0, 1, 1};
+  pixel_exports_ = {set_exec(0xf), color_export(kLast)};
+  EXPECT_EQ(run(), "");
+  EXPECT_EQ(passed_samples_, 1u);
+  enable(kDbShaderControl, db_shader_control::kKillEnable);
+  expect_fault("helper lane");
 }
 
 TEST_F(GraphicsRule, OnlyAShaderWithoutFormatsOrDiscardMayOmitItsExport) {
