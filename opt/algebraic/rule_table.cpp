@@ -104,53 +104,83 @@ constexpr auto kLines = [] {
   return lines;
 }();
 
-/// Sets of 64 neighbouring rules, a bit for each.
+// An operand's class is the operation that makes it, except that constants have several. Op::Const is the class of those
+// of other sizes than 32 bits, which every literal might match.
+constexpr std::array<uint32_t, 6> kCommonWords{0, 1, 0xffffffff, 0x3f800000, 0xbf800000, 0x80000000};
+constexpr size_t kClassCount = kOpCount + kCommonWords.size() + 1;
+
+constexpr size_t class_of_word(uint32_t word) {
+  size_t position = kCommonWords.size();
+  for (size_t n = 0; n < kCommonWords.size(); ++n) position = word == kCommonWords[n] ? n : position;
+  return kOpCount + position;
+}
+
+size_t class_of(const ir::Inst& inst) {
+  return inst.op == Op::Const && inst.type.bits == 32 ? class_of_word(inst.imm) : static_cast<size_t>(inst.op);
+}
+
+/// A set of operations. Some share a bit, which only makes the filter let more through.
+constexpr uint64_t bit_of(Op op) { return uint64_t{1} << (static_cast<size_t>(op) % 64); }
+
+/// What 64 neighbouring rules ask of an instruction's operands. The sets have a bit for each rule.
 struct Filter {
   uint64_t needs_use_counts = 0;
-  uint64_t takes_anything[3]{};   // By operand.
-  uint64_t takes[3][kOpCount]{};  // By operand, and by the operation that makes it.
+  uint64_t takes[kClassCount][3]{};  // By an operand's class and its position.
+  uint64_t needed_below[64]{};       // For each rule, the operations that make its operands' operands.
 
-  [[nodiscard]] uint64_t accepting(size_t n, Op op) const {
-    return takes_anything[n] | takes[n][static_cast<size_t>(op)];
+  constexpr void add(size_t position, const Rule& rule, const Node* nodes) {
+    const uint64_t bit = uint64_t{1} << position;
+    for (size_t n = 0; n < rule.root; ++n) needs_use_counts |= nodes[n].sole_use ? bit : 0;
+    for (size_t n = 0; n < 3; ++n) {
+      const Node operand = n < nodes[rule.root].arity ? nodes[nodes[rule.root].args[n]] : Node{};
+      const bool is_literal = operand.kind == NodeKind::Integer || operand.kind == NodeKind::Float;
+      if (operand.kind != NodeKind::Variable) takes[static_cast<size_t>(operand.op)][n] |= bit;
+      if (is_literal) takes[class_of_word(operand.number)][n] |= bit;
+      const size_t first_taken = operand.kind == NodeKind::Variable ? 0 : operand.kind == NodeKind::Constant ? kOpCount : kClassCount;
+      for (size_t taken = first_taken; taken < kClassCount; ++taken) takes[taken][n] |= bit;
+      for (size_t below = 0; below < operand.arity; ++below) {
+        const Node& node = nodes[operand.args[below]];
+        if (node.kind != NodeKind::Variable) needed_below[position] |= bit_of(node.op);
+      }
+    }
   }
 };
 
 constexpr auto kFilters = [] {
   std::array<Filter, kRuleCount / 64 + 1> filters;
-  for (size_t number = 0; number < kRuleCount; ++number) {
-    const Rule& rule = kTable.rules[number];
-    const Node* nodes = kTable.nodes + rule.first_node;
-    Filter& filter = filters[number / 64];
-    const uint64_t bit = uint64_t{1} << (number % 64);
-    for (size_t n = 0; n < rule.root; ++n) filter.needs_use_counts |= nodes[n].sole_use ? bit : 0;
-    for (size_t n = 0; n < 3; ++n) {
-      const Node& operand = nodes[nodes[rule.root].args[n]];
-      if (n >= nodes[rule.root].arity || operand.kind == NodeKind::Variable) {
-        filter.takes_anything[n] |= bit;
-      } else {
-        filter.takes[n][static_cast<size_t>(operand.kind == NodeKind::Operation ? operand.op : Op::Const)] |= bit;
-      }
-    }
-  }
+  for (size_t n = 0; n < kRuleCount; ++n) filters[n / 64].add(n % 64, kTable.rules[n], kTable.nodes + kTable.rules[n].first_node);
   return filters;
 }();
+
+uint64_t operations_below(const ir::Function& function, const ir::Proposal& proposal) {
+  uint64_t found = bit_of(Op::Nop);
+  for (ir::Value operand : proposal.args) {
+    if (!has(function.op(operand), ir::trait::kAlu)) continue;
+    for (ir::Value below : function.args(operand)) found |= bit_of(function.op(below));
+  }
+  return found;
+}
 
 template <bool WithUseCounts>
 ir::Value search(ir::Builder& builder, const ir::Proposal& proposal, UseCounts uses) {
   const size_t first = kTable.first_rule[static_cast<size_t>(proposal.op)];
   const size_t last = kTable.first_rule[static_cast<size_t>(proposal.op) + 1];
-  std::array<Op, 3> ops{};
-  for (size_t n = 0; n < proposal.args.size(); ++n) ops[n] = builder.function().op(proposal.args[n]);
+  std::array<size_t, 3> classes{};
+  for (size_t n = 0; n < proposal.args.size(); ++n) classes[n] = class_of(builder.function()[proposal.args[n]]);
+  const auto [a, b, c] = classes;
+  uint64_t below = 0;
   for (size_t base = first / 64 * 64; base < last; base += 64) {
     const Filter& filter = kFilters[base / 64];
-    uint64_t candidates = filter.accepting(0, ops[0]) & filter.accepting(1, ops[1]);
-    if (has(proposal.op, ir::trait::kCommutative))
-      candidates |= filter.accepting(0, ops[1]) & filter.accepting(1, ops[0]);
-    candidates &= filter.accepting(2, ops[2]) & (WithUseCounts ? filter.needs_use_counts : ~filter.needs_use_counts);
+    uint64_t candidates = filter.takes[a][0] & filter.takes[b][1];
+    if (has(proposal.op, ir::trait::kCommutative)) candidates |= filter.takes[b][0] & filter.takes[a][1];
+    candidates &= filter.takes[c][2] & (WithUseCounts ? filter.needs_use_counts : ~filter.needs_use_counts);
     if (base < first) candidates &= ~uint64_t{0} << (first - base);
     if (last - base < 64) candidates &= ~(~uint64_t{0} << (last - base));
+    if (candidates != 0 && below == 0) below = operations_below(builder.function(), proposal);
     for (; candidates != 0; candidates &= candidates - 1) {
-      const ir::Value result = apply(kTable.rules[base + std::countr_zero(candidates)], builder, proposal, uses);
+      const int position = std::countr_zero(candidates);
+      if ((filter.needed_below[position] & ~below) != 0) continue;
+      const ir::Value result = apply(kTable.rules[base + position], builder, proposal, uses);
       if (result != ir::kNone) return result;
     }
   }

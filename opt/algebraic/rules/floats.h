@@ -47,11 +47,16 @@ inline constexpr RuleText kFloatRules[] = {
     {"fadd(fadd!(fadd!(x, A), y), B) -> fadd(fadd(x, y), fadd(A, B))", kRounding | kZeroSign},
     {"fadd(fmul(x, A), fmul(x, B)) -> fmul(x, fadd(A, B))", kRounding | kSpecials},
     {"fadd(fmul(x, A), x) -> fmul(x, fadd(A, 1.0))", kRounding | kSpecials},
+    {"fmul(fadd!(x, {1.0|-1.0}), y) -> fadd(fmul(x, y), fmul(y, {1.0|-1.0}))", kRounding | kSpecials},
     // The constant product must be exact, so that the result is still zero where the sum is.
     {"fmul(fadd!(x, A), B) -> fadd(fmul(x, B), fmul(A, B))"
      " if or(only_scales(A), only_scales(B)), is_normal(fmul(A, B))", kRounding | kZeroSign},
     {"fmul(fadd!(fmul!(x, A), B), C) -> fadd(fmul(x, fmul(A, C)), fmul(B, C))"
      " if is_normal(fmul(A, C)), is_normal(fmul(B, C))", kRounding | kZeroSign},
+    // A factor moves out of a sum, as the scale of a normalised vector does out of a dot product.
+    {"fadd(fmul!(fmul!(a, s), b), fmul!(fmul!(c, s), d)) -> fmul(fadd(fmul(a, b), fmul(c, d)), s)", kRounding | kSpecials},
+    {"fadd(fmul!(x, s), fmul!(fmul!(a, s), b)) -> fmul(fadd(x, fmul(a, b)), s)", kRounding | kSpecials},
+    {"fadd(fmul!(x, s), fmul!(y, s)) -> fmul(fadd(x, y), s)", kRounding | kSpecials},
     // A sum of products that starts from its other term fuses them all.
     {"a = fmul!(a1, a2); b = fmul!(b1, b2); fadd(fadd!(a, b), t) -> fadd(fadd(t, a), b) if not(is_product(t))",
      kRounding | kZeroSign},
@@ -72,6 +77,7 @@ inline constexpr RuleText kFloatRules[] = {
     {"{fmin|fmax}(x, A) -> {x|A} if fge(A, highest(x))", kNaN | kZeroSign},
     {"fmin(x, 1.0) -> fsat(x) if fge(lowest(x), 0.0)", kNaN | kZeroSign},
     {"fmax(x, 0.0) -> fsat(x) if fge(1.0, highest(x))", kNaN},
+    {"fadd(fneg!(fsat!(x)), 1.0) -> fsat(fadd(fneg(x), 1.0))", kNaN},
     {"fsat(fsat(x)) -> fsat(x)"},
     {"fsat(fmax(x, A)) -> fsat(x) if fge(0.0, A)"},
     {"fsat(fmin(x, A)) -> fsat(x) if fge(A, 1.0)", kNaN},

@@ -50,12 +50,16 @@ inline constexpr RuleText kSelectRules[] = {
     {"imul(x, select(c, 1, 0)) -> select(c, x, 0)"},
     {"and(x, select(c, -1, 0)) -> select(c, x, 0)"},
     {"fmul(x, select!(c, {1.0|0.0}, {0.0|1.0})) -> select(c, {x|0.0}, {0.0|x})", kSpecials},
-    // Both spellings of a mix by such a number.
+    // A mix by such a number.
     {"fadd(x, fmul(fadd(y, fneg(x)), select(c, {1.0|0.0}, {0.0|1.0}))) -> select(c, {y|x}, {x|y})", kRounding | kSpecials},
     {"step = fadd(y, fneg(x)); fadd(x, select(c, {step|0.0}, {0.0|step})) -> select(c, {y|x}, {x|y})", kRounding | kSpecials},
+    {"fadd(x, fneg(fmul(x, select(c, {1.0|0.0}, {0.0|1.0})))) -> select(c, {0.0|x}, {x|0.0})", kSpecials},
+    {"minus = fneg(x); fadd(minus, fmul(x, select(c, {1.0|0.0}, {0.0|1.0}))) -> select(c, {0.0|minus}, {minus|0.0})", kSpecials},
     {"fadd(fmul(x, select(c, 1.0, 0.0)), fmul(y, select(c, 0.0, 1.0))) -> select(c, x, y)", kSpecials},
-    {"fadd(select(c, x, 0.0), select(c, 0.0, y)) -> select(c, x, y)", kZeroSign},
-    {"fadd(fmul(x, select(c, {1.0|0.0}, {0.0|1.0})), select(c, {0.0|y}, {y|0.0})) -> select(c, {x|y}, {y|x})", kSpecials},
+    {"fadd(select(c, x, A), select(c, B, y)) -> select(c, x, y) if feq(A, 0.0), feq(B, 0.0)", kZeroSign},
+    {"fadd(fmul(x, select(c, {1.0|0.0}, {0.0|1.0})), select(c, {A|y}, {y|A})) -> select(c, {x|y}, {y|x}) if feq(A, 0.0)",
+     kSpecials},
+
     {"{ieq|ine}(select!(c, A, y), B) -> select(c, {ieq|ine}(A, B), {ieq|ine}(y, B))"},
     {"{ieq|ine}(select!(c, x, A), B) -> select(c, {ieq|ine}(x, B), {ieq|ine}(A, B))"},
 };
