@@ -17,6 +17,7 @@ constexpr uint32_t kMaxSimplifierDepth = 12;
 
 void Builder::start(Function& function, uint32_t expected_size, Simplifier simplifier) {
   function.clear();
+  function.simplified = simplifier != nullptr;
   function_ = &function;
   simplifier_ = simplifier;
   simplifier_depth_ = 0;
@@ -87,7 +88,7 @@ Value Builder::emit_arithmetic(const Proposal& proposal) {
     }
   }
   const Proposal ordered{proposal.op, proposal.type, {args.data(), count}, 0, proposal.flags};
-  if (simplifier_ != nullptr && simplifier_depth_ < kMaxSimplifierDepth) {
+  if (simplifier_ != nullptr && !proposal.simplified && simplifier_depth_ < kMaxSimplifierDepth) {
     ++simplifier_depth_;
     const Value simpler = simplifier_(*this, ordered);
     --simplifier_depth_;

@@ -93,6 +93,7 @@ enum class Level : uint8_t { High, Low };
 class Function {
  public:
   Level level = Level::High;
+  bool simplified = false;  // It was built with a simplifier, which a copy need not ask again where nothing changes.
 
   Function() { clear(); }
   /// Keeps the memory.

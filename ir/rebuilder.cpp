@@ -6,6 +6,12 @@
 #include "ir/diagnostic.h"
 
 namespace kiln::ir {
+namespace {
+
+/// How many instructions deep nearly all of a simplifier's rules look.
+constexpr uint8_t kRuleReach = 4;
+
+}  // namespace
 
 Rebuilder::Rebuilder(Function& function, Workspace& workspace, Simplifier simplifier)
     : old(function),
@@ -20,6 +26,7 @@ Rebuilder::Rebuilder(Function& function, Workspace& workspace, Simplifier simpli
 
 void Rebuilder::run() {
   mapping_.reset(old.size());
+  workspace_.change_reach.reset(old.size());
   b.start(workspace_.spare, old.size(), simplifier_);
   workspace_.spare.level = old.level;
   visit_function();
@@ -37,9 +44,15 @@ Value Rebuilder::copy(Value value) {
   std::vector<Value>& args = workspace_.args;
   const Inst& inst = old[value];
   if (args.size() < inst.arg_count) args.resize(inst.arg_count);
-  std::ranges::transform(old.args(value), args.begin(), [&](Value arg) { return map(arg); });
+  uint8_t reach = 0;
+  std::ranges::transform(old.args(value), args.begin(), [&](Value arg) {
+    const Value mapped = map(arg);
+    reach = std::max(reach, b.function().op(mapped) == old.op(arg) ? workspace_.change_reach[arg] : kRuleReach);
+    return mapped;
+  });
+  workspace_.change_reach[value] = reach == 0 ? 0 : reach - 1;
   const auto flags = static_cast<uint8_t>(inst.flags & ~flag::kDivergent);
-  return b.emit({inst.op, inst.type, {args.data(), inst.arg_count}, inst.imm, flags});
+  return b.emit({inst.op, inst.type, {args.data(), inst.arg_count}, inst.imm, flags, old.simplified && reach == 0});
 }
 
 void Rebuilder::visit_range(Range range) {

@@ -17,6 +17,7 @@ struct Workspace {
   Builder builder;
   Liveness liveness;
   PerValue<Value> mapping;
+  PerValue<uint8_t> change_reach;  // For how many more steps from an old value a rule might see a changed operation.
   std::vector<Value> args;
 };
 

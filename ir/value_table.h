@@ -17,6 +17,7 @@ struct Proposal {
   std::span<const Value> args;
   uint64_t imm = 0;
   uint8_t flags = 0;
+  bool simplified = false;  // The simplifier is known to leave it as it is.
 };
 
 class ValueTable {

@@ -1,10 +1,12 @@
 kiln_library(kiln_opt
   SOURCES
+    algebraic/algebraic.cpp
     algebraic/division.cpp
     algebraic/facts.cpp
     algebraic/matcher.cpp
     algebraic/permutations.cpp
     algebraic/rule_table.cpp
+    algebraic/shared_factors.cpp
     algebraic/simplify.cpp
     dead_code.cpp
     if_to_select.cpp

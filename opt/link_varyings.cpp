@@ -82,6 +82,7 @@ void rewrite_inputs(Shader& consumer, const Varyings& varyings, const Function& 
     } else {
       const uint64_t bits = producer.is_constant(varying.value) ? producer[varying.value].imm : 0;
       inst = {.op = Op::Const, .type = inst.type, .imm = bits & inst.type.mask()};
+      consumer.body.simplified = false;
     }
   }
 }

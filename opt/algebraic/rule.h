@@ -42,7 +42,7 @@ enum class NodeKind : uint8_t { Variable, Constant, Integer, Float, Operation, Q
 struct Node {
   NodeKind kind = NodeKind::Variable;
   ir::Op op = ir::Op::Const;  // Of the value that it matches, unless that is a variable.
-  uint8_t bits = 0;  // 0 for any size.
+  uint8_t bits = 0;           // 0 for any size.
   bool sole_use : 1 = false;
   bool computed : 1 = false;  // It depends on constants and queries alone.
   uint8_t arity = 0;

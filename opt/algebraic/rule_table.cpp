@@ -1,4 +1,5 @@
 // All rules as read-only data, sorted by their root's operation, with an index that finds the few that could match.
+#include <algorithm>
 #include <bit>
 
 #include "opt/algebraic/rule.h"
@@ -104,8 +105,8 @@ constexpr auto kLines = [] {
   return lines;
 }();
 
-// An operand's class is the operation that makes it, except that constants have several. Op::Const is the class of those
-// of other sizes than 32 bits, which every literal might match.
+// An operand's class is the operation that makes it, except that constants have several. Op::Const is the class of
+// those of other sizes than 32 bits, which every literal might match.
 constexpr std::array<uint32_t, 6> kCommonWords{0, 1, 0xffffffff, 0x3f800000, 0xbf800000, 0x80000000};
 constexpr size_t kClassCount = kOpCount + kCommonWords.size() + 1;
 
@@ -122,11 +123,46 @@ size_t class_of(const ir::Inst& inst) {
 /// A set of operations. Some share a bit, which only makes the filter let more through.
 constexpr uint64_t bit_of(Op op) { return uint64_t{1} << (static_cast<size_t>(op) % 64); }
 
+// No operand is a marker, so the bits of two markers are free to say that a value comes twice.
+constexpr uint64_t kEqualOperands = bit_of(Op::If);
+constexpr uint64_t kOperandOfOperand = bit_of(Op::Else);
+
+constexpr uint64_t shape_below(const Node& root, const Node* nodes) {
+  const auto times_an_operand = [&](uint8_t node) {
+    return std::count(&root.args[0], &root.args[0] + root.arity, node);
+  };
+  uint64_t shape = 0;
+  for (size_t n = 0; n < root.arity; ++n) {
+    if (times_an_operand(root.args[n]) > 1) shape |= kEqualOperands;
+    const Node& operand = nodes[root.args[n]];
+    for (size_t k = 0; k < operand.arity; ++k) {
+      if (times_an_operand(operand.args[k]) > 0) shape |= kOperandOfOperand;
+      if (nodes[operand.args[k]].kind != NodeKind::Variable) shape |= bit_of(nodes[operand.args[k]].op);
+    }
+  }
+  return shape;
+}
+
+/// The same of an instruction. It is never empty.
+uint64_t shape_below(const ir::Function& function, std::span<const ir::Value> args) {
+  const ir::Value a = args[0];
+  const ir::Value b = args.size() > 1 ? args[1] : ir::kNone;
+  const ir::Value c = args.size() > 2 ? args[2] : ir::kNone;
+  uint64_t shape = bit_of(Op::Nop) | (a == b || a == c || b == c ? kEqualOperands : 0);
+  for (ir::Value operand : args) {
+    if (!has(function.op(operand), ir::trait::kAlu)) continue;
+    for (ir::Value below : function.args(operand)) {
+      shape |= bit_of(function.op(below)) | (below == a || below == b || below == c ? kOperandOfOperand : 0);
+    }
+  }
+  return shape;
+}
+
 /// What 64 neighbouring rules ask of an instruction's operands. The sets have a bit for each rule.
 struct Filter {
   uint64_t needs_use_counts = 0;
   uint64_t takes[kClassCount][3]{};  // By an operand's class and its position.
-  uint64_t needed_below[64]{};       // For each rule, the operations that make its operands' operands.
+  uint64_t needed_below[64]{};       // For each rule, its shape_below.
 
   constexpr void add(size_t position, const Rule& rule, const Node* nodes) {
     const uint64_t bit = uint64_t{1} << position;
@@ -136,30 +172,21 @@ struct Filter {
       const bool is_literal = operand.kind == NodeKind::Integer || operand.kind == NodeKind::Float;
       if (operand.kind != NodeKind::Variable) takes[static_cast<size_t>(operand.op)][n] |= bit;
       if (is_literal) takes[class_of_word(operand.number)][n] |= bit;
-      const size_t first_taken = operand.kind == NodeKind::Variable ? 0 : operand.kind == NodeKind::Constant ? kOpCount : kClassCount;
+      const size_t first_taken = operand.kind == NodeKind::Variable   ? 0
+                                 : operand.kind == NodeKind::Constant ? kOpCount
+                                                                      : kClassCount;
       for (size_t taken = first_taken; taken < kClassCount; ++taken) takes[taken][n] |= bit;
-      for (size_t below = 0; below < operand.arity; ++below) {
-        const Node& node = nodes[operand.args[below]];
-        if (node.kind != NodeKind::Variable) needed_below[position] |= bit_of(node.op);
-      }
     }
+    needed_below[position] = shape_below(nodes[rule.root], nodes);
   }
 };
 
 constexpr auto kFilters = [] {
   std::array<Filter, kRuleCount / 64 + 1> filters;
-  for (size_t n = 0; n < kRuleCount; ++n) filters[n / 64].add(n % 64, kTable.rules[n], kTable.nodes + kTable.rules[n].first_node);
+  for (size_t n = 0; n < kRuleCount; ++n)
+    filters[n / 64].add(n % 64, kTable.rules[n], kTable.nodes + kTable.rules[n].first_node);
   return filters;
 }();
-
-uint64_t operations_below(const ir::Function& function, const ir::Proposal& proposal) {
-  uint64_t found = bit_of(Op::Nop);
-  for (ir::Value operand : proposal.args) {
-    if (!has(function.op(operand), ir::trait::kAlu)) continue;
-    for (ir::Value below : function.args(operand)) found |= bit_of(function.op(below));
-  }
-  return found;
-}
 
 template <bool WithUseCounts>
 ir::Value search(ir::Builder& builder, const ir::Proposal& proposal, UseCounts uses) {
@@ -176,7 +203,7 @@ ir::Value search(ir::Builder& builder, const ir::Proposal& proposal, UseCounts u
     candidates &= filter.takes[c][2] & (WithUseCounts ? filter.needs_use_counts : ~filter.needs_use_counts);
     if (base < first) candidates &= ~uint64_t{0} << (first - base);
     if (last - base < 64) candidates &= ~(~uint64_t{0} << (last - base));
-    if (candidates != 0 && below == 0) below = operations_below(builder.function(), proposal);
+    if (candidates != 0 && below == 0) below = shape_below(builder.function(), proposal.args);
     for (; candidates != 0; candidates &= candidates - 1) {
       const int position = std::countr_zero(candidates);
       if ((filter.needed_below[position] & ~below) != 0) continue;

@@ -1,0 +1,109 @@
+// The `algebraic` pass: a rebuild with the simplifier that also knows how often values are used. So it can make the
+// rewrites that pay only if a step dies: the rules with a `!`, and the regrouping of products.
+//
+//   a = ieq x, 0; b = ieq y, 0; c = and a, b    =>    t = or x, y; c = ieq t, 0
+//
+// The counts are estimates, since a value may gain uses further down. They only decide between correct forms.
+#include <algorithm>
+#include <vector>
+
+#include "opt/algebraic/rule.h"
+#include "opt/algebraic/shared_factors.h"
+#include "opt/passes.h"
+
+namespace kiln::opt {
+namespace {
+
+using namespace ir;
+
+constexpr uint8_t kManyUses = 2;
+
+void add_uses(uint8_t& count, uint8_t more) { count = std::min<int>(count + more, kManyUses); }
+
+PerValue<uint8_t> count_uses(const Function& function, const Liveness& live) {
+  PerValue<uint8_t> uses;
+  uses.reset(function.size());
+  for (Value value : function.all()) {
+    if (!live[value]) continue;
+    for (Value arg : function.args(value)) add_uses(uses[arg], 1);
+  }
+  return uses;
+}
+
+uint32_t count_instructions(const Function& function) {
+  uint32_t count = 0;
+  for (Value value : function.all()) count += has(function.op(value), trait::kFloating) ? 0 : 1;
+  return count;
+}
+
+class Algebraic : public Rebuilder {
+ public:
+  Algebraic(Function& function, Workspace& workspace)
+      : Rebuilder(function, workspace, simplify),
+        old_uses_(count_uses(old, live)),
+        shared_factors_(old, old_uses_),
+        new_uses_(old.size()) {}
+
+  bool rewrote = false;
+
+ private:
+  Value visit(Value value) override {
+    Value made = regrouped(value);
+    if (made == kNone) made = copy(value);
+    if (has(old.op(value), trait::kAlu)) made = with_dying_steps_rewritten(made);
+    rewrote = rewrote || !is_plain_copy(value, made);
+    note_uses(made, old_uses_[value]);
+    return made;
+  }
+
+  Value regrouped(Value value) {
+    if (old.op(value) != Op::FMul) return kNone;
+    const auto [factors, count, shared] = shared_factors_.product_at(value);
+    if (shared == 0) return kNone;
+    Value product = map(factors[0]);
+    for (uint32_t n = 1; n < count; ++n) {
+      product = b.alu(Op::FMul, product, map(factors[n]));
+      if (n < shared) note_uses(product, kManyUses);
+    }
+    return product;
+  }
+
+  Value with_dying_steps_rewritten(Value made) {
+    const Inst inst = b.function()[made];
+    if (!has(inst.op, trait::kAlu)) return made;
+    std::array<Value, 3> args{};
+    std::copy_n(b.function().args(made).begin(), inst.arg_count, args.begin());
+    const Proposal proposal{inst.op, inst.type, {args.data(), inst.arg_count}, 0, inst.flags};
+    const Value better = rules::apply_first(b, proposal, new_uses_);
+    return better == kNone ? made : better;
+  }
+
+  void note_uses(Value made, uint8_t count) {
+    if (new_uses_.size() <= index(made)) new_uses_.resize(2 * size_t{index(made)});
+    add_uses(new_uses_[index(made)], count);
+  }
+
+  bool is_plain_copy(Value value, Value made) {
+    if (b.function().op(made) != old.op(value) || b.function()[made].arg_count != old[value].arg_count) return false;
+    for (uint32_t n = 0; n < old[value].arg_count; ++n) {
+      if (map_arg(value, n) != b.function().arg(made, n)) return false;
+    }
+    return true;
+  }
+
+  PerValue<uint8_t> old_uses_;
+  rules::SharedFactors shared_factors_;
+  std::vector<uint8_t> new_uses_;
+};
+
+}  // namespace
+
+bool algebraic(Shader& shader, Context& context) {
+  const uint32_t size_before = count_instructions(shader.body);
+  shader.body.simplified = false;  // Other rebuilds only look where an operation changed.
+  Algebraic pass(shader.body, context.workspace);
+  pass.run();
+  return pass.rewrote || count_instructions(shader.body) != size_before;
+}
+
+}  // namespace kiln::opt
