@@ -42,7 +42,7 @@ bool narrow(Inst& inst, uint32_t read_components) {
 bool dead_code(Shader& shader, Context& context) {
   Function& function = shader.body;
   bool changed = drop_undefined_outputs(function);
-  Rebuilder rebuilder(function, context.workspace, context.simplifier);
+  Rebuilder rebuilder(function, context.workspace);
   const Liveness& live = context.workspace.liveness;
 
   PerValue<uint16_t> read_components;

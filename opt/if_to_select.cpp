@@ -38,8 +38,7 @@ enum class Fate : uint8_t {
 
 class Flattener : public Rebuilder {
  public:
-  Flattener(Shader& shader, Context& context)
-      : Rebuilder(shader.body, context.workspace, context.simplifier), shader_(shader) {}
+  Flattener(Shader& shader, Context& context) : Rebuilder(shader.body, context.workspace), shader_(shader) {}
 
   /// Returns whether there is anything to flatten.
   bool plan() {

@@ -42,7 +42,7 @@ Rewrite rewrite_of(const Function& function, Value value, const Options& options
 class Intrinsics : public Rebuilder {
  public:
   Intrinsics(Function& function, Context& context)
-      : Rebuilder(function, context.workspace, context.simplifier), options_(context.options) {}
+      : Rebuilder(function, context.workspace), options_(context.options) {}
 
  private:
   Value visit(Value value) override {

@@ -71,8 +71,6 @@ class Propagation {
   std::vector<Value> work_;
 };
 
-}  // namespace
-
 bool has_invariant_output(const Shader& shader) {
   // Outputs are stored outside all constructs, and mostly last.
   for (Value value{shader.body.size() - 1}; value != kNone; value = previous(value)) {
@@ -80,6 +78,8 @@ bool has_invariant_output(const Shader& shader) {
   }
   return false;
 }
+
+}  // namespace
 
 bool propagate_invariance(Shader& shader, Context&) {
   if (!has_invariant_output(shader)) return false;

@@ -15,8 +15,6 @@ struct Options {
 struct Context {
   ir::Workspace& workspace;
   Options options;
-  /// Applied by every rebuild once invariance is known: `simplify`, or null where `algebraic` is disabled.
-  ir::Simplifier simplifier = nullptr;
   /// Set unless `scalarize-phis` is disabled: `variables-to-ssa` then makes scalar phis at once, which saves a walk.
   bool scalar_phis = false;
 };
@@ -27,7 +25,6 @@ struct Context {
 bool variables_to_ssa(ir::Shader& shader, Context& context);
 /// A lowering: makes exact all that an invariant output depends on.
 bool propagate_invariance(ir::Shader& shader, Context& context);
-bool has_invariant_output(const ir::Shader& shader);
 bool scalarize_phis(ir::Shader& shader, Context& context);
 bool loop_last_continue(ir::Shader& shader, Context& context);
 bool unroll(ir::Shader& shader, Context& context);

@@ -42,7 +42,7 @@ class Splitter : public Rebuilder {
 bool scalarize_phis(Shader& shader, Context& context) {
   for (Value value : shader.body.all()) {
     if (shader.body.op(value) != Op::Phi || !shader.body.type(value).is_vector()) continue;
-    Splitter(shader.body, context.workspace, context.simplifier).run();
+    Splitter(shader.body, context.workspace).run();
     return true;
   }
   return false;

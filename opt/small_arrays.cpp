@@ -103,7 +103,7 @@ void lay_out_tables(std::vector<Array>& arrays, std::vector<uint32_t>& data) {
 class Rewriter : public Rebuilder {
  public:
   Rewriter(Function& function, Context& context, const std::vector<Array>& arrays)
-      : Rebuilder(function, context.workspace, context.simplifier), arrays_(arrays) {}
+      : Rebuilder(function, context.workspace), arrays_(arrays) {}
 
  private:
   Value visit(Value value) override {

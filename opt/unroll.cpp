@@ -13,10 +13,17 @@ namespace {
 
 using namespace ir;
 
+/// Of all rewrite rules, only this one can end a loop: as in `i < 4 && more`.
+Value fold_logic(Builder& builder, const Proposal& proposal) {
+  if (proposal.args.size() != 2 || !builder.function().is_constant(proposal.args[1])) return kNone;
+  const Value constant = proposal.args[1];
+  return settles(proposal.op, proposal.type, builder.function()[constant].imm) ? constant : kNone;
+}
+
 class Unroller : public Rebuilder {
  public:
   Unroller(Function& function, Context& context)
-      : Rebuilder(function, context.workspace, context.simplifier), plan_(old, live, context.simplifier != nullptr) {}
+      : Rebuilder(function, context.workspace, fold_logic), plan_(old, live) {}
 
   [[nodiscard]] bool has_work() const { return plan_.has_work(); }
 

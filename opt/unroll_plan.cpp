@@ -27,8 +27,7 @@ constexpr uint32_t kBranchSize = 3;
 
 }  // namespace
 
-UnrollPlan::UnrollPlan(const Function& function, const Liveness& live, bool simplifies)
-    : function_(function), live_(live), simplifies_(simplifies) {
+UnrollPlan::UnrollPlan(const Function& function, const Liveness& live) : function_(function), live_(live) {
   facts_.reset(function.size());
   for (Value value : function.all()) {
     if (function.is_constant(value)) facts_[value] = {.bits = function[value].imm, .known = true};
@@ -76,14 +75,13 @@ void UnrollPlan::run_instruction(Value value) {
 
 bool UnrollPlan::fold(Value value) {
   const Inst& inst = function_[value];
-  const bool is_logic = simplifies_ && inst.type == kBool && (inst.op == Op::And || inst.op == Op::Or);
   std::array<Scalar, 3> operands{};
   bool all_known = true;
   for (uint32_t n = 0; n < inst.arg_count; ++n) {
     const Value arg = function_.arg(value, n);
     operands[n] = {function_.type(arg), facts_[arg].bits};
     all_known &= facts_[arg].known;
-    if (is_logic && facts_[arg].known && facts_[arg].bits == (inst.op == Op::Or ? 1 : 0)) {
+    if (facts_[arg].known && settles(inst.op, inst.type, facts_[arg].bits)) {
       facts_[value].bits = facts_[arg].bits;
       return true;
     }

@@ -12,10 +12,14 @@
 
 namespace kiln::opt {
 
+/// Whether the operation's result is that operand, whatever the other one is.
+inline bool settles(ir::Op op, ir::Type type, uint64_t operand) {
+  return type == ir::kBool && op == (operand != 0 ? ir::Op::Or : ir::Op::And);
+}
+
 class UnrollPlan {
  public:
-  /// `simplifies` says whether the builder will know that `false && x` is false.
-  UnrollPlan(const ir::Function& function, const ir::Liveness& live, bool simplifies);
+  UnrollPlan(const ir::Function& function, const ir::Liveness& live);
 
   [[nodiscard]] bool has_work() const { return has_work_; }
   /// At most how often the body must be copied, or 0 if the loop stays.
@@ -54,7 +58,6 @@ class UnrollPlan {
 
   const ir::Function& function_;
   const ir::Liveness& live_;
-  const bool simplifies_;
   ir::PerValue<Fact> facts_;
   std::vector<Fact> incoming_;
   Tally tally_;

@@ -20,7 +20,7 @@ constexpr uint32_t kMaxRounds = 3;
 class Promotion : public Rebuilder {
  public:
   Promotion(Shader& shader, Context& context)
-      : Rebuilder(shader.body, context.workspace, context.simplifier),
+      : Rebuilder(shader.body, context.workspace),
         shader_(shader),
         plan_(shader, live),
         scalar_phis_(context.scalar_phis) {}

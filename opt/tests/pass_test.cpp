@@ -95,7 +95,7 @@ std::string run_passes(std::initializer_list<Pass> passes, std::string_view text
   if (!is_valid(before)) return {};
   ir::Shader shader = before;
   ir::Workspace workspace;
-  Context context{.workspace = workspace, .options = setup.options, .simplifier = setup.simplifier};
+  Context context{.workspace = workspace, .options = setup.options};
   for (Pass pass : passes) {
     const std::string old_text = ir::print(shader);
     if (!pass(shader, context)) {

@@ -22,7 +22,6 @@ enum class Fill : uint8_t {
 
 struct Setup {
   Options options;
-  ir::Simplifier simplifier = nullptr;
   std::vector<Fill> fills{Fill::SmallIntegers, Fill::Floats, Fill::AnyBits};
 };
 

@@ -197,14 +197,14 @@ class Generator {
 TEST(RandomPrograms, KeepTheirMeaningThroughEveryPass) {
   const char* wanted = std::getenv("KILN_RANDOM_PROGRAMS");
   const int programs = wanted != nullptr ? std::atoi(wanted) : 200;
-  const std::array passes{variables_to_ssa, scalarize_phis, loop_last_continue, unroll,
-                          variables_to_ssa, small_arrays,   if_to_select,       dead_code};
+  const std::array passes{variables_to_ssa, scalarize_phis, loop_last_continue, unroll,   variables_to_ssa,
+                          small_arrays,     if_to_select,   algebraic,          dead_code};
   std::array<int, passes.size()> fired{};
   ir::Workspace workspace;
   for (int seed = 0; seed < programs; ++seed) {
     ir::Shader shader = ir::parse(Generator(seed).program());
     ASSERT_EQ(ir::validate(shader), std::nullopt) << ir::print(shader);
-    Context context{.workspace = workspace, .simplifier = seed % 2 == 0 ? simplify : nullptr, .scalar_phis = seed % 3 == 0};
+    Context context{.workspace = workspace, .scalar_phis = seed % 2 == 0};
     for (size_t n = 0; n < passes.size(); ++n) {
       const ir::Shader before = shader;
       if (!passes[n](shader, context)) continue;

@@ -21,7 +21,7 @@ struct Loop {
     const std::string text = "variable 0 32 64\nloop @outer hint=" + hint + " {\n%i = phi " + first +
                              ", %next\n%sum = phi %a, %x\n%done = " + test + "\nif %done {\nbreak\n}\n" + body +
                              "\n%next = " + step + "\n}\n%out = phi " + exits;
-    return run_pass(unroll, fragment(text), {.simplifier = simplify, .fills = {Fill::SmallIntegers}});
+    return run_pass(unroll, fragment(text), {.fills = {Fill::SmallIntegers}});
   }
 };
 
