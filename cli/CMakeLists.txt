@@ -1,6 +1,5 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(SPIRV-Headers REQUIRED)
 find_package(Vulkan REQUIRED)
 
 # State files name formats as Vulkan's header does.
@@ -10,10 +9,10 @@ list(JOIN formats "\n" formats)
 file(CONFIGURE OUTPUT format_names.inc CONTENT "${formats}\n")
 
 kiln_library(kiln_cli
-  SOURCES arguments.cpp build.cpp files.cpp job.cpp json.cpp load.cpp module_outline.cpp process.cpp shader_file.cpp
+  SOURCES arguments.cpp build.cpp files.cpp job.cpp json.cpp load.cpp process.cpp shader_file.cpp
           specialization.cpp state_file.cpp statistics.cpp status.cpp worker.cpp
-  LINK kiln_core kiln_frontend)
-target_link_libraries(kiln_cli PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json SPIRV-Headers::SPIRV-Headers)
+  LINK kiln_core kiln_frontend kiln_spirv_in)
+target_link_libraries(kiln_cli PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_include_directories(kiln_cli PRIVATE ${PROJECT_BINARY_DIR})
 # These two libraries are slow to optimise, and little of the program's time is theirs.
 set_source_files_properties(arguments.cpp json.cpp PROPERTIES COMPILE_OPTIONS -O1)

@@ -6,11 +6,13 @@
 
 #include "api/spelling.h"
 #include "cli/files.h"
-#include "cli/module_outline.h"
 #include "frontend/source.h"
+#include "spirv_in/translator.h"
 
 namespace kiln::cli {
 namespace {
+
+using spirv_in::EntryPoint;
 
 /// The stage of a `#pragma shader_stage(fragment)` line.
 std::optional<Stage> stage_of_pragma(std::string_view text) {
@@ -23,30 +25,30 @@ std::optional<Stage> stage_of_pragma(std::string_view text) {
   return std::nullopt;
 }
 
+std::string describe(std::span<const EntryPoint> entries) {
+  std::string list;
+  for (const EntryPoint& entry : entries) {
+    list += fmt::format("{}'{}' ({})", list.empty() ? "" : ", ", entry.name, stage_name(entry.stage));
+  }
+  return list.empty() ? "none" : list;
+}
+
 /// The entry points that fit the stage and the name, of which either may be absent. No two have the same stage.
 std::vector<EntryPoint> choose_entry_points(const frontend::Words& words, std::optional<Stage> stage,
-                                            const std::string& entry_name, const std::string& file) {
-  const std::vector<EntryPoint> all = outline(words).entry_points;
-  if (all.empty()) frontend::fail({file}, "the module has no entry point, or is damaged before its first");
-  const auto refuse = [&](std::string_view cause) {
-    std::string list;
-    for (const EntryPoint& entry : all) {
-      list += fmt::format("{}'{}' ({})", list.empty() ? "" : ", ", entry.name,
-                          entry.stage ? stage_name(*entry.stage) : "a stage that is not supported");
-    }
-    frontend::fail({file}, fmt::format("{}; the module has {}", cause, list));
-  };
-
+                                            const std::string& name) {
+  const std::vector<EntryPoint> all = spirv_in::list_entry_points(words);
   std::vector<EntryPoint> chosen;
   for (const EntryPoint& entry : all) {
-    if ((stage && entry.stage != stage) || (!entry_name.empty() && entry.name != entry_name)) continue;
-    if (!entry.stage) refuse("mesh, task, ray tracing and OpenCL stages are not supported");
-    if (std::ranges::count(chosen, entry.stage, &EntryPoint::stage) != 0) refuse("choose an entry point with --entry");
+    if ((stage && entry.stage != stage) || (!name.empty() && entry.name != name)) continue;
+    if (std::ranges::count(chosen, entry.stage, &EntryPoint::stage) != 0) {
+      bad_input("choose an entry point with --entry; the module has " + describe(all));
+    }
     chosen.push_back(entry);
   }
   if (chosen.empty()) {
-    refuse(fmt::format("there is no {}entry point{}", stage ? fmt::format("{} ", stage_name(*stage)) : "",
-                       entry_name.empty() ? "" : fmt::format(" '{}'", entry_name)));
+    bad_input(fmt::format("there is no {}entry point{}; the module has {}",
+                          stage ? fmt::format("{} ", stage_name(*stage)) : "",
+                          name.empty() ? "" : fmt::format(" '{}'", name), describe(all)));
   }
   return chosen;
 }
@@ -59,12 +61,12 @@ class Loader {
     const std::string name = input_name(file.path);
     if (!file.unsupported.empty()) frontend::fail({name}, fmt::format("{} is not supported", file.unsupported));
     const frontend::Words& words = result_.modules.emplace_back(translate(file, name, stage));
-    for (EntryPoint& entry : choose_entry_points(words, stage, arguments_.entry_point, name)) {
-      result_.stages.push_back({.stage = *entry.stage,
-                                .spirv = words,
-                                .entry_point = std::move(entry.name),
-                                .specializations = arguments_.specializations,
-                                .name = name});
+    api::StageInput input{.spirv = words, .specializations = arguments_.specializations, .name = name};
+    for (const EntryPoint& entry :
+         api::in_stage(input, [&] { return choose_entry_points(words, stage, arguments_.entry_point); })) {
+      input.stage = entry.stage;
+      input.entry_point = entry.name;
+      result_.stages.push_back(input);
     }
   }
 

@@ -7,7 +7,6 @@
 
 #include "api/listing.h"
 #include "cli/files.h"
-#include "cli/module_outline.h"
 #include "cli/process.h"
 #include "isa/object/elf.h"
 
@@ -18,14 +17,6 @@ uint64_t thread_cpu_nanoseconds() {
   timespec time{};
   clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
   return static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + static_cast<uint64_t>(time.tv_nsec);
-}
-
-std::vector<uint32_t> specialization_ids(const LoadedPipeline& loaded) {
-  std::vector<uint32_t> ids;
-  for (const frontend::Words& words : loaded.modules) {
-    std::ranges::copy(outline(words).specialization_ids, std::back_inserter(ids));
-  }
-  return ids;
 }
 
 }  // namespace
@@ -51,7 +42,6 @@ JobResult Worker::run(const Job& job) {
     return result;
   }
   result.diagnostics = loaded.warnings;
-  if (!arguments_.specializations.empty()) result.specialization_ids = specialization_ids(loaded);
 
   for (Outcome& outcome : result.outcomes) {
     try {
@@ -70,6 +60,8 @@ void Worker::build(const LoadedPipeline& loaded, Outcome& outcome, JobResult& re
   const object::Pipeline pipeline = compiler_.compile(loaded.stages, state_, options);
   object::write_elf(pipeline, elf_);
   outcome.compile_nanoseconds = thread_cpu_nanoseconds() - start;
+  for (const auto& constant : pipeline.reflection.specialization_constants)
+    result.specialization_ids.push_back(constant.id);
 
   const std::string output = arguments_.command == Command::Bake
                                  ? fmt::format("{}/{}/{}.elf", arguments_.output, outcome.target, outcome.pipeline)

@@ -27,7 +27,7 @@ struct JobResult {
   std::string diagnostics;
   std::string make_rules;
   std::vector<PassTime> pass_times;
-  std::vector<uint32_t> specialization_ids;  // Those of its shaders, if --spec was given.
+  std::vector<uint32_t> specialization_ids;  // Those that its shaders declare.
 };
 
 class Worker {
