@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 
+#include <atomic>
 #include <cstdlib>
 
 namespace kiln::aco {
@@ -261,7 +262,9 @@ RadvOutput compile_with_radv(const vk::PipelineSource& source) {
   const VkPipelineCache cache = RADV_MAKE(objects, PipelineCache, {VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO});
   const VkPipeline pipeline =
       source.graphics ? make_graphics(cache, layout, stages, *source.graphics) : make_compute(cache, layout, stages[0]);
-  objects.own(pipeline, RADV(vkDestroyPipeline));
+  // RADV frees its code arena with the last pipeline, and the stub runs out of memory after some hundred new ones.
+  static std::atomic_flag first_is_kept;
+  if (first_is_kept.test_and_set()) objects.own(pipeline, RADV(vkDestroyPipeline));
   output.cache = cache_data(cache);
   output.commands = record_use(objects, pipeline, source.graphics != nullptr);
   return output;
