@@ -11,15 +11,6 @@ void Coherence::reset() {
   recent_ = nullptr;
 }
 
-Coherence::Page& Coherence::page(uint64_t address) {
-  const uint64_t number = (address & kAddressMask) / kPageBytes;
-  if (!recent_ || number != recent_number_) {
-    recent_ = &pages_[number];
-    recent_number_ = number;
-  }
-  return *recent_;
-}
-
 void Coherence::vector_store(const Wave& wave, uint64_t address, uint32_t sequence, bool changes_value) {
   Page& written = page(address);
   written.writes.resize(kPageBytes / 4);
@@ -29,11 +20,7 @@ void Coherence::vector_store(const Wave& wave, uint64_t address, uint32_t sequen
   write = {tick(), wave.group.launched_at, {sequence, static_cast<uint8_t>(wave.index)}, outdates_cache};
 }
 
-void Coherence::vector_load(const Wave& wave, uint64_t address, Bypass bypass) {
-  Page& read = page(address);
-  read.cached[address % kPageBytes / kLineBytes] = true;
-  if (read.writes.empty()) return;
-  const Write& write = read.writes[address % kPageBytes / 4];
+void Coherence::check_visible(const Wave& wave, const Write& write, Bypass bypass) {
   const bool stale_in_l0 = write.outdates_cache && !bypass.l0 && wave.sharing.l0_invalidated < write.time;
   const bool stale_in_l1 = write.outdates_cache && !bypass.l1 && wave.sharing.l1_invalidated < write.time;
 

@@ -7,6 +7,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "sim/memory.h"
+
 namespace kiln::sim {
 
 class Wave;
@@ -30,7 +32,11 @@ class Coherence {
   uint64_t tick() { return ++clock_; }
 
   void vector_store(const Wave& wave, uint64_t address, uint32_t sequence, bool changes_value);
-  void vector_load(const Wave& wave, uint64_t address, Bypass bypass);
+  void vector_load(const Wave& wave, uint64_t address, Bypass bypass) {
+    Page& read = page(address);
+    read.cached[address % kPageBytes / kLineBytes] = true;
+    if (!read.writes.empty()) check_visible(wave, read.writes[address % kPageBytes / 4], bypass);
+  }
   void scalar_load(uint64_t address);
 
  private:
@@ -47,7 +53,12 @@ class Coherence {
     std::array<bool, kPageBytes / kLineBytes> cached{};
   };
 
-  Page& page(uint64_t address);
+  Page& page(uint64_t address) {
+    const uint64_t number = (address & kAddressMask) / kPageBytes;
+    if (!recent_ || number != recent_number_) recent_ = &pages_[recent_number_ = number];
+    return *recent_;
+  }
+  static void check_visible(const Wave& wave, const Write& write, Bypass bypass);
 
   std::unordered_map<uint64_t, Page> pages_;
   uint64_t recent_number_ = 0;

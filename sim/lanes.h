@@ -78,7 +78,7 @@ struct Row {
   }
   void set(unsigned lane, Word word) {
     values[lane] = word.value;
-    set_undefined_bits(lane, word.undefined);
+    if (word.undefined != 0 || (undefined >> lane & 1)) set_undefined_bits(lane, word.undefined);
   }
   void set_undefined_bits(unsigned lane, uint32_t bits) {
     undefined_bits[lane] = bits;

@@ -14,9 +14,11 @@ class TrackedBytes {
   uint32_t size() const { return static_cast<uint32_t>(words_.size() * 4); }
 
   // An access has 1, 2 or 4 bytes, is aligned to that, and lies below size().
-  Word read(uint32_t address, unsigned bytes = 4) const { return field(address, bytes).extract(words_[address / 4]); }
+  Word read(uint32_t address, unsigned bytes = 4) const {
+    return bytes == 4 ? words_[address / 4] : field(address, bytes).extract(words_[address / 4]);
+  }
   void write(uint32_t address, Word data, unsigned bytes = 4) {
-    words_[address / 4] = field(address, bytes).insert(words_[address / 4], data);
+    words_[address / 4] = bytes == 4 ? data : field(address, bytes).insert(words_[address / 4], data);
   }
 
  private:

@@ -55,13 +55,16 @@ Float fraction(Float value, Float below_one) {
   return result > below_one ? below_one : result;
 }
 
+// From -0.5 to 0.5.
+double part_of_turn(double turns) { return turns - std::floor(turns + 0.5); }
+
 // Folded onto the first quarter turn, so that zeros come out exact.
 double sine_of_turns(double turns) {
-  const double part = std::remainder(turns, 1.0);
+  const double part = part_of_turn(turns);
   if (part == 0) return turns == 0 ? turns : 0;
   return std::sin(2 * std::numbers::pi * (std::abs(part) <= 0.25 ? part : std::copysign(0.5, part) - part));
 }
-double cosine_of_turns(double turns) { return sine_of_turns(0.25 - std::abs(std::remainder(turns, 1.0))); }
+double cosine_of_turns(double turns) { return sine_of_turns(0.25 - std::abs(part_of_turn(turns))); }
 
 float flush(float value) { return std::bit_cast<float>(kernel::flush(std::bit_cast<u32>(value), false)); }
 float legacy_fma(float a, float b, float c) { return a == 0 || b == 0 ? 0.0f + c : std::fma(a, b, c); }
@@ -199,13 +202,14 @@ void modify(const KernelArguments& arguments) {
   constexpr auto function = [](auto value, u32 modifiers, FloatMode mode) {
     using Float = decltype(value);
     const u32 omod = modifiers & 3;
-    const Float scaled = omod == 0 ? value
-                                   : value * (omod == 1   ? Float{2}
-                                              : omod == 2 ? Float{4}
-                                                          : Float{0.5}) +
-                                         Float{0};
-    const Float clamped = scaled > 1 ? 1 : scaled > 0 || (scaled != scaled && !mode.dx10_clamp()) ? scaled : 0;
-    return modifiers & 4 ? clamped : scaled;
+    const Float factor = static_cast<Float>(0x1842 >> 4 * omod & 15) / 2;  // 1, 2, 4, 0.5
+    constexpr Float kInfinity = std::numeric_limits<Float>::infinity();
+    const bool clamps = modifiers & 4;
+    // Adding +0 turns -0 into +0, and adding -0 changes nothing.
+    const Float scaled = value * factor + (modifiers != 0 ? Float{0} : -Float{0});
+    const Float low = clamps ? 0 : -kInfinity, high = clamps ? 1 : kInfinity;
+    const Float raised = (scaled < low) | (clamps & mode.dx10_clamp() & (scaled != scaled)) ? low : scaled;
+    return raised > high ? high : raised;
   };
   kernel::Loop<decltype(function), Type(Type, Condition, Mode)>::run(arguments);
 }

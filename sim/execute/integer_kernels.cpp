@@ -139,8 +139,8 @@ void add_products(KernelTable& t) {
 }
 
 void add_choices(KernelTable& t) {
-  t.add<u32(u32)>("mov_b32 permlane16_b32 permlanex16_b32 interp_mov_f32", [](u32 a) { return a; }, kBitwise);
-  t.add<u32(u32, u32, u32)>("cndmask_b32", [](u32 a, u32 b, u32 c) { return c ? b : a; }, kBitwise);
+  t.add<u32(u32)>("mov_b32 permlane16_b32 permlanex16_b32 interp_mov_f32", [](u32 a) { return a; }, kSelect);
+  t.add<u32(u32, u32, u32)>("cndmask_b32", [](u32 a, u32 b, u32 c) { return c ? b : a; }, kSelect);
   t.add_family<2, u16, i16, u32, i32>("min_ pk_min_", [](auto a, auto b) { return a < b ? a : b; });
   t.add_family<2, u16, i16, u32, i32>("max_ pk_max_", [](auto a, auto b) { return a > b ? a : b; });
   t.add_family<3, u16, i16, u32, i32>("min3_", [](auto a, auto b, auto c) { return std::min(std::min(a, b), c); });

@@ -18,7 +18,9 @@ constexpr std::string_view kConditionNames[] = {"f", "lt",  "eq",  "le",  "gt", 
 template <class Type>
 void add_comparisons(KernelTable& table) {
   constexpr auto compare = [](auto a, auto b, uint32_t relations) {
-    const uint32_t relation = a < b ? kLess : a == b ? kEqual : a > b ? kGreater : kUnordered;
+    const uint32_t less = a<b, equal = a == b, greater = a> b;
+    const uint32_t relation =
+        less * kLess | equal * kEqual | greater * kGreater | (1 ^ (less | equal | greater)) * kUnordered;
     return (relation & relations) != 0;
   };
   auto add = [&](std::string_view name, uint8_t relations) {

@@ -33,7 +33,9 @@ template <class Bits>
 Bits flush(Bits bits, bool keep) {
   constexpr Bits kSign = Bits{1} << (8 * sizeof(Bits) - 1);
   constexpr auto kExponent = static_cast<Bits>(sizeof(Bits) == 4 ? 0x7f800000 : 0x7ff0000000000000);
-  return (bits & kExponent) == 0 ? bits & (keep ? ~Bits{0} : kSign) : bits;
+  // Masks, not branches, so that the loop around it vectorises.
+  const Bits is_normal = Bits{0} - ((bits & kExponent) != 0);
+  return bits & (kSign | (Bits{0} - keep) | is_normal);
 }
 
 template <class Type>
@@ -61,7 +63,7 @@ auto load(const KernelArguments& arguments, size_t source, size_t lane) {
 
 struct Bits {
   uint64_t value = 0;
-  bool mask = false;
+  uint32_t mask = 0;
 };
 
 template <class Type>
@@ -111,8 +113,9 @@ struct Loop;
 template <class Function, class Output, class... Inputs>
 struct Loop<Function, Output(Inputs...)> {
   template <size_t... Index>
-  static void run_half(const KernelArguments arguments, size_t first, uint32_t* __restrict low,
-                       uint32_t* __restrict high, uint32_t* __restrict mask, std::index_sequence<Index...>) {
+  [[gnu::flatten]] static void run_half(const KernelArguments arguments, size_t first, uint32_t* __restrict low,
+                                        uint32_t* __restrict high, uint32_t* __restrict mask,
+                                        std::index_sequence<Index...>) {
     for (size_t i = 0; i < kLanesPerHalf; ++i) {
       const size_t lane = first + i;
       const Bits bits = Result<Output>::pack(Function{}(load<Inputs>(arguments, Index, lane)...), arguments.mode);

@@ -25,6 +25,30 @@ void deliver_with_status(Wave& wave, const Step& step) {
   deliver_results(wave, step);
 }
 
+// Whole dwords, the usual case, get a loop of their own.
+template <bool kWholeDwords, class Addressing>
+[[gnu::flatten]] void transfer(Wave& wave, const Step& step, MemoryPort& port, const Addressing addressing) {
+  const Access access = kWholeDwords ? Access{.dwords = step.access.dwords} : step.access;
+  for (unsigned dword = 0; dword < access.dwords; ++dword) {
+    auto address_of = [&](unsigned lane) { return addressing.address(lane, 4 * dword, access.bytes); };
+    if (step.op->has(enc::kStore)) {
+      const Row& data = data_rows(wave, step)[dword];
+      for_each_lane(wave.exec(), [&](unsigned lane) {
+        if (const auto address = address_of(lane))
+          port.store(lane, *address, access.bytes, access.from_register(data.get(lane)));
+      });
+      continue;
+    }
+    const Row& old = wave.vgprs[step.instruction.dst[0].vgpr_index()];
+    Row& result = wave.group.shader.workspace->results[dword];
+    result.set_undefined_lanes(0);
+    for_each_lane(wave.exec(), [&](unsigned lane) {
+      const auto address = address_of(lane);
+      result.set(lane, access.to_register(address ? port.load(*address, access.bytes) : Word{}, old.get(lane)));
+    });
+  }
+}
+
 // With no active lane nothing is addressed, so the descriptor and addresses may be anything.
 template <class Addressing, Event kLoad = Event::VectorLoad, Event kStore = Event::VectorStore>
 void access_raw(Wave& wave, Step& step) {
@@ -32,22 +56,13 @@ void access_raw(Wave& wave, Step& step) {
   if (wave.exec() == 0) return deliver_results(wave, step);
   const Addressing addressing(wave, step.instruction);
   const Access& access = step.access;
-  Row* results = wave.group.shader.workspace->results.data();
-  const bool loads = step.op->has(enc::kLoad);
-  const Row* rows = loads ? &wave.vgprs[step.instruction.dst[0].vgpr_index()] : data_rows(wave, step);
-  for_each_lane(wave.exec(), [&](unsigned lane) {
-    if (access.atomic != Atomic::None)
-      return port.atomic(lane, addressing.address(lane, 0, 4 * access.dwords), rows, access.dwords);
-    for (unsigned dword = 0; dword < access.dwords; ++dword) {
-      const std::optional<uint64_t> address = addressing.address(lane, 4 * dword, access.bytes);
-      if (loads) {
-        results[dword].set(lane,
-                           access.to_register(address ? port.load(*address, access.bytes) : Word{}, rows->get(lane)));
-      } else if (address) {
-        port.store(lane, *address, access.bytes, access.from_register(rows[dword].get(lane)));
-      }
-    }
-  });
+  if (access.atomic == Atomic::None) {
+    access.bytes == 4 ? transfer<true>(wave, step, port, addressing) : transfer<false>(wave, step, port, addressing);
+  } else {
+    for_each_lane(wave.exec(), [&](unsigned lane) {
+      port.atomic(lane, addressing.address(lane, 0, 4 * access.dwords), data_rows(wave, step), access.dwords);
+    });
+  }
   deliver_with_status(wave, step);
 }
 

@@ -11,52 +11,26 @@ namespace {
 
 constexpr unsigned kWaitStatesAfterFloatAtomic = 3;
 
-void check_alignment(uint64_t address, unsigned bytes) {
-  if (address & (bytes - 1))
-    throw Fault(fmt::format("address {:#x} is misaligned for {} bytes", address & kAddressMask, bytes));
-}
-
-template <class Value>
-std::span<uint8_t> bytes_of(Value& value, size_t count) {
-  return {reinterpret_cast<uint8_t*>(&value), count};
-}
-
 }  // namespace
 
-MemoryPort::MemoryPort(Wave& wave, const Step& step, Event load_event, Event store_event) : wave_(wave), step_(step) {
+MemoryPort::MemoryPort(Wave& wave, const Step& step, Event load_event, Event store_event)
+    : wave_(wave), step_(step), scratch_base_(kScratchRing + wave.scratch_offset()) {
   if (step.op->has(enc::kStore | enc::kAtomic)) require_defined(wave.read_mask(enc::kExec), "which lanes write memory");
   wave.waits.issue(step.loads.count > 0 ? load_event : store_event, step.loads, wave.exec());
   if (step.access.atomic >= Atomic::FloatCompareSwap)
     wave.history.denorm_mode_allowed_at = wave.executed + 1 + kWaitStatesAfterFloatAtomic;
 }
 
-std::optional<uint32_t> MemoryPort::scratch_offset(uint64_t address, unsigned bytes) const {
-  check_alignment(address, bytes);
-  const uint64_t in_ring = (address & kAddressMask) - kScratchRing;
-  if (in_ring >= kScratchRingBytes) return std::nullopt;
-  const uint64_t offset = in_ring - wave_.scratch_offset();
-  if (offset >= wave_.scratch.size())
-    throw Fault(fmt::format("the address lies outside the wave's {} bytes of scratch", wave_.scratch.size()));
-  return static_cast<uint32_t>(offset);
+void MemoryPort::fail_alignment(uint64_t address, unsigned bytes) {
+  throw Fault(fmt::format("address {:#x} is misaligned for {} bytes", address & kAddressMask, bytes));
 }
 
-Word MemoryPort::load(uint64_t address, unsigned bytes) {
-  if (const auto offset = scratch_offset(address, bytes)) return wave_.scratch.read(*offset, bytes);
-  Word word;
-  load_texel(address, bytes_of(word.value, bytes));
-  return word;
+void MemoryPort::fail_scratch() const {
+  throw Fault(fmt::format("the address lies outside the wave's {} bytes of scratch", wave_.scratch.size()));
 }
 
-void MemoryPort::store(unsigned lane, uint64_t address, unsigned bytes, Word word) {
-  if (const auto offset = scratch_offset(address, bytes)) return wave_.scratch.write(*offset, word, bytes);
-  if (word.undefined) wave_.gpu.report_undefined_output(fmt::format("memory from lane {}", lane));
-  store_texel(lane, address, bytes_of(word.value, bytes));
-}
-
-void MemoryPort::load_texel(uint64_t address, std::span<uint8_t> bytes) {
-  std::memcpy(bytes.data(), wave_.gpu.memory.at(address, bytes.size()), bytes.size());
-  if (step_.op->has(enc::kSampler)) return;
-  wave_.gpu.coherence.vector_load(wave_, address, {step_.instruction.memory.glc, step_.instruction.memory.dlc});
+void MemoryPort::report_undefined(unsigned lane) {
+  wave_.gpu.report_undefined_output(fmt::format("memory from lane {}", lane));
 }
 
 void MemoryPort::store_texel(unsigned lane, uint64_t address, std::span<const uint8_t> bytes) {
@@ -76,8 +50,7 @@ void MemoryPort::atomic(unsigned lane, std::optional<uint64_t> address, const Ro
     const Atomic kind = step_.access.atomic;
     const WideWord operand = read_rows(data, dwords, lane);
     const WideWord expected = takes_two_operands(kind) ? read_rows(data + dwords, dwords, lane) : WideWord{};
-    if (operand.undefined | expected.undefined)
-      wave_.gpu.report_undefined_output(fmt::format("memory from lane {}", lane));
+    if (operand.undefined | expected.undefined) report_undefined(lane);
     check_alignment(*address, 4 * dwords);
     std::memcpy(&old, wave_.gpu.memory.at(*address, 4 * dwords), 4 * dwords);
     uint64_t updated = apply_atomic(kind, dwords, old, operand.value, expected.value);

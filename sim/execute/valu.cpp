@@ -40,7 +40,7 @@ LaneMask gather_mask(const Row& row) {
 }
 
 // `to` may be `from`.
-void apply_modifiers(const SourcePlan& plan, const Row& from, LaneMask lanes, Row& to) {
+[[gnu::noinline]] void apply_modifiers(const SourcePlan& plan, const Row& from, LaneMask lanes, Row& to) {
   const BitField field = plan.field;
   const uint32_t kept = ~plan.cleared, flipped = plan.flipped;
   std::array<uint32_t, kMaxLanes> values = from.values;
@@ -144,12 +144,14 @@ class Evaluation {
   }
 
   // The results start wholly undefined in these lanes; finds the bits that are not.
-  void refine(LaneMask lanes, Row* results) {
+  [[gnu::noinline]] void refine(LaneMask lanes, Row* results) {
     for (unsigned i = 0; i < plan_.source_count; ++i) {
       if (plan_.spread.controls >> i & 1) lanes &= ~undefined_lanes(i);
     }
+    if (plan_.spread.rule == Spread::Rule::Select) lanes = refine_select(lanes, results[kLowRow]);
+    if (lanes == 0) return;
     std::array<uint64_t, kMaxLanes> varying{};
-    if (plan_.spread.rule == Spread::Rule::Probe) probe(lanes, results, varying);
+    if (plan_.spread.rule >= Spread::Rule::Select) probe(lanes, results, varying);
     for_each_lane(lanes, [&](unsigned lane) {
       uint64_t bits = varying[lane];
       if (plan_.spread.rule == Spread::Rule::Halves) {
@@ -160,6 +162,17 @@ class Evaluation {
       for (unsigned dword = 0; dword < plan_.result_dwords; ++dword)
         results[dword].set_undefined_bits(lane, dword_of({bits}, dword).value);
     });
+  }
+
+  // Gives the lanes that are left in doubt.
+  LaneMask refine_select(LaneMask lanes, Row& result) const {
+    const Row& first = *rows_[0][0];
+    if (plan_.source_count == 1) return lanes & first.partly_defined;
+    const Row &second = *rows_[1][0], &choice = *rows_[2][0];
+    const LaneMask takes_second = gather_mask(choice);
+    const LaneMask in_doubt = lanes & (first.partly_defined | second.partly_defined | choice.undefined);
+    result.undefined &= in_doubt | (first.undefined & ~takes_second) | (second.undefined & takes_second);
+    return in_doubt;
   }
 
   void probe(LaneMask lanes, const Row* results, std::array<uint64_t, kMaxLanes>& varying) {
@@ -213,7 +226,7 @@ void place_in_field(const ValuPlan& plan, const Row& old, LaneMask lanes, Row& r
 
 }  // namespace
 
-void execute_valu(Wave& wave, Step& step) {
+[[gnu::flatten]] void execute_valu(Wave& wave, Step& step) {
   const ValuPlan& plan = step.valu;
   Row* results = wave.group.shader.workspace->results.data();
   Evaluation evaluation(wave, step, wave.exec());
