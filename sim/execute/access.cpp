@@ -24,6 +24,8 @@ constexpr std::pair<std::string_view, Atomic> kAtomicNames[] = {{"fcmpswap", Flo
                                                                 {"wrxchg", Swap},
                                                                 {"add_f", FloatAdd},
                                                                 {"add", Add},
+                                                                {"append", Add},
+                                                                {"consume", Subtract},
                                                                 {"rsub", ReverseSubtract},
                                                                 {"csub", ClampedSubtract},
                                                                 {"sub", Subtract},

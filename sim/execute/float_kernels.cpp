@@ -196,22 +196,30 @@ void add_packing(KernelTable& t) {
 }
 // clang-format on
 
-// Takes omod and clamp as its condition.
 template <class Type>
-void modify(const KernelArguments& arguments) {
-  constexpr auto function = [](auto value, u32 modifiers, FloatMode mode) {
-    using Float = decltype(value);
-    const u32 omod = modifiers & 3;
-    const Float factor = static_cast<Float>(0x1842 >> 4 * omod & 15) / 2;  // 1, 2, 4, 0.5
-    constexpr Float kInfinity = std::numeric_limits<Float>::infinity();
-    const bool clamps = modifiers & 4;
-    // Adding +0 turns -0 into +0, and adding -0 changes nothing.
-    const Float scaled = value * factor + (modifiers != 0 ? Float{0} : -Float{0});
-    const Float low = clamps ? 0 : -kInfinity, high = clamps ? 1 : kInfinity;
-    const Float raised = (scaled < low) | (clamps & mode.dx10_clamp() & (scaled != scaled)) ? low : scaled;
-    return raised > high ? high : raised;
+void modify(KernelArguments arguments, enc::OutputModifier omod, bool clamp) {
+  // Adding 0 turns -0 into +0.
+  constexpr auto scale = [](auto value, u32 doubled_factor) {
+    return value * (static_cast<float>(static_cast<i32>(doubled_factor)) / 2) + 0;
   };
-  kernel::Loop<decltype(function), Type(Type, Condition, Mode)>::run(arguments);
+  constexpr auto clamp_nan_to_zero = [](auto value) { return minimum<decltype(value)>(value > 0 ? value : 0, 1); };
+  constexpr auto clamp_keeping_nan = [](auto value) { return value <= 0 ? 0 : value > 1 ? 1 : value; };
+  std::array<std::array<uint32_t, kMaxLanes>, 2> before;
+  auto apply = [&](Kernel kernel) {
+    for (size_t dword = 0; dword < (std::is_same_v<Type, double> ? 2 : 1); ++dword) {
+      std::copy_n(arguments.results[dword], kMaxLanes, before[dword].begin());
+      arguments.sources[0][dword] = before[dword].data();
+    }
+    kernel(arguments);
+  };
+  const bool ignores_omod = arguments.mode.keeps_output_denormals(std::is_same_v<Type, float>) || arguments.mode.ieee();
+  if (omod != enc::OutputModifier::None && !ignores_omod) {
+    arguments.condition = omod == enc::OutputModifier::Half ? 1 : omod == enc::OutputModifier::Times2 ? 4 : 8;
+    apply(kernel::Loop<decltype(scale), Type(Type, Condition)>::run);
+  }
+  if (!clamp) return;
+  apply(arguments.mode.dx10_clamp() ? kernel::Loop<decltype(clamp_nan_to_zero), Type(Type)>::run
+                                    : kernel::Loop<decltype(clamp_keeping_nan), Type(Type)>::run);
 }
 
 }  // namespace
@@ -224,16 +232,10 @@ void add_float_kernels(KernelTable& table) {
 }
 
 void modify_result(enc::OperandType type, enc::Modifiers modifiers, const KernelArguments& arguments) {
-  std::array<std::array<uint32_t, kMaxLanes>, 2> before;
-  KernelArguments again = arguments;
-  for (size_t dword = 0; dword < before.size(); ++dword) {
-    std::copy_n(arguments.results[dword], kMaxLanes, before[dword].begin());
-    again.sources[0][dword] = before[dword].data();
-  }
-  const bool single = type == enc::OperandType::F32;
-  const bool ignores_omod = arguments.mode.keeps_output_denormals(single) || arguments.mode.ieee();
-  again.condition = (ignores_omod ? 0 : static_cast<u32>(modifiers.omod)) | u32{modifiers.clamp} << 2;
-  (single ? modify<float> : type == enc::OperandType::F64 ? modify<double> : modify<Half>)(again);
+  const auto apply = type == enc::OperandType::F32   ? modify<float>
+                     : type == enc::OperandType::F64 ? modify<double>
+                                                     : modify<Half>;
+  apply(arguments, modifiers.omod, modifiers.clamp);
 }
 
 }  // namespace kiln::sim

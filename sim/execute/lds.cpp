@@ -20,7 +20,8 @@ class LdsPort {
     const uint32_t unit =
         !step.op->has(enc::kTwoOffsets) ? 1 : 4 * step.access.dwords * (mentions(step.op->name, "st64") ? 64 : 1);
     offsets_ = {memory.offset * unit, memory.second_offset * unit};
-    if (!base_) offsets_[0] += require_defined(wave.scalars[enc::code::kM0], "an LDS address") & 0xffff;
+    if (step.op->has(enc::kReadsM0))
+      offsets_[0] += require_defined(wave.scalars[enc::code::kM0], "an LDS address") & 0xffff;
   }
 
   LaneMask lanes() const { return lanes_; }
@@ -131,6 +132,19 @@ void atomic(Wave& wave, Step& step) {
   deliver_results(wave, step);
 }
 
+// ds_append and ds_consume: one atomic for the whole wave, whose operand is the number of active lanes.
+void count_lanes(Wave& wave, Step& step) {
+  const unsigned count = std::popcount(require_defined(wave.read_mask(enc::kExec), "which lanes write LDS"));
+  const LdsPort port(wave, step);
+  const uint32_t address = port.address(0, 0);
+  const Word old = port.read(address);
+  port.write(
+      address,
+      dword_of({apply_atomic(step.access.atomic, 1, old.value, count, 0), lowest_bit_and_above(old.undefined)}, 0));
+  for_each_lane(port.lanes(), [&](unsigned lane) { wave.group.shader.workspace->results[0].set(lane, old); });
+  deliver_results(wave, step);
+}
+
 // Within half a wave64.
 unsigned swizzle_source(uint32_t pattern, unsigned lane) {
   if (pattern >= 0xe000) throw Fault("the FFT swizzle is not simulated");
@@ -170,6 +184,7 @@ void prepare_lds(Step& step) {
                  : step.op->has(enc::kStore)  ? write
                  : step.op->has(enc::kAtomic) ? atomic
                                               : permute;
+  if (step.instruction.opcode == ds_append || step.instruction.opcode == ds_consume) step.execute = count_lanes;
 }
 
 }  // namespace kiln::sim

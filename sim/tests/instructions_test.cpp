@@ -324,6 +324,12 @@ TEST(Memory, AtomicsScratchAndLds) {
                 with({ds_read_b32, {v(2)}, {v(1)}}, {.offset = 512})},
                std::identity());
 
+  expect_lanes({{ds_write_b32, {}, {v(1), v(0)}},
+                with({ds_append, {v(2)}}, {.offset = 20}),
+                {s_mov_b64, {kExec}, {c(7)}},
+                with({ds_consume, {v(2)}}, {.offset = 20})},
+               [](uint32_t lane) { return lane < 3 ? 69 : 5; });
+
   Machine machine;
   machine.config.scratch_bytes = 1024;
   const Program spill = kSetUpScratch + Program{{scratch_store_dwordx2, {}, {kOff, kOff, v(0)}},
