@@ -63,6 +63,7 @@ constexpr VkPhysicalDeviceVulkan13Features kFeatures13 = {
 };
 
 constexpr VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR kExecutables = {.pipelineExecutableInfo = true};
+constexpr VkPhysicalDeviceDepthClampZeroOneFeaturesEXT kDepthClamp = {.depthClampZeroOne = true};
 constexpr VkPhysicalDeviceIndexTypeUint8FeaturesEXT kByteIndices = {.indexTypeUint8 = true};
 constexpr VkPhysicalDevicePrimitiveTopologyListRestartFeaturesEXT kListRestart = {.primitiveTopologyListRestart = true};
 
@@ -174,6 +175,22 @@ constexpr VkPhysicalDeviceVulkan12Properties kProperties12 = {
     .driverInfo = "Runs machine code on a simulator; not a conformant implementation",
     .denormBehaviorIndependence = VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE,
     .roundingModeIndependence = VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE,
+    // Despite their names, these limits count the descriptors of every set.
+    .maxPerStageDescriptorUpdateAfterBindSamplers = kMaxDescriptors,
+    .maxPerStageDescriptorUpdateAfterBindUniformBuffers = kMaxDescriptors,
+    .maxPerStageDescriptorUpdateAfterBindStorageBuffers = kMaxDescriptors,
+    .maxPerStageDescriptorUpdateAfterBindSampledImages = kMaxDescriptors,
+    .maxPerStageDescriptorUpdateAfterBindStorageImages = kMaxDescriptors,
+    .maxPerStageDescriptorUpdateAfterBindInputAttachments = kMaxDescriptors,
+    .maxPerStageUpdateAfterBindResources = kMaxDescriptors,
+    .maxDescriptorSetUpdateAfterBindSamplers = kMaxDescriptors,
+    .maxDescriptorSetUpdateAfterBindUniformBuffers = kMaxDescriptors,
+    .maxDescriptorSetUpdateAfterBindUniformBuffersDynamic = kLimits.maxDescriptorSetUniformBuffersDynamic,
+    .maxDescriptorSetUpdateAfterBindStorageBuffers = kMaxDescriptors,
+    .maxDescriptorSetUpdateAfterBindStorageBuffersDynamic = kLimits.maxDescriptorSetStorageBuffersDynamic,
+    .maxDescriptorSetUpdateAfterBindSampledImages = kMaxDescriptors,
+    .maxDescriptorSetUpdateAfterBindStorageImages = kMaxDescriptors,
+    .maxDescriptorSetUpdateAfterBindInputAttachments = kMaxDescriptors,
     .supportedDepthResolveModes = VK_RESOLVE_MODE_SAMPLE_ZERO_BIT,
     .supportedStencilResolveModes = VK_RESOLVE_MODE_SAMPLE_ZERO_BIT,
     .independentResolveNone = true,
@@ -243,6 +260,7 @@ constexpr Run kFeatureRuns[] = {
     {KILN_ONE(SHADER_INTEGER_DOT_PRODUCT_FEATURES, kFeatures13, shaderIntegerDotProduct)},
     {KILN_ONE(MAINTENANCE_4_FEATURES, kFeatures13, maintenance4)},
     {KILN_ONE(PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR, kExecutables, pipelineExecutableInfo)},
+    {KILN_ONE(DEPTH_CLAMP_ZERO_ONE_FEATURES_EXT, kDepthClamp, depthClampZeroOne)},
     {KILN_ONE(INDEX_TYPE_UINT8_FEATURES_EXT, kByteIndices, indexTypeUint8)},
     {KILN_RUN(PRIMITIVE_TOPOLOGY_LIST_RESTART_FEATURES_EXT, kListRestart, primitiveTopologyListRestart, primitiveTopologyPatchListRestart)},
 };

@@ -20,6 +20,8 @@ void get_report(VkDevice device, VkSimulationReportKILN* out) { *out = device->g
 Device::Device(PhysicalDevice&, const VkDeviceCreateInfo& info) {
   check_extensions(info);
   check_features(info);
+  for (const std::string_view name : std::span(info.ppEnabledExtensionNames, info.enabledExtensionCount))
+    unrestricted_depth |= name == VK_EXT_DEPTH_RANGE_UNRESTRICTED_EXTENSION_NAME;
   if (const char* text = std::getenv("KILN_OPTIONS")) options = text;
   try {
     compiler = make_compiler(options);

@@ -16,6 +16,7 @@ struct Device : Dispatchable {
 
   Gpu gpu;
   VkQueue_T queue{gpu};
+  bool unrestricted_depth = false;
   std::string options;  // From KILN_OPTIONS.
   std::unique_ptr<Compiler> compiler;
 };

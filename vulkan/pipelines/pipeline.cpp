@@ -96,7 +96,8 @@ VkPipeline create(Device& device, PipelineCache* cache, const VkComputePipelineC
 }
 
 VkPipeline create(Device& device, PipelineCache* cache, const VkGraphicsPipelineCreateInfo& info) {
-  const GraphicsState state = read_graphics_state(info);
+  GraphicsState state = read_graphics_state(info);
+  state.raster.unrestricted_depth = device.unrestricted_depth;
   PipelineSource source = {{}, *info.layout, &state};
   for (const auto& stage : std::span(info.pStages, info.stageCount)) source.shaders.push_back(shader_source(stage));
   return build(device, cache, source, info.flags, info.pNext);
