@@ -22,6 +22,7 @@ void Builder::start(Function& function, uint32_t expected_size, Simplifier simpl
   simplifier_ = simplifier;
   simplifier_depth_ = 0;
   floating_.reset(expected_size / 8);
+  small_words_ = {};
   numbered_.reset(expected_size);
   reachable_ = true;
   depth_ = 0;

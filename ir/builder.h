@@ -53,7 +53,11 @@ class Builder {
     return floating_.intern(*function_, {Op::Const, type, {}, bits & type.mask()});
   }
   Value undef(Type type) { return floating_.intern(*function_, {Op::Undef, type}); }
-  Value word(uint32_t bits) { return constant(k32, bits); }
+  Value word(uint32_t bits) {
+    if (bits >= small_words_.size()) return constant(k32, bits);
+    if (!function_->is_constant(small_words_[bits])) small_words_[bits] = constant(k32, bits);
+    return small_words_[bits];
+  }
   Value number(float value) { return word(std::bit_cast<uint32_t>(value)); }
   Value boolean(bool value) { return constant(kBool, value ? 1 : 0); }
   /// One component is its own vector.
@@ -107,6 +111,7 @@ class Builder {
   Simplifier simplifier_ = nullptr;
   uint32_t simplifier_depth_ = 0;
   ValueTable floating_;
+  std::array<Value, 16> small_words_{};  // Indices and offsets are asked for all the time.
   ValueTable numbered_;
   bool reachable_ = true;
   std::vector<Frame> frames_;

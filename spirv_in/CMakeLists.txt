@@ -21,3 +21,11 @@ kiln_library(kiln_spirv_in
 target_include_directories(kiln_spirv_in PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 # Handlers are small and share one set of headers: as one unit they build faster and inline into each other.
 set_target_properties(kiln_spirv_in PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+
+kiln_test(spirv_in_test
+  SOURCES tests/arithmetic_test.cpp tests/control_flow_test.cpp tests/harness.cpp tests/interface_test.cpp
+          tests/memory_test.cpp tests/refusal_test.cpp
+  LINK kiln_spirv_in kiln_frontend)
+if(KILN_TESTS)
+  set_target_properties(spirv_in_test PROPERTIES UNITY_BUILD ON)
+endif()

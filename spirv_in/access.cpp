@@ -77,6 +77,7 @@ void step_to_element(Context& context, Pointer& pointer, const Type& type, Index
   if (pointer.space == Space::Global && pointer.offset.dynamic != kNone) {
     pointer.selector =
         builder.alu(Op::IAdd, pointer.selector, context.resize(std::exchange(pointer.offset.dynamic, kNone), ir::k64));
+    pointer.granule = 0;
   }
   pointer.type = element.self;
   if (pointer.space == Space::Descriptors && element.kind == TypeKind::Struct) {

@@ -1,4 +1,5 @@
 // SPIR-V's own arithmetic, logic, comparisons and conversions.
+#include <bit>
 #include <limits>
 
 #include "spirv_in/handlers.h"
@@ -11,8 +12,13 @@ using enum spv::Op;
 
 /// Takes the divisor's sign, where the remainder has the dividend's.
 Number signed_modulus(const Scalars& in) {
-  const Number zero = in.x.integer(0);
+  const uint64_t divisor = in.y.is_constant() ? in.y.bits() : 0;
+  const bool is_positive = divisor != 0 && divisor <= in.y.type().mask() >> 1;
+  if (is_positive && std::has_single_bit(divisor)) return in.x(Op::And, in.x.integer(divisor - 1));
   const Number remainder = in.x(Op::IRem, in.y);
+  // As an unsigned number, a negative remainder is larger than its sum with the divisor.
+  if (is_positive) return remainder(Op::UMin, remainder(Op::IAdd, in.y));
+  const Number zero = in.x.integer(0);
   const Number signs_differ = remainder(Op::Xor, in.y)(Op::ILt, zero);
   const Number wraps = signs_differ(Op::And, remainder(Op::INe, zero));
   return choose(wraps, remainder(Op::IAdd, in.y), remainder);

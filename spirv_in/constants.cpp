@@ -78,6 +78,7 @@ void specialized_operation(Context& context, Instruction inst) {
   std::vector<uint32_t> words{((inst.size() - 1) << spv::WordCountShift) | inst[3], inst[1], inst[2]};
   for (uint32_t word : inst.from(4)) words.push_back(word);
   translate_instruction(context, Instruction(words, 0));
+  context.module[inst[2]].derived = true;
 }
 
 constexpr Handling kConstantHandlers[] = {

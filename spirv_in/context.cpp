@@ -12,8 +12,8 @@ void Context::reset(const Input& new_input, ir::Builder& new_builder, ir::Shader
 
   ir::Function body = std::move(shader->body);
   *shader = {.stage = input.stage, .body = std::move(body)};
-  // An instruction of the corpus has about four words, and gives about one of ours that is numbered.
-  builder->start(shader->body, static_cast<uint32_t>(input.words.size() / 4), input.simplifier);
+  // Real shaders give about one numbered value for eight words.
+  builder->start(shader->body, static_cast<uint32_t>(input.words.size() / 8), input.simplifier);
 
   types.reset();
   locals.reset(*builder);

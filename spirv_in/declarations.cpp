@@ -1,4 +1,6 @@
 // The part of a module before its functions, and the choice of the entry point.
+#include <algorithm>
+
 #include "spirv_in/handlers.h"
 #include "spirv_in/names.h"
 
@@ -88,7 +90,7 @@ class DeclarationReader {
     using enum spv::Op;
     const spv::Op op = inst.op();
     if (op >= OpTypeVoid && op <= OpTypeForwardPointer) {
-      context_.types.declare(module_, inst, op == OpTypeArray ? context_.constant(inst[3]) : 0);
+      context_.types.declare(module_, inst, op == OpTypeArray ? array_length(inst[3]) : 0);
       context_.require_features(features_of(context_.type(inst[1])), [] { return "a type of this size"; });
     } else if (op == OpUndef || (op >= OpConstantTrue && op <= OpSpecConstantOp)) {
       translate_instruction(context_, inst);
@@ -96,6 +98,9 @@ class DeclarationReader {
       unsupported("outside a function, the instruction " + name_of(op));
     }
   }
+
+  /// Shaders in use compute a length of 0 for an array that their specialization leaves unused.
+  uint64_t array_length(uint32_t id) { return std::max<uint64_t>(context_.constant(id), module_[id].derived ? 1 : 0); }
 
   void decorate(Instruction inst) {
     const auto decoration = inst.get<spv::Decoration>(2);

@@ -24,9 +24,10 @@ enum class IdKind : uint8_t {
 
 struct Id {
   IdKind kind = IdKind::Undefined;
-  bool exact = false;  // NoContraction.
-  bool used = false;   // By the entry point; for globals and functions.
-  uint32_t type = 0;   // Its index in Types.
+  bool exact = false;    // NoContraction.
+  bool used = false;     // By the entry point; for globals and functions.
+  bool derived = false;  // An OpSpecConstantOp.
+  uint32_t type = 0;     // Its index in Types.
   uint32_t index = 0;
   uint32_t variable = 0;     // Of a phi: the index in Context::pointers of what its edges assign.
   uint32_t annotations = 0;  // The head of its list.

@@ -32,7 +32,8 @@ struct Number {
   [[nodiscard]] Number as_float(ir::Type to) const { return to == type() ? *this : convert(Op::FToF, to); }
   [[nodiscard]] ir::Type type() const { return builder->type(value); }
   [[nodiscard]] bool is_constant() const { return builder->function().is_constant(value); }
-  [[nodiscard]] double as_real() const { return ir::float_from_bits(type(), builder->function()[value].imm); }
+  [[nodiscard]] uint64_t bits() const { return builder->function()[value].imm; }
+  [[nodiscard]] double as_real() const { return ir::float_from_bits(type(), bits()); }
 
   // Constants of this number's size, and a word.
   [[nodiscard]] Number real(double x) const { return integer(ir::float_to_bits(type(), x)); }

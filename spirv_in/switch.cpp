@@ -10,10 +10,6 @@ namespace {
 
 constexpr uint32_t kDefaultCase = 0;
 
-Value either(ir::Builder& builder, Value a, Value b) {
-  return a == kNone ? b : b == kNone ? a : builder.alu(Op::Or, a, b);
-}
-
 }  // namespace
 
 Block* Walker::walk_switch(Block& header, Instruction inst) {
@@ -21,7 +17,8 @@ Block* Walker::walk_switch(Block& header, Instruction inst) {
           "a switch must follow an OpSelectionMerge");
   Block& merge = *merge_of(header);
   open_exit(builder_.begin_scope(), &merge);
-  std::vector<Case> cases = gather_cases(header, inst);
+  Switch choice = gather_cases(header, inst);
+  std::vector<Case>& cases = choice.cases;
   for (uint32_t n = 0; n < cases.size(); ++n) find_fall_through(cases, n, merge);
   for (const Case& each : cases) each.block->case_index = kAbsent;
 
@@ -32,39 +29,46 @@ Block* Walker::walk_switch(Block& header, Instruction inst) {
     for (uint32_t n = first; n != kAbsent; n = cases[n].next, ++chained) {
       if (n == kDefaultCase) default_chain = first;
     }
-    if (default_chain != first) walk_cases(cases, first);
+    if (default_chain != first) walk_cases(choice, first);
   }
   module_.position = header.terminator;
   require(chained == cases.size(), "cases fall through in a circle");
-  walk_cases(cases, default_chain);
+  walk_cases(choice, default_chain);
   end_scope();
   return if_reached(merge);
 }
 
 /// One case for each distinct target, the default first.
-std::vector<Walker::Case> Walker::gather_cases(Block& header, Instruction inst) {
-  const Operand selector = context_.numbers(inst[1]);
-  const ir::Type type = selector.type->scalar;
-  const uint32_t literal_words = type.bits == 64 ? 2 : 1;
+Walker::Switch Walker::gather_cases(Block& header, Instruction inst) {
+  Switch choice{context_.numbers(inst[1])[0]};
+  const uint32_t literal_words = builder_.type(choice.selector) == ir::k64 ? 2 : 1;
   module_.spend(inst.size() * 4);
-  std::vector<Case> cases;
   const auto case_of = [&](uint32_t label) -> Case& {
     Block& block = target(label);
     if (block.case_index == kAbsent) {
-      block.case_index = static_cast<uint32_t>(cases.size());
-      cases.push_back({follow(header, block)});
+      block.case_index = static_cast<uint32_t>(choice.cases.size());
+      choice.cases.push_back({follow(header, block)});
     }
-    return cases[block.case_index];
+    return choice.cases[block.case_index];
   };
   case_of(inst[2]);
   for (uint32_t word = 3; word < inst.size(); word += literal_words + 1) {
-    const uint64_t literal = inst[word] | (literal_words == 2 ? uint64_t{inst[word + 1]} << 32 : 0);
     Case& each = case_of(inst[word + literal_words]);
-    if (&each == &cases[kDefaultCase]) continue;
-    each.selected =
-        either(builder_, each.selected, builder_.alu(Op::IEq, selector[0], builder_.constant(type, literal)));
+    if (&each == &choice.cases[kDefaultCase]) continue;
+    choice.literals.push_back({inst[word] | (literal_words == 2 ? uint64_t{inst[word + 1]} << 32 : 0), each.literals});
+    each.literals = static_cast<uint32_t>(choice.literals.size() - 1);
   }
-  return cases;
+  return choice;
+}
+
+/// Comparisons are made just before their `if`, so that no more than one lane mask is live. `condition` may be kNone.
+Value Walker::or_selected(Value condition, const Switch& choice, const Case& each) {
+  for (uint32_t at = each.literals; at != kAbsent; at = choice.literals[at].next) {
+    const Value literal = builder_.constant(builder_.type(choice.selector), choice.literals[at].value);
+    const Value matches = builder_.alu(Op::IEq, choice.selector, literal);
+    condition = condition == kNone ? matches : builder_.alu(Op::Or, condition, matches);
+  }
+  return condition;
 }
 
 /// A case can only fall through from its outermost level, so nested constructs are stepped over.
@@ -92,18 +96,21 @@ void Walker::find_fall_through(std::vector<Case>& cases, uint32_t from, const Bl
   }
 }
 
-void Walker::walk_cases(std::vector<Case>& cases, uint32_t first) {
+void Walker::walk_cases(const Switch& choice, uint32_t first) {
+  const std::vector<Case>& cases = choice.cases;
   Value entered = kNone;
   bool past_default = false;
   for (uint32_t n = first; n != kAbsent; n = cases[n].next) {
     const Case& each = cases[n];
-    entered = either(builder_, entered, each.selected);
+
     past_default |= n == kDefaultCase;
     if (past_default && each.next == kAbsent) return walk(each.block, {exits_.back().block});
     if (n == kDefaultCase) {
-      Value later = builder_.boolean(false);
-      for (uint32_t k = each.next; k != kAbsent; k = cases[k].next) later = either(builder_, later, cases[k].selected);
+      Value later = kNone;
+      for (uint32_t k = each.next; k != kAbsent; k = cases[k].next) later = or_selected(later, choice, cases[k]);
       entered = builder_.alu(Op::Not, later);
+    } else {
+      entered = or_selected(entered, choice, each);
     }
     const Goal goal{each.next == kAbsent ? nullptr : cases[each.next].block};
     emit_if(

@@ -45,9 +45,18 @@ class Walker {
   };
   struct Case {
     Block* block = nullptr;
-    Value selected = kNone;   // kNone if it has no literal.
-    uint32_t next = kAbsent;  // The case that it falls into.
+    uint32_t literals = kAbsent;  // The head of its list. The default has none.
+    uint32_t next = kAbsent;      // The case that it falls into.
     bool fallen_into = false;
+  };
+  struct Literal {
+    uint64_t value = 0;
+    uint32_t next = kAbsent;
+  };
+  struct Switch {
+    Value selector = kNone;
+    std::vector<Case> cases;
+    std::vector<Literal> literals;
   };
 
   // Each of those that return a block returns the one to go on with, or null.
@@ -97,9 +106,10 @@ class Walker {
 
   // switch.cpp
   Block* walk_switch(Block& header, Instruction inst);
-  std::vector<Case> gather_cases(Block& header, Instruction inst);
+  Switch gather_cases(Block& header, Instruction inst);
+  Value or_selected(Value condition, const Switch& choice, const Case& each);
   void find_fall_through(std::vector<Case>& cases, uint32_t from, const Block& merge);
-  void walk_cases(std::vector<Case>& cases, uint32_t first);
+  void walk_cases(const Switch& choice, uint32_t first);
 
   Context& context_;
   Module& module_;

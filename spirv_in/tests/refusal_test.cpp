@@ -1,0 +1,111 @@
+#include <random>
+
+#include "ir/diagnostic.h"
+#include "spirv_in/tests/harness.h"
+
+namespace kiln::spirv_in::test {
+namespace {
+
+using testing::HasSubstr;
+
+TEST(Refusal, NamesTheCause) {
+  const std::pair<Assembly, const char*> modules[] = {
+      {{.capabilities = "OpCapability Geometry"}, "word 7 (OpCapability): the capability Geometry is not supported"},
+      {{.capabilities = "OpCapability !99999"}, "the capability number 99999 is not supported"},
+      {{.capabilities = "OpExtension \"SPV_KHR_ray_query\""}, "the extension SPV_KHR_ray_query is not supported"},
+      {{.capabilities = "%cl = OpExtInstImport \"OpenCL.std\""}, "the instruction set OpenCL.std is not supported"},
+      {{.body = "OpReturnValue %x", .annotations = "OpExecutionMode %main Xfb"}, "the execution mode Xfb"},
+      {{.body = "OpReturnValue %x", .annotations = "OpMemberDecorate %Data 3 Flat"},
+       "a member that the structure lacks"},
+      {{"OpEmitVertex OpReturnValue %x"}, "the instruction OpEmitVertex is not supported"},
+      {{"%r = OpFunctionCall %uint %f %x  OpReturnValue %r"}, "called recursively"},
+      {{"OpReturnValue %missing"}, "is not a value that is defined here"},
+      {{"OpReturnValue %true"}, "an operand has the wrong type"},
+      {{"OpReturn"}, "the return does not fit"},
+      {{"OpKill"}, "only a fragment shader may discard"},
+      {{"OpBranch %a  %a = OpLabel  OpBranch %a"}, "not structured"},
+      {{"OpBranch %start"}, "a later block of its function"},
+      {{"%r = OpIAdd %uint %x %x"}, "the last block has no terminator"},
+      {{"OpSelectionMerge %m None  OpSwitch %x %m 0 %a 1 %b  %a = OpLabel OpBranch %b  %b = OpLabel OpBranch %a"
+        " %m = OpLabel OpReturnValue %x"},
+       "fall through in a circle"},
+      {{"%u = OpUndef %Huge  OpReturnValue %x", "%many = OpConstant %uint 100000000  %Huge = OpTypeArray %uint %many"},
+       "more than the limit of 1048576 parts"},
+      {{.body = "%r = OpIAdd %uint %x %x  OpLine %file 12 0  %bad = OpFAdd %float %r %r  OpReturnValue %r",
+        .annotations = "%file = OpString \"water.hlsl\""},
+       "water.hlsl:12: word "},
+  };
+  for (auto [pieces, message] : modules) {
+    pieces.valid = false;
+    EXPECT_THAT(refusal(assemble(pieces)), HasSubstr(message));
+  }
+}
+
+TEST(Refusal, FeaturesThatTheBackEndLacks) {
+  const Words module = compute("d[i] = uint(sqrt(double(i)));");
+  ir::Builder builder;
+  ir::Shader shader;
+  EXPECT_THAT(
+      [&] {
+        Translator().translate({.words = module, .features = feature::kAll & ~feature::kFloat64}, builder, shader);
+      },
+      testing::ThrowsMessage<Error>(HasSubstr("the capability Float64 is not supported")));
+  EXPECT_EQ(run(module), Words({0, 1, 1, 1, 2, 2, 2, 2}));
+}
+
+TEST(Refusal, Limits) {
+  EXPECT_THAT(refusal(compute("s[i] = 1;", "shared uint s[20000];")), HasSubstr("shared memory is larger"));
+  std::string nested;
+  std::string doubling = "void f0() { d[0]++; }";
+  for (int n = 0; n < 300; ++n) nested += "if (d[i] > 0) ";
+  for (int n = 1; n < 40; ++n) {
+    const std::string call = "f" + std::to_string(n - 1) + "();";
+    doubling += "void f" + std::to_string(n) + "() {" + call + call + "}";
+  }
+  EXPECT_THAT(refusal(compute(nested + "d[i] = 1;")), HasSubstr("nested deeper than the limit"));
+  EXPECT_THAT(refusal(compute("f39();", doubling)), testing::AnyOf(HasSubstr("too large"), HasSubstr("grows beyond")));
+}
+
+Words varied_module() {
+  return glsl(R"(
+    struct S { mat2 m; uvec3 v[2]; }; layout(binding = 0, row_major) buffer B { S s[]; };
+    layout(binding = 1) uniform sampler2DArrayShadow maps[2]; layout(binding = 2, r32i) uniform iimage2D counts;
+    layout(location = 0) in vec4 list[2]; layout(location = 2) flat in int n; layout(location = 0) out vec4 color;
+    layout(constant_id = 0) const int kCount = 2;
+    float pick(inout S t) { switch (n) { case 0: t.m = inverse(t.m); case 1: return t.m[n].y; default: break; } return 1; }
+    void main() {
+      S local[kCount + 1];
+      for (int k = 0; k < n && gl_FrontFacing; ++k) { local[k] = s[k]; if (pick(local[k]) > 0) continue; if (k > 3) discard; }
+      color = list[n] * texture(maps[n], gl_FragCoord) + imageAtomicAdd(counts, ivec2(n), subgroupAdd(n));
+      color.y = atan(dFdx(color.x), float(double(n) / 3.0lf)); atomicOr(s[n].v[1].z, bitfieldInsert(1u, 2u, n, n));
+    })",
+              Stage::Fragment);
+}
+
+TEST(Refusal, EveryTruncation) {
+  const Words module = varied_module();
+  ASSERT_EQ(refusal(module, {.stage = Stage::Fragment}), "");
+  for (size_t size = 0; size < module.size(); ++size) {
+    EXPECT_NE(refusal({module.begin(), module.begin() + size}, {.stage = Stage::Fragment}), "") << size;
+  }
+}
+
+TEST(Refusal, CorruptionGivesAnErrorOrValidIr) {
+  const Words module = varied_module();
+  std::mt19937 random(1);
+  size_t refused = 0;
+  for (size_t at = 5; at < module.size(); ++at) {
+    const uint32_t word = module[at];
+    const auto any = static_cast<uint32_t>(random());
+    for (uint32_t wrong : {0U, ~0U, word + 1, word - 1, word - 0x10000, word ^ (1U << any % 32), any % module[3]}) {
+      SCOPED_TRACE(testing::Message() << "word " << at << " = " << wrong);
+      Words corrupt = module;
+      corrupt[at] = wrong;
+      refused += refusal(corrupt, {.stage = Stage::Fragment}).empty() ? 0 : 1;
+    }
+  }
+  EXPECT_GT(refused, module.size());
+}
+
+}  // namespace
+}  // namespace kiln::spirv_in::test
