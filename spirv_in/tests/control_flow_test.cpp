@@ -42,7 +42,7 @@ const Shape kShapes[] = {
   {"a continue construct that is the whole body", R"(
     OpBranch %head
     %head = OpLabel  %n = OpPhi %uint %c0 %entry %n1 %join  %sum = OpPhi %uint %c0 %entry %new %join
-      OpLoopMerge %exit %head DontUnroll  OpBranch %test
+      OpLoopMerge %exit %test DontUnroll  OpBranch %test
     %test = OpLabel  %below = OpULessThan %bool %n %x  OpSelectionMerge %join Flatten|DontFlatten
       OpBranchConditional %below %then %join
     %then = OpLabel  %added = OpIAdd %uint %sum %c2  OpBranch %join

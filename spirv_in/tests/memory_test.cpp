@@ -88,7 +88,7 @@ TEST(Memory, Atomics) {
 
 TEST(Memory, SemanticsBecomeBarriers) {
   const ir::Shader shader = translate(compute(R"(
-    atomicStore(d[0], 1, gl_ScopeDevice, gl_StorageSemanticsBuffer, gl_SemanticsRelease);
+    atomicStore(d[0], 1u, gl_ScopeDevice, gl_StorageSemanticsBuffer, gl_SemanticsRelease);
     d[i] = atomicLoad(d[1], gl_ScopeDevice, gl_StorageSemanticsShared, gl_SemanticsAcquire);)"));
   const std::vector<ir::Value> barriers = find(shader, ir::Op::Barrier);
   ASSERT_EQ(barriers.size(), 2);
