@@ -8,6 +8,7 @@ namespace kiln::sim {
 
 void Coherence::reset() {
   pages_.clear();
+  signals_.clear();
   recent_ = nullptr;
 }
 
@@ -20,13 +21,23 @@ void Coherence::vector_store(const Wave& wave, uint64_t address, uint32_t sequen
   write = {tick(), wave.group.launched_at, {sequence, static_cast<uint8_t>(wave.index)}, outdates_cache};
 }
 
-void Coherence::check_visible(const Wave& wave, const Write& write, Bypass bypass) {
+void Coherence::signal(const Wave& wave) {
+  signals_[{wave.group.launched_at, wave.index}] = {tick(), wave.waits.unfinished(Counter::Vs, Event::VectorStore)};
+}
+
+void Coherence::check_visible(const Wave& wave, const Write& write, Bypass bypass) const {
   const bool stale_in_l0 = write.outdates_cache && !bypass.l0 && wave.sharing.l0_invalidated < write.time;
   const bool stale_in_l1 = write.outdates_cache && !bypass.l1 && wave.sharing.l1_invalidated < write.time;
 
   Workgroup& group = wave.group;
   if (write.group != group.launched_at) {
-    if (write.time > group.last_acquire || !(stale_in_l0 || stale_in_l1)) return;
+    if (write.time > group.last_acquire) return;
+    const auto signal = signals_.find({write.group, write.writer.wave});
+    if (signal != signals_.end() && signal->second.time < group.last_acquire &&
+        signal->second.stores.contains(write.writer.sequence)) {
+      throw Fault("reads a store for which another workgroup did not wait before its atomic: needs vscnt(0)");
+    }
+    if (!stale_in_l0 && !stale_in_l1) return;
     throw Fault(
         "reads what another workgroup wrote through a cache that may be stale: needs glc and dlc, or buffer_gl0_inv "
         "and buffer_gl1_inv");

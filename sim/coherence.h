@@ -4,7 +4,9 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "sim/memory.h"
@@ -15,8 +17,16 @@ class Wave;
 
 // Which store of which wave last wrote a dword of memory or LDS.
 struct Writer {
-  uint32_t sequence = 0;  // Among the wave's stores of that kind, from 1; 0 if nothing wrote.
+  uint32_t sequence = 0;  // Among the wave's operations on that counter, from 1; 0 for none, or an atomic on memory.
   uint8_t wave = 0;
+};
+
+// The stores that a wave had issued but not waited for at some moment, by Writer::sequence.
+struct UnfinishedStores {
+  uint32_t finished = 0;
+  uint32_t issued = 0;
+
+  bool contains(uint32_t sequence) const { return sequence > finished && sequence <= issued; }
 };
 
 // The caches that a load does not look in.
@@ -38,6 +48,8 @@ class Coherence {
     if (!read.writes.empty()) check_visible(wave, read.writes[address % kPageBytes / 4], bypass);
   }
   void scalar_load(uint64_t address);
+  // Before the wave issues an atomic, by which it may tell other workgroups that its stores are there.
+  void signal(const Wave& wave);
 
  private:
   static constexpr uint64_t kPageBytes = 1024, kLineBytes = 128;
@@ -47,6 +59,10 @@ class Coherence {
     uint64_t group = 0;  // The time at which it was launched.
     Writer writer;
     bool outdates_cache = false;
+  };
+  struct Signal {
+    uint64_t time;
+    UnfinishedStores stores;
   };
   struct Page {
     std::vector<Write> writes;  // By dword; empty until the first.
@@ -58,9 +74,10 @@ class Coherence {
     if (!recent_ || number != recent_number_) recent_ = &pages_[recent_number_ = number];
     return *recent_;
   }
-  static void check_visible(const Wave& wave, const Write& write, Bypass bypass);
+  void check_visible(const Wave& wave, const Write& write, Bypass bypass) const;
 
   std::unordered_map<uint64_t, Page> pages_;
+  std::map<std::pair<uint64_t, unsigned>, Signal> signals_;  // The latest, by group and wave.
   uint64_t recent_number_ = 0;
   Page* recent_ = nullptr;
   uint64_t clock_ = 0;

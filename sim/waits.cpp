@@ -83,10 +83,10 @@ void Waits::wait(Counter counter, unsigned outstanding) {
   }
 }
 
-uint32_t Waits::finished(Counter counter, Event event) const {
+UnfinishedStores Waits::unfinished(Counter counter, Event event) const {
   const std::vector<Operation>& pending = pending_[index(counter)];
   const auto oldest = std::ranges::find(pending, event, &Operation::event);
-  return oldest == pending.end() ? issued(counter) : oldest->sequence - 1;
+  return {oldest == pending.end() ? issued(counter) : oldest->sequence - 1, issued(counter)};
 }
 
 // A load may overwrite the result of an earlier one of the same kind, because they return in order.

@@ -8,6 +8,7 @@
 
 #include "isa/encoding/chip.h"
 #include "isa/encoding/operand.h"
+#include "sim/coherence.h"
 #include "sim/lanes.h"
 
 namespace kiln::sim {
@@ -59,11 +60,14 @@ class Waits {
     }
   }
 
-  // How many operations have been issued on a counter, and how many of the first are known to be finished.
+  // The sequence number of the latest operation on a counter.
   uint32_t issued(Counter counter) const { return issued_[static_cast<size_t>(counter)]; }
-  uint32_t finished(Counter counter, Event event) const;
+  // From the oldest pending operation of that kind on.
+  UnfinishedStores unfinished(Counter counter, Event event) const;
   // Those to scratch aside.
-  bool has_unfinished_stores() const { return finished(Counter::Vs, Event::VectorStore) != issued(Counter::Vs); }
+  bool has_unfinished_stores() const {
+    return unfinished(Counter::Vs, Event::VectorStore).contains(issued(Counter::Vs));
+  }
 
  private:
   struct Operation {

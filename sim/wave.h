@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "isa/encoding/operand.h"
+#include "sim/coherence.h"
 #include "sim/lanes.h"
 #include "sim/tracked_bytes.h"
 #include "sim/waits.h"
@@ -27,14 +28,6 @@ struct FloatMode {
   bool keeps_output_denormals(bool single) const { return bits >> (single ? 5 : 7) & 1; }
   bool dx10_clamp() const { return bits >> 8 & 1; }
   bool ieee() const { return bits >> 9 & 1; }
-};
-
-// The stores that a wave had issued but not waited for when it reached a barrier, by Writer::sequence.
-struct UnfinishedStores {
-  uint32_t finished = 0;
-  uint32_t issued = 0;
-
-  bool contains(uint32_t sequence) const { return sequence > finished && sequence <= issued; }
 };
 
 class Wave {
@@ -97,7 +90,7 @@ class Wave {
 
   // What the rules about sharing memory remember. Times are those of Coherence::tick.
   struct Sharing {
-    UnfinishedStores lds;
+    UnfinishedStores lds;  // Both as they were at the last barrier.
     UnfinishedStores memory;
     uint64_t l0_invalidated = 0;
     uint64_t l1_invalidated = 0;

@@ -85,9 +85,8 @@ void Workgroup::release_barrier() {
   last_barrier = shader.gpu.coherence.tick();
   for (unsigned i = 0; i < wave_count_; ++i) {
     Wave& arrived = wave(i);
-    const Waits& waits = arrived.waits;
-    arrived.sharing.lds = {waits.finished(Counter::Lgkm, Event::Lds), waits.issued(Counter::Lgkm)};
-    arrived.sharing.memory = {waits.finished(Counter::Vs, Event::VectorStore), waits.issued(Counter::Vs)};
+    arrived.sharing.lds = arrived.waits.unfinished(Counter::Lgkm, Event::Lds);
+    arrived.sharing.memory = arrived.waits.unfinished(Counter::Vs, Event::VectorStore);
     if (arrived.status == Wave::Status::AtBarrier) arrived.status = Wave::Status::Running;
   }
 }

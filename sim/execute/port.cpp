@@ -16,6 +16,7 @@ constexpr unsigned kWaitStatesAfterFloatAtomic = 3;
 MemoryPort::MemoryPort(Wave& wave, const Step& step, Event load_event, Event store_event)
     : wave_(wave), step_(step), scratch_base_(kScratchRing + wave.scratch_offset()) {
   if (step.op->has(enc::kStore | enc::kAtomic)) require_defined(wave.read_mask(enc::kExec), "which lanes write memory");
+  if (step.op->has(enc::kAtomic)) wave.gpu.coherence.signal(wave);
   wave.waits.issue(step.loads.count > 0 ? load_event : store_event, step.loads, wave.exec());
   if (step.access.atomic >= Atomic::FloatCompareSwap)
     wave.history.denorm_mode_allowed_at = wave.executed + 1 + kWaitStatesAfterFloatAtomic;
@@ -38,8 +39,8 @@ void MemoryPort::store_texel(unsigned lane, uint64_t address, std::span<const ui
   uint8_t* memory = wave_.gpu.memory.at(address, bytes.size());
   const bool changes_value = std::memcmp(memory, bytes.data(), bytes.size()) != 0;
   std::memcpy(memory, bytes.data(), bytes.size());
-  // An atomic that returns counts on vmcnt, and has no place among the stores.
-  const uint32_t sequence = step_.loads.count > 0 ? 0 : wave_.waits.issued(Counter::Vs);
+  // Programs read the counters that others update atomically without any ordering, so those are not judged.
+  const uint32_t sequence = step_.op->has(enc::kAtomic) ? 0 : wave_.waits.issued(Counter::Vs);
   for (size_t offset = 0; offset < bytes.size(); offset += 4)
     wave_.gpu.coherence.vector_store(wave_, address + offset, sequence, changes_value);
 }

@@ -195,6 +195,14 @@ TEST(Sharing, WorkgroupsShareOnlyTheLastCache) {
   expect_runs(acquire + Program{load(v(2), {.glc = true, .dlc = true, .offen = true}), store(v(0))}, machine);
 }
 
+TEST(Sharing, AStoreMustFinishBeforeTheAtomicThatPublishesIt) {
+  Machine machine;
+  machine.groups = 2;
+  const Instruction signal = with({buffer_atomic_add, {v(4)}, {kOff, s(0), kNull, v(4)}}, {.offset = 512, .glc = true});
+  expect_needed({move(v(4), c(1)), signal, kWaitVm, load(v(2), {.glc = true, .dlc = true, .offen = true}), store(v(0))},
+                {kWaitForStores}, {signal}, "before its atomic", machine);
+}
+
 TEST(Sharing, TheScalarCacheSeesNoStores) {
   expect_fault({store(v(0)), kWaitForStores, scalar_load(s(20))}, "scalar cache");
 }
