@@ -50,9 +50,14 @@ Value Rebuilder::copy(Value value) {
     reach = std::max(reach, b.function().op(mapped) == old.op(arg) ? workspace_.change_reach[arg] : kRuleReach);
     return mapped;
   });
-  workspace_.change_reach[value] = reach == 0 ? 0 : reach - 1;
+
   const auto flags = static_cast<uint8_t>(inst.flags & ~flag::kDivergent);
-  return b.emit({inst.op, inst.type, {args.data(), inst.arg_count}, inst.imm, flags, old.simplified && reach == 0});
+  const Value fresh{b.function().size()};
+  const Value made =
+      b.emit({inst.op, inst.type, {args.data(), inst.arg_count}, inst.imm, flags, old.simplified && reach == 0});
+  // A value that merges with another is a change too: `x - y` may now be `x - x`.
+  workspace_.change_reach[value] = made != fresh ? kRuleReach : reach == 0 ? 0 : reach - 1;
+  return made;
 }
 
 void Rebuilder::visit_range(Range range) {

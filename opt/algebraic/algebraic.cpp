@@ -100,7 +100,7 @@ class Algebraic : public Rebuilder {
 
 bool algebraic(Shader& shader, Context& context) {
   const uint32_t size_before = count_instructions(shader.body);
-  shader.body.simplified = false;  // Other rebuilds only look where an operation changed.
+
   Algebraic pass(shader.body, context.workspace);
   pass.run();
   return pass.rewrote || count_instructions(shader.body) != size_before;
