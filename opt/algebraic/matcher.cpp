@@ -35,13 +35,10 @@ class Match {
     for (uint32_t n = 0; n < rule_.root; ++n) {
       if (nodes_[n].kind == NodeKind::Operation) flags_ |= function_[values_[n]].flags & flag::kExact;
     }
-    return build(rule_.result, proposal_.type);
+    return build(rule_.result);
   }
 
  private:
-  using NodeSet = uint32_t;
-  static_assert(kMaxNodes <= 32);
-
   bool bind(uint32_t n, Value value, NodeSet& bound) {
     if ((bound >> n & 1) != 0) return values_[n] == value;
     bound |= NodeSet{1} << n;
@@ -63,7 +60,8 @@ class Match {
     for (uint32_t swap = 0; swap < orders; ++swap) {
       NodeSet bound = bound_before;
       if (bind(node.args[0], args[swap], bound) && (node.arity < 2 || bind(node.args[1], args[1 - swap], bound)) &&
-          (node.arity < 3 || bind(node.args[2], args[2], bound)) && match_below(n, bound)) {
+          (node.arity < 3 || bind(node.args[2], args[2], bound)) && new_conditions_hold(bound_before, bound) &&
+          match_below(n, bound)) {
         return true;
       }
     }
@@ -74,73 +72,54 @@ class Match {
     while (n-- > 0) {
       if (nodes_[n].kind == NodeKind::Operation) return match_operands(n, function_.args(values_[n]).data(), bound);
     }
-    for (uint32_t condition = 0; condition < rule_.condition_count; ++condition) {
-      if (compute(rule_.conditions[condition], kBool).bits == 0) return false;
+    return true;
+  }
+
+  /// A condition is tested as soon as it can be, rather than again for each order of the operations below.
+  [[nodiscard]] bool new_conditions_hold(NodeSet bound_before, NodeSet bound) const {
+    for (uint32_t n = 0; n < rule_.condition_count; ++n) {
+      const NodeSet inputs = rule_.condition_inputs[n];
+      if ((inputs & ~bound) == 0 && (inputs & ~bound_before) != 0 && compute(rule_.conditions[n]).bits == 0)
+        return false;
     }
     return true;
   }
 
-  [[nodiscard]] static char letter(const Node& node, size_t position) {
-    return node.kind == NodeKind::Query ? kQueries[node.number].result : info(node.op).signature[position];
-  }
-
-  /// The type of the first operand with that letter whose type does not depend on its place, or kVoid.
-  [[nodiscard]] Type type_of_operands(const Node& node, char wanted) const {
-    for (uint32_t n = 0; n < node.arity; ++n) {
-      const Type type = letter(node, 2 + n) == wanted ? own_type(node.args[n]) : kVoid;
-      if (type != kVoid) return type;
+  [[nodiscard]] Type type_of(const Node& node) const {
+    switch (node.type_from) {
+      case kRootType: return proposal_.type;
+      case kBoolType: return kBool;
+      case kWordType: return k32;
+      default: return function_.type(values_[node.type_from]);
     }
-    return kVoid;
   }
 
-  /// kVoid for a literal or a conversion, which take the type that their place asks for.
-  [[nodiscard]] Type own_type(uint32_t n) const {
+  [[nodiscard]] Scalar compute(uint32_t n) const {
+    if (n < rule_.root) return {function_.type(values_[n]), function_[values_[n]].imm};
     const Node& node = nodes_[n];
-    if (n < rule_.root) return function_.type(values_[n]);
-    if (node.arity == 0) return kVoid;
-    const char result = letter(node, 0);
-    return result == 'b' ? kBool : result == 'w' ? k32 : type_of_operands(node, 'T');
+    const Type type = type_of(node);
+    return {type, node.arity == 0 ? literal_bits(node, type) : call(node, type)};
   }
 
-  [[nodiscard]] Type type_of(uint32_t n, Type asked_for) const {
-    const Type type = own_type(n);
-    return type == kVoid ? asked_for : type;
-  }
-
-  [[nodiscard]] Type operand_type(const Node& node, Type result, uint32_t n) const {
-    const char wanted = letter(node, 2 + n);
-    const Type type = wanted == 'T'   ? result
-                      : wanted == 'b' ? kBool
-                      : wanted == 'S' ? type_of_operands(node, 'S')
-                                      : k32;
-    return type == kVoid ? k32 : type;
-  }
-
-  [[nodiscard]] Scalar compute(uint32_t n, Type asked_for) const {
-    const Node& node = nodes_[n];
-    const Type type = type_of(n, asked_for);
-    if (n < rule_.root) return {type, function_[values_[n]].imm};
-    if (node.arity == 0) return {type, literal_bits(node, type)};
+  [[nodiscard]] uint64_t call(const Node& node, Type type) const {
     if (node.kind == NodeKind::Query) {
       const uint32_t subject = node.args[0];
-      return {type, kQueries[node.number].answer(
-                        {function_, subject < rule_.root ? values_[subject] : kNone, compute(subject, k32)})};
+      return kQueries[node.number].answer(
+          {function_, subject < rule_.root ? values_[subject] : kNone, compute(subject)});
     }
     std::array<Scalar, 3> operands{};
-    for (uint32_t arg = 0; arg < node.arity; ++arg)
-      operands[arg] = compute(node.args[arg], operand_type(node, type, arg));
-    return {type, evaluate(node.op, type, operands)};
+    for (uint32_t arg = 0; arg < node.arity; ++arg) operands[arg] = compute(node.args[arg]);
+    return evaluate(node.op, type, operands);
   }
 
-  Value build(uint32_t n, Type asked_for) {
-    const Node& node = nodes_[n];
+  Value build(uint32_t n) {
     if (n < rule_.root) return values_[n];
-    const Type type = type_of(n, asked_for);
-    if (node.computed) return builder_.constant(type, compute(n, type).bits);
+    const Node& node = nodes_[n];
+    if (node.computed) return builder_.constant(type_of(node), compute(n).bits);
     std::array<Value, 3> args{};
-    for (uint32_t arg = 0; arg < node.arity; ++arg) args[arg] = build(node.args[arg], operand_type(node, type, arg));
-    return builder_.emit(
-        {node.op, type, {args.data(), node.arity}, 0, has(node.op, trait::kFloat) ? flags_ : uint8_t{0}});
+    for (uint32_t arg = 0; arg < node.arity; ++arg) args[arg] = build(node.args[arg]);
+    const uint8_t flags = has(node.op, trait::kFloat) ? flags_ : 0;
+    return builder_.emit({node.op, type_of(node), {args.data(), node.arity}, 0, flags});
   }
 
   const Rule& rule_;

@@ -39,19 +39,26 @@ struct RuleText {
 
 enum class NodeKind : uint8_t { Variable, Constant, Integer, Float, Operation, Query };
 
+// Where a node gets its type from, if not from a node of the pattern.
+inline constexpr uint8_t kRootType = 253;
+inline constexpr uint8_t kBoolType = 254;
+inline constexpr uint8_t kWordType = 255;
+
 struct Node {
   NodeKind kind = NodeKind::Variable;
   ir::Op op = ir::Op::Const;  // Of the value that it matches, unless that is a variable.
-  uint8_t bits = 0;           // 0 for any size.
+  uint8_t bits = 0;           // In the pattern: the size that it must have, or 0.
+  uint8_t type_from = 0;      // In the result and the conditions.
   bool sole_use : 1 = false;
   bool computed : 1 = false;  // It depends on constants and queries alone.
-  uint8_t arity = 0;
+  uint8_t arity : 2 = 0;
   std::array<uint8_t, 3> args{};
   int32_t number = 0;  // An integer, a 32-bit float's bits, or a query's index.
 };
 
 inline constexpr size_t kMaxNodes = 32;
 inline constexpr size_t kMaxConditions = 3;
+using NodeSet = uint32_t;
 
 /// Its nodes come after their operands: the pattern's up to `root`, then the result's and the conditions'.
 struct Rule {
@@ -62,6 +69,7 @@ struct Rule {
   uint8_t changes = 0;
   uint8_t condition_count = 0;
   std::array<uint8_t, kMaxConditions> conditions{};
+  std::array<NodeSet, kMaxConditions> condition_inputs{};  // The pattern's nodes that each one reads.
 };
 
 std::span<const Rule> all_rules();

@@ -29,11 +29,14 @@ class RuleParser {
     expect('-');
     expect('>');
     rule.result = graph();
+    assign_types(rule.result, kRootType);
     if (*at_ == '\0') return;
     if (word() != "if") malformed_rule();
     do {
       const uint8_t condition = expression();
       if (!nodes[condition].computed) malformed_rule();
+      assign_types(condition, kBoolType);
+      rule.condition_inputs.at(rule.condition_count) = inputs_of(condition);
       rule.conditions.at(rule.condition_count++) = condition;
     } while (accept(','));
     if (*at_ != '\0') malformed_rule();
@@ -47,10 +50,10 @@ class RuleParser {
  private:
   struct Operation {
     uint64_t name;
-    uint8_t arity;
+    std::string_view signature;
   };
   static constexpr Operation kOperations[] = {
-#define KILN_OP(name, text, signature, ...) {hash_name(text), sizeof(signature) - sizeof("T:")},
+#define KILN_OP(name, text, signature, ...) {hash_name(text), signature},
 #include "ir/opcodes.def"
   };
 
@@ -131,7 +134,7 @@ class RuleParser {
     expect(')');
     for (const Operation& operation : kOperations) {
       if (operation.name != name) continue;
-      if (operation.arity != node.arity) malformed_rule();
+      if (operation.signature.size() != 2U + node.arity) malformed_rule();
       node.op = static_cast<ir::Op>(&operation - kOperations);
       return add(node);
     }
@@ -159,11 +162,52 @@ class RuleParser {
         .kind = NodeKind::Float, .computed = true, .number = std::bit_cast<int32_t>(text[0] == '-' ? -number : number)};
   }
 
+  [[nodiscard]] constexpr NodeSet inputs_of(uint8_t n) const {
+    if (n < rule.root) return NodeSet{1} << n;
+    NodeSet inputs = 0;
+    for (size_t arg = 0; arg < nodes[n].arity; ++arg) inputs |= inputs_of(nodes[n].args[arg]);
+    return inputs;
+  }
+
+  /// Of a signature. A query takes its subject as it comes.
+  static constexpr char letter(const Node& node, size_t position) {
+    if (node.kind == NodeKind::Query)
+      return kQueries[node.number].result == 'T' || position == 0 ? kQueries[node.number].result : 'S';
+    return kOperations[static_cast<size_t>(node.op)].signature[position];
+  }
+
+  /// The type that a letter stands for in a node, as far as its operands tell.
+  [[nodiscard]] constexpr uint8_t type_of_letter(const Node& node, char wanted, uint8_t otherwise) const {
+    if (wanted == 'b' || wanted == 'w') return wanted == 'b' ? kBoolType : kWordType;
+    for (size_t n = 0; n < node.arity; ++n) {
+      const uint8_t type = letter(node, 2 + n) == wanted ? type_of(node.args[n], kUnknownType) : kUnknownType;
+      if (type != kUnknownType) return type;
+    }
+    return otherwise;
+  }
+
+  /// A literal and a conversion have the type that their place asks for.
+  [[nodiscard]] constexpr uint8_t type_of(uint8_t n, uint8_t asked_for) const {
+    if (n < rule.root) return n;
+    return nodes[n].arity == 0 ? asked_for : type_of_letter(nodes[n], letter(nodes[n], 0), asked_for);
+  }
+
+  constexpr void assign_types(uint8_t n, uint8_t asked_for) {
+    if (n < rule.root) return;
+    Node& node = nodes[n];
+    node.type_from = type_of(n, asked_for);
+    for (size_t arg = 0; arg < node.arity; ++arg) {
+      const char wanted = letter(node, 2 + arg);
+      assign_types(node.args[arg], wanted == 'T' ? node.type_from : type_of_letter(node, wanted, kWordType));
+    }
+  }
+
   constexpr uint8_t add(const Node& node) {
     nodes[node_count] = node;
     return node_count++;
   }
 
+  static constexpr uint8_t kUnknownType = kRootType - 1;
   static constexpr uint64_t kTrue = hash_name("true");
   static constexpr uint64_t kFalse = hash_name("false");
 

@@ -7,15 +7,20 @@ namespace kiln::opt::rules {
 
 using namespace ir;
 
+/// A product of three factors has two multiplications and three pairs, and few products have more.
+constexpr size_t kSlotsPerMultiplication = 2;
+
 SharedFactors::SharedFactors(const Function& function, const PerValue<uint8_t>& uses) : function_(function) {
   roles_.reset(function.size());
   bool has_tree = false;
+  uint32_t multiplications = 0;
   Value last_marker = kNone;
   for (Value value : function.all()) {
     const Inst& inst = function[value];
     if (has(inst.op, trait::kControl)) last_marker = value;
     if (inst.op != Op::FMul || inst.is(flag::kExact) || uses[value] == 0) continue;
     roles_[value] = Role::Root;
+    ++multiplications;
     for (Value arg : function.args(value)) {
       // A tree stays between two markers, so that no multiplication moves into a loop.
       if (roles_[arg] != Role::Root || uses[arg] != 1 || arg < last_marker) continue;
@@ -23,17 +28,22 @@ SharedFactors::SharedFactors(const Function& function, const PerValue<uint8_t>& 
       has_tree = true;
     }
   }
-  if (!has_tree) return;
+  if (has_tree) count_pairs(multiplications);
+}
 
-  pair_counts_.resize(16 * std::bit_ceil(function.size()));
-  for (Value value : function.all()) {
+void SharedFactors::count_pairs(uint32_t multiplications) {
+  pairs_.resize(std::bit_ceil(kSlotsPerMultiplication * multiplications));
+  size_t room = pairs_.size() * 3 / 4;  // Pairs beyond that go uncounted.
+  for (Value value : function_.all()) {
     if (roles_[value] != Role::Root) continue;
     Product product;
     collect(value, product, 0);
     for (uint32_t a = 0; a < product.count; ++a) {
       for (uint32_t b = 0; b < a; ++b) {
-        uint8_t& count = pair_counts_[slot_of(product.factors[a], product.factors[b])];
-        count = std::min(count + 1, UINT8_MAX);
+        const auto [first, second] = std::minmax(product.factors[a], product.factors[b]);
+        Pair& pair = pairs_[slot_of(first, second)];
+        if (pair.products == 0 && room-- == 0) return;
+        pair = {first, second, pair.products + 1};
       }
     }
   }
@@ -53,8 +63,12 @@ void SharedFactors::collect(Value multiplication, Product& product, uint32_t wai
 }
 
 size_t SharedFactors::slot_of(Value a, Value b) const {
-  const uint64_t pair = uint64_t{index(std::min(a, b))} << 32 | index(std::max(a, b));
-  return (pair * 0x9e3779b97f4a7c15) >> (64 - std::countr_zero(pair_counts_.size()));
+  const auto [first, second] = std::minmax(a, b);
+  const uint64_t hash = (uint64_t{index(first)} << 32 | index(second)) * 0x9e3779b97f4a7c15;
+  for (size_t slot = hash >> (64 - std::countr_zero(pairs_.size()));; slot = (slot + 1) & (pairs_.size() - 1)) {
+    const Pair& pair = pairs_[slot];
+    if (pair.products == 0 || (pair.first == first && pair.second == second)) return slot;
+  }
 }
 
 Product SharedFactors::product_at(Value value) const {
@@ -68,7 +82,7 @@ Product SharedFactors::product_at(Value value) const {
   if (std::adjacent_find(factors.begin(), factors.begin() + product.count) != factors.begin() + product.count)
     return product;
 
-  const auto together = [&](uint32_t a, uint32_t b) { return pair_counts_[slot_of(factors[a], factors[b])]; };
+  const auto together = [&](uint32_t a, uint32_t b) { return pairs_[slot_of(factors[a], factors[b])].products; };
   const auto share = [&](uint32_t n) {
     std::rotate(factors.begin() + product.shared++, factors.begin() + n, factors.begin() + n + 1);
   };

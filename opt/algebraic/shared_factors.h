@@ -33,12 +33,20 @@ class SharedFactors {
  private:
   enum class Role : uint8_t { None, Root, Inner };
 
+  struct Pair {
+    ir::Value first = ir::kNone;
+    ir::Value second = ir::kNone;
+    uint32_t products = 0;
+  };
+
+  void count_pairs(uint32_t multiplications);
   void collect(ir::Value multiplication, Product& product, uint32_t waiting) const;
+  /// The slot that holds the pair, or else the empty one where it belongs.
   [[nodiscard]] size_t slot_of(ir::Value a, ir::Value b) const;
 
   const ir::Function& function_;
   ir::PerValue<Role> roles_;
-  std::vector<uint8_t> pair_counts_;  // By hash: a collision is only a wrong guess.
+  std::vector<Pair> pairs_;  // A hash table with open addressing.
 };
 
 }  // namespace kiln::opt::rules

@@ -193,6 +193,61 @@ TEST(Algebraic, RespectsExactInstructionsAndTestsForNaN) {
   });
 }
 
+TEST(Algebraic, MultipliesCommonFactorsOnce) {
+  const std::string scales = "s = ffloor(x); t = fceil(x);";
+  const auto products = [&](const std::string& expression) {
+    return count(run_passes({algebraic, dead_code}, Expression(scales + expression).shader, {.fills = {Fill::Floats}}),
+                 ir::Op::FMul);
+  };
+  // The sum hides the sign of a zero.
+  EXPECT_EQ(products("fadd!(fmax(fmul(fmul(y, s), t), fmul(fmul(t, z), s)), 0.0)"), 3);
+  EXPECT_EQ(products("fadd!(fmax(fmul(fmul(fmul(y, s), t), x), fmul(fmul(fmul(z, s), t), x)), 0.0)"), 4);
+  EXPECT_EQ(products("fadd!(fadd(fmul(fmul(y, s), x), fmul(fmul(z, s), t)), 0.0)"), 3);
+  EXPECT_EQ(products("fmax(fmul(fmul!(y, s), t), fmul!(fmul(z, s), t))"), 4);
+}
+
+TEST(Algebraic, ASecondRunFindsWhatHasComeTogetherSince) {
+  const std::string text =
+      "%x = load_push 0\n%y = load_push 4\n%same = read_first %x\n%sum = iadd %same, %y\n%r = isub %sum, %x\n"
+      "store_output %r";
+  EXPECT_EQ(run_passes({algebraic, intrinsics, algebraic, dead_code}, text),
+            normalized("%y = load_push 4\nstore_output %y"));
+}
+
+/// Each step takes recent steps, the inputs, or constants that rules look for.
+std::string random_integer_expression(std::mt19937& random) {
+  const auto pick = [&](std::initializer_list<const char*> words) -> std::string {
+    return words.begin()[random() % words.size()];
+  };
+  std::string text = "v0 = x; v1 = y;";
+  int steps = 2;
+  const auto step = [&] { return "v" + std::to_string(steps - 1 - random() % std::min(steps, 3)); };
+  const auto operand = [&] {
+    return random() % 2 == 0
+               ? step()
+               : pick({"0", "1", "-1", "3", "8", "16", "24", "31", "32", "255", "0xff00", "0x80000000", "z"});
+  };
+  const auto call = [&](const std::string& op) {
+    const std::string first = random() % 4 == 0 ? operand() : step();
+    return op + "(" + first + "," + operand();
+  };
+  for (; steps < 9; ++steps) {
+    std::string value = call(pick({"iadd", "isub", "imul", "and", "or", "xor", "shl", "ushr", "ishr", "imin", "umin",
+                                   "imax", "udiv", "irem", "ubfe", "select"}));
+    if (value.starts_with("select"))
+      value.insert(value.find('(') + 1, call(pick({"ieq", "ine", "ilt", "ige", "ult", "uge"})) + "),");
+    if (value.starts_with("ubfe")) value += "," + operand();
+    text += "v" + std::to_string(steps) + " = " + value + ");";
+  }
+  return text + "xor(v8, v7)";
+}
+
+TEST(Algebraic, KeepsTheValueOfRandomExpressions) {
+  std::mt19937 random(1);
+  for (int n = 0; n < 300 && !HasFailure(); ++n)
+    simplified(random_integer_expression(random), {.fills = {Fill::AnyBits}});
+}
+
 TEST(Algebraic, RewritesAStepOnlyIfItDies) {
   expect_all({
       {"and(ieq(x, 0), ieq(y, 0))", "or ieq"},

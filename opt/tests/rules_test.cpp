@@ -148,12 +148,14 @@ class Instance {
   void make() {
     builder_.start(shader.body);
     values_.fill(kNone);
-    size_ = dice_.pick({k32, k32, k32, k32, k64, k16, k8, kBool});
+    has_wrong_sizes = false;
+
     shift_ = 1 << dice_.below(5);
     related_ = dice_.below(2) == 0;
     const bool has_floats =
         std::any_of(nodes_, nodes_ + rule_.root + 1, [](const Node& n) { return has(n.op, trait::kFloat); });
-    root = make(rule_.root, some_size(), has_floats);
+    size_ = has_floats ? dice_.pick({k32, k32, k64, k16}) : dice_.pick({k32, k32, k32, k32, k64, k16, k8, kBool});
+    root = make(rule_.root, dice_.below(4) == 0 ? kBool : some_size(), has_floats);
   }
 
   Value rewrite() {
@@ -173,6 +175,7 @@ class Instance {
 
   Shader shader;
   Value root = kNone;
+  bool has_wrong_sizes = false;  // Finds most ill-typed instances much faster than the validator does.
 
  private:
   Type some_size() { return dice_.below(8) != 0 ? size_ : dice_.pick({k16, k32, k64}); }
@@ -204,6 +207,7 @@ class Instance {
       const char letter = signature.operand(n).letter;
       const Type wanted = letter == 'T' ? type : letter == 'S' ? shared : letter == 'b' ? kBool : k32;
       args.push_back(make(node.args[n], wanted, node.op == Op::Select ? is_float : reads_float(node.op, n)));
+      has_wrong_sizes |= letter != 'S' && shader.body.type(args.back()) != wanted;
     }
     return add(node.op, type, args);
   }
@@ -225,6 +229,7 @@ class Instance {
                                Op::FCosTurns, Op::FAdd, Op::FMul, Op::FMin, Op::FMax, Op::UToF, Op::Select})
                  : dice_.pick({Op::And, Op::And, Op::Or, Op::Xor, Op::Shl, Op::UShr, Op::IAdd, Op::IMul, Op::UMulHigh,
                                Op::UMin, Op::IMin, Op::IMax, Op::UBitField, Op::Select});
+    if (op == Op::UBitField && type != k32) return variable(type, is_float, 0);
     std::vector<Value> args;
     for (uint32_t n = 0; n < Signature(op).operand_count(); ++n) {
       const char letter = Signature(op).operand(n).letter;
@@ -262,7 +267,7 @@ void check_rule(const Rule& rule) {
   int firings = 0;
   for (int attempt = 0; firings < kFirings && attempt < (firings < 3 ? kMaxAttempts : kMaxAttempts / 50); ++attempt) {
     instance.make();
-    if (validate(instance.shader)) continue;
+    if (instance.has_wrong_sizes || validate(instance.shader)) continue;
     const Value result = instance.rewrite();
     if (result == kNone) continue;
     ++firings;
