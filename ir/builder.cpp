@@ -13,6 +13,10 @@ namespace {
 /// Rules move downhill, so this only bounds the stack on long chains.
 constexpr uint32_t kMaxSimplifierDepth = 12;
 
+[[noreturn, gnu::noinline]] void refuse_growth() {
+  bad_input("the shader grows beyond the limit of " + std::to_string(kMaxInstructions) + " instructions");
+}
+
 }  // namespace
 
 void Builder::start(Function& function, uint32_t expected_size, Simplifier simplifier) {
@@ -46,9 +50,7 @@ Value Builder::emit(const Proposal& proposal) {
 }
 
 Value Builder::append(const Proposal& proposal) {
-  if (function_->size() > kMaxInstructions) {
-    bad_input("the shader grows beyond the limit of " + std::to_string(kMaxInstructions) + " instructions");
-  }
+  if (function_->size() > kMaxInstructions) refuse_growth();
   if (has(proposal.op, trait::kPure) || (proposal.flags & flag::kReadOnly) != 0) {
     return numbered_.intern(*function_, proposal);
   }

@@ -99,20 +99,16 @@ void load_local(Context& context, const Pointer& pointer, const Type& type) {
   if (pointer.selector != kNone) {
     return context.push(select_by_index(*context.builder, {value.data(), pointer.vector_length}, pointer.selector));
   }
-  for (uint32_t n = 0; n < type.scalars; ++n) context.push(value[n]);
+  context.scalars.push(value, type.scalars);
 }
 
-void store_local(Context& context, const Pointer& pointer, const Type& type, uint32_t first) {
-  Components value{};
-  uint32_t written = 0xf;
-  if (pointer.selector == kNone) {
-    for (uint32_t n = 0; n < type.scalars; ++n) value[n] = context.scalars[first + n];
-  } else {
-    value = context.locals.load(pointer.base, pointer.offset);
-    replace_by_index(*context.builder, {value.data(), pointer.vector_length}, pointer.selector, context.scalars[first]);
-    const ir::Inst& selector = context.builder->function()[pointer.selector];
-    if (selector.op == Op::Const) written = selector.imm < pointer.vector_length ? 1U << selector.imm : 0;
-  }
+void store_local(Context& context, const Pointer& pointer, uint32_t first) {
+  if (pointer.selector == kNone)
+    return context.locals.store(pointer.base, pointer.offset, context.scalars.components(first));
+  Components value = context.locals.load(pointer.base, pointer.offset);
+  replace_by_index(*context.builder, {value.data(), pointer.vector_length}, pointer.selector, context.scalars[first]);
+  const ir::Inst& selector = context.builder->function()[pointer.selector];
+  const uint32_t written = selector.op == Op::Const ? 1U << selector.imm % 4 : kAllComponents;
   context.locals.store(pointer.base, pointer.offset, value, written);
 }
 
@@ -150,7 +146,7 @@ void store_parts(Context& context, const Pointer& pointer, const Type& type, uin
       first += part.scalars;
     }
   } else if (pointer.space == Space::Local) {
-    store_local(context, pointer, type, first);
+    store_local(context, pointer, first);
   } else {
     store_memory(context, pointer, first);
   }
@@ -189,12 +185,31 @@ void translate_access_chain(Context& context, Instruction inst) {
   context.define(inst[2], context.type(inst[1]), pointer);
 }
 
+/// The pointer, if it leads to a whole scalar or vector of a local variable at a known index. Half of a front end's
+/// instructions load or store those, so they take a short cut.
+const Pointer* plain_local(Context& context, uint32_t id, const Type& type) {
+  const Id& entry = context.module[id];
+  if (entry.kind != IdKind::Pointer || !type.is_basic()) return nullptr;
+  const Pointer& pointer = context.pointers[entry.index];
+  const bool is_plain = pointer.space == Space::Local && pointer.type == type.self && pointer.selector == kNone &&
+                        pointer.offset.dynamic == kNone;
+  return is_plain ? &pointer : nullptr;
+}
+
 void translate_load(Context& context, Instruction inst) {
+  const Type& type = context.type(inst[1]);
+  if (const Pointer* local = plain_local(context, inst[3], type)) {
+    context.scalars.push(context.locals.load(local->base, local->offset), type.scalars);
+    return context.define(inst[2], type, context.top() - type.scalars);
+  }
   define_by_load(context, inst, accessed(context, inst[3], inst.optional(4), inst.optional(5)));
 }
 
 void translate_store(Context& context, Instruction inst) {
-  store(context, accessed(context, inst[1], inst.optional(3), inst.optional(4)), context.operand(inst[2]));
+  const Operand value = context.operand(inst[2]);
+  if (const Pointer* local = plain_local(context, inst[1], *value.type))
+    return store_local(context, *local, value.first);
+  store(context, accessed(context, inst[1], inst.optional(3), inst.optional(4)), value);
 }
 
 void translate_copy_memory(Context& context, Instruction inst) {

@@ -10,8 +10,7 @@ void construct(Context& context, Instruction inst) {
   require(type.kind == TypeKind::Vector || inst.size() == 3 + type.length, "the number of constituents is wrong");
   context.afford(type);
   // Taking an operand may push its escapes, so the result's place is set aside first.
-  const uint32_t first = context.top();
-  context.scalars.resize(first + type.scalars);
+  const uint32_t first = context.scalars.extend(type.scalars);
   uint32_t filled = 0;
   for (uint32_t n = 3; n < inst.size(); ++n) {
     const Operand part = type.kind == TypeKind::Vector ? context.operand(inst[n])
@@ -78,8 +77,8 @@ void extract_dynamic(Context& context, Instruction inst) {
   const Operand vector = context.operand(inst[3]);
   const Value index = context.word(inst[4]);
   require(vector.type->is_basic(), "the operand must be a vector");
-  context.define_scalar(
-      inst, select_by_index(*context.builder, std::span(context.scalars).subspan(vector.first, vector.size()), index));
+  context.define_scalar(inst,
+                        select_by_index(*context.builder, context.scalars.run(vector.first, vector.size()), index));
 }
 
 void insert_dynamic(Context& context, Instruction inst) {
@@ -88,8 +87,7 @@ void insert_dynamic(Context& context, Instruction inst) {
   const Operand vector = copy_as_result(context, inst, inst[3]);
   require(vector.type->is_basic() && component.type->scalar == vector.type->scalar,
           "the component does not fit the vector");
-  replace_by_index(*context.builder, std::span(context.scalars).subspan(vector.first, vector.size()), index,
-                   component[0]);
+  replace_by_index(*context.builder, context.scalars.run(vector.first, vector.size()), index, component[0]);
 }
 
 void copy(Context& context, Instruction inst) { context.define_copy(inst[2], context.type(inst[1]), inst[3]); }
@@ -125,8 +123,8 @@ void push_regrouped(Context& context, Operand value, const Type& type) {
     if (bit % to == 0) {
       context.push(piece);
     } else {
-      context.scalars.back() =
-          builder.alu(Op::Or, context.scalars.back(), builder.alu(Op::Shl, piece, builder.word(bit % to)));
+      Value& last = context.scalars[context.top() - 1];
+      last = builder.alu(Op::Or, last, builder.alu(Op::Shl, piece, builder.word(bit % to)));
     }
   }
 }

@@ -55,7 +55,7 @@ void push_filler(Context& context, const Type& type, Op op) {
   if (type.kind == TypeKind::Pointer) unsupported("a null or undefined pointer");
   const Value filler =
       type.kind <= TypeKind::Matrix ? context.builder->emit(op, type.scalar) : context.builder->undef(ir::k32);
-  context.scalars.insert(context.scalars.end(), type.scalars, filler);
+  for (uint32_t n = 0; n < type.scalars; ++n) context.push(filler);
 }
 
 void null_or_undefined(Context& context, Instruction inst) {

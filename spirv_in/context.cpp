@@ -52,6 +52,10 @@ uint32_t Context::bring_into_view(uint32_t id) {
   return first;
 }
 
+Value Context::in_view(Value value) {
+  return builder->visible(value) ? value : builder->emit(Op::Escape, builder->type(value), {value});
+}
+
 void Context::require_match(const Type& a, const Type& b) {
   afford(a);
   require(types.match(a, b), "an operand has the wrong type");

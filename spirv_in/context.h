@@ -21,7 +21,7 @@ using ir::Op;
 /// A SPIR-V value: a flat list of scalars, all visible here. It outlasts the growth of Context::scalars.
 struct Operand {
   const Type* type = nullptr;
-  const std::vector<Value>* scalars = nullptr;
+  const ScalarPool* scalars = nullptr;
   uint32_t first = 0;
 
   [[nodiscard]] uint32_t size() const { return type->scalars; }
@@ -45,7 +45,7 @@ struct Context {
     return type(inst[1]);
   }
 
-  Operand operand(uint32_t id) {
+  [[gnu::always_inline]] Operand operand(uint32_t id) {
     Id& entry = module[id];
     const bool ready = entry.kind == IdKind::Constant || (entry.kind == IdKind::Value && entry.visible_at == epoch);
     const uint32_t first = ready ? entry.index : bring_into_view(id);
@@ -73,9 +73,7 @@ struct Context {
     return result;
   }
   /// The value itself, or its escape from a construct that has ended.
-  Value in_view(Value value) {
-    return builder->visible(value) ? value : builder->emit(Op::Escape, builder->type(value), {value});
-  }
+  Value in_view(Value value);
   void require_match(const Type& a, const Type& b);
   /// Refuses what `describe()` names unless the back end has the features.
   void require_features(uint32_t features, auto describe) const {
@@ -88,8 +86,8 @@ struct Context {
   }
 
   // A handler takes its operands, pushes the scalars of its result, and calls `define`.
-  [[nodiscard]] uint32_t top() const { return static_cast<uint32_t>(scalars.size()); }
-  void push(Value value) { scalars.push_back(value); }
+  [[nodiscard]] uint32_t top() const { return scalars.size(); }
+  void push(Value value) { scalars.push(value); }
   void push(Operand value) {
     for (uint32_t n = 0; n < value.size(); ++n) push(value[n]);
   }
@@ -113,7 +111,7 @@ struct Context {
 
   /// An IR vector of some of the operand's scalars.
   Value vector(Operand value, uint32_t count, uint32_t first = 0) {
-    return builder->vec(std::span(scalars).subspan(value.first + first, count));
+    return builder->vec(scalars.run(value.first + first, count));
   }
   Value resize(Value integer, ir::Type type, bool is_signed = false);
 
@@ -126,7 +124,7 @@ struct Context {
   Types types;
   Locals locals;
   Capabilities capabilities;
-  std::vector<Value> scalars;
+  ScalarPool scalars;
   std::vector<Pointer> pointers;
   std::vector<Binding> bindings;
   std::vector<Port> ports;

@@ -290,8 +290,7 @@ Value emit_texel_atomic(Context& context, const Pointer& texel, ir::Atomic atomi
   }
   ImageAccess access(context, {&context.types[texel.base], &context.scalars, first});
   require(texel.vector_length >= access.texel_coordinates(), "the texel pointer has too few coordinates");
-  access[ImageArg::Coord] =
-      context.builder->vec(std::span(context.scalars).subspan(sample + 1, access.texel_coordinates()));
+  access[ImageArg::Coord] = context.builder->vec(context.scalars.run(sample + 1, access.texel_coordinates()));
   if (access.shape().multisampled) access[ImageArg::Sample] = context.scalars[sample];
   access[ImageArg::Data] = data;
   access[ImageArg::Comparand] = comparand;

@@ -5,21 +5,17 @@
 // store_var where control flow splits or joins, and only those variables that some load_var reads reach the IR.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <vector>
 
 #include "ir/builder.h"
 #include "ir/shader.h"
+#include "spirv_in/scalar_pool.h"
 #include "spirv_in/types.h"
 
 namespace kiln::spirv_in {
 
-using ir::kNone;
-using ir::Value;
-
-/// A scalar or a vector.
-using Components = std::array<Value, 4>;
+inline constexpr uint32_t kAllComponents = 0xf;
 
 /// The sum of a constant and, unless it is kNone, a value.
 struct Index {
@@ -40,7 +36,7 @@ class Locals {
 
   Components load(uint32_t leaf, Index index);
   /// `written` is a mask of the components that the source assigns; the others must hold their present values.
-  void store(uint32_t leaf, Index index, const Components& value, uint32_t written);
+  void store(uint32_t leaf, Index index, const Components& value, uint32_t written = kAllComponents);
   /// The mask of an element's components that some store has assigned.
   [[nodiscard]] uint32_t written(uint32_t leaf, uint32_t element) const;
 

@@ -83,8 +83,7 @@ void load_memory(Context& context, const Pointer& pointer) {
   ir::Builder& builder = *context.builder;
   const Type& type = context.types[pointer.type];
   const Runs runs = runs_of(context, pointer, type);
-  const uint32_t first = context.top();
-  context.scalars.resize(first + type.scalars);
+  const uint32_t first = context.scalars.extend(type.scalars);
   for (uint32_t run = 0; run < runs.count; ++run) {
     const Value data = load_run(context, pointer, type.stored().vector(runs.length), run * runs.byte_stride);
     for (uint32_t n = 0; n < runs.length; ++n) {

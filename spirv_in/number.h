@@ -140,8 +140,7 @@ template <typename Pair>
 void define_pairs(Context& context, Instruction inst, uint32_t count, Pair pair) {
   const Type& type = context.result_type(inst);
   require(type.kind == TypeKind::Struct && type.length == 2, "the result type must be a structure of two members");
-  const uint32_t first = context.top();
-  context.scalars.resize(first + 2 * count);
+  const uint32_t first = context.scalars.extend(2 * count);
   for (uint32_t n = 0; n < count; ++n) {
     const std::array<Number, 2> parts = pair(n);
     for (uint32_t k = 0; k < 2; ++k) {

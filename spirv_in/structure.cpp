@@ -18,7 +18,7 @@ class Indexer {
   }
 
  private:
-  void index(Instruction inst, uint32_t offset) {
+  [[gnu::always_inline]] void index(Instruction inst, uint32_t offset) {
     using enum spv::Op;
     switch (inst.op()) {
       case OpFunction: return begin_function(inst, offset);
@@ -88,7 +88,7 @@ class Indexer {
     return *block_;
   }
 
-  void mention(uint32_t id) {
+  [[gnu::always_inline]] void mention(uint32_t id) {
     if (module_[id].kind == IdKind::Global) module_.mentions.push_back(id);
   }
   void mention_all(Words ids) {

@@ -9,6 +9,7 @@ namespace kiln::spirv_in {
 namespace {
 
 void ignore(Context&, Instruction) {}
+void refuse(Context&, Instruction inst) { unsupported("the instruction " + name_of(inst.op())); }
 
 constexpr Handling kOtherHandlers[] = {
     {spv::Op::OpNop, ignore},
@@ -20,7 +21,8 @@ constexpr Handling kOtherHandlers[] = {
 
 class HandlerTable {
  public:
-  HandlerTable() {
+  [[gnu::noinline]] HandlerTable() {
+    core_.fill(refuse);
     for (std::span<const Handling> rows :
          {std::span<const Handling>(kOtherHandlers), access_handlers(), arithmetic_handlers(), atomic_handlers(),
           composite_handlers(), constant_handlers(), image_handlers(), matrix_handlers(), subgroup_handlers()}) {
@@ -33,7 +35,7 @@ class HandlerTable {
     for (const Handling& row : extensions_) {
       if (op >= row.first && op <= row.last) return row.handler;
     }
-    return nullptr;
+    return refuse;
   }
 
  private:
@@ -54,9 +56,7 @@ class HandlerTable {
 
 void translate_instruction(Context& context, Instruction inst) {
   static const HandlerTable table;
-  const Handler handler = table.find(inst.op());
-  if (handler == nullptr) unsupported("the instruction " + name_of(inst.op()));
-  handler(context, inst);
+  table.find(inst.op())(context, inst);
 }
 
 std::vector<EntryPoint> list_entry_points(std::span<const uint32_t> words) {

@@ -171,7 +171,8 @@ TEST(Arithmetic, IntegerDotProducts) {
         assemble({.body = std::string("%r = ") + product + " PackedVectorFormat4x8Bit OpReturnValue %r",
                   .declarations = "%a = OpConstant %uint 0x020000ff  %b = OpConstant %uint 0x030000ff "
                                   "%top = OpConstant %uint 0x7ffffffe  %all = OpConstant %uint 0xfffffff0",
-                  .capabilities = "OpCapability DotProduct OpCapability DotProductInput4x8BitPacked"});
+                  .capabilities = "OpCapability DotProduct OpCapability DotProductInput4x8BitPacked "
+                                  "OpExtension \"SPV_KHR_integer_dot_product\""});
     EXPECT_EQ(run(module)[0], expected) << product;
   }
 }

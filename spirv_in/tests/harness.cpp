@@ -63,7 +63,7 @@ Words assemble(const Assembly& pieces) {
     %x = OpFunctionParameter %uint
     %entry = OpLabel
     )" + pieces.body + "\nOpFunctionEnd";
-  return frontend::assemble(text, "test", {6, pieces.valid});
+  return frontend::assemble(text, "test", {5, pieces.valid});
 }
 
 ir::Shader translate(const Words& words, Input input) {
