@@ -85,6 +85,8 @@ Value Builder::emit_arithmetic(const Proposal& proposal) {
     if (function.op(args[1]) == Op::Undef) return args[2];
   } else if (proposal.op == Op::Not && function.op(args[0]) == Op::Not) {
     return function.arg(args[0], 0);
+  } else if (proposal.op == Op::FToF || proposal.op == Op::IToI || proposal.op == Op::UToU) {
+    if (function.type(args[0]) == proposal.type) return args[0];
   } else if (has(proposal.op, trait::kCommutative)) {
     if (function.is_constant(args[0]) || (!function.is_constant(args[1]) && args[0] > args[1])) {
       std::swap(args[0], args[1]);

@@ -48,9 +48,6 @@ Value simplify(Builder& builder, const Proposal& proposal) {
     case Op::URem:
     case Op::IDiv:
     case Op::IRem: return rules::divide_by_constant(builder, proposal);
-    case Op::FToF:
-    case Op::IToI:
-    case Op::UToU: return builder.type(proposal.args[0]) == proposal.type ? proposal.args[0] : kNone;
     case Op::Or: return rules::find_byte_swap(builder, proposal);
     case Op::ByteSwap:
     case Op::BitSelect: return rules::find_partial_reversal(builder, proposal);

@@ -175,6 +175,8 @@ TEST(Algebraic, SimplifiesFloats) {
           {"fmul(select(flt(x, y), 1.0, 0.0), select(flt(y, z), 1.0, 0.0))", "flt flt and select"},
           {"fadd(x, fmul(fadd(y, fneg(x)), select(flt(z, 0.0), 1.0, 0.0)))", "flt select"},
           {"fexp2(fmul(flog2(fabs(x)), 1.0))", "fabs"},
+          {"fmul(select(flt(x, y), 1.0, 0.0), select(flt(x, y), 1.0, 0.0))", "flt select"},
+          {"i2f(f2i(fadd(fabs(x), 1.0)))", "fabs fadd ftrunc"},
       },
       {.fills = {Fill::Floats}});
 }

@@ -93,6 +93,12 @@ inline constexpr RuleText kFloatRules[] = {
     {"root = fsqrt(x); fmul(root, root) -> x", kRounding | kSpecials},
     {"root = frsq(x); fmul(root, root) -> frcp(x)", kRounding | kSpecials},
     {"fsqrt(fmul(x, x)) -> fabs(x)", kRounding},
+    {"fmul(frcp!(x), frcp!(y)) -> frcp(fmul(x, y))", kRounding | kSpecials},
+    {"fmul(fmul!(z, frcp!(x)), frcp!(y)) -> fmul(z, frcp(fmul(x, y)))", kRounding | kSpecials},
+    {"frcp(fmul!(x, frcp!(y))) -> fmul(y, frcp(x))", kRounding | kSpecials},
+    // A vector that is normalised twice.
+    {"s = frsq(fadd(fadd(fmul(x, x), fmul(y, y)), fmul(z, z))); a = fmul(x, s); b = fmul(y, s); c = fmul(z, s);"
+     "frsq(fadd(fadd(fmul(a, a), fmul(b, b)), fmul(c, c))) -> 1.0", kRounding | kSpecials},
 
     // A power is exp2(log2(x) * y).
     {"fexp2(flog2(x)) -> x", kRounding | kSpecials},

@@ -60,6 +60,8 @@ inline constexpr RuleText kSelectRules[] = {
     {"fadd(fmul(x, select(c, {1.0|0.0}, {0.0|1.0})), select(c, {A|y}, {y|A})) -> select(c, {x|y}, {y|x}) if feq(A, 0.0)",
      kSpecials},
 
+    {"{flt|fge}(select!(c, A, y), B) -> select(c, {flt|fge}(A, B), {flt|fge}(y, B))"},
+    {"{flt|fge}(B, select!(c, A, y)) -> select(c, {flt|fge}(B, A), {flt|fge}(B, y))"},
     {"{ieq|ine}(select!(c, A, y), B) -> select(c, {ieq|ine}(A, B), {ieq|ine}(y, B))"},
     {"{ieq|ine}(select!(c, x, A), B) -> select(c, {ieq|ine}(x, B), {ieq|ine}(A, B))"},
 };
