@@ -37,6 +37,11 @@ class Builder {
 
   /// Empties the function and builds it from now on. A builder keeps its memory between functions.
   void start(Function& function, uint32_t expected_size = 0, Simplifier simplifier = nullptr);
+  /// The rest of the function is built as it is given.
+  void drop_simplifier() {
+    simplifier_ = nullptr;
+    function_->simplified = false;
+  }
   [[nodiscard]] Function& function() const { return *function_; }
   [[nodiscard]] Type type(Value value) const { return function_->type(value); }
 

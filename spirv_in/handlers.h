@@ -20,6 +20,9 @@ std::span<const Handling> subgroup_handlers();
 void translate_extended(Context& context, Instruction inst);
 void translate_local_variable(Context& context, Instruction inst);
 
+/// Null if the instruction of GLSL.std.450 has none.
+Handler glsl_vector_handler(uint32_t number);
+
 // translator.cpp
 /// Any instruction but a declaration or one of control flow.
 void translate_instruction(Context& context, Instruction inst);
@@ -65,13 +68,14 @@ uint8_t read_only_flag(uint16_t qualities);
 // interface.cpp
 Pointer declare_input(Context& context, const Type& type, const Decorations& decorations);
 Pointer declare_output(Context& context, const Type& type, const Decorations& decorations);
-/// Pushes the scalars. Those that are interpolated are so with the weights that `at` makes, if it has an operation.
+/// The instruction that gives the weights of interpolation. A nop leaves them to the input's decorations.
 struct Interpolant {
   Op op = Op::Nop;
   std::array<Value, 2> args{};
   uint32_t arg_count = 0;
   uint64_t imm = 0;
 };
+/// Pushes the scalars.
 void load_input(Context& context, const Pointer& pointer, const Interpolant& at = {});
 void store_outputs(Context& context);
 

@@ -185,6 +185,10 @@ Pointer declare_input(Context& context, const Type& type, const Decorations& dec
 Pointer declare_output(Context& context, const Type& type, const Decorations& decorations) {
   const auto first = static_cast<uint32_t>(context.ports.size());
   PortMaker(context, true).add_variable(type, decorations);
+  for (const Port& port : std::span(context.ports).subspan(first)) {
+    // No rule may touch what an invariant output depends on, and that is only known once all is built.
+    if ((port.qualities & quality::kInvariant) != 0) context.builder->drop_simplifier();
+  }
   context.outputs.push_back({make_local(context, type), first});
   return context.outputs.back().pointer;
 }

@@ -1,4 +1,4 @@
-// Linear algebra. A matrix is the flat list of its columns.
+// Linear algebra, on floats and integers. A matrix is the flat list of its columns.
 #include <bit>
 
 #include "spirv_in/handlers.h"

@@ -43,8 +43,8 @@ struct Input {
   Stage stage = Stage::Compute;
   std::string_view entry_point;  // Empty: the stage's only entry point, or else the one called `main`.
   std::span<const Specialization> specializations;
-  uint32_t subgroup_size = 0;  // 0 while it is not chosen: the shader then loads it as a built-in.
-  ir::Simplifier simplifier = nullptr;
+  uint32_t subgroup_size = 0;           // 0 while it is not chosen: the shader then loads it as a built-in.
+  ir::Simplifier simplifier = nullptr;  // Not used if an output is invariant.
   uint32_t features = 0;
 };
 

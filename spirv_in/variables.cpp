@@ -80,7 +80,7 @@ Pointer declare_shared(Context& context, const Type& type, const Decorations& de
           .offset = {static_cast<uint32_t>(offset)}};
 }
 
-/// Each invocation clears every so manyth word, and all wait for each other.
+/// The invocations clear the words in turn, and then wait for each other.
 void clear_shared_memory(Context& context) {
   ir::Builder& builder = *context.builder;
   const std::array<uint32_t, 3>& size = context.shader->workgroup_size;

@@ -53,6 +53,18 @@ TEST(Interface, LocationsComponentsAndDynamicIndices) {
   }
 }
 
+TEST(Interface, NothingIsSimplifiedBeforeInvarianceIsKnown) {
+  const ir::Simplifier first_operand = [](ir::Builder&, const ir::Proposal& proposal) { return proposal.args[0]; };
+  for (const std::string qualifier : {"", "invariant"}) {
+    const Words module = glsl("layout(location = 0) in float x; layout(location = 0) " + qualifier +
+                                  " out float y; void main() { y = x * 3.0; }",
+                              Stage::Vertex);
+    const ir::Shader shader = translate(module, {.stage = Stage::Vertex, .simplifier = first_operand});
+    EXPECT_EQ(find(shader, Op::FMul).empty(), qualifier.empty());
+    EXPECT_EQ(shader.body.simplified, qualifier.empty());
+  }
+}
+
 TEST(Interface, Interpolation) {
   const ir::Shader shader = stage_of(Stage::Fragment, R"(
     layout(early_fragment_tests) in;
