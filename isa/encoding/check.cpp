@@ -34,7 +34,8 @@ Error check_operand(const Chip& chip, Operand operand, OperandKind kind, unsigne
   if (operand.is_vgpr()) return operand.vgpr_index() + dwords > chip.max_vgprs ? "a VGPR is out of range" : nullptr;
   if (!operand.is_scalar_register() || (operand == kNull && dwords <= 2)) return nullptr;
   if (operand.code % std::min(std::bit_ceil(dwords), 4u) != 0) return "an SGPR tuple is misaligned";
-  if (operand.code + dwords <= chip.max_sgprs) return nullptr;
+  // Where VCC follows the last SGPR, a tuple may run on into it.
+  if (operand.code + dwords <= chip.max_sgprs + (chip.max_sgprs == code::kVccLo ? 2u : 0u)) return nullptr;
   if (operand == kVcc || operand == kExec) return dwords > 2 ? "an SGPR is out of range" : nullptr;
   return dwords == 1 && (operand == kVccHi || operand == kExecHi || operand == kM0) ? nullptr
                                                                                     : "an SGPR is out of range";
@@ -273,6 +274,10 @@ Error check_export(const Instruction& instruction) {
   return instruction.exp.compressed && has_upper_sources ? "a compressed export has two sources" : nullptr;
 }
 
+bool runs_into_vcc(Operand operand, OperandShape shape) {
+  return operand.code < code::kVccLo && operand.code + shape.dwords > code::kVccLo;
+}
+
 Error check_assemblable_constant(Operand source, OperandShape shape) {
   const bool integer_halves = shape.type == OperandType::B16 || shape.type == OperandType::B16x2;
   if (source.is_inline_constant())
@@ -321,7 +326,9 @@ const char* check(const Chip& chip, unsigned wave_size, const Instruction& instr
 
 const char* check_assemblable(const Chip& chip, const Instruction& instruction) {
   const OpcodeInfo& op = info(instruction.opcode);
+  if (runs_into_vcc(instruction.dst[0], op.destinations[0])) return "LLVM has no tuples that end in VCC";
   for (unsigned i = 0; i < op.source_count; ++i) {
+    if (runs_into_vcc(instruction.src[i], op.sources[i])) return "LLVM has no tuples that end in VCC";
     if (!instruction.src[i].is_constant()) continue;
     if (Error error = check_assemblable_constant(instruction.src[i], op.sources[i])) return error;
     const bool modified = (instruction.modifiers.neg | instruction.modifiers.abs) >> i & 1;

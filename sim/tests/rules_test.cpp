@@ -112,6 +112,11 @@ TEST(Encodings, WordsThatOurEncoderWouldRefuse) {
   for (const auto& [words, reason] : cases) EXPECT_THAT(Machine().run_words(words), HasSubstr(reason));
 }
 
+TEST(Encodings, ATupleMayEndInVcc) {
+  // s_load_dwordx4 s[104:107], s[4:5], 0; s_waitcnt 0; s_cbranch_vccnz 1; s_endpgm
+  EXPECT_EQ(Machine().run_words({0xf4081a02, 0xfa000000, 0xbf8c0000, 0xbf870001, 0xbf810000}), "");
+}
+
 TEST(Limits, RegistersLdsAndScratch) {
   expect_runs({move(v(15), c(0))});
   expect_fault({move(v(16), c(0))}, "v16 is beyond the 16 allocated VGPRs");

@@ -32,6 +32,8 @@ TEST(Encode, RefusesWhatTheChipCannotDo) {
       {{v_add_f64, {vgpr(255)}, {vgpr(0), vgpr(2)}}, "out of range"},
       {{s_mov_b64, {sgpr(1)}, {sgpr(2)}}, "misaligned"},
       {{s_load_dwordx4, {sgpr(2)}, {sgpr(0), kNull}}, "misaligned"},
+      {{s_load_dwordx4, {sgpr(104)}, {sgpr(0), kNull}}, "end in VCC"},
+      {{s_load_dwordx8, {sgpr(104)}, {sgpr(0), kNull}}, "out of range"},
       {{s_mov_b32, {sgpr(0)}, {vgpr(0)}}, "wrong kind"},
       {{s_branch, {}, {}, 32768}, "does not fit"},
       {{s_movk_i32, {sgpr(0)}, {}, 40000}, "does not fit"},
