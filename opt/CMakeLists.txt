@@ -8,6 +8,7 @@ kiln_library(kiln_opt
     algebraic/rule_table.cpp
     algebraic/shared_factors.cpp
     algebraic/simplify.cpp
+    algebraic/sums.cpp
     dead_code.cpp
     if_to_select.cpp
     intrinsics.cpp

@@ -1,5 +1,5 @@
 // The `algebraic` pass: a rebuild with the simplifier that also knows how often values are used. So it can make the
-// rewrites that pay only if a step dies: the rules with a `!`, and the regrouping of products.
+// rewrites that pay only if a step dies: the rules with a `!`, and the regrouping of sums and products.
 //
 //   a = ieq x, 0; b = ieq y, 0; c = and a, b    =>    t = or x, y; c = ieq t, 0
 //
@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "opt/algebraic/rewrites.h"
 #include "opt/algebraic/rule.h"
 #include "opt/algebraic/shared_factors.h"
 #include "opt/passes.h"
@@ -20,12 +21,16 @@ constexpr uint8_t kManyUses = 2;
 
 void add_uses(uint8_t& count, uint8_t more) { count = std::min<int>(count + more, kManyUses); }
 
+/// A use in a loop of a value from outside counts as many, so that no rewrite moves work into a loop.
 PerValue<uint8_t> count_uses(const Function& function, const Liveness& live) {
   PerValue<uint8_t> uses;
   uses.reset(function.size());
+  std::vector<Value> loops{kNone};
   for (Value value : function.all()) {
+    if (function.op(value) == Op::Loop) loops.push_back(value);
+    if (function.op(value) == Op::EndLoop) loops.pop_back();
     if (!live[value]) continue;
-    for (Value arg : function.args(value)) add_uses(uses[arg], 1);
+    for (Value arg : function.args(value)) add_uses(uses[arg], arg < loops.back() ? kManyUses : 1);
   }
   return uses;
 }
@@ -74,7 +79,8 @@ class Algebraic : public Rebuilder {
     std::array<Value, 3> args{};
     std::copy_n(b.function().args(made).begin(), inst.arg_count, args.begin());
     const Proposal proposal{inst.op, inst.type, {args.data(), inst.arg_count}, 0, inst.flags};
-    const Value better = rules::apply_first(b, proposal, new_uses_);
+    Value better = rules::apply_first(b, proposal, new_uses_);
+    if (better == kNone && inst.op == Op::FAdd) better = rules::fuse_all_products(b, proposal, new_uses_);
     return better == kNone ? made : better;
   }
 

@@ -47,7 +47,7 @@ class Match {
     const Inst& inst = function_[value];
     if (node.kind == NodeKind::Operation) {
       return inst.op == node.op && !(rule_.changes != 0 && inst.is(flag::kExact)) &&
-             !(node.sole_use && index(value) < uses_.size() && uses_[index(value)] > 1);
+             (!node.sole_use || has_one_use(uses_, value));
     }
     if (node.bits != 0 && node.bits != inst.type.bits) return false;
     if (node.kind == NodeKind::Variable) return true;

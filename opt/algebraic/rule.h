@@ -78,6 +78,9 @@ std::string_view text_of(const Rule& rule);
 
 /// How often each value of the function that is being built will be used. Those beyond the end are used once.
 using UseCounts = std::span<const uint8_t>;
+inline bool has_one_use(UseCounts uses, ir::Value value) {
+  return index(value) >= uses.size() || uses[index(value)] <= 1;
+}
 
 /// The rule's result, or kNone. The proposal must have the operation of the rule's root.
 ir::Value apply(const Rule& rule, ir::Builder& builder, const ir::Proposal& proposal, UseCounts uses = {});

@@ -208,6 +208,35 @@ TEST(Algebraic, MultipliesCommonFactorsOnce) {
   EXPECT_EQ(products("fmax(fmul(fmul!(y, s), t), fmul!(fmul(z, s), t))"), 4);
 }
 
+TEST(Algebraic, OrdersSumsSoThatEveryProductFuses) {
+  // The outer sum hides the sign of a zero.
+  expect_all(
+      {
+          {"fadd!(fadd(z, fneg(fadd(fmul(x, x), fneg(fmul(y, y))))), 0.0)", "fmul fmul fneg fadd fadd fadd!"},
+          {"fadd!(fadd(fadd(fmul(x, x), fmul(y, y)), fmul(z, z)), 0.0)", "fmul fmul fadd fmul fadd fadd!"},
+          {"fadd!(fneg(z), fadd(fmul(x, x), fmul(y, y)))", "fneg fmul fmul fadd fadd!"},
+      },
+      {.fills = {Fill::Floats}});
+}
+
+TEST(Algebraic, MovesNoWorkIntoALoop) {
+  const std::string text = R"(
+    %x = load_input
+    %y = load_input slot=1
+    %a = fmul %x, %x
+    %b = fmul %y, %y
+    %sum = fadd %a, %b
+    loop {
+      %t = phi 0.0, %next
+      %next = fadd %sum, %t
+      %done = flt 5.0, %t
+      if %done { break }
+    }
+    %last = phi %next
+    store_output %last)";
+  EXPECT_EQ(run_pass(algebraic, text, {.fills = {Fill::Floats}}), normalized(text));
+}
+
 TEST(Algebraic, ASecondRunFindsWhatHasComeTogetherSince) {
   const std::string text =
       "%x = load_push 0\n%y = load_push 4\n%same = read_first %x\n%sum = iadd %same, %y\n%r = isub %sum, %x\n"

@@ -32,7 +32,7 @@ inline constexpr RuleText kFloatRules[] = {
     {"frcp(fneg(x)) -> fneg(frcp(x))"},
     {"fcos_turns({fneg|fabs}(x)) -> fcos_turns(x)", kRounding | kZeroSign},
     {"fneg(fmul!(x, A)) -> fmul(x, fneg(A))"},
-    {"fneg(fadd!(x, y)) -> fadd(fneg(x), fneg(y))", kZeroSign},
+    {"fadd(fneg(x), fneg(y)) -> fneg(fadd(x, y))", kZeroSign},
     {"fmul(fsign(x), fabs(x)) -> x", kNaN | kZeroSign},
     {"fmul(fsign(x), x) -> fabs(x)", kNaN | kZeroSign},
 
@@ -47,7 +47,8 @@ inline constexpr RuleText kFloatRules[] = {
     {"fadd(fadd!(fadd!(x, A), y), B) -> fadd(fadd(x, y), fadd(A, B))", kRounding | kZeroSign},
     {"fadd(fmul(x, A), fmul(x, B)) -> fmul(x, fadd(A, B))", kRounding | kSpecials},
     {"fadd(fmul(x, A), x) -> fmul(x, fadd(A, 1.0))", kRounding | kSpecials},
-    {"fmul(fadd!(x, {1.0|-1.0}), y) -> fadd(fmul(x, y), fmul(y, {1.0|-1.0}))", kRounding | kSpecials},
+    {"fmul(fadd!(x, {1.0|-1.0}), y) -> fadd(fmul(x, y), fmul(y, {1.0|-1.0})) if not(is_product(x))",
+     kRounding | kSpecials},
     // The constant product must be exact, so that the result is still zero where the sum is.
     {"fmul(fadd!(x, A), B) -> fadd(fmul(x, B), fmul(A, B))"
      " if or(only_scales(A), only_scales(B)), is_normal(fmul(A, B))", kRounding | kZeroSign},
@@ -57,14 +58,6 @@ inline constexpr RuleText kFloatRules[] = {
     {"fadd(fmul!(fmul!(a, s), b), fmul!(fmul!(c, s), d)) -> fmul(fadd(fmul(a, b), fmul(c, d)), s)", kRounding | kSpecials},
     {"fadd(fmul!(x, s), fmul!(fmul!(a, s), b)) -> fmul(fadd(x, fmul(a, b)), s)", kRounding | kSpecials},
     {"fadd(fmul!(x, s), fmul!(y, s)) -> fmul(fadd(x, y), s)", kRounding | kSpecials},
-    // A sum of products that starts from its other term fuses them all.
-    {"a = fmul!(a1, a2); b = fmul!(b1, b2); fadd(fadd!(a, b), t) -> fadd(fadd(t, a), b) if not(is_product(t))",
-     kRounding | kZeroSign},
-    {"a = fmul!(a1, a2); b = fmul!(b1, b2); c = fmul!(c1, c2);"
-     "fadd(fadd!(fadd!(a, b), c), t) -> fadd(fadd(fadd(t, a), b), c) if not(is_product(t))", kRounding | kZeroSign},
-    {"a = fmul!(a1, a2); b = fmul!(b1, b2); c = fmul!(c1, c2); d = fmul!(d1, d2);"
-     "fadd(fadd!(fadd!(fadd!(a, b), c), d), t) -> fadd(fadd(fadd(fadd(t, a), b), c), d) if not(is_product(t))",
-     kRounding | kZeroSign},
 
     {"{fmin|fmax}(x, x) -> x"},
     {"inner = {fmin|fmax}(x, y); {fmin|fmax}(inner, x) -> inner"},
