@@ -230,19 +230,56 @@ TEST_F(Driver, SubpassReadsTheOneBefore) {
 }
 
 /// What other drivers need not do.
-using KilnDriver = Driver;
+class KilnDriver : public Driver {
+ protected:
+  KilnDriver() { extensions = {VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME}; }
+
+  VkResult try_device(const VkPhysicalDeviceFeatures& features) {
+    const float priority = 1;
+    const VkDeviceQueueCreateInfo queues = {
+        .sType = VK_TYPE(DEVICE_QUEUE_CREATE_INFO), .queueCount = 1, .pQueuePriorities = &priority};
+    const VkDeviceCreateInfo info = {.sType = VK_TYPE(DEVICE_CREATE_INFO),
+                                     .queueCreateInfoCount = 1,
+                                     .pQueueCreateInfos = &queues,
+                                     .pEnabledFeatures = &features};
+    VkDevice other = VK_NULL_HANDLE;
+    const VkResult result = vkCreateDevice(physical, &info, nullptr, &other);
+    vkDestroyDevice(other, nullptr);
+    return result;
+  }
+};
 
 TEST_F(KilnDriver, RefusesAFeatureThatItLacks) {
-  const VkPhysicalDeviceFeatures features = {.sparseBinding = true};
-  const float priority = 1;
-  const VkDeviceQueueCreateInfo queues = {
-      .sType = VK_TYPE(DEVICE_QUEUE_CREATE_INFO), .queueCount = 1, .pQueuePriorities = &priority};
-  const VkDeviceCreateInfo info = {.sType = VK_TYPE(DEVICE_CREATE_INFO),
-                                   .queueCreateInfoCount = 1,
-                                   .pQueueCreateInfos = &queues,
-                                   .pEnabledFeatures = &features};
-  VkDevice other = VK_NULL_HANDLE;
-  EXPECT_EQ(vkCreateDevice(physical, &info, nullptr, &other), VK_ERROR_FEATURE_NOT_PRESENT);
+  EXPECT_EQ(try_device({.depthClamp = true}), VK_SUCCESS);
+  EXPECT_EQ(try_device({.sparseBinding = true}), VK_ERROR_FEATURE_NOT_PRESENT);
+}
+
+TEST_F(KilnDriver, RefusesUnknownOptions) {
+  setenv("KILN_OPTIONS", "--no-such-option", true);
+  EXPECT_EQ(try_device({}), VK_ERROR_INITIALIZATION_FAILED);
+  unsetenv("KILN_OPTIONS");
+}
+
+TEST_F(KilnDriver, DescribesExecutables) {
+  VkPipelineExecutableInfoKHR which = {VK_TYPE(PIPELINE_EXECUTABLE_INFO_KHR)};
+  ASSERT_EQ(try_compute(layout({binding(0, kStorage)}), kStoreGroup, which.pipeline), VK_SUCCESS);
+  const VkPipelineInfoKHR info = {VK_TYPE(PIPELINE_INFO_KHR), nullptr, which.pipeline};
+  uint32_t count = 1;
+  VkPipelineExecutablePropertiesKHR executable = {VK_TYPE(PIPELINE_EXECUTABLE_PROPERTIES_KHR)};
+  ASSERT_EQ(VK_LOAD(vkGetPipelineExecutablePropertiesKHR)(device, &info, &count, &executable), VK_SUCCESS);
+  EXPECT_STREQ(executable.name, "Compute Shader");
+  EXPECT_EQ(executable.stages, VK_SHADER_STAGE_COMPUTE_BIT);
+
+  VkPipelineExecutableStatisticKHR statistic = {VK_TYPE(PIPELINE_EXECUTABLE_STATISTIC_KHR)};
+  ASSERT_EQ(VK_LOAD(vkGetPipelineExecutableStatisticsKHR)(device, &which, &count, &statistic), VK_INCOMPLETE);
+  EXPECT_STREQ(statistic.name, "SGPRs");
+  EXPECT_GT(statistic.value.u64, 0u);
+
+  std::string text(1 << 16, '\0');
+  VkPipelineExecutableInternalRepresentationKHR assembly = {
+      .sType = VK_TYPE(PIPELINE_EXECUTABLE_INTERNAL_REPRESENTATION_KHR), .dataSize = text.size(), .pData = text.data()};
+  ASSERT_EQ(VK_LOAD(vkGetPipelineExecutableInternalRepresentationsKHR)(device, &which, &count, &assembly), VK_SUCCESS);
+  EXPECT_THAT(text.c_str(), HasSubstr("s_endpgm"));
 }
 
 TEST_F(KilnDriver, CacheDataServesTheSamePipelineUnlessDamaged) {

@@ -41,7 +41,8 @@ void Driver::open_device() {
   const float priority = 1;
   const VkDeviceQueueCreateInfo queues = {
       .sType = VK_TYPE(DEVICE_QUEUE_CREATE_INFO), .queueCount = 1, .pQueuePriorities = &priority};
-  const VkDeviceCreateInfo info = {VK_TYPE(DEVICE_CREATE_INFO), &features, 0, 1, &queues};
+  const VkDeviceCreateInfo info = {VK_TYPE(DEVICE_CREATE_INFO), &features,        0, 1, &queues, 0, nullptr,
+                                   count(extensions),           extensions.data()};
   ASSERT_EQ(vkCreateDevice(physical, &info, nullptr, &device), VK_SUCCESS);
   vkGetDeviceQueue(device, 0, 0, &queue);
 }

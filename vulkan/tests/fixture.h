@@ -83,6 +83,7 @@ class Driver : public testing::Test {
   /// Finishes, and gives the image's 32-bit texels.
   Words download(const TestImage& from);
 
+  std::vector<const char*> extensions;
   VkInstance instance = VK_NULL_HANDLE;
   VkPhysicalDevice physical = VK_NULL_HANDLE;
   VkDevice device = VK_NULL_HANDLE;
