@@ -108,8 +108,8 @@ enum class FilterMode : uint8_t { Blend, Min, Max };
 enum class BorderColor : uint8_t { TransparentBlack, OpaqueBlack, OpaqueWhite, Register };
 }  // namespace sampler
 
-/// The FORMAT of buffer descriptors and of typed buffer instructions. As AMD names them, the widths run from the
-/// highest bits down: F2_10_10_10Unorm has X in its lowest ten.
+/// The FORMAT of descriptors and of typed buffer instructions; buffers take those below 128. As AMD names them, the
+/// widths run from the highest bits down: F2_10_10_10Unorm has X in its lowest ten.
 enum class DataFormat : uint16_t {
   Invalid = 0,
   F8Unorm = 1,
@@ -189,6 +189,36 @@ enum class DataFormat : uint16_t {
   F32_32_32_32Uint = 75,
   F32_32_32_32Sint = 76,
   F32_32_32_32Float = 77,
+  F8Srgb = 128,
+  F8_8Srgb = 129,
+  F8_8_8_8Srgb = 130,
+  F5_9_9_9Float = 132,
+  F5_6_5Unorm = 133,
+  F1_5_5_5Unorm = 134,
+  F5_5_5_1Unorm = 135,
+  F4_4_4_4Unorm = 136,
+  F4_4Unorm = 137,
+  F32FloatClamp = 140,
+  F8_24Unorm = 141,
+  F8_24Uint = 142,
+  F24_8Unorm = 143,
+  F24_8Uint = 144,
+  FX24_8_32Uint = 145,
+  FX24_8_32Float = 146,
+  Bc1Unorm = 169,
+  Bc1Srgb = 170,
+  Bc2Unorm = 171,
+  Bc2Srgb = 172,
+  Bc3Unorm = 173,
+  Bc3Srgb = 174,
+  Bc4Unorm = 175,
+  Bc4Snorm = 176,
+  Bc5Unorm = 177,
+  Bc5Snorm = 178,
+  Bc6Ufloat = 179,
+  Bc6Sfloat = 180,
+  Bc7Unorm = 181,
+  Bc7Srgb = 182,
 };
 
 }  // namespace kiln::reg
