@@ -25,7 +25,7 @@ Wave::Wave(Workgroup& group, unsigned index)
       group(group),
       index(index),
       size(group.shader.config.wave_size),
-      vgprs(group.shader.private_vgprs + group.shader.config.shared_vgprs),
+      vgprs(group.shader.vgprs),
       waits(gpu.chip.counters) {}
 
 void Wave::reset() {

@@ -3,6 +3,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "isa/object/registers.h"
 #include "sim/execute/step.h"
 
@@ -24,8 +26,9 @@ Shader::Shader(Gpu& gpu, const ShaderConfig& config)
     : gpu(gpu),
       config(config),
       private_vgprs(count_private_vgprs(gpu.chip, config)),
+      vgprs(std::min<unsigned>(private_vgprs + config.shared_vgprs, gpu.chip.max_vgprs)),
       workspace(std::make_unique<Workspace>()) {
-  if (private_vgprs + config.shared_vgprs > gpu.chip.max_vgprs) throw Fault("a wave may have at most 256 VGPRs");
+  if (private_vgprs > gpu.chip.max_vgprs) throw Fault("a wave may have at most 256 VGPRs");
   if (config.shared_vgprs > 0 && config.wave_size != 64) throw Fault("only wave64 has shared VGPRs");
   if (config.lds_bytes > gpu.chip.lds_bytes) throw Fault("a workgroup may have at most 64 KiB of LDS");
   if (!config.mem_ordered) throw Fault("MEM_ORDERED is 0, so loads and samples would not return in order");

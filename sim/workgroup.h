@@ -56,6 +56,7 @@ class Shader {
   Gpu& gpu;
   const ShaderConfig config;
   const unsigned private_vgprs;
+  const unsigned vgprs;  // With those of the shared ones that have a number.
   const std::unique_ptr<Workspace> workspace;
 
  private:

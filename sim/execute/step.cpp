@@ -37,7 +37,7 @@ void fetch(const Shader& shader, Step& step) {
 
 void list_registers(const Shader& shader, Step& step) {
   const enc::Instruction& instruction = step.instruction;
-  const unsigned wave_size = shader.config.wave_size, vgprs = shader.private_vgprs + shader.config.shared_vgprs;
+  const unsigned wave_size = shader.config.wave_size, vgprs = shader.vgprs;
   auto range_of = [&](enc::Operand operand, unsigned dwords) {
     if (operand.is_vgpr() && operand.vgpr_index() + dwords > vgprs) {
       throw Fault(fmt::format("v{} is beyond the {} allocated VGPRs", operand.vgpr_index() + dwords - 1, vgprs));

@@ -133,6 +133,13 @@ TEST(Limits, RegistersLdsAndScratch) {
   expect_fault(Program{{s_mov_b32, {s(7)}, {c(0)}}} + kSetUpScratch + Program{spill}, "outside the wave's", machine);
 }
 
+TEST(Limits, MoreSharedVgprsMayBeAllocatedThanHaveNumbers) {
+  Machine machine;
+  machine.config.rsrc1 = reg::rsrc1::kVgprs(61);
+  machine.config.shared_vgprs = 16;
+  expect_runs({move(v(255), c(0))}, machine);
+}
+
 TEST(Limits, AWorkgroupMustBeResident) {
   Machine machine;
   machine.waves = 16;
