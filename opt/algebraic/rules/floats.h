@@ -55,7 +55,8 @@ inline constexpr RuleText kFloatRules[] = {
     {"fmul(fadd!(fmul!(x, A), B), C) -> fadd(fmul(x, fmul(A, C)), fmul(B, C))"
      " if is_normal(fmul(A, C)), is_normal(fmul(B, C))", kRounding | kZeroSign},
     // A factor moves out of a sum, as the scale of a normalised vector does out of a dot product.
-    {"fadd(fmul!(fmul!(a, s), b), fmul!(fmul!(c, s), d)) -> fmul(fadd(fmul(a, b), fmul(c, d)), s)", kRounding | kSpecials},
+    {"fadd(fmul!(fmul!(a, s), b), fmul!(fmul!(c, s), d)) -> fmul(fadd(fmul(a, b), fmul(c, d)), s)",
+     kRounding | kSpecials},
     {"fadd(fmul!(x, s), fmul!(fmul!(a, s), b)) -> fmul(fadd(x, fmul(a, b)), s)", kRounding | kSpecials},
     {"fadd(fmul!(x, s), fmul!(y, s)) -> fmul(fadd(x, y), s)", kRounding | kSpecials},
 
@@ -103,7 +104,8 @@ inline constexpr RuleText kFloatRules[] = {
     {"fexp2(fmul(flog2(x), 2.0)) -> fmul(x, x)", kRounding | kNaN},
     {"fexp2(fmul(flog2(x), -2.0)) -> frcp(fmul(x, x))", kRounding | kNaN},
     {"fexp2(fmul(flog2(x), {3.0|4.0})) -> x2 = fmul(x, x); fmul(x2, {x|x2})", kRounding | kSpecials},
-    {"fexp2(fmul(flog2(x), {5.0|6.0|8.0})) -> x2 = fmul(x, x); x4 = fmul(x2, x2); fmul(x4, {x|x2|x4})", kRounding | kSpecials},
+    {"fexp2(fmul(flog2(x), {5.0|6.0|8.0})) -> x2 = fmul(x, x); x4 = fmul(x2, x2); fmul(x4, {x|x2|x4})",
+     kRounding | kSpecials},
     {"frcp(fexp2!(x)) -> fexp2(fneg(x))", kRounding},
     {"{fsqrt|frsq}(fexp2!(x)) -> fexp2(fmul(x, {0.5|-0.5}))", kRounding},
     {"fmul(fexp2!(x), fexp2!(y)) -> fexp2(fadd(x, y))", kRounding},

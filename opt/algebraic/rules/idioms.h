@@ -29,12 +29,13 @@ inline constexpr RuleText kIdiomRules[] = {
     {"or(and(x:32, m), and(y, not(m))) -> bit_select(m, x, y)"},
     {"xor(and(xor(x:32, y), m), y) -> bit_select(m, x, y)"},
     {"or(and(x:32, A), and(y, B)) -> bit_select(A, x, y) if ieq(A, not(B))"},
-    {"or(and(x:32, A), {shl|ushr}(and(y, B), S)) -> bit_select(A, x, {shl|ushr}(y, S)) if ieq(not(A), {shl|ushr}(B, S))"},
+    {"or(and(x:32, A), {shl|ushr}(and(y, B), S)) -> bit_select(A, x, {shl|ushr}(y, S))"
+     " if ieq(not(A), {shl|ushr}(B, S))"},
     {"or(shl(and(x:32, A), S), ushr(and(y, B), T)) -> bit_select(ushr(B, T), ushr(y, T), shl(x, S))"
      " if ieq(shl(A, S), not(ushr(B, T)))"},
 
-    // By now, a step that swaps neighbouring groups of bits is a bit_select of two shifts, and the one that swaps halves
-    // is a rotate. The three steps within bytes make a reversal on their own, whatever has become of the other two...
+    // By now, a step that swaps neighbouring groups of bits is a bit_select of two shifts, and the one that swaps
+    // halves is a rotate. The three steps within bytes make a reversal on their own, whatever became of the others...
     {"a = bit_select({0x0f0f0f0f|0x55555555}, ushr(x, {4|1}), shl(x, {4|1}));"
      "b = bit_select(0x33333333, ushr(a, 2), shl(a, 2));"
      "bit_select({0x55555555|0x0f0f0f0f}, ushr(b, {1|4}), shl(b, {1|4})) -> bit_reverse(byte_swap(x))"},

@@ -22,7 +22,8 @@ inline constexpr RuleText kSelectRules[] = {
     {"select(c, x, select!(d, x, y)) -> select(or(c, d), x, y)"},
     {"select(c, select!(d, x, y), x) -> select(and(c, not(d)), y, x)"},
     {"select(c, y, select!(d, x, y)) -> select(and(not(c), d), x, y)"},
-    {"select(c, {fadd|fmul|iadd|imul}!(x, y), {fadd|fmul|iadd|imul}!(x, z)) -> {fadd|fmul|iadd|imul}(x, select(c, y, z))"},
+    {"select(c, {fadd|fmul|iadd|imul}!(x, y), {fadd|fmul|iadd|imul}!(x, z))"
+     " -> {fadd|fmul|iadd|imul}(x, select(c, y, z))"},
     {"select(c, fneg(x), fneg(y)) -> fneg(select(c, x, y))"},
 
     // A select between what its condition compares.
@@ -51,13 +52,17 @@ inline constexpr RuleText kSelectRules[] = {
     {"and(x, select(c, -1, 0)) -> select(c, x, 0)"},
     {"fmul(x, select!(c, {1.0|0.0}, {0.0|1.0})) -> select(c, {x|0.0}, {0.0|x})", kSpecials},
     // A mix by such a number.
-    {"fadd(x, fmul(fadd(y, fneg(x)), select(c, {1.0|0.0}, {0.0|1.0}))) -> select(c, {y|x}, {x|y})", kRounding | kSpecials},
-    {"step = fadd(y, fneg(x)); fadd(x, select(c, {step|0.0}, {0.0|step})) -> select(c, {y|x}, {x|y})", kRounding | kSpecials},
+    {"fadd(x, fmul(fadd(y, fneg(x)), select(c, {1.0|0.0}, {0.0|1.0}))) -> select(c, {y|x}, {x|y})",
+     kRounding | kSpecials},
+    {"step = fadd(y, fneg(x)); fadd(x, select(c, {step|0.0}, {0.0|step})) -> select(c, {y|x}, {x|y})",
+     kRounding | kSpecials},
     {"fadd(x, fneg(fmul(x, select(c, {1.0|0.0}, {0.0|1.0})))) -> select(c, {0.0|x}, {x|0.0})", kSpecials},
-    {"minus = fneg(x); fadd(minus, fmul(x, select(c, {1.0|0.0}, {0.0|1.0}))) -> select(c, {0.0|minus}, {minus|0.0})", kSpecials},
+    {"minus = fneg(x); fadd(minus, fmul(x, select(c, {1.0|0.0}, {0.0|1.0}))) -> select(c, {0.0|minus}, {minus|0.0})",
+     kSpecials},
     {"fadd(fmul(x, select(c, 1.0, 0.0)), fmul(y, select(c, 0.0, 1.0))) -> select(c, x, y)", kSpecials},
     {"fadd(select(c, x, A), select(c, B, y)) -> select(c, x, y) if feq(A, 0.0), feq(B, 0.0)", kZeroSign},
-    {"fadd(fmul(x, select(c, {1.0|0.0}, {0.0|1.0})), select(c, {A|y}, {y|A})) -> select(c, {x|y}, {y|x}) if feq(A, 0.0)",
+    {"fadd(fmul(x, select(c, {1.0|0.0}, {0.0|1.0})), select(c, {A|y}, {y|A})) -> select(c, {x|y}, {y|x})"
+     " if feq(A, 0.0)",
      kSpecials},
 
     {"{flt|fge}(select!(c, A, y), B) -> select(c, {flt|fge}(A, B), {flt|fge}(y, B))"},
