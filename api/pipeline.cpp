@@ -1,18 +1,228 @@
+// The order of passes. docs/passes.md and docs/back-end.md say what each does.
 #include "api/pipeline.h"
 
-namespace kiln::api {
+#include <algorithm>
+#include <array>
+#include <chrono>
 
-struct Compiler::Memory {};
+#include "ir/parser.h"
+#include "ir/printer.h"
+#include "ir/validator.h"
+#include "isa/abi/describe.h"
+#include "isa/backend.h"
+#include "isa/encoding/print.h"
+#include "opt/passes.h"
+#include "spirv_in/translator.h"
+
+namespace kiln::api {
+namespace {
+
+struct Pass {
+  PassName name;
+  bool (*run)(ir::Shader&, opt::Context&) = nullptr;  // Null for a step that needs more than one shader's IR.
+};
+
+constexpr bool kOptional = true;
+constexpr Pass kRead{{"spirv-in"}};
+constexpr Pass kVariablesToSsa{{"variables-to-ssa"}, opt::variables_to_ssa};
+constexpr Pass kInvariance{{"invariance"}, opt::propagate_invariance};
+constexpr Pass kScalarizePhis{{"scalarize-phis", kOptional}, opt::scalarize_phis};
+constexpr Pass kLoopLastContinue{{"loop-last-continue", kOptional}, opt::loop_last_continue};
+constexpr Pass kUnroll{{"unroll", kOptional}, opt::unroll};
+constexpr Pass kSmallArrays{{"small-arrays", kOptional}, opt::small_arrays};
+constexpr Pass kIfToSelect{{"if-to-select", kOptional}, opt::if_to_select};
+constexpr Pass kAlgebraic{{"algebraic", kOptional}, opt::algebraic};
+constexpr Pass kIntrinsics{{"intrinsics", kOptional}, opt::intrinsics};
+constexpr Pass kDeadCode{{"dead-code", kOptional}, opt::dead_code};
+constexpr Pass kLinkVaryings{{"link-varyings", kOptional}};
+constexpr Pass kLower{{"lower"}};
+constexpr Pass kSelect{{"select"}};
+constexpr Pass kSchedule{{"schedule", kOptional}};
+constexpr Pass kAllocate{{"allocate"}};
+constexpr Pass kEmit{{"emit"}};
+
+constexpr std::array kPasses{
+    kRead,       kVariablesToSsa, kInvariance, kScalarizePhis, kLoopLastContinue, kUnroll, kSmallArrays,
+    kIfToSelect, kAlgebraic,      kIntrinsics, kDeadCode,      kLinkVaryings,     kLower,  kSelect,
+    kSchedule,   kAllocate,       kEmit};
+
+/// All AMD chips launch helper lanes with no coverage.
+constexpr opt::Options kTargetOptions{.sample_mask_marks_helpers = true};
+
+void require_valid(const ir::Shader& shader, std::string_view pass) {
+  if (const auto fault = ir::validate(shader)) internal_error("invalid IR after " + std::string(pass) + ": " + *fault);
+}
+
+}  // namespace
+
+struct Compiler::Memory {
+  spirv_in::Translator translator;
+  ir::Workspace workspace;
+  std::vector<ir::Shader> shaders;
+  isa::Backend backend;
+};
+
+/// One compile.
+class Compiler::Run {
+ public:
+  Run(Memory& memory, std::span<const StageInput> inputs, const PipelineState& state, const Options& options)
+      : memory_(memory),
+        inputs_(inputs),
+        state_(state),
+        options_(options),
+        chip_(*enc::find_chip(options.target)),
+        context_{memory.workspace, kTargetOptions, enabled(kScalarizePhis)},
+        simplifier_(enabled(kAlgebraic) ? opt::simplify : nullptr) {
+    if (memory.shaders.size() < inputs.size()) memory.shaders.resize(inputs.size());
+    shaders_ = std::span(memory.shaders).first(inputs.size());
+  }
+
+  object::Pipeline compile() {
+    for (size_t n = 0; n < inputs_.size(); ++n) {
+      in_stage(inputs_[n], [&] {
+        read(inputs_[n], shaders_[n]);
+        optimize(shaders_[n]);
+      });
+    }
+    isa::PipelineAbi abi{chip_, state_, isa::make_layout(shaders_, state_), options_.max_sgprs};
+    if (shaders_.size() == 2) link(shaders_[0], shaders_[1]);
+
+    // From the last stage back, since each exports only what the next one reads.
+    std::vector<isa::StageAbi> stages(inputs_.size());
+    pipeline_.executables.resize(inputs_.size());
+    for (size_t n = inputs_.size(); n-- > 0;) {
+      stages[n] =
+          in_stage(inputs_[n], [&] { return generate(inputs_[n], shaders_[n], abi, pipeline_.executables[n]); });
+      abi.fragment_inputs = stages[n].usage.inputs;
+    }
+    isa::describe_registers(abi, shaders_, stages, pipeline_);
+    return std::move(pipeline_);
+  }
+
+ private:
+  void read(const StageInput& input, ir::Shader& shader) {
+    step(kRead, shader, [&] {
+      memory_.translator.translate(
+          {input.spirv, input.stage, input.entry_point, input.specializations, wave_size_asked(input), simplifier_},
+          memory_.workspace.builder, shader);
+    });
+    isa::reflect(shader, pipeline_.reflection);
+  }
+
+  void optimize(ir::Shader& shader) {
+    run(kVariablesToSsa, shader);
+    run(kInvariance, shader);
+    run(kScalarizePhis, shader);
+    run(kLoopLastContinue, shader);
+    // Unrolling makes array indices constant.
+    if (run(kUnroll, shader) && run(kVariablesToSsa, shader)) run(kScalarizePhis, shader);
+    run(kSmallArrays, shader);
+    run(kIfToSelect, shader);
+    run(kAlgebraic, shader);
+    run(kIntrinsics, shader);
+    run(kDeadCode, shader);
+  }
+
+  void link(ir::Shader& producer, ir::Shader& consumer) {
+    step(kLinkVaryings, consumer, [&] { opt::link_varyings(producer, consumer, context_); });
+    run(kDeadCode, producer);
+  }
+
+  isa::StageAbi generate(const StageInput& input, ir::Shader& shader, const isa::PipelineAbi& abi,
+                         object::Executable& executable) {
+    isa::Backend& backend = memory_.backend;
+    const uint32_t wave_size =
+        wave_size_asked(input) != 0 ? wave_size_asked(input) : isa::default_wave_size(chip_, shader);
+    const isa::LimitOptions limits{options_.max_sgprs, options_.max_vgprs, options_.force_spill};
+    isa::Lowered lowered;
+    step(kLower, shader, [&] { lowered = isa::lower(shader, abi, wave_size, memory_.workspace, simplifier_); });
+    machine_step(kSelect, shader,
+                 [&] { backend.select(shader.body, lowered, chip_, limits, memory_.workspace.liveness); });
+    machine_step(kSchedule, shader, [&] { backend.schedule(); });
+    machine_step(kAllocate, shader, [&] { backend.allocate(); });
+    timed(kEmit, [&] { backend.emit(executable); });
+    executable.stage = isa::hardware_stage(shader.stage);
+    executable.constant_data = shader.constant_data;
+    if (options_.dumps(kEmit.name.name))
+      options_.on_dump(kEmit.name.name, shader.stage, enc::disassemble(chip_, wave_size, executable.code).text);
+    return std::move(lowered.abi);
+  }
+
+  [[nodiscard]] uint32_t wave_size_asked(const StageInput& input) const {
+    return input.required_subgroup_size != 0 ? input.required_subgroup_size : options_.wave_size;
+  }
+
+  [[nodiscard]] bool enabled(const Pass& pass) const {
+    return !pass.name.optional || (options_.optimize && !options_.disables(pass.name.name));
+  }
+
+  /// Returns whether the pass is enabled.
+  bool timed(const Pass& pass, const auto& work) const {
+    using Clock = std::chrono::steady_clock;
+    if (!enabled(pass)) return false;
+    const Clock::time_point start = options_.times() ? Clock::now() : Clock::time_point{};
+    work();
+    if (options_.times()) options_.on_timing(pass.name.name, std::chrono::nanoseconds(Clock::now() - start).count());
+    return true;
+  }
+
+  void step(const Pass& pass, const ir::Shader& shader, const auto& work) const {
+    if (!timed(pass, work)) return;
+    if (options_.dumps(pass.name.name)) options_.on_dump(pass.name.name, shader.stage, ir::print(shader));
+    if (options_.check) require_valid(shader, pass.name.name);
+  }
+
+  void machine_step(const Pass& pass, const ir::Shader& shader, const auto& work) const {
+    if (!timed(pass, work)) return;
+    if (options_.dumps(pass.name.name)) options_.on_dump(pass.name.name, shader.stage, memory_.backend.print());
+    if (options_.check) memory_.backend.check();
+  }
+
+  bool run(const Pass& pass, ir::Shader& shader) {
+    bool changed = false;
+    step(pass, shader, [&] { changed = pass.run(shader, context_); });
+    return changed;
+  }
+
+  Memory& memory_;
+  std::span<const StageInput> inputs_;
+  const PipelineState& state_;
+  const Options& options_;
+  const enc::Chip& chip_;
+  opt::Context context_;
+  ir::Simplifier simplifier_;
+  std::span<ir::Shader> shaders_;
+  object::Pipeline pipeline_;
+};
 
 Compiler::Compiler() : memory_(std::make_unique<Memory>()) {}
 Compiler::~Compiler() = default;
 
-object::Pipeline Compiler::compile(std::span<const StageInput>, const PipelineState&, const Options&) {
-  internal_error("this build has no back end");
+object::Pipeline Compiler::compile(std::span<const StageInput> stages, const PipelineState& state,
+                                   const Options& options) {
+  return Run(*memory_, stages, state, options).compile();
 }
 
-std::vector<PassName> pass_names() { return {}; }
+std::vector<PassName> pass_names() {
+  std::vector<PassName> names(kPasses.size());
+  std::transform(kPasses.begin(), kPasses.end(), names.begin(), [](const Pass& pass) { return pass.name; });
+  return names;
+}
 
-std::string run_passes(std::string_view, std::span<const std::string>) { internal_error("this build has no passes"); }
+std::string run_passes(std::string_view ir_text, std::span<const std::string> names) {
+  ir::Shader shader = ir::parse(ir_text);
+  if (const auto fault = ir::validate(shader)) bad_input(*fault);
+  ir::Workspace workspace;
+  opt::Context context{workspace, kTargetOptions};
+  for (const std::string& name : names) {
+    const auto* pass =
+        std::find_if(kPasses.begin(), kPasses.end(), [&](const Pass& known) { return known.name.name == name; });
+    if (pass == kPasses.end() || pass->run == nullptr) bad_input("`" + name + "` is not a pass on one shader's IR");
+    if (shader.body.level != ir::Level::High) bad_input("`" + name + "` takes IR of the High level");
+    pass->run(shader, context);
+    require_valid(shader, name);
+  }
+  return ir::print(shader);
+}
 
 }  // namespace kiln::api

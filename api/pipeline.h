@@ -26,6 +26,7 @@ class Compiler {
 
  private:
   struct Memory;
+  class Run;
   std::unique_ptr<Memory> memory_;
 };
 

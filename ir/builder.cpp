@@ -21,6 +21,7 @@ constexpr uint32_t kMaxSimplifierDepth = 12;
 
 void Builder::start(Function& function, uint32_t expected_size, Simplifier simplifier) {
   function.clear();
+  function.level = Level::High;
   function.simplified = simplifier != nullptr;
   function_ = &function;
   simplifier_ = simplifier;

@@ -206,6 +206,7 @@ inline constexpr uint32_t kOffsetUseDefault = 0x20;
 namespace ps_in_control {
 inline constexpr Field kNumInterp{0, 6};
 inline constexpr Field kPsW32En{15, 1};
+inline constexpr Field kBcOptimizeDisable{14, 1};
 }  // namespace ps_in_control
 
 namespace baryc_cntl {

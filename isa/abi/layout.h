@@ -1,0 +1,31 @@
+// Where a pipeline's descriptors lie in memory: as the driver says, or else as RADV would put them.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "ir/pipeline_state.h"
+#include "ir/shader.h"
+#include "isa/object/pipeline.h"
+
+namespace kiln::isa {
+
+inline constexpr uint32_t kMaxSets = 32;
+
+struct Layout {
+  std::vector<object::DescriptorSlot> slots;  // By set, then by binding.
+  uint32_t push_constant_bytes = 0;
+
+  /// Throws if the layout lacks the binding.
+  [[nodiscard]] const object::DescriptorSlot& find(uint32_t set, uint32_t binding) const;
+};
+
+/// A dynamic buffer's descriptor follows the push constants, and is not in its set.
+constexpr bool is_dynamic(object::DescriptorKind kind) {
+  return kind == object::DescriptorKind::UniformBufferDynamic || kind == object::DescriptorKind::StorageBufferDynamic;
+}
+
+/// Without a layout in the state, it holds the bindings that the shaders name.
+Layout make_layout(std::span<const ir::Shader> shaders, const PipelineState& state);
+
+}  // namespace kiln::isa

@@ -1,0 +1,208 @@
+// The register values that a pipeline's code determines.
+#include <algorithm>
+
+#include "isa/abi/describe.h"
+
+namespace kiln::isa {
+namespace {
+
+using namespace reg;
+using ir::Builtin;
+namespace slot = ir::slot;
+
+/// Round to even; flush 32-bit denormals and keep the others.
+constexpr uint32_t kFloatMode = 0xc0;
+/// Vertices and primitives in one NGG group.
+constexpr uint32_t kNggGroupSize = 128;
+
+class StageRegisters {
+ public:
+  StageRegisters(const PipelineAbi& abi, const ir::Shader& shader, const StageAbi& stage,
+                 object::Executable& executable, object::Pipeline& pipeline)
+      : abi_(abi), shader_(shader), stage_(stage), usage_(stage.usage), executable_(executable), pipeline_(pipeline) {}
+
+  void describe_user_sgprs() {
+    executable_.user_sgprs = stage_.user_sgprs;
+    if (executable_.scratch_bytes == 0) return;
+    const auto content = shader_.stage == Stage::Compute ? object::UserData::ScratchBase : object::UserData::RingTable;
+    executable_.user_sgprs.insert(executable_.user_sgprs.begin(), {{0, content, 0}, {1, content, 1}});
+  }
+
+  void describe_compute() {
+    const uint32_t ids = usage_[Builtin::WorkgroupId];
+    const uint32_t lds_step = abi_.chip.lds_encoding_step;
+    set(kComputePgmRsrc1, common_rsrc1() | rsrc1_cs::kWgpMode(1) | rsrc1_cs::kMemOrdered(1));
+    set(kComputePgmRsrc2, common_rsrc2(stage_.user_sgpr_end) | rsrc2_cs::kTgidXEn(ids) | rsrc2_cs::kTgidYEn(ids >> 1) |
+                              rsrc2_cs::kTgidZEn(ids >> 2) | rsrc2_cs::kTgSizeEn(stage_.group_info_sgpr != 0) |
+                              rsrc2_cs::kTidigCompCnt(stage_.launch_vgprs - 1) |
+                              rsrc2_cs::kLdsSize((stage_.lds_bytes + lds_step - 1) / lds_step));
+    set(kComputePgmRsrc3, 0);
+    for (uint32_t axis = 0; axis < 3; ++axis) set(kComputeNumThreadX + 4 * axis, shader_.workgroup_size[axis]);
+    set(kComputeDispatchInitiator, dispatch_initiator::kComputeShaderEn(1) | dispatch_initiator::kCsW32En(is_wave32()));
+  }
+
+  void describe_vertex() {
+    using namespace shader_stages_en;
+    pipeline_.vertex_buffers = stage_.vertex_buffers;
+    set(kSpiShaderPgmRsrc1Gs, common_rsrc1() | rsrc1_gs::kMemOrdered(1));
+    set(kSpiShaderPgmRsrc2Gs, common_rsrc2(stage_.user_sgpr_end - kMergedFirstUserSgpr) |
+                                  rsrc2_gs::kEsVgprCompCnt(stage_.needs_instance_id ? 3 : 0));
+    set(kVgtShaderStagesEn,
+        kEsEn(kEsStageReal) | kPrimgenEn(1) | kPrimgenPassthruEn(1) | kMaxPrimgrpInWave(2) | kGsW32En(is_wave32()));
+    const auto parameters = static_cast<uint32_t>(stage_.parameters.size());
+    set(kSpiVsOutConfig,
+        vs_out_config::kVsExportCount(std::max(parameters, 1U) - 1) | vs_out_config::kNoPcExport(parameters == 0));
+    describe_positions();
+    describe_ngg_groups();
+  }
+
+  /// `exported` lists the slots of the previous stage's parameters.
+  void describe_fragment(const std::vector<uint32_t>& exported) {
+    pipeline_.per_sample = stage_.per_sample;
+    set(kSpiShaderPgmRsrc1Ps, common_rsrc1() | rsrc1_ps::kMemOrdered(1));
+    set(kSpiShaderPgmRsrc2Ps, common_rsrc2(stage_.user_sgpr_end));
+    set(kSpiPsInputEna, stage_.pixel_inputs);
+    set(kSpiPsInputAddr, stage_.pixel_inputs);
+    set(kSpiBarycCntl, baryc_cntl::kPosFloatLocation(stage_.per_sample ? 2 : 0));
+    const auto count = static_cast<uint32_t>(stage_.parameters.size());
+    set(kSpiPsInControl,
+        ps_in_control::kNumInterp(count) | ps_in_control::kPsW32En(is_wave32()) | ps_in_control::kBcOptimizeDisable(1));
+    for (uint32_t attribute = 0; attribute < count; ++attribute) {
+      using namespace ps_input_cntl;
+      const uint32_t at = stage_.parameters[attribute];
+      const auto source = static_cast<uint32_t>(std::find(exported.begin(), exported.end(), at) - exported.begin());
+      set(kSpiPsInputCntl0 + 4 * attribute,
+          source == exported.size() ? kOffset(kOffsetUseDefault) | kPtSpriteTex(at == slot::kPointCoord)
+                                    : kOffset(source) | kFlatShade(static_cast<uint32_t>(usage_.flat_inputs >> at)));
+    }
+    describe_color_exports();
+    describe_depth_control();
+  }
+
+ private:
+  void set(uint32_t address, uint32_t value) { pipeline_.registers.push_back({address, value}); }
+  [[nodiscard]] bool is_wave32() const { return stage_.wave_size == 32; }
+
+  [[nodiscard]] uint32_t common_rsrc1() const {
+    return rsrc1::kVgprs(enc::encode_vgpr_count(abi_.chip, stage_.wave_size, executable_.vgprs)) |
+           rsrc1::kFloatMode(kFloatMode) | rsrc1::kDx10Clamp(1);
+  }
+  [[nodiscard]] uint32_t common_rsrc2(uint32_t user_sgprs) const {
+    return rsrc2::kScratchEn(executable_.scratch_bytes != 0) | rsrc2::kUserSgpr(user_sgprs) |
+           rsrc2_graphics::kUserSgprMsb(user_sgprs >> 5);
+  }
+
+  void describe_positions() {
+    using namespace vs_out_cntl;
+    const PositionExports exports(shader_, usage_);
+    uint32_t formats = 0;
+    for (uint32_t n = 0; n < exports.count(); ++n) formats |= export_field(n)(kPosFormat4Comp);
+    set(kSpiShaderPosFormat, formats);
+    set(kPaClVsOutCntl, kUseVtxPointSize(exports.point_size) | kUseVtxRenderTargetIndx(exports.layer) |
+                            kUseVtxViewportIndx(exports.viewport) | kVsOutMiscVecEna(exports.has_misc()) |
+                            kVsOutMiscSideBusEna(exports.count() > 1) |
+                            kVsOutCcdist0VecEna(exports.distance_vectors > 0) |
+                            kVsOutCcdist1VecEna(exports.distance_vectors > 1) | distance_enables(exports));
+  }
+
+  /// A clip distance also culls what lies wholly outside it.
+  [[nodiscard]] uint32_t distance_enables(const PositionExports& exports) const {
+    if (exports.distance_vectors == 0) return 0;
+    return vs_out_cntl::kClipDistEna((1U << shader_.clip_distances) - 1) |
+           vs_out_cntl::kCullDistEna((1U << (shader_.clip_distances + shader_.cull_distances)) - 1);
+  }
+
+  void describe_ngg_groups() {
+    using namespace gs_onchip_cntl;
+    set(kSpiShaderIdxFormat, kIdxFormat1Comp);
+    set(kVgtPrimitiveidEn, 0);
+    set(kVgtEsgsRingItemsize, 1);
+    set(kVgtGsOnchipCntl,
+        kEsVertsPerSubgrp(kNggGroupSize) | kGsPrimsPerSubgrp(kNggGroupSize) | kGsInstPrimsInSubgrp(kNggGroupSize));
+    set(kGeMaxOutputPerSubgroup, kNggGroupSize);
+    set(kGeNggSubgrpCntl, ngg_subgrp_cntl::kPrimAmpFactor(1));
+    set(kGeCntl, ge_cntl::kPrimGrpSize(kNggGroupSize) | ge_cntl::kVertGrpSize(kNggGroupSize));
+    set(kVgtGsMaxVertOut, 0);
+    set(kVgtGsInstanceCnt, 0);
+    set(kVgtGsOutPrimType, static_cast<uint32_t>(abi_.state.topology));
+  }
+
+  void describe_color_exports() {
+    uint32_t formats = 0;
+    uint32_t mask = 0;
+    for (uint32_t n = 0; n < stage_.colors.size(); ++n) {
+      const ColorExport& color = stage_.colors[n];
+      formats |= export_field(n)(static_cast<uint32_t>(color.format));
+      mask |= export_field(color.location)(color.channels);
+      pipeline_.color_exports.push_back(abi_.state.dual_source_blend ? 0 : color.location);
+    }
+    // With no format at all the hardware skips the export, and so never learns which pixels were discarded.
+    if (formats == 0 && stage_.depth_format == ExportFormat::Zero && usage_.discards) {
+      formats = static_cast<uint32_t>(ExportFormat::R32);
+    }
+    set(kSpiShaderColFormat, formats);
+    set(kCbShaderMask, mask);
+    set(kSpiShaderZFormat, static_cast<uint32_t>(stage_.depth_format));
+  }
+
+  void describe_depth_control() {
+    using namespace db_shader_control;
+    const bool early = shader_.early_fragment_tests;
+    const bool must_run = usage_.writes_memory && !early;
+    const bool mask = usage_.outputs[slot::kSampleMask] != 0;
+    set(kDbShaderControl, kZExportEnable(usage_.outputs[slot::kFragDepth] != 0) |
+                              kStencilTestValExportEnable(usage_.outputs[slot::kStencilReference] != 0) |
+                              kMaskExportEnable(mask) | kKillEnable(usage_.discards) | kDepthBeforeShader(early) |
+                              kZOrder(must_run ? kLateZ : kEarlyZThenLateZ) | kExecOnHierFail(must_run) |
+                              kExecOnNoop(usage_.writes_memory));
+  }
+
+  const PipelineAbi& abi_;
+  const ir::Shader& shader_;
+  const StageAbi& stage_;
+  const Usage& usage_;
+  object::Executable& executable_;
+  object::Pipeline& pipeline_;
+};
+
+/// A fragment shader alone expects what a vertex shader alone exports: each declared location, in order.
+std::vector<uint32_t> declared_inputs(const ir::Shader& shader) {
+  std::vector<uint32_t> slots;
+  for (uint32_t location = 0; location < slot::kLocationCount; ++location) {
+    if (shader.inputs[location].components != 0) slots.push_back(location);
+  }
+  return slots;
+}
+
+}  // namespace
+
+PositionExports::PositionExports(const ir::Shader& shader, const Usage& usage)
+    : point_size(usage.outputs[slot::kPointSize] != 0),
+      layer(usage.outputs[slot::kLayer] != 0),
+      viewport(usage.outputs[slot::kViewportIndex] != 0) {
+  const auto* first = &usage.outputs[slot::kClipDistance];
+  if (std::any_of(first, first + 4, [](uint8_t written) { return written != 0; })) {
+    distance_vectors = (shader.clip_distances + shader.cull_distances + 3) / 4;
+  }
+}
+
+void describe_registers(const PipelineAbi& abi, std::span<const ir::Shader> shaders, std::span<const StageAbi> stages,
+                        object::Pipeline& pipeline) {
+  pipeline.target = abi.chip.name;
+  pipeline.elf_flags = abi.chip.elf_flags;
+  pipeline.pointer_high = abi.state.pointer_high;
+  pipeline.descriptor_layout = abi.layout.slots;
+  for (size_t n = 0; n < shaders.size(); ++n) {
+    StageRegisters registers(abi, shaders[n], stages[n], pipeline.executables[n], pipeline);
+    registers.describe_user_sgprs();
+    if (shaders[n].stage == Stage::Compute) {
+      registers.describe_compute();
+    } else if (shaders[n].stage == Stage::Vertex) {
+      registers.describe_vertex();
+    } else {
+      registers.describe_fragment(n == 0 ? declared_inputs(shaders[n]) : stages[n - 1].parameters);
+    }
+  }
+}
+
+}  // namespace kiln::isa

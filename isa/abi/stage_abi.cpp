@@ -1,0 +1,257 @@
+#include "isa/abi/stage_abi.h"
+
+#include <algorithm>
+#include <bit>
+#include <string>
+
+#include "ir/diagnostic.h"
+
+namespace kiln::isa {
+namespace {
+
+using ir::Builtin;
+using object::UserData;
+namespace slot = ir::slot;
+
+/// Where not all push constants fit into user SGPRs, so many still go there.
+constexpr uint32_t kPartlyInlinedPushWords = 8;
+/// The most that follow the user SGPRs, and the allocator's spare one.
+constexpr uint32_t kSystemSgprs = 6;
+constexpr uint32_t kMaxColorTargets = 8;
+constexpr uint32_t kMaxParameters = 32;
+constexpr uint32_t kMaxAttributeOffset = 2047;
+
+Numeric numeric_of(ir::NumberKind kind) {
+  return kind == ir::NumberKind::Float    ? Numeric::Float
+         : kind == ir::NumberKind::Signed ? Numeric::Sint
+                                          : Numeric::Uint;
+}
+
+FormatInfo known_format(Format format, const std::string& user) {
+  const std::optional<FormatInfo> info = describe(format);
+  if (!info) unsupported("format " + std::to_string(static_cast<uint32_t>(format)) + " of " + user);
+  return *info;
+}
+
+class Planner {
+ public:
+  Planner(const PipelineAbi& pipeline, const ir::Shader& shader, StageAbi& abi)
+      : pipeline_(pipeline), state_(pipeline.state), shader_(shader), usage_(abi.usage), abi_(abi) {}
+
+  void plan_compute() {
+    abi_.workgroup_lanes = workgroup_lanes(shader_);
+    abi_.lds_bytes = shader_.shared_bytes;
+    check_compute_limits();
+    std::vector<object::UserSgpr> last;
+    for (uint32_t axis = 0; axis < 3; ++axis) {
+      if (usage_[Builtin::NumWorkgroups] >> axis & 1) last.push_back({0, UserData::GroupCount, axis});
+    }
+    assign_user_sgprs(2, pipeline_.chip.max_compute_user_sgprs, {}, last);
+    uint32_t next = abi_.user_sgpr_end;
+    for (uint32_t axis = 0; axis < 3; ++axis) {
+      if (usage_[Builtin::WorkgroupId] >> axis & 1) abi_.workgroup_id_sgprs[axis] = next++;
+    }
+    if (usage_[Builtin::SubgroupId] != 0 && abi_.workgroup_lanes > abi_.wave_size) abi_.group_info_sgpr = next++;
+    abi_.scratch_offset_sgpr = abi_.launch_sgprs = next;
+    abi_.launch_vgprs = std::max<uint32_t>(1, std::bit_width(usage_[Builtin::LocalInvocationId]));
+  }
+
+  void plan_vertex() {
+    plan_fetches();
+    abi_.needs_instance_id |= usage_[Builtin::InstanceIndex] != 0;
+    std::vector<object::UserSgpr> first;
+    if (!abi_.vertex_buffers.empty()) first.push_back({0, UserData::VertexBufferTable});
+    first.push_back({0, UserData::BaseVertex});
+    if (usage_[Builtin::DrawIndex] != 0) first.push_back({0, UserData::DrawId});
+    if (abi_.needs_instance_id || usage_[Builtin::BaseInstance] != 0) first.push_back({0, UserData::BaseInstance});
+    assign_user_sgprs(reg::kMergedFirstUserSgpr, reg::kMergedFirstUserSgpr + pipeline_.chip.max_graphics_user_sgprs,
+                      first, view_index());
+    abi_.scratch_offset_sgpr = ngg::kScratchOffsetSgpr;
+    abi_.launch_sgprs = abi_.user_sgpr_end;
+    abi_.launch_vgprs = 1 + (abi_.needs_instance_id ? ngg::kInstanceIdVgpr : ngg::kVertexIdVgpr);
+
+    const auto& read = pipeline_.fragment_inputs;
+    for (uint32_t at = 0; at < slot::kCount; ++at) {
+      const bool declared = at < slot::kLocationCount && shader_.outputs[at].components != 0;
+      if (read ? (*read)[at] != 0 && usage_.outputs[at] != 0 : declared) add_parameter(at);
+    }
+  }
+
+  void plan_fragment() {
+    abi_.per_sample = shader_.runs_per_sample || state_.sample_shading;
+    assign_user_sgprs(2, pipeline_.chip.max_graphics_user_sgprs, {}, view_index());
+    abi_.scratch_offset_sgpr = abi_.launch_sgprs = abi_.primitive_mask_sgpr() + 1;
+    plan_pixel_inputs();
+    for (uint32_t at = 0; at < slot::kCount; ++at) {
+      if (usage_.inputs[at] != 0) add_parameter(at);
+    }
+    if (usage_.inputs[slot::kPrimitiveId] != 0) unsupported("PrimitiveId in a fragment shader");
+    for (uint32_t location = 0; location < kMaxColorTargets; ++location) plan_color(location);
+    using enum reg::ExportFormat;
+    const bool depth = usage_.outputs[slot::kFragDepth] != 0;
+    const bool stencil = usage_.outputs[slot::kStencilReference] != 0;
+    abi_.depth_format = usage_.outputs[slot::kSampleMask] != 0 ? ABGR32 : stencil ? GR32 : depth ? R32 : Zero;
+  }
+
+ private:
+  void check_compute_limits() const {
+    const enc::Chip& chip = pipeline_.chip;
+    if (abi_.workgroup_lanes == 0 || abi_.workgroup_lanes > chip.max_workgroup_size) {
+      bad_input("a workgroup must have from 1 to " + std::to_string(chip.max_workgroup_size) + " invocations");
+    }
+    if (abi_.lds_bytes > chip.lds_bytes) {
+      bad_input("the shader needs " + std::to_string(abi_.lds_bytes) + " bytes of shared memory, and " +
+                std::string(chip.name) + " has " + std::to_string(chip.lds_bytes));
+    }
+  }
+
+  [[nodiscard]] std::vector<object::UserSgpr> view_index() const {
+    if (usage_[Builtin::ViewIndex] == 0) return {};
+    return {{0, UserData::ViewIndex}};
+  }
+
+  /// Sets and push constants go between the stage's own first and last values, in whatever room those leave.
+  void assign_user_sgprs(uint32_t start, uint32_t limit, std::vector<object::UserSgpr> list,
+                         const std::vector<object::UserSgpr>& last) {
+    if (pipeline_.max_sgprs > start + kSystemSgprs) limit = std::min(limit, pipeline_.max_sgprs - kSystemSgprs);
+    const auto room = [&] { return static_cast<int>(limit - start - list.size() - last.size()); };
+    const bool has_push = usage_.needs_push_pointer || usage_.push_words != 0;
+    if (std::popcount(usage_.sets) > room() - (has_push ? 1 : 0)) {
+      list.push_back({0, UserData::DescriptorSetTable});
+    } else {
+      for (uint32_t sets = usage_.sets; sets != 0; sets &= sets - 1) {
+        list.push_back({0, UserData::DescriptorSet, static_cast<uint32_t>(std::countr_zero(sets))});
+      }
+    }
+    int inlined = std::popcount(usage_.push_words);
+    if (usage_.needs_push_pointer || inlined > room()) {
+      list.push_back({0, UserData::PushConstantPointer});
+      if (inlined > room()) inlined = std::min<int>(room(), kPartlyInlinedPushWords);
+    }
+    for (uint64_t words = usage_.push_words; inlined > 0; words &= words - 1, --inlined) {
+      list.push_back({0, UserData::PushConstant, static_cast<uint32_t>(std::countr_zero(words))});
+    }
+    list.insert(list.end(), last.begin(), last.end());
+    abi_.user_sgpr_end = start;
+    for (object::UserSgpr& entry : list) entry.sgpr = abi_.user_sgpr_end++;
+    abi_.user_sgprs = std::move(list);
+  }
+
+  void add_parameter(uint32_t at) {
+    if (abi_.parameters.size() == kMaxParameters)
+      bad_input("more than 32 slots pass from the vertex to the fragment stage");
+    abi_.parameters.push_back(at);
+  }
+
+  /// Without state: one buffer, with the declared inputs packed in order.
+  void plan_fetches() {
+    uint32_t packed_offset = 0;
+    for (uint32_t location = 0; location < slot::kLocationCount; ++location) {
+      const ir::InterfaceSlot& input = shader_.inputs[location];
+      const auto channels = static_cast<uint8_t>(std::bit_width(input.components));
+      if (usage_.inputs[location] != 0) {
+        abi_.fetches[location] = state_.vertex_attributes
+                                     ? given_fetch(*state_.vertex_attributes, location)
+                                     : VertexFetch{{channels, 32, numeric_of(input.kind)}, buffer_of(0), packed_offset};
+        abi_.needs_instance_id |= abi_.fetches[location].per_instance;
+      }
+      packed_offset += 4 * channels;
+    }
+  }
+
+  VertexFetch given_fetch(const std::vector<VertexAttribute>& attributes, uint32_t location) {
+    const std::string name = "the vertex attribute at location " + std::to_string(location);
+    const auto attribute = std::find_if(attributes.begin(), attributes.end(),
+                                        [&](const VertexAttribute& given) { return given.location == location; });
+    if (attribute == attributes.end()) bad_input(name + " is not in the pipeline state");
+    const FormatInfo format = known_format(attribute->format, name);
+    if (format.fetch == reg::DataFormat::Invalid) unsupported("the format of " + name);
+    if (attribute->offset > kMaxAttributeOffset) bad_input(name + " has an offset above 2047");
+    return {format, buffer_of(attribute->binding), attribute->offset, attribute->per_instance};
+  }
+
+  uint32_t buffer_of(uint32_t binding) {
+    std::vector<uint32_t>& buffers = abi_.vertex_buffers;
+    const auto position = static_cast<uint32_t>(std::find(buffers.begin(), buffers.end(), binding) - buffers.begin());
+    if (position == buffers.size()) buffers.push_back(binding);
+    return position;
+  }
+
+  void plan_pixel_inputs() {
+    const auto bit = [](PixelInput input) { return 1U << static_cast<uint32_t>(input); };
+    const bool mask = usage_[Builtin::SampleMaskIn] != 0;
+    uint32_t inputs = usage_.barycentrics;
+    inputs |= (usage_[Builtin::FragCoord] | usage_[Builtin::SamplePosition]) * bit(PixelInput::Position);
+    if (usage_[Builtin::FrontFacing] != 0) inputs |= bit(PixelInput::Facing);
+    if (usage_[Builtin::SampleId] != 0 || (mask && abi_.per_sample)) inputs |= bit(PixelInput::Ancillary);
+    if (mask) inputs |= bit(PixelInput::Coverage);
+    // The hardware wants some weights in any case, and perspective ones for the position's w.
+    const uint32_t required = reg::ps_input::kPosWFloatEna.get(inputs) != 0 ? 0x0f : 0x7f;
+    if ((inputs & required) == 0) inputs |= reg::ps_input::kPerspCenterEna(1);
+    abi_.pixel_inputs = inputs;
+    abi_.launch_vgprs = abi_.pixel_input_vgpr(16);
+  }
+
+  void plan_color(uint32_t location) {
+    if (usage_.outputs[location] == 0) return;
+    const ir::NumberKind kind = shader_.outputs[location].kind;
+    FormatInfo attachment =
+        kind == ir::NumberKind::Float ? FormatInfo{4, 8, Numeric::Unorm} : FormatInfo{4, 32, numeric_of(kind)};
+    const bool for_coverage = location == 0 && state_.alpha_to_coverage;
+    bool needs_alpha = for_coverage;
+    if (state_.color_targets) {
+      const uint32_t at = state_.dual_source_blend && location == 1 ? 0 : location;
+      const ColorTarget target = at < state_.color_targets->size() ? (*state_.color_targets)[at] : ColorTarget{};
+      if (target.format != Format::Undefined && target.write_mask != 0) {
+        attachment = known_format(target.format, "colour target " + std::to_string(at));
+        needs_alpha |= target.blend;
+      } else if (!for_coverage) {
+        return;
+      }
+    }
+    const reg::ExportFormat format = export_format(attachment, needs_alpha);
+    const uint8_t channels = format == reg::ExportFormat::R32 ? 1 : format == reg::ExportFormat::GR32 ? 3 : 15;
+    abi_.colors.push_back({location, attachment, format, channels});
+  }
+
+  const PipelineAbi& pipeline_;
+  const PipelineState& state_;
+  const ir::Shader& shader_;
+  const Usage& usage_;
+  StageAbi& abi_;
+};
+
+}  // namespace
+
+std::optional<uint32_t> StageAbi::user_sgpr(UserData content, uint32_t index) const {
+  for (const object::UserSgpr& entry : user_sgprs) {
+    if (entry.content == content && entry.index == index) return entry.sgpr;
+  }
+  return std::nullopt;
+}
+
+uint32_t StageAbi::pixel_input_vgpr(uint32_t bit) const {
+  constexpr uint32_t kPairs = 0x77;
+  const uint32_t before = pixel_inputs & ((1U << bit) - 1);
+  return std::popcount(before) + std::popcount(before & kPairs);
+}
+
+uint32_t workgroup_lanes(const ir::Shader& shader) {
+  uint64_t lanes = 1;
+  for (uint32_t size : shader.workgroup_size) lanes = std::min<uint64_t>(lanes * size, UINT32_MAX);
+  return static_cast<uint32_t>(lanes);
+}
+
+StageAbi make_stage_abi(const PipelineAbi& pipeline, const ir::Shader& shader, const Usage& usage, uint32_t wave_size) {
+  StageAbi abi{.stage = shader.stage, .wave_size = wave_size, .usage = usage};
+  Planner planner(pipeline, shader, abi);
+  switch (shader.stage) {
+    case Stage::Compute: planner.plan_compute(); break;
+    case Stage::Vertex: planner.plan_vertex(); break;
+    case Stage::Fragment: planner.plan_fragment(); break;
+    default: unsupported("the " + std::string(stage_name(shader.stage)) + " stage");
+  }
+  return abi;
+}
+
+}  // namespace kiln::isa

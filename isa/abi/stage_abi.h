@@ -1,0 +1,95 @@
+// The contract between one stage's code and the hardware around it: its launch registers, its inputs and its exports.
+// docs/abi.md describes the conventions, which are RADV's.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "ir/pipeline_state.h"
+#include "ir/shader.h"
+#include "isa/abi/formats.h"
+#include "isa/abi/layout.h"
+#include "isa/abi/usage.h"
+#include "isa/encoding/chip.h"
+#include "isa/object/pipeline.h"
+
+namespace kiln::isa {
+
+/// What all stages of a pipeline share.
+struct PipelineAbi {
+  const enc::Chip& chip;
+  const PipelineState& state;
+  Layout layout;
+  uint32_t max_sgprs = 0;  // If the user has set a limit, user SGPRs keep within it.
+  /// The slots that the fragment shader reads; none while that is unknown.
+  std::optional<SlotMasks> fragment_inputs;
+};
+
+struct VertexFetch {
+  FormatInfo format;
+  uint32_t buffer = 0;  // In StageAbi::vertex_buffers.
+  uint32_t offset = 0;
+  bool per_instance = false;
+};
+
+struct ColorExport {
+  uint32_t location = 0;
+  FormatInfo attachment;
+  reg::ExportFormat format = reg::ExportFormat::Zero;
+  uint8_t channels = 0;  // A mask.
+};
+
+/// Where an NGG wave finds its launch values, whatever else it is given.
+namespace ngg {
+inline constexpr uint32_t kGroupInfoSgpr = 2;
+inline constexpr uint32_t kWaveInfoSgpr = 3;
+inline constexpr uint32_t kScratchOffsetSgpr = 5;
+inline constexpr uint32_t kPrimitiveVgpr = 0;
+inline constexpr uint32_t kVertexIdVgpr = 5;
+inline constexpr uint32_t kInstanceIdVgpr = 8;
+}  // namespace ngg
+
+/// Bits of SPI_PS_INPUT_ENA, after the barycentrics.
+enum class PixelInput : uint8_t { Position = 8, Facing = 12, Ancillary, Coverage };
+
+struct StageAbi {
+  Stage stage = Stage::Compute;
+  uint32_t wave_size = 64;
+  uint32_t workgroup_lanes = 0;  // 0 outside compute.
+  uint32_t lds_bytes = 0;
+  Usage usage;
+
+  std::vector<object::UserSgpr> user_sgprs;  // Without s0 and s1, which always lead to scratch.
+  uint32_t user_sgpr_end = 0;
+  uint32_t scratch_offset_sgpr = 0;
+  uint32_t launch_sgprs = 0;
+  uint32_t launch_vgprs = 0;
+
+  std::array<uint32_t, 3> workgroup_id_sgprs{};
+  uint32_t group_info_sgpr = 0;  // 0 if it is not asked for.
+
+  std::array<VertexFetch, ir::slot::kLocationCount> fetches{};
+  std::vector<uint32_t> vertex_buffers;
+  bool needs_instance_id = false;
+
+  bool per_sample = false;
+  uint32_t pixel_inputs = 0;  // SPI_PS_INPUT_ENA.
+  std::vector<ColorExport> colors;
+  reg::ExportFormat depth_format = reg::ExportFormat::Zero;
+
+  /// The slots of a vertex shader's parameter exports, or of a fragment shader's attributes.
+  std::vector<uint32_t> parameters;
+
+  [[nodiscard]] std::optional<uint32_t> user_sgpr(object::UserData content, uint32_t index = 0) const;
+  [[nodiscard]] uint32_t primitive_mask_sgpr() const { return user_sgpr_end; }
+  /// The first register of a bit of SPI_PS_INPUT_ENA; for bit 16, their number.
+  [[nodiscard]] uint32_t pixel_input_vgpr(uint32_t bit) const;
+};
+
+StageAbi make_stage_abi(const PipelineAbi& pipeline, const ir::Shader& shader, const Usage& usage, uint32_t wave_size);
+
+uint32_t workgroup_lanes(const ir::Shader& shader);
+
+}  // namespace kiln::isa

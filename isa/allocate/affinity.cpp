@@ -1,0 +1,74 @@
+#include "isa/allocate/affinity.h"
+
+namespace kiln::isa {
+
+Affinity::Affinity(const Program& program, const Liveness& liveness, Bank bank)
+    : bank_(bank), members_(program.temps.size()) {
+  for (uint32_t temp = 0; temp < members_.size(); ++temp) members_[temp].parent = temp;
+  for (uint32_t block = 0; block < program.blocks.size(); ++block) note_phis(program, liveness, block);
+  for (const Instr& instr : program.code) {
+    const std::span<const Operand> sources = program.sources(instr);
+    if (instr.is(Pseudo::Phi) || sources.empty()) continue;
+    const int tied = instr.is(Pseudo::Copy) ? 0 : instr.info().tied_source;
+    if (tied >= 0 && sources[tied].dies) join(sources[tied], program.results(instr)[0]);
+    note_groups(sources);
+  }
+}
+
+uint32_t Affinity::root(uint32_t temp) {
+  while (members_[temp].parent != temp) temp = members_[temp].parent = members_[members_[temp].parent].parent;
+  return temp;
+}
+
+void Affinity::join(const Operand& source, const Operand& result) {
+  if (!source.is_temp(bank_) || !result.is_temp(bank_) || members_[source.id].feeds) return;
+  members_[source.id].feeds = true;
+  const uint32_t from = root(source.id);
+  const uint32_t into = root(result.id);
+  if (from == into) return;
+  members_[from].parent = into;
+  members_[into].waiting += members_[from].waiting;
+}
+
+/// A source that lives on beside its phi cannot share its register.
+void Affinity::note_phis(const Program& program, const Liveness& liveness, uint32_t block) {
+  if (program.blocks[block].phi_count == 0) return;
+  live_in_block_.resize(members_.size());
+  for (uint32_t temp : liveness.live_in(block, bank_)) live_in_block_[temp] = block;
+  for (const Instr& phi : program.phis(program.blocks[block])) {
+    for (const Operand& source : program.sources(phi)) {
+      if (source.is_temp() && live_in_block_[source.id] != block) join(source, program.results(phi)[0]);
+    }
+  }
+}
+
+void Affinity::note_groups(std::span<const Operand> sources) {
+  for (size_t first = 0, length = 0; first < sources.size(); first += length) {
+    length = group_length(sources, first);
+    if (length == 1 || !sources[first].is_temp(bank_)) continue;
+    groups_.push_back({static_cast<int32_t>(length)});
+    for (size_t n = 0; n < length; ++n) {
+      Member& web = members_[root(sources[first + n].id)];
+      if (web.group != 0) continue;
+      web.group = static_cast<uint32_t>(groups_.size() - 1);
+      web.offset = static_cast<int32_t>(n);
+    }
+  }
+}
+
+Affinity::Wish Affinity::wish(uint32_t temp) {
+  const Member& web = members_[root(temp)];
+  const Group& group = groups_[web.group];
+  if (web.at != kNoRegister) return {web.at};
+  return group.at != kNoRegister ? Wish{group.at + web.offset} : Wish{kNoRegister, web.offset, group.size};
+}
+
+void Affinity::record(uint32_t temp, Register at, bool is_phi) {
+  Member& web = members_[root(temp)];
+  --web.waiting;
+  if (web.at == kNoRegister || is_phi) web.at = at;
+  if (web.group != 0 && groups_[web.group].at == kNoRegister && at >= web.offset)
+    groups_[web.group].at = at - web.offset;
+}
+
+}  // namespace kiln::isa

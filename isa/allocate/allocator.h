@@ -1,0 +1,113 @@
+// The state of one bank's allocation. Each file named below defines one group of its functions.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "isa/allocate/affinity.h"
+#include "isa/allocate/allocate.h"
+#include "isa/allocate/next_use.h"
+#include "isa/allocate/parallel_copy.h"
+#include "isa/allocate/register_set.h"
+
+namespace kiln::isa {
+
+class Allocator {
+ public:
+  Allocator(Program& program, const Liveness& liveness, const Limits& limits, Bank bank);
+  void run();
+
+ private:
+  static constexpr uint32_t kNobody = UINT32_MAX;
+
+  struct TempState {
+    Register at = kNoRegister;
+    Register on_edge = kNoRegister;  // Where the predecessor that is being looked at leaves it.
+    uint32_t operand_of = kNobody;   // The position of the instruction that needs it in a register now.
+    uint32_t pinned_by = kNobody;    // The same, if it may not even move.
+    uint32_t slot = 0;
+    bool spilled = false;
+  };
+
+  /// A run of registers that is wanted. Those of `ignored` count as free.
+  struct Request {
+    int32_t size;
+    const RegisterSet& ignored;
+    std::span<const Operand> members{};  // Sources that are to lie there, and cost nothing where they already do.
+  };
+
+  /// An instruction that goes before a position of the code.
+  struct Insertion {
+    uint32_t before;
+    Instr instr;
+    uint32_t filled = kNobody;  // The temporary from whose slot the source counts.
+  };
+
+  // allocate.cpp
+  void enter_block();
+  void inherit_registers();
+  void place_phis();
+  void prepare_loop();
+  void leave_block();
+  void visit(const Instr& instr);
+  void load_sources(const Instr& instr);
+  void gather_group(uint32_t first_operand, uint32_t count);
+  Register tied_register(const Instr& instr);
+  Register preferred_register(const Instr& instr);
+  void place_results(const Instr& instr, uint32_t first_operand, uint32_t count, const RegisterSet& reusable);
+
+  // registers.cpp
+  [[nodiscard]] int32_t size_of(uint32_t temp) const { return program_.temps[temp].size; }
+  [[nodiscard]] int32_t alignment_of(int32_t size) const { return bank_ == Bank::Vector ? 1 : size > 2 ? 4 : size; }
+  [[nodiscard]] Location location(Register at) const { return static_cast<Location>(first_register(bank_) + at); }
+  [[nodiscard]] bool fits(const RegisterSet& available, Register at, int32_t size) const {
+    return at >= 0 && at % alignment_of(size) == 0 && available.has_all(at, size);
+  }
+  void occupy(uint32_t temp, Register at);
+  void release(uint32_t temp);
+  void evict(uint32_t temp);
+  void evict_all();
+  void relocate(uint32_t temp, Register to);
+  [[nodiscard]] Register find_free(const RegisterSet& available, int32_t size) const;
+  Register follow_wishes(std::span<const Operand> temps, const RegisterSet& available, int32_t size,
+                         Register preferred = kNoRegister);
+  Register make_room(const Request& request);
+  std::optional<uint64_t> cost_of_window(const Request& request, Register start, bool evicts);
+  void clear_window(const Request& request, Register start);
+  uint32_t furthest_used(const RegisterSet& forbidden);
+  bool move_away(uint32_t temp, const RegisterSet& forbidden);
+  bool widen();
+  uint64_t distance(uint32_t temp);
+  [[noreturn]] void give_up() const;
+
+  // edges.cpp
+  void assign_slots();
+  void resolve_edges();
+  void resolve_edge(uint32_t from, Edge& edge, bool is_taken_branch);
+  void load_exit_state(uint32_t block);
+  [[nodiscard]] Location slot_of(uint32_t temp) const { return static_cast<Location>(kFirstSlot + temps_[temp].slot); }
+  void insert_moves_and_stores();
+
+  Program& program_;
+  const Liveness& liveness_;
+  const Bank bank_;
+  const bool force_spill_;
+  int32_t most_;      // Registers below this can be had.
+  int32_t open_ = 0;  // Those below this are in use; more cost occupancy.
+  Register top_ = 0;  // One past the highest that was taken.
+  Affinity affinity_;
+  std::optional<NextUse> next_use_;
+
+  std::vector<TempState> temps_;
+  std::array<uint32_t, kMaxRegisters> owners_{};
+  RegisterSet free_;
+  RegisterSet awaited_;             // Free, but some later value would like them.
+  std::vector<Register> boundary_;  // Where each entry of Liveness::temps is, at its block's start or end.
+  std::vector<Insertion> insertions_;
+  std::vector<WordMove> moves_;
+  uint32_t block_ = 0;
+  uint32_t position_ = 0;
+  bool at_block_entry_ = false;  // The edges do the moving, so nothing is inserted.
+};
+
+}  // namespace kiln::isa

@@ -1,0 +1,26 @@
+// How far off the next use of a temporary is, which decides what is spilled.
+#pragma once
+
+#include <vector>
+
+#include "isa/machine/program.h"
+
+namespace kiln::isa {
+
+class NextUse {
+ public:
+  /// Added for each loop that ends before the use, so that what a loop needs stays in registers.
+  static constexpr uint64_t kLoopExit = uint64_t{1} << 32;
+
+  NextUse(const Program& program, Bank bank);
+  /// In instructions, from a position of Program::code in the block.
+  [[nodiscard]] uint64_t distance(uint32_t temp, uint32_t block, uint32_t position) const;
+
+ private:
+  const Program& program_;
+  std::vector<uint32_t> defined_at_;
+  std::vector<uint32_t> first_use_;  // In uses_; a temporary's end where the next one's begin.
+  std::vector<uint32_t> uses_;
+};
+
+}  // namespace kiln::isa

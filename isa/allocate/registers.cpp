@@ -1,0 +1,179 @@
+// The register file: finding room, and making it by moves and evictions.
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "ir/diagnostic.h"
+#include "isa/allocate/allocator.h"
+
+namespace kiln::isa {
+namespace {
+
+/// Any eviction costs more than any number of moves, and less the later the value is needed.
+constexpr uint64_t kMoveCost = 1;
+constexpr uint64_t kEvictionCost = uint64_t{1} << 48;
+
+}  // namespace
+
+void Allocator::occupy(uint32_t temp, Register at) {
+  const int32_t size = size_of(temp);
+  temps_[temp].at = at;
+  std::fill_n(owners_.begin() + at, size, temp);
+  free_.remove(at, size);
+  awaited_.remove(at, size);
+  if (at < most_) top_ = std::max(top_, at + size);
+}
+
+void Allocator::release(uint32_t temp) {
+  const Register at = std::exchange(temps_[temp].at, kNoRegister);
+  const int32_t size = size_of(temp);
+  std::fill_n(owners_.begin() + at, size, kNobody);
+  free_.add(at, size);
+  if (affinity_.is_awaited(temp)) awaited_.add(at, size);
+}
+
+void Allocator::evict(uint32_t temp) {
+  release(temp);
+  temps_[temp].spilled = true;
+}
+
+void Allocator::evict_all() {
+  for (uint32_t owner : owners_) {
+    if (owner != kNobody) evict(owner);
+  }
+}
+
+/// Moves a value, or fills it if it is in no register.
+void Allocator::relocate(uint32_t temp, Register to) {
+  const Register from = temps_[temp].at;
+  for (int32_t n = 0; n < size_of(temp) && !at_block_entry_; ++n) {
+    const std::array ends{
+        Operand::fixed(location(to + n), 1, bank_),
+        Operand::fixed(from == kNoRegister ? static_cast<Location>(n) : location(from + n), 1, bank_)};
+    insertions_.push_back({position_, program_.make(Opcode::s_nop, Pseudo::Move, {&ends[0], 1}, {&ends[1], 1}),
+                           from == kNoRegister ? temp : kNobody});
+  }
+  if (from != kNoRegister) release(temp);
+  occupy(temp, to);
+}
+
+/// VCC is given only to those who ask for it.
+Register Allocator::find_free(const RegisterSet& available, int32_t size) const {
+  const auto below_limit = [&](Register at) { return at != kNoRegister && at + size <= open_; };
+  Register at = (available - awaited_).find_run(size, alignment_of(size));
+  if (!below_limit(at)) at = available.find_run(size, alignment_of(size));
+  return below_limit(at) ? at : kNoRegister;
+}
+
+Register Allocator::follow_wishes(std::span<const Operand> temps, const RegisterSet& available, int32_t size,
+                                  Register preferred) {
+  Affinity::Wish first;
+  for (size_t n = temps.size(); n-- > 0;) {
+    first = affinity_.wish(temps[n].id);
+    const Register start = first.at - static_cast<Register>(n);
+    if (first.at != kNoRegister && fits(available, start, size)) return start;
+  }
+  if (first.group_size > size) {
+    const Register group = (available - awaited_).find_run(first.group_size, alignment_of(first.group_size));
+    if (group != kNoRegister && group + first.group_size <= open_ && fits(available, group + first.offset, size)) {
+      awaited_.add(group, first.group_size);
+      return group + first.offset;
+    }
+  }
+  return fits(available, preferred, size) ? preferred : find_free(available, size);
+}
+
+uint64_t Allocator::distance(uint32_t temp) {
+  if (!next_use_) next_use_.emplace(program_, bank_);
+  return next_use_->distance(temp, block_, position_);
+}
+
+bool Allocator::widen() {
+  if (open_ == most_) return false;
+  free_.add(open_++);
+  return true;
+}
+
+void Allocator::give_up() const {
+  bad_input(std::string("the limit on ") + (bank_ == Bank::Vector ? "VGPRs" : "SGPRs") +
+            " is too low for this shader, even with spilling");
+}
+
+/// Nothing if the window cannot be had. Without `evicts`, the cost counts moves.
+std::optional<uint64_t> Allocator::cost_of_window(const Request& request, Register start, bool evicts) {
+  uint64_t cost = 0;
+  for (int32_t n = 0; n < request.size; ++n) {
+    const uint32_t owner = owners_[start + n];
+    if (!request.members.empty() && owner == request.members[n].id) continue;
+    if (!request.members.empty()) cost += kMoveCost;
+    if (owner == kNobody || request.ignored.has(start + n)) continue;
+    if (temps_[owner].pinned_by == position_) return std::nullopt;
+    cost += kMoveCost;
+    if (!evicts) continue;
+    // One that has its slot already costs no store. One that this instruction reads must push out another.
+    const uint64_t how_far =
+        temps_[owner].operand_of == position_ ? 0 : distance(owner) * (temps_[owner].spilled ? 2 : 1);
+    cost += kEvictionCost / (how_far + 1);
+  }
+  return cost;
+}
+
+bool Allocator::move_away(uint32_t temp, const RegisterSet& forbidden) {
+  const Register to = find_free(free_ - forbidden, size_of(temp));
+  if (to != kNoRegister) relocate(temp, to);
+  return to != kNoRegister;
+}
+
+/// A source of this instruction must stay in a register, so others are evicted until it can move.
+void Allocator::clear_window(const Request& request, Register start) {
+  RegisterSet window;
+  window.add(start, request.size);
+  for (int32_t n = 0; n < request.size; ++n) {
+    const uint32_t owner = owners_[start + n];
+    if (owner == kNobody || request.ignored.has(start + n) ||
+        (!request.members.empty() && owner == request.members[n].id))
+      continue;
+    while (!move_away(owner, window)) {
+      if (widen()) continue;
+      const uint32_t victim = temps_[owner].operand_of == position_ ? furthest_used(window) : owner;
+      evict(victim);
+      if (victim == owner) break;
+    }
+  }
+}
+
+uint32_t Allocator::furthest_used(const RegisterSet& forbidden) {
+  std::pair<uint64_t, uint32_t> furthest{0, kNobody};
+  for (Register at = 0; at < open_; ++at) {
+    const uint32_t owner = owners_[at];
+    if (owner == kNobody || forbidden.has(at) || temps_[owner].operand_of == position_) continue;
+    furthest = std::max(furthest, {distance(owner) + 1, owner});
+  }
+  if (furthest.second == kNobody) give_up();
+  return furthest.second;
+}
+
+/// Returns a window that holds nothing but ignored registers, and members in their places.
+Register Allocator::make_room(const Request& request) {
+  const auto shortage = [&] {
+    int32_t missing = request.size - (free_ | request.ignored).count_below(open_);
+    for (const Operand& member : request.members) missing -= temps_[member.id].at != kNoRegister ? 1 : 0;
+    return missing;
+  };
+  while (shortage() > 0 && widen()) {
+  }
+  do {
+    const bool evicts = shortage() > 0;
+    std::pair<uint64_t, Register> best{UINT64_MAX, kNoRegister};
+    for (Register start = 0; start + request.size <= open_; start += alignment_of(request.size)) {
+      if (const std::optional<uint64_t> cost = cost_of_window(request, start, evicts))
+        best = std::min(best, {*cost, start});
+    }
+    if (best.second == kNoRegister) continue;
+    clear_window(request, best.second);
+    return best.second;
+  } while (widen());
+  give_up();
+}
+
+}  // namespace kiln::isa

@@ -1,0 +1,67 @@
+#include "isa/backend.h"
+
+#include "ir/divergence.h"
+#include "isa/allocate/allocate.h"
+#include "isa/machine/print.h"
+#include "isa/machine/validate.h"
+#include "isa/select/select.h"
+
+namespace kiln::isa {
+
+namespace {
+
+/// Such a shader must get the subgroup size that the driver reports.
+bool sees_subgroups(const ir::Function& function) {
+  for (ir::Value value : function.all()) {
+    const ir::Inst& inst = function[value];
+    if (inst.op == ir::Op::LoadBuiltin && inst.get<ir::Builtin>(ir::field::kBuiltin) == ir::Builtin::SubgroupSize)
+      return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+void Backend::select(ir::Function& function, const Lowered& lowered, const enc::Chip& chip, const LimitOptions& options,
+                     ir::Liveness& scratch) {
+  const StageAbi& abi = lowered.abi;
+  ir::mark_divergence(function);
+  scratch.compute(function);
+  plan_.make(function, scratch, abi.stage, abi.wave_size);
+  select_instructions(function, lowered, chip, plan_, program_);
+  liveness_.compute(program_);
+  resources_ = {.wave_size = abi.wave_size,
+                .lds_bytes = abi.lds_bytes,
+                .workgroup_size = abi.workgroup_lanes,
+                .pixel_inputs = abi.stage == Stage::Fragment ? static_cast<uint32_t>(abi.parameters.size()) : 0,
+                .wgp_mode = abi.stage == Stage::Compute};
+  limits_ = choose_limits(chip, resources_, options, liveness_.peak(program_.loops[0].blocks));
+}
+
+void Backend::schedule() { schedule_.run(program_, liveness_, limits_.budget); }
+
+void Backend::allocate() {
+  for (Bank bank : kBanks) allocate_registers(program_, liveness_, limits_, bank);
+}
+
+void Backend::emit(object::Executable& executable) {
+  flatten(program_, flat_);
+  simplify_branches(program_, flat_);
+  insert_waits(program_, flat_);
+  encode(program_, flat_, executable);
+  executable.lds_bytes = resources_.lds_bytes;
+  resources_.vgprs = executable.vgprs;
+  executable.statistics.max_waves = enc::occupancy(*program_.chip, resources_);
+}
+
+void Backend::check() const { program_.allocated ? check_allocation(program_) : validate(program_); }
+
+std::string Backend::print() const { return isa::print(program_); }
+
+uint32_t default_wave_size(const enc::Chip& chip, const ir::Shader& shader) {
+  const bool half_empty =
+      shader.stage == Stage::Compute && workgroup_lanes(shader) <= 32 && !sees_subgroups(shader.body);
+  return half_empty && chip.has(enc::Feature::Wave32) ? 32 : 64;
+}
+
+}  // namespace kiln::isa

@@ -1,0 +1,40 @@
+// The back end as a row of steps on one shader. api/pipeline.cpp runs them; this object keeps their memory.
+#pragma once
+
+#include "ir/rebuilder.h"
+#include "isa/emit/emit.h"
+#include "isa/lower/lower.h"
+#include "isa/machine/limits.h"
+#include "isa/machine/liveness.h"
+#include "isa/schedule/schedule.h"
+#include "isa/select/plan.h"
+
+namespace kiln::isa {
+
+class Backend {
+ public:
+  /// Takes Low IR, and marks its divergence.
+  void select(ir::Function& function, const Lowered& lowered, const enc::Chip& chip, const LimitOptions& options,
+              ir::Liveness& scratch);
+  void schedule();
+  void allocate();
+  void emit(object::Executable& executable);
+
+  /// Runs the validator or, after allocation, its checker.
+  void check() const;
+  [[nodiscard]] std::string print() const;
+
+ private:
+  Plan plan_;
+  Program program_;
+  Liveness liveness_;
+  Schedule schedule_;
+  FlatCode flat_;
+  Limits limits_;
+  enc::ResourceUse resources_;
+};
+
+/// The wave size of a shader for which nobody has asked for one.
+uint32_t default_wave_size(const enc::Chip& chip, const ir::Shader& shader);
+
+}  // namespace kiln::isa

@@ -1,0 +1,139 @@
+#include "isa/emit/convert.h"
+
+#include <utility>
+
+#include "isa/encoding/encode.h"
+
+namespace kiln::isa {
+namespace {
+
+using enum Opcode;
+
+enc::Operand convert(std::span<const Operand> group, enc::OperandShape shape) {
+  const Operand& first = group[0];
+  if (!first.is_constant()) return {first.location};
+  if (group.size() == 1) return enc::constant(first.id, first.size == 2 ? enc::OperandType::B32 : shape.type);
+  return enc::constant64(first.id | uint64_t{group[1].id} << 32, shape.type).value_or(enc::Operand{});
+}
+
+void convert_operands(std::span<const Operand> operands, std::span<const enc::OperandShape> shapes,
+                      std::span<enc::Operand> into) {
+  for (size_t first = 0, slot = 0, length = 0; first < operands.size(); first += length, ++slot) {
+    length = group_length(operands, first);
+    into[slot] = convert(operands.subspan(first, length), shapes[slot]);
+  }
+}
+
+void convert_image(const Instr& instr, std::span<const Operand> sources, enc::Instruction& out) {
+  for (size_t n = 0; n < 3; ++n) out.src[n + 1] = {sources[n].location};
+  for (const Operand& address : sources.subspan(2 + group_length(sources, 2))) {
+    out.image.addresses.at(out.image.address_count++) = static_cast<uint8_t>(address.location);
+  }
+  out.image.dmask = instr.detail;
+  out.image.dim = static_cast<enc::ImageDim>(instr.shape);
+  out.image.unorm = !instr.info().has(enc::kSampler);
+}
+
+struct FloatForms {
+  Opcode add, subtract, fma, accumulate, fma_constant_addend, fma_constant_factor;
+};
+constexpr std::array kFloatForms{FloatForms{v_add_f32, v_sub_f32, v_fma_f32, v_fmac_f32, v_fmaak_f32, v_fmamk_f32},
+                                 FloatForms{v_add_f16, v_sub_f16, v_fma_f16, v_fmac_f16, v_fmaak_f16, v_fmamk_f16}};
+
+void shorten_fma(const FloatForms& forms, enc::Instruction& out) {
+  auto& [a, b, addend, unused] = out.src;
+  if (!b.is_vgpr()) std::swap(a, b);
+  if (!b.is_vgpr() && !(addend.is_vgpr() && (a.is_literal() || b.is_literal()))) return;
+  if (b.is_vgpr() && addend == out.dst[0]) {
+    out.opcode = forms.accumulate;
+  } else if (b.is_vgpr() && addend.is_literal()) {
+    out.opcode = forms.fma_constant_addend;
+  } else if (addend.is_vgpr() && (a.is_literal() || b.is_literal())) {
+    if (a.is_literal()) std::swap(a, b);
+    out.opcode = forms.fma_constant_factor;
+  }
+}
+
+/// Some opcodes have a twin that fits the 32-bit encoding where they do not.
+void shorten_vector(const enc::Chip& chip, enc::Instruction& out) {
+  for (const FloatForms& forms : kFloatForms) {
+    const uint8_t negated = out.modifiers.neg;
+    if (out.opcode == forms.add && (negated == 1 || negated == 2) && out.modifiers == enc::Modifiers{.neg = negated}) {
+      if (negated == 1) std::swap(out.src[0], out.src[1]);
+      out.opcode = forms.subtract;
+      out.modifiers.neg = 0;
+    } else if (out.opcode == forms.fma && out.modifiers == enc::Modifiers{}) {
+      shorten_fma(forms, out);
+    }
+  }
+  enc::choose_shortest_form(chip, out);
+}
+
+void shorten_scalar(enc::Instruction& out) {
+  const auto short_literal = [](enc::Operand operand) {
+    return operand.is_literal() && static_cast<int32_t>(operand.literal) == static_cast<int16_t>(operand.literal);
+  };
+  if (out.opcode == s_mov_b32 && short_literal(out.src[0])) {
+    out.opcode = s_movk_i32;
+    out.immediate = static_cast<int16_t>(std::exchange(out.src[0], {}).literal);
+  } else if (out.opcode == s_add_i32 && out.dst[0] == out.src[0] && short_literal(out.src[1])) {
+    out.opcode = s_addk_i32;
+    out.immediate = static_cast<int16_t>(std::exchange(out.src[1], {}).literal);
+  }
+}
+
+void convert_vector_fields(const enc::Chip& chip, const Instr& instr, enc::Instruction& out) {
+  out.modifiers = {.neg = instr.negated,
+                   .abs = instr.absolute,
+                   .op_sel_hi = instr.halves,
+                   .clamp = instr.has(mark::kClamp),
+                   .omod = static_cast<enc::OutputModifier>(instr.output_modifier)};
+  if (instr.info().has(enc::kInterpolates)) {
+    out.interpolation = {static_cast<uint8_t>(instr.immediate), instr.detail};
+  } else if (instr.has(mark::kDpp)) {
+    out.form = enc::Form::Dpp16;
+    out.dpp = {.control = static_cast<uint32_t>(instr.immediate), .bound_ctrl = true, .fetch_inactive = true};
+  } else {
+    shorten_vector(chip, out);
+  }
+}
+
+}  // namespace
+
+enc::Instruction convert(const Program& program, const Instr& instr) {
+  const enc::OpcodeInfo& info = instr.info();
+  enc::Instruction out{instr.opcode};
+  convert_operands(program.results(instr), info.destinations, out.dst);
+  if (program.chip->format(instr.opcode) == enc::Format::Mimg) {
+    convert_image(instr, program.sources(instr), out);
+  } else {
+    convert_operands(program.sources(instr), info.sources, out.src);
+  }
+  switch (info.unit) {
+    case enc::Unit::Valu: convert_vector_fields(*program.chip, instr, out); break;
+    case enc::Unit::Salu:
+    case enc::Unit::Control:
+      out.immediate = instr.immediate;
+      shorten_scalar(out);
+      break;
+    case enc::Unit::Export: {
+      const bool done = instr.has(mark::kDone);
+      out.exp = {static_cast<uint8_t>(instr.immediate), instr.has(mark::kCompressed), done,
+                 done && program.stage == Stage::Fragment};
+      break;
+    }
+    case enc::Unit::Smem:
+    case enc::Unit::Lds:
+    case enc::Unit::Vmem:
+      out.memory = {.offset = instr.immediate,
+                    .second_offset = info.has(enc::kTwoOffsets) ? instr.detail : 0U,
+                    .glc = instr.has(mark::kGlc),
+                    .dlc = instr.has(mark::kDlc),
+                    .offen = instr.has(mark::kOffsetInVgpr),
+                    .idxen = instr.has(mark::kIndexInVgpr),
+                    .format = program.chip->format(instr.opcode) == enc::Format::Mtbuf ? instr.detail : uint8_t{0}};
+  }
+  return out;
+}
+
+}  // namespace kiln::isa

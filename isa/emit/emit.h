@@ -1,0 +1,33 @@
+// From allocated blocks to words. In between, code is flat: hardware instructions and labels, in their final order.
+#pragma once
+
+#include <vector>
+
+#include "isa/machine/program.h"
+#include "isa/object/pipeline.h"
+
+namespace kiln::isa {
+
+struct FlatCode {
+  std::vector<Instr> code;
+  std::vector<Instr> spare;  // For a step to write into.
+  uint32_t label_count = 0;
+  uint32_t spills = 0;
+  uint32_t fills = 0;
+};
+
+/// Lays out blocks and edge moves, and expands every pseudo-instruction but barriers and constant addresses.
+void flatten(Program& program, FlatCode& flat);
+/// Drops the branches and EXEC switches that allocation has left with nothing to do.
+void simplify_branches(Program& program, FlatCode& flat);
+/// Inserts a wait before each use of a register that a load has yet to fill, or an export to read; expands barriers.
+void insert_waits(Program& program, FlatCode& flat);
+/// Picks each instruction's shortest form, forms clauses and resolves branches. Fills in the code and its statistics.
+void encode(const Program& program, const FlatCode& flat, object::Executable& executable);
+
+inline bool is_branch(const Instr& instr) { return instr.info().has(enc::kBranch); }
+
+/// The branch on the opposite condition.
+Opcode inverted(Opcode branch);
+
+}  // namespace kiln::isa

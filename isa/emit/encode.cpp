@@ -1,0 +1,164 @@
+// Writes the words, then settles what depends on addresses: branches, and the way to the constant data.
+#include "isa/encoding/encode.h"
+
+#include <algorithm>
+
+#include "ir/diagnostic.h"
+#include "isa/emit/convert.h"
+#include "isa/emit/emit.h"
+#include "isa/machine/print.h"
+#include "isa/machine/timing.h"
+#include "isa/object/elf.h"
+
+namespace kiln::isa {
+namespace {
+
+/// A branch that is too long goes by way of islands, about this many words apart. Later islands lengthen earlier hops,
+/// which is why it is well below the reach of a branch.
+constexpr uint32_t kHop = 24000;
+constexpr uint32_t kIslandSpacing = 512;
+
+class Assembler {
+ public:
+  Assembler(const Program& program, const FlatCode& flat, object::Executable& executable)
+      : program_(program),
+        code_(flat.code),
+        words_(executable.code),
+        statistics_(executable.statistics),
+        labels_(flat.label_count) {}
+
+  void run() {
+    words_.clear();
+    words_.reserve(2 * code_.size());
+    for (size_t at = 0, clause_end = 0; at < code_.size(); ++at) {
+      if (at >= clause_end) {
+        if (size() >= island_sites_.back() + kIslandSpacing) island_sites_.push_back(size());
+        clause_end = at + open_clause(at);
+      }
+      add(code_[at]);
+    }
+    while (shorten_branches()) {
+    }
+    for (const Reference& branch : branches_) words_[branch.at] |= static_cast<uint16_t>(distance(branch));
+    for (uint32_t literal : data_references_)
+      words_[literal] = object::constant_data_offset(4 * size()) - 4 * (literal - 1);
+  }
+
+ private:
+  struct Reference {
+    uint32_t at;
+    uint32_t label;
+  };
+
+  [[nodiscard]] uint32_t size() const { return static_cast<uint32_t>(words_.size()); }
+  [[nodiscard]] int64_t distance(const Reference& branch) const {
+    return int64_t{labels_[branch.label]} - branch.at - 1;
+  }
+
+  void add(const enc::Instruction& instruction, const Instr& origin) {
+    const enc::Encoded encoded = enc::encode(*program_.chip, program_.wave_size, instruction);
+    if (encoded.error != nullptr)
+      internal_error("`" + print(program_, origin) + "` cannot be encoded: " + encoded.error);
+    for (uint32_t word : encoded.span()) words_.push_back(word);
+    if (instruction.opcode != Opcode::s_clause) ++statistics_.instructions;
+  }
+
+  void add(const Instr& instr) {
+    if (instr.is(Pseudo::Label)) {
+      labels_[instr.immediate] = size();
+    } else if (is_branch(instr)) {
+      branches_.push_back({size(), static_cast<uint32_t>(instr.immediate)});
+      add({instr.opcode}, instr);
+    } else if (instr.is(Pseudo::ConstantAddress)) {
+      constexpr uint32_t kPlaceholder = 0x12345678;
+      const enc::Operand low{program_.results(instr)[0].location};
+      const enc::Operand high = enc::sgpr(low.code + 1);
+      add({Opcode::s_getpc_b64, {low}}, instr);
+      add({Opcode::s_add_u32, {low}, {low, enc::literal(kPlaceholder)}}, instr);
+      data_references_.push_back(size() - 1);
+      add({Opcode::s_addc_u32, {high}, {high, enc::constant(0)}}, instr);
+    } else {
+      add(convert(program_, instr), instr);
+    }
+  }
+
+  /// Loads of one kind that follow each other are issued without other waves' in between, which helps the caches.
+  size_t open_clause(size_t first) {
+    const auto kind = [&](const Instr& instr) {
+      return std::pair(program_.chip->format(instr.opcode), instr.info().flags & (enc::kLoad | enc::kSampler));
+    };
+    const enc::OpcodeInfo& info = code_[first].info();
+    if (!info.has(enc::kLoad) || info.unit == enc::Unit::Lds) return 1;
+    size_t length = 1;
+    while (first + length < code_.size() && length < program_.chip->max_clause_length &&
+           kind(code_[first + length]) == kind(code_[first]))
+      ++length;
+    if (length > 1) add({.opcode = Opcode::s_clause, .immediate = static_cast<int32_t>(length - 1)}, code_[first]);
+    return length;
+  }
+
+  /// An island is a jump that straight-line code jumps over.
+  void add_island(size_t branch) {
+    const int64_t towards =
+        int64_t{branches_[branch].at} + (distance(branches_[branch]) > 0 ? int64_t{kHop} : -int64_t{kHop});
+    const uint32_t site = *std::lower_bound(island_sites_.begin(), island_sites_.end() - 1, towards);
+    const uint32_t jump = enc::encode(*program_.chip, program_.wave_size, {Opcode::s_branch}).words[0];
+    words_.insert(words_.begin() + site, {jump | 1, jump});
+    statistics_.instructions += 2;
+    const auto shift = [&](uint32_t& at) { at += at >= site ? 2 : 0; };
+    for (std::vector<uint32_t>* places : {&labels_, &data_references_, &island_sites_})
+      std::for_each(places->begin(), places->end(), shift);
+    for (Reference& other : branches_) shift(other.at);
+    branches_.push_back({site + 1, branches_[branch].label});
+    branches_[branch].label = static_cast<uint32_t>(labels_.size());
+    labels_.push_back(site + 1);
+  }
+
+  bool shorten_branches() {
+    const size_t count = branches_.size();
+    for (size_t n = 0; n < branches_.size(); ++n) {
+      if (distance(branches_[n]) != static_cast<int16_t>(distance(branches_[n]))) add_island(n);
+    }
+    return branches_.size() != count;
+  }
+
+  const Program& program_;
+  const std::vector<Instr>& code_;
+  std::vector<uint32_t>& words_;
+  object::Statistics& statistics_;
+  std::vector<uint32_t> labels_;
+  std::vector<Reference> branches_;
+  std::vector<uint32_t> data_references_;
+  std::vector<uint32_t> island_sites_{0};
+};
+
+/// One wave going through all the code once, with its stalls.
+uint32_t estimate_cycles(const Program& program, const FlatCode& flat) {
+  std::array<uint32_t, enc::code::kNone + 1> ready{};
+  uint32_t cycle = 0;
+  for (const Instr& instr : flat.code) {
+    if (instr.is(Pseudo::Label)) continue;
+    for (const Operand& source : program.sources(instr)) cycle = std::max(cycle, ready[source.location]);
+    const Timing timing = timing_of(program, instr);
+    for (const Operand& result : program.results(instr)) ready[result.location] = cycle + timing.latency;
+    cycle += timing.issue;
+  }
+  return cycle;
+}
+
+}  // namespace
+
+void encode(const Program& program, const FlatCode& flat, object::Executable& executable) {
+  executable.statistics = {.cycles = estimate_cycles(program, flat),
+                           .spilled_sgprs = program.use[Bank::Scalar].spilled,
+                           .spilled_vgprs = program.use[Bank::Vector].spilled,
+                           .spills = flat.spills,
+                           .fills = flat.fills};
+  executable.wave_size = program.wave_size;
+  executable.sgprs = program.use[Bank::Scalar].registers;
+  executable.vgprs = program.use[Bank::Vector].registers + program.lane_vgprs();
+  executable.scratch_bytes = program.scratch_bytes();
+  Assembler(program, flat, executable).run();
+}
+
+}  // namespace kiln::isa

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "ir/builder.h"
+
+namespace kiln::isa {
+
+/// Builds an arithmetic operation that only the High level has from those that the chip has.
+ir::Value expand_arithmetic(ir::Builder& b, ir::Op op, ir::Value x, ir::Value y);
+
+}  // namespace kiln::isa

@@ -1,0 +1,234 @@
+// Lowers sampling, storage images, texel buffers and the queries about them.
+#include <bit>
+#include <optional>
+
+#include "ir/diagnostic.h"
+#include "isa/encoding/instruction.h"
+#include "isa/lower/cube.h"
+#include "isa/lower/lowering.h"
+
+namespace kiln::isa {
+namespace {
+
+using namespace ir;
+using enc::Opcode;
+
+/// The operands of an image instruction: image, sampler and data, then addresses.
+class Operands {
+ public:
+  Operands(Value image, Value sampler, Value data) : values_{image, sampler, data} {}
+  /// Adds the first `count` components, and returns whether there is a value at all.
+  bool add(Builder& b, Value value, uint32_t count = 1) {
+    for (uint32_t n = 0; n < count && value != kNone; ++n) values_.at(size_++) = b.extract(value, n);
+    return value != kNone;
+  }
+  void add(const std::array<Value, 2>& pair) {
+    for (Value value : pair) values_.at(size_++) = value;
+  }
+  [[nodiscard]] std::span<const Value> all() const { return {values_.data(), size_}; }
+
+ private:
+  std::array<Value, 3 + enc::kMaxImageAddresses + 1> values_;
+  size_t size_ = 3;
+};
+
+uint32_t axes_of(Dim dim) { return dim == Dim::D2 ? 2 : dim == Dim::D3 || dim == Dim::Cube ? 3 : 1; }
+
+enc::ImageDim shape_of(Dim dim, bool arrayed, bool multisampled) {
+  using enum enc::ImageDim;
+  if (multisampled) return arrayed ? D2MsaaArray : D2Msaa;
+  if (dim == Dim::D1) return arrayed ? D1Array : D1;
+  if (dim == Dim::D2) return arrayed ? D2Array : D2;
+  return dim == Dim::D3 ? D3 : Cube;
+}
+
+/// The sampling opcodes differ in which addresses they take, and the opcode table says so in flags.
+Opcode sampling_opcode(uint64_t wanted) {
+  constexpr uint64_t kVariants = enc::kTexelOffset | enc::kBias | enc::kCompare | enc::kDerivatives | enc::kLod |
+                                 enc::kLodClamp | enc::kLodZero | enc::kDerivatives16 | enc::kSampler | enc::kGather;
+  for (auto number = static_cast<size_t>(Opcode::image_sample); number < enc::kOpcodeCount; ++number) {
+    if ((enc::kOpcodeInfo[number].flags & kVariants) == (wanted | enc::kSampler)) return static_cast<Opcode>(number);
+  }
+  unsupported("this combination of image operands");
+}
+
+/// Six bits an axis, a byte apart.
+Value pack_offsets(Builder& b, Value offsets) {
+  if (offsets == kNone) return kNone;
+  Value packed = b.word(0);
+  for (uint32_t n = 0; n < b.type(offsets).components; ++n) {
+    packed = b.alu(Op::Or, packed, b.alu(Op::Shl, b.alu(Op::And, b.extract(offsets, n), b.word(63)), b.word(8 * n)));
+  }
+  return b.function().is_constant(packed, 0) ? kNone : packed;
+}
+
+void add_cube_addresses(Builder& b, Operands& operands, Value direction, Value layer,
+                        std::array<Value, 2> derivatives) {
+  CubeProjection cube(b, direction);
+  for (Value derivative : derivatives) {
+    if (derivative != kNone) operands.add(cube.project(derivative));
+  }
+  operands.add(cube.coordinates());
+  Value slice = cube.face();
+  if (layer != kNone) {
+    // A negative layer would be clamped by the hardware only after it had spoiled the face.
+    slice = b.alu(Op::FAdd, slice, b.alu(Op::FMul, b.alu(Op::FMax, layer, b.number(0)), b.number(8)));
+  }
+  operands.add(b, slice);
+}
+
+uint32_t used_channels(const Inst& inst) {
+  const uint32_t channels = ((1U << inst.type.components) - 1) & ~inst.get(field::kUnusedChannels);
+  return channels == 0 ? 1 : channels;
+}
+
+constexpr std::array kImageAtomics{Opcode::image_atomic_add,  Opcode::image_atomic_sub,    Opcode::image_atomic_smin,
+                                   Opcode::image_atomic_umin, Opcode::image_atomic_smax,   Opcode::image_atomic_umax,
+                                   Opcode::image_atomic_and,  Opcode::image_atomic_or,     Opcode::image_atomic_xor,
+                                   Opcode::image_atomic_swap, Opcode::image_atomic_cmpswap};
+
+}  // namespace
+
+/// The hardware returns the enabled channels without gaps.
+Value Lowering::spread_channels(Value packed, uint32_t channels, Type type) {
+  Components components{};
+  uint32_t taken = 0;
+  for (uint32_t n = 0; n < type.components; ++n) {
+    components.at(n) = (channels >> n & 1) != 0 ? b.extract(packed, taken++) : b.undef(k32);
+  }
+  return b.vec({components.data(), type.components});
+}
+
+Value Lowering::lower_sample(Value value) {
+  const Inst& inst = old[value];
+  const auto arg = [&](ImageArg which) { return image_arg(value, which); };
+  const auto dim = inst.get<Dim>(field::kDim);
+  const bool gathers = inst.op == Op::ImageGather;
+  const bool arrayed = inst.get<bool>(field::kArrayed) && inst.op != Op::ImageLod;
+  const uint32_t axes = axes_of(dim);
+  const Value coordinates = arg(ImageArg::Coord);
+  const Value layer = arrayed ? b.alu(Op::FRoundEven, b.extract(coordinates, axes)) : kNone;
+
+  Operands operands(arg(ImageArg::Image), arg(ImageArg::Sampler), kNone);
+  uint64_t variant = gathers ? enc::kGather : uint64_t{0};
+  if (operands.add(b, pack_offsets(b, arg(ImageArg::Offset)))) variant |= enc::kTexelOffset;
+  if (operands.add(b, arg(ImageArg::Bias))) variant |= enc::kBias;
+  if (operands.add(b, arg(ImageArg::Compare))) variant |= enc::kCompare;
+  if (arg(ImageArg::Ddx) != kNone) variant |= enc::kDerivatives;
+  if (dim == Dim::Cube) {
+    add_cube_addresses(b, operands, coordinates, layer, {arg(ImageArg::Ddx), arg(ImageArg::Ddy)});
+  } else {
+    for (ImageArg which : {ImageArg::Ddx, ImageArg::Ddy, ImageArg::Coord}) operands.add(b, arg(which), axes);
+    operands.add(b, layer);
+  }
+  const Value lod = arg(ImageArg::Lod);
+  const bool chooses_level =
+      (variant & (enc::kBias | enc::kDerivatives)) != 0 || (!gathers && shader_.stage == Stage::Fragment);
+  if (lod == kNone ? !chooses_level : b.function().is_constant(lod, 0)) {
+    variant |= enc::kLodZero;
+  } else if (operands.add(b, lod)) {
+    variant |= enc::kLod;
+  } else if (operands.add(b, arg(ImageArg::MinLod))) {
+    variant |= enc::kLodClamp;
+  }
+
+  const uint32_t results = inst.op == Op::ImageSample ? used_channels(inst) : (1U << inst.type.components) - 1;
+  const uint32_t gathered = (variant & enc::kCompare) != 0 ? 0 : inst.get(field::kGathered);
+  const uint64_t fields = field::kOpcode(inst.op == Op::ImageLod ? Opcode::image_get_lod : sampling_opcode(variant)) |
+                          field::kShape(shape_of(dim, arrayed, false)) |
+                          field::kChannels(gathers ? 1U << gathered : results);
+  const Value packed =
+      b.emit({Op::ImageRead, k32.vector(std::popcount(results)), operands.all(), fields, flag::kReadOnly});
+  return spread_channels(packed, results, inst.type);
+}
+
+Value Lowering::lower_storage_access(Value value) {
+  const Inst& inst = old[value];
+  const auto arg = [&](ImageArg which) { return image_arg(value, which); };
+  const auto dim = inst.get<Dim>(field::kDim);
+  if (dim == Dim::Buffer) return lower_texel_buffer_access(value);
+  const bool arrayed = inst.get<bool>(field::kArrayed) || dim == Dim::Cube;
+  const Dim flat = dim == Dim::Cube ? Dim::D2 : dim;
+
+  const Value comparand = arg(ImageArg::Comparand);
+  const Value data = comparand == kNone ? arg(ImageArg::Data) : b.vec(std::array{arg(ImageArg::Data), comparand});
+  Operands operands(arg(ImageArg::Image), kNone, data);
+  const Value offsets = arg(ImageArg::Offset);
+  for (uint32_t n = 0; n < axes_of(flat) + (arrayed ? 1 : 0); ++n) {
+    const Value coordinate = b.extract(arg(ImageArg::Coord), n);
+    const bool moved = offsets != kNone && n < axes_of(flat);
+    operands.add(b, moved ? b.alu(Op::IAdd, coordinate, b.extract(offsets, n)) : coordinate);
+  }
+  const bool multisampled = inst.get<bool>(field::kMultisampled);
+  if (multisampled && !operands.add(b, arg(ImageArg::Sample)))
+    bad_input("a multisampled image is used without a sample");
+  const Value lod = multisampled ? kNone : arg(ImageArg::Lod);
+  const bool has_level = !b.function().is_constant(lod, 0) && operands.add(b, lod);
+
+  const uint32_t channels = data == kNone ? used_channels(inst) : (1U << b.type(data).components) - 1;
+  const uint64_t fields = field::kShape(shape_of(flat, arrayed, multisampled)) | field::kChannels(channels) |
+                          (inst.imm & field::kCoherent.mask());
+  if (inst.op == Op::ImageAtomic) {
+    return b.emit({Op::ImageUpdate, inst.type, operands.all(),
+                   fields | field::kOpcode(kImageAtomics.at(inst.get(field::kAtomic)))});
+  }
+  if (inst.op == Op::ImageStore) {
+    return b.emit({Op::ImageWrite, kVoid, operands.all(),
+                   fields | field::kOpcode(has_level ? Opcode::image_store_mip : Opcode::image_store)});
+  }
+  const Value packed =
+      b.emit({Op::ImageRead, k32.vector(std::popcount(channels)), operands.all(),
+              fields | field::kOpcode(has_level ? Opcode::image_load_mip : Opcode::image_load), read_only_flag(value)});
+  return spread_channels(packed, channels, inst.type);
+}
+
+Value Lowering::lower_texel_buffer_access(Value value) {
+  const Inst& inst = old[value];
+  const Value buffer = image_arg(value, ImageArg::Image);
+  const Value record = b.extract(image_arg(value, ImageArg::Coord), 0);
+  const Value data = image_arg(value, ImageArg::Data);
+  if (inst.op == Op::ImageAtomic) {
+    return b.emit(Op::AtomicRecord, inst.type, {buffer, record, data, image_arg(value, ImageArg::Comparand)},
+                  inst.imm & field::kAtomic.mask());
+  }
+  const uint64_t fields = inst.imm & field::kCoherent.mask();
+  if (inst.op == Op::ImageStore) return b.emit(Op::StoreFormatted, kVoid, {buffer, record, data}, fields);
+  const uint32_t count = std::bit_width(used_channels(inst));
+  const Value texel = b.emit(Op::LoadFormatted, k32.vector(count), {buffer, record}, fields, read_only_flag(value));
+  return spread_channels(texel, (1U << count) - 1, inst.type);
+}
+
+/// The descriptor has the answers, and reading it spares a trip to the texture unit.
+Value Lowering::lower_image_query(Value value) {
+  using namespace reg::image;
+  const Inst& inst = old[value];
+  const Value image = image_arg(value, ImageArg::Image);
+  const auto dim = inst.get<Dim>(field::kDim);
+  if (dim == Dim::Buffer) return b.extract(image, reg::buffer::kNumRecords.word);
+  const auto read = [&](reg::DescriptorField at) {
+    return bit_field(b.extract(image, at.word), at.bits.shift, at.bits.width);
+  };
+  const auto plus_one = [&](Value x) { return b.alu(Op::IAdd, x, b.word(1)); };
+  const auto span_of = [&](reg::DescriptorField first, reg::DescriptorField last) {
+    const Value start = read(first);
+    return plus_one(b.alu(Op::ISub, read(last), start));
+  };
+  if (inst.op == Op::ImageLevels) return span_of(kBaseLevel, kLastLevel);
+  if (inst.op == Op::ImageSamples) return b.alu(Op::Shl, b.word(1), read(kLastLevel));
+
+  const Value high_width = b.alu(Op::Shl, read(kWidthHi), b.word(kWidthLo.bits.width));
+  Components size{b.alu(Op::Or, high_width, read(kWidthLo)), read(kHeight), read(kDepth)};
+  const uint32_t axes = dim == Dim::Cube ? 2 : axes_of(dim);
+  const Value lod = image_arg(value, ImageArg::Lod);
+  const Value level = lod == kNone ? read(kBaseLevel) : b.alu(Op::IAdd, read(kBaseLevel), lod);
+  for (uint32_t n = 0; n < axes; ++n) {
+    size[n] = plus_one(size[n]);
+    if (!inst.get<bool>(field::kMultisampled)) size[n] = b.alu(Op::UMax, b.alu(Op::UShr, size[n], level), b.word(1));
+  }
+  size[axes] = span_of(kBaseArray, kDepth);
+  constexpr uint32_t kSixth = 0x2aaaaaab;
+  if (dim == Dim::Cube) size[axes] = b.alu(Op::UMulHigh, size[axes], b.word(kSixth));
+  return b.vec({size.data(), std::min<size_t>(inst.type.components, size.size())});
+}
+
+}  // namespace kiln::isa

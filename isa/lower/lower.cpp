@@ -1,0 +1,157 @@
+// The frame of the lowering: what surrounds the body, which function lowers which operation, and the two cases in which
+// an access needs control flow around it.
+#include "ir/diagnostic.h"
+#include "isa/lower/arithmetic.h"
+#include "isa/lower/lowering.h"
+
+namespace kiln::isa {
+
+using namespace ir;
+
+Lowering::Lowering(Shader& shader, const PipelineAbi& pipeline, uint32_t wave_size, Workspace& workspace,
+                   Simplifier simplifier)
+    : Rebuilder(shader.body, workspace, simplifier),
+      shader_(shader),
+      pipeline_(pipeline),
+      abi_(make_stage_abi(pipeline, shader, find_usage(shader, live, pipeline.layout), wave_size)) {}
+
+void Lowering::visit_function() {
+  b.function().level = Level::Low;
+  if (shader_.stage == Stage::Vertex) {
+    begin_ngg();
+    visit_range(old.all());
+    export_vertex();
+    b.begin_else();
+    b.end_if();
+  } else if (abi_.usage.last_quad_operation != kNone) {
+    const Value end = find_end_of_helpers();
+    helpers_running_ = true;
+    visit_range({old.all().first, end});
+    helpers_running_ = false;
+    b.emit(Op::EndHelpers, kVoid);
+    visit_range({end, old.all().last});
+  } else {
+    visit_range(old.all());
+  }
+  if (shader_.stage == Stage::Fragment) export_pixel();
+}
+
+/// Helpers cost nothing in plain arithmetic, and stopping them splits the schedule. So they run on after the last quad
+/// operation, up to the first outermost statement that loops, writes memory or looks at other lanes.
+Value Lowering::find_end_of_helpers() const {
+  Value statement = kNone;
+  uint32_t depth = 0;
+  for (Value value : old.all()) {
+    const Op op = old.op(value);
+    if (depth == 0) statement = value;
+    depth += (opens_construct(op) ? 1 : 0) - (closes_construct(op) ? 1 : 0);
+    if (statement <= abi_.usage.last_quad_operation || !live[value]) continue;
+    if (op == Op::Loop || writes_memory(op) || has(op, trait::kUniform)) return statement;
+  }
+  return old.all().last;
+}
+
+void Lowering::collect_edge(Value join, uint32_t edge, std::vector<Value>& values) {
+  for (Value phi : old.phis(join)) {
+    for (uint32_t n = 0; is_needed(join, phi) && n < old.type(phi).components; ++n)
+      values.push_back(b.extract(map_arg(phi, edge), n));
+  }
+}
+
+void Lowering::bind_join(Value join, Values values) {
+  for (Value phi : old.phis(join)) {
+    const size_t count = is_needed(join, phi) ? old.type(phi).components : 0;
+    if (live[phi]) set(phi, count == 0 ? map_arg(phi, 0) : b.vec(values.first(count)));
+    values = values.subspan(count);
+  }
+}
+
+Value Lowering::visit(Value value) {
+  if (has(old.op(value), trait::kAlu)) return has(old.op(value), trait::kHigh) ? lower(value) : copy(value);
+  return helpers_running_ && writes_memory(old.op(value)) ? without_helpers(value) : for_each_descriptor(value);
+}
+
+Value Lowering::without_helpers(Value value) {
+  const size_t results = old.type(value) == kVoid ? 0 : 1;
+  const Value nothing = results == 0 ? kNone : b.undef(old.type(value));
+  b.begin_if(b.alu(Op::Not, b.emit(Op::IsHelper, kBool)));
+  const Value result = for_each_descriptor(value);
+  b.begin_else({&result, results});
+  const Values joined = b.end_if({&nothing, results});
+  return results == 0 ? kNone : joined[0];
+}
+
+/// Descriptors live in SGPRs. Where lanes name different ones, a loop serves all that agree with the first lane.
+Value Lowering::for_each_descriptor(Value value) {
+  std::array<Value, 2> varying{};
+  for (uint32_t n = 0; n < std::min(old[value].arg_count, 2U); ++n) {
+    const Value arg = old.arg(value, n);
+    if (old.op(arg) == Op::Descriptor && old[arg].is(flag::kNonUniform) && !old.is_constant(old.arg(arg, 0))) {
+      varying[n] = arg;
+    }
+  }
+  if (varying[0] == kNone && varying[1] == kNone) return lower(value);
+
+  const Construct loop = b.begin_loop();
+  Value served = b.boolean(true);
+  for (Value binding : varying) {
+    if (binding == kNone) continue;
+    const Value first = b.emit(Op::ReadFirst, k32, {map_arg(binding, 0)});
+    served = b.alu(Op::And, served, b.alu(Op::IEq, map_arg(binding, 0), first));
+    set(binding, descriptor(binding, first));
+  }
+  b.begin_if(served);
+  const Value result = lower(value);
+  std::vector<Value> components;
+  for (uint32_t n = 0; n < b.type(result).components; ++n) components.push_back(b.extract(result, n));
+  b.jump(loop, components);
+  b.begin_else();
+  b.end_if();
+  const Values joined = b.end_loop();
+  return joined.empty() ? kNone : b.vec(joined);
+}
+
+Value Lowering::lower(Value value) {
+  const Inst& inst = old[value];
+  switch (inst.op) {
+    case Op::LoadVar:
+    case Op::StoreVar: return lower_variable_access(value);
+    case Op::LoadConstant: return lower_constant_load(value);
+    case Op::LoadPush: return lower_push_load(value);
+    case Op::LoadBuffer: return lower_buffer_load(value);
+    case Op::Descriptor: return lower_descriptor(value);
+    case Op::BufferSize: return b.extract(map_arg(value, 0), reg::buffer::kNumRecords.word);
+    case Op::LoadBuiltin: return lower_builtin(inst.get<Builtin>(field::kBuiltin), inst.get(field::kComponent));
+    case Op::LoadInput:
+    case Op::Interpolate: return lower_attribute(value);
+    case Op::Barycentric:
+    case Op::BarycentricAtOffset:
+    case Op::BarycentricAtSample: return lower_barycentric(value);
+    case Op::StoreOutput:
+      outputs_.at(inst.get(field::kSlot)).at(inst.get(field::kComponent)) = map_arg(value, 0);
+      return kNone;
+    case Op::ImageSample:
+    case Op::ImageGather:
+    case Op::ImageLod: return lower_sample(value);
+    case Op::ImageLoad:
+    case Op::ImageStore:
+    case Op::ImageAtomic: return lower_storage_access(value);
+    case Op::ImageSize:
+    case Op::ImageLevels:
+    case Op::ImageSamples: return lower_image_query(value);
+    default: break;
+  }
+  if (!has(inst.op, trait::kHigh)) return copy(value);
+  if (!has(inst.op, trait::kAlu)) internal_error(std::string(info(inst.op).name) + " has reached the lowering");
+  return expand_arithmetic(b, inst.op, map_arg(value, 0), inst.arg_count > 1 ? map_arg(value, 1) : kNone);
+}
+
+Lowered lower(Shader& shader, const PipelineAbi& pipeline, uint32_t wave_size, Workspace& workspace,
+              Simplifier simplifier) {
+  Lowering lowering(shader, pipeline, wave_size, workspace, simplifier);
+  lowering.run();
+  shader.variables.clear();
+  return lowering.take_result();
+}
+
+}  // namespace kiln::isa

@@ -1,0 +1,113 @@
+// What a graphics stage owes the hardware: NGG's allocation and primitive, and the exports of vertices and pixels.
+#include "isa/abi/describe.h"
+#include "isa/encoding/instruction.h"
+#include "isa/lower/lowering.h"
+
+namespace kiln::isa {
+
+using namespace ir;
+using enc::Opcode;
+
+Value Lowering::output(uint32_t slot, uint32_t component, Value otherwise) {
+  const Value value = outputs_[slot][component];
+  return value == kNone || b.function().op(value) == Op::Undef ? otherwise : value;
+}
+
+void Lowering::emit_export(uint64_t fields, const Components& values) { b.emit({Op::Export, kVoid, values, fields}); }
+
+/// Primitives pass through as they come. This opens the if in which the vertex lanes run the shader.
+void Lowering::begin_ngg() {
+  const Value group = argument(Op::ScalarArgument, ngg::kGroupInfoSgpr);
+  const Value wave = argument(Op::ScalarArgument, ngg::kWaveInfoSgpr);
+  const auto only_if = [&](Value condition, const auto& body) {
+    b.begin_if(condition);
+    body();
+    b.begin_else();
+    b.end_if();
+  };
+  const Value wave_index = b.alu(Op::And, wave, b.word(0x0f000000));
+  only_if(b.alu(Op::IEq, wave_index, b.word(0)), [&] {
+    const Value primitives = b.alu(Op::Shl, bit_field(group, 22, 9), b.word(12));
+    b.emit(Op::AllocateExports, kVoid, {b.alu(Op::Or, primitives, bit_field(group, 12, 9))});
+  });
+  only_if(b.emit(Op::FirstLanes, kBool, {b.alu(Op::Shl, wave, b.word(8))}), [&] {
+    emit_export(field::kExportTarget(enc::target::kPrimitive) | field::kDone(1),
+                {argument(Op::VectorArgument, ngg::kPrimitiveVgpr)});
+  });
+  b.begin_if(b.emit(Op::FirstLanes, kBool, {b.alu(Op::Shl, wave, b.word(16))}));
+}
+
+void Lowering::export_vertex() {
+  // Pixel waves may start as soon as the position is out, and must find the stores done.
+  if (abi_.usage.writes_memory) b.emit(Op::Barrier, kVoid, {}, field::kOrdersMemory(1));
+  const PositionExports positions(shader_, abi_.usage);
+  const Value zero = b.word(0);
+  uint32_t exported = 0;
+  const auto export_position = [&](const Components& values) {
+    const uint64_t target = field::kExportTarget(enc::target::kPosition0 + exported++);
+    emit_export(target | field::kDone(exported == positions.count()), values);
+  };
+  export_position({output(slot::kPosition, 0, zero), output(slot::kPosition, 1, zero), output(slot::kPosition, 2, zero),
+                   output(slot::kPosition, 3, b.number(1))});
+  if (positions.has_misc()) {
+    const Value viewport = b.alu(Op::Shl, output(slot::kViewportIndex, 0, zero), b.word(16));
+    export_position(
+        {positions.point_size ? output(slot::kPointSize, 0, b.number(1)) : kNone, kNone,
+         positions.layer || positions.viewport ? b.alu(Op::Or, output(slot::kLayer, 0, zero), viewport) : kNone});
+  }
+  std::array<Components, 4> distances{};
+  for (uint32_t n = 0; n < shader_.clip_distances + shader_.cull_distances; ++n) {
+    const bool clips = n < shader_.clip_distances;
+    const uint32_t element = clips ? n : n - shader_.clip_distances;
+    distances.at(n / 4)[n % 4] =
+        output((clips ? slot::kClipDistance : slot::kCullDistance) + element / 4, element % 4, zero);
+  }
+  for (uint32_t n = 0; n < positions.distance_vectors; ++n) export_position(distances.at(n));
+
+  for (uint32_t n = 0; n < abi_.parameters.size(); ++n) {
+    Components values{};
+    for (uint32_t component = 0; component < 4; ++component)
+      values[component] = output(abi_.parameters[n], component, kNone);
+    if (values != Components{}) emit_export(field::kExportTarget(enc::target::kParameter0 + n), values);
+  }
+}
+
+Lowering::Components Lowering::pack_color(const ColorExport& color) {
+  using enum reg::ExportFormat;
+  Components values{};
+  for (uint32_t n = 0; n < 4; ++n) {
+    if ((color.channels >> n & 1) != 0) values[n] = output(color.location, n, b.word(0));
+  }
+  if (color.format == R32 || color.format == GR32 || color.format == ABGR32) return values;
+
+  // The packing instructions saturate to 16 bits, and a narrower attachment would keep only the low ones.
+  for (uint32_t n = 0; n < 4 && color.attachment.is_integer() && color.attachment.bits < 16; ++n) {
+    const uint32_t largest = (1U << (n == 3 && color.attachment.bits == 10 ? 2 : color.attachment.bits)) - 1;
+    if (color.format == Sint16) values[n] = b.alu(Op::IMax, values[n], b.word(~(largest / 2)));
+    values[n] = color.format == Sint16 ? b.alu(Op::IMin, values[n], b.word(largest / 2))
+                                       : b.alu(Op::UMin, values[n], b.word(largest));
+  }
+  constexpr std::array kPackers{Opcode::v_cvt_pkrtz_f16_f32, Opcode::v_cvt_pknorm_u16_f32, Opcode::v_cvt_pknorm_i16_f32,
+                                Opcode::v_cvt_pk_u16_u32, Opcode::v_cvt_pk_i16_i32};
+  const Opcode packer = kPackers.at(static_cast<size_t>(color.format) - static_cast<size_t>(Fp16));
+  return {native(packer, values[0], values[1]), native(packer, values[2], values[3])};
+}
+
+void Lowering::export_pixel() {
+  using enum reg::ExportFormat;
+  if (abi_.depth_format != Zero) {
+    const auto written = [&](uint32_t at) { return abi_.usage.outputs[at] != 0 ? output(at, 0, b.word(0)) : kNone; };
+    emit_export(field::kExportTarget(enc::target::kDepth) | field::kDone(abi_.colors.empty()),
+                {written(slot::kFragDepth), written(slot::kStencilReference), written(slot::kSampleMask)});
+  } else if (abi_.colors.empty()) {
+    emit_export(field::kExportTarget(enc::target::kNull) | field::kDone(1), {});
+  }
+  for (uint32_t n = 0; n < abi_.colors.size(); ++n) {
+    const reg::ExportFormat format = abi_.colors[n].format;
+    emit_export(field::kExportTarget(enc::target::kMrt0 + n) | field::kCompressed(format >= Fp16 && format <= Sint16) |
+                    field::kDone(n + 1 == abi_.colors.size()),
+                pack_color(abi_.colors[n]));
+  }
+}
+
+}  // namespace kiln::isa

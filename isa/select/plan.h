@@ -1,0 +1,120 @@
+// The decisions of instruction selection, made on Low IR before any code is emitted: each value's register bank, the
+// instruction that computes it and what that absorbs, where it is placed, and which loads go together.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "ir/function.h"
+#include "ir/liveness.h"
+#include "isa/machine/program.h"
+
+namespace kiln::isa {
+
+struct Source {
+  ir::Value value = ir::kNone;
+  bool negated = false;
+  bool absolute = false;
+  bool half = false;      // Converted from 16 bits by a mixed-precision instruction.
+  uint32_t constant = 0;  // Stands in where there is no value.
+};
+
+/// One hardware instruction for a value.
+struct Choice {
+  Opcode opcode = Opcode::s_nop;
+  uint8_t count = 0;
+  bool clamp = false;
+  uint8_t output_modifier = 0;
+  std::array<Source, 3> sources{};
+
+  Choice() = default;
+  Choice(Opcode which, std::initializer_list<Source> list) : opcode(which) {
+    for (const Source& source : list) sources[count++] = source;
+  }
+  explicit operator bool() const { return opcode != Opcode::s_nop; }
+};
+
+/// An offset in memory: a value, or kNone, plus a constant.
+struct Address {
+  ir::Value base = ir::kNone;
+  uint32_t offset = 0;
+};
+
+/// Single-word loads that one instruction serves.
+struct Batch {
+  Address address;
+  uint32_t words = 0;
+  std::array<ir::Value, 16> members{};  // By word; kNone in a gap.
+};
+
+/// A boolean as a consumer takes it, where `not` is free.
+struct Condition {
+  ir::Value value;
+  bool negated = false;
+};
+
+struct Plan {
+  struct Fact {
+    uint32_t uses = 0;
+    uint32_t uses_as_addend = 0;
+    uint32_t arm = 0;                   // The arm or body in which it is placed.
+    uint32_t wanted_arm = 0;            // The innermost one that holds all its uses.
+    ir::Value anchor = ir::kNone;       // It goes before this instruction, which is itself if it stays.
+    ir::Value first_moved = ir::kNone;  // What goes before this one, chained by next_moved.
+    ir::Value next_moved = ir::kNone;
+    ir::Value last_use = ir::kNone;
+    uint32_t detail = 0;  // One more than its place in `choices` or `batches`.
+    /// A boolean is in SGPRs either way: Scalar is 0 or all ones, and Vector is a lane mask.
+    Bank bank = Bank::Scalar;
+    bool live = false;
+    bool needed = false;  // Live, and not absorbed by all its users.
+  };
+
+  /// An arm of an if, or the body of a scope or loop. Arm 0 is the function's.
+  struct Arm {
+    ir::Value opener = ir::kNone;
+    uint32_t parent = 0;
+    uint32_t depth = 0;
+    uint32_t loops = 0;
+    bool divergent = false;  // It, or an arm around it, belongs to a divergent if.
+  };
+
+  const ir::Function* function = nullptr;
+  uint32_t wave_size = 64;
+  Stage stage = Stage::Compute;
+  ir::PerValue<Fact> facts;
+  std::vector<Arm> arms;
+  std::vector<Choice> choices;
+  std::vector<Batch> batches;
+  std::vector<ir::Value> word_loads;
+  ir::Value last_divergent_loop_end = ir::kNone;
+
+  /// The function must have its divergence marked.
+  void make(const ir::Function& low, const ir::Liveness& live, Stage of_stage, uint32_t lanes);
+
+  [[nodiscard]] bool is_scalar(ir::Value value) const { return facts[value].bank == Bank::Scalar; }
+  /// A comparison that sets SCC. It is repeated wherever SCC is wanted.
+  [[nodiscard]] bool is_scalar_compare(ir::Value value) const;
+  [[nodiscard]] Condition condition(ir::Value value) const;
+  /// Where a load, store or atomic goes, with what can be folded into its offset.
+  [[nodiscard]] Address address(ir::Value access) const;
+  /// An if without an else arm gives that edge's values their registers before it branches.
+  [[nodiscard]] bool lacks_else(ir::Value branch) const {
+    return function->last_in(function->arm(branch, 1)) == ir::kNone;
+  }
+};
+
+// The steps of Plan::make.
+void assign_banks(Plan& plan);
+/// Empty where the value takes no instruction, or more than one.
+Choice choose_instruction(const Plan& plan, ir::Value value);
+bool runs_on_scalar_unit(const ir::Function& function, ir::Value value);
+void batch_loads(Plan& plan);
+
+constexpr bool is_compare(ir::Op op) { return op >= ir::Op::IEq && op <= ir::Op::FGe; }
+/// Whether the operation only renames words of its operands.
+bool is_renaming(const ir::Function& function, ir::Value value);
+/// Whether it is the upper half of a 64-bit value: `u2u(ushr(x, 32))`.
+bool is_high_word(const ir::Function& function, ir::Value value);
+
+}  // namespace kiln::isa

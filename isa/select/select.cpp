@@ -1,0 +1,144 @@
+// Emits what the plan has decided, from top to bottom.
+#include "isa/select/select.h"
+
+#include <algorithm>
+
+#include "isa/encoding/immediates.h"
+#include "isa/select/selector.h"
+
+namespace kiln::isa {
+
+using namespace ir;
+
+Selector::Selector(const Function& function, const Lowered& lowered, const Plan& plan, Program& program)
+    : function_(function), abi_(lowered.abi), plan_(plan), program_(program), words_(1) {
+  bindings_.reset(function.size());
+  words_.reserve(function.size());
+}
+
+void Selector::run() {
+  begin_block({}, {});
+  emit_launch();
+  emit_range(function_.all());
+  if (block_ != kNoBlock) emit(Opcode::s_endpgm, {}, {});
+  end_block();
+  program_.loops[0].blocks = {0, static_cast<uint32_t>(program_.blocks.size())};
+}
+
+/// Helper lanes start before the VGPRs are defined, so that a spill of one keeps theirs too.
+void Selector::emit_launch() {
+  PerBank<std::vector<Operand>> arguments;
+  for (Value value : function_.all()) {
+    const Inst& inst = function_[value];
+    helpers_running_ |= inst.op == Op::EndHelpers;
+    if ((inst.op != Op::ScalarArgument && inst.op != Op::VectorArgument) || !plan_.facts[value].needed) continue;
+    const Bank bank = plan_.facts[value].bank;
+    const auto location = static_cast<Location>(first_register(bank) + inst.get(field::kRegister));
+    std::vector<Operand>& list = arguments[bank];
+    auto same =
+        std::find_if(list.begin(), list.end(), [&](const Operand& other) { return other.location == location; });
+    if (same == list.end()) same = list.insert(same, program_.new_temp(bank));
+    Operand temp = *same;
+    temp.location = kNowhere;
+    same->location = location;
+    bind(value, temp);
+  }
+  Operand primitive_mask;
+  if (!abi_.parameters.empty() && abi_.stage == Stage::Fragment) {
+    primitive_mask = program_.new_temp(Bank::Scalar);
+    arguments[Bank::Scalar].emplace_back(primitive_mask).location = static_cast<Location>(abi_.primitive_mask_sgpr());
+  }
+  emit(Pseudo::Launch, arguments[Bank::Scalar], {});
+  if (primitive_mask.is_temp()) emit(Opcode::s_mov_b32, {Operand::fixed(enc::code::kM0)}, {primitive_mask});
+  if (abi_.stage == Stage::Fragment) launch_lanes_ = compute_mask(masks::kMove, {program_.exec()});
+  variables_.push_back(launch_lanes_);
+  if (helpers_running_) write_exec(masks::kWholeQuads, {program_.exec()});
+  emit(Pseudo::Launch, arguments[Bank::Vector], {});
+}
+
+void Selector::emit_moved_before(Value anchor) {
+  for (Value moved = plan_.facts[anchor].first_moved; moved != kNone; moved = plan_.facts[moved].next_moved)
+    emit_value(moved);
+}
+
+void Selector::emit_range(Range range) {
+  for (Value value = range.first; value < range.last && reachable(Bank::Vector); value = next(value)) {
+    const Plan::Fact& fact = plan_.facts[value];
+    const Op op = function_.op(value);
+    if (fact.needed && fact.anchor == value && op != Op::Phi) {
+      emit_moved_before(value);
+      emit_value(value);
+    }
+    if (opens_construct(op)) value = function_.end_of(value);
+  }
+  emit_exports();
+}
+
+void Selector::emit_value(Value value) {
+  const Inst& inst = function_[value];
+  if (has(inst.op, trait::kAlu) || inst.op == Op::Native) {
+    const uint32_t choice = plan_.facts[value].detail;
+    return choice != 0 ? emit_choice(value, plan_.choices[choice - 1]) : emit_arithmetic(value);
+  }
+  if (plan_.facts[value].detail != 0) return emit_batch(value);
+  switch (inst.op) {
+    case Op::If: return emit_if(value);
+    case Op::Scope: return emit_scope(value);
+    case Op::Loop: return emit_loop(value);
+    case Op::Break: return emit_break(value);
+    case Op::Demote:
+    case Op::Terminate: return emit_discard(value);
+    case Op::ScalarArgument:
+    case Op::VectorArgument: return;
+    case Op::Vec:
+    case Op::Extract: return emit_renaming(value);
+    case Op::Attribute: return emit_attribute(value);
+    case Op::Ddx:
+    case Op::Ddy: return emit_derivative(value);
+    case Op::LoadDescriptor: {
+      const Operand whole = bindings_[value].whole = program_.new_temp(Bank::Scalar, inst.type.components);
+      const Opcode opcode = whole.size == 8 ? Opcode::s_load_dwordx8 : Opcode::s_load_dwordx4;
+      return emit_scalar_load(opcode, {&whole, 1}, tuple(function_.arg(value, 0)), plan_.address(value));
+    }
+    case Op::ConstantAddress:
+      bindings_[value].whole = program_.new_temp(Bank::Scalar, 2);
+      emit(Pseudo::ConstantAddress, {bindings_[value].whole}, {});
+      return;
+    case Op::LoadBuffer:
+    case Op::StoreBuffer: return emit_buffer_access(value);
+    case Op::LoadFormatted:
+    case Op::StoreFormatted: return emit_formatted_access(value);
+    case Op::AtomicBuffer:
+    case Op::AtomicRecord: return emit_buffer_atomic(value);
+    case Op::LoadShared:
+    case Op::StoreShared: return emit_shared_access(value);
+    case Op::AtomicShared: return emit_shared_atomic(value);
+    case Op::LoadScratch:
+    case Op::StoreScratch: return emit_scratch_access(value);
+    case Op::ImageRead:
+    case Op::ImageWrite:
+    case Op::ImageUpdate: return emit_image(value);
+    case Op::Barrier: return emit_barrier(value);
+    case Op::Export: return pending_exports_.push_back(value);
+    case Op::AllocateExports:
+      emit(Opcode::s_mov_b32, {Operand::fixed(enc::code::kM0)}, {word(function_.arg(value, 0))});
+      emit(Opcode::s_sendmsg, {}, {}).immediate = enc::message::kGsAllocRequest;
+      return;
+    default: return emit_lane_operation(value);
+  }
+}
+
+void select_instructions(const Function& function, const Lowered& lowered, const enc::Chip& chip, const Plan& plan,
+                         Program& program) {
+  const StageAbi& abi = lowered.abi;
+  program.clear();
+  program.chip = &chip;
+  program.stage = abi.stage;
+  program.wave_size = abi.wave_size;
+  program.private_bytes = lowered.private_bytes;
+  program.scratch_offset_sgpr = abi.scratch_offset_sgpr;
+  program.launch_registers = {{abi.launch_sgprs, abi.launch_vgprs}};
+  Selector(function, lowered, plan, program).run();
+}
+
+}  // namespace kiln::isa
