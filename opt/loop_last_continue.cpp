@@ -19,7 +19,7 @@ namespace {
 using namespace ir;
 
 /// Each dropped break nests the rest one deeper, and a divergent level holds a lane mask in scalar registers.
-constexpr uint32_t kMaxDroppedBreaks = 12;
+constexpr uint32_t kMaxDroppedBreaks = 16;
 /// So much arithmetic may be copied into both arms, as in `if (a) { if (b) return x; } return y + 1;`.
 constexpr uint32_t kMaxCopiedSize = 2;
 constexpr uint32_t kNotCopyable = kMaxCopiedSize + 1;
