@@ -189,6 +189,7 @@ TEST(Algebraic, RespectsExactInstructionsAndTestsForNaN) {
       {"fmul!(x, 1.0)", ""},
       {"fmul!(fneg(x), 3.0)", "fmul!"},
       {"fne(x, x)", "fne"},
+      {"fge(0.5, fsat(x))", "fsat fge"},
       {"not(feq(x, x))", "fne"},
       {"not(flt(x, y))", "flt not"},
       {"feq(fabs(x), inf)", "fabs feq"},

@@ -62,9 +62,10 @@ inline constexpr RuleText kComparisonRules[] = {
     {"{flt|fge}(0.0, fsqrt(x)) -> {flt|fge}(0.0, x)", kNaN},
     {"{feq|fne}(fsqrt(x), 0.0) -> {feq|fne}(x, 0.0)"},
     {"{feq|fne|flt|fge}(fsign(x), 0.0) -> {feq|fne|flt|fge}(x, 0.0)", kNaN},
-    {"{flt|fge}(A, fsat(x)) -> {flt|fge}(A, x) if fge(A, 0.0), flt(A, 1.0)", kNaN},
-    {"{flt|fge}(fsat(x), A) -> {flt|fge}(x, A) if flt(0.0, A), fge(1.0, A)", kNaN},
-    {"{flt|fge}(A, fmax(x, B)) -> {flt|fge}(A, x) if fge(A, B)", kNaN},
+    // Shaders clamp to be rid of a NaN, so only the tests that a NaN fails either way look through a clamp.
+    {"flt(A, fsat(x)) -> flt(A, x) if fge(A, 0.0), flt(A, 1.0)"},
+    {"fge(fsat(x), A) -> fge(x, A) if flt(0.0, A), fge(1.0, A)"},
+    {"flt(A, fmax(x, B)) -> flt(A, x) if fge(A, B)"},
 
     // A 32-bit float holds every integer up to 2^24.
     {"{flt|fge}(i2f(x:32), A:32) -> {ilt|ige}(x, f2i(fceil(A))) if flt(fabs(A), 16777216.0)"},
