@@ -94,5 +94,35 @@ TEST(Unroll, UnrollsTheInnerLoopOfOneThatStays) {
   EXPECT_EQ(count(after, Op::IMul), 3);
 }
 
+// The middle loop is short in the first outer trip and long in the second, so it stays, and hides the inner count.
+TEST(Unroll, FinishesInALoopWhenACountIsLost) {
+  const std::string body = R"(
+    %second = ieq %i, 1
+    %trips = select %second, 40, 2
+    loop {
+      %j = phi 0, %j1
+      %s = phi %sum, %s1
+      loop {
+        %n = phi 0, %n1
+        %t = phi %s, %t1
+        %t1 = imul %t, %b
+        %n1 = iadd %n, 1
+        %reached = uge %n, %j
+        %stop = or %reached, %second
+        if %stop {
+          break
+        }
+      }
+      %s1 = phi %t1
+      %j1 = iadd %j, 1
+      %end = uge %j1, %trips
+      if %end {
+        break
+      }
+    }
+    %x = phi %s1)";
+  EXPECT_EQ(count(Loop{.test = "uge %i, 2", .body = body, .hint = "always"}.unrolled(), Op::Loop), 3);
+}
+
 }  // namespace
 }  // namespace kiln::opt::test
