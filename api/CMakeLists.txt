@@ -26,3 +26,4 @@ foreach(header kiln.h kiln_glsl.h)
 endforeach()
 
 kiln_test(api_test SOURCES tests/api_test.cpp LINK kiln_glsl)
+kiln_test(api_passes_test SOURCES tests/passes_test.cpp LINK kiln_glsl)

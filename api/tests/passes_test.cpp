@@ -1,0 +1,117 @@
+// What the passes do to machine code: each test compiles GLSL with a pass on and with it disabled.
+#include <gmock/gmock.h>
+
+#include "api/listing.h"
+#include "api/pipeline.h"
+#include "frontend/frontend.h"
+
+namespace kiln::api {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+/// The listing of a fragment shader with that body.
+std::string compile(const std::string& body, const std::string& disabled_pass = "") {
+  const std::string source = R"(#version 450
+    layout(binding = 0) uniform sampler2D first;
+    layout(binding = 1) uniform sampler2D second;
+    layout(location = 0) in vec4 v;
+    layout(location = 1) flat in uint bits;
+    layout(location = 0) out vec4 color;
+    layout(push_constant) uniform Push { uint mode; };
+    void main() {)" + body + "}";
+  const frontend::Words words = frontend::compile_glsl(source, "test.frag", Stage::Fragment).words;
+  const StageInput stage{.stage = Stage::Fragment, .spirv = words};
+  Options options{.check = true};
+  if (!disabled_pass.empty()) options.disabled_passes = {disabled_pass};
+  return assembly_listing(Compiler().compile({&stage, 1}, {}, options));
+}
+
+int count(const std::string& listing, const std::string& text) {
+  int found = 0;
+  for (size_t at = listing.find(text); at != std::string::npos; at = listing.find(text, at + 1)) ++found;
+  return found;
+}
+
+int branches(const std::string& listing) { return count(listing, "s_cbranch") + count(listing, "saveexec"); }
+
+TEST(ScalarizePhis, FetchesAndComputesOnlyTheChannelsThatAreUsed) {
+  const std::string body = R"(
+    vec4 picked;
+    if (v.w > 0.5) picked = texture(first, v.xy); else picked = sqrt(v);
+    color = vec4(picked.y);)";
+  const std::string on = compile(body);
+  EXPECT_THAT(on, HasSubstr("dmask:0x2"));
+  EXPECT_EQ(count(on, "v_sqrt_f32"), 1) << on;
+  EXPECT_THAT(compile(body, "scalarize-phis"), HasSubstr("dmask:0xf"));
+}
+
+TEST(ScalarizePhis, LetsWholeFetchesWriteTheSameRegisters) {
+  for (const std::string condition : {"v.w > 0.5", "mode == 1"}) {
+    for (const std::string otherwise : {"else picked = textureLod(second, v.zw, 0.0);", ""}) {
+      const std::string listing =
+          compile("vec4 picked; if (" + condition + ") picked = textureLod(first, v.xy, 0.0); " + otherwise +
+                  "color = picked * picked;");
+      EXPECT_EQ(count(listing, "dmask:0xf"), otherwise.empty() ? 1 : 2) << listing;
+      EXPECT_EQ(count(listing, "v_mov_b32") + count(listing, "v_swap_b32"), 0) << listing;
+    }
+  }
+}
+
+TEST(IfToSelect, ReplacesNestedBranches) {
+  const std::string body = R"(
+    float x = v.x, y = v.y, z = v.z, picked;
+    if (x > 0.5) { if (y > 0.5) picked = x * y; else picked = z; } else picked = y + z;
+    color = vec4(picked);)";
+  const std::string on = compile(body);
+  EXPECT_EQ(branches(on), 0) << on;
+  EXPECT_EQ(count(on, "v_cndmask_b32"), 2) << on;
+  EXPECT_GT(branches(compile(body, "if-to-select")), 0);
+}
+
+TEST(LoopLastContinue, LetsTheLoopUnroll) {
+  const std::string body = R"(
+    float sum = v.x;
+    for (int i = 0; i < 4; ++i) {
+      if (v[i] < 0.0) continue;
+      sum = sqrt(sum + v.y);
+    }
+    color = vec4(sum);)";
+  EXPECT_EQ(count(compile(body), "v_sqrt_f32"), 4);
+  EXPECT_EQ(count(compile(body, "loop-last-continue"), "v_sqrt_f32"), 1);
+}
+
+TEST(Algebraic, ReversesBitsInOneInstruction) {
+  const std::string body = R"(
+    uint x = (bits << 16) | (bits >> 16);
+    x = ((x & 0x00ff00ffu) << 8) | ((x & 0xff00ff00u) >> 8);
+    x = ((x & 0xf0f0f0f0u) >> 4) | ((0x0f0f0f0fu & x) << 4);
+    x = ((x & 0x33333333u) << 2) | ((x & 0xccccccccu) >> 2);
+    x = ((x & 0x55555555u) << 1) | ((x & 0xaaaaaaaau) >> 1);
+    color = vec4(float(x));)";
+  const std::string on = compile(body);
+  EXPECT_EQ(count(on, "v_bfrev_b32"), 1) << on;
+  EXPECT_THAT(on, Not(HasSubstr("0x55555555")));
+  EXPECT_EQ(count(compile(body, "algebraic"), "v_bfrev_b32"), 0);
+}
+
+TEST(Intrinsics, TurnsBothPolaritiesOfTheSampleMaskTestIntoTheHelperTest) {
+  const auto body = [](const std::string& test) { return "color = vec4(dFdx(" + test + " ? 2.0 : 4.0));"; };
+  const std::string helper = compile(body("gl_HelperInvocation"));
+  const std::string covered = compile(body("!gl_HelperInvocation"));
+  EXPECT_NE(helper, covered);
+  const std::pair<std::string, std::string> cases[] = {
+      {"gl_SampleMaskIn[0] == 0", helper},
+      {"0 == gl_SampleMaskIn[0]", helper},
+      {"gl_SampleMaskIn[0] != 0", covered},
+      {"0 != gl_SampleMaskIn[0]", covered},
+  };
+  for (const auto& [test, expected] : cases) {
+    EXPECT_EQ(compile(body(test)), expected) << test;
+    EXPECT_NE(compile(body(test), "intrinsics"), expected) << test;
+  }
+}
+
+}  // namespace
+}  // namespace kiln::api
