@@ -54,6 +54,8 @@ inline constexpr RuleText kFloatRules[] = {
      " if or(only_scales(A), only_scales(B)), is_normal(fmul(A, B))", kRounding | kZeroSign},
     {"fmul(fadd!(fmul!(x, A), B), C) -> fadd(fmul(x, fmul(A, C)), fmul(B, C))"
      " if is_normal(fmul(A, C)), is_normal(fmul(B, C))", kRounding | kZeroSign},
+    {"fadd(fmul!(fadd!(x, A), B), C) -> fadd(fmul(x, B), ffma(A, B, C)) if is_normal(ffma(A, B, C))",
+     kRounding | kSpecials},
     // A factor moves out of a sum, as the scale of a normalised vector does out of a dot product.
     {"fadd(fmul!(fmul!(a, s), b), fmul!(fmul!(c, s), d)) -> fmul(fadd(fmul(a, b), fmul(c, d)), s)",
      kRounding | kSpecials},
