@@ -27,3 +27,4 @@ endforeach()
 
 kiln_test(api_test SOURCES tests/api_test.cpp LINK kiln_glsl)
 kiln_test(api_passes_test SOURCES tests/passes_test.cpp LINK kiln_glsl)
+kiln_test(compile_test SOURCES tests/compile_test.cpp LINK Kiln::core Kiln::glsl)

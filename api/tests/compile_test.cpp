@@ -1,10 +1,9 @@
 // Whole compiles through the two shared libraries, as one who embeds them sees it.
 #include <gmock/gmock.h>
+#include <kiln.h>
+#include <kiln_glsl.h>
 
 #include <future>
-
-#include "api/kiln.h"
-#include "api/kiln_glsl.h"
 
 namespace {
 
