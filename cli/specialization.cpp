@@ -25,7 +25,6 @@ std::optional<Value> parse_integer(std::string_view text) {
   if (hexadecimal) text.remove_prefix(2);
   const int base = hexadecimal ? 16 : 10;
   if (const auto number = parse_whole<int64_t>(text, base)) return Value(Kind::Integer, *number);
-  if (const auto number = parse_whole<uint64_t>(text, base)) return Value(Kind::Integer, *number);
   return std::nullopt;
 }
 

@@ -73,12 +73,14 @@ TEST(StateFile, GivesThePlaceOfAMistake) {
 
 TEST(Specialization, ReadsNumbersAsGlslWritesThem) {
   using Kind = api::Specialization::Kind;
-  const std::tuple<const char*, Kind, uint64_t> cases[] = {{"7=64", Kind::Integer, 64},
-                                                           {"7=-2", Kind::Integer, uint64_t{0} - 2},
-                                                           {"7=0x1fu", Kind::Integer, 31},
-                                                           {"7=true", Kind::Integer, 1},
-                                                           {"7=0.5f", Kind::Real, std::bit_cast<uint64_t>(0.5)},
-                                                           {"7=1e3", Kind::Real, std::bit_cast<uint64_t>(1000.0)}};
+  const std::tuple<const char*, Kind, uint64_t> cases[] = {
+      {"7=64", Kind::Integer, 64},
+      {"7=-2", Kind::Integer, uint64_t{0} - 2},
+      {"7=0x1fu", Kind::Integer, 31},
+      {"7=true", Kind::Integer, 1},
+      {"7=0.5f", Kind::Real, std::bit_cast<uint64_t>(0.5)},
+      {"7=18446744073709551615", Kind::Real, std::bit_cast<uint64_t>(0x1p64)},  // Not -1.
+      {"7=1e3", Kind::Real, std::bit_cast<uint64_t>(1000.0)}};
   for (const auto& [text, kind, value] : cases) {
     const api::Specialization parsed = parse_specialization(text);
     EXPECT_EQ(std::tuple(parsed.id, parsed.kind, parsed.value), std::tuple(7U, kind, value)) << text;
