@@ -29,3 +29,13 @@ file(CONFIGURE OUTPUT undefined_outputs.inc CONTENT "R\"list(@undefined_outputs@
 
 kiln_test(cts_test SOURCES tests/harness_test.cpp tests/script_test.cpp LINK kiln_cts)
 kiln_test(cts_altered_test SOURCES tests/altered_test.cpp LINK kiln_cts)
+
+if(KILN_TESTS)
+  set_tests_properties(cts_altered_test PROPERTIES ENVIRONMENT VK_DRIVER_FILES=${PROJECT_BINARY_DIR}/kiln_icd.json)
+  foreach(options "--wave 32" "--wave 64" "-O0" "--force-spill")
+    string(REGEX REPLACE "[- ]+" "_" suffix ${options})
+    add_test(NAME cts_cases${suffix} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+             COMMAND kiln-cts cases --fail-skips --known-failures lists/known-failures.txt -j1)
+    set_tests_properties(cts_cases${suffix} PROPERTIES ENVIRONMENT "KILN_OPTIONS=--check ${options}")
+  endforeach()
+endif()
