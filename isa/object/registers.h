@@ -146,6 +146,21 @@ inline constexpr Field kVgprCompCnt{24, 2};
 inline constexpr Field kMemOrdered{27, 1};
 }  // namespace rsrc1_vs
 
+namespace rsrc2_vs {
+inline constexpr Field kOcLdsEn{7, 1};
+}  // namespace rsrc2_vs
+
+namespace rsrc1_hs {
+inline constexpr Field kMemOrdered{24, 1};
+inline constexpr Field kWgpMode{26, 1};
+inline constexpr Field kLsVgprCompCnt{28, 2};
+}  // namespace rsrc1_hs
+
+namespace rsrc2_hs {
+inline constexpr Field kOcLdsEn{7, 1};
+inline constexpr Field kLdsSize{18, 9};
+}  // namespace rsrc2_hs
+
 namespace rsrc1_gs {
 inline constexpr Field kMemOrdered{25, 1};
 inline constexpr Field kWgpMode{27, 1};
@@ -252,6 +267,7 @@ inline constexpr Field kHsEn{2, 1};
 inline constexpr Field kEsEn{3, 2};
 inline constexpr Field kGsEn{5, 1};
 inline constexpr Field kVsEn{6, 2};
+inline constexpr Field kDynamicHs{8, 1};
 inline constexpr Field kPrimgenEn{13, 1};
 inline constexpr Field kMaxPrimgrpInWave{15, 4};
 inline constexpr Field kHsW32En{21, 1};
@@ -259,7 +275,10 @@ inline constexpr Field kGsW32En{22, 1};
 inline constexpr Field kVsW32En{23, 1};
 inline constexpr Field kPrimgenPassthruEn{25, 1};
 inline constexpr Field kPrimgenPassthruNoMsg{26, 1};
+inline constexpr uint32_t kEsStageDs = 1;
 inline constexpr uint32_t kEsStageReal = 2;
+inline constexpr uint32_t kVsStageDs = 1;
+inline constexpr uint32_t kVsStageCopyShader = 2;
 }  // namespace shader_stages_en
 
 namespace primitiveid_en {
@@ -281,7 +300,34 @@ inline constexpr Field kThdsPerSubgrp{9, 9};
 namespace ge_cntl {
 inline constexpr Field kPrimGrpSize{0, 9};
 inline constexpr Field kVertGrpSize{9, 9};
+inline constexpr Field kBreakWaveAtEoi{18, 1};
 }  // namespace ge_cntl
+
+namespace gs_instance_cnt {
+inline constexpr Field kEnable{0, 1};
+inline constexpr Field kCnt{2, 7};
+inline constexpr Field kEnMaxVertOutPerGsInstance{31, 1};
+}  // namespace gs_instance_cnt
+
+namespace gs_out_prim_type {
+inline constexpr Field kOutprimType{0, 6};  // The vertices of a primitive, less one.
+}  // namespace gs_out_prim_type
+
+namespace ls_hs_config {
+inline constexpr Field kNumPatches{0, 8};
+inline constexpr Field kHsNumInputCp{8, 6};
+inline constexpr Field kHsNumOutputCp{14, 6};
+}  // namespace ls_hs_config
+
+namespace tf_param {
+inline constexpr Field kType{0, 2};
+inline constexpr Field kPartitioning{2, 3};
+inline constexpr Field kTopology{5, 3};
+enum class Type : uint8_t { Isoline, Triangle, Quad };
+enum class Partitioning : uint8_t { Integer, Pow2, FractionalOdd, FractionalEven };
+/// The windings are Vulkan's, with the domain's origin at the upper left.
+enum class Topology : uint8_t { Point, Line, TriangleCw, TriangleCcw };
+}  // namespace tf_param
 
 /// Export `n`'s part of SPI_SHADER_COL_FORMAT, SPI_SHADER_POS_FORMAT and CB_SHADER_MASK.
 constexpr Field export_field(uint32_t n) { return {static_cast<uint8_t>(4 * n), 4}; }
