@@ -190,7 +190,8 @@ void translate_derivative(Context& context, Instruction inst) {
   });
 }
 
-constexpr auto kArithmeticHandlers = [] {
+// Not constexpr, which Clang 14 refuses for an array filled in with Handling's default for `last`.
+const auto kArithmeticHandlers = [] {
   std::array<Handling, 3 + std::size(kCoreRows)> handlers{{{OpIAddCarry, translate_extended_integers, OpSMulExtended},
                                                            {OpAny, translate_any_or_all, OpAll},
                                                            {OpDPdx, translate_derivative, OpFwidthCoarse}}};
