@@ -83,9 +83,9 @@ inline constexpr auto kSamplingNames = std::to_array<std::string_view>({"center"
 enum class DescriptorKind : uint8_t { Buffer, Image, Sampler };
 inline constexpr auto kDescriptorKindNames = std::to_array<std::string_view>({"buffer", "image", "sampler"});
 
-enum class Atomic : uint8_t { Add, Sub, IMin, UMin, IMax, UMax, And, Or, Xor, Exchange, CompareExchange };
+enum class Atomic : uint8_t { Add, Sub, IMin, UMin, IMax, UMax, And, Or, Xor, Exchange, CompareExchange, FMin, FMax };
 inline constexpr auto kAtomicNames = std::to_array<std::string_view>(
-    {"add", "sub", "imin", "umin", "imax", "umax", "and", "or", "xor", "exchange", "compare_exchange"});
+    {"add", "sub", "imin", "umin", "imax", "umax", "and", "or", "xor", "exchange", "compare_exchange", "fmin", "fmax"});
 
 enum class Dim : uint8_t { D1, D2, D3, Cube, Buffer };
 inline constexpr auto kDimNames = std::to_array<std::string_view>({"1d", "2d", "3d", "cube", "buffer"});

@@ -27,7 +27,10 @@ uint64_t combine(Atomic atomic, Type type, uint64_t old, uint64_t data, uint64_t
                                    Op::UMax, Op::And,  Op::Or,   Op::Xor};
   if (atomic == Atomic::Exchange) return data;
   if (atomic == Atomic::CompareExchange) return old == comparand ? data : old;
-  return evaluate(kOps.at(static_cast<size_t>(atomic)), type, {{{type, old}, {type, data}}});
+  const Op op = atomic == Atomic::FMin   ? Op::FMin
+                : atomic == Atomic::FMax ? Op::FMax
+                                         : kOps.at(static_cast<size_t>(atomic));
+  return evaluate(op, type, {{{type, old}, {type, data}}});
 }
 
 void assign(std::span<uint64_t> to, std::span<const uint64_t> from) {

@@ -72,6 +72,8 @@ struct PipelineState {
   bool sample_shading = false;
   bool alpha_to_coverage = false;
   bool dual_source_blend = false;
+  bool multiview = false;
+  bool robust_buffer_access = false;
   uint32_t pointer_high = 0xffff8000;  // The upper half of every 32-bit pointer in a user SGPR.
 };
 

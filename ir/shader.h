@@ -63,6 +63,7 @@ struct Shader {
   std::array<uint32_t, 3> workgroup_size{1, 1, 1};
   uint32_t shared_bytes = 0;
 
+  bool keeps_denormals_32 = false;  // Those of 16 and 64 bits are always kept, and results round to nearest even.
   bool early_fragment_tests = false;
   bool runs_per_sample = false;  // It names SampleId or SamplePosition, or has a Sample input.
 };

@@ -34,6 +34,7 @@ inline constexpr auto kNumbers = std::to_array<Property<uint32_t>>({
     {"cull_distances", &Shader::cull_distances},
 });
 inline constexpr auto kSwitches = std::to_array<Property<bool>>({
+    {"keeps_denormals_32", &Shader::keeps_denormals_32},
     {"early_fragment_tests", &Shader::early_fragment_tests},
     {"runs_per_sample", &Shader::runs_per_sample},
 });

@@ -134,13 +134,19 @@ VkPipelineLayout make_layout(Objects& objects, const vk::PipelineLayout& layout,
                     range.size != 0, &range});
 }
 
+constexpr VkPipelineShaderStageRequiredSubgroupSizeCreateInfo kSubgroupSizes[] = {
+    {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO, nullptr, 32},
+    {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO, nullptr, 64}};
+
 std::vector<VkPipelineShaderStageCreateInfo> make_stages(Objects& objects, const vk::PipelineSource& source) {
   std::vector<VkPipelineShaderStageCreateInfo> stages;
   for (const vk::ShaderSource& shader : source.shaders) {
     const VkShaderModule module = RADV_MAKE(
         objects, ShaderModule,
         {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0, shader.spirv.size_bytes(), shader.spirv.data()});
-    stages.push_back({VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, nullptr, 0, shader.stage, module,
+    const void* size =
+        shader.required_subgroup_size == 0 ? nullptr : &kSubgroupSizes[shader.required_subgroup_size / 64];
+    stages.push_back({VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, size, 0, shader.stage, module,
                       shader.entry_point, &shader.specialization});
   }
   return stages;

@@ -59,8 +59,25 @@ void place_group(SetLayout& layout, bool images) {
   }
 }
 
+uint32_t room_for_variable_count(const VkDescriptorSetLayoutCreateInfo& info) {
+  const auto* flags = find_in_chain<VkDescriptorSetLayoutBindingFlagsCreateInfo>(
+      info.pNext, VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO);
+  uint32_t room = kMaxDescriptors;
+  bool has_variable = false;
+  for (uint32_t i = 0; flags && i < flags->bindingCount; ++i) {
+    const bool variable = flags->pBindingFlags[i] & VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT;
+    has_variable |= variable;
+    if (!variable) room -= info.pBindings[i].descriptorCount;
+  }
+  return has_variable ? room : 0;
+}
+
 void get_support(VkDevice, const VkDescriptorSetLayoutCreateInfo* info, VkDescriptorSetLayoutSupport* out) {
   out->supported = is_supported(*info);
+  // A set always gets its binding's whole count, so a variable one may take all that the others leave.
+  if (auto* variable = find_output<VkDescriptorSetVariableDescriptorCountLayoutSupport>(
+          out->pNext, VK_STRUCTURE_TYPE_DESCRIPTOR_SET_VARIABLE_DESCRIPTOR_COUNT_LAYOUT_SUPPORT))
+    variable->maxVariableDescriptorCount = out->supported ? room_for_variable_count(*info) : 0;
 }
 
 }  // namespace

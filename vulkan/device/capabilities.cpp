@@ -37,28 +37,77 @@ constexpr VkPhysicalDeviceFeatures kFeatures10 = {
     .shaderStorageImageArrayDynamicIndexing = true,
     .shaderClipDistance = true,
     .shaderCullDistance = true,
+    .shaderFloat64 = true,
+    .shaderInt64 = true,
+    .shaderInt16 = true,
+    .shaderResourceMinLod = true,
 };
 
-constexpr VkPhysicalDeviceVulkan11Features kFeatures11 = {.shaderDrawParameters = true};
+constexpr VkPhysicalDeviceVulkan11Features kFeatures11 = {
+    .storageBuffer16BitAccess = true,
+    .uniformAndStorageBuffer16BitAccess = true,
+    .storagePushConstant16 = true,
+    .storageInputOutput16 = true,
+    .multiview = true,
+    .variablePointersStorageBuffer = true,
+    .variablePointers = true,
+    .shaderDrawParameters = true,
+};
 
 constexpr VkPhysicalDeviceVulkan12Features kFeatures12 = {
     .samplerMirrorClampToEdge = true,
     .drawIndirectCount = true,
+    .storageBuffer8BitAccess = true,
+    .uniformAndStorageBuffer8BitAccess = true,
+    .storagePushConstant8 = true,
+    .shaderBufferInt64Atomics = true,
+    .shaderSharedInt64Atomics = true,
+    .shaderFloat16 = true,
+    .shaderInt8 = true,
+    .descriptorIndexing = true,
+    .shaderInputAttachmentArrayDynamicIndexing = true,
+    .shaderUniformTexelBufferArrayDynamicIndexing = true,
+    .shaderStorageTexelBufferArrayDynamicIndexing = true,
+    .shaderUniformBufferArrayNonUniformIndexing = true,
+    .shaderSampledImageArrayNonUniformIndexing = true,
+    .shaderStorageBufferArrayNonUniformIndexing = true,
+    .shaderStorageImageArrayNonUniformIndexing = true,
+    .shaderInputAttachmentArrayNonUniformIndexing = true,
+    .shaderUniformTexelBufferArrayNonUniformIndexing = true,
+    .shaderStorageTexelBufferArrayNonUniformIndexing = true,
+    .descriptorBindingUniformBufferUpdateAfterBind = true,
+    .descriptorBindingSampledImageUpdateAfterBind = true,
+    .descriptorBindingStorageImageUpdateAfterBind = true,
+    .descriptorBindingStorageBufferUpdateAfterBind = true,
+    .descriptorBindingUniformTexelBufferUpdateAfterBind = true,
+    .descriptorBindingStorageTexelBufferUpdateAfterBind = true,
+    .descriptorBindingUpdateUnusedWhilePending = true,
+    .descriptorBindingPartiallyBound = true,
+    .descriptorBindingVariableDescriptorCount = true,
+    .runtimeDescriptorArray = true,
     .scalarBlockLayout = true,
     .imagelessFramebuffer = true,
     .uniformBufferStandardLayout = true,
+    .shaderSubgroupExtendedTypes = true,
     .separateDepthStencilLayouts = true,
     .hostQueryReset = true,
     .timelineSemaphore = true,
+    .bufferDeviceAddress = true,
+    .vulkanMemoryModel = true,
+    .vulkanMemoryModelDeviceScope = true,
+    .subgroupBroadcastDynamicId = true,
 };
 
 constexpr VkPhysicalDeviceVulkan13Features kFeatures13 = {
     .pipelineCreationCacheControl = true,
     .shaderDemoteToHelperInvocation = true,
     .shaderTerminateInvocation = true,
+    .subgroupSizeControl = true,
+    .computeFullSubgroups = true,
     .synchronization2 = true,
     .shaderZeroInitializeWorkgroupMemory = true,
     .dynamicRendering = true,
+    .shaderIntegerDotProduct = true,
     .maintenance4 = true,
 };
 
@@ -66,6 +115,33 @@ constexpr VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR kExecutables =
 constexpr VkPhysicalDeviceDepthClampZeroOneFeaturesEXT kDepthClamp = {.depthClampZeroOne = true};
 constexpr VkPhysicalDeviceIndexTypeUint8FeaturesEXT kByteIndices = {.indexTypeUint8 = true};
 constexpr VkPhysicalDevicePrimitiveTopologyListRestartFeaturesEXT kListRestart = {.primitiveTopologyListRestart = true};
+constexpr VkPhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR kReconvergence = {
+    .shaderSubgroupUniformControlFlow = true};
+constexpr VkPhysicalDeviceShaderEarlyAndLateFragmentTestsFeaturesAMD kEarlyAndLate = {.shaderEarlyAndLateFragmentTests =
+                                                                                          true};
+
+constexpr VkPhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR kSharedLayout = {
+    .workgroupMemoryExplicitLayout = true,
+    .workgroupMemoryExplicitLayoutScalarBlockLayout = true,
+    .workgroupMemoryExplicitLayout8BitAccess = true,
+    .workgroupMemoryExplicitLayout16BitAccess = true,
+};
+
+constexpr VkPhysicalDeviceShaderAtomicFloatFeaturesEXT kFloatAtomics = {
+    .shaderBufferFloat32Atomics = true,
+    .shaderBufferFloat64Atomics = true,
+    .shaderSharedFloat32Atomics = true,
+    .shaderSharedFloat64Atomics = true,
+    .shaderImageFloat32Atomics = true,
+};
+
+constexpr VkPhysicalDeviceShaderAtomicFloat2FeaturesEXT kFloatBounds = {
+    .shaderBufferFloat32AtomicMinMax = true,
+    .shaderBufferFloat64AtomicMinMax = true,
+    .shaderSharedFloat32AtomicMinMax = true,
+    .shaderSharedFloat64AtomicMinMax = true,
+    .shaderImageFloat32AtomicMinMax = true,
+};
 
 constexpr VkPhysicalDeviceLimits kLimits = {
     .maxImageDimension1D = kMaxImageSize,
@@ -161,10 +237,20 @@ constexpr VkPhysicalDeviceLimits kLimits = {
     .nonCoherentAtomSize = 64,
 };
 
+constexpr VkShaderStageFlags kClassicStages = VK_SHADER_STAGE_ALL_GRAPHICS | VK_SHADER_STAGE_COMPUTE_BIT;
+
 constexpr VkPhysicalDeviceVulkan11Properties kProperties11 = {
     .deviceUUID = "kiln simulator",
     .driverUUID = "kiln",
     .subgroupSize = 64,
+    .subgroupSupportedStages = kClassicStages,
+    .subgroupSupportedOperations = VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_VOTE_BIT |
+                                   VK_SUBGROUP_FEATURE_ARITHMETIC_BIT | VK_SUBGROUP_FEATURE_BALLOT_BIT |
+                                   VK_SUBGROUP_FEATURE_SHUFFLE_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT |
+                                   VK_SUBGROUP_FEATURE_CLUSTERED_BIT | VK_SUBGROUP_FEATURE_QUAD_BIT,
+    .subgroupQuadOperationsInAllStages = true,
+    .maxMultiviewViewCount = 32,
+    .maxMultiviewInstanceIndex = ~0u,
     .maxPerSetDescriptors = kMaxDescriptors,
     .maxMemoryAllocationSize = kHeapBytes,
 };
@@ -173,8 +259,19 @@ constexpr VkPhysicalDeviceVulkan11Properties kProperties11 = {
 constexpr VkPhysicalDeviceVulkan12Properties kProperties12 = {
     .driverName = "kiln",
     .driverInfo = "Runs machine code on a simulator; not a conformant implementation",
-    .denormBehaviorIndependence = VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE,
-    .roundingModeIndependence = VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE,
+    .denormBehaviorIndependence = VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL,
+    .roundingModeIndependence = VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL,
+    .shaderSignedZeroInfNanPreserveFloat16 = true,
+    .shaderSignedZeroInfNanPreserveFloat32 = true,
+    .shaderSignedZeroInfNanPreserveFloat64 = true,
+    .shaderDenormPreserveFloat16 = true,
+    .shaderDenormPreserveFloat32 = true,
+    .shaderDenormPreserveFloat64 = true,
+    .shaderRoundingModeRTEFloat16 = true,
+    .shaderRoundingModeRTEFloat32 = true,
+    .shaderRoundingModeRTEFloat64 = true,
+    .maxUpdateAfterBindDescriptorsInAllPools = kMaxDescriptors,
+    .robustBufferAccessUpdateAfterBind = true,
     // Despite their names, these limits count the descriptors of every set.
     .maxPerStageDescriptorUpdateAfterBindSamplers = kMaxDescriptors,
     .maxPerStageDescriptorUpdateAfterBindUniformBuffers = kMaxDescriptors,
@@ -203,6 +300,7 @@ constexpr VkPhysicalDeviceVulkan13Properties kProperties13 = {
     .minSubgroupSize = 32,
     .maxSubgroupSize = 64,
     .maxComputeWorkgroupSubgroups = 32,
+    .requiredSubgroupSizeStages = VK_SHADER_STAGE_COMPUTE_BIT | VK_SHADER_STAGE_FRAGMENT_BIT,
     .storageTexelBufferOffsetAlignmentBytes = kLimits.minTexelBufferOffsetAlignment,
     .uniformTexelBufferOffsetAlignmentBytes = kLimits.minTexelBufferOffsetAlignment,
     .maxBufferSize = kHeapBytes,
@@ -263,6 +361,11 @@ constexpr Run kFeatureRuns[] = {
     {KILN_ONE(DEPTH_CLAMP_ZERO_ONE_FEATURES_EXT, kDepthClamp, depthClampZeroOne)},
     {KILN_ONE(INDEX_TYPE_UINT8_FEATURES_EXT, kByteIndices, indexTypeUint8)},
     {KILN_RUN(PRIMITIVE_TOPOLOGY_LIST_RESTART_FEATURES_EXT, kListRestart, primitiveTopologyListRestart, primitiveTopologyPatchListRestart)},
+    {KILN_ONE(SHADER_SUBGROUP_UNIFORM_CONTROL_FLOW_FEATURES_KHR, kReconvergence, shaderSubgroupUniformControlFlow)},
+    {KILN_ONE(SHADER_EARLY_AND_LATE_FRAGMENT_TESTS_FEATURES_AMD, kEarlyAndLate, shaderEarlyAndLateFragmentTests)},
+    {KILN_RUN(WORKGROUP_MEMORY_EXPLICIT_LAYOUT_FEATURES_KHR, kSharedLayout, workgroupMemoryExplicitLayout, workgroupMemoryExplicitLayout16BitAccess)},
+    {KILN_RUN(SHADER_ATOMIC_FLOAT_FEATURES_EXT, kFloatAtomics, shaderBufferFloat32Atomics, sparseImageFloat32AtomicAdd)},
+    {KILN_RUN(SHADER_ATOMIC_FLOAT_2_FEATURES_EXT, kFloatBounds, shaderBufferFloat16Atomics, sparseImageFloat32AtomicMinMax)},
 };
 
 constexpr Run kPropertyRuns[] = {
@@ -318,9 +421,22 @@ void get_properties(VkPhysicalDevice, VkPhysicalDeviceProperties* out) {
   std::ranges::copy(pipeline_cache_header().pipelineCacheUUID, out->pipelineCacheUUID);
 }
 
+/// That of shaders that ask for none, which the compiler's options may change.
+uint32_t subgroup_size() {
+  const std::string options = compiler_options();
+  const size_t digit = options.find_first_of("0123456789", options.rfind("--wave"));
+  return digit != std::string::npos && options[digit] == '3' ? 32 : kProperties11.subgroupSize;
+}
+
 void get_properties2(VkPhysicalDevice device, VkPhysicalDeviceProperties2* out) {
   get_properties(device, &out->properties);
   fill_chain(out->pNext, kPropertyRuns);
+  if (auto* subgroups = find_output<VkPhysicalDeviceSubgroupProperties>(
+          out->pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES))
+    subgroups->subgroupSize = subgroup_size();
+  if (auto* core = find_output<VkPhysicalDeviceVulkan11Properties>(
+          out->pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES))
+    core->subgroupSize = subgroup_size();
 }
 
 }  // namespace
@@ -329,6 +445,13 @@ void check_features(const VkDeviceCreateInfo& info) {
   if (info.pEnabledFeatures) require_run(kFeatureRuns[0], info.pEnabledFeatures);
   for (const Run& run : kFeatureRuns)
     if (const auto* bytes = find_in_chain<uint8_t>(info.pNext, run.type)) require_run(run, bytes + run.offset);
+}
+
+bool asks_for_robust_buffers(const VkDeviceCreateInfo& info) {
+  const auto* chained =
+      find_in_chain<VkPhysicalDeviceFeatures2>(info.pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2);
+  const VkPhysicalDeviceFeatures* features = chained ? &chained->features : info.pEnabledFeatures;
+  return features && features->robustBufferAccess;
 }
 
 CommandTable capability_commands() {

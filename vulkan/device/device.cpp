@@ -17,12 +17,18 @@ void get_report(VkDevice device, VkSimulationReportKILN* out) { *out = device->g
 
 }  // namespace
 
+std::string compiler_options() {
+  const char* text = std::getenv("KILN_OPTIONS");
+  return text ? text : "";
+}
+
 Device::Device(PhysicalDevice&, const VkDeviceCreateInfo& info) {
   check_extensions(info);
   check_features(info);
   for (const std::string_view name : std::span(info.ppEnabledExtensionNames, info.enabledExtensionCount))
     unrestricted_depth |= name == VK_EXT_DEPTH_RANGE_UNRESTRICTED_EXTENSION_NAME;
-  if (const char* text = std::getenv("KILN_OPTIONS")) options = text;
+  robust_buffers = asks_for_robust_buffers(info);
+  options = compiler_options();
   try {
     compiler = make_compiler(options);
   } catch (const Failure& failure) {

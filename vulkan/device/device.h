@@ -17,6 +17,7 @@ struct Device : Dispatchable {
   Gpu gpu;
   VkQueue_T queue{gpu};
   bool unrestricted_depth = false;
+  bool robust_buffers = false;
   std::string options;  // From KILN_OPTIONS.
   std::unique_ptr<Compiler> compiler;
 };

@@ -11,6 +11,11 @@ struct PhysicalDevice : Dispatchable {};
 void check_extensions(const VkDeviceCreateInfo& info);
 void check_features(const VkDeviceCreateInfo& info);
 
+bool asks_for_robust_buffers(const VkDeviceCreateInfo& info);
+
+/// The text of KILN_OPTIONS.
+std::string compiler_options();
+
 /// What a pipeline cache's header must hold.
 VkPipelineCacheHeaderVersionOne pipeline_cache_header();
 

@@ -71,9 +71,11 @@ VkPipelineCacheHeaderVersionOne pipeline_cache_header() {
 
 Hash cache_key(const PipelineSource& source, std::string_view options) {
   Hasher hasher;
-  hasher.add(options, source.shaders.size(), source.layout.slots.size(), source.layout.push_constant_bytes);
-  for (const auto& [stage, spirv, entry_point, constants] : source.shaders)
-    hasher.add(stage, spirv, std::string_view(entry_point), std::span(constants.pMapEntries, constants.mapEntryCount),
+  hasher.add(options, source.robust_buffers, source.shaders.size(), source.layout.slots.size(),
+             source.layout.push_constant_bytes);
+  for (const auto& [stage, spirv, entry_point, constants, subgroup_size] : source.shaders)
+    hasher.add(stage, subgroup_size, spirv, std::string_view(entry_point),
+               std::span(constants.pMapEntries, constants.mapEntryCount),
                std::span(static_cast<const uint8_t*>(constants.pData), constants.dataSize));
   for (const object::DescriptorSlot& slot : source.layout.slots)
     hasher.add(slot.set, slot.binding, slot.kind, slot.count, slot.offset);

@@ -14,12 +14,14 @@ struct ShaderSource {
   std::span<const uint32_t> spirv;
   const char* entry_point;
   VkSpecializationInfo specialization;
+  uint32_t required_subgroup_size;  // 0 if there is none.
 };
 
 struct PipelineSource {
   std::vector<ShaderSource> shaders;
   const PipelineLayout& layout;
   const GraphicsState* graphics;  // Null for compute.
+  bool robust_buffers;
 };
 
 /// Any number of threads may call it at once.

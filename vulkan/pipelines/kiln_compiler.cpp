@@ -32,6 +32,7 @@ KilnStageInfo stage_info(const ShaderSource& shader) {
   static_assert(sizeof(KilnSpecializationEntry) == sizeof(VkSpecializationMapEntry));
   return {.struct_size = sizeof(KilnStageInfo),
           .stage = static_cast<uint32_t>(std::countr_zero<uint32_t>(shader.stage)),
+          .required_subgroup_size = shader.required_subgroup_size,
           .spirv = shader.spirv.data(),
           .spirv_word_count = shader.spirv.size(),
           .entry_point = shader.entry_point,

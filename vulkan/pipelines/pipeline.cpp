@@ -56,8 +56,11 @@ void dump(std::span<const uint8_t> elf, const Device& device, const PipelineSour
 }
 
 ShaderSource shader_source(const VkPipelineShaderStageCreateInfo& stage) {
+  const auto* size = find_in_chain<VkPipelineShaderStageRequiredSubgroupSizeCreateInfo>(
+      stage.pNext, VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO);
   return {stage.stage, stage.module->spirv, stage.pName,
-          stage.pSpecializationInfo ? *stage.pSpecializationInfo : VkSpecializationInfo{}};
+          stage.pSpecializationInfo ? *stage.pSpecializationInfo : VkSpecializationInfo{},
+          size ? size->requiredSubgroupSize : 0};
 }
 
 void give_feedback(const void* chain, std::chrono::nanoseconds duration, bool cached) {
@@ -92,13 +95,14 @@ VkPipeline build(Device& device, PipelineCache* cache, const PipelineSource& sou
 }
 
 VkPipeline create(Device& device, PipelineCache* cache, const VkComputePipelineCreateInfo& info) {
-  return build(device, cache, {{shader_source(info.stage)}, *info.layout, nullptr}, info.flags, info.pNext);
+  return build(device, cache, {{shader_source(info.stage)}, *info.layout, nullptr, device.robust_buffers}, info.flags,
+               info.pNext);
 }
 
 VkPipeline create(Device& device, PipelineCache* cache, const VkGraphicsPipelineCreateInfo& info) {
   GraphicsState state = read_graphics_state(info);
   state.raster.unrestricted_depth = device.unrestricted_depth;
-  PipelineSource source = {{}, *info.layout, &state};
+  PipelineSource source = {{}, *info.layout, &state, device.robust_buffers};
   for (const auto& stage : std::span(info.pStages, info.stageCount)) source.shaders.push_back(shader_source(stage));
   return build(device, cache, source, info.flags, info.pNext);
 }

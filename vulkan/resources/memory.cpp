@@ -23,6 +23,8 @@ void bind_buffers(VkDevice device, uint32_t count, const VkBindBufferMemoryInfo*
   for (const auto& info : std::span(infos, count)) kBindMemory(device, info.buffer, info.memory, info.memoryOffset);
 }
 
+VkDeviceAddress get_address(VkDevice, const VkBufferDeviceAddressInfo* info) { return info->buffer->place.address; }
+
 void get_requirements2(VkDevice, const VkBufferMemoryRequirementsInfo2* info, VkMemoryRequirements2* out) {
   set_requirements(*out, info->buffer->size);
 }
@@ -80,6 +82,7 @@ CommandTable memory_commands() {
       KILN_COMMAND(vkGetDeviceBufferMemoryRequirements, predict_requirements),
       KILN_COMMAND(vkBindBufferMemory, kBindMemory),
       KILN_COMMAND(vkBindBufferMemory2, bind_buffers),
+      KILN_COMMAND(vkGetBufferDeviceAddress, get_address),
       KILN_COMMAND(vkCreateBufferView, kCreate),
       KILN_COMMAND(vkDestroyBufferView, kDestroy),
   };
