@@ -118,6 +118,8 @@ PipelineState read_state(const KilnPipelineState* source) {
     state.color_targets = read_array(given.color_targets, given.color_target_count, "color_targets", convert_target);
   }
   state.topology = kTopologies[read_enum(given.topology, KILN_TOPOLOGY_LINES, "KilnTopology")];
+  state.patch_control_points = given.patch_control_points;
+  state.lower_left_domain_origin = given.lower_left_domain_origin;
   state.samples = std::max(given.samples, 1U);
   state.sample_shading = given.sample_shading;
   state.alpha_to_coverage = given.alpha_to_coverage;

@@ -18,6 +18,7 @@ constexpr uint32_t kMaxVertexInputs = 32;
 constexpr uint32_t kMaxAttributeOffset = 0x7fff'ffff;
 constexpr uint32_t kMaxColorTargets = 8;
 constexpr uint32_t kMaxSamples = 8;
+constexpr uint32_t kMaxControlPoints = 32;
 
 void check_at_most(std::string_view what, uint64_t value, uint64_t limit) {
   if (value > limit) bad_input(fmt::format("{} is {}, but can be at most {}", what, value, limit));
@@ -74,6 +75,7 @@ void check_state(const PipelineState& state) {
   if (state.layout) check_layout(*state.layout);
   if (state.vertex_attributes) check_attributes(*state.vertex_attributes);
   if (state.color_targets) check_at_most("the number of colour targets", state.color_targets->size(), kMaxColorTargets);
+  check_at_most("the number of patch control points", state.patch_control_points, kMaxControlPoints);
   if (!std::has_single_bit(state.samples) || state.samples > kMaxSamples) {
     bad_input(fmt::format("the number of samples is {}, but must be 1, 2, 4 or 8", state.samples));
   }

@@ -160,6 +160,9 @@ typedef struct KilnPipelineState {
 
   bool has_pointer_high; /* If false, 0xffff8000. */
   uint32_t pointer_high; /* The upper half of every 32-bit pointer in a user SGPR. */
+
+  uint32_t patch_control_points; /* 0: as many as the tessellation control shader outputs. */
+  bool lower_left_domain_origin;
 } KilnPipelineState;
 
 /* ---- Options ---- */

@@ -142,8 +142,9 @@ PipelineState read_state(const JsonValue& root) {
   if (const JsonValue* version = root.find("version"); version != nullptr && version->number() != kVersion) {
     version->fail(fmt::format("this Kiln reads version {}, not {}", kVersion, version->number()));
   }
-  root.allow_keys({"version", "layout", "vertex_attributes", "color_targets", "topology", "samples", "sample_shading",
-                   "alpha_to_coverage", "dual_source_blend", "pointer_high"});
+  root.allow_keys({"version", "layout", "vertex_attributes", "color_targets", "topology", "patch_control_points",
+                   "lower_left_domain_origin", "samples", "sample_shading", "alpha_to_coverage", "dual_source_blend",
+                   "pointer_high"});
   if (root.find("version") == nullptr)
     root.fail(fmt::format("the key 'version' is missing; add \"version\": {}", kVersion));
 
@@ -157,6 +158,8 @@ PipelineState read_state(const JsonValue& root) {
   read_part(root, "samples", state, [&](Value value) { state.samples = value.number(); });
   read_part(root, "topology", state,
             [&](Value value) { state.topology = static_cast<Topology>(value.choice("topology", kTopologies)); });
+  read_part(root, "patch_control_points", state, [&](Value value) { state.patch_control_points = value.number(); });
+  read_optional(root, "lower_left_domain_origin", state.lower_left_domain_origin);
   read_optional(root, "sample_shading", state.sample_shading);
   read_optional(root, "alpha_to_coverage", state.alpha_to_coverage);
   read_optional(root, "dual_source_blend", state.dual_source_blend);

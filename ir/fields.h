@@ -39,6 +39,7 @@ enum class Builtin : uint8_t {
   BaseInstance,
   DrawIndex,
   ViewIndex,
+  PatchVertices,
   SubgroupSize,
   SubgroupId,
   NumSubgroups,
@@ -46,6 +47,9 @@ enum class Builtin : uint8_t {
   LocalInvocationId,
   VertexIndex,
   InstanceIndex,
+  PrimitiveId,
+  InvocationId,
+  TessCoord,
   FragCoord,
   FrontFacing,
   SampleId,
@@ -54,10 +58,29 @@ enum class Builtin : uint8_t {
   HelperAtLaunch,
 };
 inline constexpr Builtin kLastUniformBuiltin = Builtin::NumSubgroups;
-inline constexpr auto kBuiltinNames = std::to_array<std::string_view>(
-    {"workgroup_id", "num_workgroups", "base_vertex", "base_instance", "draw_index", "view_index", "subgroup_size",
-     "subgroup_id", "num_subgroups", "subgroup_invocation_id", "local_invocation_id", "vertex_index", "instance_index",
-     "frag_coord", "front_facing", "sample_id", "sample_position", "sample_mask_in", "helper_at_launch"});
+inline constexpr auto kBuiltinNames = std::to_array<std::string_view>({"workgroup_id",
+                                                                       "num_workgroups",
+                                                                       "base_vertex",
+                                                                       "base_instance",
+                                                                       "draw_index",
+                                                                       "view_index",
+                                                                       "patch_vertices",
+                                                                       "subgroup_size",
+                                                                       "subgroup_id",
+                                                                       "num_subgroups",
+                                                                       "subgroup_invocation_id",
+                                                                       "local_invocation_id",
+                                                                       "vertex_index",
+                                                                       "instance_index",
+                                                                       "primitive_id",
+                                                                       "invocation_id",
+                                                                       "tess_coord",
+                                                                       "frag_coord",
+                                                                       "front_facing",
+                                                                       "sample_id",
+                                                                       "sample_position",
+                                                                       "sample_mask_in",
+                                                                       "helper_at_launch"});
 
 /// Four 32-bit components of a stage's interface. A location is the slot of its own number.
 namespace slot {
@@ -73,7 +96,10 @@ inline constexpr uint32_t kPointCoord = 41;
 inline constexpr uint32_t kFragDepth = 42;
 inline constexpr uint32_t kStencilReference = 43;
 inline constexpr uint32_t kSampleMask = 44;
-inline constexpr uint32_t kCount = 45;
+inline constexpr uint32_t kTessLevelOuter = 45;
+inline constexpr uint32_t kTessLevelInner = 46;
+inline constexpr uint32_t kStripPosition = 47;  // Of an emitted vertex: how many precede it in its strip.
+inline constexpr uint32_t kCount = 48;
 }  // namespace slot
 
 enum class Sampling : uint8_t { Center, Centroid, Sample };
@@ -126,6 +152,8 @@ inline constexpr Field kScopeKind{"kind", 58, 1, kScopeKindNames};
 
 inline constexpr Field kComponent{"component", 0, 4};
 inline constexpr Field kSlot{"slot", 8, 6};
+inline constexpr Field kReach{"reach", 16, 8};
+inline constexpr Field kWholeSlots{"whole_slots", 24, 1};
 inline constexpr Field kBuiltin{"builtin", 8, 6, kBuiltinNames};
 inline constexpr Field kSampling{"sampling", 0, 2, kSamplingNames};
 inline constexpr Field kLinear{"linear", 2, 1};

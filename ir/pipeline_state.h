@@ -68,6 +68,8 @@ struct PipelineState {
   std::optional<std::vector<VertexAttribute>> vertex_attributes;
   std::optional<std::vector<ColorTarget>> color_targets;  // By location.
   Topology topology = Topology::Triangles;
+  uint32_t patch_control_points = 0;  // 0: as many as the control shader outputs.
+  bool lower_left_domain_origin = false;
   uint32_t samples = 1;
   bool sample_shading = false;
   bool alpha_to_coverage = false;

@@ -45,6 +45,28 @@ struct SpecializationConstant {
   uint64_t value = 0;  // The bits that are compiled in.
 };
 
+/// The execution modes of the tessellation and geometry stages. Either tessellation stage may declare any of its own.
+namespace mode {
+enum : uint32_t {
+  kInputPoints = 1 << 0,
+  kInputLines = 1 << 1,
+  kInputLinesAdjacency = 1 << 2,
+  kTriangles = 1 << 3,  // A geometry shader's input, or a domain.
+  kInputTrianglesAdjacency = 1 << 4,
+  kQuads = 1 << 5,
+  kIsolines = 1 << 6,
+  kOutputPoints = 1 << 7,
+  kOutputLines = 1 << 8,
+  kOutputTriangles = 1 << 9,
+  kEqualSpacing = 1 << 10,
+  kFractionalEven = 1 << 11,
+  kFractionalOdd = 1 << 12,
+  kClockwise = 1 << 13,
+  kCounterClockwise = 1 << 14,
+  kPointMode = 1 << 15,
+};
+}  // namespace mode
+
 struct Shader {
   Stage stage = Stage::Compute;
   Function body;
@@ -62,6 +84,10 @@ struct Shader {
 
   std::array<uint32_t, 3> workgroup_size{1, 1, 1};
   uint32_t shared_bytes = 0;
+
+  uint32_t modes = 0;
+  uint32_t output_vertices = 0;  // Those of a patch, or the most that a geometry shader emits.
+  uint32_t invocations = 0;      // Of a geometry shader, for each primitive.
 
   bool keeps_denormals_32 = false;  // Those of 16 and 64 bits are always kept, and results round to nearest even.
   bool early_fragment_tests = false;

@@ -32,6 +32,9 @@ inline constexpr auto kNumbers = std::to_array<Property<uint32_t>>({
     {"push_constant_bytes", &Shader::push_constant_bytes},
     {"clip_distances", &Shader::clip_distances},
     {"cull_distances", &Shader::cull_distances},
+    {"modes", &Shader::modes},
+    {"output_vertices", &Shader::output_vertices},
+    {"invocations", &Shader::invocations},
 });
 inline constexpr auto kSwitches = std::to_array<Property<bool>>({
     {"keeps_denormals_32", &Shader::keeps_denormals_32},

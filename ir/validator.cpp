@@ -215,6 +215,9 @@ class Validator {
       case Op::LoadBuiltin: check_builtin(); break;
       case Op::LoadInput:
       case Op::Interpolate:
+      case Op::LoadArrayedInput:
+      case Op::LoadArrayedOutput:
+      case Op::StoreArrayedOutput:
       case Op::StoreOutput: check_varying(); break;
       default: break;
     }
@@ -237,6 +240,7 @@ class Validator {
     const uint32_t slot = inst().get(field::kSlot);
     const uint32_t component = inst().get(field::kComponent);
     require(slot < slot::kCount && component < 4, "the slot and the component must exist");
+    require(slot + (component + inst().get(field::kReach)) / 4 < slot::kCount, "an index must stay within the slots");
     if (inst().op != Op::StoreOutput) return;
     require((stored_outputs_[slot] >> component & 1) == 0, "a component of an output must be stored only once");
     stored_outputs_[slot] |= 1 << component;
