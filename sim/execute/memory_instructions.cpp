@@ -81,7 +81,7 @@ class FormattedAccess {
     const auto number =
         static_cast<DataFormat>(typed ? step.instruction.memory.format : reg::buffer::kFormat.get(descriptor));
     const bool is_null = number == DataFormat::Invalid && reg::buffer::kNumRecords.get(descriptor) == 0;
-    format_ = find_format(is_null ? DataFormat::X32Uint : number);
+    format_ = find_format(is_null ? DataFormat::F32Uint : number);
     if (!format_) throw Fault("the buffer format is invalid or not simulated");
     for (uint32_t channel = 0; channel < 4; ++channel)
       swizzle_[channel] = static_cast<Select>(reg::dst_sel(channel).get(descriptor));

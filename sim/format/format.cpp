@@ -21,36 +21,36 @@ struct Family {
 };
 
 constexpr Family kFamilies[] = {
-    {X8Unorm, Unorm, Sint, {8}},
-    {X16Unorm, Unorm, Float, {16}},
-    {XY8Unorm, Unorm, Sint, {8, 8}},
-    {X32Uint, Uint, Float, {32}},
-    {XY16Unorm, Unorm, Float, {16, 16}},
-    {XY11Z10Float, Float, Float, {11, 11, 10}},
-    {X10YZ11Float, Float, Float, {10, 11, 11}},
-    {X2YZW10Unorm, Unorm, Sint, {2, 10, 10, 10}},
-    {XYZ10W2Unorm, Unorm, Sint, {10, 10, 10, 2}},
-    {XYZW8Unorm, Unorm, Sint, {8, 8, 8, 8}},
-    {XY32Uint, Uint, Float, {32, 32}},
-    {XYZW16Unorm, Unorm, Float, {16, 16, 16, 16}},
-    {XYZ32Uint, Uint, Float, {32, 32, 32}},
-    {XYZW32Uint, Uint, Float, {32, 32, 32, 32}},
-    {X8Srgb, Srgb, Srgb, {8}},
-    {XY8Srgb, Srgb, Srgb, {8, 8}},
-    {XYZW8Srgb, Srgb, Srgb, {8, 8, 8, 8}},
-    {XYZ9E5Float, SharedExponent, SharedExponent, {9, 9, 9}},
-    {X5Y6Z5Unorm, Unorm, Unorm, {5, 6, 5}},
-    {XYZ5W1Unorm, Unorm, Unorm, {5, 5, 5, 1}},
-    {X1YZW5Unorm, Unorm, Unorm, {1, 5, 5, 5}},
-    {XYZW4Unorm, Unorm, Unorm, {4, 4, 4, 4}},
-    {XY4Unorm, Unorm, Unorm, {4, 4}},
-    {X32FloatClamp, Float, Float, {32}},
-    {X24Y8Unorm, Unorm, Unorm, {24, 8}},
-    {X24Y8Uint, Uint, Uint, {24, 8}},
+    {F8Unorm, Unorm, Sint, {8}},
+    {F16Unorm, Unorm, Float, {16}},
+    {F8_8Unorm, Unorm, Sint, {8, 8}},
+    {F32Uint, Uint, Float, {32}},
+    {F16_16Unorm, Unorm, Float, {16, 16}},
+    {F10_11_11Float, Float, Float, {11, 11, 10}},
+    {F11_11_10Float, Float, Float, {10, 11, 11}},
+    {F10_10_10_2Unorm, Unorm, Sint, {2, 10, 10, 10}},
+    {F2_10_10_10Unorm, Unorm, Sint, {10, 10, 10, 2}},
+    {F8_8_8_8Unorm, Unorm, Sint, {8, 8, 8, 8}},
+    {F32_32Uint, Uint, Float, {32, 32}},
+    {F16_16_16_16Unorm, Unorm, Float, {16, 16, 16, 16}},
+    {F32_32_32Uint, Uint, Float, {32, 32, 32}},
+    {F32_32_32_32Uint, Uint, Float, {32, 32, 32, 32}},
+    {F8Srgb, Srgb, Srgb, {8}},
+    {F8_8Srgb, Srgb, Srgb, {8, 8}},
+    {F8_8_8_8Srgb, Srgb, Srgb, {8, 8, 8, 8}},
+    {F5_9_9_9Float, SharedExponent, SharedExponent, {9, 9, 9}},
+    {F5_6_5Unorm, Unorm, Unorm, {5, 6, 5}},
+    {F1_5_5_5Unorm, Unorm, Unorm, {5, 5, 5, 1}},
+    {F5_5_5_1Unorm, Unorm, Unorm, {1, 5, 5, 5}},
+    {F4_4_4_4Unorm, Unorm, Unorm, {4, 4, 4, 4}},
+    {F4_4Unorm, Unorm, Unorm, {4, 4}},
+    {F32FloatClamp, Float, Float, {32}},
+    {F8_24Unorm, Unorm, Unorm, {24, 8}},
+    {F8_24Uint, Uint, Uint, {24, 8}},
 };
 
 constexpr auto kFormats = [] {
-  std::array<FormatInfo, size_t(X24Y8Uint) + 1> formats = {};
+  std::array<FormatInfo, size_t(F8_24Uint) + 1> formats = {};
   for (const Family& family : kFamilies) {
     FormatInfo info = {.bits = family.bits};
     unsigned total_bits = 0;

@@ -141,8 +141,8 @@ struct Framebuffer {
   uint32_t width = 0, height = 0, layers = 1;
   /// By location. The n-th colour export goes to the n-th location that CB_SHADER_MASK enables.
   std::array<ColorTarget, kMaxColorTargets> colors;
-  Surface depth;    // X16Unorm, X24Y8Unorm or X32Float.
-  Surface stencil;  // X8Uint: a plane of its own, as on the chip.
+  Surface depth;    // F16Unorm, F8_24Unorm or F32Float.
+  Surface stencil;  // F8Uint: a plane of its own, as on the chip.
 };
 
 struct FixedFunctionState {

@@ -13,16 +13,16 @@ struct ExportLayout {
 };
 
 constexpr ExportLayout kLayouts[] = {
-    {},                         // Zero
-    {.rows = {0, -1, -1, -1}},  // R32
-    {.rows = {0, 1, -1, -1}},   // GR32
-    {.rows = {0, -1, -1, 1}},   // AR32
-    {DataFormat::XYZW16Float},  // Fp16
-    {DataFormat::XYZW16Unorm},  // Unorm16
-    {DataFormat::XYZW16Snorm},  // Snorm16
-    {DataFormat::XYZW16Uint},   // Uint16
-    {DataFormat::XYZW16Sint},   // Sint16
-    {.rows = {0, 1, 2, 3}},     // ABGR32
+    {},                               // Zero
+    {.rows = {0, -1, -1, -1}},        // R32
+    {.rows = {0, 1, -1, -1}},         // GR32
+    {.rows = {0, -1, -1, 1}},         // AR32
+    {DataFormat::F16_16_16_16Float},  // Fp16
+    {DataFormat::F16_16_16_16Unorm},  // Unorm16
+    {DataFormat::F16_16_16_16Snorm},  // Snorm16
+    {DataFormat::F16_16_16_16Uint},   // Uint16
+    {DataFormat::F16_16_16_16Sint},   // Sint16
+    {.rows = {0, 1, 2, 3}},           // ABGR32
 };
 
 }  // namespace

@@ -23,7 +23,7 @@ void decode_format(const reg::ImageDescriptor& words, ImageView& view) {
   const auto format = DataFormat(reg::image::kFormat.get(words));
   view.format = find_format(format);
   if (!view.format) throw Fault("image format " + std::to_string(unsigned(format)) + " is not simulated");
-  view.clamps_reference = view.format->kind == NumericKind::Unorm || format == DataFormat::X32FloatClamp;
+  view.clamps_reference = view.format->kind == NumericKind::Unorm || format == DataFormat::F32FloatClamp;
   for (uint32_t i = 0; i < 4; ++i) view.swizzle[i] = Select(reg::dst_sel(i).get(words));
   const uint32_t border_swizzle = reg::image::kBcSwizzle.get(words);
   require(border_swizzle < std::size(kBorderSwizzles), "the image descriptor's BC_SWIZZLE is reserved");

@@ -36,43 +36,43 @@ constexpr sim::Swizzle kR = {X, Zero, Zero, One}, kRg = {X, Y, Zero, One}, kRgb 
 constexpr sim::Swizzle kBgr = {Z, Y, X, One}, kBgra = {Z, Y, X, W}, kAbgr = {W, Z, Y, X}, kArgb = {Y, Z, W, X};
 
 constexpr Row kRows[] = {
-    {VK_FORMAT_R4G4B4A4_UNORM_PACK16, 1, XYZW4Unorm, kAbgr, Use::Image},
-    {VK_FORMAT_B4G4R4A4_UNORM_PACK16, 1, XYZW4Unorm, kArgb, Use::Image},
-    {VK_FORMAT_R5G6B5_UNORM_PACK16, 1, X5Y6Z5Unorm, kBgr, Use::Image},
-    {VK_FORMAT_B5G6R5_UNORM_PACK16, 1, X5Y6Z5Unorm, kRgb, Use::Image},
-    {VK_FORMAT_R5G5B5A1_UNORM_PACK16, 1, X1YZW5Unorm, kAbgr, Use::Image},
-    {VK_FORMAT_B5G5R5A1_UNORM_PACK16, 1, X1YZW5Unorm, kArgb, Use::Image},
-    {VK_FORMAT_A1R5G5B5_UNORM_PACK16, 1, XYZ5W1Unorm, kBgra, Use::Image},
-    {VK_FORMAT_R8_UNORM, 6, X8Unorm, kR},
-    {VK_FORMAT_R8_SRGB, 1, X8Srgb, kR, Use::Image},
-    {VK_FORMAT_R8G8_UNORM, 6, XY8Unorm, kRg},
-    {VK_FORMAT_R8G8_SRGB, 1, XY8Srgb, kRg, Use::Image},
-    {VK_FORMAT_R8G8B8_UNORM, 6, X8Unorm, kRgb, Use::SplitVertex},
-    {VK_FORMAT_R8G8B8A8_UNORM, 6, XYZW8Unorm, kRgba},
-    {VK_FORMAT_R8G8B8A8_SRGB, 1, XYZW8Srgb, kRgba, Use::Image},
-    {VK_FORMAT_B8G8R8A8_UNORM, 6, XYZW8Unorm, kBgra},
-    {VK_FORMAT_B8G8R8A8_SRGB, 1, XYZW8Srgb, kBgra, Use::Image},
-    {VK_FORMAT_A8B8G8R8_UNORM_PACK32, 6, XYZW8Unorm, kRgba},
-    {VK_FORMAT_A8B8G8R8_SRGB_PACK32, 1, XYZW8Srgb, kRgba, Use::Image},
-    {VK_FORMAT_A2R10G10B10_UNORM_PACK32, 6, XYZ10W2Unorm, kBgra},
-    {VK_FORMAT_A2B10G10R10_UNORM_PACK32, 6, XYZ10W2Unorm, kRgba},
-    {VK_FORMAT_R16_UNORM, 7, X16Unorm, kR},
-    {VK_FORMAT_R16G16_UNORM, 7, XY16Unorm, kRg},
-    {VK_FORMAT_R16G16B16_UNORM, 7, X16Unorm, kRgb, Use::SplitVertex},
-    {VK_FORMAT_R16G16B16A16_UNORM, 7, XYZW16Unorm, kRgba},
-    {VK_FORMAT_R32_UINT, 3, X32Uint, kR},
-    {VK_FORMAT_R32G32_UINT, 3, XY32Uint, kRg},
-    {VK_FORMAT_R32G32B32_UINT, 3, XYZ32Uint, kRgb, Use::Buffer},
-    {VK_FORMAT_R32G32B32A32_UINT, 3, XYZW32Uint, kRgba},
-    {VK_FORMAT_B10G11R11_UFLOAT_PACK32, 1, XY11Z10Float, kRgb},
-    {VK_FORMAT_E5B9G9R9_UFLOAT_PACK32, 1, XYZ9E5Float, kRgb, Use::Sampled},
-    {VK_FORMAT_D16_UNORM, 1, X16Unorm, kR, Use::Depth},
-    {VK_FORMAT_X8_D24_UNORM_PACK32, 1, X24Y8Unorm, kR, Use::Depth},
-    {VK_FORMAT_D32_SFLOAT, 1, X32Float, kR, Use::Depth},
-    {VK_FORMAT_S8_UINT, 1, X8Uint, kR, Use::Stencil},
-    {VK_FORMAT_D16_UNORM_S8_UINT, 1, X16Unorm, kR, Use::DepthStencil},
-    {VK_FORMAT_D24_UNORM_S8_UINT, 1, X24Y8Unorm, kR, Use::DepthStencil},
-    {VK_FORMAT_D32_SFLOAT_S8_UINT, 1, X32Float, kR, Use::DepthStencil},
+    {VK_FORMAT_R4G4B4A4_UNORM_PACK16, 1, F4_4_4_4Unorm, kAbgr, Use::Image},
+    {VK_FORMAT_B4G4R4A4_UNORM_PACK16, 1, F4_4_4_4Unorm, kArgb, Use::Image},
+    {VK_FORMAT_R5G6B5_UNORM_PACK16, 1, F5_6_5Unorm, kBgr, Use::Image},
+    {VK_FORMAT_B5G6R5_UNORM_PACK16, 1, F5_6_5Unorm, kRgb, Use::Image},
+    {VK_FORMAT_R5G5B5A1_UNORM_PACK16, 1, F5_5_5_1Unorm, kAbgr, Use::Image},
+    {VK_FORMAT_B5G5R5A1_UNORM_PACK16, 1, F5_5_5_1Unorm, kArgb, Use::Image},
+    {VK_FORMAT_A1R5G5B5_UNORM_PACK16, 1, F1_5_5_5Unorm, kBgra, Use::Image},
+    {VK_FORMAT_R8_UNORM, 6, F8Unorm, kR},
+    {VK_FORMAT_R8_SRGB, 1, F8Srgb, kR, Use::Image},
+    {VK_FORMAT_R8G8_UNORM, 6, F8_8Unorm, kRg},
+    {VK_FORMAT_R8G8_SRGB, 1, F8_8Srgb, kRg, Use::Image},
+    {VK_FORMAT_R8G8B8_UNORM, 6, F8Unorm, kRgb, Use::SplitVertex},
+    {VK_FORMAT_R8G8B8A8_UNORM, 6, F8_8_8_8Unorm, kRgba},
+    {VK_FORMAT_R8G8B8A8_SRGB, 1, F8_8_8_8Srgb, kRgba, Use::Image},
+    {VK_FORMAT_B8G8R8A8_UNORM, 6, F8_8_8_8Unorm, kBgra},
+    {VK_FORMAT_B8G8R8A8_SRGB, 1, F8_8_8_8Srgb, kBgra, Use::Image},
+    {VK_FORMAT_A8B8G8R8_UNORM_PACK32, 6, F8_8_8_8Unorm, kRgba},
+    {VK_FORMAT_A8B8G8R8_SRGB_PACK32, 1, F8_8_8_8Srgb, kRgba, Use::Image},
+    {VK_FORMAT_A2R10G10B10_UNORM_PACK32, 6, F2_10_10_10Unorm, kBgra},
+    {VK_FORMAT_A2B10G10R10_UNORM_PACK32, 6, F2_10_10_10Unorm, kRgba},
+    {VK_FORMAT_R16_UNORM, 7, F16Unorm, kR},
+    {VK_FORMAT_R16G16_UNORM, 7, F16_16Unorm, kRg},
+    {VK_FORMAT_R16G16B16_UNORM, 7, F16Unorm, kRgb, Use::SplitVertex},
+    {VK_FORMAT_R16G16B16A16_UNORM, 7, F16_16_16_16Unorm, kRgba},
+    {VK_FORMAT_R32_UINT, 3, F32Uint, kR},
+    {VK_FORMAT_R32G32_UINT, 3, F32_32Uint, kRg},
+    {VK_FORMAT_R32G32B32_UINT, 3, F32_32_32Uint, kRgb, Use::Buffer},
+    {VK_FORMAT_R32G32B32A32_UINT, 3, F32_32_32_32Uint, kRgba},
+    {VK_FORMAT_B10G11R11_UFLOAT_PACK32, 1, F10_11_11Float, kRgb},
+    {VK_FORMAT_E5B9G9R9_UFLOAT_PACK32, 1, F5_9_9_9Float, kRgb, Use::Sampled},
+    {VK_FORMAT_D16_UNORM, 1, F16Unorm, kR, Use::Depth},
+    {VK_FORMAT_X8_D24_UNORM_PACK32, 1, F8_24Unorm, kR, Use::Depth},
+    {VK_FORMAT_D32_SFLOAT, 1, F32Float, kR, Use::Depth},
+    {VK_FORMAT_S8_UINT, 1, F8Uint, kR, Use::Stencil},
+    {VK_FORMAT_D16_UNORM_S8_UINT, 1, F16Unorm, kR, Use::DepthStencil},
+    {VK_FORMAT_D24_UNORM_S8_UINT, 1, F8_24Unorm, kR, Use::DepthStencil},
+    {VK_FORMAT_D32_SFLOAT_S8_UINT, 1, F32Float, kR, Use::DepthStencil},
 };
 
 struct Format {
@@ -92,7 +92,7 @@ Format look_up(VkFormat format) {
   return {};
 }
 
-bool has_atomics(const TexelFormat& texel) { return texel.data == X32Uint || texel.data == X32Sint; }
+bool has_atomics(const TexelFormat& texel) { return texel.data == F32Uint || texel.data == F32Sint; }
 
 VkFormatFeatureFlags buffer_features(const Format& format) {
   constexpr VkFormatFeatureFlags kRead =
@@ -200,7 +200,7 @@ TexelFormat texel_format(VkFormat name, VkImageAspectFlags aspect) {
   if (aspect & VK_IMAGE_ASPECT_COLOR_BIT) return format.use < Use::SplitVertex ? format.texel : TexelFormat{};
   if (aspect & VK_IMAGE_ASPECT_DEPTH_BIT)
     return format.use == Use::Depth || format.use == Use::DepthStencil ? format.texel : TexelFormat{};
-  return format.use >= Use::DepthStencil ? TexelFormat{X8Uint, kR} : TexelFormat{};
+  return format.use >= Use::DepthStencil ? TexelFormat{F8Uint, kR} : TexelFormat{};
 }
 
 uint32_t attribute_bytes(VkFormat name) {

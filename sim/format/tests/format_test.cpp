@@ -33,18 +33,18 @@ struct Case {
 
 TEST(Format, ConvertsKnownTexelsBothWays) {
   const Case cases[] = {
-      {XYZW8Unorm, 0xff330000, floats(0, 0, 0.2f, 1)},
-      {XY8Snorm, 0x817f, floats(1, -1, 0, 1)},
-      {X16Sscaled, 0xfffd, floats(-3, 0, 0, 1)},
-      {XY16Sint, 0x8000'0005, {5, 0xffff8000, 0, 1}},
-      {XYZW16Float, 0x7c00'0001'c000'3c00, floats(1, -2, 0x1p-24f, INFINITY)},
-      {XY32Uint, 0xffffffff'00000007, {7, 0xffffffff, 0, 1}},
-      {XYZ10W2Uint, 0x80300801, {1, 2, 3, 2}},
-      {XY11Z10Float, 0x3c0 | 0x400 << 11 | 0x1c0u << 22, floats(1, 2, 0.5f, 1)},
-      {XYZ9E5Float, 256 | 128 << 9 | 16u << 27, floats(1, 0.5f, 0, 1)},
-      {X5Y6Z5Unorm, 0x07e0, floats(0, 1, 0, 1)},
-      {X1YZW5Unorm, 0xf801, floats(1, 0, 0, 1)},
-      {X24Y8Unorm, 0xffffff, floats(1, 0, 0, 1)},
+      {F8_8_8_8Unorm, 0xff330000, floats(0, 0, 0.2f, 1)},
+      {F8_8Snorm, 0x817f, floats(1, -1, 0, 1)},
+      {F16Sscaled, 0xfffd, floats(-3, 0, 0, 1)},
+      {F16_16Sint, 0x8000'0005, {5, 0xffff8000, 0, 1}},
+      {F16_16_16_16Float, 0x7c00'0001'c000'3c00, floats(1, -2, 0x1p-24f, INFINITY)},
+      {F32_32Uint, 0xffffffff'00000007, {7, 0xffffffff, 0, 1}},
+      {F2_10_10_10Uint, 0x80300801, {1, 2, 3, 2}},
+      {F10_11_11Float, 0x3c0 | 0x400 << 11 | 0x1c0u << 22, floats(1, 2, 0.5f, 1)},
+      {F5_9_9_9Float, 256 | 128 << 9 | 16u << 27, floats(1, 0.5f, 0, 1)},
+      {F5_6_5Unorm, 0x07e0, floats(0, 1, 0, 1)},
+      {F5_5_5_1Unorm, 0xf801, floats(1, 0, 0, 1)},
+      {F8_24Unorm, 0xffffff, floats(1, 0, 0, 1)},
   };
   for (const Case& test : cases) {
     EXPECT_EQ(decode(test.format, test.memory), test.texel) << int(test.format);
@@ -54,16 +54,18 @@ TEST(Format, ConvertsKnownTexelsBothWays) {
 
 TEST(Format, EncodingRoundsAndClamps) {
   const Case cases[] = {
-      {XYZW8Unorm, 0x0000ff80, floats(0.5f, 2, -1, NAN)},  {XYZW8Srgb, 0x80ff00bc, floats(0.5f, 0, 1, 0.5f)},
-      {XY8Sint, 0x807f, {1000, uint32_t(-1000)}},          {XY16Float, 0x7c00'3c00, floats(1 + 0x1p-11f, 65520, 0, 0)},
-      {XY11Z10Float, 0x7bf << 11, floats(-1, 1e9f, 0, 0)},
+      {F8_8_8_8Unorm, 0x0000ff80, floats(0.5f, 2, -1, NAN)},
+      {F8_8_8_8Srgb, 0x80ff00bc, floats(0.5f, 0, 1, 0.5f)},
+      {F8_8Sint, 0x807f, {1000, uint32_t(-1000)}},
+      {F16_16Float, 0x7c00'3c00, floats(1 + 0x1p-11f, 65520, 0, 0)},
+      {F10_11_11Float, 0x7bf << 11, floats(-1, 1e9f, 0, 0)},
   };
   for (const Case& test : cases) EXPECT_EQ(encode(test.format, test.texel), test.memory) << int(test.format);
 }
 
 TEST(Format, EveryByteAndHalfSurvivesARoundTrip) {
   for (uint64_t value = 0; value < 256; ++value)
-    for (DataFormat format : {X8Unorm, X8Srgb, X8Sint}) EXPECT_EQ(encode(format, decode(format, value)), value);
+    for (DataFormat format : {F8Unorm, F8Srgb, F8Sint}) EXPECT_EQ(encode(format, decode(format, value)), value);
   for (uint32_t half = 0; half < 0x10000; ++half) {
     const float value = decode_small_float(half, 16);
     if (std::isnan(value)) continue;
@@ -73,7 +75,7 @@ TEST(Format, EveryByteAndHalfSurvivesARoundTrip) {
 
 TEST(Format, SwizzlesForLoadsAndStores) {
   const Swizzle swizzle = {Select::Z, Select::Zero, Select::X, Select::One};
-  EXPECT_EQ(apply_swizzle(*find_format(XYZW8Uint), swizzle, {5, 6, 7, 8}), (Texel{7, 0, 5, 1}));
+  EXPECT_EQ(apply_swizzle(*find_format(F8_8_8_8Uint), swizzle, {5, 6, 7, 8}), (Texel{7, 0, 5, 1}));
   EXPECT_EQ(undo_swizzle(swizzle, {5, 6, 7, 8}), (Texel{7, 0, 5, 0}));
 }
 

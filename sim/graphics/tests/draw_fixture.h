@@ -75,7 +75,7 @@ class DrawTest : public testing::Test {
 
     state_.viewports = {{.width = 4, .height = 4, .scissor = {0, 0, 4, 4}}};
     state_.framebuffer.width = state_.framebuffer.height = 4;
-    state_.framebuffer.colors[0].surface = surface(DataFormat::XYZW32Float);
+    state_.framebuffer.colors[0].surface = surface(DataFormat::F32_32_32_32Float);
   }
 
   void set(uint32_t address, uint32_t value) { gpu_.registers.set(address, value); }

@@ -10,7 +10,7 @@ using namespace reg::db_shader_control;
 class Draw : public DrawTest {
  protected:
   void add_depth(CompareOp compare, float cleared_to) {
-    state_.framebuffer.depth = surface(DataFormat::X32Float);
+    state_.framebuffer.depth = surface(DataFormat::F32Float);
     state_.depth_stencil = {.depth_test = true, .depth_write = true, .depth_compare = compare};
     for (unsigned i = 0; i < 16; ++i) depth(i % 4, i / 4) = cleared_to;
   }
@@ -39,7 +39,7 @@ TEST_F(Draw, RunsEveryKindOfVertexStageWithManyPrimitivesInAWave) {
       set(kVgtShaderStagesEn, stages | kVsW32En(wave32) | kGsW32En(wave32));
       set(kSpiPsInControl, 1 | ps_in_control::kPsW32En(wave32));
       primitive_export_ = stages == kNgg ? pack_indices + passthrough_export : passthrough_export;
-      state_.framebuffer.colors[0].surface = surface(DataFormat::XYZW32Float);
+      state_.framebuffer.colors[0].surface = surface(DataFormat::F32_32_32_32Float);
       ASSERT_EQ(run(), "");
       for (unsigned i = 0; i < 16; ++i) EXPECT_EQ(color(i % 4, i / 4)[0], 32 + i) << stages << " " << wave32;
     }
@@ -88,7 +88,7 @@ TEST_F(Draw, HelperLanesHaveInputsButNoCoverage) {
 
 TEST_F(Draw, RoutesPackedExportsThroughMasksAndBlending) {
   ColorTarget& target = state_.framebuffer.colors[2];
-  target = {surface(DataFormat::XYZW8Unorm), 0b1101,
+  target = {surface(DataFormat::F8_8_8_8Unorm), 0b1101,
             Blend{.color = {BlendFactor::SrcAlpha, BlendFactor::OneMinusSrcAlpha}}};
   target.surface.swizzle = {Select::Z, Select::Y, Select::X, Select::W};
   texel<uint32_t>(target.surface, 0, 0) = 0x00'00'77'ff;
@@ -132,7 +132,7 @@ TEST_F(Draw, TestsClampsAndBoundsExportedDepth) {
 
 TEST_F(Draw, StencilFollowsTheFaceAndTheDepthTest) {
   add_depth(CompareOp::Less, 0.25f);
-  const Surface& stencil = state_.framebuffer.stencil = surface(DataFormat::X8Uint);
+  const Surface& stencil = state_.framebuffer.stencil = surface(DataFormat::F8Uint);
   texel<uint8_t>(stencil, 0, 0) = 7;
   state_.depth_stencil.stencil_test = true;
   state_.depth_stencil.back = {

@@ -122,7 +122,7 @@ TEST_F(Geometry, DrawsAPolygonsVertices) {
 }
 
 TEST_F(Geometry, BiasesDepthBySlopeAndResolution) {
-  state_.framebuffer.depth.format = DataFormat::X16Unorm;
+  state_.framebuffer.depth.format = DataFormat::F16Unorm;
   state_.raster.depth_bias = DepthBias{.constant = 1024, .slope = 2};
   cover_all();
   EXPECT_EQ(last_.interpolate(kDepth, 0, 0), 2.0 / 8 + 1.0 / 64);

@@ -44,7 +44,7 @@ class Texture : public testing::Test, public TexelMemory {
     }
     auto& words = operands_.resource;
     words = {0, 0, 0, 0xfac};
-    image::kFormat.set(words, DataFormat::X32Float);
+    image::kFormat.set(words, DataFormat::F32Float);
     image::kResourceLevel.set(words, 1);
     image::kType.set(words, 8 + int(type));
     image::kWidthLo.set(words, layout.width - 1);
