@@ -9,6 +9,7 @@
 #include "sim/coherence.h"
 #include "sim/fault.h"
 #include "sim/memory.h"
+#include "sim/rings.h"
 
 namespace kiln::sim {
 
@@ -70,6 +71,7 @@ class Gpu {
   const enc::Chip& chip = enc::kGfx1030;
   Options options;
   Memory memory;
+  TessellationRings rings;
   RegisterFile registers;
   Counters counters;
   Coherence coherence;

@@ -172,6 +172,9 @@ VkPipeline make_graphics(VkPipelineCache cache, VkPipelineLayout layout,
                                                       state.attributes.data()};
   const VkPipelineInputAssemblyStateCreateInfo assembly = {
       .sType = VK_STRUCTURE_TYPE_PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO, .topology = state.topology};
+  const VkPipelineTessellationStateCreateInfo tessellation = {
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_TESSELLATION_STATE_CREATE_INFO,
+      .patchControlPoints = state.patch_control_points};
   const VkViewport viewport = {0, 0, 1, 1, 0, 1};
   const VkRect2D scissor = {{}, {1, 1}};
   const VkPipelineViewportStateCreateInfo viewports = {
@@ -205,7 +208,7 @@ VkPipeline make_graphics(VkPipelineCache cache, VkPipelineLayout layout,
                                              stages.data(),
                                              &input,
                                              &assembly,
-                                             nullptr,
+                                             &tessellation,
                                              &viewports,
                                              &raster,
                                              &multisample,

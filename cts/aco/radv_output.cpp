@@ -10,6 +10,7 @@
 namespace kiln::aco {
 namespace {
 
+using object::ApiStage;
 using object::HardwareStage;
 using object::UserData;
 using Bytes = std::span<const uint8_t>;
@@ -104,21 +105,28 @@ Registers registers_set_by(std::span<const uint32_t> packets) {
 
 bool is_compiler_register(uint32_t address) {
   constexpr uint32_t kShaderRegisters[] = {
-      reg::kSpiShaderPgmRsrc1Ps,     reg::kSpiShaderPgmRsrc2Ps, reg::kSpiShaderPgmRsrc1Vs, reg::kSpiShaderPgmRsrc2Vs,
-      reg::kSpiShaderPgmRsrc1Gs,     reg::kSpiShaderPgmRsrc2Gs, reg::kComputePgmRsrc1,     reg::kComputePgmRsrc2,
-      reg::kComputePgmRsrc3,         reg::kComputeNumThreadX,   reg::kComputeNumThreadY,   reg::kComputeNumThreadZ,
-      reg::kComputeDispatchInitiator};
+      reg::kSpiShaderPgmRsrc1Ps,      reg::kSpiShaderPgmRsrc2Ps, reg::kSpiShaderPgmRsrc1Vs, reg::kSpiShaderPgmRsrc2Vs,
+      reg::kSpiShaderPgmRsrc1Gs,      reg::kSpiShaderPgmRsrc2Gs, reg::kComputePgmRsrc1,     reg::kComputePgmRsrc2,
+      reg::kComputePgmRsrc3,          reg::kComputeNumThreadX,   reg::kComputeNumThreadY,   reg::kComputeNumThreadZ,
+      reg::kComputeDispatchInitiator, reg::kSpiShaderPgmRsrc1Hs, reg::kSpiShaderPgmRsrc2Hs};
   if (address < reg::kCbShaderMask) return std::ranges::count(kShaderRegisters, address) != 0;
   return !reg::register_name(address).starts_with("0x");
 }
 
+/// Of merged shaders, the later.
+ApiStage api_stage(Bytes shader) { return static_cast<ApiStage>(load(shader, at::kStage)); }
+
 HardwareStage hardware_stage(Bytes shader) {
-  switch (static_cast<object::ApiStage>(load(shader, at::kStage))) {
-    case object::ApiStage::Vertex: return load<uint8_t>(shader, at::kIsNgg) ? HardwareStage::Gs : HardwareStage::Vs;
-    case object::ApiStage::Pixel: return HardwareStage::Ps;
-    case object::ApiStage::Compute: return HardwareStage::Cs;
-    default: throw vk::Failure(VK_ERROR_UNKNOWN, "only compute, vertex and fragment shaders are converted");
+  const bool ngg = load<uint8_t>(shader, at::kIsNgg);
+  switch (api_stage(shader)) {
+    case ApiStage::Vertex:
+    case ApiStage::Domain: return ngg ? HardwareStage::Gs : HardwareStage::Vs;
+    case ApiStage::Hull: return HardwareStage::Hs;
+    case ApiStage::Geometry: require(ngg, "legacy geometry shaders are not converted"); return HardwareStage::Gs;
+    case ApiStage::Pixel: return HardwareStage::Ps;
+    case ApiStage::Compute: return HardwareStage::Cs;
   }
+  throw vk::Failure(VK_ERROR_UNKNOWN, "only compute shaders and the five graphics stages are converted");
 }
 
 std::vector<uint32_t> set_bits(uint64_t mask) {
@@ -140,7 +148,7 @@ class UserSgprs {
 
   std::vector<object::UserSgpr> table() const {
     const UserData ring = stage_ == HardwareStage::Cs ? UserData::ScratchBase : UserData::RingTable;
-    const uint32_t base = stage_ == HardwareStage::Gs ? reg::kMergedFirstUserSgpr : 0;
+    const uint32_t base = stage_ == HardwareStage::Hs || stage_ == HardwareStage::Gs ? reg::kMergedFirstUserSgpr : 0;
     std::vector<object::UserSgpr> sgprs = {{0, ring, 0}, {1, ring, 1}};
     for (uint32_t set = 0; set < vk::kMaxSets; ++set)
       if (const auto run = load<SgprRun>(shader_, at::kSetSgprs + 2 * set); run.first >= 0)
@@ -157,10 +165,9 @@ class UserSgprs {
 
  private:
   uint32_t recorded(uint32_t number) const {
-    const uint32_t first = stage_ == HardwareStage::Gs   ? reg::kSpiShaderUserDataGs0
-                           : stage_ == HardwareStage::Vs ? reg::kSpiShaderUserDataVs0
-                                                         : reg::kSpiShaderUserDataPs0;
-    const auto found = registers_.find(first + 4 * number);
+    constexpr uint32_t kFirst[] = {reg::kSpiShaderUserDataHs0, reg::kSpiShaderUserDataGs0, reg::kSpiShaderUserDataVs0,
+                                   reg::kSpiShaderUserDataPs0, reg::kComputeUserData0};
+    const auto found = registers_.find(kFirst[static_cast<size_t>(stage_)] + 4 * number);
     return found == registers_.end() ? 0 : found->second;
   }
 
@@ -220,13 +227,15 @@ object::Pipeline convert(const RadvOutput& output, const vk::PipelineSource& sou
   for (const auto& [address, value] : registers)
     if (is_compiler_register(address)) pipeline.registers.push_back({address, value});
 
-  for (const Bytes shader : cached_shaders(output.cache)) {
-    const auto stage = static_cast<object::ApiStage>(load(shader, at::kStage));
-    pipeline.executables.push_back(read_executable(shader, registers));
-    if (stage == object::ApiStage::Vertex) pipeline.vertex_buffers = set_bits(load(shader, at::kVertexBindings));
-    for (const vk::ShaderSource& given : source.shaders)
-      if (given.stage == 1u << static_cast<uint32_t>(stage))
-        pipeline.reflection.entry_points.push_back({stage, hardware_stage(shader), given.entry_point});
+  std::vector<Bytes> shaders = cached_shaders(output.cache);
+  std::ranges::sort(shaders, {}, api_stage);
+  for (const Bytes shader : shaders) pipeline.executables.push_back(read_executable(shader, registers));
+  for (const vk::ShaderSource& given : source.shaders) {
+    const auto stage = static_cast<ApiStage>(std::countr_zero<uint32_t>(given.stage));
+    const auto merged = std::ranges::lower_bound(shaders, stage, {}, api_stage);
+    if (merged == shaders.end()) continue;  // A pixel shader that nothing needs.
+    pipeline.reflection.entry_points.push_back({stage, hardware_stage(*merged), given.entry_point});
+    if (stage == ApiStage::Vertex) pipeline.vertex_buffers = set_bits(load(*merged, at::kVertexBindings));
   }
   std::ranges::sort(pipeline.executables, {}, &object::Executable::stage);
 

@@ -133,7 +133,7 @@ void add_products(KernelTable& t) {
   add_clampable<i32, u32, u32, i32>(t, "dot2_i32_i16", dot<16, true>);
   add_clampable<u32, u32, u32, u32>(t, "dot2_u32_u16", dot<16, false>);
   add_clampable<i32, u32, u32, i32>(t, "dot4_i32_i8 dot4c_i32_i8", dot<8, true>);
-  add_clampable<u32, u32, u32, u32>(t, "dot4_u32_u8", dot<8, false>);
+  add_clampable<u32, u32, u32, u32>(t, "dot4_u32_u8", dot<8, false>, {Spread::Rule::ProbeWhole});
   add_clampable<i32, u32, u32, i32>(t, "dot8_i32_i4", dot<4, true>);
   add_clampable<u32, u32, u32, u32>(t, "dot8_u32_u4", dot<4, false>);
 }

@@ -11,6 +11,18 @@ namespace {
 
 constexpr unsigned kWaitStatesAfterFloatAtomic = 3;
 
+/// The running group's part of the ring that holds the address, and the place in it.
+std::pair<TrackedBytes&, uint32_t> locate(TessellationRings& rings, uint64_t address) {
+  const bool offchip = (address & kAddressMask) >= kOffchipRing;
+  TessellationRings::Part& part = offchip ? rings.offchip : rings.factors;
+  const uint32_t offset = static_cast<uint32_t>(address % kRingBytes) - part.offset;
+  if (offset >= part.bytes.size()) {
+    throw Fault(fmt::format("the address lies outside the group's {} bytes of the {} ring", part.bytes.size(),
+                            offchip ? "off-chip" : "tessellation factor"));
+  }
+  return {part.bytes, offset};
+}
+
 }  // namespace
 
 MemoryPort::MemoryPort(Wave& wave, const Step& step, Event load_event, Event store_event)
@@ -32,6 +44,22 @@ void MemoryPort::fail_scratch() const {
 
 void MemoryPort::report_undefined(unsigned lane) {
   wave_.gpu.report_undefined_output(fmt::format("memory from lane {}", lane));
+}
+
+Word MemoryPort::load_ring(uint64_t address, unsigned bytes) {
+  const auto [ring, offset] = locate(wave_.gpu.rings, address);
+  const Bypass bypass = {step_.instruction.memory.glc, step_.instruction.memory.dlc};
+  if (!bypass.l0 || !bypass.l1)
+    throw Fault("a cache may hold what an earlier group left in this ring: needs glc and dlc");
+  if (wave_.gpu.rings.hull_is_running) wave_.gpu.coherence.vector_load(wave_, address, bypass);
+  return ring.read(offset, bytes);
+}
+
+void MemoryPort::store_ring(uint64_t address, unsigned bytes, Word word) {
+  if (!wave_.gpu.rings.hull_is_running) throw Fault("only a hull shader writes the tessellation rings");
+  const auto [ring, offset] = locate(wave_.gpu.rings, address);
+  ring.write(offset, word, bytes);
+  wave_.gpu.coherence.vector_store(wave_, address, wave_.waits.issued(Counter::Vs), true);
 }
 
 void MemoryPort::store_texel(unsigned lane, uint64_t address, std::span<const uint8_t> bytes) {

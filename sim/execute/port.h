@@ -15,10 +15,11 @@ class MemoryPort {
   MemoryPort(Wave& wave, const Step& step, Event load_event = Event::VectorLoad,
              Event store_event = Event::VectorStore);
 
-  // A piece of 1, 2 or 4 bytes. These also reach the scratch ring.
+  // A piece of 1, 2 or 4 bytes. These also reach scratch and the tessellation rings.
   Word load(uint64_t address, unsigned bytes) {
     check_alignment(address, bytes);
     if (is_scratch(address)) return wave_.scratch.read(scratch_offset(address), bytes);
+    if (TessellationRings::contain(address)) return load_ring(address, bytes);
     uint32_t value = 0;
     bytes == 4 ? load_texel(address, bytes_of(value, 4)) : load_texel(address, bytes_of(value, bytes));
     return {value};
@@ -26,6 +27,7 @@ class MemoryPort {
   void store(unsigned lane, uint64_t address, unsigned bytes, Word word) {
     check_alignment(address, bytes);
     if (is_scratch(address)) return wave_.scratch.write(scratch_offset(address), word, bytes);
+    if (TessellationRings::contain(address)) return store_ring(address, bytes, word);
     if (word.undefined) report_undefined(lane);
     uint32_t value = word.value;
     store_texel(lane, address, bytes_of(value, bytes));
@@ -55,6 +57,9 @@ class MemoryPort {
     if (offset >= wave_.scratch.size()) fail_scratch();
     return static_cast<uint32_t>(offset);
   }
+
+  Word load_ring(uint64_t address, unsigned bytes);
+  void store_ring(uint64_t address, unsigned bytes, Word word);
 
   [[noreturn]] static void fail_alignment(uint64_t address, unsigned bytes);
   [[noreturn]] void fail_scratch() const;

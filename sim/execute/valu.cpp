@@ -158,6 +158,8 @@ class Evaluation {
         bits = (undefined_bits(0, lane) ? 0xffff : 0) | (undefined_bits(1, lane) ? 0xffff0000 : 0);
       } else if (plan_.spread.rule == Spread::Rule::Upward) {
         bits = lowest_bit_and_above(undefined_bits(0, lane) | undefined_bits(1, lane) | undefined_bits(2, lane));
+      } else if (plan_.spread.rule == Spread::Rule::ProbeWhole && bits != 0) {
+        bits = ~uint64_t{0};
       }
       for (unsigned dword = 0; dword < plan_.result_dwords; ++dword)
         results[dword].set_undefined_bits(lane, dword_of({bits}, dword).value);

@@ -1,6 +1,7 @@
 kiln_library(kiln_sim_graphics
-  SOURCES assembly.cpp blend.cpp clip.cpp color_output.cpp depth_stencil.cpp draw.cpp pixel_exports.cpp pixel_inputs.cpp
-          pixel_stage.cpp scan.cpp setup.cpp stage_program.cpp vertex_exports.cpp vertex_stage.cpp
+  SOURCES active_stages.cpp assembly.cpp blend.cpp clip.cpp color_output.cpp depth_stencil.cpp draw.cpp hull_stage.cpp
+          pixel_exports.cpp pixel_inputs.cpp pixel_stage.cpp scan.cpp setup.cpp stage_program.cpp tessellator.cpp
+          vertex_exports.cpp vertex_stage.cpp
   LINK kiln_sim)
 kiln_test(sim_graphics_test
   SOURCES tests/draw_test.cpp tests/geometry_test.cpp tests/rules_test.cpp

@@ -1,6 +1,7 @@
 #include "sim/graphics/draw.h"
 
 #include "sim/graphics/assembly.h"
+#include "sim/graphics/hull_stage.h"
 #include "sim/graphics/pixel_stage.h"
 #include "sim/graphics/setup.h"
 #include "sim/graphics/vertex_stage.h"
@@ -40,20 +41,48 @@ class Rasterizer final : public PrimitiveSink {
   std::vector<Quad> quads_;
 };
 
+void draw_primitives(Gpu& gpu, const VertexStream& stream, Adjacency adjacency, PolygonMode polygon_mode,
+                     PrimitiveSink* sink) {
+  const std::vector<PrimitiveVertices> primitives =
+      assemble_primitives(stream, index_bytes(gpu.memory, stream), adjacency);
+  std::vector<InputVertex> vertices(vertices_per_primitive(stream.topology, adjacency));
+  VertexStage stage(gpu, unsigned(vertices.size()), polygon_mode, sink);
+  for (uint32_t instance = 0; instance < stream.instances && !primitives.empty(); ++instance) {
+    for (uint32_t id = 0; id < primitives.size(); ++id) {
+      for (size_t i = 0; i < vertices.size(); ++i) vertices[i] = {primitives[id][i], instance, id};
+      stage.add(vertices);
+    }
+  }
+  stage.flush();
+}
+
+void draw_patches(Gpu& gpu, const VertexStream& stream, PolygonMode polygon_mode, PrimitiveSink* sink) {
+  const TessellatorMode mode = read_tessellator_mode(gpu.registers.get(reg::kVgtTfParam));
+  VertexStage domain_stage(gpu, mode.primitive_vertices(), polygon_mode, sink);
+  HullStage stage(gpu, mode, domain_stage);
+  const size_t size = stage.input_control_points();
+  const std::vector<uint32_t> patches = assemble_patches(stream, index_bytes(gpu.memory, stream), unsigned(size));
+  for (uint32_t instance = 0; instance < stream.instances && !patches.empty(); ++instance)
+    for (uint32_t id = 0; id < patches.size() / size; ++id)
+      stage.add(std::span(patches).subspan(id * size, size), id, instance);
+  stage.flush();
+}
+
 }  // namespace
 
 uint64_t draw(Gpu& gpu, const VertexStream& stream, const FixedFunctionState& state) {
   gpu.begin_work();
-  const std::vector<PrimitiveVertices> primitives = assemble_primitives(stream, index_bytes(gpu.memory, stream));
+  const ActiveStages stages(gpu.registers);
+  if (stages.tessellation != (stream.topology == Topology::PatchList))
+    throw Fault("a draw has patches if, and only if, it has a hull shader");
   std::optional<Rasterizer> rasterizer;
   if (!state.raster.discard) rasterizer.emplace(gpu, state);
 
-  const unsigned vertex_count = vertices_per_primitive(stream.topology);
-  const bool draws_points = vertex_count == 1 || state.raster.polygon_mode == PolygonMode::Point;
-  VertexStage vertices(gpu, vertex_count, draws_points, rasterizer ? &*rasterizer : nullptr);
-  for (uint32_t instance = 0; instance < stream.instances && !primitives.empty(); ++instance)
-    for (uint32_t id = 0; id < primitives.size(); ++id) vertices.add(primitives[id], id, instance);
-  vertices.flush();
+  PrimitiveSink* const sink = rasterizer ? &*rasterizer : nullptr;
+  if (stages.tessellation)
+    draw_patches(gpu, stream, state.raster.polygon_mode, sink);
+  else
+    draw_primitives(gpu, stream, stages.geometry ? Adjacency::Keep : Adjacency::Drop, state.raster.polygon_mode, sink);
   return rasterizer ? rasterizer->passed_samples() : 0;
 }
 

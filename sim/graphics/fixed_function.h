@@ -22,6 +22,7 @@ enum class Topology : uint8_t {
   LineStripWithAdjacency,
   TriangleListWithAdjacency,
   TriangleStripWithAdjacency,
+  PatchList,
 };
 
 /// The vertices of a draw. Shaders add the first vertex, vertex offset and first instance themselves, from user SGPRs.

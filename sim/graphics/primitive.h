@@ -1,4 +1,4 @@
-// What the last vertex stage hands to the rasteriser. A tessellation or geometry stage would end in the same types.
+// What the last vertex stage hands to the rasteriser.
 #pragma once
 
 #include <array>

@@ -1,13 +1,16 @@
 #include "sim/graphics/stage_program.h"
 
 namespace kiln::sim {
+namespace {
 
 Word read_user_data(const RegisterFile& registers, uint32_t address) {
   return registers.is_set(address) ? Word{registers.get(address)} : kUndefinedWord;
 }
 
+}  // namespace
+
 StageProgram::StageProgram(const RegisterFile& registers, const StageRegisters& stage, bool wave32)
-    : rsrc2(registers.get(stage.rsrc1 + 4)), first_user_sgpr(stage.first_user_sgpr) {
+    : rsrc2(registers.get(stage.rsrc1 + 4)) {
   config.address = (uint64_t{registers.get(stage.program + 4) & 0xff} << 32 | registers.get(stage.program)) << 8;
   config.wave_size = wave32 ? 32 : 64;
   config.rsrc1 = registers.get(stage.rsrc1);
@@ -20,12 +23,16 @@ StageProgram::StageProgram(const RegisterFile& registers, const StageRegisters& 
 
   const uint32_t count = reg::rsrc2::kUserSgpr.get(rsrc2) + 32 * reg::rsrc2_graphics::kUserSgprMsb.get(rsrc2);
   if (count > 32) throw Fault("a graphics stage has at most 32 user SGPRs");
-  for (uint32_t i = 0; i < count; ++i) user_data.push_back(read_user_data(registers, stage.user_data + 4 * i));
+  if (stage.user_address) {
+    first_sgprs = {read_user_data(registers, stage.user_address), read_user_data(registers, stage.user_address + 4)};
+    first_sgprs.resize(reg::kMergedFirstUserSgpr, kUndefinedWord);
+  }
+  for (uint32_t i = 0; i < count; ++i) first_sgprs.push_back(read_user_data(registers, stage.user_data + 4 * i));
 }
 
 unsigned StageProgram::load_user_sgprs(Wave& wave) const {
-  unsigned sgpr = first_user_sgpr;
-  for (Word word : user_data) wave.scalars[sgpr++] = word;
+  unsigned sgpr = 0;
+  for (Word word : first_sgprs) wave.scalars[sgpr++] = word;
   return sgpr;
 }
 

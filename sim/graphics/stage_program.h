@@ -1,6 +1,7 @@
 // What the registers of every graphics stage have in common: where the program is, how its waves run, its user SGPRs.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "isa/object/registers.h"
@@ -8,11 +9,14 @@
 
 namespace kiln::sim {
 
+inline constexpr uint32_t kMaxGroupLanes = 256;  // In a merged stage.
+inline constexpr uint32_t kLdsUnit = 512;
+
 /// The addresses of a hardware stage's registers. PGM_HI follows PGM_LO, and RSRC2 follows RSRC1.
 struct StageRegisters {
   uint32_t program, rsrc1, user_data;
   reg::Field mem_ordered;
-  unsigned first_user_sgpr = 0;
+  uint32_t user_address = 0;  // For s0 and s1 of a merged stage; 0 in the others.
 };
 
 struct StageProgram {
@@ -21,13 +25,29 @@ struct StageProgram {
   /// Returns the number of the next SGPR.
   unsigned load_user_sgprs(Wave& wave) const;
   void load_scratch_offset(Wave& wave, unsigned sgpr) const;
+  unsigned waves_for(uint32_t threads) const { return (threads - 1) / config.wave_size + 1; }
 
   ShaderConfig config;
   uint32_t rsrc2;
-  unsigned first_user_sgpr;
-  std::vector<Word> user_data;  // Undefined where the driver has set no register.
+  std::vector<Word> first_sgprs;  // Undefined where the driver has set no register.
 };
 
-Word read_user_data(const RegisterFile& registers, uint32_t address);
+/// Those of a group's threads that fall to one wave.
+struct Threads {
+  Threads(Wave& wave, size_t in_group)
+      : wave(wave),
+        first(wave.index * wave.size),
+        count(uint32_t(std::clamp<size_t>(in_group, first, first + wave.size)) - first) {}
+
+  /// Fills a launch VGPR with a function of the thread's number in the group. One beyond the allocation is dropped.
+  void load(unsigned vgpr, auto value) const {
+    if (vgpr >= wave.group.shader.private_vgprs) return;
+    Row& row = wave.vgpr(vgpr);
+    for (uint32_t lane = 0; lane < count; ++lane) row.set(lane, {value(first + lane)});
+  }
+
+  Wave& wave;
+  const uint32_t first, count;
+};
 
 }  // namespace kiln::sim

@@ -1,28 +1,19 @@
 #include "sim/graphics/vertex_stage.h"
 
 #include <algorithm>
-#include <functional>
 
 namespace kiln::sim {
 namespace {
 
-using namespace reg::shader_stages_en;
-
 constexpr StageRegisters kLegacyRegisters = {reg::kSpiShaderPgmLoVs, reg::kSpiShaderPgmRsrc1Vs,
                                              reg::kSpiShaderUserDataVs0, reg::rsrc1_vs::kMemOrdered};
 constexpr StageRegisters kNggRegisters = {reg::kSpiShaderPgmLoEs, reg::kSpiShaderPgmRsrc1Gs, reg::kSpiShaderUserDataGs0,
-                                          reg::rsrc1_gs::kMemOrdered, reg::kMergedFirstUserSgpr};
-constexpr uint32_t kMaxGroupLanes = 256;
-constexpr uint32_t kLdsUnit = 512;
+                                          reg::rsrc1_gs::kMemOrdered, reg::kSpiShaderUserDataAddrLoGs};
 
-StageProgram read_program(const RegisterFile& registers) {
+StageProgram read_program(const RegisterFile& registers, bool ngg) {
+  using namespace reg::shader_stages_en;
   const uint32_t stages = registers.get(reg::kVgtShaderStagesEn);
-  if (kLsEn.get(stages) || kHsEn.get(stages) || kGsEn.get(stages) || kVsEn.get(stages))
-    throw Fault("tessellation and geometry stages are not simulated");
-  if (kEsEn.get(stages) != (kPrimgenEn.get(stages) ? kEsStageReal : 0))
-    throw Fault("VGT_SHADER_STAGES_EN must enable ES for an NGG vertex shader, and not for a legacy one");
-  if (kPrimgenPassthruNoMsg.get(stages)) throw Fault("gfx1030 lacks PRIMGEN_PASSTHRU_NO_MSG");
-  if (!kPrimgenEn.get(stages)) return {registers, kLegacyRegisters, kVsW32En.get(stages) != 0};
+  if (!ngg) return {registers, kLegacyRegisters, kVsW32En.get(stages) != 0};
 
   StageProgram program(registers, kNggRegisters, kGsW32En.get(stages));
   program.config.wgp_mode = reg::rsrc1_gs::kWgpMode.get(program.config.rsrc1);
@@ -30,53 +21,66 @@ StageProgram read_program(const RegisterFile& registers) {
   return program;
 }
 
-GroupSize read_ngg_limit(const RegisterFile& registers, unsigned primitive_vertices) {
-  const uint32_t onchip = registers.get(reg::kVgtGsOnchipCntl);
-  const GroupSize limit = {reg::gs_onchip_cntl::kEsVertsPerSubgrp.get(onchip),
-                           reg::gs_onchip_cntl::kGsPrimsPerSubgrp.get(onchip)};
-  if (limit.vertices < primitive_vertices || !limit.primitives ||
-      std::max(limit.vertices, limit.primitives) > kMaxGroupLanes)
-    throw Fault("VGT_GS_ONCHIP_CNTL must allow a group of at least one primitive and at most 256 lanes");
-  return limit;
-}
-
-/// The part of a group's vertices or primitives that falls to one wave.
-template <typename Item>
-std::span<const Item> share_of(const Wave& wave, const std::vector<Item>& items) {
-  const size_t first = std::min<size_t>(wave.index * wave.size, items.size());
-  return std::span(items).subspan(first, std::min<size_t>(items.size() - first, wave.size));
-}
-
-/// A launch VGPR beyond the allocation is dropped.
-template <typename Item, typename Value>
-void load_vgpr(Wave& wave, unsigned number, std::span<const Item> items, Value value) {
-  if (number >= wave.group.shader.private_vgprs) return;
-  Row& row = wave.vgpr(number);
-  for (unsigned lane = 0; lane < items.size(); ++lane) row.set(lane, {std::invoke(value, items[lane])});
+/// A vertex shader's primitives are those of the draw, whose topology may change without a new pipeline.
+unsigned read_output_vertices(const RegisterFile& registers, const ActiveStages& stages, unsigned input_vertices) {
+  if (!stages.geometry && !stages.tessellation) return input_vertices;
+  const unsigned vertices = reg::gs_out_prim_type::kOutprimType.get(registers.get(reg::kVgtGsOutPrimType)) + 1;
+  if (vertices > 3) throw Fault("VGT_GS_OUT_PRIM_TYPE must name points, lines or triangles");
+  if (!stages.geometry && vertices != input_vertices)
+    throw Fault("VGT_GS_OUT_PRIM_TYPE must name the primitives that the tessellator makes");
+  return vertices;
 }
 
 }  // namespace
 
-VertexStage::VertexStage(Gpu& gpu, unsigned primitive_vertices, bool draws_points, PrimitiveSink* sink)
-    : registers_(gpu.registers),
-      primitive_vertices_(primitive_vertices),
+VertexStage::VertexStage(Gpu& gpu, unsigned input_vertices, PolygonMode polygon_mode, PrimitiveSink* sink)
+    : gpu_(gpu),
+      registers_(gpu.registers),
+      stages_(registers_),
+      input_vertices_(input_vertices),
+      output_vertices_(read_output_vertices(registers_, stages_, input_vertices)),
       sink_(sink),
-      ngg_(kPrimgenEn.get(registers_.get(reg::kVgtShaderStagesEn))),
-      passthrough_(kPrimgenPassthruEn.get(registers_.get(reg::kVgtShaderStagesEn))),
       provoking_vertices_are_private_(
-          (ngg_ ? reg::primitiveid_en::kNggDisableProvokReuse : reg::primitiveid_en::kPrimitiveidEn)
+          (stages_.ngg ? reg::primitiveid_en::kNggDisableProvokReuse : reg::primitiveid_en::kPrimitiveidEn)
               .get(registers_.get(reg::kVgtPrimitiveidEn))),
-      program_(read_program(registers_)),
-      limit_(ngg_ ? read_ngg_limit(registers_, primitive_vertices)
-                  : GroupSize{program_.config.wave_size, kMaxGroupLanes}),
-      exports_(gpu, primitive_vertices, draws_points),
+      program_(read_program(registers_, stages_.ngg)),
+      invocations_(read_invocations()),
+      limit_(read_limit()),
+      exports_(gpu, output_vertices_, output_vertices_ == 1 || polygon_mode == PolygonMode::Point),
       shader_(gpu, program_.config),
       group_(shader_, &exports_) {}
 
+VertexStage::Invocations VertexStage::read_invocations() const {
+  using namespace reg::gs_instance_cnt;
+  if (!stages_.geometry) return {};
+  const uint32_t instancing = registers_.get(reg::kVgtGsInstanceCnt);
+  const uint32_t count = kEnable.get(instancing) ? std::max(kCnt.get(instancing), 1u) : 1;
+  const bool group_for_each = kEnMaxVertOutPerGsInstance.get(instancing);
+  if (group_for_each && stages_.tessellation)
+    throw Fault("EN_MAX_VERT_OUT_PER_GS_INSTANCE does not work with tessellation");
+  const uint32_t lanes = reg::ngg_subgrp_cntl::kPrimAmpFactor.get(registers_.get(reg::kGeNggSubgrpCntl));
+  if (lanes < registers_.get(reg::kVgtGsMaxVertOut)) throw Fault("PRIM_AMP_FACTOR is below VGT_GS_MAX_VERT_OUT");
+  return {count, group_for_each ? 1 : count, std::max(lanes, 1u)};
+}
+
+GroupSize VertexStage::read_limit() const {
+  using namespace reg::gs_onchip_cntl;
+  if (!stages_.ngg) return {program_.config.wave_size, kMaxGroupLanes};
+  const uint32_t onchip = registers_.get(reg::kVgtGsOnchipCntl);
+  const GroupSize limit = {kEsVertsPerSubgrp.get(onchip), kGsPrimsPerSubgrp.get(onchip)};
+  const uint32_t threads = limit.primitives * invocations_.per_group;
+  if (limit.vertices < input_vertices_ || threads == 0 ||
+      std::max(limit.vertices, threads * invocations_.lanes) > kMaxGroupLanes)
+    throw Fault("VGT_GS_ONCHIP_CNTL must allow a group of at least one primitive and at most 256 lanes");
+  if (stages_.geometry && kGsInstPrimsInSubgrp.get(onchip) < threads)
+    throw Fault("GS_INST_PRIMS_IN_SUBGRP must count each invocation for each primitive of a group");
+  if (invocations_.per_group != invocations_.count && limit.primitives != 1)
+    throw Fault("with EN_MAX_VERT_OUT_PER_GS_INSTANCE, a group has one primitive");
+  return limit;
+}
+
 uint32_t VertexStage::find_or_add(const InputVertex& vertex, bool provoking) {
-  const auto same = [&](const InputVertex& other) {
-    return other.id == vertex.id && other.instance == vertex.instance;
-  };
+  const auto same = [&](const InputVertex& other) { return other.id == vertex.id && other.owner == vertex.owner; };
   const auto found =
       provoking && provoking_vertices_are_private_ ? vertices_.end() : std::ranges::find_if(vertices_, same);
   const auto index = uint32_t(found - vertices_.begin());
@@ -84,75 +88,116 @@ uint32_t VertexStage::find_or_add(const InputVertex& vertex, bool provoking) {
   return index;
 }
 
-void VertexStage::add(const PrimitiveVertices& vertex_ids, uint32_t primitive_id, uint32_t instance) {
+void VertexStage::add(std::span<const InputVertex> primitive) {
   if (primitives_.size() == limit_.primitives) flush();
   const size_t vertices_before = vertices_.size();
-  InputPrimitive primitive = {.id = primitive_id};
-  for (unsigned i = 0; i < primitive_vertices_; ++i)
-    primitive.indices[i] = find_or_add({vertex_ids[i], instance, primitive_id}, i == 0);
-  if (vertices_.size() <= limit_.vertices) return primitives_.push_back(primitive);
+  InputPrimitive added = {.id = primitive[0].primitive_id};
+  for (unsigned i = 0; i < input_vertices_; ++i) added.indices[i] = find_or_add(primitive[i], i == 0);
+  if (vertices_.size() <= limit_.vertices) return primitives_.push_back(added);
   vertices_.resize(vertices_before);
   flush();
-  add(vertex_ids, primitive_id, instance);
+  add(primitive);
 }
 
 void VertexStage::flush() {
   if (primitives_.empty()) return;
-  const GroupSize size = {uint32_t(vertices_.size()), uint32_t(primitives_.size())};
-  const unsigned waves = ngg_ ? (std::max(size.vertices, size.primitives) - 1) / program_.config.wave_size + 1 : 1;
-  group_.reset(waves);
-  exports_.begin_group(size, waves);
-  for (unsigned i = 0; i < waves; ++i) ngg_ ? launch_ngg(group_.wave(i)) : launch_legacy(group_.wave(i));
-  group_.run();
-  exports_.end_group();
-  if (sink_) emit_primitives();
+  for (uint32_t first = 0; first < invocations_.count; first += invocations_.per_group) run_group(first);
   vertices_.clear();
   primitives_.clear();
 }
 
+void VertexStage::run_group(uint32_t first_invocation) {
+  const GroupSize size = {uint32_t(vertices_.size()), uint32_t(primitives_.size()) * invocations_.per_group};
+  const unsigned waves =
+      stages_.ngg ? program_.waves_for(std::max(size.vertices, size.primitives * invocations_.lanes)) : 1;
+  group_.reset(waves);
+  exports_.begin_group(size, waves);
+  for (unsigned i = 0; i < waves; ++i)
+    stages_.ngg ? launch_ngg(group_.wave(i), first_invocation) : launch_legacy(group_.wave(i));
+  group_.run();
+  exports_.end_group();
+  if (sink_) emit_primitives();
+}
+
 void VertexStage::launch_legacy(Wave& wave) const {
-  program_.load_scratch_offset(wave, program_.load_user_sgprs(wave));
-  const std::span<const InputVertex> vertices = share_of(wave, vertices_);
-  wave.set_exec(first_lanes(unsigned(vertices.size())));
-  const uint32_t last_vgpr = reg::rsrc1_vs::kVgprCompCnt.get(program_.config.rsrc1);
-  load_vgpr(wave, 0, vertices, &InputVertex::id);
-  if (last_vgpr >= 2 && provoking_vertices_are_private_) load_vgpr(wave, 2, vertices, &InputVertex::primitive_id);
-  if (last_vgpr >= 3) load_vgpr(wave, 3, vertices, &InputVertex::instance);
+  unsigned next_sgpr = program_.load_user_sgprs(wave);
+  if (reg::rsrc2_vs::kOcLdsEn.get(program_.rsrc2)) {
+    ++next_sgpr;  // The streamout configuration.
+    wave.set_sgpr(next_sgpr++, gpu_.rings.offchip.offset);
+  }
+  program_.load_scratch_offset(wave, next_sgpr);
+
+  const Threads threads(wave, vertices_.size());
+  wave.set_exec(first_lanes(threads.count));
+  const uint32_t last_component = reg::rsrc1_vs::kVgprCompCnt.get(program_.config.rsrc1);
+  load_vertices(threads, 0, last_component);
+  if (last_component >= 2 && provoking_vertices_are_private_ && !stages_.tessellation)
+    threads.load(2, [&](uint32_t thread) { return vertices_[thread].primitive_id; });
 }
 
 // EXEC stays undefined: the shader builds it from the counts in s3.
-void VertexStage::launch_ngg(Wave& wave) const {
-  const std::span<const InputVertex> vertices = share_of(wave, vertices_);
-  const std::span<const InputPrimitive> primitives = share_of(wave, primitives_);
-  wave.scalars[0] = read_user_data(registers_, reg::kSpiShaderUserDataAddrLoGs);
-  wave.scalars[1] = read_user_data(registers_, reg::kSpiShaderUserDataAddrHiGs);
-  wave.set_sgpr(2, uint32_t(vertices_.size() << 12 | primitives_.size() << 22));
-  wave.set_sgpr(3, uint32_t(vertices.size() | primitives.size() << 8) | wave.index << 24 | group_.wave_count() << 28);
-  program_.load_scratch_offset(wave, 5);
+void VertexStage::launch_ngg(Wave& wave, uint32_t first_invocation) const {
+  const size_t primitive_threads = primitives_.size() * invocations_.per_group;
+  const Threads vertices(wave, vertices_.size()), primitives(wave, primitive_threads);
   program_.load_user_sgprs(wave);
+  // A geometry shader is told how many vertices it has room to emit, not how many came in.
+  const size_t group_vertices = stages_.geometry ? primitive_threads * invocations_.lanes : vertices_.size();
+  wave.set_sgpr(2, uint32_t(group_vertices << 12 | primitive_threads << 22));
+  wave.set_sgpr(3, vertices.count | primitives.count << 8 | wave.index << 24 | group_.wave_count() << 28);
+  if (stages_.tessellation && reg::rsrc2_gs::kOcLdsEn.get(program_.rsrc2)) wave.set_sgpr(4, gpu_.rings.offchip.offset);
+  program_.load_scratch_offset(wave, 5);
+  load_primitives(primitives, first_invocation);
+  load_vertices(vertices, 5, reg::rsrc2_gs::kEsVgprCompCnt.get(program_.rsrc2));
+}
 
-  const uint32_t last_primitive_vgpr = reg::rsrc1_gs::kGsVgprCompCnt.get(program_.config.rsrc1);
-  load_vgpr(wave, 0, primitives, [&](const InputPrimitive& primitive) {
-    const auto& [a, b, c] = primitive.indices;
-    return passthrough_ ? a | b << 10 | c << 20 : a | b << 16;
-  });
-  if (last_primitive_vgpr >= 1 && !passthrough_)
-    load_vgpr(wave, 1, primitives, [](const InputPrimitive& primitive) { return primitive.indices[2]; });
-  if (last_primitive_vgpr >= 2) load_vgpr(wave, 2, primitives, &InputPrimitive::id);
-  if (last_primitive_vgpr >= 3) load_vgpr(wave, 3, primitives, [](const InputPrimitive&) { return 0u; });
+void VertexStage::load_primitives(const Threads& threads, uint32_t first_invocation) const {
+  const auto primitive = [&](uint32_t thread) -> auto& { return primitives_[thread / invocations_.per_group]; };
+  const uint32_t item_size =
+      registers_.is_set(reg::kVgtEsgsRingItemsize) ? registers_.get(reg::kVgtEsgsRingItemsize) : 1;
+  const auto load_pair = [&](unsigned vgpr, unsigned first) {
+    threads.load(vgpr, [&](uint32_t thread) {
+      const PrimitiveVertices& indices = primitive(thread).indices;
+      return (indices[first] | indices[first + 1] << 16) * item_size;
+    });
+  };
 
-  load_vgpr(wave, 5, vertices, &InputVertex::id);
-  if (reg::rsrc2_gs::kEsVgprCompCnt.get(program_.rsrc2) == 3) load_vgpr(wave, 8, vertices, &InputVertex::instance);
+  const bool has_six = input_vertices_ == 6;
+  const uint32_t last_vgpr = has_six ? 4 : reg::rsrc1_gs::kGsVgprCompCnt.get(program_.config.rsrc1);
+  if (stages_.passthrough) {
+    threads.load(0, [&](uint32_t thread) {
+      const PrimitiveVertices& indices = primitive(thread).indices;
+      return indices[0] | indices[1] << 10 | indices[2] << 20;
+    });
+  } else {
+    load_pair(0, 0);
+    if (last_vgpr >= 1) load_pair(1, 2);
+    if (has_six) load_pair(4, 4);
+  }
+  if (last_vgpr >= 2) threads.load(2, [&](uint32_t thread) { return primitive(thread).id; });
+  if (last_vgpr >= 3)
+    threads.load(3, [&](uint32_t thread) { return first_invocation + thread % invocations_.per_group; });
+}
+
+void VertexStage::load_vertices(const Threads& threads, unsigned first_vgpr, uint32_t last_component) const {
+  for (unsigned component = 0; component <= last_component; ++component) {
+    if (!stages_.tessellation && component % 3 != 0) continue;
+    threads.load(first_vgpr + component, [&](uint32_t thread) {
+      const auto& [id, owner, primitive_id, point] = vertices_[thread];
+      if (!stages_.tessellation) return component == 0 ? id : owner;
+      return std::array{std::bit_cast<uint32_t>(point.u), std::bit_cast<uint32_t>(point.v), owner,
+                        primitive_id}[component];
+    });
+  }
 }
 
 void VertexStage::emit_primitives() const {
   std::vector<Primitive> primitives;
   const auto emit = [&](const PrimitiveVertices& indices) {
-    Primitive& primitive = primitives.emplace_back(Primitive{primitive_vertices_});
+    Primitive& primitive = primitives.emplace_back(Primitive{output_vertices_});
     for (unsigned i = 0; i < 3; ++i)
-      primitive.vertices[i] = &exports_.vertices()[indices[i < primitive_vertices_ ? i : 0]];
+      primitive.vertices[i] = &exports_.vertices()[indices[i < output_vertices_ ? i : 0]];
   };
-  if (ngg_) {
+  if (stages_.ngg) {
     std::ranges::for_each(exports_.primitives(), emit);
   } else {
     std::ranges::for_each(primitives_, emit, &InputPrimitive::indices);

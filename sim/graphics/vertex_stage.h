@@ -1,43 +1,62 @@
-// The vertex shader, as an NGG or a legacy stage: packs primitives into groups that share their vertices, launches
-// each group's waves, and passes on what they export.
+// The last stage before the rasteriser: a vertex or domain shader, alone or merged with a geometry shader, under NGG
+// or as a legacy stage. Packs primitives into groups that share their vertices, launches each group's waves, and passes
+// on what they export.
 #pragma once
 
 #include <vector>
 
+#include "sim/graphics/active_stages.h"
 #include "sim/graphics/stage_program.h"
+#include "sim/graphics/tessellator.h"
 #include "sim/graphics/vertex_exports.h"
 
 namespace kiln::sim {
 
+/// A vertex of the draw, or a point of a patch's domain.
+struct InputVertex {
+  uint32_t id;
+  uint32_t owner;  // The instance, or the patch's number in its hull group.
+  uint32_t primitive_id;
+  DomainPoint point = {};
+};
+
 class VertexStage {
  public:
-  /// Without a sink, the shader runs only for its side effects.
-  VertexStage(Gpu& gpu, unsigned primitive_vertices, bool draws_points, PrimitiveSink* sink);
+  /// Input primitives have `input_vertices` vertices. Without a sink, the shader runs only for its side effects.
+  VertexStage(Gpu& gpu, unsigned input_vertices, PolygonMode polygon_mode, PrimitiveSink* sink);
 
-  void add(const PrimitiveVertices& vertex_ids, uint32_t primitive_id, uint32_t instance);
+  void add(std::span<const InputVertex> primitive);
   /// Runs the group that is still open.
   void flush();
 
  private:
-  struct InputVertex {
-    uint32_t id, instance, primitive_id;
-  };
   struct InputPrimitive {
     PrimitiveVertices indices;  // Into the group's vertices.
     uint32_t id;
   };
+  /// A geometry shader runs `count` times for each primitive, and a group has `lanes` lanes for each time.
+  struct Invocations {
+    uint32_t count = 1, per_group = 1, lanes = 1;
+  };
 
+  Invocations read_invocations() const;
+  GroupSize read_limit() const;
   uint32_t find_or_add(const InputVertex& vertex, bool provoking);
+  void run_group(uint32_t first_invocation);
   void launch_legacy(Wave& wave) const;
-  void launch_ngg(Wave& wave) const;
+  void launch_ngg(Wave& wave, uint32_t first_invocation) const;
+  void load_primitives(const Threads& threads, uint32_t first_invocation) const;
+  void load_vertices(const Threads& threads, unsigned first_vgpr, uint32_t last_component) const;
   void emit_primitives() const;
 
+  Gpu& gpu_;
   const RegisterFile& registers_;
-  const unsigned primitive_vertices_;
+  const ActiveStages stages_;
+  const unsigned input_vertices_, output_vertices_;
   PrimitiveSink* const sink_;
-  const bool ngg_, passthrough_;
   const bool provoking_vertices_are_private_;  // So that each can carry its primitive's ID.
   const StageProgram program_;
+  const Invocations invocations_;
   const GroupSize limit_;
   VertexExports exports_;
   Shader shader_;

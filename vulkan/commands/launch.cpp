@@ -36,11 +36,13 @@ uint32_t user_data_register(const StageRegisters& stage, uint32_t sgpr) {
 
 uint32_t half(uint64_t value, uint32_t index) { return static_cast<uint32_t>(index == 0 ? value : value >> 32); }
 
-/// The scratch base, then room for the rings of other stages, then the positions of 1, 2, 4 and 8 samples.
+/// Entries of 16 bytes: the scratch base, the tessellation rings' descriptors, the positions of 1, 2, 4 and 8 samples.
 std::vector<uint32_t> ring_table() {
-  constexpr size_t kSamplePositionsEntry = 11;
+  constexpr ptrdiff_t kFactorEntry = 5, kOffchipEntry = 6, kSamplePositionsEntry = 11;
   std::vector<uint32_t> words = {half(kScratchBase, 0), half(kScratchBase, 1)};
   words.resize(kSamplePositionsEntry * 4);
+  std::ranges::copy(buffer_descriptor(sim::kFactorRing, 0, sim::kRingBytes), words.begin() + kFactorEntry * 4);
+  std::ranges::copy(buffer_descriptor(sim::kOffchipRing, 0, sim::kRingBytes), words.begin() + kOffchipEntry * 4);
   for (uint32_t samples = 1; samples & kSampleCounts; samples *= 2)
     for (const auto [x, y] : sim::sample_locations(samples))
       for (const float sixteenths : {x, y}) words.push_back(std::bit_cast<uint32_t>(sixteenths / 16));

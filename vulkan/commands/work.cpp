@@ -58,6 +58,14 @@ sim::FixedFunctionState fixed_function(const Rendering& rendering, const Graphic
   return result;
 }
 
+/// The file's winding is for a domain whose origin is at the upper left.
+void mirror_domain(sim::RegisterFile& registers) {
+  using namespace reg::tf_param;
+  const uint32_t parameters = registers.get(reg::kVgtTfParam);
+  if (static_cast<Topology>(kTopology.get(parameters)) >= Topology::TriangleCw)
+    registers.set(reg::kVgtTfParam, parameters ^ kTopology(1));
+}
+
 void run_draw(Execution& execution, sim::VertexStream stream, LaunchValues values) {
   const Pipeline& pipeline = execution.bind_points[VK_PIPELINE_BIND_POINT_GRAPHICS].bound_pipeline();
   GraphicsState state = merge_dynamic_state(pipeline.graphics, execution.dynamic_state);
@@ -66,6 +74,7 @@ void run_draw(Execution& execution, sim::VertexStream stream, LaunchValues value
   stream.primitive_restart = state.primitive_restart;
   values.vertex_strides = state.strides;
   const Launch launch(execution, VK_PIPELINE_BIND_POINT_GRAPHICS, values);
+  if (state.domain_origin == VK_TESSELLATION_DOMAIN_ORIGIN_LOWER_LEFT) mirror_domain(execution.simulator.registers);
   execution.samples_passed += sim::draw(execution.simulator, stream, fixed_function(execution.rendering, state));
 }
 

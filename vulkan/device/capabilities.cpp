@@ -12,6 +12,8 @@ constexpr VkPhysicalDeviceFeatures kFeatures10 = {
     .fullDrawIndexUint32 = true,
     .imageCubeArray = true,
     .independentBlend = true,
+    .geometryShader = true,
+    .tessellationShader = true,
     .sampleRateShading = true,
     .dualSrcBlend = true,
     .multiDrawIndirect = true,
@@ -23,9 +25,11 @@ constexpr VkPhysicalDeviceFeatures kFeatures10 = {
     .wideLines = true,
     .largePoints = true,
     .alphaToOne = true,
+    .multiViewport = true,
     .occlusionQueryPrecise = true,
     .vertexPipelineStoresAndAtomics = true,
     .fragmentStoresAndAtomics = true,
+    .shaderTessellationAndGeometryPointSize = true,
     .shaderImageGatherExtended = true,
     .shaderStorageImageExtendedFormats = true,
     .shaderStorageImageMultisample = true,
@@ -95,6 +99,8 @@ constexpr VkPhysicalDeviceVulkan12Features kFeatures12 = {
     .bufferDeviceAddress = true,
     .vulkanMemoryModel = true,
     .vulkanMemoryModelDeviceScope = true,
+    .shaderOutputViewportIndex = true,
+    .shaderOutputLayer = true,
     .subgroupBroadcastDynamicId = true,
 };
 
@@ -114,7 +120,8 @@ constexpr VkPhysicalDeviceVulkan13Features kFeatures13 = {
 constexpr VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR kExecutables = {.pipelineExecutableInfo = true};
 constexpr VkPhysicalDeviceDepthClampZeroOneFeaturesEXT kDepthClamp = {.depthClampZeroOne = true};
 constexpr VkPhysicalDeviceIndexTypeUint8FeaturesEXT kByteIndices = {.indexTypeUint8 = true};
-constexpr VkPhysicalDevicePrimitiveTopologyListRestartFeaturesEXT kListRestart = {.primitiveTopologyListRestart = true};
+constexpr VkPhysicalDevicePrimitiveTopologyListRestartFeaturesEXT kListRestart = {
+    .primitiveTopologyListRestart = true, .primitiveTopologyPatchListRestart = true};
 constexpr VkPhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR kReconvergence = {
     .shaderSubgroupUniformControlFlow = true};
 constexpr VkPhysicalDeviceShaderEarlyAndLateFragmentTestsFeaturesAMD kEarlyAndLate = {.shaderEarlyAndLateFragmentTests =
@@ -177,6 +184,19 @@ constexpr VkPhysicalDeviceLimits kLimits = {
     .maxVertexInputAttributeOffset = 2047,
     .maxVertexInputBindingStride = 2048,
     .maxVertexOutputComponents = 128,
+    .maxTessellationGenerationLevel = 64,
+    .maxTessellationPatchSize = 32,
+    .maxTessellationControlPerVertexInputComponents = 128,
+    .maxTessellationControlPerVertexOutputComponents = 128,
+    .maxTessellationControlPerPatchOutputComponents = 120,
+    .maxTessellationControlTotalOutputComponents = 4096,
+    .maxTessellationEvaluationInputComponents = 128,
+    .maxTessellationEvaluationOutputComponents = 128,
+    .maxGeometryShaderInvocations = 32,
+    .maxGeometryInputComponents = 64,
+    .maxGeometryOutputComponents = 128,
+    .maxGeometryOutputVertices = 256,
+    .maxGeometryTotalOutputComponents = 1024,
     .maxFragmentInputComponents = 128,
     .maxFragmentOutputAttachments = kMaxColorAttachments,
     .maxFragmentDualSrcAttachments = 1,

@@ -81,9 +81,9 @@ Hash cache_key(const PipelineSource& source, std::string_view options) {
     hasher.add(slot.set, slot.binding, slot.kind, slot.count, slot.offset);
   if (const GraphicsState* state = source.graphics) {
     const sim::MultisampleState& samples = state->multisample;
-    hasher.add(state->vertex_bindings, state->attributes, state->topology, state->color_formats, state->blends,
-               samples.samples, samples.sample_shading, samples.alpha_to_coverage, state->raster.discard,
-               state->raster.polygon_mode, state->depth_stencil_format);
+    hasher.add(state->vertex_bindings, state->attributes, state->topology, state->patch_control_points,
+               state->color_formats, state->blends, samples.samples, samples.sample_shading, samples.alpha_to_coverage,
+               state->raster.discard, state->raster.polygon_mode, state->depth_stencil_format);
   }
   return hasher.finish();
 }

@@ -12,6 +12,13 @@ void read_vertex_input(const VkPipelineVertexInputStateCreateInfo& info, Graphic
   for (const auto& binding : state.vertex_bindings) state.strides[binding.binding] = binding.stride;
 }
 
+void read_tessellation(const VkPipelineTessellationStateCreateInfo& info, GraphicsState& state) {
+  state.patch_control_points = info.patchControlPoints;
+  if (const auto* origin = find_in_chain<VkPipelineTessellationDomainOriginStateCreateInfo>(
+          info.pNext, VK_STRUCTURE_TYPE_PIPELINE_TESSELLATION_DOMAIN_ORIGIN_STATE_CREATE_INFO))
+    state.domain_origin = origin->domainOrigin;
+}
+
 void read_viewports(const VkPipelineViewportStateCreateInfo& info, GraphicsState& state) {
   state.viewport_count = info.viewportCount;
   if (!state.is_dynamic(VK_DYNAMIC_STATE_VIEWPORT))
@@ -106,6 +113,10 @@ GraphicsState read_graphics_state(const VkGraphicsPipelineCreateInfo& info) {
     state.topology = info.pInputAssemblyState->topology;
     state.primitive_restart = info.pInputAssemblyState->primitiveRestartEnable;
   }
+  const bool tessellates =
+      std::ranges::count(std::span(info.pStages, info.stageCount), VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT,
+                         &VkPipelineShaderStageCreateInfo::stage);
+  if (tessellates && info.pTessellationState) read_tessellation(*info.pTessellationState, state);
   if (info.pRasterizationState) read_rasterization(*info.pRasterizationState, state);
   if (state.raster.discard) return state;
 

@@ -15,6 +15,8 @@ struct GraphicsState {
   std::array<uint32_t, kMaxVertexBindings> strides = {};
   VkPrimitiveTopology topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST;
   bool primitive_restart = false;
+  uint32_t patch_control_points = 0;  // 0 without tessellation.
+  VkTessellationDomainOrigin domain_origin = VK_TESSELLATION_DOMAIN_ORIGIN_UPPER_LEFT;
 
   std::array<VkViewport, kMaxViewports> viewports = {};
   std::array<VkRect2D, kMaxViewports> scissors = {};

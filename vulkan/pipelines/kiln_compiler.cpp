@@ -86,6 +86,7 @@ class State {
     state_.color_targets = targets_.data();
     state_.color_target_count = targets_.size();
     state_.topology = primitive_kind(graphics.topology);
+    state_.patch_control_points = graphics.patch_control_points;
     state_.samples = graphics.multisample.samples;
     state_.sample_shading = graphics.multisample.sample_shading;
     state_.alpha_to_coverage = graphics.multisample.alpha_to_coverage;
