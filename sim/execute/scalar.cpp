@@ -30,6 +30,7 @@ struct ScalarOperation {
   std::string_view mnemonics;  // Without "s_". A trailing underscore stands for both b32 and b64.
   ScalarResult (*function)(ScalarInputs);
   Spread spread = {};
+  uint32_t control_bits = 63;  // What is read of a second source that Spread::controls names.
 };
 
 namespace {
@@ -52,6 +53,7 @@ constexpr Out regroup_bits(uint64_t value, unsigned from, unsigned to) {
 }
 
 constexpr Spread kShift = bitwise_but(0b10), kSettles{Spread::Rule::ProbeWhole};
+constexpr uint32_t kFieldBits = 127 << 16 | 63;
 
 // clang-format off
 constexpr ScalarOperation kOperations[] = {
@@ -95,8 +97,8 @@ constexpr ScalarOperation kOperations[] = {
     {"lshl_", [](In in) { return Out{in.a << in.shift()}; }, kShift},
     {"lshr_", [](In in) { return Out{in.a >> in.shift()}; }, kShift},
     {"ashr_i32 ashr_i64", [](In in) { return from_signed(in.signed_a() >> in.shift()); }, kShift},
-    {"bfe_u32 bfe_u64", [](In in) { return Out{in.a >> in.shift() & low_bits(in.b >> 16 & 127)}; }, kShift},
-    {"bfe_i32 bfe_i64", [](In in) { return from_signed(extract_signed(in.signed_a(), in.shift(), in.b >> 16 & 127)); }, kShift},
+    {"bfe_u32 bfe_u64", [](In in) { return Out{in.a >> in.shift() & low_bits(in.b >> 16 & 127)}; }, kShift, kFieldBits},
+    {"bfe_i32 bfe_i64", [](In in) { return from_signed(extract_signed(in.signed_a(), in.shift(), in.b >> 16 & 127)); }, kShift, kFieldBits},
     {"bfm_b32", [](In in) { return Out{low_bits(in.a & 31) << (in.b & 31)}; }},
     {"bfm_b64", [](In in) { return Out{low_bits(in.a & 63) << (in.b & 63)}; }},
     {"bitset0_b32", [](In in) { return Out{in.b & ~lane_bit(in.a & 31)}; }, bitwise_but(0b01)},
@@ -157,7 +159,7 @@ uint64_t undefined_result(const ScalarOperation& operation, const Sources& sourc
   if (spread.rule == Upward)
     return lowest_bit_and_above(sources[0].undefined | sources[1].undefined | sources[2].undefined);
   if (spread.rule == Whole || (spread.controls & 1 && sources[0].undefined) ||
-      (spread.controls & 2 && sources[1].undefined))
+      (spread.controls & 2 && sources[1].undefined & operation.control_bits))
     return ~uint64_t{0};
   uint64_t varying = 0;
   for (unsigned set = 0; set < 8; ++set) {
