@@ -193,6 +193,8 @@ inline constexpr Field kFormat{"format", 40, 8};
 inline constexpr Field kExportTarget{"to", 0, 6};
 inline constexpr Field kCompressed{"compressed", 6, 1};
 inline constexpr Field kDone{"done", 7, 1};
+// Once types are lowered, a shuffle reads within its own 32 lanes, or within the other 32 of a wave64.
+inline constexpr Field kOtherHalf{"other_half", 0, 1};
 }  // namespace field
 
 }  // namespace kiln::ir
