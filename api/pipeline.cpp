@@ -11,6 +11,7 @@
 #include "isa/abi/describe.h"
 #include "isa/backend.h"
 #include "isa/encoding/print.h"
+#include "isa/types/lower_types.h"
 #include "opt/passes.h"
 #include "spirv_in/translator.h"
 
@@ -35,16 +36,17 @@ constexpr Pass kAlgebraic{{"algebraic", kOptional}, opt::algebraic};
 constexpr Pass kIntrinsics{{"intrinsics", kOptional}, opt::intrinsics};
 constexpr Pass kDeadCode{{"dead-code", kOptional}, opt::dead_code};
 constexpr Pass kLinkVaryings{{"link-varyings", kOptional}};
+constexpr Pass kLowerTypes{{"lower-types"}};
 constexpr Pass kLower{{"lower"}};
 constexpr Pass kSelect{{"select"}};
 constexpr Pass kSchedule{{"schedule", kOptional}};
 constexpr Pass kAllocate{{"allocate"}};
 constexpr Pass kEmit{{"emit"}};
 
-constexpr std::array kPasses{
-    kRead,       kVariablesToSsa, kInvariance, kScalarizePhis, kLoopLastContinue, kUnroll, kSmallArrays,
-    kIfToSelect, kAlgebraic,      kIntrinsics, kDeadCode,      kLinkVaryings,     kLower,  kSelect,
-    kSchedule,   kAllocate,       kEmit};
+constexpr std::array kPasses{kRead,     kVariablesToSsa, kInvariance, kScalarizePhis, kLoopLastContinue,
+                             kUnroll,   kSmallArrays,    kIfToSelect, kAlgebraic,     kIntrinsics,
+                             kDeadCode, kLinkVaryings,   kLowerTypes, kLower,         kSelect,
+                             kSchedule, kAllocate,       kEmit};
 
 /// All AMD chips launch helper lanes with no coverage.
 constexpr opt::Options kTargetOptions{.sample_mask_marks_helpers = true};
@@ -102,9 +104,9 @@ class Compiler::Run {
  private:
   void read(const StageInput& input, ir::Shader& shader) {
     step(kRead, shader, [&] {
-      memory_.translator.translate(
-          {input.spirv, input.stage, input.entry_point, input.specializations, wave_size_asked(input), simplifier_},
-          memory_.workspace.builder, shader);
+      memory_.translator.translate({input.spirv, input.stage, input.entry_point, input.specializations,
+                                    wave_size_asked(input), simplifier_, spirv_in::feature::kAll},
+                                   memory_.workspace.builder, shader);
     });
     isa::reflect(shader, pipeline_.reflection);
   }
@@ -135,6 +137,7 @@ class Compiler::Run {
         wave_size_asked(input) != 0 ? wave_size_asked(input) : isa::default_wave_size(chip_, shader);
     const isa::LimitOptions limits{options_.max_sgprs, options_.max_vgprs, options_.force_spill};
     isa::Lowered lowered;
+    step(kLowerTypes, shader, [&] { isa::lower_types(shader, wave_size, memory_.workspace, simplifier_); });
     step(kLower, shader, [&] { lowered = isa::lower(shader, abi, wave_size, memory_.workspace, simplifier_); });
     machine_step(kSelect, shader,
                  [&] { backend.select(shader.body, lowered, chip_, limits, memory_.workspace.liveness); });
@@ -219,6 +222,11 @@ std::string run_passes(std::string_view ir_text, std::span<const std::string> na
         std::find_if(kPasses.begin(), kPasses.end(), [&](const Pass& known) { return known.name.name == name; });
     if (pass == kPasses.end() || pass->run == nullptr) bad_input("`" + name + "` is not a pass on one shader's IR");
     if (shader.body.level != ir::Level::High) bad_input("`" + name + "` takes IR of the High level");
+    const ir::Range all = shader.body.all();
+    for (ir::Value value : pass->run == kVariablesToSsa.run ? ir::Range{all.last, all.last} : all) {
+      if (shader.body.op(value) == ir::Op::Escape)
+        bad_input("`" + name + "` needs `variables-to-ssa` to remove each `escape` first");
+    }
     pass->run(shader, context);
     require_valid(shader, name);
   }

@@ -1,5 +1,7 @@
 #include "isa/backend.h"
 
+#include <algorithm>
+
 #include "ir/divergence.h"
 #include "isa/allocate/allocate.h"
 #include "isa/machine/print.h"
@@ -22,12 +24,12 @@ bool sees_subgroups(const ir::Function& function) {
 
 }  // namespace
 
-void Backend::select(ir::Function& function, const Lowered& lowered, const enc::Chip& chip, const LimitOptions& options,
+void Backend::select(ir::Function& function, const Lowered& lowered, const enc::Chip& chip, LimitOptions options,
                      ir::Liveness& scratch) {
   const StageAbi& abi = lowered.abi;
   ir::mark_divergence(function);
   scratch.compute(function);
-  plan_.make(function, scratch, abi.stage, abi.wave_size);
+  plan_.make(function, scratch, chip, abi.stage, abi.wave_size);
   select_instructions(function, lowered, chip, plan_, program_);
   liveness_.compute(program_);
   resources_ = {.wave_size = abi.wave_size,
@@ -35,6 +37,11 @@ void Backend::select(ir::Function& function, const Lowered& lowered, const enc::
                 .workgroup_size = abi.workgroup_lanes,
                 .pixel_inputs = abi.stage == Stage::Fragment ? static_cast<uint32_t>(abi.parameters.size()) : 0,
                 .wgp_mode = abi.stage == Stage::Compute};
+  if (program_.uses_shared_vgprs) {
+    // They are numbered after the wave's own, and must not pass the last register that an instruction can name.
+    const uint32_t below_shared = chip.max_vgprs - kSharedVgprs;
+    options.max_vgprs = options.max_vgprs == 0 ? below_shared : std::min(options.max_vgprs, below_shared);
+  }
   limits_ = choose_limits(chip, resources_, options, liveness_.peak(program_.loops[0].blocks));
 }
 

@@ -14,7 +14,7 @@ namespace kiln::isa {
 class Backend {
  public:
   /// Takes Low IR, and marks its divergence.
-  void select(ir::Function& function, const Lowered& lowered, const enc::Chip& chip, const LimitOptions& options,
+  void select(ir::Function& function, const Lowered& lowered, const enc::Chip& chip, LimitOptions options,
               ir::Liveness& scratch);
   void schedule();
   void allocate();

@@ -36,7 +36,7 @@ class StageRegisters {
                               rsrc2_cs::kTgidZEn(ids >> 2) | rsrc2_cs::kTgSizeEn(stage_.group_info_sgpr != 0) |
                               rsrc2_cs::kTidigCompCnt(stage_.launch_vgprs - 1) |
                               rsrc2_cs::kLdsSize((stage_.lds_bytes + lds_step - 1) / lds_step));
-    set(kComputePgmRsrc3, 0);
+    set(kComputePgmRsrc3, rsrc3_cs::kSharedVgprCnt(usage_.shuffles_across_halves));
     for (uint32_t axis = 0; axis < 3; ++axis) set(kComputeNumThreadX + 4 * axis, shader_.workgroup_size[axis]);
     set(kComputeDispatchInitiator, dispatch_initiator::kComputeShaderEn(1) | dispatch_initiator::kCsW32En(is_wave32()));
   }
@@ -89,7 +89,8 @@ class StageRegisters {
   }
   [[nodiscard]] uint32_t common_rsrc2(uint32_t user_sgprs) const {
     return rsrc2::kScratchEn(executable_.scratch_bytes != 0) | rsrc2::kUserSgpr(user_sgprs) |
-           rsrc2_graphics::kUserSgprMsb(user_sgprs >> 5);
+           rsrc2_graphics::kUserSgprMsb(user_sgprs >> 5) |
+           rsrc2_graphics::kSharedVgprCnt(usage_.shuffles_across_halves && shader_.stage != Stage::Compute);
   }
 
   void describe_positions() {

@@ -11,6 +11,7 @@ bool reads_quad(const Function& function, Value value) {
       return function.arg(value, ImageArg::Lod) == kNone && function.arg(value, ImageArg::Ddx) == kNone;
     case Op::ImageGather: return function.arg(value, ImageArg::Bias) != kNone;
     case Op::ImageLod:
+    case Op::QuadSwizzle:
     case Op::Ddx:
     case Op::Ddy:
     case Op::BarycentricAtOffset:
@@ -54,6 +55,7 @@ void note(const Function& function, Value value, const Layout& layout, Usage& us
       }
       break;
     }
+    case Op::Shuffle: usage.shuffles_across_halves |= inst.get<bool>(field::kOtherHalf); break;
     case Op::Demote:
     case Op::Terminate: usage.discards = true; break;
     default: usage.writes_memory |= writes_memory(inst.op);

@@ -13,6 +13,9 @@ namespace kiln::isa {
 /// A mask of components for each slot.
 using SlotMasks = std::array<uint8_t, ir::slot::kCount>;
 
+/// The fewest that a wave can ask for.
+inline constexpr uint32_t kSharedVgprs = 8;
+
 struct Usage {
   std::array<uint8_t, ir::kBuiltinNames.size()> builtins{};  // A mask of components for each.
   SlotMasks inputs{};
@@ -24,6 +27,7 @@ struct Usage {
   bool needs_push_pointer = false;
   bool writes_memory = false;  // Buffers or images.
   bool discards = false;
+  bool shuffles_across_halves = false;  // Which takes shared VGPRs.
   ir::Value last_quad_operation = ir::kNone;
 
   [[nodiscard]] uint8_t operator[](ir::Builtin builtin) const { return builtins[static_cast<size_t>(builtin)]; }
@@ -37,7 +41,7 @@ uint32_t barycentric_input(ir::Sampling sampling, bool linear);
 /// Whether the instruction writes memory that outlives the wave, which a helper lane must not.
 constexpr bool writes_memory(ir::Op op) {
   return op == ir::Op::StoreBuffer || op == ir::Op::AtomicBuffer || op == ir::Op::ImageStore ||
-         op == ir::Op::ImageAtomic;
+         op == ir::Op::ImageAtomic || op == ir::Op::StoreGlobal || op == ir::Op::AtomicGlobal;
 }
 
 }  // namespace kiln::isa

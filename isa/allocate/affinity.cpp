@@ -9,7 +9,7 @@ Affinity::Affinity(const Program& program, const Liveness& liveness, Bank bank)
   for (const Instr& instr : program.code) {
     const std::span<const Operand> sources = program.sources(instr);
     if (instr.is(Pseudo::Phi) || sources.empty()) continue;
-    const int tied = instr.is(Pseudo::Copy) ? 0 : instr.info().tied_source;
+    const int tied = instr.is(Pseudo::Copy) ? 0 : instr.is(Opcode::v_fma_mixhi_f16) ? 3 : instr.info().tied_source;
     if (tied >= 0 && sources[tied].dies) join(sources[tied], program.results(instr)[0]);
     note_groups(sources);
   }

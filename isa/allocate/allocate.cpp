@@ -16,7 +16,7 @@ Allocator::Allocator(Program& program, const Liveness& liveness, const Limits& l
       liveness_(liveness),
       bank_(bank),
       force_spill_(limits.force_spill),
-      most_(limits.most[bank] - 1 - (bank == Bank::Vector ? static_cast<int32_t>(program.lane_vgprs()) : 0)),
+      most_(limits.most[bank] - 1 - (bank == Bank::Vector ? static_cast<int32_t>(program.reserved_vgprs()) : 0)),
       affinity_(program, liveness, bank),
       temps_(program.temps.size()),
       boundary_(liveness.temps.size(), kNoRegister) {
@@ -24,7 +24,7 @@ Allocator::Allocator(Program& program, const Liveness& liveness, const Limits& l
   owners_.fill(kNobody);
   const int32_t needed =
       std::max<int32_t>(liveness.peak(program.loops[0].blocks)[bank], program.launch_registers[bank]);
-  const int32_t budget = limits.budget[bank] - static_cast<int32_t>(program.lane_vgprs());
+  const int32_t budget = limits.budget[bank] - static_cast<int32_t>(program.reserved_vgprs());
   open_ = bank == Bank::Scalar ? most_ : std::min(std::max(budget, needed), most_);
   free_.add(0, open_);
   if (bank == Bank::Scalar) free_.add(enc::code::kVccLo, program.mask_size());
@@ -178,6 +178,7 @@ void Allocator::gather_group(uint32_t first_operand, uint32_t count) {
 Register Allocator::tied_register(const Instr& instr) {
   const enc::OpcodeInfo& info = instr.info();
   const std::span<const Operand> sources = program_.sources(instr);
+  if (instr.is(Opcode::v_fma_mixhi_f16)) return temps_[sources.back().id].at;
   if (info.tied_source >= 0) return temps_[sources[info.tied_source].id].at;
   const enc::Format format = program_.chip->format(instr.opcode);
   if (!info.has(enc::kAtomic) || (format != enc::Format::Mubuf && format != enc::Format::Mimg)) return kNoRegister;

@@ -82,6 +82,18 @@ void shorten_scalar(enc::Instruction& out) {
   }
 }
 
+/// An opcode that has a 32-bit encoding selects halves by SDWA, and the others by op_sel.
+void select_high_halves(const enc::Chip& chip, uint8_t sources, enc::Instruction& out) {
+  if (!enc::has_form(chip, out.opcode, enc::Form::Sdwa)) {
+    out.modifiers.op_sel = sources;
+    return;
+  }
+  out.form = enc::Form::Sdwa;
+  for (size_t n = 0; n < 2; ++n) {
+    if ((sources >> n & 1) != 0) out.sdwa.source[n] = enc::SdwaSelect::Word1;
+  }
+}
+
 void convert_vector_fields(const enc::Chip& chip, const Instr& instr, enc::Instruction& out) {
   out.modifiers = {.neg = instr.negated,
                    .abs = instr.absolute,
@@ -92,7 +104,10 @@ void convert_vector_fields(const enc::Chip& chip, const Instr& instr, enc::Instr
     out.interpolation = {static_cast<uint8_t>(instr.immediate), instr.detail};
   } else if (instr.has(mark::kDpp)) {
     out.form = enc::Form::Dpp16;
-    out.dpp = {.control = static_cast<uint32_t>(instr.immediate), .bound_ctrl = true, .fetch_inactive = true};
+    const auto rows = static_cast<uint8_t>(~instr.detail & 0xf);
+    out.dpp = {.control = static_cast<uint32_t>(instr.immediate), .row_mask = rows, .fetch_inactive = true};
+  } else if (instr.high_halves != 0) {
+    select_high_halves(chip, instr.high_halves, out);
   } else {
     shorten_vector(chip, out);
   }
@@ -109,6 +124,7 @@ enc::Instruction convert(const Program& program, const Instr& instr) {
   } else {
     convert_operands(program.sources(instr), info.sources, out.src);
   }
+  if (instr.is(v_fma_mixhi_f16)) out.src[3] = {};
   switch (info.unit) {
     case enc::Unit::Valu: convert_vector_fields(*program.chip, instr, out); break;
     case enc::Unit::Salu:

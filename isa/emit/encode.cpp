@@ -156,7 +156,7 @@ void encode(const Program& program, const FlatCode& flat, object::Executable& ex
                            .fills = flat.fills};
   executable.wave_size = program.wave_size;
   executable.sgprs = program.use[Bank::Scalar].registers;
-  executable.vgprs = program.use[Bank::Vector].registers + program.lane_vgprs();
+  executable.vgprs = program.use[Bank::Vector].registers + program.reserved_vgprs();
   executable.scratch_bytes = program.scratch_bytes();
   Assembler(program, flat, executable).run();
 }

@@ -105,7 +105,20 @@ class Flattener {
         return expand_move(program_.results(instr)[0], sgpr(program_.sources(instr)[0].location + instr.immediate));
       case Pseudo::Combine: return expand_combine(instr);
       case Pseudo::ExitIfNoPixels: exits_early_ = true; return jump(s_cbranch_scc0, no_pixels_label_);
-      default: flat_.code.push_back(instr);
+      default:
+        if (instr.has(mark::kWholeWaveVgprs)) number_whole_wave_vgprs(instr);
+        flat_.code.push_back(instr);
+    }
+  }
+
+  /// Shared VGPRs are numbered after all that the wave is given for itself.
+  void number_whole_wave_vgprs(const Instr& instr) {
+    const uint32_t end = program_.use[Bank::Vector].registers + program_.reserved_vgprs();
+    const uint32_t shared = enc::allocated_vgprs(*program_.chip, program_.wave_size, end);
+    for (Operand& operand : std::span(program_.results(instr).data(), instr.result_count + instr.source_count)) {
+      if (operand.kind != Operand::Kind::Fixed || operand.bank != Bank::Vector) continue;
+      const uint32_t which = operand.location - kWholeWaveVgprs;
+      operand.location = static_cast<Location>(first_register(Bank::Vector) + (which < 2 ? end : shared) + which - 2);
     }
   }
 

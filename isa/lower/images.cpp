@@ -82,10 +82,11 @@ uint32_t used_channels(const Inst& inst) {
   return channels == 0 ? 1 : channels;
 }
 
-constexpr std::array kImageAtomics{Opcode::image_atomic_add,  Opcode::image_atomic_sub,    Opcode::image_atomic_smin,
-                                   Opcode::image_atomic_umin, Opcode::image_atomic_smax,   Opcode::image_atomic_umax,
-                                   Opcode::image_atomic_and,  Opcode::image_atomic_or,     Opcode::image_atomic_xor,
-                                   Opcode::image_atomic_swap, Opcode::image_atomic_cmpswap};
+constexpr std::array kImageAtomics{Opcode::image_atomic_add,  Opcode::image_atomic_sub,     Opcode::image_atomic_smin,
+                                   Opcode::image_atomic_umin, Opcode::image_atomic_smax,    Opcode::image_atomic_umax,
+                                   Opcode::image_atomic_and,  Opcode::image_atomic_or,      Opcode::image_atomic_xor,
+                                   Opcode::image_atomic_swap, Opcode::image_atomic_cmpswap, Opcode::image_atomic_fmin,
+                                   Opcode::image_atomic_fmax};
 
 }  // namespace
 
@@ -165,7 +166,7 @@ Value Lowering::lower_storage_access(Value value) {
   const Value lod = multisampled ? kNone : arg(ImageArg::Lod);
   const bool has_level = !b.function().is_constant(lod, 0) && operands.add(b, lod);
 
-  const uint32_t channels = data == kNone ? used_channels(inst) : (1U << b.type(data).components) - 1;
+  const uint32_t channels = data == kNone ? used_channels(inst) : (1U << b.type(data).bytes() / 4) - 1;
   const uint64_t fields = field::kShape(shape_of(flat, arrayed, multisampled)) | field::kChannels(channels) |
                           (inst.imm & field::kCoherent.mask());
   if (inst.op == Op::ImageAtomic) {

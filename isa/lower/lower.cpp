@@ -3,6 +3,7 @@
 #include "ir/diagnostic.h"
 #include "isa/lower/arithmetic.h"
 #include "isa/lower/lowering.h"
+#include "isa/types/subgroups.h"
 
 namespace kiln::isa {
 
@@ -46,7 +47,7 @@ Value Lowering::find_end_of_helpers() const {
     if (depth == 0) statement = value;
     depth += (opens_construct(op) ? 1 : 0) - (closes_construct(op) ? 1 : 0);
     if (statement <= abi_.usage.last_quad_operation || !live[value]) continue;
-    if (op == Op::Loop || writes_memory(op) || has(op, trait::kUniform)) return statement;
+    if (op == Op::Loop || writes_memory(op) || has(op, trait::kUniform) || is_across_lanes(op)) return statement;
   }
   return old.all().last;
 }

@@ -74,8 +74,7 @@ Value Lowering::load_words(Value buffer, Value load, Value offset) {
   }
   const Type type = old.type(load);
   return gather(b, type.components, [&](uint32_t n) {
-    const uint64_t fields =
-        field::kOffset(first + n * type.scalar().bytes()) | field::kAlign(type.bits >= 32 ? 2 : type.bits / 16);
+    const uint64_t fields = field::kOffset(first + 4 * n) | field::kAlign(type.bits / 16);
     return b.emit(Op::LoadBuffer, type.scalar(), {buffer, offset}, fields, flag::kReadOnly);
   });
 }

@@ -37,6 +37,9 @@ struct PerBank {
 using Location = uint16_t;
 inline constexpr Location kNowhere = enc::code::kNone;
 inline constexpr Location kFirstSlot = 1024;
+/// Stands, with the next three, for VGPRs whose numbers are known only after allocation: two for work on the whole
+/// wave, and two that the halves of a wave64 share.
+inline constexpr Location kWholeWaveVgprs = kNowhere - 4;
 constexpr bool is_slot(Location location) { return location >= kFirstSlot; }
 constexpr Location first_register(Bank bank) { return bank == Bank::Vector ? enc::code::kFirstVgpr : 0; }
 
@@ -94,7 +97,7 @@ enum : uint8_t { kShared = 1, kMemory = 2, kWorkgroup = 4 };
 namespace mark {
 enum : uint16_t {
   kClamp = 1 << 0,
-  kDpp = 1 << 1,  // `immediate` is the control.
+  kDpp = 1 << 1,  // `immediate` is the control, and `detail` the rows that are skipped.
   kGlc = 1 << 2,
   kDlc = 1 << 3,
   kOffsetInVgpr = 1 << 4,
@@ -104,6 +107,7 @@ enum : uint16_t {
   kCompressed = 1 << 8,
   kSccUsed = 1 << 9,    // The SCC that it writes is read.
   kOptional = 1 << 10,  // A branch that only saves time while EXEC is empty.
+  kWholeWaveVgprs = 1 << 11,
 };
 }
 
@@ -122,9 +126,10 @@ struct Instr {
   uint8_t negated = 0;  // A bit for each source, a group counting as one.
   uint8_t absolute = 0;
   uint8_t output_modifier = 0;
-  uint8_t detail = 0;  // An image's channels, a buffer format, an attribute's channel, or a second LDS offset.
-  uint8_t shape = 0;   // An image's dimensions.
-  uint8_t halves = 0;  // A bit for each source that is a half in a mixed-precision instruction.
+  uint8_t detail = 0;       // An image's channels, a buffer format, an attribute's channel, or a second LDS offset.
+  uint8_t shape = 0;        // An image's dimensions.
+  uint8_t halves = 0;       // A bit for each source that is a half in a mixed-precision instruction.
+  uint8_t high_halves = 0;  // The same for those that are read from the upper 16 bits.
 
   [[nodiscard]] bool is(Pseudo kind) const { return pseudo == kind; }
   [[nodiscard]] bool is(Opcode which) const { return pseudo == Pseudo::None && opcode == which; }
@@ -209,6 +214,8 @@ struct Program {
   std::vector<uint32_t> predecessors;
   std::vector<TempInfo> temps;
   PerBank<RegisterUse> use;
+  bool uses_whole_wave_vgprs = false;
+  bool uses_shared_vgprs = false;
   bool allocated = false;
 
   /// Keeps the memory.
@@ -221,7 +228,7 @@ struct Program {
     predecessors.clear();
     temps.clear();
     use = {};
-    allocated = false;
+    uses_whole_wave_vgprs = uses_shared_vgprs = allocated = false;
   }
 
   Operand new_temp(Bank bank, uint32_t size = 1) {
@@ -264,6 +271,8 @@ struct Program {
   [[nodiscard]] Operand exec() const { return Operand::fixed(enc::code::kExecLo, mask_size()); }
   /// The VGPRs whose lanes hold spilled SGPRs.
   [[nodiscard]] uint32_t lane_vgprs() const { return (use[Bank::Scalar].slots + wave_size - 1) / wave_size; }
+  /// Those and the whole-wave VGPRs lie above all that the allocator hands out.
+  [[nodiscard]] uint32_t reserved_vgprs() const { return lane_vgprs() + (uses_whole_wave_vgprs ? 2 : 0); }
   [[nodiscard]] uint32_t scratch_bytes() const { return private_bytes + 4 * use[Bank::Vector].slots; }
 };
 

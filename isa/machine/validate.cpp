@@ -147,7 +147,9 @@ class Validator {
       require(block.is_logical || info.unit == enc::Unit::Salu, "only scalar code may stand outside the logical graph");
       check_shapes(program_.results(*instr_), std::span(info.destinations).first(info.destination_count));
       if (program_.chip->format(instr_->opcode) != enc::Format::Mimg) {
-        check_shapes(program_.sources(*instr_), std::span(info.sources).first(info.source_count));
+        // The half that v_fma_mixhi_f16 keeps is a source to us, though not to the encoder.
+        const size_t count = instr_->source_count - (instr_->is(Opcode::v_fma_mixhi_f16) ? 1 : 0);
+        check_shapes(program_.sources(*instr_).first(count), std::span(info.sources).first(info.source_count));
       }
     }
     instr_ = nullptr;

@@ -14,7 +14,7 @@ using ir::Op;
 
 inline constexpr Opcode kNo = s_nop;
 
-/// For each size of the first operand. Integers of 8 and 16 bits use the 32-bit form where the upper bits do no harm.
+/// For each size of the first operand.
 struct Sized {
   Opcode word = kNo;
   Opcode half = kNo;
@@ -47,9 +47,9 @@ inline constexpr auto kRows = std::to_array<Row>({
     {Op::Or,         s_or_b32,       {v_or_b32}},
     {Op::Xor,        s_xor_b32,      {v_xor_b32}},
     {Op::Not,        s_not_b32,      {v_not_b32}},
-    {Op::Shl,        s_lshl_b32,     {v_lshlrev_b32, kNo, v_lshlrev_b64}},
-    {Op::UShr,       s_lshr_b32,     {v_lshrrev_b32, kNo, v_lshrrev_b64}},
-    {Op::IShr,       s_ashr_i32,     {v_ashrrev_i32, kNo, v_ashrrev_i64}},
+    {Op::Shl,        s_lshl_b32,     {v_lshlrev_b32}},
+    {Op::UShr,       s_lshr_b32,     {v_lshrrev_b32}},
+    {Op::IShr,       s_ashr_i32,     {v_ashrrev_i32}},
     {Op::UBitField,  s_bfe_u32,      {v_bfe_u32}},
     {Op::IBitField,  s_bfe_i32,      {v_bfe_i32}},
     {Op::BitSelect,  kNo,            {v_bfi_b32}},

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "isa/encoding/encode.h"
 #include "isa/select/alu_table.h"
 #include "isa/select/plan.h"
 
@@ -18,10 +19,30 @@ class Chooser {
  public:
   explicit Chooser(const Plan& plan) : plan_(plan), function_(*plan.function) {}
 
+  /// The choice with the conversions of halves, and the shifts that get at upper ones, absorbed.
+  [[nodiscard]] Choice choose_with_halves(Value value) const {
+    Choice choice = choose(value);
+    if (!plan_.has_halves || !choice) return choice;
+    if (const Choice mixed = mix(choice, v_fma_mix_f32); mixed && std::ranges::any_of(mixed.sources, &Source::half))
+      choice = mixed;
+    const enc::OpcodeInfo& info = enc::info(choice.opcode);
+    if (!info.has(enc::kMixed) && !selects_halves(choice)) return choice;
+    for (uint32_t n = 0; n < choice.count; ++n) {
+      if (choice.sources[n].half || info.sources[n].is_16_bit()) take_high_half(choice.sources[n]);
+    }
+    return choice;
+  }
+
+  /// A sum or product that is only converted to a half, as one instruction that also does that.
+  [[nodiscard]] Choice into_half(Value value, Opcode opcode) const {
+    return is_exact(value) || bits(value) != 32 ? Choice{} : mix(modifiable_or_clamped(value), opcode);
+  }
+
   [[nodiscard]] Choice choose(Value value) const {
     const Inst& inst = function_[value];
     if (inst.op == Op::Native) return for_native(value);
     if (!has(inst.op, trait::kAlu) || is_renaming(function_, value)) return {};
+    if (inst.type == k64 && !has(inst.op, trait::kFloat) && inst.op != Op::IToF && inst.op != Op::UToF) return {};
     if (inst.type == kBool && !is_compare(inst.op)) return for_masks(value);
     if (inst.op == Op::UFindMsb || inst.op == Op::IFindMsb) return {};
     if (inst.op == Op::FNeg || inst.op == Op::FAbs) return for_sign(value);
@@ -62,7 +83,56 @@ class Chooser {
   }
 
   [[nodiscard]] Choice for_native(Value value) const {
-    return on(function_[value].get<Opcode>(field::kOpcode), function_.args(value));
+    const auto opcode = function_[value].get<Opcode>(field::kOpcode);
+    // An export may round either way.
+    if (opcode == v_cvt_pkrtz_f16_f32 && into_half(arg(value, 1), v_fma_mixhi_f16)) {
+      Choice lower = into_half(arg(value, 0), v_fma_mixlo_f16);
+      lower.has_second = true;
+      if (lower) return lower;
+    }
+    return on(opcode, function_.args(value));
+  }
+
+  [[nodiscard]] Choice modifiable_or_clamped(Value value) const {
+    return function_.op(value) == Op::FSat && used_once(value) ? clamp_result(value) : modifiable(value);
+  }
+
+  [[nodiscard]] bool is_literal(const Source& source) const {
+    const auto type = bits(source.value) == 16 ? enc::OperandType::F16 : enc::OperandType::F32;
+    const uint32_t sign = source.negated ? 1U << (bits(source.value) - 1) : 0;
+    return function_.is_constant(source.value) && !enc::inline_constant(constant(source.value) ^ sign, type);
+  }
+
+  /// A float sum, product or both as a mixed-precision instruction, which takes no literal and no scale.
+  [[nodiscard]] Choice mix(Choice choice, Opcode opcode) const {
+    constexpr uint32_t kOne = 0x3f800000;
+    const bool fused = choice.opcode == v_fma_f32;
+    if ((!fused && choice.opcode != v_add_f32 && choice.opcode != v_mul_f32) || choice.output_modifier != 0) return {};
+    if (choice.opcode == v_mul_f32) choice.sources[2] = {.negated = true};
+    if (choice.opcode == v_add_f32) choice.sources = {choice.sources[0], number(kOne), choice.sources[1]};
+    for (Source& source : choice.sources) {
+      if (is_literal(source)) return {};
+      const Op op = function_.op(source.value);
+      source.half = op == Op::UnpackHalf || (op == Op::FToF && bits(arg(source.value, 0)) == 16);
+      if (source.half) source.value = arg(source.value, 0);
+    }
+    choice.opcode = opcode;
+    choice.count = 3;
+    return choice;
+  }
+
+  /// Whether the instruction has op_sel, or an SDWA form that can hold these sources.
+  [[nodiscard]] bool selects_halves(const Choice& choice) const {
+    if (enc::info(choice.opcode).has(enc::kOpSel)) return true;
+    const bool is_comparison = enc::info(choice.opcode).destinations[0].kind == enc::OperandKind::LaneMask;
+    return !is_comparison && enc::has_form(*plan_.chip, choice.opcode, enc::Form::Sdwa) &&
+           std::ranges::none_of(choice.sources, [&](const Source& source) { return is_literal(source); });
+  }
+
+  void take_high_half(Source& source) const {
+    const Value word = function_.op(source.value) == Op::UToU ? arg(source.value, 0) : source.value;
+    source.high = function_.op(word) == Op::UShr && function_.is_constant(arg(word, 1), 16);
+    if (source.high) source.value = arg(word, 0);
   }
 
   [[nodiscard]] Choice for_masks(Value value) const {
@@ -84,6 +154,16 @@ class Chooser {
 
   [[nodiscard]] Choice for_sign(Value value) const {
     const Source source = modified(value);
+    // A sum or product that nobody else wants is negated through its sources.
+    if (Choice inner = source.negated && !source.absolute && !is_exact(value) && arg(value, 0) == source.value
+                           ? modifiable(source.value)
+                           : Choice{}) {
+      const Op op = function_.op(source.value);
+      inner.sources[0].negated ^= true;
+      if (op != Op::FMul) inner.sources[inner.count - 1].negated ^= true;
+      if (inner.output_modifier == 0 && !is_exact(source.value) && (op == Op::FMul || op == Op::FAdd || op == Op::FFma))
+        return inner;
+    }
     if (bits(value) == 64) return {v_max_f64, {source, source}};
     const uint32_t sign = 1U << (bits(value) - 1);
     const bool scalar = plan_.is_scalar(value);
@@ -143,7 +223,11 @@ class Chooser {
       case Op::BitCount: return {v_bcnt_u32_b32, {{x}, number(0)}};
       case Op::IToF: return {bits(value) == 64 ? v_cvt_f64_i32 : v_cvt_f32_i32, {{x}}};
       case Op::UToF: return bits(value) == 64 ? Choice{v_cvt_f64_u32, {{x}}} : unsigned_to_float(x);
+      case Op::Or: return pack_halves(value);
+      case Op::IMin:
+      case Op::IMax: return integer_median(value);
       case Op::FToF:
+        if (const Choice mixed = bits(value) == 16 ? into_half(x, v_fma_mixlo_f16) : Choice{}) return mixed;
         return {bits(value) == 16   ? v_cvt_f16_f32
                 : bits(value) == 64 ? v_cvt_f64_f32
                 : bits(x) == 16     ? v_cvt_f32_f16
@@ -153,6 +237,32 @@ class Chooser {
         return absorbs(x, Op::FFloor) && bits(x) == 32 ? Choice{v_cvt_flr_i32_f32, {modified(arg(x, 0))}} : Choice{};
       default: return {};
     }
+  }
+
+  [[nodiscard]] Choice pack_halves(Value value) const {
+    const auto is_half = [&](Value word) {
+      return function_.op(word) == Op::UToU && bits(arg(word, 0)) == 16 &&
+             has(function_.op(arg(word, 0)), trait::kFloat) && function_.op(arg(word, 0)) != Op::FNeg &&
+             function_.op(arg(word, 0)) != Op::FAbs;
+    };
+    for (uint32_t n = 0; n < 2; ++n) {
+      const Value upper = arg(value, n);
+      if (function_.op(upper) == Op::Shl && function_.is_constant(arg(upper, 1), 16) && is_half(arg(upper, 0)) &&
+          is_half(arg(value, 1 - n))) {
+        return {v_pack_b32_f16, {{arg(arg(value, 1 - n), 0)}, {arg(arg(upper, 0), 0)}}};
+      }
+    }
+    return {};
+  }
+
+  [[nodiscard]] Choice integer_median(Value value) const {
+    const bool is_min = function_.op(value) == Op::IMin;
+    const Value inner = arg(value, 0);
+    if (!absorbs(inner, is_min ? Op::IMax : Op::IMin)) return {};
+    const std::array bounds{arg(is_min ? inner : value, 1), arg(is_min ? value : inner, 1)};
+    const bool ordered = function_.is_constant(bounds[0]) && function_.is_constant(bounds[1]) &&
+                         static_cast<int32_t>(constant(bounds[0])) <= static_cast<int32_t>(constant(bounds[1]));
+    return ordered ? on(v_med3_i32, std::array{arg(inner, 0), bounds[0], bounds[1]}) : Choice{};
   }
 
   [[nodiscard]] Choice for_select(Value value) const {
@@ -203,7 +313,10 @@ class Chooser {
     if (!used_once(value) || plan_.is_scalar(value) || function_.op(value) == Op::Native) return {};
     const Choice choice = choose(value);
     const enc::OperandShape result = enc::info(choice.opcode).destinations[0];
-    return result.is_float() && result.is_16_bit() == (bits(value) == 16) && !choice.clamp ? choice : Choice{};
+    return result.is_float() && result.is_16_bit() == (bits(value) == 16) && !choice.clamp &&
+                   !enc::info(choice.opcode).has(enc::kMixed)
+               ? choice
+               : Choice{};
   }
 
   [[nodiscard]] Choice clamp_result(Value value) const {
@@ -266,7 +379,7 @@ class Chooser {
 
   /// The 24-bit multiplier is four times as fast.
   [[nodiscard]] bool narrow_product(Value product) const {
-    return bits(product) < 32 || (significant_bits(arg(product, 1)) <= 24 && significant_bits(arg(product, 0)) <= 24);
+    return significant_bits(arg(product, 1)) <= 24 && significant_bits(arg(product, 0)) <= 24;
   }
 
   [[nodiscard]] Choice integer_sum(Value sum) const {
@@ -278,7 +391,11 @@ class Chooser {
       if (absorbs(part, Op::BitCount)) return {v_bcnt_u32_b32, {{arg(part, 0)}, other}};
       if (absorbs(part, Op::Select) && function_.is_constant(arg(part, 1), 1) &&
           function_.is_constant(arg(part, 2), 0)) {
-        return {v_add_co_ci_u32, {number(0), other, {arg(part, 0)}}};
+        const bool adds_two = absorbs(other.value, Op::IAdd);
+        return {v_add_co_ci_u32,
+                {adds_two ? Source{arg(other.value, 1)} : number(0),
+                 adds_two ? Source{arg(other.value, 0)} : other,
+                 {arg(part, 0)}}};
       }
     }
     return {};
@@ -302,30 +419,28 @@ class Chooser {
 
 }  // namespace
 
-Choice choose_instruction(const Plan& plan, Value value) { return Chooser(plan).choose(value); }
+Choice choose_instruction(const Plan& plan, Value value) { return Chooser(plan).choose_with_halves(value); }
 
-bool is_high_word(const Function& function, Value value) {
-  if (function.op(value) != Op::UToU) return false;
-  const Value shifted = function.arg(value, 0);
-  return function.op(shifted) == Op::UShr && function.type(shifted) == k64 &&
-         function.is_constant(function.arg(shifted, 1), 32);
+Choice choose_upper_half(const Plan& plan, Value value) {
+  return Chooser(plan).into_half(plan.function->arg(value, 1), v_fma_mixhi_f16);
 }
 
 bool is_renaming(const Function& function, Value value) {
   const Op op = function.op(value);
-  return op == Op::Pack64 || ((op == Op::UToU || op == Op::IToI) &&
-                              function.type(value).bits <= function.type(function.arg(value, 0)).bits);
+  if (op != Op::UToU && op != Op::IToI) return op == Op::Pack64 || op == Op::LowWord || op == Op::HighWord;
+  // A narrow load fills the upper bits with zeros.
+  const Value source = function.arg(value, 0);
+  return function.type(value).bits < function.type(source).bits ||
+         (op == Op::UToU && has(function.op(source), trait::kLoad));
 }
 
 bool runs_on_scalar_unit(const Function& function, Value value) {
   const Op op = function.op(value);
   if (is_renaming(function, value) || op == Op::Select || op == Op::UToU || op == Op::IToI) return true;
-  if (function.type(function.arg(value, 0)) == k64)
-    return op == Op::UShr && function.is_constant(function.arg(value, 1), 32);
   if (op == Op::UBitField || op == Op::IBitField) {
     return function.is_constant(function.arg(value, 1)) && function.is_constant(function.arg(value, 2));
   }
-  return op == Op::FNeg || op == Op::FAbs || alu::row(op).scalar != alu::kNo;
+  return function.type(value) != k64 && (op == Op::FNeg || op == Op::FAbs || alu::row(op).scalar != alu::kNo);
 }
 
 }  // namespace kiln::isa

@@ -84,8 +84,10 @@ void Selector::emit_choice(Value value, const Choice& choice) {
     fields.negated |= (negated ? 1 : 0) << n;
     fields.absolute |= (source.absolute ? 1 : 0) << n;
     fields.halves |= (source.half ? 1 : 0) << n;
+    fields.high_halves |= (source.high ? 1 : 0) << n;
   }
   legalize(choice.opcode, sources);
+  if (choice.opcode == v_fma_mixhi_f16) sources.add(word(value));
 
   const bool is_mask = function_.type(value) == kBool;
   OperandList results = is_mask
@@ -97,6 +99,7 @@ void Selector::emit_choice(Value value, const Choice& choice) {
   instr.negated = fields.negated;
   instr.absolute = fields.absolute;
   instr.halves = fields.halves;
+  instr.high_halves = fields.high_halves;
   instr.output_modifier = choice.output_modifier;
   instr.marks = choice.clamp ? mark::kClamp : 0;
   if (!is_mask) return;
@@ -125,7 +128,7 @@ void Selector::add_wide_source(OperandList& sources, Value value) {
 void Selector::emit_renaming(Value value) {
   const Inst& inst = function_[value];
   const Value first = function_.arg(value, 0);
-  if (is_high_word(function_, value)) return bind(value, word(function_.arg(first, 0), 1));
+  if (inst.op == Op::HighWord) return bind(value, word(first, 1));
   if (inst.op != Op::Vec && inst.op != Op::Pack64) {
     const uint32_t count = word_count(value);
     return bind(value, words_of(first, inst.op == Op::Extract ? inst.get(field::kComponent) * count : 0, count).all());
@@ -159,7 +162,7 @@ void Selector::emit_select(Value value) {
 void Selector::emit_arithmetic(Value value) {
   const Op op = function_.op(value);
   if (is_renaming(function_, value)) return emit_renaming(value);
-  if (op == Op::Select) return emit_select(value);
+  if (op == Op::Select && function_.type(value) != k64) return emit_select(value);
   if (is_compare(op)) {
     const uint32_t if_set = set_scc(value) ? UINT32_MAX : 0;
     const uint8_t size = program_.mask_size();
@@ -199,13 +202,15 @@ void Selector::emit_attribute(Value value) {
   bind(value, interpolate(v_interp_p2_f32, {in_vgpr(function_.arg(value, 1)), partial}));
 }
 
+/// Source 0 comes from the lane that the DPP control names.
+Operand Selector::compute_across(Opcode opcode, uint32_t control, Operands sources) {
+  const Operand result = compute(opcode, sources);
+  program_.code.back().marks = mark::kDpp;
+  program_.code.back().immediate = static_cast<int32_t>(control);
+  return result;
+}
+
 void Selector::emit_derivative(Value value) {
-  const auto across_quad = [&](Opcode opcode, uint32_t lanes, Operands sources) {
-    const Operand result = compute(opcode, sources);
-    program_.code.back().marks = mark::kDpp;
-    program_.code.back().immediate = static_cast<int32_t>(lanes);
-    return result;
-  };
   using enc::dpp::quad_perm;
   const bool along_x = function_.op(value) == Op::Ddx;
   const uint32_t from = !function_[value].get<bool>(field::kFine) ? 0
@@ -214,7 +219,7 @@ void Selector::emit_derivative(Value value) {
   const uint32_t to = from + (along_x ? quad_perm(1, 1, 1, 1) : quad_perm(2, 2, 2, 2));
   const Operand x = in_vgpr(function_.arg(value, 0));
   const Opcode subtract = function_.type(value) == k16 ? v_sub_f16 : v_sub_f32;
-  bind(value, across_quad(subtract, to, {x, across_quad(v_mov_b32, from, {x})}));
+  bind(value, compute_across(subtract, to, {x, compute_across(v_mov_b32, from, {x})}));
 }
 
 void Selector::emit_lane_operation(Value value) {
@@ -244,6 +249,8 @@ void Selector::emit_lane_operation(Value value) {
       if (program_.wave_size == 32) return bind(value, std::array{only_active(x), Operand::constant(0)});
       bindings_[value].whole = in_bank(only_active(x), Bank::Scalar);
       return;
+    case Op::QuadSwizzle:
+      return bind(value, compute_across(v_mov_b32, function_[value].get(field::kPattern), {in_bank(x, Bank::Vector)}));
     case Op::ReadFirst: return bind(value, x.is_temp(Bank::Vector) ? copy(x, Bank::Scalar) : x);
     case Op::ReadLane: {
       Operand lane = word(function_.arg(value, 1));

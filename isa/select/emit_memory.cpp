@@ -22,6 +22,10 @@ constexpr BySize kScratchLoads{scratch_load_ubyte,   scratch_load_ushort,  scrat
                                scratch_load_dwordx2, scratch_load_dwordx3, scratch_load_dwordx4};
 constexpr BySize kScratchStores{scratch_store_byte,    scratch_store_short,   scratch_store_dword,
                                 scratch_store_dwordx2, scratch_store_dwordx3, scratch_store_dwordx4};
+constexpr BySize kGlobalLoads{global_load_ubyte,   global_load_ushort,  global_load_dword,
+                              global_load_dwordx2, global_load_dwordx3, global_load_dwordx4};
+constexpr BySize kGlobalStores{global_store_byte,    global_store_short,   global_store_dword,
+                               global_store_dwordx2, global_store_dwordx3, global_store_dwordx4};
 constexpr BySize kSharedLoads{ds_read_u8, ds_read_u16, ds_read_b32, ds_read_b64, ds_read_b96, ds_read_b128};
 constexpr BySize kSharedStores{ds_write_b8, ds_write_b16, ds_write_b32, ds_write_b64, ds_write_b96, ds_write_b128};
 
@@ -44,23 +48,43 @@ constexpr std::array kFormatStores{buffer_store_format_x, buffer_store_format_xy
 
 struct AtomicOpcodes {
   Opcode buffer;
+  Opcode global;
   Opcode shared;
   Opcode shared_returning;
 };
-/// By ir::Atomic.
-constexpr auto kAtomics = std::to_array<AtomicOpcodes>({
-    {buffer_atomic_add, ds_add_u32, ds_add_rtn_u32},
-    {buffer_atomic_sub, ds_sub_u32, ds_sub_rtn_u32},
-    {buffer_atomic_smin, ds_min_i32, ds_min_rtn_i32},
-    {buffer_atomic_umin, ds_min_u32, ds_min_rtn_u32},
-    {buffer_atomic_smax, ds_max_i32, ds_max_rtn_i32},
-    {buffer_atomic_umax, ds_max_u32, ds_max_rtn_u32},
-    {buffer_atomic_and, ds_and_b32, ds_and_rtn_b32},
-    {buffer_atomic_or, ds_or_b32, ds_or_rtn_b32},
-    {buffer_atomic_xor, ds_xor_b32, ds_xor_rtn_b32},
-    {buffer_atomic_swap, ds_write_b32, ds_wrxchg_rtn_b32},
-    {buffer_atomic_cmpswap, ds_cmpst_b32, ds_cmpst_rtn_b32},
-});
+/// By ir::Atomic, on 32 and on 64 bits.
+constexpr std::array<std::array<AtomicOpcodes, 2>, kAtomicNames.size()> kAtomics{{
+    {{{buffer_atomic_add, global_atomic_add, ds_add_u32, ds_add_rtn_u32},
+      {buffer_atomic_add_x2, global_atomic_add_x2, ds_add_u64, ds_add_rtn_u64}}},
+    {{{buffer_atomic_sub, global_atomic_sub, ds_sub_u32, ds_sub_rtn_u32},
+      {buffer_atomic_sub_x2, global_atomic_sub_x2, ds_sub_u64, ds_sub_rtn_u64}}},
+    {{{buffer_atomic_smin, global_atomic_smin, ds_min_i32, ds_min_rtn_i32},
+      {buffer_atomic_smin_x2, global_atomic_smin_x2, ds_min_i64, ds_min_rtn_i64}}},
+    {{{buffer_atomic_umin, global_atomic_umin, ds_min_u32, ds_min_rtn_u32},
+      {buffer_atomic_umin_x2, global_atomic_umin_x2, ds_min_u64, ds_min_rtn_u64}}},
+    {{{buffer_atomic_smax, global_atomic_smax, ds_max_i32, ds_max_rtn_i32},
+      {buffer_atomic_smax_x2, global_atomic_smax_x2, ds_max_i64, ds_max_rtn_i64}}},
+    {{{buffer_atomic_umax, global_atomic_umax, ds_max_u32, ds_max_rtn_u32},
+      {buffer_atomic_umax_x2, global_atomic_umax_x2, ds_max_u64, ds_max_rtn_u64}}},
+    {{{buffer_atomic_and, global_atomic_and, ds_and_b32, ds_and_rtn_b32},
+      {buffer_atomic_and_x2, global_atomic_and_x2, ds_and_b64, ds_and_rtn_b64}}},
+    {{{buffer_atomic_or, global_atomic_or, ds_or_b32, ds_or_rtn_b32},
+      {buffer_atomic_or_x2, global_atomic_or_x2, ds_or_b64, ds_or_rtn_b64}}},
+    {{{buffer_atomic_xor, global_atomic_xor, ds_xor_b32, ds_xor_rtn_b32},
+      {buffer_atomic_xor_x2, global_atomic_xor_x2, ds_xor_b64, ds_xor_rtn_b64}}},
+    {{{buffer_atomic_swap, global_atomic_swap, ds_write_b32, ds_wrxchg_rtn_b32},
+      {buffer_atomic_swap_x2, global_atomic_swap_x2, ds_write_b64, ds_wrxchg_rtn_b64}}},
+    {{{buffer_atomic_cmpswap, global_atomic_cmpswap, ds_cmpst_b32, ds_cmpst_rtn_b32},
+      {buffer_atomic_cmpswap_x2, global_atomic_cmpswap_x2, ds_cmpst_b64, ds_cmpst_rtn_b64}}},
+    {{{buffer_atomic_fmin, global_atomic_fmin, ds_min_f32, ds_min_rtn_f32},
+      {buffer_atomic_fmin_x2, global_atomic_fmin_x2, ds_min_f64, ds_min_rtn_f64}}},
+    {{{buffer_atomic_fmax, global_atomic_fmax, ds_max_f32, ds_max_rtn_f32},
+      {buffer_atomic_fmax_x2, global_atomic_fmax_x2, ds_max_f64, ds_max_rtn_f64}}},
+}};
+
+const AtomicOpcodes& atomic_opcodes(const Inst& inst) {
+  return kAtomics.at(inst.get(field::kAtomic))[inst.type == k64 ? 1 : 0];
+}
 
 void append(OperandList& list, std::span<const Operand> more) {
   for (const Operand& operand : more) list.add(operand);
@@ -187,7 +211,7 @@ void Selector::emit_buffer_atomic(Value access) {
   OperandList data = words_of(function_.arg(access, 2));
   append(data, words_of(function_.arg(access, 3)).all());
   const OperandList results = atomic_data(access, data.all(), address.sources);
-  const Opcode opcode = kAtomics.at(function_[access].get(field::kAtomic)).buffer;
+  const Opcode opcode = atomic_opcodes(function_[access]).buffer;
   emit_buffer_instruction(opcode, results.all(), address, results.size() != 0 ? mark::kGlc : 0);
 }
 
@@ -233,11 +257,11 @@ void Selector::emit_shared_atomic(Value access) {
   OperandList sources{shared_base(address, 0)};
   // Here the comparand comes first.
   for (Value data : {function_.arg(access, 2), function_.arg(access, 1)}) {
-    if (data != kNone) sources.add(in_vgpr(data));
+    add_group(sources, words_of(data).all(), Bank::Vector);
   }
   const bool returns = plan_.facts[access].uses != 0;
-  const OperandList results = new_group(Bank::Vector, returns ? 1 : 0);
-  const AtomicOpcodes& opcodes = kAtomics.at(function_[access].get(field::kAtomic));
+  const OperandList results = new_group(Bank::Vector, returns ? word_count(access) : 0);
+  const AtomicOpcodes& opcodes = atomic_opcodes(function_[access]);
   emit(returns ? opcodes.shared_returning : opcodes.shared, results.all(), sources.all()).immediate =
       static_cast<int32_t>(address.offset);
   bind(access, results.all());
@@ -266,6 +290,42 @@ void Selector::emit_scratch_access(Value access) {
     append(loaded, results.all());
   }
   bind(access, loaded.all());
+}
+
+/// A uniform address stays in SGPRs, with a VGPR for what the offset field cannot hold.
+void Selector::emit_global_access(Value access) {
+  const Inst& inst = function_[access];
+  const auto limit = static_cast<uint32_t>(program_.chip->global_offsets.max);
+  const Operand far = Operand::constant(inst.get(field::kOffset) & ~limit);
+  OperandList address = words_of(function_.arg(access, 0));
+  OperandList sources;
+  if (plan_.is_scalar(function_.arg(access, 0))) {
+    sources.add(in_bank(far, Bank::Vector));
+    add_group(sources, address.all(), Bank::Scalar);
+  } else {
+    if (far.id != 0) {
+      address[0] = compute(v_add_nc_u32, {far, address[0]});
+      const Operand carry = compute(v_cmp_lt_u32, {address[0], far});
+      address[1] = compute(v_add_nc_u32,
+                           {address[1], compute(v_cndmask_b32, {Operand::constant(0), Operand::constant(1), carry})});
+    }
+    add_group(sources, address.all(), Bank::Vector);
+    sources.add({});
+  }
+  const bool loads = inst.op == Op::LoadGlobal;
+  const Value data = loads ? access : function_.arg(access, 1);
+  OperandList words = words_of(loads ? kNone : data);
+  if (inst.op == Op::AtomicGlobal) append(words, words_of(function_.arg(access, 2)).all());
+  add_group(sources, words.all(), Bank::Vector);
+  const OperandList results = new_group(Bank::Vector, plan_.facts[access].uses != 0 ? word_count(access) : 0);
+  const bool atomic = inst.op == Op::AtomicGlobal;
+  const Opcode opcode = atomic
+                            ? atomic_opcodes(inst).global
+                            : sized(loads ? kGlobalLoads : kGlobalStores, function_.type(data).bits, word_count(data));
+  Instr& instr = emit(opcode, results.all(), sources.all());
+  instr.immediate = static_cast<int32_t>(inst.get(field::kOffset) & limit);
+  instr.marks = !atomic ? cache_marks(access) : results.size() != 0 ? mark::kGlc : 0;
+  bind(access, results.all());
 }
 
 void Selector::emit_image(Value access) {
@@ -299,8 +359,13 @@ void Selector::emit_barrier(Value barrier) {
   const bool several_waves = abi_.workgroup_lanes > abi_.wave_size;
   int32_t duties = inst.get<bool>(field::kOrdersMemory) ? barrier::kMemory : 0;
   if (several_waves && inst.get<bool>(field::kOrdersShared)) duties |= barrier::kShared;
-  if (several_waves && inst.get<bool>(field::kWaitForWorkgroup)) duties |= barrier::kWorkgroup | barrier::kShared;
-  emit(Pseudo::Barrier, {}, {}).immediate = duties;
+  if (several_waves && inst.get<bool>(field::kWaitForWorkgroup)) {
+    // GLSL orders memory before it waits for the others, but caches must be emptied after.
+    duties |= barrier::kWorkgroup | barrier::kShared | (orders_memory_ ? barrier::kMemory : 0);
+  }
+  const bool follows_another =
+      program_.code.size() > program_.blocks[block_].code.first && program_.code.back().is(Pseudo::Barrier);
+  (follows_another ? program_.code.back() : emit(Pseudo::Barrier, {}, {})).immediate |= duties;
 }
 
 /// An export reads its registers late, so that overwriting one costs a wait. Hence all are filled before the first.

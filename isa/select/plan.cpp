@@ -50,6 +50,7 @@ class Planner {
       const bool closes = inst.op == Op::Else || closes_construct(inst.op);
       facts_[value].live = live[closes ? function_.begin_of(value) : value];
       if (!facts_[value].live) continue;
+      plan_.has_halves |= inst.type == k16 || inst.op == Op::UnpackHalf;
       const bool adds = inst.op == Op::FAdd && !inst.is(flag::kExact);
       for (Value arg : function_.args(value)) {
         ++facts_[arg].uses;
@@ -190,8 +191,11 @@ class Planner {
     const auto held =
         std::count_if(sources.begin(), sources.end(), [&](const Source& s) { return holds_vector_register(s.value); });
     // A comparison frees its vector operand and fills none.
-    place(value, held <= (function_.type(value) == kBool && !plan_.is_scalar(value) ? 0 : 1));
+    place(value, !choice.has_second && held <= (function_.type(value) == kBool && !plan_.is_scalar(value) ? 0 : 1));
     for (const Source& source : sources) demand(source.value);
+    if (!choice.has_second) return;
+    for (const Source& source : plan_.choices.emplace_back(choose_upper_half(plan_, value)).sources)
+      demand(source.value);
   }
 
   void demand_for_instruction(Value value) {
@@ -204,8 +208,6 @@ class Planner {
     if (inst.op == Op::Select && plan_.is_scalar(args[0])) {
       demand_scc(args[0]);
       args = args.subspan(1);
-    } else if (is_high_word(function_, value)) {
-      args = function_.args(args[0]).first(1);
     }
     if (is_word_load(inst)) plan_.word_loads.push_back(value);
     const uint32_t offset_arg = address_position(inst.op);
@@ -252,7 +254,10 @@ Address Plan::address(Value access) const {
   return address;
 }
 
-void Plan::make(const Function& low, const ir::Liveness& live, Stage of_stage, uint32_t lanes) {
+void Plan::make(const Function& low, const ir::Liveness& live, const enc::Chip& target, Stage of_stage,
+                uint32_t lanes) {
+  chip = &target;
+  has_halves = false;
   function = &low;
   stage = of_stage;
   wave_size = lanes;

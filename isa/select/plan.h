@@ -16,6 +16,7 @@ struct Source {
   bool negated = false;
   bool absolute = false;
   bool half = false;      // Converted from 16 bits by a mixed-precision instruction.
+  bool high = false;      // A half, read from the upper 16 bits.
   uint32_t constant = 0;  // Stands in where there is no value.
 };
 
@@ -25,6 +26,7 @@ struct Choice {
   uint8_t count = 0;
   bool clamp = false;
   uint8_t output_modifier = 0;
+  bool has_second = false;  // The next choice fills the upper half of the result.
   std::array<Source, 3> sources{};
 
   Choice() = default;
@@ -80,7 +82,9 @@ struct Plan {
   };
 
   const ir::Function* function = nullptr;
+  const enc::Chip* chip = nullptr;
   uint32_t wave_size = 64;
+  bool has_halves = false;
   Stage stage = Stage::Compute;
   ir::PerValue<Fact> facts;
   std::vector<Arm> arms;
@@ -90,7 +94,7 @@ struct Plan {
   ir::Value last_divergent_loop_end = ir::kNone;
 
   /// The function must have its divergence marked.
-  void make(const ir::Function& low, const ir::Liveness& live, Stage of_stage, uint32_t lanes);
+  void make(const ir::Function& low, const ir::Liveness& live, const enc::Chip& target, Stage of_stage, uint32_t lanes);
 
   [[nodiscard]] bool is_scalar(ir::Value value) const { return facts[value].bank == Bank::Scalar; }
   /// A comparison that sets SCC. It is repeated wherever SCC is wanted.
@@ -108,13 +112,13 @@ struct Plan {
 void assign_banks(Plan& plan);
 /// Empty where the value takes no instruction, or more than one.
 Choice choose_instruction(const Plan& plan, ir::Value value);
+/// For a choice that has a second.
+Choice choose_upper_half(const Plan& plan, ir::Value value);
 bool runs_on_scalar_unit(const ir::Function& function, ir::Value value);
 void batch_loads(Plan& plan);
 
 constexpr bool is_compare(ir::Op op) { return op >= ir::Op::IEq && op <= ir::Op::FGe; }
 /// Whether the operation only renames words of its operands.
 bool is_renaming(const ir::Function& function, ir::Value value);
-/// Whether it is the upper half of a 64-bit value: `u2u(ushr(x, 32))`.
-bool is_high_word(const ir::Function& function, ir::Value value);
 
 }  // namespace kiln::isa

@@ -31,6 +31,7 @@ void Selector::emit_launch() {
   for (Value value : function_.all()) {
     const Inst& inst = function_[value];
     helpers_running_ |= inst.op == Op::EndHelpers;
+    orders_memory_ |= inst.op == Op::Barrier && inst.get<bool>(field::kOrdersMemory);
     if ((inst.op != Op::ScalarArgument && inst.op != Op::VectorArgument) || !plan_.facts[value].needed) continue;
     const Bank bank = plan_.facts[value].bank;
     const auto location = static_cast<Location>(first_register(bank) + inst.get(field::kRegister));
@@ -78,7 +79,10 @@ void Selector::emit_value(Value value) {
   const Inst& inst = function_[value];
   if (has(inst.op, trait::kAlu) || inst.op == Op::Native) {
     const uint32_t choice = plan_.facts[value].detail;
-    return choice != 0 ? emit_choice(value, plan_.choices[choice - 1]) : emit_arithmetic(value);
+    if (choice == 0) return emit_arithmetic(value);
+    emit_choice(value, plan_.choices[choice - 1]);
+    if (plan_.choices[choice - 1].has_second) emit_choice(value, plan_.choices[choice]);
+    return;
   }
   if (plan_.facts[value].detail != 0) return emit_batch(value);
   switch (inst.op) {
@@ -118,6 +122,14 @@ void Selector::emit_value(Value value) {
     case Op::ImageRead:
     case Op::ImageWrite:
     case Op::ImageUpdate: return emit_image(value);
+    case Op::LoadGlobal:
+    case Op::StoreGlobal:
+    case Op::AtomicGlobal: return emit_global_access(value);
+    case Op::Shuffle: return emit_shuffle(value);
+    case Op::Reduce:
+    case Op::ClusterReduce:
+    case Op::InclusiveScan:
+    case Op::ExclusiveScan: return emit_reduction(value);
     case Op::Barrier: return emit_barrier(value);
     case Op::Export: return pending_exports_.push_back(value);
     case Op::AllocateExports:

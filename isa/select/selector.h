@@ -98,6 +98,7 @@ class Selector {
 
   // emit_arithmetic.cpp
   void emit_choice(Value value, const Choice& choice);
+  Operand compute_across(Opcode opcode, uint32_t control, Operands sources);
   void add_wide_source(OperandList& sources, Value value);
   void emit_arithmetic(Value value);
   void emit_renaming(Value value);
@@ -112,6 +113,16 @@ class Selector {
   Operand only_active(Operand mask);
   [[nodiscard]] bool is_within_exec(Operand mask) const;
   void mark_within_exec(Operand mask);
+
+  // emit_subgroups.cpp
+  void emit_shuffle(Value value);
+  void emit_reduction(Value value);
+  void reduce_whole_wave(Opcode opcode, uint32_t cluster);
+  void scan_whole_wave(Opcode opcode);
+  Operand enter_whole_wave(Operands values, Operand filler);
+  Instr& emit_in_place(Opcode opcode, Operand result, Operands sources);
+  void emit_across(Opcode opcode, uint32_t control, Operand result, Operands sources, uint8_t skipped_rows = 0);
+  Operand read_in_place(Opcode opcode, Operands sources);
 
   // emit_memory.cpp
   struct BufferAddress {
@@ -133,6 +144,7 @@ class Selector {
   void emit_shared_atomic(Value access);
   Operand shared_base(Address& address, uint32_t bytes);
   void emit_scratch_access(Value access);
+  void emit_global_access(Value access);
   void emit_image(Value access);
   void emit_barrier(Value barrier);
   void emit_exports();
@@ -196,6 +208,7 @@ class Selector {
   std::vector<uint32_t> within_exec_;  // For a mask: the epoch in which it has no inactive lane.
   std::vector<Value> pending_exports_;
   bool helpers_running_ = false;
+  bool orders_memory_ = false;  // Some barrier of the shader does.
   Operand launch_lanes_;
 
   uint32_t block_ = kNoBlock;
