@@ -14,3 +14,8 @@ kiln_library(kiln_isa
     select/operands.cpp select/plan.cpp select/select.cpp
     types/arithmetic.cpp types/lower_types.cpp types/subgroups.cpp types/wide_integers.cpp
   LINK kiln_ir kiln_encoding kiln_object fmt::fmt)
+
+kiln_test(isa_test
+  SOURCES tests/compiler_test.cpp tests/compute_test.cpp tests/harness.cpp tests/machine_test.cpp tests/mapping_test.cpp
+          tests/random_shader.cpp tests/random_test.cpp
+  LINK kiln_core kiln_frontend kiln_sim)
