@@ -10,7 +10,7 @@ file(CONFIGURE OUTPUT format_names.inc CONTENT "${formats}\n")
 
 kiln_library(kiln_cli
   SOURCES arguments.cpp build.cpp files.cpp job.cpp json.cpp load.cpp process.cpp shader_file.cpp
-          specialization.cpp state_file.cpp statistics.cpp status.cpp worker.cpp
+          shared_modules.cpp specialization.cpp state_file.cpp statistics.cpp status.cpp worker.cpp
   LINK kiln_core kiln_frontend kiln_spirv_in)
 target_link_libraries(kiln_cli PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_include_directories(kiln_cli PRIVATE ${PROJECT_BINARY_DIR})

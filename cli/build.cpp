@@ -22,10 +22,11 @@ std::vector<JobResult> run_jobs(std::span<const Job> jobs, const Arguments& argu
   std::ranges::stable_sort(order, std::greater(), [&](size_t index) { return jobs[index].bytes; });
 
   std::vector<JobResult> results(jobs.size());
+  SharedModules shared(jobs, arguments);
   std::atomic<size_t> next = 0;
   const auto work = [&] {
     const CrashStack crash_stack;
-    Worker worker(arguments, state);
+    Worker worker(arguments, state, shared);
     for (size_t i = next++; i < order.size(); i = next++) results[order[i]] = worker.run(jobs[order[i]]);
   };
   std::vector<std::future<void>> helpers;

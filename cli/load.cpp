@@ -13,6 +13,7 @@ namespace kiln::cli {
 namespace {
 
 using spirv_in::EntryPoint;
+using Module = SharedModules::Module;
 
 /// The stage of a `#pragma shader_stage(fragment)` line.
 std::optional<Stage> stage_of_pragma(std::string_view text) {
@@ -55,12 +56,12 @@ std::vector<EntryPoint> choose_entry_points(const frontend::Words& words, std::o
 
 class Loader {
  public:
-  explicit Loader(const Arguments& arguments) : arguments_(arguments) {}
+  Loader(const Arguments& arguments, SharedModules& shared) : arguments_(arguments), shared_(shared) {}
 
   void add(const ShaderFile& file, std::optional<Stage> stage) {
     const std::string name = input_name(file.path);
     if (!file.unsupported.empty()) frontend::fail({name}, fmt::format("{} is not supported", file.unsupported));
-    const frontend::Words& words = result_.modules.emplace_back(translate(file, name, stage));
+    const frontend::Words& words = result_.modules.emplace_back(load(file, name, stage));
     api::StageInput input{.spirv = words, .specializations = arguments_.specializations, .name = name};
     for (const EntryPoint& entry :
          api::in_stage(input, [&] { return choose_entry_points(words, stage, arguments_.entry_point); })) {
@@ -76,44 +77,51 @@ class Loader {
   }
 
  private:
-  frontend::Words translate(const ShaderFile& file, const std::string& name, std::optional<Stage> stage) {
+  frontend::Words load(const ShaderFile& file, const std::string& name, std::optional<Stage> stage) {
     const std::string bytes = read_input(file.path);
     if (file.path != "-") result_.files_read.push_back(file.path);
-    const Language language = frontend::is_spirv_binary(bytes) ? Language::Binary : file.language;
-    if (language == Language::Assembly) {
-      return frontend::assemble(bytes, name, {arguments_.assembly_version, arguments_.validate});
+    Module module = shared_.get(file, bytes, [&] { return translate(bytes, file.language, name, stage); });
+    if (!module.warnings.empty()) result_.warnings += module.warnings + "\n";
+    for (std::string& path : module.includes) {
+      if (std::ranges::count(result_.files_read, path) == 0) result_.files_read.push_back(std::move(path));
     }
-    frontend::Words words =
-        language == Language::Binary ? frontend::read_binary(bytes, name) : translate_glsl(bytes, name, stage);
-    if (arguments_.validate) frontend::validate(words, name);
-    return words;
+    return std::move(module.words);
   }
 
-  frontend::Words translate_glsl(std::string_view bytes, const std::string& name, std::optional<Stage> stage) {
+  [[nodiscard]] Module translate(std::string_view bytes, Language language, const std::string& name,
+                                 std::optional<Stage> stage) const {
+    if (frontend::is_spirv_binary(bytes)) language = Language::Binary;
+    if (language == Language::Assembly) {
+      return {frontend::assemble(bytes, name, {arguments_.assembly_version, arguments_.validate})};
+    }
+    Module module =
+        language == Language::Binary ? Module{frontend::read_binary(bytes, name)} : translate_glsl(bytes, name, stage);
+    if (arguments_.validate) frontend::validate(module.words, name);
+    return module;
+  }
+
+  [[nodiscard]] Module translate_glsl(std::string_view bytes, const std::string& name,
+                                      std::optional<Stage> stage) const {
     if (name.ends_with(".hlsl")) frontend::fail({name}, "HLSL is not supported; compile it to SPIR-V first");
     if (!stage) stage = stage_of_pragma(frontend::decode_text(bytes, name));
     if (!stage) {
       frontend::fail({name}, fmt::format("the stage is unknown: give --stage, or end the file's name with one of {}",
                                          api::join(kStageNames)));
     }
-    frontend::GlslResult glsl = frontend::compile_glsl(bytes, name, *stage, arguments_.glsl);
-    if (!glsl.warnings.empty()) result_.warnings += glsl.warnings + "\n";
-    for (std::string& path : glsl.includes) {
-      if (std::ranges::count(result_.files_read, path) == 0) result_.files_read.push_back(std::move(path));
-    }
-    return std::move(glsl.words);
+    return frontend::compile_glsl(bytes, name, *stage, arguments_.glsl);
   }
 
   const Arguments& arguments_;
+  SharedModules& shared_;
   LoadedPipeline result_;
 };
 
 }  // namespace
 
-LoadedPipeline load_pipeline(std::span<const ShaderFile> files, const Arguments& arguments) {
+LoadedPipeline load_pipeline(std::span<const ShaderFile> files, const Arguments& arguments, SharedModules& shared) {
   // --stage overrules a file's name only where no other file can be meant.
   const bool overruled = arguments.stage && arguments.command == Command::Compile && files.size() == 1;
-  Loader loader(arguments);
+  Loader loader(arguments, shared);
   for (const ShaderFile& file : files) loader.add(file, file.stage && !overruled ? file.stage : arguments.stage);
   return loader.finish();
 }

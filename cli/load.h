@@ -7,6 +7,7 @@
 
 #include "cli/arguments.h"
 #include "cli/shader_file.h"
+#include "cli/shared_modules.h"
 
 namespace kiln::cli {
 
@@ -18,6 +19,6 @@ struct LoadedPipeline {
 };
 
 /// Throws Error.
-LoadedPipeline load_pipeline(std::span<const ShaderFile> files, const Arguments& arguments);
+LoadedPipeline load_pipeline(std::span<const ShaderFile> files, const Arguments& arguments, SharedModules& shared);
 
 }  // namespace kiln::cli

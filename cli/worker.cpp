@@ -34,7 +34,7 @@ JobResult Worker::run(const Job& job) {
 
   LoadedPipeline loaded;
   try {
-    loaded = load_pipeline(job.files, arguments_);
+    loaded = load_pipeline(job.files, arguments_, shared_);
   } catch (...) {
     const Failure failure = current_failure(subject);
     for (Outcome& outcome : result.outcomes) outcome.failure = failure;

@@ -32,7 +32,8 @@ struct JobResult {
 
 class Worker {
  public:
-  Worker(const Arguments& arguments, const PipelineState& state) : arguments_(arguments), state_(state) {}
+  Worker(const Arguments& arguments, const PipelineState& state, SharedModules& shared)
+      : arguments_(arguments), state_(state), shared_(shared) {}
 
   /// A failure is part of the result, which refers to the job and the arguments.
   JobResult run(const Job& job);
@@ -44,6 +45,7 @@ class Worker {
 
   const Arguments& arguments_;
   const PipelineState& state_;
+  SharedModules& shared_;
   api::Compiler compiler_;
   std::vector<uint8_t> elf_;
 };

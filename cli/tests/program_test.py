@@ -153,3 +153,20 @@ class Compiles(InFolder):
             self.assertFalse((self.folder / out / "gfx1030/broken.elf").exists())
         for name in names[1:]:
             self.assertEqual(self.read(f"one/gfx1030/{name}.elf"), self.read(f"four/gfx1030/{name}.elf"))
+
+    def test_bake_gives_files_that_are_alike_their_own_includes_stages_and_messages(self) -> None:
+        included = STORE.replace("= kValue", '=\n#include "value.glsl"\n')
+        empty, broken = "#version 450\nvoid main() {}", "#version 450\nvoid main() { x; }"
+        good = {"a/one.comp": included, "a/two.comp": included, "b/one.comp": included, "v.vert": empty,
+                "f.frag": empty, "s.comp": STORE, "b/s.comp": STORE}
+        for name, text in (good | {"a/value.glsl": "2.5", "b/value.glsl": "7.5", "x.comp": broken,
+                                   "y.comp": broken}).items():
+            (self.folder / "alike" / name).parent.mkdir(parents=True, exist_ok=True)
+            self.write(f"alike/{name}", text)
+        log = self.kiln("bake", "alike", "-o", "out", "-j2", "-MD", status=1).stderr
+        self.assertIn(b"alike/x.comp:2: error", log)
+        self.assertIn(b"alike/y.comp:2: error", log)
+        self.assertIn(b"alike/a/two.comp alike/a/value.glsl", self.read("out/gfx1030/a/two.elf.d"))
+        for name in good:
+            self.assertEqual(self.read(f"out/gfx1030/{name[:-5]}.elf"),
+                             self.kiln("compile", f"alike/{name}", "-o", "-").stdout, name)
