@@ -28,6 +28,7 @@ Allocator::Allocator(Program& program, const Liveness& liveness, const Limits& l
   open_ = bank == Bank::Scalar ? most_ : std::min(std::max(budget, needed), most_);
   free_.add(0, open_);
   if (bank == Bank::Scalar) free_.add(enc::code::kVccLo, program.mask_size());
+  usable_ = free_;
 }
 
 void Allocator::run() {
@@ -51,9 +52,6 @@ void Allocator::run() {
 /// A value is in a register if it is in one on every path so far. The last path says in which.
 void Allocator::inherit_registers() {
   const std::span<const uint32_t> live = liveness_.live_in(block_, bank_);
-  for (Register at = 0; at < std::max<Register>(top_, bank_ == Bank::Scalar ? enc::code::kVccHi + 1 : 0); ++at) {
-    if (owners_[at] != kNobody) release(owners_[at]);
-  }
   Register* entry = boundary_.data() + liveness_.blocks[block_].in[bank_].first;
   bool is_first = true;
   for (uint32_t from : program_.predecessors_of(program_.blocks[block_], bank_)) {
@@ -64,8 +62,17 @@ void Allocator::inherit_registers() {
     }
     is_first = false;
   }
+  // Most values stay where the block before this one has left them.
+  RegisterSet leaving = usable_ - free_;
   for (size_t n = 0; n < live.size(); ++n) {
-    if (entry[n] != kNoRegister) occupy(live[n], entry[n]);
+    if (entry[n] != kNoRegister && entry[n] == temps_[live[n]].at) leaving.remove(entry[n], size_of(live[n]));
+  }
+  for (Register at = 0; (at = leaving.find_run(1, 1)) != kNoRegister;) {
+    leaving.remove(at, size_of(owners_[at]));
+    release(owners_[at]);
+  }
+  for (size_t n = 0; n < live.size(); ++n) {
+    if (entry[n] != kNoRegister && entry[n] != temps_[live[n]].at) occupy(live[n], entry[n]);
   }
 }
 

@@ -100,6 +100,7 @@ class Allocator {
 
   std::vector<TempState> temps_;
   std::array<uint32_t, kMaxRegisters> owners_{};
+  RegisterSet usable_;  // The open ones, and VCC.
   RegisterSet free_;
   RegisterSet awaited_;             // Free, but some later value would like them.
   std::vector<Register> boundary_;  // Where each entry of Liveness::temps is, at its block's start or end.

@@ -15,10 +15,10 @@ inline constexpr Register kMaxRegisters = 256;
 class RegisterSet {
  public:
   void add(Register first, int32_t count = 1) {
-    for (Register at = first; at < first + count; ++at) words_[at / 64] |= uint64_t{1} << (at % 64);
+    for (uint32_t at = first; count > 0; ++at, --count) words_[at / 64] |= uint64_t{1} << (at % 64);
   }
   void remove(Register first, int32_t count = 1) {
-    for (Register at = first; at < first + count; ++at) words_[at / 64] &= ~(uint64_t{1} << (at % 64));
+    for (uint32_t at = first; count > 0; ++at, --count) words_[at / 64] &= ~(uint64_t{1} << (at % 64));
   }
   [[nodiscard]] bool has(Register at) const {
     return at >= 0 && at < kMaxRegisters && (words_[at / 64] >> (at % 64) & 1) != 0;

@@ -18,17 +18,21 @@ constexpr uint64_t kEvictionCost = uint64_t{1} << 48;
 void Allocator::occupy(uint32_t temp, Register at) {
   const int32_t size = size_of(temp);
   temps_[temp].at = at;
-  std::fill_n(owners_.begin() + at, size, temp);
-  free_.remove(at, size);
-  awaited_.remove(at, size);
+  for (Register word = at; word < at + size; ++word) {
+    owners_[word] = temp;
+    free_.remove(word);
+    awaited_.remove(word);
+  }
   if (at < most_) top_ = std::max(top_, at + size);
 }
 
 void Allocator::release(uint32_t temp) {
   const Register at = std::exchange(temps_[temp].at, kNoRegister);
   const int32_t size = size_of(temp);
-  std::fill_n(owners_.begin() + at, size, kNobody);
-  free_.add(at, size);
+  for (Register word = at; word < at + size; ++word) {
+    owners_[word] = kNobody;
+    free_.add(word);
+  }
   if (affinity_.is_awaited(temp)) awaited_.add(at, size);
 }
 
@@ -90,6 +94,7 @@ uint64_t Allocator::distance(uint32_t temp) {
 
 bool Allocator::widen() {
   if (open_ == most_) return false;
+  usable_.add(open_);
   free_.add(open_++);
   return true;
 }

@@ -3,6 +3,7 @@
 #include "isa/machine/liveness.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "isa/machine/effects.h"
 
@@ -15,12 +16,41 @@ void raise(Pressure& peak, const Pressure& now) {
 
 }  // namespace
 
-bool Liveness::add(const Program& program, uint32_t temp) {
-  if (stamps_[temp] == stamp_) return false;
-  stamps_[temp] = stamp_;
-  added_.push_back(temp);
-  pressure_[program.temps[temp].bank] += program.temps[temp].size;
+inline bool Liveness::add(const Operand& source) {
+  if (stamps_[source.id] == stamp_) return false;
+  stamps_[source.id] = stamp_;
+  added_[source.bank].push_back(source.id);
+  pressure_[source.bank] += source.size;
   return true;
+}
+
+// The next two functions run for each value in each block that it lives through, so their loops have no branches.
+
+void Liveness::add_all(const Program& program, std::span<const uint32_t> live, Bank bank) {
+  std::vector<uint32_t>& added = added_[bank];
+  const uint32_t stamp = stamp_;
+  size_t count = added.size();
+  int32_t words = 0;
+  added.insert(added.end(), live.begin(), live.end());
+  for (uint32_t temp : live) {
+    const bool is_new = std::exchange(stamps_[temp], stamp) != stamp;
+    added[count] = temp;
+    count += is_new;
+    words += is_new * program.temps[temp].size;
+  }
+  added.resize(count);
+  pressure_[bank] += words;
+}
+
+void Liveness::forget_removed(Bank bank) {
+  std::vector<uint32_t>& added = added_[bank];
+  const uint32_t stamp = stamp_;
+  size_t count = 0;
+  for (uint32_t temp : added) {
+    added[count] = temp;
+    count += stamps_[temp] == stamp;
+  }
+  added.resize(count);
 }
 
 bool Liveness::remove(const Operand& result) {
@@ -30,28 +60,32 @@ bool Liveness::remove(const Operand& result) {
   return true;
 }
 
-Interval Liveness::store(const Program& program, Bank bank) {
+Interval Liveness::store(Bank bank) {
   const auto first = static_cast<uint32_t>(temps.size());
-  for (uint32_t temp : added_) {
-    if (stamps_[temp] == stamp_ && program.temps[temp].bank == bank) temps.push_back(temp);
-  }
+  temps.insert(temps.end(), added_[bank].begin(), added_[bank].end());
   return {first, static_cast<uint32_t>(temps.size())};
+}
+
+void Liveness::empty_set() {
+  ++stamp_;
+  for (Bank bank : kBanks) added_[bank].clear();
+  pressure_ = {};
 }
 
 void Liveness::add_successors(const Program& program, uint32_t block, Bank bank, bool final) {
   for (const Edge& edge : program.blocks[block].links[bank].successors) {
     if (edge.target == kNoBlock) continue;
     if (edge.target > block) {
-      for (uint32_t temp : live_in(edge.target, bank)) add(program, temp);
+      add_all(program, live_in(edge.target, bank), bank);
     } else if (final) {
       for (uint32_t loop = program.blocks[edge.target].loop; loop != 0; loop = program.loops[loop].parent) {
-        for (uint32_t temp : live_in(program.loops[loop].blocks.first, bank)) add(program, temp);
+        add_all(program, live_in(program.loops[loop].blocks.first, bank), bank);
       }
     }
     for (const Instr& phi : program.phis(program.blocks[edge.target])) {
       if (!program.is_phi(phi, bank)) continue;
       const Operand& source = program.sources(phi)[edge.position];
-      if (source.is_temp()) add(program, source.id);
+      if (source.is_temp()) add(source);
     }
   }
 }
@@ -79,7 +113,7 @@ void Liveness::walk(Program& program, uint32_t block, bool final) {
     raise(peak, here);
     if (at < after_phis) continue;
     for (Operand& source : program.sources(instr)) {
-      if (source.is_temp()) source.dies = add(program, source.id);
+      if (source.is_temp()) source.dies = add(source);
     }
     blocks[block].at_entry = pressure_;
   }
@@ -88,15 +122,16 @@ void Liveness::walk(Program& program, uint32_t block, bool final) {
 }
 
 void Liveness::visit(Program& program, uint32_t block, bool final) {
-  ++stamp_;
-  added_.clear();
-  pressure_ = {};
+  empty_set();
   for (Bank bank : kBanks) add_successors(program, block, bank, final);
   if (final) {
-    for (Bank bank : kBanks) blocks[block].out[bank] = store(program, bank);
+    for (Bank bank : kBanks) blocks[block].out[bank] = store(bank);
   }
   walk(program, block, final);
-  for (Bank bank : kBanks) blocks[block].in[bank] = store(program, bank);
+  for (Bank bank : kBanks) {
+    forget_removed(bank);
+    blocks[block].in[bank] = store(bank);
+  }
 }
 
 void Liveness::compute(Program& program) {
@@ -117,12 +152,8 @@ void Liveness::compute(Program& program) {
 }
 
 void Liveness::refresh(Program& program, uint32_t block) {
-  ++stamp_;
-  added_.clear();
-  pressure_ = {};
-  for (Bank bank : kBanks) {
-    for (uint32_t temp : live_out(block, bank)) add(program, temp);
-  }
+  empty_set();
+  for (Bank bank : kBanks) add_all(program, live_out(block, bank), bank);
   walk(program, block, false);
 }
 

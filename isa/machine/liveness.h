@@ -38,14 +38,17 @@ class Liveness {
   void visit(Program& program, uint32_t block, bool final);
   void add_successors(const Program& program, uint32_t block, Bank bank, bool final);
   void walk(Program& program, uint32_t block, bool final);
-  bool add(const Program& program, uint32_t temp);
+  void empty_set();
+  bool add(const Operand& source);
+  void add_all(const Program& program, std::span<const uint32_t> live, Bank bank);
   bool remove(const Operand& result);
-  Interval store(const Program& program, Bank bank);
+  void forget_removed(Bank bank);
+  Interval store(Bank bank);
 
   // The set that is being carried up a block: `added_` lists all that have been in it since it was emptied.
   std::vector<uint32_t> stamps_;
   uint32_t stamp_ = 0;
-  std::vector<uint32_t> added_;
+  PerBank<std::vector<uint32_t>> added_;
   Pressure pressure_;
 };
 
