@@ -13,7 +13,7 @@ kiln_library(kiln_opt
     if_to_select.cpp
     intrinsics.cpp
     invariance.cpp
-    link_varyings.cpp
+    link_arrayed.cpp link_varyings.cpp
     loop_last_continue.cpp
     scalarize_phis.cpp
     small_arrays.cpp

@@ -15,7 +15,8 @@ using namespace ir;
 bool drop_undefined_outputs(Function& function) {
   bool changed = false;
   for (Value value : function.all()) {
-    if (function.op(value) != Op::StoreOutput || function.op(function.arg(value, 0)) != Op::Undef) continue;
+    const bool stores = function.op(value) == Op::StoreOutput || function.op(value) == Op::StoreArrayedOutput;
+    if (!stores || function.op(function.args(value).back()) != Op::Undef) continue;
     function[value] = Inst{};
     changed = true;
   }

@@ -16,8 +16,9 @@ using namespace ir;
 constexpr uint32_t kComponentCount = slot::kLocationCount * 4;
 
 struct Varying {
-  Value store = kNone;
-  Value value = kNone;
+  bool stored = false;
+  bool exact = false;
+  Value value = kNone;  // Of a geometry shader, unless it is always the same constant: one of its stores.
   bool interpolated = false;  // How the consumer reads it, if it does.
   bool flat = false;
   uint32_t position = kComponentCount;  // Its new slot and component, if it travels.
@@ -25,7 +26,7 @@ struct Varying {
 using Varyings = std::array<Varying, kComponentCount>;
 
 bool is_generic(const Inst& inst) {
-  const bool has_slot = inst.op == Op::StoreOutput || inst.op == Op::LoadInput || inst.op == Op::Interpolate;
+  const bool has_slot = inst.op == Op::StoreOutput || inst.op == Op::StoreArrayedOutput || inst.op == Op::LoadInput || inst.op == Op::Interpolate;
   return has_slot && inst.get(field::kSlot) < slot::kLocationCount;
 }
 
@@ -38,13 +39,19 @@ void move_to(Inst& inst, uint32_t position, Interface& interface, bool flat) {
   interface[position / 4].kind = flat ? NumberKind::Unsigned : NumberKind::Float;
 }
 
-bool is_input(const Inst& inst) { return is_generic(inst) && inst.op != Op::StoreOutput; }
-bool is_output(const Inst& inst) { return is_generic(inst) && inst.op == Op::StoreOutput; }
+bool is_input(const Inst& inst) { return is_generic(inst) && !has(inst.op, trait::kEffect); }
+bool is_output(const Inst& inst) { return is_generic(inst) && has(inst.op, trait::kEffect); }
 
 Varyings survey(const Function& producer, const Function& consumer, const Liveness& live) {
   Varyings varyings;
   for (Value value : producer.all()) {
-    if (is_output(producer[value])) varyings[position_of(producer[value])] = {value, producer.arg(value, 0)};
+    if (!is_output(producer[value])) continue;
+    Varying& varying = varyings[position_of(producer[value])];
+    const Value data = producer.args(value).back();
+    const bool same_constant = producer.is_constant(data) && (!varying.stored || varying.value == data);
+    varying.value = producer.op(value) == Op::StoreOutput || same_constant ? data : value;
+    varying.stored = true;
+    varying.exact |= producer[value].is(flag::kExact);
   }
   for (Value value : consumer.all()) {
     if (!is_input(consumer[value]) || !live[value]) continue;
@@ -87,20 +94,24 @@ void rewrite_inputs(Shader& consumer, const Varyings& varyings, const Function& 
   }
 }
 
-void rewrite_outputs(Shader& producer, const Varyings& varyings) {
+void rewrite_outputs(Shader& producer, Varyings& varyings) {
   std::fill_n(producer.outputs.begin(), slot::kLocationCount, InterfaceSlot{});
-  std::array<Value, kComponentCount> stores{};
-  for (const Varying& varying : varyings) {
-    if (varying.store == kNone) continue;
-    Inst& inst = producer.body[varying.store];
-    if (varying.position == kComponentCount) {
+  // Of the varyings that share a component, the first is stored.
+  std::array<Varying*, kComponentCount + 1> carriers{};
+  for (Varying& varying : varyings) {
+    Varying*& carrier = carriers[varying.position];
+    if (carrier == nullptr) carrier = &varying;
+    carrier->exact |= varying.exact;
+  }
+  for (Value value : producer.body.all()) {
+    Inst& inst = producer.body[value];
+    if (!is_output(inst)) continue;
+    const Varying& varying = varyings[position_of(inst)];
+    if (varying.position == kComponentCount || carriers[varying.position] != &varying) {
       inst = Inst{};
-    } else if (Value& store = stores[varying.position]; store == kNone) {
-      store = varying.store;
-      move_to(inst, varying.position, producer.outputs, varying.flat);
     } else {
-      producer.body[store].flags |= inst.flags & flag::kExact;
-      inst = Inst{};
+      move_to(inst, varying.position, producer.outputs, varying.flat);
+      if (varying.exact) inst.flags |= flag::kExact;
     }
   }
 }
@@ -108,11 +119,11 @@ void rewrite_outputs(Shader& producer, const Varyings& varyings) {
 }  // namespace
 
 bool link_varyings(Shader& producer, Shader& consumer, Context& context) {
-  if (consumer.stage != Stage::Fragment) return false;
+  if (consumer.stage != Stage::Fragment) return link_arrayed(producer, consumer, context);
   Liveness& live = context.workspace.liveness;
   live.compute(consumer.body);
   Varyings varyings = survey(producer.body, consumer.body, live);
-  const auto is_used = [](const Varying& v) { return v.store != kNone || v.flat || v.interpolated; };
+  const auto is_used = [](const Varying& v) { return v.stored || v.flat || v.interpolated; };
   if (!assign_positions(varyings, producer.body)) return false;
   rewrite_inputs(consumer, varyings, producer.body);
   rewrite_outputs(producer, varyings);

@@ -38,6 +38,8 @@ bool dead_code(ir::Shader& shader, Context& context);
 
 /// Removes the outputs that the next stage does not read, and packs the others.
 bool link_varyings(ir::Shader& producer, ir::Shader& consumer, Context& context);
+/// Its part for a consumer of the tessellation and geometry stages.
+bool link_arrayed(ir::Shader& producer, ir::Shader& consumer, Context& context);
 
 /// The rewrite rules of `algebraic`, for any builder.
 ir::Value simplify(ir::Builder& builder, const ir::Proposal& proposal);

@@ -14,7 +14,7 @@ file(CONFIGURE OUTPUT generated/spirv_names.inc CONTENT "${names}")
 
 kiln_library(kiln_spirv_in
   SOURCES access.cpp arithmetic.cpp atomics.cpp builtins.cpp composites.cpp constants.cpp context.cpp control_flow.cpp
-          declarations.cpp features.cpp glsl_std.cpp glsl_vectors.cpp image.cpp interface.cpp locals.cpp matrices.cpp
+          declarations.cpp features.cpp geometry.cpp glsl_std.cpp glsl_vectors.cpp image.cpp interface.cpp locals.cpp matrices.cpp
           memory.cpp module.cpp names.cpp structure.cpp subgroup.cpp switch.cpp transcendental.cpp translator.cpp
           types.cpp variables.cpp
   LINK kiln_ir SPIRV-Headers::SPIRV-Headers)

@@ -46,7 +46,7 @@ void step_to_member(Pointer& pointer, const Member& member) {
   pointer.type = member.type;
   if (pointer.space == Space::Local) {
     pointer.base += member.first_leaf;
-  } else if (pointer.space == Space::Input) {
+  } else if (pointer.space == Space::Input || pointer.space == Space::Arrayed) {
     pointer.offset.constant += member.first_scalar;
   } else if (pointer.explicit_layout) {
     require(member.decorations.offset != kAbsent, "a member of a block has no Offset");
@@ -58,6 +58,19 @@ void step_to_member(Pointer& pointer, const Member& member) {
   }
 }
 
+void step_in_arrayed(Context& context, Pointer& pointer, const Type& type, Index index) {
+  if (pointer.space == Space::Vertices) {
+    pointer.space = Space::Arrayed;
+    pointer.selector = to_value(*context.builder, index);
+  } else if (index.dynamic == kNone && index.constant < type.length) {
+    pointer.offset.constant += index.constant * context.types.element(type).scalars;
+  } else if (index.dynamic != kNone && type.length > 1) {
+    const uint32_t stride = stride_in_components(context, pointer);
+    advance(*context.builder, pointer, index, stride);
+    pointer.reach += (type.length - 1) * stride;
+  }
+}
+
 void step_to_element(Context& context, Pointer& pointer, const Type& type, Index index) {
   ir::Builder& builder = *context.builder;
   const Type& element = context.types.element(type);
@@ -66,6 +79,8 @@ void step_to_element(Context& context, Pointer& pointer, const Type& type, Index
     pointer.vector_length = type.length;
   } else if (pointer.space == Space::Local || pointer.space == Space::Descriptors) {
     pointer.offset = nest_index(builder, pointer.offset, type.length, index);
+  } else if (pointer.space == Space::Vertices || pointer.space == Space::Arrayed) {
+    step_in_arrayed(context, pointer, type, index);
   } else if (pointer.space == Space::Input) {
     // Any element will do for an index that is out of range, but it must be one of this variable's.
     if (index.constant >= type.length) index.constant = 0;
@@ -133,6 +148,8 @@ void load_parts(Context& context, const Pointer& pointer, const Type& type) {
     load_local(context, pointer, type);
   } else if (pointer.space == Space::Descriptors) {
     load_handle(context, pointer, type);
+  } else if (pointer.space == Space::Arrayed) {
+    load_arrayed(context, pointer);
   } else {
     load_memory(context, pointer);
   }
@@ -147,6 +164,8 @@ void store_parts(Context& context, const Pointer& pointer, const Type& type, uin
     }
   } else if (pointer.space == Space::Local) {
     store_local(context, pointer, first);
+  } else if (pointer.space == Space::Arrayed) {
+    store_arrayed(context, pointer, first);
   } else {
     store_memory(context, pointer, first);
   }

@@ -11,6 +11,10 @@ using spv::BuiltIn;
 
 constexpr uint8_t stage_bit(Stage stage) { return 1U << static_cast<unsigned>(stage); }
 constexpr uint8_t kVertex = stage_bit(Stage::Vertex);
+constexpr uint8_t kControl = stage_bit(Stage::TessControl);
+constexpr uint8_t kEvaluation = stage_bit(Stage::TessEval);
+constexpr uint8_t kGeometry = stage_bit(Stage::Geometry);
+constexpr uint8_t kMiddle = kControl | kEvaluation | kGeometry;
 constexpr uint8_t kFragment = stage_bit(Stage::Fragment);
 constexpr uint8_t kCompute = stage_bit(Stage::Compute);
 constexpr uint8_t kAnyStage = 0xff;
@@ -25,13 +29,15 @@ struct SlotBuiltin {
 };
 
 constexpr SlotBuiltin kSlotBuiltins[] = {
-    {BuiltIn::Position, ir::slot::kPosition, 4, 0, kVertex},
-    {BuiltIn::PointSize, ir::slot::kPointSize, 1, 0, kVertex},
-    {BuiltIn::ClipDistance, ir::slot::kClipDistance, 8, kFragment, kVertex},
-    {BuiltIn::CullDistance, ir::slot::kCullDistance, 8, kFragment, kVertex},
-    {BuiltIn::Layer, ir::slot::kLayer, 1, kFragment, kVertex},
-    {BuiltIn::ViewportIndex, ir::slot::kViewportIndex, 1, kFragment, kVertex},
-    {BuiltIn::PrimitiveId, ir::slot::kPrimitiveId, 1, kFragment, 0},
+    {BuiltIn::Position, ir::slot::kPosition, 4, kMiddle, kVertex | kMiddle},
+    {BuiltIn::PointSize, ir::slot::kPointSize, 1, kMiddle, kVertex | kMiddle},
+    {BuiltIn::ClipDistance, ir::slot::kClipDistance, 8, kMiddle | kFragment, kVertex | kMiddle},
+    {BuiltIn::CullDistance, ir::slot::kCullDistance, 8, kMiddle | kFragment, kVertex | kMiddle},
+    {BuiltIn::Layer, ir::slot::kLayer, 1, kFragment, kVertex | kEvaluation | kGeometry},
+    {BuiltIn::ViewportIndex, ir::slot::kViewportIndex, 1, kFragment, kVertex | kEvaluation | kGeometry},
+    {BuiltIn::PrimitiveId, ir::slot::kPrimitiveId, 1, kFragment, kGeometry},
+    {BuiltIn::TessLevelOuter, ir::slot::kTessLevelOuter, 4, kEvaluation, kControl},
+    {BuiltIn::TessLevelInner, ir::slot::kTessLevelInner, 2, kEvaluation, kControl},
     {BuiltIn::PointCoord, ir::slot::kPointCoord, 2, kFragment, 0},
     {BuiltIn::FragDepth, ir::slot::kFragDepth, 1, 0, kFragment},
     {BuiltIn::FragStencilRefEXT, ir::slot::kStencilReference, 1, 0, kFragment},
@@ -121,7 +127,11 @@ constexpr SystemBuiltin kSystemBuiltins[] = {
     {BuiltIn::BaseVertex, kVertex, 1, system_value<ir::Builtin::BaseVertex>},
     {BuiltIn::BaseInstance, kVertex, 1, system_value<ir::Builtin::BaseInstance>},
     {BuiltIn::DrawIndex, kVertex, 1, system_value<ir::Builtin::DrawIndex>},
-    {BuiltIn::ViewIndex, kVertex | kFragment, 1, system_value<ir::Builtin::ViewIndex>},
+    {BuiltIn::PrimitiveId, kMiddle, 1, system_value<ir::Builtin::PrimitiveId>},
+    {BuiltIn::InvocationId, kControl | kGeometry, 1, system_value<ir::Builtin::InvocationId>},
+    {BuiltIn::PatchVertices, kControl | kEvaluation, 1, system_value<ir::Builtin::PatchVertices>},
+    {BuiltIn::TessCoord, kEvaluation, 3, system_value<ir::Builtin::TessCoord>},
+    {BuiltIn::ViewIndex, kVertex | kMiddle | kFragment, 1, system_value<ir::Builtin::ViewIndex>},
     {BuiltIn::DeviceIndex, kAnyStage, 1, device_index},
     {BuiltIn::GlobalInvocationId, kCompute, 3, global_id},
     {BuiltIn::LocalInvocationId, kCompute, 3, local_id},
@@ -167,6 +177,8 @@ void place_builtin(Context& context, Port& port, BuiltIn builtin, uint32_t n, bo
   if (!fits) bad_input("the built-in " + name_of(builtin) + " has the wrong type");
   port.component = n % 4;
 }
+
+bool is_system_value(uint32_t builtin) { return find_builtin(kSystemBuiltins, static_cast<BuiltIn>(builtin)) != nullptr; }
 
 Value load_builtin(Context& context, BuiltIn builtin, uint32_t component) {
   return find_builtin(kSystemBuiltins, builtin)->make(context, component);

@@ -23,6 +23,7 @@ void Context::reset(const Input& new_input, ir::Builder& new_builder, ir::Shader
   bindings.clear();
   ports.clear();
   outputs.clear();
+  emitted_ports.clear();
   epoch = 0;
 }
 

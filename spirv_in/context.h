@@ -129,6 +129,8 @@ struct Context {
   std::vector<Binding> bindings;
   std::vector<Port> ports;
   std::vector<Output> outputs;
+  std::vector<EmittedPort> emitted_ports;
+  uint32_t vertex_counters = 0;  // A geometry shader's leaf with the number of vertices in all, and in the strip.
   bool defines_constants = false;
   uint32_t epoch = 0;  // Counts the ends of constructs, which are what hides values.
 

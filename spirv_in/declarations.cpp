@@ -125,9 +125,6 @@ class DeclarationReader {
   void consider_entry_point(Instruction inst) {
     const auto model = inst.get<spv::ExecutionModel>(1);
     if (stage_of(model) != context_.input.stage) return;
-    if (model >= spv::ExecutionModel::TessellationControl && model <= spv::ExecutionModel::Geometry) {
-      unsupported("the stage " + name_of(model));
-    }
     ++candidates_;
     last_candidate_ = module_.position;
     const std::string_view wanted = context_.input.entry_point;

@@ -15,6 +15,8 @@ constexpr auto kCapabilities = [] {
       DrawParameters, DeviceGroup, MultiView, MultiViewport, ShaderLayer, ShaderViewportIndex,
       ShaderViewportIndexLayerEXT, StencilExportEXT, DemoteToHelperInvocation, UniformDecoration,
       WorkgroupMemoryExplicitLayoutKHR, VulkanMemoryModel, VulkanMemoryModelDeviceScope,
+      // Stages.
+      Geometry, GeometryPointSize, Tessellation, TessellationPointSize,
       // Images.
       Sampled1D, Image1D, SampledBuffer, ImageBuffer, SampledCubeArray, ImageCubeArray, ImageMSArray, InputAttachment,
       ImageQuery, ImageGatherExtended, MinLod, StorageImageMultisample, StorageImageExtendedFormats,
@@ -113,6 +115,34 @@ constexpr auto kHarmlessModes = [] {
                     StencilRefLessBackAMD};
 }();
 
+struct PrimitiveMode {
+  spv::ExecutionMode mode;
+  uint32_t bit;
+};
+
+constexpr auto kPrimitiveModes = [] {
+  using enum spv::ExecutionMode;
+  using namespace ir::mode;
+  return std::to_array<PrimitiveMode>({
+      {InputPoints, kInputPoints},
+      {InputLines, kInputLines},
+      {InputLinesAdjacency, kInputLinesAdjacency},
+      {Triangles, kTriangles},
+      {InputTrianglesAdjacency, kInputTrianglesAdjacency},
+      {Quads, kQuads},
+      {Isolines, kIsolines},
+      {OutputPoints, kOutputPoints},
+      {OutputLineStrip, kOutputLines},
+      {OutputTriangleStrip, kOutputTriangles},
+      {SpacingEqual, kEqualSpacing},
+      {SpacingFractionalEven, kFractionalEven},
+      {SpacingFractionalOdd, kFractionalOdd},
+      {VertexOrderCw, kClockwise},
+      {VertexOrderCcw, kCounterClockwise},
+      {PointMode, kPointMode},
+  });
+}();
+
 bool is_listed(const auto& list, const auto& item) { return std::ranges::find(list, item) != std::end(list); }
 
 }  // namespace
@@ -146,6 +176,12 @@ void accept_execution_mode(Context& context, Instruction inst) {
     }
   } else if (mode == spv::ExecutionMode::EarlyFragmentTests) {
     context.shader->early_fragment_tests = true;
+  } else if (mode == spv::ExecutionMode::OutputVertices) {
+    context.shader->output_vertices = inst[3];
+  } else if (mode == spv::ExecutionMode::Invocations) {
+    context.shader->invocations = inst[3];
+  } else if (const auto* row = std::ranges::find(kPrimitiveModes, mode, &PrimitiveMode::mode); row != kPrimitiveModes.end()) {
+    context.shader->modes |= row->bit;
   } else if (!is_listed(kHarmlessModes, mode)) {
     unsupported("the execution mode " + name_of(mode));
   }

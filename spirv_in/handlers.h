@@ -1,6 +1,7 @@
 // What the files of the translator offer each other.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 
@@ -14,6 +15,7 @@ std::span<const Handling> arithmetic_handlers();
 std::span<const Handling> atomic_handlers();
 std::span<const Handling> composite_handlers();
 std::span<const Handling> constant_handlers();
+std::span<const Handling> geometry_handlers();
 std::span<const Handling> image_handlers();
 std::span<const Handling> matrix_handlers();
 std::span<const Handling> subgroup_handlers();
@@ -77,11 +79,23 @@ struct Interpolant {
 };
 /// Pushes the scalars.
 void load_input(Context& context, const Pointer& pointer, const Interpolant& at = {});
+/// A scalar, a vector or a matrix in Space::Arrayed.
+void load_arrayed(Context& context, const Pointer& pointer);
+void store_arrayed(Context& context, const Pointer& pointer, uint32_t first_scalar);
+/// The components from one element to the next, of an array, a matrix or a vector there.
+uint32_t stride_in_components(Context& context, const Pointer& pointer);
+/// The words of all outputs as they are now. `store` takes each with its port and its fields.
+void for_each_output_word(Context& context, const std::function<void(uint32_t port, Value, uint64_t, uint8_t)>& store);
 void store_outputs(Context& context);
+
+// geometry.cpp
+void declare_vertex_counters(Context& context);
 
 // builtins.cpp
 /// Fills in the port for a built-in's nth scalar, or refuses the built-in.
 void place_builtin(Context& context, Port& port, spv::BuiltIn builtin, uint32_t n, bool is_output);
+/// Whether some stage gets this built-in from the system, and not from the stage before.
+bool is_system_value(uint32_t builtin);
 Value load_builtin(Context& context, spv::BuiltIn builtin, uint32_t component = 0);
 
 // image.cpp

@@ -128,54 +128,82 @@ void count_distances(ir::Shader& shader, const Port& port) {
   count_distance(shader.cull_distances, ir::slot::kCullDistance, port);
 }
 
-class OutputWriter {
- public:
-  explicit OutputWriter(Context& context) : context_(context) {}
+uint64_t place_of(const Port& port, uint32_t word) {
+  return ir::field::kSlot(port.slot) | ir::field::kComponent(port.component + word);
+}
 
-  void write(const Output& output) {
-    port_ = output.first_port;
-    write_parts(output.pointer);
+/// Calls `store(word, fields, flags)` for each word of a port's value.
+void split_port(Context& context, const Port& port, Value value, const auto& store) {
+  ir::Builder& builder = *context.builder;
+  const uint8_t flags = (port.qualities & quality::kInvariant) != 0 ? ir::flag::kExact : 0;
+  store(in_size(context, value, port.kind, ir::k32), place_of(port, 0), flags);
+  if (port.type != ir::k64) return;
+  store(context.resize(builder.alu(Op::UShr, value, builder.word(32)), ir::k32), place_of(port, 1), flags);
+}
+
+/// Calls `visit(pointer, port)` for each scalar or vector of an output that is kept in a local variable.
+void for_each_part(Context& context, const Pointer& pointer, uint32_t first_port, const auto& visit) {
+  const Type& type = context.types[pointer.type];
+  if (type.is_basic()) return visit(pointer, first_port);
+  for (uint32_t n = 0; n < type.length; ++n) {
+    for_each_part(context, part_of(context, pointer, n), first_port, visit);
+    first_port += context.types.part(type, n).scalars;
   }
+}
 
- private:
-  void write_parts(const Pointer& pointer) {
-    const Type& type = context_.types[pointer.type];
-    if (!type.is_basic()) {
-      for (uint32_t n = 0; n < type.length; ++n) write_parts(part_of(context_, pointer, n));
-      return;
+void declare_written_outputs(Context& context) {
+  std::array<uint8_t, ir::slot::kCount> stored{};
+  const auto declare = [&](const Pointer& pointer, uint32_t first_port) {
+    const uint32_t written = context.locals.written(pointer.base, pointer.offset.constant);
+    for (uint32_t n = 0; n < context.types[pointer.type].scalars; ++n) {
+      if ((written >> n & 1) == 0) continue;
+      Port& port = context.ports[first_port + n];
+      require((stored[port.slot] & components_of(port)) == 0, "two outputs have the same location and component");
+      stored[port.slot] |= components_of(port);
+      port.written = true;
+      declare_port(context.shader->outputs, port);
+      count_distances(*context.shader, port);
     }
-    const uint32_t written = context_.locals.written(pointer.base, pointer.offset.constant);
-    const Components value = written == 0 ? Components{} : context_.locals.load(pointer.base, pointer.offset);
-    for (uint32_t n = 0; n < type.scalars; ++n, ++port_) {
-      if ((written >> n & 1) != 0) write_port(context_.ports[port_], value[n]);
-    }
-  }
+  };
+  for (const Output& output : context.outputs) for_each_part(context, output.pointer, output.first_port, declare);
+}
 
-  void write_port(const Port& port, Value value) {
-    require((stored_[port.slot] & components_of(port)) == 0, "two outputs have the same location and component");
-    stored_[port.slot] |= components_of(port);
-    declare_port(context_.shader->outputs, port);
-    count_distances(*context_.shader, port);
-    ir::Builder& builder = *context_.builder;
-    write_word(port, port.component, in_size(context_, value, port.kind, ir::k32));
-    if (port.type != ir::k64) return;
-    write_word(port, port.component + 1, context_.resize(builder.alu(Op::UShr, value, builder.word(32)), ir::k32));
-  }
+/// Front ends mark a patch block on its members.
+bool is_per_patch(Context& context, const Type& type, const Decorations& decorations) {
+  const auto builtin = static_cast<spv::BuiltIn>(decorations.builtin);
+  if (builtin == spv::BuiltIn::TessLevelOuter || builtin == spv::BuiltIn::TessLevelInner) return true;
+  const Type* block = &type;
+  while (block->kind == TypeKind::Array) block = &context.types.element(*block);
+  uint16_t qualities = decorations.qualities;
+  if (block->kind == TypeKind::Struct && block->length != 0) qualities |= context.types.members(*block)[0].decorations.qualities;
+  return (qualities & quality::kPatch) != 0;
+}
 
-  void write_word(const Port& port, uint32_t component, Value word) const {
-    context_.builder->emit(Op::StoreOutput, ir::kVoid, {word},
-                           ir::field::kSlot(port.slot) | ir::field::kComponent(component),
-                           (port.qualities & quality::kInvariant) != 0 ? ir::flag::kExact : 0);
+/// Makes the ports of a variable that belongs to a patch, or to each of several vertices.
+Pointer declare_arrayed(Context& context, const Type& type, const Decorations& decorations, bool is_output) {
+  const auto first = static_cast<uint32_t>(context.ports.size());
+  const bool per_patch = is_per_patch(context, type, decorations);
+  require(!per_patch || is_output || context.input.stage == Stage::TessEval, "this stage has no patch inputs");
+  require(per_patch || type.kind == TypeKind::Array, "a per-vertex input or output must be an array");
+  PortMaker(context, is_output).add_variable(per_patch ? type : context.types.element(type), decorations);
+  for (const Port& port : std::span(context.ports).subspan(first)) {
+    require(port.builtin == kAbsent, "this built-in cannot be a member of a per-vertex or patch block");
   }
+  return {.space = per_patch ? Space::Arrayed : Space::Vertices, .type = type.self, .base = is_output, .offset = {first}};
+}
 
-  Context& context_;
-  uint32_t port_ = 0;
-  std::array<uint8_t, ir::slot::kCount> stored_{};
-};
+uint64_t reach_of(const Pointer& pointer, const Port& port) {
+  require(port.slot * 4 + port.component + pointer.reach < ir::slot::kCount * 4, "the array's locations are not in order");
+  return ir::field::kReach(pointer.reach) | ir::field::kWholeSlots(pointer.reach != 0 && pointer.granule % 4 == 0);
+}
 
 }  // namespace
 
 Pointer declare_input(Context& context, const Type& type, const Decorations& decorations) {
+  const Stage stage = context.input.stage;
+  if (stage > Stage::Vertex && stage < Stage::Fragment && !is_system_value(decorations.builtin)) {
+    return declare_arrayed(context, type, decorations, false);
+  }
   const auto first = static_cast<uint32_t>(context.ports.size());
   PortMaker(context, false).add_variable(type, decorations);
   for (const Port& port : std::span(context.ports).subspan(first)) count_distances(*context.shader, port);
@@ -184,13 +212,18 @@ Pointer declare_input(Context& context, const Type& type, const Decorations& dec
 
 Pointer declare_output(Context& context, const Type& type, const Decorations& decorations) {
   const auto first = static_cast<uint32_t>(context.ports.size());
-  PortMaker(context, true).add_variable(type, decorations);
+  Pointer pointer;
+  if (context.input.stage == Stage::TessControl) {
+    pointer = declare_arrayed(context, type, decorations, true);
+  } else {
+    PortMaker(context, true).add_variable(type, decorations);
+    pointer = context.outputs.emplace_back(Output{make_local(context, type), first}).pointer;
+  }
   for (const Port& port : std::span(context.ports).subspan(first)) {
     // No rule may touch what an invariant output depends on, and that is only known once all is built.
     if ((port.qualities & quality::kInvariant) != 0) context.builder->drop_simplifier();
   }
-  context.outputs.push_back({make_local(context, type), first});
-  return context.outputs.back().pointer;
+  return pointer;
 }
 
 void load_input(Context& context, const Pointer& pointer, const Interpolant& at) {
@@ -210,9 +243,61 @@ void load_input(Context& context, const Pointer& pointer, const Interpolant& at)
   }
 }
 
+void load_arrayed(Context& context, const Pointer& pointer) {
+  ir::Builder& builder = *context.builder;
+  for (const Port& port : std::span(context.ports).subspan(pointer.offset.constant, context.types[pointer.type].scalars)) {
+    const auto load_word = [&](uint32_t word) {
+      return builder.emit(pointer.base != 0 ? Op::LoadArrayedOutput : Op::LoadArrayedInput, ir::k32,
+                          {pointer.selector, pointer.offset.dynamic}, place_of(port, word) | reach_of(pointer, port));
+    };
+    context.push(port.type == ir::k64 ? builder.emit(Op::Pack64, ir::k64, {load_word(0), load_word(1)})
+                                      : in_size(context, load_word(0), port.kind, port.type));
+  }
+}
+
+void store_arrayed(Context& context, const Pointer& pointer, uint32_t first_scalar) {
+  require(pointer.base != 0, "an input cannot be written");
+  for (const Port& port : std::span(context.ports).subspan(pointer.offset.constant, context.types[pointer.type].scalars)) {
+    split_port(context, port, context.scalars[first_scalar++], [&](Value word, uint64_t place, uint8_t flags) {
+      context.builder->emit(Op::StoreArrayedOutput, ir::kVoid, {pointer.selector, pointer.offset.dynamic, word},
+                            place | reach_of(pointer, port), flags);
+    });
+  }
+}
+
+uint32_t stride_in_components(Context& context, const Pointer& pointer) {
+  const uint32_t scalars = context.types.element(context.types[pointer.type]).scalars;
+  if (scalars == 0) return 0;
+  const Port& first = context.ports[pointer.offset.constant];
+  const Port& second = context.ports[pointer.offset.constant + scalars];
+  require(second.slot >= first.slot, "the array's locations are not in order");
+  return (second.slot - first.slot) * 4 + second.component - first.component;
+}
+
+void for_each_output_word(Context& context, const std::function<void(uint32_t, Value, uint64_t, uint8_t)>& store) {
+  // An instruction further down may yet write what a geometry shader emits in a loop.
+  const bool takes_all = context.input.stage == Stage::Geometry;
+  const auto visit = [&](const Pointer& pointer, uint32_t first_port) {
+    if (!takes_all && context.locals.written(pointer.base, pointer.offset.constant) == 0) return;
+    const Components value = context.locals.load(pointer.base, pointer.offset);
+    for (uint32_t n = 0; n < context.types[pointer.type].scalars; ++n) {
+      const Port& port = context.ports[first_port + n];
+      if (!takes_all && !port.written) continue;
+      split_port(context, port, value[n], [&](Value word, uint64_t place, uint8_t flags) { store(first_port + n, word, place, flags); });
+    }
+  };
+  for (const Output& output : context.outputs) for_each_part(context, output.pointer, output.first_port, visit);
+}
+
 void store_outputs(Context& context) {
-  OutputWriter writer(context);
-  for (const Output& output : context.outputs) writer.write(output);
+  declare_written_outputs(context);
+  for (const EmittedPort& emitted : context.emitted_ports) {
+    if (!context.ports[emitted.port].written) context.builder->function()[emitted.store] = {};
+  }
+  if (context.input.stage == Stage::Geometry) return;
+  for_each_output_word(context, [&](uint32_t, Value word, uint64_t place, uint8_t flags) {
+    context.builder->emit(Op::StoreOutput, ir::kVoid, {word}, place, flags);
+  });
 }
 
 }  // namespace kiln::spirv_in

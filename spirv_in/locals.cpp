@@ -33,6 +33,12 @@ uint32_t Locals::declare(Module& module, const Types& types, const Type& type) {
   return first;
 }
 
+uint32_t Locals::declare(ir::Type type) {
+  cells_.push_back({.leaf = leaf_count(), .region = open_.back()});
+  leaves_.push_back({type, 1, static_cast<uint32_t>(cells_.size() - 1), 1});
+  return leaf_count() - 1;
+}
+
 void Locals::add_leaves(Module& module, const Types& types, const Type& type, uint64_t count) {
   module.spend(sizeof(Leaf) / sizeof(uint32_t));
   require(count != 0, "a private variable cannot hold a run-time array");

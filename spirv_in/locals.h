@@ -30,6 +30,8 @@ class Locals {
   void reset(ir::Builder& builder);
   /// Makes the leaves of a variable, an array for each scalar or vector in its type, and returns the first.
   uint32_t declare(Module& module, const Types& types, const Type& type);
+  /// Makes a single leaf of the translator's own.
+  uint32_t declare(ir::Type type);
   [[nodiscard]] uint32_t leaf_count() const { return static_cast<uint32_t>(leaves_.size()); }
   /// The variables from this leaf on will not be read again.
   void discard_from(uint32_t leaf);

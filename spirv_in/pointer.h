@@ -11,6 +11,8 @@ namespace kiln::spirv_in {
 enum class Space : uint8_t {
   Local,   // Elements of its leaf. Outputs are local until the shader ends.
   Input,   // Ports.
+  Vertices,  // Ports, of an array that is yet to be indexed by a vertex. `base` is 1 for an output, as in the next.
+  Arrayed,  // Ports of the vertex `selector`, or of the patch. The dynamic offset and its reach count components.
   Buffer,  // Bytes, as in the next three.
   Push,
   Shared,
@@ -51,6 +53,13 @@ struct Port {
   uint32_t builtin = kAbsent;  // Unless it has a slot.
   uint32_t slot = 0;
   uint32_t component = 0;
+  bool written = false;  // Of an output.
+};
+
+/// A store by which a geometry shader emits a port. It is removed in the end if nothing has written the port.
+struct EmittedPort {
+  Value store = kNone;
+  uint32_t port = 0;
 };
 
 struct Output {

@@ -25,7 +25,7 @@ class HandlerTable {
     core_.fill(refuse);
     for (std::span<const Handling> rows :
          {std::span<const Handling>(kOtherHandlers), access_handlers(), arithmetic_handlers(), atomic_handlers(),
-          composite_handlers(), constant_handlers(), image_handlers(), matrix_handlers(), subgroup_handlers()}) {
+          composite_handlers(), constant_handlers(), geometry_handlers(), image_handlers(), matrix_handlers(), subgroup_handlers()}) {
       for (const Handling& row : rows) add(row);
     }
   }
@@ -93,6 +93,7 @@ void Translator::translate(const Input& input, ir::Builder& builder, ir::Shader&
     context.reset(input, builder, shader);
     const uint32_t function = read_declarations(context)[2];
     declare_globals(context);
+    if (input.stage == Stage::Geometry) declare_vertex_counters(context);
     translate_entry_point(context, function);
     builder.float_flags = 0;
     store_outputs(context);
