@@ -83,19 +83,20 @@ class Compiler::Run {
     for (size_t n = 0; n < inputs_.size(); ++n) {
       in_stage(inputs_[n], [&] {
         read(inputs_[n], shaders_[n]);
+        isa::reflect(shaders_[n], runs_as(n), pipeline_.reflection);
         optimize(shaders_[n]);
       });
     }
     isa::PipelineAbi abi{chip_, state_, isa::make_layout(shaders_, state_), options_.max_sgprs};
-    if (shaders_.size() == 2) link(shaders_[0], shaders_[1]);
+    // From the last stage back, since each passes on only what the next one reads.
+    for (size_t n = shaders_.size(); --n > 0;) link(shaders_[n - 1], shaders_[n]);
+    abi.tessellation = isa::settle_tessellation(shaders_, state_);
 
-    // From the last stage back, since each exports only what the next one reads.
-    std::vector<isa::StageAbi> stages(inputs_.size());
-    pipeline_.executables.resize(inputs_.size());
-    for (size_t n = inputs_.size(); n-- > 0;) {
-      stages[n] =
-          in_stage(inputs_[n], [&] { return generate(inputs_[n], shaders_[n], abi, pipeline_.executables[n]); });
-      abi.fragment_inputs = stages[n].usage.inputs;
+    std::vector<isa::StageAbi> stages;
+    for (size_t end = inputs_.size(), first = 0; end > 0; end = first) {
+      first = end > 1 && runs_as(end - 2) == runs_as(end - 1) ? end - 2 : end - 1;
+      stages.insert(stages.begin(), in_stage(inputs_[end - 1], [&] { return generate(first, end, abi); }));
+      abi.fragment_inputs = stages.front().usage.inputs;
     }
     isa::describe_registers(abi, shaders_, stages, pipeline_);
     return std::move(pipeline_);
@@ -108,7 +109,6 @@ class Compiler::Run {
                                     wave_size_asked(input), simplifier_, spirv_in::feature::kAll},
                                    memory_.workspace.builder, shader);
     });
-    isa::reflect(shader, pipeline_.reflection);
   }
 
   void optimize(ir::Shader& shader) {
@@ -130,29 +130,47 @@ class Compiler::Run {
     run(kDeadCode, producer);
   }
 
-  isa::StageAbi generate(const StageInput& input, ir::Shader& shader, const isa::PipelineAbi& abi,
-                         object::Executable& executable) {
+  /// Makes one program of the stages from `first` up to `end`.
+  isa::StageAbi generate(size_t first, size_t end, const isa::PipelineAbi& abi) {
+    const StageInput& input = inputs_[end - 1];
+    const std::span<ir::Shader> shaders = shaders_.subspan(first, end - first);
+    const ir::Shader& shader = shaders.back();
+    object::Executable& executable = *pipeline_.executables.emplace(pipeline_.executables.begin());
     isa::Backend& backend = memory_.backend;
     const uint32_t wave_size =
         wave_size_asked(input) != 0 ? wave_size_asked(input) : isa::default_wave_size(chip_, shader);
     const isa::LimitOptions limits{options_.max_sgprs, options_.max_vgprs, options_.force_spill};
     isa::Lowered lowered;
-    step(kLowerTypes, shader, [&] { isa::lower_types(shader, wave_size, memory_.workspace, simplifier_); });
-    step(kLower, shader, [&] { lowered = isa::lower(shader, abi, wave_size, memory_.workspace, simplifier_); });
+    for (ir::Shader& part : shaders) {
+      step(kLowerTypes, part, [&] { isa::lower_types(part, wave_size, memory_.workspace, simplifier_); });
+    }
+    step(kLower, shader, [&] { lowered = isa::lower(shaders, abi, wave_size, memory_.workspace, simplifier_); });
     machine_step(kSelect, shader,
-                 [&] { backend.select(shader.body, lowered, chip_, limits, memory_.workspace.liveness); });
+                 [&] { backend.select(shaders.back().body, lowered, chip_, limits, memory_.workspace.liveness); });
     machine_step(kSchedule, shader, [&] { backend.schedule(); });
     machine_step(kAllocate, shader, [&] { backend.allocate(); });
     timed(kEmit, [&] { backend.emit(executable); });
-    executable.stage = isa::hardware_stage(shader.stage);
+    executable.stage = runs_as(first);
     executable.constant_data = shader.constant_data;
     if (options_.dumps(kEmit.name.name))
       options_.on_dump(kEmit.name.name, shader.stage, enc::disassemble(chip_, wave_size, executable.code).text);
     return std::move(lowered.abi);
   }
 
+  [[nodiscard]] object::HardwareStage runs_as(size_t n) const {
+    return isa::hardware_stage(inputs_[n].stage, inputs_.size() > 1 && inputs_[1].stage == Stage::TessControl);
+  }
+
+  /// What one stage requires holds for the other in its program too.
   [[nodiscard]] uint32_t wave_size_asked(const StageInput& input) const {
-    return input.required_subgroup_size != 0 ? input.required_subgroup_size : options_.wave_size;
+    uint32_t size = 0;
+    for (size_t n = 0; n < inputs_.size(); ++n) {
+      const uint32_t required = inputs_[n].required_subgroup_size;
+      if (required == 0 || runs_as(n) != runs_as(&input - inputs_.data())) continue;
+      if (size != 0 && size != required) unsupported("a different subgroup size in two stages that run as one program");
+      size = required;
+    }
+    return size != 0 ? size : options_.wave_size;
   }
 
   [[nodiscard]] bool enabled(const Pass& pass) const {

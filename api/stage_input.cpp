@@ -16,6 +16,16 @@ void arrange_stages(std::span<StageInput> stages) {
   if (stages.size() > 1 && stages.back().stage == Stage::Compute) {
     bad_input(fmt::format("the compute shader {} cannot share a pipeline with {}", stages.back().name, stages[0].name));
   }
+  const auto has = [&](Stage stage) { return std::ranges::find(stages, stage, &StageInput::stage) != stages.end(); };
+  for (const StageInput& input : stages) {
+    if (input.stage == Stage::Vertex || input.stage >= Stage::Fragment) continue;
+    const Stage partner = input.stage == Stage::TessControl ? Stage::TessEval : Stage::TessControl;
+    const Stage needed = input.stage == Stage::Geometry || !has(Stage::Vertex) ? Stage::Vertex : partner;
+    if (!has(needed)) {
+      bad_input(fmt::format("the {} shader {} cannot be compiled without the pipeline's {} shader",
+                            stage_name(input.stage), input.name, stage_name(needed)));
+    }
+  }
 }
 
 std::string describe(const Error& error, std::string_view pipeline_name) {

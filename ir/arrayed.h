@@ -25,7 +25,8 @@ inline bool is_indexed(const Function& function, Value access) { return function
 /// What a constant index adds, or 0.
 inline uint32_t constant_index(const Function& function, Value access) {
   if (!is_indexed(function, access) || !function.is_constant(function.arg(access, 1))) return 0;
-  return static_cast<uint32_t>(std::min<uint64_t>(function[function.arg(access, 1)].imm, function[access].get(field::kReach)));
+  return static_cast<uint32_t>(
+      std::min<uint64_t>(function[function.arg(access, 1)].imm, function[access].get(field::kReach)));
 }
 
 inline bool has_dynamic_index(const Function& function, Value access) {

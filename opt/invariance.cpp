@@ -10,7 +10,9 @@ namespace {
 
 using namespace ir;
 
-bool is_invariant_output(const Inst& inst) { return (inst.op == Op::StoreOutput || inst.op == Op::StoreArrayedOutput) && inst.is(flag::kExact); }
+bool is_invariant_output(const Inst& inst) {
+  return (inst.op == Op::StoreOutput || inst.op == Op::StoreArrayedOutput) && inst.is(flag::kExact);
+}
 
 class Propagation {
  public:

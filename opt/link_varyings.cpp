@@ -18,7 +18,7 @@ constexpr uint32_t kComponentCount = slot::kLocationCount * 4;
 struct Varying {
   bool stored = false;
   bool exact = false;
-  Value value = kNone;  // Of a geometry shader, unless it is always the same constant: one of its stores.
+  Value value = kNone;        // Of a geometry shader, unless it is always the same constant: one of its stores.
   bool interpolated = false;  // How the consumer reads it, if it does.
   bool flat = false;
   uint32_t position = kComponentCount;  // Its new slot and component, if it travels.
@@ -26,7 +26,8 @@ struct Varying {
 using Varyings = std::array<Varying, kComponentCount>;
 
 bool is_generic(const Inst& inst) {
-  const bool has_slot = inst.op == Op::StoreOutput || inst.op == Op::StoreArrayedOutput || inst.op == Op::LoadInput || inst.op == Op::Interpolate;
+  const bool has_slot = inst.op == Op::StoreOutput || inst.op == Op::StoreArrayedOutput || inst.op == Op::LoadInput ||
+                        inst.op == Op::Interpolate;
   return has_slot && inst.get(field::kSlot) < slot::kLocationCount;
 }
 

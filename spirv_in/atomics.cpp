@@ -23,7 +23,8 @@ uint64_t ordering_at(Context& context, Instruction inst, uint32_t scope_word) {
 
 void emit_barrier(Context& context, uint64_t fields) {
   // A control shader's outputs are as shared memory.
-  if (context.input.stage != Stage::Compute && context.input.stage != Stage::TessControl) fields &= ir::field::kOrdersMemory.mask();
+  if (context.input.stage != Stage::Compute && context.input.stage != Stage::TessControl)
+    fields &= ir::field::kOrdersMemory.mask();
   if (fields != 0) context.builder->emit(Op::Barrier, ir::kVoid, {}, fields);
 }
 

@@ -178,7 +178,9 @@ void place_builtin(Context& context, Port& port, BuiltIn builtin, uint32_t n, bo
   port.component = n % 4;
 }
 
-bool is_system_value(uint32_t builtin) { return find_builtin(kSystemBuiltins, static_cast<BuiltIn>(builtin)) != nullptr; }
+bool is_system_value(uint32_t builtin) {
+  return find_builtin(kSystemBuiltins, static_cast<BuiltIn>(builtin)) != nullptr;
+}
 
 Value load_builtin(Context& context, BuiltIn builtin, uint32_t component) {
   return find_builtin(kSystemBuiltins, builtin)->make(context, component);

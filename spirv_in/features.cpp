@@ -180,7 +180,8 @@ void accept_execution_mode(Context& context, Instruction inst) {
     context.shader->output_vertices = inst[3];
   } else if (mode == spv::ExecutionMode::Invocations) {
     context.shader->invocations = inst[3];
-  } else if (const auto* row = std::ranges::find(kPrimitiveModes, mode, &PrimitiveMode::mode); row != kPrimitiveModes.end()) {
+  } else if (const auto* row = std::ranges::find(kPrimitiveModes, mode, &PrimitiveMode::mode);
+             row != kPrimitiveModes.end()) {
     context.shader->modes |= row->bit;
   } else if (!is_listed(kHarmlessModes, mode)) {
     unsupported("the execution mode " + name_of(mode));

@@ -175,7 +175,8 @@ bool is_per_patch(Context& context, const Type& type, const Decorations& decorat
   const Type* block = &type;
   while (block->kind == TypeKind::Array) block = &context.types.element(*block);
   uint16_t qualities = decorations.qualities;
-  if (block->kind == TypeKind::Struct && block->length != 0) qualities |= context.types.members(*block)[0].decorations.qualities;
+  if (block->kind == TypeKind::Struct && block->length != 0)
+    qualities |= context.types.members(*block)[0].decorations.qualities;
   return (qualities & quality::kPatch) != 0;
 }
 
@@ -189,11 +190,13 @@ Pointer declare_arrayed(Context& context, const Type& type, const Decorations& d
   for (const Port& port : std::span(context.ports).subspan(first)) {
     require(port.builtin == kAbsent, "this built-in cannot be a member of a per-vertex or patch block");
   }
-  return {.space = per_patch ? Space::Arrayed : Space::Vertices, .type = type.self, .base = is_output, .offset = {first}};
+  return {
+      .space = per_patch ? Space::Arrayed : Space::Vertices, .type = type.self, .base = is_output, .offset = {first}};
 }
 
 uint64_t reach_of(const Pointer& pointer, const Port& port) {
-  require(port.slot * 4 + port.component + pointer.reach < ir::slot::kCount * 4, "the array's locations are not in order");
+  require(port.slot * 4 + port.component + pointer.reach < ir::slot::kCount * 4,
+          "the array's locations are not in order");
   return ir::field::kReach(pointer.reach) | ir::field::kWholeSlots(pointer.reach != 0 && pointer.granule % 4 == 0);
 }
 
@@ -245,7 +248,8 @@ void load_input(Context& context, const Pointer& pointer, const Interpolant& at)
 
 void load_arrayed(Context& context, const Pointer& pointer) {
   ir::Builder& builder = *context.builder;
-  for (const Port& port : std::span(context.ports).subspan(pointer.offset.constant, context.types[pointer.type].scalars)) {
+  for (const Port& port :
+       std::span(context.ports).subspan(pointer.offset.constant, context.types[pointer.type].scalars)) {
     const auto load_word = [&](uint32_t word) {
       return builder.emit(pointer.base != 0 ? Op::LoadArrayedOutput : Op::LoadArrayedInput, ir::k32,
                           {pointer.selector, pointer.offset.dynamic}, place_of(port, word) | reach_of(pointer, port));
@@ -257,7 +261,8 @@ void load_arrayed(Context& context, const Pointer& pointer) {
 
 void store_arrayed(Context& context, const Pointer& pointer, uint32_t first_scalar) {
   require(pointer.base != 0, "an input cannot be written");
-  for (const Port& port : std::span(context.ports).subspan(pointer.offset.constant, context.types[pointer.type].scalars)) {
+  for (const Port& port :
+       std::span(context.ports).subspan(pointer.offset.constant, context.types[pointer.type].scalars)) {
     split_port(context, port, context.scalars[first_scalar++], [&](Value word, uint64_t place, uint8_t flags) {
       context.builder->emit(Op::StoreArrayedOutput, ir::kVoid, {pointer.selector, pointer.offset.dynamic, word},
                             place | reach_of(pointer, port), flags);
@@ -283,7 +288,8 @@ void for_each_output_word(Context& context, const std::function<void(uint32_t, V
     for (uint32_t n = 0; n < context.types[pointer.type].scalars; ++n) {
       const Port& port = context.ports[first_port + n];
       if (!takes_all && !port.written) continue;
-      split_port(context, port, value[n], [&](Value word, uint64_t place, uint8_t flags) { store(first_port + n, word, place, flags); });
+      split_port(context, port, value[n],
+                 [&](Value word, uint64_t place, uint8_t flags) { store(first_port + n, word, place, flags); });
     }
   };
   for (const Output& output : context.outputs) for_each_part(context, output.pointer, output.first_port, visit);

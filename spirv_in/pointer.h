@@ -9,11 +9,11 @@ namespace kiln::spirv_in {
 
 /// Where a pointer leads, and so what its `offset` counts.
 enum class Space : uint8_t {
-  Local,   // Elements of its leaf. Outputs are local until the shader ends.
-  Input,   // Ports.
+  Local,     // Elements of its leaf. Outputs are local until the shader ends.
+  Input,     // Ports.
   Vertices,  // Ports, of an array that is yet to be indexed by a vertex. `base` is 1 for an output, as in the next.
-  Arrayed,  // Ports of the vertex `selector`, or of the patch. The dynamic offset and its reach count components.
-  Buffer,  // Bytes, as in the next three.
+  Arrayed,   // Ports of the vertex `selector`, or of the patch. The dynamic offset and its reach count components.
+  Buffer,    // Bytes, as in the next three.
   Push,
   Shared,
   Global,

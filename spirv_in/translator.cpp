@@ -25,7 +25,8 @@ class HandlerTable {
     core_.fill(refuse);
     for (std::span<const Handling> rows :
          {std::span<const Handling>(kOtherHandlers), access_handlers(), arithmetic_handlers(), atomic_handlers(),
-          composite_handlers(), constant_handlers(), geometry_handlers(), image_handlers(), matrix_handlers(), subgroup_handlers()}) {
+          composite_handlers(), constant_handlers(), geometry_handlers(), image_handlers(), matrix_handlers(),
+          subgroup_handlers()}) {
       for (const Handling& row : rows) add(row);
     }
   }

@@ -131,7 +131,8 @@ void declare_globals(Context& context) {
     if (pointer.space == Space::Shared) {
       clears_shared_memory = true;
     } else {
-      require(variable.get<spv::StorageClass>(3) == spv::StorageClass::Output || pointer.space == Space::Local, "a variable of this storage class cannot have an initialiser");
+      require(variable.get<spv::StorageClass>(3) == spv::StorageClass::Output || pointer.space == Space::Local,
+              "a variable of this storage class cannot have an initialiser");
       store(context, pointer, context.operand(variable[4]));
     }
   }

@@ -9,14 +9,14 @@
 
 namespace kiln::isa {
 
-/// The pipeline has an executable for each shader, with its code and its sizes. All three are in pipeline order.
+/// The pipeline has an executable for each of `stages`, with its code and its sizes. All three are in pipeline order.
 void describe_registers(const PipelineAbi& abi, std::span<const ir::Shader> shaders, std::span<const StageAbi> stages,
                         object::Pipeline& pipeline);
 
 /// Adds a shader as it was declared, so before linking changes its interface.
-void reflect(const ir::Shader& shader, object::Reflection& reflection);
+void reflect(const ir::Shader& shader, object::HardwareStage runs_as, object::Reflection& reflection);
 
-object::HardwareStage hardware_stage(Stage stage);
+object::HardwareStage hardware_stage(Stage stage, bool tessellates);
 
 /// The vectors that a vertex stage exports as positions, besides the position itself.
 struct PositionExports {

@@ -48,9 +48,9 @@ tf_param::Partitioning spacing_of(uint32_t modes) {
 
 void read_geometry_modes(const Shader& geometry, PrimitiveGroup& group) {
   constexpr std::array kCorners{1U, 2U, 4U, 3U, 6U};
-  group.input_corners =
-      kCorners[chosen(geometry.modes, {kInputPoints, kInputLines, kInputLinesAdjacency, kTriangles, kInputTrianglesAdjacency},
-                      "a geometry shader must declare one kind of input primitive")];
+  group.input_corners = kCorners[chosen(
+      geometry.modes, {kInputPoints, kInputLines, kInputLinesAdjacency, kTriangles, kInputTrianglesAdjacency},
+      "a geometry shader must declare one kind of input primitive")];
   group.output_corners = 1 + chosen(geometry.modes, {kOutputPoints, kOutputLines, kOutputTriangles},
                                     "a geometry shader must declare one kind of output primitive");
   group.invocations = std::max(geometry.invocations, 1U);
@@ -80,13 +80,15 @@ std::optional<Tessellation> settle_tessellation(std::span<const Shader> shaders,
     bad_input("the tessellation shaders must declare from 1 to 32 output vertices");
   }
   return Tessellation{
-      .domain = static_cast<tf_param::Type>(chosen(modes, {kIsolines, kTriangles, kQuads},
-                                                   "the tessellation shaders must declare one of triangles, quads and isolines")),
+      .domain = static_cast<tf_param::Type>(
+          chosen(modes, {kIsolines, kTriangles, kQuads},
+                 "the tessellation shaders must declare one of triangles, quads and isolines")),
       .spacing = spacing_of(modes),
       .topology = topology_of(modes, state),
       .input_vertices = state.patch_control_points != 0 ? state.patch_control_points : vertices,
       .output_vertices = vertices,
-      .ring = {accessed_components(evaluation.body, Op::LoadArrayedInput), {&control->body, &evaluation.body}, vertices}};
+      .ring = {
+          accessed_components(evaluation.body, Op::LoadArrayedInput), {&control->body, &evaluation.body}, vertices}};
 }
 
 PatchGroup plan_patch_group(const Tessellation& tessellation, const Shader& control, uint32_t wave_size) {

@@ -1,4 +1,5 @@
-// The primitives on their way to the rasteriser: what the shaders declare about them, and how they are grouped into waves.
+// The primitives on their way to the rasteriser: what the shaders declare about them, and how they are grouped into
+// waves.
 #pragma once
 
 #include <optional>
@@ -30,8 +31,8 @@ struct Tessellation {
 /// Nothing if there are no such stages. Throws if their execution modes are missing or contradict each other.
 std::optional<Tessellation> settle_tessellation(std::span<const ir::Shader> shaders, const PipelineState& state);
 
-/// A group of the vertex and control shaders is one wave, so it needs no barrier. LDS has the inputs of all its patches,
-/// and then those outputs that the control shader itself reads.
+/// A group of the vertex and control shaders is one wave, so it needs no barrier. LDS has the inputs of all its
+/// patches, and then those outputs that the control shader itself reads.
 struct PatchGroup {
   uint32_t patches = 0;
   RecordLayout inputs;
@@ -52,7 +53,7 @@ struct PrimitiveGroup {
   uint32_t output_corners = 3;
 
   uint32_t invocations = 1;
-  uint32_t amplification = 1;      // The most vertices that an invocation emits.
+  uint32_t amplification = 1;       // The most vertices that an invocation emits.
   bool splits_invocations = false;  // Each has a group of its own.
   RecordLayout inputs;
   RecordLayout emitted;

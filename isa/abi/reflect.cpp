@@ -21,14 +21,15 @@ void reflect_interface(const ir::Interface& interface, object::ApiStage stage,
 
 }  // namespace
 
-object::HardwareStage hardware_stage(Stage stage) {
+object::HardwareStage hardware_stage(Stage stage, bool tessellates) {
   using enum object::HardwareStage;
+  if (tessellates && stage <= Stage::TessControl) return Hs;
   return stage == Stage::Compute ? Cs : stage == Stage::Fragment ? Ps : Gs;
 }
 
-void reflect(const ir::Shader& shader, object::Reflection& reflection) {
+void reflect(const ir::Shader& shader, object::HardwareStage runs_as, object::Reflection& reflection) {
   const auto stage = static_cast<object::ApiStage>(shader.stage);
-  reflection.entry_points.push_back({stage, hardware_stage(shader.stage), shader.entry_point});
+  reflection.entry_points.push_back({stage, runs_as, shader.entry_point});
   if (shader.stage == Stage::Compute) reflection.workgroup_size = shader.workgroup_size;
   reflection.push_constant_bytes = std::max(reflection.push_constant_bytes, shader.push_constant_bytes);
   reflect_interface(shader.inputs, stage, reflection.inputs);

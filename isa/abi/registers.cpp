@@ -12,8 +12,8 @@ namespace slot = ir::slot;
 
 /// Round to even; flush 32-bit denormals and keep the others.
 constexpr uint32_t kFloatMode = 0xc0;
-/// Vertices and primitives in one NGG group.
-constexpr uint32_t kNggGroupSize = 128;
+/// The hardware must be allowed so many vertices in an NGG group, even if its primitives cannot have as many.
+constexpr uint32_t kMinNggVertices = 29;
 
 class StageRegisters {
  public:
@@ -23,32 +23,51 @@ class StageRegisters {
 
   void describe_user_sgprs() {
     executable_.user_sgprs = stage_.user_sgprs;
-    if (executable_.scratch_bytes == 0) return;
+    const bool uses_rings = abi_.tessellation && stage_.stage != Stage::Fragment;
+    if (executable_.scratch_bytes == 0 && !uses_rings) return;
     const auto content = shader_.stage == Stage::Compute ? object::UserData::ScratchBase : object::UserData::RingTable;
     executable_.user_sgprs.insert(executable_.user_sgprs.begin(), {{0, content, 0}, {1, content, 1}});
   }
 
   void describe_compute() {
     const uint32_t ids = usage_[Builtin::WorkgroupId];
-    const uint32_t lds_step = abi_.chip.lds_encoding_step;
     set(kComputePgmRsrc1, common_rsrc1() | rsrc1_cs::kWgpMode(1) | rsrc1_cs::kMemOrdered(1));
     set(kComputePgmRsrc2, common_rsrc2(stage_.user_sgpr_end) | rsrc2_cs::kTgidXEn(ids) | rsrc2_cs::kTgidYEn(ids >> 1) |
                               rsrc2_cs::kTgidZEn(ids >> 2) | rsrc2_cs::kTgSizeEn(stage_.group_info_sgpr != 0) |
-                              rsrc2_cs::kTidigCompCnt(stage_.launch_vgprs - 1) |
-                              rsrc2_cs::kLdsSize((stage_.lds_bytes + lds_step - 1) / lds_step));
+                              rsrc2_cs::kTidigCompCnt(stage_.launch_vgprs - 1) | rsrc2_cs::kLdsSize(lds_size()));
     set(kComputePgmRsrc3, rsrc3_cs::kSharedVgprCnt(usage_.shuffles_across_halves));
     for (uint32_t axis = 0; axis < 3; ++axis) set(kComputeNumThreadX + 4 * axis, shader_.workgroup_size[axis]);
     set(kComputeDispatchInitiator, dispatch_initiator::kComputeShaderEn(1) | dispatch_initiator::kCsW32En(is_wave32()));
   }
 
-  void describe_vertex() {
+  void describe_hull() {
+    using namespace ls_hs_config;
+    const Tessellation& tessellation = *abi_.tessellation;
+    set(kSpiShaderPgmRsrc1Hs,
+        common_rsrc1() | rsrc1_hs::kMemOrdered(1) | rsrc1_hs::kLsVgprCompCnt(stage_.needs_instance_id ? 3 : 1));
+    set(kSpiShaderPgmRsrc2Hs, common_rsrc2(stage_.user_sgpr_end - kMergedFirstUserSgpr) | rsrc2_hs::kOcLdsEn(1) |
+                                  rsrc2_hs::kLdsSize(lds_size()));
+    set(kVgtLsHsConfig, kNumPatches(stage_.patches.patches) | kHsNumInputCp(tessellation.input_vertices) |
+                            kHsNumOutputCp(tessellation.output_vertices));
+    set(kVgtTfParam, tf_param::kType(static_cast<uint32_t>(tessellation.domain)) |
+                         tf_param::kPartitioning(static_cast<uint32_t>(tessellation.spacing)) |
+                         tf_param::kTopology(static_cast<uint32_t>(tessellation.topology)));
+  }
+
+  /// `hull` is the program before this one, if there is any.
+  void describe_ngg(const StageAbi* hull) {
     using namespace shader_stages_en;
-    pipeline_.vertex_buffers = stage_.vertex_buffers;
-    set(kSpiShaderPgmRsrc1Gs, common_rsrc1() | rsrc1_gs::kMemOrdered(1));
+    set(kSpiShaderPgmRsrc1Gs,
+        common_rsrc1() | rsrc1_gs::kMemOrdered(1) | rsrc1_gs::kGsVgprCompCnt(last_primitive_vgpr()));
     set(kSpiShaderPgmRsrc2Gs, common_rsrc2(stage_.user_sgpr_end - kMergedFirstUserSgpr) |
-                                  rsrc2_gs::kEsVgprCompCnt(stage_.needs_instance_id ? 3 : 0));
-    set(kVgtShaderStagesEn,
-        kEsEn(kEsStageReal) | kPrimgenEn(1) | kPrimgenPassthruEn(1) | kMaxPrimgrpInWave(2) | kGsW32En(is_wave32()));
+                                  rsrc2_gs::kEsVgprCompCnt(stage_.launch_vgprs - 1 - ngg::kVertexIdVgpr) |
+                                  rsrc2_gs::kOcLdsEn(hull != nullptr) | rsrc2_gs::kLdsSize(lds_size()));
+    const uint32_t source =
+        hull == nullptr ? kEsEn(kEsStageReal)
+                        : kLsEn(1) | kHsEn(1) | kDynamicHs(1) | kHsW32En(hull->wave_size == 32) | kEsEn(kEsStageDs);
+    set(kVgtShaderStagesEn, source | kGsEn(stage_.stage == Stage::Geometry) | kPrimgenEn(1) |
+                                kPrimgenPassthruEn(stage_.passes_primitives_through()) | kMaxPrimgrpInWave(2) |
+                                kGsW32En(is_wave32()));
     const auto parameters = static_cast<uint32_t>(stage_.parameters.size());
     set(kSpiVsOutConfig,
         vs_out_config::kVsExportCount(std::max(parameters, 1U) - 1) | vs_out_config::kNoPcExport(parameters == 0));
@@ -113,19 +132,43 @@ class StageRegisters {
            vs_out_cntl::kCullDistEna((1U << (shader_.clip_distances + shader_.cull_distances)) - 1);
   }
 
+  [[nodiscard]] uint32_t lds_size() const {
+    return (stage_.lds_bytes + abi_.chip.lds_encoding_step - 1) / abi_.chip.lds_encoding_step;
+  }
+
+  /// The last value also brings the third pair of corners.
+  [[nodiscard]] uint32_t last_primitive_vgpr() const {
+    const PrimitiveGroup& group = stage_.primitives;
+    if (stage_.passes_primitives_through()) return 0;
+    if (group.input_corners > 4 || group.invocations > 1) return ngg::kInvocationVgpr;
+    if (stage_.adds_primitive_id || usage_[Builtin::PrimitiveId] != 0) return ngg::kPrimitiveIdVgpr;
+    return group.input_corners > 2 ? 1 : 0;
+  }
+
   void describe_ngg_groups() {
     using namespace gs_onchip_cntl;
+    const PrimitiveGroup& group = stage_.primitives;
+    const bool has_geometry = stage_.stage == Stage::Geometry;
+    const bool evaluates = stage_.first_stage == Stage::TessEval;
+    const bool has_patch_id = evaluates && stage_.launch_vgprs > ngg::kPatchIdVgpr;
+    const uint32_t vertices = std::max(group.vertices, kMinNggVertices);
     set(kSpiShaderIdxFormat, kIdxFormat1Comp);
-    set(kVgtPrimitiveidEn, 0);
+    set(kVgtPrimitiveidEn, primitiveid_en::kPrimitiveidEn(stage_.adds_primitive_id || has_patch_id) |
+                               primitiveid_en::kNggDisableProvokReuse(stage_.adds_primitive_id));
     set(kVgtEsgsRingItemsize, 1);
-    set(kVgtGsOnchipCntl,
-        kEsVertsPerSubgrp(kNggGroupSize) | kGsPrimsPerSubgrp(kNggGroupSize) | kGsInstPrimsInSubgrp(kNggGroupSize));
-    set(kGeMaxOutputPerSubgroup, kNggGroupSize);
-    set(kGeNggSubgrpCntl, ngg_subgrp_cntl::kPrimAmpFactor(1));
-    set(kGeCntl, ge_cntl::kPrimGrpSize(kNggGroupSize) | ge_cntl::kVertGrpSize(kNggGroupSize));
-    set(kVgtGsMaxVertOut, 0);
-    set(kVgtGsInstanceCnt, 0);
-    set(kVgtGsOutPrimType, static_cast<uint32_t>(abi_.state.topology));
+    set(kVgtGsOnchipCntl, kEsVertsPerSubgrp(vertices) | kGsPrimsPerSubgrp(group.primitives) |
+                              kGsInstPrimsInSubgrp(group.primitives * group.invocations));
+    set(kGeMaxOutputPerSubgroup, group.output_vertices());
+    set(kGeNggSubgrpCntl, ngg_subgrp_cntl::kPrimAmpFactor(group.amplification));
+    // Patch ids start again with each instance, so no wave may span two.
+    set(kGeCntl, ge_cntl::kPrimGrpSize(group.primitives) | ge_cntl::kVertGrpSize(vertices) |
+                     ge_cntl::kBreakWaveAtEoi(has_patch_id || (evaluates && usage_[Builtin::PrimitiveId] != 0)));
+    set(kVgtGsMaxVertOut, has_geometry ? group.amplification : 0);
+    set(kVgtGsInstanceCnt, group.invocations == 1
+                               ? 0
+                               : gs_instance_cnt::kEnable(1) | gs_instance_cnt::kCnt(group.invocations) |
+                                     gs_instance_cnt::kEnMaxVertOutPerGsInstance(group.splits_invocations));
+    set(kVgtGsOutPrimType, group.output_corners - 1);
   }
 
   void describe_color_exports() {
@@ -193,15 +236,18 @@ void describe_registers(const PipelineAbi& abi, std::span<const ir::Shader> shad
   pipeline.elf_flags = abi.chip.elf_flags;
   pipeline.pointer_high = abi.state.pointer_high;
   pipeline.descriptor_layout = abi.layout.slots;
-  for (size_t n = 0; n < shaders.size(); ++n) {
-    StageRegisters registers(abi, shaders[n], stages[n], pipeline.executables[n], pipeline);
+  pipeline.vertex_buffers = stages.front().vertex_buffers;
+  for (size_t n = 0; n < stages.size(); ++n) {
+    const ir::Shader& shader = *std::ranges::find(shaders, stages[n].stage, &ir::Shader::stage);
+    StageRegisters registers(abi, shader, stages[n], pipeline.executables[n], pipeline);
     registers.describe_user_sgprs();
-    if (shaders[n].stage == Stage::Compute) {
-      registers.describe_compute();
-    } else if (shaders[n].stage == Stage::Vertex) {
-      registers.describe_vertex();
-    } else {
-      registers.describe_fragment(n == 0 ? declared_inputs(shaders[n]) : stages[n - 1].parameters);
+    switch (shader.stage) {
+      case Stage::Compute: registers.describe_compute(); break;
+      case Stage::TessControl: registers.describe_hull(); break;
+      case Stage::Fragment:
+        registers.describe_fragment(n == 0 ? declared_inputs(shader) : stages[n - 1].parameters);
+        break;
+      default: registers.describe_ngg(n == 0 ? nullptr : &stages[n - 1]);
     }
   }
 }

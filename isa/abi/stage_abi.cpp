@@ -35,8 +35,8 @@ FormatInfo known_format(Format format, const std::string& user) {
 
 class Planner {
  public:
-  Planner(const PipelineAbi& pipeline, const ir::Shader& shader, StageAbi& abi)
-      : pipeline_(pipeline), state_(pipeline.state), shader_(shader), usage_(abi.usage), abi_(abi) {}
+  Planner(const PipelineAbi& pipeline, UsedShader first, const ir::Shader& shader, StageAbi& abi)
+      : pipeline_(pipeline), state_(pipeline.state), first_(first), shader_(shader), usage_(abi.usage), abi_(abi) {}
 
   void plan_compute() {
     abi_.workgroup_lanes = workgroup_lanes(shader_);
@@ -56,25 +56,35 @@ class Planner {
     abi_.launch_vgprs = std::max<uint32_t>(1, std::bit_width(usage_[Builtin::LocalInvocationId]));
   }
 
-  void plan_vertex() {
-    plan_fetches();
-    abi_.needs_instance_id |= usage_[Builtin::InstanceIndex] != 0;
-    std::vector<object::UserSgpr> first;
-    if (!abi_.vertex_buffers.empty()) first.push_back({0, UserData::VertexBufferTable});
-    first.push_back({0, UserData::BaseVertex});
-    if (usage_[Builtin::DrawIndex] != 0) first.push_back({0, UserData::DrawId});
-    if (abi_.needs_instance_id || usage_[Builtin::BaseInstance] != 0) first.push_back({0, UserData::BaseInstance});
-    assign_user_sgprs(reg::kMergedFirstUserSgpr, reg::kMergedFirstUserSgpr + pipeline_.chip.max_graphics_user_sgprs,
-                      first, view_index());
-    abi_.scratch_offset_sgpr = ngg::kScratchOffsetSgpr;
-    abi_.launch_sgprs = abi_.user_sgpr_end;
-    abi_.launch_vgprs = 1 + (abi_.needs_instance_id ? ngg::kInstanceIdVgpr : ngg::kVertexIdVgpr);
+  void plan_hull() {
+    plan_merged_sgprs();
+    abi_.launch_vgprs = 1 + (abi_.needs_instance_id ? hull::kInstanceIdVgpr : hull::kVertexInGroupVgpr);
+    abi_.patches = plan_patch_group(*pipeline_.tessellation, shader_, abi_.wave_size);
+    abi_.workgroup_lanes = abi_.wave_size;
+    abi_.lds_bytes = abi_.patches.lds_bytes();
+    abi_.starts_all_lanes = true;
+  }
 
-    const auto& read = pipeline_.fragment_inputs;
-    for (uint32_t at = 0; at < slot::kCount; ++at) {
-      const bool declared = at < slot::kLocationCount && shader_.outputs[at].components != 0;
-      if (read ? (*read)[at] != 0 && usage_.outputs[at] != 0 : declared) add_parameter(at);
+  void plan_ngg() {
+    plan_merged_sgprs();
+    plan_parameters();
+    if (abi_.first_stage == Stage::Vertex) {
+      abi_.launch_vgprs = 1 + (abi_.needs_instance_id ? ngg::kInstanceIdVgpr : ngg::kVertexIdVgpr);
+    } else {
+      const bool needs_id = abi_.adds_primitive_id || first_.usage[Builtin::PrimitiveId] != 0;
+      abi_.launch_vgprs = 1 + (needs_id ? ngg::kPatchIdVgpr : ngg::kPatchInGroupVgpr);
     }
+    PrimitiveGroup& group = abi_.primitives;
+    if (abi_.stage == Stage::Geometry) {
+      group = plan_geometry_group(pipeline_.chip, pipeline_.tessellation, shader_, exported_components());
+    } else {
+      group.input_corners = group.output_corners =
+          pipeline_.tessellation ? pipeline_.tessellation->corners() : static_cast<uint32_t>(state_.topology) + 1;
+    }
+    if (abi_.passes_primitives_through()) return;
+    abi_.starts_all_lanes = true;
+    abi_.workgroup_lanes = std::max(group.vertices, group.output_vertices());
+    abi_.lds_bytes = abi_.adds_primitive_id ? 4 * group.vertices : group.lds_bytes();
   }
 
   void plan_fragment() {
@@ -85,7 +95,6 @@ class Planner {
     for (uint32_t at = 0; at < slot::kCount; ++at) {
       if (usage_.inputs[at] != 0) add_parameter(at);
     }
-    if (usage_.inputs[slot::kPrimitiveId] != 0) unsupported("PrimitiveId in a fragment shader");
     for (uint32_t location = 0; location < kMaxColorTargets; ++location) plan_color(location);
     using enum reg::ExportFormat;
     const bool depth = usage_.outputs[slot::kFragDepth] != 0;
@@ -137,6 +146,41 @@ class Planner {
     abi_.user_sgprs = std::move(list);
   }
 
+  void plan_merged_sgprs() {
+    std::vector<object::UserSgpr> draw;
+    if (abi_.first_stage == Stage::Vertex) {
+      plan_fetches();
+      abi_.needs_instance_id |= first_.usage[Builtin::InstanceIndex] != 0;
+      if (!abi_.vertex_buffers.empty()) draw.push_back({0, UserData::VertexBufferTable});
+      draw.push_back({0, UserData::BaseVertex});
+      if (first_.usage[Builtin::DrawIndex] != 0) draw.push_back({0, UserData::DrawId});
+      if (abi_.needs_instance_id || first_.usage[Builtin::BaseInstance] != 0)
+        draw.push_back({0, UserData::BaseInstance});
+    }
+    assign_user_sgprs(reg::kMergedFirstUserSgpr, reg::kMergedFirstUserSgpr + pipeline_.chip.max_graphics_user_sgprs,
+                      draw, view_index());
+    abi_.scratch_offset_sgpr = ngg::kScratchOffsetSgpr;
+    abi_.launch_sgprs = abi_.user_sgpr_end;
+  }
+
+  void plan_parameters() {
+    const auto& read = pipeline_.fragment_inputs;
+    for (uint32_t at = 0; at < slot::kCount; ++at) {
+      const bool declared = at < slot::kLocationCount && shader_.outputs[at].components != 0;
+      if (read ? (*read)[at] != 0 && usage_.outputs[at] != 0 : declared) add_parameter(at);
+    }
+    abi_.adds_primitive_id = abi_.stage != Stage::Geometry && read && (*read)[slot::kPrimitiveId] != 0;
+    if (abi_.adds_primitive_id) add_parameter(slot::kPrimitiveId);
+  }
+
+  [[nodiscard]] ir::ComponentSet exported_components() const {
+    ir::ComponentSet exported;
+    const auto add = [&](uint32_t at) { exported |= ir::ComponentSet(usage_.outputs[at]) << size_t{4} * at; };
+    for (uint32_t at : abi_.parameters) add(at);
+    for (uint32_t at = slot::kPosition; at <= slot::kViewportIndex; ++at) add(at);
+    return exported;
+  }
+
   void add_parameter(uint32_t at) {
     if (abi_.parameters.size() == kMaxParameters)
       bad_input("more than 32 slots pass from the vertex to the fragment stage");
@@ -147,9 +191,9 @@ class Planner {
   void plan_fetches() {
     uint32_t packed_offset = 0;
     for (uint32_t location = 0; location < slot::kLocationCount; ++location) {
-      const ir::InterfaceSlot& input = shader_.inputs[location];
+      const ir::InterfaceSlot& input = first_.shader.inputs[location];
       const auto channels = static_cast<uint8_t>(std::bit_width(input.components));
-      if (usage_.inputs[location] != 0) {
+      if (first_.usage.inputs[location] != 0) {
         abi_.fetches[location] = state_.vertex_attributes
                                      ? given_fetch(*state_.vertex_attributes, location)
                                      : VertexFetch{{channels, 32, numeric_of(input.kind)}, buffer_of(0), packed_offset};
@@ -216,7 +260,8 @@ class Planner {
 
   const PipelineAbi& pipeline_;
   const PipelineState& state_;
-  const ir::Shader& shader_;
+  UsedShader first_;
+  const ir::Shader& shader_;  // The last.
   const Usage& usage_;
   StageAbi& abi_;
 };
@@ -242,14 +287,16 @@ uint32_t workgroup_lanes(const ir::Shader& shader) {
   return static_cast<uint32_t>(lanes);
 }
 
-StageAbi make_stage_abi(const PipelineAbi& pipeline, const ir::Shader& shader, const Usage& usage, uint32_t wave_size) {
-  StageAbi abi{.stage = shader.stage, .wave_size = wave_size, .usage = usage};
-  Planner planner(pipeline, shader, abi);
-  switch (shader.stage) {
+StageAbi make_stage_abi(const PipelineAbi& pipeline, UsedShader first, UsedShader last, uint32_t wave_size) {
+  StageAbi abi{
+      .first_stage = first.shader.stage, .stage = last.shader.stage, .wave_size = wave_size, .usage = last.usage};
+  abi.usage.add_resources(first.usage);
+  Planner planner(pipeline, first, last.shader, abi);
+  switch (abi.stage) {
     case Stage::Compute: planner.plan_compute(); break;
-    case Stage::Vertex: planner.plan_vertex(); break;
     case Stage::Fragment: planner.plan_fragment(); break;
-    default: unsupported("the " + std::string(stage_name(shader.stage)) + " stage");
+    case Stage::TessControl: planner.plan_hull(); break;
+    default: planner.plan_ngg();
   }
   return abi;
 }

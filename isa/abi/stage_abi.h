@@ -11,6 +11,7 @@
 #include "ir/shader.h"
 #include "isa/abi/formats.h"
 #include "isa/abi/layout.h"
+#include "isa/abi/primitives.h"
 #include "isa/abi/usage.h"
 #include "isa/encoding/chip.h"
 #include "isa/object/pipeline.h"
@@ -25,6 +26,7 @@ struct PipelineAbi {
   uint32_t max_sgprs = 0;  // If the user has set a limit, user SGPRs keep within it.
   /// The slots that the fragment shader reads; none while that is unknown.
   std::optional<SlotMasks> fragment_inputs;
+  std::optional<Tessellation> tessellation;
 };
 
 struct VertexFetch {
@@ -45,21 +47,46 @@ struct ColorExport {
 namespace ngg {
 inline constexpr uint32_t kGroupInfoSgpr = 2;
 inline constexpr uint32_t kWaveInfoSgpr = 3;
+inline constexpr uint32_t kOffChipOffsetSgpr = 4;
 inline constexpr uint32_t kScratchOffsetSgpr = 5;
 inline constexpr uint32_t kPrimitiveVgpr = 0;
+inline constexpr std::array<uint32_t, 3> kCornerVgprs{0, 1,
+                                                      4};  // Two vertices in each, unless primitives pass through.
+inline constexpr uint32_t kPrimitiveIdVgpr = 2;
+inline constexpr uint32_t kInvocationVgpr = 3;
 inline constexpr uint32_t kVertexIdVgpr = 5;
 inline constexpr uint32_t kInstanceIdVgpr = 8;
+inline constexpr uint32_t kTessCoordVgpr = 5;  // And the next.
+inline constexpr uint32_t kPatchInGroupVgpr = 7;
+inline constexpr uint32_t kPatchIdVgpr = 8;
 }  // namespace ngg
+
+/// The same for a wave of the vertex and control shaders. Its wave info and its scratch offset are where NGG has them.
+namespace hull {
+inline constexpr uint32_t kOffChipOffsetSgpr = 2;
+inline constexpr uint32_t kFactorOffsetSgpr = 4;
+inline constexpr uint32_t kPatchIdVgpr = 0;
+inline constexpr uint32_t kIdsVgpr = 1;  // The patch in the group, and the control point.
+inline constexpr uint32_t kVertexIdVgpr = 2;
+inline constexpr uint32_t kVertexInGroupVgpr = 3;
+inline constexpr uint32_t kInstanceIdVgpr = 5;
+}  // namespace hull
+
+/// Descriptors in the ring table.
+inline constexpr uint32_t kFactorRingEntry = 5;
+inline constexpr uint32_t kOffChipRingEntry = 6;
 
 /// Bits of SPI_PS_INPUT_ENA, after the barycentrics.
 enum class PixelInput : uint8_t { Position = 8, Facing = 12, Ancillary, Coverage };
 
+/// Of one program, which may be two stages.
 struct StageAbi {
+  Stage first_stage = Stage::Compute;
   Stage stage = Stage::Compute;
   uint32_t wave_size = 64;
-  uint32_t workgroup_lanes = 0;  // 0 outside compute.
+  uint32_t workgroup_lanes = 0;  // 0 where waves do not work together.
   uint32_t lds_bytes = 0;
-  Usage usage;
+  Usage usage;  // Of the last stage, with the resources of both.
 
   std::vector<object::UserSgpr> user_sgprs;  // Without s0 and s1, which always lead to scratch.
   uint32_t user_sgpr_end = 0;
@@ -74,6 +101,11 @@ struct StageAbi {
   std::vector<uint32_t> vertex_buffers;
   bool needs_instance_id = false;
 
+  PatchGroup patches;
+  PrimitiveGroup primitives;
+  bool starts_all_lanes = false;   // EXEC is set at the start. Otherwise only a first_lanes if gives it a meaning.
+  bool adds_primitive_id = false;  // For the fragment shader, in a pipeline without a geometry shader.
+
   bool per_sample = false;
   uint32_t pixel_inputs = 0;  // SPI_PS_INPUT_ENA.
   std::vector<ColorExport> colors;
@@ -83,12 +115,27 @@ struct StageAbi {
   std::vector<uint32_t> parameters;
 
   [[nodiscard]] std::optional<uint32_t> user_sgpr(object::UserData content, uint32_t index = 0) const;
+  [[nodiscard]] uint32_t vertex_id_vgpr() const {
+    return stage == Stage::TessControl ? hull::kVertexIdVgpr : ngg::kVertexIdVgpr;
+  }
+  [[nodiscard]] uint32_t instance_id_vgpr() const {
+    return stage == Stage::TessControl ? hull::kInstanceIdVgpr : ngg::kInstanceIdVgpr;
+  }
+  [[nodiscard]] bool passes_primitives_through() const {
+    return stage == Stage::TessEval || (stage == Stage::Vertex && !adds_primitive_id);
+  }
   [[nodiscard]] uint32_t primitive_mask_sgpr() const { return user_sgpr_end; }
   /// The first register of a bit of SPI_PS_INPUT_ENA; for bit 16, their number.
   [[nodiscard]] uint32_t pixel_input_vgpr(uint32_t bit) const;
 };
 
-StageAbi make_stage_abi(const PipelineAbi& pipeline, const ir::Shader& shader, const Usage& usage, uint32_t wave_size);
+struct UsedShader {
+  const ir::Shader& shader;
+  const Usage& usage;
+};
+
+/// The two are the same unless the program merges two stages.
+StageAbi make_stage_abi(const PipelineAbi& pipeline, UsedShader first, UsedShader last, uint32_t wave_size);
 
 uint32_t workgroup_lanes(const ir::Shader& shader);
 

@@ -38,6 +38,7 @@ void note(const Function& function, Value value, const Layout& layout, Usage& us
     case Op::LoadBuiltin: usage.builtins.at(inst.get(field::kBuiltin)) |= component; break;
     case Op::LoadInput: usage.flat_inputs |= uint64_t{1} << inst.get(field::kSlot); [[fallthrough]];
     case Op::Interpolate: usage.inputs.at(inst.get(field::kSlot)) |= component; break;
+    case Op::StoreArrayedOutput:
     case Op::StoreOutput: usage.outputs.at(inst.get(field::kSlot)) |= component; break;
     case Op::Barycentric:
     case Op::BarycentricAtOffset:
@@ -66,6 +67,15 @@ void note(const Function& function, Value value, const Layout& layout, Usage& us
 
 uint32_t barycentric_input(Sampling sampling, bool linear) {
   return (linear ? 4 : 0) + (sampling == Sampling::Sample ? 0 : sampling == Sampling::Center ? 1 : 2);
+}
+
+void Usage::add_resources(const Usage& other) {
+  sets |= other.sets;
+  push_words |= other.push_words;
+  needs_push_pointer |= other.needs_push_pointer;
+  writes_memory |= other.writes_memory;
+  shuffles_across_halves |= other.shuffles_across_halves;
+  builtins[static_cast<size_t>(Builtin::ViewIndex)] |= other[Builtin::ViewIndex];
 }
 
 Usage find_usage(const Shader& shader, const Liveness& live, const Layout& layout) {

@@ -31,6 +31,8 @@ struct Usage {
   ir::Value last_quad_operation = ir::kNone;
 
   [[nodiscard]] uint8_t operator[](ir::Builtin builtin) const { return builtins[static_cast<size_t>(builtin)]; }
+  /// Takes in what a shader that runs in the same program needs from the driver.
+  void add_resources(const Usage& other);
 };
 
 Usage find_usage(const ir::Shader& shader, const ir::Liveness& live, const Layout& layout);

@@ -57,14 +57,16 @@ class Flattener {
     if (program_.scratch_bytes() == 0) return;
     // Bit 63 of the base is a descriptor's swizzle flag; this sum turns it into the address's sign extension.
     constexpr uint32_t kToCanonicalAddress = 0x7fff0000;
-    if (program_.stage != Stage::Compute) emit(s_load_dwordx2, {sgpr(0, 2)}, {sgpr(0, 2), sgpr(enc::code::kNull)});
-    emit(s_add_u32, {sgpr(0)}, {sgpr(0), sgpr(program_.scratch_offset_sgpr)});
-    emit(s_addc_u32, {sgpr(1)}, {sgpr(1), Operand::constant(kToCanonicalAddress)});
-    emit(s_setreg_b32, {}, {sgpr(0)}).immediate = enc::hwreg::field(enc::hwreg::kFlatScratchLo);
-    emit(s_setreg_b32, {}, {sgpr(1)}).immediate = enc::hwreg::field(enc::hwreg::kFlatScratchHi);
+    // Before the rasteriser, s0 and s1 also lead to the rings, and s6 and s7 hold nothing.
+    const uint32_t base = program_.stage < Stage::Fragment ? 6 : 0;
+    if (program_.stage != Stage::Compute) emit(s_load_dwordx2, {sgpr(base, 2)}, {sgpr(0, 2), sgpr(enc::code::kNull)});
+    emit(s_add_u32, {sgpr(base)}, {sgpr(base), sgpr(program_.scratch_offset_sgpr)});
+    emit(s_addc_u32, {sgpr(base + 1)}, {sgpr(base + 1), Operand::constant(kToCanonicalAddress)});
+    emit(s_setreg_b32, {}, {sgpr(base)}).immediate = enc::hwreg::field(enc::hwreg::kFlatScratchLo);
+    emit(s_setreg_b32, {}, {sgpr(base + 1)}).immediate = enc::hwreg::field(enc::hwreg::kFlatScratchHi);
     reserve_sgpr(program_.scratch_offset_sgpr);
     // An NGG wave starts with no EXEC of its own, and its launch VGPRs may be spilled.
-    if (program_.stage == Stage::Vertex && program_.use[Bank::Vector].slots != 0) {
+    if (program_.stage < Stage::Fragment && program_.use[Bank::Vector].slots != 0) {
       emit(masks::kMove.in(program_), {program_.exec()}, {Operand::constant(UINT32_MAX, program_.mask_size())});
     }
   }

@@ -41,9 +41,35 @@ Value Lowering::lower_builtin(Builtin builtin, uint32_t component) {
     case Builtin::BaseInstance: return user_data(UserData::BaseInstance);
     case Builtin::DrawIndex: return user_data(UserData::DrawId);
     case Builtin::ViewIndex: return user_data(UserData::ViewIndex);
-    case Builtin::VertexIndex: return counted_from(UserData::BaseVertex, ngg::kVertexIdVgpr);
-    case Builtin::InstanceIndex: return counted_from(UserData::BaseInstance, ngg::kInstanceIdVgpr);
-    default: return lower_pixel_builtin(builtin, component);
+    case Builtin::VertexIndex: return counted_from(UserData::BaseVertex, abi_.vertex_id_vgpr());
+    case Builtin::InstanceIndex: return counted_from(UserData::BaseInstance, abi_.instance_id_vgpr());
+    default:
+      return shader_.stage == Stage::Fragment ? lower_pixel_builtin(builtin, component)
+                                              : lower_primitive_builtin(builtin, component);
+  }
+}
+
+Value Lowering::lower_primitive_builtin(Builtin builtin, uint32_t component) {
+  const auto vgpr = [&](uint32_t number) { return argument(Op::VectorArgument, number); };
+  const bool controls = shader_.stage == Stage::TessControl;
+  switch (builtin) {
+    case Builtin::PatchVertices:
+      return b.word(controls ? pipeline_.tessellation->input_vertices : pipeline_.tessellation->output_vertices);
+    case Builtin::PrimitiveId:
+      return vgpr(controls                           ? hull::kPatchIdVgpr
+                  : shader_.stage == Stage::TessEval ? ngg::kPatchIdVgpr
+                                                     : ngg::kPrimitiveIdVgpr);
+    case Builtin::InvocationId:
+      if ((controls ? pipeline_.tessellation->output_vertices : abi_.primitives.invocations) == 1) return b.word(0);
+      return controls ? bit_field(vgpr(hull::kIdsVgpr), 8, 5) : bit_field(vgpr(ngg::kInvocationVgpr), 0, 5);
+    case Builtin::TessCoord: {
+      if (component < 2) return vgpr(ngg::kTessCoordVgpr + component);
+      if (pipeline_.tessellation->domain != reg::tf_param::Type::Triangle) return b.word(0);
+      const Value sum =
+          b.emit(Op::FAdd, k32, {vgpr(ngg::kTessCoordVgpr), vgpr(ngg::kTessCoordVgpr + 1)}, 0, flag::kExact);
+      return b.emit(Op::FAdd, k32, {b.emit(Op::FNeg, k32, {sum}), b.number(1)}, 0, flag::kExact);
+    }
+    default: unsupported("the built-in " + std::string(kBuiltinNames.at(static_cast<size_t>(builtin))));
   }
 }
 

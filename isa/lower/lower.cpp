@@ -9,22 +9,45 @@ namespace kiln::isa {
 
 using namespace ir;
 
-Lowering::Lowering(Shader& shader, const PipelineAbi& pipeline, uint32_t wave_size, Workspace& workspace,
+namespace {
+
+/// The first shader's data keeps its place.
+void share_constant_data(const Shader& first, Shader& last) {
+  last.constant_data.insert(last.constant_data.begin(), first.constant_data.begin(), first.constant_data.end());
+  for (Value value : last.body.all()) {
+    Inst& inst = last.body[value];
+    if (inst.op == Op::LoadConstant)
+      inst.set(field::kOffset, inst.get(field::kOffset) + 4 * first.constant_data.size());
+  }
+}
+
+void append(Function& function, const Function& tail) {
+  const uint32_t shift = function.size() - 1;
+  std::vector<Value> args;
+  for (Value value : tail.all()) {
+    Inst inst = tail[value];
+    args.clear();
+    for (Value arg : tail.args(value)) args.push_back(arg == kNone ? kNone : Value{index(arg) + shift});
+    // A marker's end, its beginning and a jump's target are the same field.
+    if (has(inst.op, trait::kControl)) inst.set(field::kEnd, inst.get(field::kEnd) + shift);
+    if (inst.op == Op::If) inst.set(field::kElse, inst.get(field::kElse) + shift);
+    function.append(inst.op, inst.type, args, inst.imm, inst.flags);
+  }
+}
+
+}  // namespace
+
+Lowering::Lowering(Shader& shader, const PipelineAbi& pipeline, const StageAbi& abi, Workspace& workspace,
                    Simplifier simplifier)
-    : Rebuilder(shader.body, workspace, simplifier),
-      shader_(shader),
-      pipeline_(pipeline),
-      abi_(make_stage_abi(pipeline, shader, find_usage(shader, live, pipeline.layout), wave_size)) {}
+    : Rebuilder(shader.body, workspace, simplifier), shader_(shader), pipeline_(pipeline), abi_(abi) {}
 
 void Lowering::visit_function() {
   b.function().level = Level::Low;
-  if (shader_.stage == Stage::Vertex) {
-    begin_ngg();
-    visit_range(old.all());
-    export_vertex();
-    b.begin_else();
-    b.end_if();
-  } else if (abi_.usage.last_quad_operation != kNone) {
+  if (shader_.stage != abi_.stage) return lower_first_half();
+  if (shader_.stage == Stage::TessControl) return lower_control_shader();
+  if (shader_.stage == Stage::Geometry) return lower_geometry_shader();
+  if (shader_.stage < Stage::Fragment) return lower_last_vertex_shader();
+  if (abi_.usage.last_quad_operation != kNone) {
     const Value end = find_end_of_helpers();
     helpers_running_ = true;
     visit_range({old.all().first, end});
@@ -128,6 +151,9 @@ Value Lowering::lower(Value value) {
     case Op::Barycentric:
     case Op::BarycentricAtOffset:
     case Op::BarycentricAtSample: return lower_barycentric(value);
+    case Op::LoadArrayedInput: return lower_arrayed_input(value);
+    case Op::LoadArrayedOutput: return lower_arrayed_output(value);
+    case Op::StoreArrayedOutput: lower_arrayed_store(value); return kNone;
     case Op::StoreOutput:
       outputs_.at(inst.get(field::kSlot)).at(inst.get(field::kComponent)) = map_arg(value, 0);
       return kNone;
@@ -147,12 +173,32 @@ Value Lowering::lower(Value value) {
   return expand_arithmetic(b, inst.op, map_arg(value, 0), inst.arg_count > 1 ? map_arg(value, 1) : kNone);
 }
 
-Lowered lower(Shader& shader, const PipelineAbi& pipeline, uint32_t wave_size, Workspace& workspace,
+Lowered lower(std::span<Shader> shaders, const PipelineAbi& pipeline, uint32_t wave_size, Workspace& workspace,
               Simplifier simplifier) {
-  Lowering lowering(shader, pipeline, wave_size, workspace, simplifier);
+  Shader& first = shaders.front();
+  Shader& last = shaders.back();
+  std::optional<Usage> first_usage;
+  if (&first != &last) {
+    share_constant_data(first, last);
+    last.keeps_denormals_32 |= first.keeps_denormals_32;
+    workspace.liveness.compute(first.body);
+    first_usage = find_usage(first, workspace.liveness, pipeline.layout);
+  }
+  Lowered lowered;
+  Lowering lowering(last, pipeline, lowered.abi, workspace, simplifier);
+  const Usage usage = find_usage(last, workspace.liveness, pipeline.layout);
+  lowered.abi = make_stage_abi(pipeline, {first, first_usage ? *first_usage : usage}, {last, usage}, wave_size);
   lowering.run();
-  shader.variables.clear();
-  return lowering.take_result();
+  lowered.private_bytes = lowering.private_bytes();
+  last.variables.clear();
+  if (&first == &last) return lowered;
+
+  Lowering first_half(first, pipeline, lowered.abi, workspace, simplifier);
+  first_half.run();
+  lowered.private_bytes = std::max(lowered.private_bytes, first_half.private_bytes());
+  append(first.body, last.body);
+  std::swap(first.body, last.body);
+  return lowered;
 }
 
 }  // namespace kiln::isa

@@ -12,7 +12,8 @@ struct Lowered {
 };
 
 /// High to Low: bindings become descriptor loads, variables scratch, built-ins launch registers, outputs exports.
-Lowered lower(ir::Shader& shader, const PipelineAbi& pipeline, uint32_t wave_size, ir::Workspace& workspace,
+/// Takes the one or two stages that run as one program, and leaves it in the last.
+Lowered lower(std::span<ir::Shader> shaders, const PipelineAbi& pipeline, uint32_t wave_size, ir::Workspace& workspace,
               ir::Simplifier simplifier);
 
 }  // namespace kiln::isa

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <vector>
 
 #include "isa/encoding/opcode.h"
@@ -14,11 +15,23 @@ class Lowering : public ir::Rebuilder {
   using Value = ir::Value;
   using Components = std::array<Value, 4>;
 
-  Lowering(ir::Shader& shader, const PipelineAbi& pipeline, uint32_t wave_size, ir::Workspace& workspace,
+  Lowering(ir::Shader& shader, const PipelineAbi& pipeline, const StageAbi& abi, ir::Workspace& workspace,
            ir::Simplifier simplifier);
-  Lowered take_result() { return {std::move(abi_), private_bytes_}; }
+  [[nodiscard]] uint32_t private_bytes() const { return private_bytes_; }
 
  private:
+  /// A place in LDS or in a ring.
+  struct Address {
+    Value base = ir::kNone;
+    uint32_t offset = 0;
+    Value ring = ir::kNone;
+    bool aligned = true;  // To 16 bytes.
+  };
+  struct Word {
+    uint32_t offset;
+    Value value;
+  };
+
   // lower.cpp
   void visit_function() override;
   Value visit(Value value) override;
@@ -55,13 +68,42 @@ class Lowering : public ir::Rebuilder {
   Value argument(ir::Op bank, uint32_t number) { return b.emit(bank, ir::k32, {}, ir::field::kRegister(number)); }
   Value pixel_input(PixelInput input, uint32_t component = 0);
   Value lower_builtin(ir::Builtin builtin, uint32_t component);
+  Value lower_primitive_builtin(ir::Builtin builtin, uint32_t component);
   Value lower_pixel_builtin(ir::Builtin builtin, uint32_t component);
   Value lower_barycentric(Value value);
   Value lower_attribute(Value value);
   Value lower_vertex_input(uint32_t location, uint32_t component);
 
+  // records.cpp
+  Address advanced(Address address, Value index, uint32_t stride);
+  Value ring(uint32_t entry);
+  Value patch_in_group();
+  Address patch_in_ring();
+  Address patch_outputs_in_lds();
+  Value corner_vertex(Value corner);
+  Address within(Address record, const RecordLayout& layout, Value access, Value vertex);
+  Value load_word(Address address, const RecordLayout& layout, uint32_t component, uint8_t flags);
+  void store_words(Address address, std::vector<Word> words);
+  [[nodiscard]] Value following_access(Value access) const;
+  Value lower_arrayed_input(Value load);
+  Value lower_arrayed_output(Value load);
+  void lower_arrayed_store(Value store);
+
+  // merged.cpp
+  void only_if(Value condition, const std::function<void()>& body);
+  void in_lanes_of_half(uint32_t half, const std::function<void()>& body);
+  Value lane_in_group();
+  void wait_for_group(bool orders_memory = false);
+  void allocate_exports(Value vertices, Value primitives);
+  void export_primitive(Value primitive);
+  void lower_first_half();
+  void lower_control_shader();
+  void assemble_primitives_with_ids();
+  void lower_last_vertex_shader();
+  Value primitive_ending_at(Value strip_position);
+  void lower_geometry_shader();
+
   // outputs.cpp
-  void begin_ngg();
   void export_vertex();
   void export_pixel();
   Components pack_color(const ColorExport& color);
@@ -77,9 +119,11 @@ class Lowering : public ir::Rebuilder {
 
   const ir::Shader& shader_;
   const PipelineAbi& pipeline_;
-  StageAbi abi_;
+  const StageAbi& abi_;
   bool helpers_running_ = false;
   std::array<Components, ir::slot::kCount> outputs_{};
+  std::vector<Value> waiting_stores_;
+  std::vector<Value> loaded_quads_;
   std::vector<uint32_t> variable_offsets_;
   uint32_t private_bytes_ = 0;
 };

@@ -1,5 +1,5 @@
-// What surrounds the body of each stage before the rasteriser: which lanes run it, and what they owe the next stage or the
-// hardware. Two stages that share a wave are lowered one by one, and then run one after the other. See docs/abi.md.
+// What surrounds the body of each stage before the rasteriser: which lanes run it, and what they owe the next stage or
+// the hardware. Two stages that share a wave are lowered one by one, and then run one after the other. See docs/abi.md.
 #include "isa/encoding/instruction.h"
 #include "isa/lower/lowering.h"
 
@@ -50,7 +50,8 @@ Value Lowering::lane_in_group() {
 }
 
 void Lowering::wait_for_group(bool orders_memory) {
-  b.emit(Op::Barrier, kVoid, {}, field::kWaitForWorkgroup(1) | field::kOrdersShared(1) | field::kOrdersMemory(orders_memory));
+  b.emit(Op::Barrier, kVoid, {},
+         field::kWaitForWorkgroup(1) | field::kOrdersShared(1) | field::kOrdersMemory(orders_memory));
 }
 
 void Lowering::allocate_exports(Value vertices, Value primitives) {
@@ -91,7 +92,8 @@ void Lowering::lower_control_shader() {
         factors.push_back({4 * static_cast<uint32_t>(factors.size()),
                            written ? load_word(patch_outputs_in_lds(), abi_.patches.outputs, level, 0) : b.word(0)});
       }
-      const Address group{.base = argument(Op::ScalarArgument, hull::kFactorOffsetSgpr), .ring = ring(kFactorRingEntry)};
+      const Address group{.base = argument(Op::ScalarArgument, hull::kFactorOffsetSgpr),
+                          .ring = ring(kFactorRingEntry)};
       store_words(advanced(group, patch_in_group(), 4 * static_cast<uint32_t>(factors.size())), factors);
     });
   });
@@ -101,7 +103,8 @@ void Lowering::lower_control_shader() {
 void Lowering::assemble_primitives_with_ids() {
   in_lanes_of_half(1, [&] {
     const Value first = corner_vertex(b.word(0));
-    store_words({.base = b.alu(Op::Shl, first, b.word(2)), .aligned = false}, {{0, argument(Op::VectorArgument, ngg::kPrimitiveIdVgpr)}});
+    store_words({.base = b.alu(Op::Shl, first, b.word(2)), .aligned = false},
+                {{0, argument(Op::VectorArgument, ngg::kPrimitiveIdVgpr)}});
     Value primitive = first;
     for (uint32_t n = 1; n < abi_.primitives.input_corners; ++n) {
       primitive = b.alu(Op::Or, primitive, b.alu(Op::Shl, corner_vertex(b.word(n)), b.word(n * kCornerBits)));
@@ -143,7 +146,9 @@ Value Lowering::primitive_ending_at(Value strip_position) {
     const Value is_even = b.alu(Op::IEq, b.alu(Op::And, strip_position, b.word(1)), b.word(0));
     step = b.alu(Op::Select, is_even, b.word(-(2 + (1U << kCornerBits))), b.word(-(2 + (1U << 2 * kCornerBits))));
   }
-  return corners == 1 ? step : b.alu(Op::Select, b.alu(Op::ULt, strip_position, b.word(corners - 1)), b.word(kNoPrimitive), step);
+  return corners == 1
+             ? step
+             : b.alu(Op::Select, b.alu(Op::ULt, strip_position, b.word(corners - 1)), b.word(kNoPrimitive), step);
 }
 
 /// The group has a lane for each vertex that may be emitted, which exports it and the primitive that it completes.
@@ -152,10 +157,14 @@ void Lowering::lower_geometry_shader() {
   const bool emits_all = count_certain_vertices(old) == group.amplification;
   const Value count = bit_field(argument(Op::ScalarArgument, ngg::kGroupInfoSgpr), 12, 9);
   const Value has_vertex = b.alu(Op::ULt, lane_in_group(), count);
-  const auto own_vertex = [&] { return advanced({.offset = group.emitted_start()}, lane_in_group(), group.emitted.bytes()); };
+  const auto own_vertex = [&] {
+    return advanced({.offset = group.emitted_start()}, lane_in_group(), group.emitted.bytes());
+  };
   allocate_exports(count, count);
   if (!emits_all) {
-    only_if(has_vertex, [&] { store_words(own_vertex(), {{group.emitted.offset(kStripComponent), b.word(kNoVertex)}}); });
+    only_if(has_vertex, [&] {
+      store_words(own_vertex(), {{group.emitted.offset(kStripComponent), b.word(kNoVertex)}});
+    });
   }
   wait_for_group();
   in_lanes_of_half(1, [&] { visit_range(old.all()); });

@@ -1,4 +1,4 @@
-// What a graphics stage owes the hardware: NGG's allocation and primitive, and the exports of vertices and pixels.
+// The exports of vertices and pixels.
 #include "isa/abi/describe.h"
 #include "isa/encoding/instruction.h"
 #include "isa/lower/lowering.h"
@@ -15,31 +15,7 @@ Value Lowering::output(uint32_t slot, uint32_t component, Value otherwise) {
 
 void Lowering::emit_export(uint64_t fields, const Components& values) { b.emit({Op::Export, kVoid, values, fields}); }
 
-/// Primitives pass through as they come. This opens the if in which the vertex lanes run the shader.
-void Lowering::begin_ngg() {
-  const Value group = argument(Op::ScalarArgument, ngg::kGroupInfoSgpr);
-  const Value wave = argument(Op::ScalarArgument, ngg::kWaveInfoSgpr);
-  const auto only_if = [&](Value condition, const auto& body) {
-    b.begin_if(condition);
-    body();
-    b.begin_else();
-    b.end_if();
-  };
-  const Value wave_index = b.alu(Op::And, wave, b.word(0x0f000000));
-  only_if(b.alu(Op::IEq, wave_index, b.word(0)), [&] {
-    const Value primitives = b.alu(Op::Shl, bit_field(group, 22, 9), b.word(12));
-    b.emit(Op::AllocateExports, kVoid, {b.alu(Op::Or, primitives, bit_field(group, 12, 9))});
-  });
-  only_if(b.emit(Op::FirstLanes, kBool, {b.alu(Op::Shl, wave, b.word(8))}), [&] {
-    emit_export(field::kExportTarget(enc::target::kPrimitive) | field::kDone(1),
-                {argument(Op::VectorArgument, ngg::kPrimitiveVgpr)});
-  });
-  b.begin_if(b.emit(Op::FirstLanes, kBool, {b.alu(Op::Shl, wave, b.word(16))}));
-}
-
 void Lowering::export_vertex() {
-  // Pixel waves may start as soon as the position is out, and must find the stores done.
-  if (abi_.usage.writes_memory) b.emit(Op::Barrier, kVoid, {}, field::kOrdersMemory(1));
   const PositionExports positions(shader_, abi_.usage);
   const Value zero = b.word(0);
   uint32_t exported = 0;

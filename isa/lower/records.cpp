@@ -44,7 +44,8 @@ Value Lowering::patch_in_group() {
 Lowering::Address Lowering::patch_in_ring() {
   const bool reads = shader_.stage == Stage::TessEval;
   const Value group = argument(Op::ScalarArgument, reads ? ngg::kOffChipOffsetSgpr : hull::kOffChipOffsetSgpr);
-  return advanced({.base = group, .ring = ring(kOffChipRingEntry)}, patch_in_group(), pipeline_.tessellation->ring.bytes());
+  return advanced({.base = group, .ring = ring(kOffChipRingEntry)}, patch_in_group(),
+                  pipeline_.tessellation->ring.bytes());
 }
 
 Lowering::Address Lowering::patch_outputs_in_lds() {
@@ -55,7 +56,8 @@ Lowering::Address Lowering::patch_outputs_in_lds() {
 Value Lowering::corner_vertex(Value corner) {
   Value pair = argument(Op::VectorArgument, ngg::kCornerVgprs[0]);
   for (uint32_t n = 1; 2 * n < abi_.primitives.input_corners; ++n) {
-    pair = b.alu(Op::Select, b.alu(Op::ULt, corner, b.word(2 * n)), pair, argument(Op::VectorArgument, ngg::kCornerVgprs.at(n)));
+    pair = b.alu(Op::Select, b.alu(Op::ULt, corner, b.word(2 * n)), pair,
+                 argument(Op::VectorArgument, ngg::kCornerVgprs.at(n)));
   }
   return b.alu(Op::UBitField, pair, b.alu(Op::And, b.alu(Op::Shl, corner, b.word(4)), b.word(16)), b.word(16));
 }
@@ -83,7 +85,8 @@ Value Lowering::load_word(Address address, const RecordLayout& layout, uint32_t 
     return b.function().arg(quad, 0) == base && b.function()[quad].get(field::kOffset) == start;
   });
   if (loaded != loaded_quads_.end()) return b.extract(*loaded, (offset - start) / 4);
-  const Value quad = b.emit(Op::LoadShared, k32.vector(layout.words_around(component)), {base}, place(start, true), flags);
+  const Value quad =
+      b.emit(Op::LoadShared, k32.vector(layout.words_around(component)), {base}, place(start, true), flags);
   // The builder shares read-only loads by itself.
   if (flags == 0) loaded_quads_.push_back(quad);
   return b.extract(quad, (offset - start) / 4);

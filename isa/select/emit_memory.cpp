@@ -94,9 +94,9 @@ void append(OperandList& list, std::span<const Operand> more) {
 
 uint16_t Selector::cache_marks(Value access) const {
   const Inst& inst = function_[access];
-  if (inst.is_pure()) return mark::kReadOnly;
-  if (!inst.get<bool>(field::kCoherent)) return 0;
-  return has(inst.op, trait::kLoad) ? mark::kGlc | mark::kDlc : mark::kGlc;
+  const uint16_t marks = inst.is_pure() ? mark::kReadOnly : 0;
+  if (!inst.get<bool>(field::kCoherent)) return marks;
+  return marks | (has(inst.op, trait::kLoad) ? mark::kGlc | mark::kDlc : mark::kGlc);
 }
 
 void Selector::emit_scalar_load(Opcode opcode, Words results, Operand source, Address address) {
@@ -153,7 +153,7 @@ void Selector::emit_batch(Value member) {
   } else {
     emit_buffer_instruction(sized(kBufferLoads, 32, batch.words), results.all(),
                             buffer_address(function_.arg(member, 0), batch.address, op == Op::LoadRecord),
-                            mark::kReadOnly);
+                            cache_marks(member));
   }
   for (uint32_t n = 0; n < batch.words; ++n) {
     if (batch.members[n] != kNone) bind(batch.members[n], results[n]);

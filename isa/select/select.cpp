@@ -54,6 +54,7 @@ void Selector::emit_launch() {
   if (abi_.stage == Stage::Fragment) launch_lanes_ = compute_mask(masks::kMove, {program_.exec()});
   variables_.push_back(launch_lanes_);
   if (helpers_running_) write_exec(masks::kWholeQuads, {program_.exec()});
+  if (abi_.starts_all_lanes) write_exec(masks::kMove, {Operand::constant(UINT32_MAX, program_.mask_size())});
   emit(Pseudo::Launch, arguments[Bank::Vector], {});
 }
 
