@@ -3,25 +3,28 @@
 #include <kiln.h>
 #include <kiln_glsl.h>
 
+#include <array>
 #include <future>
 
 namespace {
 
 using testing::HasSubstr;
 
-std::vector<uint32_t> compute_shader() {
-  const KilnSourceInfo source = {.struct_size = sizeof source,
-                                 .text =
-                                     "#version 450\nlayout(local_size_x = 64) in;\n"
-                                     "layout(constant_id = 3) const uint kValue = 1;\n"
-                                     "layout(binding = 0) buffer Data { uint values[]; };\n"
-                                     "void main() { values[gl_GlobalInvocationID.x] = kValue; }",
-                                 .stage = KILN_STAGE_COMPUTE};
+std::vector<uint32_t> from_glsl(uint32_t stage, const std::string& text) {
+  const KilnSourceInfo source = {.struct_size = sizeof source, .text = text.c_str(), .stage = stage};
   KilnSpirv* spirv = nullptr;
   EXPECT_EQ(kiln_spirv_from_glsl(&source, &spirv), KILN_SUCCESS);
   std::vector<uint32_t> words(spirv->words, spirv->words + spirv->word_count);
   kiln_spirv_destroy(spirv);
   return words;
+}
+
+std::vector<uint32_t> compute_shader() {
+  return from_glsl(KILN_STAGE_COMPUTE,
+                   "#version 450\nlayout(local_size_x = 64) in;\n"
+                   "layout(constant_id = 3) const uint kValue = 1;\n"
+                   "layout(binding = 0) buffer Data { uint values[]; };\n"
+                   "void main() { values[gl_GlobalInvocationID.x] = kValue; }");
 }
 
 struct Client {
@@ -54,6 +57,39 @@ struct Client {
   KilnCompiler* compiler = kiln_compiler_create();
   KilnPipeline* pipeline = nullptr;
 };
+
+/// The message for a pipeline of empty shaders. Each of the first four stages is given by its layout, or null.
+std::string refusal_of(const std::array<const char*, 4>& layouts) {
+  Client client;
+  std::array<std::vector<uint32_t>, 4> words;
+  std::vector<KilnStageInfo> stages;
+  for (uint32_t stage = 0; stage < layouts.size(); ++stage) {
+    if (layouts[stage] == nullptr) continue;
+    words[stage] = from_glsl(stage, std::string("#version 450\n") + layouts[stage] + "\nvoid main() {}");
+    stages.push_back({.struct_size = sizeof(KilnStageInfo),
+                      .stage = stage,
+                      .spirv = words[stage].data(),
+                      .spirv_word_count = words[stage].size()});
+  }
+  const KilnPipelineInfo info = {sizeof info, stages.data(), stages.size(), &client.state, &client.options};
+  return kiln_compile(client.compiler, &info, &client.pipeline) == KILN_SUCCESS
+             ? ""
+             : kiln_compiler_message(client.compiler);
+}
+
+TEST(Compile, RefusesStagesThatDoNotFitTogether) {
+  const char* control = "layout(vertices = 3) out;";
+  const char* triangles = "layout(triangles) in;";
+  const char* geometry = "layout(triangles) in; layout(points, max_vertices = 1) out;";
+  const char* large = "layout(triangles, invocations = 3) in; layout(points, max_vertices = 100) out;";
+  EXPECT_EQ(refusal_of({"", control, triangles, geometry}), "");
+  EXPECT_EQ(refusal_of({"", nullptr, nullptr, large}), "");
+  EXPECT_THAT(refusal_of({nullptr, nullptr, nullptr, geometry}), HasSubstr("without the pipeline's vert shader"));
+  EXPECT_THAT(refusal_of({"", control, nullptr, nullptr}), HasSubstr("without the pipeline's tese shader"));
+  EXPECT_THAT(refusal_of({"", nullptr, triangles, nullptr}), HasSubstr("without the pipeline's tesc shader"));
+  EXPECT_THAT(refusal_of({"", control, "layout(isolines) in;", geometry}), HasSubstr("the kind of primitive"));
+  EXPECT_THAT(refusal_of({"", control, triangles, large}), HasSubstr("more than 256 vertices is not supported"));
+}
 
 TEST(Compile, HonoursTheDriversChoices) {
   Client client;

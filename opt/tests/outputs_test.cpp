@@ -115,5 +115,34 @@ TEST(LinkVaryings, RemovesPropagatesSharesAndPacks) {
     store_shared 0, %v)"));
 }
 
+TEST(LinkVaryings, KeepsWhatAnIndexCanReachAndWhatTheControlShaderReadsBack) {
+  const auto control_text = [](const std::string& unread) {
+    return R"(
+      shader tesc
+      %id = load_builtin builtin=invocation_id
+      store_arrayed_output %id, _, 1 slot=1
+      store_arrayed_output %id, _, 2 slot=5
+      %back = load_arrayed_output 0, _ slot=5
+      store_arrayed_output _, _, %back slot=45
+    )" + unread;
+  };
+  ir::Shader control =
+      ir::parse(control_text("store_arrayed_output %id, _, 3 slot=1 component=1\n"
+                             "store_arrayed_output %id, _, 4 slot=2\nstore_arrayed_output _, _, 5 slot=1"));
+  ir::Shader evaluation = ir::parse(R"(
+    shader tese
+    %id = load_builtin builtin=primitive_id
+    %reached = load_arrayed_input 0, %id reach=4 whole_slots=1
+    %unwritten = load_arrayed_input 0, _ slot=3
+    store_output %reached slot=32
+    store_output %unwritten slot=33)");
+  ir::Workspace workspace;
+  Context context{workspace};
+  EXPECT_TRUE(link_varyings(control, evaluation, context));
+  EXPECT_EQ(ir::print(control), normalized(control_text("")));
+  EXPECT_EQ(count(ir::print(evaluation), Op::LoadArrayedInput), 1);
+  EXPECT_THAT(ir::print(evaluation), HasSubstr("store_output 0 slot=33"));
+}
+
 }  // namespace
 }  // namespace kiln::opt::test

@@ -10,7 +10,7 @@ using testing::HasSubstr;
 
 TEST(Refusal, NamesTheCause) {
   const std::pair<Assembly, const char*> modules[] = {
-      {{.capabilities = "OpCapability Geometry"}, "word 7 (OpCapability): the capability Geometry is not supported"},
+      {{.capabilities = "OpCapability GeometryStreams"}, "word 7 (OpCapability): the capability GeometryStreams is not supported"},
       {{.capabilities = "OpCapability !99999"}, "the capability number 99999 is not supported"},
       {{.capabilities = "OpExtension \"SPV_KHR_ray_query\""}, "the extension SPV_KHR_ray_query is not supported"},
       {{.capabilities = "%cl = OpExtInstImport \"OpenCL.std\""}, "the instruction set OpenCL.std is not supported"},
