@@ -39,3 +39,5 @@ if(KILN_TESTS)
     set_tests_properties(cts_cases${suffix} PROPERTIES ENVIRONMENT "KILN_OPTIONS=--check ${options}")
   endforeach()
 endif()
+
+add_subdirectory(compare)

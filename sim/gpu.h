@@ -32,6 +32,7 @@ struct Options {
   uint64_t wave_instruction_budget = 50'000'000;
   bool undefined_output_is_warning = false;  // Count undefined values that reach memory or an export, and go on.
   bool transcendental_noise = false;         // Results of rcp, rsq, sqrt, exp, log, sin and cos vary within 1 ULP.
+  bool random_rounding = false;              // Each instruction that should round to nearest rounds up or down instead.
 };
 
 // Instructions are counted once for each wave that executes them.
@@ -65,6 +66,7 @@ class Gpu {
   void begin_work();
   // Throws a Fault that says "an undefined value reaches <destination>", or counts a warning.
   void report_undefined_output(std::string_view destination);
+  void reseed(uint64_t seed) { options.seed = random_state_ = seed; }
   uint32_t random_below(uint32_t limit);
   uint64_t instructions_in_this_work() const { return counters.instructions - instructions_before_work_; }
 

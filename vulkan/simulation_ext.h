@@ -7,6 +7,9 @@
 typedef struct VkSimulationOptionsKILN {
   VkBool32 undefinedOutputIsWarning;  // An undefined value that reaches memory or an export does not lose the device.
   VkBool32 quiet;                     // Messages go to the report alone, and not to standard error too.
+  VkBool32 roundingNoise;      // Inexact float results move by about 1 ULP, which shows what depends on rounding.
+  uint64_t seed;               // Of that noise and of the order of waves. Zero keeps the default.
+  uint64_t instructionBudget;  // For each draw or dispatch. Zero keeps the default.
 } VkSimulationOptionsKILN;
 
 /// All that happened since the last report. The strings are never null, and last until the next report.

@@ -10,7 +10,7 @@ void check(VkResult result, const char* call) {
   if (result != VK_SUCCESS) throw std::runtime_error(std::string(call) + ": " + std::to_string(result));
 }
 
-VkPipeline create_graphics(VkDevice device, const Pipeline& source, VkPipelineLayout layout,
+VkPipeline create_graphics(VkDevice device, const cts::Interface& source, VkPipelineLayout layout,
                            VkPipelineCreateFlags flags, const std::vector<VkPipelineShaderStageCreateInfo>& stages) {
   VkVertexInputBindingDescription buffer{0, source.vertex_stride, VK_VERTEX_INPUT_RATE_VERTEX};
   VkPipelineVertexInputStateCreateInfo input{.sType = VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO,
@@ -121,7 +121,7 @@ VkDevice open_device() {
   return device;
 }
 
-VkPipelineLayout create_layout(VkDevice device, const Pipeline& pipeline) {
+VkPipelineLayout create_layout(VkDevice device, const cts::Interface& pipeline) {
   std::vector<VkDescriptorSetLayout> sets(pipeline.sets.empty() ? 0 : pipeline.sets.rbegin()->first + 1);
   for (uint32_t index = 0; index < sets.size(); index++) {
     std::vector<VkDescriptorSetLayoutBinding> bindings;
@@ -143,7 +143,7 @@ VkPipelineLayout create_layout(VkDevice device, const Pipeline& pipeline) {
   return layout;
 }
 
-VkPipeline create_pipeline(VkDevice device, const Pipeline& source, VkPipelineLayout layout,
+VkPipeline create_pipeline(VkDevice device, const cts::Interface& source, VkPipelineLayout layout,
                            VkPipelineCreateFlags flags) {
   std::vector<VkPipelineShaderStageCreateInfo> stages;
   for (auto& stage : source.stages) {

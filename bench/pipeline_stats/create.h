@@ -1,9 +1,11 @@
 // Creates a device and pipelines on whichever Vulkan driver the loader picks. Failures throw.
 #pragma once
 
+#include <vulkan/vulkan.h>
+
 #include <vector>
 
-#include "bench/pipeline_stats/reflect.h"
+#include "cts/compare/reflect.h"
 
 namespace kiln::bench {
 
@@ -18,8 +20,8 @@ std::vector<T> enumerate(T blank, Query query) {
 }
 
 VkDevice open_device();
-VkPipelineLayout create_layout(VkDevice device, const Pipeline& pipeline);
-VkPipeline create_pipeline(VkDevice device, const Pipeline& source, VkPipelineLayout layout,
+VkPipelineLayout create_layout(VkDevice device, const cts::Interface& pipeline);
+VkPipeline create_pipeline(VkDevice device, const cts::Interface& source, VkPipelineLayout layout,
                            VkPipelineCreateFlags flags);
 
 }  // namespace kiln::bench

@@ -17,15 +17,6 @@ namespace fs = std::filesystem;
 using namespace kiln::bench;
 using Json = nlohmann::ordered_json;
 
-const std::map<std::string, VkShaderStageFlagBits> kStages = {{".vert", VK_SHADER_STAGE_VERTEX_BIT},
-                                                              {".tesc", VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT},
-                                                              {".tese", VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT},
-                                                              {".geom", VK_SHADER_STAGE_GEOMETRY_BIT},
-                                                              {".frag", VK_SHADER_STAGE_FRAGMENT_BIT},
-                                                              {".comp", VK_SHADER_STAGE_COMPUTE_BIT},
-                                                              {".task", VK_SHADER_STAGE_TASK_BIT_EXT},
-                                                              {".mesh", VK_SHADER_STAGE_MESH_BIT_EXT}};
-
 #define DEVICE_CALL(name) reinterpret_cast<PFN_##name>(vkGetDeviceProcAddr(device, #name))
 
 void dump_representations(VkDevice device, const VkPipelineExecutableInfoKHR& which, std::ostream& out) {
@@ -74,8 +65,9 @@ double cpu_microseconds() {
   return now.tv_sec * 1e6 + now.tv_nsec / 1e3;
 }
 
-Json measure(VkDevice device, const std::string& name, const StageFiles& files, int runs, const fs::path& dump_root) {
-  Pipeline pipeline = reflect(files);
+Json measure(VkDevice device, const std::string& name, const kiln::cts::StageFiles& files, int runs,
+             const fs::path& dump_root) {
+  const kiln::cts::Interface pipeline = kiln::cts::reflect(files);
   VkPipelineLayout layout = create_layout(device, pipeline);
   VkPipelineCreateFlags capture = VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR;
   std::ofstream dump;
@@ -114,13 +106,7 @@ int main(int argc, char** argv) try {
   }
   if (root.empty()) throw std::runtime_error("usage: [--runs N] [--dump DIR] CORPUS");
 
-  std::map<std::string, StageFiles> pipelines;
-  for (auto& file : fs::recursive_directory_iterator(root)) {
-    auto stage = kStages.find(file.path().stem().extension());
-    if (file.path().extension() != ".spv" || stage == kStages.end()) continue;
-    fs::path name = file.path().lexically_relative(root).replace_extension().replace_extension();
-    pipelines[name][stage->second] = file.path();
-  }
+  const auto pipelines = kiln::cts::find_pipelines(root);
 
   VkDevice device = open_device();
   for (auto& [name, files] : pipelines) {

@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <fstream>
 
 #include "cts/harness/options.h"
@@ -21,17 +20,6 @@ namespace fs = std::filesystem;
 constexpr std::string_view kUndefinedOutputs =
 #include "undefined_outputs.inc"
     ;
-
-/// Points the Vulkan loader at one of the build's manifests, which lie above the program's folder.
-void choose_driver(const Options& options) {
-  if (options.driver == "system") return;
-  const fs::path manifest = fs::read_symlink("/proc/self/exe").parent_path().parent_path() /
-                            (options.compiler == "aco" ? "kiln_aco_icd.json" : "kiln_icd.json");
-  if (!fs::exists(manifest)) bad_input(manifest.string() + " is missing: build it, or pass --driver system");
-  setenv("VK_DRIVER_FILES", manifest.c_str(), 1);
-  setenv("VK_ICD_FILENAMES", manifest.c_str(), 1);
-  setenv("VK_LOADER_LAYERS_DISABLE", "~implicit~", 0);
-}
 
 /// Tries the driver once, in a process of its own: one that has started threads cannot fork workers.
 void check_driver(const Options& options) {
@@ -70,7 +58,7 @@ bool run(const Options& options) {
   const Annotations undefined_outputs = read_annotations(options.undefined_outputs, kUndefinedOutputs);
   Report report(cases, read_annotations(options.known_failures, ""), options.verbose);
   if (!options.pictures.empty()) fs::create_directories(options.pictures);
-  choose_driver(options);
+  if (options.driver != "system") choose_driver(options.compiler == "aco");
   check_driver(options);
   if (cases.size() > options.jobs) warm_up_compiler();
 

@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include <cstdlib>
+
 #include "ir/diagnostic.h"
 
 namespace kiln::cts {
@@ -46,6 +48,16 @@ void check(VkResult result, std::string_view call) {
   if (result >= VK_SUCCESS) return;
   if (kReasons.contains(result)) bad_input(fmt::format("{} failed: {}", call, kReasons.at(result)));
   bad_input(fmt::format("{} failed with VkResult {}", call, static_cast<int>(result)));
+}
+
+void choose_driver(bool with_aco) {
+  namespace fs = std::filesystem;
+  const fs::path manifest = fs::read_symlink("/proc/self/exe").parent_path().parent_path() /
+                            (with_aco ? "kiln_aco_icd.json" : "kiln_icd.json");
+  if (!fs::exists(manifest)) bad_input(manifest.string() + " is missing: build the driver first");
+  setenv("VK_DRIVER_FILES", manifest.c_str(), 1);
+  setenv("VK_ICD_FILENAMES", manifest.c_str(), 1);
+  setenv("VK_LOADER_LAYERS_DISABLE", "~implicit~", 0);
 }
 
 Device::Device(VkPhysicalDevice physical, const Capabilities& capabilities, DeviceRecipe recipe)
@@ -97,13 +109,15 @@ void Device::submit(const std::function<void(VkCommandBuffer)>& record) {
   check(result, "running commands");
 }
 
-VkDeviceMemory Device::allocate(const VkMemoryRequirements& needs, VkMemoryPropertyFlags properties) {
+VkDeviceMemory Device::allocate(const VkMemoryRequirements& needs, VkMemoryPropertyFlags properties, bool has_address) {
+  const VkMemoryAllocateFlagsInfo flags{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO, nullptr,
+                                        VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
   VkPhysicalDeviceMemoryProperties memory;
   vkGetPhysicalDeviceMemoryProperties(physical_, &memory);
   for (uint32_t type = 0; type < memory.memoryTypeCount; ++type) {
     if ((needs.memoryTypeBits >> type & 1) && (memory.memoryTypes[type].propertyFlags & properties) == properties) {
       return create("allocating memory", vkAllocateMemory, vkFreeMemory,
-                    {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, nullptr, needs.size, type});
+                    {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, has_address ? &flags : nullptr, needs.size, type});
     }
   }
   bad_input("the device has no suitable type of memory");

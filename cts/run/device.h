@@ -12,6 +12,9 @@ namespace kiln::cts {
 /// Throws a BadInput error unless `result` is a success.
 void check(VkResult result, std::string_view call);
 
+/// Points the Vulkan loader at one of the build's manifests, which lie above the program's folder.
+void choose_driver(bool with_aco);
+
 class Device {
  public:
   Device(VkPhysicalDevice physical, const Capabilities& capabilities, DeviceRecipe recipe);
@@ -21,7 +24,8 @@ class Device {
 
   /// Records commands, runs them and waits. Everything before them is visible to them, and they to the host.
   void submit(const std::function<void(VkCommandBuffer)>& record);
-  VkDeviceMemory allocate(const VkMemoryRequirements& needs, VkMemoryPropertyFlags properties);
+  VkDeviceMemory allocate(const VkMemoryRequirements& needs, VkMemoryPropertyFlags properties,
+                          bool has_address = false);
 
   /// Makes an object with one of Vulkan's pairs of functions. It lasts until `release_objects`.
   template <typename Info, typename Handle>

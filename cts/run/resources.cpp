@@ -38,7 +38,7 @@ size_t memory_size(const Buffer& source) {
 void add_regions(const Buffer& source, uint32_t level, std::vector<VkBufferImageCopy>& regions) {
   const auto shrink = [&](uint32_t size) { return std::max(size >> level, 1u); };
   VkBufferImageCopy region{
-      .imageSubresource = {source.layout.aspects, level, 0, 1},
+      .imageSubresource = {source.layout.aspects, level, 0, source.layers},
       .imageExtent = {shrink(source.extent.width), shrink(source.extent.height), shrink(source.extent.depth)}};
   if (source.layout.aspects == kDepthAndStencil) {
     region.imageSubresource.aspectMask = VK_IMAGE_ASPECT_DEPTH_BIT;
@@ -117,6 +117,7 @@ void Resources::create_buffer(const Buffer& source, Resource& resource) {
   if (resource.buffer_usage & VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT) {
     require_buffer_format(device_, source.layout, VK_FORMAT_FEATURE_STORAGE_TEXEL_BUFFER_BIT);
   }
+  if (source.has_address) resource.buffer_usage |= VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
   const size_t size = std::max<size_t>(memory_size(source), source.layout.size + (source.elements == 0 ? 4 : 0));
   resource.buffer = device_.create(
       "creating a buffer", vkCreateBuffer, vkDestroyBuffer,
@@ -125,8 +126,8 @@ void Resources::create_buffer(const Buffer& source, Resource& resource) {
        .usage = resource.buffer_usage | VK_BUFFER_USAGE_VERTEX_BUFFER_BIT | VK_BUFFER_USAGE_INDEX_BUFFER_BIT});
   VkMemoryRequirements needs;
   vkGetBufferMemoryRequirements(device_.handle(), resource.buffer, &needs);
-  VkDeviceMemory memory =
-      device_.allocate(needs, VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT);
+  VkDeviceMemory memory = device_.allocate(
+      needs, VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT, source.has_address);
   check(vkBindBufferMemory(device_.handle(), resource.buffer, memory, 0), "binding memory");
   void* mapped = nullptr;
   check(vkMapMemory(device_.handle(), memory, 0, VK_WHOLE_SIZE, 0, &mapped), "mapping memory");
@@ -136,13 +137,15 @@ void Resources::create_buffer(const Buffer& source, Resource& resource) {
 }
 
 void Resources::create_image(const Buffer& source, Resource& resource) {
+  const bool is_cube = source.view_type == VK_IMAGE_VIEW_TYPE_CUBE || source.view_type == VK_IMAGE_VIEW_TYPE_CUBE_ARRAY;
   const VkImageCreateInfo info{
       .sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
+      .flags = is_cube ? VkImageCreateFlags{VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT} : 0,
       .imageType = source.image_type,
       .format = source.layout.format,
       .extent = source.extent,
       .mipLevels = source.mip_levels,
-      .arrayLayers = 1,
+      .arrayLayers = source.layers,
       .samples = static_cast<VkSampleCountFlagBits>(source.samples),
       .usage = resource.image_usage | VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT};
   require_image_format(device_, source, info);
@@ -151,13 +154,14 @@ void Resources::create_image(const Buffer& source, Resource& resource) {
   vkGetImageMemoryRequirements(device_.handle(), resource.image, &needs);
   check(vkBindImageMemory(device_.handle(), resource.image, device_.allocate(needs, 0), 0), "binding memory");
 
-  const VkImageMemoryBarrier barrier{.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
-                                     .dstAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT,
-                                     .newLayout = VK_IMAGE_LAYOUT_GENERAL,
-                                     .srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
-                                     .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
-                                     .image = resource.image,
-                                     .subresourceRange = {source.layout.aspects, 0, source.mip_levels, 0, 1}};
+  const VkImageMemoryBarrier barrier{
+      .sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
+      .dstAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT,
+      .newLayout = VK_IMAGE_LAYOUT_GENERAL,
+      .srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
+      .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
+      .image = resource.image,
+      .subresourceRange = {source.layout.aspects, 0, source.mip_levels, 0, source.layers}};
   device_.submit([&](VkCommandBuffer commands) {
     vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, VK_PIPELINE_STAGE_TRANSFER_BIT, 0, 0, nullptr, 0,
                          nullptr, 1, &barrier);
@@ -215,6 +219,11 @@ void Resources::use_as_image(BufferId id, bool writes, uint32_t mip_level) {
   if (writes) resource.newer_level = mip_level;
 }
 
+VkDeviceAddress Resources::address(BufferId id) const {
+  const VkBufferDeviceAddressInfo info{VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO, nullptr, buffer(id)};
+  return vkGetBufferDeviceAddress(device_.handle(), &info);
+}
+
 VkBufferView Resources::texel_view(BufferId id) {
   return device_.create("creating a buffer view", vkCreateBufferView, vkDestroyBufferView,
                         {.sType = VK_STRUCTURE_TYPE_BUFFER_VIEW_CREATE_INFO,
@@ -228,7 +237,7 @@ VkImageView Resources::shader_view(BufferId id, uint32_t base_level) {
   if (base_level >= source.mip_levels) bad_input(fmt::format("'{}' has no mip level {}", source.name, base_level));
   const VkImageAspectFlags aspects = source.layout.aspects;
   const VkImageAspectFlags aspect = aspects == kDepthAndStencil ? aspects & VK_IMAGE_ASPECT_DEPTH_BIT : aspects;
-  return view(id, {aspect, base_level, source.mip_levels - base_level, 0, 1});
+  return view(id, {aspect, base_level, source.mip_levels - base_level, 0, source.layers});
 }
 
 VkImageView Resources::attachment_view(BufferId id, uint32_t level) {
@@ -240,7 +249,7 @@ VkImageView Resources::view(BufferId id, const VkImageSubresourceRange& range) {
   return device_.create("creating an image view", vkCreateImageView, vkDestroyImageView,
                         {.sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
                          .image = resources_[id].image,
-                         .viewType = static_cast<VkImageViewType>(source.image_type),
+                         .viewType = source.view_type.value_or(static_cast<VkImageViewType>(source.image_type)),
                          .format = source.layout.format,
                          .subresourceRange = range});
 }

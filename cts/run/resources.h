@@ -20,6 +20,7 @@ class Resources {
   void use_as_image(BufferId id, bool writes, uint32_t mip_level);
 
   [[nodiscard]] VkBuffer buffer(BufferId id) const { return resources_[id].buffer; }
+  [[nodiscard]] VkDeviceAddress address(BufferId id) const;
   VkBufferView texel_view(BufferId id);
   /// For shaders: every level from `base_level` on, and depth without stencil.
   VkImageView shader_view(BufferId id, uint32_t base_level);

@@ -22,7 +22,7 @@ Draw draw_positions(Script& script, PipelineId pipeline, VkPrimitiveTopology top
 void Buffer::set_extent(VkExtent3D texels) {
   check_size(1.0 * texels.width * texels.height * texels.depth * layout.size);
   extent = texels;
-  elements = size_t{texels.width} * texels.height * texels.depth;
+  elements = size_t{texels.width} * texels.height * texels.depth * layers;
   if (elements == 0) bad_input(fmt::format("the image '{}' has no texels", name));
 }
 

@@ -37,6 +37,9 @@ struct Buffer {
   VkExtent3D extent = {1, 1, 1};
   uint32_t mip_levels = 1;
   uint32_t samples = 1;
+  uint32_t layers = 1;
+  std::optional<VkImageViewType> view_type;  // For arrays and cubes.
+  bool has_address = false;
 
   [[nodiscard]] size_t size() const { return elements * layout.size; }
   void set_extent(VkExtent3D texels);

@@ -67,6 +67,15 @@ void add_noise(uint64_t seed, Row& row) {
   }
 }
 
+// Exact results stay as they are, and the others move by less than 1 ULP.
+FloatMode rounding_at_random(Wave& wave) {
+  FloatMode mode = wave.mode;
+  const auto direction = static_cast<uint32_t>(wave.gpu.random_below(2) ? Rounding::Up : Rounding::Down);
+  if (mode.rounding(true) == Rounding::NearestEven) mode.bits |= direction;
+  if (mode.rounding(false) == Rounding::NearestEven) mode.bits |= direction << 2;
+  return mode;
+}
+
 // One run of the kernel.
 class Evaluation {
  public:
@@ -89,7 +98,7 @@ class Evaluation {
     }
     arguments_.first_lane = static_cast<uint32_t>(lanes_) ? 0 : kLanesPerHalf;
     arguments_.end_lane = lanes_ >> kLanesPerHalf ? kMaxLanes : kLanesPerHalf;
-    arguments_.mode = wave_.mode;
+    arguments_.mode = wave_.gpu.options.random_rounding ? rounding_at_random(wave_) : wave_.mode;
     arguments_.condition = plan_.condition;
     undefined &= lanes_;
     for (unsigned i = 0; i < kResultRows; ++i) {
@@ -124,7 +133,7 @@ class Evaluation {
     constexpr int kHostModes[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
     const bool single = plan_.result_type == enc::OperandType::F32;
     const bool host_rounds = single || plan_.result_type == enc::OperandType::F64;
-    const Rounding rounding = host_rounds ? wave_.mode.rounding(single) : Rounding::NearestEven;
+    const Rounding rounding = host_rounds ? arguments_.mode.rounding(single) : Rounding::NearestEven;
     if (rounding != Rounding::NearestEven) std::fesetround(kHostModes[static_cast<size_t>(rounding)]);
     plan_.kernel(arguments_);
     if (rounding != Rounding::NearestEven) std::fesetround(FE_TONEAREST);

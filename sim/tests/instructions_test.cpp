@@ -217,6 +217,22 @@ TEST(Arithmetic, NoiseStaysWithinOneUlp) {
   EXPECT_EQ(errors, (std::set<int>{-1, 0, 1}));
 }
 
+TEST(Arithmetic, RandomRoundingMovesOnlyInexactResults) {
+  const Program program = {{v_cvt_f32_u32, {v(2)}, {v(0)}}, {v_add_f32, {v(2)}, {c(f(0x1p24f)), v(2)}}};
+  std::set<uint32_t> exact, inexact;
+  for (uint32_t turns = 0; turns < 8; ++turns) {
+    Machine noisy;
+    noisy.options.random_rounding = true;
+    Program longer(turns, program[0]);
+    longer.insert(longer.end(), program.begin(), program.end());
+    const std::vector<uint32_t> values = lanes_after(longer, noisy);
+    inexact.insert(values[1]);
+    exact.insert(values[2]);
+  }
+  EXPECT_EQ(inexact, (std::set{f(0x1p24f), f(0x1p24f + 2)}));
+  EXPECT_EQ(exact, std::set{f(0x1p24f + 2)});
+}
+
 TEST(Lanes, MasksAndCarries) {
   expect_lanes({{v_mbcnt_lo_u32_b32, {v(2)}, {c(-1), c(0)}}, {v_mbcnt_hi_u32_b32, {v(2)}, {c(-1), v(2)}}},
                std::identity());

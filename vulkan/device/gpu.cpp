@@ -45,6 +45,11 @@ void Gpu::count_compiled(const object::Statistics& statistics) {
 void Gpu::set_options(const VkSimulationOptionsKILN& options) {
   const std::scoped_lock lock(mutex_);
   simulator_.options.undefined_output_is_warning = options.undefinedOutputIsWarning;
+  const sim::Options defaults;
+  simulator_.options.random_rounding = simulator_.options.transcendental_noise = options.roundingNoise;
+  simulator_.options.instruction_budget =
+      options.instructionBudget ? options.instructionBudget : defaults.instruction_budget;
+  simulator_.reseed(options.seed ? options.seed : defaults.seed);
   quiet_ = options.quiet;
 }
 

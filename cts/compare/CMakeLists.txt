@@ -1,0 +1,16 @@
+# Nothing but this folder and bench/ needs SPIRV-Cross, so the rest builds without it.
+find_package(spirv_cross_core QUIET)
+if(NOT spirv_cross_core_FOUND)
+  message(STATUS "SPIRV-Cross is not installed, so kiln-compare is not built")
+  return()
+endif()
+
+kiln_library(kiln_reflect SOURCES reflect.cpp LINK spirv-cross-core Vulkan::Headers)
+kiln_library(kiln_compare SOURCES inputs.cpp judge.cpp outputs.cpp runner.cpp summary.cpp workload.cpp
+  LINK kiln_cts kiln_reflect)
+add_executable(kiln-compare main.cpp)
+target_link_libraries(kiln-compare PRIVATE kiln_compare CLI11::CLI11)
+
+target_compile_options(kiln_reflect PRIVATE -O0)
+target_compile_options(kiln_compare PRIVATE -O1)
+target_compile_options(kiln-compare PRIVATE -O0)

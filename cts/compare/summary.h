@@ -1,0 +1,22 @@
+// What kiln-compare prints.
+#pragma once
+
+#include "cts/compare/judge.h"
+#include "cts/run/outcome.h"
+
+namespace kiln::cts {
+
+// A judgement travels from its worker as an outcome. One that a crash or an error left behind is a failure.
+Outcome to_outcome(const Judgement& judgement);
+Judgement to_judgement(const Outcome& outcome);
+
+using Judgements = std::map<std::string, Judgement>;  // By pipeline.
+
+/// One line: the finding, the name, the instructions executed and the detail.
+std::string describe(const std::string& name, const Judgement& judgement);
+/// Geometric means of one runner's executed instructions over another's, and the worst pipelines.
+std::string describe_ratios(const Judgements& judgements, size_t runner, size_t base);
+/// How many pipelines had each finding; the last line is `N agree, N not comparable, N failed`.
+std::string describe_totals(const Judgements& judgements);
+
+}  // namespace kiln::cts
