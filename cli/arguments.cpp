@@ -144,6 +144,23 @@ CLI::App& add_filter(CLI::App& app, Arguments& arguments, Command command, const
   return filter;
 }
 
+void add_report(CLI::App& app, Arguments& arguments) {
+  CLI::App& report = add_command(app, arguments, Command::Report, "report", "Compare two files of --stats");
+  add_input(report, arguments, "BEFORE", "The earlier statistics; - is standard input");
+  add_input(report, arguments, "AFTER", "The later statistics");
+  add_text(report, "-o", "FILE", "Write here, not to standard output", arguments.output);
+  add_handler(report, "--format", "FORMAT", "text (the default), markdown or json", [&](const std::string& name) {
+    const auto* found = std::ranges::find(kReportFormats, name);
+    if (found == kReportFormats.end()) bad_input(api::unknown_name("format", name, kReportFormats));
+    arguments.report_format = static_cast<ReportFormat>(found - kReportFormats.begin());
+  });
+  add_handler(report, "--threshold", "[METRIC=]PERCENT",
+              "Exit with 1 if a total is worse by more, or a pipeline is lost",
+              [&](const std::string& text) { arguments.thresholds.push_back(parse_threshold(text)); });
+  report.add_option("--top", arguments.shaders_named, "Best and worst shaders to name for each metric (default: 3)")
+      ->type_name("N");
+}
+
 void add_commands(CLI::App& app, Arguments& arguments) {
   add_compile(app, arguments);
   add_bake(app, arguments);
@@ -154,6 +171,8 @@ void add_commands(CLI::App& app, Arguments& arguments) {
       ->expected(1, -1)
       ->allow_extra_args()
       ->delimiter(',');
+  add_command(app, arguments, Command::ListPasses, "passes", "List the passes in order, and which can be disabled");
+  add_report(app, arguments);
 }
 
 /// A slip of the hand must not cost a source file. Only `opt` may rewrite its input.
@@ -194,7 +213,12 @@ void check_arguments(Arguments& arguments) {
   }
   const bool baking = arguments.command == Command::Bake;
   const bool to_standard_output = arguments.output == "-";
-  if (arguments.command != Command::Compile && arguments.inputs.size() > 1) bad_input("there is more than one input");
+  if (arguments.command == Command::Report) {
+    if (arguments.inputs.size() != 2) bad_input("report takes two files");
+    if (std::ranges::count(arguments.inputs, "-") == 2) bad_input("only one file can be standard input");
+  } else if (arguments.command != Command::Compile && arguments.inputs.size() > 1) {
+    bad_input("there is more than one input");
+  }
   if (!baking && arguments.targets.size() > 1) bad_input("compile takes one --target; bake takes several");
   if (baking && to_standard_output) bad_input("bake writes a folder, so -o cannot be standard output");
   if (to_standard_output && arguments.statistics_file == "-") bad_input("-o and --stats cannot share standard output");

@@ -7,12 +7,13 @@
 
 #include "api/options.h"
 #include "api/stage_input.h"
+#include "cli/report.h"
 #include "cli/status.h"
 #include "frontend/frontend.h"
 
 namespace kiln::cli {
 
-enum class Command : uint8_t { Compile, Bake, Disassemble, Inspect, Optimize };
+enum class Command : uint8_t { Compile, Bake, Disassemble, Inspect, Optimize, ListPasses, Report };
 
 struct Arguments {
   Command command = Command::Compile;
@@ -38,6 +39,10 @@ struct Arguments {
   std::string statistics_file;
   unsigned threads = 1;
   bool quiet = false;
+
+  ReportFormat report_format = ReportFormat::Text;
+  std::vector<Threshold> thresholds;
+  unsigned shaders_named = 3;
 };
 
 /// Returns the exit status if there is no more to do: help was asked for, or the usage was wrong and has been reported.

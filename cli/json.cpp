@@ -19,6 +19,7 @@ using Json = nlohmann::json;
 constexpr size_t kMaxDepth = 32;
 
 [[noreturn]] void fail_at(const JsonFile& file, size_t offset, std::string_view cause) {
+  if (file.line != 0) frontend::fail({file.name, file.line}, cause);
   const auto line = static_cast<size_t>(std::ranges::count(std::string_view(file.text).substr(0, offset), '\n')) + 1;
   frontend::fail({file.name, line, file.text}, cause);
 }

@@ -13,6 +13,7 @@ namespace kiln::cli {
 struct JsonFile {
   std::string name;
   std::string text;
+  size_t line = 0;  // If the text is one line of a longer file, its number.
 };
 
 /// Each accessor throws a frontend::SourceError, with the line and the path, if the value is not what it asks for.

@@ -46,12 +46,30 @@ std::string filter(const Arguments& arguments) {
   return text.ends_with('\n') ? text : text + "\n";
 }
 
+std::string list_passes() {
+  std::string text;
+  for (const api::PassName& pass : api::pass_names())
+    text.append(pass.name).append(pass.optional ? " optional\n" : "\n");
+  return text;
+}
+
+Status report(const Arguments& arguments) {
+  const auto read = [&](size_t index) {
+    return JsonFile{input_name(arguments.inputs[index]), read_input(arguments.inputs[index])};
+  };
+  const Report result = compare_statistics(read(0), read(1), arguments.thresholds);
+  write_output(arguments.output, format_report(result, arguments.report_format, arguments.shaders_named));
+  for (const std::string& regression : result.regressions) print_diagnostic("kiln: regression: " + regression + "\n");
+  return result.regressions.empty() ? Status::Success : Status::BadInput;
+}
+
 Status run(const Arguments& arguments) {
+  if (arguments.command == Command::Report) return report(arguments);
   if (arguments.command == Command::Compile) return build(std::array{job_from_files(arguments.inputs)}, arguments);
   if (arguments.command == Command::Bake) {
     return build(jobs_in_folder(arguments.inputs.front(), arguments.prefer_spirv), arguments);
   }
-  write_output(arguments.output, filter(arguments));
+  write_output(arguments.output, arguments.command == Command::ListPasses ? list_passes() : filter(arguments));
   return Status::Success;
 }
 

@@ -50,7 +50,8 @@ void append_json(std::string& text, const ExecutableFigures& executable) {
 }
 
 void append_json(std::string& text, const Outcome& outcome) {
-  append(text, R"({{"pipeline": {}, "target": "{}", )", json_string(outcome.pipeline), outcome.target);
+  append(text, R"({{"pipeline": {}, "target": "{}", "version": {}, )", json_string(outcome.pipeline), outcome.target,
+         kStatisticsVersion);
   if (outcome.failed()) {
     append(text, "\"error\": {}}}\n", json_string(outcome.failure.message));
     return;

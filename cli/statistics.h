@@ -12,6 +12,9 @@
 
 namespace kiln::cli {
 
+/// Of the JSON lines. New keys do not change it.
+inline constexpr uint32_t kStatisticsVersion = 1;
+
 struct ExecutableFigures {
   object::HardwareStage stage;
   std::vector<uint32_t> values;

@@ -1,0 +1,86 @@
+"""Runs kiln report on statistics whose sums are worked out by hand, and on those that kiln bake writes."""
+import json
+import os
+import subprocess
+from typing import Any
+
+from program_test import EXAMPLES, InFolder
+
+KEYS = ("instructions cycles spills fills sgprs vgprs spilled_sgprs spilled_vgprs scratch_bytes lds_bytes code_bytes "
+        "max_waves wait_states").split()
+
+
+def line(name: str, *shaders: dict[str, int]) -> str:
+    executables = [{"symbol": f"s{i}"} | dict.fromkeys(KEYS, 0) | shader for i, shader in enumerate(shaders)]
+    outcome = {"executables": executables} if shaders else {"error": "no"}
+    return json.dumps({"version": 1, "pipeline": name, "target": "t"} | outcome) + "\n"
+
+
+BEFORE = (line("a|b", {"instructions": 100, "max_waves": 16}, {"instructions": 10}) +
+          line("c", {"instructions": 40, "max_waves": 4}) + line("same", {"instructions": 50}))
+AFTER = (line("a|b", {"instructions": 120, "max_waves": 8}, {"instructions": 15, "spills": 3}) +
+         line("c", {"instructions": 25, "max_waves": 5}) + line("same", {"instructions": 50}))
+
+
+class Report(InFolder):
+    def report(self, options: str = "", before: str = BEFORE, after: str = AFTER, status: int = 0) -> str:
+        self.write("before", before)
+        done = self.kiln("report", "before", "-", *options.split(), text=after, status=status)
+        return (done.stdout + done.stderr).decode()
+
+    def data(self, options: str = "", before: str = BEFORE, after: str = AFTER) -> Any:
+        return json.loads(self.report("--format json " + options, before, after))
+
+    def test_sums_counts_and_ranks(self) -> None:
+        metrics = self.data()["metrics"]
+        self.assertEqual(list(metrics), KEYS)
+        self.assertEqual(metrics["instructions"], {
+            "total": {"before": 200, "after": 210, "percent": 5},
+            "affected": {"before": 150, "after": 160, "percent": 6.6667}, "helped": 1, "hurt": 2,
+            "best": [{"shader": "c (t) s0", "before": 40, "after": 25, "percent": -37.5}],
+            "worst": [{"shader": "a|b (t) s1", "before": 10, "after": 15, "percent": 50},
+                      {"shader": "a|b (t) s0", "before": 100, "after": 120, "percent": 20}]})
+        self.assertEqual([each["shader"] for each in metrics["max_waves"]["best"]], ["c (t) s0"])
+        self.assertEqual(metrics["spills"]["total"], {"before": 0, "after": 3, "percent": None})
+        self.assertEqual(len(self.data("--top 1")["metrics"]["instructions"]["worst"]), 1)
+
+    def test_pipelines_that_one_file_lacks_count_in_no_total(self) -> None:
+        big = {"instructions": 1000}
+        data = self.data("", BEFORE + line("fails", big) + line("gone", big) + line("mended") + line("split", big),
+                         AFTER + line("fails") + line("mended", big) + line("new", big) + line("split", big, big))
+        self.assertEqual((data["lost"], data["gained"], data["restaged"]),
+                         (["fails (t)", "gone (t)"], ["mended (t)", "new (t)"], ["split (t)"]))
+        self.assertEqual((data["shaders"], data["metrics"]), (4, self.data()["metrics"]))
+
+    def test_text_and_markdown(self) -> None:
+        self.assertIn("total instructions in shared shaders: 200 -> 210 (+5.00%)\n"
+                      "instructions in affected shaders: 150 -> 160 (+6.67%)\nhelped: 1\nHURT: 2\n"
+                      "  best:  c (t) s0: 40 -> 25 (-37.50%)\n", self.report())
+        markdown = self.report("--format markdown")
+        self.assertIn("| instructions | 200 -> 210 (+5.00%) | 150 -> 160 (+6.67%) | 1 | 2 |\n", markdown)
+        self.assertIn("| spills | worst | a\\|b (t) s1 | 0 -> 3 (from zero) |\n", markdown)
+
+    def test_thresholds(self) -> None:
+        self.report("--threshold instructions=5")
+        self.assertIn("instructions went from 200 to 210", self.report("--threshold instructions=4.9%", status=1))
+        self.assertIn("max waves went from 20 to 13", self.report("--threshold max_waves=34", status=1))
+        self.assertIn("spills went from 0 to 3", self.report("--threshold 1000", status=1))
+        self.report("--threshold max_waves=35 --threshold 0", after=BEFORE.replace(": 16", ": 9"))
+        self.report("--threshold 0", before=AFTER, after=AFTER + line("new", {"spills": 9}))
+        self.assertIn("gone (t) is lost", self.report("--threshold 0", AFTER + line("gone", {}), status=1))
+
+    def test_refusals(self) -> None:
+        for after, cause in {"": "has no statistics", AFTER + "{": "<stdin>:4: error: invalid JSON",
+                             AFTER + AFTER: "<stdin>:4: error: a|b (t) comes twice",
+                             AFTER.replace('"version": 1', '"version": 2'): "reads version 1, not 2",
+                             AFTER.replace("cycles", "laps"): "the key 'cycles' is missing",
+                             AFTER.replace("120", "-1"): "not a whole number"}.items():
+            self.assertIn(cause, self.report(after=after, status=1))
+        for options in ("--threshold -1", "--threshold nan", "--threshold cycle=1", "--format html", "third"):
+            self.report(options, status=2)
+
+    def test_pass_worth_reads_what_bake_writes(self) -> None:
+        table = subprocess.run([EXAMPLES.parent / "bench/pass-worth", "shaders/post", "--kiln", os.environ["KILN"]],
+                               cwd=self.folder, capture_output=True, text=True, check=True).stdout
+        self.assertRegex(table, r"\| `algebraic` \| \+\d")
+        self.assertNotIn("`select`", table)
