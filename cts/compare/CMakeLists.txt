@@ -14,3 +14,10 @@ target_link_libraries(kiln-compare PRIVATE kiln_compare CLI11::CLI11)
 target_compile_options(kiln_reflect PRIVATE -O0)
 target_compile_options(kiln_compare PRIVATE -O1)
 target_compile_options(kiln-compare PRIVATE -O0)
+
+if(KILN_TESTS)
+  find_package(Python3 3.11 REQUIRED)
+  add_test(NAME compare_test COMMAND Python3::Interpreter -B -m unittest compare_test
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/tests)
+  set_tests_properties(compare_test PROPERTIES ENVIRONMENT KILN_COMPARE=$<TARGET_FILE:kiln-compare>)
+endif()

@@ -24,7 +24,7 @@ const std::map<std::string, VkShaderStageFlagBits> kStages = {{".vert", VK_SHADE
 /// Zero for a run-time array.
 uint32_t array_length(const spirv_cross::Compiler& module, const SPIRType& type, size_t dimension) {
   const uint32_t size = type.array[dimension];
-  return type.array_size_literal[dimension] ? size : module.evaluate_constant_u32(size);
+  return type.array_size_literal[dimension] ? size : module.get_constant(size).scalar();
 }
 
 uint32_t element_count(const spirv_cross::Compiler& module, const SPIRType& type) {
@@ -74,8 +74,9 @@ class BlockReader {
 
   void add_members(const SPIRType& type, uint32_t offset, std::vector<Scalar>& scalars) {
     for (uint32_t i = 0; i < type.member_types.size(); ++i) {
+      const bool is_matrix = module_.has_member_decoration(type.self, i, spv::DecorationMatrixStride);
       add(type.member_types[i], offset + module_.type_struct_member_offset(type, i),
-          {module_.get_member_decoration(type.self, i, spv::DecorationMatrixStride),
+          {is_matrix ? module_.type_struct_member_matrix_stride(type, i) : 0,
            module_.has_member_decoration(type.self, i, spv::DecorationRowMajor)},
           scalars);
     }

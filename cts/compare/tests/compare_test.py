@@ -1,0 +1,73 @@
+"""Runs kiln-compare, whose path is in KILN_COMPARE, on shaders that must lead to each of its findings."""
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+COMPUTE = """#version 450
+#extension GL_KHR_shader_subgroup_basic : require
+layout(local_size_x = 64) in;
+layout(binding = 0) buffer Floats {{ float floats[]; }};
+layout(binding = 1) buffer Words {{ uint words[]; }};
+layout(push_constant) uniform Parameters {{ uint count; float scale; mat3 turn; }};
+shared uint unwritten[64];
+void main() {{ uint i = gl_GlobalInvocationID.x; {} }}
+"""
+VERTEX = """#version 450
+layout(location = 0) in vec3 position;
+layout(location = 0) out vec3 place;
+layout(binding = 0) uniform Camera { mat4 transform; };
+void main() { gl_Position = transform * vec4(place = position, 1); }
+"""
+FRAGMENT = """#version 450
+layout(location = 0) in vec3 place;
+layout(location = 0) out vec4 colour;
+layout(binding = 1) uniform samplerCube sky;
+layout(binding = 2) uniform sampler2DArrayShadow shadow;
+layout(binding = 3) uniform usamplerBuffer table;
+void main() { colour = texture(sky, place) * texture(shadow, place.xyzz) + vec4(texelFetch(table, 1)); }
+"""
+# The two wave sizes stand in for a right and a wrong compiler.
+WAVES = ("--reference", "--wave 64", "--with", "--wave 32")
+
+
+class Compare(unittest.TestCase):
+    def compare(self, sources: dict[str, str], *options: str, status: int = 0) -> str:
+        folder = self.enterContext(tempfile.TemporaryDirectory())
+        for stage, source in sources.items():
+            subprocess.run(["glslangValidator", "--target-env", "vulkan1.3", "--stdin", "-S", stage, "-o",
+                            Path(folder, f"x.{stage}.spv")], input=source.encode(), capture_output=True, check=True)
+        done = subprocess.run([os.environ["KILN_COMPARE"], folder, "-v", *options], capture_output=True, text=True)
+        self.assertEqual(done.returncode, status, done.stdout + done.stderr)
+        return done.stdout
+
+    def expect(self, body: str, pattern: str, *options: str, status: int = 0) -> None:
+        with self.subTest(body):
+            self.assertRegex(self.compare({"comp": COMPUTE.format(body)}, *options, status=status), pattern)
+
+    def test_correct_code_agrees(self) -> None:
+        self.assertRegex(self.compare({"vert": VERTEX, "frag": FRAGMENT}), r"^same: x \[\d+ \d+ \d+\]")
+        self.expect("for (uint k = 0; k < count; ++k) floats[i] += scale;", "1 agree, 0 not comparable, 0 failed")
+        self.expect("floats[i] = 1 + gl_SubgroupSize * 1e-6;", "^same: ", *WAVES)
+
+    def test_matrices_are_near_the_identity(self) -> None:
+        self.expect("if (abs(determinant(turn) - 1) < 0.5) words[i] = 9;", "^same: ")
+
+    def test_a_difference_fails(self) -> None:
+        self.expect("floats[i] = 1 + gl_SubgroupSize * 1e-5;", "^FAILED, differs", *WAVES, status=1)
+        self.expect("words[i] = i == 77 ? gl_SubgroupSize : 9;", r"binding 1\[0\], byte 308: 32 in place of 64",
+                    *WAVES, status=1)
+        self.expect("if (gl_SubgroupSize == 64) words[i] = 9;", "^FAILED, differs", *WAVES, status=1)
+        self.expect("words[i] = gl_SubgroupSize == 64 ? 9 : unwritten[i & 63];", "^FAILED, broken", *WAVES, status=1)
+        self.expect("words[i] = 9;", "^FAILED, did not run", "--with", "--no-such-option", status=1)
+
+    def test_rounding_excuses_only_the_values_that_it_moves(self) -> None:
+        chaos = "floats[i] = fract(sin(floats[i] * scale + gl_SubgroupSize * 1e-8) * 437585.3);"
+        self.expect(chaos, r"^not comparable, unstable.* [1-9]\d* by rounding", *WAVES)
+        self.expect(chaos + "words[0] = gl_SubgroupSize;", "^FAILED, differs.* 1 for no known", *WAVES, status=1)
+
+    def test_what_proves_nothing_does_not_agree(self) -> None:
+        self.expect("if (scale > 2) words[i] = 9;", "^not comparable, no output")
+        self.expect("while (floats[i] < 2) words[i]++;", "^not comparable, no usable input.*budget", "--budget", "999")
+        self.expect("words[i] = unwritten[i & 63] + gl_SubgroupSize;", "^not comparable, undefined output", *WAVES)
