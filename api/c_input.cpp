@@ -124,6 +124,8 @@ PipelineState read_state(const KilnPipelineState* source) {
   state.sample_shading = given.sample_shading;
   state.alpha_to_coverage = given.alpha_to_coverage;
   state.dual_source_blend = given.dual_source_blend;
+  state.multiview = given.multiview;
+  state.robust_buffer_access = given.robust_buffer_access;
   if (given.has_pointer_high) state.pointer_high = given.pointer_high;
   check_state(state);
   return state;

@@ -163,6 +163,9 @@ typedef struct KilnPipelineState {
 
   uint32_t patch_control_points; /* 0: as many as the tessellation control shader outputs. */
   bool lower_left_domain_origin;
+
+  bool multiview; /* Input attachments are read at the layer of the view. The driver draws once for each view. */
+  bool robust_buffer_access; /* On gfx1030 all code has this property, whether or not it is asked for. */
 } KilnPipelineState;
 
 /* ---- Options ---- */

@@ -106,7 +106,7 @@ class Compiler::Run {
   void read(const StageInput& input, ir::Shader& shader) {
     step(kRead, shader, [&] {
       memory_.translator.translate({input.spirv, input.stage, input.entry_point, input.specializations,
-                                    wave_size_asked(input), simplifier_, spirv_in::feature::kAll},
+                                    wave_size_asked(input), simplifier_, spirv_in::feature::kAll, state_.multiview},
                                    memory_.workspace.builder, shader);
     });
   }

@@ -144,7 +144,7 @@ PipelineState read_state(const JsonValue& root) {
   }
   root.allow_keys({"version", "layout", "vertex_attributes", "color_targets", "topology", "patch_control_points",
                    "lower_left_domain_origin", "samples", "sample_shading", "alpha_to_coverage", "dual_source_blend",
-                   "pointer_high"});
+                   "multiview", "robust_buffer_access", "pointer_high"});
   if (root.find("version") == nullptr)
     root.fail(fmt::format("the key 'version' is missing; add \"version\": {}", kVersion));
 
@@ -163,6 +163,8 @@ PipelineState read_state(const JsonValue& root) {
   read_optional(root, "sample_shading", state.sample_shading);
   read_optional(root, "alpha_to_coverage", state.alpha_to_coverage);
   read_optional(root, "dual_source_blend", state.dual_source_blend);
+  read_optional(root, "multiview", state.multiview);
+  read_optional(root, "robust_buffer_access", state.robust_buffer_access);
   read_optional(root, "pointer_high", state.pointer_high);
   return state;
 }

@@ -189,8 +189,12 @@ void translate_access_chain(Context& context, Instruction inst) {
   Pointer pointer = context.pointer(inst[3]);
   uint32_t word = 4;
   if (inst.op() == spv::Op::OpPtrAccessChain) {
-    if (pointer.space != Space::Global) unsupported("OpPtrAccessChain outside PhysicalStorageBuffer");
-    advance_address(context, pointer, inst[word++], context.types[context.module[inst[3]].type].stride);
+    const Type& base = context.types[context.module[inst[3]].type];
+    if (pointer.space == Space::Global) {
+      advance_address(context, pointer, inst[word++], base.stride);
+    } else {
+      step_to_sibling(context, pointer, base, context.word(inst[word++]));
+    }
   }
   for (uint32_t id : inst.from(word)) {
     const Type& type = context.types[pointer.type];
@@ -246,7 +250,8 @@ void translate_array_length(Context& context, Instruction inst) {
   const Pointer array = part_of(context, context.pointer(inst[3]), inst[4]);
   const uint32_t stride = context.types[array.type].stride;
   require(array.space == Space::Buffer && stride != 0, "the member must be an array in a buffer");
-  const Value size = builder.emit(Op::BufferSize, ir::k32, {buffer_descriptor(context, array)});
+  const Value size =
+      with_buffer(context, array, [&](Value buffer) { return builder.emit(Op::BufferSize, ir::k32, {buffer}); });
   const Value start = builder.word(array.offset.constant);
   const Value bytes =
       array.offset.constant == 0 ? size : builder.alu(Op::ISub, builder.alu(Op::UMax, size, start), start);

@@ -48,6 +48,12 @@ constexpr auto kAtomicOf = [] {
                     Xor};
 }();
 
+ir::Atomic atomic_of(spv::Op op) {
+  if (op == spv::Op::OpAtomicFMinEXT) return ir::Atomic::FMin;
+  if (op == spv::Op::OpAtomicFMaxEXT) return ir::Atomic::FMax;
+  return kAtomicOf[static_cast<size_t>(op) - static_cast<size_t>(spv::Op::OpAtomicExchange)];
+}
+
 Value emit_atomic(Context& context, const Pointer& pointer, ir::Atomic atomic, Value data, Value comparand = kNone) {
   if (pointer.space == Space::Texel) return emit_texel_atomic(context, pointer, atomic, data, comparand);
   ir::Builder& builder = *context.builder;
@@ -58,7 +64,9 @@ Value emit_atomic(Context& context, const Pointer& pointer, ir::Atomic atomic, V
   if (pointer.space == Space::Global)
     return builder.emit(Op::AtomicGlobal, type, {pointer.selector, data, comparand}, fields);
   if (pointer.space == Space::Shared) return builder.emit(Op::AtomicShared, type, {offset, data, comparand}, fields);
-  return builder.emit(Op::AtomicBuffer, type, {buffer_descriptor(context, pointer), offset, data, comparand}, fields);
+  return with_buffer(context, pointer, [&](Value buffer) {
+    return builder.emit(Op::AtomicBuffer, type, {buffer, offset, data, comparand}, fields);
+  });
 }
 
 void access_atomically(Context& context, Instruction inst, const Pointer& pointer) {
@@ -75,7 +83,7 @@ void access_atomically(Context& context, Instruction inst, const Pointer& pointe
     context.define_scalar(inst,
                           emit_atomic(context, pointer, ir::Atomic::Or, context.builder->constant(type.scalar, 0)));
   } else {
-    const ir::Atomic atomic = kAtomicOf[static_cast<size_t>(op) - static_cast<size_t>(OpAtomicExchange)];
+    const ir::Atomic atomic = atomic_of(op);
     const bool compares = atomic == ir::Atomic::CompareExchange;
     const Value data = op == OpAtomicIIncrement || op == OpAtomicIDecrement
                            ? context.builder->constant(type.scalar, 1)
@@ -108,6 +116,7 @@ constexpr Handling kAtomicHandlers[] = {
     {spv::Op::OpControlBarrier, translate_control_barrier},
     {spv::Op::OpMemoryBarrier, translate_memory_barrier},
     {spv::Op::OpAtomicLoad, translate_atomic, spv::Op::OpAtomicXor},
+    {spv::Op::OpAtomicFMinEXT, translate_atomic, spv::Op::OpAtomicFMaxEXT},
 };
 
 }  // namespace

@@ -94,7 +94,6 @@ void copy(Context& context, Instruction inst) { context.define_copy(inst[2], con
 
 void select(Context& context, Instruction inst) {
   const Type& type = context.type(inst[1]);
-  if (type.kind == TypeKind::Pointer) unsupported("selecting between pointers");
   const Operand condition = context.operand(inst[3]);
   const Operand a = context.operand(inst[4], type);
   const Operand b = context.operand(inst[5], type);

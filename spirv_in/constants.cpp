@@ -52,7 +52,8 @@ void push_filler(Context& context, const Type& type, Op op) {
     for (uint32_t n = 0; n < type.length; ++n) push_filler(context, context.types.part(type, n), op);
     return;
   }
-  if (type.kind == TypeKind::Pointer) unsupported("a null or undefined pointer");
+  if (type.is_variable_pointer()) return push_null_pointer(context);
+  if (type.kind == TypeKind::Pointer) unsupported("a null or undefined pointer of this storage class");
   const Value filler =
       type.kind <= TypeKind::Matrix ? context.builder->emit(op, type.scalar) : context.builder->undef(ir::k32);
   for (uint32_t n = 0; n < type.scalars; ++n) context.push(filler);

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "spirv_in/handlers.h"
+
 namespace kiln::spirv_in {
 
 void Context::reset(const Input& new_input, ir::Builder& new_builder, ir::Shader& new_shader) {
@@ -17,7 +19,9 @@ void Context::reset(const Input& new_input, ir::Builder& new_builder, ir::Shader
 
   types.reset();
   locals.reset(*builder);
-  capabilities = {};
+  capabilities = {.multiview = input.multiview};
+  has_shared_blocks = false;
+  all_exact = false;
   scalars.clear();
   pointers.clear();
   bindings.clear();
@@ -29,6 +33,7 @@ void Context::reset(const Input& new_input, ir::Builder& new_builder, ir::Shader
 
 Pointer Context::pointer_from_address(uint32_t id) {
   const Operand address = operand(id);
+  if (address.type->is_variable_pointer()) return pointer_from_value(*this, address);
   if (!address.type->is_address()) Module::wrong_kind(id, "a pointer");
   return {.space = Space::Global, .explicit_layout = true, .type = address.type->element, .selector = address[0]};
 }
@@ -38,6 +43,10 @@ uint32_t Context::bring_into_view(uint32_t id) {
     const Pointer global = pointer(id);
     push(builder->alu(Op::IAdd, global.selector, builder->constant(ir::k64, global.offset.constant)));
     return top() - 1;
+  }
+  if (module[id].kind == IdKind::Pointer && types[module[id].type].is_variable_pointer()) {
+    push_pointer(*this, pointer(id));
+    return top() - kVariablePointerScalars;
   }
   Id& entry = module.expect(id, IdKind::Value, "a value that is defined here");
   const uint32_t count = types[entry.type].scalars;

@@ -41,7 +41,7 @@ struct Context {
   const Type& type(uint32_t id) { return types.by_id(module, id); }
   /// The type of the instruction's result. From here on, float operations are exact if that is NoContraction.
   const Type& result_type(Instruction inst) {
-    builder->float_flags = module[inst[2]].exact ? ir::flag::kExact : 0;
+    builder->float_flags = module[inst[2]].exact || all_exact ? ir::flag::kExact : 0;
     return type(inst[1]);
   }
 
@@ -70,6 +70,7 @@ struct Context {
     Pointer result = pointers[entry.index];
     if (result.offset.dynamic != kNone) result.offset.dynamic = in_view(result.offset.dynamic);
     if (result.selector != kNone) result.selector = in_view(result.selector);
+    if (result.variable != kNone) result.variable = in_view(result.variable);
     return result;
   }
   /// The value itself, or its escape from a construct that has ended.
@@ -132,7 +133,9 @@ struct Context {
   std::vector<EmittedPort> emitted_ports;
   uint32_t vertex_counters = 0;  // A geometry shader's leaf with the number of vertices in all, and in the strip.
   bool defines_constants = false;
-  uint32_t epoch = 0;  // Counts the ends of constructs, which are what hides values.
+  bool has_shared_blocks = false;  // Then all shared memory has an explicit layout.
+  bool all_exact = false;          // An execution mode asks that special values or denormals be preserved.
+  uint32_t epoch = 0;              // Counts the ends of constructs, which are what hides values.
 
  private:
   uint32_t bring_into_view(uint32_t id);

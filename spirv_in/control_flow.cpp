@@ -26,7 +26,6 @@ void emit_terminate(Context& context, Value condition) {
 /// A phi's variable is made by the first edge to its block.
 void assign_phi(Context& context, Instruction phi, uint32_t predecessor, bool first_edge) {
   const Type& type = context.type(phi[1]);
-  if (type.kind == TypeKind::Pointer) unsupported("a phi of pointers");
   uint32_t& variable = context.module[phi[2]].variable;
   if (first_edge) {
     variable = static_cast<uint32_t>(context.pointers.size());

@@ -14,7 +14,10 @@ constexpr auto kCapabilities = [] {
       Shader, Matrix, ClipDistance, CullDistance, SampleRateShading, DerivativeControl, InterpolationFunction,
       DrawParameters, DeviceGroup, MultiView, MultiViewport, ShaderLayer, ShaderViewportIndex,
       ShaderViewportIndexLayerEXT, StencilExportEXT, DemoteToHelperInvocation, UniformDecoration,
-      WorkgroupMemoryExplicitLayoutKHR, VulkanMemoryModel, VulkanMemoryModelDeviceScope,
+      WorkgroupMemoryExplicitLayoutKHR, VulkanMemoryModel, VulkanMemoryModelDeviceScope, VariablePointersStorageBuffer,
+      VariablePointers, AtomicFloat32MinMaxEXT,
+      // Float controls.
+      DenormPreserve, SignedZeroInfNanPreserve, RoundingModeRTE,
       // Stages.
       Geometry, GeometryPointSize, Tessellation, TessellationPointSize,
       // Images.
@@ -58,6 +61,7 @@ constexpr auto kOptionalCapabilities = [] {
       {Int64, kInt64},
       {Int64Atomics, kInt64},
       {Float64, kFloat64},
+      {AtomicFloat64MinMaxEXT, kFloat64},
       {PhysicalStorageBufferAddresses, kInt64 | kGlobalMemory},
       {GroupNonUniformShuffle, kShuffles},
       {GroupNonUniformShuffleRelative, kShuffles},
@@ -73,6 +77,7 @@ constexpr std::string_view kExtensions[] = {
     "SPV_EXT_demote_to_helper_invocation",
     "SPV_EXT_descriptor_indexing",
     "SPV_EXT_physical_storage_buffer",
+    "SPV_EXT_shader_atomic_float_min_max",
     "SPV_EXT_shader_stencil_export",
     "SPV_EXT_shader_viewport_index_layer",
     "SPV_GOOGLE_decorate_string",
@@ -100,6 +105,7 @@ constexpr std::string_view kExtensions[] = {
 constexpr auto kHarmlessModes = [] {
   using enum spv::ExecutionMode;
   return std::array{OriginUpperLeft,
+                    RoundingModeRTE,
                     DepthReplacing,
                     DepthGreater,
                     DepthLess,
@@ -158,7 +164,7 @@ void accept_capability(Context& context, spv::Capability capability) {
   context.capabilities.demote |= capability == DemoteToHelperInvocation;
   context.capabilities.multiview |= capability == MultiView;
   context.capabilities.non_uniform |=
-      capability == ShaderNonUniform ||
+      capability == ShaderNonUniform || capability == VariablePointers ||
       (capability >= UniformBufferArrayNonUniformIndexing && capability <= StorageTexelBufferArrayNonUniformIndexing);
 }
 
@@ -183,6 +189,10 @@ void accept_execution_mode(Context& context, Instruction inst) {
   } else if (const auto* row = std::ranges::find(kPrimitiveModes, mode, &PrimitiveMode::mode);
              row != kPrimitiveModes.end()) {
     context.shader->modes |= row->bit;
+  } else if (mode == spv::ExecutionMode::DenormPreserve || mode == spv::ExecutionMode::SignedZeroInfNanPreserve) {
+    context.all_exact = true;
+    context.builder->float_flags = ir::flag::kExact;
+    context.shader->keeps_denormals_32 |= mode == spv::ExecutionMode::DenormPreserve && inst[3] == 32;
   } else if (!is_listed(kHarmlessModes, mode)) {
     unsupported("the execution mode " + name_of(mode));
   }

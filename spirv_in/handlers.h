@@ -5,7 +5,7 @@
 #include <optional>
 #include <span>
 
-#include "spirv_in/context.h"
+#include "spirv_in/bindings.h"
 
 namespace kiln::spirv_in {
 
@@ -19,6 +19,7 @@ std::span<const Handling> geometry_handlers();
 std::span<const Handling> image_handlers();
 std::span<const Handling> matrix_handlers();
 std::span<const Handling> subgroup_handlers();
+std::span<const Handling> variable_pointer_handlers();
 void translate_extended(Context& context, Instruction inst);
 void translate_local_variable(Context& context, Instruction inst);
 
@@ -63,9 +64,14 @@ void store_memory(Context& context, const Pointer& pointer, uint32_t first_scala
 /// The distance from one constituent of a vector, a matrix or an array in such memory to the next.
 uint32_t stride_in_memory(Context& context, const Pointer& pointer);
 Value dynamic_offset(Context& context, const Pointer& pointer);
-Value buffer_descriptor(Context& context, const Pointer& pointer);
-Value emit_descriptor(Context& context, uint32_t binding, Value element, ir::DescriptorKind kind);
 uint8_t read_only_flag(uint16_t qualities);
+
+// variable_pointers.cpp
+void push_pointer(Context& context, const Pointer& pointer);
+void push_null_pointer(Context& context);
+Pointer pointer_from_value(Context& context, Operand value);
+/// Moves the pointer by whole objects of the type that it points to.
+void step_to_sibling(Context& context, Pointer& pointer, const Type& pointer_type, Value index);
 
 // interface.cpp
 Pointer declare_input(Context& context, const Type& type, const Decorations& decorations);

@@ -17,15 +17,10 @@ class ImageAccess {
     require(handle.type->kind == TypeKind::Image || handle.type->kind == TypeKind::SampledImage,
             "an operand must be an image");
     handle_ = handle;
-    const uint32_t binding = binding_of(handle[0]);
-    qualities_ = shape_.storage ? context.bindings[binding].qualities : uint16_t{quality::kNonWritable};
     if (shape_.dim == spv::Dim::SubpassData) {
       require(context.input.stage == Stage::Fragment, "only a fragment shader has input attachments");
       shape_.arrayed = context.capabilities.multiview;
     }
-    const bool is_buffer = shape_.dim == spv::Dim::Buffer;
-    (*this)[ImageArg::Image] = emit_descriptor(context, binding, handle[1],
-                                               is_buffer ? ir::DescriptorKind::Buffer : ir::DescriptorKind::Image);
   }
 
   Value& operator[](ImageArg which) { return args_[static_cast<size_t>(which)]; }
@@ -44,8 +39,7 @@ class ImageAccess {
   void use_sampler() {
     require(handle_.type->kind == TypeKind::SampledImage && shape_.dim <= spv::Dim::Cube && !shape_.multisampled,
             "the operand cannot be sampled");
-    (*this)[ImageArg::Sampler] =
-        emit_descriptor(context_, binding_of(handle_[2]), handle_[3], ir::DescriptorKind::Sampler);
+    uses_sampler_ = true;
   }
 
   Value first_components(uint32_t id, uint32_t count) { return context_.vector(context_.words(id, count), count); }
@@ -67,16 +61,39 @@ class ImageAccess {
       require(shape_.multisampled == ((*this)[ImageArg::Sample] != kNone), "just multisampled images take a sample");
     }
     if (moves_texels || op == Op::ImageAtomic || op == Op::ImageSize) fields |= kMultisampled(shape_.multisampled);
-    if (moves_texels) fields |= kCoherent((qualities_ & quality::kCoherent) != 0);
-    return builder_.emit({op, type, args_, fields | kDim(dim) | kArrayed(shape_.arrayed),
-                          op == Op::ImageLoad ? read_only_flag(qualities_) : uint8_t{0}});
+    fields |= kDim(dim) | kArrayed(shape_.arrayed);
+    const auto fits = [&](const Binding& binding) {
+      return holds_image(binding.kind) && binding.image == handle_.type->image;
+    };
+    return with_binding(context_, handle_[0], fits, [&](uint32_t binding) {
+      const uint16_t qualities =
+          qualities_ | (shape_.storage ? context_.bindings[binding].qualities : uint16_t{quality::kNonWritable});
+      const bool coherent = moves_texels && (qualities & quality::kCoherent) != 0;
+      return emit_on(binding, {op, type, args_, fields | kCoherent(coherent),
+                               op == Op::ImageLoad ? read_only_flag(qualities) : uint8_t{0}});
+    });
   }
 
  private:
-  uint32_t binding_of(Value number) {
-    const ir::Inst& inst = builder_.function()[number];
-    if (inst.op != Op::Const) unsupported("choosing between image or sampler variables at run time");
-    return static_cast<uint32_t>(inst.imm);
+  static bool holds_sampler(DescriptorType kind) { return kind <= DescriptorType::CombinedImageSampler; }
+  static bool holds_image(DescriptorType kind) {
+    return kind != DescriptorType::Sampler && kind != DescriptorType::UniformBuffer &&
+           kind != DescriptorType::StorageBuffer;
+  }
+
+  /// Fills in the descriptors among the proposal's operands, and emits it.
+  Value emit_on(uint32_t image, const ir::Proposal& proposal) {
+    using enum ir::DescriptorKind;
+    (*this)[ImageArg::Image] =
+        emit_descriptor(context_, image, handle_[1], shape_.dim == spv::Dim::Buffer ? Buffer : Image);
+    if (!uses_sampler_) return builder_.emit(proposal);
+    const auto with_sampler = [&](uint32_t sampler) {
+      (*this)[ImageArg::Sampler] = emit_descriptor(context_, sampler, handle_[3], Sampler);
+      return builder_.emit(proposal);
+    };
+    if (handle_[2] == handle_[0]) return with_sampler(image);
+    return with_binding(
+        context_, handle_[2], [](const Binding& binding) { return holds_sampler(binding.kind); }, with_sampler);
   }
 
   /// Returns how many words the operand has.
@@ -117,7 +134,8 @@ class ImageAccess {
   ImageShape shape_;
   Operand handle_;
   Operand gather_offsets_;
-  uint16_t qualities_ = 0;
+  uint16_t qualities_ = 0;  // From the image operands.
+  bool uses_sampler_ = false;
   std::array<Value, static_cast<size_t>(ImageArg::Count)> args_{};
 };
 

@@ -50,7 +50,7 @@ void Locals::add_leaves(Module& module, const Types& types, const Type& type, ui
   if (type.kind == TypeKind::Array || type.kind == TypeKind::Matrix) {
     return add_leaves(module, types, types.element(type), count * type.length);
   }
-  require(type.is_basic() || type.is_opaque(), "a variable cannot hold this type");
+  require(type.is_basic() || type.is_opaque() || type.is_variable_pointer(), "a variable cannot hold this type");
   const auto elements = static_cast<uint32_t>(count);
   const uint32_t cells = elements <= kMaxCachedElements ? elements : 0;
   const auto first_cell = static_cast<uint32_t>(cells_.size());

@@ -35,7 +35,7 @@ Runs runs_of(Context& context, const Pointer& pointer, const Type& type) {
 
 uint64_t address_fields(const Pointer& pointer, ir::Type type, uint32_t extra_offset) {
   const uint32_t offset = pointer.offset.constant + extra_offset;
-  const bool unknown = pointer.space == Space::Global && pointer.granule == 0;
+  const bool unknown = pointer.variable != kNone || (pointer.space == Space::Global && pointer.granule == 0);
   const uint32_t misalignment = offset | pointer.granule | (unknown ? type.scalar().bytes() : kLargestAlignment);
   const bool coherent = (pointer.qualities & quality::kCoherent) != 0 && pointer.space != Space::Push;
   return ir::field::kOffset(offset) | ir::field::kAlign(std::countr_zero(misalignment)) |
@@ -50,8 +50,9 @@ Value load_run(Context& context, const Pointer& pointer, ir::Type type, uint32_t
   if (pointer.space == Space::Push) return builder.emit(Op::LoadPush, type, {offset}, fields);
   if (pointer.space == Space::Shared) return builder.emit(Op::LoadShared, type, {offset}, fields);
   require(pointer.space == Space::Buffer, "the pointer cannot be loaded from");
-  return builder.emit(Op::LoadBuffer, type, {buffer_descriptor(context, pointer), offset}, fields,
-                      read_only_flag(pointer.qualities));
+  return with_buffer(context, pointer, [&](Value buffer) {
+    return builder.emit(Op::LoadBuffer, type, {buffer, offset}, fields, read_only_flag(pointer.qualities));
+  });
 }
 
 void store_run(Context& context, const Pointer& pointer, Value data, uint32_t extra_offset) {
@@ -62,7 +63,9 @@ void store_run(Context& context, const Pointer& pointer, Value data, uint32_t ex
   } else if (pointer.space == Space::Shared) {
     context.builder->emit(Op::StoreShared, ir::kVoid, {offset, data}, fields);
   } else {
-    context.builder->emit(Op::StoreBuffer, ir::kVoid, {buffer_descriptor(context, pointer), offset, data}, fields);
+    with_buffer(context, pointer, [&](Value buffer) {
+      return context.builder->emit(Op::StoreBuffer, ir::kVoid, {buffer, offset, data}, fields);
+    });
   }
 }
 
@@ -111,22 +114,6 @@ void store_memory(Context& context, const Pointer& pointer, uint32_t first_scala
 
 Value dynamic_offset(Context& context, const Pointer& pointer) {
   return pointer.offset.dynamic == kNone ? context.builder->word(0) : pointer.offset.dynamic;
-}
-
-Value buffer_descriptor(Context& context, const Pointer& pointer) {
-  return emit_descriptor(context, pointer.base, pointer.selector, ir::DescriptorKind::Buffer);
-}
-
-Value emit_descriptor(Context& context, uint32_t binding, Value element, ir::DescriptorKind kind) {
-  ir::Builder& builder = *context.builder;
-  const Binding& place = context.bindings[binding];
-  if (element == kNone) element = builder.word(0);
-  // Producers lose the NonUniform decoration on the way from an index to its use, so the capability stands for it.
-  const bool non_uniform = context.capabilities.non_uniform && !builder.function().is_constant(element);
-  return builder.emit(
-      Op::Descriptor, ir::k32.vector(kind == ir::DescriptorKind::Image ? 8 : 4), {element},
-      ir::field::kSet(place.set) | ir::field::kBinding(place.binding) | ir::field::kDescriptorKind(kind),
-      non_uniform ? ir::flag::kNonUniform : 0);
 }
 
 uint8_t read_only_flag(uint16_t qualities) {

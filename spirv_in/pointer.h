@@ -1,4 +1,4 @@
-// Variables, and the pointers into them. A pointer exists only during translation: it is never an IR value.
+// Variables, and the pointers into them. A pointer exists only during translation; see also variable_pointers.cpp.
 #pragma once
 
 #include <cstdint>
@@ -33,6 +33,7 @@ struct Pointer {
   uint32_t matrix_stride = 0;  // Of the member that it is in.
   Value selector = kNone;      // Which component of a local vector, which buffer of an array, or a global address.
   uint32_t vector_length = 0;  // Of the local vector whose component it selects, or of a texel's coordinates.
+  Value variable = kNone;      // Stands for `base` in a pointer that has been a value.
 
   [[nodiscard]] bool is_in_writable_memory() const {
     return space == Space::Buffer || space == Space::Shared || space == Space::Global;
@@ -43,6 +44,9 @@ struct Binding {
   uint32_t set = 0;
   uint32_t binding = 0;
   uint16_t qualities = 0;
+  DescriptorType kind = DescriptorType::UniformBuffer;
+  bool is_array = false;
+  ImageShape image;
 };
 
 /// One scalar of an input or an output.

@@ -26,7 +26,7 @@ class HandlerTable {
     for (std::span<const Handling> rows :
          {std::span<const Handling>(kOtherHandlers), access_handlers(), arithmetic_handlers(), atomic_handlers(),
           composite_handlers(), constant_handlers(), geometry_handlers(), image_handlers(), matrix_handlers(),
-          subgroup_handlers()}) {
+          subgroup_handlers(), variable_pointer_handlers()}) {
       for (const Handling& row : rows) add(row);
     }
   }

@@ -46,6 +46,7 @@ struct Input {
   uint32_t subgroup_size = 0;           // 0 while it is not chosen: the shader then loads it as a built-in.
   ir::Simplifier simplifier = nullptr;  // Not used if an output is invariant.
   uint32_t features = 0;
+  bool multiview = false;
 };
 
 struct EntryPoint {

@@ -21,7 +21,9 @@ Type scalar_type(ScalarKind kind, uint32_t bits) {
   return type;
 }
 
-void require_data(const Type& type) { require(type.kind < TypeKind::Pointer, "a composite cannot hold this type"); }
+void require_data(const Type& type) {
+  require(type.kind < TypeKind::Pointer || type.is_variable_pointer(), "a composite cannot hold this type");
+}
 
 Type repeated(TypeKind kind, const Type& element, uint64_t length) {
   require_data(element);
@@ -43,6 +45,19 @@ Type repeated(TypeKind kind, const Type& element, uint64_t length) {
 
 Type opaque_type(TypeKind kind, uint32_t handles, ImageShape image = {}) {
   return {.kind = kind, .scalars = handles * kHandleScalars, .image = image};
+}
+
+Type pointer_type(spv::StorageClass storage, const Type& pointee, Module& module, uint32_t id) {
+  using enum spv::StorageClass;
+  Type type = storage == PhysicalStorageBuffer ? scalar_type(ScalarKind::Address, 64) : Type{.kind = TypeKind::Pointer};
+  type.element = pointee.self;
+  if (storage == StorageBuffer || storage == Workgroup) {
+    type.scalar = ir::k32;
+    type.scalars = kVariablePointerScalars;
+    type.points_to_shared = storage == Workgroup;
+  }
+  if (type.scalars != 0) type.stride = module.decorations(id).stride;
+  return type;
 }
 
 ImageShape image_shape(Instruction inst) {
@@ -113,15 +128,7 @@ Type Types::make(Module& module, Instruction inst, uint64_t array_length) {
       require(inner(2).kind == TypeKind::Image, "a sampled image must be made of an image");
       return opaque_type(TypeKind::SampledImage, 2, inner(2).image);
     case OpTypeForwardPointer: return scalar_type(ScalarKind::Address, 64);
-    case OpTypePointer: {
-      if (inst.get<spv::StorageClass>(2) != spv::StorageClass::PhysicalStorageBuffer) {
-        return {.kind = TypeKind::Pointer, .element = inner(3).self};
-      }
-      Type type = scalar_type(ScalarKind::Address, 64);
-      type.element = inner(3).self;
-      type.stride = module.decorations(inst[1]).stride;
-      return type;
-    }
+    case OpTypePointer: return pointer_type(inst.get<spv::StorageClass>(2), inner(3), module, inst[1]);
     case OpTypeVoid:
     case OpTypeFunction: return {};
     default: unsupported(name_of(inst.op()));

@@ -25,8 +25,9 @@ enum class TypeKind : uint8_t {
 
 enum class ScalarKind : uint8_t { None, Bool, Address, Float, Signed, Unsigned };
 
-/// An image or a sampler is held as two scalars: the constant number of its variable, and an index into its array.
+/// An image or a sampler is held as two scalars: the number of its variable, and an index into its array.
 inline constexpr uint32_t kHandleScalars = 2;
+inline constexpr uint32_t kVariablePointerScalars = 3;
 /// Counts and sizes saturate here.
 inline constexpr uint32_t kHuge = 1U << 30;
 
@@ -35,6 +36,8 @@ struct ImageShape {
   bool arrayed = false;
   bool multisampled = false;
   bool storage = false;
+
+  bool operator==(const ImageShape&) const = default;
 };
 
 struct Type {
@@ -50,8 +53,9 @@ struct Type {
   uint32_t leaves = 1;   // The IR variables that a variable of this type is split into.
   uint32_t nodes = 1;    // In the tree of a value, which is what a walk over it costs.
   uint32_t depth = 0;
-  uint32_t stride = 0;  // ArrayStride, of an array or an address.
+  uint32_t stride = 0;  // ArrayStride, of an array or a pointer.
   uint16_t qualities = 0;
+  bool points_to_shared = false;
   uint32_t natural_size = 0;  // In shared memory.
   uint32_t natural_alignment = 1;
   ImageShape image;
@@ -59,6 +63,8 @@ struct Type {
   /// A scalar or a vector.
   [[nodiscard]] bool is_basic() const { return kind <= TypeKind::Vector; }
   [[nodiscard]] bool is_opaque() const { return kind >= TypeKind::Image && kind <= TypeKind::SampledImage; }
+  /// A pointer that may also be a value.
+  [[nodiscard]] bool is_variable_pointer() const { return kind == TypeKind::Pointer && scalars != 0; }
   [[nodiscard]] bool is_float() const { return scalar_kind == ScalarKind::Float; }
   [[nodiscard]] bool is_bool() const { return scalar_kind == ScalarKind::Bool; }
   [[nodiscard]] bool is_address() const { return scalar_kind == ScalarKind::Address; }

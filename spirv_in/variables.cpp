@@ -50,7 +50,7 @@ Pointer declare_resource(Context& context, const Type& type, spv::StorageClass s
 
   const uint16_t qualities =
       kind == DescriptorType::UniformBuffer ? uint16_t{quality::kNonWritable} : decorations.qualities;
-  context.bindings.push_back({decorations.set, decorations.binding, qualities});
+  context.bindings.push_back({decorations.set, decorations.binding, qualities, kind, element != &type, element->image});
   return {.space = type.kind == TypeKind::Struct ? Space::Buffer : Space::Descriptors,
           .explicit_layout = true,
           .qualities = qualities,
@@ -67,6 +67,7 @@ Pointer declare_push_constants(Context& context, const Type& type) {
 /// Blocks all start at 0 and overlap, and other variables follow each other.
 Pointer declare_shared(Context& context, const Type& type, const Decorations& decorations) {
   const bool is_block = (type.qualities & quality::kBlock) != 0;
+  context.has_shared_blocks |= is_block;
   const uint64_t size = is_block ? context.types.explicit_size(context.module, type) : type.natural_size;
   const uint32_t alignment = size >= kWideAccessBytes ? kWideAccessBytes : type.natural_alignment;
   const uint64_t offset = is_block ? 0 : align_up(context.shader->shared_bytes, alignment);
@@ -141,7 +142,6 @@ void declare_globals(Context& context) {
 
 void translate_local_variable(Context& context, Instruction inst) {
   const Type& type = pointee_of(context, inst);
-  if (type.kind == TypeKind::Pointer) unsupported("a variable that holds a pointer");
   const Pointer pointer = make_local(context, type);
   context.define(inst[2], context.type(inst[1]), pointer);
   if (inst.size() > 4) store(context, pointer, context.operand(inst[4]));

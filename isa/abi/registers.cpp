@@ -12,6 +12,7 @@ namespace slot = ir::slot;
 
 /// Round to even; flush 32-bit denormals and keep the others.
 constexpr uint32_t kFloatMode = 0xc0;
+constexpr uint32_t kKeepDenormals32 = 0x30;
 /// The hardware must be allowed so many vertices in an NGG group, even if its primitives cannot have as many.
 constexpr uint32_t kMinNggVertices = 29;
 
@@ -104,7 +105,7 @@ class StageRegisters {
 
   [[nodiscard]] uint32_t common_rsrc1() const {
     return rsrc1::kVgprs(enc::encode_vgpr_count(abi_.chip, stage_.wave_size, executable_.vgprs)) |
-           rsrc1::kFloatMode(kFloatMode) | rsrc1::kDx10Clamp(1);
+           rsrc1::kFloatMode(kFloatMode | (shader_.keeps_denormals_32 ? kKeepDenormals32 : 0)) | rsrc1::kDx10Clamp(1);
   }
   [[nodiscard]] uint32_t common_rsrc2(uint32_t user_sgprs) const {
     return rsrc2::kScratchEn(executable_.scratch_bytes != 0) | rsrc2::kUserSgpr(user_sgprs) |

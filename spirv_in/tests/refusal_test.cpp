@@ -10,7 +10,18 @@ using testing::HasSubstr;
 
 TEST(Refusal, NamesTheCause) {
   const std::pair<Assembly, const char*> modules[] = {
-      {{.capabilities = "OpCapability GeometryStreams"}, "word 7 (OpCapability): the capability GeometryStreams is not supported"},
+      {{.capabilities = "OpCapability GeometryStreams"},
+       "word 7 (OpCapability): the capability GeometryStreams is not supported"},
+      {{.capabilities = "OpCapability MeshShadingEXT"}, "the capability MeshShadingEXT is not supported"},
+      {{.capabilities = "OpCapability RayTracingKHR"}, "the capability RayTracingKHR is not supported"},
+      {{.capabilities = "OpCapability RayQueryKHR"}, "the capability RayQueryKHR is not supported"},
+      {{.capabilities = "OpCapability TransformFeedback"}, "the capability TransformFeedback is not supported"},
+      {{.capabilities = "OpCapability SparseResidency"}, "the capability SparseResidency is not supported"},
+      {{.capabilities = "OpCapability CooperativeMatrixNV"}, "the capability CooperativeMatrixNV is not supported"},
+      {{.capabilities = "OpCapability !6022"}, "the capability CooperativeMatrixKHR is not supported"},
+      {{.capabilities = "OpCapability RoundingModeRTZ"}, "the capability RoundingModeRTZ is not supported"},
+      {{.capabilities = "OpCapability DenormFlushToZero"}, "the capability DenormFlushToZero is not supported"},
+      {{.capabilities = "OpCapability AtomicFloat32AddEXT"}, "the capability AtomicFloat32AddEXT is not supported"},
       {{.capabilities = "OpCapability !99999"}, "the capability number 99999 is not supported"},
       {{.capabilities = "OpExtension \"SPV_KHR_ray_query\""}, "the extension SPV_KHR_ray_query is not supported"},
       {{.capabilities = "%cl = OpExtInstImport \"OpenCL.std\""}, "the instruction set OpenCL.std is not supported"},

@@ -38,6 +38,7 @@ struct Attachment {
 struct Rendering {
   VkRect2D area = {};
   uint32_t layers = 1;
+  uint32_t view_mask = 0;  // Unless it is 0, its bits are the layers, and each draw runs once for each.
   std::vector<Attachment> colors;
   Attachment depth, stencil;
 };

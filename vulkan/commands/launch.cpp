@@ -109,7 +109,7 @@ uint32_t Launch::user_sgpr(const object::UserSgpr& sgpr) {
     case UserData::BaseInstance: return values_.base_instance;
     case UserData::DrawId: return values_.draw_id;
     case UserData::GroupCount: return values_.group_counts.at(sgpr.index);
-    case UserData::ViewIndex: return 0;
+    case UserData::ViewIndex: return values_.view;
     case UserData::Constant: break;
   }
   return sgpr.index;

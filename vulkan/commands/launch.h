@@ -13,6 +13,7 @@ struct LaunchValues {
   uint32_t base_vertex = 0;
   uint32_t base_instance = 0;
   uint32_t draw_id = 0;
+  uint32_t view = 0;
   std::span<const uint32_t> vertex_strides;
 };
 

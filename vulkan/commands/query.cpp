@@ -1,7 +1,7 @@
 // Occlusion queries, and timestamps, which read the host's clock.
 #include <chrono>
 
-#include "vulkan/commands/command_buffer.h"
+#include "vulkan/commands/rendering.h"
 
 namespace kiln::vk {
 
@@ -52,14 +52,20 @@ constexpr auto kReset = [](auto&, VkQueryPool pool, uint32_t first, uint32_t cou
   std::ranges::fill(pool->part(first, count), Query{});
 };
 
-void begin_query(Execution& execution, VkQueryPool, uint32_t, VkQueryControlFlags) { execution.samples_passed = 0; }
-void end_query(Execution& execution, VkQueryPool pool, uint32_t index) {
-  pool->queries[index] = {execution.samples_passed, true};
+/// With multiview, a query takes a place for each view. The first gets the whole result.
+void finish_query(const Execution& execution, VkQueryPool pool, uint32_t index, uint64_t value) {
+  std::ranges::fill(pool->part(index, views_of(execution.rendering.view_mask).size()), Query{0, true});
+  pool->queries[index].value = value;
 }
 
-void write_timestamp(Execution&, VkPipelineStageFlags2, VkQueryPool pool, uint32_t index) {
+void begin_query(Execution& execution, VkQueryPool, uint32_t, VkQueryControlFlags) { execution.samples_passed = 0; }
+void end_query(Execution& execution, VkQueryPool pool, uint32_t index) {
+  finish_query(execution, pool, index, execution.samples_passed);
+}
+
+void write_timestamp(Execution& execution, VkPipelineStageFlags2, VkQueryPool pool, uint32_t index) {
   const std::chrono::nanoseconds now = std::chrono::steady_clock::now().time_since_epoch();
-  pool->queries[index] = {static_cast<uint64_t>(now.count()), true};
+  finish_query(execution, pool, index, now.count());
 }
 
 }  // namespace

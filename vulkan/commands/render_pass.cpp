@@ -27,15 +27,24 @@ const VkSubpassDescriptionDepthStencilResolve* depth_stencil_resolve(const VkSub
       subpass.pNext, VK_STRUCTURE_TYPE_SUBPASS_DESCRIPTION_DEPTH_STENCIL_RESOLVE);
 }
 
-void read_subpass(RenderPass& pass, const auto& from) {
+uint32_t view_mask(const VkRenderPassCreateInfo2& info, uint32_t subpass) { return info.pSubpasses[subpass].viewMask; }
+uint32_t view_mask(const VkRenderPassCreateInfo& info, uint32_t subpass) {
+  const auto* views =
+      find_in_chain<VkRenderPassMultiviewCreateInfo>(info.pNext, VK_STRUCTURE_TYPE_RENDER_PASS_MULTIVIEW_CREATE_INFO);
+  return views && subpass < views->subpassCount ? views->pViewMasks[subpass] : 0;
+}
+
+void read_subpass(RenderPass& pass, const auto& from, uint32_t views) {
   const auto number = static_cast<uint32_t>(pass.subpasses.size());
   const auto use = [&](const auto* reference) {
     if (!reference || reference->attachment == VK_ATTACHMENT_UNUSED) return VK_ATTACHMENT_UNUSED;
     uint32_t& first = pass.attachments[reference->attachment].first_subpass;
     first = std::min(first, number);
+    pass.attachments[reference->attachment].view_mask |= views;
     return reference->attachment;
   };
   RenderPass::Subpass& subpass = pass.subpasses.emplace_back();
+  subpass.view_mask = views;
   for (const auto& input : std::span(from.pInputAttachments, from.inputAttachmentCount)) use(&input);
   for (uint32_t i = 0; i < from.colorAttachmentCount; ++i) {
     subpass.colors.push_back(use(&from.pColorAttachments[i]));
@@ -56,7 +65,7 @@ void read_pass(RenderPass& pass, const auto& info) {
     if (attachment.stencilLoadOp == VK_ATTACHMENT_LOAD_OP_CLEAR) cleared |= VK_IMAGE_ASPECT_STENCIL_BIT;
     pass.attachments.push_back({attachment.format, cleared});
   }
-  for (const auto& subpass : std::span(info.pSubpasses, info.subpassCount)) read_subpass(pass, subpass);
+  for (uint32_t i = 0; i < info.subpassCount; ++i) read_subpass(pass, info.pSubpasses[i], view_mask(info, i));
 }
 
 Rendering subpass_rendering(const PassInstance& instance) {
@@ -65,7 +74,7 @@ Rendering subpass_rendering(const PassInstance& instance) {
     if (!texel_format(instance.pass->format(index), aspect)) return Attachment{};
     return Attachment{instance.views[index], resolve == VK_ATTACHMENT_UNUSED ? nullptr : instance.views[resolve]};
   };
-  Rendering rendering = {instance.area, instance.layers};
+  Rendering rendering = {instance.area, instance.layers, subpass.view_mask};
   for (size_t i = 0; i < subpass.colors.size(); ++i)
     rendering.colors.push_back(attachment(subpass.colors[i], subpass.color_resolves[i], VK_IMAGE_ASPECT_COLOR_BIT));
   rendering.depth = attachment(subpass.depth_stencil, subpass.depth_resolve, VK_IMAGE_ASPECT_DEPTH_BIT);
@@ -78,9 +87,10 @@ void begin_subpass(CommandBuffer& buffer) {
   for (size_t i = 0; i < instance.clear_values.size() && i < instance.views.size(); ++i) {
     const RenderPass::Description& attachment = instance.pass->attachments[i];
     if (attachment.first_subpass != instance.subpass) continue;
-    buffer.record(
-        [view = instance.views[i], aspects = attachment.cleared_aspects, value = instance.clear_values[i],
-         all = VkClearRect{instance.area, 0, instance.layers}](Execution&) { clear_view(view, aspects, all, value); });
+    buffer.record([view = instance.views[i], aspects = attachment.cleared_aspects, value = instance.clear_values[i],
+                   all = Region{{instance.area, 0, instance.layers}, attachment.view_mask}](Execution&) {
+      clear_view(view, aspects, all, value);
+    });
   }
   buffer.record([rendering = subpass_rendering(instance)](Execution& execution) { execution.rendering = rendering; });
 }

@@ -10,9 +10,11 @@ struct RenderPass {
     VkFormat format;
     VkImageAspectFlags cleared_aspects;
     uint32_t first_subpass = VK_SUBPASS_EXTERNAL;
+    uint32_t view_mask = 0;  // Of all subpasses that use it.
   };
 
   struct Subpass {
+    uint32_t view_mask = 0;
     std::vector<uint32_t> colors;
     std::vector<uint32_t> color_resolves;  // As many as there are colours.
     uint32_t depth_stencil = VK_ATTACHMENT_UNUSED;

@@ -2,14 +2,16 @@
 #include "sim/compute.h"
 #include "sim/graphics/draw.h"
 #include "vulkan/commands/launch.h"
+#include "vulkan/commands/rendering.h"
 
 namespace kiln::vk {
 namespace {
 
-sim::Surface surface(const Attachment& attachment, VkImageAspectFlags aspect) {
+sim::Surface surface(const Attachment& attachment, VkImageAspectFlags aspect, uint32_t view) {
   if (!attachment.view) return {};
   const Texels texels = attachment.view->texels(aspect);
-  return {texels.place.address, texels.format.data, texels.format.swizzle, texels.row_pitch, texels.z_pitch};
+  return {texels.place.address + uint64_t{view} * texels.z_pitch, texels.format.data, texels.format.swizzle,
+          texels.row_pitch, texels.z_pitch};
 }
 
 sim::BlendEquation equation(VkBlendFactor source, VkBlendFactor destination, VkBlendOp op) {
@@ -17,15 +19,15 @@ sim::BlendEquation equation(VkBlendFactor source, VkBlendFactor destination, VkB
           static_cast<sim::BlendOp>(op)};
 }
 
-sim::Framebuffer framebuffer(const Rendering& rendering, const GraphicsState& state) {
+sim::Framebuffer framebuffer(const Rendering& rendering, const GraphicsState& state, uint32_t view) {
   sim::Framebuffer result = {.width = rendering.area.offset.x + rendering.area.extent.width,
                              .height = rendering.area.offset.y + rendering.area.extent.height,
-                             .layers = rendering.layers,
-                             .depth = surface(rendering.depth, VK_IMAGE_ASPECT_DEPTH_BIT),
-                             .stencil = surface(rendering.stencil, VK_IMAGE_ASPECT_STENCIL_BIT)};
+                             .layers = rendering.view_mask != 0 ? 1 : rendering.layers,
+                             .depth = surface(rendering.depth, VK_IMAGE_ASPECT_DEPTH_BIT, view),
+                             .stencil = surface(rendering.stencil, VK_IMAGE_ASPECT_STENCIL_BIT, view)};
   for (size_t i = 0; i < std::min(rendering.colors.size(), state.blends.size()); ++i) {
     const VkPipelineColorBlendAttachmentState& blend = state.blends[i];
-    result.colors[i] = {surface(rendering.colors[i], VK_IMAGE_ASPECT_COLOR_BIT),
+    result.colors[i] = {surface(rendering.colors[i], VK_IMAGE_ASPECT_COLOR_BIT, view),
                         static_cast<uint8_t>(blend.colorWriteMask)};
     if (blend.blendEnable)
       result.colors[i].blend = {equation(blend.srcColorBlendFactor, blend.dstColorBlendFactor, blend.colorBlendOp),
@@ -43,12 +45,12 @@ sim::Rectangle intersection(const VkRect2D& a, const VkRect2D& b) {
           length(y, int64_t{a.offset.y} + a.extent.height, int64_t{b.offset.y} + b.extent.height)};
 }
 
-sim::FixedFunctionState fixed_function(const Rendering& rendering, const GraphicsState& state) {
+sim::FixedFunctionState fixed_function(const Rendering& rendering, const GraphicsState& state, uint32_t view) {
   sim::FixedFunctionState result = {.raster = state.raster,
                                     .multisample = state.multisample,
                                     .depth_stencil = state.depth_stencil,
                                     .blend_constants = state.blend_constants,
-                                    .framebuffer = framebuffer(rendering, state)};
+                                    .framebuffer = framebuffer(rendering, state, view)};
   if (state.depth_bias_enable) result.raster.depth_bias = state.depth_bias;
   for (uint32_t i = 0; i < state.viewport_count; ++i) {
     const VkViewport& from = state.viewports[i];
@@ -73,9 +75,13 @@ void run_draw(Execution& execution, sim::VertexStream stream, LaunchValues value
   stream.topology = static_cast<sim::Topology>(state.topology);
   stream.primitive_restart = state.primitive_restart;
   values.vertex_strides = state.strides;
-  const Launch launch(execution, VK_PIPELINE_BIND_POINT_GRAPHICS, values);
-  if (state.domain_origin == VK_TESSELLATION_DOMAIN_ORIGIN_LOWER_LEFT) mirror_domain(execution.simulator.registers);
-  execution.samples_passed += sim::draw(execution.simulator, stream, fixed_function(execution.rendering, state));
+  for (const uint32_t view : views_of(execution.rendering.view_mask)) {
+    values.view = view;
+    const Launch launch(execution, VK_PIPELINE_BIND_POINT_GRAPHICS, values);
+    if (state.domain_origin == VK_TESSELLATION_DOMAIN_ORIGIN_LOWER_LEFT) mirror_domain(execution.simulator.registers);
+    execution.samples_passed +=
+        sim::draw(execution.simulator, stream, fixed_function(execution.rendering, state, view));
+  }
 }
 
 void draw_one(Execution& execution, const VkDrawIndirectCommand& draw, uint32_t id) {

@@ -83,7 +83,7 @@ Hash cache_key(const PipelineSource& source, std::string_view options) {
     const sim::MultisampleState& samples = state->multisample;
     hasher.add(state->vertex_bindings, state->attributes, state->topology, state->patch_control_points,
                state->color_formats, state->blends, samples.samples, samples.sample_shading, samples.alpha_to_coverage,
-               state->raster.discard, state->raster.polygon_mode, state->depth_stencil_format);
+               state->raster.discard, state->raster.polygon_mode, state->multiview, state->depth_stencil_format);
   }
   return hasher.finish();
 }

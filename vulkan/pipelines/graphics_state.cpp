@@ -71,10 +71,12 @@ sim::DepthStencilState depth_stencil_state(const VkPipelineDepthStencilStateCrea
 void read_formats(const VkGraphicsPipelineCreateInfo& info, GraphicsState& state) {
   if (info.renderPass) {
     const RenderPass::Subpass& subpass = info.renderPass->subpasses[info.subpass];
+    state.multiview = subpass.view_mask != 0;
     for (const uint32_t color : subpass.colors) state.color_formats.push_back(info.renderPass->format(color));
     state.depth_stencil_format = info.renderPass->format(subpass.depth_stencil);
   } else if (const auto* rendering = find_in_chain<VkPipelineRenderingCreateInfo>(
                  info.pNext, VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO)) {
+    state.multiview = rendering->viewMask != 0;
     state.color_formats = to_vector(rendering->pColorAttachmentFormats, rendering->colorAttachmentCount);
     state.depth_stencil_format =
         rendering->depthAttachmentFormat ? rendering->depthAttachmentFormat : rendering->stencilAttachmentFormat;

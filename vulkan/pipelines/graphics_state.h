@@ -28,6 +28,7 @@ struct GraphicsState {
   sim::MultisampleState multisample;
   sim::DepthStencilState depth_stencil;
 
+  bool multiview = false;
   std::vector<VkFormat> color_formats;
   VkFormat depth_stencil_format = VK_FORMAT_UNDEFINED;
   std::vector<VkPipelineColorBlendAttachmentState> blends;  // One for each colour format.

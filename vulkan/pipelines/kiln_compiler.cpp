@@ -66,7 +66,8 @@ class State {
               .bindings = bindings_.data(),
               .binding_count = bindings_.size(),
               .has_pointer_high = true,
-              .pointer_high = sim::kPointerHigh};
+              .pointer_high = sim::kPointerHigh,
+              .robust_buffer_access = source.robust_buffers};
     if (source.graphics) add_graphics(*source.graphics);
   }
 
@@ -90,6 +91,7 @@ class State {
     state_.samples = graphics.multisample.samples;
     state_.sample_shading = graphics.multisample.sample_shading;
     state_.alpha_to_coverage = graphics.multisample.alpha_to_coverage;
+    state_.multiview = graphics.multiview;
     state_.dual_source_blend = graphics.has_dual_source_blend();
   }
 
