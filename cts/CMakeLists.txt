@@ -38,6 +38,22 @@ if(KILN_TESTS)
              COMMAND kiln-cts cases --fail-skips --known-failures lists/known-failures.txt -j1)
     set_tests_properties(cts_cases${suffix} PROPERTIES ENVIRONMENT "KILN_OPTIONS=--check ${options}")
   endforeach()
+
+  # No optimisation may be needed for right control flow. The pipeline's own table names them.
+  set(pipeline ${PROJECT_SOURCE_DIR}/api/pipeline.cpp)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pipeline})
+  file(READ ${pipeline} pipeline_text)
+  string(REGEX MATCHALL "[a-z-]+\", kOptional" optional_passes "${pipeline_text}")
+  if(NOT optional_passes)
+    message(FATAL_ERROR "${pipeline} lists no optional pass")
+  endif()
+  foreach(row IN LISTS optional_passes)
+    string(REGEX MATCH "[a-z-]+" pass ${row})
+    add_test(NAME cts_control_flow_without_${pass} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+             COMMAND kiln-cts cases/control_flow --fail-skips -j1)
+    set_tests_properties(cts_control_flow_without_${pass} PROPERTIES
+                         ENVIRONMENT "KILN_OPTIONS=--check --disable-pass ${pass}")
+  endforeach()
 endif()
 
 add_subdirectory(compare)

@@ -14,6 +14,7 @@ namespace {
 
 constexpr uint32_t kMagic = 0x07230203;
 constexpr size_t kHeaderWords = 5;
+constexpr uint32_t kOpSource = 3;
 
 constexpr std::array kAssemblerOfVersion = {SPV_ENV_UNIVERSAL_1_0, SPV_ENV_UNIVERSAL_1_1, SPV_ENV_UNIVERSAL_1_2,
                                             SPV_ENV_UNIVERSAL_1_3, SPV_ENV_UNIVERSAL_1_4, SPV_ENV_UNIVERSAL_1_5,
@@ -47,6 +48,15 @@ std::optional<Complaint> find_fault(std::span<const uint32_t> words) {
     if (tools.Validate(words.data(), words.size(), options)) return std::nullopt;
   }
   return complaint;
+}
+
+/// SPIRV-Tools rejects a source language that is newer than itself, as Slang is. The language means nothing to us.
+Words without_source_language(std::span<const uint32_t> module) {
+  Words words(module.begin(), module.end());
+  for (size_t at = kHeaderWords; at + 1 < words.size() && words[at] >> 16 != 0; at += words[at] >> 16) {
+    if ((words[at] & 0xffff) == kOpSource && words[at] >> 16 > 1) words[at + 1] = 0;
+  }
+  return words;
 }
 
 bool opcode_starts_at(std::string_view text, size_t i) {
@@ -137,7 +147,12 @@ Words read_binary(std::string_view bytes, const std::string& name) {
 }
 
 void validate(std::span<const uint32_t> words, const std::string& name) {
-  if (const auto fault = find_fault(words)) fail({name}, "invalid SPIR-V: " + fault->message);
+  const auto fault = find_fault(without_source_language(words));
+  if (!fault) return;
+  // Debian 12's SPIRV-Tools has only a number for it.
+  if (fault->message == "Invalid capability operand: 6022")
+    fail({name}, "the capability CooperativeMatrixKHR is not supported");
+  fail({name}, "invalid SPIR-V: " + fault->message);
 }
 
 }  // namespace kiln::frontend

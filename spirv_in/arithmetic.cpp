@@ -48,6 +48,15 @@ Number quantize_to_half(const Scalars& in) {
   return choose(tiny, in.x(Op::And, in.x.word(0x80000000)), rounded);
 }
 
+/// Where rounding to nearest has gone away from zero, the float before is the one wanted.
+Number convert_toward_zero(const Scalars& in) {
+  const Number nearest = in.x.convert(Op::FToF, in.result);
+  if (in.result.bits >= in.x.type().bits) return nearest;
+  const Number back{nearest.builder,
+                    nearest.builder->emit(Op::FToF, in.x.type(), {nearest.value}, 0, ir::flag::kExact)};
+  return choose(magnitude(in.x).exactly(Op::FLt, magnitude(back)), nearest(Op::ISub, nearest.integer(1)), nearest);
+}
+
 Number count_bits(const Scalars& in) {
   const Number count = in.x(Op::BitCount);
   return in.result == ir::k32 ? count : count.convert(Op::UToU, in.result);
@@ -142,6 +151,11 @@ constexpr Componentwise kCoreRows[] = {
 constexpr auto kCoreRowOf = index_by_opcode<static_cast<size_t>(OpBitCount) + 1>(kCoreRows);
 
 void translate_core(Context& context, Instruction inst) {
+  static constexpr Componentwise kTruncation{OpFConvert, "F:f", convert_toward_zero};
+  if (inst.op() == OpFConvert &&
+      context.module.decorations(inst[2]).rounding == static_cast<uint32_t>(spv::FPRoundingMode::RTZ)) {
+    return translate_componentwise(context, inst, 3, kTruncation);
+  }
   translate_componentwise(context, inst, 3, *kCoreRowOf[static_cast<size_t>(inst.op())]);
 }
 

@@ -105,8 +105,8 @@ class DeclarationReader {
   void decorate(Instruction inst) {
     const auto decoration = inst.get<spv::Decoration>(2);
     if (decoration == spv::Decoration::RelaxedPrecision) return;
-    if (decoration == spv::Decoration::FPRoundingMode && inst.get<spv::FPRoundingMode>(3) != spv::FPRoundingMode::RTE) {
-      unsupported("an FPRoundingMode other than RTE");
+    if (decoration == spv::Decoration::FPRoundingMode && inst.get<spv::FPRoundingMode>(3) > spv::FPRoundingMode::RTZ) {
+      unsupported("an FPRoundingMode other than RTE and RTZ");
     }
     if (decoration == spv::Decoration::NoContraction) module_[inst[1]].exact = true;
     if (decoration == spv::Decoration::BuiltIn && inst.get<spv::BuiltIn>(3) == spv::BuiltIn::WorkgroupSize) {

@@ -42,6 +42,7 @@ uint32_t Decorations::*field_of(spv::Decoration decoration) {
     case ArrayStride:
     case MatrixStride: return &Decorations::stride;
     case SpecId: return &Decorations::specialization_id;
+    case FPRoundingMode: return &Decorations::rounding;
     default: return nullptr;
   }
 }

@@ -66,6 +66,7 @@ struct Decorations {
   uint32_t offset = kAbsent;
   uint32_t stride = 0;  // Of an array, or of a member's matrices.
   uint32_t specialization_id = kAbsent;
+  uint32_t rounding = kAbsent;
   uint32_t name = 0;  // The word offset of its OpName.
 
   /// Takes in an OpName, an OpDecorate or an OpMemberDecorate.

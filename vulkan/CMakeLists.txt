@@ -25,8 +25,9 @@ endfunction()
 
 kiln_driver(kiln_icd SOURCES pipelines/kiln_compiler.cpp LINK kiln_core)
 
-kiln_test(vulkan_test SOURCES tests/driver_test.cpp tests/fixture.cpp LINK kiln_glsl Vulkan::Vulkan)
+kiln_test(vulkan_test SOURCES tests/driver_test.cpp tests/features_test.cpp tests/fixture.cpp LINK kiln_glsl Vulkan::Vulkan)
 if(KILN_TESTS)
   target_compile_definitions(vulkan_test PRIVATE KILN_ICD_MANIFEST="${PROJECT_BINARY_DIR}/kiln_icd.json")
+  set_target_properties(vulkan_test PROPERTIES UNITY_BUILD ON)
   add_dependencies(vulkan_test kiln_icd)
 endif()

@@ -72,6 +72,11 @@ constexpr FeatureGroup kGroups[] = {
      "shaderBufferFloat64AtomicAdd shaderSharedFloat32Atomics shaderSharedFloat32AtomicAdd "
      "shaderSharedFloat64Atomics shaderSharedFloat64AtomicAdd shaderImageFloat32Atomics shaderImageFloat32AtomicAdd "
      "sparseImageFloat32Atomics sparseImageFloat32AtomicAdd"},
+    {offsetof(Features, float_bounds), "VK_EXT_shader_atomic_float2",
+     "shaderBufferFloat16Atomics shaderBufferFloat16AtomicAdd shaderBufferFloat16AtomicMinMax "
+     "shaderBufferFloat32AtomicMinMax shaderBufferFloat64AtomicMinMax shaderSharedFloat16Atomics "
+     "shaderSharedFloat16AtomicAdd shaderSharedFloat16AtomicMinMax shaderSharedFloat32AtomicMinMax "
+     "shaderSharedFloat64AtomicMinMax shaderImageFloat32AtomicMinMax sparseImageFloat32AtomicMinMax"},
     {offsetof(Features, uniform_control_flow), "VK_KHR_shader_subgroup_uniform_control_flow",
      "shaderSubgroupUniformControlFlow"},
     {offsetof(Features, early_and_late), "VK_AMD_shader_early_and_late_fragment_tests",

@@ -146,6 +146,19 @@ TEST(Validation, AllowsScalarLayout) {
                            "a"));
 }
 
+TEST(Validation, CopesWithWhatIsNewerThanSpirvTools) {
+  const auto check = [](const std::string& capability, const std::string& source) {
+    const std::string text = "OpCapability Shader " + capability + R"( OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main "main"  OpExecutionMode %main LocalSize 1 1 1 )" +
+                             source + R"(
+        %void = OpTypeVoid  %procedure = OpTypeFunction %void
+        %main = OpFunction %void None %procedure  %entry = OpLabel  OpReturn  OpFunctionEnd)";
+    validate(assemble(text, "a", {3, false}), "a");
+  };
+  EXPECT_NO_THROW(check("", "OpSource !11 1"));
+  EXPECT_THAT(error_of([&] { check("OpCapability !6022", ""); }), HasSubstr("CooperativeMatrix"));
+}
+
 TEST(Files, GiveTheReasonForFailure) {
   EXPECT_THAT(error_of([] { read_file("absent"); }), StartsWith("absent: error: cannot read the file: No such"));
   EXPECT_THAT(error_of([] { read_file("tests"); }), HasSubstr("directory"));

@@ -20,14 +20,6 @@ constexpr VkDescriptorSetLayoutBinding binding(uint32_t number, VkDescriptorType
 const std::string kOutput = "layout(binding = 0) buffer Out { uint result[]; };";
 const std::string kStoreGroup =
     kOutput + "void main() { result[gl_WorkGroupID.x] = gl_NumWorkGroups.x * 10 + gl_WorkGroupID.x; }";
-const std::string kFlatFragment =
-    "layout(location = 0) flat in uint value; layout(location = 0) out uint color; void main() { color = value; }";
-
-/// Draws vertex n as a point on pixel n.
-std::string point_shader(const std::string& declarations, const std::string& value) {
-  return declarations + "layout(location = 0) flat out uint value; void main() { gl_PointSize = 1; value = " + value +
-         "; gl_Position = vec4(gl_VertexIndex * 0.5 - 0.75, 0, 0, 1); }";
-}
 
 TEST_F(Driver, RepeatsCapabilitiesInPromotedStructs) {
   VkPhysicalDeviceTimelineSemaphoreFeatures timeline = {VK_TYPE(PHYSICAL_DEVICE_TIMELINE_SEMAPHORE_FEATURES)};
@@ -75,7 +67,7 @@ TEST_F(Driver, BlitsWithMirroringFilteringAndConversion) {
 }
 
 TEST_F(Driver, ClearsAndResolvesSamples) {
-  const TestImage from = image(VK_FORMAT_R8G8B8A8_UNORM, {2, 1}, VK_SAMPLE_COUNT_4_BIT),
+  const TestImage from = image(VK_FORMAT_R8G8B8A8_UNORM, {2, 1}, {.samples = VK_SAMPLE_COUNT_4_BIT}),
                   to = image(VK_FORMAT_R8G8B8A8_UNORM, {2, 1});
   const VkClearColorValue color = {{1, 0.2f, 0, 1}};
   const VkImageSubresourceRange all = {VK_IMAGE_ASPECT_COLOR_BIT, 0, VK_REMAINING_MIP_LEVELS, 0,
@@ -205,10 +197,7 @@ TEST_F(Driver, SubpassReadsTheOneBefore) {
   const VkFramebuffer framebuffer =
       VK_MAKE(Framebuffer, {VK_TYPE(FRAMEBUFFER_CREATE_INFO), nullptr, 0, pass, 2, views, 4, 1, 1});
   const Layout set = layout({{0, VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT, 1, VK_SHADER_STAGE_FRAGMENT_BIT}});
-  const VkDescriptorImageInfo input = {VK_NULL_HANDLE, first.view, kGeneral};
-  const VkWriteDescriptorSet update = {VK_TYPE(WRITE_DESCRIPTOR_SET),       nullptr, set.set, 0, 0, 1,
-                                       VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT, &input};
-  vkUpdateDescriptorSets(device, 1, &update, 0, nullptr);
+  write_image(set, 0, VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT, {VK_NULL_HANDLE, first.view, kGeneral});
 
   const VkClearValue clears[] = {{.color = {.uint32 = {5}}}, {.color = {.uint32 = {6}}}};
   const VkRenderPassBeginInfo begin = {VK_TYPE(RENDER_PASS_BEGIN_INFO), nullptr, pass, framebuffer, kArea, 2, clears};

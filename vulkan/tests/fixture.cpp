@@ -11,7 +11,7 @@ namespace {
 uint32_t count(const auto& items) { return items.size(); }
 
 VkBufferImageCopy whole(const TestImage& image) {
-  return {.imageSubresource = kFirstLayer, .imageExtent = image.extent};
+  return {.imageSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, image.layers}, .imageExtent = image.extent};
 }
 
 }  // namespace
@@ -59,11 +59,14 @@ void Driver::begin_commands() {
 }
 
 VkDeviceMemory Driver::allocate(VkDeviceSize bytes) {
-  return make(vkAllocateMemory, vkFreeMemory, {VK_TYPE(MEMORY_ALLOCATE_INFO), nullptr, bytes, 0});
+  const VkMemoryAllocateFlagsInfo flags = {VK_TYPE(MEMORY_ALLOCATE_FLAGS_INFO), nullptr,
+                                           VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
+  return make(vkAllocateMemory, vkFreeMemory, {VK_TYPE(MEMORY_ALLOCATE_INFO), &flags, bytes, 0});
 }
 
 TestBuffer Driver::buffer(const Words& words) {
-  constexpr VkBufferUsageFlags kEveryUse = 2 * VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT - 1;
+  constexpr VkBufferUsageFlags kEveryUse =
+      (2 * VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT - 1) | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
   const VkBuffer handle =
       VK_MAKE(Buffer, {.sType = VK_TYPE(BUFFER_CREATE_INFO), .size = words.size() * 4, .usage = kEveryUse});
   VkMemoryRequirements needs;
@@ -76,13 +79,15 @@ TestBuffer Driver::buffer(const Words& words) {
   return {handle, {static_cast<uint32_t*>(data), words.size()}};
 }
 
-TestImage Driver::image(VkFormat format, VkExtent2D size, VkSampleCountFlagBits samples) {
+TestImage Driver::image(VkFormat format, VkExtent2D size, const ImageOptions& options) {
   const VkExtent3D extent = {size.width, size.height, 1};
-  const VkImageSubresourceRange all = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1};
+  const VkImageSubresourceRange all = {VK_IMAGE_ASPECT_COLOR_BIT, 0, options.levels, 0, options.layers};
+  const VkImageCreateFlags flags =
+      options.type == VK_IMAGE_VIEW_TYPE_CUBE_ARRAY ? VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT : 0;
   const VkImage handle =
-      VK_MAKE(Image, {VK_TYPE(IMAGE_CREATE_INFO), nullptr, 0, VK_IMAGE_TYPE_2D, format, extent, 1, 1, samples,
-                      VK_IMAGE_TILING_OPTIMAL,
-                      VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT |
+      VK_MAKE(Image, {VK_TYPE(IMAGE_CREATE_INFO), nullptr, flags, VK_IMAGE_TYPE_2D, format, extent, options.levels,
+                      options.layers, options.samples, VK_IMAGE_TILING_OPTIMAL,
+                      VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT | VK_IMAGE_USAGE_SAMPLED_BIT |
                           VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT});
   VkMemoryRequirements needs;
   vkGetImageMemoryRequirements(device, handle, &needs);
@@ -91,10 +96,9 @@ TestImage Driver::image(VkFormat format, VkExtent2D size, VkSampleCountFlagBits 
       .sType = VK_TYPE(IMAGE_MEMORY_BARRIER), .newLayout = kGeneral, .image = handle, .subresourceRange = all};
   vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0, nullptr,
                        0, nullptr, 1, &change);
-  return {
-      handle,
-      VK_MAKE(ImageView, {VK_TYPE(IMAGE_VIEW_CREATE_INFO), nullptr, 0, handle, VK_IMAGE_VIEW_TYPE_2D, format, {}, all}),
-      extent};
+  return {handle,
+          VK_MAKE(ImageView, {VK_TYPE(IMAGE_VIEW_CREATE_INFO), nullptr, 0, handle, options.type, format, {}, all}),
+          extent, options.layers};
 }
 
 Layout Driver::layout(const std::vector<VkDescriptorSetLayoutBinding>& bindings) {
@@ -116,6 +120,12 @@ Layout Driver::layout(const std::vector<VkDescriptorSetLayoutBinding>& bindings)
 void Driver::write(const Layout& layout, uint32_t binding, VkDescriptorType type, const VkDescriptorBufferInfo& info) {
   const VkWriteDescriptorSet update = {
       VK_TYPE(WRITE_DESCRIPTOR_SET), nullptr, layout.set, binding, 0, 1, type, nullptr, &info};
+  vkUpdateDescriptorSets(device, 1, &update, 0, nullptr);
+}
+
+void Driver::write_image(const Layout& layout, uint32_t binding, VkDescriptorType type,
+                         const VkDescriptorImageInfo& info) {
+  const VkWriteDescriptorSet update = {VK_TYPE(WRITE_DESCRIPTOR_SET), nullptr, layout.set, binding, 0, 1, type, &info};
   vkUpdateDescriptorSets(device, 1, &update, 0, nullptr);
 }
 
@@ -230,7 +240,7 @@ VkResult Driver::finish() {
 }
 
 Words Driver::download(const TestImage& from) {
-  const TestBuffer texels = buffer(Words(from.extent.width * from.extent.height));
+  const TestBuffer texels = buffer(Words(from.extent.width * from.extent.height * from.layers));
   const VkBufferImageCopy region = whole(from);
   barrier();
   vkCmdCopyImageToBuffer(commands, from.handle, kGeneral, texels.handle, 1, &region);

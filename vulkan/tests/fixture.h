@@ -29,6 +29,14 @@ struct TestImage {
   VkImage handle;
   VkImageView view;
   VkExtent3D extent;
+  uint32_t layers;
+};
+
+struct ImageOptions {
+  VkSampleCountFlagBits samples = VK_SAMPLE_COUNT_1_BIT;
+  VkImageViewType type = VK_IMAGE_VIEW_TYPE_2D;
+  uint32_t layers = 1;
+  uint32_t levels = 1;
 };
 
 struct Layout {
@@ -50,6 +58,15 @@ inline constexpr VkImageSubresourceLayers kFirstLayer = {VK_IMAGE_ASPECT_COLOR_B
 /// Pipelines draw to one R32_UINT attachment of this size.
 inline constexpr VkRect2D kArea = {{0, 0}, {4, 1}};
 
+inline const std::string kFlatFragment =
+    "layout(location = 0) flat in uint value; layout(location = 0) out uint color; void main() { color = value; }";
+
+/// Draws vertex n as a point on pixel n.
+inline std::string point_shader(const std::string& declarations, const std::string& value) {
+  return declarations + "layout(location = 0) flat out uint value; void main() { gl_PointSize = 1; value = " + value +
+         "; gl_Position = vec4(gl_VertexIndex * 0.5 - 0.75, 0, 0, 1); }";
+}
+
 class Driver : public testing::Test {
  protected:
   void SetUp() override;
@@ -65,10 +82,11 @@ class Driver : public testing::Test {
   }
 
   TestBuffer buffer(const Words& words);
-  TestImage image(VkFormat format, VkExtent2D size, VkSampleCountFlagBits samples = VK_SAMPLE_COUNT_1_BIT);
+  TestImage image(VkFormat format, VkExtent2D size, const ImageOptions& options = {});
   /// With 16 bytes of push constants.
   Layout layout(const std::vector<VkDescriptorSetLayoutBinding>& bindings);
   void write(const Layout& layout, uint32_t binding, VkDescriptorType type, const VkDescriptorBufferInfo& info);
+  void write_image(const Layout& layout, uint32_t binding, VkDescriptorType type, const VkDescriptorImageInfo& info);
   VkResult try_compute(const Layout& layout, const std::string& glsl, VkPipeline& out,
                        VkPipelineCache cache = VK_NULL_HANDLE, VkPipelineCreateFlags flags = 0);
   void bind_compute(const Layout& layout, const std::string& glsl);
