@@ -14,7 +14,9 @@ Value with_binding(Context& context, Value number, auto fits, auto use) {
   const ir::Inst known = builder.function()[number];
   if (known.op == Op::Const && known.imm < context.bindings.size()) return use(static_cast<uint32_t>(known.imm));
 
-  const auto as_edge = [](const Value& result) { return std::span(&result, result == kNone ? 0 : 1); };
+  const auto as_edge = [&](const Value& result) {
+    return std::span(&result, builder.type(result) == ir::kVoid ? 0 : 1);
+  };
   const ir::Construct scope = builder.begin_scope();
   uint32_t pending = kAbsent;
   for (uint32_t binding = 0; binding < context.bindings.size(); ++binding) {

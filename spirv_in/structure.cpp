@@ -24,14 +24,14 @@ class Indexer {
       case OpFunction: return begin_function(inst, offset);
       case OpFunctionEnd: return end_function();
       case OpLabel: return begin_block(inst, offset);
-      case OpPhi: open_block().phis_end = offset + inst.size(); return;
+      case OpPhi: open_block().phis_end = offset + inst.size(); return mention_all(inst.from(3));
       case OpSelectionMerge:
       case OpLoopMerge: open_block().merge = offset; return;
+      case OpReturnValue: mention(inst[1]); [[fallthrough]];
       case OpBranch:
       case OpBranchConditional:
       case OpSwitch:
       case OpReturn:
-      case OpReturnValue:
       case OpKill:
       case OpTerminateInvocation:
       case OpUnreachable:
@@ -42,8 +42,17 @@ class Indexer {
       case OpExtInst:
         if (module_[inst[3]].kind == IdKind::GlslSet) mention_all(inst.from(5));
         return;
-      case OpCopyMemory: mention(inst[2]); return mention(inst[1]);
-      case OpStore:
+      case OpCopyMemory:
+      case OpStore: mention(inst[2]); return mention(inst[1]);
+      case OpSelect:
+      case OpCompositeConstruct:
+      case OpPtrEqual:
+      case OpPtrNotEqual:
+      case OpPtrDiff: return mention_all(inst.from(3));
+      case OpCompositeInsert:
+      case OpAtomicFMinEXT:
+      case OpAtomicFMaxEXT: return mention(inst[3]);
+      case OpVariable: return mention_all(inst.from(4));
       case OpAtomicStore: return mention(inst[1]);
       case OpLoad:
       case OpAccessChain:

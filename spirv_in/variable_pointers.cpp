@@ -19,9 +19,9 @@ Operand pointer_operand(Context& context, uint32_t id) {
 
 /// The distance between the elements of an array that a pointer of this type points into.
 uint32_t element_stride(Context& context, const Type& type) {
-  const bool is_natural = type.points_to_shared && !context.has_shared_blocks;
+  const bool is_natural = type.stride == 0 || (type.points_to_shared && !context.has_shared_blocks);
   const uint32_t stride = is_natural ? context.types.element(type).natural_size : type.stride;
-  require(stride != 0, "the pointer's type has no ArrayStride");
+  require(stride != 0, "the pointer leads to a type without a size");
   return stride;
 }
 
@@ -57,7 +57,8 @@ void push_pointer(Context& context, const Pointer& pointer) {
   if (pointer.space == Space::Descriptors) unsupported("a variable pointer to a whole array of buffers");
   require(pointer.space == Space::Buffer || pointer.space == Space::Shared, "the pointer has the wrong storage class");
   const Type& type = context.types[pointer.type];
-  require(pointer.matrix_stride == 0 || type.kind == TypeKind::Struct, "a variable pointer cannot lead to a matrix");
+  require(type.kind != TypeKind::Vector || pointer.matrix_stride == 0 || (pointer.qualities & quality::kRowMajor) == 0,
+          "a variable pointer cannot lead to a column of a row-major matrix");
   context.push(pointer.variable != kNone ? pointer.variable : builder.word(pointer.base));
   context.push(pointer.selector != kNone ? pointer.selector : builder.word(0));
   context.push(to_value(builder, pointer.offset));

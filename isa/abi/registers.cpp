@@ -1,6 +1,7 @@
 // The register values that a pipeline's code determines.
 #include <algorithm>
 
+#include "ir/diagnostic.h"
 #include "isa/abi/describe.h"
 
 namespace kiln::isa {
@@ -233,6 +234,12 @@ PositionExports::PositionExports(const ir::Shader& shader, const Usage& usage)
 
 void describe_registers(const PipelineAbi& abi, std::span<const ir::Shader> shaders, std::span<const StageAbi> stages,
                         object::Pipeline& pipeline) {
+  // Merged stages share one float mode.
+  for (const ir::Shader& shader : shaders) {
+    if (shader.stage != Stage::Fragment && shader.keeps_denormals_32 != shaders.front().keeps_denormals_32) {
+      unsupported("DenormPreserve for 32 bits in only some of the stages before the fragment shader");
+    }
+  }
   pipeline.target = abi.chip.name;
   pipeline.elf_flags = abi.chip.elf_flags;
   pipeline.pointer_high = abi.state.pointer_high;

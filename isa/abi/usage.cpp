@@ -5,21 +5,6 @@ namespace {
 
 using namespace ir;
 
-bool reads_quad(const Function& function, Value value) {
-  switch (function.op(value)) {
-    case Op::ImageSample:
-      return function.arg(value, ImageArg::Lod) == kNone && function.arg(value, ImageArg::Ddx) == kNone;
-    case Op::ImageGather: return function.arg(value, ImageArg::Bias) != kNone;
-    case Op::ImageLod:
-    case Op::QuadSwizzle:
-    case Op::Ddx:
-    case Op::Ddy:
-    case Op::BarycentricAtOffset:
-    case Op::BarycentricAtSample: return true;
-    default: return false;
-  }
-}
-
 void note_push_load(const Function& function, Value load, Usage& usage) {
   const Value offset = function.arg(load, 0);
   const uint64_t first = function[offset].imm + function[load].get(field::kOffset);
@@ -76,6 +61,21 @@ void Usage::add_resources(const Usage& other) {
   writes_memory |= other.writes_memory;
   shuffles_across_halves |= other.shuffles_across_halves;
   builtins[static_cast<size_t>(Builtin::ViewIndex)] |= other[Builtin::ViewIndex];
+}
+
+bool reads_quad(const Function& function, Value value) {
+  switch (function.op(value)) {
+    case Op::ImageSample:
+      return function.arg(value, ImageArg::Lod) == kNone && function.arg(value, ImageArg::Ddx) == kNone;
+    case Op::ImageGather: return function.arg(value, ImageArg::Bias) != kNone;
+    case Op::ImageLod:
+    case Op::QuadSwizzle:
+    case Op::Ddx:
+    case Op::Ddy:
+    case Op::BarycentricAtOffset:
+    case Op::BarycentricAtSample: return true;
+    default: return false;
+  }
 }
 
 Usage find_usage(const Shader& shader, const Liveness& live, const Layout& layout) {

@@ -105,6 +105,19 @@ Value Lowering::without_helpers(Value value) {
   return results == 0 ? kNone : joined[0];
 }
 
+/// Loads the descriptors that one lane names, by default the first. Returns whether a lane names the same.
+Value Lowering::use_descriptors_of(std::span<const Value> varying, Value lane) {
+  Value same = b.boolean(true);
+  for (Value binding : varying) {
+    if (binding == kNone) continue;
+    const Value own = map_arg(binding, 0);
+    const Value chosen = lane == kNone ? b.emit(Op::ReadFirst, k32, {own}) : b.emit(Op::ReadLane, k32, {own, lane});
+    same = b.alu(Op::And, same, b.alu(Op::IEq, own, chosen));
+    set(binding, descriptor(binding, chosen));
+  }
+  return same;
+}
+
 /// Descriptors live in SGPRs. Where lanes name different ones, a loop serves all that agree with the first lane.
 Value Lowering::for_each_descriptor(Value value) {
   std::array<Value, 2> varying{};
@@ -115,15 +128,10 @@ Value Lowering::for_each_descriptor(Value value) {
     }
   }
   if (varying[0] == kNone && varying[1] == kNone) return lower(value);
+  if (shader_.stage == Stage::Fragment && reads_quad(old, value)) return for_each_descriptor_in_quads(value, varying);
 
   const Construct loop = b.begin_loop();
-  Value served = b.boolean(true);
-  for (Value binding : varying) {
-    if (binding == kNone) continue;
-    const Value first = b.emit(Op::ReadFirst, k32, {map_arg(binding, 0)});
-    served = b.alu(Op::And, served, b.alu(Op::IEq, map_arg(binding, 0), first));
-    set(binding, descriptor(binding, first));
-  }
+  const Value served = use_descriptors_of(varying, kNone);
   b.begin_if(served);
   const Value result = lower(value);
   std::vector<Value> components;
@@ -133,6 +141,30 @@ Value Lowering::for_each_descriptor(Value value) {
   b.end_if();
   const Values joined = b.end_loop();
   return joined.empty() ? kNone : b.vec(joined);
+}
+
+/// A derivative needs the coordinates of a whole quad. So here all lanes go round together and sample with each
+/// descriptor, and each keeps the result of its own.
+Value Lowering::for_each_descriptor_in_quads(Value value, std::span<const Value> varying) {
+  const Type type = old.type(value);
+  std::vector<Value> carried(type.components, b.undef(type.scalar()));
+  carried.push_back(b.boolean(true));
+  Value& waiting = carried.back();
+  const Construct loop = b.begin_loop(carried);
+  const Value ballot = b.emit(Op::Ballot, k32.vector(2), {waiting});
+  const Value lane = b.alu(Op::UMin, b.alu(Op::FindLsb, b.extract(ballot, 0)),
+                           b.alu(Op::Or, b.alu(Op::FindLsb, b.extract(ballot, 1)), b.word(32)));
+  const Value served = use_descriptors_of(varying, lane);
+  const Value result = lower(value);
+  for (uint32_t n = 0; n < type.components; ++n)
+    carried[n] = b.alu(Op::Select, served, b.extract(result, n), carried[n]);
+  waiting = b.alu(Op::And, waiting, b.alu(Op::Not, served));
+  b.begin_if(b.alu(Op::Not, b.emit(Op::VoteAny, kBool, {waiting})));
+  b.jump(loop, std::span(carried).first(type.components));
+  b.begin_else();
+  b.end_if();
+  const Values joined = b.end_loop(carried);
+  return joined.empty() ? b.undef(type) : b.vec(joined);
 }
 
 Value Lowering::lower(Value value) {

@@ -40,6 +40,8 @@ class Lowering : public ir::Rebuilder {
   Value lower(Value value);
   Value without_helpers(Value value);
   Value for_each_descriptor(Value value);
+  Value for_each_descriptor_in_quads(Value value, std::span<const Value> varying);
+  Value use_descriptors_of(std::span<const Value> varying, Value lane);
   [[nodiscard]] Value find_end_of_helpers() const;
 
   // resources.cpp
