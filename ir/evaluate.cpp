@@ -102,6 +102,12 @@ class Evaluator {
   [[nodiscard]] uint64_t signed_high_product() const {
     return static_cast<uint64_t>((static_cast<__int128_t>(s(0)) * s(1)) >> result_.bits);
   }
+  template <typename Byte>
+  [[nodiscard]] int32_t dot_of_bytes() const {
+    int32_t sum = 0;
+    for (int at = 0; at < 32; at += 8) sum += static_cast<Byte>(u(0) >> at) * static_cast<Byte>(u(1) >> at);
+    return sum;
+  }
   [[nodiscard]] double fused_multiply_add() const {
     if (result_.bits != 32) return std::fma(f(0), f(1), f(2));
     return std::fmaf(static_cast<float>(f(0)), static_cast<float>(f(1)), static_cast<float>(f(2)));

@@ -11,7 +11,7 @@ kiln_library(kiln_isa
     lower/resources.cpp
     machine/effects.cpp machine/limits.cpp machine/liveness.cpp machine/print.cpp machine/validate.cpp
     schedule/hoist_loads.cpp schedule/interleave.cpp schedule/schedule.cpp
-    select/banks.cpp select/batch_loads.cpp select/blocks.cpp select/choose.cpp select/control_flow.cpp
+    select/banks.cpp select/batches.cpp select/invariants.cpp select/blocks.cpp select/choose.cpp select/control_flow.cpp
     select/emit_arithmetic.cpp select/emit_memory.cpp select/emit_subgroups.cpp
     select/operands.cpp select/plan.cpp select/select.cpp
     types/arithmetic.cpp types/lower_types.cpp types/subgroups.cpp types/wide_integers.cpp

@@ -20,7 +20,9 @@ struct Limits {
 constexpr Limits kPlainLimits{32, 640};
 /// Constant indices let an array live in registers, without a chain of selects for each access.
 constexpr Limits kIndexingLimits{64, 2560};
-constexpr Limits kHintedLimits{1024, 32768};
+/// A hint alone saves only the branches, which is not worth filling the instruction cache for.
+constexpr Limits kHintedLimits{64, 1024};
+constexpr Limits kHintedIndexingLimits{1024, 32768};
 /// Bounds the time spent on instructions that fold away.
 constexpr uint32_t kStepsPerInstruction = 16;
 constexpr uint32_t kBranchSize = 3;
@@ -143,7 +145,9 @@ bool UnrollPlan::is_within_limits(Value loop, uint32_t trips, const Tally& start
   const bool indexes = tally_.fixed_indices != start.fixed_indices;
   // Copies of an inner loop save next to nothing.
   if (!hinted && !indexes && tally_.kept_loops != first.kept_loops) return false;
-  const Limits& limits = hinted ? kHintedLimits : indexes ? kIndexingLimits : kPlainLimits;
+  const Limits& limits = indexes  ? (hinted ? kHintedIndexingLimits : kIndexingLimits)
+                         : hinted ? kHintedLimits
+                                  : kPlainLimits;
   return trips <= limits.trips && tally_.size - first.size <= limits.growth &&
          tally_.steps - first.steps <= limits.growth * kStepsPerInstruction && tally_.steps < kMaxInstructions / 8;
 }

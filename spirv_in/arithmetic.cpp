@@ -253,6 +253,10 @@ void translate_componentwise(Context& context, Instruction inst, uint32_t first_
     std::array<Value, 4> args{};
     for (uint32_t k = 0; k < letters.size(); ++k) {
       args[k] = operands[k][operands[k].size() == 1 ? 0 : n];
+      if (letters[k] == 'w' && row.op == Op::FLdexp && builder->type(args[k]) == ir::k64) {
+        const Value at_least = builder->alu(Op::IMax, args[k], builder->constant(ir::k64, int64_t{INT32_MIN}));
+        args[k] = builder->alu(Op::IMin, at_least, builder->constant(ir::k64, INT32_MAX));
+      }
       if (letters[k] == 'w') args[k] = context.resize(args[k], ir::k32, true);
     }
     if (row.op != Op::Nop) return {builder, builder->alu(row.op, args[0], args[1], args[2])};

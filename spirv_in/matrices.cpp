@@ -82,7 +82,9 @@ void translate_integer_dot(Context& context, Instruction inst) {
   const Operand b = context.operand(inst[4], *a.type);
   require(type.is_integer(), "the result must be an integer");
   Number sum;
-  for (uint32_t n = 0; n < (a.size() == 1 ? 4 : a.size()); ++n) {
+  const bool packed = a.size() == 1 && a.type->scalar == ir::k32 && type.scalar == ir::k32 && position % 3 != 2;
+  if (packed) sum = {context.builder, context.builder->alu(position % 3 == 0 ? Op::IDot4 : Op::UDot4, a[0], b[0])};
+  for (uint32_t n = 0; !packed && n < (a.size() == 1 ? 4 : a.size()); ++n) {
     const Number x = factor(context, a, n, position % 3 != 1, type.scalar);
     const Number product = x(Op::IMul, factor(context, b, n, position % 3 == 0, type.scalar));
     sum = n == 0 ? product : sum(Op::IAdd, product);

@@ -12,6 +12,9 @@ Affinity::Affinity(const Program& program, const Liveness& liveness, Bank bank)
     const int tied = instr.is(Pseudo::Copy) ? 0 : instr.is(Opcode::v_fma_mixhi_f16) ? 3 : instr.info().tied_source;
     if (tied >= 0 && sources[tied].dies) join(sources[tied], program.results(instr)[0]);
     note_groups(sources);
+    // An image's addresses may lie anywhere, but side by side they need a shorter instruction.
+    if (program.chip->format(instr.opcode) == enc::Format::Mimg)
+      note_group(sources.subspan(2 + group_length(sources, 2)));
   }
 }
 
@@ -45,14 +48,18 @@ void Affinity::note_phis(const Program& program, const Liveness& liveness, uint3
 void Affinity::note_groups(std::span<const Operand> sources) {
   for (size_t first = 0, length = 0; first < sources.size(); first += length) {
     length = group_length(sources, first);
-    if (length == 1 || !sources[first].is_temp(bank_)) continue;
-    groups_.push_back({static_cast<int32_t>(length)});
-    for (size_t n = 0; n < length; ++n) {
-      Member& web = members_[root(sources[first + n].id)];
-      if (web.group != 0) continue;
-      web.group = static_cast<uint32_t>(groups_.size() - 1);
-      web.offset = static_cast<int32_t>(n);
-    }
+    note_group(sources.subspan(first, length));
+  }
+}
+
+void Affinity::note_group(std::span<const Operand> members) {
+  if (members.size() == 1 || !members[0].is_temp(bank_)) return;
+  groups_.push_back({static_cast<int32_t>(members.size())});
+  for (size_t n = 0; n < members.size(); ++n) {
+    Member& web = members_[root(members[n].id)];
+    if (web.group != 0) continue;
+    web.group = static_cast<uint32_t>(groups_.size() - 1);
+    web.offset = static_cast<int32_t>(n);
   }
 }
 

@@ -44,6 +44,8 @@ class Affinity {
   void note_phis(const Program& program, const Liveness& liveness, uint32_t block);
   void note_groups(std::span<const Operand> sources);
 
+  void note_group(std::span<const Operand> members);
+
   Bank bank_;
   std::vector<Member> members_;
   std::vector<Group> groups_{1};

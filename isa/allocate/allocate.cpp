@@ -8,6 +8,8 @@ namespace {
 
 /// What a loop needs beyond its pressure, for tuples and for what is being filled.
 constexpr int32_t kLoopSlack = 2;
+/// With fewer VGPRs than this to spare, gaps between values start to matter.
+constexpr int32_t kTightMargin = 4;
 
 }  // namespace
 
@@ -26,6 +28,7 @@ Allocator::Allocator(Program& program, const Liveness& liveness, const Limits& l
       std::max<int32_t>(liveness.peak(program.loops[0].blocks)[bank], program.launch_registers[bank]);
   const int32_t budget = limits.budget[bank] - static_cast<int32_t>(program.reserved_vgprs());
   open_ = bank == Bank::Scalar ? most_ : std::min(std::max(budget, needed), most_);
+  tuples_from_top_ = bank == Bank::Vector && needed + kTightMargin > open_;
   free_.add(0, open_);
   if (bank == Bank::Scalar) free_.add(enc::code::kVccLo, program.mask_size());
   usable_ = free_;
@@ -196,7 +199,8 @@ Register Allocator::tied_register(const Instr& instr) {
 Register Allocator::preferred_register(const Instr& instr) {
   const std::span<const Operand> sources = program_.sources(instr);
   if (program_.temps[program_.results(instr)[0].id].prefers_vcc) return enc::code::kVccLo;
-  const bool accumulates = instr.is(Opcode::v_fma_f32) || instr.is(Opcode::v_fma_f16);
+  const bool accumulates =
+      instr.is(Opcode::v_fma_f32) || instr.is(Opcode::v_fma_f16) || instr.is(Opcode::v_dot4_i32_i8);
   if (!accumulates && !instr.is(Pseudo::Copy) && !instr.is(Pseudo::Combine)) return kNoRegister;
   const Operand& source = sources[accumulates ? 2 : 0];
   return source.is_temp(bank_) ? temps_[source.id].at : kNoRegister;
@@ -219,6 +223,7 @@ void Allocator::visit(const Instr& instr) {
   for (const Operand& source : program_.sources(instr)) {
     if (!source.is_temp(bank_)) continue;
     temps_[source.id].operand_of = position_;
+    temps_[source.id].is_loading = false;
     has_sources = true;
   }
   const bool has_results = instr.result_count != 0 && program_.results(instr)[0].is_temp(bank_);
@@ -249,6 +254,7 @@ void Allocator::visit(const Instr& instr) {
     if (!result.is_temp(bank_)) continue;
     occupy(result.id, result.location - first_register(bank_));
     affinity_.record(result.id, temps_[result.id].at, false);
+    temps_[result.id].is_loading = instr.info().has(enc::kLoad);
     if (!result.dies) continue;
     // Overwriting the unused part of a load would have to wait for it.
     awaited_.add(temps_[result.id].at, result.size);

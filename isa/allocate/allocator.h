@@ -27,6 +27,7 @@ class Allocator {
     uint32_t pinned_by = kNobody;    // The same, if it may not even move.
     uint32_t slot = 0;
     bool spilled = false;
+    bool is_loading = false;  // A load has defined it, and nothing has read it yet.
   };
 
   /// A run of registers that is wanted. Those of `ignored` count as free.
@@ -95,6 +96,7 @@ class Allocator {
   int32_t most_;      // Registers below this can be had.
   int32_t open_ = 0;  // Those below this are in use; more cost occupancy.
   Register top_ = 0;  // One past the highest that was taken.
+  bool tuples_from_top_ = false;
   Affinity affinity_;
   std::optional<NextUse> next_use_;
 

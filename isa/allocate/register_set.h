@@ -58,6 +58,15 @@ class RegisterSet {
     return kNoRegister;
   }
 
+  /// The highest run below `end`, at any alignment.
+  [[nodiscard]] Register find_last_run(int32_t count, Register end) const {
+    for (int32_t length = 0; end-- > 0;) {
+      length = has(end) ? length + 1 : 0;
+      if (length == count) return end;
+    }
+    return kNoRegister;
+  }
+
  private:
   std::array<uint64_t, kMaxRegisters / 64> words_{};
 };

@@ -11,6 +11,8 @@ namespace {
 
 /// Any eviction costs more than any number of moves, and less the later the value is needed.
 constexpr uint64_t kMoveCost = 1;
+/// To move the result of a load, the wave must wait for it.
+constexpr uint64_t kCostOfWaiting = 16;
 constexpr uint64_t kEvictionCost = uint64_t{1} << 48;
 
 }  // namespace
@@ -63,6 +65,11 @@ void Allocator::relocate(uint32_t temp, Register to) {
 
 /// VCC is given only to those who ask for it.
 Register Allocator::find_free(const RegisterSet& available, int32_t size) const {
+  // Where registers are tight, tuples come from the top and single words from the bottom, which keeps the gaps whole.
+  if (tuples_from_top_ && size > 1) {
+    const Register at = (available - awaited_).find_last_run(size, open_);
+    return at != kNoRegister ? at : available.find_last_run(size, open_);
+  }
   const auto below_limit = [&](Register at) { return at != kNoRegister && at + size <= open_; };
   Register at = (available - awaited_).find_run(size, alignment_of(size));
   if (!below_limit(at)) at = available.find_run(size, alignment_of(size));
@@ -113,7 +120,7 @@ std::optional<uint64_t> Allocator::cost_of_window(const Request& request, Regist
     if (!request.members.empty()) cost += kMoveCost;
     if (owner == kNobody || request.ignored.has(start + n)) continue;
     if (temps_[owner].pinned_by == position_) return std::nullopt;
-    cost += kMoveCost;
+    cost += temps_[owner].is_loading ? kCostOfWaiting : kMoveCost;
     if (!evicts) continue;
     // One that has its slot already costs no store. One that this instruction reads must push out another.
     const uint64_t how_far =

@@ -66,6 +66,8 @@ void shorten_vector(const enc::Chip& chip, enc::Instruction& out) {
       shorten_fma(forms, out);
     }
   }
+  if (out.opcode == v_dot4_i32_i8 && out.src[2] == out.dst[0] && out.src[1].is_vgpr()) out.opcode = v_dot4c_i32_i8;
+  if (out.opcode == v_dot4_i32_i8 || out.opcode == v_dot4_u32_u8) out.modifiers.op_sel_hi = 0b111;
   enc::choose_shortest_form(chip, out);
 }
 

@@ -21,7 +21,7 @@ constexpr uint32_t kNoWait = enc::WaitCounts::kNoWait;
 constexpr PerCounter kNoWaits{kNoWait, kNoWait, kNoWait, kNoWait};
 /// A wait also covers what the next few instructions need, if that was issued right after: it is as good as there.
 constexpr size_t kLookAhead = 16;
-constexpr uint32_t kSameBurst = 8;
+constexpr size_t kSameBurst = 4;
 
 /// A register that is not yet free, as it travels along a branch.
 struct Outstanding {
@@ -94,6 +94,12 @@ class Waiter {
     return waits;
   }
 
+  /// The position of the operation that has so many after it. Across a label it is not known, and counts as 0.
+  [[nodiscard]] size_t issued_at(Counter counter, uint32_t later) const {
+    const std::vector<size_t>& positions = positions_[counter];
+    return later < positions.size() ? positions[positions.size() - 1 - later] : 0;
+  }
+
   void wait_for_operands(const Instr& instr) {
     PerCounter waits = needs_of(instr);
     if (waits == kNoWaits) return;
@@ -102,7 +108,8 @@ class Waiter {
       if (code_[at].info().unit == enc::Unit::Control || code_[at].info().has(enc::kLoad)) break;
       const PerCounter later = needs_of(code_[at]);
       for (Counter counter : {kVectorLoad, kLds}) {
-        if (own[counter] != kNoWait && later[counter] + kSameBurst >= own[counter])
+        if (own[counter] != kNoWait && later[counter] < own[counter] &&
+            issued_at(counter, later[counter]) <= issued_at(counter, own[counter]) + kSameBurst)
           waits[counter] = std::min(waits[counter], later[counter]);
       }
       // Nothing hides behind a wait for vector memory as well as another wait does.
@@ -150,6 +157,7 @@ class Waiter {
                                                       : kExport;
     lds_stores_ |= counter == kLds && instr.result_count == 0;
     const uint32_t number = ++issued_[counter];
+    positions_[counter].push_back(position_);
     for (const Operand& operand : counter == kExport ? program_.sources(instr) : program_.results(instr)) {
       for (uint32_t word = 0; word < operand.size && operand.location != kNowhere; ++word)
         mark(operand.location + word, counter, number);
@@ -192,6 +200,7 @@ class Waiter {
     finished_ = issued_;
     for (Location location : touched_) awaited_[location] = {};
     touched_.clear();
+    for (std::vector<size_t>& positions : positions_) positions.clear();
     for (const Outstanding& item : incoming.registers) {
       const uint32_t number = issued_[item.counter] - std::min(item.later, kRoom);
       mark(item.location, item.counter, number);
@@ -228,6 +237,7 @@ class Waiter {
   PerCounter finished_{};
   std::array<PerCounter, enc::code::kNone> awaited_{};
   std::vector<Location> touched_;
+  std::array<std::vector<size_t>, kCounterCount> positions_;
   bool lds_stores_ = false;
   bool memory_stores_ = false;
 };

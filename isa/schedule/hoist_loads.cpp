@@ -8,7 +8,7 @@ namespace kiln::isa {
 namespace {
 
 /// The address arithmetic that a load may take along.
-constexpr size_t kMaxMoving = 24;
+constexpr size_t kMaxMoving = 64;
 /// A chain of scalar loads counts for less than one vector load.
 constexpr uint16_t kVectorDepth = 16;
 

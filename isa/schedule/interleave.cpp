@@ -8,7 +8,7 @@
 namespace kiln::isa {
 namespace {
 
-constexpr size_t kWindow = 24;
+constexpr size_t kWindow = 40;
 constexpr uint32_t kNotIssued = UINT32_MAX;
 
 class Interleaver {

@@ -38,6 +38,8 @@ inline constexpr auto kRows = std::to_array<Row>({
     {Op::IMul,       s_mul_i32,      {v_mul_lo_u32}},
     {Op::UMulHigh,   s_mul_hi_u32,   {v_mul_hi_u32}},
     {Op::IMulHigh,   s_mul_hi_i32,   {v_mul_hi_i32}},
+    {Op::IDot4,      kNo,            {v_dot4_i32_i8}},
+    {Op::UDot4,      kNo,            {v_dot4_u32_u8}},
     {Op::IAbs,       s_abs_i32,      {}},
     {Op::IMin,       s_min_i32,      {v_min_i32}},
     {Op::IMax,       s_max_i32,      {v_max_i32}},

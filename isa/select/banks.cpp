@@ -15,6 +15,8 @@ bool is_scalar(const Plan& plan, Value value) {
   if (inst.is(flag::kDivergent)) return false;
   const std::span<const Value> args = function.args(value);
   const bool from_scalars = std::all_of(args.begin(), args.end(), [&](Value arg) { return plan.is_scalar(arg); });
+  // What follows the exact conversion in a uniform division is worth the way back to the scalar unit.
+  if ((inst.op == Op::FToI || inst.op == Op::FToU) && inst.is(flag::kExact)) return true;
   if (has(inst.op, trait::kAlu)) return from_scalars && runs_on_scalar_unit(function, value);
   switch (inst.op) {
     case Op::Phi:

@@ -183,7 +183,8 @@ class Chooser {
 
   [[nodiscard]] Choice for_scalar_unit(Value value) const {
     const Op op = function_.op(value);
-    if (op == Op::Select || is_compare(op)) return {};
+    if (op == Op::Select || is_compare(op) || scalar_increment(plan_, value)) return {};
+    if (op == Op::FToI || op == Op::FToU) return for_vector_unit(value);
     if (op == Op::UBitField || op == Op::IBitField) {
       return {alu::row(op).scalar,
               {{arg(value, 0)}, number((constant(arg(value, 1)) & 31) | (constant(arg(value, 2)) & 31) << 16)}};
@@ -217,9 +218,13 @@ class Chooser {
       case Op::FMin:
       case Op::FMax: return median(value);
       case Op::IAdd: return integer_sum(value);
-      case Op::IMul: return narrow_product(value) ? on(v_mul_u32_u24, function_.args(value)) : Choice{};
+      case Op::IMul:
+        if (const Choice shifted = shift_and_add(value)) return shifted;
+        return narrow_product(value) ? on(v_mul_u32_u24, function_.args(value)) : Choice{};
       case Op::RotateRight: return {v_alignbit_b32, {{x}, {x}, {arg(value, 1)}}};
       case Op::ByteSwap: return {v_perm_b32, {number(0), {x}, number(0x00010203)}};
+      case Op::IDot4:
+      case Op::UDot4: return {alu::row(function_.op(value)).vector.word, {{x}, {arg(value, 1)}, number(0)}};
       case Op::BitCount: return {v_bcnt_u32_b32, {{x}, number(0)}};
       case Op::IToF: return {bits(value) == 64 ? v_cvt_f64_i32 : v_cvt_f32_i32, {{x}}};
       case Op::UToF: return bits(value) == 64 ? Choice{v_cvt_f64_u32, {{x}}} : unsigned_to_float(x);
@@ -382,12 +387,22 @@ class Chooser {
     return significant_bits(arg(product, 1)) <= 24 && significant_bits(arg(product, 0)) <= 24;
   }
 
+  /// A product with one more than a power of two.
+  [[nodiscard]] Choice shift_and_add(Value product) const {
+    const uint32_t power = function_.is_constant(arg(product, 1)) ? constant(arg(product, 1)) - 1 : 0;
+    return std::has_single_bit(power)
+               ? Choice{v_lshl_add_u32, {{arg(product, 0)}, number(std::countr_zero(power)), {arg(product, 0)}}}
+               : Choice{};
+  }
+
   [[nodiscard]] Choice integer_sum(Value sum) const {
     for (uint32_t n = 0; n < 2; ++n) {
       const Value part = arg(sum, n);
       const Source other{arg(sum, 1 - n)};
       if (absorbs(part, Op::IMul) && narrow_product(part))
         return {v_mad_u32_u24, {{arg(part, 0)}, {arg(part, 1)}, other}};
+      const bool is_dot = absorbs(part, Op::IDot4) || absorbs(part, Op::UDot4);
+      if (is_dot) return {alu::row(function_.op(part)).vector.word, {{arg(part, 0)}, {arg(part, 1)}, other}};
       if (absorbs(part, Op::BitCount)) return {v_bcnt_u32_b32, {{arg(part, 0)}, other}};
       if (absorbs(part, Op::Select) && function_.is_constant(arg(part, 1), 1) &&
           function_.is_constant(arg(part, 2), 0)) {
@@ -423,6 +438,23 @@ Choice choose_instruction(const Plan& plan, Value value) { return Chooser(plan).
 
 Choice choose_upper_half(const Plan& plan, Value value) {
   return Chooser(plan).into_half(plan.function->arg(value, 1), v_fma_mixhi_f16);
+}
+
+bool selects_by_scc(const Plan& plan, Value select) {
+  return plan.is_scalar(plan.function->arg(select, 0)) &&
+         (plan.is_scalar(select) || plan.function->type(select) == kBool);
+}
+
+std::optional<Increment> scalar_increment(const Plan& plan, Value value) {
+  const Function& function = *plan.function;
+  for (uint32_t n = 0; n < 2 && function.op(value) == Op::IAdd && plan.is_scalar(value); ++n) {
+    const Value step = function.arg(value, n);
+    if (function.op(step) == Op::Select && function.is_constant(function.arg(step, 1), 1) &&
+        function.is_constant(function.arg(step, 2), 0)) {
+      return Increment{function.arg(value, 1 - n), function.arg(step, 0)};
+    }
+  }
+  return std::nullopt;
 }
 
 bool is_renaming(const Function& function, Value value) {

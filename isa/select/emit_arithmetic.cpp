@@ -90,6 +90,7 @@ void Selector::emit_choice(Value value, const Choice& choice) {
   if (choice.opcode == v_fma_mixhi_f16) sources.add(word(value));
 
   const bool is_mask = function_.type(value) == kBool;
+  const bool to_scalar = !is_mask && info.unit == enc::Unit::Valu && plan_.is_scalar(value);
   OperandList results = is_mask
                             ? OperandList{new_mask()}
                             : new_group(info.unit == enc::Unit::Valu ? Bank::Vector : Bank::Scalar, word_count(value));
@@ -102,6 +103,7 @@ void Selector::emit_choice(Value value, const Choice& choice) {
   instr.high_halves = fields.high_halves;
   instr.output_modifier = choice.output_modifier;
   instr.marks = choice.clamp ? mark::kClamp : 0;
+  if (to_scalar) bind(value, copy(results[0], Bank::Scalar));
   if (!is_mask) return;
 
   const bool compares = info.unit == enc::Unit::Valu;
@@ -147,22 +149,36 @@ void Selector::emit_renaming(Value value) {
 
 void Selector::emit_select(Value value) {
   const Value condition = function_.arg(value, 0);
-  OperandList sides{word(function_.arg(value, 1)), word(function_.arg(value, 2))};
-  if (!plan_.is_scalar(condition)) {
-    const Operand taken = compute_mask(masks::kAnd, {sides[0], word(condition)});
-    return bind(value, compute_mask(masks::kOr, {taken, compute_mask(masks::kAndNot, {sides[1], word(condition)})}));
+  const bool is_mask = function_.type(value) == kBool;
+  OperandList results;
+  for (uint32_t n = 0; n < word_count(value); ++n) {
+    OperandList sides{word(function_.arg(value, 1), n), word(function_.arg(value, 2), n)};
+    if (selects_by_scc(plan_, value)) {
+      const Opcode opcode = is_mask ? masks::kSelect.in(program_) : s_cselect_b32;
+      legalize(opcode, sides);
+      if (!set_scc(condition)) std::swap(sides[0], sides[1]);
+      results.add(compute(opcode, {sides[0], sides[1]}));
+    } else if (is_mask) {
+      const Operand taken = compute_mask(masks::kAnd, {sides[0], word(condition)});
+      results.add(compute_mask(masks::kOr, {taken, compute_mask(masks::kAndNot, {sides[1], word(condition)})}));
+    } else {
+      results.add(compute(v_cndmask_b32, {sides[1], sides[0], word(condition)}));
+    }
   }
-  const Opcode opcode = function_.type(value) == kBool ? masks::kSelect.in(program_) : s_cselect_b32;
-  legalize(opcode, sides);
-  if (!set_scc(condition)) std::swap(sides[0], sides[1]);
-  bind(value, compute(opcode, {sides[0], sides[1]}));
+  bind(value, results.all());
 }
 
 /// The operations that take no instruction, or several.
 void Selector::emit_arithmetic(Value value) {
   const Op op = function_.op(value);
   if (is_renaming(function_, value)) return emit_renaming(value);
-  if (op == Op::Select && function_.type(value) != k64) return emit_select(value);
+  if (op == Op::Select) return emit_select(value);
+  if (const std::optional<Increment> increment = scalar_increment(plan_, value)) {
+    const Operand base = word(increment->base);
+    const bool adds_scc = set_scc(increment->condition);
+    return bind(value,
+                compute(adds_scc ? s_addc_u32 : s_subb_u32, {base, Operand::constant(adds_scc ? 0 : UINT32_MAX)}));
+  }
   if (is_compare(op)) {
     const uint32_t if_set = set_scc(value) ? UINT32_MAX : 0;
     const uint8_t size = program_.mask_size();
@@ -222,6 +238,15 @@ void Selector::emit_derivative(Value value) {
   bind(value, compute_across(subtract, to, {x, compute_across(v_mov_b32, from, {x})}));
 }
 
+/// Without a discard, the hardware knows which lanes are helpers, and ignores what they export.
+bool Selector::only_exports_follow(Value value) const {
+  for (Value later : Range{next(value), function_.all().last}) {
+    const Op op = function_.op(later);
+    if (op != Op::Export && !function_[later].is_pure() && op != Op::Nop) return false;
+  }
+  return true;
+}
+
 void Selector::emit_lane_operation(Value value) {
   const Op op = function_.op(value);
   const Operand x = function_[value].arg_count == 0 ? Operand{} : word(function_.arg(value, 0));
@@ -233,7 +258,7 @@ void Selector::emit_lane_operation(Value value) {
       bind(value, compute_mask(masks::kAndNot, {program_.exec(), variables_[0]}));
       return mark_within_exec(word(value));
     case Op::EndHelpers:
-      write_exec(masks::kMove, {variables_[0]});
+      if (abi_.usage.discards || !only_exports_follow(value)) write_exec(masks::kMove, {variables_[0]});
       helpers_running_ = false;
       return;
     case Op::LaneIndex: {

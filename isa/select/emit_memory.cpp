@@ -141,23 +141,57 @@ Instr& Selector::emit_buffer_instruction(Opcode opcode, Words results, const Buf
   return instr;
 }
 
-/// The first member to be reached loads them all.
+/// The first load to be reached does them all, and so does the last store.
 void Selector::emit_batch(Value member) {
-  if (bindings_[member].first != 0) return;
   const Batch& batch = plan_.batches[plan_.facts[member].detail - 1];
   const Op op = function_.op(member);
-  OperandList results = new_group(plan_.facts[member].bank, batch.words);
-  if (plan_.is_scalar(member)) {
+  const bool stores = has(op, trait::kEffect);
+  if (stores ? member != batch.last : bindings_[member].first != 0) return;
+  OperandList data;
+  for (uint32_t n = 0; stores && n < batch.words; ++n) data.add(word(function_.args(batch.members[n]).back()));
+  OperandList results = new_group(plan_.facts[member].bank, stores ? 0 : batch.words);
+  if (op == Op::LoadShared || op == Op::StoreShared) {
+    emit_shared_batch(batch, data.all(), results.all());
+  } else if (!stores && plan_.is_scalar(member)) {
     const Opcode opcode = (op == Op::LoadScalar ? kPointerLoads : kScalarBufferLoads).at(std::countr_zero(batch.words));
     emit_scalar_load(opcode, results.all(), tuple(function_.arg(member, 0)), batch.address);
   } else {
-    emit_buffer_instruction(sized(kBufferLoads, 32, batch.words), results.all(),
-                            buffer_address(function_.arg(member, 0), batch.address, op == Op::LoadRecord),
+    BufferAddress address = buffer_address(function_.arg(member, 0), batch.address, op == Op::LoadRecord);
+    add_group(address.sources, data.all(), Bank::Vector);
+    emit_buffer_instruction(sized(stores ? kBufferStores : kBufferLoads, 32, batch.words), results.all(), address,
                             cache_marks(member));
   }
-  for (uint32_t n = 0; n < batch.words; ++n) {
+  for (uint32_t n = 0; n < results.size(); ++n) {
     if (batch.members[n] != kNone) bind(batch.members[n], results[n]);
   }
+}
+
+void Selector::emit_shared_batch(const Batch& batch, Words data, Words results) {
+  Address address = batch.address;
+  OperandList sources;
+  if (batch.stride == 0) {
+    sources.add(shared_base(address, 0));
+    add_group(sources, data, Bank::Vector);
+    emit(sized(data.empty() ? kSharedLoads : kSharedStores, 32, batch.words), results, sources.all()).immediate =
+        static_cast<int32_t>(address.offset);
+    return;
+  }
+  const bool by_rows = pairs_by_rows(address.offset, batch.stride);
+  const Address moved{address.base, by_rows ? 0 : address.offset / kPairedBytes * kPairedBytes};
+  const Operand base = address.base == kNone ? Operand::constant(0) : word(address.base);
+  if (moved.offset != 0 &&
+      (rebased_.block != block_ || rebased_.from.base != moved.base || rebased_.from.offset != moved.offset)) {
+    rebased_ = {moved, compute(v_add_nc_u32, {Operand::constant(moved.offset), base}), block_};
+  }
+  sources.add(moved.offset != 0 ? rebased_.address : in_bank(base, Bank::Vector));
+  for (const Operand& part : data) sources.add(in_bank(part, Bank::Vector));
+  const Opcode opcode = data.empty() ? (by_rows ? ds_read2st64_b32 : ds_read2_b32)
+                        : by_rows    ? ds_write2st64_b32
+                                     : ds_write2_b32;
+  const uint32_t unit = by_rows ? 64 : 1;
+  Instr& instr = emit(opcode, results, sources.all());
+  instr.immediate = static_cast<int32_t>((address.offset - moved.offset) / 4 / unit);
+  instr.detail = static_cast<uint8_t>(instr.immediate + batch.stride / unit);
 }
 
 void Selector::emit_buffer_access(Value access) {

@@ -6,6 +6,7 @@
 #include "isa/select/plan.h"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "isa/encoding/opcode.h"
@@ -14,11 +15,6 @@ namespace kiln::isa {
 namespace {
 
 using namespace ir;
-
-bool is_word_load(const Inst& inst) {
-  return inst.op == Op::LoadScalar || inst.op == Op::LoadRecord ||
-         (inst.op == Op::LoadBuffer && inst.is(flag::kReadOnly) && inst.type == k32);
-}
 
 /// Which operand is the byte offset, if any.
 uint32_t address_position(Op op) {
@@ -67,6 +63,7 @@ class Planner {
       fact.needed |= has(op, trait::kControl | trait::kEffect);
       if (!fact.needed) continue;
       if (has(op, trait::kControl)) {
+        ++stretch_;
         place(value, false);
         demand_for_control(value);
       } else {
@@ -100,10 +97,21 @@ class Planner {
 
   [[nodiscard]] Place lifted(Place place) const { return {plan_.arms[place.arm].parent, plan_.arms[place.arm].opener}; }
 
+  /// In each arm by itself, a scalar load would have nothing to hide behind.
+  [[nodiscard]] bool stays_in_arm(Value value) const {
+    return has(function_.op(value), trait::kMayFault) && plan_.is_scalar(value);
+  }
+
   /// Settles where the value goes, which is where its own operands are then wanted.
   void place(Value value, bool movable) {
     Plan::Fact& fact = facts_[value];
-    if (movable) {
+    if (movable || fact.hoisted) {
+      if (stays_in_arm(value)) {
+        Place wanted{fact.wanted_arm, fact.anchor};
+        while (wanted.arm != fact.arm) wanted = lifted(wanted);
+        fact.wanted_arm = wanted.arm;
+        fact.anchor = wanted.anchor;
+      }
       fact.arm = fact.wanted_arm;
       fact.next_moved = std::exchange(facts_[fact.anchor].first_moved, value);
     } else {
@@ -198,6 +206,28 @@ class Planner {
       demand(source.value);
   }
 
+  /// Read-only words may meet anywhere in their arm. Other loads may pass each other, and so may a run of stores to one
+  /// base, but neither may pass anything else that touches memory.
+  void note_access(Value value) {
+    const Inst& inst = function_[value];
+    const bool loads = inst.op == Op::LoadBuffer || inst.op == Op::LoadShared || inst.op == Op::LoadScalar ||
+                       inst.op == Op::LoadRecord;
+    const bool stores = inst.op == Op::StoreBuffer || inst.op == Op::StoreShared;
+    const bool is_word = (loads || stores) && !inst.get<bool>(field::kCoherent) &&
+                         function_.type(stores ? function_.args(value).back() : value) == k32;
+    if (inst.is_pure()) {
+      if (is_word) plan_.word_accesses.push_back({value, here_.arm});
+      return;
+    }
+    if (!has(inst.op, trait::kLoad | trait::kEffect)) return;
+    const auto run = stores && is_word
+                         ? std::tuple(inst.op, inst.op == Op::StoreBuffer ? function_.arg(value, 0) : kNone,
+                                      plan_.address(value).base)
+                         : std::tuple(has(inst.op, trait::kLoad) ? Op::LoadBuffer : Op::Nop, kNone, kNone);
+    if (std::exchange(run_, run) != run) ++stretch_;
+    if (is_word) plan_.word_accesses.push_back({value, function_.size() + stretch_});
+  }
+
   void demand_for_instruction(Value value) {
     const Inst& inst = function_[value];
     if (const Choice choice = choose_instruction(plan_, value)) return demand_for_choice(value, choice);
@@ -205,11 +235,15 @@ class Planner {
                          (inst.op == Op::ImageRead && enc::info(inst.get<Opcode>(field::kOpcode)).has(enc::kNeedsQuad));
     place(value, inst.is_pure() && !in_quad && inst.op != Op::ImageRead);
     std::span<const Value> args = function_.args(value);
-    if (inst.op == Op::Select && plan_.is_scalar(args[0])) {
+    if (const std::optional<Increment> increment = scalar_increment(plan_, value)) {
+      demand_scc(increment->condition);
+      return demand(increment->base);
+    }
+    if (inst.op == Op::Select && selects_by_scc(plan_, value)) {
       demand_scc(args[0]);
       args = args.subspan(1);
     }
-    if (is_word_load(inst)) plan_.word_loads.push_back(value);
+    note_access(value);
     const uint32_t offset_arg = address_position(inst.op);
     for (uint32_t n = 0; n < args.size(); ++n) {
       const Value arg = n == offset_arg ? plan_.address(value).base : args[n];
@@ -221,6 +255,8 @@ class Planner {
   const Function& function_;
   PerValue<Plan::Fact>& facts_;
   Place here_{};
+  uint32_t stretch_ = 0;
+  std::tuple<Op, Value, Value> run_{};
   Value last_divergent_break_ = kNone;
 };
 
@@ -243,11 +279,11 @@ Address Plan::address(Value access) const {
     return {kNone, address.offset + static_cast<uint32_t>((*function)[address.base].imm)};
   // Vector memory and LDS add modulo 2^32, as the IR does. Scalar memory, scalar offsets and scratch do not.
   const bool scalar_load = inst.type != kVoid && is_scalar(access);
+  const bool shared = inst.op >= Op::LoadShared && inst.op <= Op::AtomicShared;
   const bool wraps =
-      !is_scalar(address.base) && !scalar_load && inst.op != Op::LoadScratch && inst.op != Op::StoreScratch;
+      shared || (!is_scalar(address.base) && !scalar_load && inst.op != Op::LoadScratch && inst.op != Op::StoreScratch);
   if (wraps && function->op(address.base) == Op::IAdd && function->is_constant(function->arg(address.base, 1))) {
     const uint64_t total = address.offset + (*function)[function->arg(address.base, 1)].imm;
-    const bool shared = inst.op >= Op::LoadShared && inst.op <= Op::AtomicShared;
     if (total + inst.type.bytes() < (shared ? 65536 : 4096))
       return {function->arg(address.base, 0), static_cast<uint32_t>(total)};
   }
@@ -265,13 +301,14 @@ void Plan::make(const Function& low, const ir::Liveness& live, const enc::Chip& 
   arms.assign(1, Arm{});
   choices.clear();
   batches.clear();
-  word_loads.clear();
+  word_accesses.clear();
   last_divergent_loop_end = kNone;
   Planner planner(*this);
   planner.count_uses(live);
   assign_banks(*this);
+  hoist_invariants(*this);
   planner.choose_upwards();
-  batch_loads(*this);
+  batch_accesses(*this);
 }
 
 }  // namespace kiln::isa

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <vector>
 
 #include "ir/function.h"
@@ -42,11 +43,25 @@ struct Address {
   uint32_t offset = 0;
 };
 
-/// Single-word loads that one instruction serves.
+/// Loads or stores of single words that one instruction serves.
 struct Batch {
   Address address;
   uint32_t words = 0;
+  uint32_t stride = 0;                  // If not 0: two words of LDS, so many apart, that are addressed each by itself.
+  ir::Value last = ir::kNone;           // Stores are done when this one is reached.
   std::array<ir::Value, 16> members{};  // By word; kNone in a gap.
+};
+
+/// How far the two short offsets of a paired LDS access reach. If both are whole rows of 64 words, they count rows.
+inline constexpr uint32_t kPairedBytes = 1024;
+constexpr bool pairs_by_rows(uint32_t offset, uint32_t stride) {
+  return offset % 256 == 0 && stride % 64 == 0 && offset + 4 * stride < 65536;
+}
+
+/// A load or store that may join a batch with those of its stretch, within which their order does not matter.
+struct WordAccess {
+  ir::Value value;
+  uint32_t stretch;
 };
 
 /// A boolean as a consumer takes it, where `not` is free.
@@ -70,6 +85,7 @@ struct Plan {
     Bank bank = Bank::Scalar;
     bool live = false;
     bool needed = false;  // Live, and not absorbed by all its users.
+    bool hoisted = false;
   };
 
   /// An arm of an if, or the body of a scope or loop. Arm 0 is the function's.
@@ -90,7 +106,7 @@ struct Plan {
   std::vector<Arm> arms;
   std::vector<Choice> choices;
   std::vector<Batch> batches;
-  std::vector<ir::Value> word_loads;
+  std::vector<WordAccess> word_accesses;
   ir::Value last_divergent_loop_end = ir::kNone;
 
   /// The function must have its divergence marked.
@@ -115,7 +131,18 @@ Choice choose_instruction(const Plan& plan, ir::Value value);
 /// For a choice that has a second.
 Choice choose_upper_half(const Plan& plan, ir::Value value);
 bool runs_on_scalar_unit(const ir::Function& function, ir::Value value);
-void batch_loads(Plan& plan);
+void batch_accesses(Plan& plan);
+/// Gives values that a loop cannot change the arm around it.
+void hoist_invariants(Plan& plan);
+
+bool selects_by_scc(const Plan& plan, ir::Value select);
+
+/// A scalar `base + (condition ? 1 : 0)`, which adds SCC.
+struct Increment {
+  ir::Value base;
+  ir::Value condition;
+};
+std::optional<Increment> scalar_increment(const Plan& plan, ir::Value value);
 
 constexpr bool is_compare(ir::Op op) { return op >= ir::Op::IEq && op <= ir::Op::FGe; }
 /// Whether the operation only renames words of its operands.

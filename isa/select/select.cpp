@@ -58,6 +58,18 @@ void Selector::emit_launch() {
   emit(Pseudo::Launch, arguments[Bank::Vector], {});
 }
 
+/// The instruction that has just computed the value may write M0 itself.
+void Selector::set_m0(Value value) {
+  const Operand m0 = Operand::fixed(enc::code::kM0);
+  const Operand source = in_bank(word(value), Bank::Scalar);
+  const Instr& last = program_.code.back();
+  if (plan_.facts[value].uses == 1 && last.is(Opcode::s_or_b32) && program_.results(last)[0].same_value(source)) {
+    program_.results(last)[0] = m0;
+  } else {
+    emit(Opcode::s_mov_b32, {m0}, {source});
+  }
+}
+
 void Selector::emit_moved_before(Value anchor) {
   for (Value moved = plan_.facts[anchor].first_moved; moved != kNone; moved = plan_.facts[moved].next_moved)
     emit_value(moved);
@@ -134,7 +146,7 @@ void Selector::emit_value(Value value) {
     case Op::Barrier: return emit_barrier(value);
     case Op::Export: return pending_exports_.push_back(value);
     case Op::AllocateExports:
-      emit(Opcode::s_mov_b32, {Operand::fixed(enc::code::kM0)}, {word(function_.arg(value, 0))});
+      set_m0(function_.arg(value, 0));
       emit(Opcode::s_sendmsg, {}, {}).immediate = enc::message::kGsAllocRequest;
       return;
     default: return emit_lane_operation(value);

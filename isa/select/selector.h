@@ -106,6 +106,8 @@ class Selector {
   void emit_derivative(Value value);
   void emit_attribute(Value value);
   void emit_lane_operation(Value value);
+  [[nodiscard]] bool only_exports_follow(Value value) const;
+  void set_m0(Value value);
   /// Returns whether SCC is 1 where the value is true.
   bool set_scc(Value value);
   void set_scc_if_any(Operand mask);
@@ -135,6 +137,7 @@ class Selector {
   [[nodiscard]] uint16_t cache_marks(Value access) const;
   Instr& emit_buffer_instruction(Opcode opcode, Words results, const BufferAddress& address, uint16_t marks);
   void emit_batch(Value member);
+  void emit_shared_batch(const Batch& batch, Words data, Words results);
   void emit_scalar_load(Opcode opcode, Words results, Operand source, Address address);
   void emit_buffer_access(Value access);
   void emit_formatted_access(Value access);
@@ -203,6 +206,12 @@ class Selector {
     size_t last_use = 0;
   };
   std::vector<SharedCopy> copies_;
+  /// The last LDS address that was moved up to within reach of short offsets.
+  struct Rebased {
+    Address from;
+    Operand address;
+    uint32_t block = kNoBlock;
+  } rebased_;
 
   uint32_t exec_epoch_ = 1;            // Counts the points at which EXEC may change.
   std::vector<uint32_t> within_exec_;  // For a mask: the epoch in which it has no inactive lane.

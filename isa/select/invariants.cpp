@@ -1,0 +1,68 @@
+// Finds what an innermost loop computes anew on each trip from values that it cannot change. Such a value is given the
+// arm around the loop, and placement then puts it just before. It holds a register all through the loop, so each loop
+// gives up only so many.
+#include <algorithm>
+
+#include "isa/select/plan.h"
+
+namespace kiln::isa {
+namespace {
+
+using namespace ir;
+
+/// On real shaders, twice as many registers save 0.1% of ALU cycles and cost as much occupancy.
+constexpr Pressure kRoomInLoop{{32, 10}};
+
+/// It will also run where the loop would not have reached it.
+bool may_run_early(const Plan& plan, Value value) {
+  const Function& function = *plan.function;
+  const Op op = function.op(value);
+  if (op == Op::LoadDescriptor || op == Op::LoadScalar || op == Op::LoadBuffer) {
+    return function[value].is_pure() && plan.is_scalar(value) && function.is_constant(function.arg(value, 1));
+  }
+  return has(op, trait::kAlu) || op == Op::Native || op == Op::Vec || op == Op::Extract || op == Op::Attribute ||
+         op == Op::ScalarArgument || op == Op::VectorArgument || op == Op::LaneIndex || op == Op::ConstantAddress;
+}
+
+void hoist_from(Plan& plan, Value loop) {
+  const Function& function = *plan.function;
+  const auto is_outside = [&](Value arg) {
+    return arg < loop || plan.facts[arg].hoisted || has(function.op(arg), trait::kFloating);
+  };
+  Pressure room = kRoomInLoop;
+
+  for (Value value : function.body(loop)) {
+    Plan::Fact& fact = plan.facts[value];
+    const std::span<const Value> args = function.args(value);
+    if (!fact.live || !may_run_early(plan, value) || !std::all_of(args.begin(), args.end(), is_outside)) continue;
+
+    const bool is_mask = function.type(value) == kBool;
+    const Bank bank = is_mask ? Bank::Scalar : fact.bank;
+    int32_t cost = is_mask ? 2 : function.type(value).components;
+    // What only this value reads no longer needs its own register.
+    for (Value arg : args) {
+      const Plan::Fact& source = plan.facts[arg];
+      if (source.hoisted && source.uses == 1 && source.bank == bank) cost -= function.type(arg).components;
+    }
+    if (cost > room[bank]) continue;
+    room[bank] -= cost;
+    fact.hoisted = true;
+    fact.arm = plan.facts[loop].arm;
+  }
+}
+
+}  // namespace
+
+void hoist_invariants(Plan& plan) {
+  for (size_t arm = 1; arm < plan.arms.size(); ++arm) {
+    const Plan::Arm& body = plan.arms[arm];
+    if (plan.function->op(body.opener) != Op::Loop || !plan.facts[body.opener].live) continue;
+    const auto inner = plan.arms.begin() + static_cast<ptrdiff_t>(arm) + 1;
+    const auto after = std::find_if(inner, plan.arms.end(), [&](const Plan::Arm& other) {
+      return other.depth <= body.depth || other.loops > body.loops;
+    });
+    if (after == plan.arms.end() || after->depth <= body.depth) hoist_from(plan, body.opener);
+  }
+}
+
+}  // namespace kiln::isa
