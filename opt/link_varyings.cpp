@@ -62,6 +62,31 @@ Varyings survey(const Function& producer, const Function& consumer, const Livene
   return varyings;
 }
 
+/// What has one value for the whole draw needs no interpolation. It is made flat unless that takes another slot.
+void flatten_uniform(Varyings& varyings, const Function& producer) {
+  PerValue<uint8_t> uniform;
+  uniform.reset(producer.size());
+  for (Value value : producer.all()) {
+    const Op op = producer.op(value);
+    const bool from_operands = has(op, trait::kAlu | trait::kFloating) || op == Op::Extract || op == Op::Descriptor ||
+                               op == Op::LoadPush || (op == Op::LoadBuffer && producer[value].is_pure());
+    uniform[value] =
+        from_operands && std::ranges::all_of(producer.args(value), [&](Value arg) { return uniform[arg] != 0; });
+  }
+  const auto travels = [&](const Varying& v) { return !has(producer.op(v.value), trait::kFloating); };
+  const auto can_flatten = [&](const Varying& v) { return travels(v) && v.interpolated && uniform[v.value] != 0; };
+  const auto smooth = std::ranges::count_if(varyings, [&](const Varying& v) { return travels(v) && v.interpolated; });
+  const auto flat = std::ranges::count_if(varyings, [&](const Varying& v) { return travels(v) && v.flat; });
+  const auto slots = [&](auto moved) { return (smooth - moved + 3) / 4 + (flat + moved + 3) / 4; };
+  auto moved = std::ranges::count_if(varyings, can_flatten);
+  while (moved > 0 && slots(moved) > slots(0)) --moved;
+  for (Varying& varying : varyings) {
+    if (!can_flatten(varying) || moved-- <= 0) continue;
+    varying.interpolated = false;
+    varying.flat = true;
+  }
+}
+
 /// Returns false if the varyings cannot be packed, which takes a shader that mixes flat and interpolated reads.
 bool assign_positions(Varyings& varyings, const Function& producer) {
   std::array<Value, kComponentCount> carried{};
@@ -86,6 +111,7 @@ void rewrite_inputs(Shader& consumer, const Varyings& varyings, const Function& 
     if (!is_input(inst)) continue;
     const Varying& varying = varyings[position_of(inst)];
     if (varying.position != kComponentCount) {
+      if (varying.flat) inst = {.op = Op::LoadInput, .type = inst.type};
       move_to(inst, varying.position, consumer.inputs, varying.flat);
     } else {
       const uint64_t bits = producer.is_constant(varying.value) ? producer[varying.value].imm : 0;
@@ -125,6 +151,7 @@ bool link_varyings(Shader& producer, Shader& consumer, Context& context) {
   live.compute(consumer.body);
   Varyings varyings = survey(producer.body, consumer.body, live);
   const auto is_used = [](const Varying& v) { return v.stored || v.flat || v.interpolated; };
+  flatten_uniform(varyings, producer.body);
   if (!assign_positions(varyings, producer.body)) return false;
   rewrite_inputs(consumer, varyings, producer.body);
   rewrite_outputs(producer, varyings);

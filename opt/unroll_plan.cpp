@@ -16,12 +16,12 @@ struct Limits {
   uint32_t trips;
   uint32_t growth;  // In machine instructions, beyond the first trip.
 };
-/// Near Mesa's limits, so that code sizes compare.
-constexpr Limits kPlainLimits{32, 640};
+/// Near Mesa's limits. On real shaders, half this growth makes code 0.3% smaller and 0.6% slower.
+constexpr Limits kPlainLimits{32, 896};
 /// Constant indices let an array live in registers, without a chain of selects for each access.
 constexpr Limits kIndexingLimits{64, 2560};
 /// A hint alone saves only the branches, which is not worth filling the instruction cache for.
-constexpr Limits kHintedLimits{64, 1024};
+constexpr Limits kHintedLimits{64, 1280};
 constexpr Limits kHintedIndexingLimits{1024, 32768};
 /// Bounds the time spent on instructions that fold away.
 constexpr uint32_t kStepsPerInstruction = 16;

@@ -11,7 +11,7 @@ namespace {
 using namespace ir;
 
 /// On real shaders, twice as many registers save 0.1% of ALU cycles and cost as much occupancy.
-constexpr Pressure kRoomInLoop{{32, 10}};
+constexpr Pressure kRoomInLoop{{40, 14}};
 
 /// It will also run where the loop would not have reached it.
 bool may_run_early(const Plan& plan, Value value) {

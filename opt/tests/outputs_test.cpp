@@ -144,5 +144,18 @@ TEST(LinkVaryings, KeepsWhatAnIndexCanReachAndWhatTheControlShaderReadsBack) {
   EXPECT_THAT(ir::print(evaluation), HasSubstr("store_output 0 slot=33"));
 }
 
+TEST(LinkVaryings, WhatIsTheSameForTheWholeDrawIsNotInterpolated) {
+  const auto interpolations_of = [](const std::string& source) {
+    ir::Shader vertex = ir::parse("shader vert\n%a = " + source + "\n%b = fmul %a, %a\nstore_output %b");
+    ir::Shader pixel = ir::parse("shader frag\n%w:32x2 = barycentric\n%b = interpolate %w\nstore_output %b");
+    ir::Workspace workspace;
+    Context context{workspace};
+    link_varyings(vertex, pixel, context);
+    return count(ir::print(pixel), Op::Interpolate);
+  };
+  EXPECT_EQ(interpolations_of("load_push 0"), 0);
+  EXPECT_EQ(interpolations_of("load_input"), 1);
+}
+
 }  // namespace
 }  // namespace kiln::opt::test
