@@ -58,6 +58,7 @@ class Generator {
 
   uint64_t integer_for(Use use, const Field& field, bool is_packed) {
     if (use == Use::Parameters) return style_.least + bits() % (style_.most - style_.least + 1);
+    if (field.numeric == Numeric::Unorm || field.numeric == Numeric::Snorm) return bits();
     if (use == Use::Data && (is_packed || field.bits == 8)) return bits();
     // Read as a float of either 16-bit kind, this is finite and below 2.
     if (use == Use::Data && field.bits == 16) return (bits() & 0x83ff) | 0x3c00;

@@ -1,5 +1,5 @@
 // A value that differs is excused only on evidence from the reference's own code: it is not finite there, or it moves
-// when that code runs again with its waves in another order, or with its inexact results rounded up or down at random.
+// when that code runs again with its waves in another order, or with noise in its inexact results and NaNs.
 #include "cts/compare/judge.h"
 
 #include <fmt/core.h>
@@ -13,6 +13,7 @@ namespace kiln::cts {
 namespace {
 
 constexpr size_t kEnoughOutputs = 64;
+constexpr uint32_t kSpareSeeds = 2;     // To compare in place of those that prove nothing.
 constexpr uint32_t kMostOverruns = 4;   // Runs that use up the budget cost the most time.
 constexpr uint64_t kBudgetFactor = 50;  // Forced spilling multiplies the instructions.
 constexpr uint32_t kReorderedRuns = 2;
@@ -44,28 +45,65 @@ struct Trial {
   [[nodiscard]] bool is_good() const { return !reference.has_undefined_output && outputs >= kEnoughOutputs; }
 };
 
+struct Verdicts {
+  Finding best = Finding::NotCompiled;
+  Finding worst = Finding::Same;
+  std::string detail;  // Of the worst.
+
+  /// One seed that proves something is enough, if no other shows a fault.
+  [[nodiscard]] Finding finding() const {
+    return worst < Finding::Differs && best <= Finding::SameWhereStable ? std::min(worst, Finding::SameWhereStable)
+                                                                        : worst;
+  }
+};
+
 class Judge {
  public:
   Judge(const Workload& workload, std::span<Runner> runners, const Effort& effort)
-      : workload_(workload), runners_(runners), effort_(effort) {
-    result_.is_compute = workload.pipeline().is_compute;
-  }
+      : workload_(workload),
+        runners_(runners),
+        effort_(effort),
+        verdicts_(runners.size()),
+        instructions_(runners.size()) {}
 
   Judgement decide() {
-    for (const Trial& trial : find_trials()) {
-      if (result_.finding < Finding::Differs) compare(trial);
+    std::optional<Trial> fallback;
+    std::string fault;
+    uint32_t agreed = 0, compared = 0, overruns = 0;
+    for (uint32_t i = 0; i < effort_.tries && agreed < effort_.seeds && compared < effort_.seeds + kSpareSeeds &&
+                         overruns < kMostOverruns;
+         ++i) {
+      Trial trial = try_seed(effort_.first_seed + i);
+      if (!trial.reference.fault.empty()) {
+        fault = fmt::format("{}, seed {}: {}", runners_[0].name(), trial.seed, trial.reference.fault);
+        if (!may_come_from_input(fault)) return {Finding::BrokenRule, fault};
+        overruns += fault.find("budget") != fault.npos;
+      } else if (trial.is_good()) {
+        const Finding worst = compare(trial);
+        if (worst >= Finding::Differs) return conclude();
+        agreed += worst <= Finding::SameWhereStable;
+        ++compared;
+      } else if (!fallback || trial.outputs > fallback->outputs) {
+        fallback = std::move(trial);
+      }
     }
-    // One seed that proves something is enough, if no other shows a fault.
-    if (result_.finding < Finding::Differs && has_agreed_)
-      result_.finding = std::min(result_.finding, Finding::SameWhereStable);
-    return result_;
+    if (compared != 0) return conclude();
+    if (!fallback) return {Finding::NoUsableInput, fault};
+    if (compare(*fallback) < Finding::Differs && fallback->outputs == 0) return {Finding::NoOutput, fault};
+    return conclude();
   }
 
  private:
-  void note(Finding finding, uint32_t seed, std::string_view detail) {
-    if (finding <= result_.finding) return;
-    result_.finding = finding;
-    result_.detail = fmt::format("seed {}: {}", seed, detail);
+  [[nodiscard]] Judgement conclude() const {
+    Judgement result{.is_compute = workload_.pipeline().is_compute};
+    for (size_t i = 0; i < runners_.size(); ++i) {
+      const Finding finding = verdicts_[i].finding();
+      result.configurations.push_back({finding, instructions_[i]});
+      if (finding <= result.finding) continue;
+      result.finding = finding;
+      result.detail = verdicts_[i].detail;
+    }
+    return result;
   }
 
   Trial try_seed(uint32_t seed) {
@@ -82,60 +120,44 @@ class Judge {
     return trial;
   }
 
-  /// The first good seeds, or else the best one.
-  std::vector<Trial> find_trials() {
-    std::vector<Trial> good, best;
-    std::string fault;
-    uint32_t seed = effort_.first_seed, overruns = 0;
-    for (; seed - effort_.first_seed < effort_.tries && good.size() < effort_.seeds && overruns < kMostOverruns;
-         ++seed) {
-      Trial trial = try_seed(seed);
-      if (!trial.reference.fault.empty()) {
-        fault = runners_[0].name() + ": " + trial.reference.fault;
-        if (!may_come_from_input(fault)) return note(Finding::BrokenRule, seed, fault), std::vector<Trial>{};
-        overruns += fault.find("budget") != fault.npos;
-      } else if (trial.is_good()) {
-        good.push_back(std::move(trial));
-      } else if (best.empty() || trial.outputs > best[0].outputs) {
-        best = {std::move(trial)};
-      }
-    }
-    if (good.empty() && best.empty()) note(Finding::NoUsableInput, seed - 1, fault);
-    return good.empty() ? best : good;
-  }
-
-  void compare(const Trial& trial) {
-    std::vector<uint64_t> instructions = {trial.reference.instructions};
+  /// Gives the worst finding.
+  Finding compare(const Trial& trial) {
     Finding worst = Finding::Same;
-    for (Runner& runner : runners_.subspan(1)) {
-      const Run run = runner.run(trial.inputs, {.instructionBudget = kBudgetFactor * effort_.budget});
-      const auto [finding, detail] = compare(trial, run);
-      note(finding, trial.seed, runner.name() + ": " + detail);
-      if (!run.fault.empty()) return;
+    instructions_[0] += trial.reference.instructions;
+    for (size_t i = 1; i < runners_.size(); ++i) {
+      const Run run = runners_[i].run(trial.inputs, {.instructionBudget = kBudgetFactor * effort_.budget});
+      const auto [finding, detail] = compare(trial, run, runners_[i].is_aco());
+      Verdicts& verdicts = verdicts_[i];
+      if (finding > verdicts.worst)
+        verdicts.detail = fmt::format("{}, seed {}: {}", runners_[i].name(), trial.seed, detail);
+      verdicts.best = std::min(verdicts.best, finding);
+      verdicts.worst = std::max(verdicts.worst, finding);
       worst = std::max(worst, finding);
-      instructions.push_back(run.instructions);
+      instructions_[i] += run.instructions;
     }
-    if (trial.outputs == 0) return note(Finding::NoOutput, trial.seed, "nothing finite is written");
-    has_agreed_ |= worst <= Finding::SameWhereStable;
-    result_.instructions.resize(instructions.size());
-    for (size_t i = 0; i < instructions.size(); ++i) result_.instructions[i] += instructions[i];
+    return worst;
   }
 
-  std::pair<Finding, std::string> compare(const Trial& trial, const Run& run) {
-    const bool is_undefined = trial.reference.has_undefined_output;
-    if (!run.fault.empty()) return {Finding::BrokenRule, run.fault};
-    if (run.has_undefined_output && !is_undefined) return {Finding::BrokenRule, "an undefined value reaches an output"};
+  std::pair<Finding, std::string> compare(const Trial& trial, const Run& run, bool is_aco) {
+    if (!run.fault.empty()) return {may_come_from_input(run.fault) ? Finding::Differs : Finding::BrokenRule, run.fault};
+    // ACO exports what a register happens to hold for a channel that the shader never wrote.
+    const bool is_undefined = trial.reference.has_undefined_output || (is_aco && run.has_undefined_output);
+    if (run.has_undefined_output && !is_undefined) return {Finding::Differs, "an undefined value reaches an output"};
     std::vector<Difference> open = changes(workload_, trial.reference.outputs, run.outputs);
     std::erase_if(open, is_within_tolerance);
     const size_t differing = open.size();
     if (differing == 0) return {Finding::Same, ""};
     const std::string count = fmt::format("{} of {} values", differing, trial.outputs);
-    if (is_undefined) return {Finding::UndefinedOutput, count + " differ, and the reference outputs undefined values"};
 
     // Vulkan lets a compiler assume that there are no infinities and NaNs.
     const size_t infinite = std::erase_if(open, [](const Difference& value) { return !std::isfinite(value.expected); });
     const size_t racy = excuse(trial, open, kReorderedRuns, false);
     const size_t rounded = excuse(trial, open, kNoisyRuns, true);
+    if (!open.empty() && is_undefined) {
+      return {Finding::UndefinedOutput,
+              fmt::format("{} differ, and {} outputs undefined values", count,
+                          trial.reference.has_undefined_output ? "the reference" : "this code")};
+    }
     if (!open.empty()) {
       return {Finding::Differs, fmt::format("{} differ, {} for no known reason; the first is {}", count, open.size(),
                                             open[0].describe(workload_))};
@@ -143,8 +165,8 @@ class Judge {
     return {static_cast<double>(differing) <= kUnstableShare * static_cast<double>(trial.outputs)
                 ? Finding::SameWhereStable
                 : Finding::Unstable,
-            fmt::format("{} differ: {} not finite, {} by the order of waves, {} by rounding", count, infinite, racy,
-                        rounded)};
+            fmt::format("{} differ: {} not finite, {} by the order of waves, {} by rounding or NaNs", count, infinite,
+                        racy, rounded)};
   }
 
   /// Removes the differences that reruns of the reference explain, and counts them.
@@ -162,8 +184,8 @@ class Judge {
   const Workload& workload_;
   std::span<Runner> runners_;
   const Effort& effort_;
-  Judgement result_;
-  bool has_agreed_ = false;
+  std::vector<Verdicts> verdicts_;  // By runner.
+  std::vector<uint64_t> instructions_;
 };
 
 }  // namespace

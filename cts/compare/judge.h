@@ -12,6 +12,7 @@ enum class Finding : uint8_t {
   // Not comparable:
   Unstable,
   UndefinedOutput,
+  UndefinedSource,  // By a list, since the simulator cannot show it.
   NoOutput,
   NoUsableInput,
   Unsupported,
@@ -22,10 +23,14 @@ enum class Finding : uint8_t {
 };
 
 struct Judgement {
-  Finding finding = Finding::Same;
+  Finding finding = Finding::Same;  // The worst of the pipeline's.
   std::string detail;
   bool is_compute = false;
-  std::vector<uint64_t> instructions;  // Executed, by runner, over the seeds that all ran to the end. Or empty.
+  struct Configuration {
+    Finding finding = Finding::Same;
+    uint64_t instructions = 0;  // Executed, over the seeds that all ran to the end.
+  };
+  std::vector<Configuration> configurations;  // By runner. Empty if nothing was compared.
 };
 
 struct Effort {

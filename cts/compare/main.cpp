@@ -7,7 +7,9 @@
 #include <thread>
 
 #include "cts/compare/summary.h"
+#include "cts/harness/cases.h"
 #include "cts/harness/workers.h"
+#include "frontend/source.h"
 #include "ir/diagnostic.h"
 
 namespace kiln::cts {
@@ -22,6 +24,7 @@ struct Options {
   std::string reference = "-O0";
   std::vector<std::string> others = {"", "--force-spill"};
   bool with_aco = false;
+  std::string undefined_sources;
   Effort effort;
   uint32_t jobs = std::max(std::thread::hardware_concurrency(), 1u);
   double timeout = 300;
@@ -39,6 +42,9 @@ void declare(CLI::App& app, Options& options) {
       ->allow_extra_args(false);
   app.add_flag("--aco", options.with_aco,
                "Compare ACO's code too, and the instructions that it and the first --with execute");
+  app.add_option("--undefined-sources", options.undefined_sources,
+                 "A file of NAME REASON lines: pipelines whose source leaves its results undefined")
+      ->check(CLI::ExistingFile);
   app.add_option("--first-seed", options.effort.first_seed, "Where the search for usable inputs starts (default: 0)");
   app.add_option("--seeds", options.effort.seeds, "Sets of inputs to compare for each pipeline (default: 2)")
       ->check(CLI::Range(1u, options.effort.tries));
@@ -73,7 +79,21 @@ Judgement judge_files(const StageFiles& files, std::span<Runner> runners, const 
   }
 }
 
+/// Excuses differences and undefined values, and no other fault.
+Judgement excuse(Judgement judgement, const std::string* reason) {
+  if (!reason) return judgement;
+  Finding worst = Finding::Same;
+  for (auto& [finding, instructions] : judgement.configurations) {
+    if (finding == Finding::Differs) finding = Finding::UndefinedSource;
+    worst = std::max(worst, finding);
+  }
+  if (worst == Finding::UndefinedSource) return {worst, *reason, judgement.is_compute, judgement.configurations};
+  return judgement;
+}
+
 bool run(const Options& options) {
+  const std::string& list = options.undefined_sources;
+  const Annotations undefined_sources(list.empty() ? "" : frontend::read_file(list), list);
   const auto pipelines = select_pipelines(options);
   std::vector<std::string> configurations = options.others;
   configurations.insert(configurations.begin(), options.reference);
@@ -89,7 +109,8 @@ bool run(const Options& options) {
   run_in_workers(
       {pipelines.size(), options.jobs, options.timeout, run_pipeline, [&](size_t index, const Outcome& outcome) {
          const std::string& name = pipelines[index].first;
-         const Judgement& judgement = judgements[name] = to_judgement(outcome);
+         const Judgement& judgement = judgements[name] =
+             excuse(to_judgement(outcome), undefined_sources.reason_for(name));
          has_failure |= judgement.finding >= Finding::Differs;
          if (options.verbose || judgement.finding > Finding::SameWhereStable)
            fmt::print("{}", describe(name, judgement));
@@ -99,7 +120,7 @@ bool run(const Options& options) {
     fmt::print("Instructions executed on the simulator, Kiln's over ACO's:\n{}",
                describe_ratios(judgements, 1, configurations.size() - 1));
   }
-  fmt::print("{}", describe_totals(judgements));
+  fmt::print("{}", describe_totals(judgements, configurations));
   return !has_failure;
 }
 

@@ -38,6 +38,8 @@ std::vector<Difference> changes(const Workload& workload, const Snapshot& expect
 
 bool is_within_tolerance(const Difference& difference) {
   const double expected = difference.expected, actual = difference.actual;
+  const Numeric numeric = difference.field.numeric;
+  if (numeric == Numeric::Unorm || numeric == Numeric::Snorm) return std::abs(expected - actual) <= 1;
   if (!difference.field.is_float()) return false;
   if (!std::isfinite(expected) || !std::isfinite(actual)) return std::isnan(expected) && std::isnan(actual);
   const double share = difference.field.bits == 16 ? 0x1p-8 : 0x1p-12;

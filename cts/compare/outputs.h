@@ -19,8 +19,8 @@ struct Difference {
 /// Every output whose bits differ.
 std::vector<Difference> changes(const Workload& workload, const Snapshot& expected, const Snapshot& actual);
 
-/// Integers must be equal. Floats may differ by a share of the larger, or of 1/4 if both are smaller: 2^-8 for halves
-/// and 2^-12 for the rest. A NaN matches only a NaN.
+/// Integers must be equal, and normalised values within one step. Floats may differ by a share of the larger, or of 1/4
+/// if both are smaller: 2^-8 for halves and 2^-12 for the rest. A NaN matches only a NaN.
 bool is_within_tolerance(const Difference& difference);
 
 }  // namespace kiln::cts

@@ -21,6 +21,18 @@ const std::map<std::string, VkShaderStageFlagBits> kStages = {{".vert", VK_SHADE
                                                               {".task", VK_SHADER_STAGE_TASK_BIT_EXT},
                                                               {".mesh", VK_SHADER_STAGE_MESH_BIT_EXT}};
 
+// clang-format off
+/// By spv::ImageFormat.
+constexpr std::array kImageFormats = {
+    "", "R32G32B32A32_SFLOAT", "R16G16B16A16_SFLOAT", "R32_SFLOAT", "R8G8B8A8_UNORM", "R8G8B8A8_SNORM",
+    "R32G32_SFLOAT", "R16G16_SFLOAT", "B10G11R11_UFLOAT_PACK32", "R16_SFLOAT", "R16G16B16A16_UNORM",
+    "A2B10G10R10_UNORM_PACK32", "R16G16_UNORM", "R8G8_UNORM", "R16_UNORM", "R8_UNORM", "R16G16B16A16_SNORM",
+    "R16G16_SNORM", "R8G8_SNORM", "R16_SNORM", "R8_SNORM", "R32G32B32A32_SINT", "R16G16B16A16_SINT", "R8G8B8A8_SINT",
+    "R32_SINT", "R32G32_SINT", "R16G16_SINT", "R8G8_SINT", "R16_SINT", "R8_SINT", "R32G32B32A32_UINT",
+    "R16G16B16A16_UINT", "R8G8B8A8_UINT", "R32_UINT", "A2B10G10R10_UINT_PACK32", "R32G32_UINT", "R16G16_UINT",
+    "R8G8_UINT", "R16_UINT", "R8_UINT", "R64_UINT", "R64_SINT"};
+// clang-format on
+
 /// Zero for a run-time array.
 uint32_t array_length(const spirv_cross::Compiler& module, const SPIRType& type, size_t dimension) {
   const uint32_t size = type.array[dimension];
@@ -133,9 +145,7 @@ ImageKind image_kind(const spirv_cross::Compiler& module, const SPIRType::ImageT
   if (image.dim == spv::Dim1D) view = image.arrayed ? VK_IMAGE_VIEW_TYPE_1D_ARRAY : VK_IMAGE_VIEW_TYPE_1D;
   if (image.dim == spv::DimCube) view = image.arrayed ? VK_IMAGE_VIEW_TYPE_CUBE_ARRAY : VK_IMAGE_VIEW_TYPE_CUBE;
   if (image.dim == spv::Dim3D) view = VK_IMAGE_VIEW_TYPE_3D;
-  return {view, numeric_of(module.get_type(image.type)), image.depth, image.ms,
-          image.format == spv::ImageFormatR32f || image.format == spv::ImageFormatR32i ||
-              image.format == spv::ImageFormatR32ui};
+  return {view, numeric_of(module.get_type(image.type)), image.depth, image.ms, kImageFormats.at(image.format)};
 }
 
 void reflect_contents(const spirv_cross::Compiler& module, const spirv_cross::Resource& resource, Slot slot,

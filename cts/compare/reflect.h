@@ -35,7 +35,7 @@ struct ImageKind {
   Numeric numeric = Numeric::Sfloat;
   bool is_depth = false;
   bool is_multisampled = false;
-  bool is_scalar = false;  // It is declared with one 32-bit channel, as atomics need.
+  std::string_view format;  // If one is declared, its Vulkan name without `VK_FORMAT_`.
 };
 
 /// What reflection says of a pipeline: all that is needed to create it and to feed it.

@@ -12,6 +12,10 @@ namespace kiln::cts {
 /// The name of the configuration that compiles with ACO. Any other is a value for KILN_OPTIONS.
 inline constexpr std::string_view kAco = "aco";
 
+inline std::string title_of(const std::string& configuration) {
+  return configuration.empty() ? "default" : configuration;
+}
+
 struct Run {
   Snapshot outputs;
   uint64_t instructions = 0;
@@ -29,7 +33,7 @@ class Runner {
   Run run(const Inputs& inputs, VkSimulationOptionsKILN options);
 
   [[nodiscard]] bool is_aco() const { return configuration_ == kAco; }
-  [[nodiscard]] std::string name() const { return configuration_.empty() ? "default" : configuration_; }
+  [[nodiscard]] std::string name() const { return title_of(configuration_); }
 
  private:
   struct Objects {

@@ -19,6 +19,7 @@ constexpr std::string_view kFindings[] = {"same",
                                           "same where stable",
                                           "not comparable, unstable",
                                           "not comparable, undefined output",
+                                          "not comparable, listed",
                                           "not comparable, no output",
                                           "not comparable, no usable input",
                                           "not comparable, unsupported",
@@ -30,8 +31,9 @@ constexpr std::string_view kFindings[] = {"same",
 
 Outcome to_outcome(const Judgement& judgement) {
   std::string text = fmt::format("{} {:d} {}", static_cast<int>(judgement.finding), judgement.is_compute,
-                                 judgement.instructions.size());
-  for (uint64_t count : judgement.instructions) text += fmt::format(" {}", count);
+                                 judgement.configurations.size());
+  for (const auto& [finding, instructions] : judgement.configurations)
+    text += fmt::format(" {} {}", static_cast<int>(finding), instructions);
   return {Verdict::Pass, text + " " + judgement.detail + "\n"};
 }
 
@@ -39,18 +41,23 @@ Judgement to_judgement(const Outcome& outcome) {
   if (outcome.verdict != Verdict::Pass) return {Finding::NotCompiled, std::string(frontend::trim(outcome.message))};
   std::istringstream text(outcome.message);
   Judgement judgement;
-  size_t finding = 0, runners = 0;
-  text >> finding >> judgement.is_compute >> runners;
-  judgement.finding = static_cast<Finding>(finding);
-  judgement.instructions.resize(runners);
-  for (uint64_t& count : judgement.instructions) text >> count;
+  const auto number = [&] {
+    uint64_t value = 0;
+    text >> value;
+    return value;
+  };
+  judgement.finding = static_cast<Finding>(number());
+  judgement.is_compute = number() != 0;
+  judgement.configurations.resize(number());
+  for (auto& configuration : judgement.configurations) configuration = {static_cast<Finding>(number()), number()};
   std::getline(text >> std::ws, judgement.detail);
   return judgement;
 }
 
 std::string describe(const std::string& name, const Judgement& judgement) {
   std::string counts;
-  for (uint64_t count : judgement.instructions) counts += fmt::format("{}{}", counts.empty() ? " [" : " ", count);
+  for (const auto& [finding, count] : judgement.configurations)
+    counts += fmt::format("{}{}", counts.empty() ? " [" : " ", count);
   return fmt::format("{}: {}{}{}{}{}\n", kFindings[static_cast<size_t>(judgement.finding)], name, counts,
                      counts.empty() ? "" : "]", judgement.detail.empty() ? "" : ": ", judgement.detail);
 }
@@ -61,10 +68,11 @@ std::string describe_ratios(const Judgements& judgements, size_t runner, size_t 
     std::vector<std::pair<double, std::string>> ratios;
     double logarithms = 0;
     for (const auto& [name, judgement] : judgements) {
-      const std::vector<uint64_t>& counts = judgement.instructions;
+      const auto& counts = judgement.configurations;
       if (counts.empty() || judgement.is_compute != is_compute || judgement.finding >= Finding::Differs) continue;
-      const double ratio = static_cast<double>(counts[runner]) / static_cast<double>(counts[base]);
-      ratios.emplace_back(ratio, fmt::format("{} ({} over {})", name, counts[runner], counts[base]));
+      const uint64_t ours = counts[runner].instructions, theirs = counts[base].instructions;
+      const double ratio = static_cast<double>(ours) / static_cast<double>(theirs);
+      ratios.emplace_back(ratio, fmt::format("{} ({} over {})", name, ours, theirs));
       logarithms += std::log(ratio);
     }
     if (ratios.empty()) continue;
@@ -78,16 +86,30 @@ std::string describe_ratios(const Judgements& judgements, size_t runner, size_t 
   return text;
 }
 
-std::string describe_totals(const Judgements& judgements) {
-  std::map<Finding, size_t> counts;
-  for (const auto& [name, judgement] : judgements) ++counts[judgement.finding];
-  std::string text;
+std::string describe_totals(const Judgements& judgements, std::span<const std::string> configurations) {
+  constexpr size_t kLabelWidth = 32, kColumnWidth = 15;
+  std::map<Finding, std::vector<size_t>> rows;
   size_t agree = 0, failed = 0;
-  for (const auto& [finding, count] : counts) {
-    text += fmt::format("{:5} {}\n", count, kFindings[static_cast<size_t>(finding)]);
-    if (finding <= Finding::SameWhereStable) agree += count;
-    if (finding >= Finding::Differs) failed += count;
+  for (const auto& [name, judgement] : judgements) {
+    agree += judgement.finding <= Finding::SameWhereStable;
+    failed += judgement.finding >= Finding::Differs;
+    for (size_t i = 1; i < configurations.size(); ++i) {
+      const Finding finding =
+          judgement.configurations.empty() ? judgement.finding : judgement.configurations[i].finding;
+      ++rows.try_emplace(finding, configurations.size()).first->second[i];
+    }
   }
+  std::string text;
+  const auto add_row = [&](std::string_view label, auto cell) {
+    text += fmt::format("{:{}}", label, kLabelWidth);
+    for (size_t i = 1; i < configurations.size(); ++i) {
+      text += fmt::format("{:>{}}", cell(i), std::max(kColumnWidth, configurations[i].size() + 2));
+    }
+    text += '\n';
+  };
+  add_row("Against " + title_of(configurations[0]), [&](size_t i) { return title_of(configurations[i]); });
+  for (const auto& row : rows)
+    add_row(kFindings[static_cast<size_t>(row.first)], [&](size_t i) { return row.second[i]; });
   return text +
          fmt::format("{} agree, {} not comparable, {} failed\n", agree, judgements.size() - agree - failed, failed);
 }

@@ -32,7 +32,8 @@ Layout wide_format(VkFormat format) {
 }
 
 Layout image_format(const ImageKind& kind) {
-  return kind.is_depth ? *format_layout("D32_SFLOAT") : wide_format(kind.numeric, kind.is_scalar ? 1 : 4);
+  if (!kind.format.empty()) return *format_layout(kind.format);
+  return kind.is_depth ? *format_layout("D32_SFLOAT") : wide_format(kind.numeric, 4);
 }
 
 Buffer image_of(const ImageKind& kind, bool has_mips) {
@@ -48,7 +49,7 @@ Buffer image_of(const ImageKind& kind, bool has_mips) {
     default: break;
   }
   image.set_extent(extent);
-  if (has_mips && !kind.is_multisampled) image.mip_levels = std::bit_width(kImageSize);
+  if (has_mips && !kind.is_multisampled && !kind.is_depth) image.mip_levels = std::bit_width(kImageSize);
   return image;
 }
 

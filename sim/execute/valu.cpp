@@ -67,15 +67,6 @@ void add_noise(uint64_t seed, Row& row) {
   }
 }
 
-// Exact results stay as they are, and the others move by less than 1 ULP.
-FloatMode rounding_at_random(Wave& wave) {
-  FloatMode mode = wave.mode;
-  const auto direction = static_cast<uint32_t>(wave.gpu.random_below(2) ? Rounding::Up : Rounding::Down);
-  if (mode.rounding(true) == Rounding::NearestEven) mode.bits |= direction;
-  if (mode.rounding(false) == Rounding::NearestEven) mode.bits |= direction << 2;
-  return mode;
-}
-
 // One run of the kernel.
 class Evaluation {
  public:
@@ -98,14 +89,18 @@ class Evaluation {
     }
     arguments_.first_lane = static_cast<uint32_t>(lanes_) ? 0 : kLanesPerHalf;
     arguments_.end_lane = lanes_ >> kLanesPerHalf ? kMaxLanes : kLanesPerHalf;
-    arguments_.mode = wave_.gpu.options.random_rounding ? rounding_at_random(wave_) : wave_.mode;
+    arguments_.mode = wave_.mode;
     arguments_.condition = plan_.condition;
     undefined &= lanes_;
     for (unsigned i = 0; i < kResultRows; ++i) {
       arguments_.results[i] = results[i].values.data();
       results[i].set_undefined_lanes(undefined);
     }
-    compute(results[kLowRow]);
+    if (wave_.gpu.options.random_rounding) {
+      compute_at_random(results[kLowRow]);
+    } else {
+      compute(results[kLowRow]);
+    }
     if (undefined && plan_.spread.rule != Spread::Rule::Whole) refine(undefined, results);
   }
 
@@ -140,6 +135,27 @@ class Evaluation {
     if (single && step_.op->has(enc::kTranscendental) && wave_.gpu.options.transcendental_noise)
       add_noise(wave_.gpu.options.seed, result);
     if (plan_.modifies_result) modify_result(plan_.result_type, step_.instruction.modifiers, arguments_);
+  }
+
+  // A result that differs between rounding down and up is inexact, and becomes one of those two or a neighbour of
+  // theirs. A NaN becomes some number. Their own bits and the seed decide, so equal results move alike.
+  [[gnu::noinline]] void compute_at_random(Row& result) {
+    const bool single = plan_.result_type == enc::OperandType::F32;
+    if (!single && plan_.result_type != enc::OperandType::F16) return compute(result);
+    const auto compute_rounding = [&](Rounding rounding) {
+      arguments_.mode.bits = (wave_.mode.bits & ~0xfu) | 0b0101 * static_cast<uint32_t>(rounding);
+      compute(result);
+      return result.values;
+    };
+    const auto down = compute_rounding(Rounding::Down), up = compute_rounding(Rounding::Up);
+    for_each_lane(lanes_, [&](unsigned lane) {
+      const auto [low, high] = std::minmax(down[lane], up[lane]);
+      const uint64_t mixed = (low + 1) * 0x9e3779b97f4a7c15 ^ wave_.gpu.options.seed * 0xbf58476d1ce4e5b9;
+      const auto draw = static_cast<uint32_t>(mixed * 0x94d049bb133111eb >> 32);
+      const uint32_t magnitude = low & (single ? 0x7fffffff : 0x7fff);
+      if (high - low == 1 && magnitude != 0) result.values[lane] = low - 1 + draw % 4;
+      if (single && magnitude > 0x7f800000) result.values[lane] = (draw & 0x83ffffff) + 0x3d000000;
+    });
   }
 
   uint64_t undefined_bits(unsigned source, unsigned lane) const {

@@ -217,20 +217,21 @@ TEST(Arithmetic, NoiseStaysWithinOneUlp) {
   EXPECT_EQ(errors, (std::set<int>{-1, 0, 1}));
 }
 
-TEST(Arithmetic, RandomRoundingMovesOnlyInexactResults) {
-  const Program program = {{v_cvt_f32_u32, {v(2)}, {v(0)}}, {v_add_f32, {v(2)}, {c(f(0x1p24f)), v(2)}}};
-  std::set<uint32_t> exact, inexact;
-  for (uint32_t turns = 0; turns < 8; ++turns) {
-    Machine noisy;
-    noisy.options.random_rounding = true;
-    Program longer(turns, program[0]);
-    longer.insert(longer.end(), program.begin(), program.end());
-    const std::vector<uint32_t> values = lanes_after(longer, noisy);
-    inexact.insert(values[1]);
-    exact.insert(values[2]);
-  }
-  EXPECT_EQ(inexact, (std::set{f(0x1p24f), f(0x1p24f + 2)}));
-  EXPECT_EQ(exact, std::set{f(0x1p24f + 2)});
+TEST(Arithmetic, RandomRoundingMovesOnlyInexactResultsAndNans) {
+  const auto results = [](const Program& program, unsigned lane) {
+    std::set<uint32_t> found;
+    for (uint64_t seed = 0; seed < 32; ++seed) {
+      Machine noisy;
+      noisy.options.seed = seed;
+      noisy.options.random_rounding = true;
+      found.insert(lanes_after(program, noisy)[lane]);
+    }
+    return found;
+  };
+  const Program sum = {{v_cvt_f32_u32, {v(2)}, {v(0)}}, {v_add_f32, {v(2)}, {c(f(0x1p24f)), v(2)}}};
+  EXPECT_EQ(results(sum, 4), std::set{f(0x1p24f + 4)});
+  EXPECT_EQ(results(sum, 5), (std::set{f(0x1p24f + 2), f(0x1p24f + 4), f(0x1p24f + 6), f(0x1p24f + 8)}));
+  EXPECT_EQ(results({{v_sqrt_f32, {v(2)}, {c(f(-1.0f))}}}, 0).size(), 32u);
 }
 
 TEST(Lanes, MasksAndCarries) {

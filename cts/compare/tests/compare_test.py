@@ -59,11 +59,11 @@ class Compare(unittest.TestCase):
         self.expect("words[i] = i == 77 ? gl_SubgroupSize : 9;", r"binding 1\[0\], byte 308: 32 in place of 64",
                     *WAVES, status=1)
         self.expect("if (gl_SubgroupSize == 64) words[i] = 9;", "^FAILED, differs", *WAVES, status=1)
-        self.expect("words[i] = gl_SubgroupSize == 64 ? 9 : unwritten[i & 63];", "^FAILED, broken", *WAVES, status=1)
+        self.expect("words[i] = gl_SubgroupSize == 64 ? 9 : unwritten[i & 63];", "^FAILED.*undefined", *WAVES, status=1)
         self.expect("words[i] = 9;", "^FAILED, did not run", "--with", "--no-such-option", status=1)
 
     def test_rounding_excuses_only_the_values_that_it_moves(self) -> None:
-        chaos = "floats[i] = fract(sin(floats[i] * scale + gl_SubgroupSize * 1e-8) * 437585.3);"
+        chaos = "floats[i] = fract((floats[i] * scale + 9 + gl_SubgroupSize * 3e-8) * 43758.5);"
         self.expect(chaos, r"^not comparable, unstable.* [1-9]\d* by rounding", *WAVES)
         self.expect(chaos + "words[0] = gl_SubgroupSize;", "^FAILED, differs.* 1 for no known", *WAVES, status=1)
 
