@@ -2,6 +2,7 @@
 #include "isa/encoding/opcode.h"
 
 #include <algorithm>
+#include <atomic>
 #include <string>
 #include <utility>
 
@@ -69,15 +70,6 @@ constexpr OpcodeInfo describe(std::string_view name, Format format, const char* 
   return result;
 }
 
-using OpcodeArray = std::array<Opcode, kOpcodeCount>;
-
-OpcodeArray sort_by_name() {
-  OpcodeArray sorted;
-  for (size_t i = 0; i < kOpcodeCount; ++i) sorted[i] = static_cast<Opcode>(i);
-  std::ranges::sort(sorted, {}, name);
-  return sorted;
-}
-
 std::optional<Opcode> find_mirror_image(Opcode opcode) {
   constexpr std::pair<std::string_view, std::string_view> kMirrors[] = {
       {"_lt_", "_gt_"}, {"_le_", "_ge_"}, {"_nlt_", "_ngt_"}, {"_nle_", "_nge_"}, {"v_sub_", "v_subrev_"}};
@@ -101,19 +93,21 @@ constexpr std::array<OpcodeInfo, kOpcodeCount> kOpcodeInfo = {
 };
 
 std::optional<Opcode> find_opcode(std::string_view mnemonic) {
-  static const OpcodeArray sorted = sort_by_name();
-  const auto found = std::ranges::lower_bound(sorted, mnemonic, {}, name);
-  if (found == sorted.end() || name(*found) != mnemonic) return std::nullopt;
-  return *found;
+  const auto* found = std::ranges::find(kOpcodeInfo, mnemonic, &OpcodeInfo::name);
+  if (found == kOpcodeInfo.end()) return std::nullopt;
+  return static_cast<Opcode>(found - kOpcodeInfo.begin());
 }
 
 std::optional<Opcode> with_swapped_sources(Opcode opcode) {
-  static const auto mirrors = [] {
-    std::array<std::optional<Opcode>, kOpcodeCount> table;
-    for (size_t i = 0; i < kOpcodeCount; ++i) table[i] = find_mirror_image(static_cast<Opcode>(i));
-    return table;
-  }();
-  return mirrors[static_cast<size_t>(opcode)];
+  // Filled on demand, since the whole table takes longer than a small shader. Threads that race store the same number.
+  enum : uint16_t { kUnknown, kNoMirror, kFirstOpcode };
+  static std::array<std::atomic<uint16_t>, kOpcodeCount> mirrors;
+  std::atomic<uint16_t>& entry = mirrors[static_cast<size_t>(opcode)];
+  if (entry == kUnknown) {
+    const std::optional<Opcode> found = find_mirror_image(opcode);
+    entry = found ? static_cast<uint16_t>(kFirstOpcode + static_cast<uint16_t>(*found)) : uint16_t{kNoMirror};
+  }
+  return entry == kNoMirror ? std::nullopt : std::optional(static_cast<Opcode>(entry - kFirstOpcode));
 }
 
 }  // namespace kiln::enc
