@@ -74,11 +74,17 @@ class Allocator {
                          Register preferred = kNoRegister);
   Register make_room(const Request& request);
   std::optional<uint64_t> cost_of_window(const Request& request, Register start, bool evicts);
+  Register cheapest_window(const Request& request, bool evicts);
+  Register cheapest_register();
+  uint64_t gain_of_evicting(uint32_t temp);
   void clear_window(const Request& request, Register start);
   uint32_t furthest_used(const RegisterSet& forbidden);
   bool move_away(uint32_t temp, const RegisterSet& forbidden);
   bool widen();
-  uint64_t distance(uint32_t temp);
+  uint64_t distance(uint32_t temp) {
+    if (!next_use_) next_use_.emplace(program_, bank_);
+    return next_use_->distance(temp, block_, position_);
+  }
   [[noreturn]] void give_up() const;
 
   // edges.cpp

@@ -13,11 +13,23 @@ class NextUse {
   static constexpr uint64_t kLoopExit = uint64_t{1} << 32;
 
   NextUse(const Program& program, Bank bank);
-  /// In instructions, from a position of Program::code in the block.
-  [[nodiscard]] uint64_t distance(uint32_t temp, uint32_t block, uint32_t position) const;
+  /// In instructions, from a position of Program::code in the block. From call to call, positions must not decrease.
+  uint64_t distance(uint32_t temp, uint32_t block, uint32_t position) {
+    if (position >= known_[temp].valid_before) known_[temp] = find(temp, block, position);
+    return known_[temp].use - position;
+  }
 
  private:
+  /// Each eviction asks about every register, and an answer holds until the next use or the block's end.
+  struct Answer {
+    uint64_t use = 0;  // The position plus the distance.
+    uint32_t valid_before = 0;
+  };
+
+  [[nodiscard]] Answer find(uint32_t temp, uint32_t block, uint32_t position) const;
+
   const Program& program_;
+  std::vector<Answer> known_;
   std::vector<uint32_t> defined_at_;
   std::vector<uint32_t> first_use_;  // In uses_; a temporary's end where the next one's begin.
   std::vector<uint32_t> uses_;

@@ -13,7 +13,9 @@ namespace {
 constexpr uint64_t kMoveCost = 1;
 /// To move the result of a load, the wave must wait for it.
 constexpr uint64_t kCostOfWaiting = 16;
-constexpr uint64_t kEvictionCost = uint64_t{1} << 48;
+
+constexpr uint64_t move_cost(bool is_loading) { return is_loading ? kCostOfWaiting : kMoveCost; }
+constexpr uint64_t eviction_cost(uint64_t gain) { return (uint64_t{1} << 48) / (gain + 1); }
 
 }  // namespace
 
@@ -94,11 +96,6 @@ Register Allocator::follow_wishes(std::span<const Operand> temps, const Register
   return fits(available, preferred, size) ? preferred : find_free(available, size);
 }
 
-uint64_t Allocator::distance(uint32_t temp) {
-  if (!next_use_) next_use_.emplace(program_, bank_);
-  return next_use_->distance(temp, block_, position_);
-}
-
 bool Allocator::widen() {
   if (open_ == most_) return false;
   usable_.add(open_);
@@ -111,6 +108,12 @@ void Allocator::give_up() const {
             " is too low for this shader, even with spilling");
 }
 
+/// One that has its slot already costs no store. One that this instruction reads must push out another.
+inline uint64_t Allocator::gain_of_evicting(uint32_t temp) {
+  const TempState& state = temps_[temp];
+  return state.operand_of == position_ ? 0 : distance(temp) << (state.spilled ? 1 : 0);
+}
+
 /// Nothing if the window cannot be had. Without `evicts`, the cost counts moves.
 std::optional<uint64_t> Allocator::cost_of_window(const Request& request, Register start, bool evicts) {
   uint64_t cost = 0;
@@ -120,14 +123,40 @@ std::optional<uint64_t> Allocator::cost_of_window(const Request& request, Regist
     if (!request.members.empty()) cost += kMoveCost;
     if (owner == kNobody || request.ignored.has(start + n)) continue;
     if (temps_[owner].pinned_by == position_) return std::nullopt;
-    cost += temps_[owner].is_loading ? kCostOfWaiting : kMoveCost;
+    cost += move_cost(temps_[owner].is_loading);
     if (!evicts) continue;
-    // One that has its slot already costs no store. One that this instruction reads must push out another.
-    const uint64_t how_far =
-        temps_[owner].operand_of == position_ ? 0 : distance(owner) * (temps_[owner].spilled ? 2 : 1);
-    cost += kEvictionCost / (how_far + 1);
+    cost += eviction_cost(gain_of_evicting(owner));
   }
   return cost;
+}
+
+/// The cheapest window of one register, while all are taken. This search is most of the time that spilling takes.
+Register Allocator::cheapest_register() {
+  struct {
+    Register at = kNoRegister;
+    uint64_t cost = UINT64_MAX;
+    uint64_t gain = 0;
+    uint64_t moving = UINT64_MAX;
+  } best;
+  for (Register at = 0; at < open_; ++at) {
+    const TempState& owner = temps_[owners_[at]];
+    if (owner.pinned_by == position_) continue;
+    const uint64_t gain = gain_of_evicting(owners_[at]);
+    const uint64_t moving = move_cost(owner.is_loading);
+    if (gain <= best.gain && moving >= best.moving) continue;  // Saves the division.
+    if (const uint64_t cost = moving + eviction_cost(gain); cost < best.cost) best = {at, cost, gain, moving};
+  }
+  return best.at;
+}
+
+Register Allocator::cheapest_window(const Request& request, bool evicts) {
+  if (evicts && request.size == 1) return cheapest_register();
+  std::pair<uint64_t, Register> best{UINT64_MAX, kNoRegister};
+  for (Register start = 0; start + request.size <= open_; start += alignment_of(request.size)) {
+    if (const std::optional<uint64_t> cost = cost_of_window(request, start, evicts))
+      best = std::min(best, {*cost, start});
+  }
+  return best.second;
 }
 
 bool Allocator::move_away(uint32_t temp, const RegisterSet& forbidden) {
@@ -175,15 +204,10 @@ Register Allocator::make_room(const Request& request) {
   while (shortage() > 0 && widen()) {
   }
   do {
-    const bool evicts = shortage() > 0;
-    std::pair<uint64_t, Register> best{UINT64_MAX, kNoRegister};
-    for (Register start = 0; start + request.size <= open_; start += alignment_of(request.size)) {
-      if (const std::optional<uint64_t> cost = cost_of_window(request, start, evicts))
-        best = std::min(best, {*cost, start});
-    }
-    if (best.second == kNoRegister) continue;
-    clear_window(request, best.second);
-    return best.second;
+    const Register start = cheapest_window(request, shortage() > 0);
+    if (start == kNoRegister) continue;
+    clear_window(request, start);
+    return start;
   } while (widen());
   give_up();
 }
