@@ -21,6 +21,7 @@ const Words& inputs() {
 Words shader(const std::string& text) {
   const std::string source = "#version 460\nlayout(local_size_x = " + std::to_string(kLanes) + R"() in;
     #extension GL_EXT_control_flow_attributes : require
+    #extension GL_EXT_shader_explicit_arithmetic_types : require
     layout(binding = 0) buffer Data { uint d[]; };
     layout(binding = 1) readonly buffer Inputs { uint inputs[]; };
     layout(push_constant) uniform Push { uint u; };

@@ -13,7 +13,8 @@ using Patterns = std::vector<std::string_view>;
 
 // In a pattern, `$` and a letter stand for something random; see Generator::expand().
 const Patterns kUniformLeaves{"$s", "$s", "$s", "$k", "u"};
-const Patterns kLeaves{"$v", "$v", "$v", "$v", "$s", "$k", "i", "d[i * 4 + $4]", "a[$v % 6]"};
+const Patterns kLeaves{
+    "$v", "$v", "$v", "$v", "$s", "$k", "i", "d[i * 4 + $4]", "a[$v % 6]", "own[i * 4 + $4]", "inputs[i + $4]"};
 const Patterns kNumbers{"($e + $e)",
                         "($e - $e)",
                         "($e * $e)",
@@ -37,10 +38,32 @@ const Patterns kNumbers{"($e + $e)",
                         "bitfieldExtract($e, $4, 9)",
                         "table[$e % 9]",
                         "uint(float($e & 255) * float($e & 63))",
-                        "uint(findMSB($e))"};
-const Patterns kTests{
-    "($e < $e)",  "(int($e) >= int($e))", "(($e & 4) == 0)",        "($e % 3 != 0)", "$b", "$b", "!$b", "($t && $t)",
-    "($t || $t)", "($t != $t)",           "(float($e & 15) > 6.5)", "($t ? $t : $t)"};
+                        "uint(findMSB($e))",
+                        "uint($w >> ($e & 63))",
+                        "uint(int64_t($w) >> ($e & 63))",
+                        "uint($h)",
+                        "uint(int16_t($h))",
+                        "uint(uint8_t($e) * uint8_t($e))",
+                        "uint(int8_t($e) >> $4)"};
+const Patterns kWide{
+    "pack64(uvec2($e, $e))", "uint64_t($e)", "uint64_t(int($e))", "($w + $w)", "($w - $w)", "($w * $w)",
+    "($w << ($e & 63))",     "min($w, $w)",  "($t ? $w : $w)"};
+const Patterns kNarrow{"uint16_t($e)", "uint16_t($e >> 16)", "($h + $h)",           "($h * $h)",
+                       "($h >> $4)",   "max($h, $h)",        "($h - uint16_t($k))", "($t ? $h : $h)"};
+const Patterns kTests{"($w < $w)",
+                      "(int16_t($h) < int16_t($h))",
+                      "($e < $e)",
+                      "(int($e) >= int($e))",
+                      "(($e & 4) == 0)",
+                      "($e % 3 != 0)",
+                      "$b",
+                      "$b",
+                      "!$b",
+                      "($t && $t)",
+                      "($t || $t)",
+                      "($t != $t)",
+                      "(float($e & 15) > 6.5)",
+                      "($t ? $t : $t)"};
 const Patterns kRareTests{"$T", "$D", "$U", "($D && $T)", "($T && $T)", "(i == $4)", "(i >= 64)", "(i < 32)"};
 const Patterns kSimple{"$v += $E;",
                        "$v ^= $E;",
@@ -56,6 +79,10 @@ const Patterns kSimple{"$v += $E;",
                        "swap(v0, v1);",
                        "swap(s0, s1);",
                        "swap(v2, v0);",
+                       "own[i * 4 + $4] = $E;",
+                       "own[i * 4 + ($v & 3)] += $E;",
+                       "{ d[i * 4 + $4] = $E; d[i * 4 + $4] ^= $E; d[i * 4 + $4] = $v; }",
+                       "{ own[i * 4 + $4] = $v; $v += own[i * 4 + $4]; own[i * 4 + $4] = $s; }",
                        "atomicAdd(d[288 + $4], $E);",
                        "{ bool t = b0; b0 = b1; b1 = t; }"};
 const Patterns kIfs{"if ($T) {$B}",
@@ -78,14 +105,16 @@ class Generator {
   std::string shader() {
     std::string text = R"(
       const uint table[9] = {3, 1, 4, 15, 92, 653, 5897, 93238, 462643};
+      shared uint own[288];
       void swap(inout uint a, inout uint b) { uint t = a; a = b; b = t; }
     )";
     for (const uint32_t helpers = below(3); functions_ < helpers;) text += function(3, 3, 6);
     const uint32_t vectors = below(4) == 0 ? 20 + below(30) : 3 + below(6);
     const uint32_t scalars = below(4) == 0 ? 20 + below(30) : 3 + below(4);
     text += function(vectors, scalars, 10 + static_cast<int>(below(40)));
-    return text + "void main() { uint r = f" + std::to_string(functions_ - 1) +
-           "(inputs[i + 8], u); if (r % 16 == 0) return; d[i * 4] ^= r; }\n";
+    return text + "void main() { for (uint n = 0; n < 4; ++n) own[i * 4 + n] = n;\nuint r = f" +
+           std::to_string(functions_ - 1) +
+           "(inputs[i + 8], u); if (r % 16 == 0) return; d[i * 4] ^= r + own[i * 4 + r % 4]; }\n";
   }
 
  private:
@@ -118,6 +147,8 @@ class Generator {
       case 'b': return (place.uniform || below(4) == 0 ? 'c' : 'b') + number(4);
       case 'e': return pick(below(3) >= place.depth + 1 ? kNumbers : place.uniform ? kUniformLeaves : kLeaves, deeper);
       case 't': return place.depth > 2 ? expand('b', place) : pick(kTests, deeper);
+      case 'w': return place.depth > 2 ? fill("pack64(uvec2($e, $e))", deeper) : pick(kWide, deeper);
+      case 'h': return place.depth > 2 ? fill("uint16_t($e)", deeper) : pick(kNarrow, deeper);
       case 'E': return expand('e', {});
       case 'S': return expand('e', {.uniform = true});
       case 'D': return expand('t', {});

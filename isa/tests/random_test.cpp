@@ -21,7 +21,7 @@ ir::Bytes to_bytes(const Words& words) {
 Words interpret(const Words& spirv) {
   ir::Builder builder;
   ir::Shader shader;
-  spirv_in::Translator().translate({.words = spirv}, builder, shader);
+  spirv_in::Translator().translate({.words = spirv, .features = spirv_in::feature::kAll}, builder, shader);
   Words data((kLanes + 1) * kWordsPerLane);
   ir::Environment environment{.push_constants = to_bytes({kUniform}), .step_budget = 50'000'000};
   environment.launch(shader, kLanes);
