@@ -124,6 +124,7 @@ inline constexpr auto kFusions = std::to_array<Fusion>({
 
 inline constexpr auto kRowOfOp = [] {
   std::array<Row, static_cast<size_t>(Op::Count)> rows{};
+  // Spelled out, since GCC 12 zeroes the last rows of a constant array instead of giving them their defaults.
   rows.fill(Row{Op::Nop, kNo, {kNo, kNo, kNo}, {kNo, kNo, kNo}});
   for (const Row& row : kRows) rows[static_cast<size_t>(row.op)] = row;
   return rows;

@@ -17,6 +17,9 @@ class OperandList {
     for (const Operand& operand : list) add(operand);
   }
   void add(const Operand& operand) { items_.at(size_++) = operand; }
+  void append(std::span<const Operand> more) {
+    for (const Operand& operand : more) add(operand);
+  }
   [[nodiscard]] size_t size() const { return size_; }
   Operand& operator[](size_t n) { return items_[n]; }
   [[nodiscard]] std::span<const Operand> all() const { return {items_.data(), size_}; }
@@ -137,20 +140,22 @@ class Selector {
   [[nodiscard]] uint16_t cache_marks(Value access) const;
   Instr& emit_buffer_instruction(Opcode opcode, Words results, const BufferAddress& address, uint16_t marks);
   void emit_batch(Value member);
-  void emit_shared_batch(const Batch& batch, Words data, Words results);
   void emit_scalar_load(Opcode opcode, Words results, Operand source, Address address);
   void emit_buffer_access(Value access);
   void emit_formatted_access(Value access);
   void emit_buffer_atomic(Value access);
   OperandList atomic_data(Value access, Words data, OperandList& sources);
-  void emit_shared_access(Value access);
-  void emit_shared_atomic(Value access);
-  Operand shared_base(Address& address, uint32_t bytes);
   void emit_scratch_access(Value access);
   void emit_global_access(Value access);
   void emit_image(Value access);
-  void emit_barrier(Value barrier);
   void emit_exports();
+
+  // emit_shared.cpp
+  void emit_shared_batch(const Batch& batch, Words data, Words results);
+  void emit_shared_access(Value access);
+  void emit_shared_atomic(Value access);
+  Operand shared_base(Address& address, uint32_t bytes);
+  void emit_barrier(Value barrier);
 
   // control_flow.cpp
   void emit_if(Value branch_marker);
