@@ -30,7 +30,7 @@ struct ScalarOperation {
   std::string_view mnemonics;  // Without "s_". A trailing underscore stands for both b32 and b64.
   ScalarResult (*function)(ScalarInputs);
   Spread spread = {};
-  uint32_t control_bits = 63;  // What is read of a second source that Spread::controls names.
+  uint32_t control_bits = 63;  // What is read of the sources that Spread::controls names.
 };
 
 namespace {
@@ -99,8 +99,8 @@ constexpr ScalarOperation kOperations[] = {
     {"ashr_i32 ashr_i64", [](In in) { return from_signed(in.signed_a() >> in.shift()); }, kShift},
     {"bfe_u32 bfe_u64", [](In in) { return Out{in.a >> in.shift() & low_bits(in.b >> 16 & 127)}; }, kShift, kFieldBits},
     {"bfe_i32 bfe_i64", [](In in) { return from_signed(extract_signed(in.signed_a(), in.shift(), in.b >> 16 & 127)); }, kShift, kFieldBits},
-    {"bfm_b32", [](In in) { return Out{low_bits(in.a & 31) << (in.b & 31)}; }},
-    {"bfm_b64", [](In in) { return Out{low_bits(in.a & 63) << (in.b & 63)}; }},
+    {"bfm_b32", [](In in) { return Out{low_bits(in.a & 31) << (in.b & 31)}; }, bitwise_but(0b11), 31},
+    {"bfm_b64", [](In in) { return Out{low_bits(in.a & 63) << (in.b & 63)}; }, bitwise_but(0b11)},
     {"bitset0_b32", [](In in) { return Out{in.b & ~lane_bit(in.a & 31)}; }, bitwise_but(0b01)},
     {"bitset0_b64", [](In in) { return Out{in.b & ~lane_bit(in.a & 63)}; }, bitwise_but(0b01)},
     {"bitset1_b32", [](In in) { return Out{in.b | lane_bit(in.a & 31)}; }, bitwise_but(0b01)},
@@ -158,9 +158,9 @@ uint64_t undefined_result(const ScalarOperation& operation, const Sources& sourc
   const Spread spread = operation.spread;
   if (spread.rule == Upward)
     return lowest_bit_and_above(sources[0].undefined | sources[1].undefined | sources[2].undefined);
-  if (spread.rule == Whole || (spread.controls & 1 && sources[0].undefined) ||
-      (spread.controls & 2 && sources[1].undefined & operation.control_bits))
-    return ~uint64_t{0};
+  const uint64_t undefined_controls =
+      (spread.controls & 1 ? sources[0].undefined : 0) | (spread.controls & 2 ? sources[1].undefined : 0);
+  if (spread.rule == Whole || undefined_controls & operation.control_bits) return ~uint64_t{0};
   uint64_t varying = 0;
   for (unsigned set = 0; set < 8; ++set) {
     auto probe = [&](unsigned i) {

@@ -4,5 +4,6 @@ kiln_library(kiln_sim_graphics
           vertex_exports.cpp vertex_stage.cpp
   LINK kiln_sim)
 kiln_test(sim_graphics_test
-  SOURCES tests/draw_test.cpp tests/geometry_test.cpp tests/rules_test.cpp
+  SOURCES tests/draw_test.cpp tests/geometry_test.cpp tests/merged_stages_test.cpp tests/rules_test.cpp
+          tests/tessellator_test.cpp
   LINK kiln_sim_graphics)

@@ -260,11 +260,17 @@ TEST(Undefined, IsHarmlessWhereItsBitsAreDiscarded) {
       {{v_cvt_f16_u16, {v(8)}, {v(0)}}, {v_cvt_f32_f16, {v(2)}, {v(8)}}},
       {{v_cvt_f16_u16, {v(8)}, {v(0)}}, {v_add_nc_u32, {v(2)}, {v(0), v(8)}}, {v_lshlrev_b32, {v(2)}, {c(16), v(2)}}},
       {{v_cvt_pkrtz_f16_f32, {v(2)}, {v(8), v(0)}}, {v_bfe_u32, {v(2)}, {v(2), c(16), c(16)}}},
+      {{s_lshl_b32, {s(20)}, {s(30), c(6)}}, {s_bfm_b64, {s(20)}, {s(20), c(0)}}, move(v(2), s(20))},
+      {{v_lshlrev_b32, {v(2)}, {c(24), v(8)}}, {v_dot4_u32_u8, {v(2)}, {v(2), c(0x010101), c(0)}}},
+      {{s_lshl_b32, {s(20)}, {s(30), c(23)}}, {s_bfe_u32, {s(20)}, {s(6), s(20)}}, move(v(2), s(20))},
   };
   for (const Program& program : harmless) expect_runs(program + Program{store(v(2))});
   expect_fault({{v_and_b32, {v(2)}, {c(1), v(8)}}, store(v(2))}, "reaches memory");
   expect_fault({{v_cndmask_b32, {v(2)}, {c(0), c(1), s(30)}}, store(v(2))}, "reaches memory");
   expect_fault({{v_cvt_f16_u16, {v(2)}, {v(0)}}, store(v(2))}, "reaches memory");
+  expect_fault({{v_dot4_u32_u8, {v(2)}, {v(8), c(1), c(0)}}, store(v(2))}, "reaches memory");
+  expect_fault({{s_lshl_b32, {s(20)}, {s(30), c(22)}}, {s_bfe_u32, {s(20)}, {c(1), s(20)}}, {s_cbranch_scc0}},
+               "decides a branch");
   expect_fault({{s_and_b64, {s(20)}, {s(30), c(1)}}, {s_cbranch_scc0}}, "decides a branch");
 }
 

@@ -139,7 +139,7 @@ class DrawTest : public testing::Test {
                          {s_or_b32, {enc::kM0}, {sgpr(20), sgpr(21)}},
                          {s_bfe_u32, {sgpr(20)}, {sgpr(3), bit_field(24, 4)}}};
     return counts + skipped_by(s_cbranch_scc1, allocation_) + for_lanes(8, primitive_export_) +
-           for_lanes(0, fetch_vertex(5, 8) + vertex_exports_);
+           for_lanes(0, before_fetch_ + fetch_vertex(5, 8) + vertex_exports_);
   }
 
   Code pixel_shader() const {
@@ -170,7 +170,7 @@ class DrawTest : public testing::Test {
   }
 
   /// The fault's message, or an empty string. Both shaders get the vertices' address as user data.
-  std::string run() {
+  virtual std::string run() {
     for (uint32_t address : {reg::kSpiShaderPgmLoEs, reg::kSpiShaderPgmLoVs})
       set_pair(address, upload_program(vertex_shader()) >> 8);
     set_pair(reg::kSpiShaderPgmLoPs, upload_program(pixel_shader()) >> 8);
@@ -186,6 +186,15 @@ class DrawTest : public testing::Test {
     return "";
   }
 
+  void expect_fault(const char* message) { EXPECT_THAT(run(), testing::HasSubstr(message)); }
+
+  void expect_fault_with(uint32_t address, uint32_t value, const char* message) {
+    const uint32_t before = get(address);
+    set(address, value);
+    expect_fault(message);
+    set(address, before);
+  }
+
   static constexpr uint32_t kNgg =
       reg::shader_stages_en::kEsEn(reg::shader_stages_en::kEsStageReal) | reg::shader_stages_en::kPrimgenEn(1);
 
@@ -197,6 +206,7 @@ class DrawTest : public testing::Test {
                                    {{3, -1, 1, 1}, {8, 0, 0.25f, 0.5f}},
                                    {{-1, 3, 0, 1}, {0, 8, 0.25f, 0.5f}}};
   uint64_t vertex_address_ = 0, passed_samples_ = 0;
+  Code before_fetch_;
   Code allocation_ = {kAllocate};
   Code primitive_export_ = {export_to(enc::target::kPrimitive, 0, 1, kDone)};
   Code vertex_exports_ = {export_to(kPos0, kPosition, 4, kDone), export_to(kParam0, kParameter, 4)};

@@ -25,6 +25,18 @@ TEST(Assembly, PutsTheProvokingVertexFirst) {
   EXPECT_EQ(assemble_primitives({Topology::TriangleFan, 4}, {}), (Primitives{{1, 2, 0}, {2, 3, 0}}));
 }
 
+TEST(Assembly, KeepsAdjacentVerticesForAGeometryShader) {
+  EXPECT_EQ(assemble_primitives({Topology::TriangleStripWithAdjacency, 8}, {}, Adjacency::Keep),
+            (Primitives{{0, 1, 2, 6, 4, 3}, {2, 5, 6, 7, 4, 0}}));
+}
+
+TEST(Assembly, DropsIncompletePatches) {
+  const uint8_t indices[] = {1, 2, 3, 0xff, 4, 5, 6};
+  const VertexStream stream = {
+      .topology = Topology::PatchList, .count = 7, .index_bytes = 1, .primitive_restart = true};
+  EXPECT_EQ(assemble_patches(stream, indices, 2), (std::vector<uint32_t>{1, 2, 4, 5}));
+}
+
 TEST(Assembly, RestartsAndReadsZeroBeyondTheBuffer) {
   const uint8_t indices[] = {1, 2, 3, 4, 0xff, 5, 6};
   VertexStream stream = {.topology = Topology::TriangleStrip, .count = 8, .index_bytes = 1, .primitive_restart = true};

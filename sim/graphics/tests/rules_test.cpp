@@ -8,21 +8,12 @@ using namespace reg;
 
 class GraphicsRule : public DrawTest {
  protected:
-  void expect_fault(const char* message) { EXPECT_THAT(run(), testing::HasSubstr(message)); }
-
   /// Each of these replacements for one part of a shader must cause its fault.
   void expect_faults(Code& part, const std::vector<std::pair<Code, const char*>>& cases) {
     for (const auto& [code, message] : cases) {
       part = code;
       expect_fault(message);
     }
-  }
-
-  void expect_fault_with(uint32_t address, uint32_t value, const char* message) {
-    const uint32_t before = get(address);
-    set(address, value);
-    expect_fault(message);
-    set(address, before);
   }
 
   static Instruction set_m0(uint32_t vertices, uint32_t primitives) {
