@@ -63,7 +63,7 @@ class Tessellation : public DrawTest {
   Instruction domain_access_ = {.opcode = buffer_load_dword,
                                 .dst = {vgpr(5)},
                                 .src = {vgpr(10), sgpr(kOffchip), sgpr(4)},
-                                .memory = {.offen = true, .glc = true, .dlc = true}};
+                                .memory = {.glc = true, .dlc = true, .offen = true}};
 };
 
 TEST_F(Tessellation, DrawsEachPatchFromItsOwnBuffer) {
