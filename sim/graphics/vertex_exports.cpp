@@ -16,6 +16,7 @@ constexpr reg::Field kAllocatedVertices{0, 11}, kAllocatedPrimitives{12, 11};
 constexpr reg::Field kNullPrimitive{31, 1};
 constexpr reg::Field primitive_index(unsigned vertex) { return {uint8_t(10 * vertex), 9}; }
 constexpr reg::Field kLayer{0, 11}, kViewport{16, 4};
+constexpr reg::Field kPrimExportCount{8, 5};
 
 /// The lanes of a wave that hold the first `count` threads of its group.
 LaneMask lanes_below(uint32_t count, unsigned wave, unsigned wave_size) {
@@ -32,6 +33,7 @@ VertexExports::VertexExports(Gpu& gpu, unsigned primitive_vertices, bool draws_p
       out_cntl_(gpu.registers.get(reg::kPaClVsOutCntl)),
       position_roles_{PositionRole::Position} {
   const uint32_t config = gpu.registers.get(reg::kSpiVsOutConfig);
+  if (kPrimExportCount.get(config)) throw Fault("per-primitive parameters are not simulated");
   parameter_count_ =
       reg::vs_out_config::kNoPcExport.get(config) ? 0 : reg::vs_out_config::kVsExportCount.get(config) + 1;
 

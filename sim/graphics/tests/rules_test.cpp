@@ -124,6 +124,7 @@ TEST_F(GraphicsRule, Registers) {
   expect_fault_with(kSpiShaderColFormat, 0x909, "without gaps");
   expect_fault_with(kSpiShaderColFormat, uint32_t(ExportFormat::Uint16), "does not suit");
   expect_fault_with(kSpiShaderIdxFormat, 0, "SPI_SHADER_IDX_FORMAT");
+  expect_fault_with(kSpiVsOutConfig, 1 << 8, "per-primitive parameters");
   expect_fault_with(kVgtGsOnchipCntl, 0, "VGT_GS_ONCHIP_CNTL");
   expect_fault_with(kVgtShaderStagesEn, shader_stages_en::kGsEn(1), "not simulated");
   set(kSpiPsInputAddr, 0xffff);
