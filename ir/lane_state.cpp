@@ -121,7 +121,9 @@ void LaneState::exchange(Value value, std::span<const uint32_t> lanes) {
       case Op::ExclusiveScan: result = combine_lanes(value, lanes.first(n)); break;
       case Op::ClusterReduce: {
         const auto cluster = [&](uint32_t of) { return of / std::max(inst.get(field::kClusterSize), 1U); };
-        result = combine_lanes(value, std::ranges::equal_range(lanes, cluster(lane), {}, cluster));
+        const auto range = std::equal_range(lanes.begin(), lanes.end(), lane,
+                                            [&](uint32_t a, uint32_t b) { return cluster(a) < cluster(b); });
+        result = combine_lanes(value, {range.first, range.second});
         break;
       }
       default: bad_input("`" + print(function_, value) + "` cannot be interpreted");

@@ -70,7 +70,8 @@ TEST(Elf, AnswersForEveryCorruptByte) {
 
 TEST(Elf, RefusesAnotherVersion) {
   std::vector<uint8_t> file = write_elf(sample());
-  *std::ranges::search(file, std::string_view(".kiln.version")).end() = 9;
+  const std::string_view key = ".kiln.version";
+  std::search(file.begin(), file.end(), key.begin(), key.end())[std::ssize(key)] = 9;
   EXPECT_THAT(read_elf(file).error, HasSubstr("format version is 9"));
 }
 
