@@ -139,6 +139,9 @@ class Judge {
   }
 
   std::pair<Finding, std::string> compare(const Trial& trial, const Run& run, bool is_aco) {
+    if (trial.reference.has_undefined_output && run.fault.find("an undefined value decides") != run.fault.npos) {
+      return {Finding::UndefinedOutput, "the reference outputs undefined values, and here " + run.fault};
+    }
     if (!run.fault.empty()) return {may_come_from_input(run.fault) ? Finding::Differs : Finding::BrokenRule, run.fault};
     // ACO exports what a register happens to hold for a channel that the shader never wrote.
     const bool is_undefined = trial.reference.has_undefined_output || (is_aco && run.has_undefined_output);

@@ -71,6 +71,7 @@ std::string describe_ratios(const Judgements& judgements, size_t runner, size_t 
       const auto& counts = judgement.configurations;
       if (counts.empty() || judgement.is_compute != is_compute || judgement.finding >= Finding::Differs) continue;
       const uint64_t ours = counts[runner].instructions, theirs = counts[base].instructions;
+      if (ours == 0 || theirs == 0) continue;  // A run was stopped.
       const double ratio = static_cast<double>(ours) / static_cast<double>(theirs);
       ratios.emplace_back(ratio, fmt::format("{} ({} over {})", name, ours, theirs));
       logarithms += std::log(ratio);
