@@ -28,7 +28,7 @@ TEST(Refusal, NamesTheCause) {
       {{.body = "OpReturnValue %x", .annotations = "OpExecutionMode %main Xfb"}, "the execution mode Xfb"},
       {{.body = "OpReturnValue %x", .annotations = "OpMemberDecorate %Data 3 Flat"},
        "a member that the structure lacks"},
-      {{"OpEmitVertex OpReturnValue %x"}, "the instruction OpEmitVertex is not supported"},
+      {{"OpEmitVertex OpReturnValue %x"}, "only a geometry shader can emit a vertex"},
       {{"%r = OpFunctionCall %uint %f %x  OpReturnValue %r"}, "called recursively"},
       {{"OpReturnValue %missing"}, "is not a value that is defined here"},
       {{"OpReturnValue %true"}, "an operand has the wrong type"},
