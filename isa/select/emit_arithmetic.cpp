@@ -75,6 +75,9 @@ void Selector::emit_choice(Value value, const Choice& choice) {
     bool negated = source.negated;
     if (inst.type.bits == 64) {
       add_wide_source(sources, source.value);
+    } else if (choice.opcode == v_cvt_f64_f32 && inst.type == k16) {
+      // No instruction converts a half to a double, but simplification joins the two steps.
+      sources.add(compute(v_cvt_f32_f16, {word(source.value)}));
     } else if (inst.op == Op::Const && negated && !source.absolute) {
       sources.add(Operand::constant(static_cast<uint32_t>(inst.imm ^ uint64_t{1} << (inst.type.bits - 1))));
       negated = false;
