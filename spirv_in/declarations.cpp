@@ -147,7 +147,10 @@ class DeclarationReader {
     // Inputs and outputs are part of the interface even if no instruction names them.
     for (uint32_t id : entry.from(4 + static_cast<uint32_t>(context_.shader->entry_point.size() / 4))) {
       Id& variable = module_.expect(id, IdKind::Global, "a variable");
-      const auto storage = Instruction(module_.words, variable.index).get<spv::StorageClass>(3);
+      const Instruction declaration(module_.words, variable.index);
+      const auto storage = declaration.get<spv::StorageClass>(3);
+      // A shared block's initialiser also clears the blocks that overlap it.
+      variable.used |= storage == spv::StorageClass::Workgroup && declaration.size() > 4;
       variable.used |= storage == spv::StorageClass::Input || storage == spv::StorageClass::Output;
     }
   }
