@@ -72,20 +72,25 @@ void Selector::emit_choice(Value value, const Choice& choice) {
   for (uint32_t n = 0; n < choice.count; ++n) {
     const Source& source = choice.sources[n];
     const Inst& inst = function_[source.value];
-    bool negated = source.negated;
-    if (inst.type.bits == 64) {
+    // A literal takes no modifier, so a constant gets its sign here.
+    const bool is_constant = inst.op == Op::Const;
+    const uint64_t sign = is_constant ? uint64_t{1} << (inst.type.bits - 1) : 0;
+    const uint64_t bits = (inst.imm & ~(source.absolute ? sign : 0)) ^ (source.negated ? sign : 0);
+    if (is_constant && inst.type == k64) {
+      sources.add(Operand::constant(static_cast<uint32_t>(bits)));
+      sources.add({.id = static_cast<uint32_t>(bits >> 32), .kind = Operand::Kind::Constant, .continues = true});
+    } else if (inst.type.bits == 64) {
       add_wide_source(sources, source.value);
     } else if (choice.opcode == v_cvt_f64_f32 && inst.type == k16) {
       // No instruction converts a half to a double, but simplification joins the two steps.
       sources.add(compute(v_cvt_f32_f16, {word(source.value)}));
-    } else if (inst.op == Op::Const && negated && !source.absolute) {
-      sources.add(Operand::constant(static_cast<uint32_t>(inst.imm ^ uint64_t{1} << (inst.type.bits - 1))));
-      negated = false;
+    } else if (is_constant && inst.type != kBool) {
+      sources.add(Operand::constant(static_cast<uint32_t>(bits)));
     } else {
       sources.add(source.value == kNone ? Operand::constant(source.constant) : word(source.value));
     }
-    fields.negated |= (negated ? 1 : 0) << n;
-    fields.absolute |= (source.absolute ? 1 : 0) << n;
+    fields.negated |= (source.negated && !is_constant ? 1 : 0) << n;
+    fields.absolute |= (source.absolute && !is_constant ? 1 : 0) << n;
     fields.halves |= (source.half ? 1 : 0) << n;
     fields.high_halves |= (source.high ? 1 : 0) << n;
   }

@@ -38,7 +38,7 @@ TEST(Unroll, CopiesTheBodyOnceForEachTrip) {
       {{.first = "9", .test = "ilt %i, 0", .step = "isub %i, 2"}, 5},
       {{.first = "1", .test = "ieq %i, 64", .step = "shl %i, 1"}, 6},
       {{.test = "fge %i, 1.0", .step = "fadd %i, 0.3"}, 4},
-      {{.test = "uge %i, 100", .hint = "always"}, 100},
+      {{.test = "uge %i, 60", .hint = "always"}, 60},
       {{.test = "uge %i, 1", .body = long_body(900)}, 1},
       {{.test = "uge %i, 50", .body = "store_var %i, %b\n%x = imul %sum, %b"}, 50},
   };
@@ -50,8 +50,9 @@ TEST(Unroll, CopiesTheBodyOnceForEachTrip) {
 }
 
 TEST(Unroll, LeavesLoopsThatAreLongLargeUncountedOrHinted) {
-  for (const Loop& loop : {Loop{.test = "uge %i, 33"}, Loop{.test = "uge %i, 16", .body = long_body(100)},
-                           Loop{.test = "uge %i, %u"}, Loop{.first = "%u"}, Loop{.hint = "never"}}) {
+  for (const Loop& loop : {Loop{.test = "uge %i, 33"}, Loop{.test = "uge %i, 65", .hint = "always"},
+                           Loop{.test = "uge %i, 16", .body = long_body(100)}, Loop{.test = "uge %i, %u"},
+                           Loop{.first = "%u"}, Loop{.hint = "never"}}) {
     const std::string after = loop.unrolled();
     EXPECT_EQ(count(after, Op::Loop), 1) << after;
     EXPECT_EQ(count(after, Op::IMul), 1) << after;
