@@ -53,7 +53,7 @@ auto load(const KernelArguments& arguments, size_t source, size_t lane) {
   } else if constexpr (std::is_same_v<Type, float>) {
     return std::bit_cast<float>(flush(low[lane], mode.keeps_input_denormals(true)));
   } else if constexpr (std::is_same_v<Type, double>) {
-    return std::bit_cast<double>(flush(load<uint64_t>(arguments, source, lane), mode.keeps_input_denormals(false)));
+    return std::bit_cast<double>(flush(low[lane] | uint64_t{high[lane]} << 32, mode.keeps_input_denormals(false)));
   } else if constexpr (sizeof(Type) == 8) {
     return static_cast<Type>(low[lane] | uint64_t{high[lane]} << 32);
   } else {

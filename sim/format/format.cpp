@@ -127,7 +127,7 @@ uint32_t encode_shared_exponent(const Texel& texel) {
   std::array<float, 3> values;
   for (unsigned i = 0; i < 3; ++i) values[i] = clamp_number(std::bit_cast<float>(texel[i]), 0, kLargest);
   int exponent = 0;
-  const auto mantissa = [&](float value) { return uint64_t(std::ldexp(value, kSharedScale - exponent) + 0.5); };
+  const auto mantissa = [&](float value) { return uint64_t(std::llround(std::ldexp(value, kSharedScale - exponent))); };
   while (mantissa(std::ranges::max(values)) > 511) ++exponent;
   return uint32_t(mantissa(values[0]) | mantissa(values[1]) << 9 | mantissa(values[2]) << 18) | uint32_t(exponent)
                                                                                                     << 27;
