@@ -1,6 +1,7 @@
 #include "sim/graphics/pixel_stage.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "sim/graphics/color_output.h"
 #include "sim/graphics/pixel_inputs.h"
@@ -167,7 +168,7 @@ uint8_t PixelStage::shader_coverage(unsigned lane) const {
   if (kMaskExportEnable.get(control_)) coverage &= exported(enc::target::kDepth, kMaskChannel, lane, "a sample mask");
   if (alpha_to_coverage_) {
     const auto alpha = std::bit_cast<float>(exported(enc::target::kMrt0, 3, lane, "alpha to coverage"));
-    coverage &= first_lanes(unsigned(std::min(1.0f, std::max(0.0f, alpha)) * float(locations_.size()) + 0.5f));
+    coverage &= first_lanes(unsigned(std::lround(std::min(1.0f, std::max(0.0f, alpha)) * float(locations_.size()))));
   }
   return coverage;
 }

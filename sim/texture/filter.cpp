@@ -93,7 +93,9 @@ Texel TextureFilter::sample() const {
   const Filter depth_filter = sampler_.depth_filter == Filter::None ? filter : sampler_.depth_filter;
   Accumulator accumulator(sampler_.reduction);
   for (auto level = uint32_t(level_); float(level) < level_ + 1; ++level) {
-    const auto [first, fraction] = footprint(level, filter, depth_filter);
+    const auto area = footprint(level, filter, depth_filter);
+    const auto& first = area.first;
+    const auto& fraction = area.fraction;
     const float level_weight = 1 - std::fabs(float(level) - level_);
     const auto weight = [&](unsigned axis, int32_t step) { return step ? fraction[axis] : 1 - fraction[axis]; };
     for (int32_t z = 0; z <= (fraction[2] > 0); ++z)
