@@ -32,6 +32,8 @@ struct Array {
   Variable variable;
   uint32_t dynamic_accesses = 0;
   uint32_t constant_accesses = 0;
+  bool is_indexed_in_loop = false;
+  bool stores_only_constants = true;
   bool is_table = true;
   std::vector<std::optional<uint32_t>> words;  // Of a table.
   Home home = Home::Scratch;
@@ -62,6 +64,9 @@ bool record_store(const Function& function, Value store, Array& array) {
 Home choose_home(const Array& array) {
   const uint64_t select_cost = uint64_t{array.variable.count - 1} * (1 + array.variable.element.components);
   if (array.is_table && !array.words.empty() && select_cost > kTableLoadCost) return Home::Table;
+  // A table that branches fill in many ways: only a few of its stores run, but a loop repeats all the selects.
+  const bool has_variants = array.constant_accesses > 4 * array.variable.count && array.stores_only_constants;
+  if (array.is_indexed_in_loop && has_variants && select_cost >= kDynamicScratchCost) return Home::Scratch;
   const uint64_t scratch_cost =
       array.dynamic_accesses * kDynamicScratchCost + array.constant_accesses * kConstantScratchCost;
   const bool pays = array.word_count() <= kMaxSelectedWords && array.dynamic_accesses * select_cost <= scratch_cost;
@@ -74,10 +79,15 @@ std::vector<Array> survey(const Shader& shader) {
     arrays.push_back({.variable = variable, .is_table = variable.element.bits == 32});
   }
   const Function& function = shader.body;
+  int loops = 0;
   for (Value value : function.all()) {
+    loops += (function.op(value) == Op::Loop ? 1 : 0) - (function.op(value) == Op::EndLoop ? 1 : 0);
     if (!accesses_variable(function.op(value))) continue;
     Array& array = arrays[function[value].get(field::kVariable)];
-    ++(has_dynamic_index(function, value) ? array.dynamic_accesses : array.constant_accesses);
+    const bool is_dynamic = has_dynamic_index(function, value);
+    ++(is_dynamic ? array.dynamic_accesses : array.constant_accesses);
+    if (function.op(value) == Op::StoreVar) array.stores_only_constants &= function.is_constant(function.arg(value, 1));
+    array.is_indexed_in_loop |= is_dynamic && loops != 0;
     if (array.is_table && function.op(value) == Op::StoreVar) array.is_table = record_store(function, value, array);
   }
   for (Array& array : arrays) array.home = choose_home(array);

@@ -26,6 +26,8 @@ constexpr Limits kHintedIndexingLimits{1024, 32768};
 /// Bounds the time spent on instructions that fold away.
 constexpr uint32_t kStepsPerInstruction = 16;
 constexpr uint32_t kBranchSize = 3;
+/// Nothing is scheduled across a barrier, so copies of a body that has one gain little.
+constexpr uint32_t kBarrierSize = 32;
 
 }  // namespace
 
@@ -69,7 +71,7 @@ void UnrollPlan::run_instruction(Value value) {
   }
   facts_[value].known = has(op, trait::kAlu) && fold(value);
   if (!facts_[value].known) {
-    tally_.size += size_of(op);
+    tally_.size += op == Op::Barrier ? kBarrierSize : size_of(op);
   } else if (function_.type(value) == kBool) {
     ++tally_.decisions;
   }

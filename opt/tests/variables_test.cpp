@@ -115,6 +115,27 @@ TEST(SmallArrays, SelectsFromOtherSmallArrays) {
   }
 }
 
+TEST(SmallArrays, LeavesATableWithManyVariantsThatALoopReads) {
+  const auto accesses_left = [](int variants) {
+    std::string text = "variable 0 32 20\n" + repeated(20, "store_var #, 9#\n");
+    for (int n = 1; n < variants; ++n)
+      text += "if %q {\n" + repeated(20, "store_var #, " + std::to_string(n) + "#\n") + "}\n";
+    return accesses(run_pass(small_arrays, fragment(text + R"(
+      loop @reads {
+        %i = phi 0, %next
+        %x = load_var %i
+        %next = iadd %i, 1
+        %done = uge %next, 20
+        if %done {
+          break @reads
+        }
+      }
+      %out = phi %x)")));
+  };
+  EXPECT_EQ(accesses_left(5), 101);
+  EXPECT_EQ(accesses_left(2), 0);
+}
+
 TEST(SmallArrays, LeavesALargeArray) {
   const std::string before = array_of(40, "#, %b");
   EXPECT_EQ(run_pass(small_arrays, before), normalized(before));
