@@ -137,7 +137,8 @@ void Resources::create_buffer(const Buffer& source, Resource& resource) {
 }
 
 void Resources::create_image(const Buffer& source, Resource& resource) {
-  const bool is_cube = source.view_type == VK_IMAGE_VIEW_TYPE_CUBE || source.view_type == VK_IMAGE_VIEW_TYPE_CUBE_ARRAY;
+  const bool is_single_cube = source.view_type == VK_IMAGE_VIEW_TYPE_CUBE;
+  const bool is_cube = is_single_cube || source.view_type == VK_IMAGE_VIEW_TYPE_CUBE_ARRAY;
   const VkImageCreateInfo info{
       .sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
       .flags = is_cube ? VkImageCreateFlags{VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT} : 0,

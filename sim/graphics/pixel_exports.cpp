@@ -50,7 +50,10 @@ void PixelExports::accept(const Export& data) {
   if (done_) throw Fault("a pixel shader exports after the export that has done");
   if (data.exec & ~whole_quads(covered_)) throw Fault("an export runs in a lane that has no pixel");
   // Otherwise helper lanes do no harm, having no coverage: ACO's code stays in whole-quad mode to its end.
-  if (may_kill_ && data.exec & ~covered_) throw Fault("a shader that discards runs an export in a helper lane");
+  // With every pixel discarded, it also leaves by a null export in which only such lanes are on.
+  const bool all_discarded = data.fields.target == enc::target::kNull && (data.exec & covered_) == 0;
+  if (may_kill_ && !all_discarded && data.exec & ~covered_)
+    throw Fault("a shader that discards runs an export in a helper lane");
   exported_ = true;
   if (data.fields.target != enc::target::kNull) unpack(data);
   if (data.fields.valid_mask) {
