@@ -7,5 +7,9 @@ endforeach()
 kiln_library(kiln_frontend
   SOURCES environment.cpp glsl.cpp glslang_log.cpp includer.cpp source.cpp spirv.cpp
   LINK glslang::SPIRV glslang::glslang glslang::glslang-default-resource-limits SPIRV-Tools-static fmt::fmt)
+if(KILN_SANITIZE)
+  # This check needs type information, and glslang is built without.
+  target_compile_options(kiln_frontend PRIVATE -fno-sanitize=vptr)
+endif()
 
 kiln_test(frontend_test SOURCES tests/frontend_test.cpp LINK kiln_frontend)
