@@ -44,9 +44,10 @@ Choice Chooser::modifiable_or_clamped(Value value) const {
 }
 
 bool Chooser::is_literal(const Source& source) const {
+  if (!function_.is_constant(source.value)) return false;
   const auto type = bits(source.value) == 16 ? enc::OperandType::F16 : enc::OperandType::F32;
   const uint32_t sign = source.negated ? 1U << (bits(source.value) - 1) : 0;
-  return function_.is_constant(source.value) && !enc::inline_constant(constant(source.value) ^ sign, type);
+  return !enc::inline_constant(constant(source.value) ^ sign, type);
 }
 
 /// A float sum, product or both as a mixed-precision instruction, which takes no literal and no scale.
