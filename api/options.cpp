@@ -8,6 +8,7 @@
 
 #include "api/pipeline.h"
 #include "api/spelling.h"
+#include "api/targets.h"
 #include "ir/diagnostic.h"
 #include "isa/encoding/chip.h"
 
@@ -33,7 +34,7 @@ void set_level(Options& options, std::string_view level) {
 using Text = std::string_view;
 
 constexpr std::array<OptionSpelling, 10> kSpellings = {{
-    {"--target", "CHIP", "The chip to compile for (default gfx1030)",
+    {"--target", "CHIP", "The chip to compile for (default gfx1030); `kiln targets` lists them",
      [](Options& options, Text value) { options.target = value; }},
     {"--wave", "32|64", "The wave size (default: Kiln chooses)",
      [](Options& options, Text value) { options.wave_size = positive_number("--wave", value); }},
@@ -83,13 +84,6 @@ void check_limit(std::string_view option, uint32_t value, uint32_t limit, const 
   if (value > limit) bad_input(fmt::format("{} is {}, but a wave on {} has only {}", option, value, chip.name, limit));
 }
 
-const enc::Chip& chip_of(const Options& options) {
-  if (const enc::Chip* chip = enc::find_chip(options.target)) return *chip;
-  std::vector<std::string_view> names;
-  for (const enc::Chip* chip : enc::all_chips()) names.push_back(chip->name);
-  bad_input(fmt::format("the target '{}' is not supported; choose from {}", options.target, join(names)));
-}
-
 }  // namespace
 
 bool Options::disables(std::string_view pass) const {
@@ -110,7 +104,7 @@ Options parse_options(std::string_view text) {
 }
 
 void check_options(const Options& options) {
-  const enc::Chip& chip = chip_of(options);
+  const enc::Chip& chip = target_chip(options.target);
   if (options.wave_size != 0 && options.wave_size != 32 && options.wave_size != 64) {
     bad_input(fmt::format("--wave takes 32 or 64, not {}", options.wave_size));
   }

@@ -5,6 +5,7 @@
 #include <array>
 #include <chrono>
 
+#include "api/targets.h"
 #include "ir/parser.h"
 #include "ir/printer.h"
 #include "ir/validator.h"
@@ -72,7 +73,7 @@ class Compiler::Run {
         inputs_(inputs),
         state_(state),
         options_(options),
-        chip_(*enc::find_chip(options.target)),
+        chip_(target_chip(options.target)),
         context_{memory.workspace, kTargetOptions, enabled(kScalarizePhis)},
         simplifier_(enabled(kAlgebraic) ? opt::simplify : nullptr) {
     if (memory.shaders.size() < inputs.size()) memory.shaders.resize(inputs.size());

@@ -172,6 +172,7 @@ void add_commands(CLI::App& app, Arguments& arguments) {
       ->allow_extra_args()
       ->delimiter(',');
   add_command(app, arguments, Command::ListPasses, "passes", "List the passes in order, and which can be disabled");
+  add_command(app, arguments, Command::ListTargets, "targets", "List the chips that --target takes");
   add_report(app, arguments);
 }
 

@@ -13,7 +13,7 @@
 
 namespace kiln::cli {
 
-enum class Command : uint8_t { Compile, Bake, Disassemble, Inspect, Optimize, ListPasses, Report };
+enum class Command : uint8_t { Compile, Bake, Disassemble, Inspect, Optimize, ListPasses, ListTargets, Report };
 
 struct Arguments {
   Command command = Command::Compile;

@@ -4,6 +4,7 @@
 
 #include "api/listing.h"
 #include "api/pipeline.h"
+#include "api/targets.h"
 #include "cli/arguments.h"
 #include "cli/build.h"
 #include "cli/files.h"
@@ -53,6 +54,12 @@ std::string list_passes() {
   return text;
 }
 
+std::string text_of(const Arguments& arguments) {
+  if (arguments.command == Command::ListPasses) return list_passes();
+  if (arguments.command == Command::ListTargets) return api::describe_targets();
+  return filter(arguments);
+}
+
 Status report(const Arguments& arguments) {
   const auto read = [&](size_t index) {
     return JsonFile{input_name(arguments.inputs[index]), read_input(arguments.inputs[index])};
@@ -69,7 +76,7 @@ Status run(const Arguments& arguments) {
   if (arguments.command == Command::Bake) {
     return build(jobs_in_folder(arguments.inputs.front(), arguments.prefer_spirv), arguments);
   }
-  write_output(arguments.output, arguments.command == Command::ListPasses ? list_passes() : filter(arguments));
+  write_output(arguments.output, text_of(arguments));
   return Status::Success;
 }
 

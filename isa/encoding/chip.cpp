@@ -21,8 +21,6 @@ constexpr OpcodeEncoding kGfx1030Encodings[] = {
 #undef KILN_OPCODE
 };
 
-constexpr const Chip* kChips[] = {&kGfx1030};
-
 constexpr unsigned divide_up(unsigned value, unsigned step) { return (value + step - 1) / step; }
 constexpr unsigned round_up(unsigned value, unsigned step) { return divide_up(value, step) * step; }
 
@@ -66,6 +64,27 @@ constexpr Chip kGfx1030 = {
     .prefetch_bytes = 192,
     .encodings = kGfx1030Encodings,
 };
+
+namespace {
+
+// The RDNA2 chips differ in their numbers of compute units and their caches, and in nothing that a Chip holds.
+constexpr Chip rdna2(std::string_view name, uint32_t elf_flags) {
+  Chip chip = kGfx1030;
+  chip.name = name;
+  chip.elf_flags = elf_flags;
+  return chip;
+}
+
+constexpr Chip kGfx1031 = rdna2("gfx1031", 0x37);
+constexpr Chip kGfx1032 = rdna2("gfx1032", 0x38);
+constexpr Chip kGfx1033 = rdna2("gfx1033", 0x39);
+constexpr Chip kGfx1034 = rdna2("gfx1034", 0x3e);
+constexpr Chip kGfx1035 = rdna2("gfx1035", 0x3d);
+constexpr Chip kGfx1036 = rdna2("gfx1036", 0x45);
+
+constexpr const Chip* kChips[] = {&kGfx1030, &kGfx1031, &kGfx1032, &kGfx1033, &kGfx1034, &kGfx1035, &kGfx1036};
+
+}  // namespace
 
 std::span<const Chip* const> all_chips() { return kChips; }
 

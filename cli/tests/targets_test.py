@@ -1,0 +1,44 @@
+"""Every chip that `kiln targets` lists, under each of its names, against LLVM."""
+import json
+import subprocess
+
+import program_test
+
+ELF_FLAGS = slice(48, 52)
+
+
+class Targets(program_test.InFolder):
+    def listed(self) -> dict[str, list[str]]:
+        heading, *rows = self.kiln("targets").stdout.decode().splitlines()
+        others, products = heading.index("Other names"), heading.index("Products")
+        return {row[:others].strip(): row[others:products].replace(",", " ").split() for row in rows}
+
+    def compile(self, target: str, *words: str) -> bytes:
+        return self.kiln("compile", "shaders/post/blur.comp", "--target", target, "-o", "-", *words).stdout
+
+    def test_list(self) -> None:
+        self.assertEqual(list(self.listed()), [f"gfx103{n}" for n in range(7)])
+        self.assertIn("steamdeck", self.listed()["gfx1033"])
+
+    def test_each_chip(self) -> None:
+        simulated = self.compile("gfx1030", "-S")
+        for chip, names in self.listed().items():
+            with self.subTest(chip):
+                elf, listing = self.compile(chip), self.compile(chip, "-S")
+                options = listing.decode().splitlines()[0].split()[2:]
+                self.assertIn(f"-mcpu={chip}", options)
+                assembled = subprocess.run(["llvm-mc-19", *options], input=listing, capture_output=True, check=True)
+                self.assertEqual(elf[ELF_FLAGS], assembled.stdout[ELF_FLAGS])
+                # The simulator's results hold for a chip only while its code is the simulated chip's.
+                self.assertEqual(listing.replace(chip.encode(), b"gfx1030"), simulated)
+                (self.folder / "out.elf").write_bytes(elf)
+                self.assertEqual(self.kiln("disasm", "out.elf").stdout, listing)
+                metadata = json.loads(self.kiln("inspect", "out.elf").stdout)
+                self.assertEqual(metadata["amdpal.pipelines"][0][".kiln.target"], chip)
+                for name in names:
+                    self.assertEqual(self.compile(name), elf)
+
+    def test_other_generations_are_refused(self) -> None:
+        for chip in ("gfx900", "gfx1010", "gfx1037", "gfx1100"):
+            message = self.kiln("compile", "store.comp", "-S", "--target", chip, status=2).stderr.decode()
+            self.assertIn(f"the target '{chip}' is not supported; choose from gfx1030", message)
