@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "frontend/dialect.h"
 #include "ir/diagnostic.h"
 #include "ir/stage.h"
 
@@ -40,6 +41,7 @@ struct GlslOptions {
   std::vector<std::string> defines;  // `NAME`, which stands for 1, or `NAME=VALUE`.
   std::vector<std::string> include_folders;
   bool debug_info = false;
+  Dialect dialect;
 };
 
 struct GlslResult {
@@ -51,6 +53,15 @@ struct GlslResult {
 /// `name` is the source's path: messages give it, and `#include "x"` looks beside it first.
 /// The first call in a process starts glslang.
 GlslResult compile_glsl(std::string_view source, const std::string& name, Stage stage, const GlslOptions& options = {});
+
+struct PreprocessedGlsl {
+  std::string text;
+  std::vector<std::string> includes;
+  std::string warnings;
+};
+
+PreprocessedGlsl preprocess_glsl(std::string_view source, const std::string& name, Stage stage,
+                                 const GlslOptions& options = {});
 
 struct AssemblyOptions {
   /// If absent: the version of a `; Version: 1.x` comment, or else the lowest one at which the module is valid.

@@ -16,6 +16,10 @@ namespace {
 constexpr std::array<EShLanguage, kStageNames.size()> kLanguages = {
     EShLangVertex, EShLangTessControl, EShLangTessEvaluation, EShLangGeometry, EShLangFragment, EShLangCompute};
 
+constexpr std::array<EProfile, 3> kProfiles = {ENoProfile, ECoreProfile, EEsProfile};
+constexpr std::array<glslang::TResourceType, kResourceCount> kResourceTypes = {
+    glslang::EResSampler, glslang::EResTexture, glslang::EResImage, glslang::EResUbo, glslang::EResSsbo};
+
 constexpr int kVulkanDialect = 100;
 constexpr int kVersionIfAbsent = 100;
 
@@ -60,35 +64,107 @@ Words generate(const glslang::TIntermediate& tree, const std::string& name, bool
   return words;
 }
 
+void set_dialect(glslang::TShader& shader, Stage stage, const Dialect& dialect) {
+  shader.setAutoMapBindings(dialect.assign_bindings);
+  shader.setAutoMapLocations(dialect.assign_locations);
+  shader.setNanMinMaxClamp(dialect.nan_clamp);
+  for (size_t i = 0; i < kResourceCount; ++i) {
+    shader.setShiftBinding(kResourceTypes[i], dialect.binding_bases[static_cast<size_t>(stage)][i]);
+  }
+}
+
+EShLanguage language_of(Stage stage) {
+  start_glslang();
+  return kLanguages[static_cast<size_t>(stage)];
+}
+
+/// One source in glslang's hands, which keep pointers to its text, its name and its preamble.
+class Translation {
+ public:
+  Translation(std::string_view source, const std::string& name, Stage stage, const GlslOptions& options)
+      : name_(name),
+        options_(options),
+        dialect_(options.dialect),
+        includer_({name, decode_text(source, name) + "\n"}, options.include_folders),
+        text_(includer_.files().front().text.c_str()),
+        text_name_(name.c_str()),
+        preamble_(make_preamble(options, name)),
+        shader_(language_of(stage)) {
+    if (trim(includer_.files().front().text).empty()) fail({name}, "the file is empty");
+    shader_.setStringsWithLengthsAndNames(&text_, nullptr, &text_name_, 1);
+    shader_.setPreamble(preamble_.c_str());
+    set_environment(shader_, options.environment);
+    set_dialect(shader_, stage, dialect_);
+  }
+
+  GlslResult compile() {
+    glslang::TProgram program;
+    program.addShader(&shader_);
+    const bool accepted =
+        shader_.parse(GetDefaultResources(), version(), profile(), dialect_.version != 0, false, rules(), includer_) &&
+        program.link(rules()) && (!maps_interface() || program.mapIO());
+    std::string warnings = judge(accepted, program.getInfoLog());
+    return {generate(*program.getIntermediate(shader_.getStage()), name_, options_.debug_info), includes(),
+            std::move(warnings)};
+  }
+
+  PreprocessedGlsl preprocess() {
+    std::string text;
+    const bool accepted = shader_.preprocess(GetDefaultResources(), version(), profile(), dialect_.version != 0, false,
+                                             rules(), &text, includer_);
+    return {std::move(text), includes(), judge(accepted, "")};
+  }
+
+ private:
+  [[nodiscard]] int version() const { return dialect_.version != 0 ? dialect_.version : kVersionIfAbsent; }
+  [[nodiscard]] EProfile profile() const { return kProfiles[static_cast<size_t>(dialect_.profile)]; }
+
+  [[nodiscard]] EShMessages rules() const {
+    return static_cast<EShMessages>(EShMsgSpvRules | EShMsgVulkanRules |
+                                    (options_.debug_info ? EShMsgDebugInfo : EShMsgDefault) |
+                                    (dialect_.hlsl_offsets ? EShMsgHlslOffsets : EShMsgDefault));
+  }
+
+  [[nodiscard]] bool maps_interface() const {
+    return dialect_.assign_bindings || dialect_.assign_locations || dialect_.binding_bases != Dialect().binding_bases;
+  }
+
+  [[nodiscard]] std::vector<std::string> includes() const {
+    std::vector<std::string> paths;
+    for (size_t i = 1; i < includer_.files().size(); ++i) paths.push_back(includer_.files()[i].path);
+    return paths;
+  }
+
+  /// Throws the errors, and returns the warnings.
+  std::string judge(bool accepted, const char* link_log) {
+    const std::string log = rewrite_log(std::string(shader_.getInfoLog()) + link_log, includer_.files());
+    if (!accepted && log.empty()) fail({name_}, "glslang rejects this shader and gives no reason");
+    if (!accepted) throw SourceError(log);
+    if (!log.empty() && dialect_.warnings == Warnings::Errors) {
+      throw SourceError(log + "\n" + describe({name_}, "error", "warnings are errors under -Werror"));
+    }
+    return dialect_.warnings == Warnings::Hidden ? "" : log;
+  }
+
+  const std::string& name_;
+  const GlslOptions& options_;
+  const Dialect& dialect_;
+  Includer includer_;
+  const char* text_;
+  const char* text_name_;
+  std::string preamble_;
+  glslang::TShader shader_;
+};
+
 }  // namespace
 
 GlslResult compile_glsl(std::string_view source, const std::string& name, Stage stage, const GlslOptions& options) {
-  Includer includer({name, decode_text(source, name) + "\n"}, options.include_folders);
-  if (trim(includer.files().front().text).empty()) fail({name}, "the file is empty");
-  const char* text = includer.files().front().text.c_str();
-  const char* text_name = name.c_str();
-  const std::string preamble = make_preamble(options, name);
+  return Translation(source, name, stage, options).compile();
+}
 
-  start_glslang();
-  const EShLanguage language = kLanguages[static_cast<size_t>(stage)];
-  glslang::TShader shader(language);
-  shader.setStringsWithLengthsAndNames(&text, nullptr, &text_name, 1);
-  shader.setPreamble(preamble.c_str());
-  set_environment(shader, options.environment);
-
-  const auto rules = static_cast<EShMessages>(EShMsgSpvRules | EShMsgVulkanRules |
-                                              (options.debug_info ? EShMsgDebugInfo : EShMsgDefault));
-  glslang::TProgram program;
-  program.addShader(&shader);
-  const bool accepted =
-      shader.parse(GetDefaultResources(), kVersionIfAbsent, false, rules, includer) && program.link(rules);
-  std::string log = rewrite_log(std::string(shader.getInfoLog()) + program.getInfoLog(), includer.files());
-  if (!accepted && log.empty()) fail({name}, "glslang rejects this shader and gives no reason");
-  if (!accepted) throw SourceError(log);
-
-  GlslResult result{generate(*program.getIntermediate(language), name, options.debug_info), {}, std::move(log)};
-  for (size_t i = 1; i < includer.files().size(); ++i) result.includes.push_back(includer.files()[i].path);
-  return result;
+PreprocessedGlsl preprocess_glsl(std::string_view source, const std::string& name, Stage stage,
+                                 const GlslOptions& options) {
+  return Translation(source, name, stage, options).preprocess();
 }
 
 }  // namespace kiln::frontend
