@@ -12,6 +12,7 @@ namespace kiln::api {
 namespace {
 
 constexpr size_t kWordsPerLine = 4;
+constexpr size_t kLongestQuotation = 200;
 
 std::string wave_attributes(const object::Pipeline& pipeline) {
   std::string attributes;
@@ -33,15 +34,43 @@ void append_data(std::string& text, std::span<const uint32_t> words) {
   }
 }
 
+/// On one line, without indentation, and cut short since it is repeated wherever its code resumes.
+std::string as_comment(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
+  size_t length = std::min(text.size(), kLongestQuotation);
+  while (length != 0 && length < text.size() && (text[length] & 0xc0) == 0x80) --length;  // Keeps UTF-8 whole.
+  std::string comment(text.substr(0, length));
+  std::ranges::replace_if(
+      comment, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, ' ');
+  return length < text.size() ? comment + "..." : comment;
+}
+
+/// Names and quotes the source line, if another one starts at this word.
+std::string source_heading(const object::Pipeline& pipeline, std::span<const object::Step> steps, size_t word) {
+  const auto step = std::ranges::lower_bound(steps, word, {}, &object::Step::word);
+  if (step == steps.end() || step->word != word) return {};
+  const object::Step before = step == steps.begin() ? object::Step{} : step[-1];
+  if (step->file == before.file && step->line == before.line) return {};
+  if (step->line == 0) return "; no source line\n";
+  const object::SourceFile& file = pipeline.sources[step->file];
+  const auto line = std::ranges::lower_bound(file.lines, step->line, {}, &object::TextLine::number);
+  const bool has_text = line != file.lines.end() && line->number == step->line;
+  return fmt::format("; {}:{}{}\n", as_comment(file.name), step->line, has_text ? ": " + as_comment(line->text) : "");
+}
+
 /// Returns how many bytes of .text it has described.
-size_t append_executable(std::string& text, const enc::Chip& chip, const object::Executable& executable, size_t index) {
+size_t append_executable(std::string& text, const enc::Chip& chip, const object::Pipeline& pipeline, size_t index) {
+  const object::Executable& executable = pipeline.executables[index];
+  const auto heading = [&](size_t word) { return source_heading(pipeline, executable.trace.steps, word); };
   const std::string_view symbol = object::symbol_name(executable.stage);
   const std::string label_prefix = fmt::format(".L{}_", index);
   text += fmt::format("\n; wave{}, {} SGPRs, {} VGPRs, {} bytes of LDS, {} bytes of scratch for each lane\n",
                       executable.wave_size, executable.sgprs, executable.vgprs, executable.lds_bytes,
                       executable.scratch_bytes);
   text += fmt::format("\t.globl {0}\n\t.type {0},@function\n{0}:\n", symbol);
-  text += enc::disassemble(chip, executable.wave_size, executable.code, {.label_prefix = label_prefix}).text;
+  text +=
+      enc::disassemble(chip, executable.wave_size, executable.code, {.label_prefix = label_prefix, .heading = heading})
+          .text;
   text += fmt::format("\t.size {0}, .-{0}\n", symbol);
 
   const auto code_bytes = static_cast<uint32_t>(4 * executable.code.size());
@@ -64,7 +93,7 @@ std::string assembly_listing(const object::Pipeline& pipeline) {
   for (size_t i = 0; i < pipeline.executables.size(); ++i) {
     const size_t entry = object::entry_offset(pipeline, i);
     append_padding(text, entry - described);
-    described = entry + append_executable(text, *chip, pipeline.executables[i], i);
+    described = entry + append_executable(text, *chip, pipeline, i);
   }
   append_padding(text, 4 * object::text_section(pipeline).size() - described);
   return text;

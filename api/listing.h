@@ -8,7 +8,8 @@
 namespace kiln::api {
 
 /// Text from which llvm-mc makes the pipeline's .text, constant data and padding included. Its first line gives the
-/// command. Throws Error for an unknown target.
+/// command. If the pipeline has its sources, their lines stand as comments above their code. Throws Error for an
+/// unknown target.
 std::string assembly_listing(const object::Pipeline& pipeline);
 
 }  // namespace kiln::api

@@ -21,6 +21,7 @@ struct Options {
   bool optimize = true;
   bool check = false;
   bool time_passes = false;
+  bool debug_info = false;  // Keeps the source and a trace of the code, which stays the same.
   std::vector<std::string> disabled_passes;
   std::vector<std::string> dumped_passes;  // "all" stands for every pass.
   std::function<void(std::string_view pass, Stage stage, const std::string& text)> on_dump;

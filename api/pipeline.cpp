@@ -5,6 +5,7 @@
 #include <array>
 #include <chrono>
 
+#include "api/sources.h"
 #include "api/targets.h"
 #include "ir/parser.h"
 #include "ir/printer.h"
@@ -100,15 +101,17 @@ class Compiler::Run {
       abi.fragment_inputs = stages.front().usage.inputs;
     }
     isa::describe_registers(abi, shaders_, stages, pipeline_);
+    if (options_.debug_info) pipeline_.sources = number_sources(sources_);
     return std::move(pipeline_);
   }
 
  private:
   void read(const StageInput& input, ir::Shader& shader) {
     step(kRead, shader, [&] {
-      memory_.translator.translate({input.spirv, input.stage, input.entry_point, input.specializations,
-                                    wave_size_asked(input), simplifier_, spirv_in::feature::kAll, state_.multiview},
-                                   memory_.workspace.builder, shader);
+      memory_.translator.translate(
+          {input.spirv, input.stage, input.entry_point, input.specializations, wave_size_asked(input), simplifier_,
+           spirv_in::feature::kAll, state_.multiview, options_.debug_info ? &sources_ : nullptr},
+          memory_.workspace.builder, shader);
     });
   }
 
@@ -149,6 +152,7 @@ class Compiler::Run {
     machine_step(kSelect, shader,
                  [&] { backend.select(shaders.back().body, lowered, chip_, limits, memory_.workspace.liveness); });
     machine_step(kSchedule, shader, [&] { backend.schedule(); });
+    if (options_.debug_info) backend.trace();
     machine_step(kAllocate, shader, [&] { backend.allocate(); });
     timed(kEmit, [&] { backend.emit(executable); });
     executable.stage = runs_as(first);
@@ -214,6 +218,7 @@ class Compiler::Run {
   opt::Context context_;
   ir::Simplifier simplifier_;
   std::span<ir::Shader> shaders_;
+  std::vector<spirv_in::SourceText> sources_;
   object::Pipeline pipeline_;
 };
 

@@ -24,7 +24,7 @@ kiln_test(cli_test SOURCES tests/cli_test.cpp LINK kiln_cli)
 
 if(KILN_TESTS)
   find_package(Python3 3.11 REQUIRED)
-  add_test(NAME program_test COMMAND Python3::Interpreter -B -m unittest program_test report_test targets_test
+  add_test(NAME program_test COMMAND Python3::Interpreter -B -m unittest debug_info_test program_test report_test targets_test
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/tests)
   set_tests_properties(program_test PROPERTIES ENVIRONMENT KILN=$<TARGET_FILE:kiln>)
 endif()

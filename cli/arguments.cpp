@@ -85,15 +85,16 @@ void add_shader_options(CLI::App& app, Arguments& arguments) {
   add_text(app, "--state", "FILE.json", "Pipeline state; what it leaves out is inferred", arguments.state_file);
   add_handler(app, "--target-env", "ENV", "vulkan1.0 to vulkan1.3 (the default), or spv1.0 to spv1.6",
               [&](const std::string& name) { set_environment(arguments, name); });
-  add_flag(app, "-g", "Keep debug information in the SPIR-V; the code is the same",
-           [&] { arguments.glsl.debug_info = true; });
   add_flag(app, "--no-validate", "Do not run the SPIR-V validator", [&] { arguments.validate = false; });
 }
 
 void add_back_end_options(CLI::App& app, Arguments& arguments) {
   app.option_defaults()->group("Code");
   for (const api::OptionSpelling& spelling : api::option_spellings()) {
-    const auto apply = [&](const std::string& value) { spelling.apply(arguments.options, value); };
+    const auto apply = [&](const std::string& value) {
+      spelling.apply(arguments.options, value);
+      arguments.glsl.debug_info = arguments.options.debug_info;
+    };
     if (spelling.name == "--target") {
       add_list(app, spelling.name, spelling.value_name, spelling.help, arguments.targets)->delimiter(',');
     } else if (spelling.value_name.empty()) {

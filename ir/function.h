@@ -18,6 +18,7 @@
 #include <vector>
 
 #include "ir/opcode.h"
+#include "ir/source.h"
 #include "ir/type.h"
 
 namespace kiln::ir {
@@ -73,6 +74,7 @@ struct Inst {
   Type type;
   uint32_t arg_count = 0;
   uint32_t first_arg = 0;
+  SourceLine line;
   uint64_t imm = 0;  // A constant's bits, zero-extended, or the fields that the opcode table lists.
 
   template <typename T = uint32_t>
@@ -94,16 +96,19 @@ class Function {
  public:
   Level level = Level::High;
   bool simplified = false;  // It was built with a simplifier, which a copy need not ask again where nothing changes.
+  SourceLine current_line;  // Of the instructions that are added from now on.
 
   Function() { clear(); }
   /// Keeps the memory.
   void clear() {
     insts_.assign(1, Inst{});
     args_.clear();
+    current_line = {};
   }
   /// Adds an instruction as it is. `args` must not point into this function. Everyone but the parser uses a Builder.
   Value append(Op op, Type type, std::span<const Value> args, uint64_t imm = 0, uint8_t flags = 0) {
-    insts_.push_back({op, flags, type, static_cast<uint32_t>(args.size()), static_cast<uint32_t>(args_.size()), imm});
+    insts_.push_back(
+        {op, flags, type, static_cast<uint32_t>(args.size()), static_cast<uint32_t>(args_.size()), current_line, imm});
     for (Value arg : args) args_.push_back(arg);
     return Value{size() - 1};
   }

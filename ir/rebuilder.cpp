@@ -61,8 +61,11 @@ Value Rebuilder::copy(Value value) {
 }
 
 void Rebuilder::visit_range(Range range) {
+  SourceLine& line = b.function().current_line;
+  const SourceLine line_of_construct = line;
   for (Value value = range.first; value < range.last && b.reachable(); value = next(value)) {
     const Op op = old.op(value);
+    line = old[value].line;
     if (!has(op, trait::kControl)) {
       if (live[value] && op != Op::Phi && !has(op, trait::kFloating)) set(value, visit(value));
     } else if (op == Op::Break) {
@@ -72,6 +75,7 @@ void Rebuilder::visit_range(Range range) {
       value = old.end_of(value);
     }
   }
+  line = line_of_construct;
 }
 
 bool Rebuilder::is_needed(Value join, Value phi) const {

@@ -1,6 +1,7 @@
 // How a pass changes a function: it copies the function through a builder, and overrides the copying of what it is
 // about. Dead code stays behind, and whatever the pass makes foldable is folded on the way, in the same linear walk.
-// A range may be copied many times, which is all that unrolling takes.
+// A range may be copied many times, which is all that unrolling takes. What is made for an instruction gets its source
+// line.
 #pragma once
 
 #include <vector>

@@ -5,7 +5,7 @@ kiln_library(kiln_isa
     allocate/affinity.cpp allocate/allocate.cpp allocate/check.cpp allocate/edges.cpp allocate/next_use.cpp
     allocate/parallel_copy.cpp allocate/registers.cpp
     backend.cpp
-    emit/branches.cpp emit/convert.cpp emit/encode.cpp emit/flatten.cpp emit/waits.cpp
+    emit/branches.cpp emit/convert.cpp emit/encode.cpp emit/flatten.cpp emit/tracer.cpp emit/waits.cpp
     lower/arithmetic.cpp lower/cube.cpp lower/images.cpp lower/inputs.cpp lower/lower.cpp lower/merged.cpp
     lower/outputs.cpp lower/records.cpp lower/resources.cpp
     machine/effects.cpp machine/limits.cpp machine/liveness.cpp machine/print.cpp machine/validate.cpp

@@ -27,6 +27,7 @@ bool sees_subgroups(const ir::Function& function) {
 void Backend::select(ir::Function& function, const Lowered& lowered, const enc::Chip& chip, LimitOptions options,
                      ir::Liveness& scratch) {
   const StageAbi& abi = lowered.abi;
+  tracer_.reset();
   ir::mark_divergence(function);
   scratch.compute(function);
   plan_.make(function, scratch, chip, abi.stage, abi.wave_size);
@@ -55,7 +56,12 @@ void Backend::emit(object::Executable& executable) {
   flatten(program_, flat_);
   simplify_branches(program_, flat_);
   insert_waits(program_, flat_);
-  encode(program_, flat_, executable);
+  std::vector<uint32_t> starts;
+  encode(program_, flat_, executable, tracer_ ? &starts : nullptr);
+  if (tracer_) {
+    executable.trace = {tracer_->steps(program_, flat_, starts), resources_.workgroup_size, resources_.pixel_inputs,
+                        resources_.wgp_mode};
+  }
   executable.lds_bytes = resources_.lds_bytes;
   resources_.vgprs = executable.vgprs;
   executable.statistics.max_waves = enc::occupancy(*program_.chip, resources_);

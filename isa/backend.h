@@ -3,6 +3,7 @@
 
 #include "ir/rebuilder.h"
 #include "isa/emit/emit.h"
+#include "isa/emit/tracer.h"
 #include "isa/lower/lower.h"
 #include "isa/machine/limits.h"
 #include "isa/machine/liveness.h"
@@ -17,6 +18,8 @@ class Backend {
   void select(ir::Function& function, const Lowered& lowered, const enc::Chip& chip, LimitOptions options,
               ir::Liveness& scratch);
   void schedule();
+  /// Between scheduling and allocation: asks that emit() fill in the executable's trace.
+  void trace() { tracer_.emplace(program_, liveness_); }
   void allocate();
   void emit(object::Executable& executable);
 
@@ -30,6 +33,7 @@ class Backend {
   Liveness liveness_;
   Schedule schedule_;
   FlatCode flat_;
+  std::optional<Tracer> tracer_;
   Limits limits_;
   enc::ResourceUse resources_;
 };

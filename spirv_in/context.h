@@ -38,6 +38,12 @@ struct Capabilities {
 struct Context {
   void reset(const Input& new_input, ir::Builder& new_builder, ir::Shader& new_shader);
 
+  /// The instruction at an offset, whose source line is that of what is built next.
+  Instruction enter(uint32_t offset) {
+    if (input.sources != nullptr) builder->function().current_line = source_lines[offset];
+    return module.visit(offset);
+  }
+
   const Type& type(uint32_t id) { return types.by_id(module, id); }
   /// The type of the instruction's result. From here on, float operations are exact if that is NoContraction.
   const Type& result_type(Instruction inst) {
@@ -131,6 +137,7 @@ struct Context {
   std::vector<Port> ports;
   std::vector<Output> outputs;
   std::vector<EmittedPort> emitted_ports;
+  std::vector<ir::SourceLine> source_lines;  // By word offset; only if the input asks for them.
   uint32_t vertex_counters = 0;  // A geometry shader's leaf with the number of vertices in all, and in the strip.
   bool defines_constants = false;
   bool has_shared_blocks = false;  // Then all shared memory has an explicit layout.

@@ -16,7 +16,11 @@ ir::Hint hint_of(uint32_t control) {
 
 bool is_return(spv::Op op) { return op == spv::Op::OpReturn || op == spv::Op::OpReturnValue; }
 bool is_discard(spv::Op op) { return op == spv::Op::OpKill || op == spv::Op::OpTerminateInvocation; }
-bool is_debug_line(spv::Op op) { return op == spv::Op::OpLine || op == spv::Op::OpNoLine; }
+
+bool is_debug_information(Module& module, Instruction inst) {
+  if (inst.op() == spv::Op::OpExtInst) return module[inst[3]].kind == IdKind::IgnoredSet;
+  return inst.op() == spv::Op::OpLine || inst.op() == spv::Op::OpNoLine;
+}
 
 void emit_terminate(Context& context, Value condition) {
   require(context.input.stage == Stage::Fragment, "only a fragment shader may discard");
@@ -56,7 +60,7 @@ void Walker::call(Instruction inst) {
   const uint32_t first_leaf = context_.locals.leaf_count();
   inline_function(module_.function(inst[3]), inst.from(4));
   call_ = caller;
-  module_.position = position;
+  context_.enter(position);
   if (!callee.returns_value) return;
   define_by_load(context_, inst, callee.result);
   context_.locals.discard_from(first_leaf - type.leaves);
@@ -119,7 +123,7 @@ Block* Walker::walk_block(Block& block, Goal goal) {
   require(block.walked_in != call_.number, "control flow is not structured: no merge instruction covers this branch");
   block.walked_in = call_.number;
   if (block.merge != 0) {
-    const Instruction merge = module_.visit(block.merge);
+    const Instruction merge = context_.enter(block.merge);
     if (merge.op() == spv::Op::OpLoopMerge) return walk_loop(block, merge);
   }
   return translate_body(block) ? walk_terminator(block, goal) : nullptr;
@@ -130,7 +134,7 @@ bool Walker::translate_body(const Block& block) {
   const uint32_t end = block.body_end();
   module_.spend(1 + (end - block.first) / 4);
   for (uint32_t offset = block.first; offset < end;) {
-    const Instruction inst = module_.visit(offset);
+    const Instruction inst = context_.enter(offset);
     offset += inst.size();
     if (inst.op() == spv::Op::OpFunctionCall) {
       call(inst);
@@ -145,7 +149,7 @@ bool Walker::translate_body(const Block& block) {
 }
 
 Block* Walker::walk_terminator(Block& block, Goal goal) {
-  const Instruction inst = module_.visit(block.terminator);
+  const Instruction inst = context_.enter(block.terminator);
   if (inst.op() == spv::Op::OpBranch) return follow(block, target(inst[1]));
   if (inst.op() == spv::Op::OpBranchConditional) return walk_conditional(block, inst, goal);
   if (inst.op() == spv::Op::OpSwitch) return walk_switch(block, inst);
@@ -282,7 +286,7 @@ Block* Walker::walk_selection(Block& header, Value condition, Block* taken, Bloc
 bool Walker::is_empty(const Block& block) const {
   for (uint32_t offset = block.first; offset < block.terminator;) {
     const Instruction inst(module_.words, offset);
-    if (!is_debug_line(inst.op())) return false;
+    if (!is_debug_information(module_, inst)) return false;
     module_.spend(1);
     offset += inst.size();
   }

@@ -93,10 +93,12 @@ void Translator::translate(const Input& input, ir::Builder& builder, ir::Shader&
   try {
     context.reset(input, builder, shader);
     const uint32_t function = read_declarations(context)[2];
+    if (input.sources != nullptr) context.source_lines = find_source_lines(input.words, *input.sources);
     declare_globals(context);
     if (input.stage == Stage::Geometry) declare_vertex_counters(context);
     translate_entry_point(context, function);
     builder.float_flags = 0;
+    shader.body.current_line = {};
     store_outputs(context);
     context.locals.finish(shader.variables);
   } catch (const Error& error) {

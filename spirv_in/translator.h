@@ -9,6 +9,7 @@
 #include "ir/builder.h"
 #include "ir/shader.h"
 #include "ir/stage.h"
+#include "spirv_in/source_lines.h"
 
 namespace kiln::spirv_in {
 
@@ -47,6 +48,7 @@ struct Input {
   ir::Simplifier simplifier = nullptr;  // Not used if an output is invariant.
   uint32_t features = 0;
   bool multiview = false;
+  std::vector<SourceText>* sources = nullptr;  // If given, instructions get their lines in these files, which it adds.
 };
 
 struct EntryPoint {

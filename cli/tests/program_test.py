@@ -97,7 +97,7 @@ class Refusals(InFolder):
 class Compiles(InFolder):
     def test_outputs_agree(self) -> None:
         self.kiln("compile", *PBR, "-o", "pbr.elf", "--check")
-        self.assertEqual(self.kiln("compile", *PBR[::-1], "-g", "-o", "-").stdout, self.read("pbr.elf"))
+        self.assertEqual(self.kiln("compile", *PBR[::-1], "-o", "-").stdout, self.read("pbr.elf"))
         self.assertEqual(self.kiln("compile", *PBR, "-S").stdout, self.kiln("disasm", "pbr.elf").stdout)
         self.assertIn("amdpal.pipelines", json.loads(self.kiln("inspect", "pbr.elf").stdout))
 

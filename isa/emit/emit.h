@@ -23,7 +23,9 @@ void simplify_branches(Program& program, FlatCode& flat);
 /// Inserts a wait before each use of a register that a load has yet to fill, or an export to read; expands barriers.
 void insert_waits(Program& program, FlatCode& flat);
 /// Picks each instruction's shortest form, forms clauses and resolves branches. Fills in the code and its statistics.
-void encode(const Program& program, const FlatCode& flat, object::Executable& executable);
+/// `starts`, if given, gets the first word of each item of the flat code.
+void encode(const Program& program, const FlatCode& flat, object::Executable& executable,
+            std::vector<uint32_t>* starts = nullptr);
 
 inline bool is_branch(const Instr& instr) { return instr.info().has(enc::kBranch); }
 

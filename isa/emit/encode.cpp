@@ -4,10 +4,10 @@
 #include <algorithm>
 
 #include "ir/diagnostic.h"
+#include "isa/emit/clock.h"
 #include "isa/emit/convert.h"
 #include "isa/emit/emit.h"
 #include "isa/machine/print.h"
-#include "isa/machine/timing.h"
 #include "isa/object/elf.h"
 
 namespace kiln::isa {
@@ -20,17 +20,19 @@ constexpr uint32_t kIslandSpacing = 512;
 
 class Assembler {
  public:
-  Assembler(const Program& program, const FlatCode& flat, object::Executable& executable)
+  Assembler(const Program& program, const FlatCode& flat, object::Executable& executable, std::vector<uint32_t>* starts)
       : program_(program),
         code_(flat.code),
         words_(executable.code),
         statistics_(executable.statistics),
+        starts_(starts),
         labels_(flat.label_count) {}
 
   void run() {
     words_.clear();
     words_.reserve(2 * code_.size());
     for (size_t at = 0, clause_end = 0; at < code_.size(); ++at) {
+      if (starts_ != nullptr) starts_->push_back(size());
       if (at >= clause_end) {
         if (size() >= island_sites_.back() + kIslandSpacing) island_sites_.push_back(size());
         clause_end = at + open_clause(at);
@@ -108,6 +110,7 @@ class Assembler {
     const auto shift = [&](uint32_t& at) { at += at >= site ? 2 : 0; };
     for (std::vector<uint32_t>* places : {&labels_, &data_references_, &island_sites_})
       std::for_each(places->begin(), places->end(), shift);
+    if (starts_ != nullptr) std::ranges::for_each(*starts_, shift);
     for (Reference& other : branches_) shift(other.at);
     branches_.push_back({site + 1, branches_[branch].label});
     branches_[branch].label = static_cast<uint32_t>(labels_.size());
@@ -126,29 +129,25 @@ class Assembler {
   const std::vector<Instr>& code_;
   std::vector<uint32_t>& words_;
   object::Statistics& statistics_;
+  std::vector<uint32_t>* starts_;
   std::vector<uint32_t> labels_;
   std::vector<Reference> branches_;
   std::vector<uint32_t> data_references_;
   std::vector<uint32_t> island_sites_{0};
 };
 
-/// One wave going through all the code once, with its stalls.
 uint32_t estimate_cycles(const Program& program, const FlatCode& flat) {
-  std::array<uint32_t, enc::code::kNone + 1> ready{};
-  uint32_t cycle = 0;
+  Clock clock;
   for (const Instr& instr : flat.code) {
-    if (instr.is(Pseudo::Label)) continue;
-    for (const Operand& source : program.sources(instr)) cycle = std::max(cycle, ready[source.location]);
-    const Timing timing = timing_of(program, instr);
-    for (const Operand& result : program.results(instr)) ready[result.location] = cycle + timing.latency;
-    cycle += timing.issue;
+    if (!instr.is(Pseudo::Label)) clock.run(program, instr);
   }
-  return cycle;
+  return clock.now();
 }
 
 }  // namespace
 
-void encode(const Program& program, const FlatCode& flat, object::Executable& executable) {
+void encode(const Program& program, const FlatCode& flat, object::Executable& executable,
+            std::vector<uint32_t>* starts) {
   executable.statistics = {.cycles = estimate_cycles(program, flat),
                            .spilled_sgprs = program.use[Bank::Scalar].spilled,
                            .spilled_vgprs = program.use[Bank::Vector].spilled,
@@ -158,7 +157,7 @@ void encode(const Program& program, const FlatCode& flat, object::Executable& ex
   executable.sgprs = program.use[Bank::Scalar].registers;
   executable.vgprs = program.use[Bank::Vector].registers + program.reserved_vgprs();
   executable.scratch_bytes = program.scratch_bytes();
-  Assembler(program, flat, executable).run();
+  Assembler(program, flat, executable, starts).run();
 }
 
 }  // namespace kiln::isa

@@ -135,7 +135,11 @@ class Flattener {
 
   void expand_move(Operand to, Operand from) {
     if (to.location == from.location) return;
-    if (is_slot(to.location) || is_slot(from.location)) return access_slot(to, from);
+    if (is_slot(to.location) || is_slot(from.location)) {
+      access_slot(to, from);
+      flat_.code.back().marks |= is_slot(to.location) ? mark::kSpill : mark::kFill;
+      return;
+    }
     if (to.bank == Bank::Vector) {
       emit(v_mov_b32, {to}, {from});
     } else if (!widen_last_move(to, from)) {

@@ -49,7 +49,9 @@ class Waiter {
     for (position_ = 0; position_ < code_.size(); ++position_) {
       const Instr& instr = code_[position_];
       if (instr.is(Pseudo::Barrier)) {
+        const size_t first = out_.size();
         expand_barrier(instr.immediate);
+        for (Instr& part : std::span(out_).subspan(first)) part.line = instr.line;
         continue;
       }
       if (instr.is(Pseudo::Label)) {

@@ -64,6 +64,7 @@ Disassembly disassemble(const Chip& chip, unsigned wave_size, std::span<const ui
   };
   for (const Line& line : lines) {
     place_label(line.position);
+    if (options.heading) result.text += options.heading(line.position);
     ++(line.instruction ? result.instructions : result.undecodable_words);
     std::string text =
         line.instruction ? print(chip, wave_size, *line.instruction, label_at(line.branch_target())) : "undecodable";

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -15,8 +16,9 @@ namespace kiln::enc {
 std::string print(const Chip& chip, unsigned wave_size, const Instruction& instruction, std::string_view label = {});
 
 struct DisassemblyOptions {
-  std::string_view label_prefix = ".L";  // Must differ between the functions of one file.
-  bool show_words = false;               // A comment on each line with its offset and encoding.
+  std::string_view label_prefix = ".L";             // Must differ between the functions of one file.
+  bool show_words = false;                          // A comment on each line with its offset and encoding.
+  std::function<std::string(size_t word)> heading;  // Whole lines to put before the instruction at a word, if any.
 };
 
 struct Disassembly {

@@ -31,6 +31,7 @@ void append(Function& function, const Function& tail) {
     // A marker's end, its beginning and a jump's target are the same field.
     if (has(inst.op, trait::kControl)) inst.set(field::kEnd, inst.get(field::kEnd) + shift);
     if (inst.op == Op::If) inst.set(field::kElse, inst.get(field::kElse) + shift);
+    function.current_line = inst.line;
     function.append(inst.op, inst.type, args, inst.imm, inst.flags);
   }
 }

@@ -15,6 +15,7 @@
 #include <span>
 #include <vector>
 
+#include "ir/source.h"
 #include "ir/stage.h"
 #include "isa/encoding/chip.h"
 #include "isa/encoding/operand.h"
@@ -108,6 +109,8 @@ enum : uint16_t {
   kSccUsed = 1 << 9,    // The SCC that it writes is read.
   kOptional = 1 << 10,  // A branch that only saves time while EXEC is empty.
   kWholeWaveVgprs = 1 << 11,
+  kSpill = 1 << 12,
+  kFill = 1 << 13,
 };
 }
 
@@ -121,6 +124,7 @@ struct Instr {
   uint8_t result_count = 0;
   uint32_t source_count = 0;
   uint32_t first_operand = 0;
+  ir::SourceLine line;
   int32_t immediate = 0;  // Or a memory offset, an attribute, an export target.
   uint16_t marks = 0;
   uint8_t negated = 0;  // A bit for each source, a group counting as one.
@@ -217,6 +221,7 @@ struct Program {
   bool uses_whole_wave_vgprs = false;
   bool uses_shared_vgprs = false;
   bool allocated = false;
+  ir::SourceLine current_line;  // Of the instructions that are made from now on. Only selection sets it.
 
   /// Keeps the memory.
   void clear() {
@@ -228,6 +233,7 @@ struct Program {
     predecessors.clear();
     temps.clear();
     use = {};
+    current_line = {};
     uses_whole_wave_vgprs = uses_shared_vgprs = allocated = false;
   }
 
@@ -237,8 +243,12 @@ struct Program {
   }
   /// Stores the operands. That invalidates spans of others, so these must not be such spans.
   Instr make(Opcode opcode, Pseudo pseudo, std::span<const Operand> results, std::span<const Operand> sources) {
-    const Instr instr{opcode, pseudo, static_cast<uint8_t>(results.size()), static_cast<uint32_t>(sources.size()),
-                      static_cast<uint32_t>(operands.size())};
+    const Instr instr{opcode,
+                      pseudo,
+                      static_cast<uint8_t>(results.size()),
+                      static_cast<uint32_t>(sources.size()),
+                      static_cast<uint32_t>(operands.size()),
+                      current_line};
     for (const Operand& operand : results) operands.push_back(operand);
     for (const Operand& operand : sources) operands.push_back(operand);
     return instr;

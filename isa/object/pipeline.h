@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "isa/object/trace.h"
+
 namespace kiln::object {
 
 /// An NGG vertex shader runs as Gs, a legacy one as Vs.
@@ -70,6 +72,7 @@ struct Executable {
   uint32_t scratch_bytes = 0;  // Of one lane.
   Statistics statistics;
   std::vector<UserSgpr> user_sgprs;
+  Trace trace;  // The file holds only its lines, and they are not read back.
   bool operator==(const Executable&) const = default;
 };
 
@@ -165,6 +168,7 @@ struct Pipeline {
   std::vector<uint32_t> color_exports;   // The location of each colour export; a second blend source repeats 0.
   bool per_sample = false;               // The pixel shader must run once for each sample.
   Reflection reflection;
+  std::vector<SourceFile> sources;  // Those that the executables' traces refer to.
   bool operator==(const Pipeline&) const = default;
 
   const Executable* find(HardwareStage stage) const {

@@ -1,10 +1,11 @@
-// Lays out the file: header, .text, .note, .symtab, .strtab, section headers.
+// Lays out the file: header, .text, .note, .symtab, .strtab, DWARF if there are source lines, section headers.
 #include <elf.h>
 
 #include <algorithm>
 #include <bit>
 #include <cstring>
 
+#include "isa/object/dwarf.h"
 #include "isa/object/elf.h"
 #include "isa/object/metadata.h"
 
@@ -15,12 +16,12 @@ static_assert(std::endian::native == std::endian::little, "structures are copied
 
 using namespace std::string_view_literals;
 
-enum Section : uint16_t { kText = 1, kNote, kSymbols, kStrings, kSectionCount };
+enum Section : uint16_t { kText = 1, kNote, kSymbols, kStrings, kDebugAbbrev, kDebugInfo, kDebugLine, kSectionCount };
 
-// One table serves section and symbol names, and is the same in every file.
+// One table serves section and symbol names, and is the same in every file. One without DWARF leaves out its end.
 constexpr std::string_view kStringTable =
     "\0.text\0.note\0.symtab\0.strtab\0_amdgpu_hs_main\0_amdgpu_gs_main\0_amdgpu_vs_main\0_amdgpu_ps_main\0"
-    "_amdgpu_cs_main\0"sv;
+    "_amdgpu_cs_main\0.debug_abbrev\0.debug_info\0.debug_line\0"sv;
 
 constexpr uint32_t name_offset(std::string_view name) { return kStringTable.find(name); }
 
@@ -76,7 +77,7 @@ void append_symbols(const Pipeline& pipeline, std::vector<uint8_t>& file) {
   }
 }
 
-Elf64_Ehdr file_header(uint32_t flags, size_t section_table_offset) {
+Elf64_Ehdr file_header(uint32_t flags, size_t section_table_offset, uint16_t section_count) {
   return {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT, kOsAbiPal},
           .e_type = ET_REL,
           .e_machine = EM_AMDGPU,
@@ -85,7 +86,7 @@ Elf64_Ehdr file_header(uint32_t flags, size_t section_table_offset) {
           .e_flags = flags,
           .e_ehsize = sizeof(Elf64_Ehdr),
           .e_shentsize = sizeof(Elf64_Shdr),
-          .e_shnum = kSectionCount,
+          .e_shnum = section_count,
           .e_shstrndx = kStrings};
 }
 
@@ -111,6 +112,7 @@ void write_elf(const Pipeline& pipeline, std::vector<uint8_t>& file) {
   file.reserve(text_size + kTypicalOverhead);
   file.assign(sizeof(Elf64_Ehdr), 0);
 
+  const bool has_lines = !pipeline.sources.empty();
   Elf64_Shdr sections[kSectionCount] = {};
   const auto add = [&](Section index, Elf64_Shdr header, auto append) {
     pad(file, header.sh_addralign);
@@ -139,12 +141,20 @@ void write_elf(const Pipeline& pipeline, std::vector<uint8_t>& file) {
        .sh_entsize = sizeof(Elf64_Sym)},
       [&] { append_symbols(pipeline, file); });
   add(kStrings, {.sh_name = name_offset(".strtab"), .sh_type = SHT_STRTAB, .sh_addralign = 1},
-      [&] { append_bytes(file, kStringTable.data(), kStringTable.size()); });
+      [&] { append_bytes(file, kStringTable.data(), has_lines ? kStringTable.size() : name_offset(".debug_abbrev")); });
+  if (has_lines) {
+    const auto debug_section = [](std::string_view name) {
+      return Elf64_Shdr{.sh_name = name_offset(name), .sh_type = SHT_PROGBITS, .sh_addralign = 1};
+    };
+    add(kDebugAbbrev, debug_section(".debug_abbrev"), [&] { append_debug_abbrev(file); });
+    add(kDebugInfo, debug_section(".debug_info"), [&] { append_debug_info(pipeline, file); });
+    add(kDebugLine, debug_section(".debug_line"), [&] { append_debug_line(pipeline, file); });
+  }
 
   pad(file, 8);
-  const Elf64_Ehdr header = file_header(pipeline.elf_flags, file.size());
+  const Elf64_Ehdr header = file_header(pipeline.elf_flags, file.size(), has_lines ? kSectionCount : kDebugAbbrev);
   std::memcpy(file.data(), &header, sizeof header);
-  append_bytes(file, sections, sizeof sections);
+  append_bytes(file, sections, header.e_shnum * sizeof(Elf64_Shdr));
 }
 
 std::vector<uint8_t> write_elf(const Pipeline& pipeline) {

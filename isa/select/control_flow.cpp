@@ -129,8 +129,10 @@ void Selector::close() {
 }
 
 void Selector::emit_arm(Range range) {
+  const SourceLine line_of_construct = program_.current_line;
   emit_range(range);
   if (reachable(Bank::Vector)) emit_moved_before(range.last);
+  program_.current_line = line_of_construct;
 }
 
 /// Where the else arm would only copy, the copies are made before the branch, and the arm costs nothing.

@@ -230,6 +230,7 @@ void Selector::emit_image(Value access) {
 void Selector::emit_exports() {
   gathered_.clear();
   for (Value exported : pending_exports_) {
+    program_.current_line = function_[exported].line;
     for (Value channel : function_.args(exported)) gathered_.push_back(channel == kNone ? Operand{} : in_vgpr(channel));
   }
   for (size_t n = 0; n < pending_exports_.size(); ++n) {

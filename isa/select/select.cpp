@@ -20,6 +20,7 @@ void Selector::run() {
   begin_block({}, {});
   emit_launch();
   emit_range(function_.all());
+  program_.current_line = {};
   if (block_ != kNoBlock) emit(Opcode::s_endpgm, {}, {});
   end_block();
   program_.loops[0].blocks = {0, static_cast<uint32_t>(program_.blocks.size())};
@@ -90,6 +91,7 @@ void Selector::emit_range(Range range) {
 
 void Selector::emit_value(Value value) {
   const Inst& inst = function_[value];
+  program_.current_line = inst.line;
   if (has(inst.op, trait::kAlu) || inst.op == Op::Native) {
     const uint32_t choice = plan_.facts[value].detail;
     if (choice == 0) return emit_arithmetic(value);
