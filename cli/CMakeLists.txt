@@ -8,14 +8,23 @@ list(TRANSFORM formats REPLACE "^ +VK_FORMAT_([^ ]+) = ([0-9]+),$" "{\"\\1\", \\
 list(JOIN formats "\n" formats)
 file(CONFIGURE OUTPUT format_names.inc CONTENT "${formats}\n")
 
+# The readers of manifests and state files, which work on text in memory.
+kiln_library(kiln_cli_input
+  SOURCES input/json.cpp input/shader_file.cpp input/specialization.cpp input/state_file.cpp
+  LINK kiln_core kiln_frontend)
+target_link_libraries(kiln_cli_input PRIVATE nlohmann_json::nlohmann_json)
+target_include_directories(kiln_cli_input PRIVATE ${PROJECT_BINARY_DIR})
+
 kiln_library(kiln_cli
-  SOURCES arguments.cpp build.cpp files.cpp job.cpp json.cpp load.cpp process.cpp report.cpp report_formats.cpp
-          shader_file.cpp shared_modules.cpp specialization.cpp state_file.cpp statistics.cpp status.cpp worker.cpp
-  LINK kiln_core kiln_frontend kiln_spirv_in)
-target_link_libraries(kiln_cli PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
-target_include_directories(kiln_cli PRIVATE ${PROJECT_BINARY_DIR})
+  SOURCES arguments.cpp
+          bake/build.cpp bake/job.cpp bake/load.cpp bake/shared_modules.cpp bake/worker.cpp
+          report/report.cpp report/report_formats.cpp report/statistics.cpp
+          system/files.cpp system/process.cpp system/status.cpp
+  LINK kiln_cli_input kiln_spirv_in)
+target_link_libraries(kiln_cli PRIVATE CLI11::CLI11)
 # These files are slow to optimise, and little of the program's time is theirs.
-set_source_files_properties(arguments.cpp json.cpp report.cpp report_formats.cpp PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(arguments.cpp input/json.cpp report/report.cpp report/report_formats.cpp
+                            PROPERTIES COMPILE_OPTIONS -O1)
 
 add_executable(kiln main.cpp)
 target_link_libraries(kiln PRIVATE kiln_cli)

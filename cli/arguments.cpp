@@ -9,8 +9,8 @@
 
 #include "api/kiln.h"
 #include "api/spelling.h"
-#include "cli/shader_file.h"
-#include "cli/specialization.h"
+#include "cli/input/shader_file.h"
+#include "cli/input/specialization.h"
 
 namespace kiln::cli {
 namespace {

@@ -7,8 +7,8 @@
 
 #include "api/options.h"
 #include "api/stage_input.h"
-#include "cli/report.h"
-#include "cli/status.h"
+#include "cli/report/report.h"
+#include "cli/system/status.h"
 #include "frontend/frontend.h"
 
 namespace kiln::cli {

@@ -6,9 +6,9 @@
 #include "api/pipeline.h"
 #include "api/targets.h"
 #include "cli/arguments.h"
-#include "cli/build.h"
-#include "cli/files.h"
-#include "cli/process.h"
+#include "cli/bake/build.h"
+#include "cli/system/files.h"
+#include "cli/system/process.h"
 #include "frontend/source.h"
 #include "isa/object/elf.h"
 

@@ -6,10 +6,10 @@
 #include <csignal>
 #include <filesystem>
 
-#include "cli/files.h"
-#include "cli/job.h"
-#include "cli/specialization.h"
-#include "cli/state_file.h"
+#include "cli/bake/job.h"
+#include "cli/input/specialization.h"
+#include "cli/input/state_file.h"
+#include "cli/system/files.h"
 #include "frontend/frontend.h"
 
 namespace kiln::cli {

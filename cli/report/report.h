@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "cli/json.h"
+#include "cli/input/json.h"
 
 namespace kiln::cli {
 

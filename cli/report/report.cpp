@@ -1,5 +1,5 @@
 // Reads two statistics files and sums what changed between them.
-#include "cli/report.h"
+#include "cli/report/report.h"
 
 #include <fmt/core.h>
 
@@ -9,7 +9,7 @@
 #include <map>
 
 #include "api/spelling.h"
-#include "cli/statistics.h"
+#include "cli/report/statistics.h"
 #include "frontend/source.h"
 #include "ir/diagnostic.h"
 

@@ -1,4 +1,4 @@
-#include "cli/build.h"
+#include "cli/bake/build.h"
 
 #include <fmt/core.h>
 
@@ -7,10 +7,10 @@
 #include <future>
 #include <numeric>
 
-#include "cli/files.h"
-#include "cli/process.h"
-#include "cli/state_file.h"
-#include "cli/worker.h"
+#include "cli/bake/worker.h"
+#include "cli/input/state_file.h"
+#include "cli/system/files.h"
+#include "cli/system/process.h"
 
 namespace kiln::cli {
 namespace {

@@ -1,4 +1,4 @@
-#include "cli/process.h"
+#include "cli/system/process.h"
 
 #include <malloc.h>
 #include <pthread.h>
@@ -9,7 +9,7 @@
 #include <csignal>
 #include <string_view>
 
-#include "cli/status.h"
+#include "cli/system/status.h"
 
 namespace kiln::cli {
 namespace {

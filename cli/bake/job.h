@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/shader_file.h"
+#include "cli/input/shader_file.h"
 
 namespace kiln::cli {
 

@@ -1,4 +1,4 @@
-#include "cli/specialization.h"
+#include "cli/input/specialization.h"
 
 #include <fmt/core.h>
 

@@ -1,11 +1,11 @@
-#include "cli/statistics.h"
+#include "cli/report/statistics.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 
-#include "cli/json.h"
+#include "cli/input/json.h"
 
 namespace kiln::cli {
 namespace {

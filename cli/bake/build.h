@@ -4,7 +4,7 @@
 #include <span>
 
 #include "cli/arguments.h"
-#include "cli/job.h"
+#include "cli/bake/job.h"
 
 namespace kiln::cli {
 

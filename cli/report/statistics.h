@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "cli/status.h"
+#include "cli/system/status.h"
 #include "isa/object/pipeline.h"
 
 namespace kiln::cli {

@@ -1,11 +1,11 @@
-#include "cli/load.h"
+#include "cli/bake/load.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "api/spelling.h"
-#include "cli/files.h"
+#include "cli/system/files.h"
 #include "frontend/source.h"
 #include "spirv_in/translator.h"
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "cli/report.h"
+#include "cli/report/report.h"
 
 namespace kiln::cli {
 namespace {

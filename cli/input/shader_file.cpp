@@ -1,4 +1,4 @@
-#include "cli/shader_file.h"
+#include "cli/input/shader_file.h"
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,4 @@
-#include "cli/files.h"
+#include "cli/system/files.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>

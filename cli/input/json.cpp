@@ -1,4 +1,4 @@
-#include "cli/json.h"
+#include "cli/input/json.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "cli/worker.h"
+#include "cli/bake/worker.h"
 
 #include <fmt/core.h>
 
@@ -6,8 +6,8 @@
 #include <ctime>
 
 #include "api/listing.h"
-#include "cli/files.h"
-#include "cli/process.h"
+#include "cli/system/files.h"
+#include "cli/system/process.h"
 #include "isa/object/elf.h"
 
 namespace kiln::cli {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "cli/arguments.h"
-#include "cli/shader_file.h"
-#include "cli/shared_modules.h"
+#include "cli/bake/shared_modules.h"
+#include "cli/input/shader_file.h"
 
 namespace kiln::cli {
 

@@ -8,9 +8,9 @@
 
 #include "api/pipeline.h"
 #include "cli/arguments.h"
-#include "cli/job.h"
-#include "cli/load.h"
-#include "cli/statistics.h"
+#include "cli/bake/job.h"
+#include "cli/bake/load.h"
+#include "cli/report/statistics.h"
 
 namespace kiln::cli {
 

@@ -1,6 +1,6 @@
-#include "cli/shared_modules.h"
+#include "cli/bake/shared_modules.h"
 
-#include "cli/files.h"
+#include "cli/system/files.h"
 
 namespace kiln::cli {
 namespace {

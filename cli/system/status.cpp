@@ -1,4 +1,4 @@
-#include "cli/status.h"
+#include "cli/system/status.h"
 
 #include "api/stage_input.h"
 #include "frontend/frontend.h"

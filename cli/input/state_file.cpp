@@ -1,4 +1,4 @@
-#include "cli/state_file.h"
+#include "cli/input/state_file.h"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,7 @@
 
 #include "api/check_state.h"
 #include "api/spelling.h"
-#include "cli/json.h"
+#include "cli/input/json.h"
 #include "frontend/source.h"
 #include "ir/diagnostic.h"
 

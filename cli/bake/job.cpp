@@ -1,4 +1,4 @@
-#include "cli/job.h"
+#include "cli/bake/job.h"
 
 #include <dirent.h>
 #include <sys/stat.h>
@@ -9,7 +9,7 @@
 #include <memory>
 #include <system_error>
 
-#include "cli/files.h"
+#include "cli/system/files.h"
 #include "frontend/source.h"
 
 namespace kiln::cli {

@@ -8,7 +8,7 @@
 #include <unordered_map>
 
 #include "cli/arguments.h"
-#include "cli/job.h"
+#include "cli/bake/job.h"
 #include "frontend/frontend.h"
 
 namespace kiln::cli {
