@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -36,12 +37,16 @@ Environment spirv_environment(uint32_t minor);
 /// Reads `vulkan1.0` to `vulkan1.3`, `spv1.0` to `spv1.6`, and `vulkan1.1spv1.4`.
 std::optional<Environment> parse_environment(std::string_view name);
 
+/// Hears of each path at which an include is looked for, and of the bytes there: null if there is no file.
+using IncludeObserver = std::function<void(const std::string& path, const std::string* bytes)>;
+
 struct GlslOptions {
   Environment environment;
   std::vector<std::string> defines;  // `NAME`, which stands for 1, or `NAME=VALUE`.
   std::vector<std::string> include_folders;
   bool debug_info = false;
   Dialect dialect;
+  IncludeObserver on_include;
 };
 
 struct GlslResult {

@@ -85,7 +85,7 @@ class Translation {
       : name_(name),
         options_(options),
         dialect_(options.dialect),
-        includer_({name, decode_text(source, name) + "\n"}, options.include_folders),
+        includer_({name, decode_text(source, name) + "\n", std::string(source)}, options),
         text_(includer_.files().front().text.c_str()),
         text_name_(name.c_str()),
         preamble_(make_preamble(options, name)),

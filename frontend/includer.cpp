@@ -16,11 +16,6 @@ namespace fs = std::filesystem;
 constexpr size_t kMaxDepth = 64;
 constexpr size_t kMaxInclusions = 100'000;  // Files that each include the next twice stay shallow, yet never end.
 
-bool is_file(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_regular_file(path, ignored);
-}
-
 /// glslang ignores this pragma, which headers shared with C++ rely on.
 bool has_pragma_once(std::string_view text) {
   while (!text.empty()) {
@@ -34,17 +29,24 @@ bool has_pragma_once(std::string_view text) {
 
 Includer::IncludeResult* Includer::includeLocal(const char* name, const char* includer, size_t depth) {
   const fs::path beside = fs::path(includer).parent_path() / name;
-  return is_file(beside) ? include(beside, depth) : nullptr;
+  return finds(beside) ? include(beside, depth) : nullptr;
 }
 
 Includer::IncludeResult* Includer::includeSystem(const char* name, const char* /*includer*/, size_t depth) {
   // glslang comes here after includeLocal has refused, too, and reports only this answer.
   if (!refusal_.empty()) return refuse(refusal_);
-  for (const std::string& folder : folders_) {
+  for (const std::string& folder : options_.include_folders) {
     const fs::path candidate = fs::path(folder) / name;
-    if (is_file(candidate)) return include(candidate, depth);
+    if (finds(candidate)) return include(candidate, depth);
   }
   return refuse("cannot find a file (name its folder with -I)");
+}
+
+bool Includer::finds(const std::string& path) const {
+  std::error_code ignored;
+  if (fs::is_regular_file(path, ignored)) return true;
+  if (options_.on_include) options_.on_include(path, nullptr);
+  return false;
 }
 
 Includer::IncludeResult* Includer::include(const std::string& path, size_t depth) {
@@ -56,11 +58,15 @@ Includer::IncludeResult* Includer::include(const std::string& path, size_t depth
     return file.path == path || fs::equivalent(file.path, path, ignored);
   });
   if (known != files_.end()) {
+    // Another path to the same file may lead elsewhere next time.
+    if (options_.on_include && known->path != path) options_.on_include(path, &known->bytes);
     return new IncludeResult(path, known->text.data(), has_pragma_once(known->text) ? 0 : known->text.size(), nullptr);
   }
   try {
+    const std::string bytes = read_file(path);
+    if (options_.on_include) options_.on_include(path, &bytes);
     // The line feed ends a last line that is a directive or a comment.
-    files_.push_back({path, decode_text(read_file(path), path) + "\n"});
+    files_.push_back({path, decode_text(bytes, path) + "\n", bytes});
   } catch (const SourceError& error) {
     return refuse(error.what());
   }

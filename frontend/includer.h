@@ -4,21 +4,21 @@
 #include <glslang/Public/ShaderLang.h>
 
 #include <deque>
-#include <span>
 #include <string>
+
+#include "frontend/frontend.h"
 
 namespace kiln::frontend {
 
 struct SourceFile {
   std::string path;
   std::string text;
+  std::string bytes;  // As they were read.
 };
 
 class Includer final : public glslang::TShader::Includer {
  public:
-  Includer(SourceFile main, std::span<const std::string> folders) : folders_(folders) {
-    files_.push_back(std::move(main));
-  }
+  Includer(SourceFile main, const GlslOptions& options) : options_(options) { files_.push_back(std::move(main)); }
 
   IncludeResult* includeLocal(const char* name, const char* includer, size_t depth) override;
   IncludeResult* includeSystem(const char* name, const char* includer, size_t depth) override;
@@ -28,10 +28,11 @@ class Includer final : public glslang::TShader::Includer {
   [[nodiscard]] const std::deque<SourceFile>& files() const { return files_; }
 
  private:
+  [[nodiscard]] bool finds(const std::string& path) const;
   IncludeResult* include(const std::string& path, size_t depth);
   IncludeResult* refuse(std::string reason);
 
-  std::span<const std::string> folders_;
+  const GlslOptions& options_;
   std::deque<SourceFile> files_;  // A deque, because glslang keeps pointers to the texts.
   std::string refusal_;
   size_t inclusions_ = 0;

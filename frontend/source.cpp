@@ -97,7 +97,8 @@ std::string_view trim(std::string_view text) {
 
 std::string describe(const Place& place, std::string_view severity, std::string_view cause) {
   if (place.line == 0) return fmt::format("{}: {}: {}", place.file, severity, cause);
-  std::string message = fmt::format("{}:{}: {}: {}", place.file, place.line, severity, cause);
+  const std::string column = place.column == 0 ? "" : fmt::format(":{}", place.column);
+  std::string message = fmt::format("{}:{}{}: {}: {}", place.file, place.line, column, severity, cause);
   std::string_view rest = place.text;
   for (size_t line = 1; line < place.line && !rest.empty(); ++line) take_line(rest);
   const std::string_view quoted = take_line(rest);

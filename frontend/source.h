@@ -22,6 +22,7 @@ struct Place {
   std::string_view file;
   size_t line = 0;        // From 1; 0 stands for the file as a whole.
   std::string_view text;  // The file's contents, if the line can be quoted.
+  size_t column = 0;      // From 1; 0 stands for the line as a whole.
 };
 
 /// `file:line: severity: cause`, and below it the source line.
