@@ -13,10 +13,10 @@ function(kiln_shared_library name file)
   add_library(Kiln::${name} ALIAS kiln_${name}_shared)
   target_link_libraries(kiln_${name}_shared PRIVATE kiln_${name})
   target_link_options(kiln_${name}_shared PRIVATE LINKER:--version-script=${exports})
-  target_include_directories(kiln_${name}_shared INTERFACE ${PROJECT_BINARY_DIR}/include)
+  target_include_directories(kiln_${name}_shared INTERFACE $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
   set_target_properties(kiln_${name}_shared PROPERTIES
     OUTPUT_NAME ${file} SOVERSION ${PROJECT_VERSION_MAJOR} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
-    LINK_DEPENDS ${exports})
+    VERSION ${PROJECT_VERSION} EXPORT_NAME ${name} LINK_DEPENDS ${exports})
 endfunction()
 
 kiln_shared_library(core kiln)

@@ -1,10 +1,12 @@
 # Build settings, and the two functions with which each folder declares its library and its tests.
 
-option(KILN_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+include(CMakeDependentOption)
+option(KILN_SIMULATOR "Build the simulator, its Vulkan driver, kiln-cts and the examples" ${PROJECT_IS_TOP_LEVEL})
+cmake_dependent_option(KILN_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL} KILN_SIMULATOR OFF)
 option(KILN_WERROR "Treat warnings as errors" OFF)
 option(KILN_SANITIZE "Build with AddressSanitizer, UBSan and the standard library's assertions" OFF)
 
-if(NOT CMAKE_BUILD_TYPE)
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
@@ -16,6 +18,8 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# An installed Kiln goes on finding libraries that were not in the system's folders.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)

@@ -1,5 +1,5 @@
-add_executable(kiln-embed embed.c)
-target_link_libraries(kiln-embed PRIVATE Kiln::core Kiln::glsl)
+# engine/ is built by the tests of the installed package, as its users build it.
+add_subdirectory(embedding)
 set_target_properties(kiln-embed PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 target_compile_options(kiln-embed PRIVATE -Wpedantic)
 

@@ -1,0 +1,51 @@
+# What `cmake --install` copies. Every path inside is relative, so an installed tree can be moved.
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME compiler)
+set(staging ${PROJECT_BINARY_DIR}/package)
+set(data_folder ${CMAKE_INSTALL_DATADIR}/kiln)
+set(doc_folder ${CMAKE_INSTALL_DATAROOTDIR}/doc/kiln)
+
+install(TARGETS kiln kiln_core_shared kiln_glsl_shared EXPORT KilnTargets
+        INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(FILES api/kiln.h api/kiln_glsl.h TYPE INCLUDE)
+
+# find_package(Kiln)
+set(cmake_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Kiln)
+write_basic_package_version_file(${staging}/KilnConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(EXPORT KilnTargets NAMESPACE Kiln:: DESTINATION ${cmake_folder})
+install(FILES cmake/KilnConfig.cmake cmake/KilnShaders.cmake ${staging}/KilnConfigVersion.cmake
+        DESTINATION ${cmake_folder})
+
+function(kiln_install_pkg_config name description)
+  file(RELATIVE_PATH headers_from_libraries ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+  configure_file(cmake/kiln.pc.in ${staging}/${name}.pc @ONLY)
+  install(FILES ${staging}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
+kiln_install_pkg_config(kiln "Compiles SPIR-V to AMD GPU machine code")
+kiln_install_pkg_config(kiln-glsl "Compiles GLSL and SPIR-V assembly to SPIR-V, for Kiln")
+
+install(FILES README.md LICENSE DESTINATION ${doc_folder})
+install(FILES LICENSE DESTINATION ${doc_folder} RENAME copyright)
+# These Debian packages are linked into Kiln's own files, so their notices go with them.
+foreach(package glslang-dev libcli11-dev libmsgpack-cxx-dev libxxhash-dev nlohmann-json3-dev spirv-headers spirv-tools)
+  install(FILES /usr/share/doc/${package}/copyright DESTINATION ${doc_folder}/third-party RENAME ${package} OPTIONAL)
+endforeach()
+install(DIRECTORY docs DESTINATION ${doc_folder})
+install(DIRECTORY examples/embedding examples/engine examples/shaders DESTINATION ${data_folder}/examples)
+install(FILES examples/pbr.state.json DESTINATION ${data_folder}/examples)
+
+# kiln-cts finds its driver as it does in a build folder. The manifest stays out of the loader's folders, where every
+# Vulkan program on the machine would take the simulator for a GPU.
+if(KILN_SIMULATOR)
+  set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME simulator)
+  set(private_folder ${CMAKE_INSTALL_LIBDIR}/kiln)
+  install(TARGETS kiln-cts DESTINATION ${private_folder}/bin)
+  install(TARGETS kiln_icd DESTINATION ${private_folder}/lib)
+  install(FILES ${PROJECT_BINARY_DIR}/kiln_icd.json DESTINATION ${private_folder})
+  file(RELATIVE_PATH libraries_from_programs ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+  file(CREATE_LINK ${libraries_from_programs}/kiln/bin/kiln-cts ${staging}/kiln-cts SYMBOLIC)
+  install(FILES ${staging}/kiln-cts TYPE BIN)
+  install(DIRECTORY cts/cases cts/lists DESTINATION ${data_folder}/cts)
+endif()
