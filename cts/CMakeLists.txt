@@ -57,3 +57,4 @@ if(KILN_TESTS)
 endif()
 
 add_subdirectory(compare)
+add_subdirectory(generate)

@@ -19,5 +19,4 @@ kiln_library(kiln_isa
 
 kiln_test(isa_test
   SOURCES tests/compiler_test.cpp tests/compute_test.cpp tests/harness.cpp tests/machine_test.cpp tests/mapping_test.cpp
-          tests/random_shader.cpp tests/random_test.cpp
   LINK kiln_core kiln_frontend kiln_sim)

@@ -80,6 +80,8 @@ class Instance {
   [[nodiscard]] DeviceRecipe recipe(const Requirements& requirements) const;
   /// The last device, if it will do, or else a new one.
   Device& device(const DeviceRecipe& recipe);
+  /// Kiln's driver reads its options when a device is made, so this lets them change.
+  void close_device() { device_.reset(); }
   /// The layer's errors since the last call.
   std::set<std::string> take_validation_messages() { return std::exchange(validation_messages_, {}); }
 

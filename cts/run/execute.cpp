@@ -174,14 +174,12 @@ class Executor {
 };
 
 /// Returns the shaders' SPIR-V, and completes the script's requirements.
-std::vector<Words> compile_shaders(const Instance& instance, Script& script) {
+std::vector<Words> compile_shaders(const Instance& instance, Script& script, std::vector<Words> modules) {
   // A script that is skipped for what it declares need not compile.
   std::ignore = instance.recipe(script.requirements);
   add_state_requirements(script, script.requirements);
-  std::vector<Words> modules;
-  for (const Shader& shader : script.shaders) {
-    add_module_requirements(modules.emplace_back(compile_shader(shader)), script.requirements);
-  }
+  while (modules.size() < script.shaders.size()) modules.push_back(compile_shader(script.shaders[modules.size()]));
+  for (const Words& module : modules) add_module_requirements(module, script.requirements);
   return modules;
 }
 
@@ -200,9 +198,10 @@ Outcome execute(Instance& instance, const std::function<Script()>& load, const E
   Device* device = nullptr;
   try {
     Script script = load();
-    const std::vector<Words> modules = compile_shaders(instance, script);
+    const std::vector<Words> modules = compile_shaders(instance, script, options.modules);
     device = &instance.device(instance.recipe(script.requirements));
-    device->set_simulation_options({options.undefined_output_is_warning, VK_TRUE});
+    device->set_simulation_options(
+        {options.undefined_output_is_warning, VK_TRUE, VK_FALSE, options.seed, options.instruction_budget});
     outcome.message = Executor(*device, script, modules, options).run_script();
     if (!outcome.message.empty()) outcome.verdict = Verdict::Fail;
   } catch (const Error& error) {

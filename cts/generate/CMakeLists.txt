@@ -1,0 +1,18 @@
+kiln_library(kiln_programs
+  SOURCES program/control_flow.cpp program/conversions.cpp program/expressions.cpp program/floats.cpp
+          program/formulas.cpp program/lanes.cpp program/memory.cpp program/module.cpp program/program.cpp
+          program/resources.cpp program/statements.cpp
+  LINK kiln_ir SPIRV-Headers::SPIRV-Headers)
+kiln_library(kiln_generate SOURCES amber.cpp blame.cpp campaign.cpp reduce.cpp reference.cpp trial.cpp
+  LINK kiln_programs kiln_core kiln_cts)
+add_executable(kiln-generate main.cpp)
+target_link_libraries(kiln-generate PRIVATE kiln_generate CLI11::CLI11)
+add_dependencies(kiln-generate kiln_icd)
+
+target_compile_options(kiln_programs PRIVATE -O1)
+target_compile_options(kiln_generate PRIVATE -O1)
+target_compile_options(kiln-generate PRIVATE -O0)
+
+if(KILN_TESTS)
+  add_test(NAME generated_programs COMMAND kiln-generate --count 500 --validate-every 5 -j1)
+endif()

@@ -1,0 +1,19 @@
+// What a program should leave behind, according to the IR interpreter.
+#pragma once
+
+#include "cts/generate/program/program.h"
+#include "ir/shader.h"
+
+namespace kiln::cts::generate {
+
+struct Results {
+  std::vector<Words> resources;  // By binding; empty but for outputs.
+  Words pixels;                  // Row by row.
+  friend bool operator==(const Results&, const Results&) = default;
+};
+
+Results interpret(const Plan& plan, const Program& program, const ir::Shader& shader);
+/// From the IR as it is read, before any pass or rewrite rule.
+Results expected_results(const Plan& plan, const Program& program);
+
+}  // namespace kiln::cts::generate
