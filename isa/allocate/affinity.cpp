@@ -35,12 +35,9 @@ void Affinity::join(const Operand& source, const Operand& result) {
 
 /// A source that lives on beside its phi cannot share its register.
 void Affinity::note_phis(const Program& program, const Liveness& liveness, uint32_t block) {
-  if (program.blocks[block].phi_count == 0) return;
-  live_in_block_.resize(members_.size());
-  for (uint32_t temp : liveness.live_in(block, bank_)) live_in_block_[temp] = block;
   for (const Instr& phi : program.phis(program.blocks[block])) {
     for (const Operand& source : program.sources(phi)) {
-      if (source.is_temp() && live_in_block_[source.id] != block) join(source, program.results(phi)[0]);
+      if (source.is_temp(bank_) && !liveness.is_live_in(block, bank_, source.id)) join(source, program.results(phi)[0]);
     }
   }
 }

@@ -49,7 +49,6 @@ class Affinity {
   Bank bank_;
   std::vector<Member> members_;
   std::vector<Group> groups_{1};
-  std::vector<uint32_t> live_in_block_;
 };
 
 }  // namespace kiln::isa

@@ -11,6 +11,14 @@ constexpr int32_t kLoopSlack = 2;
 /// With fewer VGPRs than this to spare, gaps between values start to matter.
 constexpr int32_t kTightMargin = 4;
 
+std::vector<int32_t> find_loop_peaks(const Program& program, const Liveness& liveness, Bank bank) {
+  std::vector<int32_t> peaks(program.loops.size());
+  const auto raise = [&](uint32_t loop, int32_t words) { peaks[loop] = std::max(peaks[loop], words); };
+  for (size_t n = 0; n < program.blocks.size(); ++n) raise(program.blocks[n].loop, liveness.blocks[n].peak[bank]);
+  for (size_t n = peaks.size(); n-- > 0;) raise(program.loops[n].parent, peaks[n]);
+  return peaks;
+}
+
 }  // namespace
 
 Allocator::Allocator(Program& program, const Liveness& liveness, const Limits& limits, Bank bank)
@@ -21,11 +29,13 @@ Allocator::Allocator(Program& program, const Liveness& liveness, const Limits& l
       most_(limits.most[bank] - 1 - (bank == Bank::Vector ? static_cast<int32_t>(program.reserved_vgprs()) : 0)),
       affinity_(program, liveness, bank),
       temps_(program.temps.size()),
-      boundary_(liveness.temps.size(), kNoRegister) {
+      boundaries_(program.blocks.size()),
+      loop_peaks_(find_loop_peaks(program, liveness, bank)) {
   if (most_ < static_cast<int32_t>(program.launch_registers[bank])) give_up();
   owners_.fill(kNobody);
-  const int32_t needed =
-      std::max<int32_t>(liveness.peak(program.loops[0].blocks)[bank], program.launch_registers[bank]);
+  places_.reset(program.temps.size());
+  moved_.reserve(program.temps.size());
+  const int32_t needed = std::max<int32_t>(loop_peaks_[0], program.launch_registers[bank]);
   const int32_t budget = limits.budget[bank] - static_cast<int32_t>(program.reserved_vgprs());
   open_ = bank == Bank::Scalar ? most_ : std::min(std::max(budget, needed), most_);
   tuples_from_top_ = bank == Bank::Vector && needed + kTightMargin > open_;
@@ -42,7 +52,7 @@ void Allocator::run() {
     for (position_ = block.code.first + block.phi_count; position_ < block.code.last; ++position_) {
       visit(program_.code[position_]);
     }
-    leave_block();
+    boundaries_[block_].exit = record_places();
   }
   RegisterUse& use = program_.use[bank_];
   use.registers = std::max<uint32_t>(top_, program_.launch_registers[bank_]);
@@ -54,29 +64,21 @@ void Allocator::run() {
 
 /// A value is in a register if it is in one on every path so far. The last path says in which.
 void Allocator::inherit_registers() {
-  const std::span<const uint32_t> live = liveness_.live_in(block_, bank_);
-  Register* entry = boundary_.data() + liveness_.blocks[block_].in[bank_].first;
-  bool is_first = true;
-  for (uint32_t from : program_.predecessors_of(program_.blocks[block_], bank_)) {
-    if (from >= block_) continue;
-    load_exit_state(from);
-    for (size_t n = 0; n < live.size(); ++n) {
-      if (is_first || entry[n] != kNoRegister) entry[n] = temps_[live[n]].on_edge;
-    }
-    is_first = false;
+  std::span<const uint32_t> paths = program_.predecessors_of(program_.blocks[block_], bank_);
+  if (program_.is_loop_header(block_)) paths = paths.first(1);
+  if (paths.empty()) return;
+  Version entry = boundaries_[paths.back()].exit;
+  liveness_.table.for_each_lost(liveness_.live_out(paths.back(), bank_), liveness_.live_in(block_, bank_),
+                                [&](uint32_t temp) { places_.set(entry, temp, 0); });
+  for (uint32_t from : paths.first(paths.size() - 1)) {
+    places_.seal();
+    const Version other = boundaries_[from].exit;
+    places_.for_each_lost(entry, other, [&](uint32_t temp) {
+      if (place_in(other, temp) == kNoRegister) places_.set(entry, temp, 0);
+    });
   }
-  // Most values stay where the block before this one has left them.
-  RegisterSet leaving = usable_ - free_;
-  for (size_t n = 0; n < live.size(); ++n) {
-    if (entry[n] != kNoRegister && entry[n] == temps_[live[n]].at) leaving.remove(entry[n], size_of(live[n]));
-  }
-  for (Register at = 0; (at = leaving.find_run(1, 1)) != kNoRegister;) {
-    leaving.remove(at, size_of(owners_[at]));
-    release(owners_[at]);
-  }
-  for (size_t n = 0; n < live.size(); ++n) {
-    if (entry[n] != kNoRegister && entry[n] != temps_[live[n]].at) occupy(live[n], entry[n]);
-  }
+  places_.seal();
+  restore_places(entry);
 }
 
 /// First those that can stay where the last path has their source.
@@ -90,7 +92,7 @@ void Allocator::place_phis() {
       const Operand result = program_.results(phi)[0];
       const Operand source = program_.sources(phi)[last_path];
       if (temps_[result.id].at != kNoRegister || temps_[result.id].spilled) continue;
-      Register at = source.is_temp() ? temps_[source.id].on_edge : kNoRegister;
+      Register at = source.is_temp() ? place_in(boundaries_[predecessors[last_path]].exit, source.id) : kNoRegister;
       if (!fits(free_, at, result.size)) {
         if (in_place) continue;
         at = follow_wishes({&result, 1}, free_, result.size);
@@ -104,19 +106,19 @@ void Allocator::place_phis() {
 
 /// Keeps spills and fills out of a loop: what it does not use makes room before it, and what it uses is filled there.
 void Allocator::prepare_loop() {
-  int32_t excess = liveness_.peak(program_.loops[program_.blocks[block_].loop].blocks)[bank_] + kLoopSlack - most_;
-  const std::span<const uint32_t> live = liveness_.live_in(block_, bank_);
-  for (uint32_t temp : live) excess -= temps_[temp].at == kNoRegister ? size_of(temp) : 0;
+  int32_t excess = loop_peaks_[program_.blocks[block_].loop] + kLoopSlack - most_;
   if (excess <= 0 && !next_use_) return;
   std::vector<std::pair<uint64_t, uint32_t>> by_distance;
-  for (uint32_t temp : live) by_distance.emplace_back(distance(temp), temp);
+  liveness_.table.for_each(liveness_.live_in(block_, bank_), [&](uint32_t temp) {
+    const uint64_t how_far = distance(temp);
+    if (temps_[temp].at == kNoRegister && how_far >= NextUse::kLoopExit) {
+      excess -= size_of(temp);
+    } else {
+      by_distance.emplace_back(how_far, temp);
+    }
+  });
   std::sort(by_distance.begin(), by_distance.end());
-  for (uint32_t temp : live) {
-    if (temps_[temp].at == kNoRegister && distance(temp) < NextUse::kLoopExit) excess += size_of(temp);
-  }
   for (auto item = by_distance.rbegin(); item != by_distance.rend() && excess > 0; ++item) {
-    const bool is_used = item->first < NextUse::kLoopExit;
-    if (temps_[item->second].at == kNoRegister && !is_used) continue;
     excess -= size_of(item->second);
     if (temps_[item->second].at != kNoRegister) evict(item->second);
     item->first = NextUse::kLoopExit;
@@ -137,18 +139,12 @@ void Allocator::enter_block() {
   if (force_spill_) evict_all();
   at_block_entry_ = false;
 
-  uint32_t entry = liveness_.blocks[block_].in[bank_].first;
-  for (uint32_t temp : liveness_.live_in(block_, bank_)) boundary_[entry++] = temps_[temp].at;
+  boundaries_[block_].entry = record_places();
   for (const Instr& phi : program_.phis(block)) {
     if (!program_.is_phi(phi, bank_)) continue;
     Operand& result = program_.results(phi)[0];
     result.location = temps_[result.id].at == kNoRegister ? kNowhere : location(temps_[result.id].at);
   }
-}
-
-void Allocator::leave_block() {
-  uint32_t exit = liveness_.blocks[block_].out[bank_].first;
-  for (uint32_t temp : liveness_.live_out(block_, bank_)) boundary_[exit++] = temps_[temp].at;
 }
 
 // Inserting a move may reallocate the operands, so the functions below name them by index.

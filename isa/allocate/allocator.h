@@ -22,12 +22,18 @@ class Allocator {
 
   struct TempState {
     Register at = kNoRegister;
-    Register on_edge = kNoRegister;  // Where the predecessor that is being looked at leaves it.
-    uint32_t operand_of = kNobody;   // The position of the instruction that needs it in a register now.
-    uint32_t pinned_by = kNobody;    // The same, if it may not even move.
+    Register recorded = kNoRegister;  // Where it is in `recorded_`.
+    uint32_t operand_of = kNobody;    // The position of the instruction that needs it in a register now.
+    uint32_t pinned_by = kNobody;     // The same, if it may not even move.
     uint32_t slot = 0;
     bool spilled = false;
     bool is_loading = false;  // A load has defined it, and nothing has read it yet.
+  };
+
+  /// Versions of `places_`.
+  struct Boundaries {
+    Version entry{};  // After the phis.
+    Version exit{};
   };
 
   /// A run of registers that is wanted. Those of `ignored` count as free.
@@ -49,7 +55,6 @@ class Allocator {
   void inherit_registers();
   void place_phis();
   void prepare_loop();
-  void leave_block();
   void visit(const Instr& instr);
   void load_sources(const Instr& instr);
   void gather_group(uint32_t first_operand, uint32_t count);
@@ -64,6 +69,12 @@ class Allocator {
   [[nodiscard]] bool fits(const RegisterSet& available, Register at, int32_t size) const {
     return at >= 0 && at % alignment_of(size) == 0 && available.has_all(at, size);
   }
+  [[nodiscard]] Register place_in(Version places, uint32_t temp) const {
+    return static_cast<Register>(places_.get(places, temp)) + kNoRegister;
+  }
+  Version record_places();
+  void restore_places(Version places);
+  void set_place(uint32_t temp, Register at);
   void occupy(uint32_t temp, Register at);
   void release(uint32_t temp);
   void evict(uint32_t temp);
@@ -73,7 +84,7 @@ class Allocator {
   Register follow_wishes(std::span<const Operand> temps, const RegisterSet& available, int32_t size,
                          Register preferred = kNoRegister);
   Register make_room(const Request& request);
-  std::optional<uint64_t> cost_of_window(const Request& request, Register start, bool evicts);
+  uint64_t cost_of_window(const Request& request, Register start, bool evicts, uint64_t bound);
   Register cheapest_window(const Request& request, bool evicts);
   Register cheapest_register();
   uint64_t gain_of_evicting(uint32_t temp);
@@ -91,7 +102,6 @@ class Allocator {
   void assign_slots();
   void resolve_edges();
   void resolve_edge(uint32_t from, Edge& edge, bool is_taken_branch);
-  void load_exit_state(uint32_t block);
   [[nodiscard]] Location slot_of(uint32_t temp) const { return static_cast<Location>(kFirstSlot + temps_[temp].slot); }
   void insert_moves_and_stores();
 
@@ -110,8 +120,12 @@ class Allocator {
   std::array<uint32_t, kMaxRegisters> owners_{};
   RegisterSet usable_;  // The open ones, and VCC.
   RegisterSet free_;
-  RegisterSet awaited_;             // Free, but some later value would like them.
-  std::vector<Register> boundary_;  // Where each entry of Liveness::temps is, at its block's start or end.
+  RegisterSet awaited_;       // Free, but some later value would like them.
+  VersionedTable<8> places_;  // For each temporary, its register counted from 1.
+  Version recorded_{};
+  std::vector<uint32_t> moved_;  // Since then, at least.
+  std::vector<Boundaries> boundaries_;
+  std::vector<int32_t> loop_peaks_;
   std::vector<Insertion> insertions_;
   std::vector<WordMove> moves_;
   uint32_t block_ = 0;

@@ -26,9 +26,15 @@ struct Lifetime {
 /// From the first position at which a temporary is live to the last. A phi is written at the end of each predecessor.
 std::vector<Lifetime> find_lifetimes(const Program& program, const Liveness& liveness, Bank bank) {
   std::vector<Lifetime> lifetimes(program.temps.size());
-  for (uint32_t number = 0; number < program.blocks.size(); ++number) {
+  Version covered{};
+  for (auto number = static_cast<uint32_t>(program.blocks.size()); number-- > 0;) {
     const Block& block = program.blocks[number];
-    for (uint32_t temp : liveness.live_out(number, bank)) lifetimes[temp].cover(block.code.last);
+    // Only a back edge takes a temporary beyond its last mention.
+    if (block.links[bank].successors[0].target <= number) {
+      const Version live = liveness.live_out(number, bank);
+      liveness.table.for_each_lost(live, std::exchange(covered, live),
+                                   [&](uint32_t temp) { lifetimes[temp].cover(block.code.last); });
+    }
     for (uint32_t at = block.code.first; at < block.code.last; ++at) {
       const Instr& instr = program.code[at];
       for (const Operand& operand : std::span(program.results(instr).data(), instr.result_count + instr.source_count)) {
@@ -43,11 +49,6 @@ std::vector<Lifetime> find_lifetimes(const Program& program, const Liveness& liv
 }
 
 }  // namespace
-
-void Allocator::load_exit_state(uint32_t block) {
-  uint32_t exit = liveness_.blocks[block].out[bank_].first;
-  for (uint32_t temp : liveness_.live_out(block, bank_)) temps_[temp].on_edge = boundary_[exit++];
-}
 
 /// A linear scan. Slots are reused only by values of their own size.
 void Allocator::assign_slots() {
@@ -75,8 +76,10 @@ void Allocator::assign_slots() {
 }
 
 void Allocator::resolve_edge(uint32_t from, Edge& edge, bool is_taken_branch) {
+  const Version exit = boundaries_[from].exit;
+  const Version entry = boundaries_[edge.target].entry;
   const auto add = [&](Location to, const Operand& source) {
-    const Register at = source.is_temp() ? temps_[source.id].on_edge : kNoRegister;
+    const Register at = source.is_temp() ? place_in(exit, source.id) : kNoRegister;
     for (int32_t n = 0; n < source.size; ++n) {
       const auto target = static_cast<Location>(to + n);
       if (source.is_constant()) {
@@ -88,12 +91,10 @@ void Allocator::resolve_edge(uint32_t from, Edge& edge, bool is_taken_branch) {
       }
     }
   };
-  uint32_t entry = liveness_.blocks[edge.target].in[bank_].first;
-  for (uint32_t temp : liveness_.live_in(edge.target, bank_)) {
-    const Register at = boundary_[entry++];
-    if (at != kNoRegister && at != temps_[temp].on_edge)
-      add(location(at), {temp, kNowhere, program_.temps[temp].size, Operand::Kind::Temp});
-  }
+  places_.for_each_lost(entry, exit, [&](uint32_t temp) {
+    if (liveness_.is_live_in(edge.target, bank_, temp))
+      add(location(place_in(entry, temp)), {temp, kNowhere, program_.temps[temp].size, Operand::Kind::Temp});
+  });
   for (const Instr& phi : program_.phis(program_.blocks[edge.target])) {
     if (!program_.is_phi(phi, bank_)) continue;
     Operand& result = program_.results(phi)[0];
@@ -104,9 +105,7 @@ void Allocator::resolve_edge(uint32_t from, Edge& edge, bool is_taken_branch) {
 
   if (is_taken_branch) {
     RegisterSet in_use;
-    for (uint32_t temp : liveness_.live_out(from, bank_)) {
-      if (temps_[temp].on_edge != kNoRegister) in_use.add(temps_[temp].on_edge, size_of(temp));
-    }
+    places_.for_each(exit, [&](uint32_t temp) { in_use.add(place_in(exit, temp), size_of(temp)); });
     const auto is_harmless = [&](const WordMove& move) { return move.to < enc::code::kVccLo && !in_use.has(move.to); };
     program_.blocks[from].moves_before_branch = std::all_of(moves_.begin(), moves_.end(), is_harmless);
   }
@@ -117,7 +116,6 @@ void Allocator::resolve_edge(uint32_t from, Edge& edge, bool is_taken_branch) {
 
 void Allocator::resolve_edges() {
   for (uint32_t from = 0; from < program_.blocks.size(); ++from) {
-    load_exit_state(from);
     for (uint32_t n = 0; n < 2; ++n) {
       Edge& edge = program_.blocks[from].links[bank_].successors[n];
       if (edge.target != kNoBlock) resolve_edge(from, edge, bank_ == Bank::Scalar && n == 1);

@@ -30,6 +30,7 @@ void for_each_use(const Program& program, Bank bank, const auto& visit) {
 NextUse::NextUse(const Program& program, Bank bank)
     : program_(program),
       known_(program.temps.size()),
+      same_loop_until_(program.blocks.size()),
       defined_at_(program.temps.size()),
       first_use_(program.temps.size() + 2) {
   for (uint32_t at = 0; at < program.code.size(); ++at) {
@@ -37,6 +38,11 @@ NextUse::NextUse(const Program& program, Bank bank)
       if (result.is_temp()) defined_at_[result.id] = at;
     }
   }
+  for (size_t n = program.blocks.size(); n-- > 0;) {
+    const bool goes_on = n + 1 < program.blocks.size() && program.blocks[n + 1].loop == program.blocks[n].loop;
+    same_loop_until_[n] = goes_on ? same_loop_until_[n + 1] : program.blocks[n].code.last;
+  }
+  enter_loop(0);
   // A counting sort: the second walk moves each temporary's start to its end, which is the next one's start.
   for_each_use(program, bank, [&](uint32_t temp, uint32_t) { ++first_use_[temp + 2]; });
   std::partial_sum(first_use_.begin(), first_use_.end(), first_use_.begin());
@@ -44,21 +50,35 @@ NextUse::NextUse(const Program& program, Bank bank)
   for_each_use(program, bank, [&](uint32_t temp, uint32_t at) { uses_[first_use_[temp + 1]++] = at; });
 }
 
-NextUse::Answer NextUse::find(uint32_t temp, uint32_t block, uint32_t position) const {
+void NextUse::enter_loop(uint32_t loop) {
+  loop_ = loop;
+  open_loops_.clear();
+  for (;; loop = program_.loops[loop].parent) {
+    const Interval blocks = program_.loops[loop].blocks;
+    open_loops_.push_back({program_.blocks[blocks.first].code.first, program_.blocks[blocks.last - 1].code.last});
+    if (loop == 0) return;
+  }
+}
+
+/// The use ahead, unless an earlier one comes again first, in the next trip of a loop that ends before it.
+NextUse::Answer NextUse::find(uint32_t temp, uint32_t block, uint32_t position) {
+  if (program_.blocks[block].loop != loop_) enter_loop(program_.blocks[block].loop);
   const std::span uses = slice(uses_, {first_use_[temp], first_use_[temp + 1]});
   const auto ahead = std::lower_bound(uses.begin(), uses.end(), position);
-  const uint32_t valid_before =
-      std::min(program_.blocks[block].code.last, ahead == uses.end() ? UINT32_MAX : *ahead + 1);
-  uint64_t exits = 0;
-  for (uint32_t loop = program_.blocks[block].loop;; loop = program_.loops[loop].parent, exits += kLoopExit) {
-    const Interval blocks = program_.loops[loop].blocks;
-    const Interval code{program_.blocks[blocks.first].code.first, program_.blocks[blocks.last - 1].code.last};
-    if (ahead != uses.end() && *ahead <= code.last) return {exits + *ahead, valid_before};
-    if (loop == 0) return {exits + kLoopExit + position};
-    const auto next_trip = std::lower_bound(uses.begin(), ahead, code.first);
-    if (next_trip != ahead && defined_at_[temp] < code.first)
-      return {exits + code.last + (*next_trip - code.first), valid_before};
+  const uint32_t next = ahead == uses.end() ? UINT32_MAX : *ahead;
+  const auto exits_to = [&](auto loop) { return static_cast<uint64_t>(loop - open_loops_.begin()) * kLoopExit; };
+  const auto with_next = std::ranges::partition_point(open_loops_, [&](Interval code) { return code.last < next; });
+  const uint32_t valid_before = std::min(same_loop_until_[block] - 1, next) + 1;
+  if (ahead != uses.begin()) {
+    const auto with_last =
+        std::partition_point(open_loops_.begin(), with_next, [&](Interval code) { return code.first > ahead[-1]; });
+    if (with_last != with_next && defined_at_[temp] < with_last->first) {
+      const uint32_t again = *std::lower_bound(uses.begin(), ahead, with_last->first);
+      return {exits_to(with_last) + with_last->last + (again - with_last->first), valid_before};
+    }
   }
+  return ahead == uses.end() ? Answer{exits_to(with_next) + position}
+                             : Answer{exits_to(with_next) + next, valid_before};
 }
 
 }  // namespace kiln::isa

@@ -20,16 +20,20 @@ class NextUse {
   }
 
  private:
-  /// Each eviction asks about every register, and an answer holds until the next use or the block's end.
+  /// Each eviction asks about every register, and an answer holds until the next use or until a loop begins or ends.
   struct Answer {
     uint64_t use = 0;  // The position plus the distance.
     uint32_t valid_before = 0;
   };
 
-  [[nodiscard]] Answer find(uint32_t temp, uint32_t block, uint32_t position) const;
+  void enter_loop(uint32_t loop);
+  Answer find(uint32_t temp, uint32_t block, uint32_t position);
 
   const Program& program_;
   std::vector<Answer> known_;
+  std::vector<uint32_t> same_loop_until_;  // For each block.
+  uint32_t loop_ = 0;
+  std::vector<Interval> open_loops_;  // The code of that loop and of each around it, from the inside out.
   std::vector<uint32_t> defined_at_;
   std::vector<uint32_t> first_use_;  // In uses_; a temporary's end where the next one's begin.
   std::vector<uint32_t> uses_;

@@ -19,9 +19,32 @@ constexpr uint64_t eviction_cost(uint64_t gain) { return (uint64_t{1} << 48) / (
 
 }  // namespace
 
+Version Allocator::record_places() {
+  for (uint32_t temp : moved_) {
+    TempState& state = temps_[temp];
+    if (std::exchange(state.recorded, state.at) != state.at) places_.set(recorded_, temp, state.at - kNoRegister);
+  }
+  moved_.clear();
+  places_.seal();
+  return recorded_;
+}
+
+/// The places must have been recorded since the last move.
+void Allocator::restore_places(Version places) {
+  places_.for_each_lost(recorded_, places, [&](uint32_t temp) { release(temp); });
+  places_.for_each_lost(places, recorded_, [&](uint32_t temp) { occupy(temp, place_in(places, temp)); });
+  for (uint32_t temp : moved_) temps_[temp].recorded = temps_[temp].at;
+  moved_.clear();
+  recorded_ = places;
+}
+
+inline void Allocator::set_place(uint32_t temp, Register at) {
+  if (std::exchange(temps_[temp].at, at) == temps_[temp].recorded) moved_.push_back(temp);
+}
+
 void Allocator::occupy(uint32_t temp, Register at) {
   const int32_t size = size_of(temp);
-  temps_[temp].at = at;
+  set_place(temp, at);
   for (Register word = at; word < at + size; ++word) {
     owners_[word] = temp;
     free_.remove(word);
@@ -31,8 +54,9 @@ void Allocator::occupy(uint32_t temp, Register at) {
 }
 
 void Allocator::release(uint32_t temp) {
-  const Register at = std::exchange(temps_[temp].at, kNoRegister);
+  const Register at = temps_[temp].at;
   const int32_t size = size_of(temp);
+  set_place(temp, kNoRegister);
   for (Register word = at; word < at + size; ++word) {
     owners_[word] = kNobody;
     free_.add(word);
@@ -114,15 +138,15 @@ inline uint64_t Allocator::gain_of_evicting(uint32_t temp) {
   return state.operand_of == position_ ? 0 : distance(temp) << (state.spilled ? 1 : 0);
 }
 
-/// Nothing if the window cannot be had. Without `evicts`, the cost counts moves.
-std::optional<uint64_t> Allocator::cost_of_window(const Request& request, Register start, bool evicts) {
+/// At least `bound` if the window costs that much or cannot be had. Without `evicts`, the cost counts moves.
+inline uint64_t Allocator::cost_of_window(const Request& request, Register start, bool evicts, uint64_t bound) {
   uint64_t cost = 0;
-  for (int32_t n = 0; n < request.size; ++n) {
+  for (int32_t n = 0; n < request.size && cost < bound; ++n) {
     const uint32_t owner = owners_[start + n];
     if (!request.members.empty() && owner == request.members[n].id) continue;
     if (!request.members.empty()) cost += kMoveCost;
     if (owner == kNobody || request.ignored.has(start + n)) continue;
-    if (temps_[owner].pinned_by == position_) return std::nullopt;
+    if (temps_[owner].pinned_by == position_) return bound;
     cost += move_cost(temps_[owner].is_loading);
     if (!evicts) continue;
     cost += eviction_cost(gain_of_evicting(owner));
@@ -153,8 +177,8 @@ Register Allocator::cheapest_window(const Request& request, bool evicts) {
   if (evicts && request.size == 1) return cheapest_register();
   std::pair<uint64_t, Register> best{UINT64_MAX, kNoRegister};
   for (Register start = 0; start + request.size <= open_; start += alignment_of(request.size)) {
-    if (const std::optional<uint64_t> cost = cost_of_window(request, start, evicts))
-      best = std::min(best, {*cost, start});
+    if (const uint64_t cost = cost_of_window(request, start, evicts, best.first); cost < best.first)
+      best = {cost, start};
   }
   return best.second;
 }

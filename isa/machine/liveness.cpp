@@ -17,82 +17,70 @@ void raise(Pressure& peak, const Pressure& now) {
 }  // namespace
 
 inline bool Liveness::add(const Operand& source) {
-  if (stamps_[source.id] == stamp_) return false;
+  if (stamps_[source.id] == stamp_ || table.get(out_[source.bank].members, source.id) != 0) return false;
   stamps_[source.id] = stamp_;
   added_[source.bank].push_back(source.id);
   pressure_[source.bank] += source.size;
   return true;
 }
 
-// The next two functions run for each value in each block that it lives through, so their loops have no branches.
-
-void Liveness::add_all(const Program& program, std::span<const uint32_t> live, Bank bank) {
-  std::vector<uint32_t>& added = added_[bank];
-  const uint32_t stamp = stamp_;
-  size_t count = added.size();
-  int32_t words = 0;
-  added.insert(added.end(), live.begin(), live.end());
-  for (uint32_t temp : live) {
-    const bool is_new = std::exchange(stamps_[temp], stamp) != stamp;
-    added[count] = temp;
-    count += is_new;
-    words += is_new * program.temps[temp].size;
+inline bool Liveness::remove(const Operand& result) {
+  if (std::exchange(stamps_[result.id], 0) != stamp_) {
+    if (table.get(out_[result.bank].members, result.id) == 0) return false;
+    removed_[result.bank].push_back(result.id);
   }
-  added.resize(count);
-  pressure_[bank] += words;
-}
-
-void Liveness::forget_removed(Bank bank) {
-  std::vector<uint32_t>& added = added_[bank];
-  const uint32_t stamp = stamp_;
-  size_t count = 0;
-  for (uint32_t temp : added) {
-    added[count] = temp;
-    count += stamps_[temp] == stamp;
-  }
-  added.resize(count);
-}
-
-bool Liveness::remove(const Operand& result) {
-  if (stamps_[result.id] != stamp_) return false;
-  stamps_[result.id] = 0;
   pressure_[result.bank] -= result.size;
   return true;
 }
 
-Interval Liveness::store(Bank bank) {
-  const auto first = static_cast<uint32_t>(temps.size());
-  temps.insert(temps.end(), added_[bank].begin(), added_[bank].end());
-  return {first, static_cast<uint32_t>(temps.size())};
+/// What the last walk has left.
+Liveness::Set Liveness::live_at_top(Bank bank) {
+  Set set{out_[bank].members, pressure_[bank]};
+  for (uint32_t temp : added_[bank]) {
+    if (stamps_[temp] == stamp_) table.set(set.members, temp, 1);
+  }
+  for (uint32_t temp : removed_[bank]) table.set(set.members, temp, 0);
+  table.seal();
+  return set;
 }
 
-void Liveness::empty_set() {
-  ++stamp_;
-  for (Bank bank : kBanks) added_[bank].clear();
-  pressure_ = {};
+Liveness::Set Liveness::unite(const Program& program, Set a, Set b) {
+  if (a.words < b.words) std::swap(a, b);
+  table.for_each_lost(b.members, a.members, [&](uint32_t temp) {
+    table.set(a.members, temp, 1);
+    a.words += program.temps[temp].size;
+  });
+  table.seal();
+  return a;
 }
 
-void Liveness::add_successors(const Program& program, uint32_t block, Bank bank, bool final) {
+Liveness::Set Liveness::find_live_out(const Program& program, uint32_t block, Bank bank, bool final) {
+  Set out;
   for (const Edge& edge : program.blocks[block].links[bank].successors) {
     if (edge.target == kNoBlock) continue;
-    if (edge.target > block) {
-      add_all(program, live_in(edge.target, bank), bank);
-    } else if (final) {
-      for (uint32_t loop = program.blocks[edge.target].loop; loop != 0; loop = program.loops[loop].parent) {
-        add_all(program, live_in(program.loops[loop].blocks.first, bank), bank);
-      }
-    }
+    if (edge.target > block || final) out = unite(program, out, blocks[edge.target].in[bank]);
     for (const Instr& phi : program.phis(program.blocks[edge.target])) {
       if (!program.is_phi(phi, bank)) continue;
       const Operand& source = program.sources(phi)[edge.position];
-      if (source.is_temp()) add(source);
+      if (!source.is_temp() || table.get(out.members, source.id) != 0) continue;
+      table.set(out.members, source.id, 1);
+      out.words += source.size;
     }
+    table.seal();
   }
+  return out;
 }
 
 void Liveness::walk(Program& program, uint32_t block, bool final) {
   const Interval code = program.blocks[block].code;
   const uint32_t after_phis = code.first + program.blocks[block].phi_count;
+  ++stamp_;
+  out_ = blocks[block].out;
+  for (Bank bank : kBanks) {
+    added_[bank].clear();
+    removed_[bank].clear();
+    pressure_[bank] = out_[bank].words;
+  }
   Pressure peak = pressure_;
   blocks[block].at_entry = pressure_;
   for (uint32_t at = code.last; at-- > code.first;) {
@@ -122,40 +110,42 @@ void Liveness::walk(Program& program, uint32_t block, bool final) {
 }
 
 void Liveness::visit(Program& program, uint32_t block, bool final) {
-  empty_set();
-  for (Bank bank : kBanks) add_successors(program, block, bank, final);
-  if (final) {
-    for (Bank bank : kBanks) blocks[block].out[bank] = store(bank);
-  }
+  for (Bank bank : kBanks) blocks[block].out[bank] = find_live_out(program, block, bank, final);
   walk(program, block, final);
-  for (Bank bank : kBanks) {
-    forget_removed(bank);
-    blocks[block].in[bank] = store(bank);
+  for (Bank bank : kBanks) blocks[block].in[bank] = live_at_top(bank);
+}
+
+/// Leaves at each header what is live throughout its loop, for the back edge to find.
+void Liveness::prepare_nest(Program& program, uint32_t nest) {
+  const Interval range = program.loops[nest].blocks;
+  for (uint32_t block = range.last; block-- > range.first;) visit(program, block, false);
+  for (const Loop& loop : std::span(program.loops).subspan(nest + 1)) {
+    if (loop.parent == 0) break;
+    for (Bank bank : kBanks) {
+      Set& in = blocks[loop.blocks.first].in[bank];
+      in = unite(program, in, blocks[program.loops[loop.parent].blocks.first].in[bank]);
+    }
   }
 }
 
 void Liveness::compute(Program& program) {
   blocks.assign(program.blocks.size(), {});
-  temps.clear();
+  table.reset(program.temps.size());
   after.resize(program.code.size());
   stamps_.assign(program.temps.size(), 0);
   stamp_ = 0;
+  uint32_t prepared = kNoBlock;
   for (auto block = static_cast<uint32_t>(program.blocks.size()); block-- > 0;) {
-    uint32_t nest = program.blocks[block].loop;
-    while (program.loops[nest].parent != 0) nest = program.loops[nest].parent;
-    const Interval range = program.loops[nest].blocks;
-    if (nest != 0 && block + 1 == range.last) {
-      for (uint32_t inner = range.last; inner-- > range.first;) visit(program, inner, false);
+    if (uint32_t nest = program.blocks[block].loop; nest != 0 && block < prepared) {
+      while (program.loops[nest].parent != 0) nest = program.loops[nest].parent;
+      prepare_nest(program, nest);
+      prepared = program.loops[nest].blocks.first;
     }
     visit(program, block, true);
   }
 }
 
-void Liveness::refresh(Program& program, uint32_t block) {
-  empty_set();
-  for (Bank bank : kBanks) add_all(program, live_out(block, bank), bank);
-  walk(program, block, false);
-}
+void Liveness::refresh(Program& program, uint32_t block) { walk(program, block, false); }
 
 Pressure Liveness::peak(Interval range) const {
   Pressure highest;

@@ -1,10 +1,10 @@
 // Which temporaries are live where, each in the graph of its bank.
 #pragma once
 
-#include <span>
 #include <vector>
 
 #include "isa/machine/program.h"
+#include "isa/machine/versioned_table.h"
 
 namespace kiln::isa {
 
@@ -15,40 +15,44 @@ class Liveness {
   /// Brings Operand::dies and the pressure up to date after a block's instructions were reordered.
   void refresh(Program& program, uint32_t block);
 
-  /// Intervals of `temps`. What is live in does not include the block's phis; what is live out includes their sources.
+  struct Set {
+    Version members{};  // In `table`.
+    int32_t words = 0;
+  };
+  /// What is live in does not include the block's phis; what is live out includes their sources.
   struct Sets {
-    PerBank<Interval> in;
-    PerBank<Interval> out;
+    PerBank<Set> in;
+    PerBank<Set> out;
     Pressure at_entry;  // After the phis.
     Pressure peak;
   };
   std::vector<Sets> blocks;
-  std::vector<uint32_t> temps;
+  VersionedTable<1> table;      // A bit for each temporary.
   std::vector<Pressure> after;  // For each instruction, its unread results included.
 
-  [[nodiscard]] std::span<const uint32_t> live_in(uint32_t block, Bank bank) const {
-    return slice(temps, blocks[block].in[bank]);
-  }
-  [[nodiscard]] std::span<const uint32_t> live_out(uint32_t block, Bank bank) const {
-    return slice(temps, blocks[block].out[bank]);
+  [[nodiscard]] Version live_in(uint32_t block, Bank bank) const { return blocks[block].in[bank].members; }
+  [[nodiscard]] Version live_out(uint32_t block, Bank bank) const { return blocks[block].out[bank].members; }
+  [[nodiscard]] bool is_live_in(uint32_t block, Bank bank, uint32_t temp) const {
+    return table.get(live_in(block, bank), temp) != 0;
   }
   [[nodiscard]] Pressure peak(Interval range) const;
 
  private:
+  void prepare_nest(Program& program, uint32_t nest);
   void visit(Program& program, uint32_t block, bool final);
-  void add_successors(const Program& program, uint32_t block, Bank bank, bool final);
+  Set find_live_out(const Program& program, uint32_t block, Bank bank, bool final);
   void walk(Program& program, uint32_t block, bool final);
-  void empty_set();
+  Set unite(const Program& program, Set a, Set b);
   bool add(const Operand& source);
-  void add_all(const Program& program, std::span<const uint32_t> live, Bank bank);
   bool remove(const Operand& result);
-  void forget_removed(Bank bank);
-  Interval store(Bank bank);
+  Set live_at_top(Bank bank);
 
-  // The set that is being carried up a block: `added_` lists all that have been in it since it was emptied.
+  // The set that is being carried up a block is what is live out of it, and these edits.
+  PerBank<Set> out_;
+  PerBank<std::vector<uint32_t>> added_;  // Counts only those that still have the stamp.
+  PerBank<std::vector<uint32_t>> removed_;
   std::vector<uint32_t> stamps_;
   uint32_t stamp_ = 0;
-  PerBank<std::vector<uint32_t>> added_;
   Pressure pressure_;
 };
 

@@ -35,9 +35,10 @@ class Climb {
   Effects effects;
 
   [[nodiscard]] bool needs(const Node& node) const {
-    const std::span<const Operand> results = program_.results(node.instr);
-    return std::any_of(results.begin(), results.end(),
-                       [&](const Operand& r) { return r.is_temp() && temps_[r.id].wanted == stamp_; });
+    bool needed = false;
+    for (const Operand& result : program_.results(node.instr))
+      needed |= result.is_temp() && temps_[result.id].wanted == stamp_;
+    return needed;
   }
 
   void take(const Node& node) {
