@@ -9,7 +9,8 @@ namespace kiln::isa {
 void Selector::leave(Arrivals& target, uint32_t successor, size_t variables) {
   if (block_ == kNoBlock) return;
   target.edges.push_back({block_, successor, static_cast<uint32_t>(target.values.size())});
-  target.values.insert(target.values.end(), variables_.begin(), variables_.begin() + static_cast<ptrdiff_t>(variables));
+  target.values.insert(target.values.end(), variables_.begin() + target.first_variable,
+                       variables_.begin() + static_cast<ptrdiff_t>(variables));
 }
 
 /// Leaves for the next point at which the construct gives waiting lanes their turn.
@@ -72,8 +73,9 @@ Operand Selector::merge(const Arrivals& arrivals, uint32_t position, Bank bank) 
 void Selector::begin_join(const Arrivals& linear, std::span<const Arrival> logical) {
   begin_block(linear.edges, logical);
   if (block_ == kNoBlock) return;
-  variables_.resize(linear.values.size() / linear.edges.size());
-  for (uint32_t n = 0; n < variables_.size(); ++n) variables_[n] = merge(linear, n, Bank::Scalar);
+  variables_.resize(linear.first_variable);
+  const size_t carried = linear.values.size() / linear.edges.size();
+  for (uint32_t n = 0; n < carried; ++n) variables_.push_back(merge(linear, n, Bank::Scalar));
 }
 
 /// The wave goes straight on, and lanes come along these edges.

@@ -45,16 +45,42 @@ void Selector::bind_phi_word(Value phi, uint32_t n, Operand operand) {
   words_.push_back(operand.is_none() ? Operand::constant(0, operand.size) : operand);
 }
 
+void Selector::find_outermost_targets() {
+  outermost_target_.reset(function_.size());
+  std::vector<Value> around;
+  const auto reach = [&](Value target) {
+    if (!around.empty()) outermost_target_[around.back()] = std::min(outermost_target_[around.back()], target);
+  };
+  for (Value value : function_.all()) {
+    const Op op = function_.op(value);
+    if (opens_construct(op)) {
+      outermost_target_[value] = around.emplace_back(value);
+    } else if (closes_construct(op)) {
+      around.pop_back();
+      reach(outermost_target_[function_.begin_of(value)]);
+    } else if (op == Op::Break || op == Op::Demote || op == Op::Terminate) {
+      reach(op == Op::Break ? function_.target_of(value) : kNone);
+    }
+  }
+}
+
+size_t Selector::depth_of(Value marker) const {
+  const auto open_end = frames_.begin() + static_cast<ptrdiff_t>(depth_);
+  return std::ranges::lower_bound(frames_.begin(), open_end, marker, {}, &Frame::marker) - frames_.begin();
+}
+
 Selector::Frame& Selector::open(Value marker) {
   if (depth_ == frames_.size()) frames_.emplace_back();
   Frame& frame = frames_[depth_++];
   frame.marker = marker;
   frame.divergent = function_[marker].is(flag::kDivergent);
   frame.in_then_arm = frame.lanes_escaped = false;
-  frame.at_else.clear();
-  frame.else_values.clear();
-  for (Bank graph : kBanks) frame.at_end[graph].clear();
   frame.first_variable = static_cast<uint32_t>(variables_.size());
+  const Value outermost = outermost_target_[marker];
+  frame.first_changing = outermost == kNone ? 0 : frames_[depth_of(outermost)].first_variable + 1;
+  frame.at_else.clear(frame.first_changing);
+  frame.else_values.clear();
+  for (Bank graph : kBanks) frame.at_end[graph].clear(frame.first_changing);
   const bool saves_now = frame.divergent && function_.op(marker) != Op::If;
   variables_.push_back(saves_now ? compute_mask(masks::kMove, {program_.exec()}) : Operand{});
   // At a divergent join a boolean is collected from the lanes as they arrive.
@@ -231,18 +257,10 @@ void Selector::emit_scope(Value scope) {
   close();
 }
 
-bool Selector::changes_outer_masks(Value loop) const {
-  for (Value value : function_.body(loop)) {
-    const Op op = function_.op(value);
-    if (op == Op::Demote || op == Op::Terminate || (op == Op::Break && function_.target_of(value) < loop)) return true;
-  }
-  return false;
-}
-
 void Selector::emit_loop(Value loop) {
   Frame& frame = open(loop);
   std::vector<uint32_t> changing;
-  for (uint32_t n = changes_outer_masks(loop) ? 0 : frame.first_variable + 1; n < frame.variable_end; ++n) {
+  for (uint32_t n = frame.first_changing; n < frame.variable_end; ++n) {
     if (!variables_[n].is_none()) changing.push_back(n);
   }
   const auto carried = [&](uint32_t edge) {
@@ -293,8 +311,7 @@ void Selector::remove_from_frames(Operand lanes, size_t outermost, size_t end) {
 }
 
 void Selector::emit_break(Value jump) {
-  size_t target = depth_ - 1;
-  while (frames_[target].marker != function_.target_of(jump)) --target;
+  const size_t target = depth_of(function_.target_of(jump));
   carry(frames_[target], function_[jump].get(field::kEdge));
   const bool flips_to_rest = frames_[depth_ - 1].in_then_arm && only_jumps_out(frames_[depth_ - 1].marker);
   remove_from_frames(program_.exec(), target + 1, flips_to_rest ? depth_ - 1 : depth_);

@@ -17,6 +17,7 @@ Selector::Selector(const Function& function, const Lowered& lowered, const Plan&
 }
 
 void Selector::run() {
+  find_outermost_targets();
   begin_block({}, {});
   emit_launch();
   emit_range(function_.all());

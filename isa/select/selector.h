@@ -48,7 +48,9 @@ class Selector {
   struct Arrivals {
     std::vector<Arrival> edges;
     std::vector<Operand> values;
-    void clear() {
+    uint32_t first_variable = 0;  // On linear edges, the values are the variables from this one on.
+    void clear(uint32_t first_changing) {
+      first_variable = first_changing;
       edges.clear();
       values.clear();
     }
@@ -62,6 +64,7 @@ class Selector {
     bool lanes_escaped = false;   // So EXEC may be empty after it.
     uint32_t first_variable = 0;  // If divergent, the lanes to resume with. Then its scalar phis.
     uint32_t variable_end = 0;
+    uint32_t first_changing = 0;  // Nothing in the construct changes the variables before this one.
     Arrivals at_else;
     std::vector<Operand> else_values;  // The phi operands of an else arm that is empty.
     PerBank<Arrivals> at_end;
@@ -174,7 +177,8 @@ class Selector {
   void carry(Frame& frame, uint32_t edge);
   Operand phi_source(Value phi, uint32_t edge, uint32_t n);
   [[nodiscard]] Bank graph_of(Value phi) const;
-  [[nodiscard]] bool changes_outer_masks(Value loop) const;
+  void find_outermost_targets();
+  [[nodiscard]] size_t depth_of(Value marker) const;
   Frame* innermost_divergent();
   void skip_if_empty(Opcode opcode);
   void remove_from_frames(Operand lanes, size_t outermost, size_t end);
@@ -227,6 +231,8 @@ class Selector {
 
   uint32_t block_ = kNoBlock;
   uint32_t loop_ = 0;
+  /// For each construct, the outermost one that lanes jump to from inside it, or itself; kNone if it discards.
+  ir::PerValue<Value> outermost_target_;
   std::deque<Frame> frames_;
   size_t depth_ = 0;
   /// Scalar state that changes along the linear graph, and gets phis as needed: the live pixels, then each frame's.
