@@ -99,8 +99,18 @@ class Assembler {
     return length;
   }
 
+  /// Many breaks may lead to one far label, and one island serves all that are up to a hop before it.
+  bool share_island(Reference& branch) const {
+    if (branch.label >= last_island_.size() || last_island_[branch.label] == 0) return false;
+    const int64_t hop = distance({branch.at, last_island_[branch.label]});
+    if (distance(branch) < 0 || hop <= 0 || hop > kHop + kIslandSpacing) return false;
+    branch.label = last_island_[branch.label];
+    return true;
+  }
+
   /// An island is a jump that straight-line code jumps over.
   void add_island(size_t branch) {
+    if (share_island(branches_[branch])) return;
     const int64_t towards =
         int64_t{branches_[branch].at} + (distance(branches_[branch]) > 0 ? int64_t{kHop} : -int64_t{kHop});
     const uint32_t site = *std::lower_bound(island_sites_.begin(), island_sites_.end() - 1, towards);
@@ -113,6 +123,8 @@ class Assembler {
     if (starts_ != nullptr) std::ranges::for_each(*starts_, shift);
     for (Reference& other : branches_) shift(other.at);
     branches_.push_back({site + 1, branches_[branch].label});
+    last_island_.resize(labels_.size());
+    last_island_[branches_[branch].label] = static_cast<uint32_t>(labels_.size());
     branches_[branch].label = static_cast<uint32_t>(labels_.size());
     labels_.push_back(site + 1);
   }
@@ -134,6 +146,7 @@ class Assembler {
   std::vector<Reference> branches_;
   std::vector<uint32_t> data_references_;
   std::vector<uint32_t> island_sites_{0};
+  std::vector<uint32_t> last_island_;  // For a label, that of the latest island on the way to it, or 0.
 };
 
 uint32_t estimate_cycles(const Program& program, const FlatCode& flat) {
