@@ -171,6 +171,42 @@ void store_parts(Context& context, const Pointer& pointer, const Type& type, uin
   }
 }
 
+/// Loading all of a long array first would spill most of it, and loading one element at a time would wait for each.
+constexpr uint32_t kScalarsCopiedAtOnce = 16;
+constexpr uint32_t kMostScalarsInRegisters = 128;
+
+bool is_copied_in_pieces(const Pointer& source, const Type& type) {
+  return source.space == Space::Local && type.scalars > kMostScalarsInRegisters;
+}
+
+/// Two objects of one type are the same or lie apart, so the order does not matter.
+void copy_in_pieces(Context& context, const Pointer& target, const Pointer& source, const Type& type) {
+  for (uint32_t next = 0; next < type.length;) {
+    if (const Type& part = context.types.part(type, next); is_copied_in_pieces(source, part)) {
+      copy_in_pieces(context, part_of(context, target, next), part_of(context, source, next), part);
+      ++next;
+      continue;
+    }
+    uint32_t first = context.top();
+    uint32_t end = next;
+    for (; end < type.length && context.top() - first < kScalarsCopiedAtOnce; ++end) {
+      if (is_copied_in_pieces(source, context.types.part(type, end))) break;
+      load_parts(context, part_of(context, source, end), context.types.part(type, end));
+    }
+    for (; next < end; first += context.types.part(type, next++).scalars)
+      store_parts(context, part_of(context, target, next), context.types.part(type, next), first);
+  }
+}
+
+/// Returns whether the object is one that is copied in pieces.
+bool copy_if_long(Context& context, const Pointer& target, const Pointer& source) {
+  const Type& type = context.types[source.type];
+  if (!is_copied_in_pieces(source, type) || target.type != source.type) return false;
+  context.afford(type);
+  copy_in_pieces(context, target, source, type);
+  return true;
+}
+
 /// The pointer operand, with what the memory operands say of the access.
 Pointer accessed(Context& context, uint32_t id, uint32_t memory_operands, uint32_t alignment = 0) {
   using enum spv::MemoryAccessMask;
@@ -226,13 +262,18 @@ void translate_load(Context& context, Instruction inst) {
     return context.define(inst[2], type, context.top() - type.scalars);
   }
   define_by_load(context, inst, accessed(context, inst[3], inst.optional(4), inst.optional(5)));
+  context.last_load = {inst[2], inst[3], context.module.position + inst.size()};
 }
 
 void translate_store(Context& context, Instruction inst) {
   const Operand value = context.operand(inst[2]);
   if (const Pointer* local = plain_local(context, inst[1], *value.type))
     return store_local(context, *local, value.first);
-  store(context, accessed(context, inst[1], inst.optional(3), inst.optional(4)), value);
+  const Pointer target = accessed(context, inst[1], inst.optional(3), inst.optional(4));
+  // That is how front ends assign an array. The load's own result is then most likely dead.
+  const bool copies = context.last_load.result == inst[2] && context.last_load.end == context.module.position;
+  if (!copies || !copy_if_long(context, target, context.pointer(context.last_load.pointer)))
+    store(context, target, value);
 }
 
 void translate_copy_memory(Context& context, Instruction inst) {
@@ -240,6 +281,7 @@ void translate_copy_memory(Context& context, Instruction inst) {
   const uint32_t operands = inst.size() > 4 ? static_cast<uint32_t>(spv::MemoryAccessMask::Volatile) : inst.optional(3);
   const Pointer source = accessed(context, inst[2], operands);
   const Pointer target = accessed(context, inst[1], operands);
+  if (copy_if_long(context, target, source)) return;
   const uint32_t first = context.top();
   load(context, source);
   store(context, target, {&context.types[source.type], &context.scalars, first});

@@ -28,6 +28,7 @@ void Context::reset(const Input& new_input, ir::Builder& new_builder, ir::Shader
   ports.clear();
   outputs.clear();
   emitted_ports.clear();
+  last_load = {};
   epoch = 0;
 }
 

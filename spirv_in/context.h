@@ -35,6 +35,12 @@ struct Capabilities {
   bool non_uniform = false;
 };
 
+struct LastLoad {
+  uint32_t result = 0;
+  uint32_t pointer = 0;
+  uint32_t end = 0;  // The offset of the next instruction.
+};
+
 struct Context {
   void reset(const Input& new_input, ir::Builder& new_builder, ir::Shader& new_shader);
 
@@ -138,6 +144,7 @@ struct Context {
   std::vector<Output> outputs;
   std::vector<EmittedPort> emitted_ports;
   std::vector<ir::SourceLine> source_lines;  // By word offset; only if the input asks for them.
+  LastLoad last_load;
   uint32_t vertex_counters = 0;  // A geometry shader's leaf with the number of vertices in all, and in the strip.
   bool defines_constants = false;
   bool has_shared_blocks = false;  // Then all shared memory has an explicit layout.
