@@ -239,6 +239,58 @@ TEST(Branches, ReachFurtherThan128KibibytesBothWays) {
   }
 }
 
+TEST(Branches, ToOneFarLabelShareTheirIslands) {
+  const Words spirv = mapping("uint g(uint x) {" + repeat(100, "x = (x ^ (x >> 7)) * 11;") +
+                              "return x; } uint f(uint i, uint x, uint u) { for (;;) {" +
+                              repeat(40, "if (i == {0}) break; x += inputs[i + {0}];") + repeat(150, "x = g(x);") +
+                              "if (i < u) break; } return x; }");
+  const object::Pipeline pipeline = compile(spirv);
+  const std::vector<uint32_t>& code = pipeline.executables[0].code;
+  EXPECT_GT(code.size() * 4, 128 * 1024);
+  const uint32_t over_island = enc::encode(*enc::find_chip("gfx1030"), 64, {enc::Opcode::s_branch}).words[0] | 1;
+  EXPECT_LT(std::ranges::count(code, over_island), 8);
+  EXPECT_EQ(run(pipeline).data, each_lane([](uint32_t i, uint32_t x, uint32_t) {
+              for (uint32_t n = 0; n < std::min(i, 40U); ++n) x += inputs()[i + n];
+              for (uint32_t step = 0; step < 15000 && i >= 40; ++step) x = (x ^ (x >> 7)) * 11;
+              return x;
+            }));
+}
+
+TEST(Pressure, KeepsTheMasksOf70NestedIfsAndLeavesThemFromTheMiddle) {
+  const Words spirv = mapping("uint f(uint i, uint x, uint u) {" + repeat(35, "if (i > {0}) {{ x += inputs[i + {0}];") +
+                              "for (uint n = 0; n < 9; ++n) {" + repeat(35, "if (i > 35 + {0}) {{ x += inputs[n];") +
+                              "if (n == u % 4) break;" + repeat(35, "d[i] = x *= 3; }}") + "}" +
+                              repeat(35, "d[i] = x *= 5; }}") + "return x; }");
+  expect_everywhere(spirv, each_lane([](uint32_t i, uint32_t x, uint32_t u) {
+                      const uint32_t outer = std::min(i, 35U);
+                      const uint32_t inner = std::min(i - outer, 35U);
+                      for (uint32_t level = 0; level < outer; ++level) x += inputs()[i + level];
+                      for (uint32_t n = 0; n < 9; ++n) {
+                        x += inner * inputs()[n];
+                        if (inner == 35 && n == u % 4) break;
+                        for (uint32_t level = 0; level < inner; ++level) x *= 3;
+                      }
+                      for (uint32_t level = 0; level < outer; ++level) x *= 5;
+                      return x;
+                    }));
+}
+
+TEST(Pressure, StaysLowWhileALongArrayIsAssigned) {
+  const Words spirv = mapping(R"(struct Table { uint before; uvec2 rows[2][90]; uint after; };
+    uint f(uint i, uint x, uint u) {
+      Table a; a.before = x; a.after = u;
+      [[dont_unroll]] for (uint n = 0; n < 180; ++n) a.rows[n / 90][n % 90] = uvec2(inputs[n], n);
+      Table b = a;
+      a.rows[i % 2][i] = uvec2(1);
+      b.rows[i % 2] = b.rows[u % 2];
+      return b.before + b.after + b.rows[0][i].x + b.rows[1][89 - i].y + a.rows[0][i].y; })");
+  EXPECT_EQ(compile(spirv).executables[0].statistics.spilled_vgprs, 0);
+  expect_everywhere(spirv, each_lane([](uint32_t i, uint32_t x, uint32_t u) {
+                      const auto first_of = [&](uint32_t row) { return 90 * (row == i % 2 ? u % 2 : row); };
+                      return x + u + inputs()[first_of(0) + i] + first_of(1) + 89 - i + (i % 2 == 0 ? 1 : i);
+                    }));
+}
+
 TEST(Waits, AreEachNeeded) {
   const object::Pipeline good = compile(shader("void main() { d[i] = inputs[inputs[i] % 64]; }"));
   ASSERT_EQ(run(good).error, "");
