@@ -13,9 +13,15 @@ using Use = Resource::Use;
 constexpr size_t kWordsInLine = 8;
 
 /// Those that the module's capabilities do not imply.
-constexpr std::string_view kFeatures[] = {"fragmentStoresAndAtomics",    "shaderSharedInt64Atomics",
-                                          "shaderSubgroupExtendedTypes", "shaderTerminateInvocation",
-                                          "subgroupSizeControl",         "uniformBufferStandardLayout"};
+constexpr std::string_view kFeatures[] = {"fragmentStoresAndAtomics",
+                                          "shaderIntegerDotProduct",
+                                          "shaderSharedInt64Atomics",
+                                          "shaderStorageBufferArrayNonUniformIndexing",
+                                          "shaderUniformBufferArrayNonUniformIndexing",
+                                          "shaderSubgroupExtendedTypes",
+                                          "shaderTerminateInvocation",
+                                          "subgroupSizeControl",
+                                          "uniformBufferStandardLayout"};
 
 std::string disassemble(const Words& spirv) {
   std::string text;
@@ -43,19 +49,32 @@ std::string declare_texture(const std::string& name) {
                      kTextureSide, kTextureSide, lines_of(texels, " "));
 }
 
+std::string element_name(const std::string& name, uint32_t element) {
+  return element == 0 ? name : fmt::format("{}_{}", name, element);
+}
+
 std::string declare(const std::string& name, const Resource& resource) {
   if (resource.use == Use::Texture) return declare_texture(name);
   if (resource.use == Use::Output)
     return fmt::format("BUFFER {} DATA_TYPE uint32 SIZE {} FILL 0\n", name, resource.contents.size());
-  return fmt::format("BUFFER {} DATA_TYPE uint32 DATA\n{}END\n", name, lines_of(resource.contents, " "));
+  std::string text;
+  const size_t size = resource.contents.size() / resource.descriptors;
+  for (uint32_t element = 0; element < resource.descriptors; ++element) {
+    text += fmt::format("BUFFER {} DATA_TYPE uint32 DATA\n{}END\n", element_name(name, element),
+                        lines_of(std::span(resource.contents).subspan(element * size, size), " "));
+  }
+  return text;
 }
 
-std::string bind(const std::string& name, Use use, size_t binding) {
+std::string bind(const std::string& name, const Resource& resource, size_t binding) {
+  const Use use = resource.use;
   if (use == Use::PushConstants) return fmt::format("  BIND BUFFER {} AS push_constant\n", name);
   const char* type = use == Use::Texture   ? "combined_image_sampler SAMPLER nearest"
                      : use == Use::Uniform ? "uniform"
                                            : "storage";
-  return fmt::format("  BIND BUFFER {} AS {} DESCRIPTOR_SET 0 BINDING {}\n", name, type, binding);
+  std::string names = resource.descriptors == 1 ? "BUFFER" : "BUFFER_ARRAY";
+  for (uint32_t element = 0; element < resource.descriptors; ++element) names += " " + element_name(name, element);
+  return fmt::format("  BIND {} AS {} DESCRIPTOR_SET 0 BINDING {}\n", names, type, binding);
 }
 
 std::string run_compute(const Plan& plan, const Program& program, const std::string& bindings) {
@@ -101,7 +120,7 @@ std::string write_amber(const Plan& plan, const Program& program, const Results&
   for (size_t binding = 0; binding < program.resources.size(); ++binding) {
     const std::string name = fmt::format("binding_{}", binding);
     text += declare(name, program.resources[binding]);
-    bindings += bind(name, program.resources[binding].use, binding);
+    bindings += bind(name, program.resources[binding], binding);
     expectations += lines_of(expected.resources[binding], "EXPECT " + name + " IDX {} EQ");
   }
   return text + (is_fragment ? run_fragment(bindings) : run_compute(plan, program, bindings)) + expectations;

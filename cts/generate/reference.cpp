@@ -61,10 +61,13 @@ Results interpret(const Plan& plan, const Program& program, const ir::Shader& sh
   environment.launch(shader, is_fragment ? kTargetSide * kTargetSide : plan.lanes);
   if (is_fragment) rasterize(environment);
   for (uint32_t binding = 0; binding < program.resources.size(); ++binding) {
-    const auto& [use, contents] = program.resources[binding];
-    const auto* bytes = reinterpret_cast<const uint8_t*>(contents.data());
-    (use == Resource::Use::PushConstants ? environment.push_constants : environment.buffers[{0, binding}])
-        .assign(bytes, bytes + contents.size() * sizeof(uint32_t));
+    const auto& [use, contents, descriptors] = program.resources[binding];
+    const size_t size = contents.size() / descriptors * sizeof(uint32_t);
+    for (uint32_t element = 0; element < descriptors; ++element) {
+      const auto* bytes = reinterpret_cast<const uint8_t*>(contents.data()) + element * size;
+      (use == Resource::Use::PushConstants ? environment.push_constants : environment.buffers[{0, binding, element}])
+          .assign(bytes, bytes + size);
+    }
   }
   ir::interpret(shader, environment);
 

@@ -14,7 +14,9 @@ namespace {
 
 constexpr std::string_view kSpaces = " \t\r,()";
 
-bool is_among(char character, std::string_view set) { return set.find(character) != std::string_view::npos; }
+bool is_among(char character, std::string_view set) {
+  return std::any_of(set.begin(), set.end(), [=](char member) { return member == character; });
+}
 
 template <typename Value, typename... Base>
 bool parse_whole(std::string_view word, Value& value, Base... base) {

@@ -5,6 +5,7 @@
 // as valid as any other, and a reducer needs to know nothing of the language.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <map>

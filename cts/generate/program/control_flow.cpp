@@ -241,6 +241,19 @@ bool branch(Generator& g, uint32_t size) {
   return true;
 }
 
+/// A variable has a value only in the lanes where a condition held, and only those read it later.
+bool partly_defined(Generator& g, uint32_t size) {
+  const Type type = any_type(g);
+  const Spread spread = any_spread(g);
+  const Value condition = any_condition(g, any_spread(g));
+  const Variable variable = declare_variable(g, {g.module.declare(OpUndef, g.module.type(type), {}), type}, spread);
+  g.variables.pop_back();
+  if_else(g, condition, false, [&] { assign(g, variable, expression(g, {type, spread, 1})); });
+  statement(g, size - 1);
+  if (g.function->is_open()) if_else(g, condition, false, [&] { observe(g, read(g, variable)); });
+  return true;
+}
+
 bool multiway_branch(Generator& g, uint32_t size) {
   const Spread spread = any_spread(g);
   const bool together = g.place.is_together && spread == Spread::Uniform && g.choices.one_in(2);

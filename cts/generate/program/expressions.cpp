@@ -1,5 +1,4 @@
 // Types, constants, and the choice among the ways to make an expression.
-#include <spirv/unified1/GLSL.std.450.h>
 
 #include <bit>
 
@@ -13,7 +12,7 @@ using enum spv::Op;
 /// Rewrite rules look for a value that is used twice, so the latest ones are used again.
 constexpr size_t kRecent = 4;
 
-enum Topic : uint64_t { kFavouriteBits = 1, kFavouriteCount, kVariety, kFloatShare, kUniformShare };
+enum Topic : uint64_t { kShapes = 1, kVariety, kFloatShare, kUniformShare };
 
 uint64_t interesting_bits(Random& random, Type type) {
   const uint64_t power = uint64_t{1} << random.below(type.bits);
@@ -31,11 +30,16 @@ Value scalar_constant(Generator& g, Type type) {
 }
 
 Made stored_value(Generator& g, Request request) {
-  const bool is_choosy = !g.choices.one_in(4);
+  const bool is_choosy = !g.choices.one_in(8);
   const auto is_allowed = [&](const Variable& variable) { return variable.spread <= request.spread; };
   const Variable* variable = g.choices.pick(g.variables, [&](const Variable& candidate) {
     return is_choosy && is_allowed(candidate) && candidate.type == request.type;
   });
+
+  const Variable* alike = g.choices.pick(g.variables, [&](const Variable& candidate) {
+    return is_choosy && is_allowed(candidate) && candidate.type.scalar() == request.type.scalar();
+  });
+  if (!variable) variable = alike;
   if (const Variable* other = g.choices.pick(g.variables, is_allowed); !variable) variable = other;
   return variable ? convert(g, read(g, *variable), request.type) : any_constant(g, request.type);
 }
@@ -64,29 +68,26 @@ Made selection(Generator& g, Request request) {
 }
 
 constexpr Way<Made, Request> kLeaves[] = {
-    {10, stored_value}, {4, known_value}, {1, constant_value}, {2, load_element}, {1, lane_identity},
+    {12, stored_value}, {6, known_value}, {1, constant_value}, {1, load_element}, {1, lane_identity},
 };
 
 constexpr Way<Made, Request> kOperations[] = {
-    {30, formula},     {5, word_operation},     {5, conversion},  {3, selection}, {3, rearrange},    {2, reinterpret},
-    {3, load_element}, {1, rounded_arithmetic}, {2, dot_product}, {2, reduction}, {1, read_texture}, {2, shuffle},
-    {1, vote},         {12, derivative},
+    {45, formula},     {8, word_operation}, {4, conversion},   {4, selection},
+    {3, rearrange},    {3, reinterpret},    {3, load_element}, {1, rounded_arithmetic},
+    {1, half_packing}, {3, dot_product},    {2, reduction},    {2, read_texture},
+    {3, shuffle},      {2, vote},           {10, derivative},
 };
 
 }  // namespace
 
 Type any_type(Generator& g, Kind kind) {
-  // Some programs are all scalar words, and some all pairs of halves.
-  const uint32_t variety = g.habit(kVariety, 4);
-  const bool is_favourite = g.choices.below(4) >= variety;
-  constexpr uint32_t kBits[] = {32, 32, 32, 16, 16, 64, 8};
-  constexpr uint32_t kCounts[] = {1, 1, 1, 1, 2, 2, 3, 4};
-  const uint32_t other_bits = g.choices.below(std::size(kBits));
-  const uint32_t other_count = g.choices.below(std::size(kCounts));
-  const uint32_t bits = kBits[is_favourite ? g.habit(kFavouriteBits, std::size(kBits)) : other_bits];
-  const uint32_t count = kCounts[is_favourite ? g.habit(kFavouriteCount, std::size(kCounts)) : other_count];
-  const bool is_packed = is_favourite && bits == 16 && count == 1 && variety % 2 == 0;
-  return Type{kind, kind == Kind::Float && bits == 8 ? 32 : bits, is_packed ? 2 : count}.as(kind);
+  // Few conversions are needed where most values share a few types. Some programs are all pairs of halves.
+  constexpr uint32_t kStrayOneIn = 10;
+  const uint64_t slot = g.choices.below(1 + g.habit(kVariety, 3));
+  Random shape(g.choices.one_in(kStrayOneIn) ? g.choices.bits() : mix(g.plan.seed, mix(kShapes, slot)));
+  const uint32_t bits = shape.one_of({32, 32, 32, 32, 16, 16, 64, 8});
+  const uint32_t count = bits == 16 ? shape.one_of({1, 2, 2, 2, 3, 4}) : shape.one_of({1, 1, 1, 1, 1, 2, 3, 4});
+  return Type{kind, kind == Kind::Float && bits == 8 ? 32 : bits, count}.as(kind);
 }
 
 Type any_type(Generator& g) {
@@ -118,9 +119,10 @@ Value expression(Generator& g, Request request) {
                              request.depth);
   if (part.is_removed()) return type.kind == Kind::Float ? float_constant(g, type, 1) : g.constant(type, 1);
   request.depth = part.size();
-  const Value value = *(type.kind == Kind::Bool && !g.choices.one_in(3) ? comparison(g, request)
-                        : request.depth == 0                            ? make_somehow(g, kLeaves, request)
-                                                                        : make_somehow(g, kOperations, request));
+  const Value value =
+      *(type.kind == Kind::Bool && !g.choices.one_in(request.depth == 0 ? 3 : 2) ? comparison(g, request)
+        : request.depth == 0                                                     ? make_somehow(g, kLeaves, request)
+                             : make_somehow(g, kOperations, request));
   g.known.push_back({part.key(), value, request.spread});
   return value;
 }
@@ -142,8 +144,7 @@ Value index_below(Generator& g, uint32_t limit, Spread spread) {
     return g.with_constant(OpIAdd, count, g.choices.below(limit - counter->limit + 1));
   }
   const Value any = way <= 2 && counter ? counter->value : expression(g, {kWord, spread, g.choices.below(2)});
-  if (g.choices.one_in(8))
-    return g.emit(OpExtInst, kWord, {Module::kGlslInstructions, GLSLstd450UMin, any.id, g.number(limit - 1)});
+  if (g.choices.one_in(8)) return g.glsl(GLSLstd450UMin, kWord, {any.id, g.number(limit - 1)});
   return g.choices.one_in(3) ? g.with_constant(OpUMod, any, limit)
                              : g.with_constant(OpBitwiseAnd, any, std::bit_floor(limit) - 1);
 }

@@ -1,6 +1,5 @@
 // Floats with one right value. A compiler may reorder and fuse float arithmetic, so each value has a bound on its
 // digits, and an operation is made only where every order of it is exact. The sign of a zero is never observed.
-#include <spirv/unified1/GLSL.std.450.h>
 
 #include <algorithm>
 #include <cmath>
@@ -12,11 +11,6 @@ namespace kiln::cts::generate {
 namespace {
 
 using enum spv::Op;
-
-Value glsl(Generator& g, GLSLstd450 instruction, Type type, Words operands) {
-  operands.insert(operands.begin(), {Module::kGlslInstructions, instruction});
-  return g.emit(OpExtInst, type, operands);
-}
 
 /// The bits of a float, with those of 0 for -0.
 Value bits_of(Generator& g, Value value) {
@@ -37,7 +31,7 @@ Value precise(Generator& g, spv::Op op, Value first, Value second) {
 Value inexact_operand(Generator& g, Request request) {
   const Type type = request.type.as(Kind::Float);
   Value integer = operand(g, request, request.type);
-  if (type.bits == 16) integer = g.with_constant(OpShiftRightArithmetic, integer, 1);
+  if (type.bits != 32) integer = g.with_constant(OpShiftRightArithmetic, integer, 1);
   const Value converted = g.emit(OpConvertSToF, type, {integer.id});
   return precise(g, OpFMul, converted, float_constant(g, type, 0.0071));
 }
@@ -69,12 +63,12 @@ Value confine(Generator& g, Value value, Digits digits) {
   if (value.digits.whole > digits.whole) {
     const double most = std::ldexp(1, static_cast<int>(digits.whole));
     value.id =
-        glsl(g, GLSLstd450FClamp, type, {value.id, float_constant(g, type, -most).id, float_constant(g, type, most).id})
+        g.glsl(GLSLstd450FClamp, type, {value.id, float_constant(g, type, -most).id, float_constant(g, type, most).id})
             .id;
     value.digits.whole = digits.whole;
   }
   if (value.digits.fraction > digits.fraction) {
-    value.id = glsl(g, g.choices.one_of({GLSLstd450Floor, GLSLstd450Ceil, GLSLstd450RoundEven}), type, {value.id}).id;
+    value.id = g.glsl(g.choices.one_of({GLSLstd450Floor, GLSLstd450Ceil, GLSLstd450RoundEven}), type, {value.id}).id;
     value.digits.fraction = 0;
   }
   return value;
@@ -99,14 +93,15 @@ Value to_float(Generator& g, Value value, Type type) {
 Value to_integer(Generator& g, Value value) {
   if (g.choices.one_in(3)) return bits_of(g, value);
   if (!is_exact(value.type, value.digits)) value = confine(g, value, stored_digits(value.type));
-  Type type{Kind::Integer, g.choices.one_of({8U, 16U, 32U, 32U, 64U}), value.type.count};
+  Type type{Kind::Integer, g.choices.one_in(6) ? g.choices.one_of({8U, 16U, 64U}) : std::min(value.type.bits, 32U),
+            value.type.count};
   while (value.digits.whole + value.digits.fraction + 2 > type.bits) type.bits *= 2;
   if (value.digits.fraction > 0 && !g.choices.one_in(4)) {
     const Value scale = float_constant(g, value.type, std::ldexp(1, static_cast<int>(value.digits.fraction)));
     value = g.emit(OpFMul, value.type, {value.id, scale.id});
   }
   if (!g.choices.one_in(4)) return g.emit(OpConvertFToS, type, {value.id});
-  return g.emit(OpConvertFToU, type, {glsl(g, GLSLstd450FAbs, value.type, {value.id}).id});
+  return g.emit(OpConvertFToU, type, {g.glsl(GLSLstd450FAbs, value.type, {value.id}).id});
 }
 
 /// Arithmetic that does round, each step to the nearest even number, and that nothing may fuse.
@@ -115,7 +110,23 @@ Made rounded_arithmetic(Generator& g, Request request) {
   const Value first = inexact_operand(g, request);
   const Value product = precise(g, OpFMul, first, inexact_operand(g, request));
   const Value term = inexact_operand(g, request);
-  return bits_of(g, precise(g, g.choices.one_of({OpFAdd, OpFSub}), product, term));
+  Value result = precise(g, g.choices.one_of({OpFAdd, OpFSub}), product, term);
+  if (request.type.bits == 32 || !g.choices.one_in(2)) return bits_of(g, result);
+  // A product that is narrowed is rounded twice.
+  const Type wide = result.type.bits == 16 ? kFloat.times(result.type.count) : result.type;
+  if (wide != result.type) result = g.emit(OpFConvert, wide, {result.id});
+  result = precise(g, OpFMul, result, float_constant(g, wide, 0.7));
+  result = g.emit(OpFConvert, {Kind::Float, wide.bits / 2, wide.count}, {result.id});
+  return convert(g, bits_of(g, result), request.type);
+}
+
+Made half_packing(Generator& g, Request request) {
+  constexpr Type kPair = kFloat.times(2);
+  const Value pair = confine(g, operand(g, request, kPair), stored_digits({Kind::Float, 16}));
+  const Value packed = g.glsl(GLSLstd450PackHalf2x16, kWord, {pair.id});
+  const Value halves = g.choices.one_in(2) ? g.glsl(GLSLstd450UnpackHalf2x16, kPair, {packed.id})
+                                           : g.emit(OpBitcast, {Kind::Float, 16, 2}, {packed.id});
+  return convert(g, {halves.id, halves.type, pair.digits}, request.type);
 }
 
 Made dot_product(Generator& g, Request request) {

@@ -1,5 +1,4 @@
 // Arithmetic and logic, as tables of formulas: single operations, and the idioms that a compiler looks for.
-#include <spirv/unified1/GLSL.std.450.h>
 
 #include <algorithm>
 
@@ -209,10 +208,11 @@ class Evaluation {
       for (Value& value : operands) value = confine(g_, value, stored_digits(type));
     }
     Words words;
-    if (term.form == Term::Form::Glsl) words = {Module::kGlslInstructions, term.code};
+
     for (const Value& value : operands) words.push_back(value.id);
-    Value result = g_.emit(term.form == Term::Form::Glsl ? OpExtInst : static_cast<spv::Op>(term.code),
-                           is_comparison(term) ? type.as(Kind::Bool) : type, words);
+    Value result = term.form == Term::Form::Glsl ? g_.glsl(static_cast<GLSLstd450>(term.code), type, words)
+                                                 : g_.emit(static_cast<spv::Op>(term.code),
+                                                           is_comparison(term) ? type.as(Kind::Bool) : type, words);
     if (result.type.kind == Kind::Float) result.digits = digits_of(term, operands);
     return result;
   }
@@ -255,6 +255,14 @@ Value bit_field(Generator& g, Request request, Value base) {
   return g.emit(op, base.type, {base.id, operand(g, request, base.type).id, offset, width});
 }
 
+Value dot_of_bytes(Generator& g, Request request, Value first) {
+  g.module.require(spv::Capability::DotProduct);
+  g.module.require(spv::Capability::DotProductInput4x8BitPacked);
+  const Value second = operand(g, request, kWord);
+  return g.emit(g.choices.one_of({OpSDot, OpUDot, OpSUDot}), kWord,
+                {first.id, second.id, word(spv::PackedVectorFormat::PackedVectorFormat4x8Bit)});
+}
+
 Value with_second_word(Generator& g, Request request, Value first) {
   const Id type = g.module.type(first.type);
   const Id pair =
@@ -286,13 +294,12 @@ Made word_operation(Generator& g, Request request) {
   const Type type = request.type;
   if (type.scalar() != kWord) return {};
   const Value value = operand(g, request, type);
-  switch (g.choices.below(5)) {
+  switch (g.choices.below(type.count == 1 ? 6 : 5)) {
     case 0: return g.emit(g.choices.one_of({OpBitCount, OpBitReverse}), type, {value.id});
     case 1:
-      return g.emit(OpExtInst, type,
-                    {Module::kGlslInstructions,
-                     g.choices.one_of({GLSLstd450FindILsb, GLSLstd450FindSMsb, GLSLstd450FindUMsb}), value.id});
+      return g.glsl(g.choices.one_of({GLSLstd450FindILsb, GLSLstd450FindSMsb, GLSLstd450FindUMsb}), type, {value.id});
     case 2: return with_second_word(g, request, value);
+    case 5: return dot_of_bytes(g, request, value);
     default: return bit_field(g, request, value);
   }
 }

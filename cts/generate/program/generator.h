@@ -1,6 +1,8 @@
 // What the files of the generator share. Each operation guards itself, so any operand will do for it.
 #pragma once
 
+#include <spirv/unified1/GLSL.std.450.h>
+
 #include <optional>
 #include <span>
 
@@ -58,6 +60,7 @@ struct Array {
   Order order = Order::Unshared;
   bool is_coherent = false;  // After a barrier, lanes may read each other's elements.
   Id variable = 0;
+  uint32_t descriptors = 1;  // An input may be an array of buffers.
 };
 
 /// A way out of a construct. Where lanes stay together inside it, they may only leave together.
@@ -92,6 +95,10 @@ struct Generator {
   }
   Value constant(Type type, uint64_t bits) { return {module.constant(type, bits), type}; }
   Id number(uint32_t value) { return module.constant(kWord, value); }
+  Value glsl(GLSLstd450 instruction, Type type, Words operands) {
+    operands.insert(operands.begin(), {Module::kGlslInstructions, instruction});
+    return emit(spv::Op::OpExtInst, type, operands);
+  }
   /// An operation on a value and a constant, which has the value's type.
   Value with_constant(spv::Op op, Value value, uint64_t bits) {
     return emit(op, value.type, {value.id, module.constant(value.type, bits)});
@@ -205,6 +212,7 @@ Value confine(Generator& g, Value value, Digits digits);
 Value to_float(Generator& g, Value value, Type type);
 Value to_integer(Generator& g, Value value);
 Made rounded_arithmetic(Generator& g, Request request);
+Made half_packing(Generator& g, Request request);
 Made dot_product(Generator& g, Request request);
 
 // lanes.cpp
@@ -218,8 +226,8 @@ Made derivative(Generator& g, Request request);
 
 // memory.cpp and resources.cpp
 void declare_arrays(Generator& g);
-Id declare_buffer(Generator& g, Resource::Use use, Type element, uint32_t count);
-Id element_pointer(Generator& g, const Array& array, Value index);
+Id declare_buffer(Generator& g, Resource::Use use, Type element, uint32_t count, uint32_t descriptors = 1);
+Id element_pointer(Generator& g, const Array& array, Value index, Spread spread = Spread::Divergent);
 void fill_array(Generator& g, const Array& array);
 void observe_array(Generator& g, const Array& array);
 Made load_element(Generator& g, Request request);
@@ -244,6 +252,7 @@ void statement(Generator& g, uint32_t size);
 
 // control_flow.cpp
 bool branch(Generator& g, uint32_t size);
+bool partly_defined(Generator& g, uint32_t size);
 bool multiway_branch(Generator& g, uint32_t size);
 bool counted_loop(Generator& g, uint32_t size);
 bool peeling_loop(Generator& g, uint32_t size);

@@ -36,8 +36,8 @@ Value unless_helper(Generator& g, const Array& array, Value value) {
   return select(g, helper, g.constant(value.type, 0), value);
 }
 
-Value load(Generator& g, const Array& array, Value index) {
-  Value value = g.emit(OpLoad, array.element, {element_pointer(g, array, index)});
+Value load(Generator& g, const Array& array, Value index, Spread spread = Spread::Divergent) {
+  Value value = g.emit(OpLoad, array.element, {element_pointer(g, array, index, spread)});
   value.digits = stored_digits(array.element);
   return unless_helper(g, array, value);
 }
@@ -63,6 +63,17 @@ std::vector<Value> any_run(Generator& g, const Array& array) {
   return indices;
 }
 
+Id pointer_through_descriptor(Generator& g, const Array& array, Value index, Spread spread) {
+  using enum spv::Capability;
+  g.module.require(array.storage == StorageClass::Uniform ? UniformBufferArrayNonUniformIndexing
+                                                          : StorageBufferArrayNonUniformIndexing);
+  const Value which = index_below(g, array.descriptors, spread);
+  const Id pointer = g.function->emit(OpAccessChain, g.module.pointer(array.storage, g.module.type(array.element)),
+                                      {array.variable, which.id, g.number(0), index.id});
+  g.module.decorate(pointer, spv::Decoration::NonUniform);
+  return pointer;
+}
+
 Id atomic_scope(Generator& g, StorageClass storage) {
   return g.number(word(storage == StorageClass::Workgroup ? spv::Scope::Workgroup : spv::Scope::Device));
 }
@@ -79,7 +90,8 @@ void barrier(Generator& g) {
 
 }  // namespace
 
-Id element_pointer(Generator& g, const Array& array, Value index) {
+Id element_pointer(Generator& g, const Array& array, Value index, Spread spread) {
+  if (array.descriptors > 1) return pointer_through_descriptor(g, array, index, spread);
   if (array.order != Array::Order::Unshared) {
     Value lane = g.emit(OpLoad, kWord, {g.lane});
     if (array.order == Array::Order::ByLane) lane = g.with_constant(OpIMul, lane, array.count);
@@ -108,12 +120,13 @@ void observe_array(Generator& g, const Array& array) {
 }
 
 Made load_element(Generator& g, Request request) {
-  const Array* chosen = g.choices.pick(
-      g.arrays, [&](const Array& array) { return !array.is_writable || request.spread == Spread::Divergent; });
+  const Array* chosen = g.choices.pick(g.arrays, [&](const Array& array) {
+    return (!array.is_writable || request.spread == Spread::Divergent) && (array.descriptors == 1 || request.depth > 0);
+  });
   if (!chosen) return {};
   const Array array = for_reading(g, *chosen);
   if (request.depth > 0)
-    return convert(g, load(g, array, any_index(g, array, array.count, request.spread)), request.type);
+    return convert(g, load(g, array, any_index(g, array, array.count, request.spread), request.spread), request.type);
   Value index = g.constant(kWord, g.choices.below(array.count));
   if (request.spread == Spread::Divergent && array.storage != StorageClass::PushConstant)
     index = g.with_constant(OpUMod, g.emit(OpIAdd, kWord, {g.emit(OpLoad, kWord, {g.lane}).id, index.id}), array.count);

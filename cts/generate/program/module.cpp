@@ -1,4 +1,3 @@
-#include <cstddef>
 #include "cts/generate/program/module.h"
 
 #include <algorithm>

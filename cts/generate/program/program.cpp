@@ -31,7 +31,7 @@ void begin(Generator& g) {
   declare_arrays(g);
 
   // All of them live to the end, so their number sets the pressure on registers.
-  const uint32_t most = g.choices.one_in(100) ? 160 : g.choices.one_in(6) ? 32 : 8;
+  const uint32_t most = g.choices.one_in(100) ? 160 : g.choices.one_in(6) ? 32 : 10;
   for (uint32_t count = g.choices.between(most / 3, most); count > 0; --count) {
     if (const Choices::Within part(g.choices, kDeclaration); !part.is_removed()) declare_any_variable(g);
   }
@@ -43,7 +43,7 @@ void observe_all(Generator& g) {
 }
 
 void write_body(Generator& g) {
-  const uint32_t size = g.choices.one_in(20) ? 60 : g.choices.between(6, 24);
+  const uint32_t size = g.choices.one_in(20) ? 80 : g.choices.between(10, 40);
   const uint32_t together = g.choices.below(size + 1);
   g.place.leave_function = {true, true};
   statement(g, together);

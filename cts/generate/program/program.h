@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
+
 #include <vector>
 
 #include "cts/generate/program/choices.h"
@@ -34,6 +34,7 @@ struct Resource {
   enum class Use : uint8_t { PushConstants, Uniform, Input, Output, Texture };
   Use use;
   Words contents;
+  uint32_t descriptors = 1;  // Each has an equal share of the contents.
 };
 
 struct Program {

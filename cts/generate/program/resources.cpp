@@ -34,37 +34,44 @@ void require_narrow_access(Generator& g, Use use, uint32_t bits) {
 /// A variable for the last resource: a block of one array.
 Id declare_block(Generator& g, Type element, uint32_t count, uint32_t offset) {
   const Use use = g.program.resources.back().use;
+  const uint32_t descriptors = g.program.resources.back().descriptors;
   require_narrow_access(g, use, element.bits);
   const Id array = g.module.declare_distinct(OpTypeArray, 0, {g.module.type(element), g.number(count)});
   g.module.decorate(array, Decoration::ArrayStride, {stride_of(element)});
   const Id block = g.module.declare_distinct(OpTypeStruct, 0, {array});
   g.module.decorate(block, Decoration::Block);
   g.module.annotate(OpMemberDecorate, {block, 0, word(Decoration::Offset), offset});
-  const Id variable = g.module.global(storage_of(use), block);
+  const Id variable = g.module.global(
+      storage_of(use), descriptors == 1 ? block : g.module.declare(OpTypeArray, 0, {block, g.number(descriptors)}));
   if (use != Use::PushConstants) bind_last_resource(g, variable);
   return variable;
 }
 
-void add_resource(Generator& g, Use use, uint32_t bytes) {
+void add_resource(Generator& g, Use use, uint32_t bytes, uint32_t descriptors = 1) {
   Random random(g.choices.bits());
-  Words contents((bytes + 3) / 4);
+  Words contents(size_t{(bytes + 3) / 4} * descriptors);
   for (uint32_t& content : contents) {
     const auto any = static_cast<uint32_t>(random.bits());
     content = use == Use::Output ? 0
               : random.one_in(4) ? random.one_of({0U, 1U, ~0U, 1U << 31, ~0U >> 1, any % 40})
                                  : any;
   }
-  g.program.resources.push_back({use, std::move(contents)});
+  g.program.resources.push_back({use, std::move(contents), descriptors});
 }
 
 void declare_input(Generator& g, uint64_t key, Use use) {
-  const Type element = g.choices.one_in(2) ? kWord : any_type(g, Kind::Integer);
+  const Type element = g.choices.one_in(3) ? kWord : any_type(g, Kind::Integer);
   const uint32_t count =
       use == Use::PushConstants ? std::min(8U, kPushConstantBytes / stride_of(element)) : g.choices.one_of({8, 16, 19});
-  const Id variable = declare_buffer(g, use, element, count);
+  const uint32_t descriptors = use != Use::PushConstants && g.choices.one_in(8) ? 3 : 1;
+  const Id variable = declare_buffer(g, use, element, count, descriptors);
   if (use == Use::Input && !g.choices.one_in(4)) g.module.decorate(variable, Decoration::NonWritable);
-  g.arrays.push_back(
-      {.key = key, .storage = storage_of(use), .element = element, .count = count, .variable = variable});
+  g.arrays.push_back({.key = key,
+                      .storage = storage_of(use),
+                      .element = element,
+                      .count = count,
+                      .variable = variable,
+                      .descriptors = descriptors});
 }
 
 Array any_shared_array(Generator& g, uint64_t key, StorageClass storage) {
@@ -138,16 +145,16 @@ constexpr Declaration kDeclarations[] = {
     {2, declare_output},
     {6, declare_output},
     {2, declare_workgroup_array},
-    {6, declare_workgroup_array},
+    {3, declare_workgroup_array},
     {2, declare_private_array},
     {4, declare_private_array},
 };
 
 }  // namespace
 
-Id declare_buffer(Generator& g, Use use, Type element, uint32_t count) {
+Id declare_buffer(Generator& g, Use use, Type element, uint32_t count, uint32_t descriptors) {
   const uint32_t offset = g.choices.below(2) * stride_of(element);
-  add_resource(g, use, offset + count * stride_of(element));
+  add_resource(g, use, offset + count * stride_of(element), descriptors);
   return declare_block(g, element, count, offset);
 }
 

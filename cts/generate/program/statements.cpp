@@ -71,11 +71,12 @@ bool sequence(Generator& g, uint32_t size) {
 
 constexpr Way<bool, uint32_t> kSimpleStatements[] = {
     {5, observe_expression}, {12, assignment}, {2, rotation},     {1, declaration},      {3, load_run},
-    {4, store_run},          {1, atomic},      {1, add_to_total}, {4, conditional_exit}, {1, demote},
+    {4, store_run},          {2, atomic},      {1, add_to_total}, {6, conditional_exit}, {1, demote},
 };
 
 constexpr Way<bool, uint32_t> kCompoundStatements[] = {
-    {20, sequence}, {10, branch}, {3, multiway_branch}, {8, counted_loop}, {1, peeling_loop}, {2, call}, {4, share},
+    {20, sequence},    {1, partly_defined}, {10, branch}, {3, multiway_branch},
+    {8, counted_loop}, {1, peeling_loop},   {2, call},    {10, share},
 };
 
 }  // namespace
@@ -97,7 +98,7 @@ Variable& declare_variable(Generator& g, Value initial, Spread spread) {
 }
 
 void declare_any_variable(Generator& g) {
-  const Request request{any_type(g), any_spread(g), 0};
+  const Request request{g.choices.one_in(6) ? kWord : any_type(g), any_spread(g), 0};
   const Made loaded = g.choices.one_in(4) ? std::nullopt : load_element(g, request);
   declare_variable(g, loaded ? *loaded : expression(g, {request.type, request.spread, 1}), request.spread);
 }
@@ -119,10 +120,8 @@ void observe(Generator& g, Value value) {
   if (part.is_removed()) return;
   if (value.type.kind == Kind::Float) value = to_integer(g, value);
   if (value.type.bits == 64) {
-    const Value high = g.with_constant(OpShiftRightLogical, value, 32);
-    value =
-        g.emit(OpIAdd, value.type,
-               {value.id, g.emit(OpIAdd, value.type, {high.id, g.with_constant(OpShiftLeftLogical, high, 1).id}).id});
+    const Value high = g.with_constant(OpIMul, g.with_constant(OpShiftRightLogical, value, 32), kChecksumFactor);
+    value = g.emit(OpIAdd, value.type, {value.id, high.id});
   }
   value = convert(g, value, kWord.times(value.type.count));
   Value sum = g.emit(OpLoad, kWord, {g.checksum});
