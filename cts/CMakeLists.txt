@@ -5,21 +5,25 @@ find_package(SPIRV-Tools REQUIRED CONFIG)
 find_package(SPIRV-Tools-opt REQUIRED CONFIG)
 find_package(Vulkan REQUIRED)
 
+kiln_library(kiln_cts_script
+  SOURCES
+    script/amber_buffers.cpp script/amber_commands.cpp script/amber_pipelines.cpp script/amber_script.cpp
+    script/data_types.cpp script/enumerants.cpp script/formats.cpp script/library_reader.cpp script/library_script.cpp
+    script/png.cpp script/script.cpp script/tokens.cpp script/vk_commands.cpp script/vk_script.cpp
+  LINK kiln_frontend fmt::fmt PNG::PNG Vulkan::Headers)
 kiln_library(kiln_cts
   SOURCES
     harness/cases.cpp harness/report.cpp harness/workers.cpp
     run/bindings.cpp run/checks.cpp run/device.cpp run/execute.cpp run/features.cpp run/pipelines.cpp
     run/resources.cpp run/shaders.cpp run/targets.cpp
-    script/amber_buffers.cpp script/amber_commands.cpp script/amber_pipelines.cpp script/amber_script.cpp
-    script/data_types.cpp script/enumerants.cpp script/formats.cpp script/library_reader.cpp script/library_script.cpp
-    script/png.cpp script/script.cpp script/tokens.cpp script/vk_commands.cpp script/vk_script.cpp
-  LINK kiln_frontend fmt::fmt PNG::PNG SPIRV-Headers::SPIRV-Headers SPIRV-Tools-opt Vulkan::Vulkan)
+  LINK kiln_cts_script SPIRV-Headers::SPIRV-Headers SPIRV-Tools-opt Vulkan::Vulkan)
 
 add_executable(kiln-cts harness/main.cpp harness/options.cpp)
 target_link_libraries(kiln-cts PRIVATE kiln_cts CLI11::CLI11)
 target_include_directories(kiln-cts PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 # A run's time goes to glslang and the driver, so these files are built for a quick build.
+target_compile_options(kiln_cts_script PRIVATE -O1)
 target_compile_options(kiln_cts PRIVATE -O1)
 target_compile_options(kiln-cts PRIVATE -O0)
 
@@ -29,6 +33,7 @@ file(CONFIGURE OUTPUT undefined_outputs.inc CONTENT "R\"list(@undefined_outputs@
 
 kiln_test(cts_test SOURCES tests/harness_test.cpp tests/script_test.cpp LINK kiln_cts)
 kiln_test(cts_altered_test SOURCES tests/altered_test.cpp LINK kiln_cts)
+kiln_fuzzer(script_fuzzer SOURCES tests/script_fuzzer.cpp LINK kiln_cts_script)
 
 if(KILN_TESTS)
   set_tests_properties(cts_altered_test PROPERTIES ENVIRONMENT VK_DRIVER_FILES=${PROJECT_BINARY_DIR}/kiln_icd.json)

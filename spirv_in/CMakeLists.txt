@@ -33,3 +33,4 @@ kiln_test(spirv_in_test
 if(KILN_TESTS)
   set_target_properties(spirv_in_test PROPERTIES UNITY_BUILD ON)
 endif()
+kiln_fuzzer(spirv_fuzzer SOURCES tests/spirv_fuzzer.cpp tests/spirv_mutator.cpp LINK kiln_core)

@@ -88,8 +88,7 @@ Hash cache_key(const PipelineSource& source, std::string_view options) {
   return hasher.finish();
 }
 
-PipelineCache::PipelineCache(Device&, const VkPipelineCacheCreateInfo& info) {
-  std::span data(static_cast<const uint8_t*>(info.pInitialData), info.initialDataSize);
+PipelineCache::PipelineCache(std::span<const uint8_t> data) {
   const VkPipelineCacheHeaderVersionOne header = pipeline_cache_header();
   if (data.size() < sizeof header || std::memcmp(data.data(), &header, sizeof header) != 0) return;
   data = data.subspan(sizeof header);

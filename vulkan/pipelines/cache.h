@@ -16,7 +16,9 @@ Hash cache_key(const PipelineSource& source, std::string_view options);
 class PipelineCache {
  public:
   /// Keeps the sound entries of the initial data, and ignores the rest.
-  PipelineCache(Device&, const VkPipelineCacheCreateInfo& info);
+  explicit PipelineCache(std::span<const uint8_t> data);
+  PipelineCache(Device&, const VkPipelineCacheCreateInfo& info)
+      : PipelineCache({static_cast<const uint8_t*>(info.pInitialData), info.initialDataSize}) {}
 
   std::optional<std::vector<uint8_t>> find(const Hash& key) const;
   void insert(const Hash& key, std::vector<uint8_t> elf);
