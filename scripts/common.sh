@@ -9,6 +9,7 @@ test_packages=(dpkg-dev file fish groff-base make pkgconf zsh
   libspirv-cross-c-shared-dev llvm-19 spirv-cross)
 mesa_packages=(mesa-vulkan-drivers) # For the libraries that the newer Mesa of bench/with-mesa links, too.
 bench_packages=("${mesa_packages[@]}" glslc libspirv-cross-c-shared-dev llvm-19 spirv-cross)
+fuzz_packages=(clang libclang-rt-dev)
 lint_packages=(clang-format clang-tidy flake8 git mypy shellcheck)
 
 # Installs those of the packages that are missing, through sudo unless this is root.
