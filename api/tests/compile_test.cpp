@@ -1,71 +1,21 @@
 // Whole compiles through the two shared libraries, as one who embeds them sees it.
-#include <gmock/gmock.h>
-#include <kiln.h>
-#include <kiln_glsl.h>
-
 #include <array>
 #include <future>
+
+#include "client.h"
 
 namespace {
 
 using testing::HasSubstr;
 
-std::vector<uint32_t> from_glsl(uint32_t stage, const std::string& text) {
-  const KilnSourceInfo source = {.struct_size = sizeof source, .text = text.c_str(), .stage = stage};
-  KilnSpirv* spirv = nullptr;
-  EXPECT_EQ(kiln_spirv_from_glsl(&source, &spirv), KILN_SUCCESS);
-  std::vector<uint32_t> words(spirv->words, spirv->words + spirv->word_count);
-  kiln_spirv_destroy(spirv);
-  return words;
-}
-
-std::vector<uint32_t> compute_shader() {
-  return from_glsl(KILN_STAGE_COMPUTE,
-                   "#version 450\nlayout(local_size_x = 64) in;\n"
-                   "layout(constant_id = 3) const uint kValue = 1;\n"
-                   "layout(binding = 0) buffer Data { uint values[]; };\n"
-                   "void main() { values[gl_GlobalInvocationID.x] = kValue; }");
-}
-
-struct Client {
-  ~Client() {
-    kiln_pipeline_destroy(pipeline);
-    kiln_compiler_destroy(compiler);
-  }
-
-  KilnResult compile() {
-    kiln_pipeline_destroy(pipeline);
-    const KilnPipelineInfo info = {sizeof info, &stage, 1, &state, &options};
-    return kiln_compile(compiler, &info, &pipeline);
-  }
-
-  std::string compile_to_elf() {
-    EXPECT_EQ(compile(), KILN_SUCCESS) << kiln_compiler_message(compiler);
-    size_t size = 0;
-    const auto* bytes = static_cast<const char*>(kiln_pipeline_elf(pipeline, &size));
-    return {bytes, bytes + size};
-  }
-
-  std::vector<uint32_t> words = compute_shader();
-  KilnStageInfo stage = {.struct_size = sizeof stage,
-                         .stage = KILN_STAGE_COMPUTE,
-                         .spirv = words.data(),
-                         .spirv_word_count = words.size(),
-                         .name = "fill.comp"};
-  KilnPipelineState state = {.struct_size = sizeof state};
-  KilnOptions options = {.struct_size = sizeof options, .check = true};
-  KilnCompiler* compiler = kiln_compiler_create();
-  KilnPipeline* pipeline = nullptr;
-};
-
-/// The message for a pipeline of empty shaders. Each of the first four stages is given by its layout, or null.
-std::string refusal_of(const std::array<const char*, 4>& layouts) {
+/// The message for a pipeline of shaders with one body. Each of the first four stages is given by its layout, or null.
+std::string refusal_of(const std::array<const char*, 4>& layouts, const std::string& body = "") {
   Client client;
   std::array<std::vector<uint32_t>, 4> words;
   std::vector<KilnStageInfo> stages;
   for (uint32_t stage = 0; stage < layouts.size(); ++stage) {
     if (layouts[stage] == nullptr) continue;
-    words[stage] = from_glsl(stage, std::string("#version 450\n") + layouts[stage] + "\nvoid main() {}");
+    words[stage] = from_glsl(stage, std::string("#version 450\n") + layouts[stage] + "\nvoid main() {" + body + "}");
     stages.push_back({.struct_size = sizeof(KilnStageInfo),
                       .stage = stage,
                       .spirv = words[stage].data(),
@@ -89,6 +39,15 @@ TEST(Compile, RefusesStagesThatDoNotFitTogether) {
   EXPECT_THAT(refusal_of({"", nullptr, triangles, nullptr}), HasSubstr("without the pipeline's tesc shader"));
   EXPECT_THAT(refusal_of({"", control, "layout(isolines) in;", geometry}), HasSubstr("the kind of primitive"));
   EXPECT_THAT(refusal_of({"", control, triangles, large}), HasSubstr("more than 256 vertices is not supported"));
+}
+
+TEST(Compile, TakesStagesThatNeverEnd) {
+  const char* control =
+      "layout(vertices = 3) out; void work() { gl_TessLevelOuter[0] = 2; gl_TessLevelOuter[gl_InvocationID] = 3; }";
+  const char* evaluation = "layout(triangles) in; void work() { gl_Position = gl_TessCoord.xyzz; }";
+  const char* geometry = "layout(triangles) in; layout(points, max_vertices = 1) out; void work() { EmitVertex(); }";
+  for (const char* endless : {"work(); for (;;) {}", "work(); for (int n = 0; n < 2; n = n) work();"})
+    EXPECT_EQ(refusal_of({"void work() { gl_Position = vec4(1); }", control, evaluation, geometry}, endless), "");
 }
 
 TEST(Compile, HonoursTheDriversChoices) {

@@ -87,8 +87,8 @@ Value Lowering::load_word(Address address, const RecordLayout& layout, uint32_t 
   if (loaded != loaded_quads_.end()) return b.extract(*loaded, (offset - start) / 4);
   const Value quad =
       b.emit(Op::LoadShared, k32.vector(layout.words_around(component)), {base}, place(start, true), flags);
-  // The builder shares read-only loads by itself.
-  if (flags == 0) loaded_quads_.push_back(quad);
+  // The builder shares read-only loads by itself, and after an endless loop it makes none.
+  if (flags == 0 && b.reachable()) loaded_quads_.push_back(quad);
   return b.extract(quad, (offset - start) / 4);
 }
 
