@@ -227,7 +227,14 @@ Compiler::~Compiler() = default;
 
 object::Pipeline Compiler::compile(std::span<const StageInput> stages, const PipelineState& state,
                                    const Options& options) {
-  return Run(*memory_, stages, state, options).compile();
+  if (memory_ == nullptr) memory_ = std::make_unique<Memory>();
+  try {
+    return Run(*memory_, stages, state, options).compile();
+  } catch (const std::bad_alloc&) {
+    // Any table may have been left half grown, and the caller has better use for the memory.
+    memory_.reset();
+    throw;
+  }
 }
 
 std::vector<PassName> pass_names() {

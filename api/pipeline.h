@@ -14,7 +14,7 @@
 
 namespace kiln::api {
 
-/// Keeps its memory from one compile to the next, also after one that threw. It serves one thread at a time.
+/// Keeps its memory from one compile to the next, unless memory has run out. It serves one thread at a time.
 class Compiler {
  public:
   Compiler();

@@ -15,7 +15,7 @@ namespace kiln::object {
 namespace {
 
 using Node = msgpack::object;
-using Json = nlohmann::ordered_json;
+using Json = nlohmann::json;
 
 msgpack::object_handle unpack(std::span<const uint8_t> bytes) {
   constexpr size_t kMaxDepth = 16;
@@ -95,23 +95,33 @@ Executable parse_executable(const msgpack::object_kv& entry, size_t text_bytes) 
   return executable;
 }
 
-Json to_json(const Node& node) {
+std::string quoted_json(std::string_view text) {
+  return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+/// The library's own arrays and objects will not do: destroying them allocates, and a failure there ends the process.
+void append_json(const Node& node, const std::string& new_line, std::string& out) {
+  const std::string inner = new_line + "  ";
+  const auto append_list = [&](auto list, char open, char close, auto append_item) {
+    out += open;
+    for (const auto& item : list) {
+      out.append(&item == list.data() ? "" : ",").append(inner);
+      append_item(item);
+    }
+    out.append(list.empty() ? "" : new_line) += close;
+  };
   switch (node.type) {
-    case msgpack::type::BOOLEAN: return node.via.boolean;
-    case msgpack::type::POSITIVE_INTEGER: return node.via.u64;
-    case msgpack::type::STR: return string_of(node);
-    case msgpack::type::ARRAY: {
-      Json array = Json::array();
-      for (const Node& item : items(node, "")) array.push_back(to_json(item));
-      return array;
-    }
-    default: {
-      Json map = Json::object();
-      for (const auto& [key, value] : entries(node, ""))
-        map[key.type == msgpack::type::STR ? std::string(string_of(key)) : reg::register_name(key.via.u64 * 4)] =
-            to_json(value);
-      return map;
-    }
+    case msgpack::type::BOOLEAN: out += node.via.boolean ? "true" : "false"; break;
+    case msgpack::type::POSITIVE_INTEGER: out += std::to_string(node.via.u64); break;
+    case msgpack::type::STR: out += quoted_json(string_of(node)); break;
+    case msgpack::type::ARRAY:
+      return append_list(items(node, ""), '[', ']', [&](const Node& item) { append_json(item, inner, out); });
+    default:
+      return append_list(entries(node, ""), '{', '}', [&](const msgpack::object_kv& entry) {
+        const bool is_named = entry.key.type == msgpack::type::STR;
+        out += quoted_json(is_named ? std::string(string_of(entry.key)) : reg::register_name(entry.key.via.u64 * 4));
+        append_json(entry.val, inner, out += ": ");
+      });
   }
 }
 
@@ -140,7 +150,9 @@ Pipeline parse_metadata(std::span<const uint8_t> note, size_t text_bytes) {
 std::string metadata_json(const Pipeline& pipeline) {
   std::vector<uint8_t> note;
   append_metadata(pipeline, note);
-  return to_json(unpack(note).get()).dump(2, ' ', false, Json::error_handler_t::replace);
+  std::string json;
+  append_json(unpack(note).get(), "\n", json);
+  return json;
 }
 
 }  // namespace kiln::object
