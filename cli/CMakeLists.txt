@@ -36,4 +36,7 @@ if(KILN_TESTS)
   add_test(NAME program_test COMMAND Python3::Interpreter -B -m unittest debug_info_test program_test report_test targets_test
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/tests)
   set_tests_properties(program_test PROPERTIES ENVIRONMENT KILN=$<TARGET_FILE:kiln>)
+  add_test(NAME limits_test COMMAND Python3::Interpreter -B -m unittest limits_test
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/tests)
+  set_tests_properties(limits_test PROPERTIES ENVIRONMENT "KILN=$<TARGET_FILE:kiln>;KILN_SANITIZE=${KILN_SANITIZE}")
 endif()

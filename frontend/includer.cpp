@@ -53,10 +53,13 @@ Includer::IncludeResult* Includer::include(const std::string& path, size_t depth
   if (depth > kMaxDepth) return refuse(fmt::format("includes nest over {} deep; does one include itself?", kMaxDepth));
   if (++inclusions_ > kMaxInclusions) return refuse(fmt::format("more than {} inclusions", kMaxInclusions));
 
-  const auto known = std::ranges::find_if(files_, [&](const SourceFile& file) {
-    std::error_code ignored;
-    return file.path == path || fs::equivalent(file.path, path, ignored);
-  });
+  auto known = std::ranges::find(files_, path, &SourceFile::path);
+  if (known == files_.end()) {
+    known = std::ranges::find_if(files_, [&](const SourceFile& file) {
+      std::error_code ignored;
+      return fs::equivalent(file.path, path, ignored);
+    });
+  }
   if (known != files_.end()) {
     // Another path to the same file may lead elsewhere next time.
     if (options_.on_include && known->path != path) options_.on_include(path, &known->bytes);

@@ -70,6 +70,7 @@ std::string read_file(const std::string& path) {
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   const int error = descriptor < 0 ? errno : read_all(descriptor, bytes);
   if (descriptor >= 0) close(descriptor);
+  if (error == EFBIG) fail({path}, fmt::format("the file is larger than the limit of {} MiB", kMaxFileBytes >> 20));
   if (error != 0) fail({path}, "cannot read the file: " + std::generic_category().message(error));
   return bytes;
 }

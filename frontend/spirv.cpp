@@ -7,6 +7,7 @@
 #include <spirv-tools/libspirv.hpp>
 
 #include "frontend/frontend.h"
+#include "frontend/nesting.h"
 #include "frontend/source.h"
 
 namespace kiln::frontend {
@@ -98,6 +99,7 @@ Words assemble_version(const std::string& text, const std::string& name, uint32_
   tools.SetMessageConsumer(keep_error(complaint));
   Words words;
   if (!tools.Assemble(text, &words)) fail({name, complaint.position.line + 1, text}, complaint.message);
+  if (must_be_valid) check_nesting(words, name);
   if (const auto fault = must_be_valid ? find_fault(words) : std::nullopt) {
     // Below its first line the validator quotes the instruction with other ids; the source's own line says more.
     const size_t line = line_of_instruction(text, fault->position.index);
@@ -147,6 +149,7 @@ Words read_binary(std::string_view bytes, const std::string& name) {
 }
 
 void validate(std::span<const uint32_t> words, const std::string& name) {
+  check_nesting(words, name);
   const auto fault = find_fault(without_source_language(words));
   if (!fault) return;
   // Debian 12's SPIRV-Tools has only a number for it.

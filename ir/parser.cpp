@@ -157,7 +157,8 @@ class Parser {
       in_.expect("{");
       open_.push_back({statements_.size(), keyword, label});
     }
-    if (open_.size() > kMaxNesting) in_.fail(keyword, "control flow is nested too deeply");
+    if (open_.size() > kMaxNesting)
+      in_.fail(keyword, "control flow is nested deeper than the limit of " + std::to_string(kMaxNesting));
     if (statements_.size() > kMaxInstructions) in_.fail(keyword, "there are too many instructions");
     if (named && !names_.emplace(first, statements_.size()).second)
       in_.fail(first, std::string(first) + " is made twice");

@@ -96,7 +96,8 @@ struct Function {
   uint32_t block_count = 0;
   uint32_t first_mention = 0;  // Its part of Module::mentions.
   uint32_t mention_count = 0;
-  bool active = false;  // It is being inlined.
+  uint32_t inlined_words = 0;  // Its own, and after mark_used() those of all that it calls.
+  bool active = false;         // It is being inlined.
 };
 
 class Module {
@@ -151,7 +152,9 @@ class Module {
   /// Counts work, so that no module can take unbounded time or memory. A unit is about one word of memory.
   void spend(uint64_t units) {
     work_ += units;
-    require(work_ <= kMaxWork, "the shader is too large once its calls are inlined and its composites taken apart");
+    require(work_ <= kMaxWork,
+            "with its calls inlined and its composites taken apart, the shader is past the limit of 33554432 units of "
+            "work");
   }
 
   /// `position` in words, after the source's file and line if the module gives them.
@@ -180,7 +183,7 @@ class Module {
 
 /// Finds the functions and blocks from the first OpFunction on.
 void index_functions(Module& module, uint32_t offset);
-/// Sets Id::used on all that the function names, itself or through calls.
+/// Sets Id::used on all that the function names, itself or through calls. Refuses a call tree that is too large.
 void mark_used(Module& module, uint32_t function);
 
 }  // namespace kiln::spirv_in

@@ -1,8 +1,12 @@
 // A skim over the function bodies, which finds their blocks and what they name, so that the walk can follow edges.
+#include <utility>
+
 #include "spirv_in/module.h"
 
 namespace kiln::spirv_in {
 namespace {
+
+constexpr uint32_t kMaxInlinedWords = 1U << 23;
 
 class Indexer {
  public:
@@ -22,7 +26,7 @@ class Indexer {
     using enum spv::Op;
     switch (inst.op()) {
       case OpFunction: return begin_function(inst, offset);
-      case OpFunctionEnd: return end_function();
+      case OpFunctionEnd: return end_function(offset);
       case OpLabel: return begin_block(inst, offset);
       case OpPhi: open_block().phis_end = offset + inst.size(); return mention_all(inst.from(3));
       case OpSelectionMerge:
@@ -75,10 +79,11 @@ class Indexer {
     function_->first_mention = static_cast<uint32_t>(module_.mentions.size());
   }
 
-  void end_function() {
+  void end_function(uint32_t offset) {
     require(function_ != nullptr, "no function is open");
     require(block_ == nullptr, "the last block has no terminator");
     function_->mention_count = static_cast<uint32_t>(module_.mentions.size()) - function_->first_mention;
+    function_->inlined_words = offset - function_->offset;
     function_ = nullptr;
   }
 
@@ -113,17 +118,32 @@ class Indexer {
 
 void index_functions(Module& module, uint32_t offset) { Indexer(module).run(offset); }
 
+// Depth first, so that each callee's size is known before its caller's: a call tree is measured, not walked.
 void mark_used(Module& module, uint32_t function) {
-  std::vector<uint32_t> pending{function};
+  struct Visit {
+    Function* function;
+    uint32_t done = 0;  // Of its mentions.
+  };
+  std::vector<Visit> path{{&module.function(function)}};
   module[function].used = true;
-  while (!pending.empty()) {
-    const Function& caller = module.function(pending.back());
-    pending.pop_back();
-    for (uint32_t id : Words(module.mentions).subspan(caller.first_mention, caller.mention_count)) {
-      Id& entry = module[id];
-      if (!entry.used && entry.kind == IdKind::Function) pending.push_back(id);
-      entry.used = true;
+  while (!path.empty()) {
+    auto& [caller, done] = path.back();
+    if (done == caller->mention_count) {
+      path.pop_back();
+      continue;
     }
+    Id& entry = module[module.mentions[caller->first_mention + done]];
+    const bool is_new = !std::exchange(entry.used, true);
+    if (entry.kind == IdKind::Function && is_new) {
+      path.push_back({&module.functions[entry.index]});
+      continue;
+    }
+    ++done;
+    if (entry.kind != IdKind::Function) continue;
+    caller->inlined_words += module.functions[entry.index].inlined_words;
+    if (caller->inlined_words <= kMaxInlinedWords) continue;
+    module.position = caller->offset;
+    malformed("with its calls inlined, the function is larger than the limit of 8388608 words");
   }
 }
 

@@ -74,7 +74,7 @@ TEST(Refusal, Limits) {
     doubling += "void f" + std::to_string(n) + "() {" + call + call + "}";
   }
   EXPECT_THAT(refusal(compute(nested + "d[i] = 1;")), HasSubstr("nested deeper than the limit"));
-  EXPECT_THAT(refusal(compute("f39();", doubling)), testing::AnyOf(HasSubstr("too large"), HasSubstr("grows beyond")));
+  EXPECT_THAT(refusal(compute("f39();", doubling)), HasSubstr("larger than the limit of 8388608 words"));
 }
 
 Words varied_module() {
