@@ -79,7 +79,7 @@ Words assemble(std::string_view source, const std::string& name, const AssemblyO
 /// Whether the bytes start with SPIR-V's magic number, in either byte order.
 bool is_spirv_binary(std::string_view bytes);
 
-/// The words of a SPIR-V file of either byte order, in the host's. Checks only the header and the length.
+/// The words of a SPIR-V file of either byte order, in the host's. Checks only that it is whole.
 Words read_binary(std::string_view bytes, const std::string& name);
 
 /// Checks a module by Vulkan 1.3's rules, with every optional block layout allowed.

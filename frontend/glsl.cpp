@@ -90,7 +90,8 @@ class Translation {
         text_name_(name.c_str()),
         preamble_(make_preamble(options, name)),
         shader_(language_of(stage)) {
-    if (trim(includer_.files().front().text).empty()) fail({name}, "the file is empty");
+    if (trim(includer_.files().front().text).empty())
+      fail({name}, "the file is empty; a shader needs a #version line and a function main");
     shader_.setStringsWithLengthsAndNames(&text_, nullptr, &text_name_, 1);
     shader_.setPreamble(preamble_.c_str());
     set_environment(shader_, options.environment);

@@ -21,7 +21,12 @@ constexpr std::string_view kVersionRemedy = "Kiln takes Vulkan GLSL: start the f
 constexpr std::string_view kInterfaceRemedy =
     "in Vulkan GLSL, declare each input and output as `layout(location = N) in` or `out`";
 
-/// What OpenGL allows and Vulkan does not.
+constexpr std::string_view kOutputRemedy =
+    "in Vulkan GLSL, write to an output such as `layout(location = 0) out vec4 color;`";
+constexpr std::string_view kMatrixRemedy = "Vulkan has no built-in matrices: pass them in a uniform block";
+constexpr std::string_view kEndRemedy = "close what is still open; if the file was cut short, save or copy it again";
+
+/// What OpenGL allows and Vulkan does not, and what a file that is cut short gives.
 constexpr std::array kAdvice = {
     Advice{"SPIR-V require version", kVersionRemedy},
     Advice{"compatibility profile", kVersionRemedy},
@@ -31,10 +36,26 @@ constexpr std::array kAdvice = {
     Advice{"requires location for user input/output", kInterfaceRemedy},
     Advice{"'varying' :", kInterfaceRemedy},
     Advice{"'attribute' :", kInterfaceRemedy},
-    Advice{"'gl_FragColor' :", "in Vulkan GLSL, write to an output such as `layout(location = 0) out vec4 color;`"},
+    Advice{"'gl_Vertex' :", kInterfaceRemedy},
+    Advice{"'gl_Normal' :", kInterfaceRemedy},
+    Advice{"'gl_Color' :", kInterfaceRemedy},
+    Advice{"'gl_TexCoord' :", kInterfaceRemedy},
+    Advice{"'gl_MultiTexCoord", kInterfaceRemedy},
+    Advice{"'gl_FragColor' :", kOutputRemedy},
+    Advice{"'gl_FragData' :", kOutputRemedy},
+    Advice{"'gl_ModelView", kMatrixRemedy},
+    Advice{"'gl_ProjectionMatrix' :", kMatrixRemedy},
+    Advice{"'gl_NormalMatrix' :", kMatrixRemedy},
+    Advice{"'ftransform' :", kMatrixRemedy},
+    Advice{"'atomic counter types' :", "Vulkan has no atomic counters: call atomicAdd() on a member of a buffer"},
+    Advice{"'subroutine' :", "Vulkan has no subroutines: switch on a uniform or a specialization constant"},
     Advice{"'gl_VertexID' :", "Vulkan GLSL has gl_VertexIndex in place of gl_VertexID"},
     Advice{"'gl_InstanceID' :", "Vulkan GLSL has gl_InstanceIndex in place of gl_InstanceID"},
     Advice{"'texture2D' :", "in Vulkan GLSL, call texture(): texture2D is a type"},
+    Advice{"'textureCube' :", "in Vulkan GLSL, call texture(): textureCube is a type"},
+    Advice{"End of input in comment", kEndRemedy},
+    Advice{"missing #endif", kEndRemedy},
+    Advice{"Missing entry point", "a shader needs `void main()`; include a file that has none from one that does"},
 };
 
 /// A summary, or the warning about a pragma that our includer honours.
@@ -60,11 +81,26 @@ Place take_place(std::string_view& message, const std::deque<SourceFile>& files)
   return {files.front().path};
 }
 
+/// Of those that are not blank.
+size_t last_line(std::string_view text) {
+  return 1 + static_cast<size_t>(std::ranges::count(text.substr(0, text.find_last_not_of(" \t\n")), '\n'));
+}
+
 std::string rewrite_line(std::string_view line, const std::deque<SourceFile>& files) {
   const std::string_view severity = line.starts_with("WARNING: ") ? "warning" : "error";
   line.remove_prefix(line.find(": ") + 2);
-  const Place place = take_place(line, files);
+  Place place = take_place(line, files);
   if (line.starts_with("'' :")) line.remove_prefix(4);
+  const bool at_end = place.line > last_line(place.text) || line.find("unexpected end of file") != kNotFound ||
+                      line.find("unexpected $end") != kNotFound;
+  if (at_end && !place.text.empty() && line.find("syntax error") != kNotFound) {
+    place.line = last_line(place.text);
+    return describe(place, severity, "the file ends too early: " + std::string(kEndRemedy));
+  }
+  // glslang quotes only the character's first byte.
+  if (line.starts_with('\'') && line.substr(2).starts_with("' : unexpected token") && (line[1] & 0x80) != 0) {
+    return describe(place, severity, "only comments may hold what is not ASCII, such as a no-break space: retype it");
+  }
   return describe(place, severity, trim(line));
 }
 

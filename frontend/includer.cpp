@@ -25,10 +25,16 @@ bool has_pragma_once(std::string_view text) {
   return false;
 }
 
+/// Sources from Windows may part folders with backslashes.
+fs::path path_in(const fs::path& folder, std::string name) {
+  std::ranges::replace(name, '\\', '/');
+  return folder / name;
+}
+
 }  // namespace
 
 Includer::IncludeResult* Includer::includeLocal(const char* name, const char* includer, size_t depth) {
-  const fs::path beside = fs::path(includer).parent_path() / name;
+  const fs::path beside = path_in(fs::path(includer).parent_path(), name);
   return finds(beside) ? include(beside, depth) : nullptr;
 }
 
@@ -36,7 +42,7 @@ Includer::IncludeResult* Includer::includeSystem(const char* name, const char* /
   // glslang comes here after includeLocal has refused, too, and reports only this answer.
   if (!refusal_.empty()) return refuse(refusal_);
   for (const std::string& folder : options_.include_folders) {
-    const fs::path candidate = fs::path(folder) / name;
+    const fs::path candidate = path_in(folder, name);
     if (finds(candidate)) return include(candidate, depth);
   }
   return refuse("cannot find a file (name its folder with -I)");

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cctype>
 #include <cerrno>
 #include <system_error>
 
@@ -79,9 +80,19 @@ std::string decode_text(std::string_view bytes, const std::string& name) {
   if (bytes.starts_with("\xef\xbb\xbf")) bytes.remove_prefix(3);
   std::string text(bytes);
   if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) text = from_utf16(std::move(text), name);
-  if (text.find('\0') != std::string::npos) fail({name}, "this is not a text file: it holds a zero byte");
+  if (text.find('\0') != std::string::npos) fail({name}, "the file holds a zero byte; if it is text, save it as UTF-8");
   if (text.find('\r') != std::string::npos) unify_line_ends(text);
   return text;
+}
+
+std::string read_text(const std::string& path) { return decode_text(read_file(path), path); }
+
+std::string extension_of(std::string_view path) {
+  const size_t dot = path.find_last_of("./");
+  if (dot == std::string_view::npos || path[dot] == '/') return {};
+  std::string extension(path.substr(dot + 1));
+  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return extension;
 }
 
 std::string_view take_line(std::string_view& text) {

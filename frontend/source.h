@@ -13,6 +13,12 @@ std::string read_file(const std::string& path);
 /// Bytes as UTF-8 without a byte-order mark, each line ended by a line feed. Throws a SourceError for what is no text.
 std::string decode_text(std::string_view bytes, const std::string& name);
 
+/// A file's text, decoded.
+std::string read_text(const std::string& path);
+
+/// The last one, in lower case and without the dot.
+std::string extension_of(std::string_view path);
+
 /// Removes the first line from `text` and returns it, without its line feed.
 std::string_view take_line(std::string_view& text);
 

@@ -16,6 +16,9 @@ namespace {
 constexpr uint32_t kMagic = 0x07230203;
 constexpr size_t kHeaderWords = 5;
 constexpr uint32_t kOpSource = 3;
+constexpr uint32_t kOpFunction = 54;
+constexpr uint32_t kOpFunctionEnd = 56;
+constexpr std::string_view kMakeAgain = "generate or copy the file again";
 
 constexpr std::array kAssemblerOfVersion = {SPV_ENV_UNIVERSAL_1_0, SPV_ENV_UNIVERSAL_1_1, SPV_ENV_UNIVERSAL_1_2,
                                             SPV_ENV_UNIVERSAL_1_3, SPV_ENV_UNIVERSAL_1_4, SPV_ENV_UNIVERSAL_1_5,
@@ -60,6 +63,23 @@ Words without_source_language(std::span<const uint32_t> module) {
   return words;
 }
 
+/// Whether the module ends inside an instruction, inside a function, or before the first.
+bool is_cut_short(std::span<const uint32_t> words) {
+  if (words.back() == (1U << 16 | kOpFunctionEnd)) return false;
+  bool after_function = false;
+  size_t at = kHeaderWords;
+  for (; at < words.size() && words[at] >> 16 != 0; at += words[at] >> 16) {
+    const uint32_t opcode = words[at] & 0xffff;
+    if (opcode == kOpFunction || opcode == kOpFunctionEnd) after_function = opcode == kOpFunctionEnd;
+  }
+  return at > words.size() || (at == words.size() && !after_function);
+}
+
+bool is_cut_short(std::string_view assembly) {
+  const size_t end = assembly.rfind("OpFunctionEnd");
+  return end == std::string_view::npos || assembly.find("= OpFunction ", end) != std::string_view::npos;
+}
+
 bool opcode_starts_at(std::string_view text, size_t i) {
   const bool starts_word = i == 0 || text[i - 1] == ' ' || text[i - 1] == '\t' || text[i - 1] == '\n';
   return starts_word && i + 2 < text.size() && text.substr(i, 2) == "Op" && text[i + 2] >= 'A' && text[i + 2] <= 'Z';
@@ -98,7 +118,11 @@ Words assemble_version(const std::string& text, const std::string& name, uint32_
   spvtools::SpirvTools tools(kAssemblerOfVersion[minor]);
   tools.SetMessageConsumer(keep_error(complaint));
   Words words;
-  if (!tools.Assemble(text, &words)) fail({name, complaint.position.line + 1, text}, complaint.message);
+  const bool assembled = tools.Assemble(text, &words);
+  if (!assembled && is_cut_short(text)) complaint.message += fmt::format(" If it was cut short, {}.", kMakeAgain);
+  if (!assembled) fail({name, complaint.position.line + 1, text}, complaint.message);
+  if (must_be_valid && is_cut_short(words))
+    fail({name}, fmt::format("the assembly is cut short, before an OpFunctionEnd; {}", kMakeAgain));
   if (must_be_valid) check_nesting(words, name);
   if (const auto fault = must_be_valid ? find_fault(words) : std::nullopt) {
     // Below its first line the validator quotes the instruction with other ids; the source's own line says more.
@@ -113,6 +137,7 @@ Words assemble_version(const std::string& text, const std::string& name, uint32_
 
 Words assemble(std::string_view source, const std::string& name, const AssemblyOptions& options) {
   const std::string text = decode_text(source, name);
+  if (trim(text).empty()) fail({name}, fmt::format("the file is empty; {}", kMakeAgain));
   if (const auto minor = options.spirv_minor ? options.spirv_minor : declared_version(text)) {
     return assemble_version(text, name, *minor, options.validate);
   }
@@ -135,16 +160,22 @@ bool is_spirv_binary(std::string_view bytes) {
 }
 
 Words read_binary(std::string_view bytes, const std::string& name) {
-  if (bytes.empty()) fail({name}, "the file is empty");
-  if (!is_spirv_binary(bytes)) fail({name}, "this is not a SPIR-V binary: the magic number is missing");
-  if (bytes.size() % sizeof(uint32_t) != 0 || bytes.size() < kHeaderWords * sizeof(uint32_t)) {
-    fail({name}, fmt::format("the SPIR-V binary is cut short, at {} bytes", bytes.size()));
+  if (bytes.empty()) fail({name}, fmt::format("the file is empty; {}", kMakeAgain));
+  const auto refuse_as_short = [&] {
+    fail({name}, fmt::format("the SPIR-V binary is cut short, at {} bytes; {}", bytes.size(), kMakeAgain));
+  };
+  if (bytes.size() >= sizeof(uint32_t) && !is_spirv_binary(bytes)) {
+    fail({name},
+         "this is not a SPIR-V binary: the magic number is missing; if it is text, end its name with .spvasm "
+         "for assembly, or with the stage, as in .frag, for GLSL");
   }
+  if (bytes.size() % sizeof(uint32_t) != 0 || bytes.size() < kHeaderWords * sizeof(uint32_t)) refuse_as_short();
   Words words(bytes.size() / sizeof(uint32_t));
   std::memcpy(words.data(), bytes.data(), bytes.size());
   if (words.front() != kMagic) {
     for (uint32_t& word : words) word = __builtin_bswap32(word);
   }
+  if (is_cut_short(words)) refuse_as_short();
   return words;
 }
 
@@ -155,6 +186,8 @@ void validate(std::span<const uint32_t> words, const std::string& name) {
   // Debian 12's SPIRV-Tools has only a number for it.
   if (fault->message == "Invalid capability operand: 6022")
     fail({name}, "the capability CooperativeMatrixKHR is not supported");
+  if (fault->message.find("OriginLowerLeft") != std::string::npos)
+    fail({name}, "this SPIR-V is for OpenGL, as OriginLowerLeft shows; compile it for Vulkan, with glslang's -V");
   fail({name}, "invalid SPIR-V: " + fault->message);
 }
 

@@ -51,7 +51,8 @@ PipelineLayout infer(std::span<const ir::Shader> shaders) {
     same.count = std::max(same.count, binding.count);
     if (same.type == binding.type) continue;
     if (!serves(CombinedImageSampler, same.type) || !serves(CombinedImageSampler, binding.type)) {
-      bad_input(place(binding.set, binding.binding) + " is declared with two different descriptor types");
+      bad_input(place(binding.set, binding.binding) +
+                " is declared with two different descriptor types; give each resource of the pipeline its own binding");
     }
     same.type = CombinedImageSampler;
   }
