@@ -93,7 +93,7 @@ Judgement excuse(Judgement judgement, const std::string* reason) {
 
 bool run(const Options& options) {
   const std::string& list = options.undefined_sources;
-  const Annotations undefined_sources(list.empty() ? "" : frontend::read_file(list), list);
+  const Annotations undefined_sources(list.empty() ? "" : frontend::read_text(list), list);
   const auto pipelines = select_pipelines(options);
   std::vector<std::string> configurations = options.others;
   configurations.insert(configurations.begin(), options.reference);

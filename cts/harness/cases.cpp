@@ -14,9 +14,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kLibraryExtension = ".test";
-constexpr std::string_view kExtensions[] = {".amber", ".vkscript", ".shader_test", ".vk_shader_test",
-                                            kLibraryExtension};
+constexpr std::string_view kLibraryExtension = "test";
+constexpr std::string_view kExtensions[] = {"amber", "vkscript", "shader_test", "vk_shader_test", kLibraryExtension};
 
 /// Without comments and blank lines.
 std::vector<std::string_view> list_entries(std::string_view text) {
@@ -30,14 +29,15 @@ std::vector<std::string_view> list_entries(std::string_view text) {
 
 /// The extension does not tell the format: many `.amber` files hold VkScript.
 Script read_script(const fs::path& path) {
-  const std::string text = frontend::read_file(path);
+  const std::string text = frontend::read_text(path);
   return text.starts_with("#!amber") ? read_amber_script(text, path.parent_path()) : read_vk_script(text);
 }
 
 void add_file(const fs::path& path, std::vector<Case>& cases) {
-  if (path.extension() != kLibraryExtension) return cases.push_back({path, [path] { return read_script(path); }});
+  if (frontend::extension_of(path.native()) != kLibraryExtension)
+    return cases.push_back({path, [path] { return read_script(path); }});
   try {
-    for (LibraryTest& test : read_shader_library(frontend::read_file(path))) {
+    for (LibraryTest& test : read_shader_library(frontend::read_text(path))) {
       cases.push_back({path.string() + ":" + test.name, std::move(test.build)});
     }
   } catch (const Error& error) {
@@ -48,7 +48,7 @@ void add_file(const fs::path& path, std::vector<Case>& cases) {
 void add_folder(const fs::path& folder, std::vector<Case>& cases) {
   std::set<fs::path> files;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
-    if (!entry.is_directory() && std::ranges::count(kExtensions, entry.path().extension().native()))
+    if (!entry.is_directory() && std::ranges::count(kExtensions, frontend::extension_of(entry.path().native())))
       files.insert(entry);
   }
   for (const fs::path& file : files) add_file(file, cases);
@@ -72,7 +72,7 @@ std::vector<Case> find_cases(const Selection& selection) {
   std::vector<Case> found;
   for (const std::string& path : selection.paths) add_path(path, found);
   for (const std::string& list : selection.lists) {
-    const std::string text = frontend::read_file(list);
+    const std::string text = frontend::read_text(list);
     for (std::string_view entry : list_entries(text)) add_path(fs::path(list).parent_path() / entry, found);
   }
   std::vector<Case> selected;

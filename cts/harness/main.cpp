@@ -34,7 +34,7 @@ void check_driver(const Options& options) {
 }
 
 Annotations read_annotations(const std::string& path, std::string_view built_in) {
-  return path.empty() ? Annotations(built_in, "the built-in list") : Annotations(frontend::read_file(path), path);
+  return path.empty() ? Annotations(built_in, "the built-in list") : Annotations(frontend::read_text(path), path);
 }
 
 std::string picture_prefix(const Options& options, std::string name) {

@@ -68,7 +68,7 @@ void read_series(Tokens& tokens, Buffer& buffer) {
 
 void read_file_contents(AmberReader& reader, Buffer& buffer) {
   if (reader.tokens.accept("TEXT")) {
-    const std::string text = frontend::read_file(reader.read_path());
+    const std::string text = frontend::read_text(reader.read_path());
     std::vector<Number> values;
     for (Tokens numbers(text); numbers.skip_lines();) values.push_back(numbers.number());
     store_values(reader.tokens, buffer, values);

@@ -3,6 +3,8 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <filesystem>
+#include <fstream>
 
 #include "cts/harness/report.h"
 #include "cts/harness/workers.h"
@@ -27,6 +29,24 @@ TEST(Selection, TakesFoldersNamesMatchesAndEveryNth) {
   EXPECT_THAT(names({{library + "mixed_fragment", "./" + library + "mixed_fragment"}}),
               ElementsAre(library + "mixed_fragment"));
   EXPECT_THROW(names({{library + "missing"}}), Error);
+}
+
+TEST(Selection, ReadsScriptsAndListsAsWindowsSavesThem) {
+  const std::filesystem::path folder = testing::TempDir() + "kiln cts " + std::to_string(getpid());
+  std::filesystem::create_directory(folder);
+  const auto save = [&](const char* name, std::string_view latin1) {
+    std::string utf16 = "\xff\xfe";
+    for (const char letter : latin1) utf16 += {letter, '\0'};
+    std::ofstream(folder / name, std::ios::binary) << utf16;
+  };
+  save("A.AMBER", "#!amber\r\n# caf\xe9\r\nSHADER compute s GLSL\r\nvoid main() {}\r\nEND");
+  save("list.txt", "# caf\xe9\r\nA.AMBER\r\n");
+  for (const Selection& selection : {Selection{{folder}}, Selection{{}, {folder / "list.txt"}}}) {
+    const std::vector<Case> cases = find_cases(selection);
+    ASSERT_EQ(cases.size(), 1);
+    EXPECT_EQ(cases[0].load().shaders.at(0).source, "void main() {}\n");
+  }
+  std::filesystem::remove_all(folder);
 }
 
 TEST(Annotations, MatchWholeComponentsAtTheEndAndNeedAReason) {
