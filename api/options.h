@@ -20,6 +20,7 @@ struct Options {
   bool force_spill = false;
   bool optimize = true;
   bool check = false;
+  bool check_interfaces = false;  // Without it, an input that the stage before does not output reads as 0.
   bool time_passes = false;
   bool debug_info = false;  // Keeps the source and a trace of the code, which stays the same.
   std::vector<std::string> disabled_passes;

@@ -5,6 +5,7 @@
 #include <array>
 #include <chrono>
 
+#include "api/check_interface.h"
 #include "api/sources.h"
 #include "api/targets.h"
 #include "ir/parser.h"
@@ -87,6 +88,8 @@ class Compiler::Run {
         read(inputs_[n], shaders_[n]);
         isa::reflect(shaders_[n], runs_as(n), pipeline_.reflection);
         optimize(shaders_[n]);
+        if (n != 0 && options_.check_interfaces)
+          check_interface(shaders_[n - 1], inputs_[n - 1].name, shaders_[n], memory_.workspace.liveness);
       });
     }
     isa::PipelineAbi abi{chip_, state_, isa::make_layout(shaders_, state_), options_.max_sgprs};
