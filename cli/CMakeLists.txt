@@ -10,20 +10,27 @@ file(CONFIGURE OUTPUT format_names.inc CONTENT "${formats}\n")
 
 # The readers of manifests and state files, which work on text in memory.
 kiln_library(kiln_cli_input
-  SOURCES input/json.cpp input/shader_file.cpp input/specialization.cpp input/state_file.cpp
+  SOURCES input/budget.cpp input/json.cpp input/manifest.cpp input/permutations.cpp input/settings.cpp
+          input/shader_file.cpp input/specialization.cpp input/state_file.cpp
   LINK kiln_core kiln_frontend)
 target_link_libraries(kiln_cli_input PRIVATE nlohmann_json::nlohmann_json)
 target_include_directories(kiln_cli_input PRIVATE ${PROJECT_BINARY_DIR})
 
 kiln_library(kiln_cli
   SOURCES arguments.cpp
-          bake/build.cpp bake/job.cpp bake/load.cpp bake/shared_modules.cpp bake/worker.cpp
+          bake/build.cpp bake/depfile.cpp bake/job.cpp bake/load.cpp bake/messages.cpp bake/ninja.cpp bake/output.cpp
+          bake/plan.cpp bake/progress.cpp bake/record.cpp bake/shared_modules.cpp bake/survey.cpp bake/tidy.cpp
+          bake/watch.cpp bake/worker.cpp
           report/report.cpp report/report_formats.cpp report/statistics.cpp
+          store/cache.cpp store/digest.cpp store/encoding.cpp store/journal.cpp
           system/files.cpp system/process.cpp system/status.cpp
   LINK kiln_cli_input kiln_spirv_in)
 target_link_libraries(kiln_cli PRIVATE CLI11::CLI11)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+target_include_directories(kiln_cli SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 # These files are slow to optimise, and little of the program's time is theirs.
-set_source_files_properties(arguments.cpp input/json.cpp report/report.cpp report/report_formats.cpp
+set_source_files_properties(arguments.cpp input/json.cpp input/manifest.cpp bake/messages.cpp bake/ninja.cpp
+                            bake/watch.cpp report/report.cpp report/report_formats.cpp
                             PROPERTIES COMPILE_OPTIONS -O1)
 
 add_executable(kiln main.cpp)
@@ -33,6 +40,11 @@ kiln_test(cli_test SOURCES tests/cli_test.cpp LINK kiln_cli)
 
 if(KILN_TESTS)
   find_package(Python3 3.11 REQUIRED)
+  foreach(test bake_test build_system_test manifest_test)
+    add_test(NAME ${test} COMMAND Python3::Interpreter -B -m unittest ${test}
+             WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/tests)
+    set_tests_properties(${test} PROPERTIES ENVIRONMENT KILN=$<TARGET_FILE:kiln>)
+  endforeach()
   add_test(NAME program_test COMMAND Python3::Interpreter -B -m unittest debug_info_test program_test report_test targets_test
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/tests)
   set_tests_properties(program_test PROPERTIES ENVIRONMENT KILN=$<TARGET_FILE:kiln>)

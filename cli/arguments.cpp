@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <charconv>
 #include <filesystem>
 #include <thread>
 
@@ -11,6 +12,7 @@
 #include "api/spelling.h"
 #include "cli/input/shader_file.h"
 #include "cli/input/specialization.h"
+#include "cli/store/cache.h"
 
 namespace kiln::cli {
 namespace {
@@ -56,18 +58,30 @@ CLI::Option* add_input(CLI::App& app, Arguments& arguments, std::string_view nam
   return add_list(app, name, "", help, arguments.inputs)->required();
 }
 
-void set_environment(Arguments& arguments, const std::string& name) {
-  const auto environment = frontend::parse_environment(name);
-  if (!environment)
-    bad_input(fmt::format("--target-env takes vulkan1.0 to vulkan1.3 or spv1.0 to spv1.6, not '{}'", name));
-  arguments.glsl.environment = *environment;
-  arguments.assembly_version = environment->spirv_minor;
-}
-
 void add_specialization(Arguments& arguments, const std::string& text) {
   const api::Specialization value = parse_specialization(text);
   std::erase_if(arguments.specializations, [&](const api::Specialization& other) { return other.id == value.id; });
   arguments.specializations.push_back(value);
+}
+
+void set_state(Arguments& arguments, const std::string& text) {
+  if (text.empty()) bad_input("--state is empty");
+  const bool is_json = text.starts_with('{') && text.ends_with('}');
+  arguments.state_file = is_json ? "" : text;
+  arguments.state_text = is_json ? text : "";
+}
+
+Shard parse_shard(std::string_view text) {
+  const auto number = [](std::string_view digits) {
+    unsigned value = 0;
+    const char* end = digits.data() + digits.size();
+    return std::from_chars(digits.data(), end, value).ptr == end ? value : 0;
+  };
+  const size_t slash = text.find('/');
+  const unsigned index = number(text.substr(0, slash));
+  const unsigned count = slash == std::string_view::npos ? 0 : number(text.substr(slash + 1));
+  if (index == 0 || index > count) bad_input(fmt::format("--shard takes I/N with I from 1 to N, not '{}'", text));
+  return {index - 1, count};
 }
 
 void add_shader_options(CLI::App& app, Arguments& arguments) {
@@ -82,7 +96,8 @@ void add_shader_options(CLI::App& app, Arguments& arguments) {
   add_text(app, "--entry", "NAME", "The entry point, in SPIR-V that has several", arguments.entry_point);
   add_handler(app, "--spec", "ID=VALUE", "Set a specialization constant",
               [&](const std::string& text) { add_specialization(arguments, text); });
-  add_text(app, "--state", "FILE.json", "Pipeline state; what it leaves out is inferred", arguments.state_file);
+  add_handler(app, "--state", "FILE.json", "Pipeline state, or its JSON; what it leaves out is inferred",
+              [&](const std::string& text) { set_state(arguments, text); });
   add_handler(app, "--target-env", "ENV", "vulkan1.0 to vulkan1.3 (the default), or spv1.0 to spv1.6",
               [&](const std::string& name) { set_environment(arguments, name); });
   add_flag(app, "--no-validate", "Do not run the SPIR-V validator", [&] { arguments.validate = false; });
@@ -110,6 +125,15 @@ void add_build_options(CLI::App& app, Arguments& arguments) {
   add_flag(app, "--MD", "Or -MD: write a Make rule beside each output, as OUTPUT.d",
            [&] { arguments.write_dependencies = true; });
   add_text(app, "--MF", "FILE", "Or -MF: write the Make rules to this file", arguments.dependency_file);
+  add_text(app, "--MT", "TARGET", "Or -MT: make one rule, for this target", arguments.dependency_target);
+  add_flag(app, "--MP", "Or -MP: add an empty rule for each input, so that Make survives its deletion",
+           [&] { arguments.phony_dependencies = true; });
+  add_handler(app, "--budget", "KEY=N", "Fail beyond a limit, such as max_vgprs=64, min_waves=8 or max_spills=0",
+              [&](const std::string& text) { parse_limit(text, arguments.budget); });
+  add_text(app, "--cache", "DIR", "Keep results here, for other folders, checkouts and processes",
+           arguments.cache_folder);
+  add_handler(app, "--cache-size", "SIZE", "The cache's limit, such as 500M (default: 1G)",
+              [&](const std::string& text) { arguments.cache_bytes = parse_size(text); });
   add_shader_options(app, arguments);
   add_back_end_options(app, arguments);
 }
@@ -117,16 +141,22 @@ void add_build_options(CLI::App& app, Arguments& arguments) {
 void add_compile(CLI::App& app, Arguments& arguments) {
   CLI::App& compile = add_command(app, arguments, Command::Compile, "compile", "Compile one pipeline from its stages");
   add_input(compile, arguments, "FILE", "x.vert, x.vert.glsl, x.spv or x.spvasm; - is standard input")
+      ->required(false)
       ->expected(1, -1)
       ->allow_extra_args();
+  add_handler(compile, "--shader", "[STAGE][:ENTRY]=FILE", "A file with a stage or an entry point of its own",
+              [&](const std::string& text) { arguments.shader_files.push_back(parse_shader_file(text)); });
+  add_text(compile, "--name", "NAME", "The pipeline's name (default: the first file's)", arguments.pipeline_name);
+  add_flag(compile, "--show-inputs", "Print each file that was read", [&] { arguments.show_inputs = true; });
   add_text(compile, "-o", "FILE", "The ELF file; - is standard output", arguments.output);
   add_flag(compile, "-S", "Write assembly, by default to standard output", [&] { arguments.assembly = true; });
   add_build_options(compile, arguments);
 }
 
 void add_bake(CLI::App& app, Arguments& arguments) {
-  CLI::App& bake = add_command(app, arguments, Command::Bake, "bake", "Compile every pipeline in a folder");
-  add_input(bake, arguments, "DIR", "Files that share a path and a name are one pipeline");
+  CLI::App& bake = add_command(app, arguments, Command::Bake, "bake",
+                               "Compile the pipelines of a folder or a manifest that are not up to date");
+  add_input(bake, arguments, "DIR|MANIFEST", "In a folder, files that share a path and a name are one pipeline");
   add_text(bake, "-o", "OUT", "Write OUT/<target>/<name>.elf", arguments.output)->required();
   arguments.threads = std::max(std::thread::hardware_concurrency(), 1U);
   bake.add_option("-j,--jobs", arguments.threads, "Threads (default: one for each processor)")
@@ -134,7 +164,20 @@ void add_bake(CLI::App& app, Arguments& arguments) {
       ->type_name("N")
       ->take_last();
   add_flag(bake, "--prefer-spirv", "Of x.frag and x.frag.spv, take the SPIR-V", [&] { arguments.prefer_spirv = true; });
-  add_flag(bake, "-q,--quiet", "Print no table", [&] { arguments.quiet = true; });
+  add_flag(bake, "-q,--quiet", "Print only errors and warnings", [&] { arguments.quiet = true; });
+  add_flag(bake, "--table", "Print each pipeline's statistics", [&] { arguments.table = true; });
+  add_flag(bake, "--force", "Build even what is up to date or cached", [&] { arguments.force = true; });
+  add_flag(bake, "--prune", "Remove earlier bakes' outputs that this one lacks", [&] { arguments.prune = true; });
+  add_flag(bake, "--watch", "Bake again whenever an input changes", [&] { arguments.watch = true; });
+  add_flag(bake, "--list", "Only print the outputs' paths", [&] { arguments.list = true; });
+  add_handler(bake, "--emit-ninja", "FILE", "Only write a Ninja file (default: OUT/build.ninja)",
+              [&](const std::string& path) { arguments.ninja_file = path; })
+      ->expected(0, 1);
+  add_handler(bake, "--shard", "I/N", "Take every Nth pipeline, starting with the Ith",
+              [&](const std::string& text) { arguments.shard = parse_shard(text); });
+  bake.footer(
+      "Examples:\n  kiln bake shaders -o baked\n  kiln bake shaders.json -o baked --cache ~/.cache/kiln --watch\n"
+      "  kiln bake shaders.json -o baked --emit-ninja && ninja -C baked");
   add_build_options(bake, arguments);
 }
 
@@ -183,7 +226,8 @@ void check_overwrites(const Arguments& arguments) {
   std::vector<std::string> inputs = arguments.inputs;
   inputs.push_back(arguments.state_file);
   std::vector<std::filesystem::path> earlier_outputs;
-  for (const std::string& output : {arguments.output, arguments.statistics_file, arguments.dependency_file}) {
+  for (const std::string& output :
+       {arguments.output, arguments.statistics_file, arguments.dependency_file, arguments.ninja_file.value_or("")}) {
     if (output.empty() || output == "-" || output.starts_with("/dev/")) continue;
     std::error_code ignored;
     const auto is_output = [&](const std::string& input) {
@@ -198,22 +242,44 @@ void check_overwrites(const Arguments& arguments) {
   }
 }
 
+void check_bake(Arguments& arguments) {
+  if (arguments.output == "-") bad_input("bake writes a folder, so -o cannot be standard output");
+  if (arguments.watch && arguments.state_file == "-") bad_input("--watch cannot read standard input again");
+  if (arguments.ninja_file == "") arguments.ninja_file = arguments.output + "/build.ninja";
+  if (!arguments.ninja_file && !arguments.list) return;
+  if (arguments.ninja_file && arguments.list) bad_input("--emit-ninja and --list exclude each other");
+  if (arguments.watch) bad_input("--emit-ninja and --list build nothing, so there is nothing to --watch");
+  if (arguments.ninja_file && (!arguments.statistics_file.empty() || arguments.writes_rules() || arguments.prune)) {
+    bad_input("--emit-ninja builds nothing, so it takes no --stats, -MD, -MF or --prune");
+  }
+}
+
+/// Notes the options that decide the output, except those that Settings::spelled leaves to fields of their own.
+void spell_options(const CLI::App& command, Arguments& arguments) {
+  constexpr std::array<std::string_view, 5> kLeftOut = {"-D", "-I", "--spec", "--state", "--target"};
+  for (const CLI::Option* option : command.get_options()) {
+    const std::string name = option->get_name();
+    if (option->get_group() != "Shaders" && option->get_group() != "Code") continue;
+    if (std::ranges::count(kLeftOut, name) != 0) continue;
+    for (const std::string& value : option->results()) {
+      arguments.spelled.push_back(name);
+      if (option->get_expected_max() != 0) arguments.spelled.push_back(value);
+    }
+  }
+}
+
 /// What no single option can tell.
 void check_arguments(Arguments& arguments) {
-  if (arguments.targets.empty()) arguments.targets = {arguments.options.target};
-  std::ranges::sort(arguments.targets);
-  arguments.targets.erase(std::unique(arguments.targets.begin(), arguments.targets.end()), arguments.targets.end());
-  for (const std::string& target : arguments.targets) {
-    arguments.options.target = target;
-    api::check_options(arguments.options);
-  }
+  // On a copy, since the default target must not overrule a manifest's.
+  Settings settled = arguments;
+  settle_targets(settled);
   for (const std::string& pass : arguments.passes) api::find_pass(pass);
 
   if (arguments.output.empty()) {
     if (arguments.command == Command::Compile && !arguments.assembly) bad_input("-o is required, unless -S is given");
     arguments.output = "-";
   }
-  const bool baking = arguments.command == Command::Bake;
+  const bool baking = arguments.writes_folder();
   const bool to_standard_output = arguments.output == "-";
   if (arguments.command == Command::Report) {
     if (arguments.inputs.size() != 2) bad_input("report takes two files");
@@ -221,10 +287,17 @@ void check_arguments(Arguments& arguments) {
   } else if (arguments.command != Command::Compile && arguments.inputs.size() > 1) {
     bad_input("there is more than one input");
   }
-  if (!baking && arguments.targets.size() > 1) bad_input("compile takes one --target; bake takes several");
-  if (baking && to_standard_output) bad_input("bake writes a folder, so -o cannot be standard output");
+  if (!baking && settled.targets.size() > 1) bad_input("compile takes one --target; bake takes several");
+  if (baking) check_bake(arguments);
+  if (arguments.command == Command::Compile && arguments.inputs.empty() && arguments.shader_files.empty()) {
+    bad_input("FILE is required");
+  }
+  if (!arguments.writes_rules() && (!arguments.dependency_target.empty() || arguments.phony_dependencies)) {
+    bad_input("-MT and -MP need -MD or -MF");
+  }
   if (to_standard_output && arguments.statistics_file == "-") bad_input("-o and --stats cannot share standard output");
-  if (to_standard_output && (arguments.write_dependencies || !arguments.dependency_file.empty())) {
+  if (to_standard_output && arguments.writes_rules() &&
+      (arguments.dependency_file.empty() || arguments.dependency_target.empty())) {
     bad_input("-MD and -MF need a file to make a rule for: name it with -o");
   }
 }
@@ -234,7 +307,7 @@ std::vector<std::string> respell(int count, const char* const* words) {
   std::vector<std::string> respelled;
   for (int i = count - 1; i > 0; --i) {
     const std::string word = words[i];
-    if (word == "-MD" || word == "-MF") {
+    if (word == "-MD" || word == "-MF" || word == "-MT" || word == "-MP") {
       respelled.push_back("-" + word);
     } else {
       respelled.push_back(word.starts_with("-MF") ? "--MF=" + word.substr(3) : word);
@@ -275,6 +348,8 @@ std::optional<Status> parse_arguments(int count, const char* const* words, Argum
   add_commands(app, arguments);
   try {
     app.parse(respell(count, words));
+    arguments.command_line.assign(words + 1, words + count);
+    spell_options(*app.get_subcommands().front(), arguments);
     check_arguments(arguments);
     check_overwrites(arguments);
     return std::nullopt;

@@ -5,44 +5,56 @@
 #include <string>
 #include <vector>
 
-#include "api/options.h"
-#include "api/stage_input.h"
+#include "cli/input/settings.h"
+#include "cli/input/shader_file.h"
 #include "cli/report/report.h"
 #include "cli/system/status.h"
-#include "frontend/frontend.h"
 
 namespace kiln::cli {
 
 enum class Command : uint8_t { Compile, Bake, Disassemble, Inspect, Optimize, ListPasses, ListTargets, Report };
 
-struct Arguments {
+/// The part of a bake that one of several machines takes.
+struct Shard {
+  unsigned index = 0;  // From 0.
+  unsigned count = 1;
+};
+
+struct Arguments : Settings {
   Command command = Command::Compile;
   std::vector<std::string> inputs;
+  std::vector<ShaderFile> shader_files;  // Of --shader.
+  std::string pipeline_name;
   std::string output;  // "-" is standard output.
-
-  frontend::GlslOptions glsl;
-  std::optional<uint32_t> assembly_version;
-  std::optional<Stage> stage;
-  std::string entry_point;
-  std::vector<api::Specialization> specializations;
-  bool validate = true;
-  bool prefer_spirv = false;
-
-  std::vector<std::string> targets;  // At least one. Each in turn becomes options.target.
-  api::Options options;
-  std::string state_file;
   std::vector<std::string> passes;
+  std::vector<std::string> command_line;  // Without the program's name.
 
-  bool assembly = false;
   bool write_dependencies = false;
   std::string dependency_file;
+  std::string dependency_target;
+  bool phony_dependencies = false;
+  bool show_inputs = false;
   std::string statistics_file;
+  std::string cache_folder;
+  uint64_t cache_bytes = uint64_t{1} << 30;
+
+  bool prefer_spirv = false;
   unsigned threads = 1;
+  Shard shard;
   bool quiet = false;
+  bool table = false;
+  bool force = false;
+  bool prune = false;
+  bool watch = false;
+  bool list = false;
+  std::optional<std::string> ninja_file;
 
   ReportFormat report_format = ReportFormat::Text;
   std::vector<Threshold> thresholds;
   unsigned shaders_named = 3;
+
+  [[nodiscard]] bool writes_folder() const { return command == Command::Bake; }
+  [[nodiscard]] bool writes_rules() const { return write_dependencies || !dependency_file.empty(); }
 };
 
 /// Returns the exit status if there is no more to do: help was asked for, or the usage was wrong and has been reported.

@@ -7,6 +7,9 @@
 #include "api/targets.h"
 #include "cli/arguments.h"
 #include "cli/bake/build.h"
+#include "cli/bake/ninja.h"
+#include "cli/bake/output.h"
+#include "cli/bake/watch.h"
 #include "cli/system/files.h"
 #include "cli/system/process.h"
 #include "frontend/source.h"
@@ -70,12 +73,32 @@ Status report(const Arguments& arguments) {
   return result.regressions.empty() ? Status::Success : Status::BadInput;
 }
 
+std::string list_outputs(const Plan& plan, const Arguments& arguments) {
+  std::string text;
+  for (const Job& job : plan.jobs) {
+    for (const std::string& target : job.recipe->settings.targets)
+      text += output_path(arguments, job.name, target) + "\n";
+  }
+  return text;
+}
+
+Status bake(const Arguments& arguments) {
+  if (arguments.watch) watch(arguments);
+  Sightings sightings;
+  const Plan plan = make_plan(arguments, sightings);
+  if (arguments.list) {
+    write_output("-", list_outputs(plan, arguments));
+  } else if (arguments.ninja_file) {
+    write_output(*arguments.ninja_file, ninja_text(plan, arguments));
+  } else {
+    return build(plan, arguments, sightings);
+  }
+  return Status::Success;
+}
+
 Status run(const Arguments& arguments) {
   if (arguments.command == Command::Report) return report(arguments);
-  if (arguments.command == Command::Compile) return build(std::array{job_from_files(arguments.inputs)}, arguments);
-  if (arguments.command == Command::Bake) {
-    return build(jobs_in_folder(arguments.inputs.front(), arguments.prefer_spirv), arguments);
-  }
+  if (arguments.command == Command::Compile || arguments.writes_folder()) return bake(arguments);
   write_output(arguments.output, text_of(arguments));
   return Status::Success;
 }

@@ -1,95 +1,163 @@
 #include "cli/bake/build.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
+#include <deque>
 #include <future>
-#include <numeric>
 
+#include "cli/bake/depfile.h"
+#include "cli/bake/messages.h"
+#include "cli/bake/output.h"
+#include "cli/bake/tidy.h"
 #include "cli/bake/worker.h"
-#include "cli/input/state_file.h"
 #include "cli/system/files.h"
 #include "cli/system/process.h"
 
 namespace kiln::cli {
 namespace {
 
-/// The largest start first, so that no thread is left with one at the end.
-std::vector<JobResult> run_jobs(std::span<const Job> jobs, const Arguments& arguments, const PipelineState& state) {
-  std::vector<size_t> order(jobs.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](size_t index) { return jobs[index].bytes; });
+constexpr size_t kMaxBatch = 16;
+constexpr size_t kBatchesPerThread = 16;
 
-  std::vector<JobResult> results(jobs.size());
-  SharedModules shared(jobs, arguments);
-  std::atomic<size_t> next = 0;
-  const auto work = [&] {
-    const CrashStack crash_stack;
-    Worker worker(arguments, state, shared);
-    for (size_t i = next++; i < order.size(); i = next++) results[order[i]] = worker.run(jobs[order[i]]);
-  };
-  std::vector<std::future<void>> helpers;
-  for (size_t i = 1; i < std::min<size_t>(arguments.threads, jobs.size()); ++i) {
-    // Deferred only if the system has no thread to spare; by then the others have done the work.
-    helpers.push_back(std::async(std::launch::async | std::launch::deferred, work));
+using Jobs = std::vector<const Job*>;
+
+/// Neighbouring permutations share the most, so they go to one thread: two would wait for each other.
+std::vector<std::span<const Job* const>> make_batches(const Jobs& jobs, size_t threads) {
+  std::vector<std::span<const Job* const>> batches;
+  for (std::span rest = jobs; !rest.empty(); rest = rest.subspan(batches.back().size())) {
+    const size_t limit = std::min(rest.size() / (threads * kBatchesPerThread), kMaxBatch);
+    size_t size = 1;
+    while (size < limit && rest[size]->is_sibling_of(*rest[0])) ++size;
+    batches.push_back(rest.first(size));
   }
-  work();
-  for (std::future<void>& helper : helpers) helper.get();
-  return results;
+  return batches;
 }
 
-/// All results as one.
-JobResult merge(std::vector<JobResult> results) {
-  JobResult all;
-  for (JobResult& result : results) {
-    std::ranges::move(result.outcomes, std::back_inserter(all.outcomes));
-    all.diagnostics += result.diagnostics;
-    all.make_rules += result.make_rules;
-    for (const PassTime& time : result.pass_times) add_time(all.pass_times, time.pass, time.nanoseconds);
-    std::ranges::copy(result.specialization_ids, std::back_inserter(all.specialization_ids));
+/// The workers of one build, each on a thread of its own while there are jobs.
+class Crew {
+ public:
+  explicit Crew(const Workshop& shop) : shop_(shop), results_(shop.plan.jobs.size()) {}
+
+  void run(const Jobs& jobs, void (Worker::*step)(const Job&, JobResult&)) {
+    const auto batches = make_batches(jobs, shop_.arguments.threads);
+    const size_t threads = std::clamp<size_t>(batches.size(), 1, shop_.arguments.threads);
+    while (workers_.size() < threads) workers_.emplace_back(shop_);
+    std::atomic<size_t> next = 0;
+    const auto work = [&](size_t worker) {
+      const CrashStack crash_stack;
+      for (size_t i = next++; i < batches.size(); i = next++) {
+        for (const Job* job : batches[i]) (workers_[worker].*step)(*job, result_of(job));
+      }
+    };
+    std::vector<std::future<void>> helpers;
+    for (size_t i = 1; i < threads; ++i) {
+      // Deferred only if the system has no thread to spare; by then the others have done the work.
+      helpers.push_back(std::async(std::launch::async | std::launch::deferred, work, i));
+    }
+    work(0);
+    for (std::future<void>& helper : helpers) helper.get();
   }
-  return all;
+
+  JobResult& result_of(const Job* job) { return results_[static_cast<size_t>(job - shop_.plan.jobs.data())]; }
+
+  std::vector<JobResult> finish(Sightings& sightings) {
+    for (const Worker& worker : workers_) {
+      for (const auto& [path, digest] : worker.sightings().all()) sightings.add(path, digest);
+    }
+    return std::move(results_);
+  }
+
+ private:
+  const Workshop& shop_;
+  std::deque<Worker> workers_;
+  std::vector<JobResult> results_;
+};
+
+/// Where progress and the summary go. Standard output yields to data.
+int chatter_descriptor(const Arguments& arguments) {
+  if (!arguments.writes_folder() || arguments.quiet) return -1;
+  return arguments.statistics_file == "-" || arguments.dependency_file == "-" ? STDERR_FILENO : STDOUT_FILENO;
 }
 
-void print_pass_times(std::span<const PassTime> times) {
-  double total = 0;
-  for (const PassTime& time : times) total += static_cast<double>(time.nanoseconds);
-  if (total == 0) return;
-  const auto print_row = [&](std::string_view name, double nanoseconds) {
-    print_diagnostic(fmt::format("{:28} {:10.3f} ms {:5.1f}%\n", name, nanoseconds / 1e6, 100 * nanoseconds / total));
-  };
-  for (const PassTime& time : times) print_row(time.pass, static_cast<double>(time.nanoseconds));
-  print_row("all passes", total);
+std::vector<JobResult> run_jobs(const Plan& plan, const Arguments& arguments, const Journal* journal,
+                                Sightings& sightings) {
+  Jobs jobs;
+  size_t outputs = 0;
+  for (const Job& job : plan.jobs) {
+    jobs.push_back(&job);
+    outputs += job.recipe->settings.targets.size();
+  }
+  std::optional<Cache> cache;
+  if (!arguments.cache_folder.empty()) cache.emplace(arguments.cache_folder, arguments.cache_bytes);
+  Progress progress(outputs, chatter_descriptor(arguments));
+  DigestTable<Original> originals(outputs);
+  Workshop shop{arguments, plan, progress, originals, journal, cache ? &*cache : nullptr};
+  if (journal != nullptr || cache) shop.kiln = digest_of_kiln();
+
+  Crew crew(shop);
+  crew.run(jobs, &Worker::reuse);
+  std::erase_if(
+      jobs, [&](const Job* job) { return std::ranges::none_of(crew.result_of(job).outcomes, &Outcome::is_pending); });
+  // The largest start first, so that no thread is left with one at the end.
+  std::ranges::sort(jobs, [](const Job* left, const Job* right) {
+    return std::tuple(right->bytes, left->recipe.get(), left->permutation, left) <
+           std::tuple(left->bytes, right->recipe.get(), right->permutation, right);
+  });
+  SharedModules modules(jobs);
+  if (jobs.size() > 1) shop.modules = &modules;
+  crew.run(jobs, &Worker::build);
+  return crew.finish(sightings);
 }
 
-void warn_of_unused_specializations(const Arguments& arguments, std::span<const uint32_t> declared) {
-  for (const api::Specialization& given : arguments.specializations) {
-    if (std::ranges::count(declared, given.id) != 0) continue;
-    print_diagnostic(fmt::format("kiln: warning: no shader has a specialization constant {}\n", given.id));
+void write_dependencies(std::span<const JobResult> results, const Arguments& arguments) {
+  Depfile rules(arguments);
+  bool has_rule = results.empty();
+  for (const JobResult& result : results) {
+    for (const Outcome& outcome : result.outcomes) {
+      if (outcome.failed()) continue;
+      rules.add(output_path(arguments, outcome.pipeline, outcome.target), result.files_read);
+      has_rule = true;
+    }
+  }
+  if (has_rule) write_output(arguments.dependency_file, rules.text());
+}
+
+void show_inputs(std::span<const JobResult> results) {
+  for (const JobResult& result : results) {
+    for (const std::string& path : result.files_read) write_output("-", fmt::format("{} {}\n", kInputPrefix, path));
   }
 }
 
 }  // namespace
 
-Status build(std::span<const Job> jobs, const Arguments& arguments) {
-  const std::string& state_file = arguments.state_file;
-  const PipelineState state =
-      state_file.empty() ? PipelineState{} : parse_state(read_input(state_file), input_name(state_file));
-  const JobResult all = merge(run_jobs(jobs, arguments, state));
+Status build(const Plan& plan, const Arguments& arguments, Sightings& sightings) {
+  const auto start = std::chrono::steady_clock::now();
+  std::optional<Journal> journal;
+  if (arguments.writes_folder()) journal.emplace(arguments.output);
+  std::vector<JobResult> results = run_jobs(plan, arguments, journal ? &*journal : nullptr, sightings);
+  print_diagnostic(messages(plan, results, arguments));
+  if (!arguments.dependency_file.empty()) write_dependencies(results, arguments);
+  if (arguments.show_inputs) show_inputs(results);
+
+  std::vector<Outcome> outcomes;
+  for (JobResult& result : results) std::ranges::move(result.outcomes, std::back_inserter(outcomes));
+  if (!arguments.statistics_file.empty()) write_output(arguments.statistics_file, json_lines(outcomes));
+  std::string closing = arguments.table ? statistics_table(outcomes) : "";
+  if (journal) {
+    sweep(outcomes, arguments);
+    if (arguments.prune) closing += prune(*journal, plan, arguments);
+  }
+  if (const int descriptor = chatter_descriptor(arguments); descriptor >= 0) {
+    const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+    write_all(descriptor, closing + summary(outcomes, time.count()));
+  }
 
   Status status = Status::Success;
-  for (const Outcome& outcome : all.outcomes) status = std::max(status, outcome.failure.status);
-  print_diagnostic(all.diagnostics);
-  if (status == Status::Success) warn_of_unused_specializations(arguments, all.specialization_ids);
-  print_pass_times(all.pass_times);
-
-  if (!all.make_rules.empty()) write_output(arguments.dependency_file, all.make_rules);
-  if (!arguments.statistics_file.empty()) write_output(arguments.statistics_file, json_lines(all.outcomes));
-  const bool output_is_taken = arguments.statistics_file == "-" || arguments.dependency_file == "-";
-  if (arguments.command == Command::Bake && !arguments.quiet && !output_is_taken) {
-    write_output("-", statistics_table(all.outcomes));
-  }
+  for (const Outcome& outcome : outcomes) status = std::max(status, outcome.failure.status);
   return status;
 }
 

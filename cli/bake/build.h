@@ -1,14 +1,17 @@
 // The compile and bake commands.
 #pragma once
 
-#include <span>
+#include <string_view>
 
 #include "cli/arguments.h"
-#include "cli/bake/job.h"
+#include "cli/bake/plan.h"
 
 namespace kiln::cli {
 
-/// Builds every job, whichever others fail, then reports on them in the order given, however many threads ran.
-Status build(std::span<const Job> jobs, const Arguments& arguments);
+/// Starts each line of --show-inputs.
+inline constexpr std::string_view kInputPrefix = "kiln: input:";
+
+/// Builds every job, whichever others fail, then reports on them. With --watch, adds what it read to `sightings`.
+Status build(const Plan& plan, const Arguments& arguments, Sightings& sightings);
 
 }  // namespace kiln::cli

@@ -9,7 +9,6 @@
 #include <memory>
 #include <system_error>
 
-#include "cli/system/files.h"
 #include "frontend/source.h"
 
 namespace kiln::cli {
@@ -90,12 +89,23 @@ class FolderWalk {
 
 }  // namespace
 
-Job job_from_files(std::span<const std::string> paths) {
-  Job job;
-  for (const std::string& path : paths) job.files.push_back(classify(path));
-  const std::string_view stem = job.files.front().stem();
-  job.name = input_name(std::string(stem.substr(stem.rfind('/') + 1)));
-  return job;
+std::vector<std::string> Job::defines() const {
+  std::vector<std::string> all = recipe->settings.glsl.defines;
+  recipe->matrix.add_defines(permutation, all);
+  return all;
+}
+
+std::vector<api::Specialization> Job::constants() const {
+  std::vector<api::Specialization> all = recipe->settings.specializations;
+  recipe->matrix.add_constants(permutation, all);
+  return all;
+}
+
+Settings Job::settings() const {
+  Settings settings = recipe->settings;
+  settings.glsl.defines = defines();
+  settings.specializations = constants();
+  return settings;
 }
 
 std::vector<Job> jobs_in_folder(const std::string& folder, bool prefer_spirv) {

@@ -1,26 +1,48 @@
-// The pipelines that a command is to build, found among its files or in its folder.
+// One pipeline to build, and how those in a folder are found.
 #pragma once
 
 #include <cstdint>
-#include <span>
+#include <memory>
 #include <string>
 #include <vector>
 
+#include "cli/input/permutations.h"
+#include "cli/input/settings.h"
 #include "cli/input/shader_file.h"
+#include "cli/store/digest.h"
+#include "ir/pipeline_state.h"
 
 namespace kiln::cli {
+
+/// What the pipelines of a folder have in common, or the permutations of one in a manifest.
+struct Recipe {
+  Settings settings;
+  Matrix matrix;
+  PipelineState state;
+  Digest code_key;    // Of what decides the code, besides SPIR-V, constants and the target.
+  Digest source_key;  // Of that and all other settings that are not targets or limits.
+};
 
 struct Job {
   std::string name;
   std::vector<ShaderFile> files;
   uint64_t bytes = 0;  // Of the files: a guess at the work.
+  std::shared_ptr<const Recipe> recipe;
+  uint32_t permutation = 0;
+
+  [[nodiscard]] std::vector<std::string> defines() const;
+  [[nodiscard]] std::vector<api::Specialization> constants() const;
+  /// The recipe's, with this permutation's defines and constants.
+  [[nodiscard]] Settings settings() const;
+  /// Whether both are permutations of one pipeline.
+  [[nodiscard]] bool is_sibling_of(const Job& other) const {
+    return recipe == other.recipe && permutation != other.permutation;
+  }
 };
 
-/// One pipeline, named after the first file.
-Job job_from_files(std::span<const std::string> paths);
-
 /// The pipelines in a folder and all below it, sorted by name. Hidden files and folders are passed over. Of a stage's
-/// GLSL, assembly and binary the first is taken, or with `prefer_spirv` the last. Throws a frontend::SourceError.
+/// GLSL, assembly and binary the first is taken, or with `prefer_spirv` the last. They have no recipe yet.
+/// Throws a frontend::SourceError.
 std::vector<Job> jobs_in_folder(const std::string& folder, bool prefer_spirv);
 
 }  // namespace kiln::cli

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "api/spelling.h"
+#include "cli/bake/survey.h"
 #include "cli/system/files.h"
 #include "frontend/source.h"
 #include "spirv_in/translator.h"
@@ -13,7 +14,6 @@ namespace kiln::cli {
 namespace {
 
 using spirv_in::EntryPoint;
-using Module = SharedModules::Module;
 
 /// The stage of a `#pragma shader_stage(fragment)` line.
 std::optional<Stage> stage_of_pragma(std::string_view text) {
@@ -54,17 +54,27 @@ std::vector<EntryPoint> choose_entry_points(const frontend::Words& words, std::o
   return chosen;
 }
 
+/// Adds the input unless it is there, and returns whether it did.
+bool note(std::vector<Input>& inputs, const Input& input) {
+  if (std::ranges::find(inputs, input) != inputs.end()) return false;
+  inputs.push_back(input);
+  return true;
+}
+
 class Loader {
  public:
-  Loader(const Arguments& arguments, SharedModules& shared) : arguments_(arguments), shared_(shared) {}
+  Loader(const Settings& settings, SharedModules* shared, std::vector<Input>& inputs)
+      : settings_(settings), shared_(shared), inputs_(inputs) {}
 
-  void add(const ShaderFile& file, std::optional<Stage> stage) {
+  void add(const ShaderFile& file) {
+    const std::optional<Stage> stage = file.stage ? file.stage : settings_.stage;
+    const std::string& entry_point = file.entry_point.empty() ? settings_.entry_point : file.entry_point;
     const std::string name = input_name(file.path);
     if (!file.unsupported.empty()) frontend::fail({name}, fmt::format("{} is not supported", file.unsupported));
     const frontend::Words& words = result_.modules.emplace_back(load(file, name, stage));
-    api::StageInput input{.spirv = words, .specializations = arguments_.specializations, .name = name};
+    api::StageInput input{.spirv = words, .specializations = settings_.specializations, .name = name};
     for (const EntryPoint& entry :
-         api::in_stage(input, [&] { return choose_entry_points(words, stage, arguments_.entry_point); })) {
+         api::in_stage(input, [&] { return choose_entry_points(words, stage, entry_point); })) {
       input.stage = entry.stage;
       input.entry_point = entry.name;
       result_.stages.push_back(input);
@@ -78,51 +88,66 @@ class Loader {
 
  private:
   frontend::Words load(const ShaderFile& file, const std::string& name, std::optional<Stage> stage) {
+    if (file.path != "-") inputs_.push_back({file.path});
     const std::string bytes = read_input(file.path);
-    if (file.path != "-") result_.files_read.push_back(file.path);
-    Module module = shared_.get(file, bytes, [&] { return translate(bytes, file.language, name, stage); });
+    const Digest digest = digest_of(bytes);
+    if (file.path != "-") inputs_.back().digest = digest;
+
+    const auto make = [&] { return translate(bytes, file.language, name, stage); };
+    Module module = shared_ != nullptr ? shared_->get(file, digest, make) : make();
+    for (const Input& input : module.includes) note(inputs_, input);
     if (!module.warnings.empty()) result_.warnings += module.warnings + "\n";
-    for (std::string& path : module.includes) {
-      if (std::ranges::count(result_.files_read, path) == 0) result_.files_read.push_back(std::move(path));
-    }
+    result_.has_absolute_include |= module.has_absolute_include;
     return std::move(module.words);
   }
 
-  [[nodiscard]] Module translate(std::string_view bytes, Language language, const std::string& name,
-                                 std::optional<Stage> stage) const {
+  Module translate(std::string_view bytes, Language language, const std::string& name, std::optional<Stage> stage) {
     if (frontend::is_spirv_binary(bytes)) language = Language::Binary;
     if (language == Language::Assembly) {
-      return {frontend::assemble(bytes, name, {arguments_.assembly_version, arguments_.validate})};
+      return {frontend::assemble(bytes, name, {settings_.assembly_version, settings_.validate})};
     }
     Module module =
         language == Language::Binary ? Module{frontend::read_binary(bytes, name)} : translate_glsl(bytes, name, stage);
-    if (arguments_.validate) frontend::validate(module.words, name);
+    if (!settings_.validate) return module;
+    if (shared_ == nullptr || !shared_->is_valid(module.words)) frontend::validate(module.words, name);
     return module;
   }
 
-  [[nodiscard]] Module translate_glsl(std::string_view bytes, const std::string& name,
-                                      std::optional<Stage> stage) const {
+  Module translate_glsl(std::string_view bytes, const std::string& name, std::optional<Stage> stage) {
     if (name.ends_with(".hlsl")) frontend::fail({name}, "HLSL is not supported; compile it to SPIR-V first");
     if (!stage) stage = stage_of_pragma(frontend::decode_text(bytes, name));
     if (!stage) {
       frontend::fail({name}, fmt::format("the stage is unknown: give --stage, or end the file's name with one of {}",
                                          api::join(kStageNames)));
     }
-    return frontend::compile_glsl(bytes, name, *stage, arguments_.glsl);
+    Module module{.has_absolute_include = has_absolute_include(bytes)};
+    frontend::GlslOptions options = settings_.glsl;
+    options.on_include = [&](const std::string& path, const std::string* text) {
+      const Input input{path, text != nullptr ? digest_of(*text) : Digest()};
+      note(inputs_, input);
+      if (note(module.includes, input) && text != nullptr) module.has_absolute_include |= has_absolute_include(*text);
+    };
+    frontend::GlslResult result = frontend::compile_glsl(bytes, name, *stage, options);
+    module.words = std::move(result.words);
+    module.warnings = std::move(result.warnings);
+    return module;
   }
 
-  const Arguments& arguments_;
-  SharedModules& shared_;
+  const Settings& settings_;
+  SharedModules* shared_;
+  std::vector<Input>& inputs_;
   LoadedPipeline result_;
 };
 
 }  // namespace
 
-LoadedPipeline load_pipeline(std::span<const ShaderFile> files, const Arguments& arguments, SharedModules& shared) {
-  // --stage overrules a file's name only where no other file can be meant.
-  const bool overruled = arguments.stage && arguments.command == Command::Compile && files.size() == 1;
-  Loader loader(arguments, shared);
-  for (const ShaderFile& file : files) loader.add(file, file.stage && !overruled ? file.stage : arguments.stage);
+LoadedPipeline load_pipeline(std::span<const ShaderFile> files, const Settings& settings, std::vector<Input>& inputs,
+                             SharedModules* shared) {
+  Loader loader(settings, shared, inputs);
+  // One stage's mistakes must not hide the next one's.
+  Mistakes mistakes;
+  for (const ShaderFile& file : files) mistakes.attempt([&] { loader.add(file); });
+  mistakes.raise();
   return loader.finish();
 }
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "cli/arguments.h"
 #include "cli/bake/shared_modules.h"
+#include "cli/input/settings.h"
 #include "cli/input/shader_file.h"
 
 namespace kiln::cli {
@@ -14,11 +14,12 @@ namespace kiln::cli {
 struct LoadedPipeline {
   std::vector<frontend::Words> modules;
   std::vector<api::StageInput> stages;  // In pipeline order; they point into `modules`.
-  std::vector<std::string> files_read;
   std::string warnings;
+  bool has_absolute_include = false;
 };
 
-/// Throws Error.
-LoadedPipeline load_pipeline(std::span<const ShaderFile> files, const Arguments& arguments, SharedModules& shared);
+/// Adds each file that it reads or looks for to `inputs`, also when it then throws Error.
+LoadedPipeline load_pipeline(std::span<const ShaderFile> files, const Settings& settings, std::vector<Input>& inputs,
+                             SharedModules* shared = nullptr);
 
 }  // namespace kiln::cli

@@ -1,50 +1,84 @@
 #include "cli/bake/shared_modules.h"
 
-#include "cli/system/files.h"
+#include <algorithm>
+
+#include "cli/bake/survey.h"
+#include "cli/store/encoding.h"
 
 namespace kiln::cli {
 namespace {
 
-size_t hash_of(const std::string& bytes) { return std::hash<std::string>()(bytes); }
-
-std::string_view folder_of(std::string_view path) { return path.substr(0, path.rfind('/') + 1); }
+Digest module_key(const Job& job, const ShaderFile& file, Survey& survey) {
+  const Settings& settings = job.recipe->settings;
+  Encoder key;
+  key.add(survey.texts(), file.language, file.stage ? stage_name(*file.stage) : "", settings.spelled,
+          survey.relevant(job.defines()), settings.glsl.debug_info ? file.path : "");
+  if (survey.has_includes()) key.add(folder_of(file.path), settings.glsl.include_folders);
+  return key.digest();
+}
 
 }  // namespace
 
-SharedModules::SharedModules(std::span<const Job> jobs, const Arguments& arguments) {
-  // Debug information holds the file's name.
-  if (jobs.size() < 2 || arguments.glsl.debug_info) return;
-  for (const Job& job : jobs) {
-    for (const ShaderFile& file : job.files) {
-      if (file.language == Language::Binary && !arguments.validate) continue;
-      try {
-        ++entries_[hash_of(read_input(file.path))].users;
-      } catch (const Error&) {
-        continue;  // Its own job reports that.
-      }
+SharedModules::SharedModules(std::span<const Job* const> jobs) : verdicts_(2 * jobs.size()) {
+  if (jobs.size() < 2) return;
+  std::unordered_map<std::string, Survey> surveys;  // By path, for the permutations of one pipeline.
+  const Job* previous = nullptr;
+  for (const Job* job : jobs) {
+    if (previous == nullptr || !job->is_sibling_of(*previous)) surveys.clear();
+    previous = job;
+    for (const ShaderFile& file : job->files) {
+      if (file.language == Language::Binary) continue;
+      const std::vector<std::string>& folders = job->recipe->settings.glsl.include_folders;
+      Survey& survey = surveys.try_emplace(file.path, file.path, folders).first->second;
+      if (survey.texts().empty()) continue;
+      Entry& entry = entries_[module_key(*job, file, survey)];
+      if (++entry.users == 2) entry.texts = survey.texts();
+      entry_of_[&file] = &entry;
     }
   }
+  std::erase_if(entry_of_, [](const auto& item) { return item.second->users < 2; });
   std::erase_if(entries_, [](const auto& item) { return item.second.users < 2; });
 }
 
-SharedModules::Module SharedModules::get(const ShaderFile& file, const std::string& bytes,
-                                         const std::function<Module()>& translate) {
-  const auto found = entries_.empty() ? entries_.end() : entries_.find(hash_of(bytes));
-  if (found == entries_.end()) return translate();
-  Entry& entry = found->second;
+Module SharedModules::get(const ShaderFile& file, const Digest& source, const std::function<Module()>& translate) {
+  const auto found = entry_of_.find(&file);
+  if (found == entry_of_.end() || found->second->texts.front() != source) return translate();
+  Entry& entry = *found->second;
+  std::exception_ptr failure;
+  bool is_own = false;
   std::call_once(entry.tried, [&] {
+    is_own = true;
     try {
       entry.module = translate();
-    } catch (const Error&) {
+    } catch (...) {
+      failure = std::current_exception();
       return;
     }
-    entry.bytes = bytes;
-    if (entry.module.warnings.empty()) entry.file = &file;
+    const auto was_surveyed = [&](const Input& input) {
+      return input.digest.is_absent() || std::ranges::count(entry.texts, input.digest) != 0;
+    };
+    if (std::ranges::all_of(entry.module.includes, was_surveyed)) entry.file = &file;
   });
-  const bool alike = entry.file != nullptr && entry.bytes == bytes && entry.file->stage == file.stage &&
-                     entry.file->language == file.language &&
-                     (entry.module.includes.empty() || folder_of(entry.file->path) == folder_of(file.path));
-  return alike ? entry.module : translate();
+  if (failure) std::rethrow_exception(failure);
+  // Warnings name their file.
+  const bool fits =
+      is_own || (entry.file != nullptr && (entry.module.warnings.empty() || entry.file->path == file.path));
+  Module module = fits ? entry.module : translate();
+  if (--entry.users == 0) entry.module = {};
+  return module;
+}
+
+bool SharedModules::is_valid(std::span<const uint32_t> words) {
+  Verdict& verdict = verdicts_[digest_of(words)];
+  std::call_once(verdict.tried, [&] {
+    try {
+      frontend::validate(words, "");
+      verdict.is_valid = true;
+    } catch (const std::exception&) {
+      verdict.is_valid = false;  // Each user validates again, for a message that names its own file.
+    }
+  });
+  return verdict.is_valid;
 }
 
 }  // namespace kiln::cli

@@ -1,39 +1,55 @@
-// Files that several pipelines of a bake have alike, byte for byte, are translated and validated once.
+// A stage that several pipelines of a bake have alike is translated once, and equal SPIR-V is validated once.
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <mutex>
 #include <span>
 #include <string>
 #include <unordered_map>
 
-#include "cli/arguments.h"
 #include "cli/bake/job.h"
+#include "cli/store/digest_table.h"
 #include "frontend/frontend.h"
 
 namespace kiln::cli {
 
-/// The table is fixed before threads start. One of them waits only for a module that another is translating.
+/// What one file translates to.
+struct Module {
+  frontend::Words words;
+  std::vector<Input> includes;  // And the places where one was looked for in vain.
+  std::string warnings;
+  bool has_absolute_include = false;
+};
+
+/// Who shares what is settled before threads start. One of them waits only for a module that another is working on.
 class SharedModules {
  public:
-  using Module = frontend::GlslResult;
+  /// Reads the jobs' sources, to find those that are alike but for macros that they do not mention.
+  explicit SharedModules(std::span<const Job* const> jobs);
 
-  /// Reads the files, to find those that are alike.
-  SharedModules(std::span<const Job> jobs, const Arguments& arguments);
+  /// What `translate` gives for a job's file, whose bytes have this digest. Errors are not shared.
+  Module get(const ShaderFile& file, const Digest& source, const std::function<Module()>& translate);
 
-  /// What `translate` gives for this file. Errors and warnings are not shared, since they name their file.
-  Module get(const ShaderFile& file, const std::string& bytes, const std::function<Module()>& translate);
+  bool is_valid(std::span<const uint32_t> words);
 
  private:
   struct Entry {
-    uint32_t users = 0;
+    std::vector<Digest> texts;        // As Survey found them.
+    std::atomic<uint32_t> users = 0;  // Still to come. The last one frees the module.
     std::once_flag tried;
-    const ShaderFile* file = nullptr;  // The one that was translated, if that went without a message.
-    std::string bytes;
+    const ShaderFile* file = nullptr;  // The one that was translated, if the result can be shared.
     Module module;
   };
 
-  std::unordered_map<size_t, Entry> entries_;  // By a hash of the bytes.
+  struct Verdict {
+    std::once_flag tried;
+    bool is_valid = false;
+  };
+
+  std::unordered_map<Digest, Entry, DigestHash> entries_;
+  std::unordered_map<const ShaderFile*, Entry*> entry_of_;
+  DigestTable<Verdict> verdicts_;
 };
 
 }  // namespace kiln::cli

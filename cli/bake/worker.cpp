@@ -5,18 +5,55 @@
 #include <algorithm>
 #include <ctime>
 
-#include "api/listing.h"
+#include "cli/bake/depfile.h"
+#include "cli/bake/output.h"
 #include "cli/system/files.h"
 #include "cli/system/process.h"
+#include "frontend/source.h"
 #include "isa/object/elf.h"
 
 namespace kiln::cli {
 namespace {
 
+/// For one source with different includes, as on several branches.
+constexpr size_t kCachedTranslations = 8;
+
 uint64_t thread_cpu_nanoseconds() {
   timespec time{};
   clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
   return static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + static_cast<uint64_t>(time.tv_nsec);
+}
+
+std::string subject_of(const Job& job) { return job.files.size() == 1 ? input_name(job.files.front().path) : job.name; }
+
+void check_budget(const Budget& budget, const Product& product, const Outcome& outcome) {
+  std::string messages;
+  for (const ExecutableFigures& executable : product.executables) {
+    for (size_t i = 0; i < kBudgetKeys.size(); ++i) {
+      const std::optional<uint32_t>& limit = budget[i];
+      if (!limit) continue;
+      const BudgetKey& key = kBudgetKeys[i];
+      const uint32_t value = figure(executable, key.figure);
+      if (key.is_minimum ? value >= *limit : value <= *limit) continue;
+      messages += fmt::format("{}{}: error: over budget on {}: {} has {} {}, and {} is {}",
+                              messages.empty() ? "" : "\n", outcome.pipeline, outcome.target,
+                              object::symbol_name(executable.stage), value, key.noun, key.name, *limit);
+    }
+  }
+  if (!messages.empty()) throw frontend::SourceError(messages);
+}
+
+std::vector<std::string> files_read(const Job& job, const Translation& translation, const Plan& plan) {
+  std::vector<std::string> paths;
+  const auto add = [&](const std::string& path) {
+    if (!path.empty() && path != "-" && std::ranges::count(paths, path) == 0) paths.push_back(path);
+  };
+  for (const Input& input : translation.inputs) {
+    if (!input.digest.is_absent()) add(local_path(input.path, plan.root));
+  }
+  add(job.recipe->settings.state_file);
+  add(plan.manifest);
+  return paths;
 }
 
 }  // namespace
@@ -26,76 +63,210 @@ void add_time(std::vector<PassTime>& times, std::string_view pass, uint64_t nano
   (entry != times.end() ? *entry : times.emplace_back(PassTime{std::string(pass)})).nanoseconds += nanoseconds;
 }
 
-JobResult Worker::run(const Job& job) {
-  const CrashSubject crash_subject(job.name);
-  const std::string subject = job.files.size() == 1 ? input_name(job.files.front().path) : job.name;
-  JobResult result;
-  for (const std::string& target : arguments_.targets) result.outcomes.push_back({job.name, target});
-
-  LoadedPipeline loaded;
+/// Runs `work` if the outcome is still pending, and counts it if that settles it.
+void Worker::attempt(const Job& job, Outcome& outcome, const std::function<void()>& work) const {
+  if (!outcome.is_pending()) return;
   try {
-    loaded = load_pipeline(job.files, arguments_, shared_);
+    work();
   } catch (...) {
-    const Failure failure = current_failure(subject);
-    for (Outcome& outcome : result.outcomes) outcome.failure = failure;
-    result.diagnostics = failure.message + "\n";
-    return result;
+    outcome.failure = current_failure(subject_of(job));
+    outcome.executables.clear();
   }
-  result.diagnostics = loaded.warnings;
+  if (!outcome.is_pending()) shop_.progress.count(outcome);
+}
 
+std::string Worker::path_of(const Outcome& outcome) const {
+  return output_path(shop_.arguments, outcome.pipeline, outcome.target);
+}
+
+Digest Worker::key_of_product(const Task& task) const {
+  return product_key(task.job, task.translation, task.outcome.target, shop_.kiln);
+}
+
+void Worker::reuse(const Job& job, JobResult& result) {
+  for (const std::string& target : job.recipe->settings.targets) result.outcomes.push_back({job.name, target});
+  const bool has_journal = shop_.journal != nullptr && !shop_.journal->entries().empty();
+  if (!shop_.may_reuse() || (!has_journal && shop_.cache == nullptr)) return;
+  const Digest key = job_key(job, shop_.plan.root, shop_.kiln);
   for (Outcome& outcome : result.outcomes) {
+    if (has_journal) attempt(job, outcome, [&] { check_journal(job, key, result, outcome); });
+  }
+  if (shop_.cache != nullptr && std::ranges::any_of(result.outcomes, &Outcome::is_pending))
+    check_cache(job, key, result);
+}
+
+void Worker::check_journal(const Job& job, const Digest& key, JobResult& result, Outcome& outcome) {
+  const auto entry = shop_.journal->entries().find(output_name(shop_.arguments, job.name, outcome.target));
+  Record record;
+  if (entry == shop_.journal->entries().end() || !Decoder(entry->second).take(record) || record.key != key ||
+      !still_holds(record.translation, shop_.plan.root, digests_) ||
+      digest_of_file(path_of(outcome)) != record.output) {
+    return;
+  }
+  outcome.origin = Origin::UpToDate;
+  accept({job, result, outcome, record.translation}, record.product);
+  const std::string& rule_target = shop_.arguments.dependency_target;
+  if (shop_.arguments.writes_rules() && (rule_target.empty() || rule_target == path_of(outcome))) {
+    refresh_time(path_of(outcome), result.files_read);
+  }
+}
+
+void Worker::check_cache(const Job& job, const Digest& key, JobResult& result) {
+  const std::vector<Translation> translations = cached_translations(translations_key(job, key));
+  const auto translation = std::ranges::find_if(
+      translations, [&](const Translation& each) { return still_holds(each, shop_.plan.root, digests_); });
+  if (translation == translations.end()) return;
+  for (Outcome& outcome : result.outcomes) {
+    attempt(job, outcome, [&] {
+      const Task task{job, result, outcome, *translation};
+      if (const std::optional<Built> built = cached_product(task)) deliver(task, *built);
+    });
+  }
+}
+
+Digest Worker::translations_key(const Job& job, const Digest& key) {
+  Encoder encoder;
+  encoder.add(key);
+  for (const ShaderFile& file : job.files) encoder.add(digests_(file.path));
+  return encoder.digest();
+}
+
+std::vector<Translation> Worker::cached_translations(const Digest& key) const {
+  std::vector<Translation> translations;
+  if (!Decoder(shop_.cache->load(key).value_or("")).take(translations)) return {};
+  return translations;
+}
+
+void Worker::cache_translation(const Job& job, const Translation& translation) {
+  // No later build can tell whether standard input is the same.
+  if (std::ranges::count(job.files, std::string_view("-"), &ShaderFile::path) != 0) return;
+  const Digest key = translations_key(job, job_key(job, shop_.plan.root, shop_.kiln));
+  std::vector<Translation> translations = cached_translations(key);
+  if (std::ranges::count(translations, translation) != 0) return;
+  translations.insert(translations.begin(), translation);
+  translations.resize(std::min(translations.size(), kCachedTranslations));
+  shop_.cache->store(key, Encoder().add(translations).bytes());
+}
+
+std::optional<Worker::Built> Worker::cached_product(const Task& task) const {
+  if (shop_.cache == nullptr || !shop_.may_reuse()) return std::nullopt;
+  Built built{.origin = Origin::Cached};
+  if (!Decoder(shop_.cache->load(key_of_product(task)).value_or("")).take(built.product, built.bytes))
+    return std::nullopt;
+  return built;
+}
+
+void Worker::build(const Job& job, JobResult& result) {
+  const CrashSubject crash_subject(job.name);
+  std::vector<Input> inputs;
+  LoadedPipeline loaded;
+  Translation translation;
+  std::exception_ptr failure;
+  try {
+    const Settings settings = job.settings();
+    loaded = load_pipeline(job.files, settings, inputs, shop_.modules);
+    translation = describe_translation(loaded, inputs, settings, shop_.plan.root);
+    result.warnings = loaded.warnings;
+    if (shop_.cache != nullptr) cache_translation(job, translation);
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  if (shop_.arguments.watch) {
+    for (const Input& input : inputs) sightings_.add(input.path, input.digest);
+  }
+  for (Outcome& outcome : result.outcomes) {
+    attempt(job, outcome, [&] {
+      if (failure) std::rethrow_exception(failure);
+      build_once({job, result, outcome, translation}, loaded);
+    });
+  }
+}
+
+/// The first of identical outputs is compiled. The others are copies, unless that failed or its file has changed.
+void Worker::build_once(const Task& task, const LoadedPipeline& loaded) {
+  Original& original = shop_.originals[key_of_product(task)];
+  std::exception_ptr failure;
+  std::call_once(original.tried, [&] {
     try {
-      build(loaded, outcome, result);
+      const Built built = compile(task, loaded);
+      original.product = built.product;
+      original.digest = digest_of(built.bytes);
+      original.path = path_of(task.outcome);
+      deliver(task, built);
     } catch (...) {
-      outcome.failure = current_failure(subject);
-      result.diagnostics += outcome.failure.message + "\n";
+      failure = std::current_exception();
+    }
+  });
+  if (failure) std::rethrow_exception(failure);
+  if (!task.outcome.is_pending()) return;
+  if (original.product && !shop_.is_observed()) {
+    check_budget(task.job.recipe->settings.budget, *original.product, task.outcome);
+    std::string bytes = read_if_present(original.path).value_or("");
+    if (digest_of(bytes) == original.digest) {
+      deliver(task, {*original.product, std::move(bytes), Origin::Identical});
+      return;
     }
   }
-  return result;
+  deliver(task, compile(task, loaded));
 }
 
-void Worker::build(const LoadedPipeline& loaded, Outcome& outcome, JobResult& result) {
-  const api::Options options = options_for(outcome, result);
-  const uint64_t start = thread_cpu_nanoseconds();
-  const object::Pipeline pipeline = compiler_.compile(loaded.stages, state_, options);
-  object::write_elf(pipeline, elf_);
-  outcome.compile_nanoseconds = thread_cpu_nanoseconds() - start;
-  for (const auto& constant : pipeline.reflection.specialization_constants)
-    result.specialization_ids.push_back(constant.id);
-
-  const std::string output = arguments_.command == Command::Bake
-                                 ? fmt::format("{}/{}/{}.elf", arguments_.output, outcome.target, outcome.pipeline)
-                                 : arguments_.output;
-  // The rule comes first, so that a build system never finds a new output beside an old rule.
-  write_dependencies(output, loaded, result);
-  if (arguments_.assembly) {
-    write_output(output, api::assembly_listing(pipeline));
-  } else {
-    write_output(output, {reinterpret_cast<const char*>(elf_.data()), elf_.size()});
-  }
-  for (const object::Executable& executable : pipeline.executables)
-    outcome.executables.push_back(figures_of(executable));
-}
-
-api::Options Worker::options_for(const Outcome& outcome, JobResult& result) const {
-  api::Options options = arguments_.options;
-  options.target = outcome.target;
+Worker::Built Worker::compile(const Task& task, const LoadedPipeline& loaded) {
+  if (std::optional<Built> cached = cached_product(task)) return std::move(*cached);
+  api::Options options = task.job.recipe->settings.options;
+  options.target = task.outcome.target;
   // Printed at once, since a dump is most wanted when the compiler does not live to return.
-  options.on_dump = [&outcome](std::string_view pass, Stage stage, const std::string& text) {
-    print_diagnostic(fmt::format("; {}.{} after {}\n{}\n", outcome.pipeline, stage_name(stage), pass, text));
+  options.on_dump = [&](std::string_view pass, Stage stage, const std::string& text) {
+    print_diagnostic(fmt::format("; {}.{} after {}\n{}\n", task.job.name, stage_name(stage), pass, text));
   };
-  options.on_timing = [&result](std::string_view pass, uint64_t time) { add_time(result.pass_times, pass, time); };
-  return options;
+  options.on_timing = [&](std::string_view pass, uint64_t time) { add_time(task.result.pass_times, pass, time); };
+
+  const uint64_t start = thread_cpu_nanoseconds();
+  const object::Pipeline pipeline = compiler_.compile(loaded.stages, task.job.recipe->state, options);
+  object::write_elf(pipeline, elf_);
+  Built built{.product = {.compile_nanoseconds = thread_cpu_nanoseconds() - start}};
+  built.bytes = output_bytes(pipeline, {reinterpret_cast<const char*>(elf_.data()), elf_.size()}, task.job);
+  for (const object::Executable& each : pipeline.executables) built.product.executables.push_back(figures_of(each));
+  for (const auto& each : pipeline.reflection.specialization_constants)
+    built.product.specialization_ids.push_back(each.id);
+  if (shop_.cache != nullptr)
+    shop_.cache->store(key_of_product(task), Encoder().add(built.product, built.bytes).bytes());
+  return built;
 }
 
-void Worker::write_dependencies(const std::string& output, const LoadedPipeline& loaded, JobResult& result) const {
-  if (!arguments_.write_dependencies && arguments_.dependency_file.empty()) return;
-  std::vector<std::string> inputs = loaded.files_read;
-  if (!arguments_.state_file.empty() && arguments_.state_file != "-") inputs.push_back(arguments_.state_file);
-  if (arguments_.dependency_file.empty()) {
-    write_output(output + ".d", make_rule(output, inputs));
-  } else {
-    result.make_rules += make_rule(output, inputs);
+/// All that is due for an output, wherever it came from, short of writing it.
+void Worker::accept(const Task& task, const Product& product) {
+  const Arguments& arguments = shop_.arguments;
+  task.result.warnings = task.translation.warnings;
+  if (arguments.watch) {
+    for (const Input& input : task.translation.inputs)
+      sightings_.add(local_path(input.path, shop_.plan.root), input.digest);
+  }
+  check_budget(task.job.recipe->settings.budget, product, task.outcome);
+  task.result.specialization_ids = product.specialization_ids;
+  task.outcome.executables = product.executables;
+  task.outcome.compile_nanoseconds = product.compile_nanoseconds;
+
+  if (arguments.writes_rules() || arguments.show_inputs) {
+    task.result.files_read = files_read(task.job, task.translation, shop_.plan);
+  }
+  if (arguments.write_dependencies && arguments.dependency_file.empty()) {
+    const std::string output = path_of(task.outcome);
+    Depfile rule(arguments);
+    rule.add(output, task.result.files_read);
+    if (read_if_present(output + ".d") != rule.text()) write_output(output + ".d", rule.text());
+  }
+}
+
+/// The rule comes first, so that a build system never finds a new output beside an old rule.
+void Worker::deliver(const Task& task, const Built& built) {
+  task.outcome.origin = built.origin;
+  accept(task, built.product);
+  write_output(path_of(task.outcome), built.bytes);
+  if (shop_.journal != nullptr) {
+    const Record record{job_key(task.job, shop_.plan.root, shop_.kiln), digest_of(built.bytes), task.translation,
+                        built.product};
+    shop_.journal->append(output_name(shop_.arguments, task.job.name, task.outcome.target),
+                          Encoder().add(record).bytes());
   }
 }
 

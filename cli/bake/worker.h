@@ -1,16 +1,19 @@
-// Builds pipelines one after another, on one thread: from files to written output.
+// Builds pipelines one after another, on one thread: from the journal, the cache or the compiler to written output.
 #pragma once
 
 #include <cstdint>
+#include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "api/pipeline.h"
-#include "cli/arguments.h"
-#include "cli/bake/job.h"
-#include "cli/bake/load.h"
-#include "cli/report/statistics.h"
+#include "cli/bake/plan.h"
+#include "cli/bake/progress.h"
+#include "cli/bake/record.h"
+#include "cli/store/cache.h"
+#include "cli/store/journal.h"
 
 namespace kiln::cli {
 
@@ -24,28 +27,84 @@ void add_time(std::vector<PassTime>& times, std::string_view pass, uint64_t nano
 
 struct JobResult {
   std::vector<Outcome> outcomes;  // One for each target.
-  std::string diagnostics;
-  std::string make_rules;
+  std::string warnings;
+  std::vector<std::string> files_read;  // Only if an option asks for them.
   std::vector<PassTime> pass_times;
   std::vector<uint32_t> specialization_ids;  // Those that its shaders declare.
 };
 
+/// The first output with some product key, from which identical ones are copied.
+struct Original {
+  std::once_flag tried;
+  std::optional<Product> product;  // Absent if it did not compile.
+  Digest digest;
+  std::string path;
+};
+
+/// What the workers of one build share.
+struct Workshop {
+  const Arguments& arguments;
+  const Plan& plan;
+  Progress& progress;
+  DigestTable<Original>& originals;
+  const Journal* journal = nullptr;
+  Cache* cache = nullptr;
+  SharedModules* modules = nullptr;
+  Digest kiln;  // Absent unless something is stored.
+
+  /// Dumps and times come only from the compiler itself.
+  [[nodiscard]] bool is_observed() const {
+    return arguments.options.time_passes || !arguments.options.dumped_passes.empty();
+  }
+  [[nodiscard]] bool may_reuse() const { return !arguments.force && !is_observed(); }
+};
+
+/// A failure is part of the result, which refers to the job.
 class Worker {
  public:
-  Worker(const Arguments& arguments, const PipelineState& state, SharedModules& shared)
-      : arguments_(arguments), state_(state), shared_(shared) {}
+  explicit Worker(const Workshop& shop) : shop_(shop) {}
 
-  /// A failure is part of the result, which refers to the job and the arguments.
-  JobResult run(const Job& job);
+  /// Starts the result, and settles the outcomes that are up to date or cached.
+  void reuse(const Job& job, JobResult& result);
+  /// Settles the rest.
+  void build(const Job& job, JobResult& result);
+
+  /// Gathered only for --watch.
+  [[nodiscard]] const Sightings& sightings() const { return sightings_; }
 
  private:
-  void build(const LoadedPipeline& loaded, Outcome& outcome, JobResult& result);
-  [[nodiscard]] api::Options options_for(const Outcome& outcome, JobResult& result) const;
-  void write_dependencies(const std::string& output, const LoadedPipeline& loaded, JobResult& result) const;
+  /// One output in the making.
+  struct Task {
+    const Job& job;
+    JobResult& result;
+    Outcome& outcome;
+    const Translation& translation;
+  };
 
-  const Arguments& arguments_;
-  const PipelineState& state_;
-  SharedModules& shared_;
+  struct Built {
+    Product product;
+    std::string bytes;
+    Origin origin = Origin::Compiled;
+  };
+
+  void attempt(const Job& job, Outcome& outcome, const std::function<void()>& work) const;
+  void check_journal(const Job& job, const Digest& key, JobResult& result, Outcome& outcome);
+  void check_cache(const Job& job, const Digest& key, JobResult& result);
+  [[nodiscard]] Digest translations_key(const Job& job, const Digest& key);
+  [[nodiscard]] std::vector<Translation> cached_translations(const Digest& key) const;
+  void cache_translation(const Job& job, const Translation& translation);
+  [[nodiscard]] std::optional<Built> cached_product(const Task& task) const;
+
+  void build_once(const Task& task, const LoadedPipeline& loaded);
+  Built compile(const Task& task, const LoadedPipeline& loaded);
+  void accept(const Task& task, const Product& product);
+  void deliver(const Task& task, const Built& built);
+  [[nodiscard]] Digest key_of_product(const Task& task) const;
+  [[nodiscard]] std::string path_of(const Outcome& outcome) const;
+
+  const Workshop& shop_;
+  FileDigests digests_;
+  Sightings sightings_;
   api::Compiler compiler_;
   std::vector<uint8_t> elf_;
 };

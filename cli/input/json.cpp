@@ -6,9 +6,11 @@
 #include <array>
 #include <charconv>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <sstream>
 
 #include "api/spelling.h"
+#include "frontend/frontend.h"
 #include "frontend/source.h"
 
 namespace kiln::cli {
@@ -17,11 +19,25 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr size_t kMaxDepth = 32;
+constexpr size_t kMaxMistakes = 50;
 
 [[noreturn]] void fail_at(const JsonFile& file, size_t offset, std::string_view cause) {
   if (file.line != 0) frontend::fail({file.name, file.line}, cause);
-  const auto line = static_cast<size_t>(std::ranges::count(std::string_view(file.text).substr(0, offset), '\n')) + 1;
-  frontend::fail({file.name, line, file.text}, cause);
+  const std::string_view before = std::string_view(file.text).substr(0, offset);
+  const auto line = static_cast<size_t>(std::ranges::count(before, '\n')) + 1;
+  const auto starts_character = [](char byte) { return (byte & 0xc0) != 0x80; };
+  const auto column = std::ranges::count_if(before.substr(before.rfind('\n') + 1), starts_character) + 1;
+  frontend::fail({file.name, line, file.text, static_cast<size_t>(column)}, cause);
+}
+
+/// Passes over white space, punctuation and comments.
+size_t find_token(std::string_view text, size_t offset) {
+  for (;;) {
+    offset = std::min(text.find_first_not_of(" \t\r\n,:]}", offset), text.size());
+    if (!text.substr(offset).starts_with('/')) return offset;
+    const std::string_view end = text.substr(offset).starts_with("//") ? "\n" : "*/";
+    offset = std::min(text.find(end, offset + 2), text.size()) + end.size();
+  }
 }
 
 }  // namespace
@@ -38,11 +54,9 @@ class JsonValue::Reader {
 
   bool null() { return scalar(Kind::Null, "null"); }
   bool boolean(bool value) { return scalar(Kind::Boolean, value ? "true" : "false"); }
-  bool number_integer(int64_t value) { return scalar(Kind::Number, std::to_string(value)); }
-  bool number_unsigned(uint64_t value) { return scalar(Kind::Number, std::to_string(value)); }
-  bool number_float(double value, const std::string& /*spelling*/) {
-    return scalar(Kind::Number, fmt::format("{}", value));
-  }
+  bool number_integer(int64_t value) { return number(std::to_string(value)); }
+  bool number_unsigned(uint64_t value) { return number(std::to_string(value)); }
+  bool number_float(double value, const std::string& /*spelling*/) { return number(fmt::format("{}", value)); }
   bool string(const std::string& value) { return scalar(Kind::String, value); }
   static bool binary(const Json::binary_t& /*never in text*/) { return false; }
   bool start_object(size_t /*size*/) { return open(Kind::Object); }
@@ -51,7 +65,8 @@ class JsonValue::Reader {
   bool end_array() { return close(); }
 
   bool key(const std::string& name) {
-    if (open_.back()->find(name) != nullptr) fail_at(file_, offset(), fmt::format("the key '{}' comes twice", name));
+    key_offset_ = take_token();
+    if (!keys_.back().insert(name).second) fail_at(file_, key_offset_, fmt::format("the key '{}' comes twice", name));
     key_ = name;
     return true;
   }
@@ -64,23 +79,31 @@ class JsonValue::Reader {
   }
 
  private:
-  /// Of the last byte read. That is the one after a number, which is on the number's line even if it is a line feed.
+  /// Of the last byte read.
   size_t offset() {
     const auto read = static_cast<size_t>(stream_.rdbuf()->pubseekoff(0, std::ios::cur, std::ios::in));
     return std::max<size_t>(read, 1) - 1;
+  }
+
+  /// Returns where the token that was just read starts.
+  size_t take_token() {
+    token_start_ = find_token(file_.text, token_end_);
+    token_end_ = offset() + 1;
+    return token_start_;
   }
 
   JsonValue& add(Kind kind) {
     JsonValue* parent = open_.empty() ? nullptr : open_.back();
     JsonValue& value = parent != nullptr ? parent->children_.emplace_back() : root_;
     value.file_ = &file_;
-    value.offset_ = offset();
+    value.offset_ = take_token();
     value.kind_ = kind;
     if (parent == nullptr) return value;
     if (parent->kind_ == Kind::Array) {
       value.path_ = fmt::format("{}[{}]", parent->path_, parent->children_.size() - 1);
     } else {
       value.key_ = key_;
+      value.offset_ = key_offset_;
       value.path_ = parent->path_.empty() ? key_ : parent->path_ + "." + key_;
     }
     return value;
@@ -91,14 +114,25 @@ class JsonValue::Reader {
     return true;
   }
 
+  bool number(std::string text) {
+    JsonValue& value = add(Kind::Number);
+    value.text_ = std::move(text);
+    // The parser has read a byte beyond it.
+    token_end_ = std::min(file_.text.find_first_not_of("0123456789+-.eE", token_start_), file_.text.size());
+    value.spelling_ = file_.text.substr(token_start_, token_end_ - token_start_);
+    return true;
+  }
+
   bool open(Kind kind) {
     if (open_.size() == kMaxDepth) fail_at(file_, offset(), "the values nest too deeply");
     open_.push_back(&add(kind));
+    keys_.emplace_back();
     return true;
   }
 
   bool close() {
     open_.pop_back();
+    keys_.pop_back();
     return true;
   }
 
@@ -106,13 +140,27 @@ class JsonValue::Reader {
   std::istringstream stream_;
   JsonValue root_;
   std::vector<JsonValue*> open_;
+  std::vector<std::set<std::string>> keys_;  // Of each open value.
   std::string key_;
+  size_t key_offset_ = 0;
+  size_t token_start_ = 0;
+  size_t token_end_ = 0;
 };
 
 JsonValue JsonValue::parse(const JsonFile& file) { return Reader(file).read(); }
 
 void JsonValue::fail(std::string_view cause) const {
   fail_at(*file_, offset_, fmt::format("{}{}{}", path_, path_.empty() ? "" : ": ", cause));
+}
+
+void JsonValue::blame(const std::function<void()>& work) const {
+  try {
+    work();
+  } catch (const frontend::SourceError&) {
+    throw;
+  } catch (const Error& error) {
+    fail(error.what());
+  }
 }
 
 void JsonValue::expect(Kind kind) const {
@@ -142,6 +190,12 @@ uint32_t JsonValue::number() const {
   return value;
 }
 
+std::string JsonValue::scalar() const {
+  if (kind_ == Kind::Boolean) return boolean() ? "1" : "0";
+  if (kind_ != Kind::Number && kind_ != Kind::String) fail("expected a number, a string, true or false");
+  return kind_ == Kind::Number ? spelling_ : text_;
+}
+
 size_t JsonValue::choice(std::string_view what, std::span<const std::string_view> names) const {
   const auto found = std::ranges::find(names, string());
   if (found == names.end()) fail(api::unknown_name(what, text_, names));
@@ -153,11 +207,18 @@ std::span<const JsonValue> JsonValue::elements() const {
   return children_;
 }
 
-void JsonValue::allow_keys(std::initializer_list<std::string_view> keys) const {
+std::span<const JsonValue> JsonValue::members() const {
   expect(Kind::Object);
-  for (const JsonValue& child : children_) {
-    if (std::ranges::count(keys, child.key_) == 0) child.fail(api::unknown_name("key", child.key_, keys));
+  return children_;
+}
+
+void JsonValue::allow_keys(std::span<const std::string_view> keys) const {
+  Mistakes mistakes;
+  for (const JsonValue& member : members()) {
+    if (std::ranges::count(keys, member.key_) != 0) continue;
+    mistakes.attempt([&] { member.fail(api::unknown_name("key", member.key_, keys)); });
   }
+  mistakes.raise();
 }
 
 const JsonValue* JsonValue::find(std::string_view key) const {
@@ -170,6 +231,42 @@ const JsonValue& JsonValue::at(std::string_view key) const {
   const JsonValue* value = find(key);
   if (value == nullptr) fail(fmt::format("the key '{}' is missing", key));
   return *value;
+}
+
+void JsonValue::check_version(uint32_t version, bool required) const {
+  const JsonValue* value = find("version");
+  if (value == nullptr) {
+    if (required) fail(fmt::format("the key 'version' is missing; add \"version\": {}", version));
+  } else if (value->number() != version) {
+    value->fail(fmt::format("this Kiln reads version {}, not {}", version, value->number()));
+  }
+}
+
+std::string JsonValue::compact() const {
+  if (kind_ == Kind::String) return json_string(text_);
+  if (kind_ != Kind::Array && kind_ != Kind::Object) return text_;
+  std::string text;
+  for (const JsonValue& child : children_) {
+    if (!text.empty()) text += ',';
+    if (kind_ == Kind::Object) text += json_string(child.key_) + ":";
+    text += child.compact();
+  }
+  return kind_ == Kind::Array ? "[" + text + "]" : "{" + text + "}";
+}
+
+void Mistakes::attempt(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const frontend::SourceError& error) {
+    if (std::ranges::count(messages_, std::string_view(error.what())) == 0) messages_.emplace_back(error.what());
+    if (++count_ >= kMaxMistakes) raise();
+  }
+}
+
+void Mistakes::raise() const {
+  std::string text;
+  for (const std::string& message : messages_) text += (text.empty() ? "" : "\n") + message;
+  if (!text.empty()) throw frontend::SourceError(text);
 }
 
 std::string json_string(std::string_view text) {

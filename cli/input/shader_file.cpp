@@ -4,6 +4,9 @@
 #include <array>
 #include <cctype>
 
+#include "api/spelling.h"
+#include "ir/diagnostic.h"
+
 namespace kiln::cli {
 namespace {
 
@@ -54,6 +57,21 @@ ShaderFile classify(std::string path) {
   const auto* foreign = std::ranges::find(kForeignStages, extension, &ForeignStage::extension);
   if (foreign != kForeignStages.end()) file.unsupported = foreign->description;
   if (file.stage || !file.unsupported.empty()) file.extension_size += extension.size() + 1;
+  return file;
+}
+
+ShaderFile parse_shader_file(std::string_view text) {
+  const size_t equals = text.find('=');
+  if (equals == std::string_view::npos || equals + 1 == text.size()) {
+    bad_input("--shader takes [STAGE][:ENTRY]=FILE, as in frag:main=x.spv, not '" + std::string(text) + "'");
+  }
+  ShaderFile file = classify(std::string(text.substr(equals + 1)));
+  const size_t colon = std::min(text.find(':'), equals);
+  if (const std::string_view stage = text.substr(0, colon); !stage.empty()) {
+    file.stage = find_stage(stage);
+    if (!file.stage) bad_input(api::unknown_name("stage", stage, kStageNames));
+  }
+  if (colon < equals) file.entry_point = text.substr(colon + 1, equals - colon - 1);
   return file;
 }
 

@@ -19,6 +19,7 @@ struct ShaderFile {
   std::optional<Stage> stage;
   std::string_view unsupported;  // What the name promises that Kiln cannot compile, such as "a mesh shader".
   size_t extension_size = 0;     // Of `.frag.spv`; what comes before is the pipeline's name.
+  std::string entry_point;       // Empty unless one was chosen for this very file.
 
   /// Whether the name alone shows a shader. `common.glsl` is taken for an include.
   [[nodiscard]] bool is_shader() const { return stage || language != Language::Glsl || !unsupported.empty(); }
@@ -26,6 +27,12 @@ struct ShaderFile {
 };
 
 ShaderFile classify(std::string path);
+
+/// The argument of --shader: `[STAGE][:ENTRY]=FILE`. Throws Error.
+ShaderFile parse_shader_file(std::string_view text);
+
+/// Up to and including the last slash.
+inline std::string_view folder_of(std::string_view path) { return path.substr(0, path.rfind('/') + 1); }
 
 /// Takes `frag` and `fragment` alike.
 std::optional<Stage> find_stage(std::string_view name);

@@ -51,4 +51,9 @@ api::Specialization parse_specialization(std::string_view text) {
   return {*id, value->first, value->second};
 }
 
+std::string spell_specialization(const api::Specialization& constant) {
+  if (constant.kind == Kind::Real) return fmt::format("{}={:.16e}", constant.id, std::bit_cast<double>(constant.value));
+  return fmt::format("{}={}", constant.id, static_cast<int64_t>(constant.value));
+}
+
 }  // namespace kiln::cli

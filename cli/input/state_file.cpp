@@ -130,23 +130,17 @@ void read_part(const JsonValue& root, std::string_view key, PipelineState& state
   const JsonValue* value = root.find(key);
   if (value == nullptr) return;
   read(*value);
-  try {
-    api::check_state(state);
-  } catch (const Error& error) {
-    value->fail(error.what());
-  }
+  value->blame([&] { api::check_state(state); });
 }
+
+}  // namespace
 
 PipelineState read_state(const JsonValue& root) {
   // A newer file's version explains more than its unknown keys do.
-  if (const JsonValue* version = root.find("version"); version != nullptr && version->number() != kVersion) {
-    version->fail(fmt::format("this Kiln reads version {}, not {}", kVersion, version->number()));
-  }
-  root.allow_keys({"version", "layout", "vertex_attributes", "color_targets", "topology", "patch_control_points",
-                   "lower_left_domain_origin", "samples", "sample_shading", "alpha_to_coverage", "dual_source_blend",
-                   "multiview", "robust_buffer_access", "pointer_high"});
-  if (root.find("version") == nullptr)
-    root.fail(fmt::format("the key 'version' is missing; add \"version\": {}", kVersion));
+  root.check_version(kVersion, false);
+  root.allow_keys({"$schema", "version", "layout", "vertex_attributes", "color_targets", "topology",
+                   "patch_control_points", "lower_left_domain_origin", "samples", "sample_shading", "alpha_to_coverage",
+                   "dual_source_blend", "multiview", "robust_buffer_access", "pointer_high"});
 
   using Value = const JsonValue&;
   PipelineState state;
@@ -169,11 +163,12 @@ PipelineState read_state(const JsonValue& root) {
   return state;
 }
 
-}  // namespace
-
 PipelineState parse_state(std::string_view bytes, const std::string& name) {
   const JsonFile file{name, frontend::decode_text(bytes, name)};
-  return read_state(JsonValue::parse(file));
+  const JsonValue root = JsonValue::parse(file);
+  PipelineState state = read_state(root);
+  root.check_version(kVersion, true);
+  return state;
 }
 
 }  // namespace kiln::cli

@@ -26,9 +26,7 @@ using Pipelines = std::map<std::string, std::vector<Shader>>;
 
 void read_line(const JsonFile& line, Pipelines& pipelines) {
   const JsonValue row = JsonValue::parse(line);
-  if (const JsonValue* version = row.find("version"); version != nullptr && version->number() != kStatisticsVersion) {
-    version->fail(fmt::format("this Kiln reads version {}, not {}", kStatisticsVersion, version->number()));
-  }
+  row.check_version(kStatisticsVersion, false);
   const std::string name = fmt::format("{} ({})", row.at("pipeline").string(), row.at("target").string());
   const auto [entry, is_new] = pipelines.try_emplace(name);
   if (!is_new) row.fail(fmt::format("{} comes twice", name));

@@ -81,6 +81,10 @@ ExecutableFigures figures_of(const object::Executable& executable) {
   return figures;
 }
 
+uint32_t figure(const ExecutableFigures& executable, std::string_view key) {
+  return executable.values.at(static_cast<size_t>(std::ranges::find(kFigures, key, &Figure::key) - kFigures.begin()));
+}
+
 std::string json_lines(std::span<const Outcome> outcomes) {
   std::string text;
   for (const Outcome& outcome : outcomes) append_json(text, outcome);
@@ -97,22 +101,24 @@ std::string statistics_table(std::span<const Outcome> outcomes) {
 
   start_row("pipeline", "target", "stage");
   append_cells(text, [](size_t i) { return kFigures[i].heading; });
-  size_t failures = 0;
-  uint64_t nanoseconds = 0;
   for (const Outcome& outcome : outcomes) {
-    nanoseconds += outcome.compile_nanoseconds;
-    if (outcome.failed()) {
-      ++failures;
-      start_row(outcome.pipeline, outcome.target, "failed\n");
-    }
+    if (outcome.failed()) start_row(outcome.pipeline, outcome.target, "failed\n");
     for (const ExecutableFigures& executable : outcome.executables) {
       start_row(outcome.pipeline, outcome.target, kStageHeadings[static_cast<size_t>(executable.stage)]);
       append_cells(text, [&](size_t i) { return executable.values[i]; });
     }
   }
-  append(text, "{} compiled, {} failed; {:.1f} ms from SPIR-V to ELF\n", outcomes.size() - failures, failures,
-         static_cast<double>(nanoseconds) / 1e6);
   return text;
+}
+
+std::string summary(std::span<const Outcome> outcomes, double seconds) {
+  const auto count = [&](Origin origin) {
+    return std::ranges::count_if(outcomes,
+                                 [&](const Outcome& each) { return each.origin == origin && !each.failed(); });
+  };
+  return fmt::format("{} compiled, {} failed, {} up to date, {} cached, {} identical; {:.2f} s\n",
+                     count(Origin::Compiled), std::ranges::count_if(outcomes, &Outcome::failed),
+                     count(Origin::UpToDate), count(Origin::Cached), count(Origin::Identical), seconds);
 }
 
 }  // namespace kiln::cli

@@ -1,6 +1,7 @@
 // The figures of compiled pipelines, as JSON lines and as a table.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -22,6 +23,13 @@ struct ExecutableFigures {
 
 ExecutableFigures figures_of(const object::Executable& executable);
 
+/// The figure that has this key in the JSON lines.
+uint32_t figure(const ExecutableFigures& executable, std::string_view key);
+
+/// Where an output came from.
+enum class Origin : uint8_t { Pending, Compiled, UpToDate, Cached, Identical };
+inline constexpr std::array<std::string_view, 5> kOriginNames = {"", "compiled", "up to date", "cached", "identical"};
+
 /// What became of one pipeline on one target.
 struct Outcome {
   std::string_view pipeline;
@@ -29,13 +37,18 @@ struct Outcome {
   Failure failure;
   uint64_t compile_nanoseconds = 0;
   std::vector<ExecutableFigures> executables;
+  Origin origin = Origin::Pending;
 
   [[nodiscard]] bool failed() const { return failure.status != Status::Success; }
+  [[nodiscard]] bool is_pending() const { return origin == Origin::Pending && !failed(); }
 };
 
 std::string json_lines(std::span<const Outcome> outcomes);
 
-/// A row for each executable, then a line that counts successes and failures.
+/// A row for each executable.
 std::string statistics_table(std::span<const Outcome> outcomes);
+
+/// A line that counts the outcomes of each kind.
+std::string summary(std::span<const Outcome> outcomes, double seconds);
 
 }  // namespace kiln::cli

@@ -1,7 +1,8 @@
 // The program's inputs and outputs. The path "-" is the standard stream. Every failure throws a frontend::SourceError.
 #pragma once
 
-#include <span>
+#include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -17,7 +18,16 @@ void write_output(const std::string& path, std::string_view bytes);
 
 void print_diagnostic(std::string_view text);
 
-/// A rule for Make or Ninja, which says that `target` is made from `inputs`.
-std::string make_rule(std::string_view target, std::span<const std::string> inputs);
+/// Hands a regular file to `take`, piece by piece. Returns false, and throws nothing, if it cannot be read to its end.
+bool read_pieces(const std::string& path, const std::function<void(std::string_view)>& take);
+
+/// The bytes of a regular file, or nothing if it cannot be read.
+std::optional<std::string> read_if_present(const std::string& path);
+
+/// Returns errno, or 0.
+int write_all(int descriptor, std::string_view bytes);
+
+/// Removes what write_output() left in this folder in processes that were killed.
+void remove_abandoned_files(const std::string& folder);
 
 }  // namespace kiln::cli

@@ -6,6 +6,7 @@
 #include <csignal>
 #include <filesystem>
 
+#include "cli/bake/depfile.h"
 #include "cli/bake/job.h"
 #include "cli/input/specialization.h"
 #include "cli/input/state_file.h"
@@ -51,13 +52,13 @@ TEST(StateFile, ReadsEveryKey) {
 
 TEST(StateFile, GivesThePlaceOfAMistake) {
   const std::pair<std::string, const char*> cases[] = {
-      {R"("sampels": 4)", "s.json:2: error: sampels: unknown key 'sampels'; did you mean 'samples'?"},
-      {"\n\"samples\": 3", "s.json:3: error: samples: the number of samples is 3"},
+      {R"("sampels": 4)", "s.json:2:1: error: sampels: unknown key 'sampels'; did you mean 'samples'?"},
+      {"\n\"samples\": 3", "s.json:3:1: error: samples: the number of samples is 3"},
       {R"("samples": "4")", "samples: expected a number, not a string"},
       {R"("samples": -1)", "-1 is not a whole number"},
       {R"("samples": 4294967297)", "is not a whole number"},
       {R"("samples": 1, "samples": 2)", "'samples' comes twice"},
-      {R"("samples": 1,)", "s.json:3: error: invalid JSON"},
+      {R"("samples": 1,)", "s.json:3:1: error: invalid JSON"},
       {R"("color_targets": [null, {"format": "R8G8B8A8_UNROM"}])", "color_targets[1].format: unknown format"},
       {R"("color_targets": [{"format": "r8_unorm"}])", "did you mean 'R8_UNORM'"},
       {R"("layout": {"bindings": [{"binding": 0}]})", "layout.bindings[0]: the key 'type' is missing"},

@@ -65,6 +65,12 @@ class Refusals(InFolder):
             "compile store.comp -o out --stats ./out": "two outputs",
             "compile store.comp -S -MD": "name it with -o",
             "bake shaders -o out -j0": "--jobs",
+            "bake shaders -o out --shard 0/2": "from 1 to N",
+            "bake shaders -o out --shard 3/2": "from 1 to N",
+            "bake shaders -o out --cache-size 1X": "a size such as",
+            "bake shaders -o out --budget max_vgpr=1": "did you mean 'max_vgprs'",
+            "bake shaders -o out --emit-ninja --watch": "nothing to --watch",
+            "compile -o out": "FILE is required",
         })
 
     def test_bad_input(self) -> None:
@@ -81,7 +87,7 @@ class Refusals(InFolder):
             "compile two.spvasm -o out": "--entry; the module has 'small' (comp), 'large' (comp)",
             "compile two.spvasm -o out --entry tiny": "no entry point 'tiny'",
             "compile store.comp shaders/pbr.vert -o out": "cannot share a pipeline",
-            "compile store.comp -o out --state store.comp": "store.comp:1: error: invalid JSON",
+            "compile store.comp -o out --state store.comp": "store.comp:1:1: error: invalid JSON",
             "bake shaders/include -o out": "holds no shader",
             "bake store.comp -o out": "cannot read the folder",
             "disasm store.comp -o out": "store.comp: error: ",

@@ -1,0 +1,150 @@
+#include "cli/bake/plan.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <utility>
+
+#include "cli/bake/record.h"
+#include "cli/input/manifest.h"
+#include "cli/input/state_file.h"
+#include "cli/system/files.h"
+#include "frontend/source.h"
+
+namespace kiln::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+class Planner {
+ public:
+  Planner(const Arguments& arguments, Sightings& sightings) : arguments_(arguments), sightings_(sightings) {}
+
+  Plan make() {
+    if (!arguments_.writes_folder()) {
+      add_files();
+    } else if (is_manifest(arguments_.inputs.front())) {
+      add_manifest(arguments_.inputs.front());
+    } else {
+      add_folder(arguments_.inputs.front());
+    }
+    for (const std::string& output : {arguments_.output, arguments_.statistics_file, arguments_.dependency_file,
+                                      arguments_.ninja_file.value_or("")}) {
+      protect_inputs_from(output);
+    }
+    if (arguments_.shard.count > 1) take_shard();
+    return std::move(plan_);
+  }
+
+ private:
+  void add_files() {
+    Job& job = plan_.jobs.emplace_back();
+    for (const std::string& path : arguments_.inputs) job.files.push_back(classify(path));
+    // --stage overrules a file's name only where no other file can be meant.
+    if (arguments_.stage && job.files.size() == 1 && arguments_.shader_files.empty()) job.files[0].stage.reset();
+    job.files.insert(job.files.end(), arguments_.shader_files.begin(), arguments_.shader_files.end());
+    const std::string_view stem = job.files.front().stem();
+    job.name = arguments_.pipeline_name;
+    if (job.name.empty()) job.name = input_name(std::string(stem.substr(folder_of(stem).size())));
+    job.recipe = make_recipe(arguments_, {});
+  }
+
+  void add_folder(const std::string& folder) {
+    plan_.root = folder.ends_with('/') ? folder : folder + "/";
+    const std::shared_ptr<const Recipe> recipe = make_recipe(arguments_, {});
+    plan_.jobs = jobs_in_folder(folder, arguments_.prefer_spirv);
+    for (Job& job : plan_.jobs) job.recipe = recipe;
+  }
+
+  void add_manifest(const std::string& path) {
+    plan_.manifest = path;
+    plan_.root = folder_of(path);
+    Mistakes mistakes;
+    for (ManifestPipeline& pipeline : parse_manifest(read(path), path, arguments_)) {
+      mistakes.attempt([&] { add_permutations(pipeline); });
+    }
+    mistakes.raise();
+    std::ranges::sort(plan_.jobs, {}, &Job::name);
+  }
+
+  void add_permutations(ManifestPipeline& pipeline) {
+    const auto recipe = make_recipe(std::move(pipeline.settings), std::move(pipeline.matrix));
+    uint64_t bytes = 0;
+    for (const ShaderFile& file : pipeline.files) {
+      std::error_code failure;
+      const uint64_t size = fs::file_size(file.path, failure);
+      if (!failure) bytes += size;
+    }
+    for (Permutation& each : pipeline.permutations) {
+      plan_.jobs.push_back({std::move(each.name), pipeline.files, bytes, recipe, each.number});
+    }
+  }
+
+  std::shared_ptr<const Recipe> make_recipe(Settings settings, Matrix matrix) {
+    settle_targets(settings);
+    const auto recipe = std::make_shared<Recipe>(Recipe{std::move(settings), std::move(matrix)});
+    JsonFile state{"--state", recipe->settings.state_text};
+    if (const std::string& path = recipe->settings.state_file; !path.empty()) {
+      state = {input_name(path), read(path)};
+      recipe->state = parse_state(state.text, state.name);
+      state.text = frontend::decode_text(state.text, state.name);
+    } else if (!state.text.empty()) {
+      recipe->state = read_state(JsonValue::parse(state));
+    }
+    set_keys(*recipe, state.text.empty() ? "" : JsonValue::parse(state).compact(), plan_.root);
+    return recipe;
+  }
+
+  const std::string& read(const std::string& path) {
+    if (const auto known = texts_.find(path); known != texts_.end()) return known->second;
+    try {
+      const std::string& bytes = texts_.emplace(path, read_input(path)).first->second;
+      sightings_.add(path, digest_of(bytes));
+      return bytes;
+    } catch (const Error&) {
+      sightings_.add(path, {});
+      throw;
+    }
+  }
+
+  /// A slip of the hand must not cost a source file, whether or not the command line names it.
+  void protect_inputs_from(const std::string& output) const {
+    std::error_code ignored;
+    if (!fs::is_regular_file(output, ignored) || output.starts_with("/dev/")) return;
+    const auto protect = [&](const std::string& input) {
+      if (fs::equivalent(input, output, ignored)) frontend::fail({output}, "this output is also an input");
+    };
+    for (const auto& [path, bytes] : texts_) protect(path);
+    const Job* previous = nullptr;
+    for (const Job& job : plan_.jobs) {
+      const bool is_alike = previous != nullptr && job.is_sibling_of(*previous);
+      previous = &job;
+      if (is_alike) continue;
+      for (const ShaderFile& file : job.files) protect(file.path);
+    }
+  }
+
+  void take_shard() {
+    std::vector<Job> all = std::exchange(plan_.jobs, {});
+    for (size_t i = 0; i < all.size(); ++i) {
+      (i % arguments_.shard.count == arguments_.shard.index ? plan_.jobs : plan_.elsewhere)
+          .push_back(std::move(all[i]));
+    }
+  }
+
+  const Arguments& arguments_;
+  Sightings& sightings_;
+  std::unordered_map<std::string, std::string> texts_;  // By path.
+  Plan plan_;
+};
+
+}  // namespace
+
+bool is_manifest(const std::string& path) {
+  std::error_code ignored;
+  if (fs::is_directory(path, ignored) || classify(path).is_shader()) return false;
+  return path.ends_with(".json") || fs::exists(path, ignored);
+}
+
+Plan make_plan(const Arguments& arguments, Sightings& sightings) { return Planner(arguments, sightings).make(); }
+
+}  // namespace kiln::cli

@@ -1,0 +1,26 @@
+#include "cli/input/budget.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "api/spelling.h"
+#include "ir/diagnostic.h"
+
+namespace kiln::cli {
+
+void parse_limit(std::string_view text, Budget& budget) {
+  const std::string_view name = text.substr(0, text.find('='));
+  const auto* key = std::ranges::find(kBudgetKeys, name, &BudgetKey::name);
+  if (key == kBudgetKeys.end()) bad_input(api::unknown_name("budget", name, api::names_of(kBudgetKeys)));
+  const std::string_view digits = text.substr(std::min(name.size() + 1, text.size()));
+  uint32_t limit = 0;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), limit);
+  if (error != std::errc() || end != digits.data() + digits.size()) {
+    bad_input(fmt::format("--budget takes a key and a number, as in max_vgprs=64, not '{}'", text));
+  }
+  budget[static_cast<size_t>(key - kBudgetKeys.begin())] = limit;
+}
+
+}  // namespace kiln::cli

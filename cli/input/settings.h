@@ -1,0 +1,45 @@
+// How a pipeline is to be built: what the command line and a manifest can both say.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "api/options.h"
+#include "api/stage_input.h"
+#include "cli/input/budget.h"
+#include "frontend/frontend.h"
+
+namespace kiln::cli {
+
+struct Settings {
+  frontend::GlslOptions glsl;
+  std::optional<uint32_t> assembly_version;
+  std::optional<Stage> stage;
+  std::string entry_point;
+  std::vector<api::Specialization> specializations;
+  bool validate = true;
+
+  std::vector<std::string> targets;  // Each in turn becomes options.target.
+  api::Options options;
+  std::string state_file;
+  std::string state_text;  // JSON that was given in the place of a file.
+  Budget budget;
+  bool assembly = false;
+
+  /// The options behind the fields above, as words for `kiln compile`, except for defines, include folders, constants,
+  /// state, targets and the budget. Keys and Ninja files are made of these, so neither can miss a new option.
+  std::vector<std::string> spelled;
+};
+
+/// Takes the argument of --target-env. Throws Error.
+void set_environment(Settings& settings, std::string_view name);
+
+/// Sorts the targets, drops repeated ones, supplies the default, and checks the options for each. Throws Error.
+void settle_targets(Settings& settings);
+
+/// The macro of `NAME`, `NAME=VALUE` or `NAME(x)=VALUE`.
+inline std::string_view macro_of(std::string_view define) { return define.substr(0, define.find_first_of("=(")); }
+
+}  // namespace kiln::cli

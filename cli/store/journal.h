@@ -1,0 +1,35 @@
+// What each output in a folder was built from: the file OUT/.kiln-journal.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+namespace kiln::cli {
+
+/// Threads and processes append sealed entries, and the last for an output counts. An entry is only a claim, which its
+/// reader checks against the files, so one that is lost, torn or late costs no more than a rebuild.
+class Journal {
+ public:
+  using Entries = std::unordered_map<std::string_view, std::string_view>;
+
+  /// Makes the folder, or throws a frontend::SourceError.
+  explicit Journal(const std::string& folder);
+  Journal(const Journal&) = delete;
+  ~Journal();
+
+  /// As they were when the journal was opened, by the output's path in the folder.
+  [[nodiscard]] const Entries& entries() const { return entries_; }
+  void append(std::string_view output, std::string_view record) const;
+
+ private:
+  void open_shared();
+  void compact(const std::string& folder);
+
+  std::string path_;
+  int descriptor_ = -1;
+  std::string bytes_;
+  Entries entries_;
+};
+
+}  // namespace kiln::cli
