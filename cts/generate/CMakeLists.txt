@@ -13,6 +13,14 @@ target_compile_options(kiln_programs PRIVATE -O1)
 target_compile_options(kiln_generate PRIVATE -O1)
 target_compile_options(kiln-generate PRIVATE -O0)
 
+kiln_test(generate_test SOURCES tests/reduce_test.cpp LINK kiln_generate)
+
 if(KILN_TESTS)
   add_test(NAME generated_programs COMMAND kiln-generate --count 500 --validate-every 5 -j1)
+
+  # What is written for a failure must run as a case.
+  add_test(NAME generated_scripts_are_written COMMAND kiln-generate --count 20 --write-all -o scripts)
+  add_test(NAME generated_scripts_pass COMMAND kiln-cts scripts --fail-skips -j1)
+  set_tests_properties(generated_scripts_are_written PROPERTIES FIXTURES_SETUP generated_scripts)
+  set_tests_properties(generated_scripts_pass PROPERTIES FIXTURES_REQUIRED generated_scripts)
 endif()

@@ -23,7 +23,7 @@ Outcome follow_passes(const Settings& settings, const Trial& trial) {
   std::string culprit;
   options.on_dump = [&](std::string_view pass, Stage stage, const std::string& text) {
     if (stage == Stage::Vertex) return;
-    fmt::print("The last step to end was `{}`.\n", pass);
+    fmt::print("It came as far as `{}`.\n", pass);
     std::fflush(stdout);
     is_high &= pass != kFirstLowStep;
     if (!is_high) return;

@@ -18,9 +18,19 @@ namespace {
 /// A reduction keeps the first of these that the failure's message has, so that it does not slip to another fault.
 constexpr std::string_view kSymptoms[] = {"crashed", "timed out", "generated program", "creating", "lost", "line "};
 
+constexpr size_t kLinesShown = 3;
+
 const std::string_view* symptom_of(const Outcome& outcome) {
   return std::ranges::find_if(kSymptoms,
                               [&](std::string_view text) { return outcome.message.find(text) != std::string::npos; });
+}
+
+/// One wrong value tells as much as a hundred.
+std::string first_lines(const std::string& message) {
+  size_t end = 0;
+  for (size_t lines = 0; lines < kLinesShown && end < message.size(); ++lines)
+    end = std::min(message.find('\n', end), message.size()) + 1;
+  return message.substr(0, end);
 }
 
 std::string write_script(const Campaign& campaign, const Trial& trial, const std::string& comment) {
@@ -47,7 +57,7 @@ void explain(const Campaign& campaign, Runner& runner, uint64_t seed, const Outc
   std::string comment = options_comment(campaign.settings, small);
   if (!campaign.settings.on_system_driver) comment += "# " + blame(runner, campaign.settings, small) + "\n";
   fmt::print("seed {}, reduced from {} words to {}:\n{}{}", seed, make_program(whole.plan).spirv.size(),
-             make_program(small.plan).spirv.size(), run_apart(runner, small).message, comment);
+             make_program(small.plan).spirv.size(), first_lines(run_apart(runner, small).message), comment);
   // The reader and the interpreter may be what fails.
   fmt::print("{}", run_in_worker([&] {
                      return Outcome{Verdict::Pass, "wrote " + write_script(campaign, small, comment) + "\n"};
@@ -71,7 +81,7 @@ bool run(const Campaign& campaign) {
     instructions += outcome.work.instructions;
     if (outcome.verdict == Verdict::Pass) return;
     failures[campaign.first_seed + n] = outcome;
-    fmt::print("FAIL seed {}\n{}", campaign.first_seed + n, outcome.message);
+    fmt::print("FAIL seed {}\n{}", campaign.first_seed + n, first_lines(outcome.message));
     std::fflush(stdout);
   };
   run_in_workers(

@@ -15,7 +15,7 @@ constexpr uint32_t kMostTrips = 16;
 constexpr uint32_t kMostTripsAlone = 40;
 constexpr uint32_t kPeeledValues = 3;
 
-enum Topic : uint64_t { kBlockOrder = 200 };
+constexpr uint64_t kBlockOrder = 200;  // A habit.
 
 using Code = std::function<void()>;
 

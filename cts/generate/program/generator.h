@@ -58,7 +58,8 @@ struct Array {
   uint32_t count;  // For each lane.
   bool is_writable = false;
   Order order = Order::Unshared;
-  bool is_coherent = false;  // After a barrier, lanes may read each other's elements.
+  bool is_coherent = false;      // After a barrier, lanes may read each other's elements.
+  bool takes_constants = false;  // Only constants are stored in it, at constant indices: it is nearly a table.
   Id variable = 0;
   uint32_t descriptors = 1;  // An input may be an array of buffers.
 };

@@ -152,6 +152,11 @@ bool load_run(Generator& g, uint32_t) {
 bool store_run(Generator& g, uint32_t) {
   const Array* array = g.choices.pick(g.arrays, [&](const Array& candidate) { return may_write(g, candidate); });
   if (!array) return false;
+  if (array->takes_constants) {
+    const Value index = g.constant(kWord, g.choices.below(array->count));
+    store(g, *array, index, any_constant(g, array->element));
+    return true;
+  }
   for (const Value& index : any_run(g, *array))
     store(g, *array, index, expression(g, {array->element, any_spread(g), g.choices.below(2)}));
   return true;

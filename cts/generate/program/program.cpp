@@ -1,4 +1,4 @@
-// A program's frame: declarations, the body, and a checksum of all that is left at the end.
+// A program's frame: declarations, the body, and a checksum of what is left at the end.
 #include "cts/generate/program/generator.h"
 
 namespace kiln::cts::generate {
@@ -30,15 +30,19 @@ void begin(Generator& g) {
   }
   declare_arrays(g);
 
-  // All of them live to the end, so their number sets the pressure on registers.
+  // Most of them live to the end, so their number sets the pressure on registers.
   const uint32_t most = g.choices.one_in(100) ? 160 : g.choices.one_in(6) ? 32 : 10;
   for (uint32_t count = g.choices.between(most / 3, most); count > 0; --count) {
     if (const Choices::Within part(g.choices, kDeclaration); !part.is_removed()) declare_any_variable(g);
   }
 }
 
-void observe_all(Generator& g) {
-  for (const Variable& variable : g.variables) observe(g, read(g, variable));
+/// The others die at their last use in the body, as temporaries do.
+void observe_most(Generator& g) {
+  const uint32_t dying_eighths = g.choices.one_of({0, 2, 6});
+  for (const Variable& variable : g.variables) {
+    if (variable.key % 8 >= dying_eighths) observe(g, read(g, variable));
+  }
   for (const Array& array : g.arrays) observe_array(g, array);
 }
 
@@ -51,7 +55,7 @@ void write_body(Generator& g) {
   g.place.may_terminate = g.is_fragment();
   statement(g, size - together);
   if (!g.function->is_open()) return;
-  observe_all(g);
+  observe_most(g);
   report(g);
   g.function->end_block(OpReturn, {});
 }

@@ -117,12 +117,14 @@ void declare_workgroup_array(Generator& g, uint64_t key) {
 
 /// A table of constants, or an array that is written too.
 void declare_private_array(Generator& g, uint64_t key) {
-  Array array{key, g.choices.one_of({StorageClass::Private, StorageClass::Function}), any_type(g)};
-  array.count = g.choices.between(2, g.choices.one_in(6) ? 24 / array.element.count : 6);
-  array.is_writable = !g.choices.one_in(4);
+  Array array{key, g.choices.one_of({StorageClass::Private, StorageClass::Function}),
+              g.choices.one_in(3) ? kWord : any_type(g)};
+  array.count = g.choices.between(2, g.choices.one_in(3) ? 24 / array.element.count : 6);
+  array.is_writable = !g.choices.one_in(5);
+  array.takes_constants = g.choices.one_in(3);
   const Id type = array_type(g, array.element, array.count);
   Id initializer = 0;
-  if (!array.is_writable || g.choices.one_in(2)) {
+  if (!array.is_writable || array.takes_constants || g.choices.one_in(2)) {
     Words elements(array.count);
     for (Id& element : elements) element = any_constant(g, array.element).id;
     initializer = g.module.declare(OpConstantComposite, type, elements);

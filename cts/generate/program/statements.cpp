@@ -10,7 +10,7 @@ constexpr uint32_t kDeepestNesting = 6;
 constexpr uint32_t kLargestConstruct = 14;
 constexpr uint32_t kChecksumFactor = 0x01000193;
 
-enum Topic : uint64_t { kRegisterShare = 100 };
+constexpr uint64_t kRegisterShare = 100;  // A habit.
 
 bool may_assign(const Generator& g, const Variable& variable) {
   return !variable.is_counter && (variable.spread != Spread::Uniform || g.place.is_together);
@@ -75,8 +75,8 @@ constexpr Way<bool, uint32_t> kSimpleStatements[] = {
 };
 
 constexpr Way<bool, uint32_t> kCompoundStatements[] = {
-    {20, sequence},    {1, partly_defined}, {10, branch}, {3, multiway_branch},
-    {8, counted_loop}, {1, peeling_loop},   {2, call},    {10, share},
+    {15, sequence},     {1, partly_defined}, {10, branch}, {3, multiway_branch},
+    {10, counted_loop}, {1, peeling_loop},   {2, call},    {10, share},
 };
 
 }  // namespace
