@@ -15,6 +15,7 @@
 #include "isa/backend.h"
 #include "isa/encoding/print.h"
 #include "isa/types/lower_types.h"
+#include "isa/types/pack_halves.h"
 #include "opt/passes.h"
 #include "spirv_in/translator.h"
 
@@ -34,22 +35,25 @@ constexpr Pass kScalarizePhis{{"scalarize-phis", kOptional}, opt::scalarize_phis
 constexpr Pass kLoopLastContinue{{"loop-last-continue", kOptional}, opt::loop_last_continue};
 constexpr Pass kUnroll{{"unroll", kOptional}, opt::unroll};
 constexpr Pass kSmallArrays{{"small-arrays", kOptional}, opt::small_arrays};
+constexpr Pass kMergeIfs{{"merge-ifs", kOptional}, opt::merge_ifs};
 constexpr Pass kIfToSelect{{"if-to-select", kOptional}, opt::if_to_select};
 constexpr Pass kAlgebraic{{"algebraic", kOptional}, opt::algebraic};
+constexpr Pass kForwardLoads{{"forward-loads", kOptional}, opt::forward_loads};
 constexpr Pass kIntrinsics{{"intrinsics", kOptional}, opt::intrinsics};
 constexpr Pass kDeadCode{{"dead-code", kOptional}, opt::dead_code};
 constexpr Pass kLinkVaryings{{"link-varyings", kOptional}};
 constexpr Pass kLowerTypes{{"lower-types"}};
 constexpr Pass kLower{{"lower"}};
+constexpr Pass kPackHalves{{"pack-halves", kOptional}};
 constexpr Pass kSelect{{"select"}};
 constexpr Pass kSchedule{{"schedule", kOptional}};
 constexpr Pass kAllocate{{"allocate"}};
 constexpr Pass kEmit{{"emit"}};
 
-constexpr std::array kPasses{kRead,     kVariablesToSsa, kInvariance, kScalarizePhis, kLoopLastContinue,
-                             kUnroll,   kSmallArrays,    kIfToSelect, kAlgebraic,     kIntrinsics,
-                             kDeadCode, kLinkVaryings,   kLowerTypes, kLower,         kSelect,
-                             kSchedule, kAllocate,       kEmit};
+constexpr std::array kPasses{kRead,        kVariablesToSsa, kInvariance, kScalarizePhis, kLoopLastContinue, kUnroll,
+                             kSmallArrays, kMergeIfs,       kIfToSelect, kAlgebraic,     kForwardLoads,     kIntrinsics,
+                             kDeadCode,    kLinkVaryings,   kLowerTypes, kLower,         kPackHalves,       kSelect,
+                             kSchedule,    kAllocate,       kEmit};
 
 /// All AMD chips launch helper lanes with no coverage.
 constexpr opt::Options kTargetOptions{.sample_mask_marks_helpers = true};
@@ -126,8 +130,10 @@ class Compiler::Run {
     // Unrolling makes array indices constant.
     if (run(kUnroll, shader) && run(kVariablesToSsa, shader)) run(kScalarizePhis, shader);
     run(kSmallArrays, shader);
+    run(kMergeIfs, shader);
     run(kIfToSelect, shader);
     run(kAlgebraic, shader);
+    run(kForwardLoads, shader);
     run(kIntrinsics, shader);
     run(kDeadCode, shader);
   }
@@ -152,6 +158,7 @@ class Compiler::Run {
       step(kLowerTypes, part, [&] { isa::lower_types(part, wave_size, memory_.workspace, simplifier_); });
     }
     step(kLower, shader, [&] { lowered = isa::lower(shaders, abi, wave_size, memory_.workspace, simplifier_); });
+    step(kPackHalves, shader, [&] { isa::pack_halves(shaders.back().body, memory_.workspace); });
     machine_step(kSelect, shader,
                  [&] { backend.select(shaders.back().body, lowered, chip_, limits, memory_.workspace.liveness); });
     machine_step(kSchedule, shader, [&] { backend.schedule(); });

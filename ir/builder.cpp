@@ -52,7 +52,9 @@ Value Builder::emit(const Proposal& proposal) {
 
 Value Builder::append(const Proposal& proposal) {
   if (function_->size() > kMaxInstructions) refuse_growth();
-  if (has(proposal.op, trait::kPure) || (proposal.flags & flag::kReadOnly) != 0) {
+  // An earlier instruction that is visible here has run in all these lanes, and it is undefined to read any other lane.
+  const bool reads_one_lane = proposal.op >= Op::ReadLane && proposal.op <= Op::QuadSwizzle;
+  if (has(proposal.op, trait::kPure) || (proposal.flags & flag::kReadOnly) != 0 || reads_one_lane) {
     return numbered_.intern(*function_, proposal);
   }
   return function_->append(proposal.op, proposal.type, proposal.args, proposal.imm, proposal.flags);

@@ -155,6 +155,7 @@ inline constexpr Field kSlot{"slot", 8, 6};
 inline constexpr Field kReach{"reach", 16, 8};
 inline constexpr Field kWholeSlots{"whole_slots", 24, 1};
 inline constexpr Field kBuiltin{"builtin", 8, 6, kBuiltinNames};
+inline constexpr Field kWidth{"width", 16, 5};  // If not 0, how many of a built-in's low bits can be set.
 inline constexpr Field kSampling{"sampling", 0, 2, kSamplingNames};
 inline constexpr Field kLinear{"linear", 2, 1};
 inline constexpr Field kFine{"fine", 0, 1};
@@ -187,6 +188,10 @@ inline constexpr Field kOrdersMemory{"memory", 2, 1};  // Buffers and images.
 // The Low level's. The target gives their numbers a meaning.
 inline constexpr Field kRegister{"register", 0, 8};
 inline constexpr Field kOpcode{"opcode", 0, 16};
+// For each source of a packed instruction, a bit for the low half of the result and one for the high half.
+inline constexpr Field kReadsHigh{"reads_high", 16, 6};
+inline constexpr Field kNegated{"negated", 22, 6};
+inline constexpr Field kClamp{"clamp", 28, 1};
 inline constexpr Field kShape{"shape", 16, 3};
 inline constexpr Field kChannels{"channels", 20, 4};
 inline constexpr Field kFormat{"format", 40, 8};

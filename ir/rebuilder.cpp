@@ -97,7 +97,12 @@ void Rebuilder::bind_join(Value join, Values values) {
 }
 
 void Rebuilder::visit_arm(Value branch, uint32_t which, std::vector<Value>& values) {
+  // Inside the arm, the condition is known.
+  const Value condition = old.arg(branch, 0);
+  const Value outside = map(condition);
+  if (!has(old.op(condition), trait::kFloating)) set(condition, b.boolean(which == 0));
   visit_range(old.arm(branch, which));
+  set(condition, outside);
   if (b.reachable()) collect_edge(old.end_of(branch), which, values);
 }
 

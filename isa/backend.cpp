@@ -55,6 +55,7 @@ void Backend::allocate() {
 void Backend::emit(object::Executable& executable) {
   flatten(program_, flat_);
   simplify_branches(program_, flat_);
+  compare_into_exec(program_, flat_);
   insert_waits(program_, flat_);
   std::vector<uint32_t> starts;
   encode(program_, flat_, executable, tracer_ ? &starts : nullptr);

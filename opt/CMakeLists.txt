@@ -1,5 +1,6 @@
 kiln_library(kiln_opt
   SOURCES
+    algebraic/addresses.cpp
     algebraic/algebraic.cpp
     algebraic/division.cpp
     algebraic/facts.cpp
@@ -10,11 +11,13 @@ kiln_library(kiln_opt
     algebraic/simplify.cpp
     algebraic/sums.cpp
     dead_code.cpp
+    forward_loads.cpp
     if_to_select.cpp
     intrinsics.cpp
     invariance.cpp
     link_arrayed.cpp link_varyings.cpp
     loop_last_continue.cpp
+    merge_ifs.cpp
     scalarize_phis.cpp
     small_arrays.cpp
     unroll.cpp
@@ -34,6 +37,7 @@ kiln_test(algebraic_test
 kiln_test(opt_flow_test
   SOURCES
     tests/branches_test.cpp
+    tests/memory_test.cpp
     tests/outputs_test.cpp
     tests/random_programs_test.cpp
     tests/unroll_test.cpp

@@ -30,8 +30,10 @@ bool loop_last_continue(ir::Shader& shader, Context& context);
 bool unroll(ir::Shader& shader, Context& context);
 /// Turns dynamically indexed variables into constant data or, if they are small, into selects.
 bool small_arrays(ir::Shader& shader, Context& context);
+bool merge_ifs(ir::Shader& shader, Context& context);
 bool if_to_select(ir::Shader& shader, Context& context);
 bool algebraic(ir::Shader& shader, Context& context);
+bool forward_loads(ir::Shader& shader, Context& context);
 bool intrinsics(ir::Shader& shader, Context& context);
 /// Removes dead code and control flow, and narrows fetches to the channels that are used.
 bool dead_code(ir::Shader& shader, Context& context);

@@ -66,7 +66,7 @@ bool UnrollPlan::run(Range range) {
 void UnrollPlan::run_instruction(Value value) {
   const Op op = function_.op(value);
   if (accesses_variable(op) && facts_[function_.arg(value, 0)].known) {
-    tally_.fixed_indices += has_dynamic_index(function_, value) ? 1 : 0;
+    tally_.indexing |= facts_[function_.arg(value, 0)].counters;
     return;
   }
   facts_[value].known = has(op, trait::kAlu) && fold(value);
@@ -81,10 +81,12 @@ bool UnrollPlan::fold(Value value) {
   const Inst& inst = function_[value];
   std::array<Scalar, 3> operands{};
   bool all_known = true;
+  facts_[value].counters = 0;
   for (uint32_t n = 0; n < inst.arg_count; ++n) {
     const Value arg = function_.arg(value, n);
     operands[n] = {function_.type(arg), facts_[arg].bits};
     all_known &= facts_[arg].known;
+    facts_[value].counters |= facts_[arg].counters;
     if (facts_[arg].known && settles(inst.op, inst.type, facts_[arg].bits)) {
       facts_[value].bits = facts_[arg].bits;
       return true;
@@ -99,8 +101,9 @@ bool UnrollPlan::run_if(Value branch) {
   if (const Fact& condition = facts_[function_.arg(branch, 0)]; condition.known) {
     const uint32_t which = condition.bits != 0 ? 0 : 1;
     ++tally_.decisions;
+    tally_.deciding |= condition.counters;
     if (!run(function_.arm(branch, which))) return false;
-    take_edge(end, which);
+    take_edge(end, which, condition.counters);
     return true;
   }
   tally_.size += kBranchSize;
@@ -116,35 +119,47 @@ bool UnrollPlan::run_scope(Value scope) {
 
 void UnrollPlan::run_loop(Value loop) {
   const Tally before = tally_;
-  if (!facts_[loop].stays && try_unrolling(loop)) return;
-  facts_[loop].stays = true;
-  tally_ = before;
-  ++tally_.kept_loops;
-  tally_.size += kBranchSize;
-  forget_phis(loop);
-  run(function_.body(loop));
+  ++depth_;
+  tally_.indexing = tally_.deciding = 0;
+  if (!facts_[loop].stays && try_unrolling(loop)) {
+    // An outer loop that sets this one's bounds must be unrolled for this one to be.
+    if ((tally_.indexing & own_counter()) != 0) tally_.indexing |= tally_.deciding;
+  } else {
+    facts_[loop].stays = true;
+    tally_ = before;
+    ++tally_.kept_loops;
+    tally_.size += kBranchSize;
+    forget_phis(loop);
+    run(function_.body(loop));
+  }
+  tally_.indexing |= before.indexing;
+  tally_.deciding |= before.deciding;
+  --depth_;
 }
+
+/// Loops that lie deeper than there are bits share the last.
+uint8_t UnrollPlan::own_counter() const { return 1U << std::min(depth_ - 1, 7U); }
 
 bool UnrollPlan::try_unrolling(Value loop) {
   const Hint hint = function_[loop].get<Hint>(field::kHint);
   if (hint == Hint::Never || (hint == Hint::None && has_continue(loop))) return false;
-  const Tally start = tally_;
   Tally first;
   for (uint32_t trips = 0;; ++trips) {
     const uint32_t decisions = tally_.decisions;
-    take_edge(loop, trips == 0 ? 0 : 1);
+    take_edge(loop, trips == 0 ? 0 : 1, own_counter());
     const bool repeats = run(function_.body(loop));
     if (trips == 0) first = tally_;
-    if (!is_within_limits(loop, trips, start, first) || (repeats && tally_.decisions == decisions)) return false;
+    if (!is_within_limits(loop, trips, first) || (repeats && tally_.decisions == decisions)) return false;
     if (repeats) continue;
     facts_[loop].copies = std::max(facts_[loop].copies, static_cast<uint16_t>(trips + 1));
     return true;
   }
 }
 
-bool UnrollPlan::is_within_limits(Value loop, uint32_t trips, const Tally& start, const Tally& first) const {
+bool UnrollPlan::is_within_limits(Value loop, uint32_t trips, const Tally& first) const {
   const bool hinted = function_[loop].get<Hint>(field::kHint) == Hint::Always;
-  const bool indexes = tally_.fixed_indices != start.fixed_indices;
+  // A hint around such loops marks the core of a kernel, which is worth more room than others.
+  const bool indexes = (tally_.indexing & (hinted ? UINT8_MAX : own_counter())) != 0;
   // Copies of an inner loop save next to nothing.
   if (!hinted && !indexes && tally_.kept_loops != first.kept_loops) return false;
   const Limits& limits = indexes  ? (hinted ? kHintedIndexingLimits : kIndexingLimits)
@@ -164,11 +179,14 @@ bool UnrollPlan::has_continue(Value loop) const {
   return false;
 }
 
-void UnrollPlan::take_edge(Value join, uint32_t edge) {
+void UnrollPlan::take_edge(Value join, uint32_t edge, uint8_t counters) {
   const Range phis = function_.phis(join);
   incoming_.clear();
   for (Value phi : phis) incoming_.push_back(facts_[function_.arg(phi, edge)]);
-  for (Value phi : phis) facts_[phi] = incoming_[index(phi) - index(phis.first)];
+  for (Value phi : phis) {
+    facts_[phi] = incoming_[index(phi) - index(phis.first)];
+    facts_[phi].counters |= counters;
+  }
 }
 
 void UnrollPlan::forget_phis(Value join) {

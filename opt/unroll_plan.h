@@ -28,17 +28,19 @@ class UnrollPlan {
  private:
   struct Fact {
     uint64_t bits = 0;
-    uint16_t copies = 0;  // Of a loop.
-    bool known = false;   // Whether `bits` holds the value, in the trip that is being run.
-    bool stays = false;   // A loop that failed its trial once.
-    bool left = false;    // A scope that a break has left.
+    uint16_t copies = 0;   // Of a loop.
+    uint8_t counters = 0;  // A bit for each enclosing loop on whose trip a known value depends.
+    bool known = false;    // Whether `bits` holds the value, in the trip that is being run.
+    bool stays = false;    // A loop that failed its trial once.
+    bool left = false;     // A scope that a break has left.
   };
   /// Running totals. A trial looks at how much they grow.
   struct Tally {
     uint64_t size = 0;
     uint64_t steps = 0;
-    uint32_t decisions = 0;      // Tests that were constant.
-    uint32_t fixed_indices = 0;  // Accesses to variables whose index became constant.
+    uint32_t decisions = 0;  // Tests that were constant.
+    uint8_t indexing = 0;    // The loops whose unrolling makes an index into a variable constant, as in `counters`.
+    uint8_t deciding = 0;    // The loops on whose trip a constant test depended.
     uint32_t kept_loops = 0;
   };
 
@@ -51,9 +53,10 @@ class UnrollPlan {
   void run_instruction(ir::Value value);
   bool fold(ir::Value value);
   bool try_unrolling(ir::Value loop);
-  [[nodiscard]] bool is_within_limits(ir::Value loop, uint32_t trips, const Tally& start, const Tally& first) const;
+  [[nodiscard]] bool is_within_limits(ir::Value loop, uint32_t trips, const Tally& first) const;
   [[nodiscard]] bool has_continue(ir::Value loop) const;
-  void take_edge(ir::Value join, uint32_t edge);
+  [[nodiscard]] uint8_t own_counter() const;
+  void take_edge(ir::Value join, uint32_t edge, uint8_t counters);
   void forget_phis(ir::Value join);
 
   const ir::Function& function_;
@@ -61,6 +64,7 @@ class UnrollPlan {
   ir::PerValue<Fact> facts_;
   std::vector<Fact> incoming_;
   Tally tally_;
+  uint32_t depth_ = 0;  // In loops.
   bool has_work_ = false;
 };
 

@@ -1,5 +1,6 @@
 // Built-in variables: which stage has which, and how each is made from the IR's few.
 #include <algorithm>
+#include <bit>
 
 #include "spirv_in/handlers.h"
 #include "spirv_in/names.h"
@@ -59,7 +60,9 @@ Value workgroup_extent(Context& context, uint32_t axis) {
 
 Value local_id(Context& context, uint32_t axis) {
   if (context.shader->workgroup_size[axis] == 1) return context.builder->word(0);
-  return system_value<ir::Builtin::LocalInvocationId>(context, axis);
+  return context.builder->emit(Op::LoadBuiltin, ir::k32, {},
+                               ir::field::kBuiltin(ir::Builtin::LocalInvocationId) | ir::field::kComponent(axis) |
+                                   ir::field::kWidth(std::bit_width(context.shader->workgroup_size[axis] - 1)));
 }
 
 /// outer * extent + the local id.

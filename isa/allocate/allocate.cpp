@@ -218,8 +218,9 @@ void Allocator::visit(const Instr& instr) {
   bool has_sources = false;
   for (const Operand& source : program_.sources(instr)) {
     if (!source.is_temp(bank_)) continue;
-    temps_[source.id].operand_of = position_;
-    temps_[source.id].is_loading = false;
+    TempState& temp = temps_[source.id];
+    temp.operand_of = position_;
+    if (is_loading(temp)) last_arrived_[temp.from_lds ? 1 : 0] = temp.load;
     has_sources = true;
   }
   const bool has_results = instr.result_count != 0 && program_.results(instr)[0].is_temp(bank_);
@@ -250,7 +251,8 @@ void Allocator::visit(const Instr& instr) {
     if (!result.is_temp(bank_)) continue;
     occupy(result.id, result.location - first_register(bank_));
     affinity_.record(result.id, temps_[result.id].at, false);
-    temps_[result.id].is_loading = instr.info().has(enc::kLoad);
+    temps_[result.id].load = instr.info().has(enc::kLoad) ? position_ + 1 : 0;
+    temps_[result.id].from_lds = instr.info().unit == enc::Unit::Lds;
     if (!result.dies) continue;
     // Overwriting the unused part of a load would have to wait for it.
     awaited_.add(temps_[result.id].at, result.size);

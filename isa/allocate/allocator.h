@@ -27,7 +27,8 @@ class Allocator {
     uint32_t pinned_by = kNobody;     // The same, if it may not even move.
     uint32_t slot = 0;
     bool spilled = false;
-    bool is_loading = false;  // A load has defined it, and nothing has read it yet.
+    bool from_lds = false;
+    uint32_t load = 0;  // If a load has defined it: one more than its position.
   };
 
   /// Versions of `places_`.
@@ -49,6 +50,11 @@ class Allocator {
     Instr instr;
     uint32_t filled = kNobody;  // The temporary from whose slot the source counts.
   };
+
+  /// Loads of one kind arrive in order, so one that has been read vouches for those before it.
+  [[nodiscard]] bool is_loading(const TempState& temp) const {
+    return temp.load > last_arrived_[temp.from_lds ? 1 : 0];
+  }
 
   // allocate.cpp
   void enter_block();
@@ -117,6 +123,7 @@ class Allocator {
   std::optional<NextUse> next_use_;
 
   std::vector<TempState> temps_;
+  std::array<uint32_t, 2> last_arrived_{};
   std::array<uint32_t, kMaxRegisters> owners_{};
   RegisterSet usable_;  // The open ones, and VCC.
   RegisterSet free_;

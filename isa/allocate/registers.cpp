@@ -147,7 +147,7 @@ inline uint64_t Allocator::cost_of_window(const Request& request, Register start
     if (!request.members.empty()) cost += kMoveCost;
     if (owner == kNobody || request.ignored.has(start + n)) continue;
     if (temps_[owner].pinned_by == position_) return bound;
-    cost += move_cost(temps_[owner].is_loading);
+    cost += move_cost(is_loading(temps_[owner]));
     if (!evicts) continue;
     cost += eviction_cost(gain_of_evicting(owner));
   }
@@ -166,7 +166,7 @@ Register Allocator::cheapest_register() {
     const TempState& owner = temps_[owners_[at]];
     if (owner.pinned_by == position_) continue;
     const uint64_t gain = gain_of_evicting(owners_[at]);
-    const uint64_t moving = move_cost(owner.is_loading);
+    const uint64_t moving = move_cost(is_loading(owner));
     if (gain <= best.gain && moving >= best.moving) continue;  // Saves the division.
     if (const uint64_t cost = moving + eviction_cost(gain); cost < best.cost) best = {at, cost, gain, moving};
   }

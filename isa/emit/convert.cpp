@@ -96,6 +96,16 @@ void select_high_halves(const enc::Chip& chip, uint8_t sources, enc::Instruction
   }
 }
 
+void select_parts(const Instr& instr, enc::Instruction& out) {
+  out.form = enc::Form::Sdwa;
+  for (size_t n = 0; n < 2; ++n) {
+    const Part part = instr.parts[n];
+    if (part.bytes == 1) out.sdwa.source[n] = static_cast<enc::SdwaSelect>(part.first_byte);
+    if (part.bytes == 2) out.sdwa.source[n] = part.first_byte == 0 ? enc::SdwaSelect::Word0 : enc::SdwaSelect::Word1;
+    out.sdwa.sign_extend |= (part.is_signed ? 1 : 0) << n;
+  }
+}
+
 void convert_vector_fields(const enc::Chip& chip, const Instr& instr, enc::Instruction& out) {
   out.modifiers = {.neg = instr.negated,
                    .abs = instr.absolute,
@@ -108,6 +118,11 @@ void convert_vector_fields(const enc::Chip& chip, const Instr& instr, enc::Instr
     out.form = enc::Form::Dpp16;
     const auto rows = static_cast<uint8_t>(~instr.detail & 0xf);
     out.dpp = {.control = static_cast<uint32_t>(instr.immediate), .row_mask = rows, .fetch_inactive = true};
+  } else if (instr.info().sources[0].type == enc::OperandType::F16x2) {
+    out.modifiers.op_sel = instr.high_halves;
+    out.modifiers.neg_hi = std::exchange(out.modifiers.abs, 0);
+  } else if (instr.parts[0].bytes != 0 || instr.parts[1].bytes != 0) {
+    select_parts(instr, out);
   } else if (instr.high_halves != 0) {
     select_high_halves(chip, instr.high_halves, out);
   } else {

@@ -20,6 +20,8 @@ struct FlatCode {
 void flatten(Program& program, FlatCode& flat);
 /// Drops the branches and EXEC switches that allocation has left with nothing to do.
 void simplify_branches(Program& program, FlatCode& flat);
+/// Lets comparisons that only narrow EXEC write it themselves.
+void compare_into_exec(Program& program, FlatCode& flat);
 /// Inserts a wait before each use of a register that a load has yet to fill, or an export to read; expands barriers.
 void insert_waits(Program& program, FlatCode& flat);
 /// Picks each instruction's shortest form, forms clauses and resolves branches. Fills in the code and its statistics.

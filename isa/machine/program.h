@@ -117,7 +117,15 @@ enum : uint16_t {
 /// Registers that are live, for each bank.
 using Pressure = PerBank<int32_t>;
 
+/// The byte or the half of a word that an instruction reads as an integer.
+struct Part {
+  uint8_t bytes : 2 = 0;  // 0 for the whole word.
+  uint8_t first_byte : 2 = 0;
+  bool is_signed : 1 = false;
+};
+
 /// Sources are in the order of the opcode's signature. An image's are descriptor, sampler, data, then the addresses.
+/// In a packed instruction, `high_halves` picks the halves for the low half of the result, and `halves` for the high.
 struct Instr {
   Opcode opcode = Opcode::s_nop;
   Pseudo pseudo = Pseudo::None;
@@ -127,13 +135,14 @@ struct Instr {
   ir::SourceLine line;
   int32_t immediate = 0;  // Or a memory offset, an attribute, an export target.
   uint16_t marks = 0;
-  uint8_t negated = 0;  // A bit for each source, a group counting as one.
-  uint8_t absolute = 0;
+  uint8_t negated = 0;   // A bit for each source, a group counting as one.
+  uint8_t absolute = 0;  // In a packed instruction, `negated` for the upper half of the result.
   uint8_t output_modifier = 0;
-  uint8_t detail = 0;       // An image's channels, a buffer format, an attribute's channel, or a second LDS offset.
-  uint8_t shape = 0;        // An image's dimensions.
-  uint8_t halves = 0;       // A bit for each source that is a half in a mixed-precision instruction.
-  uint8_t high_halves = 0;  // The same for those that are read from the upper 16 bits.
+  uint8_t detail = 0;           // An image's channels, a buffer format, an attribute's channel, or a second LDS offset.
+  uint8_t shape = 0;            // An image's dimensions.
+  uint8_t halves = 0;           // A bit for each source that is a half in a mixed-precision instruction.
+  uint8_t high_halves = 0;      // The same for those that are read from the upper 16 bits.
+  std::array<Part, 2> parts{};  // Of the first two sources.
 
   [[nodiscard]] bool is(Pseudo kind) const { return pseudo == kind; }
   [[nodiscard]] bool is(Opcode which) const { return pseudo == Pseudo::None && opcode == which; }

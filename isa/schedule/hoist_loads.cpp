@@ -12,6 +12,10 @@ constexpr size_t kMaxMoving = 64;
 /// A chain of scalar loads counts for less than one vector load.
 constexpr uint16_t kVectorDepth = 16;
 
+/// A wide load needs registers in a row, and if the last free ones lie apart, others must move out of its way. On real
+/// shaders this much room saves those moves at no cost in latency, but only for LDS.
+constexpr int32_t kGapsPerTupleWord = 4;
+
 /// How far it pays to hoist a load, in instructions.
 size_t reach_of(enc::Unit unit) { return unit == enc::Unit::Lds ? 48 : unit == enc::Unit::Smem ? 200 : 400; }
 
@@ -95,6 +99,11 @@ size_t highest_position(Schedule& schedule, size_t from) {
   const Node& load = schedule.nodes[from];
   const size_t top = from - std::min(from, reach_of(load.instr.info().unit));
   Climb climb(schedule, load);
+  const int32_t gaps = load.instr.info().unit == enc::Unit::Lds ? kGapsPerTupleWord * (load.instr.result_count - 1) : 0;
+  const auto allows = [&](Pressure pressure, const Pressure& extra) {
+    pressure[Bank::Vector] += gaps;
+    return schedule.allows(pressure, extra);
+  };
   size_t best = from;
   size_t taken = 1;
   for (size_t at = from; at-- > top;) {
@@ -105,9 +114,9 @@ size_t highest_position(Schedule& schedule, size_t from) {
       climb.take(node);
       continue;
     }
-    if (climb.effects.conflicts(node.effects) || !schedule.allows(node.after, climb.change)) break;
+    if (climb.effects.conflicts(node.effects) || !allows(node.after, climb.change)) break;
     climb.pass(node, false);
-    if (schedule.allows(schedule.before(at), climb.peak)) best = at;
+    if (allows(schedule.before(at), climb.peak)) best = at;
   }
   return best;
 }

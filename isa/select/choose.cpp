@@ -99,6 +99,7 @@ Choice Chooser::for_special_form(Value value) const {
     case Op::IMax: return integer_median(value);
     case Op::FToF:
       if (const Choice mixed = bits(value) == 16 ? into_half(x, v_fma_mixlo_f16) : Choice{}) return mixed;
+      if (const Choice direct = bits(value) == 16 ? integer_to_half(x) : Choice{}) return direct;
       return {bits(value) == 16   ? v_cvt_f16_f32
               : bits(value) == 64 ? v_cvt_f64_f32
               : bits(x) == 16     ? v_cvt_f32_f16
@@ -116,11 +117,14 @@ Choice Chooser::for_select(Value value) const {
   return {v_cndmask_b32, {side(condition.negated ? 1 : 2), side(condition.negated ? 2 : 1), {condition.value}}};
 }
 
-Choice choose_instruction(const Plan& plan, Value value) { return Chooser(plan).choose_with_halves(value); }
-
-Choice choose_upper_half(const Plan& plan, Value value) {
-  return Chooser(plan).into_half(plan.function->arg(value, 1), v_fma_mixhi_f16);
+Choice choose_instruction(const Plan& plan, Value value) {
+  const Chooser chooser(plan);
+  Choice choice = chooser.choose_with_halves(value);
+  chooser.take_parts(choice);
+  return choice;
 }
+
+Choice choose_upper_half(const Plan& plan, Value value) { return Chooser(plan).for_half_of_word(value, true); }
 
 bool selects_by_scc(const Plan& plan, Value select) {
   return plan.is_scalar(plan.function->arg(select, 0)) &&

@@ -3,11 +3,14 @@
 
 #include "isa/encoding/encode.h"
 #include "isa/select/chooser.h"
+#include "isa/types/half_pairs.h"
 
 namespace kiln::isa {
 
 using namespace ir;
 using enum Opcode;
+
+constexpr uint32_t kOne = 0x3f800000;
 
 /// The choice with the conversions of halves, and the shifts that get at upper ones, absorbed.
 Choice Chooser::choose_with_halves(Value value) const {
@@ -30,13 +33,48 @@ Choice Chooser::into_half(Value value, Opcode opcode) const {
 
 Choice Chooser::for_native(Value value) const {
   const auto opcode = function_[value].get<Opcode>(field::kOpcode);
-  // An export may round either way.
-  if (opcode == v_cvt_pkrtz_f16_f32 && into_half(arg(value, 1), v_fma_mixhi_f16)) {
-    Choice lower = into_half(arg(value, 0), v_fma_mixlo_f16);
-    lower.has_second = true;
-    if (lower) return lower;
+  if (enc::info(opcode).sources[0].type == enc::OperandType::F16x2) return for_packed(value);
+  const Choice halves = opcode == v_cvt_pkrtz_f16_f32 || opcode == v_pack_b32_f16 ? half_by_half(value) : Choice{};
+  return halves ? halves : on(opcode, function_.args(value));
+}
+
+Choice Chooser::for_packed(Value value) const {
+  const Inst& inst = function_[value];
+  Choice choice(inst.get<Opcode>(field::kOpcode), {});
+  choice.clamp = inst.get<bool>(field::kClamp);
+  for (Value word : function_.args(value).first(enc::info(choice.opcode).source_count)) {
+    const uint32_t negated = inst.get(field::kNegated) >> 2 * choice.count;
+    const uint32_t high = inst.get(field::kReadsHigh) >> 2 * choice.count;
+    choice.sources[choice.count++] = {word, (negated & 1) != 0, (negated & 2) != 0, (high & 2) != 0, (high & 1) != 0};
   }
-  return on(opcode, function_.args(value));
+  return choice;
+}
+
+/// A word of two floats that are converted to halves: each conversion can write its own half of the word.
+Choice Chooser::half_by_half(Value word) const {
+  Choice lower = for_half_of_word(word, true) ? for_half_of_word(word, false) : Choice{};
+  lower.has_second = true;
+  return lower ? lower : Choice{};
+}
+
+Choice Chooser::for_half_of_word(Value word, bool high) const {
+  const Opcode opcode = high ? v_fma_mixhi_f16 : v_fma_mixlo_f16;
+  const uint32_t n = high ? 1 : 0;
+  const Value half = function_.op(word) == Op::Or ? halves_of_word(function_, word)[n] : arg(word, n);
+  // An export may round either way.
+  if (bits(half) == 32) return into_half(half, opcode);
+  if (!absorbs(half, Op::FToF) || bits(arg(half, 0)) != 32 || integer_to_half(arg(half, 0))) return {};
+  const Choice fused = into_half(arg(half, 0), opcode);
+  return fused ? fused : mix({v_mul_f32, {modified(arg(half, 0)), number(kOne)}}, opcode);
+}
+
+/// A float holds a 16-bit integer exactly, so it may be passed over.
+Choice Chooser::integer_to_half(Value real) const {
+  const bool is_signed = function_.op(real) == Op::IToF;
+  if ((!is_signed && function_.op(real) != Op::UToF) || bits(real) != 32) return {};
+  const Source integer{arg(real, 0)};
+  if (significant_bits(integer.value) <= 16) return {v_cvt_f16_u16, {integer}};
+  return is_signed && as_part(integer.value).part.is_signed ? Choice{v_cvt_f16_i16, {integer}} : Choice{};
 }
 
 Choice Chooser::modifiable_or_clamped(Value value) const {
@@ -52,7 +90,6 @@ bool Chooser::is_literal(const Source& source) const {
 
 /// A float sum, product or both as a mixed-precision instruction, which takes no literal and no scale.
 Choice Chooser::mix(Choice choice, Opcode opcode) const {
-  constexpr uint32_t kOne = 0x3f800000;
   const bool fused = choice.opcode == v_fma_f32;
   if ((!fused && choice.opcode != v_add_f32 && choice.opcode != v_mul_f32) || choice.output_modifier != 0) return {};
   if (choice.opcode == v_mul_f32) choice.sources[2] = {.negated = true};
@@ -83,19 +120,14 @@ void Chooser::take_high_half(Source& source) const {
 }
 
 Choice Chooser::pack_halves(Value value) const {
-  const auto is_half = [&](Value word) {
-    return function_.op(word) == Op::UToU && bits(arg(word, 0)) == 16 &&
-           has(function_.op(arg(word, 0)), trait::kFloat) && function_.op(arg(word, 0)) != Op::FNeg &&
-           function_.op(arg(word, 0)) != Op::FAbs;
+  const auto is_computed = [&](Value half) {
+    const Op op = function_.op(half);
+    return has(op, trait::kFloat) && op != Op::FNeg && op != Op::FAbs;
   };
-  for (uint32_t n = 0; n < 2; ++n) {
-    const Value upper = arg(value, n);
-    if (function_.op(upper) == Op::Shl && function_.is_constant(arg(upper, 1), 16) && is_half(arg(upper, 0)) &&
-        is_half(arg(value, 1 - n))) {
-      return {v_pack_b32_f16, {{arg(arg(value, 1 - n), 0)}, {arg(arg(upper, 0), 0)}}};
-    }
-  }
-  return {};
+  const auto [low, high] = halves_of_word(function_, value);
+  if (!is_computed(low) || !is_computed(high)) return {};
+  const Choice halves = half_by_half(value);
+  return halves ? halves : Choice{v_pack_b32_f16, {{low}, {high}}};
 }
 
 }  // namespace kiln::isa

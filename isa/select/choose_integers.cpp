@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "isa/encoding/encode.h"
 #include "isa/select/alu_table.h"
 #include "isa/select/chooser.h"
 
@@ -88,12 +89,18 @@ Choice Chooser::integer_sum(Value sum) const {
   return {};
 }
 
+/// A scalar operation too may go into a vector instruction, whose constant bus then carries both its operands.
+bool Chooser::absorbs_scalar(Value inner, Op op, Value other) const {
+  return function_.op(inner) == op && used_once(inner) && !plan_.facts[inner].hoisted && !plan_.is_scalar(other) &&
+         enc::constant_bus_limit(*plan_.chip, v_add3_u32) >= 2 && !scalar_increment(plan_, inner);
+}
+
 Choice Chooser::fuse(Value value) const {
   for (const alu::Fusion& fusion : alu::kFusions) {
     if (fusion.outer != function_.op(value) || bits(value) == 64) continue;
     for (uint32_t n = 0; n < (fusion.inner_is_first ? 1 : 2); ++n) {
       const Value inner = arg(value, n);
-      if (!absorbs(inner, fusion.inner)) continue;
+      if (!absorbs(inner, fusion.inner) && !absorbs_scalar(inner, fusion.inner, arg(value, 1 - n))) continue;
       return on(fusion.opcode.of(bits(value)), std::array{arg(inner, 0), arg(inner, 1), arg(value, 1 - n)});
     }
   }

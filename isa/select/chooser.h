@@ -13,7 +13,8 @@ class Chooser {
 
   explicit Chooser(const Plan& plan) : plan_(plan), function_(*plan.function) {}
   [[nodiscard]] Choice choose_with_halves(Value value) const;
-  [[nodiscard]] Choice into_half(Value value, Opcode opcode) const;
+  [[nodiscard]] Choice for_half_of_word(Value word, bool high) const;
+  void take_parts(Choice& choice) const;
 
  private:
   static Source number(uint32_t bits) { return {.constant = bits}; }
@@ -49,12 +50,19 @@ class Chooser {
 
   // choose_halves.cpp
   [[nodiscard]] Choice for_native(Value value) const;
+  [[nodiscard]] Choice for_packed(Value value) const;
+  [[nodiscard]] Choice into_half(Value value, Opcode opcode) const;
+  [[nodiscard]] Choice half_by_half(Value word) const;
+  [[nodiscard]] Choice integer_to_half(Value real) const;
   [[nodiscard]] Choice modifiable_or_clamped(Value value) const;
   [[nodiscard]] bool is_literal(const Source& source) const;
   [[nodiscard]] Choice mix(Choice choice, Opcode opcode) const;
   [[nodiscard]] bool selects_halves(const Choice& choice) const;
   void take_high_half(Source& source) const;
   [[nodiscard]] Choice pack_halves(Value value) const;
+
+  // choose_parts.cpp
+  [[nodiscard]] Source as_part(Value value) const;
 
   // choose_integers.cpp
   [[nodiscard]] Choice for_extension(Value value) const;
@@ -63,6 +71,7 @@ class Chooser {
   [[nodiscard]] bool narrow_product(Value product) const;
   [[nodiscard]] Choice shift_and_add(Value product) const;
   [[nodiscard]] Choice integer_sum(Value sum) const;
+  [[nodiscard]] bool absorbs_scalar(Value inner, Op op, Value other) const;
   [[nodiscard]] Choice fuse(Value value) const;
 
   const Plan& plan_;

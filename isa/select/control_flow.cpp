@@ -69,7 +69,15 @@ size_t Selector::depth_of(Value marker) const {
   return std::ranges::lower_bound(frames_.begin(), open_end, marker, {}, &Frame::marker) - frames_.begin();
 }
 
+/// An operand that equals EXEC, and so spares saving it, or none.
+Operand Selector::known_exec() {
+  const bool full_waves = abi_.stage == Stage::Compute && abi_.workgroup_lanes % abi_.wave_size == 0;
+  if (full_waves && innermost_divergent() == nullptr) return Operand::constant(UINT32_MAX, program_.mask_size());
+  return restored_epoch_ == exec_epoch_ ? restored_exec_ : Operand{};
+}
+
 Selector::Frame& Selector::open(Value marker) {
+  const Operand lanes = function_[marker].is(flag::kDivergent) ? known_exec() : Operand{};
   if (depth_ == frames_.size()) frames_.emplace_back();
   Frame& frame = frames_[depth_++];
   frame.marker = marker;
@@ -82,7 +90,7 @@ Selector::Frame& Selector::open(Value marker) {
   frame.else_values.clear();
   for (Bank graph : kBanks) frame.at_end[graph].clear(frame.first_changing);
   const bool saves_now = frame.divergent && function_.op(marker) != Op::If;
-  variables_.push_back(saves_now ? compute_mask(masks::kMove, {program_.exec()}) : Operand{});
+  variables_.push_back(saves_now && lanes.is_none() ? compute_mask(masks::kMove, {program_.exec()}) : lanes);
   // At a divergent join a boolean is collected from the lanes as they arrive.
   for_each_phi_word(function_.end_of(marker), Bank::Scalar, [&](Value, uint32_t) {
     variables_.push_back(frame.divergent ? Operand::constant(0, program_.mask_size()) : Operand{});
@@ -140,6 +148,8 @@ void Selector::close() {
   begin_join(frame.at_end[Bank::Scalar], frame.divergent ? std::span<const Arrival>() : lanes.edges);
   if (frame.divergent && block_ != kNoBlock) {
     write_exec(masks::kMove, {variables_[frame.first_variable]});
+    restored_exec_ = variables_[frame.first_variable];
+    restored_epoch_ = exec_epoch_;
     if (frame.lanes_escaped) skip_if_empty(s_cbranch_execz);
     continue_in_new_block(lanes.edges);
   }
@@ -183,9 +193,13 @@ void Selector::emit_if(Value branch_marker) {
   const Value condition = function_.arg(branch_marker, 0);
   if (frame.divergent) {
     const Condition lanes = plan_.condition(condition);
-    variables_[frame.first_variable] =
-        compute_mask(lanes.negated ? masks::kSaveAndNot : masks::kSaveAnd, {word(lanes.value)});
-    ++exec_epoch_;
+    Operand& saved = variables_[frame.first_variable];
+    if (saved.is_none() || only_jumps_out(branch_marker)) {
+      saved = compute_mask(lanes.negated ? masks::kSaveAndNot : masks::kSaveAnd, {word(lanes.value)});
+      ++exec_epoch_;
+    } else {
+      write_exec(lanes.negated ? masks::kAndNot : masks::kAnd, {program_.exec(), word(lanes.value)});
+    }
     branch(s_cbranch_execz, true);
   } else {
     branch(set_scc(condition) ? s_cbranch_scc0 : s_cbranch_scc1);
@@ -247,6 +261,7 @@ void Selector::emit_first_lanes_if(Value branch_marker) {
   continue_in_new_block({&skipped, 1});
   lanes.push_back({block_, 0, 0});
   continue_in_new_block(lanes);
+  ++exec_epoch_;
 }
 
 void Selector::emit_scope(Value scope) {

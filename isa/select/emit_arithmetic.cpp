@@ -109,6 +109,7 @@ void Selector::emit_choice(Value value, const Choice& choice) {
   instr.absolute = fields.absolute;
   instr.halves = fields.halves;
   instr.high_halves = fields.high_halves;
+  instr.parts = {choice.sources[0].part, choice.sources[1].part};
   instr.output_modifier = choice.output_modifier;
   instr.marks = choice.clamp ? mark::kClamp : 0;
   if (to_scalar) bind(value, copy(results[0], Bank::Scalar));

@@ -29,13 +29,25 @@ void Selector::emit_scalar_load(Opcode opcode, Words results, Operand source, Ad
   load.marks = mark::kReadOnly;
 }
 
+/// The whole address in a VGPR. Accesses in a row share it.
+Operand Selector::rebased(Address address) {
+  const Operand base = address.base == kNone ? Operand::constant(0) : word(address.base);
+  if (address.offset == 0) return in_bank(base, Bank::Vector);
+  if (rebased_.block != block_ || rebased_.epoch != exec_epoch_ || rebased_.from != address)
+    rebased_ = {address, compute(v_add_nc_u32, {Operand::constant(address.offset), base}), block_, exec_epoch_};
+  return rebased_.address;
+}
+
 Selector::BufferAddress Selector::buffer_address(Value descriptor, Address address, bool indexed) {
   const auto limit = static_cast<uint32_t>(program_.chip->buffer_offsets.max);
-  const Operand far = Operand::constant(address.offset & ~limit);
+  Operand far = Operand::constant(address.offset & ~limit);
   Operand vector;
   Operand scalar = Operand::constant(0);
-  if (address.base != kNone && (indexed || !plan_.is_scalar(address.base))) {
+  if (address.base != kNone && indexed) {
     vector = in_vgpr(address.base);
+  } else if (address.base != kNone && !plan_.is_scalar(address.base)) {
+    // The base may be negative, and the scalar offset would not wrap.
+    vector = rebased({address.base, std::exchange(far.id, 0)});
   } else if (address.base != kNone) {
     scalar = in_bank(word(address.base), Bank::Scalar);
   }
@@ -74,6 +86,10 @@ void Selector::emit_batch(Value member) {
   } else if (!stores && plan_.is_scalar(member)) {
     const Opcode opcode = (op == Op::LoadScalar ? kPointerLoads : kScalarBufferLoads).at(std::countr_zero(batch.words));
     emit_scalar_load(opcode, results.all(), tuple(function_.arg(member, 0)), batch.address);
+  } else if (op == Op::LoadGlobal || op == Op::StoreGlobal) {
+    const Opcode opcode = sized(stores ? kGlobalStores : kGlobalLoads, 32, batch.words);
+    emit_global(opcode, {function_.arg(member, 0), batch.address.offset}, data.all(), results.all()).marks =
+        cache_marks(member);
   } else {
     BufferAddress address = buffer_address(function_.arg(member, 0), batch.address, op == Op::LoadRecord);
     add_group(address.sources, data.all(), Bank::Vector);
@@ -166,13 +182,12 @@ void Selector::emit_scratch_access(Value access) {
 }
 
 /// A uniform address stays in SGPRs, with a VGPR for what the offset field cannot hold.
-void Selector::emit_global_access(Value access) {
-  const Inst& inst = function_[access];
+Instr& Selector::emit_global(Opcode opcode, Address place, Words data, Words results) {
   const auto limit = static_cast<uint32_t>(program_.chip->global_offsets.max);
-  const Operand far = Operand::constant(inst.get(field::kOffset) & ~limit);
-  OperandList address = words_of(function_.arg(access, 0));
+  const Operand far = Operand::constant(place.offset & ~limit);
+  OperandList address = words_of(place.base);
   OperandList sources;
-  if (plan_.is_scalar(function_.arg(access, 0))) {
+  if (plan_.is_scalar(place.base)) {
     sources.add(in_bank(far, Bank::Vector));
     add_group(sources, address.all(), Bank::Scalar);
   } else {
@@ -185,18 +200,25 @@ void Selector::emit_global_access(Value access) {
     add_group(sources, address.all(), Bank::Vector);
     sources.add({});
   }
+  add_group(sources, data, Bank::Vector);
+  Instr& instr = emit(opcode, results, sources.all());
+  instr.immediate = static_cast<int32_t>(place.offset & limit);
+  return instr;
+}
+
+void Selector::emit_global_access(Value access) {
+  const Inst& inst = function_[access];
   const bool loads = inst.op == Op::LoadGlobal;
   const Value data = loads ? access : function_.arg(access, 1);
   OperandList words = words_of(loads ? kNone : data);
   if (inst.op == Op::AtomicGlobal) words.append(words_of(function_.arg(access, 2)).all());
-  add_group(sources, words.all(), Bank::Vector);
+
   const OperandList results = new_group(Bank::Vector, plan_.facts[access].uses != 0 ? word_count(access) : 0);
   const bool atomic = inst.op == Op::AtomicGlobal;
   const Opcode opcode = atomic
                             ? atomic_opcodes(inst).global
                             : sized(loads ? kGlobalLoads : kGlobalStores, function_.type(data).bits, word_count(data));
-  Instr& instr = emit(opcode, results.all(), sources.all());
-  instr.immediate = static_cast<int32_t>(inst.get(field::kOffset) & limit);
+  Instr& instr = emit_global(opcode, {function_.arg(access, 0), inst.get(field::kOffset)}, words.all(), results.all());
   instr.marks = !atomic ? cache_marks(access) : results.size() != 0 ? mark::kGlc : 0;
   bind(access, results.all());
 }

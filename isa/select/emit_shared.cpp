@@ -23,12 +23,7 @@ void Selector::emit_shared_batch(const Batch& batch, Words data, Words results) 
   }
   const bool by_rows = pairs_by_rows(address.offset, batch.stride);
   const Address moved{address.base, by_rows ? 0 : address.offset / kPairedBytes * kPairedBytes};
-  const Operand base = address.base == kNone ? Operand::constant(0) : word(address.base);
-  if (moved.offset != 0 &&
-      (rebased_.block != block_ || rebased_.from.base != moved.base || rebased_.from.offset != moved.offset)) {
-    rebased_ = {moved, compute(v_add_nc_u32, {Operand::constant(moved.offset), base}), block_};
-  }
-  sources.add(moved.offset != 0 ? rebased_.address : in_bank(base, Bank::Vector));
+  sources.add(rebased(moved));
   for (const Operand& part : data) sources.add(in_bank(part, Bank::Vector));
   const Opcode opcode = data.empty() ? (by_rows ? ds_read2st64_b32 : ds_read2_b32)
                         : by_rows    ? ds_write2st64_b32
@@ -41,9 +36,8 @@ void Selector::emit_shared_batch(const Batch& batch, Words data, Words results) 
 
 /// Leaves in the address an offset that the instruction can hold, even `bytes` further on.
 Operand Selector::shared_base(Address& address, uint32_t bytes) {
-  const Operand base = address.base == kNone ? Operand::constant(0) : word(address.base);
-  if (program_.chip->lds_offsets.contains(uint64_t{address.offset} + bytes)) return in_bank(base, Bank::Vector);
-  return compute(v_add_nc_u32, {Operand::constant(std::exchange(address.offset, 0)), base});
+  const bool fits = program_.chip->lds_offsets.contains(uint64_t{address.offset} + bytes);
+  return rebased({address.base, fits ? 0 : std::exchange(address.offset, 0)});
 }
 
 void Selector::emit_shared_access(Value access) {

@@ -20,6 +20,7 @@ constexpr Operand kOther = Operand::fixed(kWholeWaveVgprs + 1, 1, Bank::Vector);
 constexpr Operand kFromLowHalf = Operand::fixed(kWholeWaveVgprs + 2, 1, Bank::Vector);
 constexpr Operand kFromHighHalf = Operand::fixed(kWholeWaveVgprs + 3, 1, Bank::Vector);
 
+constexpr Operand kWordShift = Operand::constant(2);
 constexpr uint32_t kInPlace = dpp::quad_perm(0, 1, 2, 3);
 // Rows of 16 lanes that an instruction skips.
 constexpr uint8_t kLowRows = 0b0011;
@@ -48,14 +49,9 @@ Operand Selector::read_in_place(Opcode opcode, Operands sources) {
   return result;
 }
 
-/// Fills the whole-wave VGPRs with the values in the active lanes, and the filler elsewhere. Returns the active lanes.
-Operand Selector::enter_whole_wave(Operands values, Operand filler) {
-  const std::array targets{kTotal, kOther};
-  for (size_t n = 0; n < values.size(); ++n) emit_in_place(v_mov_b32, targets.at(n), {values.begin()[n]});
-  const Operand active = compute_mask(masks::kSaveOr, {Operand::constant(UINT32_MAX, program_.mask_size())});
-  for (size_t n = 0; n < values.size(); ++n)
-    emit_in_place(v_cndmask_b32, targets.at(n), {filler, targets.at(n), active});
-  return active;
+/// Returns the lanes that were active.
+Operand Selector::enter_whole_wave() {
+  return compute_mask(masks::kSaveOr, {Operand::constant(UINT32_MAX, program_.mask_size())});
 }
 
 void Selector::emit_shuffle(Value value) {
@@ -66,13 +62,14 @@ void Selector::emit_shuffle(Value value) {
       function_.is_constant(function_.arg(lane, 1)) && function_[function_.arg(lane, 1)].imm < 16) {
     return bind(value, compute_across(v_mov_b32, dpp::kRowXorMask | function_[function_.arg(lane, 1)].imm, {x}));
   }
-  const Operand address = compute(v_lshlrev_b32, {Operand::constant(2), word(lane)});
-  if (!other_half) return bind(value, compute(ds_bpermute_b32, {address, x}));
+  if (!other_half) return bind(value, compute(ds_bpermute_b32, {compute(v_lshlrev_b32, {kWordShift, word(lane)}), x}));
 
+  // What is read from an inactive lane is undefined, and what an inactive lane reads is dropped.
   program_.uses_shared_vgprs = true;
-  const Operand active = enter_whole_wave({address, x}, Operand::constant(0));
-  emit_across(v_mov_b32, kInPlace, kFromLowHalf, {kOther}, kHighRows);
-  emit_across(v_mov_b32, kInPlace, kFromHighHalf, {kOther}, kLowRows);
+  emit_in_place(v_lshlrev_b32, kTotal, {kWordShift, word(lane)});
+  emit_across(v_mov_b32, kInPlace, kFromLowHalf, {x}, kHighRows);
+  emit_across(v_mov_b32, kInPlace, kFromHighHalf, {x}, kLowRows);
+  const Operand active = enter_whole_wave();
   emit_across(v_mov_b32, kInPlace, kOther, {kFromHighHalf}, kHighRows);
   emit_across(v_mov_b32, kInPlace, kOther, {kFromLowHalf}, kLowRows);
   emit_in_place(ds_bpermute_b32, kOther, {kTotal, kOther});
@@ -110,7 +107,9 @@ void Selector::emit_reduction(Value value) {
   const auto operation = inst.get<Op>(field::kOperation);
   const Opcode opcode = alu::row(operation).vector.word;
   const Operand identity = Operand::constant(static_cast<uint32_t>(identity_of(operation, k32)));
-  const Operand active = enter_whole_wave({word(function_.arg(value, 0))}, identity);
+  emit_in_place(v_mov_b32, kTotal, {word(function_.arg(value, 0))});
+  const Operand active = enter_whole_wave();
+  emit_in_place(v_cndmask_b32, kTotal, {identity, kTotal, active});
   if (inst.op == Op::Reduce || inst.op == Op::ClusterReduce) {
     reduce_whole_wave(opcode, inst.op == Op::Reduce ? program_.wave_size : inst.get(field::kClusterSize));
   } else {

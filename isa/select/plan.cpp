@@ -211,8 +211,8 @@ class Planner {
   void note_access(Value value) {
     const Inst& inst = function_[value];
     const bool loads = inst.op == Op::LoadBuffer || inst.op == Op::LoadShared || inst.op == Op::LoadScalar ||
-                       inst.op == Op::LoadRecord;
-    const bool stores = inst.op == Op::StoreBuffer || inst.op == Op::StoreShared;
+                       inst.op == Op::LoadRecord || inst.op == Op::LoadGlobal;
+    const bool stores = inst.op == Op::StoreBuffer || inst.op == Op::StoreShared || inst.op == Op::StoreGlobal;
     const bool is_word = (loads || stores) && !inst.get<bool>(field::kCoherent) &&
                          function_.type(stores ? function_.args(value).back() : value) == k32;
     if (inst.is_pure()) {
@@ -221,7 +221,7 @@ class Planner {
     }
     if (!has(inst.op, trait::kLoad | trait::kEffect)) return;
     const auto run = stores && is_word
-                         ? std::tuple(inst.op, inst.op == Op::StoreBuffer ? function_.arg(value, 0) : kNone,
+                         ? std::tuple(inst.op, inst.op != Op::StoreShared ? function_.arg(value, 0) : kNone,
                                       plan_.address(value).base)
                          : std::tuple(has(inst.op, trait::kLoad) ? Op::LoadBuffer : Op::Nop, kNone, kNone);
     if (std::exchange(run_, run) != run) ++stretch_;
@@ -274,6 +274,7 @@ Condition Plan::condition(Value value) const {
 
 Address Plan::address(Value access) const {
   const Inst& inst = (*function)[access];
+  if (inst.op == Op::LoadGlobal || inst.op == Op::StoreGlobal) return {kNone, inst.get(field::kOffset)};
   Address address{function->arg(access, address_position(inst.op)), inst.get(field::kOffset)};
   if (function->is_constant(address.base))
     return {kNone, address.offset + static_cast<uint32_t>((*function)[address.base].imm)};
@@ -284,8 +285,11 @@ Address Plan::address(Value access) const {
       shared || (!is_scalar(address.base) && !scalar_load && inst.op != Op::LoadScratch && inst.op != Op::StoreScratch);
   if (wraps && function->op(address.base) == Op::IAdd && function->is_constant(function->arg(address.base, 1))) {
     const uint64_t total = address.offset + (*function)[function->arg(address.base, 1)].imm;
-    if (total + inst.type.bytes() < (shared ? 65536 : 4096))
-      return {function->arg(address.base, 0), static_cast<uint32_t>(total)};
+    const Value rest = function->arg(address.base, 0);
+    // Accesses far from a common base share the addition of what the offset field cannot hold.
+    const bool is_far_but_shared = !shared && facts[rest].uses > 1 && total < INT32_MAX;
+    if (total + inst.type.bytes() < (shared ? 65536 : 4096) || is_far_but_shared)
+      return {rest, static_cast<uint32_t>(total)};
   }
   return address;
 }

@@ -19,6 +19,7 @@ struct Source {
   bool half = false;      // Converted from 16 bits by a mixed-precision instruction.
   bool high = false;      // A half, read from the upper 16 bits.
   uint32_t constant = 0;  // Stands in where there is no value.
+  Part part{};
 };
 
 /// One hardware instruction for a value.
@@ -41,6 +42,7 @@ struct Choice {
 struct Address {
   ir::Value base = ir::kNone;
   uint32_t offset = 0;
+  bool operator==(const Address&) const = default;
 };
 
 /// Loads or stores of single words that one instruction serves.

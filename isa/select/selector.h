@@ -127,7 +127,7 @@ class Selector {
   void emit_reduction(Value value);
   void reduce_whole_wave(Opcode opcode, uint32_t cluster);
   void scan_whole_wave(Opcode opcode);
-  Operand enter_whole_wave(Operands values, Operand filler);
+  Operand enter_whole_wave();
   Instr& emit_in_place(Opcode opcode, Operand result, Operands sources);
   void emit_across(Opcode opcode, uint32_t control, Operand result, Operands sources, uint8_t skipped_rows = 0);
   Operand read_in_place(Opcode opcode, Operands sources);
@@ -138,6 +138,7 @@ class Selector {
     uint32_t offset = 0;
     uint16_t marks = 0;
   };
+  Operand rebased(Address address);
   BufferAddress buffer_address(Value descriptor, Address address, bool indexed);
   BufferAddress buffer_address(Value access, uint32_t skipped_bytes = 0);
   [[nodiscard]] uint16_t cache_marks(Value access) const;
@@ -149,6 +150,7 @@ class Selector {
   void emit_buffer_atomic(Value access);
   OperandList atomic_data(Value access, Words data, OperandList& sources);
   void emit_scratch_access(Value access);
+  Instr& emit_global(Opcode opcode, Address place, Words data, Words results);
   void emit_global_access(Value access);
   void emit_image(Value access);
   void emit_exports();
@@ -172,6 +174,8 @@ class Selector {
   void emit_loop(Value loop);
   void emit_break(Value jump);
   void emit_discard(Value discard);
+  [[nodiscard]] Operand known_exec();
+
   Frame& open(Value marker);
   void close();
   void carry(Frame& frame, uint32_t edge);
@@ -215,15 +219,18 @@ class Selector {
     size_t last_use = 0;
   };
   std::vector<SharedCopy> copies_;
-  /// The last LDS address that was moved up to within reach of short offsets.
+  /// The last address that was moved up to within reach of short offsets.
   struct Rebased {
     Address from;
     Operand address;
     uint32_t block = kNoBlock;
+    uint32_t epoch = 0;
   } rebased_;
 
   uint32_t exec_epoch_ = 1;            // Counts the points at which EXEC may change.
   std::vector<uint32_t> within_exec_;  // For a mask: the epoch in which it has no inactive lane.
+  Operand restored_exec_;              // What EXEC was last set to, if that was in the epoch below.
+  uint32_t restored_epoch_ = 0;
   std::vector<Value> pending_exports_;
   bool helpers_running_ = false;
   bool orders_memory_ = false;  // Some barrier of the shader does.

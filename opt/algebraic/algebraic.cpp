@@ -18,6 +18,8 @@ namespace {
 using namespace ir;
 
 constexpr uint8_t kManyUses = 2;
+/// Below this, every target has room for an offset in the instruction.
+constexpr uint64_t kShortOffsets = 2048;
 
 void add_uses(uint8_t& count, uint8_t more) { count = std::min<int>(count + more, kManyUses); }
 
@@ -33,6 +35,17 @@ PerValue<uint8_t> count_uses(const Function& function, const Liveness& live) {
     for (Value arg : function.args(value)) add_uses(uses[arg], arg < loops.back() ? kManyUses : 1);
   }
   return uses;
+}
+
+PerValue<uint8_t> find_addresses(const Function& function) {
+  PerValue<uint8_t> is_address;
+  is_address.reset(function.size());
+  for (Value value : function.all()) {
+    const Op op = function.op(value);
+    if (op >= Op::LoadBuffer && op <= Op::AtomicBuffer) is_address[function.arg(value, 1)] = 1;
+    if (op >= Op::LoadShared && op <= Op::AtomicGlobal) is_address[function.arg(value, 0)] = 1;
+  }
+  return is_address;
 }
 
 uint32_t count_instructions(const Function& function) {
@@ -53,12 +66,29 @@ class Algebraic : public Rebuilder {
 
  private:
   Value visit(Value value) override {
+    if (old.op(value) >= Op::LoadGlobal && old.op(value) <= Op::AtomicGlobal) return with_offset_folded(value);
     Value made = regrouped(value);
     if (made == kNone) made = copy(value);
     if (has(old.op(value), trait::kAlu)) made = with_dying_steps_rewritten(made);
+    if (is_address_[value] != 0) made = rules::with_constant_last(b, made);
     rewrote = rewrote || !is_plain_copy(value, made);
     note_uses(made, old_uses_[value]);
     return made;
+  }
+
+  /// The back end sees an address of 64 bits only in halves, between which it could not follow the carry.
+  Value with_offset_folded(Value access) {
+    const Function& function = b.function();
+    const Value address = map_arg(access, 0);
+    if (function.op(address) != Op::IAdd || !function.is_constant(function.arg(address, 1))) return copy(access);
+    const uint64_t added = function[function.arg(address, 1)].imm;
+    Inst inst = old[access];
+    if (added >= kShortOffsets || added + inst.get(field::kOffset) >= kShortOffsets) return copy(access);
+    inst.set(field::kOffset, added + inst.get(field::kOffset));
+    std::vector<Value> args{function.arg(address, 0)};
+    for (Value arg : old.args(access).subspan(1)) args.push_back(map(arg));
+    rewrote = true;
+    return b.emit({inst.op, inst.type, args, inst.imm, static_cast<uint8_t>(inst.flags & ~flag::kDivergent)});
   }
 
   Value regrouped(Value value) {
@@ -98,6 +128,7 @@ class Algebraic : public Rebuilder {
   }
 
   PerValue<uint8_t> old_uses_;
+  PerValue<uint8_t> is_address_ = find_addresses(old);
   rules::SharedFactors shared_factors_;
   std::vector<uint8_t> new_uses_;
 };

@@ -12,6 +12,7 @@ using namespace ir;
 
 /// Deep enough for a dot product of three squares, or an index that is put together from two fields.
 constexpr int kDepth = 4;
+constexpr uint64_t kLargestSubgroup = 64;
 constexpr float kInfinite = std::numeric_limits<float>::infinity();
 
 uint64_t ones_up_to(uint64_t bound) { return bound == 0 ? 0 : ~uint64_t{0} >> std::countl_zero(bound); }
@@ -22,10 +23,17 @@ uint64_t ones_of_arithmetic(__uint128_t bound, int zeros) {
   return (bound >> 64 != 0 ? ~uint64_t{0} : ones_up_to(static_cast<uint64_t>(bound))) >> zeros << zeros;
 }
 
+uint64_t ones_of_builtin(const Inst& inst) {
+  if (inst.get<Builtin>(field::kBuiltin) == Builtin::SubgroupInvocationId) return kLargestSubgroup - 1;
+  const uint32_t width = inst.get(field::kWidth);
+  return width == 0 ? inst.type.mask() : (uint64_t{1} << width) - 1;
+}
+
 uint64_t ones_of(const Function& function, Value value, int depth) {
   const Inst& inst = function[value];
   const uint64_t all = inst.type.mask();
   if (inst.op == Op::Const) return inst.imm;
+  if (inst.op == Op::LoadBuiltin) return ones_of_builtin(inst);
   if (depth == 0) return all;
   const auto ones = [&](uint32_t n) { return ones_of(function, function.arg(value, n), depth - 1); };
   const auto is_constant = [&](uint32_t n) { return function.is_constant(function.arg(value, n)); };

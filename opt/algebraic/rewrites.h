@@ -15,4 +15,6 @@ ir::Value find_partial_reversal(ir::Builder& builder, const ir::Proposal& propos
 /// An `fadd` whose terms can be ordered so that one more product fuses. It may change rounding and the sign of zero.
 ir::Value fuse_all_products(ir::Builder& builder, const ir::Proposal& proposal, UseCounts uses);
 
+ir::Value with_constant_last(ir::Builder& builder, ir::Value address);
+
 }  // namespace kiln::opt::rules

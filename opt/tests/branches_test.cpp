@@ -1,4 +1,4 @@
-// scalarize-phis, if-to-select and loop-last-continue. run_pass checks the meaning; the tests check the shape.
+// The passes on ifs and their phis. run_pass checks the meaning; the tests check the shape.
 #include <gmock/gmock.h>
 
 #include "opt/tests/fragment.h"
@@ -241,6 +241,30 @@ TEST(LoopLastContinue, CopiesAVeryShortRestToDropANestedReturn) {
       loop_last_continue, fragment("scope {\nif %p {\nif %q {\nbreak\n}\n}\n%y = iadd %b, 1\n}\n%out = phi %a, %y"));
   EXPECT_EQ(count(after, Op::Scope), 0);
   EXPECT_EQ(count(after, Op::IAdd), 2);
+}
+
+int ifs_after_merging(const std::string& between, const std::string& condition,
+                      const std::string& second = "imul %x, %c") {
+  const std::string body = "if %p {\n%t = imul %a, %b\n} else {\n%e = xor %a, %b\n}\n%x = phi %t, %e\n" + between +
+                           "\nif " + condition + " {\n%y = " + second + "\n}\n%z = phi %y, %x\n%out = iadd %z, %x";
+  return count(run_pass(merge_ifs, fragment(body)), Op::If);
+}
+
+TEST(MergeIfs, JoinsNeighboursWithOneCondition) { EXPECT_EQ(ifs_after_merging("", "%p"), 1); }
+
+TEST(MergeIfs, LeavesOthers) {
+  EXPECT_EQ(ifs_after_merging("", "%q"), 2);
+  EXPECT_EQ(ifs_after_merging("demote %q", "%p"), 2);
+  EXPECT_EQ(ifs_after_merging("", "%p", "read_first %x"), 2);
+}
+
+TEST(Rebuilder, KnowsTheConditionInsideAnArm) {
+  const auto selects_on = [](const std::string& condition) {
+    const std::string body = "if %p {\n%s = select " + condition + ", %u, %c\n%t = imul %s, %a\n}\n%out = phi %t, %a";
+    return count(run_pass(algebraic, fragment(body)), Op::Select);
+  };
+  EXPECT_EQ(selects_on("%p"), 0);
+  EXPECT_EQ(selects_on("%q"), 1);
 }
 
 }  // namespace

@@ -125,5 +125,15 @@ TEST(Unroll, FinishesInALoopWhenACountIsLost) {
   EXPECT_EQ(count(Loop{.test = "uge %i, 2", .body = body, .hint = "always"}.unrolled(), Op::Loop), 3);
 }
 
+TEST(Unroll, CreditsALoopOnlyWithTheIndicesThatItsOwnCounterFixes) {
+  const auto loops_with_index = [](const std::string& index) {
+    const std::string inner = "loop {\n%j = phi 0, %later\n%last = uge %j, 2\nif %last {\nbreak\n}\nstore_var " +
+                              index + ", %b\n%later = iadd %j, 1\n}\n%x = imul %sum, %b";
+    return count(Loop{.test = "uge %i, 50", .body = inner}.unrolled(), Op::Loop);
+  };
+  EXPECT_EQ(loops_with_index("%i"), 0);
+  EXPECT_EQ(loops_with_index("%j"), 1);
+}
+
 }  // namespace
 }  // namespace kiln::opt::test

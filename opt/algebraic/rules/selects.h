@@ -13,6 +13,7 @@ inline constexpr RuleText kSelectRules[] = {
     {"select(c, false, y) -> and(not(c), y)"},
     {"select(c, x, true) -> or(not(c), x)"},
     {"select(c, not(x:1), x) -> xor(c, x)"},
+    {"opposite = {ine|ieq|ige|ilt|uge|ult}(x, y); select({ieq|ine|ilt|ige|ult|uge}(x, y), z, opposite) -> or(opposite, z)"},
 
     {"select(c, select(c, x, y), z) -> select(c, x, z)"},
     {"select(c, x, select(c, y, z)) -> select(c, x, z)"},
