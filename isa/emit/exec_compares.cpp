@@ -5,11 +5,15 @@
 #include <array>
 
 #include "isa/emit/emit.h"
+#include "isa/emit/overlap.h"
 
 namespace kiln::isa {
 namespace {
 
 using enum Opcode;
+
+/// How far the scheduler may have taken the comparison from its use.
+constexpr size_t kReach = 8;
 
 struct Opposites {
   std::array<Opcode, 2> to_mask;
@@ -33,22 +37,42 @@ Opcode writing_exec(Opcode comparison, bool negated) {
   return s_nop;
 }
 
-/// Returns whether the first instruction now does the work of the second too.
-bool fuse(Program& program, Instr& compare, const Instr& narrowing, Instr& following) {
+bool narrows_exec(const Program& program, const Instr& instr) {
+  if (!instr.is(masks::kAnd.in(program)) && !instr.is(masks::kAndNot.in(program))) return false;
+  const std::span<const Operand> sources = program.sources(instr);
+  return program.results(instr)[0].is_fixed(enc::code::kExecLo) && sources[0].is_fixed(enc::code::kExecLo) &&
+         sources[1].dies;
+}
+
+/// The instruction that writes the mask, if it could as well come last and nothing else reads its result; else the end.
+size_t find_movable_writer(const Program& program, std::span<const Instr> code, const Operand& mask) {
+  for (size_t at = code.size(); at-- > code.size() - std::min(code.size(), kReach);) {
+    const Instr& instr = code[at];
+    if (orders_everything(program, instr)) break;
+    if (overlaps(program.results(instr), {&mask, 1})) {
+      const auto disturbs = [&](const Instr& later) {
+        return overlaps(program.results(later), program.sources(instr));
+      };
+      return std::ranges::any_of(code.subspan(at + 1), disturbs) ? code.size() : at;
+    }
+    if (overlaps(program.sources(instr), {&mask, 1})) break;
+  }
+  return code.size();
+}
+
+/// Returns whether the last instruction of the code now does the work of the narrowing too.
+bool fuse(Program& program, std::span<Instr> code, const Instr& narrowing, Instr& following) {
+  const size_t at = find_movable_writer(program, code, program.sources(narrowing)[1]);
   const bool negated = narrowing.is(masks::kAndNot.in(program));
-  if ((!negated && !narrowing.is(masks::kAnd.in(program))) || !compare.is(Pseudo::None)) return false;
-  const std::span<const Operand> sources = program.sources(narrowing);
-  const Opcode opcode = writing_exec(compare.opcode, negated);
-  if (opcode == s_nop || !program.results(narrowing)[0].is_fixed(enc::code::kExecLo) ||
-      !sources[0].is_fixed(enc::code::kExecLo) || !sources[1].dies ||
-      sources[1].location != program.results(compare)[0].location)
-    return false;
+  const Opcode opcode = at == code.size() ? s_nop : writing_exec(code[at].opcode, negated);
+  if (opcode == s_nop) return false;
   if (narrowing.has(mark::kSccUsed)) {
     if (!following.is(s_cbranch_scc0) && !following.is(s_cbranch_scc1)) return false;
     following.opcode = following.is(s_cbranch_scc0) ? s_cbranch_execz : s_cbranch_execnz;
   }
-  compare.opcode = opcode;
-  program.results(compare)[0] = program.exec();
+  code[at].opcode = opcode;
+  program.results(code[at])[0] = program.exec();
+  std::ranges::rotate(code.subspan(at), code.subspan(at).begin() + 1);
   return true;
 }
 
@@ -56,11 +80,13 @@ bool fuse(Program& program, Instr& compare, const Instr& narrowing, Instr& follo
 
 void compare_into_exec(Program& program, FlatCode& flat) {
   std::vector<Instr>& code = flat.code;
-  size_t kept = 1;
-  for (size_t n = 1; n < code.size(); ++n) {
-    if (n + 1 == code.size() || !fuse(program, code[kept - 1], code[n], code[n + 1])) code[kept++] = code[n];
+  size_t kept = 0;
+  for (size_t n = 0; n < code.size(); ++n) {
+    const bool fused = n + 1 < code.size() && narrows_exec(program, code[n]) &&
+                       fuse(program, std::span(code).first(kept), code[n], code[n + 1]);
+    if (!fused) code[kept++] = code[n];
   }
-  code.resize(std::min(kept, code.size()));
+  code.resize(kept);
 }
 
 }  // namespace kiln::isa

@@ -2,7 +2,6 @@
 #include "api/pipeline.h"
 #include "isa/object/elf.h"
 #include "isa/tests/harness.h"
-#include "isa/tests/random_shader.h"
 
 namespace kiln::isa::test {
 namespace {
@@ -52,12 +51,17 @@ TEST(Limits, OnSharedMemoryAreNamed) {
 }
 
 TEST(Compiler, GivesTheSameBytesWhateverItDidBefore) {
-  for (uint32_t seed = 0; seed < 8; ++seed) {
-    const Words spirv = shader(random_shader(seed));
+  for (uint32_t round = 0; round < 8; ++round) {
+    const Words spirv = mapping("const uint kCount = " + std::to_string(3 + round * 29 % 70) + R"(;
+      uint f(uint i, uint x, uint u) {
+        uint a[kCount];
+        for (uint n = 0; n < kCount; ++n) a[n] = inputs[i + n] * (u + n);
+        while (a[x % kCount] > u) if ((x >>= 1) == i) return x;
+        return a[i % kCount]; })");
     const api::StageInput stage{.spirv = spirv};
-    const std::string options = seed % 2 == 0 ? "" : "--max-vgprs 16 --max-sgprs 32";
+    const std::string options = round % 2 == 0 ? "" : "--max-vgprs 16 --max-sgprs 32";
     const object::Pipeline fresh = api::Compiler().compile({&stage, 1}, {}, api::parse_options(options));
-    EXPECT_EQ(object::write_elf(compile(spirv, options)), object::write_elf(fresh)) << seed;
+    EXPECT_EQ(object::write_elf(compile(spirv, options)), object::write_elf(fresh)) << round;
     EXPECT_NE(refusal(spirv, "--max-vgprs 1"), "");
   }
 }

@@ -302,7 +302,7 @@ void check_division(Op op, Type type, uint64_t divisor, uint64_t dividend_mask, 
     // A wrong multiplier shows first beside the largest multiples.
     const uint64_t near_multiple = (dividend_mask >> n % 2) / divisor * divisor - n / 2 % 2;
     const uint64_t x = (type == k8 ? n : n < 8 ? near_multiple * (n < 4 ? 1 : -1) : dice.integer(type)) & type.mask();
-    function[input] = {Op::Const, 0, type, 0, 0, x};
+    function[input] = {.op = Op::Const, .type = type, .imm = x};
     ASSERT_EQ(Trace(function, dice)[result], evaluate(op, type, {{{type, x & dividend_mask}, {type, divisor}}}))
         << info(op).name << " " << x << " by " << divisor << "\n"
         << print(function);
