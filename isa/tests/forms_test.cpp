@@ -85,14 +85,12 @@ TEST(Parts, BecomeHalvesInOneStep) {
 
 TEST(Exec, IsWrittenByAComparisonThatOnlyNarrowsIt) {
   const Words spirv = mapping(R"(uint f(uint i, uint x, uint u) {
-    uint n = 0;
-    [[dont_unroll]] for (; x < 0x80000000u; x = x * 3u + 1u) ++n;
-    return n; })");
+    while (x < 0x80000000u) x = x * 3u + 1u;
+    return x; })");
   EXPECT_THAT(listing(spirv), HasSubstr("v_cmpx_"));
   expect_everywhere(spirv, each_lane([](uint32_t, uint32_t x, uint32_t) {
-                      uint32_t n = 0;
-                      for (; x < 0x80000000; x = x * 3 + 1) ++n;
-                      return n;
+                      while (x < 0x80000000) x = x * 3 + 1;
+                      return x;
                     }));
 }
 
