@@ -156,7 +156,8 @@ void add_compile(CLI::App& app, Arguments& arguments) {
 void add_bake(CLI::App& app, Arguments& arguments) {
   CLI::App& bake = add_command(app, arguments, Command::Bake, "bake",
                                "Compile the pipelines of a folder or a manifest that are not up to date");
-  add_input(bake, arguments, "DIR|MANIFEST", "In a folder, files that share a path and a name are one pipeline");
+  add_input(bake, arguments, "DIR|MANIFEST", "In a folder, files that share a path and a name are one pipeline")
+      ->required(false);
   add_text(bake, "-o", "OUT", "Write OUT/<target>/<name>.elf", arguments.output)->required();
   arguments.threads = std::max(std::thread::hardware_concurrency(), 1U);
   bake.add_option("-j,--jobs", arguments.threads, "Threads (default: one for each processor)")
@@ -243,6 +244,12 @@ void check_overwrites(const Arguments& arguments) {
 }
 
 void check_bake(Arguments& arguments) {
+  // In `--emit-ninja shaders.json`, the option has taken the input for its own value.
+  if (arguments.inputs.empty() && !arguments.ninja_file.value_or("").empty()) {
+    arguments.inputs = {arguments.ninja_file.value_or("")};
+    arguments.ninja_file = "";
+  }
+  if (arguments.inputs.empty()) bad_input("a folder or a manifest is required");
   if (arguments.output == "-") bad_input("bake writes a folder, so -o cannot be standard output");
   if (arguments.watch && arguments.state_file == "-") bad_input("--watch cannot read standard input again");
   if (arguments.ninja_file == "") arguments.ninja_file = arguments.output + "/build.ninja";

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 namespace kiln::cli {
@@ -64,15 +65,27 @@ std::string pass_times(std::span<const JobResult> results) {
   return text;
 }
 
-std::string unused_constants(std::span<const JobResult> results, const Arguments& arguments) {
+/// A constant that the command line or a matrix gives, and that none of its pipelines has, is most likely a slip.
+std::string unused_constants(const Plan& plan, std::span<const JobResult> results, const Arguments& arguments) {
+  if (arguments.shard.count > 1) return {};
+  std::set<std::pair<const Recipe*, uint32_t>> declared;  // Null stands for any recipe.
+  for (size_t i = 0; i < results.size(); ++i) {
+    if (std::ranges::any_of(results[i].outcomes, &Outcome::failed)) return {};
+    for (const uint32_t id : results[i].specialization_ids)
+      declared.insert({{nullptr, id}, {plan.jobs[i].recipe.get(), id}});
+  }
   std::string text;
-  for (const api::Specialization& given : arguments.specializations) {
-    const auto might_declare = [&](const JobResult& result) {
-      return std::ranges::count(result.specialization_ids, given.id) != 0 ||
-             std::ranges::any_of(result.outcomes, &Outcome::failed);
-    };
-    if (arguments.shard.count > 1 || std::ranges::any_of(results, might_declare)) continue;
-    text += fmt::format("kiln: warning: no shader has a specialization constant {}\n", given.id);
+  const auto check = [&](const Recipe* recipe, std::span<const api::Specialization> given, std::string_view where) {
+    for (const api::Specialization& constant : given) {
+      if (!declared.emplace(recipe, constant.id).second) continue;
+      text += fmt::format("kiln: warning: no shader{} has a specialization constant {}\n", where, constant.id);
+    }
+  };
+  check(nullptr, arguments.specializations, "");
+  for (const Job& job : plan.jobs) {
+    std::vector<api::Specialization> varied;
+    job.recipe->matrix.add_constants(job.permutation, varied);
+    if (!varied.empty()) check(job.recipe.get(), varied, " of " + job.name);
   }
   return text;
 }
@@ -85,7 +98,7 @@ std::string messages(const Plan& plan, std::span<const JobResult> results, const
     list.add(results[i].warnings, plan.jobs[i]);
     for (const Outcome& outcome : results[i].outcomes) list.add(outcome.failure.message, plan.jobs[i]);
   }
-  return list.text(!plan.manifest.empty()) + unused_constants(results, arguments) + pass_times(results);
+  return list.text(!plan.manifest.empty()) + unused_constants(plan, results, arguments) + pass_times(results);
 }
 
 }  // namespace kiln::cli

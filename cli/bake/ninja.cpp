@@ -9,12 +9,16 @@
 #include "cli/bake/build.h"
 #include "cli/bake/output.h"
 #include "cli/input/specialization.h"
+#include "cli/system/files.h"
+#include "frontend/source.h"
 
 namespace kiln::cli {
 namespace {
 
 namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
+
+constexpr std::string_view kFirstLine = "# Written by kiln bake --emit-ninja.";
 
 std::string absolute(const std::string& path) { return fs::current_path() / path; }
 
@@ -107,6 +111,10 @@ std::string regeneration(const Plan& plan, const Arguments& arguments, const std
 }  // namespace
 
 std::string ninja_text(const Plan& plan, const Arguments& arguments) {
+  const std::string file = arguments.ninja_file.value_or("-");
+  if (const std::string old = read_if_present(file).value_or(""); !old.empty() && !old.starts_with(kFirstLine)) {
+    frontend::fail({file}, "Kiln did not write this file, and will not replace it; give --emit-ninja another name");
+  }
   const std::string kiln = fs::read_symlink("/proc/self/exe");
   std::string edges, outputs;
   for (const Job& job : plan.jobs) {
@@ -122,10 +130,10 @@ std::string ninja_text(const Plan& plan, const Arguments& arguments) {
     }
   }
   return fmt::format(
-      "# Written by kiln bake --emit-ninja.\nninja_required_version = 1.10\npipe = |\nkiln = {}\n\n"
+      "{}\nninja_required_version = 1.10\npipe = |\nkiln = {}\n\n"
       "rule kiln_compile\n  command = $kiln compile $arguments -o $out{}  description = Compiling $name\n\n"
       "{}{}\nbuild kiln_shaders: phony{}\n\ndefault kiln_shaders\n",
-      command_text({kiln}), dependency_lines(edges), regeneration(plan, arguments, kiln), edges, outputs);
+      kFirstLine, command_text({kiln}), dependency_lines(edges), regeneration(plan, arguments, kiln), edges, outputs);
 }
 
 }  // namespace kiln::cli

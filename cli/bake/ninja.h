@@ -9,7 +9,7 @@
 namespace kiln::cli {
 
 /// A Ninja file with one `kiln compile` for each output. Its paths are absolute, so it works from any folder.
-/// Throws Error for a word with a line break, which Ninja cannot hold.
+/// Throws Error for a word with a line break, or if the file would take the place of someone else's.
 std::string ninja_text(const Plan& plan, const Arguments& arguments);
 
 }  // namespace kiln::cli

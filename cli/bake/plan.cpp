@@ -142,7 +142,7 @@ class Planner {
 bool is_manifest(const std::string& path) {
   std::error_code ignored;
   if (fs::is_directory(path, ignored) || classify(path).is_shader()) return false;
-  return path.ends_with(".json") || fs::exists(path, ignored);
+  return frontend::extension_of(path) == "json" || fs::exists(path, ignored);
 }
 
 Plan make_plan(const Arguments& arguments, Sightings& sightings) { return Planner(arguments, sightings).make(); }

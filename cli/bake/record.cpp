@@ -1,6 +1,7 @@
 #include "cli/bake/record.h"
 
 #include <algorithm>
+#include <spirv/unified1/spirv.hpp11>
 
 #include "api/targets.h"
 #include "cli/bake/output.h"
@@ -24,10 +25,16 @@ std::string with_slash(const std::string& folder) {
   return folder.empty() || folder.ends_with('/') ? folder : folder + "/";
 }
 
-void add_constants(Encoder& key, const Job& job) {
-  const std::vector<api::Specialization> constants = job.constants();
-  key.add(constants.size());
-  for (const api::Specialization& constant : constants) key.add(constant.id, constant.kind, constant.value);
+/// Takes any words, since they may not have been validated.
+bool declares_constant(std::span<const uint32_t> words, uint32_t id) {
+  constexpr size_t kHeaderWords = 5;
+  for (size_t at = kHeaderWords; at + 3 < words.size(); at += std::max(words[at] >> spv::WordCountShift, 1U)) {
+    if (words[at + 2] == static_cast<uint32_t>(spv::Decoration::SpecId) && words[at + 3] == id &&
+        (words[at] & spv::OpCodeMask) == static_cast<uint32_t>(spv::Op::OpDecorate)) {
+      return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace
@@ -45,7 +52,8 @@ void set_keys(Recipe& recipe, std::string_view state, std::string_view root) {
 Digest job_key(const Job& job, std::string_view root, const Digest& kiln) {
   Encoder key;
   key.add("job", kiln, job.recipe->source_key, job.defines());
-  add_constants(key, job);
+  for (const api::Specialization& constant : job.constants()) key.add(true, constant.id, constant.kind, constant.value);
+  key.add(false);
   for (const ShaderFile& file : job.files) {
     key.add(portable_path(file.path, root), file.stage ? stage_name(*file.stage) : "", file.entry_point);
   }
@@ -55,7 +63,6 @@ Digest job_key(const Job& job, std::string_view root, const Digest& kiln) {
 Digest product_key(const Job& job, const Translation& translation, std::string_view target, const Digest& kiln) {
   Encoder key;
   key.add("product", kiln, job.recipe->code_key, translation.spirv, api::target_chip(target).name, output_form(job));
-  add_constants(key, job);
   return key.digest();
 }
 
@@ -76,6 +83,10 @@ Translation describe_translation(const LoadedPipeline& loaded, std::span<const I
   Encoder spirv;
   for (const api::StageInput& stage : loaded.stages) {
     spirv.add(stage.stage, stage.entry_point, digest_of(stage.spirv), settings.glsl.debug_info ? stage.name : "");
+    for (const api::Specialization& constant : stage.specializations) {
+      if (declares_constant(stage.spirv, constant.id)) spirv.add(true, constant.id, constant.kind, constant.value);
+    }
+    spirv.add(false);
   }
   translation.spirv = spirv.digest();
   return translation;

@@ -22,7 +22,7 @@ struct Translation {
   std::vector<Input> inputs;  // With portable paths.
   std::string warnings;
   Digest only_root;  // Of the one root for which this holds, unless it holds for any.
-  Digest spirv;
+  Digest spirv;      // Of the stages, with the values of the constants that they declare.
 
   bool operator==(const Translation&) const = default;
 };

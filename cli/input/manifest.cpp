@@ -15,18 +15,18 @@
 namespace kiln::cli {
 namespace {
 
-constexpr uint32_t kVersion = 1;
+constexpr uint32_t kManifestVersion = 1;
 
-using Value = const JsonValue&;
+using Node = const JsonValue&;
 using Texts = std::vector<std::string>;
 
-Texts read_number(Value value) { return {std::to_string(value.number())}; }
-Texts read_level(Value value) { return {value.boolean() ? "2" : "0"}; }
-Texts read_string(Value value) { return {value.string()}; }
+Texts read_number(Node value) { return {std::to_string(value.number())}; }
+Texts read_level(Node value) { return {value.boolean() ? "2" : "0"}; }
+Texts read_string(Node value) { return {value.string()}; }
 
-Texts read_strings(Value list) {
+Texts read_strings(Node list) {
   Texts texts;
-  for (Value value : list.elements()) texts.push_back(value.string());
+  for (Node value : list.elements()) texts.push_back(value.string());
   return texts;
 }
 
@@ -34,7 +34,7 @@ Texts read_strings(Value list) {
 struct OptionKey {
   std::string_view name;
   std::string_view option;
-  Texts (*read)(Value);
+  Texts (*read)(Node);
 };
 
 constexpr OptionKey kOptionKeys[] = {{"wave", "--wave", read_number},
@@ -56,7 +56,7 @@ void apply_option(Settings& settings, std::string_view option, const std::string
   settings.spelled.insert(settings.spelled.end(), {std::string(option), text});
 }
 
-std::string read_path(Value value, std::string_view folder) {
+std::string read_path(Node value, std::string_view folder) {
   const std::string& path = value.string();
   if (path.empty() || path.find('\0') != std::string::npos) value.fail("this is no path");
   if (path.starts_with('/')) return path;
@@ -73,7 +73,7 @@ class Layers {
     options_said_.insert(settings_.spelled.begin(), settings_.spelled.end());
   }
 
-  void add(Value object, Mistakes& mistakes) {
+  void add(Node object, Mistakes& mistakes) {
     for (const Key& key : kKeys) {
       if (const JsonValue* value = object.find(key.name)) mistakes.attempt([&] { (this->*key.read)(*value); });
     }
@@ -82,7 +82,7 @@ class Layers {
   Settings take() { return std::move(settings_); }
 
   /// Demands an object with no other keys than these and the settings'.
-  static void allow_keys(Value object, std::vector<std::string_view> keys) {
+  static void allow_keys(Node object, std::vector<std::string_view> keys) {
     for (const Key& key : kKeys) keys.push_back(key.name);
     object.allow_keys(keys);
   }
@@ -91,31 +91,31 @@ class Layers {
   /// Whether this macro or id has no value yet.
   bool claim(std::string_view key) { return !matrix_.varies(key) && claimed_.emplace(key).second; }
 
-  void targets(Value list) {
+  void targets(Node list) {
     if (list.elements().empty()) list.fail("the list has no target");
-    for (Value target : list.elements()) target.blame([&] { api::target_chip(target.string()); });
+    for (Node target : list.elements()) target.blame([&] { api::target_chip(target.string()); });
     if (settings_.targets.empty()) settings_.targets = read_strings(list);
   }
 
-  void include_paths(Value list) {
-    for (Value path : list.elements()) settings_.glsl.include_folders.push_back(read_path(path, folder_));
+  void include_paths(Node list) {
+    for (Node path : list.elements()) settings_.glsl.include_folders.push_back(read_path(path, folder_));
   }
 
-  void defines(Value object) {
-    for (Value member : object.members()) {
+  void defines(Node object) {
+    for (Node member : object.members()) {
       const Choice choice = read_define(member, member);
       if (claim(member.key()) && choice.text) settings_.glsl.defines.push_back(member.key() + "=" + *choice.text);
     }
   }
 
-  void specializations(Value object) {
-    for (Value member : object.members()) {
+  void specializations(Node object) {
+    for (Node member : object.members()) {
       const Choice choice = read_constant(member, member);
       if (claim(member.key()) && choice.constant) settings_.specializations.push_back(*choice.constant);
     }
   }
 
-  void state(Value value) {
+  void state(Node value) {
     const std::string file = value.is_string() ? read_path(value, folder_) : "";
     if (file.empty()) read_state(value);
     if (!settings_.state_file.empty() || !settings_.state_text.empty()) return;
@@ -123,7 +123,7 @@ class Layers {
     if (file.empty()) settings_.state_text = value.compact();
   }
 
-  void options(Value object) {
+  void options(Node object) {
     object.allow_keys(api::names_of(kOptionKeys));
     for (const OptionKey& key : kOptionKeys) {
       const JsonValue* value = object.find(key.name);
@@ -134,7 +134,7 @@ class Layers {
     }
   }
 
-  void budget(Value object) {
+  void budget(Node object) {
     object.allow_keys(api::names_of(kBudgetKeys));
     for (size_t i = 0; i < kBudgetKeys.size(); ++i) {
       const JsonValue* value = object.find(kBudgetKeys[i].name);
@@ -146,7 +146,7 @@ class Layers {
 
   struct Key {
     std::string_view name;
-    void (Layers::*read)(Value);
+    void (Layers::*read)(Node);
   };
 
   static constexpr Key kKeys[] = {{"targets", &Layers::targets}, {"include_paths", &Layers::include_paths},
@@ -161,7 +161,7 @@ class Layers {
   std::set<std::string> options_said_;
 };
 
-ShaderFile read_stage(Value value, std::string_view folder) {
+ShaderFile read_stage(Node value, std::string_view folder) {
   if (value.is_string()) return classify(read_path(value, folder));
   value.allow_keys({"file", "stage", "entry"});
   ShaderFile file = classify(read_path(value.at("file"), folder));
@@ -178,14 +178,14 @@ ShaderFile read_stage(Value value, std::string_view folder) {
 
 class ManifestReader {
  public:
-  ManifestReader(Value root, std::string_view folder, const Settings& command_line)
+  ManifestReader(Node root, std::string_view folder, const Settings& command_line)
       : root_(root), folder_(folder), command_line_(command_line) {}
 
   std::vector<ManifestPipeline> read() {
     // A newer file's version explains more than its unknown keys do.
-    root_.check_version(kVersion, false);
+    root_.check_version(kManifestVersion, false);
     Layers::allow_keys(root_, {"$schema", "version", "pipelines"});
-    mistakes_.attempt([&] { root_.check_version(kVersion, true); });
+    mistakes_.attempt([&] { root_.check_version(kManifestVersion, true); });
     const std::span values = root_.at("pipelines").elements();
     if (values.empty()) root_.at("pipelines").fail("the list has no pipeline");
 
@@ -193,7 +193,7 @@ class ManifestReader {
     for (size_t i = 0; i < values.size(); ++i) read_pipeline(values[i], pipelines[i]);
     mistakes_.raise();
     for (size_t i = 0; i < values.size(); ++i) {
-      Value name = values[i].at("name");
+      Node name = values[i].at("name");
       mistakes_.attempt([&] { name.blame([&] { expand(name.string(), pipelines[i]); }); });
     }
     mistakes_.raise();
@@ -201,7 +201,7 @@ class ManifestReader {
   }
 
  private:
-  void read_pipeline(Value value, ManifestPipeline& pipeline) {
+  void read_pipeline(Node value, ManifestPipeline& pipeline) {
     bool is_well_formed = false;
     mistakes_.attempt([&] {
       Layers::allow_keys(value, {"name", "stages", "matrix"});
@@ -212,7 +212,7 @@ class ManifestReader {
       if (value.at("name").string().empty()) value.at("name").fail("the name is empty");
     });
     mistakes_.attempt([&] {
-      for (Value stage : value.at("stages").elements()) pipeline.files.push_back(read_stage(stage, folder_));
+      for (Node stage : value.at("stages").elements()) pipeline.files.push_back(read_stage(stage, folder_));
       if (pipeline.files.empty()) value.at("stages").fail("the list has no stage");
     });
     mistakes_.attempt([&] { read_matrix(value, pipeline.matrix); });
@@ -222,7 +222,7 @@ class ManifestReader {
     pipeline.settings = layers.take();
   }
 
-  void read_matrix(Value pipeline, Matrix& matrix) {
+  void read_matrix(Node pipeline, Matrix& matrix) {
     const JsonValue* value = pipeline.find("matrix");
     if (value != nullptr) matrix = Matrix(*value);
     const bool was_within_limit = permutations_ <= kMaxPermutations;
@@ -251,7 +251,7 @@ class ManifestReader {
     if (pipeline.permutations.empty()) bad_input("every permutation of this pipeline is excluded");
   }
 
-  Value root_;
+  Node root_;
   std::string_view folder_;
   const Settings& command_line_;
   Mistakes mistakes_;

@@ -139,6 +139,12 @@ class Sharing(Project):
         self.assertEqual(self.bake("-j4").counts, {"compiled": 2, "identical": 4})
         self.assertEqual(len(set(self.outputs().values())), 2)
 
+    def test_a_constant_that_no_shader_has_makes_no_difference(self) -> None:
+        self.manifest(self.pipeline("p", matrix={"specializations": {"0": [1, 2], "7": [1, 2, 3]}}))
+        baked = self.bake()
+        self.assertEqual(baked.counts, {"compiled": 2, "identical": 4})
+        self.assertEqual(baked.log, "kiln: warning: no shader of p.spec0-1.spec7-1 has a specialization constant 7\n")
+
     def test_a_macro_counts_however_it_is_reached(self) -> None:
         for value in ("#define VALUE float(HIDDEN)", "#define VALUE float(HID\\\nDEN)", "#define VALUE float(OUTER)",
                       "#define JOIN(a, b) a##b\n#define VALUE float(JOIN(HID, DEN))",

@@ -77,6 +77,14 @@ class BuildSystems(Project):
         self.assertEqual(log.count("Compiling"), 1)
         self.assertIn("new: error: over budget", log)
 
+    def test_only_its_own_ninja_file_is_replaced(self) -> None:
+        for _ in range(2):
+            self.kiln("bake", "--emit-ninja", "shaders/post", "-o", "out")
+        self.assertIn(b"post/blur.comp", self.read("out/build.ninja"))
+        self.write("out/build.ninja", "mine")
+        self.assertIn("did not write", self.bake("--emit-ninja", source="shaders/post", status=1).log)
+        self.assertEqual(self.read("out/build.ninja"), b"mine")
+
     def test_a_compile_is_hermetic(self) -> None:
         expected = self.kiln("compile", "a.comp", "-Ifirst", "-o", "-").stdout
         before = set(self.folder.rglob("*"))

@@ -86,7 +86,8 @@ class Manifests(Project):
             ("named like an output", {"name": "first.elf/x"}), ("both named 'first'", {"name": "first"}),
             ("only by case", {"name": "First"}), ("both named", {"matrix": {"defines": {"A": ["a b", "a_b"]}}}),
             ("did you mean 'A'", {"name": "{a}", "matrix": two}), ("no matrix", {"name": "{A}"}),
-            ("comes twice", {"matrix": {"defines": {"A": [1, True]}}}), ("no value", {"matrix": {"defines": {"A": []}}}),
+            ("comes twice", {"matrix": {"defines": {"A": [1, True]}}}),
+            ("no value", {"matrix": {"defines": {"A": []}}}),
             ("does not give A this value", {"matrix": two | {"exclude": [{"A": 2}]}}),
             ("unknown matrix key", {"matrix": two | {"exclude": [{"B": 1}]}}),
             ("is excluded", {"matrix": two | {"exclude": [{"A": [0, 1]}]}}),
@@ -143,5 +144,6 @@ class Manifests(Project):
             with self.subTest(change):
                 self.write("m.json", json.dumps(manifest))
                 accepted = not self.bake("--list", status=None).log
-                # A schema cannot say that an element makes two values of a list the same.
-                self.assertTrue(accepted == validator.is_valid(manifest) or change[-3:] in (("A", 0, True), ("0", 1, True)))
+                # A schema cannot say that true and 1 are the same value.
+                repeats = change[-3:] in (("A", 0, True), ("0", 1, True))
+                self.assertEqual(accepted, validator.is_valid(manifest) and not repeats)
