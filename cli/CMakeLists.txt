@@ -21,6 +21,8 @@ kiln_library(kiln_cli
           bake/build.cpp bake/depfile.cpp bake/job.cpp bake/load.cpp bake/messages.cpp bake/ninja.cpp bake/output.cpp
           bake/plan.cpp bake/progress.cpp bake/record.cpp bake/shared_modules.cpp bake/survey.cpp bake/tidy.cpp
           bake/watch.cpp bake/worker.cpp
+          glslc/container.cpp glslc/flags.cpp glslc/preprocess.cpp glslc/spelling.cpp
+          manual/commands.cpp manual/completion.cpp manual/man_page.cpp
           report/report.cpp report/report_formats.cpp report/statistics.cpp
           store/cache.cpp store/digest.cpp store/encoding.cpp store/journal.cpp
           system/files.cpp system/process.cpp system/status.cpp
@@ -32,6 +34,7 @@ target_include_directories(kiln_cli SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 set_source_files_properties(arguments.cpp input/json.cpp input/manifest.cpp bake/messages.cpp bake/ninja.cpp
                             bake/watch.cpp report/report.cpp report/report_formats.cpp
                             PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(manual/commands.cpp manual/completion.cpp manual/man_page.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(kiln main.cpp)
 target_link_libraries(kiln PRIVATE kiln_cli)
@@ -40,7 +43,7 @@ kiln_test(cli_test SOURCES tests/cli_test.cpp LINK kiln_cli)
 
 if(KILN_TESTS)
   find_package(Python3 3.11 REQUIRED)
-  foreach(test bake_test build_system_test manifest_test)
+  foreach(test bake_test build_system_test glslc_test manifest_test manual_test)
     add_test(NAME ${test} COMMAND Python3::Interpreter -B -m unittest ${test}
              WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/tests)
     set_tests_properties(${test} PROPERTIES ENVIRONMENT KILN=$<TARGET_FILE:kiln>)

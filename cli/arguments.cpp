@@ -7,11 +7,15 @@
 #include <charconv>
 #include <filesystem>
 #include <thread>
+#include <utility>
 
 #include "api/kiln.h"
 #include "api/spelling.h"
+#include "cli/glslc/flags.h"
+#include "cli/glslc/spelling.h"
 #include "cli/input/shader_file.h"
 #include "cli/input/specialization.h"
+#include "cli/manual/commands.h"
 #include "cli/store/cache.h"
 
 namespace kiln::cli {
@@ -84,15 +88,27 @@ Shard parse_shard(std::string_view text) {
   return {index - 1, count};
 }
 
+Stage parse_stage(const std::string& name) {
+  const std::optional<Stage> stage = find_stage(name);
+  if (!stage) bad_input(api::unknown_name("stage", name, kStageNames));
+  return *stage;
+}
+
+/// A row of a table of options, which is a flag if it names no value.
+void add_row(CLI::App& app, const auto& row, const Handler& apply) {
+  if (row.value_name.empty()) {
+    add_flag(app, row.name, row.help, [apply] { apply(""); });
+  } else {
+    add_handler(app, row.name, row.value_name, row.help, apply);
+  }
+}
+
 void add_shader_options(CLI::App& app, Arguments& arguments) {
   app.option_defaults()->group("Shaders");
   add_list(app, "-D", "NAME[=VALUE]", "Define a GLSL macro", arguments.glsl.defines);
   add_list(app, "-I", "DIR", "Look for GLSL includes here", arguments.glsl.include_folders);
   add_handler(app, "--stage", "STAGE", "vert, tesc, tese, geom, frag or comp, where a file's name does not say",
-              [&](const std::string& name) {
-                arguments.stage = find_stage(name);
-                if (!arguments.stage) bad_input(api::unknown_name("stage", name, kStageNames));
-              });
+              [&](const std::string& name) { arguments.stage = parse_stage(name); });
   add_text(app, "--entry", "NAME", "The entry point, in SPIR-V that has several", arguments.entry_point);
   add_handler(app, "--spec", "ID=VALUE", "Set a specialization constant",
               [&](const std::string& text) { add_specialization(arguments, text); });
@@ -101,6 +117,9 @@ void add_shader_options(CLI::App& app, Arguments& arguments) {
   add_handler(app, "--target-env", "ENV", "vulkan1.0 to vulkan1.3 (the default), or spv1.0 to spv1.6",
               [&](const std::string& name) { set_environment(arguments, name); });
   add_flag(app, "--no-validate", "Do not run the SPIR-V validator", [&] { arguments.validate = false; });
+  for (const GlslcFlag& flag : glslc_flags()) {
+    add_row(app, flag, [&](const std::string& value) { flag.apply(arguments, value); });
+  }
 }
 
 void add_back_end_options(CLI::App& app, Arguments& arguments) {
@@ -112,21 +131,19 @@ void add_back_end_options(CLI::App& app, Arguments& arguments) {
     };
     if (spelling.name == "--target") {
       add_list(app, spelling.name, spelling.value_name, spelling.help, arguments.targets)->delimiter(',');
-    } else if (spelling.value_name.empty()) {
-      add_flag(app, spelling.name, spelling.help, [apply] { apply(""); });
     } else {
-      add_handler(app, spelling.name, spelling.value_name, spelling.help, apply);
+      add_row(app, spelling, apply);
     }
   }
 }
 
 void add_build_options(CLI::App& app, Arguments& arguments) {
   add_text(app, "--stats", "FILE", "Write a JSON line for each pipeline and target", arguments.statistics_file);
-  add_flag(app, "--MD", "Or -MD: write a Make rule beside each output, as OUTPUT.d",
+  add_flag(app, "--MD", "Write a Make rule beside each output, as OUTPUT.d",
            [&] { arguments.write_dependencies = true; });
-  add_text(app, "--MF", "FILE", "Or -MF: write the Make rules to this file", arguments.dependency_file);
-  add_text(app, "--MT", "TARGET", "Or -MT: make one rule, for this target", arguments.dependency_target);
-  add_flag(app, "--MP", "Or -MP: add an empty rule for each input, so that Make survives its deletion",
+  add_text(app, "--MF", "FILE", "Write the Make rules to this file", arguments.dependency_file);
+  add_text(app, "--MT", "TARGET", "Make one rule, for this target", arguments.dependency_target);
+  add_flag(app, "--MP", "Add an empty rule for each input, so that Make survives its deletion",
            [&] { arguments.phony_dependencies = true; });
   add_handler(app, "--budget", "KEY=N", "Fail beyond a limit, such as max_vgprs=64, min_waves=8 or max_spills=0",
               [&](const std::string& text) { parse_limit(text, arguments.budget); });
@@ -150,6 +167,10 @@ void add_compile(CLI::App& app, Arguments& arguments) {
   add_flag(compile, "--show-inputs", "Print each file that was read", [&] { arguments.show_inputs = true; });
   add_text(compile, "-o", "FILE", "The ELF file; - is standard output", arguments.output);
   add_flag(compile, "-S", "Write assembly, by default to standard output", [&] { arguments.assembly = true; });
+  add_flag(compile, "-E", "Only print the preprocessed GLSL", [&] { arguments.stop = Stop::AfterText; });
+  add_flag(compile, "-M,--MM", "Only print the Make rule", [&] { arguments.stop = Stop::AfterRule; });
+  add_flag(compile, "-c", "Accepted as glslc accepts it; Kiln never links", [] {});
+  add_handler(compile, "--fshader-stage", "STAGE", "The stage of the files that follow", parse_stage);
   add_build_options(compile, arguments);
 }
 
@@ -194,11 +215,12 @@ void add_report(CLI::App& app, Arguments& arguments) {
   add_input(report, arguments, "BEFORE", "The earlier statistics; - is standard input");
   add_input(report, arguments, "AFTER", "The later statistics");
   add_text(report, "-o", "FILE", "Write here, not to standard output", arguments.output);
-  add_handler(report, "--format", "FORMAT", "text (the default), markdown or json", [&](const std::string& name) {
-    const auto* found = std::ranges::find(kReportFormats, name);
-    if (found == kReportFormats.end()) bad_input(api::unknown_name("format", name, kReportFormats));
-    arguments.report_format = static_cast<ReportFormat>(found - kReportFormats.begin());
-  });
+  add_handler(report, "--format", "text|markdown|json", "The report's form (default: text)",
+              [&](const std::string& name) {
+                const auto* found = std::ranges::find(kReportFormats, name);
+                if (found == kReportFormats.end()) bad_input(api::unknown_name("format", name, kReportFormats));
+                arguments.report_format = static_cast<ReportFormat>(found - kReportFormats.begin());
+              });
   add_handler(report, "--threshold", "[METRIC=]PERCENT",
               "Exit with 1 if a total is worse by more, or a pipeline is lost",
               [&](const std::string& text) { arguments.thresholds.push_back(parse_threshold(text)); });
@@ -212,13 +234,14 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   add_filter(app, arguments, Command::Disassemble, "disasm", "Print an ELF file's code, in LLVM's syntax");
   add_filter(app, arguments, Command::Inspect, "inspect", "Print an ELF file's metadata as JSON");
   CLI::App& optimize = add_filter(app, arguments, Command::Optimize, "opt", "Run passes on IR text");
-  add_list(optimize, "--pass", "NAME", "The passes, in order", arguments.passes)
+  add_list(optimize, "--pass", "PASS", "The passes, in order", arguments.passes)
       ->expected(1, -1)
       ->allow_extra_args()
       ->delimiter(',');
   add_command(app, arguments, Command::ListPasses, "passes", "List the passes in order, and which can be disabled");
   add_command(app, arguments, Command::ListTargets, "targets", "List the chips that --target takes");
   add_report(app, arguments);
+  add_manual_commands(app);
 }
 
 /// A slip of the hand must not cost a source file. Only `opt` may rewrite its input.
@@ -275,6 +298,34 @@ void spell_options(const CLI::App& command, Arguments& arguments) {
   }
 }
 
+/// Gives each file after a -fshader-stage the latest one.
+void assign_stages(const CLI::App& compile, Arguments& arguments) {
+  const CLI::Option* stages = compile.get_option("--fshader-stage");
+  const std::vector<std::string> files = std::exchange(arguments.inputs, {});
+  size_t stages_seen = 0;
+  auto file = files.begin();
+  for (const CLI::Option* option : compile.parse_order()) {
+    if (option == stages) ++stages_seen;
+    if (!option->get_positional()) continue;
+    if (stages_seen == 0) {
+      arguments.inputs.push_back(*file++);
+    } else {
+      arguments.shader_files.push_back(classify(*file++));
+      arguments.shader_files.back().stage = parse_stage(stages->results()[stages_seen - 1]);
+    }
+  }
+}
+
+void check_output_form(Arguments& arguments) {
+  const bool has_format = std::ranges::count(arguments.spelled, "--mfmt") != 0;
+  const bool stops = arguments.stop != Stop::Never;
+  if (arguments.assembly && (has_format || stops)) bad_input("-S excludes -mfmt, -E and -M");
+  if (arguments.stop == Stop::AfterText && arguments.writes_rules()) bad_input("-E takes no -MD or -MF; see -M");
+  if (arguments.command != Command::Compile || arguments.assembly || stops) return;
+  if (arguments.output.empty()) bad_input("-o is required, unless -S is given");
+  if (!has_format && arguments.output.ends_with(".h")) arguments.container = Container::Header;
+}
+
 /// What no single option can tell.
 void check_arguments(Arguments& arguments) {
   // On a copy, since the default target must not overrule a manifest's.
@@ -282,10 +333,8 @@ void check_arguments(Arguments& arguments) {
   settle_targets(settled);
   for (const std::string& pass : arguments.passes) api::find_pass(pass);
 
-  if (arguments.output.empty()) {
-    if (arguments.command == Command::Compile && !arguments.assembly) bad_input("-o is required, unless -S is given");
-    arguments.output = "-";
-  }
+  check_output_form(arguments);
+  if (arguments.output.empty()) arguments.output = "-";
   const bool baking = arguments.writes_folder();
   const bool to_standard_output = arguments.output == "-";
   if (arguments.command == Command::Report) {
@@ -299,6 +348,7 @@ void check_arguments(Arguments& arguments) {
   if (arguments.command == Command::Compile && arguments.inputs.empty() && arguments.shader_files.empty()) {
     bad_input("FILE is required");
   }
+  if (arguments.stop == Stop::AfterRule) return;
   if (!arguments.writes_rules() && (!arguments.dependency_target.empty() || arguments.phony_dependencies)) {
     bad_input("-MT and -MP need -MD or -MF");
   }
@@ -309,20 +359,6 @@ void check_arguments(Arguments& arguments) {
   }
 }
 
-/// In reverse, as CLI11 wants them. It has no long options with one dash, which compilers spell -MD and -MF with.
-std::vector<std::string> respell(int count, const char* const* words) {
-  std::vector<std::string> respelled;
-  for (int i = count - 1; i > 0; --i) {
-    const std::string word = words[i];
-    if (word == "-MD" || word == "-MF" || word == "-MT" || word == "-MP") {
-      respelled.push_back("-" + word);
-    } else {
-      respelled.push_back(word.starts_with("-MF") ? "--MF=" + word.substr(3) : word);
-    }
-  }
-  return respelled;
-}
-
 /// CLI11 would only say that a word was not expected, or complain of what is missing because of it.
 std::string explain(const CLI::App& app, const CLI::ParseError& error) {
   const std::vector<std::string> unknown = app.remaining(true);
@@ -331,7 +367,8 @@ std::string explain(const CLI::App& app, const CLI::ParseError& error) {
   if (app.get_subcommands().empty()) {
     for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
   } else if (unknown.front().starts_with('-')) {
-    for (const CLI::Option* option : app.get_subcommands().front()->get_options()) names.push_back(option->get_name());
+    for (const CLI::Option* option : app.get_subcommands().front()->get_options())
+      names.push_back(as_typed(option->get_name()));
   } else {
     return error.what();
   }
@@ -352,10 +389,13 @@ std::optional<Status> parse_arguments(int count, const char* const* words, Argum
   app.set_version_flag("--version", fmt::format("kiln {}", kiln_version()), "Print the version and exit");
   app.require_subcommand(1);
   app.footer("Exit status: 0 success, 1 a bad or unsupported input, 2 bad usage, 70 a fault of Kiln's own.");
+  set_help_format(app);
   add_commands(app, arguments);
   try {
-    app.parse(respell(count, words));
     arguments.command_line.assign(words + 1, words + count);
+    const std::vector<std::string> respelled = respell(arguments.command_line);
+    app.parse(std::vector(respelled.rbegin(), respelled.rend()));
+    if (arguments.command == Command::Compile) assign_stages(*app.get_subcommands().front(), arguments);
     spell_options(*app.get_subcommands().front(), arguments);
     check_arguments(arguments);
     check_overwrites(arguments);

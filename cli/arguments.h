@@ -14,6 +14,9 @@ namespace kiln::cli {
 
 enum class Command : uint8_t { Compile, Bake, Disassemble, Inspect, Optimize, ListPasses, ListTargets, Report };
 
+/// How far `compile` goes: -E and -M stop it after the preprocessor.
+enum class Stop : uint8_t { Never, AfterText, AfterRule };
+
 /// The part of a bake that one of several machines takes.
 struct Shard {
   unsigned index = 0;  // From 0.
@@ -25,6 +28,7 @@ struct Arguments : Settings {
   std::vector<std::string> inputs;
   std::vector<ShaderFile> shader_files;  // Of --shader.
   std::string pipeline_name;
+  Stop stop = Stop::Never;
   std::string output;  // "-" is standard output.
   std::vector<std::string> passes;
   std::vector<std::string> command_line;  // Without the program's name.

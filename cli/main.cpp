@@ -10,6 +10,7 @@
 #include "cli/bake/ninja.h"
 #include "cli/bake/output.h"
 #include "cli/bake/watch.h"
+#include "cli/glslc/preprocess.h"
 #include "cli/system/files.h"
 #include "cli/system/process.h"
 #include "frontend/source.h"
@@ -86,7 +87,9 @@ Status bake(const Arguments& arguments) {
   if (arguments.watch) watch(arguments);
   Sightings sightings;
   const Plan plan = make_plan(arguments, sightings);
-  if (arguments.list) {
+  if (arguments.stop != Stop::Never) {
+    preprocess(plan.jobs.front(), arguments);
+  } else if (arguments.list) {
     write_output("-", list_outputs(plan, arguments));
   } else if (arguments.ninja_file) {
     write_output(*arguments.ninja_file, ninja_text(plan, arguments));

@@ -26,6 +26,22 @@ endfunction()
 kiln_install_pkg_config(kiln "Compiles SPIR-V to AMD GPU machine code")
 kiln_install_pkg_config(kiln-glsl "Compiles GLSL and SPIR-V assembly to SPIR-V, for Kiln")
 
+# kiln_install_printed(FILE FOLDER WORD...): what `kiln WORD...` prints, as a file.
+function(kiln_install_printed file folder)
+  add_custom_command(OUTPUT ${staging}/${file} COMMAND kiln ${ARGN} > ${staging}/${file} DEPENDS kiln VERBATIM)
+  target_sources(kiln_manual PRIVATE ${staging}/${file})
+  install(FILES ${staging}/${file} DESTINATION ${folder})
+endfunction()
+if(NOT CMAKE_CROSSCOMPILING)
+  add_custom_target(kiln_manual ALL)
+  kiln_install_printed(kiln.1 ${CMAKE_INSTALL_MANDIR}/man1 man)
+  kiln_install_printed(kiln ${CMAKE_INSTALL_DATADIR}/bash-completion/completions completion bash)
+  kiln_install_printed(kiln.fish ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d completion fish)
+  # Debian's zsh looks in the first under /usr, and every zsh in the second under /usr/local.
+  kiln_install_printed(_kiln ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions completion zsh)
+  install(FILES ${staging}/_kiln DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
+endif()
+
 install(FILES README.md LICENSE DESTINATION ${doc_folder})
 install(FILES LICENSE DESTINATION ${doc_folder} RENAME copyright)
 # These Debian packages are linked into Kiln's own files, so their notices go with them.

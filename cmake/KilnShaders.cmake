@@ -1,4 +1,4 @@
-# kiln_add_shaders(): shaders as part of a CMake build. docs/baking.md describes its arguments.
+# kiln_add_shaders(): shaders as part of a CMake build. docs/build-systems.md describes its arguments.
 include_guard(GLOBAL)
 if(CMAKE_VERSION VERSION_LESS 3.21)
   message(FATAL_ERROR "Kiln needs CMake 3.21, whose generators all read dependency files")
@@ -74,6 +74,9 @@ function(_kiln_bake_manifest)
     endif()
     string(REPLACE "\n" ";" outputs "${outputs}")
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${ARG_MANIFEST}")
+  elseif(ARG_HEADERS)
+    # Ninja would compile what includes them one build too late.
+    message(FATAL_ERROR "kiln_add_shaders(${target}): HEADERS from a MANIFEST need an installed Kiln")
   endif()
 
   set(stamp "${private_folder}/baked")
@@ -117,19 +120,18 @@ function(_kiln_compile_sources)
   if(NOT ARG_TARGETS)
     set(ARG_TARGETS gfx1030)
   endif()
+  set(extension .elf)
+  if(ARG_HEADERS)
+    set(extension .h)
+  endif()
   set(outputs "")
   foreach(chip IN LISTS ARG_TARGETS)
     foreach(name IN LISTS names)
       list(FIND names "${name}" index)
-      set(output "${ARG_OUTPUT_DIRECTORY}/${chip}/${name}.elf")
-      set(symbol "")
-      if(ARG_HEADERS)
-        set(output "${ARG_OUTPUT_DIRECTORY}/${chip}/${name}.h")
-        set(symbol "--symbol=${chip}/${name}")
-      endif()
+      set(output "${ARG_OUTPUT_DIRECTORY}/${chip}/${name}${extension}")
       set(depfile "${private_folder}/${chip}/${name}.d")
       add_custom_command(OUTPUT "${output}"
-        COMMAND Kiln::kiln compile ${stages_${index}} -o "${output}" --target ${chip} ${symbol} ${options}
+        COMMAND Kiln::kiln compile ${stages_${index}} -o "${output}" --target ${chip} "--name=${name}" ${options}
                 -MF "${depfile}"
         DEPENDS Kiln::kiln ${stages_${index}} DEPFILE "${depfile}"
         COMMENT "Compiling shader ${chip}/${name}" VERBATIM COMMAND_EXPAND_LISTS)

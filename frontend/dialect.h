@@ -2,8 +2,8 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
-#include <string>
 
 #include "ir/stage.h"
 
@@ -26,8 +26,5 @@ struct Dialect {
   bool nan_clamp = false;  // min, max and clamp prefer the operand that is a number.
   std::array<std::array<uint32_t, kResourceCount>, kStageNames.size()> binding_bases{};
 };
-
-/// Text that two dialects share only if they are equal, for the keys of caches.
-std::string fingerprint(const Dialect& dialect);
 
 }  // namespace kiln::frontend

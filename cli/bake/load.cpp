@@ -114,12 +114,6 @@ class Loader {
   }
 
   Module translate_glsl(std::string_view bytes, const std::string& name, std::optional<Stage> stage) {
-    if (name.ends_with(".hlsl")) frontend::fail({name}, "HLSL is not supported; compile it to SPIR-V first");
-    if (!stage) stage = stage_of_pragma(frontend::decode_text(bytes, name));
-    if (!stage) {
-      frontend::fail({name}, fmt::format("the stage is unknown: give --stage, or end the file's name with one of {}",
-                                         api::join(kStageNames)));
-    }
     Module module{.has_absolute_include = has_absolute_include(bytes)};
     frontend::GlslOptions options = settings_.glsl;
     options.on_include = [&](const std::string& path, const std::string* text) {
@@ -127,7 +121,7 @@ class Loader {
       note(inputs_, input);
       if (note(module.includes, input) && text != nullptr) module.has_absolute_include |= has_absolute_include(*text);
     };
-    frontend::GlslResult result = frontend::compile_glsl(bytes, name, *stage, options);
+    frontend::GlslResult result = frontend::compile_glsl(bytes, name, stage_of_glsl(bytes, name, stage), options);
     module.words = std::move(result.words);
     module.warnings = std::move(result.warnings);
     return module;
@@ -140,6 +134,16 @@ class Loader {
 };
 
 }  // namespace
+
+Stage stage_of_glsl(std::string_view bytes, const std::string& name, std::optional<Stage> stage) {
+  if (name.ends_with(".hlsl")) frontend::fail({name}, "HLSL is not supported; compile it to SPIR-V first");
+  if (!stage) stage = stage_of_pragma(frontend::decode_text(bytes, name));
+  if (!stage) {
+    frontend::fail({name}, fmt::format("the stage is unknown: give --stage, or end the file's name with one of {}",
+                                       api::join(kStageNames)));
+  }
+  return *stage;
+}
 
 LoadedPipeline load_pipeline(std::span<const ShaderFile> files, const Settings& settings, std::vector<Input>& inputs,
                              SharedModules* shared) {

@@ -18,6 +18,9 @@ struct LoadedPipeline {
   bool has_absolute_include = false;
 };
 
+/// `stage` if there is one, or else that of a pragma in the text. Throws a frontend::SourceError.
+Stage stage_of_glsl(std::string_view bytes, const std::string& name, std::optional<Stage> stage);
+
 /// Adds each file that it reads or looks for to `inputs`, also when it then throws Error.
 LoadedPipeline load_pipeline(std::span<const ShaderFile> files, const Settings& settings, std::vector<Input>& inputs,
                              SharedModules* shared = nullptr);

@@ -6,8 +6,8 @@
 
 namespace kiln::cli {
 
-std::string output_name(const Arguments& /*arguments*/, std::string_view pipeline, std::string_view target) {
-  return fmt::format("{}/{}.elf", target, pipeline);
+std::string output_name(const Arguments& arguments, std::string_view pipeline, std::string_view target) {
+  return fmt::format("{}/{}{}", target, pipeline, extension_of(arguments.container));
 }
 
 std::string output_path(const Arguments& arguments, std::string_view pipeline, std::string_view target) {
@@ -15,10 +15,17 @@ std::string output_path(const Arguments& arguments, std::string_view pipeline, s
   return arguments.output + (arguments.output.ends_with('/') ? "" : "/") + output_name(arguments, pipeline, target);
 }
 
-std::string output_bytes(const object::Pipeline& pipeline, std::string_view elf, const Job& job) {
-  return job.recipe->settings.assembly ? api::assembly_listing(pipeline) : std::string(elf);
+std::string output_bytes(const object::Pipeline& pipeline, std::string_view elf, const Job& job,
+                         std::string_view target) {
+  const Settings& settings = job.recipe->settings;
+  if (settings.assembly) return api::assembly_listing(pipeline);
+  return wrap(elf, settings.container, fmt::format("{}/{}", target, job.name));
 }
 
-std::string output_form(const Job& job) { return job.recipe->settings.assembly ? "assembly" : "elf"; }
+std::string output_form(const Job& job, std::string_view target) {
+  const Settings& settings = job.recipe->settings;
+  if (settings.container == Container::Header) return fmt::format("header {}/{}", target, job.name);
+  return settings.assembly ? "assembly" : "elf";
+}
 
 }  // namespace kiln::cli

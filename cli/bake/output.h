@@ -16,9 +16,10 @@ std::string output_name(const Arguments& arguments, std::string_view pipeline, s
 std::string output_path(const Arguments& arguments, std::string_view pipeline, std::string_view target);
 
 /// What is written for a compiled pipeline, whose ELF file is given.
-std::string output_bytes(const object::Pipeline& pipeline, std::string_view elf, const Job& job);
+std::string output_bytes(const object::Pipeline& pipeline, std::string_view elf, const Job& job,
+                         std::string_view target);
 
 /// What output_bytes() reads of the job, beyond the options in Settings::spelled. It is part of the product's key.
-std::string output_form(const Job& job);
+std::string output_form(const Job& job, std::string_view target);
 
 }  // namespace kiln::cli

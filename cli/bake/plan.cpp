@@ -31,6 +31,7 @@ class Planner {
                                       arguments_.ninja_file.value_or("")}) {
       protect_inputs_from(output);
     }
+    if (arguments_.container == Container::Header) check_identifiers();
     if (arguments_.shard.count > 1) take_shard();
     return std::move(plan_);
   }
@@ -120,6 +121,17 @@ class Planner {
       previous = &job;
       if (is_alike) continue;
       for (const ShaderFile& file : job.files) protect(file.path);
+    }
+  }
+
+  void check_identifiers() const {
+    std::unordered_map<std::string, std::string_view> owners;
+    for (const Job& job : plan_.jobs) {
+      for (const std::string& identifier : header_identifiers(job.name)) {
+        const auto [owner, is_new] = owners.emplace(identifier, job.name);
+        if (!is_new)
+          bad_input("the pipelines '" + std::string(owner->second) + "' and '" + job.name + "' clash as names in C");
+      }
     }
   }
 

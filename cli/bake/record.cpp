@@ -62,7 +62,8 @@ Digest job_key(const Job& job, std::string_view root, const Digest& kiln) {
 
 Digest product_key(const Job& job, const Translation& translation, std::string_view target, const Digest& kiln) {
   Encoder key;
-  key.add("product", kiln, job.recipe->code_key, translation.spirv, api::target_chip(target).name, output_form(job));
+  key.add("product", kiln, job.recipe->code_key, translation.spirv, api::target_chip(target).name,
+          output_form(job, target));
   return key.digest();
 }
 

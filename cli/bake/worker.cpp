@@ -224,7 +224,8 @@ Worker::Built Worker::compile(const Task& task, const LoadedPipeline& loaded) {
   const object::Pipeline pipeline = compiler_.compile(loaded.stages, task.job.recipe->state, options);
   object::write_elf(pipeline, elf_);
   Built built{.product = {.compile_nanoseconds = thread_cpu_nanoseconds() - start}};
-  built.bytes = output_bytes(pipeline, {reinterpret_cast<const char*>(elf_.data()), elf_.size()}, task.job);
+  built.bytes =
+      output_bytes(pipeline, {reinterpret_cast<const char*>(elf_.data()), elf_.size()}, task.job, task.outcome.target);
   for (const object::Executable& each : pipeline.executables) built.product.executables.push_back(figures_of(each));
   for (const auto& each : pipeline.reflection.specialization_constants)
     built.product.specialization_ids.push_back(each.id);

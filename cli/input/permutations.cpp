@@ -15,7 +15,7 @@ namespace {
 constexpr size_t kMaxAxes = 64;
 constexpr size_t kMaxPartBytes = 240;  // File systems take 255, with the extensions.
 constexpr size_t kMaxNameBytes = 2048;
-constexpr std::array<std::string_view, 4> kOutputExtensions = {".elf", ".elf.d", ".h", ".h.d"};
+constexpr std::array<std::string_view, 6> kOutputExtensions = {".elf", ".elf.d", ".h", ".h.d", ".inc", ".inc.d"};
 
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 bool is_word_letter(char letter) { return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_'; }

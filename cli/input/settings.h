@@ -8,6 +8,7 @@
 
 #include "api/options.h"
 #include "api/stage_input.h"
+#include "cli/glslc/container.h"
 #include "cli/input/budget.h"
 #include "frontend/frontend.h"
 
@@ -16,6 +17,7 @@ namespace kiln::cli {
 struct Settings {
   frontend::GlslOptions glsl;
   std::optional<uint32_t> assembly_version;
+  std::optional<uint32_t> spirv_version;  // Of --target-spv, which overrules any environment's.
   std::optional<Stage> stage;
   std::string entry_point;
   std::vector<api::Specialization> specializations;
@@ -27,6 +29,7 @@ struct Settings {
   std::string state_text;  // JSON that was given in the place of a file.
   Budget budget;
   bool assembly = false;
+  Container container = Container::Binary;
 
   /// The options behind the fields above, as words for `kiln compile`, except for defines, include folders, constants,
   /// state, targets and the budget. Keys and Ninja files are made of these, so neither can miss a new option.
@@ -35,6 +38,9 @@ struct Settings {
 
 /// Takes the argument of --target-env. Throws Error.
 void set_environment(Settings& settings, std::string_view name);
+
+/// Takes the argument of --target-spv. Throws Error.
+void set_spirv_version(Settings& settings, std::string_view name);
 
 /// Sorts the targets, drops repeated ones, supplies the default, and checks the options for each. Throws Error.
 void settle_targets(Settings& settings);
