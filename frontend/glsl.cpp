@@ -87,7 +87,8 @@ class Translation {
         dialect_(options.dialect),
         includer_({name, decode_text(source, name) + "\n", std::string(source)}, options),
         text_(includer_.files().front().text.c_str()),
-        text_name_(name.c_str()),
+        alias_(includer_.alias_for(name)),
+        text_name_(alias_.c_str()),
         preamble_(make_preamble(options, name)),
         shader_(language_of(stage)) {
     if (trim(includer_.files().front().text).empty())
@@ -138,7 +139,8 @@ class Translation {
 
   /// Throws the errors, and returns the warnings.
   std::string judge(bool accepted, const char* link_log) {
-    const std::string log = rewrite_log(std::string(shader_.getInfoLog()) + link_log, includer_.files());
+    const std::string log =
+        rewrite_log(includer_.without_aliases(std::string(shader_.getInfoLog()) + link_log), includer_.files());
     if (!accepted && log.empty()) fail({name_}, "glslang rejects this shader and gives no reason");
     if (!accepted) throw SourceError(log);
     if (!log.empty() && dialect_.warnings == Warnings::Errors) {
@@ -152,6 +154,7 @@ class Translation {
   const Dialect& dialect_;
   Includer includer_;
   const char* text_;
+  std::string alias_;
   const char* text_name_;
   std::string preamble_;
   glslang::TShader shader_;

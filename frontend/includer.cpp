@@ -31,10 +31,17 @@ fs::path path_in(const fs::path& folder, std::string name) {
   return folder / name;
 }
 
+std::string replace_all(std::string text, std::string_view from, std::string_view to) {
+  for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
+    text.replace(at, from.size(), to);
+  }
+  return text;
+}
+
 }  // namespace
 
 Includer::IncludeResult* Includer::includeLocal(const char* name, const char* includer, size_t depth) {
-  const fs::path beside = path_in(fs::path(includer).parent_path(), name);
+  const fs::path beside = path_in(fs::path(without_aliases(includer)).parent_path(), name);
   return finds(beside) ? include(beside, depth) : nullptr;
 }
 
@@ -46,6 +53,17 @@ Includer::IncludeResult* Includer::includeSystem(const char* name, const char* /
     if (finds(candidate)) return include(candidate, depth);
   }
   return refuse("cannot find a file (name its folder with -I)");
+}
+
+std::string Includer::alias_for(const std::string& path) {
+  std::string alias = replace_all(path, "\"", "%22");
+  if (alias != path) paths_[alias] = path;
+  return alias;
+}
+
+std::string Includer::without_aliases(std::string text) const {
+  for (const auto& [alias, path] : paths_) text = replace_all(std::move(text), alias, path);
+  return text;
 }
 
 bool Includer::finds(const std::string& path) const {
@@ -69,7 +87,8 @@ Includer::IncludeResult* Includer::include(const std::string& path, size_t depth
   if (known != files_.end()) {
     // Another path to the same file may lead elsewhere next time.
     if (options_.on_include && known->path != path) options_.on_include(path, &known->bytes);
-    return new IncludeResult(path, known->text.data(), has_pragma_once(known->text) ? 0 : known->text.size(), nullptr);
+    return new IncludeResult(alias_for(path), known->text.data(), has_pragma_once(known->text) ? 0 : known->text.size(),
+                             nullptr);
   }
   try {
     const std::string bytes = read_file(path);
@@ -79,7 +98,7 @@ Includer::IncludeResult* Includer::include(const std::string& path, size_t depth
   } catch (const SourceError& error) {
     return refuse(error.what());
   }
-  return new IncludeResult(path, files_.back().text.data(), files_.back().text.size(), nullptr);
+  return new IncludeResult(alias_for(path), files_.back().text.data(), files_.back().text.size(), nullptr);
 }
 
 Includer::IncludeResult* Includer::refuse(std::string reason) {

@@ -4,6 +4,7 @@
 #include <glslang/Public/ShaderLang.h>
 
 #include <deque>
+#include <map>
 #include <string>
 
 #include "frontend/frontend.h"
@@ -27,13 +28,19 @@ class Includer final : public glslang::TShader::Includer {
   /// The main source, then each included file once.
   [[nodiscard]] const std::deque<SourceFile>& files() const { return files_; }
 
+  /// glslang pastes a file's name into `#line "..."`, so it is given one without double quotes.
+  std::string alias_for(const std::string& path);
+  /// The text with each alias replaced by its path.
+  [[nodiscard]] std::string without_aliases(std::string text) const;
+
  private:
   [[nodiscard]] bool finds(const std::string& path) const;
   IncludeResult* include(const std::string& path, size_t depth);
   IncludeResult* refuse(std::string reason);
 
   const GlslOptions& options_;
-  std::deque<SourceFile> files_;  // A deque, because glslang keeps pointers to the texts.
+  std::deque<SourceFile> files_;              // A deque, because glslang keeps pointers to the texts.
+  std::map<std::string, std::string> paths_;  // By alias.
   std::string refusal_;
   size_t inclusions_ = 0;
 };

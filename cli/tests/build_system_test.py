@@ -23,7 +23,7 @@ class BuildSystems(Project):
         time.sleep(0.02)
 
     def test_make_reads_the_rules(self) -> None:
-        odd = ODD + "'(x)"
+        odd = ODD + "'\"(x)"
         self.write(f"{odd}/value.glsl", "#define VALUE 3.0")
         self.manifest(self.pipeline(odd, include_paths=[odd]))
         self.write("Makefile", "include rules\n%.elf:\n\tfalse\n")
@@ -49,19 +49,19 @@ class BuildSystems(Project):
             self.edit(f"{ODD}/value.glsl", f"#define VALUE {value}.0")
 
     def test_an_emitted_ninja_file_builds_what_a_bake_does(self) -> None:
-        odd = ODD + "'|&;%=*"
+        odd = ODD + "'\"|&;%=*"
         self.write(f"{odd}/value.glsl", "#define VALUE 3.0")
         self.write(f"{odd}/x.glsl", SHADER)
         self.write("s.json", '{"version": 1}')
         pipelines = [
-            {"name": odd + '"', "stages": [{"file": f"{odd}/x.glsl", "stage": "comp"}], "defines": {"A": "(1 + 2)"},
+            {"name": odd, "stages": [{"file": f"{odd}/x.glsl", "stage": "comp"}], "defines": {"A": "(1 + 2)"},
              "state": {"robust_buffer_access": True}, "options": {"optimize": False, "wave": 32}},
             self.pipeline("p", state="s.json", matrix={"specializations": {"0": [0.1, -2]}}),
             {"name": "entry", "stages": [{"file": "two.spvasm", "entry": "large"}], "targets": ["gfx1030", "gfx1033"]}]
         self.manifest(*pipelines)
         words = ["--max-vgprs", "32", "--force-spill"]
         rows = self.bake(*words, "--stats", "-", out="baked").text.splitlines()
-        self.assertEqual(json.loads(rows[0])["pipeline"], odd + '"')
+        self.assertEqual(json.loads(rows[0])["pipeline"], odd)
         self.bake(*words, "--emit-ninja", "--cache", "cache")
         self.assertEqual(self.outputs(), {})
         ninja = ("ninja", "-C", "out", "-j2")
