@@ -43,7 +43,7 @@ kiln_test(cli_test SOURCES tests/cli_test.cpp LINK kiln_cli)
 
 if(KILN_TESTS)
   find_package(Python3 3.11 REQUIRED)
-  foreach(test bake_test build_system_test glslc_test manifest_test manual_test)
+  foreach(test bake_test build_system_test glslc_test manifest_test manual_test saved_files_test)
     add_test(NAME ${test} COMMAND Python3::Interpreter -B -m unittest ${test}
              WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/tests)
     set_tests_properties(${test} PROPERTIES ENVIRONMENT KILN=$<TARGET_FILE:kiln>)

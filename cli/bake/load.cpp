@@ -136,7 +136,8 @@ class Loader {
 }  // namespace
 
 Stage stage_of_glsl(std::string_view bytes, const std::string& name, std::optional<Stage> stage) {
-  if (name.ends_with(".hlsl")) frontend::fail({name}, "HLSL is not supported; compile it to SPIR-V first");
+  if (frontend::extension_of(name) == "hlsl")
+    frontend::fail({name}, "HLSL is not supported; compile it to SPIR-V first");
   if (!stage) stage = stage_of_pragma(frontend::decode_text(bytes, name));
   if (!stage) {
     frontend::fail({name}, fmt::format("the stage is unknown: give --stage, or end the file's name with one of {}",

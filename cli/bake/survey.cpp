@@ -24,6 +24,7 @@ std::vector<std::string> included_names(std::string_view text) {
     const size_t open = text.find_first_not_of(" \t", word + kWord.size());
     if (open == kNowhere || (text[open] != '"' && text[open] != '<')) continue;
     names.emplace_back(text.substr(open, text.find_first_of("\">\n", open + 1) - open));
+    std::ranges::replace(names.back(), '\\', '/');
   }
   return names;
 }

@@ -214,6 +214,7 @@ Worker::Built Worker::compile(const Task& task, const LoadedPipeline& loaded) {
   if (std::optional<Built> cached = cached_product(task)) return std::move(*cached);
   api::Options options = task.job.recipe->settings.options;
   options.target = task.outcome.target;
+  options.check_interfaces = task.job.recipe->settings.validate;
   // Printed at once, since a dump is most wanted when the compiler does not live to return.
   options.on_dump = [&](std::string_view pass, Stage stage, const std::string& text) {
     print_diagnostic(fmt::format("; {}.{} after {}\n{}\n", task.job.name, stage_name(stage), pass, text));

@@ -72,6 +72,8 @@ class JsonValue::Reader {
   }
 
   bool parse_error(size_t /*position*/, const std::string& /*token*/, const Json::exception& error) {
+    if (frontend::trim(file_.text).empty())
+      frontend::fail({file_.name}, R"(the file is empty; it should hold JSON, as in {"version": 1, ...})");
     const std::string_view message = error.what();
     const size_t cause = message.find(" - ");
     fail_at(file_, offset(),

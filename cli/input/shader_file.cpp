@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
+
+#include "frontend/source.h"
 
 #include "api/spelling.h"
 #include "ir/diagnostic.h"
@@ -27,15 +28,6 @@ constexpr std::array<ForeignStage, 8> kForeignStages = {{{"mesh", "a mesh shader
                                                          {"rmiss", "ray tracing"},
                                                          {"rcall", "ray tracing"}}};
 
-/// In lower case, without the dot.
-std::string last_extension(std::string_view path) {
-  const size_t dot = path.find_last_of("./");
-  if (dot == std::string_view::npos || path[dot] == '/') return {};
-  std::string extension(path.substr(dot + 1));
-  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return extension;
-}
-
 }  // namespace
 
 std::optional<Stage> find_stage(std::string_view name) {
@@ -47,11 +39,11 @@ std::optional<Stage> find_stage(std::string_view name) {
 
 ShaderFile classify(std::string path) {
   ShaderFile file{std::move(path)};
-  std::string extension = last_extension(file.path);
+  std::string extension = frontend::extension_of(file.path);
   if (extension == "spv" || extension == "spvasm" || extension == "glsl") {
     if (extension != "glsl") file.language = extension == "spv" ? Language::Binary : Language::Assembly;
     file.extension_size = extension.size() + 1;
-    extension = last_extension(file.stem());
+    extension = frontend::extension_of(file.stem());
   }
   if (std::ranges::count(kStageNames, extension) != 0) file.stage = find_stage(extension);
   const auto* foreign = std::ranges::find(kForeignStages, extension, &ForeignStage::extension);

@@ -45,7 +45,7 @@ Pipelines read_compiled(const JsonFile& file) {
     const JsonFile line{file.name, std::string(frontend::trim(frontend::take_line(rest))), ++number};
     if (!line.text.empty()) read_line(line, pipelines);
   }
-  if (pipelines.empty()) frontend::fail({file.name}, "the file has no statistics");
+  if (pipelines.empty()) frontend::fail({file.name}, "the file has no statistics; write them with --stats");
   std::erase_if(pipelines, [](const auto& pipeline) { return pipeline.second.empty(); });
   return pipelines;
 }

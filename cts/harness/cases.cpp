@@ -27,9 +27,15 @@ std::vector<std::string_view> list_entries(std::string_view text) {
   return entries;
 }
 
+std::string read_script_text(const fs::path& path) {
+  std::string text = frontend::read_text(path);
+  if (frontend::trim(text).empty()) bad_input("the file is empty; save or copy it again, or remove it");
+  return text;
+}
+
 /// The extension does not tell the format: many `.amber` files hold VkScript.
 Script read_script(const fs::path& path) {
-  const std::string text = frontend::read_text(path);
+  const std::string text = read_script_text(path);
   return text.starts_with("#!amber") ? read_amber_script(text, path.parent_path()) : read_vk_script(text);
 }
 
@@ -37,7 +43,7 @@ void add_file(const fs::path& path, std::vector<Case>& cases) {
   if (frontend::extension_of(path.native()) != kLibraryExtension)
     return cases.push_back({path, [path] { return read_script(path); }});
   try {
-    for (LibraryTest& test : read_shader_library(frontend::read_text(path))) {
+    for (LibraryTest& test : read_shader_library(read_script_text(path))) {
       cases.push_back({path.string() + ":" + test.name, std::move(test.build)});
     }
   } catch (const Error& error) {

@@ -46,6 +46,8 @@ TEST(Selection, ReadsScriptsAndListsAsWindowsSavesThem) {
     ASSERT_EQ(cases.size(), 1);
     EXPECT_EQ(cases[0].load().shaders.at(0).source, "void main() {}\n");
   }
+  save("empty.test", "\r\n");
+  EXPECT_THROW(find_cases({{folder / "empty.test"}}).at(0).load(), Error);
   std::filesystem::remove_all(folder);
 }
 
