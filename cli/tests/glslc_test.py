@@ -57,8 +57,9 @@ class Flags(program_test.InFolder):
         self.assertEqual(self.kiln("compile", "source.comp", "-S", "-w", "-Werror").stderr, b"")
         self.assertIn("GL_NO_such_thing", self.refusal("source.comp -Werror", 1))
         # What an earlier bake accepted is judged again.
-        self.kiln("bake", ".", "-o", "out", "--entry", "main", status=1)
-        self.assertIn(b"under -Werror", self.kiln("bake", ".", "-o", "out", "--entry", "main", "-Werror", status=1).stderr)
+        self.write("all.json", '{"version": 1, "pipelines": [{"name": "a", "stages": ["source.comp"]}]}')
+        self.kiln("bake", "all.json", "-o", "out")
+        self.assertIn(b"under -Werror", self.kiln("bake", "all.json", "-o", "out", "-Werror", status=1).stderr)
 
     def test_assigned_bindings_and_locations(self) -> None:
         self.write("unbound.frag", UNBOUND)

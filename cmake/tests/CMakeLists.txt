@@ -1,0 +1,10 @@
+# A sanitized library loads only into sanitized programs, which those of these tests are not.
+if(NOT KILN_TESTS OR KILN_SANITIZE)
+  return()
+endif()
+find_package(Python3 3.11 REQUIRED)
+foreach(test package_test guides_test)
+  add_test(NAME ${test} COMMAND Python3::Interpreter -B -m unittest ${test}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(${test} PROPERTIES ENVIRONMENT KILN_BUILD=${PROJECT_BINARY_DIR})
+endforeach()
