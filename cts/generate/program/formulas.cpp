@@ -84,6 +84,7 @@ Formulas integer_formulas() {
       T(OpUMod, X, T(kLeft, 1.0, count)),
       T(OpUDiv, X, T(kOr, Y, 1.0)),
       T(OpSDiv, X, negative),
+      T(OpSMod, T(kRight, X, Shift), positive),
       T(GLSLstd450SClamp, X, T(GLSLstd450SMin, K, L), T(GLSLstd450SMax, K, L)),
       T(GLSLstd450UClamp, X, T(GLSLstd450UMin, Y, Z), T(GLSLstd450UMax, Y, Z)),
       T(OpSelect, T(OpSLessThan, X, 0.0), T(OpSNegate, X), X),
@@ -96,8 +97,8 @@ Formulas integer_formulas() {
     formulas.insert(formulas.end(), {T(op, X, Shift), T(op, X, count), T(op, T(kLeft, X, Shift), T(kAnd, K, Top)),
                                      T(kAnd, T(op, X, Shift), K), T(op, T(kAnd, X, K), Shift)});
   }
-  // The remainders of negative numbers are SPIR-V's, which Vulkan takes over with maintenance8.
-  for (const spv::Op op : {OpUDiv, OpUMod, OpSDiv, OpSRem, OpSMod})
+  // Vulkan defines the remainder of a negative number only with maintenance8. Drivers agree on OpSRem, not on OpSMod.
+  for (const spv::Op op : {OpUDiv, OpUMod, OpSDiv, OpSRem})
     formulas.insert(formulas.end(), {T(op, X, Divisor), T(op, T(kRight, X, Shift), Divisor), T(op, X, positive)});
   for (const GLSLstd450 op : {GLSLstd450SMin, GLSLstd450SMax, GLSLstd450UMin, GLSLstd450UMax})
     formulas.insert(formulas.end(), {T(op, X, Y), T(op, X, K), T(op, T(op, X, Y), Z)});

@@ -80,8 +80,11 @@ Id atomic_scope(Generator& g, StorageClass storage) {
 
 void barrier(Generator& g) {
   using enum spv::MemorySemanticsMask;
-  const bool has_buffer = std::ranges::any_of(
-      g.arrays, [](const Array& array) { return array.is_coherent && array.storage == StorageClass::StorageBuffer; });
+  // The simulator follows stores by dword, so it takes lanes that own parts of one to be sharing it.
+  const bool has_buffer = std::ranges::any_of(g.arrays, [](const Array& array) {
+    return array.storage == StorageClass::StorageBuffer && array.is_writable &&
+           (array.is_coherent || array.element.bits < 32);
+  });
   const Id scope = g.number(word(spv::Scope::Workgroup));
   g.function->emit_effect(
       OpControlBarrier,
