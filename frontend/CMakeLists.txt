@@ -10,7 +10,7 @@ if(TARGET SPIRV-Tools-static)
 endif()
 
 kiln_library(kiln_frontend
-  SOURCES environment.cpp glsl.cpp glslang_log.cpp includer.cpp nesting.cpp source.cpp spirv.cpp
+  SOURCES embedded_text.cpp environment.cpp glsl.cpp glslang_log.cpp includer.cpp nesting.cpp source.cpp spirv.cpp
   LINK glslang::SPIRV glslang::glslang glslang::glslang-default-resource-limits ${spirv_tools} fmt::fmt
        SPIRV-Headers::SPIRV-Headers)
 if(KILN_SANITIZE)

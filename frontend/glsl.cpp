@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "frontend/embedded_text.h"
 #include "frontend/frontend.h"
 #include "frontend/glslang_log.h"
 #include "frontend/includer.h"
@@ -106,8 +107,9 @@ class Translation {
         shader_.parse(GetDefaultResources(), version(), profile(), dialect_.version != 0, false, rules(), includer_) &&
         program.link(rules()) && (!maps_interface() || program.mapIO());
     std::string warnings = judge(accepted, program.getInfoLog());
-    return {generate(*program.getIntermediate(shader_.getStage()), name_, options_.debug_info), includes(),
-            std::move(warnings)};
+    Words words = generate(*program.getIntermediate(shader_.getStage()), name_, options_.debug_info);
+    if (options_.debug_info) words = with_exact_text(words, includer_.files());
+    return {std::move(words), includes(), std::move(warnings)};
   }
 
   PreprocessedGlsl preprocess() {

@@ -126,6 +126,14 @@ class DebugInfo(InFolder):
         self.kiln("compile", "-g", *PBR, "-o", "pbr.elf")
         self.assertEqual(self.read("pbr.elf"), first)
 
+    def test_text_beyond_ascii(self):
+        for padding in (0, 1, 2, 3, 300000):
+            with self.subTest(padding):
+                name = "x" * (padding % 4) + "é"
+                self.write(name, f"//{'-' * padding}é\n{PART}// é")
+                self.write("main.comp", MAIN.replace("part.glsl", name))
+                self.assertIn(f"; {name}:3: return sqrt(x);\n", self.listing("main.comp").encode("latin-1").decode())
+
     def test_line_directives_renumber_the_text(self):
         self.write("main.comp", MAIN.replace("  common_value =", '#line 700 "other.glsl"\n  common_value ='))
         self.assertIn("; other.glsl:700: common_value = x;\n", self.listing("main.comp"))
@@ -141,6 +149,7 @@ class DebugInfo(InFolder):
                 ("; a.hlsl:2\n", {}),
                 ("; a.hlsl:2: two\n", {"source": 'OpSource HLSL 600 %file "one\r\ntw"\nOpSourceContinued "o"'}),
                 ("; a.hlsl:2: two\n", debug),
+                ("; a.hlsl:2\n", {"source": 'OpSource GLSL 450 %file "// OpModuleProcessed a\n// b\n#line 1\none"'}),
                 ("; a s_nop 0:2\n", {"name": "a\ns_nop 0"})):
             with self.subTest(parts):
                 self.write("lines.spvasm", "; Version: 1.3\n" + with_lines(**parts))
