@@ -16,6 +16,8 @@ kiln_library(kiln_cli_input
 target_link_libraries(kiln_cli_input PRIVATE nlohmann_json::nlohmann_json)
 target_include_directories(kiln_cli_input PRIVATE ${PROJECT_BINARY_DIR})
 
+add_subdirectory(analyze)
+
 kiln_library(kiln_cli
   SOURCES arguments.cpp
           bake/build.cpp bake/depfile.cpp bake/job.cpp bake/load.cpp bake/messages.cpp bake/ninja.cpp bake/output.cpp
@@ -26,7 +28,7 @@ kiln_library(kiln_cli
           report/report.cpp report/report_formats.cpp report/statistics.cpp
           store/cache.cpp store/digest.cpp store/encoding.cpp store/journal.cpp
           system/files.cpp system/process.cpp system/status.cpp
-  LINK kiln_cli_input kiln_spirv_in)
+  LINK kiln_analyze kiln_cli_input kiln_spirv_in)
 target_link_libraries(kiln_cli PRIVATE CLI11::CLI11)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 target_include_directories(kiln_cli SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
@@ -43,12 +45,13 @@ kiln_test(cli_test SOURCES tests/cli_test.cpp LINK kiln_cli)
 
 if(KILN_TESTS)
   find_package(Python3 3.11 REQUIRED)
-  foreach(test bake_test build_system_test glslc_test manifest_test manual_test saved_files_test)
+  foreach(test analyze_test bake_test build_system_test debug_info_test glslc_test manifest_test manual_test
+               saved_files_test)
     add_test(NAME ${test} COMMAND Python3::Interpreter -B -m unittest ${test}
              WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/tests)
     set_tests_properties(${test} PROPERTIES ENVIRONMENT KILN=$<TARGET_FILE:kiln>)
   endforeach()
-  add_test(NAME program_test COMMAND Python3::Interpreter -B -m unittest debug_info_test program_test report_test targets_test
+  add_test(NAME program_test COMMAND Python3::Interpreter -B -m unittest program_test report_test targets_test
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/tests)
   set_tests_properties(program_test PROPERTIES ENVIRONMENT KILN=$<TARGET_FILE:kiln>)
   add_test(NAME limits_test COMMAND Python3::Interpreter -B -m unittest limits_test

@@ -155,22 +155,36 @@ void add_build_options(CLI::App& app, Arguments& arguments) {
   add_back_end_options(app, arguments);
 }
 
+void add_pipeline_options(CLI::App& app, Arguments& arguments) {
+  add_handler(app, "--shader", "[STAGE][:ENTRY]=FILE", "A file with a stage or an entry point of its own",
+              [&](const std::string& text) { arguments.shader_files.push_back(parse_shader_file(text)); });
+  add_handler(app, "--fshader-stage", "STAGE", "The stage of the files that follow", parse_stage);
+  add_text(app, "--name", "NAME", "The pipeline's name (default: the first file's)", arguments.pipeline_name);
+}
+
+void add_folder_options(CLI::App& app, Arguments& arguments) {
+  arguments.threads = std::max(std::thread::hardware_concurrency(), 1U);
+  app.add_option("-j,--jobs", arguments.threads, "Threads (default: one for each processor)")
+      ->check(CLI::Range(1U, kMaxThreads).description(""))
+      ->type_name("N")
+      ->take_last();
+  add_flag(app, "--prefer-spirv", "Of x.frag and x.frag.spv, take the SPIR-V", [&] { arguments.prefer_spirv = true; });
+  add_flag(app, "-q,--quiet", "Print only errors and warnings", [&] { arguments.quiet = true; });
+}
+
 void add_compile(CLI::App& app, Arguments& arguments) {
   CLI::App& compile = add_command(app, arguments, Command::Compile, "compile", "Compile one pipeline from its stages");
   add_input(compile, arguments, "FILE", "x.vert, x.vert.glsl, x.spv or x.spvasm; - is standard input")
       ->required(false)
       ->expected(1, -1)
       ->allow_extra_args();
-  add_handler(compile, "--shader", "[STAGE][:ENTRY]=FILE", "A file with a stage or an entry point of its own",
-              [&](const std::string& text) { arguments.shader_files.push_back(parse_shader_file(text)); });
-  add_text(compile, "--name", "NAME", "The pipeline's name (default: the first file's)", arguments.pipeline_name);
+  add_pipeline_options(compile, arguments);
   add_flag(compile, "--show-inputs", "Print each file that was read", [&] { arguments.show_inputs = true; });
   add_text(compile, "-o", "FILE", "The ELF file; - is standard output", arguments.output);
   add_flag(compile, "-S", "Write assembly, by default to standard output", [&] { arguments.assembly = true; });
   add_flag(compile, "-E", "Only print the preprocessed GLSL", [&] { arguments.stop = Stop::AfterText; });
   add_flag(compile, "-M,--MM", "Only print the Make rule", [&] { arguments.stop = Stop::AfterRule; });
   add_flag(compile, "-c", "Accepted as glslc accepts it; Kiln never links", [] {});
-  add_handler(compile, "--fshader-stage", "STAGE", "The stage of the files that follow", parse_stage);
   add_build_options(compile, arguments);
 }
 
@@ -180,13 +194,7 @@ void add_bake(CLI::App& app, Arguments& arguments) {
   add_input(bake, arguments, "DIR|MANIFEST", "In a folder, files that share a path and a name are one pipeline")
       ->required(false);
   add_text(bake, "-o", "OUT", "Write OUT/<target>/<name>.elf", arguments.output)->required();
-  arguments.threads = std::max(std::thread::hardware_concurrency(), 1U);
-  bake.add_option("-j,--jobs", arguments.threads, "Threads (default: one for each processor)")
-      ->check(CLI::Range(1U, kMaxThreads).description(""))
-      ->type_name("N")
-      ->take_last();
-  add_flag(bake, "--prefer-spirv", "Of x.frag and x.frag.spv, take the SPIR-V", [&] { arguments.prefer_spirv = true; });
-  add_flag(bake, "-q,--quiet", "Print only errors and warnings", [&] { arguments.quiet = true; });
+  add_folder_options(bake, arguments);
   add_flag(bake, "--table", "Print each pipeline's statistics", [&] { arguments.table = true; });
   add_flag(bake, "--force", "Build even what is up to date or cached", [&] { arguments.force = true; });
   add_flag(bake, "--prune", "Remove earlier bakes' outputs that this one lacks", [&] { arguments.prune = true; });
@@ -201,6 +209,25 @@ void add_bake(CLI::App& app, Arguments& arguments) {
       "Examples:\n  kiln bake shaders -o baked\n  kiln bake shaders.json -o baked --cache ~/.cache/kiln --watch\n"
       "  kiln bake shaders.json -o baked --emit-ninja && ninja -C baked");
   add_build_options(bake, arguments);
+}
+
+void add_analyze(CLI::App& app, Arguments& arguments) {
+  CLI::App& analyze = *app.add_subcommand("analyze", "Write an HTML page that explains a pipeline's cost");
+  analyze.callback([&] { arguments.page = arguments.options.debug_info = arguments.glsl.debug_info = true; });
+  add_input(analyze, arguments, "FILE",
+            "A pipeline's stages; for an overview, a folder, a manifest or a .jsonl of --stats")
+      ->required(false)
+      ->expected(1, -1)
+      ->allow_extra_args();
+  add_pipeline_options(analyze, arguments);
+  add_text(analyze, "-o", "FILE", "The page. Beside an overview OUT.html, its pipelines' go to OUT.pages/",
+           arguments.output)
+      ->required();
+  add_folder_options(analyze, arguments);
+  analyze.footer(
+      "Examples:\n  kiln analyze pbr.vert pbr.frag -o pbr.html\n  kiln analyze shaders.json -o shaders.html");
+  add_shader_options(analyze, arguments);
+  add_back_end_options(analyze, arguments);
 }
 
 CLI::App& add_filter(CLI::App& app, Arguments& arguments, Command command, const char* name, const char* help) {
@@ -231,6 +258,7 @@ void add_report(CLI::App& app, Arguments& arguments) {
 void add_commands(CLI::App& app, Arguments& arguments) {
   add_compile(app, arguments);
   add_bake(app, arguments);
+  add_analyze(app, arguments);
   add_filter(app, arguments, Command::Disassemble, "disasm", "Print an ELF file's code, in LLVM's syntax");
   add_filter(app, arguments, Command::Inspect, "inspect", "Print an ELF file's metadata as JSON");
   CLI::App& optimize = add_filter(app, arguments, Command::Optimize, "opt", "Run passes on IR text");
@@ -250,8 +278,8 @@ void check_overwrites(const Arguments& arguments) {
   std::vector<std::string> inputs = arguments.inputs;
   inputs.push_back(arguments.state_file);
   std::vector<std::filesystem::path> earlier_outputs;
-  for (const std::string& output :
-       {arguments.output, arguments.statistics_file, arguments.dependency_file, arguments.ninja_file.value_or("")}) {
+  for (const std::string& output : {arguments.output, arguments.overview_file, arguments.statistics_file,
+                                    arguments.dependency_file, arguments.ninja_file.value_or("")}) {
     if (output.empty() || output == "-" || output.starts_with("/dev/")) continue;
     std::error_code ignored;
     const auto is_output = [&](const std::string& input) {
@@ -282,6 +310,26 @@ void check_bake(Arguments& arguments) {
   if (arguments.ninja_file && (!arguments.statistics_file.empty() || arguments.writes_rules() || arguments.prune)) {
     bad_input("--emit-ninja builds nothing, so it takes no --stats, -MD, -MF or --prune");
   }
+}
+
+/// Its input says what `kiln analyze` does.
+void settle_analysis(Arguments& arguments) {
+  const auto has_many = [](const std::string& path) {
+    std::error_code ignored;
+    return path.ends_with(".json") || path.ends_with(".jsonl") || std::filesystem::is_directory(path, ignored);
+  };
+  if (std::ranges::none_of(arguments.inputs, has_many)) return;
+  if (arguments.inputs.size() > 1 || !arguments.shader_files.empty()) {
+    bad_input("a folder, a manifest or a file of statistics must be given alone");
+  }
+  arguments.command = arguments.inputs.front().ends_with(".jsonl") ? Command::Overview : Command::Bake;
+  if (arguments.command == Command::Overview) return;
+  std::error_code ignored;
+  const std::filesystem::path page = arguments.overview_file = arguments.output;
+  if (page == "-" || !page.has_filename() || std::filesystem::is_directory(page, ignored)) {
+    bad_input("-o must name the overview's file, such as OUT.html; its pipelines' pages go to OUT.pages/");
+  }
+  arguments.output = std::filesystem::path(page).replace_extension(".pages");
 }
 
 /// Notes the options that decide the output, except those that Settings::spelled leaves to fields of their own.
@@ -328,6 +376,7 @@ void check_output_form(Arguments& arguments) {
 
 /// What no single option can tell.
 void check_arguments(Arguments& arguments) {
+  if (arguments.page) settle_analysis(arguments);
   // On a copy, since the default target must not overrule a manifest's.
   Settings settled = arguments;
   settle_targets(settled);
@@ -343,7 +392,10 @@ void check_arguments(Arguments& arguments) {
   } else if (arguments.command != Command::Compile && arguments.inputs.size() > 1) {
     bad_input("there is more than one input");
   }
-  if (!baking && settled.targets.size() > 1) bad_input("compile takes one --target; bake takes several");
+  if (!baking && settled.targets.size() > 1) {
+    bad_input(arguments.page ? "a pipeline's page is for one --target"
+                             : "compile takes one --target; bake takes several");
+  }
   if (baking) check_bake(arguments);
   if (arguments.command == Command::Compile && arguments.inputs.empty() && arguments.shader_files.empty()) {
     bad_input("FILE is required");

@@ -12,7 +12,18 @@
 
 namespace kiln::cli {
 
-enum class Command : uint8_t { Compile, Bake, Disassemble, Inspect, Optimize, ListPasses, ListTargets, Report };
+/// `kiln analyze` is Compile or Bake with Settings::page, or else Overview.
+enum class Command : uint8_t {
+  Compile,
+  Bake,
+  Overview,
+  Disassemble,
+  Inspect,
+  Optimize,
+  ListPasses,
+  ListTargets,
+  Report
+};
 
 /// How far `compile` goes: -E and -M stop it after the preprocessor.
 enum class Stop : uint8_t { Never, AfterText, AfterRule };
@@ -39,6 +50,7 @@ struct Arguments : Settings {
   bool phony_dependencies = false;
   bool show_inputs = false;
   std::string statistics_file;
+  std::string overview_file;
   std::string cache_folder;
   uint64_t cache_bytes = uint64_t{1} << 30;
 

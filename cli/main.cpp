@@ -5,6 +5,7 @@
 #include "api/listing.h"
 #include "api/pipeline.h"
 #include "api/targets.h"
+#include "cli/analyze/pages.h"
 #include "cli/arguments.h"
 #include "cli/bake/build.h"
 #include "cli/bake/ninja.h"
@@ -58,7 +59,14 @@ std::string list_passes() {
   return text;
 }
 
+std::string overview_of(const std::string& path) {
+  const JsonFile statistics{path, read_input(path)};
+  check_statistics(statistics);
+  return analyze::overview_page(path, frontend::decode_text(statistics.text, path), "");
+}
+
 std::string text_of(const Arguments& arguments) {
+  if (arguments.command == Command::Overview) return overview_of(arguments.inputs.front());
   if (arguments.command == Command::ListPasses) return list_passes();
   if (arguments.command == Command::ListTargets) return api::describe_targets();
   return filter(arguments);

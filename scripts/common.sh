@@ -5,7 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
 build_packages=(cmake g++ glslang-dev glslang-tools libcli11-dev libfmt-dev libgmock-dev libgtest-dev libmsgpack-cxx-dev
   libpng-dev libvulkan-dev libxxhash-dev ninja-build nlohmann-json3-dev python3 spirv-headers spirv-tools)
-test_packages=(dpkg-dev file fish groff-base make pkgconf zsh
+test_packages=(chromium dpkg-dev file fish groff-base make pkgconf zsh
   libspirv-cross-c-shared-dev llvm-19 python3-jsonschema spirv-cross)
 mesa_packages=(mesa-vulkan-drivers) # For the libraries that the newer Mesa of bench/with-mesa links, too.
 bench_packages=("${mesa_packages[@]}" glslc libspirv-cross-c-shared-dev llvm-19 spirv-cross)

@@ -9,6 +9,7 @@
 #include <deque>
 #include <future>
 
+#include "cli/analyze/pages.h"
 #include "cli/bake/depfile.h"
 #include "cli/bake/messages.h"
 #include "cli/bake/output.h"
@@ -132,6 +133,13 @@ void show_inputs(std::span<const JobResult> results) {
   }
 }
 
+void write_overview(std::vector<Outcome> outcomes, const Arguments& arguments) {
+  // The same input gives the same page.
+  for (Outcome& outcome : outcomes) outcome.compile_nanoseconds = 0;
+  const std::string pages = arguments.output.substr(folder_of(arguments.output).size());
+  write_output(arguments.overview_file, analyze::overview_page(arguments.inputs.front(), json_lines(outcomes), pages));
+}
+
 }  // namespace
 
 Status build(const Plan& plan, const Arguments& arguments, Sightings& sightings) {
@@ -146,6 +154,7 @@ Status build(const Plan& plan, const Arguments& arguments, Sightings& sightings)
   std::vector<Outcome> outcomes;
   for (JobResult& result : results) std::ranges::move(result.outcomes, std::back_inserter(outcomes));
   if (!arguments.statistics_file.empty()) write_output(arguments.statistics_file, json_lines(outcomes));
+  if (!arguments.overview_file.empty()) write_overview(outcomes, arguments);
   std::string closing = arguments.table ? statistics_table(outcomes) : "";
   if (journal) {
     sweep(outcomes, arguments);

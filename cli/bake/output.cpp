@@ -3,11 +3,12 @@
 #include <fmt/core.h>
 
 #include "api/listing.h"
+#include "cli/analyze/pages.h"
 
 namespace kiln::cli {
 
 std::string output_name(const Arguments& arguments, std::string_view pipeline, std::string_view target) {
-  return fmt::format("{}/{}{}", target, pipeline, extension_of(arguments.container));
+  return fmt::format("{}/{}{}", target, pipeline, arguments.page ? ".html" : extension_of(arguments.container));
 }
 
 std::string output_path(const Arguments& arguments, std::string_view pipeline, std::string_view target) {
@@ -18,12 +19,14 @@ std::string output_path(const Arguments& arguments, std::string_view pipeline, s
 std::string output_bytes(const object::Pipeline& pipeline, std::string_view elf, const Job& job,
                          std::string_view target) {
   const Settings& settings = job.recipe->settings;
+  if (settings.page) return analyze::pipeline_page(job.name, pipeline);
   if (settings.assembly) return api::assembly_listing(pipeline);
   return wrap(elf, settings.container, fmt::format("{}/{}", target, job.name));
 }
 
 std::string output_form(const Job& job, std::string_view target) {
   const Settings& settings = job.recipe->settings;
+  if (settings.page) return "page of " + job.name;
   if (settings.container == Container::Header) return fmt::format("header {}/{}", target, job.name);
   return settings.assembly ? "assembly" : "elf";
 }

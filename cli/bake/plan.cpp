@@ -27,8 +27,8 @@ class Planner {
     } else {
       add_folder(arguments_.inputs.front());
     }
-    for (const std::string& output : {arguments_.output, arguments_.statistics_file, arguments_.dependency_file,
-                                      arguments_.ninja_file.value_or("")}) {
+    for (const std::string& output : {arguments_.output, arguments_.overview_file, arguments_.statistics_file,
+                                      arguments_.dependency_file, arguments_.ninja_file.value_or("")}) {
       protect_inputs_from(output);
     }
     if (arguments_.container == Container::Header) check_identifiers();
@@ -82,6 +82,7 @@ class Planner {
 
   std::shared_ptr<const Recipe> make_recipe(Settings settings, Matrix matrix) {
     settle_targets(settings);
+    if (settings.page) settings.budget = {};  // What is over budget most needs its page.
     const auto recipe = std::make_shared<Recipe>(Recipe{std::move(settings), std::move(matrix)});
     JsonFile state{"--state", recipe->settings.state_text};
     if (const std::string& path = recipe->settings.state_file; !path.empty()) {

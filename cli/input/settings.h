@@ -30,6 +30,7 @@ struct Settings {
   Budget budget;
   bool assembly = false;
   Container container = Container::Binary;
+  bool page = false;  // The output is that of `kiln analyze`.
 
   /// The options behind the fields above, as words for `kiln compile`, except for defines, include folders, constants,
   /// state, targets and the budget. Keys and Ninja files are made of these, so neither can miss a new option.

@@ -119,6 +119,8 @@ Threshold parse_threshold(std::string_view text) {
   return threshold;
 }
 
+void check_statistics(const JsonFile& file) { read_compiled(file); }
+
 Report compare_statistics(const JsonFile& before, const JsonFile& after, std::span<const Threshold> thresholds) {
   const Pipelines earlier = read_compiled(before);
   const Pipelines later = read_compiled(after);

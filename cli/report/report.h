@@ -72,6 +72,9 @@ struct Threshold {
 /// From `PERCENT` or `METRIC=PERCENT`.
 Threshold parse_threshold(std::string_view text);
 
+/// Throws a frontend::SourceError for a malformed file.
+void check_statistics(const JsonFile& file);
+
 /// With any threshold, a lost pipeline is a regression too. Throws a frontend::SourceError for a malformed file.
 Report compare_statistics(const JsonFile& before, const JsonFile& after, std::span<const Threshold> thresholds);
 

@@ -18,8 +18,13 @@ object::StepRole role_of(const Instr& instr) {
 }  // namespace
 
 Tracer::Tracer(const Program& program, const Liveness& liveness) : pressures_(program.operands.size()) {
-  for (size_t at = 0; at < program.code.size(); ++at) {
-    if (has_operands(program.code[at])) pressures_[program.code[at].first_operand] = liveness.after[at];
+  Pressure pressure;
+  for (const Block& block : program.blocks) {
+    for (uint32_t at = block.code.first; at < block.code.last; ++at) {
+      // VGPRs stay as they are through a block that only switches EXEC.
+      for (Bank bank : kBanks) pressure[bank] = block.is_in(bank) ? liveness.after[at][bank] : pressure[bank];
+      if (has_operands(program.code[at])) pressures_[program.code[at].first_operand] = pressure;
+    }
   }
 }
 
