@@ -2,6 +2,8 @@
 // within a workgroup a barrier, and between workgroups an atomic that the reader's group has executed since.
 #include "sim/coherence.h"
 
+#include <string>
+
 #include "sim/workgroup.h"
 
 namespace kiln::sim {
@@ -22,7 +24,7 @@ void Coherence::vector_store(const Wave& wave, uint64_t address, uint32_t sequen
 }
 
 void Coherence::signal(const Wave& wave) {
-  signals_[{wave.group.launched_at, wave.index}] = {tick(), wave.waits.unfinished(Counter::Vs, Event::VectorStore)};
+  signals_[{wave.group.launched_at, wave.index}] = {tick(), wave.waits.unfinished_stores()};
 }
 
 void Coherence::check_visible(const Wave& wave, const Write& write, Bypass bypass) const {
@@ -35,19 +37,21 @@ void Coherence::check_visible(const Wave& wave, const Write& write, Bypass bypas
     const auto signal = signals_.find({write.group, write.writer.wave});
     if (signal != signals_.end() && signal->second.time < group.last_acquire &&
         signal->second.stores.contains(write.writer.sequence)) {
-      throw Fault("reads a store for which another workgroup did not wait before its atomic: needs vscnt(0)");
+      throw Fault(std::string("reads a store for which another workgroup did not wait before its atomic: needs ") +
+                  wave.waits.wait_for_stores());
     }
     if (!stale_in_l0 && !stale_in_l1) return;
-    throw Fault(
-        "reads what another workgroup wrote through a cache that may be stale: needs glc and dlc, or buffer_gl0_inv "
-        "and buffer_gl1_inv");
+    throw Fault(std::string("reads what another workgroup wrote through a cache that may be stale: needs ") +
+                coherent_load_flags(wave.gpu.chip) + ", or the caches invalidated");
   }
-  // In CU mode, one cache keeps all of the group's accesses in order.
-  if (write.writer.wave == wave.index || write.time > group.last_barrier || !group.shader.config.wgp_mode) return;
+  if (write.writer.wave == wave.index || write.time > group.last_barrier) return;
+  // In CU mode, the group has one cache.
+  const bool has_two_caches = group.shader.config.wgp_mode;
+  if (!has_two_caches && wave.gpu.chip.has(enc::Feature::OrderedComputeUnit)) return;
   if (group.wave(write.writer.wave).sharing.memory.contains(write.writer.sequence)) {
-    throw Fault("reads a store for which another wave did not wait before s_barrier: needs vscnt(0) in WGP mode");
+    throw Fault("reads a store for which another wave did not wait before s_barrier: needs vscnt(0)");
   }
-  if (stale_in_l0)
+  if (stale_in_l0 && has_two_caches)
     throw Fault(
         "reads what another wave wrote through a cache that may be stale: needs glc or buffer_gl0_inv in WGP mode");
 }

@@ -9,6 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "isa/encoding/chip.h"
+#include "isa/encoding/instruction.h"
 #include "sim/memory.h"
 
 namespace kiln::sim {
@@ -31,9 +33,15 @@ struct UnfinishedStores {
 
 // The caches that a load does not look in.
 struct Bypass {
-  bool l0 = false;  // glc
-  bool l1 = false;  // dlc
+  Bypass(const enc::Chip& chip, const enc::MemoryFields& memory)
+      : l0(memory.glc), l1(chip.has(enc::Feature::DlcBypassesL1) ? memory.dlc : memory.glc) {}
+
+  bool l0, l1;
 };
+
+inline const char* coherent_load_flags(const enc::Chip& chip) {
+  return chip.has(enc::Feature::DlcBypassesL1) ? "glc and dlc" : "glc";
+}
 
 class Coherence {
  public:

@@ -26,7 +26,6 @@ uint64_t volume(const Triple& extent) { return uint64_t{extent[0]} * extent[1] *
 ShaderConfig read_config(const Gpu& gpu) {
   const RegisterFile& registers = gpu.registers;
   const uint32_t rsrc1 = registers.get(reg::kComputePgmRsrc1), rsrc2 = registers.get(reg::kComputePgmRsrc2);
-  const uint32_t scratch_units = reg::tmpring_size::kWavesize.get(registers.get(reg::kComputeTmpringSize));
   return {
       .address = (uint64_t{registers.get(reg::kComputePgmHi)} << 32 | registers.get(reg::kComputePgmLo)) << 8,
       .wave_size = reg::dispatch_initiator::kCsW32En.get(registers.get(reg::kComputeDispatchInitiator)) ? 32u : 64u,
@@ -35,7 +34,7 @@ ShaderConfig read_config(const Gpu& gpu) {
       .mem_ordered = reg::rsrc1_cs::kMemOrdered.get(rsrc1) != 0,
       .shared_vgprs = reg::rsrc3_cs::kSharedVgprCnt.get(registers.get(reg::kComputePgmRsrc3)) * 8,
       .lds_bytes = reg::rsrc2_cs::kLdsSize.get(rsrc2) * gpu.chip.lds_encoding_step,
-      .scratch_bytes = reg::rsrc2::kScratchEn.get(rsrc2) * scratch_units * reg::tmpring_size::kWavesizeUnit,
+      .scratch_bytes = reg::rsrc2::kScratchEn.get(rsrc2) * gpu.scratch_bytes(reg::kComputeTmpringSize),
   };
 }
 
@@ -80,16 +79,24 @@ class Launcher {
     if (kTgSizeEn.get(rsrc2_))
       wave.set_sgpr(next++,
                     wave.group.wave_count() | wave.index << 6 | wave.index << 20 | uint32_t{wave.index == 0} << 31);
-    if (reg::rsrc2::kScratchEn.get(rsrc2_)) wave.set_sgpr(next, wave.scratch_offset());
+    if (reg::rsrc2::kScratchEn.get(rsrc2_) && !wave.gpu.chip.has(enc::Feature::ScratchBaseAtLaunch))
+      wave.set_sgpr(next++, wave.scratch_offset());
+    if (next < 16 && wave.size == 32 && wave.gpu.chip.has(enc::Feature::FewLaunchSgprsErratum) &&
+        wave.gpu.options.unconfirmed_errata)
+      throw Fault("a compute wave32 must start with at least 16 user and system SGPRs");
   }
 
   void set_lanes(Wave& wave) const {
     const unsigned first = wave.index * wave.size;
     const unsigned count = std::min<unsigned>(wave.size, local_ids_.size() - first);
     wave.set_exec(first_lanes(count));
+    const bool packed = wave.gpu.chip.has(enc::Feature::PackedLocalIds);
     for (unsigned axis = 0; axis <= std::min(reg::rsrc2_cs::kTidigCompCnt.get(rsrc2_), 2u); ++axis) {
-      Row& row = wave.vgpr(axis);
-      for (unsigned lane = 0; lane < count; ++lane) row.values[lane] = local_ids_[first + lane][axis];
+      Row& row = wave.vgpr(packed ? 0 : axis);
+      for (unsigned lane = 0; lane < count; ++lane) {
+        const uint32_t id = local_ids_[first + lane][axis];
+        row.values[lane] = packed && axis > 0 ? row.values[lane] | id << 10 * axis : id;
+      }
       row.set_undefined_lanes(~first_lanes(count));
     }
   }

@@ -7,6 +7,7 @@ namespace kiln::sim {
 
 void Gpu::begin_work() {
   coherence.reset();
+  rings = {};
   instructions_before_work_ = counters.instructions;
 }
 

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "isa/encoding/chip.h"
+#include "isa/object/chip_layout.h"
 #include "sim/coherence.h"
 #include "sim/fault.h"
 #include "sim/memory.h"
@@ -33,6 +34,7 @@ struct Options {
   bool undefined_output_is_warning = false;  // Count undefined values that reach memory or an export, and go on.
   bool transcendental_noise = false;         // Results of rcp, rsq, sqrt, exp, log, sin and cos vary within 1 ULP.
   bool random_rounding = false;              // Each instruction that should round to nearest rounds up or down instead.
+  bool unconfirmed_errata = true;            // Also stop on the errata that LLVM avoids and Mesa does not.
 };
 
 // Instructions are counted once for each wave that executes them.
@@ -59,7 +61,8 @@ struct Counters {
 
 class Gpu {
  public:
-  explicit Gpu(const Options& options = {}) : options(options), random_state_(options.seed) {}
+  explicit Gpu(const Options& options = {}, const enc::Chip& chip = enc::kGfx1030)
+      : chip(chip), layout(reg::layout_for(chip.name)), options(options), random_state_(options.seed) {}
 
   // Call before each draw; dispatch does so itself. Earlier writes become visible to all caches, and the budget is
   // renewed.
@@ -68,12 +71,17 @@ class Gpu {
   void report_undefined_output(std::string_view destination);
   void reseed(uint64_t seed) { options.seed = random_state_ = seed; }
   uint32_t random_below(uint32_t limit);
+  // Of a wave, as a *_TMPRING_SIZE register gives them.
+  uint32_t scratch_bytes(uint32_t size_register) const {
+    return layout.scratch_wave_size.get(registers.get(size_register)) * chip.scratch_allocation_step;
+  }
   uint64_t instructions_in_this_work() const { return counters.instructions - instructions_before_work_; }
 
-  const enc::Chip& chip = enc::kGfx1030;
+  const enc::Chip& chip;
+  const reg::ChipLayout& layout;
   Options options;
   Memory memory;
-  TessellationRings rings;
+  Rings rings;
   RegisterFile registers;
   Counters counters;
   Coherence coherence;

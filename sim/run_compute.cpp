@@ -29,7 +29,6 @@ class ComputeRun {
   void run() {
     const object::Executable* shader = pipeline_.find(object::HardwareStage::Cs);
     if (!shader) throw Fault("the file holds no compute shader");
-    if (pipeline_.target != gpu_.chip.name) throw Fault(fmt::format("{} is not simulated", pipeline_.target));
     if (pipeline_.pointer_high != kPointerHigh) throw Fault("the code expects its tables in another part of memory");
     build_descriptors();
     set_program_registers(*shader);
@@ -51,9 +50,7 @@ class ComputeRun {
       return buffer.set == slot.set && buffer.binding == slot.binding && buffer.array_element == element;
     });
     if (bound == job_.buffers.end()) return {};
-    const uint64_t address = gpu_.memory.map(bound->bytes);
-    return {static_cast<uint32_t>(address), static_cast<uint32_t>(address >> 32),
-            static_cast<uint32_t>(bound->bytes.size()), reg::buffer::kRawWord3};
+    return gpu_.layout.buffer_descriptor(gpu_.memory.map(bound->bytes), 0, bound->bytes.size());
   }
 
   void build_descriptors() {
@@ -82,9 +79,9 @@ class ComputeRun {
                            object::entry_offset(pipeline_, &shader - pipeline_.executables.data());
     registers.set(reg::kComputePgmLo, static_cast<uint32_t>(entry >> 8));
     registers.set(reg::kComputePgmHi, static_cast<uint32_t>(entry >> 40));
-    constexpr uint32_t kUnit = reg::tmpring_size::kWavesizeUnit;
+    const uint32_t unit = gpu_.chip.scratch_allocation_step;
     registers.set(reg::kComputeTmpringSize,
-                  reg::tmpring_size::kWavesize((shader.scratch_bytes * shader.wave_size + kUnit - 1) / kUnit));
+                  gpu_.layout.scratch_wave_size((shader.scratch_bytes * shader.wave_size + unit - 1) / unit));
   }
 
   uint32_t user_data(const object::UserSgpr& sgpr) {
@@ -102,6 +99,9 @@ class ComputeRun {
       case UserData::PushConstantPointer: return static_cast<uint32_t>(upload(push_constants_));
       case UserData::PushConstant: return element(push_constants_);
       case UserData::GroupCount: return element(job_.group_counts);
+      case UserData::GroupCountPointer:
+        if (group_counts_ == 0) group_counts_ = upload({job_.group_counts.begin(), job_.group_counts.end()});
+        return dword_of({group_counts_}, sgpr.index & 1).value;
       case UserData::Constant: return sgpr.index;
       default: throw Fault(fmt::format("user SGPR {} holds something that only draws have", sgpr.sgpr));
     }
@@ -113,6 +113,7 @@ class ComputeRun {
   Table push_constants_;
   std::array<Table, kMaxSets> sets_;
   Table set_pointers_;
+  uint64_t group_counts_ = 0;  // Their address, once they have one.
 };
 
 }  // namespace
@@ -120,7 +121,9 @@ class ComputeRun {
 ComputeResult run_compute(std::span<const uint8_t> elf, const ComputeJob& job) {
   const object::ReadResult file = object::read_elf(elf);
   if (!file.pipeline) return {file.error};
-  Gpu gpu(job.options);
+  const enc::Chip* chip = enc::find_chip(file.pipeline->target);
+  if (!chip) return {fmt::format("{} is not simulated", file.pipeline->target)};
+  Gpu gpu(job.options, *chip);
   try {
     ComputeRun(gpu, *file.pipeline, job).run();
   } catch (const Fault& fault) {

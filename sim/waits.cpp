@@ -10,11 +10,12 @@
 namespace kiln::sim {
 namespace {
 
-constexpr size_t kEventCount = static_cast<size_t>(Event::ParameterExport) + 1;
+constexpr size_t kEventCount = static_cast<size_t>(Event::ParameterLoad) + 1;
 
 // Operations for which this gives the same number finish in order among themselves.
 size_t order_of(Event event) { return event <= Event::VectorStore ? 0 : static_cast<size_t>(event); }
 bool is_ordered(Event event) { return event != Event::ScalarLoad && event != Event::Flat; }
+bool is_export(Event event) { return event >= Event::ColorExport && event <= Event::ParameterExport; }
 size_t index(Counter counter) { return static_cast<size_t>(counter); }
 
 std::string register_name(unsigned code) {
@@ -25,6 +26,11 @@ std::string register_name(unsigned code) {
 
 }  // namespace
 
+Waits::Waits(const enc::Chip& chip)
+    : limits_{chip.counters.vm, chip.counters.exp, chip.counters.lgkm, chip.counters.vs},
+      store_counter_(chip.has(enc::Feature::StoreCounter) ? Counter::Vs : Counter::Vm),
+      always_held_(chip.has(enc::Feature::LoadsHoldInactiveLanes) ? ~LaneMask{0} : 0) {}
+
 void Waits::reset() {
   for (Counter counter : {Counter::Vm, Counter::Exp, Counter::Lgkm, Counter::Vs}) wait(counter, 0);
   issued_ = {};
@@ -32,10 +38,10 @@ void Waits::reset() {
 
 void Waits::issue(Event event, RegisterRange result, LaneMask lanes) {
   check_overwrite_by_load(event, result, lanes);
-  const Operation operation{.event = event, .lanes = lanes, .registers = {result}};
+  const Operation operation{.event = event, .lanes = lanes | always_held_, .registers = {result}};
   const bool is_vector = event <= Event::VectorStore;
-  if (is_vector || event == Event::Flat) push(result.count > 0 ? Counter::Vm : Counter::Vs, operation);
-  if (!is_vector) push(Counter::Lgkm, operation);
+  if (is_vector || event == Event::Flat) push(result.count > 0 ? Counter::Vm : store_counter_, operation);
+  if (!is_vector) push(event == Event::ParameterLoad ? Counter::Exp : Counter::Lgkm, operation);
 }
 
 void Waits::issue_export(Event event, const std::array<enc::Operand, 4>& sources, LaneMask lanes) {
@@ -49,13 +55,13 @@ void Waits::push(Counter counter, Operation operation) {
   operation.sequence = ++issued_[index(counter)];
   pending.push_back(operation);
   holders_ += operation.registers[0].count > 0;
-  mark(counter, operation, true);
+  mark(operation, true);
   // A full counter stalls the wave.
   if (pending.size() > limits_[index(counter)]) wait(counter, limits_[index(counter)]);
 }
 
-void Waits::mark(Counter counter, const Operation& operation, bool held) {
-  auto& lanes_by_register = counter == Counter::Exp ? exporting_ : loading_;
+void Waits::mark(const Operation& operation, bool held) {
+  auto& lanes_by_register = is_export(operation.event) ? exporting_ : loading_;
   for (const RegisterRange range : operation.registers) {
     const LaneMask lanes = range.first < enc::code::kFirstVgpr ? ~LaneMask{0} : operation.lanes;
     for (unsigned i = 0; i < range.count; ++i) {
@@ -74,12 +80,12 @@ void Waits::wait(Counter counter, unsigned outstanding) {
     const unsigned later = --remaining[order_of(operation.event)];
     if (outstanding > 0 && (!is_ordered(operation.event) || later < outstanding)) return false;
     holders_ -= operation.registers[0].count > 0;
-    mark(counter, operation, false);
+    mark(operation, false);
     return true;
   });
   // Those that are left may hold some of the same registers.
   for (Counter other : {Counter::Vm, Counter::Exp, Counter::Lgkm}) {
-    for (const Operation& operation : pending_[index(other)]) mark(other, operation, true);
+    for (const Operation& operation : pending_[index(other)]) mark(operation, true);
   }
 }
 
@@ -94,7 +100,7 @@ void Waits::check_overwrite_by_load(Event event, RegisterRange result, LaneMask 
   for (unsigned code = result.first; result.contains(code); ++code) {
     if (exporting_[code] & lanes) fail("overwrites", code, lanes);
     if (!(loading_[code] & lanes)) continue;
-    for (Counter counter : {Counter::Vm, Counter::Lgkm}) {
+    for (Counter counter : {Counter::Vm, Counter::Exp, Counter::Lgkm}) {
       for (const Operation& earlier : pending_[index(counter)]) {
         const bool collides = earlier.registers[0].contains(code) && (earlier.lanes & lanes);
         if (collides && (earlier.event != event || !is_ordered(event))) fail("overwrites", code, lanes);
@@ -108,11 +114,15 @@ void Waits::fail(const char* verb, unsigned code, LaneMask lanes) const {
     throw Fault(
         fmt::format("{} {} while an export may still read it: needs a wait for expcnt", verb, register_name(code)));
   }
-  const bool by_vmem = std::ranges::any_of(pending_[index(Counter::Vm)], [&](const Operation& operation) {
-    return operation.registers[0].contains(code) && (operation.lanes & lanes);
-  });
+  const auto held_on = [&](Counter counter) {
+    return std::ranges::any_of(pending_[index(counter)], [&](const Operation& operation) {
+      return operation.registers[0].contains(code) && (operation.lanes & lanes);
+    });
+  };
   throw Fault(fmt::format("{} {} while a load to it is pending: needs a wait for {}", verb, register_name(code),
-                          by_vmem ? "vmcnt" : "lgkmcnt"));
+                          held_on(Counter::Vm)    ? "vmcnt"
+                          : held_on(Counter::Exp) ? "expcnt"
+                                                  : "lgkmcnt"));
 }
 
 }  // namespace kiln::sim

@@ -27,6 +27,7 @@ enum class Event : uint8_t {
   ColorExport,
   PositionExport,
   ParameterExport,
+  ParameterLoad,
 };
 
 // Registers by their source codes.
@@ -35,11 +36,13 @@ struct RegisterRange {
   uint16_t count = 0;
 
   bool contains(unsigned code) const { return code - first < count; }
+  bool overlaps(RegisterRange other) const { return contains(other.first) || other.contains(first); }
+  bool is_vgpr() const { return first >= enc::code::kFirstVgpr; }
 };
 
 class Waits {
  public:
-  explicit Waits(enc::CounterLimits limits) : limits_{limits.vm, limits.exp, limits.lgkm, limits.vs} {}
+  explicit Waits(const enc::Chip& chip);
   void reset();
 
   // Starts an operation that will write those lanes of `result`. Stores have none.
@@ -64,10 +67,16 @@ class Waits {
   uint32_t issued(Counter counter) const { return issued_[static_cast<size_t>(counter)]; }
   // From the oldest pending operation of that kind on.
   UnfinishedStores unfinished(Counter counter, Event event) const;
-  // Those to scratch aside.
-  bool has_unfinished_stores() const {
-    return unfinished(Counter::Vs, Event::VectorStore).contains(issued(Counter::Vs));
+  // The same two for stores to memory, on whichever counter the chip has them.
+  uint32_t issued_stores() const { return issued(store_counter_); }
+  UnfinishedStores unfinished_stores(Event event = Event::VectorStore) const {
+    return unfinished(store_counter_, event);
   }
+  bool has_unfinished_stores(Event event = Event::VectorStore) const {
+    return unfinished_stores(event).contains(issued_stores());
+  }
+  // Such as "vscnt(0)".
+  const char* wait_for_stores() const { return store_counter_ == Counter::Vs ? "vscnt(0)" : "vmcnt(0)"; }
 
  private:
   struct Operation {
@@ -78,11 +87,13 @@ class Waits {
   };
 
   void push(Counter counter, Operation operation);
-  void mark(Counter counter, const Operation& operation, bool held);
+  void mark(const Operation& operation, bool held);
   void check_overwrite_by_load(Event event, RegisterRange result, LaneMask lanes) const;
   [[noreturn]] void fail(const char* verb, unsigned code, LaneMask lanes) const;
 
   std::array<uint8_t, 4> limits_;
+  Counter store_counter_;
+  LaneMask always_held_;  // By a load, whether active or not.
   std::array<std::vector<Operation>, 4> pending_;
   std::array<uint32_t, 4> issued_{};
   unsigned holders_ = 0;

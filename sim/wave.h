@@ -3,10 +3,12 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "isa/encoding/operand.h"
 #include "sim/coherence.h"
+#include "sim/hazards/watch.h"
 #include "sim/lanes.h"
 #include "sim/tracked_bytes.h"
 #include "sim/waits.h"
@@ -79,6 +81,7 @@ class Wave {
   std::vector<Row> vgprs;
   TrackedBytes scratch;
   Waits waits;
+  std::unique_ptr<HazardWatch> hazards;  // Null on a chip that needs none.
 
   // What the rules about sequences of instructions remember.
   struct History {
@@ -86,6 +89,7 @@ class Wave {
     const Step* clause_start = nullptr;
     unsigned clause_remaining = 0;
     uint64_t denorm_mode_allowed_at = 0;  // A value of `executed`.
+    uint32_t last_ring_store = 0;         // A value of Waits::issued_stores.
   } history;
 
   // What the rules about sharing memory remember. Times are those of Coherence::tick.

@@ -53,6 +53,9 @@ class Shader {
 
   Step& step_at(uint64_t address);
 
+  // Throws a Fault if the SGPRs that the program has named so far do not fit its allocation.
+  void use_sgprs(RegisterRange range);
+
   Gpu& gpu;
   const ShaderConfig config;
   const unsigned private_vgprs;
@@ -61,6 +64,7 @@ class Shader {
 
  private:
   std::unordered_map<uint64_t, std::unique_ptr<Step>> steps_;
+  unsigned sgprs_ = 0, reserved_sgprs_ = 0;
 };
 
 // Waves that share LDS and barriers. A pixel wave is a group of one. v_interp_* reads LDS, as on the chip.

@@ -59,15 +59,25 @@ void open_instance() {
   check(RADV(vkCreateInstance)(&info, nullptr, &radv.instance));
 }
 
-void open_device() {
+std::string_view mesa_name(const enc::Chip& chip) {
+  constexpr std::pair<std::string_view, std::string_view> kNames[] = {
+      {"gfx900", "VEGA10"}, {"gfx1030", "NAVI21"}, {"gfx1100", "NAVI31"}};
+  for (const auto& [ours, theirs] : kNames)
+    if (ours == chip.name) return theirs;
+  throw vk::Failure(VK_ERROR_UNKNOWN, fmt::format("RADV: its stub kernel driver has no {}", chip.name));
+}
+
+void open_device(const enc::Chip& chip) {
   uint32_t count = 1;
   VkPhysicalDevice physical = VK_NULL_HANDLE;
   RADV(vkEnumeratePhysicalDevices)(radv.instance, &count, &physical);
-  require(physical, "no device; preload Mesa's libamdgpu_noop_drm_shim.so and set AMDGPU_GPU_ID=navi21");
+  require(physical, "no device; preload Mesa's libamdgpu_noop_drm_shim.so and set AMDGPU_GPU_ID");
   VkPhysicalDeviceProperties properties;
   RADV(vkGetPhysicalDeviceProperties)(physical, &properties);
   require(properties.driverVersion == kMesaVersion, "the version is not Mesa 25.0.7");
-  require(std::strstr(properties.deviceName, "NAVI21"), "the device is not navi21");
+  require(std::string_view(properties.deviceName).find(mesa_name(chip)) != std::string_view::npos,
+          fmt::format("the device is {}, but {} needs AMDGPU_GPU_ID to name {}", properties.deviceName, chip.name,
+                      mesa_name(chip)));
 
   const float priority = 1;
   const char* const extension = VK_EXT_DESCRIPTOR_BUFFER_EXTENSION_NAME;  // For its query of a binding's offset.
@@ -255,12 +265,12 @@ std::vector<uint32_t> record_use(Objects& objects, VkPipeline pipeline, bool gra
 
 }  // namespace
 
-void start_radv(bool wave32) {
+void start_radv(const enc::Chip& chip, bool wave32) {
   const std::scoped_lock lock(radv_mutex);
   if (radv.device) return;
   set_environment(wave32);
   if (!radv.instance) open_instance();
-  open_device();
+  open_device(chip);
 }
 
 RadvOutput compile_with_radv(const vk::PipelineSource& source) {

@@ -16,7 +16,7 @@ struct RadvOutput {
 
 /// Loads RADV the first time, for the life of the process. Throws vk::Failure if it is missing or is not the version
 /// whose private formats radv_output.cpp reads.
-void start_radv(bool wave32);
+void start_radv(const enc::Chip& chip, bool wave32);
 
 RadvOutput compile_with_radv(const vk::PipelineSource& source);
 

@@ -5,6 +5,7 @@
 #include <bit>
 #include <map>
 
+#include "isa/object/chip_layout.h"
 #include "isa/object/elf.h"
 
 namespace kiln::aco {
@@ -21,7 +22,7 @@ namespace at {
 constexpr size_t kSgprs = 4, kVgprs = 8, kSpilledSgprs = 16, kSpilledVgprs = 20, kLdsBlocks = 24,
                  kWaveScratchBytes = 40;
 constexpr size_t kInlinedPushConstants = 56, kWaveSize = 75, kSetSgprs = 80, kOtherSgprs = 144, kIsNgg = 200;
-constexpr size_t kStage = 308, kVertexBindings = 428;
+constexpr size_t kStage = 308, kType = 316, kVertexBindings = 428;
 constexpr size_t kCodeBytes = 1176, kInstructionBytes = 1180, kStatisticsBytes = 1192, kStatistics = 1200;
 }  // namespace at
 
@@ -116,13 +117,18 @@ bool is_compiler_register(uint32_t address) {
 /// Of merged shaders, the later.
 ApiStage api_stage(Bytes shader) { return static_cast<ApiStage>(load(shader, at::kStage)); }
 
+bool is_copy_shader(Bytes shader) {
+  constexpr uint32_t kGeometryCopy = 1;
+  return load(shader, at::kType) == kGeometryCopy;
+}
+
 HardwareStage hardware_stage(Bytes shader) {
   const bool ngg = load<uint8_t>(shader, at::kIsNgg);
   switch (api_stage(shader)) {
     case ApiStage::Vertex:
     case ApiStage::Domain: return ngg ? HardwareStage::Gs : HardwareStage::Vs;
     case ApiStage::Hull: return HardwareStage::Hs;
-    case ApiStage::Geometry: require(ngg, "legacy geometry shaders are not converted"); return HardwareStage::Gs;
+    case ApiStage::Geometry: return HardwareStage::Gs;
     case ApiStage::Pixel: return HardwareStage::Ps;
     case ApiStage::Compute: return HardwareStage::Cs;
   }
@@ -143,8 +149,8 @@ struct SgprRun {
 
 class UserSgprs {
  public:
-  UserSgprs(Bytes shader, const Registers& registers)
-      : shader_(shader), registers_(registers), stage_(hardware_stage(shader)) {}
+  UserSgprs(const reg::ChipLayout& chip, Bytes shader, const Registers& registers)
+      : chip_(chip), shader_(shader), registers_(registers), stage_(hardware_stage(shader)) {}
 
   std::vector<object::UserSgpr> table() const {
     const UserData ring = stage_ == HardwareStage::Cs ? UserData::ScratchBase : UserData::RingTable;
@@ -156,7 +162,7 @@ class UserSgprs {
     for (uint32_t purpose = kPushPointer; purpose < kPurposeCount; ++purpose) {
       const auto run = load<SgprRun>(shader_, at::kOtherSgprs + 2 * purpose);
       for (uint32_t i = 0; run.first >= 0 && i < run.count; ++i) {
-        const auto [content, index] = meaning(purpose, i, recorded(run.first + i));
+        const auto [content, index] = meaning(purpose, i, run.count, recorded(run.first + i));
         sgprs.push_back({base + run.first + i, content, index});
       }
     }
@@ -165,20 +171,20 @@ class UserSgprs {
 
  private:
   uint32_t recorded(uint32_t number) const {
-    constexpr uint32_t kFirst[] = {reg::kSpiShaderUserDataHs0, reg::kSpiShaderUserDataGs0, reg::kSpiShaderUserDataVs0,
-                                   reg::kSpiShaderUserDataPs0, reg::kComputeUserData0};
-    const auto found = registers_.find(kFirst[static_cast<size_t>(stage_)] + 4 * number);
+    const auto found = registers_.find(chip_.stage(stage_).user_data + 4 * number);
     return found == registers_.end() ? 0 : found->second;
   }
 
-  std::pair<UserData, uint32_t> meaning(uint32_t purpose, uint32_t i, uint32_t recorded_value) const {
+  std::pair<UserData, uint32_t> meaning(uint32_t purpose, uint32_t i, uint32_t count, uint32_t recorded_value) const {
     switch (purpose) {
       case kPushPointer: return {UserData::PushConstantPointer, 0};
       case kInlinePush:
         return {UserData::PushConstant, set_bits(load<uint64_t>(shader_, at::kInlinedPushConstants)).at(i)};
       case kSetTable: return {UserData::DescriptorSetTable, 0};
       case kViewIndex: return {UserData::ViewIndex, 0};
-      case kStageTable: return {stage_ == HardwareStage::Cs ? UserData::GroupCount : UserData::VertexBufferTable, i};
+      case kStageTable:
+        if (stage_ != HardwareStage::Cs) return {UserData::VertexBufferTable, i};
+        return {count == 2 ? UserData::GroupCountPointer : UserData::GroupCount, i};
       case kDrawBases:
         return {i == 0                              ? UserData::BaseVertex
                 : recorded_value == kMarkedInstance ? UserData::BaseInstance
@@ -188,6 +194,7 @@ class UserSgprs {
     }
   }
 
+  const reg::ChipLayout& chip_;
   Bytes shader_;
   const Registers& registers_;
   HardwareStage stage_;
@@ -199,7 +206,7 @@ std::vector<uint32_t> words(Bytes bytes) {
   return result;
 }
 
-object::Executable read_executable(Bytes shader, const Registers& registers) {
+object::Executable read_executable(const reg::ChipLayout& chip, Bytes shader, const Registers& registers) {
   constexpr uint32_t kLdsBlockBytes = 512;
   const Bytes code = slice(shader, at::kStatistics + load(shader, at::kStatisticsBytes), load(shader, at::kCodeBytes));
   const uint32_t instruction_bytes = load(shader, at::kInstructionBytes),
@@ -216,20 +223,23 @@ object::Executable read_executable(Bytes shader, const Registers& registers) {
           .scratch_bytes = load(shader, at::kWaveScratchBytes) / wave_size,
           .statistics = {.spilled_sgprs = load(shader, at::kSpilledSgprs),
                          .spilled_vgprs = load(shader, at::kSpilledVgprs)},
-          .user_sgprs = UserSgprs(shader, registers).table()};
+          .user_sgprs = UserSgprs(chip, shader, registers).table()};
 }
 
 }  // namespace
 
-object::Pipeline convert(const RadvOutput& output, const vk::PipelineSource& source) {
+object::Pipeline convert(const RadvOutput& output, const vk::PipelineSource& source, const enc::Chip& chip) {
   Registers registers = registers_set_by(output.commands);
-  object::Pipeline pipeline = {.descriptor_layout = output.descriptor_layout};
+  object::Pipeline pipeline = {
+      .target = std::string(chip.name), .elf_flags = chip.elf_flags, .descriptor_layout = output.descriptor_layout};
   for (const auto& [address, value] : registers)
     if (is_compiler_register(address)) pipeline.registers.push_back({address, value});
 
   std::vector<Bytes> shaders = cached_shaders(output.cache);
   std::ranges::sort(shaders, {}, api_stage);
-  for (const Bytes shader : shaders) pipeline.executables.push_back(read_executable(shader, registers));
+  for (const Bytes shader : shaders)
+    pipeline.executables.push_back(read_executable(reg::layout_for(chip.name), shader, registers));
+  std::erase_if(shaders, is_copy_shader);
   for (const vk::ShaderSource& given : source.shaders) {
     const auto stage = static_cast<ApiStage>(std::countr_zero<uint32_t>(given.stage));
     const auto merged = std::ranges::lower_bound(shaders, stage, {}, api_stage);

@@ -6,6 +6,6 @@
 namespace kiln::aco {
 
 /// Throws vk::Failure for what it cannot read.
-object::Pipeline convert(const RadvOutput& output, const vk::PipelineSource& source);
+object::Pipeline convert(const RadvOutput& output, const vk::PipelineSource& source, const enc::Chip& chip);
 
 }  // namespace kiln::aco

@@ -102,7 +102,7 @@ Layout make_layout(std::span<const ir::Shader> shaders, const PipelineState& sta
   size_t set_start = 0;
   for (const DescriptorBinding& binding : given.bindings) {
     if (binding.set >= kMaxSets) bad_input(place(binding.set, binding.binding) + " is beyond the limit of 32 sets");
-    const auto kind = static_cast<object::DescriptorKind>(binding.type);
+    const object::DescriptorKind kind = descriptor_kind(binding.type);
     const DescriptorPlacement placement = binding.placement.value_or(
         DescriptorPlacement{dynamic_offset, kDescriptorBytes.at(static_cast<size_t>(binding.type)),
                             binding.type == CombinedImageSampler ? kCombinedSamplerOffset : 0});

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "isa/abi/describe.h"
+#include "isa/abi/layout.h"
 
 namespace kiln::isa {
 namespace {
@@ -38,7 +39,7 @@ void reflect(const ir::Shader& shader, object::HardwareStage runs_as, object::Re
     if (std::find(list.begin(), list.end(), item) == list.end()) list.push_back(std::move(item));
   };
   for (const ir::Resource& resource : shader.resources) {
-    const auto kind = static_cast<object::DescriptorKind>(resource.type);
+    const object::DescriptorKind kind = descriptor_kind(resource.type);
     add_once(reflection.bindings, object::Binding{resource.set, resource.binding, kind, resource.count, resource.name});
   }
   for (const ir::SpecializationConstant& constant : shader.specialization_constants) {

@@ -10,21 +10,66 @@
 namespace kiln::enc {
 
 enum class Feature : uint8_t {
-  Wave32,
-  Ngg,
-  WorkgroupProcessors,  // A workgroup may span two compute units (WGP mode).
-  StoreCounter,         // Stores count on vscnt, not on vmcnt.
+  // Instructions and operands.
+  Wave32,  // A wave64 then runs as two halves.
+  NullRegister,
+  ZeroFlagSources,  // VCCZ and EXECZ may be operands, and a wait may take its count from an SGPR.
   Vop3Literal,
   Sdwa,
   Dpp8,
-  ScatteredImageAddresses,
+  DppAcrossRows,  // The wave shifts and row_bcast, in place of row_share, row_xmask and fetch-inactive.
+  Vop3Dpp,
+  HalfRegisters,          // op_sel works in the 32-bit encodings, where 16-bit operands lie in v0-v127.
+  HalfResultsFillDword,   // A 16-bit result of VOP1 or VOP2 clears the high half, unless kKeepsOtherHalf.
+  CmpxWritesDestination,  // v_cmpx writes a scalar pair besides EXEC.
+  DualIssue,              // See dual.h.
   SharedVgprs,
+  PermuteSpansWave,  // ds_permute and ds_bpermute reach all 64 lanes.
+
+  // Memory.
+  WorkgroupProcessors,     // A workgroup may span two compute units (WGP mode).
+  OrderedComputeUnit,      // Within one, a load sees earlier stores that have not finished.
+  StoreCounter,            // Stores count on vscnt, not on vmcnt.
+  LoadsHoldInactiveLanes,  // A pending load holds its whole VGPR.
+  OptionalLoadOrder,       // Loads and samples return in order only with RSRC1.MEM_ORDERED.
+  DlcBypassesL1,           // A coherent load needs dlc besides glc, and a store may not have it.
+  ImageDimensions,         // An image instruction names its dimension. Else the descriptor does, and 1D is 2D.
   ScratchBaseBySetreg,
+  FlatScratchSgprs,  // The scratch base is in code::kFlatScratch, and a scratch access needs an address register.
+  ScratchBaseAtLaunch,
+  TwoScratchAddresses,  // A scratch access may add a VGPR and an SGPR.
+
+  // Stages.
+  Ngg,
+  LegacyVertexStages,  // The hardware VS, and geometry shaders with a copy shader.
+  PassthroughWithoutMessage,
+  AttributeRing,      // Parameters go through memory: there are no parameter exports.
+  TessFactorMessage,  // A hull group may say that all its factors are 0, or all 1.
+  HullWaveIndex,      // In s5, in place of a VGPR with the vertex's place in the group.
+  PackedLocalIds,
+  ExportFlags,           // compr and vm, and the null target.
+  OptionalPixelExport,   // A pixel shader with nothing to say need not export.
+  PackedRedAlphaExport,  // 32_AR has alpha in the second channel, not the fourth.
+  AlphaInDepthExport,    // Alpha to coverage reads the depth export, if there is one.
+  DualSourceTargets,     // Both sources of a blend go to targets of their own, interleaved by lanes.
+  VgprDeallocation,
+
+  // Hazards and errata. docs/simulator.md states each.
+  WaitStates,
+  DependencyHazards,
   PermlaneAfterCmpxHazard,
+  NopEndsPermlaneHazard,
   DenormModeAfterFloatAtomicHazard,
+  NegativeScratchOffsetErratum,
+  ShiftedVertexInputsErratum,
+  WideMultiplyOverlapErratum,
+  FewLaunchSgprsErratum,
 };
 
+struct InstructionSet;
+
 struct OpcodeEncoding {
+  static constexpr uint16_t kAbsent = 0xffff;
   Format format;
   uint16_t number;
 };
@@ -34,6 +79,13 @@ struct VgprFile {
   uint16_t registers;
   uint8_t allocation_step;
   uint8_t encoding_step;  // The unit of RSRC1.VGPRS.
+};
+
+// The SGPRs of one SIMD. All 0 where every wave has all that it can address.
+struct SgprFile {
+  uint16_t registers = 0;
+  uint8_t allocation_step = 0;
+  uint8_t encoding_step = 0;  // The unit of RSRC1.SGPRS.
 };
 
 struct OffsetRange {
@@ -59,6 +111,7 @@ struct Chip {
   uint16_t max_vgprs;
   VgprFile wave32_vgprs;
   VgprFile wave64_vgprs;
+  SgprFile sgprs;
   uint8_t max_waves_per_simd;
   uint8_t simds_per_compute_unit;
   uint8_t max_workgroups_per_compute_unit;  // Those of more than one wave.
@@ -73,7 +126,7 @@ struct Chip {
   uint16_t scratch_allocation_step;  // Bytes per wave.
 
   uint8_t constant_bus_limit;
-  uint8_t max_scattered_addresses;
+  uint8_t max_scattered_addresses;  // The last of them may begin a tuple.
   uint8_t max_clause_length;
   CounterLimits counters;
   OffsetRange smem_offsets;
@@ -85,8 +138,10 @@ struct Chip {
   uint16_t prefetch_bytes;  // How far instruction fetch may run ahead.
 
   std::span<const OpcodeEncoding> encodings;  // Indexed by Opcode.
+  const InstructionSet* instruction_set;
 
   constexpr bool has(Feature feature) const { return (features >> static_cast<unsigned>(feature)) & 1; }
+  constexpr bool has(Opcode opcode) const { return number(opcode) != OpcodeEncoding::kAbsent; }
   constexpr const VgprFile& vgpr_file(unsigned wave_size) const {
     return wave_size == 32 ? wave32_vgprs : wave64_vgprs;
   }
@@ -94,7 +149,7 @@ struct Chip {
   constexpr unsigned number(Opcode opcode) const { return encodings[static_cast<size_t>(opcode)].number; }
 };
 
-extern const Chip kGfx1030;
+extern const Chip kGfx900, kGfx1030, kGfx1100;
 
 std::span<const Chip* const> all_chips();
 // Both give null for an unknown chip.
@@ -109,6 +164,7 @@ struct ResourceUse {
   unsigned workgroup_size = 0;  // In lanes. 0 for stages whose waves stand alone.
   unsigned pixel_inputs = 0;    // Interpolated attributes, which live in LDS.
   bool wgp_mode = false;
+  unsigned sgprs = 1;  // With reserved_sgprs().
 };
 
 // Waves per SIMD; 0 if a workgroup does not fit at all.
@@ -120,5 +176,9 @@ unsigned min_waves_per_simd(const Chip& chip, const ResourceUse& use);
 // The VGPRs that a wave really gets, and the value of RSRC1.VGPRS, when it uses that many.
 unsigned allocated_vgprs(const Chip& chip, unsigned wave_size, unsigned vgprs);
 unsigned encode_vgpr_count(const Chip& chip, unsigned wave_size, unsigned vgprs);
+// The same for SGPRs, on a chip that allocates them.
+unsigned allocated_sgprs(const Chip& chip, unsigned sgprs);
+// What such a chip takes from the end of a wave's SGPRs for the special registers that it uses.
+constexpr unsigned reserved_sgprs(bool vcc, bool flat_scratch) { return flat_scratch ? 6 : vcc ? 2 : 0; }
 
 }  // namespace kiln::enc

@@ -5,6 +5,7 @@
 #include <map>
 #include <vector>
 
+#include "isa/encoding/dual.h"
 #include "isa/encoding/encode.h"
 #include "isa/encoding/print.h"
 
@@ -14,7 +15,7 @@ namespace {
 struct Line {
   size_t position;  // In dwords.
   std::span<const uint32_t> words;
-  std::optional<Instruction> instruction;
+  std::optional<Instruction> instruction, partner;
   bool reassembles = false;
 
   std::optional<size_t> branch_target() const {
@@ -30,7 +31,10 @@ std::vector<Line> split_into_lines(const Chip& chip, unsigned wave_size, std::sp
     Line& line = lines.emplace_back(Line{position, words.subspan(position, decoded.error ? 1 : decoded.size)});
     if (decoded.error) continue;
     line.instruction = decoded.instruction;
-    line.reassembles = std::ranges::equal(encode(chip, wave_size, decoded.instruction).span(), line.words);
+    line.partner = decoded.partner;
+    const Encoded encoded = decoded.partner ? encode_dual(chip, wave_size, decoded.instruction, *decoded.partner)
+                                            : encode(chip, wave_size, decoded.instruction);
+    line.reassembles = std::ranges::equal(encoded.span(), line.words);
   }
   return lines;
 }
@@ -66,8 +70,9 @@ Disassembly disassemble(const Chip& chip, unsigned wave_size, std::span<const ui
     place_label(line.position);
     if (options.heading) result.text += options.heading(line.position);
     ++(line.instruction ? result.instructions : result.undecodable_words);
-    std::string text =
-        line.instruction ? print(chip, wave_size, *line.instruction, label_at(line.branch_target())) : "undecodable";
+    std::string text = line.partner       ? print_dual(chip, *line.instruction, *line.partner)
+                       : line.instruction ? print(chip, wave_size, *line.instruction, label_at(line.branch_target()))
+                                          : "undecodable";
     if (!line.reassembles) text = fmt::format(".long {:#010x} ; {}", fmt::join(line.words, ", "), text);
     if (options.show_words)
       text = fmt::format("{:<70} ; {:06x}: {:08x}", text, line.position * 4, fmt::join(line.words, " "));

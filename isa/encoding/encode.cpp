@@ -1,6 +1,7 @@
 // Instructions to words, and the choice between the VALU forms.
 #include "isa/encoding/encode.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "isa/encoding/check.h"
@@ -12,7 +13,8 @@ namespace {
 // The Codec of layouts.h that writes.
 class Writer {
  public:
-  explicit Writer(Encoded& out) : out_(out) {}
+  Writer(const Chip& chip, Format format, Encoded& out)
+      : chip_(chip), set_(*chip.instruction_set), format_(format), out_(out) {}
 
   void fixed(unsigned position, unsigned, uint32_t value) { out_.words[position / 32] |= value << position % 32; }
   void unsupported(unsigned) {}
@@ -21,17 +23,33 @@ class Writer {
     if (static_cast<uint32_t>(value) >> width) out_.error = "a value does not fit its field";
     fixed(position, width, static_cast<uint32_t>(value));
   }
+  void optional(unsigned position, unsigned width, bool value) {
+    if (position != kNoField) return fixed(position, width, value);
+    if (value) out_.error = "a modifier that this chip lacks";
+  }
   void signed_field(unsigned position, unsigned width, int32_t value) {
     if ((static_cast<uint32_t>(value) + (1u << (width - 1))) >> width) out_.error = "a value does not fit its field";
     fixed(position, width, static_cast<uint32_t>(value) & ((1u << width) - 1));
   }
   void bit_of(unsigned position, uint8_t mask, unsigned index) { fixed(position, 1, mask >> index & 1); }
-  void operand(unsigned position, unsigned width, Operand operand) { field(position, width, operand.code); }
+  void operand(unsigned position, unsigned width, Operand operand) {
+    field(position, width, set_.translate(operand.code));
+  }
   void vgpr(unsigned position, Operand operand) { field(position, 8, operand.vgpr_index()); }
   void tuple(unsigned position, unsigned width, unsigned shift, Operand operand) {
     field(position, width, operand.code >> shift);
   }
 
+  void half(unsigned position, Operand, uint8_t op_sel, unsigned index) { bit_of(position, op_sel, index); }
+  void layered(unsigned position, ImageDim dim) { fixed(position, 1, is_layered(dim)); }
+  void enabled_scalar_offsets(const Instruction& instruction) {
+    const bool has_register = instruction.src[1] != kNull;
+    if (has_register && instruction.memory.offset == 0) return operand(32, 7, instruction.src[1]);
+    fixed(set_.smem.immediate_enable, 1, 1);
+    signed_field(32, 21, instruction.memory.offset);
+    fixed(set_.smem.register_enable, 1, has_register);
+    if (has_register) operand(57, 7, instruction.src[1]);
+  }
   void sdwa_source(unsigned position, unsigned scalar_bit, Operand operand) {
     fixed(position, 8, operand.code & 0xff);
     fixed(scalar_bit, 1, !operand.is_vgpr());
@@ -47,27 +65,35 @@ class Writer {
   void flat_address(const Instruction& instruction) {
     const Operand vector = instruction.src[0], scalar = instruction.src[1];
     if (!vector.is_none()) vgpr(32, vector);
-    field(48, 7, !scalar.is_none() ? scalar.code : vector.is_none() ? kNoScratchAddress : kNoScalarBase);
+    const FlatPositions& at = set_.flat;
+    if (format_ == Format::Scratch && at.scratch_vgpr_enable != kNoField)
+      fixed(at.scratch_vgpr_enable, 1, !vector.is_none());
+    if (!scalar.is_none()) return operand(48, 7, scalar);
+    fixed(48, 7, format_ == Format::Flat ? at.no_base_in_flat : vector.is_none() ? at.no_address : at.no_base);
   }
   void image_addresses(const Instruction& instruction) {
     const ImageFields& image = instruction.image;
     fixed(32, 8, image.addresses[0]);
     if (has_consecutive_addresses(image)) return;
-    for (unsigned i = 1; i < image.address_count; ++i) fixed(56 + 8 * i, 8, image.addresses[i]);
-    const unsigned extra_words = (image.address_count + 2u) / 4;
-    fixed(1, 2, extra_words);
+    const unsigned fields = std::min(image.address_count, chip_.max_scattered_addresses);
+    for (unsigned i = 1; i < fields; ++i) fixed(56 + 8 * i, 8, image.addresses[i]);
+    const unsigned extra_words = (fields + 2) / 4;
+    fixed(set_.mimg.extra_words, set_.mimg.extra_words_width, extra_words);
     out_.size += extra_words;
   }
 
  private:
+  const Chip& chip_;
+  const InstructionSet& set_;
+  Format format_;
   Encoded& out_;
 };
 
-bool lane_masks_are_implied(const Instruction& instruction) {
+bool lane_masks_are_implied(const Chip& chip, const Instruction& instruction) {
   const OpcodeInfo& op = info(instruction.opcode);
   if (op.sources[2].kind == OperandKind::LaneMask && instruction.src[2] != kVcc) return false;
   if (op.destinations[1].kind == OperandKind::LaneMask) return instruction.dst[1] == kVcc;
-  return op.destinations[0].kind != OperandKind::LaneMask || op.has(kWritesExec) || instruction.dst[0] == kVcc;
+  return op.destinations[0].kind != OperandKind::LaneMask || writes_only_exec(chip, op) || instruction.dst[0] == kVcc;
 }
 
 }  // namespace
@@ -80,18 +106,18 @@ Encoded encode(const Chip& chip, unsigned wave_size, const Instruction& instruct
 
   Format format = chip.format(instruction.opcode);
   unsigned number = chip.number(instruction.opcode);
-  if (instruction.form == Form::Vop3 && is_short_valu(format)) {
-    number = promoted_number(format, number);
+  if (is_wide(instruction.form) && is_short_valu(format)) {
+    number = promoted_number(chip, format, number);
     format = Format::Vop3;
   }
-  const FormatLayout& layout = layout_of(format);
+  const FormatLayout& layout = chip.instruction_set->layout_of(format);
   out.words[0] = layout.bits;
-  out.size = instruction.form >= Form::Sdwa ? 2 : layout.words;
+  out.size = layout.words + (instruction.form >= Form::Sdwa);
 
-  Writer writer(out);
+  Writer writer(chip, format, out);
   writer.fixed(layout.opcode_position, layout.opcode_width, number & ((1u << layout.opcode_width) - 1));
-  if (layout.opcode_top_bit >= 0) writer.fixed(layout.opcode_top_bit, 1, number >> layout.opcode_width);
-  layout::Fields(writer, instruction).transfer(format);
+  if (layout.opcode_top_bit != kNoField) writer.fixed(layout.opcode_top_bit, 1, number >> layout.opcode_width);
+  layout::Fields(chip, writer, instruction).transfer(format);
   for (const Operand& source : instruction.src) {
     if (!source.is_literal()) continue;
     out.words[out.size++] = source.literal;
@@ -106,12 +132,12 @@ void choose_shortest_form(const Chip& chip, Instruction& instruction) {
   if (!is_short_valu(format) || instruction.form > Form::Vop3) return;
   const bool can_widen = has_form(chip, instruction.opcode, Form::Vop3);
   instruction.form = can_widen ? Form::Vop3 : Form::Native;
-  if (instruction.modifiers != Modifiers{} || !lane_masks_are_implied(instruction)) return;
+  if (instruction.modifiers != Modifiers{} || !lane_masks_are_implied(chip, instruction)) return;
 
   if (format != Format::Vop1 && info(instruction.opcode).sources[1].kind != OperandKind::Literal &&
       !instruction.src[1].is_vgpr()) {
     const std::optional<Opcode> swapped = with_swapped_sources(instruction.opcode);
-    if (!swapped || !instruction.src[0].is_vgpr()) return;
+    if (!swapped || !chip.has(*swapped) || !instruction.src[0].is_vgpr()) return;
     instruction.opcode = *swapped;
     std::swap(instruction.src[0], instruction.src[1]);
   }

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "isa/encoding/chip.h"
@@ -31,7 +32,7 @@ Encoded encode(const Chip& chip, unsigned wave_size, const Instruction& instruct
 // and 1 (and the opcode, see with_swapped_sources) where that helps. Leaves any other instruction alone.
 void choose_shortest_form(const Chip& chip, Instruction& instruction);
 
-// Whether the opcode has this form at all.
+// Whether the chip has the opcode in this form.
 bool has_form(const Chip& chip, Opcode opcode, Form form);
 // The distinct scalar values that a VALU instruction with this opcode may read.
 unsigned constant_bus_limit(const Chip& chip, Opcode opcode);
@@ -40,6 +41,7 @@ struct Decoded {
   Instruction instruction;
   unsigned size = 0;  // In dwords.
   const char* error = nullptr;
+  std::optional<Instruction> partner;  // The second of a pair: see dual.h.
 };
 
 // The instruction at the start of these words. It is not checked.

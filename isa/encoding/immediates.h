@@ -24,7 +24,16 @@ WaitCounts unpack_waitcnt(const Chip& chip, uint16_t immediate);
 
 namespace message {
 inline constexpr uint16_t kGs = 2, kGsDone = 3, kGsAllocRequest = 9;
-}
+inline constexpr uint16_t kGsCut = 0x10, kGsEmit = 0x20;  // Added to kGs.
+// These take over the first two numbers with Feature::TessFactorMessage and Feature::VgprDeallocation.
+inline constexpr uint16_t kTessFactors = 2, kDeallocateVgprs = 3;
+}  // namespace message
+
+// The fields of s_waitcnt_depctr. Each waits for all of its kind when 0, so ~kValuResults waits for those alone.
+namespace depctr {
+inline constexpr uint16_t kValuResults = 0xf000, kValuSgprs = 0x0e00, kMemorySources = 0x001c;
+inline constexpr uint16_t kValuVcc = 0x0002, kSaluResults = 0x0001;
+}  // namespace depctr
 
 namespace hwreg {
 inline constexpr unsigned kMode = 1, kFlatScratchLo = 20, kFlatScratchHi = 21, kShaderCycles = 29;

@@ -23,8 +23,12 @@
 namespace kiln::enc {
 
 // Native is the opcode's own format (e32, for VOP1, VOP2 and VOPC). The others widen those three; Vop3 is also
-// accepted for opcodes that are natively VOP3 or VOP3P.
-enum class Form : uint8_t { Native, Vop3, Sdwa, Dpp16, Dpp8 };
+// accepted for opcodes that are natively VOP3 or VOP3P, and so are the last two, which add DPP to it.
+enum class Form : uint8_t { Native, Vop3, Sdwa, Dpp16, Dpp8, Vop3Dpp16, Vop3Dpp8 };
+
+constexpr bool is_wide(Form form) { return form == Form::Vop3 || form >= Form::Vop3Dpp16; }
+constexpr bool is_dpp(Form form) { return form >= Form::Dpp16; }
+constexpr bool is_dpp8(Form form) { return form == Form::Dpp8 || form == Form::Vop3Dpp8; }
 
 enum class OutputModifier : uint8_t { None, Times2, Times4, Half };
 
@@ -55,6 +59,10 @@ struct SdwaFields {
 namespace dpp {
 inline constexpr uint32_t kRowShiftLeft = 0x100, kRowShiftRight = 0x110, kRowRotateRight = 0x120;
 inline constexpr uint32_t kRowShare = 0x150, kRowXorMask = 0x160, kRowMirror = 0x140, kRowHalfMirror = 0x141;
+// With Feature::DppAcrossRows. The wave moves by one lane; a broadcast gives lane 15 or 31 to the rows that follow.
+inline constexpr uint32_t kWaveShiftLeft = 0x130, kWaveRotateLeft = 0x134, kWaveShiftRight = 0x138,
+                          kWaveRotateRight = 0x13c;
+inline constexpr uint32_t kRowBroadcast15 = 0x142, kRowBroadcast31 = 0x143;
 constexpr uint32_t quad_perm(unsigned a, unsigned b, unsigned c, unsigned d) { return a | b << 2 | c << 4 | d << 6; }
 }  // namespace dpp
 
@@ -80,6 +88,9 @@ struct MemoryFields {
 
 enum class ImageDim : uint8_t { D1, D2, D3, Cube, D1Array, D2Array, D2Msaa, D2MsaaArray };
 
+// All that an instruction says of its dimension without Feature::ImageDimensions. It decodes as D2 or D2Array.
+constexpr bool is_layered(ImageDim dim) { return dim >= ImageDim::Cube && dim != ImageDim::D2Msaa; }
+
 inline constexpr unsigned kMaxImageAddresses = 13;
 
 struct ImageFields {
@@ -100,11 +111,13 @@ struct InterpolationFields {
   uint8_t channel = 0;
   InterpolationParameter parameter = InterpolationParameter::P0;  // v_interp_mov_f32.
   bool high = false;                                              // The 16-bit opcodes.
+  uint8_t wait = 0;  // What may be outstanding: VALU instructions for lds_param_load, expcnt for VINTERP.
 };
 
 namespace target {
 inline constexpr uint8_t kMrt0 = 0, kDepth = 8, kNull = 9, kPosition0 = 12, kPrimitive = 20, kParameter0 = 32;
-}
+inline constexpr uint8_t kDualSource0 = 21, kDualSource1 = 22;
+}  // namespace target
 
 // The enabled channels are the sources that are not empty. A compressed export has only src[0] and src[1].
 struct ExportFields {

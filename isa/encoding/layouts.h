@@ -1,8 +1,9 @@
 // Where each field lies in the instruction words, stated once for the encoder and the decoder.
 //
 // A layout is a function of a Codec, which either writes the fields that it is shown or reads into them. Positions
-// count bits from the start of the first word. A Codec has:
+// count bits from the start of the first word; those that vary come from the InstructionSet. A Codec has:
 //   field(position, width, value)          an unsigned value, a bool or an enumerator
+//   optional(position, width, value)       the same, but the position may be kNoField
 //   signed_field(position, width, value)
 //   bit_of(position, mask, index)          one bit of a mask
 //   operand(position, width, operand)      a source code, of which the field holds the low bits
@@ -12,56 +13,22 @@
 // and one function for each of the few fields whose presence depends on another.
 #pragma once
 
-#include "isa/encoding/chip.h"
-#include "isa/encoding/instruction.h"
+#include "isa/encoding/check.h"
+#include "isa/encoding/instruction_set.h"
 
 namespace kiln::enc {
 
-struct FormatLayout {
-  uint32_t mask;  // The bits of the first word that tell the format, and their value.
-  uint32_t bits;
-  uint8_t words;
-  uint8_t opcode_position;
-  uint8_t opcode_width;
-  int8_t opcode_top_bit = -1;  // Where one more bit of the opcode lies apart.
-};
-
-// Indexed by Format. Of two formats that match a word, the one with the longer mask is meant.
-inline constexpr FormatLayout kFormatLayouts[kFormatCount] = {
-    {0xc0000000, 0x80000000, 1, 23, 7},      // Sop2
-    {0xf0000000, 0xb0000000, 1, 23, 5},      // Sopk
-    {0xff800000, 0xbe800000, 1, 8, 8},       // Sop1
-    {0xff800000, 0xbf000000, 1, 16, 7},      // Sopc
-    {0xff800000, 0xbf800000, 1, 16, 7},      // Sopp
-    {0xfc000000, 0xf4000000, 2, 18, 8},      // Smem
-    {0x80000000, 0x00000000, 1, 25, 6},      // Vop2
-    {0xfe000000, 0x7e000000, 1, 9, 8},       // Vop1
-    {0xfe000000, 0x7c000000, 1, 17, 8},      // Vopc
-    {0xfc000000, 0xc8000000, 1, 16, 2},      // Vintrp
-    {0xfc000000, 0xd4000000, 2, 16, 10},     // Vop3
-    {0xfc000000, 0xcc000000, 2, 16, 7},      // Vop3p
-    {0xfc000000, 0xd8000000, 2, 18, 8},      // Ds
-    {0xfc000000, 0xe0000000, 2, 18, 8},      // Mubuf
-    {0xfc000000, 0xe8000000, 2, 16, 3, 53},  // Mtbuf
-    {0xfc000000, 0xf0000000, 2, 18, 7, 0},   // Mimg
-    {0xfc00c000, 0xdc008000, 2, 18, 7},      // Global
-    {0xfc00c000, 0xdc004000, 2, 18, 7},      // Scratch
-    {0xfc00c000, 0xdc000000, 2, 18, 7},      // Flat
-    {0xfc000000, 0xf8000000, 2, 0, 0},       // Exp
-};
-
-constexpr const FormatLayout& layout_of(Format format) { return kFormatLayouts[static_cast<size_t>(format)]; }
 constexpr bool is_short_valu(Format format) { return format >= Format::Vop2 && format <= Format::Vopc; }
 
 // The opcode number that a VOP2, VOP1 or VOPC opcode has in the VOP3 format.
-constexpr unsigned promoted_number(Format format, unsigned number) {
-  return number + (format == Format::Vop2 ? 0x100 : format == Format::Vop1 ? 0x180 : 0);
+inline unsigned promoted_number(const Chip& chip, Format format, unsigned number) {
+  return number + (format == Format::Vop2   ? 0x100
+                   : format == Format::Vop1 ? chip.instruction_set->first_promoted_vop1
+                                            : 0);
 }
 
 // Source 0's code when a second word holds the real one.
 inline constexpr uint16_t kDpp8Marker = 233, kDpp8FetchInactiveMarker = 234, kSdwaMarker = 249, kDpp16Marker = 250;
-// Values of the scalar base field of global and scratch accesses.
-inline constexpr uint16_t kNoScalarBase = code::kNull, kNoScratchAddress = 0x7f;
 
 namespace layout {
 
@@ -69,7 +36,8 @@ namespace layout {
 template <class Codec, class InstructionType>
 class Fields {
  public:
-  Fields(Codec& codec, InstructionType& instruction) : c_(codec), i_(instruction), op_(info(instruction.opcode)) {}
+  Fields(const Chip& chip, Codec& codec, InstructionType& instruction)
+      : chip_(chip), set_(*chip.instruction_set), c_(codec), i_(instruction), op_(info(instruction.opcode)) {}
 
   // `format` is Vop3 for a promoted instruction.
   void transfer(Format format) {
@@ -86,6 +54,8 @@ class Fields {
       case Format::Vintrp: return vintrp();
       case Format::Vop3: return op_.has(kInterpolates) ? vop3_interpolation() : vop3();
       case Format::Vop3p: return vop3p();
+      case Format::Vinterp: return vinterp();
+      case Format::Ldsdir: return ldsdir();
       case Format::Ds: return ds();
       case Format::Mubuf:
       case Format::Mtbuf: return buffer(format);
@@ -138,21 +108,34 @@ class Fields {
     destination(6, 7);
     if (!op_.has(kLoad)) return;
     c_.tuple(0, 6, 1, i_.src[0]);
-    c_.field(14, 1, i_.memory.dlc);
-    c_.field(16, 1, i_.memory.glc);
+    cache_bits(set_.smem.cache);
+    set_.smem.immediate_enable == kNoField ? scalar_offsets() : c_.enabled_scalar_offsets(i_);
+  }
+
+  void scalar_offsets() {
     c_.signed_field(32, 21, i_.memory.offset);
     source(57, 7, 1);
+  }
+
+  void cache_bits(CacheBits at) {
+    c_.optional(at.glc, 1, i_.memory.glc);
+    c_.optional(at.slc, 1, i_.memory.slc);
+    c_.optional(at.dlc, 1, i_.memory.dlc);
   }
 
   void short_valu(Format format) {
     if (format != Format::Vopc) destination(17);
     if (i_.form == Form::Sdwa) return sdwa(format);
-    if (format == Format::Vop2 || format == Format::Vopc) vgpr_source(9, holds_source(1) ? 1 : 2);
-    if (i_.form == Form::Native) return source(0, 9, 0);
-    vgpr_source(32, 0);
-    if (i_.form == Form::Dpp16) return dpp16();
-    c_.fixed(0, 9, i_.dpp.fetch_inactive ? kDpp8FetchInactiveMarker : kDpp8Marker);
-    c_.field(40, 24, i_.dpp.control);
+    const unsigned second = holds_source(1) ? 1 : 2;
+    if (format != Format::Vop1) vgpr_source(9, second);
+    i_.form == Form::Native ? source(0, 9, 0) : dpp(0, 32);
+    if (i_.form == Form::Dpp16) dpp_modifiers();
+    if (!chip_.has(Feature::HalfRegisters)) return;
+    // The top bit of a 16-bit operand's VGPR number selects the half.
+    if (op_.destinations[0].is_16_bit()) c_.half(24, i_.dst[0], i_.modifiers.op_sel, 3);
+    if (op_.sources[0].is_16_bit()) c_.half(i_.form == Form::Native ? 7 : 39, i_.src[0], i_.modifiers.op_sel, 0);
+    if (format != Format::Vop1 && op_.sources[second].is_16_bit())
+      c_.half(16, i_.src[second], i_.modifiers.op_sel, second);
   }
 
   void sdwa(Format format) {
@@ -166,7 +149,7 @@ class Fields {
       c_.bit_of(at + 5, i_.modifiers.abs, index);
     }
     if (format == Format::Vopc) {
-      if (!op_.has(kWritesExec)) c_.sdwa_mask(40, i_.dst[0]);
+      if (!writes_only_exec(chip_, op_)) c_.sdwa_mask(40, i_.dst[0]);
       return;
     }
     c_.field(40, 3, i_.sdwa.destination);
@@ -175,17 +158,26 @@ class Fields {
     c_.field(46, 2, i_.modifiers.omod);
   }
 
-  void dpp16() {
-    c_.fixed(0, 9, kDpp16Marker);
-    c_.field(40, 9, i_.dpp.control);
-    c_.field(50, 1, i_.dpp.fetch_inactive);
-    c_.field(51, 1, i_.dpp.bound_ctrl);
+  // A marker takes the place of source 0, which moves to the word at `at`.
+  void dpp(unsigned marker, unsigned at) {
+    vgpr_source(at, 0);
+    if (is_dpp8(i_.form)) {
+      c_.fixed(marker, 9, i_.dpp.fetch_inactive ? kDpp8FetchInactiveMarker : kDpp8Marker);
+      return c_.field(at + 8, 24, i_.dpp.control);
+    }
+    c_.fixed(marker, 9, kDpp16Marker);
+    c_.field(at + 8, 9, i_.dpp.control);
+    c_.optional(chip_.has(Feature::DppAcrossRows) ? kNoField : at + 18, 1, i_.dpp.fetch_inactive);
+    c_.field(at + 19, 1, i_.dpp.bound_ctrl);
+    c_.field(at + 24, 4, i_.dpp.bank_mask);
+    c_.field(at + 28, 4, i_.dpp.row_mask);
+  }
+
+  void dpp_modifiers() {
     for (unsigned index = 0; index < 2; ++index) {
       c_.bit_of(52 + 2 * index, i_.modifiers.neg, index);
       c_.bit_of(53 + 2 * index, i_.modifiers.abs, index);
     }
-    c_.field(56, 4, i_.dpp.bank_mask);
-    c_.field(60, 4, i_.dpp.row_mask);
   }
 
   void vintrp() {
@@ -198,7 +190,9 @@ class Fields {
   void wide_operands() {
     destination(0);
     c_.field(15, 1, i_.modifiers.clamp);
-    for (unsigned index = 0; index < 3; ++index) source(32 + 9 * index, 9, index);
+    is_dpp(i_.form) ? dpp(32, 64) : source(32, 9, 0);
+    source(41, 9, 1);
+    source(50, 9, 2);
     c_.field(61, 3, i_.modifiers.neg);
   }
 
@@ -234,54 +228,63 @@ class Fields {
     op_.source_count == 3 ? c_.bit_of(14, i_.modifiers.op_sel_hi, 2) : c_.fixed(14, 1, 1);
   }
 
+  void vinterp() {
+    wide_operands();
+    c_.field(8, 3, i_.interpolation.wait);
+    c_.field(11, 4, i_.modifiers.op_sel);
+  }
+
+  void ldsdir() {
+    destination(0);
+    c_.field(8, 2, i_.interpolation.channel);
+    c_.field(10, 6, i_.interpolation.attribute);
+    c_.field(16, 4, i_.interpolation.wait);
+  }
+
   void ds() {
     c_.field(0, op_.has(kTwoOffsets) ? 8 : 16, i_.memory.offset);
     if (op_.has(kTwoOffsets)) c_.field(8, 8, i_.memory.second_offset);
-    c_.unsupported(17);  // GDS
-    for (unsigned index = 0; index < 3; ++index) vgpr_source(32 + 8 * index, index);
+    c_.unsupported(set_.ds.gds);
+    for (unsigned place = 0; place < 3; ++place) vgpr_source(32 + 8 * place, lds_source_at(chip_, op_, place));
     destination(56);
   }
 
   void buffer(Format format) {
     if (op_.source_count == 0) return;
+    const BufferPositions& at = format == Format::Mtbuf ? set_.mtbuf : set_.mubuf;
     c_.field(0, 12, i_.memory.offset);
-    c_.field(12, 1, i_.memory.offen);
-    c_.field(13, 1, i_.memory.idxen);
-    c_.field(14, 1, i_.memory.glc);
-    c_.field(15, 1, i_.memory.dlc);
+    c_.field(at.offen, 1, i_.memory.offen);
+    c_.field(at.idxen, 1, i_.memory.idxen);
+    c_.field(at.tfe, 1, i_.memory.tfe);
+    cache_bits(at.cache);
     format == Format::Mtbuf ? c_.field(19, 7, i_.memory.format) : c_.unsupported(16);  // A load into LDS.
     if (i_.memory.offen || i_.memory.idxen) vgpr_source(32, 0);
     data(40);
     c_.tuple(48, 5, 2, i_.src[1]);
-    c_.field(54, 1, i_.memory.slc);
-    c_.field(55, 1, i_.memory.tfe);
     source(56, 8, 2);
   }
 
   void mimg() {
-    c_.field(3, 3, i_.image.dim);
-    c_.field(7, 1, i_.memory.dlc);
+    const ImagePositions& at = set_.mimg;
+    chip_.has(Feature::ImageDimensions) ? c_.field(at.dim, 3, i_.image.dim) : c_.layered(at.dim, i_.image.dim);
     c_.field(8, 4, i_.image.dmask);
-    c_.field(12, 1, i_.image.unorm);
-    c_.field(13, 1, i_.memory.glc);
-    c_.unsupported(15);  // A descriptor of 128 bits.
-    c_.field(16, 1, i_.memory.tfe);
-    c_.field(17, 1, i_.image.lwe);
-    c_.field(25, 1, i_.memory.slc);
+    c_.field(at.unorm, 1, i_.image.unorm);
+    cache_bits(at.cache);
+    c_.unsupported(at.short_descriptor);
+    c_.field(at.tfe, 1, i_.memory.tfe);
+    c_.field(at.lwe, 1, i_.image.lwe);
     data(40);
     c_.tuple(48, 5, 2, i_.src[1]);
-    if (op_.has(kSampler)) c_.tuple(53, 5, 2, i_.src[2]);
-    c_.field(62, 1, i_.image.a16);
-    c_.field(63, 1, i_.image.d16);
+    if (op_.has(kSampler)) c_.tuple(at.sampler, 5, 2, i_.src[2]);
+    c_.field(at.a16, 1, i_.image.a16);
+    c_.field(at.d16, 1, i_.image.d16);
     c_.image_addresses(i_);
   }
 
   void flat() {
-    c_.signed_field(0, 12, i_.memory.offset);
-    c_.field(12, 1, i_.memory.dlc);
-    c_.unsupported(13);  // A load into LDS.
-    c_.field(16, 1, i_.memory.glc);
-    c_.field(17, 1, i_.memory.slc);
+    c_.signed_field(0, set_.flat.offset_width, i_.memory.offset);
+    cache_bits(set_.flat.cache);
+    c_.unsupported(set_.flat.lds);
     c_.flat_address(i_);
     vgpr_source(40, 2);
     if (op_.has(kLoad) || i_.memory.glc) destination(56);
@@ -289,15 +292,18 @@ class Fields {
 
   void exp() {
     c_.field(4, 6, i_.exp.target);
-    c_.field(10, 1, i_.exp.compressed);
     c_.field(11, 1, i_.exp.done);
-    c_.field(12, 1, i_.exp.valid_mask);
+    const bool has_flags = chip_.has(Feature::ExportFlags);
+    c_.optional(has_flags ? 10 : kNoField, 1, i_.exp.compressed);
+    c_.optional(has_flags ? 12 : kNoField, 1, i_.exp.valid_mask);
     const unsigned channels_per_source = i_.exp.compressed ? 2 : 1;
     for (unsigned index = 0; index < 4 / channels_per_source; ++index) {
       c_.enabled_vgpr(32 + 8 * index, index * channels_per_source, channels_per_source, i_.src[index]);
     }
   }
 
+  const Chip& chip_;
+  const InstructionSet& set_;
   Codec& c_;
   InstructionType& i_;
   const OpcodeInfo& op_;

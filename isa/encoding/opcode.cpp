@@ -13,8 +13,8 @@ constexpr Unit unit_of(Format format) {
   if (format == Format::Sopp) return Unit::Control;
   if (format < Format::Sopp) return Unit::Salu;
   if (format == Format::Smem) return Unit::Smem;
-  if (format <= Format::Vop3p) return Unit::Valu;
-  if (format == Format::Ds) return Unit::Lds;
+  if (format <= Format::Vinterp) return Unit::Valu;
+  if (format <= Format::Ds) return Unit::Lds;
   return format == Format::Exp ? Unit::Export : Unit::Vmem;
 }
 
@@ -87,7 +87,8 @@ std::optional<Opcode> find_mirror_image(Opcode opcode) {
 }  // namespace
 
 constexpr std::array<OpcodeInfo, kOpcodeCount> kOpcodeInfo = {
-#define KILN_OPCODE(name, format, number, signature, flags) describe(#name, Format::format, signature, flags),
+#define KILN_OPCODE(name, format, vega, rdna2, rdna3, signature, flags) \
+  describe(#name, Format::format, signature, flags),
 #include "isa/encoding/opcodes.inc"
 #undef KILN_OPCODE
 };

@@ -20,8 +20,8 @@ inline constexpr size_t kOpcodeCount = static_cast<size_t>(Opcode::exp) + 1;
 // clang-format off
 enum class Format : uint8_t {
   Sop2, Sopk, Sop1, Sopc, Sopp, Smem,
-  Vop2, Vop1, Vopc, Vintrp, Vop3, Vop3p,
-  Ds, Mubuf, Mtbuf, Mimg, Global, Scratch, Flat, Exp,
+  Vop2, Vop1, Vopc, Vintrp, Vop3, Vop3p, Vinterp,
+  Ldsdir, Ds, Mubuf, Mtbuf, Mimg, Global, Scratch, Flat, Exp,
 };
 // clang-format on
 inline constexpr size_t kFormatCount = static_cast<size_t>(Format::Exp) + 1;
@@ -87,7 +87,7 @@ enum OpcodeFlag : uint64_t {
   kStore = 1ull << 24,
   kAtomic = 1ull << 25,
   kTwoOffsets = 1ull << 26,
-  kKeepsOtherHalf = 1ull << 27,  // A load that fills half of its last VGPR. 16-bit VALU results do likewise.
+  kKeepsOtherHalf = 1ull << 27,  // Fills half of its last VGPR. So do 16-bit VALU results on most chips.
 
   // Images. The address operands come in the order of these flags, with the coordinates before kLod.
   kTexelOffset = 1ull << 28,
@@ -102,6 +102,8 @@ enum OpcodeFlag : uint64_t {
   kSampler = 1ull << 37,
   kGather = 1ull << 38,     // Returns four values of one channel.
   kNeedsQuad = 1ull << 39,  // Takes its level of detail from the coordinates of all four lanes of a quad.
+
+  kSignsInNeg = 1ull << 40,  // A dot product whose neg bits say which sources are signed.
 };
 
 inline constexpr unsigned kMaxDestinations = 2;

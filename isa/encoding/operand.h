@@ -8,8 +8,10 @@
 
 namespace kiln::enc {
 
-// Source codes. 0-105 are SGPRs, 128-208 and 240-248 inline constants, 256-511 VGPRs.
+// Source codes, as RDNA2 has them: the encoder translates. 0-105 are SGPRs, 128-208 and 240-248 inline constants,
+// 256-511 VGPRs.
 namespace code {
+inline constexpr uint16_t kFlatScratch = 102;  // A pair, with Feature::FlatScratchSgprs.
 inline constexpr uint16_t kVccLo = 106, kVccHi = 107, kM0 = 124, kNull = 125, kExecLo = 126, kExecHi = 127;
 inline constexpr uint16_t kZero = 128, kMinusOne = 193, kMinusSixteen = 208, kFirstFloat = 240, kLastFloat = 248;
 inline constexpr uint16_t kVccz = 251, kExecz = 252, kScc = 253, kLiteral = 255, kFirstVgpr = 256, kNone = 512;

@@ -15,6 +15,12 @@ namespace kiln::enc {
 // One line, with no indentation or newline. A branch shows `label` if given, else its offset.
 std::string print(const Chip& chip, unsigned wave_size, const Instruction& instruction, std::string_view label = {});
 
+// A dual-issue pair.
+std::string print_dual(const Chip& chip, const Instruction& first, const Instruction& second);
+
+// As the chip's own documents spell it.
+std::string mnemonic(const Chip& chip, Opcode opcode);
+
 struct DisassemblyOptions {
   std::string_view label_prefix = ".L";             // Must differ between the functions of one file.
   bool show_words = false;                          // A comment on each line with its offset and encoding.

@@ -1,4 +1,5 @@
 // The fields of gfx10.3's buffer, image and sampler descriptors, and the numbers that go into them.
+// chip_layout.h has what differs on other chips.
 #pragma once
 
 #include <array>
@@ -18,6 +19,11 @@ struct DescriptorField {
   template <class Words>
   constexpr uint32_t get(const Words& words) const {
     return bits.get(words[word]);
+  }
+  /// Whether the chip has this flag, and it is clear.
+  template <class Words>
+  constexpr bool lacks(const Words& words) const {
+    return bits.width != 0 && get(words) == 0;
   }
   template <class Words, class Value>
   constexpr void set(Words& words, Value value) const {

@@ -38,7 +38,8 @@ enum class UserData : uint8_t {
   DrawId,
   GroupCount,  // Along axis `index`.
   ViewIndex,
-  Constant,  // `index` itself.
+  Constant,           // `index` itself.
+  GroupCountPointer,  // Half `index` of the address of the three group counts.
 };
 
 struct UserSgpr {

@@ -1,4 +1,5 @@
 // The gfx10.3 registers that a pipeline's code determines, and their fields, under AMD's names.
+// chip_layout.h has what differs on other chips.
 #pragma once
 
 #include <cstdint>
@@ -70,17 +71,22 @@ struct Field {
   X(kGeMaxOutputPerSubgroup, 0x287fc)   \
   X(kDbShaderControl, 0x2880c)          \
   X(kPaClVsOutCntl, 0x2881c)            \
+  X(kVgtGsMode, 0x28a40)                \
   X(kVgtGsOnchipCntl, 0x28a44)          \
   X(kVgtGsOutPrimType, 0x28a6c)         \
   X(kVgtPrimitiveidEn, 0x28a84)         \
+  X(kVgtGsMaxPrimsPerSubgroup, 0x28a94) \
   X(kVgtEsgsRingItemsize, 0x28aac)      \
+  X(kVgtGsvsRingItemsize, 0x28ab0)      \
   X(kVgtGsMaxVertOut, 0x28b38)          \
   X(kGeNggSubgrpCntl, 0x28b4c)          \
   X(kVgtShaderStagesEn, 0x28b54)        \
   X(kVgtLsHsConfig, 0x28b58)            \
+  X(kVgtGsVertItemsize, 0x28b5c)        \
   X(kVgtTfParam, 0x28b6c)               \
   X(kVgtGsInstanceCnt, 0x28b90)         \
-  X(kGeCntl, 0x3096c)
+  X(kGeCntl, 0x3096c)                   \
+  X(kVgtGsOutPrimTypeUconfig, 0x30998)
 
 #define KILN_REGISTER_ADDRESS(name, address) inline constexpr uint32_t name = address;
 KILN_REGISTERS(KILN_REGISTER_ADDRESS)
@@ -186,7 +192,6 @@ inline constexpr Field kNumThreadFull{0, 16};
 namespace tmpring_size {
 inline constexpr Field kWaves{0, 12};
 inline constexpr Field kWavesize{12, 13};
-inline constexpr uint32_t kWavesizeUnit = 1024;
 }  // namespace tmpring_size
 
 /// Of SPI_PS_INPUT_ENA and SPI_PS_INPUT_ADDR.
@@ -285,6 +290,11 @@ namespace primitiveid_en {
 inline constexpr Field kPrimitiveidEn{0, 1};
 inline constexpr Field kNggDisableProvokReuse{2, 1};
 }  // namespace primitiveid_en
+
+namespace gs_mode {
+inline constexpr Field kMode{0, 3};
+inline constexpr uint32_t kScenarioG = 3;  // A legacy geometry shader.
+}  // namespace gs_mode
 
 namespace gs_onchip_cntl {
 inline constexpr Field kEsVertsPerSubgrp{0, 11};

@@ -36,7 +36,8 @@ constexpr auto names(UserData) {
                     "draw_id"sv,
                     "group_count"sv,
                     "view_index"sv,
-                    "constant"sv};
+                    "constant"sv,
+                    "group_count_pointer"sv};
 }
 constexpr auto names(DescriptorKind) {
   return std::array{"sampler"sv,

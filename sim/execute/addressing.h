@@ -5,7 +5,6 @@
 
 #include <optional>
 
-#include "isa/object/descriptors.h"
 #include "sim/execute/step.h"
 
 namespace kiln::sim {
@@ -28,9 +27,16 @@ class BufferAddressing {
     if (instruction.memory.idxen) indices_ = address_row(wave, instruction.src[0]);
     if (instruction.memory.offen) offsets_ = address_row(wave, instruction.src[0], instruction.memory.idxen);
     using namespace reg::buffer;
-    if (kNumRecords.get(descriptor_) != 0 && (kType.get(descriptor_) != 0 || kResourceLevel.get(descriptor_) != 1)) {
+    const reg::BufferFields& fields = wave.gpu.layout.buffer;
+    if (kNumRecords.get(descriptor_) != 0 &&
+        (kType.get(descriptor_) != 0 || fields.resource_level.lacks(descriptor_))) {
       throw Fault("this is no buffer descriptor: TYPE must be 0 and RESOURCE_LEVEL 1");
     }
+    if (const uint32_t swizzle = fields.swizzle.get(descriptor_)) element_ = 2u << swizzle;
+    check_ = fields.oob_select.bits.width != 0             ? static_cast<OobSelect>(fields.oob_select.get(descriptor_))
+             : kAddTidEnable.get(descriptor_) && !indices_ ? OobSelect::Disabled
+             : indices_ && kStride.get(descriptor_) != 0   ? OobSelect::Structured
+                                                           : OobSelect::Raw;
   }
 
   const reg::BufferDescriptor& descriptor() const { return descriptor_; }
@@ -41,17 +47,17 @@ class BufferAddressing {
     const uint32_t offset = (offsets_ ? offsets_[lane] : 0) + offset_ + byte;
     const uint64_t stride = kStride.get(descriptor_), records = kNumRecords.get(descriptor_);
     uint64_t position = index * stride + offset;
-    if (kSwizzleEnable.get(descriptor_)) {
+    if (element_ != 0) {
       const uint64_t interleaved = 8u << kIndexStride.get(descriptor_);
-      position = (index / interleaved * stride + offset / 4 * 4) * interleaved + index % interleaved * 4 + offset % 4;
+      position = (index / interleaved * stride + offset - offset % element_) * interleaved +
+                 index % interleaved * element_ + offset % element_;
     }
     position += scalar_offset_;
 
-    const auto check = static_cast<OobSelect>(kOobSelect.get(descriptor_));
-    const bool in_bounds = check == OobSelect::Raw ? position + size <= records
-                           : check == OobSelect::Disabled
+    const bool in_bounds = check_ == OobSelect::Raw ? position + size <= records
+                           : check_ == OobSelect::Disabled
                                ? records != 0
-                               : index < records && (check == OobSelect::Structured || offset < stride);
+                               : index < records && (check_ == OobSelect::Structured || offset < stride);
     return in_bounds ? std::optional(buffer_base(descriptor_) + position) : std::nullopt;
   }
 
@@ -59,6 +65,8 @@ class BufferAddressing {
   reg::BufferDescriptor descriptor_;
   uint64_t scalar_offset_;
   uint32_t offset_;
+  uint32_t element_ = 0;  // The bytes that stay together in a swizzled buffer.
+  reg::buffer::OobSelect check_;
   const uint32_t* indices_ = nullptr;
   const uint32_t* offsets_ = nullptr;
 };
@@ -85,7 +93,9 @@ class GlobalAddressing {
 class ScratchAddressing {
  public:
   ScratchAddressing(const Wave& wave, const enc::Instruction& instruction)
-      : base_(require_defined(join(wave.flat_scratch[0], wave.flat_scratch[1]),
+      : base_(require_defined(wave.gpu.chip.has(enc::Feature::FlatScratchSgprs)
+                                  ? wave.read_pair(enc::code::kFlatScratch)
+                                  : join(wave.flat_scratch[0], wave.flat_scratch[1]),
                               "an address: FLAT_SCRATCH was never set")),
         offset_(require_defined(read_scalar(wave, instruction.src[1]), "an address") + instruction.memory.offset),
         offsets_(instruction.src[0].is_none() ? nullptr : address_row(wave, instruction.src[0])),

@@ -58,7 +58,8 @@ void wait_for(Wave& wave, Step& step) {
 
 void begin_clause(Wave& wave, Step& step) {
   const unsigned length = (step.instruction.immediate & 63) + 1;
-  if (length < 2 || length > wave.gpu.chip.max_clause_length) throw Fault("an s_clause covers 2 to 63 instructions");
+  if (length < 2 || length > wave.gpu.chip.max_clause_length)
+    throw Fault("an s_clause covers 2 to " + std::to_string(wave.gpu.chip.max_clause_length) + " instructions");
   wave.history.clause_start = nullptr;
   wave.history.clause_remaining = length;
 }
@@ -92,7 +93,8 @@ void set_register(Wave& wave, Step& step) {
   const HardwareRegister which(step.instruction.immediate);
   const Word word = dword_of(read_scalar(wave, step.instruction.src[0]), 0);
   if (which.id == enc::hwreg::kMode) return set_mode_bits(wave, which.field, require_defined(word, "the float mode"));
-  if (which.id != enc::hwreg::kFlatScratchLo && which.id != enc::hwreg::kFlatScratchHi)
+  if ((which.id != enc::hwreg::kFlatScratchLo && which.id != enc::hwreg::kFlatScratchHi) ||
+      !wave.gpu.chip.has(enc::Feature::ScratchBaseBySetreg))
     throw Fault("this register is not simulated");
   Word& half = wave.flat_scratch[which.id - enc::hwreg::kFlatScratchLo];
   half = which.field.insert(half, word);
@@ -111,7 +113,15 @@ StageHooks& hooks_of(Wave& wave) {
   return *wave.group.hooks;
 }
 
+void deallocate_vgprs(Wave& wave) {
+  if (wave.waits.has_unfinished_stores(Event::ScratchStore))
+    throw Fault("scratch stores must finish before the VGPRs are given up: needs vscnt(0)");
+  for (Row& row : wave.vgprs) row.set_undefined_lanes(~LaneMask{0});
+}
+
 void send_message(Wave& wave, Step& step) {
+  if (step.instruction.immediate == enc::message::kDeallocateVgprs && wave.gpu.chip.has(enc::Feature::VgprDeallocation))
+    return deallocate_vgprs(wave);
   hooks_of(wave).on_message(wave, step.instruction.immediate, wave.scalars[enc::code::kM0]);
   wave.waits.issue(Event::Message);
 }
@@ -124,13 +134,13 @@ void export_rows(Wave& wave, Step& step) {
   }
   hooks_of(wave).on_export(wave, data);
   const uint8_t target = instruction.exp.target;
-  const Event event = target >= enc::target::kParameter0  ? Event::ParameterExport
-                      : target >= enc::target::kPosition0 ? Event::PositionExport
-                                                          : Event::ColorExport;
+  const Event event = target >= enc::target::kParameter0                                       ? Event::ParameterExport
+                      : target >= enc::target::kPosition0 && target <= enc::target::kPrimitive ? Event::PositionExport
+                                                                                               : Event::ColorExport;
   wave.waits.issue_export(event, instruction.src, data.exec);
 }
 
-constexpr std::pair<enc::Opcode, void (*)(Wave&, Step&)> kHandlers[] = {
+constexpr std::pair<enc::Opcode, void (*)(Wave&, Step&)> kControlHandlers[] = {
     {s_branch, branch},
     {s_cbranch_scc0, branch_if<enc::code::kScc, false>},
     {s_cbranch_scc1, branch_if<enc::code::kScc, true>},
@@ -167,13 +177,14 @@ constexpr std::pair<enc::Opcode, void (*)(Wave&, Step&)> kHandlers[] = {
     {s_setprio, nothing},
     {s_inst_prefetch, nothing},
     {s_icache_inv, nothing},
-    {s_waitcnt_depctr, nothing},
+    {s_delay_alu, nothing},
+    {s_waitcnt_depctr, nothing},  // But for what the HazardWatch makes of it.
 };
 
 }  // namespace
 
 void prepare_control(Step& step) {
-  for (const auto& [opcode, handler] : kHandlers) {
+  for (const auto& [opcode, handler] : kControlHandlers) {
     if (opcode == step.instruction.opcode) step.execute = handler;
   }
 }

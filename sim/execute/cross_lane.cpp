@@ -15,6 +15,15 @@ constexpr int kOutsideRow = -1;
 int dpp16_source(uint32_t control, int lane) {
   const int row = lane & ~15, position = lane & 15, amount = control & 15;
   if (control <= 0xff) return (lane & ~3) | (control >> 2 * (lane & 3) & 3);
+  switch (control) {
+    case enc::dpp::kWaveShiftLeft: return lane < 63 ? lane + 1 : kOutsideRow;
+    case enc::dpp::kWaveShiftRight: return lane > 0 ? lane - 1 : kOutsideRow;
+    case enc::dpp::kWaveRotateLeft: return (lane + 1) & 63;
+    case enc::dpp::kWaveRotateRight: return (lane - 1) & 63;
+    case enc::dpp::kRowBroadcast15: return row > 0 ? row - 1 : kOutsideRow;
+    case enc::dpp::kRowBroadcast31: return lane >= 32 ? 31 : kOutsideRow;
+    default: break;
+  }
   switch (control & ~15u) {
     case enc::dpp::kRowShiftLeft: return position + amount < 16 ? lane + amount : kOutsideRow;
     case enc::dpp::kRowShiftRight: return position >= amount ? lane - amount : kOutsideRow;
@@ -46,6 +55,11 @@ const Row& permute_rows(Wave& wave, const Step& step, const Row& source, LaneMas
   if (before && before->op->has(enc::kWritesExec))
     throw Fault("v_permlane* needs another VALU instruction after v_cmpx");
   const enc::Instruction& instruction = step.instruction;
+  if (instruction.opcode == v_permlane64_b32) {
+    if (wave.size == 32) lanes = 0;
+    return permute(wave, source, lanes, true, true,
+                   [](unsigned lane) { return static_cast<int>(lane ^ kLanesPerHalf); });
+  }
   const uint64_t selectors = require_defined(read_scalar(wave, instruction.src[1]), "a lane") |
                              require_defined(read_scalar(wave, instruction.src[2]), "a lane") << 32;
   const unsigned other_row = instruction.opcode == v_permlanex16_b32 ? 16 : 0;
@@ -97,6 +111,23 @@ void swap(Wave& wave, Step& step) {
   wave.history.last_valu = &step;
 }
 
+void swap_halves(Wave& wave, Step& step) {
+  const enc::Instruction& instruction = step.instruction;
+  Row &a = wave.vgprs[instruction.dst[0].vgpr_index()], &b = wave.vgprs[instruction.src[0].vgpr_index()];
+  const BitField in_a = half_field(instruction.modifiers.op_sel & 8),
+                 in_b = half_field(instruction.modifiers.op_sel & 1);
+  for_each_lane(require_defined(wave.read_mask(enc::kExec), "which lanes swap"), [&](unsigned lane) {
+    const Word from_a = in_a.extract(a.get(lane)), from_b = in_b.extract(b.get(lane));
+    a.set(lane, in_a.insert(a.get(lane), from_b));
+    b.set(lane, in_b.insert(b.get(lane), from_a));
+  });
+  wave.history.last_valu = &step;
+}
+
+void no_operation(Wave& wave, Step& step) {
+  if (wave.gpu.chip.has(enc::Feature::NopEndsPermlaneHazard)) wave.history.last_valu = &step;
+}
+
 // v_movrel*: a move whose source, destination or both lie M0 registers further on.
 template <bool MovesSource, bool MovesDestination>
 void move_relative(Wave& wave, Step& step) {
@@ -113,17 +144,18 @@ void move_relative(Wave& wave, Step& step) {
   move.op = &enc::info(v_mov_b32);
   if (MovesSource) wave.waits.check_read({move.instruction.src[0].code, 1}, wave.exec());
   wave.waits.check_write({move.instruction.dst[0].code, 1}, wave.exec());
-  prepare_valu(move);
+  prepare_valu(move, wave.gpu.chip);
   execute_valu(wave, move);
   wave.history.last_valu = &step;
 }
 
-constexpr std::pair<enc::Opcode, void (*)(Wave&, Step&)> kHandlers[] = {
-    {v_nop, [](Wave&, Step&) {}},
+constexpr std::pair<enc::Opcode, void (*)(Wave&, Step&)> kCrossLaneHandlers[] = {
+    {v_nop, no_operation},
     {v_readlane_b32, read_lane},
     {v_readfirstlane_b32, read_first_lane},
     {v_writelane_b32, write_lane},
     {v_swap_b32, swap},
+    {v_swap_b16, swap_halves},
     {v_movrels_b32, move_relative<true, false>},
     {v_movreld_b32, move_relative<false, true>},
     {v_movrelsd_b32, move_relative<true, true>},
@@ -132,18 +164,18 @@ constexpr std::pair<enc::Opcode, void (*)(Wave&, Step&)> kHandlers[] = {
 }  // namespace
 
 void prepare_cross_lane(Step& step) {
-  for (const auto& [opcode, handler] : kHandlers) {
+  for (const auto& [opcode, handler] : kCrossLaneHandlers) {
     if (opcode == step.instruction.opcode) step.execute = handler;
   }
 }
 
 const Row& permute_source(Wave& wave, const Step& step, const Row& source, LaneMask& lanes) {
   const enc::DppFields& dpp = step.instruction.dpp;
-  if (step.instruction.form == enc::Form::Dpp8) {
+  if (enc::is_dpp8(step.instruction.form)) {
     return permute(wave, source, lanes, dpp.fetch_inactive, true,
                    [&](unsigned lane) { return static_cast<int>((lane & ~7) | (dpp.control >> 3 * (lane & 7) & 7)); });
   }
-  if (step.instruction.form != enc::Form::Dpp16) return permute_rows(wave, step, source, lanes);
+  if (!enc::is_dpp(step.instruction.form)) return permute_rows(wave, step, source, lanes);
   for (unsigned quad = 0; quad < kMaxLanes / 4; ++quad) {
     if (!(dpp.row_mask >> quad / 4 & dpp.bank_mask >> quad % 4 & 1)) lanes &= ~(LaneMask{0xf} << 4 * quad);
   }

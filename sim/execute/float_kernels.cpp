@@ -67,6 +67,12 @@ double sine_of_turns(double turns) {
 double cosine_of_turns(double turns) { return sine_of_turns(0.25 - std::abs(part_of_turn(turns))); }
 
 float flush(float value) { return std::bit_cast<float>(kernel::flush(std::bit_cast<u32>(value), false)); }
+// The product is rounded, and denormals are flushed whatever the mode.
+float unfused(float a, float b, float c) { return flush(flush(flush(a) * flush(b)) + flush(c)); }
+double unfused_half(double a, double b, double c) {
+  const auto flushed = [](double value) { return from_half(to_half(value, Rounding::NearestEven, false)); };
+  return flushed(flushed(flushed(a) * flushed(b)) + flushed(c));
+}
 float legacy_fma(float a, float b, float c) { return a == 0 || b == 0 ? 0.0f + c : std::fma(a, b, c); }
 
 template <class Float>
@@ -106,6 +112,13 @@ void add_arithmetic(KernelTable& t) {
   t.add_family<3, Half, float, double>("fma_ fmac_ fmamk_ fmaak_ pk_fma_ pk_fmac_", fma);
   t.add<float(float, float, float)>("fma_mix_f32 interp_p1_f32 interp_p2_f32 interp_p1ll_f16 interp_p1lv_f16", fma);
   t.add<Half(float, float, float)>("fma_mixlo_f16 fma_mixhi_f16 interp_p2_f16", fma);
+  t.add<float(float, float, float)>("interp_p10_f32 interp_p2_f32_vgpr interp_p10_f16_f32", fma);
+  t.add<Half(float, float, float)>("interp_p2_f16_f32", fma);
+  constexpr auto mad = [](float a, float b, float c) { return unfused(a, b, c); };
+  t.add_family<3, float>("mad_ mac_ madmk_ madak_ mad_mix_", mad);
+  t.add<Half(float, float, float)>("mad_mixlo_f16 mad_mixhi_f16", mad);
+  t.add_family<3, Half>("mad_ mac_ madmk_ madak_", [](double a, double b, double c) { return unfused_half(a, b, c); });
+  t.add_family<3, float>("mad_legacy_", [](float a, float b, float c) { return flush(a) == 0 || flush(b) == 0 ? unfused(0, 0, c) : unfused(a, b, c); });
   t.add_family<2, float>("mul_legacy_", [](float a, float b) { return a == 0 || b == 0 ? 0 : a * b; });
   t.add_family<3, float>("fma_legacy_ fmac_legacy_", [](float a, float b, float c) { return legacy_fma(a, b, c); });
   t.add<float(u32, u32, float)>("dot2_f32_f16 dot2c_f32_f16", [](u32 a, u32 b, float c) {
@@ -115,6 +128,8 @@ void add_arithmetic(KernelTable& t) {
   t.add_family<2, Half, float, double>("max_ pk_max_", [](auto a, auto b) { return maximum(a, b); });
   t.add_family<3, Half, float>("min3_", [](auto a, auto b, auto c) { return minimum(minimum(a, b), c); });
   t.add_family<3, Half, float>("max3_", [](auto a, auto b, auto c) { return maximum(maximum(a, b), c); });
+  t.add_family<3, Half, float>("minmax_", [](auto a, auto b, auto c) { return maximum(minimum(a, b), c); });
+  t.add_family<3, Half, float>("maxmin_", [](auto a, auto b, auto c) { return minimum(maximum(a, b), c); });
   t.add_family<3, Half, float>("med3_", [](auto a, auto b, auto c) { return median(a, b, c); });
   t.add_family<3, float>("cubeid_", [](float x, float y, float z) { return cube_face(x, y, z).id; });
   t.add_family<3, float>("cubesc_", [](float x, float y, float z) { return cube_face(x, y, z).s; });
@@ -185,6 +200,8 @@ void add_packing(KernelTable& t) {
   t.add<u32(float, float)>("cvt_pknorm_i16_f32", snorm, kHalves);
   t.add<u32(Half, Half)>("cvt_pknorm_i16_f16", snorm, kHalves);
   t.add<u32(float, float, Mode)>("cvt_pkrtz_f16_f32", halves, kHalves);
+  t.add<u32(float, float)>("cvt_pk_u16_f32", [](float a, float b) { return to_integer<uint16_t>(a) | u32{to_integer<uint16_t>(b)} << 16; }, kHalves);
+  t.add<u32(float, float)>("cvt_pk_i16_f32", [](float a, float b) { return (to_integer<int16_t>(a) & 0xffff) | static_cast<u32>(to_integer<int16_t>(b)) << 16; }, kHalves);
   // Compilers pack integers with it too, so the bits of a NaN must survive.
   t.add<u32(u32, u32, Mode)>("pack_b32_f16", [](u32 a, u32 b, FloatMode mode) {
     auto flushed = [&](u32 half) { return mode.keeps_input_denormals(false) || (half & 0x7c00) ? half : half & 0x8000; };

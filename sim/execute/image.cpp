@@ -1,5 +1,6 @@
 // Image instructions: gathers their registers for the texture unit, and writes back what it gives.
 #include "sim/execute/port.h"
+#include "sim/texture/descriptors.h"
 #include "sim/texture/texture_unit.h"
 
 namespace kiln::sim {
@@ -21,33 +22,68 @@ ImageOperand operand_of(const Row& row) {
   return {row.values.data(), row.undefined_in(0xffff), row.undefined_in(0xffff0000)};
 }
 
-ImageOperands gather_operands(const Wave& wave, const Step& step) {
+// For an instruction that says only whether there is a layer.
+ImageDim dimension_of(const reg::ImageDescriptor& descriptor, bool layered) {
+  const auto type = static_cast<ImageDim>(reg::image::kType.get(descriptor) % 8);
+  if (type == ImageDim::D3 || type == ImageDim::Cube) return type;
+  if (type >= ImageDim::D2Msaa) return layered ? ImageDim::D2MsaaArray : ImageDim::D2Msaa;
+  return layered ? ImageDim::D2Array : ImageDim::D2;
+}
+
+// The texture unit knows operations by their numbers on gfx1030, where 16-bit derivatives have opcodes of their own.
+ImageInstruction read_fields(const Wave& wave, const Step& step) {
+  constexpr unsigned kHalfDerivatives = 128;
   const enc::Instruction& instruction = step.instruction;
-  ImageOperands operands{.resource = read_descriptor<8>(wave, instruction.src[1]), .exec = wave.exec()};
+  const enc::ImageFields& image = instruction.image;
+  ImageInstruction fields = {static_cast<uint8_t>(enc::kGfx1030.number(instruction.opcode)),
+                             static_cast<uint8_t>(image.dim),
+                             image.dmask,
+                             image.unorm,
+                             image.a16,
+                             image.d16,
+                             instruction.memory.tfe || image.lwe};
+  const enc::Chip& chip = wave.gpu.chip;
+  if (image.a16 && step.op->has(enc::kDerivatives) && !chip.has(enc::Opcode::image_sample_d_g16))
+    fields.opcode |= kHalfDerivatives;
+  if (!chip.has(enc::Feature::ImageDimensions))
+    fields.dim =
+        static_cast<uint8_t>(dimension_of(read_descriptor<8>(wave, instruction.src[1]), enc::is_layered(image.dim)));
+  return fields;
+}
+
+void gather_addresses(Wave& wave, const enc::ImageFields& image, const ImageInstruction& fields,
+                      ImageOperands& operands) {
+  if (wave.gpu.chip.has(enc::Feature::ImageDimensions)) {
+    for (unsigned i = 0; i < image.address_count; ++i) operands.address[i] = operand_of(wave.vgprs[image.addresses[i]]);
+    return;
+  }
+  const uint8_t count = image_shape(fields).address_registers;
+  for (unsigned i = 0; i < count; ++i) operands.address[i] = operand_of(wave.vgpr(image.addresses[0] + i));
+  wave.waits.check_read({enc::vgpr(image.addresses[0]).code, count}, wave.exec());
+}
+
+ImageOperands gather_operands(Wave& wave, const Step& step, const ImageInstruction& fields) {
+  const enc::Instruction& instruction = step.instruction;
+  ImageOperands operands{
+      .layout = &wave.gpu.layout, .resource = read_descriptor<8>(wave, instruction.src[1]), .exec = wave.exec()};
   if (step.op->has(enc::kSampler)) operands.sampler = read_descriptor<4>(wave, instruction.src[2]);
-  for (unsigned i = 0; i < instruction.image.address_count; ++i)
-    operands.address[i] = operand_of(wave.vgprs[instruction.image.addresses[i]]);
+  gather_addresses(wave, instruction.image, fields, operands);
   for (unsigned i = 0; i < enc::source_dwords(instruction, 3, wave.size); ++i)
     operands.data[i] = operand_of(wave.vgprs[instruction.src[3].vgpr_index() + i]);
   return operands;
 }
 
-void execute(Wave& wave, Step& step) {
+void execute_image(Wave& wave, Step& step) {
+  // Before the instruction's own result is pending, since that may replace its addresses.
+  const bool is_idle = wave.exec() == 0;
+  const ImageInstruction fields = is_idle ? ImageInstruction{} : read_fields(wave, step);
+  const ImageOperands operands = is_idle ? ImageOperands{} : gather_operands(wave, step, fields);
   MemoryPort port(wave, step, step.op->has(enc::kSampler) ? Event::Sample : Event::VectorLoad);
-  if (wave.exec() == 0) return deliver_results(wave, step);
+  if (is_idle) return deliver_results(wave, step);
   const enc::Instruction& instruction = step.instruction;
-  const enc::ImageFields& image = instruction.image;
-  const ImageInstruction fields = {static_cast<uint8_t>(wave.gpu.chip.number(instruction.opcode)),
-                                   static_cast<uint8_t>(image.dim),
-                                   image.dmask,
-                                   image.unorm,
-                                   image.a16,
-                                   image.d16,
-                                   instruction.memory.tfe || image.lwe};
-  const ImageOperands operands = gather_operands(wave, step);
 
   if (step.op->has(enc::kAtomic)) {
-    const unsigned dwords = std::popcount(image.dmask) / (takes_two_operands(step.access.atomic) ? 2 : 1);
+    const unsigned dwords = std::popcount(fields.dmask) / (takes_two_operands(step.access.atomic) ? 2 : 1);
     const Row* data = &wave.vgprs[instruction.src[3].vgpr_index()];
     for_each_lane(operands.exec, [&](unsigned lane) {
       port.atomic(lane, image_atomic_address(fields, operands, lane), data, dwords);
@@ -70,7 +106,7 @@ void execute(Wave& wave, Step& step) {
 
 void prepare_image(Step& step) {
   step.access = describe_access(*step.op);
-  step.execute = execute;
+  step.execute = execute_image;
 }
 
 }  // namespace kiln::sim

@@ -32,6 +32,15 @@ constexpr auto product = [](i64 a, i64 b) { return a * b; };
 template <unsigned Width, bool Signed>
 constexpr auto dot = [](u32 a, u32 b, i64 c) { return sum_fields<Width, Signed>(a, b, product) + c; };
 
+// Bits 0 and 1 of `signs` say whether the fields of each source are signed.
+template <unsigned Width>
+constexpr auto mixed_dot = [](u32 a, u32 b, i64 c, u32 signs) {
+  const auto value = [&](i64 field, unsigned source) {
+    return signs >> source & 1 ? sign_extend(field, Width) : field;
+  };
+  return sum_fields<Width, false>(a, b, [&](i64 x, i64 y) { return value(x, 0) * value(y, 1); }) + c;
+};
+
 constexpr u32 permute_bytes(u32 high, u32 low, u32 selectors) {
   const u64 bytes = u64{high} << 32 | low;
   u32 result = 0;
@@ -87,6 +96,7 @@ void add_sums(KernelTable& t) {
   add_clampable<i32, i32, i32>(t, "sub_nc_i32", subtract, kUpward);
   add_clampable<u16, u16, u16>(t, "sub_nc_u16 pk_sub_u16", subtract, kUpward);
   add_clampable<i16, i16, i16>(t, "sub_nc_i16 pk_sub_i16", subtract, kUpward);
+  add_clampable<u16, u16, u16>(t, "subrev_nc_u16", [](i64 a, i64 b) { return b - a; }, kUpward);
   add_clampable<u32, u32, u32>(t, "subrev_nc_u32", [](i64 a, i64 b) { return b - a; }, kUpward);
   add_carrying<u32, u32>(t, "add_co_u32", [](i64 a, i64 b) { return carry_of(a + b); });
   add_carrying<u32, u32>(t, "sub_co_u32", [](i64 a, i64 b) { return carry_of(a - b); });
@@ -135,27 +145,32 @@ void add_products(KernelTable& t) {
   add_clampable<i32, u32, u32, i32>(t, "dot4_i32_i8 dot4c_i32_i8", dot<8, true>);
   add_clampable<u32, u32, u32, u32>(t, "dot4_u32_u8", dot<8, false>, {Spread::Rule::ProbeWhole});
   add_clampable<i32, u32, u32, i32>(t, "dot8_i32_i4", dot<4, true>);
+  add_clampable<i32, u32, u32, i32, Condition>(t, "dot4_i32_iu8", mixed_dot<8>);
+  add_clampable<i32, u32, u32, i32, Condition>(t, "dot8_i32_iu4", mixed_dot<4>);
   add_clampable<u32, u32, u32, u32>(t, "dot8_u32_u4", dot<4, false>);
 }
 
 void add_choices(KernelTable& t) {
-  t.add<u32(u32)>("mov_b32 permlane16_b32 permlanex16_b32 interp_mov_f32", [](u32 a) { return a; }, kSelect);
-  t.add<u32(u32, u32, u32)>("cndmask_b32", [](u32 a, u32 b, u32 c) { return c ? b : a; }, kSelect);
+  t.add<u32(u32)>("mov_b32 mov_b16 cvt_u32_u16 permlane16_b32 permlanex16_b32 permlane64_b32 interp_mov_f32", [](u32 a) { return a; }, kSelect);
+  t.add<u32(u32, u32, u32)>("cndmask_b32 cndmask_b16", [](u32 a, u32 b, u32 c) { return c ? b : a; }, kSelect);
   t.add_family<2, u16, i16, u32, i32>("min_ pk_min_", [](auto a, auto b) { return a < b ? a : b; });
   t.add_family<2, u16, i16, u32, i32>("max_ pk_max_", [](auto a, auto b) { return a > b ? a : b; });
   t.add_family<3, u16, i16, u32, i32>("min3_", [](auto a, auto b, auto c) { return std::min(std::min(a, b), c); });
   t.add_family<3, u16, i16, u32, i32>("max3_", [](auto a, auto b, auto c) { return std::max(std::max(a, b), c); });
   t.add_family<3, u16, i16, u32, i32>("med3_", [](auto a, auto b, auto c) { return std::max(std::min(a, b), std::min(std::max(a, b), c)); });
+  t.add_family<3, u32, i32>("minmax_", [](auto a, auto b, auto c) { return std::max(std::min(a, b), c); });
+  t.add_family<3, u32, i32>("maxmin_", [](auto a, auto b, auto c) { return std::min(std::max(a, b), c); });
+  t.add<i32(i16)>("cvt_i32_i16", [](i16 a) { return a; }, kBitwise);
   t.add<u32(u32, u32)>("cvt_pk_u16_u32", [](u32 a, u32 b) { return pack_saturated<u16>(a, b); }, kHalves);
   t.add<u32(i32, i32)>("cvt_pk_i16_i32", [](i32 a, i32 b) { return pack_saturated<i16>(a, b); }, kHalves);
   t.add<u32(u32)>("sat_pk_u8_i16", [](u32 a) { return pack_saturated<uint8_t>(sign_extend(a, 16), sign_extend(a >> 16, 16)); });
 }
 
 void add_logic(KernelTable& t) {
-  t.add<u32(u32)>("not_b32", [](u32 a) { return ~a; }, kBitwise);
-  t.add<u32(u32, u32)>("and_b32", [](u32 a, u32 b) { return a & b; }, kBitwise);
-  t.add<u32(u32, u32)>("or_b32", [](u32 a, u32 b) { return a | b; }, kBitwise);
-  t.add<u32(u32, u32)>("xor_b32", [](u32 a, u32 b) { return a ^ b; }, kBitwise);
+  t.add<u32(u32)>("not_b32 not_b16", [](u32 a) { return ~a; }, kBitwise);
+  t.add<u32(u32, u32)>("and_b32 and_b16", [](u32 a, u32 b) { return a & b; }, kBitwise);
+  t.add<u32(u32, u32)>("or_b32 or_b16", [](u32 a, u32 b) { return a | b; }, kBitwise);
+  t.add<u32(u32, u32)>("xor_b32 xor_b16", [](u32 a, u32 b) { return a ^ b; }, kBitwise);
   t.add<u32(u32, u32)>("xnor_b32", [](u32 a, u32 b) { return ~(a ^ b); }, kBitwise);
   t.add<u32(u32, u32, u32)>("or3_b32", [](u32 a, u32 b, u32 c) { return a | b | c; }, kBitwise);
   t.add<u32(u32, u32, u32)>("xor3_b32", [](u32 a, u32 b, u32 c) { return a ^ b ^ c; }, kBitwise);

@@ -162,18 +162,35 @@ void permute(Wave& wave, Step& step) {
   const Row& data = opcode == ds_swizzle_b32 ? addresses : *source_rows(wave, step, 1);
   if (opcode == ds_permute_b32) require_defined(addresses, lanes, "a lane");
 
+  const bool spans_wave = opcode != ds_swizzle_b32 && wave.gpu.chip.has(enc::Feature::PermuteSpansWave);
+  const unsigned reach = spans_wave ? kMaxLanes : kLanesPerHalf;
   Row& result = wave.group.shader.workspace->results[0];
   result.values.fill(0);
   result.set_undefined_lanes(0);
   for_each_lane(lanes, [&](unsigned lane) {
     const unsigned chosen =
         opcode == ds_swizzle_b32 ? swizzle_source(offset, lane) : (addresses.values[lane] + offset) / 4;
-    const unsigned partner = (lane & kLanesPerHalf) | chosen % kLanesPerHalf;
+    const unsigned partner = (lane & ~(reach - 1)) | chosen % reach;
     if (opcode == ds_permute_b32) return result.set(partner, data.get(lane));
     if (opcode == ds_bpermute_b32 && addresses.get(lane).undefined) return result.set(lane, kUndefinedWord);
     if (lanes >> partner & 1) result.set(lane, data.get(partner));
   });
   deliver_results(wave, step);
+}
+
+// lds_param_load: fills all of each quad that has an active lane. The fourth lane gets nothing of use.
+void load_parameters(Wave& wave, Step& step) {
+  using enum enc::InterpolationParameter;
+  const LaneMask lanes = whole_quads(wave.exec());
+  wave.waits.issue(Event::ParameterLoad, step.loads, lanes);
+  Row &result = wave.group.shader.workspace->results[0], &parameter = wave.group.shader.workspace->results[1];
+  result.set_undefined_lanes(lanes);
+  for (const enc::InterpolationParameter which : {P0, P10, P20}) {
+    read_parameter(wave, step.instruction.interpolation, which, lanes, parameter);
+    for_each_lane(lanes & 0x1111111111111111 << quad_lane_of(which),
+                  [&](unsigned lane) { result.set(lane, parameter.get(lane)); });
+  }
+  wave.write_vgpr(step.instruction.dst[0].vgpr_index(), result, lanes);
 }
 
 }  // namespace
@@ -185,6 +202,7 @@ void prepare_lds(Step& step) {
                  : step.op->has(enc::kAtomic) ? atomic
                                               : permute;
   if (step.instruction.opcode == ds_append || step.instruction.opcode == ds_consume) step.execute = count_lanes;
+  if (step.instruction.opcode == lds_param_load) step.execute = load_parameters;
 }
 
 }  // namespace kiln::sim

@@ -78,8 +78,10 @@ class FormattedAccess {
       : wave_(wave), step_(step), port_(port), addressing_(wave, step.instruction) {
     const reg::BufferDescriptor& descriptor = addressing_.descriptor();
     const bool typed = step.op->name.starts_with('t');
-    const auto number =
-        static_cast<DataFormat>(typed ? step.instruction.memory.format : reg::buffer::kFormat.get(descriptor));
+    const reg::ChipLayout& layout = wave.gpu.layout;
+    const DataFormat number =
+        typed ? layout.format(layout.typed_format, std::array<uint32_t, 1>{step.instruction.memory.format})
+              : layout.format(layout.buffer.format, descriptor);
     const bool is_null = number == DataFormat::Invalid && reg::buffer::kNumRecords.get(descriptor) == 0;
     format_ = find_format(is_null ? DataFormat::F32Uint : number);
     if (!format_) throw Fault("the buffer format is invalid or not simulated");
@@ -152,9 +154,9 @@ void access_formatted(Wave& wave, Step& step) {
 }
 
 void invalidate_cache(Wave& wave, Step& step) {
-  Wave::Sharing& sharing = wave.sharing;
-  (step.instruction.opcode == Opcode::buffer_gl0_inv ? sharing.l0_invalidated : sharing.l1_invalidated) =
-      wave.gpu.coherence.tick();
+  const Opcode opcode = step.instruction.opcode;
+  if (opcode != Opcode::buffer_gl1_inv) wave.sharing.l0_invalidated = wave.gpu.coherence.tick();
+  if (opcode != Opcode::buffer_gl0_inv) wave.sharing.l1_invalidated = wave.gpu.coherence.tick();
 }
 
 void load_scalars(Wave& wave, Step& step) {
@@ -171,13 +173,14 @@ void load_scalars(Wave& wave, Step& step) {
     base = require_defined(wave.read_pair(instruction.src[0].code), "an address");
   }
 
+  const Bypass bypass(wave.gpu.chip, instruction.memory);
   wave.waits.issue(Event::ScalarLoad, step.loads);
   for (unsigned i = 0; i < step.loads.count; ++i) {
     Word& word = wave.scalars[step.loads.first + i] = {};
     const uint64_t position = (offset & ~3) + 4 * i, address = (base & ~uint64_t{3}) + position;
     if (position >= size) continue;
     std::memcpy(&word.value, wave.gpu.memory.at(address, 4), 4);
-    if (!instruction.memory.glc || !instruction.memory.dlc) wave.gpu.coherence.scalar_load(address);
+    if (!bypass.l0 || !bypass.l1) wave.gpu.coherence.scalar_load(address);
   }
 }
 

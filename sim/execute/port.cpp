@@ -11,22 +11,22 @@ namespace {
 
 constexpr unsigned kWaitStatesAfterFloatAtomic = 3;
 
-/// The running group's part of the ring that holds the address, and the place in it.
-std::pair<TrackedBytes&, uint32_t> locate(TessellationRings& rings, uint64_t address) {
-  const bool offchip = (address & kAddressMask) >= kOffchipRing;
-  TessellationRings::Part& part = offchip ? rings.offchip : rings.factors;
-  const uint32_t offset = static_cast<uint32_t>(address % kRingBytes) - part.offset;
-  if (offset >= part.bytes.size()) {
-    throw Fault(fmt::format("the address lies outside the group's {} bytes of the {} ring", part.bytes.size(),
-                            offchip ? "off-chip" : "tessellation factor"));
-  }
-  return {part.bytes, offset};
+/// The place of an address in the running group's part of its ring.
+uint32_t locate(const Ring& ring, uint64_t address) {
+  const uint32_t offset = static_cast<uint32_t>(address % kRingBytes) - ring.offset;
+  if (offset >= ring.bytes.size())
+    throw Fault(
+        fmt::format("the address lies outside the group's {} bytes of the {} ring", ring.bytes.size(), ring.name));
+  return offset;
 }
 
 }  // namespace
 
 MemoryPort::MemoryPort(Wave& wave, const Step& step, Event load_event, Event store_event)
-    : wave_(wave), step_(step), scratch_base_(kScratchRing + wave.scratch_offset()) {
+    : wave_(wave),
+      step_(step),
+      scratch_base_(kScratchRing + wave.scratch_offset()),
+      bypass_(wave.gpu.chip, step.instruction.memory) {
   if (step.op->has(enc::kStore | enc::kAtomic)) require_defined(wave.read_mask(enc::kExec), "which lanes write memory");
   if (step.op->has(enc::kAtomic)) wave.gpu.coherence.signal(wave);
   wave.waits.issue(step.loads.count > 0 ? load_event : store_event, step.loads, wave.exec());
@@ -47,19 +47,21 @@ void MemoryPort::report_undefined(unsigned lane) {
 }
 
 Word MemoryPort::load_ring(uint64_t address, unsigned bytes) {
-  const auto [ring, offset] = locate(wave_.gpu.rings, address);
-  const Bypass bypass = {step_.instruction.memory.glc, step_.instruction.memory.dlc};
-  if (!bypass.l0 || !bypass.l1)
-    throw Fault("a cache may hold what an earlier group left in this ring: needs glc and dlc");
-  if (wave_.gpu.rings.hull_is_running) wave_.gpu.coherence.vector_load(wave_, address, bypass);
-  return ring.read(offset, bytes);
+  const Ring& ring = wave_.gpu.rings.at(address);
+  const uint32_t offset = locate(ring, address);
+  if (!bypass_.l0 || !bypass_.l1)
+    throw Fault(fmt::format("a cache may hold what an earlier group left in this ring: needs {}",
+                            coherent_load_flags(wave_.gpu.chip)));
+  if (ring.writer_is_running) wave_.gpu.coherence.vector_load(wave_, address, bypass_);
+  return ring.bytes.read(offset, bytes);
 }
 
 void MemoryPort::store_ring(uint64_t address, unsigned bytes, Word word) {
-  if (!wave_.gpu.rings.hull_is_running) throw Fault("only a hull shader writes the tessellation rings");
-  const auto [ring, offset] = locate(wave_.gpu.rings, address);
-  ring.write(offset, word, bytes);
-  wave_.gpu.coherence.vector_store(wave_, address, wave_.waits.issued(Counter::Vs), true);
+  Ring& ring = wave_.gpu.rings.at(address);
+  if (!ring.writer_is_running) throw Fault(fmt::format("only {} writes the {} ring", ring.writer, ring.name));
+  ring.bytes.write(locate(ring, address), word, bytes);
+  wave_.history.last_ring_store = wave_.waits.issued_stores();
+  wave_.gpu.coherence.vector_store(wave_, address, wave_.history.last_ring_store, true);
 }
 
 void MemoryPort::store_texel(unsigned lane, uint64_t address, std::span<const uint8_t> bytes) {
@@ -68,7 +70,7 @@ void MemoryPort::store_texel(unsigned lane, uint64_t address, std::span<const ui
   const bool changes_value = std::memcmp(memory, bytes.data(), bytes.size()) != 0;
   std::memcpy(memory, bytes.data(), bytes.size());
   // Programs read the counters that others update atomically without any ordering, so those are not judged.
-  const uint32_t sequence = step_.op->has(enc::kAtomic) ? 0 : wave_.waits.issued(Counter::Vs);
+  const uint32_t sequence = step_.op->has(enc::kAtomic) ? 0 : wave_.waits.issued_stores();
   for (size_t offset = 0; offset < bytes.size(); offset += 4)
     wave_.gpu.coherence.vector_store(wave_, address + offset, sequence, changes_value);
 }

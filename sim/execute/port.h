@@ -15,11 +15,11 @@ class MemoryPort {
   MemoryPort(Wave& wave, const Step& step, Event load_event = Event::VectorLoad,
              Event store_event = Event::VectorStore);
 
-  // A piece of 1, 2 or 4 bytes. These also reach scratch and the tessellation rings.
+  // A piece of 1, 2 or 4 bytes. These also reach scratch and the rings.
   Word load(uint64_t address, unsigned bytes) {
     check_alignment(address, bytes);
     if (is_scratch(address)) return wave_.scratch.read(scratch_offset(address), bytes);
-    if (TessellationRings::contain(address)) return load_ring(address, bytes);
+    if (Rings::contain(address)) return load_ring(address, bytes);
     uint32_t value = 0;
     bytes == 4 ? load_texel(address, bytes_of(value, 4)) : load_texel(address, bytes_of(value, bytes));
     return {value};
@@ -27,7 +27,7 @@ class MemoryPort {
   void store(unsigned lane, uint64_t address, unsigned bytes, Word word) {
     check_alignment(address, bytes);
     if (is_scratch(address)) return wave_.scratch.write(scratch_offset(address), word, bytes);
-    if (TessellationRings::contain(address)) return store_ring(address, bytes, word);
+    if (Rings::contain(address)) return store_ring(address, bytes, word);
     if (word.undefined) report_undefined(lane);
     uint32_t value = word.value;
     store_texel(lane, address, bytes_of(value, bytes));
@@ -36,7 +36,7 @@ class MemoryPort {
   void load_texel(uint64_t address, std::span<uint8_t> bytes) {
     std::memcpy(bytes.data(), wave_.gpu.memory.at(address, bytes.size()), bytes.size());
     if (step_.op->has(enc::kSampler)) return;
-    wave_.gpu.coherence.vector_load(wave_, address, {step_.instruction.memory.glc, step_.instruction.memory.dlc});
+    wave_.gpu.coherence.vector_load(wave_, address, bypass_);
   }
   void store_texel(unsigned lane, uint64_t address, std::span<const uint8_t> bytes);
 
@@ -68,6 +68,7 @@ class MemoryPort {
   Wave& wave_;
   const Step& step_;
   uint64_t scratch_base_;
+  Bypass bypass_;
 };
 
 }  // namespace kiln::sim

@@ -109,6 +109,7 @@ constexpr ScalarOperation kOperations[] = {
     {"sext_i32_i16", [](In in) { return from_signed(sign_extend(in.a, 16)); }, kBitwise},
     {"pack_ll_b32_b16", [](In in) { return Out{(in.a & 0xffff) | in.b << 16}; }, kBitwise},
     {"pack_lh_b32_b16", [](In in) { return Out{(in.a & 0xffff) | (in.b & 0xffff0000)}; }, kBitwise},
+    {"pack_hl_b32_b16", [](In in) { return Out{in.a >> 16 | in.b << 16}; }, kBitwise},
     {"pack_hh_b32_b16", [](In in) { return Out{in.a >> 16 | (in.b & 0xffff0000)}; }, kBitwise},
     {"brev_b32", [](In in) { return Out{reverse_bits(in.a)}; }, kBitwise},
     {"brev_b64", [](In in) { return Out{uint64_t{reverse_bits(in.a)} << 32 | reverse_bits(in.a >> 32)}; }, kBitwise},
@@ -171,7 +172,7 @@ uint64_t undefined_result(const ScalarOperation& operation, const Sources& sourc
   return spread.rule == ProbeWhole && varying ? ~uint64_t{0} : varying;
 }
 
-void execute(Wave& wave, Step& step) {
+void execute_scalar(Wave& wave, Step& step) {
   const enc::Instruction& instruction = step.instruction;
   const enc::OpcodeInfo& op = *step.op;
   const unsigned width = op.sources[0].dwords == 2 ? 64 : 32;
@@ -201,7 +202,7 @@ void execute(Wave& wave, Step& step) {
 }
 
 // s_movrels and s_movreld, whose source or destination lies M0 registers further on.
-void move_relative(Wave& wave, Step& step) {
+void move_scalar_relative(Wave& wave, Step& step) {
   const uint32_t distance = require_defined(wave.scalars[enc::code::kM0], "a register number");
   const auto dwords = step.op->destinations[0].dwords;
   enc::Operand to = step.instruction.dst[0], from = step.instruction.src[0];
@@ -216,8 +217,8 @@ void move_relative(Wave& wave, Step& step) {
 
 void prepare_scalar(Step& step) {
   step.scalar = find_operation(step.instruction.opcode);
-  if (step.scalar) step.execute = execute;
-  if (step.op->name.starts_with("s_movrel")) step.execute = move_relative;
+  if (step.scalar) step.execute = execute_scalar;
+  if (step.op->name.starts_with("s_movrel")) step.execute = move_scalar_relative;
 }
 
 }  // namespace kiln::sim

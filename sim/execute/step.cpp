@@ -5,6 +5,7 @@
 
 #include <cstring>
 
+#include "isa/encoding/dual.h"
 #include "isa/encoding/encode.h"
 #include "isa/encoding/print.h"
 
@@ -22,9 +23,9 @@ constexpr uint64_t Counters::*kUnitCounters[] = {&Counters::salu,   &Counters::c
 void fetch(const Shader& shader, Step& step) {
   const enc::Chip& chip = shader.gpu.chip;
   if (step.address % 4 != 0) throw Fault("the program counter is misaligned");
-  const uint8_t* bytes = shader.gpu.memory.find(step.address, chip.prefetch_bytes);
-  if (!bytes) throw Fault("instruction prefetch reaches unmapped memory: code needs padding");
   std::array<uint32_t, enc::kMaxInstructionWords> words;
+  const uint8_t* bytes = shader.gpu.memory.find(step.address, std::max<size_t>(chip.prefetch_bytes, sizeof words));
+  if (!bytes) throw Fault("instruction prefetch reaches unmapped memory: code needs padding");
   std::memcpy(words.data(), bytes, sizeof words);
   const enc::Decoded decoded = enc::decode(chip, words);
   if (decoded.error) throw Fault(fmt::format("{:#010x} is {}", words[0], decoded.error));
@@ -32,35 +33,44 @@ void fetch(const Shader& shader, Step& step) {
   step.op = &enc::info(step.instruction.opcode);
   step.unit_counter = kUnitCounters[static_cast<size_t>(step.op->unit)];
   step.end = step.address + 4 * decoded.size;
-  if (const char* error = enc::check(chip, shader.config.wave_size, step.instruction)) throw Fault(error);
+  if (chip.format(step.instruction.opcode) == enc::Format::Vinterp)
+    step.export_wait = step.instruction.interpolation.wait;
+  if (decoded.partner)
+    step.partner =
+        std::make_unique<Step>(Step{.op = &enc::info(decoded.partner->opcode), .instruction = *decoded.partner});
+  const unsigned wave_size = shader.config.wave_size;
+  if (const char* error = decoded.partner ? enc::check_dual(chip, wave_size, step.instruction, *decoded.partner)
+                                          : enc::check(chip, wave_size, step.instruction))
+    throw Fault(error);
 }
 
-void list_registers(const Shader& shader, Step& step) {
-  const enc::Instruction& instruction = step.instruction;
+void list_registers(Shader& shader, const enc::Instruction& instruction, Step& step) {
+  const enc::OpcodeInfo& op = enc::info(instruction.opcode);
   const unsigned wave_size = shader.config.wave_size, vgprs = shader.vgprs;
   auto range_of = [&](enc::Operand operand, unsigned dwords) {
     if (operand.is_vgpr() && operand.vgpr_index() + dwords > vgprs) {
       throw Fault(fmt::format("v{} is beyond the {} allocated VGPRs", operand.vgpr_index() + dwords - 1, vgprs));
     }
     const bool is_register = operand.is_vgpr() || (operand.is_scalar_register() && operand != enc::kNull);
-    return RegisterRange{operand.code, static_cast<uint16_t>(is_register ? dwords : 0)};
+    const RegisterRange range = {operand.code, static_cast<uint16_t>(is_register ? dwords : 0)};
+    if (is_register) shader.use_sgprs(range);
+    return range;
   };
   auto add = [&](std::vector<RegisterRange>& list, enc::Operand operand, unsigned dwords) {
     const RegisterRange range = range_of(operand, dwords);
-    // Instructions that pick a lane check that lane themselves.
-    if (range.count > 0 && !(operand.is_vgpr() && step.op->has(enc::kIgnoresExec))) list.push_back(range);
+    if (range.count > 0) list.push_back(range);
   };
 
-  for (unsigned i = 0; i < step.op->source_count; ++i)
+  for (unsigned i = 0; i < op.source_count; ++i)
     add(step.reads, instruction.src[i], enc::source_dwords(instruction, i, wave_size));
-  for (unsigned i = 0; i < instruction.image.address_count; ++i)
+  // Where the descriptor decides how many addresses there are, they are checked when it is known.
+  for (unsigned i = 0; shader.gpu.chip.has(enc::Feature::ImageDimensions) && i < instruction.image.address_count; ++i)
     add(step.reads, enc::vgpr(instruction.image.addresses[i]), 1);
-  if (step.op->has(enc::kReadsVcc)) add(step.reads, enc::kVcc, wave_size / 32);
-  if (step.op->unit == Unit::Salu && step.op->has(enc::kWritesExec))
-    add(step.writes, enc::kExec, step.op->destinations[0].dwords);
-  for (unsigned i = 0; i < step.op->destination_count; ++i) {
+  if (op.has(enc::kReadsVcc)) add(step.reads, enc::kVcc, wave_size / 32);
+  if (op.has(enc::kWritesExec)) add(step.writes, enc::kExec, enc::destination_dwords(instruction, 0, wave_size));
+  for (unsigned i = 0; i < op.destination_count; ++i) {
     const unsigned dwords = enc::destination_dwords(instruction, i, wave_size);
-    if (step.op->unit == Unit::Salu || step.op->unit == Unit::Valu) {
+    if (op.unit == Unit::Salu || op.unit == Unit::Valu) {
       add(step.writes, instruction.dst[i], dwords);
     } else {
       step.loads = range_of(instruction.dst[i], dwords);
@@ -68,16 +78,18 @@ void list_registers(const Shader& shader, Step& step) {
   }
 }
 
-void check_pending_registers(const Wave& wave, const Step& step) {
-  const LaneMask exec = wave.exec();
-  auto lanes_of = [&](RegisterRange range) { return range.first < enc::code::kFirstVgpr ? ~LaneMask{0} : exec; };
+void check_pending_registers(Wave& wave, const Step& step) {
+  if (step.export_wait != 0xff) wave.waits.wait(Counter::Exp, step.export_wait);
+  // Instructions that pick a lane check that lane themselves.
+  const LaneMask exec = step.op && step.op->has(enc::kIgnoresExec) ? 0 : wave.exec();
+  auto lanes_of = [&](RegisterRange range) { return range.is_vgpr() ? exec : ~LaneMask{0}; };
   for (const RegisterRange range : step.reads) wave.waits.check_read(range, lanes_of(range));
   for (const RegisterRange range : step.writes) wave.waits.check_write(range, lanes_of(range));
 }
 
 void continue_clause(Wave::History& history, const Step& step) {
   --history.clause_remaining;
-  if (!step.op || step.instruction.opcode == Opcode::s_nop) return;
+  if (!step.op || step.instruction.opcode == Opcode::s_nop || step.instruction.opcode == Opcode::s_delay_alu) return;
   const Unit unit = step.op->unit;
   if (unit == Unit::Salu || unit == Unit::Control || unit == Unit::Export)
     throw Fault("this may not stand inside an s_clause");
@@ -91,6 +103,7 @@ void continue_clause(Wave::History& history, const Step& step) {
 void run_step(Wave& wave, Step& step) {
   if (wave.waits.holds_registers()) check_pending_registers(wave, step);
   if (wave.history.clause_remaining > 0) continue_clause(wave.history, step);
+  if (wave.hazards && step.op) wave.hazards->observe(wave, step);
   wave.next = step.following;
   step.execute(wave, step);
   ++wave.executed;
@@ -99,33 +112,53 @@ void run_step(Wave& wave, Step& step) {
   if (!wave.next) wave.next = step.following = &wave.group.shader.step_at(step.end);
 }
 
+// The second of the pair sees what the first's destination held before.
+void execute_pair(Wave& wave, Step& step) {
+  Row& destination = wave.vgprs[step.instruction.dst[0].vgpr_index()];
+  Row other = destination;
+  execute_valu(wave, step);
+  std::swap(other, destination);
+  execute_valu(wave, *step.partner);
+  destination = other;
+}
+
+void prepare_partner(Shader& shader, Step& step) {
+  list_registers(shader, step.partner->instruction, step);
+  prepare_valu(*step.partner, shader.gpu.chip);
+  step.execute = execute_pair;
+}
+
 std::string describe(const Wave& wave, const Step& step) {
-  const std::string text = step.op ? enc::print(wave.gpu.chip, wave.size, step.instruction) : "?";
+  const std::string text = step.partner ? enc::print_dual(wave.gpu.chip, step.instruction, step.partner->instruction)
+                           : step.op    ? enc::print(wave.gpu.chip, wave.size, step.instruction)
+                                        : "?";
   return fmt::format("{:#x} (entry{:+#x}) `{}`", step.address,
                      static_cast<int64_t>(step.address - (wave.group.shader.config.address & kAddressMask)), text);
 }
 
 }  // namespace
 
-void choose_handler(Step& step, enc::Format format) {
+void choose_handler(Step& step, const enc::Chip& chip) {
+  const enc::Format format = chip.format(step.instruction.opcode);
   switch (step.op->unit) {
     case Unit::Salu: prepare_scalar(step); [[fallthrough]];
     case Unit::Control: return prepare_control(step);
     case Unit::Smem: return prepare_scalar_memory(step);
-    case Unit::Valu: prepare_valu(step); return prepare_cross_lane(step);
+    case Unit::Valu: prepare_valu(step, chip); return prepare_cross_lane(step);
     case Unit::Lds: return prepare_lds(step);
     case Unit::Vmem: return format == enc::Format::Mimg ? prepare_image(step) : prepare_vector_memory(step, format);
     case Unit::Export: return prepare_export(step);
   }
 }
 
-std::unique_ptr<Step> prepare_step(const Shader& shader, uint64_t address) {
+std::unique_ptr<Step> prepare_step(Shader& shader, uint64_t address) {
   auto step = std::make_unique<Step>();
   step->address = address;
   try {
     fetch(shader, *step);
-    list_registers(shader, *step);
-    choose_handler(*step, shader.gpu.chip.format(step->instruction.opcode));
+    list_registers(shader, step->instruction, *step);
+    choose_handler(*step, shader.gpu.chip);
+    if (step->partner) prepare_partner(shader, *step);
     if (!step->execute) throw Fault("this opcode is not simulated");
   } catch (const Fault& fault) {
     step->error = fault.what();

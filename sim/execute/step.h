@@ -23,12 +23,14 @@ struct Step {
   uint64_t address = 0;
   uint64_t end = 0;
 
-  // The registers that must not be waiting for a load. A load's own result is left to Waits::issue.
+  // The registers that it names, its partner's included. A load's own result is left to Waits::issue.
   std::vector<RegisterRange> reads;
   std::vector<RegisterRange> writes;
   RegisterRange loads;
 
   enc::Instruction instruction;
+  std::unique_ptr<Step> partner;  // The second of a dual-issue pair.
+  uint8_t export_wait = 0xff;     // The expcnt for which it waits by a field of its own.
   const ScalarOperation* scalar = nullptr;
   ValuPlan valu;
   Access access;
@@ -36,18 +38,18 @@ struct Step {
 };
 
 // Never throws a Fault: that is left for when the step runs.
-std::unique_ptr<Step> prepare_step(const Shader& shader, uint64_t address);
+std::unique_ptr<Step> prepare_step(Shader& shader, uint64_t address);
 
 // Stops early at a barrier or the end.
 void run_steps(Wave& wave, unsigned count);
 
 // Each sets step.execute if it knows the opcode. The first calls the others.
-void choose_handler(Step& step, enc::Format format);
+void choose_handler(Step& step, const enc::Chip& chip);
 void prepare_scalar(Step& step);
 void prepare_control(Step& step);
 void prepare_scalar_memory(Step& step);
 void prepare_cross_lane(Step& step);
-void prepare_valu(Step& step);
+void prepare_valu(Step& step, const enc::Chip& chip);
 void prepare_lds(Step& step);
 void prepare_vector_memory(Step& step, enc::Format format);
 void prepare_image(Step& step);

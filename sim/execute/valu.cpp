@@ -29,6 +29,11 @@ void expand_mask(WideWord mask, LaneMask lanes, Row& row) {
   if (row.undefined) row.undefined_bits.fill(1);
 }
 
+void spread_in_quads(const Row& from, unsigned quad_lane, LaneMask lanes, Row& row) {
+  row.set_undefined_lanes(0);
+  for_each_lane(lanes, [&](unsigned lane) { row.set(lane, from.get((lane & ~3u) | quad_lane)); });
+}
+
 LaneMask gather_mask(const Row& row) {
   LaneMask mask = 0;
   for (size_t first = 0; first < kMaxLanes; first += kLanesPerHalf) {
@@ -116,6 +121,9 @@ class Evaluation {
       case Origin::LaneMask: expand_mask(wave_.read_mask(source.operand), lanes_, spare); break;
       case Origin::Parameter:
         read_parameter(wave_, step_.instruction.interpolation, source.parameter, lanes_, spare);
+        break;
+      case Origin::QuadParameter:
+        spread_in_quads(wave_.vgprs[source.operand.vgpr_index()], quad_lane_of(source.parameter), lanes_, spare);
         break;
     }
     if (source.permuted) row = &permute_source(wave_, step_, *row, lanes_);
@@ -272,7 +280,9 @@ void place_in_field(const ValuPlan& plan, const Row& old, LaneMask lanes, Row& r
     wave.write_vgpr(destination + dword, results[dword], lanes);
   if (!plan.mask_result.is_none()) {
     const Row& row = results[kMaskRow];
-    wave.write_mask(plan.mask_result, {gather_mask(row) & lanes, (row.undefined & lanes) | wave.undefined_exec()});
+    const WideWord mask = {gather_mask(row) & lanes, (row.undefined & lanes) | wave.undefined_exec()};
+    wave.write_mask(plan.mask_result, mask);
+    if (step.op->has(enc::kWritesExec)) wave.write_mask(enc::kExec, mask);
   }
   wave.history.last_valu = &step;
 }

@@ -35,7 +35,7 @@ struct LaneOperation {
 const LaneOperation& lane_operation(enc::Opcode opcode);
 
 struct SourcePlan {
-  enum class Origin : uint8_t { Vgpr, Constant, Scalar, LaneMask, Parameter };
+  enum class Origin : uint8_t { Vgpr, Constant, Scalar, LaneMask, Parameter, QuadParameter };
 
   Origin origin = Origin::Vgpr;
   bool is_plain = true;   // Nothing below changes the value.
@@ -73,6 +73,9 @@ const Row& permute_source(Wave& wave, const Step& step, const Row& source, LaneM
 // One of an attribute's three parameters, from LDS, for each lane's primitive.
 void read_parameter(const Wave& wave, const enc::InterpolationFields& attribute, enc::InterpolationParameter which,
                     LaneMask lanes, Row& row);
+
+// The lane of each quad in which lds_param_load leaves a parameter.
+constexpr unsigned quad_lane_of(enc::InterpolationParameter which) { return (static_cast<unsigned>(which) + 1) % 3; }
 
 // Applies omod and clamp.
 void modify_result(enc::OperandType type, enc::Modifiers modifiers, const KernelArguments& arguments);

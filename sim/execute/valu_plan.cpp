@@ -44,7 +44,8 @@ BitField source_field(const Step& step, unsigned index, bool high) {
     return {static_cast<uint8_t>(field.shift + 8 * byte), 8};
   }
   const bool is_half = shape.is_16_bit() || (step.op->has(enc::kMixed) && bit(modifiers.op_sel_hi, index));
-  return is_half && field.width == 32 ? half_field(bit(modifiers.op_sel, index)) : field;
+  const unsigned selector = static_cast<int>(index) == step.op->tied_source ? 3 : index;
+  return is_half && field.width == 32 ? half_field(bit(modifiers.op_sel, selector)) : field;
 }
 
 SourcePlan plan_source(const Step& step, unsigned index, bool high) {
@@ -53,13 +54,13 @@ SourcePlan plan_source(const Step& step, unsigned index, bool high) {
   SourcePlan plan{
       .field = source_field(step, index, high), .operand = instruction.src[index], .shape = step.op->sources[index]};
   plan.origin = origin_of(plan.operand, plan.shape);
-  plan.widened = step.op->has(enc::kMixed | enc::kInterpolates) && plan.field.width == 16;
+  plan.widened = (step.op->has(enc::kMixed) || step.op->name.starts_with("v_interp")) && plan.field.width == 16;
   if (plan.widened) plan.shape.type = OperandType::F16x2;
   if (plan.origin == Origin::Constant) plan.constant = enc::constant_value(plan.operand, plan.shape.type);
 
   const uint32_t sign = plan.shape.is_16_bit() || is_pair_of_halves(plan.shape.type) ? 0x8000 : 0x80000000;
   plan.cleared = bit(modifiers.abs, index) ? sign : 0;
-  plan.flipped = bit(high ? modifiers.neg_hi : modifiers.neg, index) ? sign : 0;
+  plan.flipped = bit(high ? modifiers.neg_hi : modifiers.neg, index) && !step.op->has(enc::kSignsInNeg) ? sign : 0;
   if (is_pair_of_halves(plan.shape.type) && plan.field.width == 32) {
     if (bit(modifiers.op_sel, index) || (!bit(modifiers.op_sel_hi, index) && step.op->tied_source < 0))
       throw Fault("op_sel on a dot product is not simulated");
@@ -93,7 +94,19 @@ void plan_interpolation(Step& step) {
   step.valu.source_count = 3;
 }
 
-void plan_result(Step& step) {
+// The same, with parameters that lds_param_load has spread over the lanes of each quad.
+void plan_quad_interpolation(Step& step) {
+  using enum enc::InterpolationParameter;
+  auto take = [&](unsigned source, enc::InterpolationParameter which) {
+    step.valu.sources[0][source].origin = Origin::QuadParameter;
+    step.valu.sources[0][source].parameter = which;
+  };
+  const bool is_first = step.op->name.starts_with("v_interp_p10");
+  take(0, is_first ? P10 : P20);
+  if (is_first) take(2, P0);
+}
+
+void plan_result(Step& step, const enc::Chip& chip) {
   const enc::Instruction& instruction = step.instruction;
   ValuPlan& plan = step.valu;
   const enc::OperandShape shape = step.op->destinations[0];
@@ -108,15 +121,15 @@ void plan_result(Step& step) {
         sdwa_field(instruction.sdwa.destination, instruction.sdwa.unused == enc::SdwaUnused::SignExtend);
     plan.keeps_other_bits = instruction.sdwa.unused == enc::SdwaUnused::Preserve;
   } else if (shape.is_16_bit()) {
-    plan.result_field =
-        half_field(instruction.opcode == Opcode::v_fma_mixhi_f16 || bit(instruction.modifiers.op_sel, 3));
-    plan.keeps_other_bits = true;
+    plan.result_field = half_field(step.op->name.ends_with("mixhi_f16") || bit(instruction.modifiers.op_sel, 3));
+    plan.keeps_other_bits = !chip.has(enc::Feature::HalfResultsFillDword) || step.op->has(enc::kKeepsOtherHalf) ||
+                            chip.format(instruction.opcode) >= enc::Format::Vop3;
   }
 }
 
 }  // namespace
 
-void prepare_valu(Step& step) {
+void prepare_valu(Step& step, const enc::Chip& chip) {
   const enc::Instruction& instruction = step.instruction;
   const LaneOperation& operation = lane_operation(instruction.opcode);
   if (!operation.kernel) return;
@@ -126,7 +139,7 @@ void prepare_valu(Step& step) {
   if (saturates && !operation.saturating && step.op->destination_count == 2)
     throw Fault("clamp on this opcode is not simulated");
   plan.spread = saturates ? Spread{} : operation.spread;
-  plan.condition = operation.condition;
+  plan.condition = step.op->has(enc::kSignsInNeg) ? instruction.modifiers.neg : operation.condition;
   plan.packed = step.op->name.starts_with("v_pk_");
 
   const bool is_permlane = step.op->name.starts_with("v_permlane");
@@ -134,9 +147,10 @@ void prepare_valu(Step& step) {
   for (unsigned index = 0; index < plan.source_count; ++index) {
     for (unsigned high = 0; high <= plan.packed; ++high) plan.sources[high][index] = plan_source(step, index, high);
   }
-  plan.sources[0][0].permuted = is_permlane || instruction.form >= enc::Form::Dpp16;
+  plan.sources[0][0].permuted = is_permlane || enc::is_dpp(instruction.form);
   if (step.op->has(enc::kInterpolates)) plan_interpolation(step);
-  plan_result(step);
+  if (chip.format(instruction.opcode) == enc::Format::Vinterp) plan_quad_interpolation(step);
+  plan_result(step, chip);
   step.execute = execute_valu;
 }
 

@@ -4,23 +4,27 @@
 
 namespace kiln::sim {
 
-ActiveStages::ActiveStages(const RegisterFile& registers) {
+ActiveStages::ActiveStages(const Gpu& gpu) {
   using namespace reg::shader_stages_en;
-  const uint32_t stages = registers.get(reg::kVgtShaderStagesEn);
+  const uint32_t stages = gpu.registers.get(reg::kVgtShaderStagesEn);
   tessellation = kHsEn.get(stages);
   geometry = kGsEn.get(stages);
   ngg = kPrimgenEn.get(stages);
   passthrough = kPrimgenPassthruEn.get(stages);
 
-  if (geometry && !ngg) throw Fault("legacy geometry shaders are not simulated");
-  if (kLsEn.get(stages) != tessellation || (tessellation && !kDynamicHs.get(stages)))
+  if (!gpu.chip.has(ngg ? enc::Feature::Ngg : enc::Feature::LegacyVertexStages))
+    throw Fault(ngg ? "this chip lacks NGG" : "this chip has only NGG");
+  if (kLsEn.get(stages) != tessellation || (tessellation && (~stages & gpu.layout.dynamic_hull.mask())))
     throw Fault("VGT_SHADER_STAGES_EN must enable LS, HS and DYNAMIC_HS together");
-  const uint32_t es = !ngg ? 0 : tessellation ? kEsStageDs : kEsStageReal;
-  const uint32_t vs = !ngg && tessellation ? kVsStageDs : 0;
+  const uint32_t es = !is_merged() ? 0 : tessellation ? kEsStageDs : kEsStageReal;
+  const uint32_t vs = ngg ? 0 : geometry ? kVsStageCopyShader : tessellation ? kVsStageDs : 0;
   if (kEsEn.get(stages) != es || kVsEn.get(stages) != vs)
-    throw Fault("VGT_SHADER_STAGES_EN must run the vertex or domain shader as ES under NGG, and as VS otherwise");
+    throw Fault(
+        "VGT_SHADER_STAGES_EN must run the vertex or domain shader as ES under NGG or a geometry shader, and as VS "
+        "otherwise");
   if (passthrough && geometry) throw Fault("a geometry shader cannot run in passthrough mode");
-  if (kPrimgenPassthruNoMsg.get(stages)) throw Fault("gfx1030 lacks PRIMGEN_PASSTHRU_NO_MSG");
+  if (kPrimgenPassthruNoMsg.get(stages) && !gpu.chip.has(enc::Feature::PassthroughWithoutMessage))
+    throw Fault("this chip lacks PRIMGEN_PASSTHRU_NO_MSG");
 }
 
 }  // namespace kiln::sim

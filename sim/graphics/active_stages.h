@@ -7,9 +7,14 @@ namespace kiln::sim {
 
 struct ActiveStages {
   /// From VGT_SHADER_STAGES_EN. Throws a Fault if its fields contradict one another.
-  explicit ActiveStages(const RegisterFile& registers);
+  explicit ActiveStages(const Gpu& gpu);
+  /// A legacy vertex shader alone, which is what a copy shader is to its launch.
+  ActiveStages() = default;
 
-  bool tessellation, geometry, ngg, passthrough;
+  /// Whether the last stage runs as the hardware GS.
+  bool is_merged() const { return ngg || geometry; }
+
+  bool tessellation = false, geometry = false, ngg = false, passthrough = false;
 };
 
 }  // namespace kiln::sim

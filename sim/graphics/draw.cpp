@@ -46,7 +46,7 @@ void draw_primitives(Gpu& gpu, const VertexStream& stream, Adjacency adjacency, 
   const std::vector<PrimitiveVertices> primitives =
       assemble_primitives(stream, index_bytes(gpu.memory, stream), adjacency);
   std::vector<InputVertex> vertices(vertices_per_primitive(stream.topology, adjacency));
-  VertexStage stage(gpu, unsigned(vertices.size()), polygon_mode, sink);
+  VertexStage stage(gpu, ActiveStages(gpu), unsigned(vertices.size()), polygon_mode, sink);
   for (uint32_t instance = 0; instance < stream.instances && !primitives.empty(); ++instance) {
     for (uint32_t id = 0; id < primitives.size(); ++id) {
       for (size_t i = 0; i < vertices.size(); ++i) vertices[i] = {primitives[id][i], instance, id};
@@ -58,7 +58,7 @@ void draw_primitives(Gpu& gpu, const VertexStream& stream, Adjacency adjacency, 
 
 void draw_patches(Gpu& gpu, const VertexStream& stream, PolygonMode polygon_mode, PrimitiveSink* sink) {
   const TessellatorMode mode = read_tessellator_mode(gpu.registers.get(reg::kVgtTfParam));
-  VertexStage domain_stage(gpu, mode.primitive_vertices(), polygon_mode, sink);
+  VertexStage domain_stage(gpu, ActiveStages(gpu), mode.primitive_vertices(), polygon_mode, sink);
   HullStage stage(gpu, mode, domain_stage);
   const size_t size = stage.input_control_points();
   const std::vector<uint32_t> patches = assemble_patches(stream, index_bytes(gpu.memory, stream), unsigned(size));
@@ -72,7 +72,7 @@ void draw_patches(Gpu& gpu, const VertexStream& stream, PolygonMode polygon_mode
 
 uint64_t draw(Gpu& gpu, const VertexStream& stream, const FixedFunctionState& state) {
   gpu.begin_work();
-  const ActiveStages stages(gpu.registers);
+  const ActiveStages stages(gpu);
   if (stages.tessellation != (stream.topology == Topology::PatchList))
     throw Fault("a draw has patches if, and only if, it has a hull shader");
   std::optional<Rasterizer> rasterizer;

@@ -2,21 +2,20 @@
 
 #include <algorithm>
 
+#include "isa/encoding/immediates.h"
+
 namespace kiln::sim {
 namespace {
 
 using namespace reg::ls_hs_config;
 
-constexpr StageRegisters kHullRegisters = {reg::kSpiShaderPgmLoLs, reg::kSpiShaderPgmRsrc1Hs,
-                                           reg::kSpiShaderUserDataHs0, reg::rsrc1_hs::kMemOrdered,
-                                           reg::kSpiShaderUserDataAddrLoHs};
 constexpr uint32_t kMaxControlPoints = 32;
 
-StageProgram read_program(const RegisterFile& registers) {
-  StageProgram program(registers, kHullRegisters,
-                       reg::shader_stages_en::kHsW32En.get(registers.get(reg::kVgtShaderStagesEn)));
+StageProgram read_program(const Gpu& gpu) {
+  StageProgram program(gpu, gpu.layout.hull, reg::rsrc1_hs::kMemOrdered,
+                       reg::shader_stages_en::kHsW32En.get(gpu.registers.get(reg::kVgtShaderStagesEn)));
   program.config.wgp_mode = reg::rsrc1_hs::kWgpMode.get(program.config.rsrc1);
-  program.config.lds_bytes = reg::rsrc2_hs::kLdsSize.get(program.rsrc2) * kLdsUnit;
+  program.config.lds_bytes = gpu.layout.hull_lds_size.get(program.rsrc2) * kLdsUnit;
   return program;
 }
 
@@ -29,9 +28,9 @@ HullStage::HullStage(Gpu& gpu, const TessellatorMode& mode, VertexStage& domain_
       patch_limit_(kNumPatches.get(gpu.registers.get(reg::kVgtLsHsConfig))),
       input_points_(kHsNumInputCp.get(gpu.registers.get(reg::kVgtLsHsConfig))),
       output_points_(kHsNumOutputCp.get(gpu.registers.get(reg::kVgtLsHsConfig))),
-      program_(read_program(gpu.registers)),
+      program_(read_program(gpu)),
       shader_(gpu, program_.config),
-      group_(shader_) {
+      group_(shader_, this) {
   const auto [fewer, more] = std::minmax(input_points_, output_points_);
   if (fewer == 0 || more > kMaxControlPoints || patch_limit_ == 0 || patch_limit_ * more > kMaxGroupLanes)
     throw Fault("VGT_LS_HS_CONFIG must give patches 1 to 32 control points, and a group 1 to 256 lanes");
@@ -49,9 +48,10 @@ void HullStage::flush() {
   allocate_rings();
   group_.reset(program_.waves_for(patches * std::max(input_points_, output_points_)));
   for (unsigned i = 0; i < group_.wave_count(); ++i) launch(group_.wave(i));
-  gpu_.rings.hull_is_running = true;
+  common_level_.reset();
+  gpu_.rings.factors.writer_is_running = gpu_.rings.offchip.writer_is_running = true;
   group_.run();
-  gpu_.rings.hull_is_running = false;
+  gpu_.rings.factors.writer_is_running = gpu_.rings.offchip.writer_is_running = false;
 
   for (uint32_t patch = 0; patch < patches; ++patch) tessellate_patch(patch);
   domain_stage_.flush();  // A group of the domain shader has one off-chip buffer.
@@ -62,7 +62,7 @@ void HullStage::flush() {
 // The two offsets differ, and neither is 0 at first, so that code that takes the wrong one faults.
 void HullStage::allocate_rings() {
   constexpr uint32_t kBuffers = kRingBytes / kOffchipBufferBytes;
-  TessellationRings& rings = gpu_.rings;
+  Rings& rings = gpu_.rings;
   rings.offchip.offset = ++groups_launched_ % kBuffers * kOffchipBufferBytes;
   rings.offchip.bytes.reset(kOffchipBufferBytes);
   rings.factors.offset = (groups_launched_ + 1) % kBuffers * kOffchipBufferBytes;
@@ -77,20 +77,34 @@ void HullStage::launch(Wave& wave) const {
   wave.scalars[3] = {inputs.count | outputs.count << 8, 0xffff0000};
   wave.set_sgpr(4, gpu_.rings.factors.offset);
   program_.load_scratch_offset(wave, 5);
+  const bool has_wave_index = gpu_.chip.has(enc::Feature::HullWaveIndex);
+  if (has_wave_index) wave.scalars[5] = {wave.index, ~7u};
 
   outputs.load(0, [&](uint32_t thread) { return patch_ids_[thread / output_points_]; });
   outputs.load(1, [&](uint32_t thread) { return thread / output_points_ | thread % output_points_ << 8; });
   const uint32_t last_vgpr = reg::rsrc1_hs::kLsVgprCompCnt.get(program_.config.rsrc1);
-  inputs.load(2, [&](uint32_t thread) { return inputs_[thread].vertex_id; });
-  if (last_vgpr >= 1) inputs.load(3, [](uint32_t thread) { return thread; });
-  if (last_vgpr >= 3) inputs.load(5, [&](uint32_t thread) { return inputs_[thread].instance; });
+  const unsigned first = outputs.count == 0 && gpu_.chip.has(enc::Feature::ShiftedVertexInputsErratum) ? 0 : 2;
+  const unsigned instance = gpu_.layout.hull_instance_component;
+  inputs.load(first, [&](uint32_t thread) { return inputs_[thread].vertex_id; });
+  if (last_vgpr >= 1 && !has_wave_index) inputs.load(first + 1, [](uint32_t thread) { return thread; });
+  if (last_vgpr >= instance) inputs.load(first + instance, [&](uint32_t thread) { return inputs_[thread].instance; });
+}
+
+void HullStage::on_export(Wave&, const Export&) { throw Fault("a hull shader exports nothing"); }
+
+void HullStage::on_message(Wave&, uint16_t message, Word m0) {
+  if (message != enc::message::kTessFactors || !gpu_.chip.has(enc::Feature::TessFactorMessage) || common_level_)
+    throw Fault("the only message of a hull group is HS_TESSFACTOR, once, on a chip that has it");
+  if (m0.undefined & 1) throw Fault("HS_TESSFACTOR reads an undefined M0");
+  common_level_ = float(m0.value & 1);
 }
 
 TessellationLevels HullStage::read_levels(uint32_t patch) const {
   TessellationLevels levels;
   bool defined = true, discarded = false;
   for (unsigned i = 0; i < factor_bytes() / 4; ++i) {
-    const Word word = gpu_.rings.factors.bytes.read(patch * factor_bytes() + 4 * i);
+    const Word word = common_level_ ? Word{std::bit_cast<uint32_t>(*common_level_)}
+                                    : gpu_.rings.factors.bytes.read(patch * factor_bytes() + 4 * i);
     const bool is_outer = i < mode_.outer_levels();
     float& level = is_outer ? levels.outer[i] : levels.inner[i - mode_.outer_levels()];
     level = std::bit_cast<float>(word.value);

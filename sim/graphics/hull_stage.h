@@ -2,6 +2,7 @@
 // each group's waves, and hands the domain's points to the next stage.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "sim/graphics/tessellator.h"
@@ -9,10 +10,9 @@
 
 namespace kiln::sim {
 
-class HullStage {
+class HullStage final : StageHooks {
  public:
   HullStage(Gpu& gpu, const TessellatorMode& mode, VertexStage& domain_stage);
-  ~HullStage() { gpu_.rings = {}; }
 
   unsigned input_control_points() const { return input_points_; }
   void add(std::span<const uint32_t> vertex_ids, uint32_t patch_id, uint32_t instance);
@@ -30,6 +30,10 @@ class HullStage {
   TessellationLevels read_levels(uint32_t patch) const;
   void tessellate_patch(uint32_t patch);
 
+  void on_export(Wave&, const Export&) override;
+  void on_message(Wave& wave, uint16_t message, Word m0) override;
+  void on_end(Wave&) override {}
+
   Gpu& gpu_;
   const TessellatorMode mode_;
   VertexStage& domain_stage_;
@@ -39,6 +43,7 @@ class HullStage {
   Workgroup group_;
   std::vector<ControlPoint> inputs_;  // Patches share none.
   std::vector<uint32_t> patch_ids_;
+  std::optional<float> common_level_;  // Of all the group's patches, if a message has given one.
   uint32_t groups_launched_ = 0;
 };
 

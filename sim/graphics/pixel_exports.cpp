@@ -1,6 +1,7 @@
 #include "sim/graphics/pixel_exports.h"
 
 #include <algorithm>
+#include <functional>
 
 namespace kiln::sim {
 namespace {
@@ -27,8 +28,8 @@ constexpr ExportLayout kLayouts[] = {
 
 }  // namespace
 
-PixelExports::PixelExports(const RegisterFile& registers)
-    : may_kill_(reg::db_shader_control::kKillEnable.get(registers.get(reg::kDbShaderControl))) {
+PixelExports::PixelExports(const enc::Chip& chip, const RegisterFile& registers)
+    : chip_(chip), may_kill_(reg::db_shader_control::kKillEnable.get(registers.get(reg::kDbShaderControl))) {
   const uint32_t colors = registers.get(reg::kSpiShaderColFormat), depth = registers.get(reg::kSpiShaderZFormat);
   has_export_memory_ = colors || depth;
   for (unsigned i = 0; i < kTargets; ++i) {
@@ -45,45 +46,59 @@ void PixelExports::begin_wave(LaneMask covered) {
   for (ExportedValues& target : targets_) target.undefined.fill(~LaneMask{0});
 }
 
-void PixelExports::accept(const Export& data) {
-  if (data.fields.target > enc::target::kNull) throw Fault("a pixel shader exports only colours, depth or null");
-  if (done_) throw Fault("a pixel shader exports after the export that has done");
-  if (data.exec & ~whole_quads(covered_)) throw Fault("an export runs in a lane that has no pixel");
-  // Otherwise helper lanes do no harm, having no coverage: ACO's code stays in whole-quad mode to its end.
-  // With every pixel discarded, it also leaves by a null export in which only such lanes are on.
-  const bool all_discarded = data.fields.target == enc::target::kNull && (data.exec & covered_) == 0;
-  if (may_kill_ && !all_discarded && data.exec & ~covered_)
-    throw Fault("a shader that discards runs an export in a helper lane");
-  exported_ = true;
-  if (data.fields.target != enc::target::kNull) unpack(data);
-  if (data.fields.valid_mask) {
-    has_valid_mask_ = true;
-    survivors_ = data.exec & covered_;
-  }
-  if (data.fields.done) finish();
-}
-
-void PixelExports::unpack(const Export& data) {
-  const ExportFormat format = formats_[data.fields.target];
+void PixelExports::unpack(const Export& data, unsigned target, LaneMask pixels, auto lane_of) {
+  const ExportFormat format = formats_[target];
   if (format == ExportFormat::Zero) throw Fault("this export target's format is ZERO");
-  const ExportLayout& layout = kLayouts[size_t(format)];
+  ExportLayout layout = kLayouts[size_t(format)];
+  if (format == ExportFormat::AR32 && !chip_.has(enc::Feature::PackedRedAlphaExport)) layout.rows[3] = 3;
   const FormatInfo* packed = find_format(layout.packed);
-  if (data.fields.compressed != (packed != nullptr))
+  if (chip_.has(enc::Feature::ExportFlags) && data.fields.compressed != (packed != nullptr))
     throw Fault("an export must be compressed if, and only if, its target's format has 16-bit channels");
 
-  ExportedValues& target = targets_[data.fields.target];
+  ExportedValues& values = targets_[target];
   for (unsigned channel = 0; channel < 4; ++channel) {
     const int index = packed ? int(channel / 2) : layout.rows[channel];
     const Row* row = index < 0 ? nullptr : data.rows[index];
     if (!row) continue;
     const unsigned shift = channel % 2 * 16;
     const LaneMask undefined = row->undefined_in(packed ? 0xffffu << shift : ~0u);
-    target.undefined[channel] = (target.undefined[channel] & ~data.exec) | (undefined & data.exec);
-    for_each_lane(data.exec, [&](unsigned lane) {
-      const uint32_t value = row->values[lane];
-      target.lanes[lane][channel] = packed ? decode_channel(packed->kind, 16, value >> shift & 0xffff) : value;
+    values.undefined[channel] &= ~pixels;
+    for_each_lane(pixels, [&](unsigned pixel) {
+      const uint32_t value = row->values[lane_of(pixel)];
+      values.lanes[pixel][channel] = packed ? decode_channel(packed->kind, 16, value >> shift & 0xffff) : value;
+      values.undefined[channel] |= (undefined >> lane_of(pixel) & 1) << pixel;
     });
   }
+}
+
+// The first target serves the even pixels and the second the odd ones, each with its two sources in a pair of lanes.
+void PixelExports::unpack_dual_source(const Export& data) {
+  const LaneMask pixels = data.exec & 0x5555555555555555ull << (data.fields.target - enc::target::kDualSource0);
+  for (unsigned source = 0; source < 2; ++source)
+    unpack(data, source, pixels, [&](unsigned pixel) { return (pixel & ~1u) | source; });
+}
+
+void PixelExports::accept(const Export& data) {
+  const unsigned target = data.fields.target;
+  const bool is_dual_source = target == enc::target::kDualSource0 || target == enc::target::kDualSource1;
+  if (target > enc::target::kNull && !is_dual_source) throw Fault("a pixel shader exports only colours, depth or null");
+  if (done_) throw Fault("a pixel shader exports after the export that has done");
+  if (data.exec & ~whole_quads(covered_)) throw Fault("an export runs in a lane that has no pixel");
+  // Without the flags, an export of no channels is the null export, and the last one's EXEC says which pixels live.
+  const bool has_flags = chip_.has(enc::Feature::ExportFlags);
+  const bool is_null = has_flags ? target == enc::target::kNull : data.rows == decltype(data.rows){};
+  // Otherwise helper lanes do no harm, having no coverage: ACO's code stays in whole-quad mode to its end.
+  // With every pixel discarded, it also leaves by a null export in which only such lanes are on.
+  const bool all_discarded = is_null && (data.exec & covered_) == 0;
+  if (may_kill_ && !all_discarded && data.exec & ~covered_)
+    throw Fault("a shader that discards runs an export in a helper lane");
+  exported_ = true;
+  if (!is_null) is_dual_source ? unpack_dual_source(data) : unpack(data, target, data.exec, std::identity());
+  if (has_flags ? data.fields.valid_mask : data.fields.done) {
+    has_valid_mask_ = true;
+    survivors_ = data.exec & covered_;
+  }
+  if (data.fields.done) finish();
 }
 
 void PixelExports::finish() {
@@ -95,7 +110,7 @@ void PixelExports::finish() {
 }
 
 void PixelExports::end_wave() const {
-  if (!done_ && (exported_ || has_export_memory_ || may_kill_))
+  if (!done_ && (exported_ || has_export_memory_ || may_kill_ || !chip_.has(enc::Feature::OptionalPixelExport)))
     throw Fault("a pixel shader ends without an export that has done");
 }
 

@@ -25,7 +25,7 @@ struct ExportedValues {
 
 class PixelExports {
  public:
-  explicit PixelExports(const RegisterFile& registers);
+  PixelExports(const enc::Chip& chip, const RegisterFile& registers);
 
   void begin_wave(LaneMask covered);
   void accept(const Export& data);
@@ -40,9 +40,12 @@ class PixelExports {
  private:
   static constexpr unsigned kTargets = enc::target::kDepth + 1;
 
-  void unpack(const Export& data);
+  void unpack_dual_source(const Export& data);
+  /// Each pixel of `pixels` takes its values from the lane that `lane_of` gives.
+  void unpack(const Export& data, unsigned target, LaneMask pixels, auto lane_of);
   void finish();
 
+  const enc::Chip& chip_;
   std::array<reg::ExportFormat, kTargets> formats_;
   bool has_export_memory_, may_kill_;
   LaneMask covered_ = 0, survivors_ = 0;

@@ -26,7 +26,7 @@ constexpr uint32_t kSampleInputs = 1 << kPerspectiveSample | 1 << kLinearSample;
 
 constexpr reg::Field kBcOptimizeDisable{14, 1};
 constexpr uint32_t kUseCenterForCentroid = 1u << 31;
-constexpr uint32_t kParameterBytes = 48, kExtraLdsUnit = 512;
+constexpr uint32_t kParameterBytes = 48;
 constexpr Word kZero = {0}, kOne = {0x3f800000};
 
 uint32_t bits_of(double value) { return std::bit_cast<uint32_t>(float(value)); }
@@ -67,12 +67,12 @@ Coefficients coefficients(uint32_t route, const Primitive& primitive, unsigned c
 
 }  // namespace
 
-PixelInputs::PixelInputs(const RegisterFile& registers, const MultisampleState& multisample)
+PixelInputs::PixelInputs(const RegisterFile& registers, uint32_t lds_unit, const MultisampleState& multisample)
     : enabled_(registers.get(reg::kSpiPsInputEna)),
       allocated_(registers.get(reg::kSpiPsInputAddr)),
       control_(registers.get(reg::kSpiPsInControl)),
       baryc_control_(registers.get(reg::kSpiBarycCntl)),
-      parameter_offset_(reg::rsrc2_ps::kExtraLdsSize.get(registers.get(reg::kSpiShaderPgmRsrc2Ps)) * kExtraLdsUnit),
+      parameter_offset_(reg::rsrc2_ps::kExtraLdsSize.get(registers.get(reg::kSpiShaderPgmRsrc2Ps)) * lds_unit),
       locations_(sample_locations(multisample.samples)),
       per_sample_(multisample.samples > 1 && (multisample.sample_shading || enabled_ & kSampleInputs)) {
   if (enabled_ & ~allocated_) throw Fault("SPI_PS_INPUT_ENA enables an input that SPI_PS_INPUT_ADDR lacks");

@@ -11,7 +11,7 @@ namespace kiln::sim {
 
 class PixelInputs {
  public:
-  PixelInputs(const RegisterFile& registers, const MultisampleState& multisample);
+  PixelInputs(const RegisterFile& registers, uint32_t lds_unit, const MultisampleState& multisample);
 
   bool per_sample() const { return per_sample_; }
   uint32_t lds_bytes(unsigned wave_size) const;

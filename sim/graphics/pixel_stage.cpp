@@ -12,15 +12,14 @@ namespace {
 
 using namespace reg::db_shader_control;
 
-constexpr StageRegisters kRegisters = {reg::kSpiShaderPgmLoPs, reg::kSpiShaderPgmRsrc1Ps, reg::kSpiShaderUserDataPs0,
-                                       reg::rsrc1_ps::kMemOrdered};
 constexpr uint32_t kExportsTestInputs = kZExportEnable.mask() | kStencilTestValExportEnable.mask();
 constexpr uint32_t kChangesCoverage = kKillEnable.mask() | kMaskExportEnable.mask();
 constexpr uint32_t kHasSideEffects = kExecOnHierFail.mask() | kExecOnNoop.mask();
 enum DepthChannel : unsigned { kDepthChannel, kStencilChannel, kMaskChannel };
 
-StageProgram read_program(const RegisterFile& registers, const PixelInputs& inputs) {
-  StageProgram program(registers, kRegisters, reg::ps_in_control::kPsW32En.get(registers.get(reg::kSpiPsInControl)));
+StageProgram read_program(const Gpu& gpu, const PixelInputs& inputs) {
+  StageProgram program(gpu, gpu.layout.pixel, reg::rsrc1_ps::kMemOrdered,
+                       reg::ps_in_control::kPsW32En.get(gpu.registers.get(reg::kSpiPsInControl)));
   if (reg::rsrc2_ps::kLoadCollisionWaveid.get(program.rsrc2)) throw Fault("pixel interlock is not simulated");
   program.config.lds_bytes = inputs.lds_bytes(program.config.wave_size);
   return program;
@@ -34,9 +33,9 @@ float clamp_depth(const Shape& shape, float depth) {
 
 struct PixelStage::Program {
   Program(Gpu& gpu, const FixedFunctionState& state, StageHooks& hooks)
-      : inputs(gpu.registers, state.multisample),
-        registers(read_program(gpu.registers, inputs)),
-        exports(gpu.registers),
+      : inputs(gpu.registers, gpu.layout.pixel_lds_unit, state.multisample),
+        registers(read_program(gpu, inputs)),
+        exports(gpu.chip, gpu.registers),
         colors(gpu, state, exports),
         shader(gpu, registers.config),
         group(shader, &hooks, /*slot=*/1) {}
@@ -167,7 +166,10 @@ uint8_t PixelStage::shader_coverage(unsigned lane) const {
   uint8_t coverage = batch_.quads[lane / 4].quad.coverage[lane % 4];
   if (kMaskExportEnable.get(control_)) coverage &= exported(enc::target::kDepth, kMaskChannel, lane, "a sample mask");
   if (alpha_to_coverage_) {
-    const auto alpha = std::bit_cast<float>(exported(enc::target::kMrt0, 3, lane, "alpha to coverage"));
+    const bool with_depth = gpu_.chip.has(enc::Feature::AlphaInDepthExport) &&
+                            program_->exports.format(enc::target::kDepth) != reg::ExportFormat::Zero;
+    const auto alpha = std::bit_cast<float>(
+        exported(with_depth ? enc::target::kDepth : enc::target::kMrt0, 3, lane, "alpha to coverage"));
     coverage &= first_lanes(unsigned(std::lround(std::min(1.0f, std::max(0.0f, alpha)) * float(locations_.size()))));
   }
   return coverage;

@@ -12,15 +12,8 @@ namespace kiln::sim {
 inline constexpr uint32_t kMaxGroupLanes = 256;  // In a merged stage.
 inline constexpr uint32_t kLdsUnit = 512;
 
-/// The addresses of a hardware stage's registers. PGM_HI follows PGM_LO, and RSRC2 follows RSRC1.
-struct StageRegisters {
-  uint32_t program, rsrc1, user_data;
-  reg::Field mem_ordered;
-  uint32_t user_address = 0;  // For s0 and s1 of a merged stage; 0 in the others.
-};
-
 struct StageProgram {
-  StageProgram(const RegisterFile& registers, const StageRegisters& stage, bool wave32);
+  StageProgram(const Gpu& gpu, const reg::StageAddresses& stage, reg::Field mem_ordered, bool wave32);
 
   /// Returns the number of the next SGPR.
   unsigned load_user_sgprs(Wave& wave) const;

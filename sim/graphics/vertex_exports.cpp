@@ -12,6 +12,7 @@ using namespace reg::vs_out_cntl;
 using reg::shader_stages_en::kPrimgenEn;
 
 constexpr uint16_t kGsAllocReq = 9;
+constexpr uint32_t kRingElementBytes = 16;
 constexpr reg::Field kAllocatedVertices{0, 11}, kAllocatedPrimitives{12, 11};
 constexpr reg::Field kNullPrimitive{31, 1};
 constexpr reg::Field primitive_index(unsigned vertex) { return {uint8_t(10 * vertex), 9}; }
@@ -48,18 +49,51 @@ VertexExports::VertexExports(Gpu& gpu, unsigned primitive_vertices, bool draws_p
     throw Fault("NGG needs SPI_SHADER_IDX_FORMAT 1COMP for its primitive export");
 }
 
-void VertexExports::begin_group(GroupSize inputs, unsigned waves) {
+void VertexExports::begin_group(GroupSize inputs, unsigned waves, unsigned wave_size) {
+  wave_size_ = wave_size;
   inputs_ = inputs;
   outputs_.reset();
   if (!kPrimgenEn.get(stages_)) outputs_ = GroupSize{inputs.vertices, 0};
   waves_.assign(waves, {});
   vertices_.clear();
   primitives_.clear();
+  if (reg::shader_stages_en::kPrimgenPassthruNoMsg.get(stages_)) outputs_ = inputs;
+  if (gpu_.chip.has(enc::Feature::AttributeRing)) open_attribute_ring(waves * wave_size);
+}
+
+// Each group's part starts elsewhere, and never at 0, so that code which ignores its offset faults.
+void VertexExports::open_attribute_ring(uint32_t threads) {
+  constexpr uint32_t kLargestPart = 256 * 32 * kRingElementBytes;
+  Ring& ring = gpu_.rings.attributes;
+  ring.offset = ring.offset % (kRingBytes / 2) + kLargestPart;
+  ring.bytes.reset(threads * parameter_count_ * kRingElementBytes);
+  ring.writer_is_running = true;
+}
+
+void VertexExports::read_attribute_ring() {
+  Ring& ring = gpu_.rings.attributes;
+  ring.writer_is_running = false;
+  for (uint32_t vertex = 0; vertex < vertices_.size(); ++vertex) {
+    for (uint32_t index = 0; index < parameter_count_; ++index) {
+      const uint32_t place = (vertex / kAttributeRingLanes * parameter_count_ + index) * kAttributeRingLanes +
+                             vertex % kAttributeRingLanes;
+      for (uint32_t i = 0; i < 4; ++i)
+        vertices_[vertex].parameters[index][i] = ring.bytes.read(place * kRingElementBytes + 4 * i);
+    }
+  }
+}
+
+void VertexExports::on_end(Wave& wave) {
+  const WaveExports& exported = waves_[wave.index];
+  if (exported.positions_done && exported.last_ring_store != wave.history.last_ring_store)
+    throw Fault("a wave stores to the attribute ring after the position export that has done");
 }
 
 void VertexExports::on_message(Wave& wave, uint16_t message, Word m0) {
   if (message != kGsAllocReq || !kPrimgenEn.get(stages_))
     throw Fault("the only message of a vertex stage is GS_ALLOC_REQ, under NGG");
+  if (reg::shader_stages_en::kPrimgenPassthruNoMsg.get(stages_))
+    throw Fault("PRIMGEN_PASSTHRU_NO_MSG allows no GS_ALLOC_REQ");
   if (wave.index != 0 || outputs_) throw Fault("only wave 0 of a group sends GS_ALLOC_REQ, and only once");
   if (m0.undefined & (kAllocatedVertices.mask() | kAllocatedPrimitives.mask()))
     throw Fault("GS_ALLOC_REQ reads an undefined M0");
@@ -77,7 +111,6 @@ void VertexExports::on_export(Wave& wave, const Export& data) {
   if (wave.index == 0 && !outputs_) throw Fault("wave 0 exports before it has sent GS_ALLOC_REQ");
   if (data.exec == 0) throw Fault("a vertex stage's export with EXEC = 0 can hang: branch around it");
   if (data.fields.compressed) throw Fault("a vertex stage's exports cannot be compressed");
-  wave_size_ = wave.size;
   const uint32_t target = data.fields.target;
   if (target >= enc::target::kParameter0)
     export_parameter(wave, data);
@@ -104,6 +137,9 @@ void VertexExports::export_position(Wave& wave, const Export& data) {
   const bool complete = size_t(std::ranges::count(exported.positions, 0)) + position_roles_.size() == 4;
   if (data.fields.done != complete) throw Fault("the last position export, and no other, must have done");
   exported.positions_done = complete;
+  exported.last_ring_store = wave.history.last_ring_store;
+  if (complete && wave.waits.unfinished_stores().contains(exported.last_ring_store))
+    throw Fault("stores to the attribute ring must finish before the position export that has done");
   if (complete && parameter_count_ == 0 && wave.waits.has_unfinished_stores())
     throw Fault("without parameter exports, memory stores must finish before the position export that has done");
   for_each_lane(data.exec,
@@ -160,7 +196,7 @@ void VertexExports::export_primitive(const Wave& wave, const Export& data) {
   });
 }
 
-void VertexExports::end_group() const {
+void VertexExports::end_group() {
   if (!outputs_) throw Fault("an NGG group ends without GS_ALLOC_REQ");
   for (unsigned wave = 0; wave < waves_.size(); ++wave) {
     const auto expect = [&](LaneMask exported, uint32_t count, const std::string& what) {
@@ -176,6 +212,7 @@ void VertexExports::end_group() const {
   for (const auto& indices : primitives_)
     if (indices && std::ranges::max(*indices) >= outputs_->vertices)
       throw Fault("an exported primitive names a vertex beyond those of GS_ALLOC_REQ");
+  if (gpu_.chip.has(enc::Feature::AttributeRing)) read_attribute_ring();
 }
 
 std::vector<PrimitiveVertices> VertexExports::primitives() const {

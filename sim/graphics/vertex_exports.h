@@ -21,9 +21,9 @@ class VertexExports final : public StageHooks {
  public:
   VertexExports(Gpu& gpu, unsigned primitive_vertices, bool draws_points);
 
-  void begin_group(GroupSize inputs, unsigned waves);
-  /// Checks that the group has exported all that it must.
-  void end_group() const;
+  void begin_group(GroupSize inputs, unsigned waves, unsigned wave_size);
+  /// Checks that the group has exported all that it must, and takes its parameters from the attribute ring, if any.
+  void end_group();
 
   const std::vector<ShadedVertex>& vertices() const { return vertices_; }
   /// The primitives that an NGG group exported and did not discard, as indices into vertices().
@@ -31,7 +31,7 @@ class VertexExports final : public StageHooks {
 
   void on_export(Wave& wave, const Export& data) override;
   void on_message(Wave& wave, uint16_t message, Word m0) override;
-  void on_end(Wave&) override {}
+  void on_end(Wave& wave) override;
 
  private:
   enum class PositionRole : uint8_t { Position, Misc, LowDistances, HighDistances };
@@ -41,6 +41,7 @@ class VertexExports final : public StageHooks {
     std::array<LaneMask, 4> positions = {};
     LaneMask primitives = 0;
     bool positions_done = false;
+    uint32_t last_ring_store = 0;  // As it was then.
   };
 
   void export_position(Wave& wave, const Export& data);
@@ -48,6 +49,8 @@ class VertexExports final : public StageHooks {
   void export_parameter(const Wave& wave, const Export& data);
   void export_primitive(const Wave& wave, const Export& data);
   ShadedVertex& vertex_of(const Wave& wave, unsigned lane);
+  void open_attribute_ring(uint32_t threads);
+  void read_attribute_ring();
 
   Gpu& gpu_;
   unsigned primitive_vertices_;

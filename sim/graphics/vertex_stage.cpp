@@ -2,29 +2,27 @@
 
 #include <algorithm>
 
+#include "sim/graphics/geometry_emitter.h"
+
 namespace kiln::sim {
 namespace {
 
-constexpr StageRegisters kLegacyRegisters = {reg::kSpiShaderPgmLoVs, reg::kSpiShaderPgmRsrc1Vs,
-                                             reg::kSpiShaderUserDataVs0, reg::rsrc1_vs::kMemOrdered};
-constexpr StageRegisters kNggRegisters = {reg::kSpiShaderPgmLoEs, reg::kSpiShaderPgmRsrc1Gs, reg::kSpiShaderUserDataGs0,
-                                          reg::rsrc1_gs::kMemOrdered, reg::kSpiShaderUserDataAddrLoGs};
-
-StageProgram read_program(const RegisterFile& registers, bool ngg) {
+StageProgram read_program(const Gpu& gpu, bool merged) {
   using namespace reg::shader_stages_en;
-  const uint32_t stages = registers.get(reg::kVgtShaderStagesEn);
-  if (!ngg) return {registers, kLegacyRegisters, kVsW32En.get(stages) != 0};
+  const uint32_t stages = gpu.registers.get(reg::kVgtShaderStagesEn);
+  if (!merged) return {gpu, gpu.layout.vertex, reg::rsrc1_vs::kMemOrdered, kVsW32En.get(stages) != 0};
 
-  StageProgram program(registers, kNggRegisters, kGsW32En.get(stages));
+  StageProgram program(gpu, gpu.layout.geometry, reg::rsrc1_gs::kMemOrdered, kGsW32En.get(stages));
   program.config.wgp_mode = reg::rsrc1_gs::kWgpMode.get(program.config.rsrc1);
   program.config.lds_bytes = reg::rsrc2_gs::kLdsSize.get(program.rsrc2) * kLdsUnit;
   return program;
 }
 
 /// A vertex shader's primitives are those of the draw, whose topology may change without a new pipeline.
-unsigned read_output_vertices(const RegisterFile& registers, const ActiveStages& stages, unsigned input_vertices) {
+unsigned read_output_vertices(const Gpu& gpu, const ActiveStages& stages, unsigned input_vertices) {
   if (!stages.geometry && !stages.tessellation) return input_vertices;
-  const unsigned vertices = reg::gs_out_prim_type::kOutprimType.get(registers.get(reg::kVgtGsOutPrimType)) + 1;
+  const unsigned vertices =
+      reg::gs_out_prim_type::kOutprimType.get(gpu.registers.get(gpu.layout.output_primitive_type)) + 1;
   if (vertices > 3) throw Fault("VGT_GS_OUT_PRIM_TYPE must name points, lines or triangles");
   if (!stages.geometry && vertices != input_vertices)
     throw Fault("VGT_GS_OUT_PRIM_TYPE must name the primitives that the tessellator makes");
@@ -33,28 +31,35 @@ unsigned read_output_vertices(const RegisterFile& registers, const ActiveStages&
 
 }  // namespace
 
-VertexStage::VertexStage(Gpu& gpu, unsigned input_vertices, PolygonMode polygon_mode, PrimitiveSink* sink)
+VertexStage::VertexStage(Gpu& gpu, ActiveStages stages, unsigned input_vertices, PolygonMode polygon_mode,
+                         PrimitiveSink* sink)
     : gpu_(gpu),
       registers_(gpu.registers),
-      stages_(registers_),
+      stages_(stages),
       input_vertices_(input_vertices),
-      output_vertices_(read_output_vertices(registers_, stages_, input_vertices)),
+      output_vertices_(read_output_vertices(gpu, stages_, input_vertices)),
       sink_(sink),
       provoking_vertices_are_private_(
           (stages_.ngg ? reg::primitiveid_en::kNggDisableProvokReuse : reg::primitiveid_en::kPrimitiveidEn)
               .get(registers_.get(reg::kVgtPrimitiveidEn))),
-      program_(read_program(registers_, stages_.ngg)),
+      program_(read_program(gpu, stages_.is_merged())),
       invocations_(read_invocations()),
       limit_(read_limit()),
       exports_(gpu, output_vertices_, output_vertices_ == 1 || polygon_mode == PolygonMode::Point),
+      emitter_(stages_.geometry && !stages_.ngg
+                   ? std::make_unique<GeometryEmitter>(gpu, output_vertices_, polygon_mode, sink)
+                   : nullptr),
       shader_(gpu, program_.config),
-      group_(shader_, &exports_) {}
+      group_(shader_, emitter_ ? static_cast<StageHooks*>(emitter_.get()) : &exports_) {}
+
+VertexStage::~VertexStage() = default;
 
 VertexStage::Invocations VertexStage::read_invocations() const {
   using namespace reg::gs_instance_cnt;
   if (!stages_.geometry) return {};
   const uint32_t instancing = registers_.get(reg::kVgtGsInstanceCnt);
   const uint32_t count = kEnable.get(instancing) ? std::max(kCnt.get(instancing), 1u) : 1;
+  if (!stages_.ngg) return {count, count};
   const bool group_for_each = kEnMaxVertOutPerGsInstance.get(instancing);
   if (group_for_each && stages_.tessellation)
     throw Fault("EN_MAX_VERT_OUT_PER_GS_INSTANCE does not work with tessellation");
@@ -65,14 +70,17 @@ VertexStage::Invocations VertexStage::read_invocations() const {
 
 GroupSize VertexStage::read_limit() const {
   using namespace reg::gs_onchip_cntl;
-  if (!stages_.ngg) return {program_.config.wave_size, kMaxGroupLanes};
-  const uint32_t onchip = registers_.get(reg::kVgtGsOnchipCntl);
-  const GroupSize limit = {kEsVertsPerSubgrp.get(onchip), kGsPrimsPerSubgrp.get(onchip)};
+  if (!stages_.is_merged()) return {program_.config.wave_size, kMaxGroupLanes};
+  const reg::ChipLayout& layout = gpu_.layout;
+  const uint32_t onchip = registers_.get(layout.group_limits);
+  GroupSize limit = {layout.group_vertices.get(onchip), layout.group_primitives.get(onchip)};
+  // A legacy group is closed only once it has reached its limit, so its last primitive may exceed that.
+  if (!stages_.ngg) limit.vertices += input_vertices_ - 1;
   const uint32_t threads = limit.primitives * invocations_.per_group;
   if (limit.vertices < input_vertices_ || threads == 0 ||
       std::max(limit.vertices, threads * invocations_.lanes) > kMaxGroupLanes)
-    throw Fault("VGT_GS_ONCHIP_CNTL must allow a group of at least one primitive and at most 256 lanes");
-  if (stages_.geometry && kGsInstPrimsInSubgrp.get(onchip) < threads)
+    throw Fault("VGT_GS_ONCHIP_CNTL or GE_CNTL must allow a group of at least one primitive and at most 256 lanes");
+  if (stages_.geometry && layout.group_limits == reg::kVgtGsOnchipCntl && kGsInstPrimsInSubgrp.get(onchip) < threads)
     throw Fault("GS_INST_PRIMS_IN_SUBGRP must count each invocation for each primitive of a group");
   if (invocations_.per_group != invocations_.count && limit.primitives != 1)
     throw Fault("with EN_MAX_VERT_OUT_PER_GS_INSTANCE, a group has one primitive");
@@ -109,12 +117,14 @@ void VertexStage::flush() {
 void VertexStage::run_group(uint32_t first_invocation) {
   const GroupSize size = {uint32_t(vertices_.size()), uint32_t(primitives_.size()) * invocations_.per_group};
   const unsigned waves =
-      stages_.ngg ? program_.waves_for(std::max(size.vertices, size.primitives * invocations_.lanes)) : 1;
+      stages_.is_merged() ? program_.waves_for(std::max(size.vertices, size.primitives * invocations_.lanes)) : 1;
   group_.reset(waves);
-  exports_.begin_group(size, waves);
+  emitter_ ? emitter_->begin_group(size.primitives, group_)
+           : exports_.begin_group(size, waves, program_.config.wave_size);
   for (unsigned i = 0; i < waves; ++i)
-    stages_.ngg ? launch_ngg(group_.wave(i), first_invocation) : launch_legacy(group_.wave(i));
+    stages_.is_merged() ? launch_merged(group_.wave(i), first_invocation) : launch_legacy(group_.wave(i));
   group_.run();
+  if (emitter_) return emitter_->end_group();
   exports_.end_group();
   if (sink_) emit_primitives();
 }
@@ -136,16 +146,19 @@ void VertexStage::launch_legacy(Wave& wave) const {
 }
 
 // EXEC stays undefined: the shader builds it from the counts in s3.
-void VertexStage::launch_ngg(Wave& wave, uint32_t first_invocation) const {
+void VertexStage::launch_merged(Wave& wave, uint32_t first_invocation) const {
   const size_t primitive_threads = primitives_.size() * invocations_.per_group;
   const Threads vertices(wave, vertices_.size()), primitives(wave, primitive_threads);
   program_.load_user_sgprs(wave);
   // A geometry shader is told how many vertices it has room to emit, not how many came in.
   const size_t group_vertices = stages_.geometry ? primitive_threads * invocations_.lanes : vertices_.size();
-  wave.set_sgpr(2, uint32_t(group_vertices << 12 | primitive_threads << 22));
-  wave.set_sgpr(3, vertices.count | primitives.count << 8 | wave.index << 24 | group_.wave_count() << 28);
+  wave.set_sgpr(
+      2, emitter_ ? emitter_->ring_offset(wave.index) : uint32_t(group_vertices << 12 | primitive_threads << 22));
+  const uint32_t id = emitter_ ? GeometryEmitter::wave_id(wave.index) : 0;
+  wave.set_sgpr(3, vertices.count | primitives.count << 8 | id << 16 | wave.index << 24 | group_.wave_count() << 28);
   if (stages_.tessellation && reg::rsrc2_gs::kOcLdsEn.get(program_.rsrc2)) wave.set_sgpr(4, gpu_.rings.offchip.offset);
   program_.load_scratch_offset(wave, 5);
+  if (gpu_.chip.has(enc::Feature::AttributeRing)) wave.scalars[5] = {gpu_.rings.attributes.offset / 512, ~0x7fffu};
   load_primitives(primitives, first_invocation);
   load_vertices(vertices, 5, reg::rsrc2_gs::kEsVgprCompCnt.get(program_.rsrc2));
 }
@@ -180,7 +193,7 @@ void VertexStage::load_primitives(const Threads& threads, uint32_t first_invocat
 
 void VertexStage::load_vertices(const Threads& threads, unsigned first_vgpr, uint32_t last_component) const {
   for (unsigned component = 0; component <= last_component; ++component) {
-    if (!stages_.tessellation && component % 3 != 0) continue;
+    if (!stages_.tessellation && component != 0 && component != gpu_.layout.instance_component) continue;
     threads.load(first_vgpr + component, [&](uint32_t thread) {
       const auto& [id, owner, primitive_id, point] = vertices_[thread];
       if (!stages_.tessellation) return component == 0 ? id : owner;

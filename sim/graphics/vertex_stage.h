@@ -3,6 +3,7 @@
 // on what they export.
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "sim/graphics/active_stages.h"
@@ -20,10 +21,13 @@ struct InputVertex {
   DomainPoint point = {};
 };
 
+class GeometryEmitter;
+
 class VertexStage {
  public:
   /// Input primitives have `input_vertices` vertices. Without a sink, the shader runs only for its side effects.
-  VertexStage(Gpu& gpu, unsigned input_vertices, PolygonMode polygon_mode, PrimitiveSink* sink);
+  VertexStage(Gpu& gpu, ActiveStages stages, unsigned input_vertices, PolygonMode polygon_mode, PrimitiveSink* sink);
+  ~VertexStage();
 
   void add(std::span<const InputVertex> primitive);
   /// Runs the group that is still open.
@@ -44,7 +48,7 @@ class VertexStage {
   uint32_t find_or_add(const InputVertex& vertex, bool provoking);
   void run_group(uint32_t first_invocation);
   void launch_legacy(Wave& wave) const;
-  void launch_ngg(Wave& wave, uint32_t first_invocation) const;
+  void launch_merged(Wave& wave, uint32_t first_invocation) const;
   void load_primitives(const Threads& threads, uint32_t first_invocation) const;
   void load_vertices(const Threads& threads, unsigned first_vgpr, uint32_t last_component) const;
   void emit_primitives() const;
@@ -59,6 +63,7 @@ class VertexStage {
   const Invocations invocations_;
   const GroupSize limit_;
   VertexExports exports_;
+  const std::unique_ptr<GeometryEmitter> emitter_;  // Takes the place of exports_ in a legacy geometry shader.
   Shader shader_;
   Workgroup group_;
   std::vector<InputVertex> vertices_;

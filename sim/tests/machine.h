@@ -22,6 +22,7 @@ using enc::kExec;
 using enc::kNull;
 using enc::kVcc;
 using enc::Operand;
+using testing::HasSubstr;
 using Program = std::vector<Instruction>;
 
 inline constexpr Operand kOff;
@@ -30,8 +31,8 @@ constexpr Operand v(unsigned number) { return enc::vgpr(number); }
 inline Operand c(uint32_t bits) { return enc::constant(bits); }
 constexpr uint32_t f(float value) { return std::bit_cast<uint32_t>(value); }
 
-inline Instruction wait(enc::WaitCounts counts) {
-  return {s_waitcnt, {}, {}, enc::pack_waitcnt(enc::kGfx1030, counts)};
+inline Instruction wait(enc::WaitCounts counts, const enc::Chip& chip = enc::kGfx1030) {
+  return {s_waitcnt, {}, {}, enc::pack_waitcnt(chip, counts)};
 }
 inline Instruction with(Instruction instruction, enc::MemoryFields memory) {
   instruction.memory = memory;
@@ -39,10 +40,10 @@ inline Instruction with(Instruction instruction, enc::MemoryFields memory) {
 }
 // To and from the machine's buffer, by default each lane's own dword.
 inline Instruction load(Operand to, enc::MemoryFields memory = {.offen = true}) {
-  return with({buffer_load_dword, {to}, {memory.offen ? v(1) : kOff, s(0), kNull}}, memory);
+  return with({buffer_load_dword, {to}, {memory.offen ? v(1) : kOff, s(0), c(0)}}, memory);
 }
 inline Instruction store(Operand from, enc::MemoryFields memory = {.offen = true}) {
-  return with({buffer_store_dword, {}, {memory.offen ? v(1) : kOff, s(0), kNull, from}}, memory);
+  return with({buffer_store_dword, {}, {memory.offen ? v(1) : kOff, s(0), c(0), from}}, memory);
 }
 inline Program operator+(Program first, const Program& second) {
   first.insert(first.end(), second.begin(), second.end());
@@ -50,12 +51,13 @@ inline Program operator+(Program first, const Program& second) {
 }
 
 // Adds s_endpgm.
-inline std::vector<uint32_t> assemble(const Program& program, unsigned wave_size) {
+inline std::vector<uint32_t> assemble(const Program& program, unsigned wave_size,
+                                      const enc::Chip& chip = enc::kGfx1030) {
   std::vector<uint32_t> words;
   for (Instruction instruction : program + Program{{s_endpgm}}) {
-    enc::choose_shortest_form(enc::kGfx1030, instruction);
-    const enc::Encoded encoded = enc::encode(enc::kGfx1030, wave_size, instruction);
-    EXPECT_STREQ(encoded.error, nullptr) << enc::print(enc::kGfx1030, wave_size, instruction);
+    enc::choose_shortest_form(chip, instruction);
+    const enc::Encoded encoded = enc::encode(chip, wave_size, instruction);
+    EXPECT_STREQ(encoded.error, nullptr) << enc::print(chip, wave_size, instruction);
     words.insert(words.end(), encoded.span().begin(), encoded.span().end());
   }
   return words;
@@ -69,6 +71,7 @@ class Machine final : StageHooks {
   ShaderConfig config = {.rsrc1 = reg::rsrc1::kVgprs(3) | reg::rsrc1::kFloatMode(0xc0) | reg::rsrc1::kDx10Clamp(1),
                          .wgp_mode = true,
                          .lds_bytes = 1024};
+  const enc::Chip* chip = &enc::kGfx1030;
   Options options;
   unsigned waves = 1;
   unsigned groups = 1;  // One after another.
@@ -78,9 +81,9 @@ class Machine final : StageHooks {
   Counters counters;
 
   // Both give the fault, or nothing.
-  std::string run(const Program& program) { return run_words(assemble(program, config.wave_size)); }
+  std::string run(const Program& program) { return run_words(assemble(program, config.wave_size, *chip)); }
   std::string run_words(std::vector<uint32_t> code) {
-    Gpu gpu(options);
+    Gpu gpu(options, *chip);
     code.resize(code.size() + padding_words, enc::kCodeEndWord);
     config.address = map(gpu, code);
     const uint64_t address = map(gpu, buffer);
@@ -105,9 +108,8 @@ class Machine final : StageHooks {
   }
 
   void launch(Wave& wave, uint64_t address, uint32_t group) const {
-    const uint32_t low = static_cast<uint32_t>(address), high = address >> 32, bytes = buffer.size() * 4;
-    const uint32_t sgprs[] = {low,  high, bytes, reg::buffer::kRawWord3, low, high, wave.index, wave.scratch_offset(),
-                              group};
+    const auto [low, high, bytes, format] = wave.gpu.layout.buffer_descriptor(address, 0, buffer.size() * 4);
+    const uint32_t sgprs[] = {low, high, bytes, format, low, high, wave.index, wave.scratch_offset(), group};
     for (unsigned i = 0; i < std::size(sgprs); ++i) wave.set_sgpr(i, sgprs[i]);
     for (unsigned lane = 0; lane < wave.size; ++lane) {
       wave.vgpr(0).set(lane, {wave.index * wave.size + lane});
@@ -121,6 +123,19 @@ class Machine final : StageHooks {
   void on_message(Wave&, uint16_t, Word) override {}
   void on_end(Wave&) override {}
 };
+
+// The program is `before`, `cure`, `after`; without the cure it must stop for that reason.
+inline void expect_needed(const Program& before, const Program& cure, const Program& after, const char* reason,
+                          const Machine& machine = {}) {
+  EXPECT_THAT(Machine(machine).run(before + after), HasSubstr(reason));
+  EXPECT_EQ(Machine(machine).run(before + cure + after), "");
+}
+inline void expect_fault(const Program& program, const char* reason, Machine machine = {}) {
+  EXPECT_THAT(machine.run(program), HasSubstr(reason));
+}
+inline void expect_runs(const Program& program, Machine machine = {}) { EXPECT_EQ(machine.run(program), ""); }
+
+inline Instruction move(Operand to, Operand from) { return {v_mov_b32, {to}, {from}}; }
 
 inline const Program kSetUpScratch = {
     {s_mov_b32, {s(10)}, {c(kScratchRing >> 32)}},

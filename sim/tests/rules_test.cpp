@@ -4,20 +4,6 @@
 namespace kiln::sim::test {
 namespace {
 
-using testing::HasSubstr;
-
-// The program is `before`, `cure`, `after`; without the cure it must stop for that reason.
-void expect_needed(const Program& before, const Program& cure, const Program& after, const char* reason,
-                   const Machine& machine = {}) {
-  EXPECT_THAT(Machine(machine).run(before + after), HasSubstr(reason));
-  EXPECT_EQ(Machine(machine).run(before + cure + after), "");
-}
-void expect_fault(const Program& program, const char* reason, Machine machine = {}) {
-  EXPECT_THAT(machine.run(program), HasSubstr(reason));
-}
-void expect_runs(const Program& program, Machine machine = {}) { EXPECT_EQ(machine.run(program), ""); }
-
-Instruction move(Operand to, Operand from) { return {v_mov_b32, {to}, {from}}; }
 Instruction set_exec(Operand lanes) { return {s_mov_b64, {kExec}, {lanes}}; }
 Instruction scalar_load(Operand to) { return {s_load_dword, {to}, {s(4), kNull}}; }
 Instruction lds_read(Operand to, Operand address = v(1)) { return {ds_read_b32, {to}, {address}}; }

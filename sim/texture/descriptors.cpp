@@ -2,7 +2,6 @@
 
 #include <string>
 
-#include "isa/object/descriptors.h"
 #include "sim/fault.h"
 
 namespace kiln::sim {
@@ -15,22 +14,27 @@ constexpr Swizzle kBorderSwizzles[] = {{X, Y, Z, W}, {X, W, Y, Z}, {W, Z, Y, X},
 
 float lod_value(int32_t fixed_point) { return float(fixed_point) / (1 << reg::sampler::kLodFractionBits); }
 
+uint32_t joined(reg::DescriptorField low, reg::DescriptorField high, const reg::ImageDescriptor& words) {
+  return low.get(words) | high.get(words) << low.bits.width;
+}
+
 void require(bool condition, const char* problem) {
   if (!condition) throw Fault(problem);
 }
 
-void decode_format(const reg::ImageDescriptor& words, ImageView& view) {
-  const auto format = DataFormat(reg::image::kFormat.get(words));
+void decode_format(const reg::ChipLayout& chip, const reg::ImageDescriptor& words, ImageView& view) {
+  const auto format = chip.format(chip.image.format, words);
   view.format = find_format(format);
-  if (!view.format) throw Fault("image format " + std::to_string(unsigned(format)) + " is not simulated");
+  if (!view.format)
+    throw Fault("image format " + std::to_string(chip.image.format.data.get(words)) + " is not simulated");
   view.clamps_reference = view.format->kind == NumericKind::Unorm || format == DataFormat::F32FloatClamp;
   for (uint32_t i = 0; i < 4; ++i) view.swizzle[i] = Select(reg::dst_sel(i).get(words));
-  const uint32_t border_swizzle = reg::image::kBcSwizzle.get(words);
+  const uint32_t border_swizzle = chip.image.border_swizzle.get(words);
   require(border_swizzle < std::size(kBorderSwizzles), "the image descriptor's BC_SWIZZLE is reserved");
   view.border_swizzle = kBorderSwizzles[border_swizzle];
 }
 
-void decode_levels(const reg::ImageDescriptor& words, ImageView& view) {
+void decode_levels(const reg::ChipLayout& chip, const reg::ImageDescriptor& words, ImageView& view) {
   using namespace reg::image;
   const uint32_t first = kBaseLevel.get(words);
   uint32_t last = kLastLevel.get(words);
@@ -38,23 +42,24 @@ void decode_levels(const reg::ImageDescriptor& words, ImageView& view) {
     view.layout.samples = 1u << last;
     last = 0;
   } else {
-    view.layout.levels = kMaxMip.get(words) + 1;
+    view.layout.levels = chip.image.max_mip.get(words) + 1;
   }
   require(first <= last && last < view.layout.levels, "the image descriptor's levels are not within 0..MAX_MIP");
   view.level_count = last - first + 1;
   for (uint32_t level = first; level <= last; ++level) view.levels[level - first] = view.layout.level(level);
-  view.min_lod = std::max(lod_value(int32_t(kMinLod.get(words))) - float(first), 0.0f);
+  view.min_lod =
+      std::max(lod_value(int32_t(joined(chip.image.min_lod_low, chip.image.min_lod_high, words))) - float(first), 0.0f);
 }
 
-void decode_layers(const reg::ImageDescriptor& words, ImageView& view) {
+void decode_layers(const reg::ChipLayout& chip, const reg::ImageDescriptor& words, ImageView& view) {
   using namespace reg::image;
   view.layer_pitch = view.layout.layer_pitch();
   view.layer_count = 1;
   if (view.type == ImageDim::D3) {
-    require(kArrayPitch.get(words) == 0, "views of some slices of a 3D image are not simulated");
+    require(chip.image.array_pitch.get(words) == 0, "views of some slices of a 3D image are not simulated");
     return;
   }
-  const uint32_t first = kBaseArray.get(words), last = kDepth.get(words);
+  const uint32_t first = chip.image.base_array.get(words), last = kDepth.get(words);
   view.address += first * view.layer_pitch;
   if (view.type == ImageDim::D1 || view.type == ImageDim::D2 || view.type == ImageDim::D2Msaa) return;
   require(first <= last, "the image descriptor's BASE_ARRAY is beyond its last layer");
@@ -66,23 +71,23 @@ Filter xy_filter(uint32_t field) { return field & 1 ? Filter::Linear : Filter::P
 
 }  // namespace
 
-ImageView decode_image(const std::array<uint32_t, 8>& words) {
+ImageView decode_image(const reg::ChipLayout& chip, const std::array<uint32_t, 8>& words) {
   using namespace reg::image;
   ImageView view;
-  if (kFormat.get(words) == 0) return view;
+  if (chip.image.format.data.get(words) == 0) return view;
   require(kType.get(words) >= uint32_t(Type::D1), "the resource is not an image descriptor");
-  require(kResourceLevel.get(words), "the image descriptor's RESOURCE_LEVEL must be 1");
+  require(!chip.image.resource_level.lacks(words), "the image descriptor's RESOURCE_LEVEL must be 1");
   require(!kSwMode.get(words) && !kCompressionEn.get(words), "tiled and compressed images are not simulated");
 
-  decode_format(words, view);
+  decode_format(chip, words, view);
   view.type = ImageDim(kType.get(words) - uint32_t(Type::D1));
   view.address = (uint64_t{kBaseAddressHi.get(words)} << 32 | kBaseAddress.get(words)) * kImageAlignment;
   view.layout = {.texel_bytes = view.format->bytes,
-                 .width = (kWidthLo.get(words) | kWidthHi.get(words) << kWidthLo.bits.width) + 1,
+                 .width = joined(chip.image.width_low, chip.image.width_high, words) + 1,
                  .height = kHeight.get(words) + 1,
                  .depth = view.type == ImageDim::D3 ? kDepth.get(words) + 1 : 1};
-  decode_levels(words, view);
-  decode_layers(words, view);
+  decode_levels(chip, words, view);
+  decode_layers(chip, words, view);
   return view;
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 
+#include "isa/object/chip_layout.h"
 #include "sim/format/compare.h"
 #include "sim/format/format.h"
 #include "sim/texture/image_layout.h"
@@ -62,7 +63,7 @@ struct Sampler {
 };
 
 /// Both throw a Fault for bits that are illegal or not simulated.
-ImageView decode_image(const std::array<uint32_t, 8>& words);
+ImageView decode_image(const reg::ChipLayout& chip, const std::array<uint32_t, 8>& words);
 Sampler decode_sampler(const std::array<uint32_t, 4>& words);
 
 }  // namespace kiln::sim

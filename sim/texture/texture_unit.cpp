@@ -17,7 +17,7 @@ class Execution {
       : instruction_(instruction),
         operands_(operands),
         operation_(decode_image_operation(instruction)),
-        view_(decode_image(operands.resource)),
+        view_(decode_image(*operands.layout, operands.resource)),
         addresses_(operation_, operands, view_),
         undefined_(addresses_.undefined_lanes() & operands.exec) {}
 

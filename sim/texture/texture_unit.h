@@ -7,9 +7,11 @@
 #include <optional>
 #include <span>
 
+#include "isa/object/chip_layout.h"
+
 namespace kiln::sim {
 
-/// The fields of an MIMG instruction, as encoded.
+/// The fields of an MIMG instruction, as gfx1030 encodes them.
 struct ImageInstruction {
   uint8_t opcode = 0;
   uint8_t dim = 0;
@@ -45,6 +47,7 @@ struct ImageOperand {
 };
 
 struct ImageOperands {
+  const reg::ChipLayout* layout = &reg::kRdna2Layout;
   std::array<uint32_t, 8> resource = {};  // With R128, the last four are 0.
   std::array<uint32_t, 4> sampler = {};
   uint64_t exec = 0;

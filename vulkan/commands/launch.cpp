@@ -12,23 +12,7 @@ using object::UserData;
 
 constexpr uint64_t kScratchBase = sim::kScratchRing | uint64_t{1} << 63;
 
-struct StageRegisters {
-  uint32_t program_low;  // The high part follows it.
-  uint32_t user_data;
-  uint32_t user_address;  // For s0 and s1 of a merged stage; 0 in the others.
-  uint32_t scratch_size;
-};
-
-/// By object::HardwareStage.
-constexpr StageRegisters kStageRegisters[] = {
-    {reg::kSpiShaderPgmLoLs, reg::kSpiShaderUserDataHs0, reg::kSpiShaderUserDataAddrLoHs, reg::kSpiTmpringSize},
-    {reg::kSpiShaderPgmLoEs, reg::kSpiShaderUserDataGs0, reg::kSpiShaderUserDataAddrLoGs, reg::kSpiTmpringSize},
-    {reg::kSpiShaderPgmLoVs, reg::kSpiShaderUserDataVs0, 0, reg::kSpiTmpringSize},
-    {reg::kSpiShaderPgmLoPs, reg::kSpiShaderUserDataPs0, 0, reg::kSpiTmpringSize},
-    {reg::kComputePgmLo, reg::kComputeUserData0, 0, reg::kComputeTmpringSize},
-};
-
-uint32_t user_data_register(const StageRegisters& stage, uint32_t sgpr) {
+uint32_t user_data_register(const reg::StageAddresses& stage, uint32_t sgpr) {
   if (stage.user_address == 0) return stage.user_data + 4 * sgpr;
   return sgpr < reg::kMergedFirstUserSgpr ? stage.user_address + 4 * sgpr
                                           : stage.user_data + 4 * (sgpr - reg::kMergedFirstUserSgpr);
@@ -36,13 +20,38 @@ uint32_t user_data_register(const StageRegisters& stage, uint32_t sgpr) {
 
 uint32_t half(uint64_t value, uint32_t index) { return static_cast<uint32_t>(index == 0 ? value : value >> 32); }
 
-/// Entries of 16 bytes: the scratch base, the tessellation rings' descriptors, the positions of 1, 2, 4 and 8 samples.
-std::vector<uint32_t> ring_table() {
-  constexpr ptrdiff_t kFactorEntry = 5, kOffchipEntry = 6, kSamplePositionsEntry = 11;
+/// For a ring in which `lanes` lanes have their elements side by side. The shader fills in the stride.
+reg::BufferDescriptor interleaved_ring(const reg::ChipLayout& chip, uint64_t ring, uint32_t element_bytes,
+                                       uint32_t lanes) {
+  reg::BufferDescriptor words = chip.buffer_descriptor(ring, 0, sim::kRingBytes);
+  chip.buffer.swizzle.set(words, std::countr_zero(element_bytes) - 1);
+  reg::buffer::kIndexStride.set(words, std::countr_zero(lanes / 8));
+  chip.buffer.oob_select.set(words, reg::buffer::OobSelect::Disabled);
+  return words;
+}
+
+/// Entries of 16 bytes: the scratch base, the rings' descriptors, the positions of 1, 2, 4 and 8 samples.
+std::vector<uint32_t> ring_table(const Gpu& gpu) {
+  constexpr ptrdiff_t kGeometryReadEntry = 3, kGeometryWriteEntry = 4, kFactorEntry = 5, kOffchipEntry = 6,
+                      kAttributeEntry = 10, kSamplePositionsEntry = 11;
+  const reg::ChipLayout& chip = gpu.layout();
   std::vector<uint32_t> words = {half(kScratchBase, 0), half(kScratchBase, 1)};
   words.resize(kSamplePositionsEntry * 4);
-  std::ranges::copy(buffer_descriptor(sim::kFactorRing, 0, sim::kRingBytes), words.begin() + kFactorEntry * 4);
-  std::ranges::copy(buffer_descriptor(sim::kOffchipRing, 0, sim::kRingBytes), words.begin() + kOffchipEntry * 4);
+  const auto put = [&](ptrdiff_t entry, const reg::BufferDescriptor& descriptor) {
+    std::ranges::copy(descriptor, words.begin() + entry * 4);
+  };
+  put(kFactorEntry, chip.buffer_descriptor(sim::kFactorRing, 0, sim::kRingBytes));
+  put(kOffchipEntry, chip.buffer_descriptor(sim::kOffchipRing, 0, sim::kRingBytes));
+  if (gpu.chip().has(enc::Feature::AttributeRing))
+    put(kAttributeEntry, interleaved_ring(chip, sim::kAttributeRing, 16, sim::kAttributeRingLanes));
+  if (gpu.chip().has(enc::Feature::LegacyVertexStages)) {
+    reg::BufferDescriptor by_lane = interleaved_ring(chip, sim::kGeometryRing, 4, sim::kGeometryRingLanes);
+    reg::buffer::kAddTidEnable.set(by_lane, 1);
+    chip.set_format(chip.buffer.format, by_lane,
+                    reg::DataFormat::Invalid);  // Beside ADD_TID_ENABLE, Vega takes it for more stride.
+    put(kGeometryWriteEntry, by_lane);
+    put(kGeometryReadEntry, chip.buffer_descriptor(sim::kGeometryRing, 0, sim::kRingBytes));
+  }
   for (uint32_t samples = 1; samples & kSampleCounts; samples *= 2)
     for (const auto [x, y] : sim::sample_locations(samples))
       for (const float sixteenths : {x, y}) words.push_back(std::bit_cast<uint32_t>(sixteenths / 16));
@@ -50,13 +59,13 @@ std::vector<uint32_t> ring_table() {
 }
 
 /// A vertex counts only if all of its attributes lie in the buffer, which makes fetches robust.
-reg::BufferDescriptor vertex_descriptor(const GraphicsState& state, uint32_t binding, BufferRange range,
-                                        uint32_t stride) {
-  if (stride == 0) return buffer_descriptor(range.address, 0, range.bytes);
+reg::BufferDescriptor vertex_descriptor(const reg::ChipLayout& chip, const GraphicsState& state, uint32_t binding,
+                                        BufferRange range, uint32_t stride) {
+  if (stride == 0) return chip.buffer_descriptor(range.address, 0, range.bytes);
   uint32_t end = 0;
   for (const auto& attribute : state.attributes)
     if (attribute.binding == binding) end = std::max(end, attribute.offset + attribute_bytes(attribute.format));
-  return buffer_descriptor(range.address, stride, range.bytes < end ? 0 : (range.bytes - end) / stride + 1);
+  return chip.buffer_descriptor(range.address, stride, range.bytes < end ? 0 : (range.bytes - end) / stride + 1);
 }
 
 void add_offset(reg::BufferDescriptor& descriptor, uint32_t offset) {
@@ -77,18 +86,19 @@ Launch::Launch(Execution& execution, VkPipelineBindPoint point, const LaunchValu
 }
 
 void Launch::program_stage(const object::Executable& executable) {
-  using namespace reg::tmpring_size;
   sim::RegisterFile& registers = execution_.simulator.registers;
-  const StageRegisters& stage = kStageRegisters[static_cast<size_t>(executable.stage)];
+  const reg::ChipLayout& chip = execution_.gpu.layout();
+  const reg::StageAddresses& stage = chip.stage(executable.stage);
   const uint64_t address = pipeline_.entry_address(executable) & sim::kAddressMask;
-  registers.set(stage.program_low, half(address >> 8, 0));
-  registers.set(stage.program_low + 4, half(address >> 8, 1));
+  registers.set(stage.program, half(address >> 8, 0));
+  registers.set(stage.program + 4, half(address >> 8, 1));
 
   // The graphics stages share one ring, which must suit the hungriest.
-  const uint32_t scratch_units =
-      align_up(uint64_t{executable.scratch_bytes} * executable.wave_size, kWavesizeUnit) / kWavesizeUnit;
+  const uint32_t unit = execution_.gpu.chip().scratch_allocation_step;
+  const uint32_t units = align_up(uint64_t{executable.scratch_bytes} * executable.wave_size, unit) / unit;
+  const reg::Field size = chip.scratch_wave_size;
   registers.set(stage.scratch_size,
-                kWaves.mask() | kWavesize(std::max(scratch_units, kWavesize.get(registers.get(stage.scratch_size)))));
+                reg::tmpring_size::kWaves.mask() | size(std::max(units, size.get(registers.get(stage.scratch_size)))));
 
   for (const object::UserSgpr& sgpr : executable.user_sgprs)
     registers.set(user_data_register(stage, sgpr.sgpr), user_sgpr(sgpr));
@@ -98,7 +108,7 @@ uint32_t Launch::user_sgpr(const object::UserSgpr& sgpr) {
   switch (sgpr.content) {
     case UserData::ScratchBase: return half(kScratchBase, sgpr.index);
     case UserData::RingTable:
-      if (ring_table_ == 0) ring_table_ = upload(ring_table());
+      if (ring_table_ == 0) ring_table_ = upload(ring_table(execution_.gpu));
       return half(ring_table_, sgpr.index);
     case UserData::DescriptorSet: return set_pointer(sgpr.index);
     case UserData::DescriptorSetTable: return upload(set_table());
@@ -109,6 +119,9 @@ uint32_t Launch::user_sgpr(const object::UserSgpr& sgpr) {
     case UserData::BaseInstance: return values_.base_instance;
     case UserData::DrawId: return values_.draw_id;
     case UserData::GroupCount: return values_.group_counts.at(sgpr.index);
+    case UserData::GroupCountPointer:
+      if (group_counts_ == 0) group_counts_ = upload({values_.group_counts.begin(), values_.group_counts.end()});
+      return half(group_counts_, sgpr.index);
     case UserData::ViewIndex: return values_.view;
     case UserData::Constant: break;
   }
@@ -151,7 +164,7 @@ std::vector<uint32_t> Launch::vertex_buffer_table() const {
   for (const uint32_t binding : pipeline_.object.vertex_buffers) {
     const BufferRange range = execution_.vertex_buffers.at(binding);
     const reg::BufferDescriptor descriptor =
-        vertex_descriptor(pipeline_.graphics, binding, range, values_.vertex_strides[binding]);
+        vertex_descriptor(execution_.gpu.layout(), pipeline_.graphics, binding, range, values_.vertex_strides[binding]);
     words.insert(words.end(), descriptor.begin(), descriptor.end());
   }
   return words;

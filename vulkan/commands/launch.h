@@ -37,7 +37,7 @@ class Launch {
   const Pipeline& pipeline_;
   const LaunchValues values_;
   std::list<GpuBuffer> tables_;
-  uint64_t ring_table_ = 0;
+  uint64_t ring_table_ = 0, group_counts_ = 0;  // Their addresses, once they have one.
 };
 
 }  // namespace kiln::vk

@@ -48,7 +48,7 @@ void copy_results(Execution&, VkQueryPool pool, uint32_t first, uint32_t count, 
   write_results(pool->part(first, count), to->place.host + offset, stride, flags);
 }
 
-constexpr auto kReset = [](auto&, VkQueryPool pool, uint32_t first, uint32_t count) {
+constexpr auto kResetQueries = [](auto&, VkQueryPool pool, uint32_t first, uint32_t count) {
   std::ranges::fill(pool->part(first, count), Query{});
 };
 
@@ -75,8 +75,8 @@ CommandTable query_commands() {
       KILN_COMMAND(vkCreateQueryPool, kCreate),
       KILN_COMMAND(vkDestroyQueryPool, kDestroy),
       KILN_COMMAND(vkGetQueryPoolResults, get_results),
-      KILN_COMMAND(vkResetQueryPool, kReset),
-      KILN_COMMAND(vkCmdResetQueryPool, kRecord<kReset>),
+      KILN_COMMAND(vkResetQueryPool, kResetQueries),
+      KILN_COMMAND(vkCmdResetQueryPool, kRecord<kResetQueries>),
       KILN_COMMAND(vkCmdBeginQuery, kRecord<begin_query>),
       KILN_COMMAND(vkCmdEndQuery, kRecord<end_query>),
       KILN_COMMAND(vkCmdWriteTimestamp, kRecord<write_timestamp>),

@@ -30,6 +30,7 @@ namespace {
 
 /// One descriptor of a set.
 struct Element {
+  const Gpu& gpu;
   const SetBinding& binding;
   uint8_t* bytes;
 
@@ -44,18 +45,18 @@ Element find_element(DescriptorSet& set, uint32_t number, uint32_t index) {
   for (; index >= binding->slot.count; ++binding) index -= binding->slot.count;
   uint8_t* base = is_dynamic(binding->slot.kind) ? reinterpret_cast<uint8_t*>(set.dynamic_buffers.data())
                                                  : set.storage.place().host;
-  return {*binding, base + binding->slot.offset + index * binding->slot.stride};
+  return {set.gpu, *binding, base + binding->slot.offset + index * binding->slot.stride};
 }
 
 void write_element(const Element& element, const VkDescriptorImageInfo& info, VkDescriptorType type) {
-  if (type != VK_DESCRIPTOR_TYPE_SAMPLER) element.store(info.imageView->descriptor(type));
+  if (type != VK_DESCRIPTOR_TYPE_SAMPLER) element.store(info.imageView->descriptor(element.gpu, type));
   if (type <= VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER && element.takes_sampler())
     element.store(info.sampler->descriptor, element.binding.slot.sampler_offset);
 }
 
 void write_element(const Element& element, const VkDescriptorBufferInfo& info) {
-  element.store(buffer_descriptor(info.buffer->place.address + info.offset, 0,
-                                  align_up(info.buffer->range(info.offset, info.range), 4)));
+  element.store(element.gpu.layout().buffer_descriptor(info.buffer->place.address + info.offset, 0,
+                                                       align_up(info.buffer->range(info.offset, info.range), 4)));
 }
 
 /// Writes the descriptors of `entry`, whose infos start at whichever of the three pointers its type uses.
@@ -123,7 +124,8 @@ void reset_pool(VkDevice, VkDescriptorPool pool, VkDescriptorPoolResetFlags) { p
 }  // namespace
 
 DescriptorSet::DescriptorSet(Device& device, std::shared_ptr<const SetLayout> set_layout)
-    : layout(std::move(set_layout)),
+    : gpu(device.gpu),
+      layout(std::move(set_layout)),
       storage(device.gpu, layout->bytes, sim::Window::ShortPointers),
       dynamic_buffers(layout->dynamic_count) {
   for (const SetBinding& binding : layout->bindings)

@@ -8,6 +8,7 @@ namespace kiln::vk {
 struct DescriptorSet {
   DescriptorSet(Device& device, std::shared_ptr<const SetLayout> set_layout);
 
+  const Gpu& gpu;
   std::shared_ptr<const SetLayout> layout;
   GpuBuffer storage;
   std::vector<reg::BufferDescriptor> dynamic_buffers;  // Without their dynamic offsets.

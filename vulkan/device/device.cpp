@@ -22,7 +22,19 @@ std::string compiler_options() {
   return text ? text : "";
 }
 
-Device::Device(PhysicalDevice&, const VkDeviceCreateInfo& info) {
+const enc::Chip& simulated_chip() {
+  constexpr std::string_view kOption = "--target";
+  const std::string options = compiler_options();
+  const size_t option = options.rfind(kOption);
+  const size_t start =
+      option == std::string::npos ? option : options.find_first_not_of(" \t=", option + kOption.size());
+  const enc::Chip* chip = start == std::string::npos
+                              ? nullptr
+                              : enc::find_chip(options.substr(start, options.find_first_of(" \t", start) - start));
+  return chip ? *chip : enc::kGfx1030;
+}
+
+Device::Device(PhysicalDevice&, const VkDeviceCreateInfo& info) : gpu(simulated_chip()) {
   check_extensions(info);
   check_features(info);
   for (const std::string_view name : std::span(info.ppEnabledExtensionNames, info.enabledExtensionCount))
@@ -31,6 +43,7 @@ Device::Device(PhysicalDevice&, const VkDeviceCreateInfo& info) {
   options = compiler_options();
   try {
     compiler = make_compiler(options);
+    gpu.check_unconfirmed_errata(compiler->avoids_unconfirmed_errata());
   } catch (const Failure& failure) {
     throw gpu.report(Failure(VK_ERROR_INITIALIZATION_FAILED, failure.what()));
   }

@@ -20,6 +20,13 @@ struct Place {
 
 class Gpu {
  public:
+  explicit Gpu(const enc::Chip& chip) : simulator_({}, chip) {}
+
+  const enc::Chip& chip() const { return simulator_.chip; }
+  const reg::ChipLayout& layout() const { return simulator_.layout; }
+  /// Before anything runs.
+  void check_unconfirmed_errata(bool check) { simulator_.options.unconfirmed_errata = check; }
+
   /// Gives `work` the simulator to itself. False if the simulator stopped, with the reason in the report.
   bool run(const std::function<void(sim::Gpu&)>& work);
 

@@ -1,6 +1,7 @@
 // The instance, and its one physical device.
 #pragma once
 
+#include "isa/encoding/chip.h"
 #include "vulkan/dispatch.h"
 
 namespace kiln::vk {
@@ -15,6 +16,9 @@ bool asks_for_robust_buffers(const VkDeviceCreateInfo& info);
 
 /// The text of KILN_OPTIONS.
 std::string compiler_options();
+
+/// The chip that --target names there; without one, gfx1030.
+const enc::Chip& simulated_chip();
 
 /// What a pipeline cache's header must hold.
 VkPipelineCacheHeaderVersionOne pipeline_cache_header();

@@ -32,6 +32,8 @@ class Compiler {
   virtual std::vector<uint8_t> compile(const PipelineSource& source) = 0;
   /// Empty if this compiler has no disassembler.
   virtual std::string disassemble(std::span<const uint8_t> elf) = 0;
+  /// See sim::Options::unconfirmed_errata.
+  virtual bool avoids_unconfirmed_errata() const { return true; }
 };
 
 /// `options` are spelt as on kiln's command line. Throws Failure with the reason.

@@ -35,10 +35,12 @@ bool has_slot(const PipelineLayout& layout, const object::DescriptorSlot& assume
   });
 }
 
-object::Pipeline load(std::span<const uint8_t> file, const PipelineLayout& layout) {
+object::Pipeline load(std::span<const uint8_t> file, const enc::Chip& simulated, const PipelineLayout& layout) {
   object::ReadResult result = object::read_elf(file);
   require(result.pipeline.has_value(), result.error);
-  require(result.pipeline->target == "gfx1030", "the simulator runs only gfx1030");
+  const enc::Chip* chip = enc::find_chip(result.pipeline->target);
+  require(chip && chip->instruction_set == simulated.instruction_set,
+          fmt::format("the code is for {}, but the device is a {}", result.pipeline->target, simulated.name));
   require(result.pipeline->pointer_high == sim::kPointerHigh, "the code assumes another high half of its pointers");
   for (const object::DescriptorSlot& slot : result.pipeline->descriptor_layout)
     require(has_slot(layout, slot), "the code assumes another descriptor layout than the driver's");
@@ -123,7 +125,7 @@ constexpr auto kCreatePipelines = [](VkDevice device, VkPipelineCache cache, uin
 }  // namespace
 
 Pipeline::Pipeline(Device& device, std::span<const uint8_t> elf, const PipelineSource& source)
-    : object(load(elf, source.layout)),
+    : object(load(elf, device.gpu.chip(), source.layout)),
       text(device.gpu, object::text_section(object)),
       layout(source.layout),
       graphics(source.graphics ? *source.graphics : GraphicsState{}) {}

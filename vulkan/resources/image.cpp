@@ -9,13 +9,14 @@ namespace {
 
 using reg::image::Type;
 
-Type descriptor_type(const ImageView& view, VkDescriptorType use) {
+Type descriptor_type(const enc::Chip& chip, const ImageView& view, VkDescriptorType use) {
   const Image& image = *view.image;
   const bool array = image.layers > 1;
   const bool cube = view.type == VK_IMAGE_VIEW_TYPE_CUBE || view.type == VK_IMAGE_VIEW_TYPE_CUBE_ARRAY;
   if (cube && use != VK_DESCRIPTOR_TYPE_STORAGE_IMAGE) return Type::Cube;
   if (image.type == VK_IMAGE_TYPE_3D) return Type::D3;
-  if (image.type == VK_IMAGE_TYPE_1D) return array ? Type::D1Array : Type::D1;
+  if (image.type == VK_IMAGE_TYPE_1D && chip.has(enc::Feature::ImageDimensions))
+    return array ? Type::D1Array : Type::D1;
   if (image.plane(view.range.aspectMask).layout.samples > 1) return array ? Type::D2MsaaArray : Type::D2Msaa;
   return array ? Type::D2Array : Type::D2;
 }
@@ -38,11 +39,12 @@ void bind_images(VkDevice device, uint32_t count, const VkBindImageMemoryInfo* i
   for (const auto& info : std::span(infos, count)) kBindMemory(device, info.image, info.memory, info.memoryOffset);
 }
 
-void get_requirements2(VkDevice, const VkImageMemoryRequirementsInfo2* info, VkMemoryRequirements2* out) {
+void get_image_requirements2(VkDevice, const VkImageMemoryRequirementsInfo2* info, VkMemoryRequirements2* out) {
   set_requirements(*out, info->image->size);
 }
 
-void predict_requirements(VkDevice device, const VkDeviceImageMemoryRequirements* info, VkMemoryRequirements2* out) {
+void predict_image_requirements(VkDevice device, const VkDeviceImageMemoryRequirements* info,
+                                VkMemoryRequirements2* out) {
   set_requirements(*out, Image(*device, *info->pCreateInfo).size);
 }
 
@@ -106,8 +108,9 @@ Texels ImageView::texels(VkImageAspectFlags aspect) const {
   return result;
 }
 
-reg::ImageDescriptor ImageView::descriptor(VkDescriptorType use) const {
+reg::ImageDescriptor ImageView::descriptor(const Gpu& gpu, VkDescriptorType use) const {
   using namespace reg::image;
+  const reg::ImageFields& fields = gpu.layout().image;
   const auto& [layout, offset] = image->plane(range.aspectMask);
   const TexelFormat texel = texel_format(format, range.aspectMask);
   const uint64_t address = image->place.address + offset;
@@ -117,22 +120,23 @@ reg::ImageDescriptor ImageView::descriptor(VkDescriptorType use) const {
   reg::ImageDescriptor words = {};
   kBaseAddress.set(words, address >> 8);
   kBaseAddressHi.set(words, address >> 40);
-  kFormat.set(words, texel.data);
-  kWidthLo.set(words, layout.width - 1);
-  kWidthHi.set(words, (layout.width - 1) >> kWidthLo.bits.width);
+  gpu.layout().set_format(fields.format, words, texel.data);
+  fields.width_low.set(words, layout.width - 1);
+  fields.width_high.set(words, (layout.width - 1) >> fields.width_low.bits.width);
   kHeight.set(words, layout.height - 1);
-  kResourceLevel.set(words, 1);
+  fields.pitch.set(words, layout.level(0).row_pitch / layout.texel_bytes - 1);
+  fields.resource_level.set(words, 1);
   const VkComponentSwizzle mapping[] = {components.r, components.g, components.b, components.a};
   for (uint32_t channel = 0; channel < 4; ++channel)
     reg::dst_sel(channel).set(words, select(mapping[channel], channel, texel.swizzle));
-  kBcSwizzle.set(words, border_swizzle(texel.swizzle));
-  kType.set(words, descriptor_type(*this, use));
+  fields.border_swizzle.set(words, border_swizzle(texel.swizzle));
+  kType.set(words, descriptor_type(gpu.chip(), *this, use));
   // A multisampled image has one level, and these fields count its samples.
   kBaseLevel.set(words, range.baseMipLevel);
   kLastLevel.set(words, sample_bits + range.baseMipLevel + range.levelCount - 1);
-  kMaxMip.set(words, sample_bits + layout.levels - 1);
+  fields.max_mip.set(words, sample_bits + layout.levels - 1);
   kDepth.set(words, volume ? layout.depth - 1 : range.baseArrayLayer + range.layerCount - 1);
-  kBaseArray.set(words, volume ? 0 : range.baseArrayLayer);
+  fields.base_array.set(words, volume ? 0 : range.baseArrayLayer);
   return words;
 }
 
@@ -141,8 +145,8 @@ CommandTable image_commands() {
       KILN_COMMAND(vkCreateImage, kCreate),
       KILN_COMMAND(vkDestroyImage, kDestroy),
       KILN_COMMAND(vkGetImageMemoryRequirements, kGetRequirements),
-      KILN_COMMAND(vkGetImageMemoryRequirements2, get_requirements2),
-      KILN_COMMAND(vkGetDeviceImageMemoryRequirements, predict_requirements),
+      KILN_COMMAND(vkGetImageMemoryRequirements2, get_image_requirements2),
+      KILN_COMMAND(vkGetDeviceImageMemoryRequirements, predict_image_requirements),
       KILN_COMMAND(vkGetImageSparseMemoryRequirements, list_sparse_requirements),
       KILN_COMMAND(vkGetImageSparseMemoryRequirements2, list_sparse_requirements),
       KILN_COMMAND(vkGetDeviceImageSparseMemoryRequirements, list_sparse_requirements),

@@ -55,7 +55,7 @@ struct ImageView {
   ImageView(Device&, const VkImageViewCreateInfo& info);
   /// Its first level, as an attachment.
   Texels texels(VkImageAspectFlags aspect) const;
-  reg::ImageDescriptor descriptor(VkDescriptorType use) const;
+  reg::ImageDescriptor descriptor(const Gpu& gpu, VkDescriptorType use) const;
 
   const Image* image;
   VkImageViewType type;

@@ -38,25 +38,15 @@ void predict_requirements(VkDevice, const VkDeviceBufferMemoryRequirements* info
 DeviceMemory::DeviceMemory(Device& device, const VkMemoryAllocateInfo& info)
     : storage(device.gpu, checked_size(info.allocationSize), sim::Window::General) {}
 
-BufferView::BufferView(Device&, const VkBufferViewCreateInfo& info) {
+BufferView::BufferView(Device& device, const VkBufferViewCreateInfo& info) {
   const TexelFormat format = texel_format(info.format, VK_IMAGE_ASPECT_COLOR_BIT);
   if (!format) throw Failure(VK_ERROR_FORMAT_NOT_SUPPORTED);
   const uint32_t stride = format.info().bytes;
-  descriptor = buffer_descriptor(info.buffer->place.address + info.offset, stride,
-                                 info.buffer->range(info.offset, info.range) / stride);
-  reg::buffer::kFormat.set(descriptor, format.data);
+  const reg::ChipLayout& chip = device.gpu.layout();
+  descriptor = chip.buffer_descriptor(info.buffer->place.address + info.offset, stride,
+                                      info.buffer->range(info.offset, info.range) / stride);
+  chip.set_format(chip.buffer.format, descriptor, format.data);
   for (uint32_t channel = 0; channel < 4; ++channel) reg::dst_sel(channel).set(descriptor, format.swizzle[channel]);
-}
-
-reg::BufferDescriptor buffer_descriptor(uint64_t address, uint32_t stride, uint64_t records) {
-  using namespace reg::buffer;
-  reg::BufferDescriptor words = {0, 0, 0, kRawWord3};
-  kBaseAddress.set(words, address);
-  kBaseAddressHi.set(words, address >> 32);
-  kStride.set(words, stride);
-  kNumRecords.set(words, records);
-  if (stride != 0) kOobSelect.set(words, OobSelect::Structured);
-  return words;
 }
 
 void set_requirements(VkMemoryRequirements2& out, uint64_t bytes) {

@@ -30,9 +30,6 @@ struct BufferView {
   reg::BufferDescriptor descriptor;
 };
 
-/// Of `records` elements, or of that many bytes if the stride is 0.
-reg::BufferDescriptor buffer_descriptor(uint64_t address, uint32_t stride, uint64_t records);
-
 void set_requirements(VkMemoryRequirements2& out, uint64_t bytes);
 
 /// The commands that buffers and images share.

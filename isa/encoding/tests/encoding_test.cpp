@@ -1,6 +1,7 @@
 // The encoder's refusals, and the helpers around it.
 #include <gmock/gmock.h>
 
+#include "isa/encoding/dual.h"
 #include "isa/encoding/encode.h"
 #include "isa/encoding/immediates.h"
 #include "isa/encoding/print.h"
@@ -53,6 +54,72 @@ TEST(Encode, RefusesWhatTheChipCannotDo) {
   }
 }
 
+TEST(Encode, EachChipRefusesSomethingThatAnotherTakes) {
+  struct Case {
+    Instruction instruction;
+    const Chip &refuses, &takes;
+    const char* reason;
+  };
+  const Operand off;
+  const Case cases[] = {
+      {{v_fmac_f32, {vgpr(0)}, {vgpr(1), vgpr(2), vgpr(0)}}, kGfx900, kGfx1030, "lacks this opcode"},
+      {{v_fma_f32, {vgpr(0)}, {sgpr(0), sgpr(1), vgpr(0)}}, kGfx900, kGfx1030, "constant bus"},
+      {{v_fma_f32, {vgpr(0)}, {literal(100), vgpr(1), vgpr(0)}}, kGfx900, kGfx1030, "no literal"},
+      {{s_mov_b32, {sgpr(104)}, {sgpr(0)}}, kGfx900, kGfx1030, "out of range"},
+      {{s_mov_b32, {kNull}, {sgpr(0)}}, kGfx900, kGfx1100, "null register"},
+      {{v_cmpx_eq_u32, {kVcc}, {vgpr(0), vgpr(1)}}, kGfx1030, kGfx900, "writes EXEC"},
+      {{.opcode = scratch_load_dword, .dst = {vgpr(0)}, .src = {off, sgpr(0)}, .memory = {.offset = -4}},
+       kGfx900,
+       kGfx1030,
+       "negative offset"},
+      {{scratch_load_dword, {vgpr(0)}, {vgpr(0), sgpr(0)}}, kGfx1030, kGfx1100, "address operands"},
+      {{.opcode = global_load_dword, .dst = {vgpr(0)}, .src = {vgpr(0)}, .memory = {.dlc = true}},
+       kGfx900,
+       kGfx1030,
+       "this chip lacks"},
+      {{v_add_f16, {vgpr(128)}, {vgpr(0), vgpr(1)}}, kGfx1100, kGfx1030, "v0-v127"},
+      {{v_mov_b32, {vgpr(0)}, {vgpr(1)}, 0, Form::Sdwa}, kGfx1100, kGfx900, "lacks this form"},
+      {{.opcode = Opcode::exp, .exp = {target::kParameter0}}, kGfx1100, kGfx900, "export target"},
+      {{.opcode = image_load,
+        .dst = {vgpr(0)},
+        .src = {off, sgpr(0)},
+        .image = {.addresses = {1, 3}, .address_count = 2}},
+       kGfx900,
+       kGfx1100,
+       "scattered"},
+  };
+  for (const auto& [instruction, refuses, takes, reason] : cases) {
+    const char* error = encode(refuses, 64, instruction).error;
+    EXPECT_THAT(error ? error : "accepted", testing::HasSubstr(reason));
+    EXPECT_STREQ(encode(takes, 64, instruction).error, nullptr) << reason;
+  }
+}
+
+TEST(Encode, PairsObeyTheRulesOfDualIssue) {
+  const Instruction first = {v_fmac_f32, {vgpr(0)}, {literal(100), vgpr(2), vgpr(0)}};
+  const std::pair<Instruction, const char*> cases[] = {
+      {{v_and_b32, {vgpr(1)}, {literal(100), vgpr(3)}}, "accepted"},
+      {{v_and_b32, {vgpr(2)}, {sgpr(0), vgpr(3)}}, "one even and one odd"},
+      {{v_and_b32, {vgpr(1)}, {sgpr(0), vgpr(6)}}, "bank"},
+      {{v_fmamk_f32, {vgpr(1)}, {vgpr(1), literal(100), vgpr(2)}}, "bank"},
+      {{v_and_b32, {vgpr(1)}, {literal(101), vgpr(3)}}, "two different literals"},
+      {{v_cndmask_b32, {vgpr(1)}, {sgpr(0), vgpr(3), kVcc}}, "constant bus"},
+      {{v_or_b32, {vgpr(1)}, {sgpr(0), vgpr(3)}}, "cannot be paired"},
+  };
+  for (const auto& [second, reason] : cases) {
+    const char* error = check_dual(kGfx1100, 32, first, second);
+    EXPECT_THAT(error ? error : "accepted", testing::HasSubstr(reason));
+  }
+  EXPECT_THAT(check_dual(kGfx1100, 64, first, cases[0].first), testing::HasSubstr("wave32"));
+}
+
+TEST(Print, SpellsAnOpcodeAsItsChipDoes) {
+  EXPECT_EQ(mnemonic(kGfx900, v_add_co_ci_u32), "v_addc_co_u32");
+  EXPECT_EQ(mnemonic(kGfx1100, buffer_load_short_d16_hi), "buffer_load_d16_hi_b16");
+  EXPECT_EQ(mnemonic(kGfx1100, image_atomic_smin), "image_atomic_smin");
+  EXPECT_EQ(print(kGfx1100, 64, {ds_cmpst_b32, {}, {vgpr(0), vgpr(1), vgpr(2)}}), "ds_cmpstore_b32 v0, v2, v1");
+}
+
 TEST(Encode, ChoosesTheShortestForm) {
   const std::pair<Instruction, const char*> cases[] = {
       {{v_add_f32, {vgpr(0)}, {vgpr(1), sgpr(2)}}, "v_add_f32_e32 v0, s2, v1"},
@@ -97,6 +164,11 @@ TEST(Occupancy, FollowsRegistersLdsAndWorkgroups) {
   EXPECT_EQ(occupancy(kChip, {.vgprs = 64, .workgroup_size = 1024}), 8u);
   EXPECT_EQ(occupancy(kChip, {.vgprs = 65, .workgroup_size = 1024}), 0u);
   EXPECT_EQ(max_vgprs_for_waves(kChip, 64, 12), 40u);
+  EXPECT_EQ(occupancy(kGfx1100, {.wave_size = 32, .vgprs = 96}), 16u);
+  EXPECT_EQ(occupancy(kGfx1100, {.wave_size = 32, .vgprs = 97}), 12u);
+  EXPECT_EQ(occupancy(*find_chip("gfx1102"), {.wave_size = 32, .vgprs = 96}), 10u);
+  EXPECT_EQ(occupancy(kGfx900, {.vgprs = 24, .sgprs = 80}), 10u);
+  EXPECT_EQ(occupancy(kGfx900, {.vgprs = 24, .sgprs = 81}), 8u);
 }
 
 TEST(Disassemble, LabelsBranchesAndKeepsUnknownWords) {

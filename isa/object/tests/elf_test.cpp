@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "isa/object/descriptors.h"
+#include "isa/object/chip_layout.h"
 
 namespace kiln::object {
 namespace {
@@ -90,6 +90,28 @@ TEST(Descriptors, RawBufferWordHasItsFields) {
   reg::buffer::kResourceLevel.set(words, 1);
   reg::buffer::kOobSelect.set(words, reg::buffer::OobSelect::Raw);
   EXPECT_EQ(words[3], reg::buffer::kRawWord3);
+}
+
+TEST(ChipLayout, DescribesARawBufferForEachFamily) {
+  for (const auto& [chip, word3] :
+       {std::pair("gfx900", 0x27facu), {"gfx1030", reg::buffer::kRawWord3}, {"gfx1100", 0x30016facu}})
+    EXPECT_THAT(reg::layout_for(chip).buffer_descriptor(0x1234567000, 0, 1004),
+                testing::ElementsAre(0x34567000, 0x12, 1004, word3));
+}
+
+TEST(ChipLayout, NumbersFormatsAsItsFamilyDoes) {
+  using enum reg::DataFormat;
+  const std::tuple<const char*, reg::DataFormat, uint32_t> cases[] = {
+      {"gfx900", F8_8_8_8Sint, 10 | 5 << 6}, {"gfx900", F16_16Float, 5 | 7 << 6}, {"gfx900", F8_8_8_8Srgb, 10 | 9 << 6},
+      {"gfx1030", F32_32Float, 64},          {"gfx1100", F32_32Float, 50},        {"gfx1100", F4_4Unorm, 72},
+      {"gfx1100", F11_11_10Uint, 0}};
+  for (const auto& [chip, format, code] : cases) {
+    const reg::ChipLayout& layout = reg::layout_for(chip);
+    reg::ImageDescriptor words = {};
+    layout.set_format(layout.image.format, words, format);
+    EXPECT_EQ(words[1] >> 20, code) << chip;
+    EXPECT_EQ(layout.format(layout.image.format, words), code ? format : Invalid) << chip;
+  }
 }
 
 }  // namespace

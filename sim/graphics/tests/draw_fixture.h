@@ -53,7 +53,7 @@ class DrawTest : public testing::Test {
   static constexpr unsigned kPos0 = enc::target::kPosition0, kParam0 = enc::target::kParameter0;
   static constexpr uint32_t kRowPitch = 256;
 
-  DrawTest() {
+  explicit DrawTest(const enc::Chip& chip = enc::kGfx1030) : gpu_({}, chip) {
     using namespace reg;
     for (uint32_t address : {kSpiShaderPgmRsrc1Gs, kSpiShaderPgmRsrc1Vs, kSpiShaderPgmRsrc1Ps})
       set(address, rsrc1::kVgprs(7) | rsrc1_vs::kVgprCompCnt(3) | rsrc1_gs::kGsVgprCompCnt(1));
@@ -95,22 +95,22 @@ class DrawTest : public testing::Test {
     return texel<Vec4>(state_.framebuffer.colors[0].surface, x, y, sample);
   }
 
-  static std::vector<uint32_t> assemble(const Code& code) {
+  static std::vector<uint32_t> assemble(const Code& code, const enc::Chip& chip) {
     std::vector<uint32_t> words;
     for (const Instruction& instruction : code) {
-      const enc::Encoded encoded = enc::encode(enc::kGfx1030, 64, instruction);
+      const enc::Encoded encoded = enc::encode(chip, 64, instruction);
       EXPECT_EQ(encoded.error, nullptr) << enc::name(instruction.opcode);
       words.insert(words.end(), encoded.span().begin(), encoded.span().end());
     }
     return words;
   }
 
-  static Code skipped_by(enc::Opcode branch, const Code& body) {
-    return Code{{.opcode = branch, .immediate = int32_t(assemble(body).size())}} + body;
+  Code skipped_by(enc::Opcode branch, const Code& body) const {
+    return Code{{.opcode = branch, .immediate = int32_t(assemble(body, gpu_.chip).size())}} + body;
   }
 
   /// Runs the body in as many lanes as the byte of s3 at `shift` says.
-  static Code for_lanes(uint32_t shift, const Code& body) {
+  Code for_lanes(uint32_t shift, const Code& body) const {
     const Code select = {kWaitForAll,
                          set_exec(~0u),
                          {v_mbcnt_lo_u32_b32, {vgpr(9)}, {number(~0u), number(0)}},
@@ -118,6 +118,12 @@ class DrawTest : public testing::Test {
                          {s_bfe_u32, {sgpr(20)}, {sgpr(3), bit_field(shift, 8)}},
                          {v_cmpx_gt_u32, {enc::kExec}, {sgpr(20), vgpr(9)}}};
     return select + skipped_by(s_cbranch_execz, body);
+  }
+
+  static Code set_sgprs(unsigned first, const reg::BufferDescriptor& words) {
+    Code code;
+    for (const uint32_t word : words) code.push_back({s_mov_b32, {sgpr(first++)}, {number(word)}});
+    return code;
   }
 
   static Code fetch_vertex(unsigned id_vgpr, unsigned address_sgpr) {
@@ -130,7 +136,7 @@ class DrawTest : public testing::Test {
             kWaitForAll};
   }
 
-  Code vertex_shader() const {
+  virtual Code vertex_shader() const {
     if (!reg::shader_stages_en::kPrimgenEn.get(get(reg::kVgtShaderStagesEn)))
       return fetch_vertex(0, 0) + vertex_exports_;
     const Code counts = {{s_bfe_u32, {sgpr(20)}, {sgpr(2), bit_field(12, 9)}},
@@ -142,7 +148,9 @@ class DrawTest : public testing::Test {
            for_lanes(0, before_fetch_ + fetch_vertex(5, 8) + vertex_exports_);
   }
 
-  Code pixel_shader() const {
+  virtual Code legacy_vertex_shader() const { return vertex_shader(); }
+
+  virtual Code pixel_shader() const {
     Code code = {{s_mov_b32, {enc::kM0}, {sgpr(2)}}};
     for (uint8_t i = 0; i < 4; ++i) {
       const enc::Operand result = vgpr(kColor + i);
@@ -166,13 +174,13 @@ class DrawTest : public testing::Test {
   }
 
   uint64_t upload_program(const Code& code) {
-    return upload(assemble(code + Code{{s_endpgm}} + Code(64, {s_code_end})));
+    return upload(assemble(code + Code{{s_endpgm}} + Code(64, {s_code_end}), gpu_.chip));
   }
 
   /// The fault's message, or an empty string. Both shaders get the vertices' address as user data.
   virtual std::string run() {
-    for (uint32_t address : {reg::kSpiShaderPgmLoEs, reg::kSpiShaderPgmLoVs})
-      set_pair(address, upload_program(vertex_shader()) >> 8);
+    set_pair(reg::kSpiShaderPgmLoEs, upload_program(vertex_shader()) >> 8);
+    set_pair(reg::kSpiShaderPgmLoVs, upload_program(legacy_vertex_shader()) >> 8);
     set_pair(reg::kSpiShaderPgmLoPs, upload_program(pixel_shader()) >> 8);
     vertex_address_ = upload(vertices_);
     for (uint32_t address : {reg::kSpiShaderUserDataGs0, reg::kSpiShaderUserDataVs0, reg::kSpiShaderUserDataPs0})

@@ -31,11 +31,8 @@ class Tessellation : public DrawTest {
     return kNumPatches(count) | kHsNumInputCp(points) | kHsNumOutputCp(points);
   }
 
-  static Code descriptor(unsigned first, uint64_t ring) {
-    Code code;
-    for (const uint32_t word : {uint32_t(ring), uint32_t(ring >> 32), uint32_t(kRingBytes), buffer::kRawWord3})
-      code.push_back({s_mov_b32, {sgpr(first++)}, {number(word)}});
-    return code;
+  Code descriptor(unsigned first, uint64_t ring) const {
+    return set_sgprs(first, gpu_.layout.buffer_descriptor(ring, 0, kRingBytes));
   }
 
   /// At the offset in v10.
@@ -86,7 +83,8 @@ TEST_F(Tessellation, HullShaderRules) {
       {store(kOffchip, 4, 2), "bytes of the off-chip ring"},
       {store(kFactors, 4, 11, 8), "16 bytes of the tessellation factor ring"},
       {store(kOffchip, 2, 3), "undefined value decides an address"},  // In the domain shader: v3 is not loaded.
-      {export_to(kPos0, 0, 4, kDone), "export"}};
+      {export_to(kPos0, 0, 4, kDone), "export"},
+      {{s_sendmsg, {}, {}, 2}, "on a chip that has it"}};
   hull_stores_.emplace_back();
   for (const auto& [instruction, message] : cases) {
     hull_stores_.back() = instruction;

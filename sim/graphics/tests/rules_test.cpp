@@ -126,7 +126,7 @@ TEST_F(GraphicsRule, Registers) {
   expect_fault_with(kSpiShaderIdxFormat, 0, "SPI_SHADER_IDX_FORMAT");
   expect_fault_with(kSpiVsOutConfig, 1 << 8, "per-primitive parameters");
   expect_fault_with(kVgtGsOnchipCntl, 0, "VGT_GS_ONCHIP_CNTL");
-  expect_fault_with(kVgtShaderStagesEn, shader_stages_en::kGsEn(1), "not simulated");
+  expect_fault_with(kVgtShaderStagesEn, shader_stages_en::kGsEn(1), "as ES under NGG or a geometry shader");
   set(kSpiPsInputAddr, 0xffff);
   expect_fault_with(kSpiPsInputEna, ps_input::kLinearCenterEna(1) | ps_input::kPosWFloatEna(1), "POS_W_FLOAT_ENA");
 }

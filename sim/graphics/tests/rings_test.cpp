@@ -1,0 +1,137 @@
+// Draws whose vertices pass through memory: gfx1100's attribute ring, and a legacy geometry shader's ring.
+#include "isa/encoding/immediates.h"
+#include "sim/graphics/tests/draw_fixture.h"
+
+namespace kiln::sim {
+namespace {
+
+using namespace reg;
+using namespace shader_stages_en;
+using namespace enc::message;
+
+constexpr unsigned kRing = 24;  // SGPRs.
+const Instruction kWaitForStores = {s_waitcnt_vscnt, {}, {enc::kNull}};
+
+Instruction send(int message) { return {s_sendmsg, {}, {}, message}; }
+
+class AttributeRing : public DrawTest {
+ protected:
+  AttributeRing() : DrawTest(enc::kGfx1100) {
+    set(kGeCntl, ge_cntl::kVertGrpSize(128) | ge_cntl::kPrimGrpSize(128));
+    BufferDescriptor ring = gpu_.layout.buffer_descriptor(kAttributeRing, 16, kRingBytes);
+    gpu_.layout.buffer.swizzle.set(ring, 3);
+    buffer::kIndexStride.set(ring, 2);
+    before_fetch_ = set_sgprs(kRing, ring) + Code{{s_and_b32, {sgpr(5)}, {sgpr(5), number(0x7fff)}},
+                                                  {s_lshl_b32, {sgpr(5)}, {sgpr(5), number(9)}}};
+    vertex_exports_ = {store_, kWaitForStores, position_};
+    pixel_exports_ = {export_to(0, kColor, 4, kDone)};
+  }
+
+  Code pixel_shader() const override {
+    Code code = {{s_mov_b32, {enc::kM0}, {sgpr(2)}}};
+    for (uint8_t i = 0; i < 4; ++i) {
+      const enc::Operand result = vgpr(kColor + i), parameters = vgpr(20);
+      code.push_back({.opcode = lds_param_load, .dst = {parameters}, .interpolation = {.channel = i}});
+      code.push_back({v_interp_p10_f32, {result}, {parameters, vgpr(0), parameters}});
+      code.push_back({v_interp_p2_f32_vgpr, {result}, {parameters, vgpr(1), result}});
+    }
+    return code + pixel_exports_;
+  }
+
+  const Instruction store_ = {.opcode = buffer_store_dwordx4,
+                              .src = {vgpr(9), sgpr(kRing), sgpr(5), vgpr(kParameter)},
+                              .memory = {.idxen = true}};
+  const Instruction position_ = export_to(kPos0, kPosition, 4, kDone);
+};
+
+TEST_F(AttributeRing, CarriesParametersToThePixelShader) {
+  ASSERT_EQ(run(), "");
+  EXPECT_EQ(color(1, 2), (Vec4{1.5f, 2.5f, 0.25f, 0.5f}));
+}
+
+TEST_F(AttributeRing, StoresMustFinishBeforeTheLastPosition) {
+  vertex_exports_ = {store_, position_};
+  expect_fault("must finish before the position");
+  vertex_exports_ = {position_, store_};
+  expect_fault("after the position");
+}
+
+TEST_F(AttributeRing, PassthroughMaySendNoMessage) {
+  enable(kVgtShaderStagesEn, kPrimgenPassthruNoMsg);
+  expect_fault("allows no GS_ALLOC_REQ");
+  allocation_ = {};
+  EXPECT_EQ(run(), "");
+  expect_fault_with(kVgtShaderStagesEn, 0, "only NGG");
+}
+
+/// Emits the draw's three vertices as their IDs. The copy shader goes on from an ID as the fixture's vertex shader.
+class LegacyGeometry : public DrawTest {
+ protected:
+  LegacyGeometry() {
+    set(kVgtShaderStagesEn, kEsEn(kEsStageReal) | kGsEn(1) | kVsEn(kVsStageCopyShader));
+    set(kVgtGsMode, gs_mode::kScenarioG);
+    set(kVgtGsOnchipCntl, gs_onchip_cntl::kEsVertsPerSubgrp(64) | gs_onchip_cntl::kGsPrimsPerSubgrp(64) |
+                              gs_onchip_cntl::kGsInstPrimsInSubgrp(64));
+    set(kVgtGsOutPrimType, 2);
+    set(kVgtGsMaxVertOut, 3);
+    set(kVgtGsVertItemsize, 1);
+    set(kVgtGsvsRingItemsize, 3);
+  }
+
+  Code vertex_shader() const override {
+    BufferDescriptor by_lane = gpu_.layout.buffer_descriptor(kGeometryRing, 12, kMaxLanes);
+    buffer::kSwizzleEnable.set(by_lane, 1);
+    buffer::kIndexStride.set(by_lane, 1);
+    buffer::kAddTidEnable.set(by_lane, 1);
+    Code code = set_sgprs(kRing, by_lane) + Code{{s_bfe_u32, {enc::kM0}, {sgpr(3), bit_field(id_shift_, 8)}}};
+    for (int32_t vertex = 0; vertex < 3; ++vertex) {
+      code = code + Code{{v_mov_b32, {vgpr(10)}, {number(vertex)}},
+                         {.opcode = buffer_store_dword,
+                          .src = {enc::Operand{}, sgpr(kRing), sgpr(2), vgpr(10)},
+                          .memory = {.offset = 4 * vertex}},
+                         send(emit_)};
+    }
+    return for_lanes(8, code + ending_);
+  }
+
+  Code legacy_vertex_shader() const override {
+    const Code load_id = {{v_lshlrev_b32, {vgpr(0)}, {number(2), vgpr(0)}},
+                          {.opcode = buffer_load_dword,
+                           .dst = {vgpr(0)},
+                           .src = {vgpr(0), sgpr(kRing), enc::kNull},
+                           .memory = {.glc = true, .dlc = true, .offen = true}},
+                          kWaitForAll};
+    return set_sgprs(kRing, gpu_.layout.buffer_descriptor(kGeometryRing, 0, kRingBytes)) + load_id +
+           DrawTest::vertex_shader();
+  }
+
+  uint32_t id_shift_ = 16;
+  int emit_ = kGs | kGsEmit;
+  Code ending_ = {kWaitForStores, send(kGsDone)};
+};
+
+TEST_F(LegacyGeometry, DrawsWhatItEmitsUnlessTheStripIsCut) {
+  ASSERT_EQ(run(), "");
+  EXPECT_EQ(color(1, 2), (Vec4{1.5f, 2.5f, 0.25f, 0.5f}));
+  emit_ |= kGsCut;
+  ASSERT_EQ(run(), "");
+  EXPECT_EQ(passed_samples_, 0u);
+}
+
+TEST_F(LegacyGeometry, Rules) {
+  expect_fault_with(kVgtGsMode, 0, "scenario G");
+  expect_fault_with(kVgtGsvsRingItemsize, 4, "VGT_GSVS_RING_ITEMSIZE");
+  const std::pair<Code, const char*> endings[] = {{{send(kGsDone)}, "must finish before GS_DONE"},
+                                                  {{kWaitForStores}, "without GS_DONE"},
+                                                  {{send(emit_)}, "more vertices than"},
+                                                  {ending_ + Code{send(kGs | kGsCut)}, "after GS_DONE"}};
+  for (const auto& [ending, message] : endings) {
+    ending_ = ending;
+    expect_fault(message);
+  }
+  id_shift_ = 24;
+  expect_fault("ID in M0");
+}
+
+}  // namespace
+}  // namespace kiln::sim

@@ -1,0 +1,28 @@
+// Hazards that a chip leaves to the program, and that depend on the instructions that a wave has just executed.
+#pragma once
+
+#include <memory>
+
+#include "isa/encoding/chip.h"
+
+namespace kiln::sim {
+
+class Wave;
+struct Step;
+
+class HazardWatch {
+ public:
+  virtual ~HazardWatch() = default;
+  // Before each instruction of one wave. Throws a Fault.
+  virtual void observe(const Wave& wave, const Step& step) = 0;
+};
+
+std::unique_ptr<HazardWatch> watch_wait_states();
+std::unique_ptr<HazardWatch> watch_dependencies();
+
+inline std::unique_ptr<HazardWatch> watch_hazards(const enc::Chip& chip) {
+  if (chip.has(enc::Feature::WaitStates)) return watch_wait_states();
+  return chip.has(enc::Feature::DependencyHazards) ? watch_dependencies() : nullptr;
+}
+
+}  // namespace kiln::sim
