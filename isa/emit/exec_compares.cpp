@@ -72,7 +72,8 @@ bool fuse(Program& program, std::span<Instr> code, const Instr& narrowing, Instr
   }
   code[at].opcode = opcode;
   program.results(code[at])[0] = program.exec();
-  std::ranges::rotate(code.subspan(at), code.subspan(at).begin() + 1);
+  const auto rest = code.subspan(at);
+  std::rotate(rest.begin(), rest.begin() + 1, rest.end());  // Clang 14 cannot compile the form that takes a range.
   return true;
 }
 
