@@ -16,7 +16,7 @@ struct LineDirective {
 
 void skip_blanks(std::string_view& text) { text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size())); }
 
-bool take_word(std::string_view& text, std::string_view word) {
+bool accept_word(std::string_view& text, std::string_view word) {
   skip_blanks(text);
   if (!text.starts_with(word)) return false;
   text.remove_prefix(word.size());
@@ -24,13 +24,13 @@ bool take_word(std::string_view& text, std::string_view word) {
 }
 
 std::optional<LineDirective> parse_line_directive(std::string_view text) {
-  if (!take_word(text, "#") || !take_word(text, "line")) return std::nullopt;
+  if (!accept_word(text, "#") || !accept_word(text, "line")) return std::nullopt;
   skip_blanks(text);
   LineDirective directive;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), directive.number);
   if (error != std::errc{}) return std::nullopt;
   text.remove_prefix(end - text.data());
-  if (take_word(text, "\"")) directive.file = text.substr(0, text.find('"'));
+  if (accept_word(text, "\"")) directive.file = text.substr(0, text.find('"'));
   return directive;
 }
 

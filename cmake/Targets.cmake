@@ -38,6 +38,7 @@ find_package(fmt REQUIRED)
 if(KILN_TESTS)
   enable_testing()
   find_package(GTest REQUIRED)
+  add_custom_target(unit_tests)
 endif()
 
 # Most of a source's time in the compiler and in clang-tidy goes to its headers, which a unit reads only once.
@@ -75,6 +76,8 @@ function(kiln_test name)
   target_compile_options(${name} PRIVATE -O0)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES LABELS unit)
+  add_dependencies(unit_tests ${name})
 endfunction()
 
 # kiln_fuzzer(NAME SOURCES ... [LINK ...]): a libFuzzer program, fuzzers/NAME. Other builds only compile its sources.

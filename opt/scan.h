@@ -19,7 +19,7 @@ inline bool contains(const ir::Function& function, ir::Op op) { return contains(
 inline bool accesses_variable(ir::Op op) { return op == ir::Op::LoadVar || op == ir::Op::StoreVar; }
 
 /// Whether the index of a load or store of a variable is only known at run time.
-inline bool has_dynamic_index(const ir::Function& function, ir::Value access) {
+inline bool is_dynamic_access(const ir::Function& function, ir::Value access) {
   return !has(function.op(function.arg(access, 0)), ir::trait::kFloating);
 }
 

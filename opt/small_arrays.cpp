@@ -44,7 +44,7 @@ struct Array {
 
 /// Enters a store in the table, or returns false.
 bool record_store(const Function& function, Value store, Array& array) {
-  if (has_dynamic_index(function, store)) return false;
+  if (is_dynamic_access(function, store)) return false;
   const uint64_t element = function[function.arg(store, 0)].imm;
   const Value data = function.arg(store, 1);
   if (element >= array.variable.count || function.op(data) == Op::Undef) return true;
@@ -84,7 +84,7 @@ std::vector<Array> survey(const Shader& shader) {
     loops += (function.op(value) == Op::Loop ? 1 : 0) - (function.op(value) == Op::EndLoop ? 1 : 0);
     if (!accesses_variable(function.op(value))) continue;
     Array& array = arrays[function[value].get(field::kVariable)];
-    const bool is_dynamic = has_dynamic_index(function, value);
+    const bool is_dynamic = is_dynamic_access(function, value);
     ++(is_dynamic ? array.dynamic_accesses : array.constant_accesses);
     if (function.op(value) == Op::StoreVar) array.stores_only_constants &= function.is_constant(function.arg(value, 1));
     array.is_indexed_in_loop |= is_dynamic && loops != 0;

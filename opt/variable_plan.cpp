@@ -28,7 +28,7 @@ void VariablePlan::assign_slots() {
     if (accesses_variable(inst.op) && live_[value]) {
       Use& use = variables_[inst.get(field::kVariable)];
       use.loaded |= inst.op == Op::LoadVar;
-      use.dynamic |= has_dynamic_index(function_, value);
+      use.dynamic |= is_dynamic_access(function_, value);
     } else if (inst.op == Op::Escape) {
       uint32_t& slot = notes_[function_.arg(value, 0)].escaping_slot;
       if (slot != kNoSlot) continue;

@@ -24,9 +24,9 @@ enum ExtendedOpcode : uint8_t { kEndSequence = 1, kSetAddress };
 constexpr int8_t kLineBase = -8;
 constexpr uint8_t kLineRange = 16;
 
-class Writer {
+class DwarfWriter {
  public:
-  explicit Writer(std::vector<uint8_t>& file) : file_(file) {}
+  explicit DwarfWriter(std::vector<uint8_t>& file) : file_(file) {}
 
   void bytes(std::initializer_list<uint8_t> values) {
     for (const uint8_t value : values) file_.push_back(value);
@@ -60,7 +60,7 @@ class Writer {
 /// An empty name would end the table of files.
 std::string_view name_of(const SourceFile& file) { return file.name.empty() ? std::string_view("unnamed") : file.name; }
 
-void write_row(Writer& out, int64_t words, int64_t lines) {
+void write_row(DwarfWriter& out, int64_t words, int64_t lines) {
   const int64_t special = kFirstSpecial + (lines - kLineBase) + kLineRange * words;
   if (lines >= kLineBase && lines < kLineBase + kLineRange && special <= UINT8_MAX)
     return out.bytes({static_cast<uint8_t>(special)});
@@ -71,7 +71,7 @@ void write_row(Writer& out, int64_t words, int64_t lines) {
   out.bytes({kCopy});
 }
 
-void write_sequence(Writer& out, const Executable& executable, uint64_t entry) {
+void write_sequence(DwarfWriter& out, const Executable& executable, uint64_t entry) {
   out.bytes({kExtended, 1 + kAddressBytes, kSetAddress});
   out.fixed(entry);
   Step row{.line = 1};  // As a reader starts.
@@ -94,7 +94,7 @@ void write_sequence(Writer& out, const Executable& executable, uint64_t entry) {
 void append_debug_abbrev(std::vector<uint8_t>& file) {
   constexpr uint8_t kChildren = 1;
   constexpr uint8_t kNoChildren = 0;
-  Writer out(file);
+  DwarfWriter out(file);
   out.bytes({kUnit, kCompileUnit, kChildren, kProducer, kString, kLineTable, kSectionOffset});
   out.bytes({kName, kString, kLowPc, kAddress, kHighPc, kData4, 0, 0});
   out.bytes({kFunction, kSubprogram, kNoChildren});
@@ -103,7 +103,7 @@ void append_debug_abbrev(std::vector<uint8_t>& file) {
 }
 
 void append_debug_info(const Pipeline& pipeline, std::vector<uint8_t>& file) {
-  Writer out(file);
+  DwarfWriter out(file);
   const auto write_range = [&](std::string_view name, uint64_t start, uint32_t size) {
     out.string(name);
     out.fixed(start);
@@ -127,7 +127,7 @@ void append_debug_info(const Pipeline& pipeline, std::vector<uint8_t>& file) {
 }
 
 void append_debug_line(const Pipeline& pipeline, std::vector<uint8_t>& file) {
-  Writer out(file);
+  DwarfWriter out(file);
   out.with_length([&] {
     out.fixed(kVersion);
     out.with_length([&] {

@@ -12,7 +12,7 @@ namespace {
 using namespace ir;
 
 /// Enough for an index of three dimensions.
-constexpr int kDepth = 6;
+constexpr int kAddressDepth = 6;
 
 bool adds(const Function& function, Value value) {
   if (function.op(value) == Op::IAdd) return true;
@@ -50,7 +50,7 @@ Parts take_apart(Builder& b, Value value, int depth) {
 }  // namespace
 
 Value with_constant_last(Builder& builder, Value address) {
-  const Parts parts = take_apart(builder, address, kDepth);
+  const Parts parts = take_apart(builder, address, kAddressDepth);
   return builder.function().is_constant(parts.constant, 0) ? address
                                                            : builder.alu(Op::IAdd, parts.variable, parts.constant);
 }

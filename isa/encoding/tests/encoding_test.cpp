@@ -10,7 +10,7 @@ namespace kiln::enc {
 namespace {
 
 using enum Opcode;
-const Chip& kChip = kGfx1030;
+const Chip& kTestedChip = kGfx1030;
 
 TEST(Encode, RefusesWhatTheChipCannotDo) {
   const std::pair<Instruction, const char*> cases[] = {
@@ -47,9 +47,9 @@ TEST(Encode, RefusesWhatTheChipCannotDo) {
        "addresses"},
   };
   for (const auto& [instruction, reason] : cases) {
-    const Encoded encoded = encode(kChip, 64, instruction);
+    const Encoded encoded = encode(kTestedChip, 64, instruction);
     EXPECT_THAT(encoded.error ? encoded.error : "accepted", testing::HasSubstr(reason))
-        << print(kChip, 64, instruction);
+        << print(kTestedChip, 64, instruction);
     EXPECT_EQ(encoded.size, 0u);
   }
 }
@@ -131,9 +131,9 @@ TEST(Encode, ChoosesTheShortestForm) {
       {{v_mul_f32, {vgpr(0)}, {vgpr(1), vgpr(2)}, 0, Form::Native, {.neg = 2}}, "v_mul_f32_e64 v0, v1, -v2"},
   };
   for (auto [instruction, text] : cases) {
-    choose_shortest_form(kChip, instruction);
-    EXPECT_EQ(print(kChip, 64, instruction), text);
-    EXPECT_STREQ(encode(kChip, 64, instruction).error, nullptr);
+    choose_shortest_form(kTestedChip, instruction);
+    EXPECT_EQ(print(kTestedChip, 64, instruction), text);
+    EXPECT_STREQ(encode(kTestedChip, 64, instruction).error, nullptr);
   }
 }
 
@@ -151,19 +151,19 @@ TEST(Constants, HaveInlineCodesByType) {
 }
 
 TEST(Waitcnt, PacksTheThreeCounters) {
-  EXPECT_EQ(pack_waitcnt(kChip, {.lgkm = 0}), 0xc07f);
-  EXPECT_EQ(pack_waitcnt(kChip, {.vm = 17}), 0x7f71);
-  EXPECT_EQ(unpack_waitcnt(kChip, 0x7f71), WaitCounts{.vm = 17});
+  EXPECT_EQ(pack_waitcnt(kTestedChip, {.lgkm = 0}), 0xc07f);
+  EXPECT_EQ(pack_waitcnt(kTestedChip, {.vm = 17}), 0x7f71);
+  EXPECT_EQ(unpack_waitcnt(kTestedChip, 0x7f71), WaitCounts{.vm = 17});
 }
 
 TEST(Occupancy, FollowsRegistersLdsAndWorkgroups) {
-  EXPECT_EQ(occupancy(kChip, {.wave_size = 64, .vgprs = 32}), 16u);
-  EXPECT_EQ(occupancy(kChip, {.wave_size = 64, .vgprs = 33}), 12u);
-  EXPECT_EQ(occupancy(kChip, {.wave_size = 32, .vgprs = 256}), 4u);
-  EXPECT_EQ(occupancy(kChip, {.lds_bytes = 32768, .workgroup_size = 256, .wgp_mode = true}), 4u);
-  EXPECT_EQ(occupancy(kChip, {.vgprs = 64, .workgroup_size = 1024}), 8u);
-  EXPECT_EQ(occupancy(kChip, {.vgprs = 65, .workgroup_size = 1024}), 0u);
-  EXPECT_EQ(max_vgprs_for_waves(kChip, 64, 12), 40u);
+  EXPECT_EQ(occupancy(kTestedChip, {.wave_size = 64, .vgprs = 32}), 16u);
+  EXPECT_EQ(occupancy(kTestedChip, {.wave_size = 64, .vgprs = 33}), 12u);
+  EXPECT_EQ(occupancy(kTestedChip, {.wave_size = 32, .vgprs = 256}), 4u);
+  EXPECT_EQ(occupancy(kTestedChip, {.lds_bytes = 32768, .workgroup_size = 256, .wgp_mode = true}), 4u);
+  EXPECT_EQ(occupancy(kTestedChip, {.vgprs = 64, .workgroup_size = 1024}), 8u);
+  EXPECT_EQ(occupancy(kTestedChip, {.vgprs = 65, .workgroup_size = 1024}), 0u);
+  EXPECT_EQ(max_vgprs_for_waves(kTestedChip, 64, 12), 40u);
   EXPECT_EQ(occupancy(kGfx1100, {.wave_size = 32, .vgprs = 96}), 16u);
   EXPECT_EQ(occupancy(kGfx1100, {.wave_size = 32, .vgprs = 97}), 12u);
   EXPECT_EQ(occupancy(*find_chip("gfx1102"), {.wave_size = 32, .vgprs = 96}), 10u);
@@ -173,7 +173,7 @@ TEST(Occupancy, FollowsRegistersLdsAndWorkgroups) {
 
 TEST(Disassemble, LabelsBranchesAndKeepsUnknownWords) {
   const uint32_t words[] = {0xbf880001, 0xffffffff, 0xbf82fffd};
-  const Disassembly disassembly = disassemble(kChip, 64, words);
+  const Disassembly disassembly = disassemble(kTestedChip, 64, words);
   EXPECT_EQ(disassembly.text, ".L0:\n\ts_cbranch_execz .L1\n\t.long 0xffffffff ; undecodable\n.L1:\n\ts_branch .L0\n");
   EXPECT_EQ(disassembly.undecodable_words, 1u);
 }
