@@ -42,6 +42,7 @@ add_executable(kiln main.cpp)
 target_link_libraries(kiln PRIVATE kiln_cli)
 
 kiln_test(cli_test SOURCES tests/cli_test.cpp LINK kiln_cli)
+kiln_fuzzer(json_fuzzer SOURCES tests/json_fuzzer.cpp LINK kiln_cli_input)
 
 if(KILN_TESTS)
   find_package(Python3 3.11 REQUIRED)

@@ -126,7 +126,7 @@ class JsonValue::Reader {
   }
 
   bool open(Kind kind) {
-    if (open_.size() == kMaxDepth) fail_at(file_, offset(), "the values nest too deeply");
+    if (open_.size() == kMaxDepth) fail_at(file_, offset(), "the values nest deeper than the limit of 32");
     open_.push_back(&add(kind));
     keys_.emplace_back();
     return true;

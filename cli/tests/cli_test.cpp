@@ -62,7 +62,7 @@ TEST(StateFile, GivesThePlaceOfAMistake) {
       {R"("color_targets": [null, {"format": "R8G8B8A8_UNROM"}])", "color_targets[1].format: unknown format"},
       {R"("color_targets": [{"format": "r8_unorm"}])", "did you mean 'R8_UNORM'"},
       {R"("layout": {"bindings": [{"binding": 0}]})", "layout.bindings[0]: the key 'type' is missing"},
-      {R"("layout": )" + std::string(1000, '['), "nest too deeply"}};
+      {R"("layout": )" + std::string(1000, '['), "limit of 32"}};
   for (const auto& each : cases) {
     EXPECT_THAT([&] { parse_state("{\"version\": 1,\n" + each.first + "\n}", "s.json"); },
                 ThrowsMessage<frontend::SourceError>(HasSubstr(each.second)));

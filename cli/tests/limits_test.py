@@ -1,4 +1,5 @@
 """Each limit of docs/limits.md: the refusal names it, takes little memory and time, and leaves the old output."""
+import json
 import os
 import resource
 import struct
@@ -54,15 +55,18 @@ class Limits(unittest.TestCase):
         subprocess.run([tool, *options, source, "-o", "made.spv"], cwd=self.folder, check=True, capture_output=True)
         return "made.spv"
 
-    def refuses(self, cause, *words, status=1):
-        (self.folder / "out").write_text("old")
-        before = sorted(self.folder.iterdir())
-        done = subprocess.run([os.environ["KILN"], "compile", *words, "-o", "out"], cwd=self.folder,
+    def refuses(self, cause, *words, status=1, command="compile"):
+        output = self.folder / ("out" if command == "compile" else "baked/gfx1030/a.elf")
+        output.parent.mkdir(parents=True, exist_ok=True)
+        output.write_text("old")
+        before = sorted(self.folder.rglob("*"))
+        destination = output.relative_to(self.folder).parts[0]
+        done = subprocess.run([os.environ["KILN"], command, *words, "-o", destination], cwd=self.folder,
                               capture_output=True, text=True, preexec_fn=set_caps)
         self.assertEqual(done.returncode, status, done.stderr[:500])
         self.assertRegex(done.stderr, cause)
-        self.assertEqual((self.folder / "out").read_text(), "old")
-        self.assertEqual(sorted(self.folder.iterdir()), before)
+        self.assertEqual(output.read_text(), "old")
+        self.assertEqual(sorted(self.folder.rglob("*")), before)
 
     def refuses_either_way(self, cause, *words):
         for options in [], ["--no-validate"]:
@@ -119,7 +123,7 @@ class Limits(unittest.TestCase):
         self.refuses_either_way("(?i)recurs", self.write("a.comp", source))
         self.refuses_assembly_and_its_spirv("(?i)recurs|cycles", assembly(
             "%a = OpFunctionCall %void %f",
-            "%f = OpFunction %void None %function\n%l = OpLabel\n%b = OpFunctionCall %void %f\nOpReturn\nOpFunctionEnd"))
+            "%f = OpFunction %void None %function %l = OpLabel %b = OpFunctionCall %void %f OpReturn OpFunctionEnd"))
 
     def test_nesting(self):
         self.refuses_glsl_and_its_spirv("limit of 256", glsl("if (d[i] > 0) " * 260 + "d[i] = 1;"))
@@ -127,6 +131,16 @@ class Limits(unittest.TestCase):
             "void f0() { d[0] = 1; }", "void f{n}() {{ f{m}(); }}", 300)))
         self.refuses_assembly_and_its_spirv("255", assembly(
             declarations=chain("%s0 = OpTypeStruct %uint", "%s{n} = OpTypeStruct %s{m}", 300)))
+
+    def test_permutations(self):
+        matrix = {"defines": {f"A{n}": [0, 1] for n in range(40)}}
+        pipeline = {"name": "a", "stages": [self.write("a.comp", glsl(""))], "matrix": matrix}
+        manifest = self.write("a.json", json.dumps({"version": 1, "pipelines": [pipeline]}))
+        self.refuses("limit of 1048576 permutations", manifest, command="bake")
+
+    def test_json_nesting(self):
+        self.refuses("limit of 32", self.write("a.json", "[" * 1000000), command="bake")
+        self.refuses("limit of 32", self.write("a.comp", glsl("")), "--state", "a.json")
 
     def test_shared_memory(self):
         self.refuses_glsl_and_its_spirv("limit of 65536 bytes", glsl("s[i] = 1;", "shared uint s[16385];"))
