@@ -295,6 +295,24 @@ TEST_F(KilnDriver, CacheDataServesTheSamePipelineUnlessDamaged) {
   EXPECT_EQ(from_data(kStoreGroup), VK_PIPELINE_COMPILE_REQUIRED);
 }
 
+TEST_F(KilnDriver, ThreadsShareADeviceAndACache) {
+  const Layout set = layout({binding(0, kStorage)});
+  const VkPipelineCache cache = VK_MAKE(PipelineCache, {VK_TYPE(PIPELINE_CACHE_CREATE_INFO)});
+  const auto create_all = [&](VkPipelineCreateFlags flags) {
+    for (const char* value : {"1", "2", "3"}) {
+      VkPipeline pipeline = VK_NULL_HANDLE;
+      const std::string glsl = kOutput + "void main() { result[0] = " + value + "; }";
+      EXPECT_EQ(try_compute(set, glsl, pipeline, cache, flags), VK_SUCCESS);
+      size_t size = 0;
+      EXPECT_EQ(vkGetPipelineCacheData(device, cache, &size, nullptr), VK_SUCCESS);
+    }
+  };
+  std::vector<std::jthread> threads(4);
+  for (std::jthread& thread : threads) thread = std::jthread([&] { create_all(0); });
+  threads.clear();
+  create_all(VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT);
+}
+
 TEST_F(KilnDriver, FaultLosesTheDeviceAndNamesTheInstruction) {
   const VkSimulationOptionsKILN options = {.quiet = true};
   VK_LOAD(vkSetSimulationOptionsKILN)(device, &options);

@@ -148,7 +148,7 @@ VkResult Driver::try_compute(const Layout& layout, const std::string& glsl, VkPi
   const VkComputePipelineCreateInfo info = {VK_TYPE(COMPUTE_PIPELINE_CREATE_INFO), nullptr, flags,
                                             stage(VK_SHADER_STAGE_COMPUTE_BIT, glsl), layout.handle};
   const VkResult result = vkCreateComputePipelines(device, cache, 1, &info, nullptr, &out);
-  cleanup_.push_back([=, this] { vkDestroyPipeline(device, out, nullptr); });
+  defer([=, this] { vkDestroyPipeline(device, out, nullptr); });
   return result;
 }
 
@@ -204,7 +204,7 @@ void Driver::bind_graphics(const Layout& layout, const std::string& vertex, cons
                                              options.subpass};
   VkPipeline pipeline = VK_NULL_HANDLE;
   ASSERT_EQ(vkCreateGraphicsPipelines(device, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline), VK_SUCCESS);
-  cleanup_.push_back([=, this] { vkDestroyPipeline(device, pipeline, nullptr); });
+  defer([=, this] { vkDestroyPipeline(device, pipeline, nullptr); });
   vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, pipeline);
 }
 

@@ -6,6 +6,7 @@
 #include <vulkan/vulkan.h>
 
 #include <functional>
+#include <mutex>
 #include <span>
 #include <string>
 #include <vector>
@@ -77,7 +78,7 @@ class Driver : public testing::Test {
               const std::type_identity_t<Info>& info) {
     Handle handle = VK_NULL_HANDLE;
     EXPECT_EQ(create(device, &info, nullptr, &handle), VK_SUCCESS);
-    cleanup_.push_back([=, this] { destroy(device, handle, nullptr); });
+    defer([=, this] { destroy(device, handle, nullptr); });
     return handle;
   }
 
@@ -109,11 +110,16 @@ class Driver : public testing::Test {
   VkCommandBuffer commands = VK_NULL_HANDLE;
 
  private:
+  void defer(std::function<void()> work) {
+    const std::scoped_lock lock(cleanup_mutex_);
+    cleanup_.push_back(std::move(work));
+  }
   void open_device();
   void begin_commands();
   VkDeviceMemory allocate(VkDeviceSize bytes);
   VkPipelineShaderStageCreateInfo stage(VkShaderStageFlagBits stage, const std::string& glsl);
 
+  std::mutex cleanup_mutex_;
   std::vector<std::function<void()>> cleanup_;
 };
 
