@@ -73,7 +73,7 @@ ImageOperands gather_operands(Wave& wave, const Step& step, const ImageInstructi
   return operands;
 }
 
-void execute_image(Wave& wave, Step& step) {
+void access_image(Wave& wave, Step& step) {
   // Before the instruction's own result is pending, since that may replace its addresses.
   const bool is_idle = wave.exec() == 0;
   const ImageInstruction fields = is_idle ? ImageInstruction{} : read_fields(wave, step);
@@ -106,7 +106,7 @@ void execute_image(Wave& wave, Step& step) {
 
 void prepare_image(Step& step) {
   step.access = describe_access(*step.op);
-  step.execute = execute_image;
+  step.execute = access_image;
 }
 
 }  // namespace kiln::sim

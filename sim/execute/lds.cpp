@@ -153,7 +153,7 @@ unsigned swizzle_source(uint32_t pattern, unsigned lane) {
   return pattern & 0x8000 ? (lane & ~3) | (pattern >> 2 * (lane & 3) & 3) : ((lane & low) | middle) ^ high;
 }
 
-void permute(Wave& wave, Step& step) {
+void permute_lanes(Wave& wave, Step& step) {
   const LaneMask lanes = wave.exec();
   wave.waits.issue(Event::Lds, step.loads, lanes);
   const enc::Opcode opcode = step.instruction.opcode;
@@ -200,7 +200,7 @@ void prepare_lds(Step& step) {
   step.execute = step.op->has(enc::kLoad)     ? read
                  : step.op->has(enc::kStore)  ? write
                  : step.op->has(enc::kAtomic) ? atomic
-                                              : permute;
+                                              : permute_lanes;
   if (step.instruction.opcode == ds_append || step.instruction.opcode == ds_consume) step.execute = count_lanes;
   if (step.instruction.opcode == lds_param_load) step.execute = load_parameters;
 }
