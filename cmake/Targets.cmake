@@ -4,7 +4,7 @@ include(CMakeDependentOption)
 option(KILN_SIMULATOR "Build the simulator, its Vulkan driver, kiln-cts and the examples" ${PROJECT_IS_TOP_LEVEL})
 cmake_dependent_option(KILN_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL} KILN_SIMULATOR OFF)
 option(KILN_WERROR "Treat warnings as errors" OFF)
-option(KILN_UNITY "Compile the sources that a target has in one folder as one unit" OFF)
+option(KILN_UNITY "Compile the sources that a target has in one folder as one unit" ON)
 set(KILN_SANITIZE "" CACHE STRING "address, thread or fuzzer: see cmake/Sanitizers.cmake")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
