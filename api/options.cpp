@@ -110,6 +110,8 @@ void check_options(const Options& options) {
   if (options.wave_size != 0 && options.wave_size != 32 && options.wave_size != 64) {
     bad_input(fmt::format("--wave takes 32 or 64, not {}", options.wave_size));
   }
+  if (options.wave_size == 32 && !chip.has(enc::Feature::Wave32))
+    bad_input(fmt::format("{} has only --wave 64", chip.name));
   check_limit("--max-vgprs", options.max_vgprs, chip.max_vgprs, chip);
   check_limit("--max-sgprs", options.max_sgprs, chip.max_sgprs, chip);
   for (const std::string& name : options.dumped_passes) {

@@ -14,8 +14,10 @@
 #include "isa/abi/describe.h"
 #include "isa/backend.h"
 #include "isa/encoding/print.h"
+#include "isa/types/float_atomics.h"
 #include "isa/types/lower_types.h"
 #include "isa/types/pack_halves.h"
+#include "isa/wave_size.h"
 #include "opt/passes.h"
 #include "spirv_in/translator.h"
 
@@ -64,6 +66,12 @@ void require_valid(const ir::Shader& shader, std::string_view pass) {
 
 }  // namespace
 
+struct LinkedShaders {
+  std::vector<ir::Shader> shaders;
+  isa::Layout layout;
+  object::Pipeline pipeline;  // With its reflection and its sources.
+};
+
 struct Compiler::Memory {
   spirv_in::Translator translator;
   ir::Workspace workspace;
@@ -86,7 +94,34 @@ class Compiler::Run {
     shaders_ = std::span(memory.shaders).first(inputs.size());
   }
 
-  object::Pipeline compile() {
+  object::Pipeline compile(SharedWork* shared) {
+    const bool is_linked = shared != nullptr && *shared != nullptr;
+    isa::Layout layout = is_linked ? resume(**shared) : read_and_link();
+    if (shared != nullptr && !is_linked)
+      *shared = std::make_shared<LinkedShaders>(LinkedShaders{{shaders_.begin(), shaders_.end()}, layout, pipeline_});
+
+    isa::PipelineAbi abi{chip_, state_, std::move(layout), options_.max_sgprs};
+    abi.tessellation = isa::settle_tessellation(shaders_, state_);
+    std::vector<isa::StageAbi> stages;
+    for (size_t end = inputs_.size(), first = 0; end > 0; end = first) {
+      first = end > 1 && runs_as(end - 2) == runs_as(end - 1) ? end - 2 : end - 1;
+      in_stage(inputs_[end - 1], [&] { generate(first, end, abi, stages); });
+      abi.fragment_inputs = stages.front().usage.inputs;
+    }
+    isa::describe_registers(abi, shaders_, stages, pipeline_);
+    return std::move(pipeline_);
+  }
+
+ private:
+  isa::Layout resume(const LinkedShaders& linked) {
+    std::ranges::copy(linked.shaders, shaders_.begin());
+    pipeline_ = linked.pipeline;
+    for (size_t n = 0; n < inputs_.size(); ++n) pipeline_.reflection.entry_points[n].runs_as = runs_as(n);
+    return linked.layout;
+  }
+
+  /// All that is the same for every target.
+  isa::Layout read_and_link() {
     for (size_t n = 0; n < inputs_.size(); ++n) {
       in_stage(inputs_[n], [&] {
         read(inputs_[n], shaders_[n]);
@@ -96,23 +131,13 @@ class Compiler::Run {
           check_interface(shaders_[n - 1], inputs_[n - 1].name, shaders_[n], memory_.workspace.liveness);
       });
     }
-    isa::PipelineAbi abi{chip_, state_, isa::make_layout(shaders_, state_), options_.max_sgprs};
+    isa::Layout layout = isa::make_layout(shaders_, state_);
     // From the last stage back, since each passes on only what the next one reads.
     for (size_t n = shaders_.size(); --n > 0;) link(shaders_[n - 1], shaders_[n]);
-    abi.tessellation = isa::settle_tessellation(shaders_, state_);
-
-    std::vector<isa::StageAbi> stages;
-    for (size_t end = inputs_.size(), first = 0; end > 0; end = first) {
-      first = end > 1 && runs_as(end - 2) == runs_as(end - 1) ? end - 2 : end - 1;
-      stages.insert(stages.begin(), in_stage(inputs_[end - 1], [&] { return generate(first, end, abi); }));
-      abi.fragment_inputs = stages.front().usage.inputs;
-    }
-    isa::describe_registers(abi, shaders_, stages, pipeline_);
     if (options_.debug_info) pipeline_.sources = number_sources(sources_);
-    return std::move(pipeline_);
+    return layout;
   }
 
- private:
   void read(const StageInput& input, ir::Shader& shader) {
     step(kRead, shader, [&] {
       memory_.translator.translate(
@@ -143,37 +168,51 @@ class Compiler::Run {
     run(kDeadCode, producer);
   }
 
-  /// Makes one program of the stages from `first` up to `end`.
-  isa::StageAbi generate(size_t first, size_t end, const isa::PipelineAbi& abi) {
-    const StageInput& input = inputs_[end - 1];
+  /// Makes one program of the stages from `first` up to `end`, and puts it before those that are made already.
+  void generate(size_t first, size_t end, const isa::PipelineAbi& abi, std::vector<isa::StageAbi>& stages) {
     const std::span<ir::Shader> shaders = shaders_.subspan(first, end - first);
-    const ir::Shader& shader = shaders.back();
-    object::Executable& executable = *pipeline_.executables.emplace(pipeline_.executables.begin());
-    isa::Backend& backend = memory_.backend;
-    const uint32_t wave_size =
-        wave_size_asked(input) != 0 ? wave_size_asked(input) : isa::default_wave_size(chip_, shader);
-    const isa::LimitOptions limits{options_.max_sgprs, options_.max_vgprs, options_.force_spill};
+    ir::Shader& shader = shaders.back();
+    ir::Workspace& workspace = memory_.workspace;
+    const uint32_t asked = wave_size_asked(inputs_[end - 1]);
+    const uint32_t wave_size = asked != 0 ? asked : isa::default_wave_size(chip_, shader);
+    const isa::Lanes lanes{wave_size, wave_size == 64 && !chip_.has(enc::Feature::PermuteSpansWave)};
     isa::Lowered lowered;
-    for (ir::Shader& part : shaders) {
-      step(kLowerTypes, part, [&] { isa::lower_types(part, wave_size, memory_.workspace, simplifier_); });
-    }
-    step(kLower, shader, [&] { lowered = isa::lower(shaders, abi, wave_size, memory_.workspace, simplifier_); });
-    step(kPackHalves, shader, [&] { isa::pack_halves(shaders.back().body, memory_.workspace); });
+    for (ir::Shader& part : shaders)
+      step(kLowerTypes, part, [&] {
+        isa::emulate_float_atomics(part, chip_, workspace);
+        isa::lower_types(part, lanes, workspace, simplifier_);
+      });
+    step(kLower, shader, [&] { lowered = isa::lower(shaders, abi, wave_size, workspace, simplifier_); });
+    step(kPackHalves, shader, [&] { isa::pack_halves(shader.body, workspace); });
+    pipeline_.executables.insert(pipeline_.executables.begin(), make_code(shader, lowered));
+    stages.insert(stages.begin(), std::move(lowered.abi));
+    if (!isa::needs_copy_shader(chip_, stages.front())) return;
+
+    step(kLower, shader,
+         [&] { lowered = isa::lower_copy_shader(shader, abi, stages.front(), workspace, simplifier_); });
+    pipeline_.executables.insert(pipeline_.executables.begin() + 1, make_code(shader, lowered));
+    stages.insert(stages.begin() + 1, std::move(lowered.abi));
+  }
+
+  object::Executable make_code(ir::Shader& shader, const isa::Lowered& lowered) {
+    isa::Backend& backend = memory_.backend;
+    const isa::LimitOptions limits{options_.max_sgprs, options_.max_vgprs, options_.force_spill};
+    object::Executable executable{.stage = lowered.abi.runs_as, .constant_data = shader.constant_data};
     machine_step(kSelect, shader,
-                 [&] { backend.select(shaders.back().body, lowered, chip_, limits, memory_.workspace.liveness); });
+                 [&] { backend.select(shader.body, lowered, chip_, limits, memory_.workspace.liveness); });
     machine_step(kSchedule, shader, [&] { backend.schedule(); });
     if (options_.debug_info) backend.trace();
     machine_step(kAllocate, shader, [&] { backend.allocate(); });
     timed(kEmit, [&] { backend.emit(executable); });
-    executable.stage = runs_as(first);
-    executable.constant_data = shader.constant_data;
     if (options_.dumps(kEmit.name.name))
-      options_.on_dump(kEmit.name.name, shader.stage, enc::disassemble(chip_, wave_size, executable.code).text);
-    return std::move(lowered.abi);
+      options_.on_dump(kEmit.name.name, shader.stage,
+                       enc::disassemble(chip_, executable.wave_size, executable.code).text);
+    return executable;
   }
 
   [[nodiscard]] object::HardwareStage runs_as(size_t n) const {
-    return isa::hardware_stage(inputs_[n].stage, inputs_.size() > 1 && inputs_[1].stage == Stage::TessControl);
+    const auto has = [&](Stage stage) { return std::ranges::count(inputs_, stage, &StageInput::stage) != 0; };
+    return isa::hardware_stage(chip_, inputs_[n].stage, has(Stage::TessControl), has(Stage::Geometry));
   }
 
   /// What one stage requires holds for the other in its program too.
@@ -185,6 +224,8 @@ class Compiler::Run {
       if (size != 0 && size != required) unsupported("a different subgroup size in two stages that run as one program");
       size = required;
     }
+    if (size == 32 && !chip_.has(enc::Feature::Wave32))
+      unsupported("a subgroup size of 32 on " + std::string(chip_.name));
     return size != 0 ? size : options_.wave_size;
   }
 
@@ -236,10 +277,10 @@ Compiler::Compiler() : memory_(std::make_unique<Memory>()) {}
 Compiler::~Compiler() = default;
 
 object::Pipeline Compiler::compile(std::span<const StageInput> stages, const PipelineState& state,
-                                   const Options& options) {
+                                   const Options& options, SharedWork* shared) {
   if (memory_ == nullptr) memory_ = std::make_unique<Memory>();
   try {
-    return Run(*memory_, stages, state, options).compile();
+    return Run(*memory_, stages, state, options).compile(shared);
   } catch (const std::bad_alloc&) {
     // Any table may have been left half grown, and the caller has better use for the memory.
     memory_.reset();

@@ -14,6 +14,10 @@
 
 namespace kiln::api {
 
+struct LinkedShaders;
+/// What compiles of one pipeline have in common if only their targets differ. The first one fills it in.
+using SharedWork = std::shared_ptr<const LinkedShaders>;
+
 /// Keeps its memory from one compile to the next, unless memory has run out. It serves one thread at a time.
 class Compiler {
  public:
@@ -22,7 +26,8 @@ class Compiler {
 
   /// Takes stages that have been through arrange_stages(), options that pass check_options() and state that passes
   /// check_state(). Throws Error: a StageError, by way of in_stage(), where one shader is the cause.
-  object::Pipeline compile(std::span<const StageInput> stages, const PipelineState& state, const Options& options);
+  object::Pipeline compile(std::span<const StageInput> stages, const PipelineState& state, const Options& options,
+                           SharedWork* shared = nullptr);
 
  private:
   struct Memory;

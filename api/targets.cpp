@@ -12,7 +12,11 @@
 namespace kiln::api {
 namespace {
 
-constexpr std::array<Target, 7> kTargets = {{
+constexpr auto kTargets = std::to_array<Target>({
+    {"gfx900", "vega10", "", "Radeon RX Vega 56 and 64"},
+    {"gfx902", "raven", "", "The graphics of Ryzen 2000 and 3000"},
+    {"gfx909", "raven2", "", "The graphics of Athlon 3000"},
+    {"gfx90c", "renoir", "", "The graphics of Ryzen 4000 and 5000"},
     {"gfx1030", "navi21", "", "Radeon RX 6800, 6900 and 6950"},
     {"gfx1031", "navi22", "", "Radeon RX 6700 and 6750"},
     {"gfx1032", "navi23", "", "Radeon RX 6600 and 6650"},
@@ -20,7 +24,11 @@ constexpr std::array<Target, 7> kTargets = {{
     {"gfx1034", "navi24", "", "Radeon RX 6400 and 6500"},
     {"gfx1035", "rembrandt", "", "Radeon 660M and 680M, in Ryzen 6000"},
     {"gfx1036", "raphael", "", "The graphics of desktop Ryzen 7000"},
-}};
+    {"gfx1100", "navi31", "", "Radeon RX 7900"},
+    {"gfx1101", "navi32", "", "Radeon RX 7700 and 7800"},
+    {"gfx1102", "navi33", "", "Radeon RX 7600"},
+    {"gfx1103", "phoenix", "", "Radeon 740M, 760M and 780M"},
+});
 
 std::vector<std::string_view> other_names(const Target& target) {
   std::vector<std::string_view> names = {target.code_name, target.product_name};

@@ -7,7 +7,7 @@ set(CPACK_PACKAGE_VENDOR "Kiln's developers")
 # dpkg wants an address, and this domain is reserved for those that lead nowhere.
 set(CPACK_PACKAGE_CONTACT "Kiln's developers <kiln@example.invalid>" CACHE STRING "The package's maintainer")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "offline compiler from GLSL and SPIR-V to AMD GPU machine code")
-set(CPACK_PACKAGE_DESCRIPTION "Kiln bakes shaders for RDNA2 GPUs with no GPU, driver or LLVM at run time.
+set(CPACK_PACKAGE_DESCRIPTION "Kiln bakes shaders for AMD GPUs with no GPU, driver or LLVM at run time.
 This package has the kiln program, the C libraries with their headers, and
 files for CMake and pkg-config.")
 set(CPACK_STRIP_FILES ON)

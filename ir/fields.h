@@ -184,6 +184,7 @@ inline constexpr Field kClusterSize{"cluster", 8, 8};
 inline constexpr Field kWaitForWorkgroup{"workgroup", 0, 1};
 inline constexpr Field kOrdersShared{"shared", 1, 1};
 inline constexpr Field kOrdersMemory{"memory", 2, 1};  // Buffers and images.
+inline constexpr Field kAwaitsStores{"stores", 3, 1};  // Only that this wave's stores to them have arrived.
 
 // The Low level's. The target gives their numbers a meaning.
 inline constexpr Field kRegister{"register", 0, 8};
@@ -197,6 +198,7 @@ inline constexpr Field kChannels{"channels", 20, 4};
 inline constexpr Field kFormat{"format", 40, 8};
 inline constexpr Field kExportTarget{"to", 0, 6};
 inline constexpr Field kCompressed{"compressed", 6, 1};
+inline constexpr Field kMessage{"kind", 0, 16};
 inline constexpr Field kDone{"done", 7, 1};
 // Once types are lowered, a shuffle reads within its own 32 lanes, or within the other 32 of a wave64.
 inline constexpr Field kOtherHalf{"other_half", 0, 1};

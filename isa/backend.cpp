@@ -10,34 +10,20 @@
 
 namespace kiln::isa {
 
-namespace {
-
-/// Such a shader must get the subgroup size that the driver reports.
-bool sees_subgroups(const ir::Function& function) {
-  for (ir::Value value : function.all()) {
-    const ir::Inst& inst = function[value];
-    if (inst.op == ir::Op::LoadBuiltin && inst.get<ir::Builtin>(ir::field::kBuiltin) == ir::Builtin::SubgroupSize)
-      return true;
-  }
-  return false;
-}
-
-}  // namespace
-
 void Backend::select(ir::Function& function, const Lowered& lowered, const enc::Chip& chip, LimitOptions options,
                      ir::Liveness& scratch) {
   const StageAbi& abi = lowered.abi;
   tracer_.reset();
   ir::mark_divergence(function);
   scratch.compute(function);
-  plan_.make(function, scratch, chip, abi.stage, abi.wave_size);
+  plan_.make(function, scratch, chip, abi.keeps_denormals, abi.wave_size);
   select_instructions(function, lowered, chip, plan_, program_);
   liveness_.compute(program_);
   resources_ = {.wave_size = abi.wave_size,
                 .lds_bytes = abi.lds_bytes,
                 .workgroup_size = abi.workgroup_lanes,
                 .pixel_inputs = abi.stage == Stage::Fragment ? static_cast<uint32_t>(abi.parameters.size()) : 0,
-                .wgp_mode = abi.stage == Stage::Compute};
+                .wgp_mode = abi.stage == Stage::Compute && chip.has(enc::Feature::WorkgroupProcessors)};
   if (program_.uses_shared_vgprs) {
     // They are numbered after the wave's own, and must not pass the last register that an instruction can name.
     const uint32_t below_shared = chip.max_vgprs - kSharedVgprs;
@@ -57,6 +43,11 @@ void Backend::emit(object::Executable& executable) {
   simplify_branches(program_, flat_);
   compare_into_exec(program_, flat_);
   insert_waits(program_, flat_);
+  const enc::Chip& chip = *program_.chip;
+  if (chip.has(enc::Feature::DualIssue) && program_.wave_size == 32) form_pairs(program_, flat_);
+  if (chip.has(enc::Feature::WaitStates)) insert_wait_states(program_, flat_);
+  if (chip.has(enc::Feature::DependencyHazards)) wait_for_dependencies(program_, flat_);
+  if (chip.has(Opcode::s_delay_alu)) insert_delays(program_, flat_);
   std::vector<uint32_t> starts;
   encode(program_, flat_, executable, tracer_ ? &starts : nullptr);
   if (tracer_) {
@@ -65,17 +56,12 @@ void Backend::emit(object::Executable& executable) {
   }
   executable.lds_bytes = resources_.lds_bytes;
   resources_.vgprs = executable.vgprs;
+  resources_.sgprs = executable.sgprs + enc::reserved_sgprs(true, executable.scratch_bytes != 0);
   executable.statistics.max_waves = enc::occupancy(*program_.chip, resources_);
 }
 
 void Backend::check() const { program_.allocated ? check_allocation(program_) : validate(program_); }
 
 std::string Backend::print() const { return isa::print(program_); }
-
-uint32_t default_wave_size(const enc::Chip& chip, const ir::Shader& shader) {
-  const bool half_empty =
-      shader.stage == Stage::Compute && workgroup_lanes(shader) <= 32 && !sees_subgroups(shader.body);
-  return half_empty && chip.has(enc::Feature::Wave32) ? 32 : 64;
-}
 
 }  // namespace kiln::isa

@@ -38,7 +38,4 @@ class Backend {
   enc::ResourceUse resources_;
 };
 
-/// The wave size of a shader for which nobody has asked for one.
-uint32_t default_wave_size(const enc::Chip& chip, const ir::Shader& shader);
-
 }  // namespace kiln::isa

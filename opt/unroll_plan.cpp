@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "ir/builder.h"
 #include "ir/evaluate.h"
@@ -50,6 +51,7 @@ bool UnrollPlan::run(Range range) {
     ++tally_.steps;
     if (op == Op::Break) {
       facts_[function_.target_of(value)].left = true;
+      tally_.unsettling += function_.target_of(value) < nearest_loop_ ? 1 : 0;
       return false;
     }
     if (opens_construct(op)) {
@@ -65,6 +67,7 @@ bool UnrollPlan::run(Range range) {
 
 void UnrollPlan::run_instruction(Value value) {
   const Op op = function_.op(value);
+  tally_.unsettling += accesses_variable(op) ? 1 : 0;
   if (accesses_variable(op) && facts_[function_.arg(value, 0)].known) {
     tally_.indexing |= facts_[function_.arg(value, 0)].counters;
     return;
@@ -119,22 +122,39 @@ bool UnrollPlan::run_scope(Value scope) {
 
 void UnrollPlan::run_loop(Value loop) {
   const Tally before = tally_;
+  const Value outer = std::exchange(nearest_loop_, loop);
   ++depth_;
   tally_.indexing = tally_.deciding = 0;
   if (!facts_[loop].stays && try_unrolling(loop)) {
+    ++tally_.unsettling;
     // An outer loop that sets this one's bounds must be unrolled for this one to be.
     if ((tally_.indexing & own_counter()) != 0) tally_.indexing |= tally_.deciding;
   } else {
-    facts_[loop].stays = true;
     tally_ = before;
-    ++tally_.kept_loops;
-    tally_.size += kBranchSize;
-    forget_phis(loop);
-    run(function_.body(loop));
+    run_kept_loop(loop);
   }
   tally_.indexing |= before.indexing;
   tally_.deciding |= before.deciding;
   --depth_;
+  nearest_loop_ = outer;
+}
+
+/// Each loop around it would walk it again, which is quadratic in a deep nest; so it is walked only until it is
+/// settled.
+void UnrollPlan::run_kept_loop(Value loop) {
+  Fact& fact = facts_[loop];
+  const Tally before = tally_;
+  fact.stays = true;
+  ++tally_.kept_loops;
+  if (fact.settled) {
+    tally_.size += fact.bits;
+    return;
+  }
+  tally_.size += kBranchSize;
+  forget_phis(loop);
+  run(function_.body(loop));
+  fact.settled = tally_.unsettling == before.unsettling;
+  fact.bits = tally_.size - before.size;
 }
 
 /// Loops that lie deeper than there are bits share the last.

@@ -27,11 +27,12 @@ class UnrollPlan {
 
  private:
   struct Fact {
-    uint64_t bits = 0;
+    uint64_t bits = 0;     // Or the size of a loop that is settled.
     uint16_t copies = 0;   // Of a loop.
     uint8_t counters = 0;  // A bit for each enclosing loop on whose trip a known value depends.
     bool known = false;    // Whether `bits` holds the value, in the trip that is being run.
     bool stays = false;    // A loop that failed its trial once.
+    bool settled = false;  // A loop that stays, and of which an outer loop can change nothing that counts.
     bool left = false;     // A scope that a break has left.
   };
   /// Running totals. A trial looks at how much they grow.
@@ -42,6 +43,7 @@ class UnrollPlan {
     uint8_t indexing = 0;    // The loops whose unrolling makes an index into a variable constant, as in `counters`.
     uint8_t deciding = 0;    // The loops on whose trip a constant test depended.
     uint32_t kept_loops = 0;
+    uint32_t unsettling = 0;  // Unrolled loops, accesses to variables, and breaks beyond the nearest loop.
   };
 
   // These return whether the end is reached.
@@ -50,6 +52,7 @@ class UnrollPlan {
   bool run_scope(ir::Value scope);
 
   void run_loop(ir::Value loop);
+  void run_kept_loop(ir::Value loop);
   void run_instruction(ir::Value value);
   bool fold(ir::Value value);
   bool try_unrolling(ir::Value loop);
@@ -64,6 +67,7 @@ class UnrollPlan {
   ir::PerValue<Fact> facts_;
   std::vector<Fact> incoming_;
   Tally tally_;
+  ir::Value nearest_loop_ = ir::kNone;
   uint32_t depth_ = 0;  // In loops.
   bool has_work_ = false;
 };

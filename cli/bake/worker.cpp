@@ -158,6 +158,7 @@ std::optional<Worker::Built> Worker::cached_product(const Task& task) const {
 
 void Worker::build(const Job& job, JobResult& result) {
   const CrashSubject crash_subject(job.name);
+  shared_work_.reset();
   std::vector<Input> inputs;
   LoadedPipeline loaded;
   Translation translation;
@@ -222,7 +223,8 @@ Worker::Built Worker::compile(const Task& task, const LoadedPipeline& loaded) {
   options.on_timing = [&](std::string_view pass, uint64_t time) { add_time(task.result.pass_times, pass, time); };
 
   const uint64_t start = thread_cpu_nanoseconds();
-  const object::Pipeline pipeline = compiler_.compile(loaded.stages, task.job.recipe->state, options);
+  api::SharedWork* shared = task.result.outcomes.size() > 1 ? &shared_work_ : nullptr;
+  const object::Pipeline pipeline = compiler_.compile(loaded.stages, task.job.recipe->state, options, shared);
   object::write_elf(pipeline, elf_);
   Built built{.product = {.compile_nanoseconds = thread_cpu_nanoseconds() - start}};
   built.bytes =

@@ -106,6 +106,7 @@ class Worker {
   FileDigests digests_;
   Sightings sightings_;
   api::Compiler compiler_;
+  api::SharedWork shared_work_;  // Of the job that is being built.
   std::vector<uint8_t> elf_;
 };
 

@@ -17,6 +17,9 @@ kiln_test(generate_test SOURCES tests/reduce_test.cpp LINK kiln_generate)
 
 if(KILN_TESTS)
   add_test(NAME generated_programs COMMAND kiln-generate --count 500 --validate-every 5 -j1)
+  foreach(target gfx900 gfx1100)
+    add_test(NAME generated_programs_${target} COMMAND kiln-generate --first 500 --count 300 --target ${target} -j1)
+  endforeach()
 
   # What is written for a failure must run as a case.
   add_test(NAME generated_scripts_are_written COMMAND kiln-generate --count 20 --write-all -o scripts)

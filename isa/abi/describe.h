@@ -16,8 +16,6 @@ void describe_registers(const PipelineAbi& abi, std::span<const ir::Shader> shad
 /// Adds a shader as it was declared, so before linking changes its interface.
 void reflect(const ir::Shader& shader, object::HardwareStage runs_as, object::Reflection& reflection);
 
-object::HardwareStage hardware_stage(Stage stage, bool tessellates);
-
 /// The vectors that a vertex stage exports as positions, besides the position itself.
 struct PositionExports {
   bool point_size = false;

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "ir/diagnostic.h"
+#include "isa/object/descriptors.h"
 
 namespace kiln::isa {
 namespace {
@@ -16,6 +17,9 @@ namespace tf_param = reg::tf_param;
 constexpr uint32_t kMaxPatchVertices = 32;
 constexpr uint32_t kMaxInvocations = 32;
 constexpr uint32_t kMaxGroupLanes = 256;
+/// Keeps a group that writes to the geometry ring within the limits of VGT_GS_ONCHIP_CNTL and of the vertices it may
+/// emit.
+constexpr uint32_t kLegacyGroupLanes = 127;
 /// What a group of patches owns of the off-chip ring.
 constexpr uint32_t kRingBytes = 32768;
 /// Groups are made small enough for this, so that several share the LDS of a compute unit.
@@ -111,25 +115,30 @@ PrimitiveGroup plan_geometry_group(const enc::Chip& chip, const std::optional<Te
   if (tessellation && tessellation->corners() != group.input_corners) {
     bad_input("the geometry shader does not take the kind of primitive that tessellation makes");
   }
-  group.splits_invocations = group.invocations * group.amplification > kMaxGroupLanes;
+  group.emits_to_ring = !chip.has(enc::Feature::Ngg);
+  group.splits_invocations = !group.emits_to_ring && group.invocations * group.amplification > kMaxGroupLanes;
   if (group.splits_invocations && tessellation) {
     unsupported("after tessellation, a geometry shader whose invocations together emit more than 256 vertices");
   }
   group.inputs = {accessed_components(geometry.body, Op::LoadArrayedInput), {&geometry.body}, 1};
-  group.emitted = {exported.set(size_t{4} * slot::kStripPosition), {}, 1};
+  group.emitted = {exported.set(size_t{4} * slot::kStripPosition, !group.emits_to_ring), {}, 1};
+  if (group.emits_to_ring &&
+      4 * group.ring_words() > reg::buffer::kStride.bits.mask() >> reg::buffer::kStride.bits.shift) {
+    bad_input("an invocation of the geometry shader emits more than the limit of 4095 components");
+  }
 
   const auto set_primitives = [&](uint32_t count) {
     group.primitives = count;
     group.vertices = count * group.input_corners;
   };
   set_primitives(1);
-  if (group.lds_bytes() > chip.lds_bytes && !tessellation) group.splits_invocations = true;
+  if (group.lds_bytes() > chip.lds_bytes && !tessellation && !group.emits_to_ring) group.splits_invocations = true;
   if (group.lds_bytes() > chip.lds_bytes) {
     bad_input("the geometry shader's vertices need " + std::to_string(group.lds_bytes()) + " bytes of LDS, and " +
               std::string(chip.name) + " has " + std::to_string(chip.lds_bytes));
   }
-  const uint32_t fitting = std::min(kMaxGroupLanes / std::max(group.vertices, group.output_vertices()),
-                                    kPreferredLdsBytes / group.lds_bytes());
+  const uint32_t fitting = std::min((group.emits_to_ring ? kLegacyGroupLanes : kMaxGroupLanes) / group.lanes(),
+                                    kPreferredLdsBytes / std::max(group.lds_bytes(), 1U));
   if (!group.splits_invocations) set_primitives(std::clamp(fitting, 1U, PrimitiveGroup{}.primitives));
   return group;
 }

@@ -45,7 +45,8 @@ struct PatchGroup {
 
 PatchGroup plan_patch_group(const Tessellation& tessellation, const ir::Shader& control, uint32_t wave_size);
 
-/// A group of NGG waves. With a geometry shader, LDS has its input vertices and then room for all that it may emit.
+/// A group of waves before the rasteriser. With a geometry shader, LDS has its input vertices and, under NGG, then room
+/// for all that it may emit.
 struct PrimitiveGroup {
   uint32_t vertices = 128;
   uint32_t primitives = 128;
@@ -55,6 +56,7 @@ struct PrimitiveGroup {
   uint32_t invocations = 1;
   uint32_t amplification = 1;       // The most vertices that an invocation emits.
   bool splits_invocations = false;  // Each has a group of its own.
+  bool emits_to_ring = false;
   RecordLayout inputs;
   RecordLayout emitted;
 
@@ -62,7 +64,18 @@ struct PrimitiveGroup {
     return primitives * (splits_invocations ? 1 : invocations) * amplification;
   }
   [[nodiscard]] uint32_t emitted_start() const { return vertices * inputs.bytes(); }
-  [[nodiscard]] uint32_t lds_bytes() const { return emitted_start() + output_vertices() * emitted.bytes(); }
+  [[nodiscard]] uint32_t lds_bytes() const {
+    return emitted_start() + (emits_to_ring ? 0 : output_vertices() * emitted.bytes());
+  }
+  [[nodiscard]] uint32_t lanes() const {
+    return std::max(vertices, emits_to_ring ? primitives * invocations : output_vertices());
+  }
+
+  /// In the ring, an invocation has a row for each component, with a word for each vertex. Both count words.
+  [[nodiscard]] uint32_t ring_row(uint32_t component) const {
+    return amplification * static_cast<uint32_t>((emitted.read() << (emitted.read().size() - component)).count());
+  }
+  [[nodiscard]] uint32_t ring_words() const { return std::max(ring_row(ir::kVertexComponents), amplification); }
 };
 
 /// `exported` are the outputs that the rasteriser gets.

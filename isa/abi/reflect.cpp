@@ -22,12 +22,6 @@ void reflect_interface(const ir::Interface& interface, object::ApiStage stage,
 
 }  // namespace
 
-object::HardwareStage hardware_stage(Stage stage, bool tessellates) {
-  using enum object::HardwareStage;
-  if (tessellates && stage <= Stage::TessControl) return Hs;
-  return stage == Stage::Compute ? Cs : stage == Stage::Fragment ? Ps : Gs;
-}
-
 void reflect(const ir::Shader& shader, object::HardwareStage runs_as, object::Reflection& reflection) {
   const auto stage = static_cast<object::ApiStage>(shader.stage);
   reflection.entry_points.push_back({stage, runs_as, shader.entry_point});

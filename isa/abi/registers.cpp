@@ -16,6 +16,7 @@ constexpr uint32_t kFloatMode = 0xc0;
 constexpr uint32_t kKeepDenormals32 = 0x30;
 /// The hardware must be allowed so many vertices in an NGG group, even if its primitives cannot have as many.
 constexpr uint32_t kMinNggVertices = 29;
+constexpr uint32_t kPrimitiveGroupSize = 252;
 
 class StageRegisters {
  public:
@@ -25,19 +26,20 @@ class StageRegisters {
 
   void describe_user_sgprs() {
     executable_.user_sgprs = stage_.user_sgprs;
-    const bool uses_rings = abi_.tessellation && stage_.stage != Stage::Fragment;
-    if (executable_.scratch_bytes == 0 && !uses_rings) return;
+    const bool finds_scratch = executable_.scratch_bytes != 0 && !has(enc::Feature::ScratchBaseAtLaunch);
+    if (!finds_scratch && !stage_.uses_rings) return;
     const auto content = shader_.stage == Stage::Compute ? object::UserData::ScratchBase : object::UserData::RingTable;
     executable_.user_sgprs.insert(executable_.user_sgprs.begin(), {{0, content, 0}, {1, content, 1}});
   }
 
   void describe_compute() {
     const uint32_t ids = usage_[Builtin::WorkgroupId];
-    set(kComputePgmRsrc1, common_rsrc1() | rsrc1_cs::kWgpMode(1) | rsrc1_cs::kMemOrdered(1));
+    set(kComputePgmRsrc1,
+        common_rsrc1(rsrc1_cs::kMemOrdered) | rsrc1_cs::kWgpMode(has(enc::Feature::WorkgroupProcessors)));
     set(kComputePgmRsrc2, common_rsrc2(stage_.user_sgpr_end) | rsrc2_cs::kTgidXEn(ids) | rsrc2_cs::kTgidYEn(ids >> 1) |
                               rsrc2_cs::kTgidZEn(ids >> 2) | rsrc2_cs::kTgSizeEn(stage_.group_info_sgpr != 0) |
-                              rsrc2_cs::kTidigCompCnt(stage_.launch_vgprs - 1) | rsrc2_cs::kLdsSize(lds_size()));
-    set(kComputePgmRsrc3, rsrc3_cs::kSharedVgprCnt(usage_.shuffles_across_halves));
+                              rsrc2_cs::kTidigCompCnt(usage_.local_id_axes() - 1) | rsrc2_cs::kLdsSize(lds_size()));
+    if (has(enc::Feature::SharedVgprs)) set(kComputePgmRsrc3, rsrc3_cs::kSharedVgprCnt(uses_shared_vgprs()));
     for (uint32_t axis = 0; axis < 3; ++axis) set(kComputeNumThreadX + 4 * axis, shader_.workgroup_size[axis]);
     set(kComputeDispatchInitiator, dispatch_initiator::kComputeShaderEn(1) | dispatch_initiator::kCsW32En(is_wave32()));
   }
@@ -45,10 +47,9 @@ class StageRegisters {
   void describe_hull() {
     using namespace ls_hs_config;
     const Tessellation& tessellation = *abi_.tessellation;
-    set(kSpiShaderPgmRsrc1Hs,
-        common_rsrc1() | rsrc1_hs::kMemOrdered(1) | rsrc1_hs::kLsVgprCompCnt(stage_.needs_instance_id ? 3 : 1));
-    set(kSpiShaderPgmRsrc2Hs, common_rsrc2(stage_.user_sgpr_end - kMergedFirstUserSgpr) | rsrc2_hs::kOcLdsEn(1) |
-                                  rsrc2_hs::kLdsSize(lds_size()));
+    set(kSpiShaderPgmRsrc1Hs, common_rsrc1(rsrc1_hs::kMemOrdered) | rsrc1_hs::kLsVgprCompCnt(last_vertex_component()));
+    set(kSpiShaderPgmRsrc2Hs, common_rsrc2(stage_.user_sgpr_end - kMergedFirstUserSgpr) |
+                                  abi_.registers.hull_off_chip(1) | abi_.registers.hull_lds_size(lds_size()));
     set(kVgtLsHsConfig, kNumPatches(stage_.patches.patches) | kHsNumInputCp(tessellation.input_vertices) |
                             kHsNumOutputCp(tessellation.output_vertices));
     set(kVgtTfParam, tf_param::kType(static_cast<uint32_t>(tessellation.domain)) |
@@ -56,31 +57,44 @@ class StageRegisters {
                          tf_param::kTopology(static_cast<uint32_t>(tessellation.topology)));
   }
 
-  /// `hull` is the program before this one, if there is any.
-  void describe_ngg(const StageAbi* hull) {
+  /// `hull` is the pipeline's, if there is any.
+  void describe_primitive_stage(const StageAbi* hull) {
     using namespace shader_stages_en;
-    set(kSpiShaderPgmRsrc1Gs,
-        common_rsrc1() | rsrc1_gs::kMemOrdered(1) | rsrc1_gs::kGsVgprCompCnt(last_primitive_vgpr()));
+    set(kSpiShaderPgmRsrc1Gs, common_rsrc1(rsrc1_gs::kMemOrdered) | rsrc1_gs::kGsVgprCompCnt(last_primitive_vgpr()));
     set(kSpiShaderPgmRsrc2Gs, common_rsrc2(stage_.user_sgpr_end - kMergedFirstUserSgpr) |
-                                  rsrc2_gs::kEsVgprCompCnt(stage_.launch_vgprs - 1 - ngg::kVertexIdVgpr) |
+                                  rsrc2_gs::kEsVgprCompCnt(last_vertex_component()) |
                                   rsrc2_gs::kOcLdsEn(hull != nullptr) | rsrc2_gs::kLdsSize(lds_size()));
-    const uint32_t source =
-        hull == nullptr ? kEsEn(kEsStageReal)
-                        : kLsEn(1) | kHsEn(1) | kDynamicHs(1) | kHsW32En(hull->wave_size == 32) | kEsEn(kEsStageDs);
-    set(kVgtShaderStagesEn, source | kGsEn(stage_.stage == Stage::Geometry) | kPrimgenEn(1) |
-                                kPrimgenPassthruEn(stage_.passes_primitives_through()) | kMaxPrimgrpInWave(2) |
-                                kGsW32En(is_wave32()));
-    const auto parameters = static_cast<uint32_t>(stage_.parameters.size());
-    set(kSpiVsOutConfig,
-        vs_out_config::kVsExportCount(std::max(parameters, 1U) - 1) | vs_out_config::kNoPcExport(parameters == 0));
-    describe_positions();
+    const uint32_t stages = common_stages(hull) | kEsEn(hull == nullptr ? kEsStageReal : kEsStageDs) |
+                            kGsEn(stage_.stage == Stage::Geometry);
+    describe_primitives();
+    if (!has(enc::Feature::Ngg)) {
+      set(kVgtShaderStagesEn, stages | kVsEn(kVsStageCopyShader));
+      return describe_geometry_ring();
+    }
+    const bool passes_through = stage_.passes_primitives_through();
+    set(kVgtShaderStagesEn, stages | kPrimgenEn(1) | kPrimgenPassthruEn(passes_through) | kGsW32En(is_wave32()) |
+                                kPrimgenPassthruNoMsg(passes_through && has(enc::Feature::PassthroughWithoutMessage)));
+    describe_vertex_exports();
     describe_ngg_groups();
+  }
+
+  void describe_hardware_vertex_stage(const StageAbi* hull) {
+    using namespace shader_stages_en;
+    const bool evaluates = stage_.stage == Stage::TessEval;
+    set(kSpiShaderPgmRsrc1Vs, common_rsrc1(rsrc1_vs::kMemOrdered) | rsrc1_vs::kVgprCompCnt(last_vertex_component()));
+    set(kSpiShaderPgmRsrc2Vs, common_rsrc2(stage_.user_sgpr_end) | rsrc2_vs::kOcLdsEn(evaluates));
+    describe_vertex_exports();
+    if (stage_.is_copy_shader()) return;
+    set(kVgtShaderStagesEn, common_stages(hull) | kVsEn(evaluates ? kVsStageDs : 0));
+    set(kVgtPrimitiveidEn, primitiveid_en::kPrimitiveidEn(stage_.adds_primitive_id));
+    set(kVgtGsMode, gs_mode::kMode(stage_.adds_primitive_id ? gs_mode::kScenarioA : 0));
+    if (evaluates) set(abi_.registers.output_primitive_type, abi_.tessellation->corners() - 1);
   }
 
   /// `exported` lists the slots of the previous stage's parameters.
   void describe_fragment(const std::vector<uint32_t>& exported) {
     pipeline_.per_sample = stage_.per_sample;
-    set(kSpiShaderPgmRsrc1Ps, common_rsrc1() | rsrc1_ps::kMemOrdered(1));
+    set(kSpiShaderPgmRsrc1Ps, common_rsrc1(rsrc1_ps::kMemOrdered));
     set(kSpiShaderPgmRsrc2Ps, common_rsrc2(stage_.user_sgpr_end));
     set(kSpiPsInputEna, stage_.pixel_inputs);
     set(kSpiPsInputAddr, stage_.pixel_inputs);
@@ -104,18 +118,37 @@ class StageRegisters {
   void set(uint32_t address, uint32_t value) { pipeline_.registers.push_back({address, value}); }
   [[nodiscard]] bool is_wave32() const { return stage_.wave_size == 32; }
 
-  [[nodiscard]] uint32_t common_rsrc1() const {
+  [[nodiscard]] bool has(enc::Feature feature) const { return abi_.chip.has(feature); }
+  [[nodiscard]] bool uses_shared_vgprs() const {
+    return usage_.shuffles_across_halves && shuffles_by_shared_vgprs(abi_.chip);
+  }
+  [[nodiscard]] uint32_t last_vertex_component() const { return stage_.launch_vgprs - 1 - stage_.vertex_vgpr; }
+
+  [[nodiscard]] uint32_t common_rsrc1(Field keeps_load_order) const {
+    const uint32_t sgpr_step = abi_.chip.sgprs.encoding_step;
+    const uint32_t sgprs = executable_.sgprs + enc::reserved_sgprs(true, executable_.scratch_bytes != 0);
     return rsrc1::kVgprs(enc::encode_vgpr_count(abi_.chip, stage_.wave_size, executable_.vgprs)) |
-           rsrc1::kFloatMode(kFloatMode | (shader_.keeps_denormals_32 ? kKeepDenormals32 : 0)) | rsrc1::kDx10Clamp(1);
+           rsrc1::kSgprs(sgpr_step == 0 ? 0 : (sgprs - 1) / sgpr_step) |
+           rsrc1::kFloatMode(kFloatMode | (shader_.keeps_denormals_32 ? kKeepDenormals32 : 0)) | rsrc1::kDx10Clamp(1) |
+           keeps_load_order(has(enc::Feature::OptionalLoadOrder));
   }
   [[nodiscard]] uint32_t common_rsrc2(uint32_t user_sgprs) const {
     return rsrc2::kScratchEn(executable_.scratch_bytes != 0) | rsrc2::kUserSgpr(user_sgprs) |
-           rsrc2_graphics::kUserSgprMsb(user_sgprs >> 5) |
-           rsrc2_graphics::kSharedVgprCnt(usage_.shuffles_across_halves && shader_.stage != Stage::Compute);
+           abi_.registers.user_sgpr_msb(user_sgprs >> 5) |
+           abi_.registers.shared_vgprs(uses_shared_vgprs() && shader_.stage != Stage::Compute);
+  }
+  [[nodiscard]] uint32_t common_stages(const StageAbi* hull) const {
+    using namespace shader_stages_en;
+    if (hull == nullptr) return kMaxPrimgrpInWave(2);
+    return kMaxPrimgrpInWave(2) | kLsEn(1) | kHsEn(1) | abi_.registers.dynamic_hull(1) |
+           kHsW32En(hull->wave_size == 32);
   }
 
-  void describe_positions() {
+  void describe_vertex_exports() {
     using namespace vs_out_cntl;
+    const auto parameters = static_cast<uint32_t>(stage_.parameters.size());
+    set(kSpiVsOutConfig,
+        vs_out_config::kVsExportCount(std::max(parameters, 1U) - 1) | abi_.registers.no_parameters(parameters == 0));
     const PositionExports exports(shader_, usage_);
     uint32_t formats = 0;
     for (uint32_t n = 0; n < exports.count(); ++n) formats |= export_field(n)(kPosFormat4Comp);
@@ -147,30 +180,53 @@ class StageRegisters {
     return group.input_corners > 2 ? 1 : 0;
   }
 
-  void describe_ngg_groups() {
-    using namespace gs_onchip_cntl;
+  void describe_primitives() {
     const PrimitiveGroup& group = stage_.primitives;
-    const bool has_geometry = stage_.stage == Stage::Geometry;
-    const bool evaluates = stage_.first_stage == Stage::TessEval;
-    const bool has_patch_id = evaluates && stage_.launch_vgprs > ngg::kPatchIdVgpr;
-    const uint32_t vertices = std::max(group.vertices, kMinNggVertices);
-    set(kSpiShaderIdxFormat, kIdxFormat1Comp);
-    set(kVgtPrimitiveidEn, primitiveid_en::kPrimitiveidEn(stage_.adds_primitive_id || has_patch_id) |
-                               primitiveid_en::kNggDisableProvokReuse(stage_.adds_primitive_id));
     set(kVgtEsgsRingItemsize, 1);
-    set(kVgtGsOnchipCntl, kEsVertsPerSubgrp(vertices) | kGsPrimsPerSubgrp(group.primitives) |
-                              kGsInstPrimsInSubgrp(group.primitives * group.invocations));
-    set(kGeMaxOutputPerSubgroup, group.output_vertices());
-    set(kGeNggSubgrpCntl, ngg_subgrp_cntl::kPrimAmpFactor(group.amplification));
-    // Patch ids start again with each instance, so no wave may span two.
-    set(kGeCntl, ge_cntl::kPrimGrpSize(group.primitives) | ge_cntl::kVertGrpSize(vertices) |
-                     ge_cntl::kBreakWaveAtEoi(has_patch_id || (evaluates && usage_[Builtin::PrimitiveId] != 0)));
-    set(kVgtGsMaxVertOut, has_geometry ? group.amplification : 0);
+    set(kVgtGsMaxVertOut, stage_.stage == Stage::Geometry ? group.amplification : 0);
     set(kVgtGsInstanceCnt, group.invocations == 1
                                ? 0
                                : gs_instance_cnt::kEnable(1) | gs_instance_cnt::kCnt(group.invocations) |
                                      gs_instance_cnt::kEnMaxVertOutPerGsInstance(group.splits_invocations));
-    set(kVgtGsOutPrimType, group.output_corners - 1);
+    set(abi_.registers.output_primitive_type, group.output_corners - 1);
+  }
+
+  void set_onchip_limits(uint32_t vertices) {
+    using namespace gs_onchip_cntl;
+    const PrimitiveGroup& group = stage_.primitives;
+    set(kVgtGsOnchipCntl, kEsVertsPerSubgrp(vertices) | kGsPrimsPerSubgrp(group.primitives) |
+                              kGsInstPrimsInSubgrp(group.primitives * group.invocations));
+  }
+
+  void describe_ngg_groups() {
+    const PrimitiveGroup& group = stage_.primitives;
+    const bool evaluates = stage_.first_stage == Stage::TessEval;
+    const bool has_patch_id = evaluates && last_vertex_component() == domain::kPatchId;
+    const uint32_t vertices = std::max(group.vertices, kMinNggVertices);
+    set(kSpiShaderIdxFormat, kIdxFormat1Comp);
+    set(kVgtPrimitiveidEn, primitiveid_en::kPrimitiveidEn(stage_.adds_primitive_id || has_patch_id) |
+                               primitiveid_en::kNggDisableProvokReuse(stage_.adds_primitive_id));
+    if (abi_.registers.group_limits == kVgtGsOnchipCntl) set_onchip_limits(vertices);
+    set(kGeMaxOutputPerSubgroup, group.output_vertices());
+    set(kGeNggSubgrpCntl, ngg_subgrp_cntl::kPrimAmpFactor(group.amplification));
+    // Patch ids start again with each instance, so no wave may span two.
+    set(kGeCntl, ge_cntl::kPrimGrpSize(group.primitives) | ge_cntl::kVertGrpSize(vertices) |
+                     abi_.registers.primitive_group_size(kPrimitiveGroupSize) |
+                     ge_cntl::kBreakWaveAtEoi(has_patch_id || (evaluates && usage_[Builtin::PrimitiveId] != 0)));
+  }
+
+  void describe_geometry_ring() {
+    using namespace gs_mode;
+    const PrimitiveGroup& group = stage_.primitives;
+    // A group is closed once it has reached the limit, which its last primitive may so pass.
+    set_onchip_limits(group.vertices - (group.input_corners - 1));
+    set(kVgtGsMode, kMode(kScenarioG) | kCutMode(group.amplification <= 128 ? 3 : 2) | kWriteOptimize(1) | kOnchip(3));
+    set(kVgtGsMaxPrimsPerSubgroup, group.output_vertices());
+    set(kVgtGsVertItemsize, group.ring_words() / group.amplification);
+    // The other three streams are empty.
+    for (uint32_t address : {kVgtGsvsRingOffset1, kVgtGsvsRingOffset2, kVgtGsvsRingOffset3, kVgtGsvsRingItemsize})
+      set(address, group.ring_words());
+    set(kVgtPrimitiveidEn, 0);
   }
 
   void describe_color_exports() {
@@ -183,7 +239,8 @@ class StageRegisters {
       pipeline_.color_exports.push_back(abi_.state.dual_source_blend ? 0 : color.location);
     }
     // With no format at all the hardware skips the export, and so never learns which pixels were discarded.
-    if (formats == 0 && stage_.depth_format == ExportFormat::Zero && usage_.discards) {
+    const bool must_export = usage_.discards || !has(enc::Feature::OptionalPixelExport);
+    if (formats == 0 && stage_.depth_format == ExportFormat::Zero && must_export) {
       formats = static_cast<uint32_t>(ExportFormat::R32);
     }
     set(kSpiShaderColFormat, formats);
@@ -249,13 +306,15 @@ void describe_registers(const PipelineAbi& abi, std::span<const ir::Shader> shad
     const ir::Shader& shader = *std::ranges::find(shaders, stages[n].stage, &ir::Shader::stage);
     StageRegisters registers(abi, shader, stages[n], pipeline.executables[n], pipeline);
     registers.describe_user_sgprs();
-    switch (shader.stage) {
-      case Stage::Compute: registers.describe_compute(); break;
-      case Stage::TessControl: registers.describe_hull(); break;
-      case Stage::Fragment:
+    const StageAbi* hull = abi.tessellation ? stages.data() : nullptr;
+    switch (stages[n].runs_as) {
+      case object::HardwareStage::Hs: registers.describe_hull(); break;
+      case object::HardwareStage::Gs: registers.describe_primitive_stage(hull); break;
+      case object::HardwareStage::Vs: registers.describe_hardware_vertex_stage(hull); break;
+      case object::HardwareStage::Ps:
         registers.describe_fragment(n == 0 ? declared_inputs(shader) : stages[n - 1].parameters);
         break;
-      default: registers.describe_ngg(n == 0 ? nullptr : &stages[n - 1]);
+      case object::HardwareStage::Cs: registers.describe_compute();
     }
   }
 }

@@ -10,6 +10,7 @@ namespace kiln::isa {
 namespace {
 
 using ir::Builtin;
+using object::HardwareStage;
 using object::UserData;
 namespace slot = ir::slot;
 
@@ -17,6 +18,8 @@ namespace slot = ir::slot;
 constexpr uint32_t kPartlyInlinedPushWords = 8;
 /// The most that follow the user SGPRs, and the allocator's spare one.
 constexpr uint32_t kSystemSgprs = 6;
+/// With Feature::FewLaunchSgprsErratum, for a compute wave32.
+constexpr uint32_t kFewestLaunchSgprs = 16;
 constexpr uint32_t kMaxColorTargets = 8;
 constexpr uint32_t kMaxParameters = 32;
 constexpr uint32_t kMaxAttributeOffset = 2047;
@@ -47,33 +50,47 @@ class Planner {
       if (usage_[Builtin::NumWorkgroups] >> axis & 1) last.push_back({0, UserData::GroupCount, axis});
     }
     assign_user_sgprs(2, pipeline_.chip.max_compute_user_sgprs, {}, last);
+    const bool needs_group_info = usage_[Builtin::SubgroupId] != 0 && abi_.workgroup_lanes > abi_.wave_size;
+    if (abi_.wave_size == 32 && has(enc::Feature::FewLaunchSgprsErratum)) {
+      const uint32_t system_sgprs = std::popcount(usage_[Builtin::WorkgroupId]) + (needs_group_info ? 1 : 0);
+      abi_.user_sgpr_end = std::max(abi_.user_sgpr_end, kFewestLaunchSgprs - system_sgprs);
+    }
     uint32_t next = abi_.user_sgpr_end;
     for (uint32_t axis = 0; axis < 3; ++axis) {
       if (usage_[Builtin::WorkgroupId] >> axis & 1) abi_.workgroup_id_sgprs[axis] = next++;
     }
-    if (usage_[Builtin::SubgroupId] != 0 && abi_.workgroup_lanes > abi_.wave_size) abi_.group_info_sgpr = next++;
+    if (needs_group_info) abi_.group_info_sgpr = next++;
     abi_.scratch_offset_sgpr = abi_.launch_sgprs = next;
-    abi_.launch_vgprs = std::max<uint32_t>(1, std::bit_width(usage_[Builtin::LocalInvocationId]));
+    abi_.launch_vgprs = has(enc::Feature::PackedLocalIds) ? 1 : usage_.local_id_axes();
   }
 
   void plan_hull() {
     plan_merged_sgprs();
-    abi_.launch_vgprs = 1 + (abi_.needs_instance_id ? hull::kInstanceIdVgpr : hull::kVertexInGroupVgpr);
+    abi_.off_chip_offset_sgpr = hull::kOffChipOffsetSgpr;
+    plan_vertex_vgprs(hull::kVertexIdVgpr, pipeline_.registers.hull_instance_component);
+    abi_.launch_vgprs = std::max(abi_.launch_vgprs, hull::kVertexInGroupVgpr + 1);
     abi_.patches = plan_patch_group(*pipeline_.tessellation, shader_, abi_.wave_size);
     abi_.workgroup_lanes = abi_.wave_size;
     abi_.lds_bytes = abi_.patches.lds_bytes();
     abi_.starts_all_lanes = true;
   }
 
-  void plan_ngg() {
-    plan_merged_sgprs();
+  void plan_hardware_vertex_stage() {
+    assign_user_sgprs(2, pipeline_.chip.max_graphics_user_sgprs, draw_values(), view_index());
+    // An evaluation shader gets the streamout configuration first.
+    abi_.off_chip_offset_sgpr = abi_.user_sgpr_end + 1;
+    abi_.scratch_offset_sgpr = abi_.launch_sgprs = abi_.user_sgpr_end + (pipeline_.tessellation ? 2 : 0);
     plan_parameters();
-    if (abi_.first_stage == Stage::Vertex) {
-      abi_.launch_vgprs = 1 + (abi_.needs_instance_id ? ngg::kInstanceIdVgpr : ngg::kVertexIdVgpr);
-    } else {
-      const bool needs_id = abi_.adds_primitive_id || first_.usage[Builtin::PrimitiveId] != 0;
-      abi_.launch_vgprs = 1 + (needs_id ? ngg::kPatchIdVgpr : ngg::kPatchInGroupVgpr);
-    }
+    plan_vertex_vgprs(0, pipeline_.registers.instance_component);
+    if (abi_.adds_primitive_id) abi_.launch_vgprs = std::max(abi_.launch_vgprs, legacy::kPrimitiveIdVgpr + 1);
+  }
+
+  void plan_primitive_stage() {
+    plan_merged_sgprs();
+    abi_.off_chip_offset_sgpr = ngg::kOffChipOffsetSgpr;
+    plan_parameters();
+    plan_vertex_vgprs(ngg::kFirstVertexVgpr, pipeline_.registers.instance_component);
+    abi_.uses_rings |= !has(enc::Feature::Ngg) || (has(enc::Feature::AttributeRing) && !abi_.parameters.empty());
     PrimitiveGroup& group = abi_.primitives;
     if (abi_.stage == Stage::Geometry) {
       group = plan_geometry_group(pipeline_.chip, pipeline_.tessellation, shader_, exported_components());
@@ -83,7 +100,7 @@ class Planner {
     }
     if (abi_.passes_primitives_through()) return;
     abi_.starts_all_lanes = true;
-    abi_.workgroup_lanes = std::max(group.vertices, group.output_vertices());
+    abi_.workgroup_lanes = group.lanes();
     abi_.lds_bytes = abi_.adds_primitive_id ? 4 * group.vertices : group.lds_bytes();
   }
 
@@ -100,9 +117,28 @@ class Planner {
     const bool depth = usage_.outputs[slot::kFragDepth] != 0;
     const bool stencil = usage_.outputs[slot::kStencilReference] != 0;
     abi_.depth_format = usage_.outputs[slot::kSampleMask] != 0 ? ABGR32 : stencil ? GR32 : depth ? R32 : Zero;
+    abi_.depth_has_alpha =
+        abi_.depth_format != Zero && state_.alpha_to_coverage && has(enc::Feature::AlphaInDepthExport);
+    if (abi_.depth_has_alpha) abi_.depth_format = ABGR32;
+    // The parameters of a quad are loaded into its lanes, whichever of those have a pixel.
+    if (pipeline_.chip.has(enc::Opcode::lds_param_load))
+      abi_.usage.last_quad_operation = std::max(usage_.last_quad_operation, usage_.last_input);
   }
 
  private:
+  [[nodiscard]] bool has(enc::Feature feature) const { return pipeline_.chip.has(feature); }
+
+  void plan_vertex_vgprs(uint32_t first, uint32_t instance_component) {
+    abi_.vertex_vgpr = first;
+    abi_.instance_id_vgpr = first + instance_component;
+    if (abi_.first_stage == Stage::Vertex) {
+      abi_.launch_vgprs = 1 + (abi_.needs_instance_id ? abi_.instance_id_vgpr : first);
+    } else {
+      const bool needs_id = abi_.adds_primitive_id || first_.usage[Builtin::PrimitiveId] != 0;
+      abi_.launch_vgprs = 1 + first + (needs_id ? domain::kPatchId : domain::kPatchInGroup);
+    }
+  }
+
   void check_compute_limits() const {
     const enc::Chip& chip = pipeline_.chip;
     if (abi_.workgroup_lanes == 0 || abi_.workgroup_lanes > chip.max_workgroup_size) {
@@ -146,7 +182,7 @@ class Planner {
     abi_.user_sgprs = std::move(list);
   }
 
-  void plan_merged_sgprs() {
+  std::vector<object::UserSgpr> draw_values() {
     std::vector<object::UserSgpr> draw;
     if (abi_.first_stage == Stage::Vertex) {
       plan_fetches();
@@ -157,8 +193,12 @@ class Planner {
       if (abi_.needs_instance_id || first_.usage[Builtin::BaseInstance] != 0)
         draw.push_back({0, UserData::BaseInstance});
     }
+    return draw;
+  }
+
+  void plan_merged_sgprs() {
     assign_user_sgprs(reg::kMergedFirstUserSgpr, reg::kMergedFirstUserSgpr + pipeline_.chip.max_graphics_user_sgprs,
-                      draw, view_index());
+                      draw_values(), view_index());
     abi_.scratch_offset_sgpr = ngg::kScratchOffsetSgpr;
     abi_.launch_sgprs = abi_.user_sgpr_end;
   }
@@ -237,7 +277,9 @@ class Planner {
   }
 
   void plan_color(uint32_t location) {
-    if (usage_.outputs[location] == 0) return;
+    // The two sources of a blend may be interleaved, so neither can be left out.
+    const bool is_blend_source = state_.dual_source_blend && location < 2 && has(enc::Feature::DualSourceTargets);
+    if (usage_.outputs[location] == 0 && !is_blend_source) return;
     const ir::NumberKind kind = shader_.outputs[location].kind;
     FormatInfo attachment =
         kind == ir::NumberKind::Float ? FormatInfo{4, 8, Numeric::Unorm} : FormatInfo{4, 32, numeric_of(kind)};
@@ -287,16 +329,41 @@ uint32_t workgroup_lanes(const ir::Shader& shader) {
   return static_cast<uint32_t>(lanes);
 }
 
+HardwareStage hardware_stage(const enc::Chip& chip, Stage stage, bool has_tessellation, bool has_geometry) {
+  if (has_tessellation && stage <= Stage::TessControl) return HardwareStage::Hs;
+  if (stage >= Stage::Fragment) return stage == Stage::Compute ? HardwareStage::Cs : HardwareStage::Ps;
+  return has_geometry || chip.has(enc::Feature::Ngg) ? HardwareStage::Gs : HardwareStage::Vs;
+}
+
+StageAbi make_copy_abi(const StageAbi& geometry) {
+  return {.first_stage = Stage::Geometry,
+          .stage = Stage::Geometry,
+          .runs_as = HardwareStage::Vs,
+          .uses_rings = true,
+          .usage = {.outputs = geometry.usage.outputs},
+          .user_sgpr_end = 2,
+          .scratch_offset_sgpr = 2,
+          .launch_sgprs = 2,
+          .launch_vgprs = 1,
+          .primitives = geometry.primitives,
+          .parameters = geometry.parameters};
+}
+
 StageAbi make_stage_abi(const PipelineAbi& pipeline, UsedShader first, UsedShader last, uint32_t wave_size) {
   StageAbi abi{
       .first_stage = first.shader.stage, .stage = last.shader.stage, .wave_size = wave_size, .usage = last.usage};
+  abi.runs_as =
+      hardware_stage(pipeline.chip, abi.stage, pipeline.tessellation.has_value(), abi.stage == Stage::Geometry);
+  abi.keeps_denormals = last.shader.keeps_denormals_32;
+  abi.uses_rings = pipeline.tessellation && abi.stage != Stage::Fragment;
   abi.usage.add_resources(first.usage);
   Planner planner(pipeline, first, last.shader, abi);
-  switch (abi.stage) {
-    case Stage::Compute: planner.plan_compute(); break;
-    case Stage::Fragment: planner.plan_fragment(); break;
-    case Stage::TessControl: planner.plan_hull(); break;
-    default: planner.plan_ngg();
+  switch (abi.runs_as) {
+    case HardwareStage::Hs: planner.plan_hull(); break;
+    case HardwareStage::Gs: planner.plan_primitive_stage(); break;
+    case HardwareStage::Vs: planner.plan_hardware_vertex_stage(); break;
+    case HardwareStage::Ps: planner.plan_fragment(); break;
+    case HardwareStage::Cs: planner.plan_compute();
   }
   return abi;
 }

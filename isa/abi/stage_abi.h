@@ -14,6 +14,7 @@
 #include "isa/abi/primitives.h"
 #include "isa/abi/usage.h"
 #include "isa/encoding/chip.h"
+#include "isa/object/chip_layout.h"
 #include "isa/object/pipeline.h"
 
 namespace kiln::isa {
@@ -27,6 +28,7 @@ struct PipelineAbi {
   /// The slots that the fragment shader reads; none while that is unknown.
   std::optional<SlotMasks> fragment_inputs;
   std::optional<Tessellation> tessellation;
+  const reg::ChipLayout& registers = reg::layout_for(chip.name);
 };
 
 struct VertexFetch {
@@ -54,12 +56,22 @@ inline constexpr std::array<uint32_t, 3> kCornerVgprs{0, 1,
                                                       4};  // Two vertices in each, unless primitives pass through.
 inline constexpr uint32_t kPrimitiveIdVgpr = 2;
 inline constexpr uint32_t kInvocationVgpr = 3;
-inline constexpr uint32_t kVertexIdVgpr = 5;
-inline constexpr uint32_t kInstanceIdVgpr = 8;
-inline constexpr uint32_t kTessCoordVgpr = 5;  // And the next.
-inline constexpr uint32_t kPatchInGroupVgpr = 7;
-inline constexpr uint32_t kPatchIdVgpr = 8;
+inline constexpr uint32_t kFirstVertexVgpr = 5;
+inline constexpr uint32_t kAttributeOffsetSgpr = 5;  // With an attribute ring.
 }  // namespace ngg
+
+/// What differs from that without NGG.
+namespace legacy {
+inline constexpr uint32_t kPrimitiveIdVgpr = 2;  // Of a vertex shader.
+inline constexpr uint32_t kRingOffsetSgpr = 2;   // Of a geometry shader.
+inline constexpr uint32_t kRingLanes = 16;       // So many have their words side by side in the geometry ring.
+}  // namespace legacy
+
+/// The launch VGPRs of an evaluation shader, counted from StageAbi::vertex_vgpr. The first two are its coordinates.
+namespace domain {
+inline constexpr uint32_t kPatchInGroup = 2;
+inline constexpr uint32_t kPatchId = 3;
+}  // namespace domain
 
 /// The same for a wave of the vertex and control shaders. Its wave info and its scratch offset are where NGG has them.
 namespace hull {
@@ -69,12 +81,14 @@ inline constexpr uint32_t kPatchIdVgpr = 0;
 inline constexpr uint32_t kIdsVgpr = 1;  // The patch in the group, and the control point.
 inline constexpr uint32_t kVertexIdVgpr = 2;
 inline constexpr uint32_t kVertexInGroupVgpr = 3;
-inline constexpr uint32_t kInstanceIdVgpr = 5;
 }  // namespace hull
 
 /// Descriptors in the ring table.
+inline constexpr uint32_t kGeometryReadEntry = 3;
+inline constexpr uint32_t kGeometryWriteEntry = 4;
 inline constexpr uint32_t kFactorRingEntry = 5;
 inline constexpr uint32_t kOffChipRingEntry = 6;
+inline constexpr uint32_t kAttributeRingEntry = 10;
 
 /// Bits of SPI_PS_INPUT_ENA, after the barycentrics.
 enum class PixelInput : uint8_t { Position = 8, Facing = 12, Ancillary, Coverage };
@@ -83,6 +97,9 @@ enum class PixelInput : uint8_t { Position = 8, Facing = 12, Ancillary, Coverage
 struct StageAbi {
   Stage first_stage = Stage::Compute;
   Stage stage = Stage::Compute;
+  object::HardwareStage runs_as = object::HardwareStage::Cs;
+  bool keeps_denormals = false;
+  bool uses_rings = false;
   uint32_t wave_size = 64;
   uint32_t workgroup_lanes = 0;  // 0 where waves do not work together.
   uint32_t lds_bytes = 0;
@@ -100,6 +117,9 @@ struct StageAbi {
   std::array<VertexFetch, ir::slot::kLocationCount> fetches{};
   std::vector<uint32_t> vertex_buffers;
   bool needs_instance_id = false;
+  uint32_t vertex_vgpr = 0;  // The first of those that a vertex or evaluation shader is launched with.
+  uint32_t instance_id_vgpr = 0;
+  uint32_t off_chip_offset_sgpr = 0;
 
   PatchGroup patches;
   PrimitiveGroup primitives;
@@ -110,17 +130,14 @@ struct StageAbi {
   uint32_t pixel_inputs = 0;  // SPI_PS_INPUT_ENA.
   std::vector<ColorExport> colors;
   reg::ExportFormat depth_format = reg::ExportFormat::Zero;
+  bool depth_has_alpha = false;  // For alpha to coverage.
 
   /// The slots of a vertex shader's parameter exports, or of a fragment shader's attributes.
   std::vector<uint32_t> parameters;
 
   [[nodiscard]] std::optional<uint32_t> user_sgpr(object::UserData content, uint32_t index = 0) const;
-  [[nodiscard]] uint32_t vertex_id_vgpr() const {
-    return stage == Stage::TessControl ? hull::kVertexIdVgpr : ngg::kVertexIdVgpr;
-  }
-  [[nodiscard]] uint32_t instance_id_vgpr() const {
-    return stage == Stage::TessControl ? hull::kInstanceIdVgpr : ngg::kInstanceIdVgpr;
-  }
+  [[nodiscard]] bool is_merged() const { return runs_as <= object::HardwareStage::Gs; }
+  [[nodiscard]] bool is_copy_shader() const { return stage == Stage::Geometry && !is_merged(); }
   [[nodiscard]] bool passes_primitives_through() const {
     return stage == Stage::TessEval || (stage == Stage::Vertex && !adds_primitive_id);
   }
@@ -136,6 +153,15 @@ struct UsedShader {
 
 /// The two are the same unless the program merges two stages.
 StageAbi make_stage_abi(const PipelineAbi& pipeline, UsedShader first, UsedShader last, uint32_t wave_size);
+
+/// Whether the program is a geometry shader that a copy shader must follow.
+inline bool needs_copy_shader(const enc::Chip& chip, const StageAbi& abi) {
+  return abi.stage == Stage::Geometry && abi.is_merged() && !chip.has(enc::Feature::Ngg);
+}
+StageAbi make_copy_abi(const StageAbi& geometry);
+
+/// The stage that runs a shader of a pipeline with or without those stages.
+object::HardwareStage hardware_stage(const enc::Chip& chip, Stage stage, bool has_tessellation, bool has_geometry);
 
 uint32_t workgroup_lanes(const ir::Shader& shader);
 

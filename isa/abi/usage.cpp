@@ -22,7 +22,10 @@ void note(const Function& function, Value value, const Layout& layout, Usage& us
   switch (inst.op) {
     case Op::LoadBuiltin: usage.builtins.at(inst.get(field::kBuiltin)) |= component; break;
     case Op::LoadInput: usage.flat_inputs |= uint64_t{1} << inst.get(field::kSlot); [[fallthrough]];
-    case Op::Interpolate: usage.inputs.at(inst.get(field::kSlot)) |= component; break;
+    case Op::Interpolate:
+      usage.inputs.at(inst.get(field::kSlot)) |= component;
+      usage.last_input = value;
+      break;
     case Op::StoreArrayedOutput:
     case Op::StoreOutput: usage.outputs.at(inst.get(field::kSlot)) |= component; break;
     case Op::Barycentric:

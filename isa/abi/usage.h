@@ -2,11 +2,13 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 
 #include "ir/liveness.h"
 #include "ir/shader.h"
 #include "isa/abi/layout.h"
+#include "isa/encoding/chip.h"
 
 namespace kiln::isa {
 
@@ -15,6 +17,9 @@ using SlotMasks = std::array<uint8_t, ir::slot::kCount>;
 
 /// The fewest that a wave can ask for.
 inline constexpr uint32_t kSharedVgprs = 8;
+
+/// Whether a shuffle between the halves of a wave64 goes through them.
+inline bool shuffles_by_shared_vgprs(const enc::Chip& chip) { return !chip.has(enc::Opcode::v_permlane64_b32); }
 
 struct Usage {
   std::array<uint8_t, ir::kBuiltinNames.size()> builtins{};  // A mask of components for each.
@@ -27,10 +32,12 @@ struct Usage {
   bool needs_push_pointer = false;
   bool writes_memory = false;  // Buffers or images.
   bool discards = false;
-  bool shuffles_across_halves = false;  // Which takes shared VGPRs.
+  bool shuffles_across_halves = false;
   ir::Value last_quad_operation = ir::kNone;
+  ir::Value last_input = ir::kNone;
 
   [[nodiscard]] uint8_t operator[](ir::Builtin builtin) const { return builtins[static_cast<size_t>(builtin)]; }
+  [[nodiscard]] uint32_t local_id_axes() const { return std::bit_width((*this)[ir::Builtin::LocalInvocationId] | 1U); }
   /// Takes in what a shader that runs in the same program needs from the driver.
   void add_resources(const Usage& other);
 };

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "isa/allocate/allocator.h"
+#include "isa/machine/timing.h"
 
 namespace kiln::isa {
 namespace {
@@ -32,6 +33,7 @@ Allocator::Allocator(Program& program, const Liveness& liveness, const Limits& l
       boundaries_(program.blocks.size()),
       loop_peaks_(find_loop_peaks(program, liveness, bank)) {
   if (most_ < static_cast<int32_t>(program.launch_registers[bank])) give_up();
+  forms_pairs_ = bank == Bank::Vector && program.wave_size == 32 && program.chip->has(enc::Feature::DualIssue);
   owners_.fill(kNobody);
   places_.reset(program.temps.size());
   moved_.reserve(program.temps.size());
@@ -195,11 +197,20 @@ Register Allocator::tied_register(const Instr& instr) {
 Register Allocator::preferred_register(const Instr& instr) {
   const std::span<const Operand> sources = program_.sources(instr);
   if (program_.temps[program_.results(instr)[0].id].prefers_vcc) return enc::code::kVccLo;
-  const bool accumulates =
-      instr.is(Opcode::v_fma_f32) || instr.is(Opcode::v_fma_f16) || instr.is(Opcode::v_dot4_i32_i8);
+  const bool accumulates = instr.is(Opcode::v_fma_f32) || instr.is(Opcode::v_mad_f32) || instr.is(Opcode::v_fma_f16) ||
+                           instr.is(Opcode::v_dot4_i32_i8);
   if (!accumulates && !instr.is(Pseudo::Copy) && !instr.is(Pseudo::Combine)) return kNoRegister;
   const Operand& source = sources[accumulates ? 2 : 0];
   return source.is_temp(bank_) ? temps_[source.id].at : kNoRegister;
+}
+
+/// Two instructions that issue together need an even and an odd result. No register is opened for that.
+Register Allocator::register_for_pair(const RegisterSet& available) const {
+  RegisterSet candidates = available - awaited_;
+  for (Register at = 0; (at = candidates.find_run(1, 1)) != kNoRegister && at < top_; candidates.remove(at)) {
+    if ((at + last_of_pair_) % 2 != 0) return at;
+  }
+  return kNoRegister;
 }
 
 void Allocator::place_results(const Instr& instr, uint32_t first_operand, uint32_t count, const RegisterSet& reusable) {
@@ -207,7 +218,11 @@ void Allocator::place_results(const Instr& instr, uint32_t first_operand, uint32
   const auto size = static_cast<int32_t>(count * results[0].size);
   const RegisterSet available = free_ | reusable;
   Register start = instr.is(Pseudo::Launch) ? results[0].location - first_register(bank_) : tied_register(instr);
-  if (start == kNoRegister) start = follow_wishes(results, available, size, preferred_register(instr));
+  const bool may_pair = forms_pairs_ && may_issue_in_pair(instr);
+  Register preferred = preferred_register(instr);
+  if (may_pair && preferred == kNoRegister) preferred = register_for_pair(available);
+  if (start == kNoRegister) start = follow_wishes(results, available, size, preferred);
+  if (may_pair) last_of_pair_ = start;
   if (start == kNoRegister) start = make_room({size, reusable});
   for (uint32_t n = 0; n < count; ++n)
     program_.operands[first_operand + n].location = location(start + static_cast<Register>(n));
@@ -223,7 +238,9 @@ void Allocator::visit(const Instr& instr) {
     if (is_loading(temp)) last_arrived_[temp.from_lds ? 1 : 0] = temp.load;
     has_sources = true;
   }
-  const bool has_results = instr.result_count != 0 && program_.results(instr)[0].is_temp(bank_);
+  // A carry is the one result that follows another of a different bank.
+  const uint32_t first = instr.result_count == 2 && program_.results(instr)[0].bank != bank_ ? 1 : 0;
+  const bool has_results = instr.result_count != 0 && program_.results(instr)[first].is_temp(bank_);
   if (!has_sources && !has_results) return;
   if (has_sources) load_sources(instr);
 
@@ -236,9 +253,9 @@ void Allocator::visit(const Instr& instr) {
   }
   if (has_results) {
     const uint32_t together =
-        instr.is(Pseudo::Launch) ? 1 : static_cast<uint32_t>(group_length(program_.results(instr), 0));
+        instr.is(Pseudo::Launch) ? 1 : static_cast<uint32_t>(group_length(program_.results(instr), first));
     for (uint32_t n = 0; n < (instr.is(Pseudo::Launch) ? instr.result_count : 1); ++n)
-      place_results(instr, instr.first_operand + n, together, dying);
+      place_results(instr, instr.first_operand + first + n, together, dying);
   }
 
   for (Operand& source : program_.sources(instr)) {

@@ -66,6 +66,7 @@ class Allocator {
   void gather_group(uint32_t first_operand, uint32_t count);
   Register tied_register(const Instr& instr);
   Register preferred_register(const Instr& instr);
+  [[nodiscard]] Register register_for_pair(const RegisterSet& available) const;
   void place_results(const Instr& instr, uint32_t first_operand, uint32_t count, const RegisterSet& reusable);
 
   // registers.cpp
@@ -124,6 +125,8 @@ class Allocator {
 
   std::vector<TempState> temps_;
   std::array<uint32_t, 2> last_arrived_{};
+  bool forms_pairs_ = false;
+  Register last_of_pair_ = 0;  // The latest result of an instruction that could be one of a pair.
   std::array<uint32_t, kMaxRegisters> owners_{};
   RegisterSet usable_;  // The open ones, and VCC.
   RegisterSet free_;

@@ -1,5 +1,6 @@
 #include "isa/emit/convert.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "isa/encoding/encode.h"
@@ -38,7 +39,18 @@ struct FloatForms {
   Opcode add, subtract, fma, accumulate, fma_constant_addend, fma_constant_factor;
 };
 constexpr std::array kFloatForms{FloatForms{v_add_f32, v_sub_f32, v_fma_f32, v_fmac_f32, v_fmaak_f32, v_fmamk_f32},
+                                 FloatForms{v_add_f32, v_sub_f32, v_mad_f32, v_mac_f32, v_madak_f32, v_madmk_f32},
                                  FloatForms{v_add_f16, v_sub_f16, v_fma_f16, v_fmac_f16, v_fmaak_f16, v_fmamk_f16}};
+
+/// With Feature::HalfRegisters, the 32-bit encodings reach the halves of only the first 128 VGPRs.
+bool has_short_halves(const enc::Chip& chip, const enc::Instruction& out) {
+  if (!chip.has(enc::Feature::HalfRegisters)) return true;
+  const enc::OpcodeInfo& info = enc::info(out.opcode);
+  const auto fits = [](enc::Operand operand, enc::OperandShape shape) {
+    return !shape.is_16_bit() || !operand.is_vgpr() || operand.vgpr_index() < 128;
+  };
+  return fits(out.dst[0], info.destinations[0]) && std::ranges::equal(out.src, info.sources, fits);
+}
 
 void shorten_fma(const FloatForms& forms, enc::Instruction& out) {
   auto& [a, b, addend, unused] = out.src;
@@ -62,13 +74,18 @@ void shorten_vector(const enc::Chip& chip, enc::Instruction& out) {
       if (negated == 1) std::swap(out.src[0], out.src[1]);
       out.opcode = forms.subtract;
       out.modifiers.neg = 0;
-    } else if (out.opcode == forms.fma && out.modifiers == enc::Modifiers{}) {
+    } else if (out.opcode == forms.fma && out.modifiers == enc::Modifiers{} && chip.has(forms.accumulate) &&
+               has_short_halves(chip, out)) {
       shorten_fma(forms, out);
     }
   }
   if (out.opcode == v_dot4_i32_i8 && out.src[2] == out.dst[0] && out.src[1].is_vgpr()) out.opcode = v_dot4c_i32_i8;
-  if (out.opcode == v_dot4_i32_i8 || out.opcode == v_dot4_u32_u8) out.modifiers.op_sel_hi = 0b111;
+  if (out.opcode == v_dot4_i32_i8 || out.opcode == v_dot4_u32_u8 || out.opcode == v_dot4_i32_iu8)
+    out.modifiers.op_sel_hi = 0b111;
+  // The bits that would negate its sources say that they are signed.
+  if (out.opcode == v_dot4_i32_iu8) out.modifiers.neg = 0b11;
   enc::choose_shortest_form(chip, out);
+  if (!has_short_halves(chip, out)) out.form = enc::Form::Vop3;
 }
 
 void shorten_scalar(enc::Instruction& out) {
@@ -114,10 +131,15 @@ void convert_vector_fields(const enc::Chip& chip, const Instr& instr, enc::Instr
                    .omod = static_cast<enc::OutputModifier>(instr.output_modifier)};
   if (instr.info().has(enc::kInterpolates)) {
     out.interpolation = {static_cast<uint8_t>(instr.immediate), instr.detail};
+  } else if (chip.format(instr.opcode) == enc::Format::Vinterp) {
+    out.interpolation.wait = instr.shape;
   } else if (instr.has(mark::kDpp)) {
-    out.form = enc::Form::Dpp16;
+    out.form = has_short_halves(chip, out) ? enc::Form::Dpp16 : enc::Form::Vop3Dpp16;
     const auto rows = static_cast<uint8_t>(~instr.detail & 0xf);
-    out.dpp = {.control = static_cast<uint32_t>(instr.immediate), .row_mask = rows, .fetch_inactive = true};
+    out.dpp = {.control = static_cast<uint32_t>(instr.immediate), .row_mask = rows};
+    out.dpp.fetch_inactive = !chip.has(enc::Feature::DppAcrossRows);
+    // Where an inactive lane cannot be read, it gives 0.
+    out.dpp.bound_ctrl = !out.dpp.fetch_inactive && !instr.has(mark::kWholeWaveVgprs);
   } else if (instr.info().sources[0].type == enc::OperandType::F16x2) {
     out.modifiers.op_sel = instr.high_halves;
     out.modifiers.neg_hi = std::exchange(out.modifiers.abs, 0);
@@ -151,13 +173,20 @@ enc::Instruction convert(const Program& program, const Instr& instr) {
       break;
     case enc::Unit::Export: {
       const bool done = instr.has(mark::kDone);
-      out.exp = {static_cast<uint8_t>(instr.immediate), instr.has(mark::kCompressed), done,
-                 done && program.stage == Stage::Fragment};
+      const auto target = static_cast<uint8_t>(instr.immediate);
+      out.exp = {target, instr.has(mark::kCompressed), done, done && program.stage == Stage::Fragment};
+      if (!program.chip->has(enc::Feature::ExportFlags))
+        out.exp = {.target = target == enc::target::kNull ? enc::target::kMrt0 : target, .done = done};
       break;
     }
     case enc::Unit::Smem:
     case enc::Unit::Lds:
     case enc::Unit::Vmem:
+      if (instr.is(lds_param_load)) {
+        out.interpolation = {
+            .attribute = static_cast<uint8_t>(instr.immediate), .channel = instr.detail, .wait = instr.shape};
+        break;
+      }
       out.memory = {.offset = instr.immediate,
                     .second_offset = info.has(enc::kTwoOffsets) ? instr.detail : 0U,
                     .glc = instr.has(mark::kGlc),

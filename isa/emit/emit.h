@@ -16,7 +16,7 @@ struct FlatCode {
   uint32_t fills = 0;
 };
 
-/// Lays out blocks and edge moves, and expands every pseudo-instruction but barriers and constant addresses.
+/// Lays out blocks and edge moves, and expands every pseudo-instruction but barriers.
 void flatten(Program& program, FlatCode& flat);
 /// Drops the branches and EXEC switches that allocation has left with nothing to do.
 void simplify_branches(Program& program, FlatCode& flat);
@@ -24,6 +24,11 @@ void simplify_branches(Program& program, FlatCode& flat);
 void compare_into_exec(Program& program, FlatCode& flat);
 /// Inserts a wait before each use of a register that a load has yet to fill, or an export to read; expands barriers.
 void insert_waits(Program& program, FlatCode& flat);
+// For the chips that have these features.
+void form_pairs(const Program& program, FlatCode& flat);
+void insert_wait_states(const Program& program, FlatCode& flat);
+void wait_for_dependencies(const Program& program, FlatCode& flat);
+void insert_delays(const Program& program, FlatCode& flat);
 /// Picks each instruction's shortest form, forms clauses and resolves branches. Fills in the code and its statistics.
 /// `starts`, if given, gets the first word of each item of the flat code.
 void encode(const Program& program, const FlatCode& flat, object::Executable& executable,

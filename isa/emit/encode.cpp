@@ -7,6 +7,7 @@
 #include "isa/emit/clock.h"
 #include "isa/emit/convert.h"
 #include "isa/emit/emit.h"
+#include "isa/encoding/dual.h"
 #include "isa/machine/print.h"
 #include "isa/object/elf.h"
 
@@ -34,16 +35,24 @@ class Assembler {
     for (size_t at = 0, clause_end = 0; at < code_.size(); ++at) {
       if (starts_ != nullptr) starts_->push_back(size());
       if (at >= clause_end) {
-        if (size() >= island_sites_.back() + kIslandSpacing) island_sites_.push_back(size());
+        // An island would move the word that s_getpc_b64 gives.
+        const bool follows_getpc = at > 0 && code_[at - 1].is(Opcode::s_getpc_b64);
+        if (size() >= island_sites_.back() + kIslandSpacing && !follows_getpc) island_sites_.push_back(size());
         clause_end = at + open_clause(at);
       }
-      add(code_[at]);
+      if (!code_[at].has(mark::kLeadsPair)) {
+        add(code_[at]);
+        continue;
+      }
+      if (starts_ != nullptr) starts_->push_back(size());
+      add_pair(code_[at], code_[at + 1]);
+      ++at;
     }
     while (shorten_branches()) {
     }
     for (const Reference& branch : branches_) words_[branch.at] |= static_cast<uint16_t>(distance(branch));
-    for (uint32_t literal : data_references_)
-      words_[literal] = object::constant_data_offset(4 * size()) - 4 * (literal - 1);
+    for (size_t n = 0; n < data_references_.size(); n += 2)
+      words_[data_references_[n + 1]] = object::constant_data_offset(4 * size()) - 4 * data_references_[n];
   }
 
  private:
@@ -57,12 +66,23 @@ class Assembler {
     return int64_t{labels_[branch.label]} - branch.at - 1;
   }
 
-  void add(const enc::Instruction& instruction, const Instr& origin) {
-    const enc::Encoded encoded = enc::encode(*program_.chip, program_.wave_size, instruction);
+  void add_words(const enc::Encoded& encoded, const Instr& origin) {
     if (encoded.error != nullptr)
       internal_error("`" + print(program_, origin) + "` cannot be encoded: " + encoded.error);
     for (uint32_t word : encoded.span()) words_.push_back(word);
-    if (instruction.opcode != Opcode::s_clause) ++statistics_.instructions;
+  }
+
+  void add(const enc::Instruction& instruction, const Instr& origin) {
+    add_words(enc::encode(*program_.chip, program_.wave_size, instruction), origin);
+    if (instruction.opcode == Opcode::s_nop) statistics_.wait_states += instruction.immediate + 1;
+    if (instruction.opcode != Opcode::s_clause && instruction.opcode != Opcode::s_delay_alu) ++statistics_.instructions;
+  }
+
+  void add_pair(const Instr& one, const Instr& other) {
+    const std::optional<Pair> pair = arrange_pair(*program_.chip, convert(program_, one), convert(program_, other));
+    if (!pair) internal_error("`" + print(program_, one) + "` cannot issue with its partner");
+    add_words(enc::encode_dual(*program_.chip, program_.wave_size, (*pair)[0], (*pair)[1]), one);
+    ++statistics_.instructions;
   }
 
   void add(const Instr& instr) {
@@ -71,16 +91,10 @@ class Assembler {
     } else if (is_branch(instr)) {
       branches_.push_back({size(), static_cast<uint32_t>(instr.immediate)});
       add({instr.opcode}, instr);
-    } else if (instr.is(Pseudo::ConstantAddress)) {
-      constexpr uint32_t kPlaceholder = 0x12345678;
-      const enc::Operand low{program_.results(instr)[0].location};
-      const enc::Operand high = enc::sgpr(low.code + 1);
-      add({Opcode::s_getpc_b64, {low}}, instr);
-      add({Opcode::s_add_u32, {low}, {low, enc::literal(kPlaceholder)}}, instr);
-      data_references_.push_back(size() - 1);
-      add({Opcode::s_addc_u32, {high}, {high, enc::constant(0)}}, instr);
     } else {
       add(convert(program_, instr), instr);
+      if (instr.is(Opcode::s_getpc_b64)) data_references_.push_back(size());
+      if (instr.has(mark::kDataAddress)) data_references_.push_back(size() - 1);
     }
   }
 
@@ -144,7 +158,8 @@ class Assembler {
   std::vector<uint32_t>* starts_;
   std::vector<uint32_t> labels_;
   std::vector<Reference> branches_;
-  std::vector<uint32_t> data_references_;
+  std::vector<uint32_t>
+      data_references_;  // In pairs: the word that s_getpc_b64 gives, and the literal that counts from it.
   std::vector<uint32_t> island_sites_{0};
   std::vector<uint32_t> last_island_;  // For a label, that of the latest island on the way to it, or 0.
 };

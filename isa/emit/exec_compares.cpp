@@ -71,7 +71,7 @@ bool fuse(Program& program, std::span<Instr> code, const Instr& narrowing, Instr
     following.opcode = following.is(s_cbranch_scc0) ? s_cbranch_execz : s_cbranch_execnz;
   }
   code[at].opcode = opcode;
-  program.results(code[at])[0] = program.exec();
+  if (!program.chip->has(enc::Feature::CmpxWritesDestination)) program.results(code[at])[0] = program.exec();
   const auto rest = code.subspan(at);
   std::rotate(rest.begin(), rest.begin() + 1, rest.end());  // Clang 14 cannot compile the form that takes a range.
   return true;

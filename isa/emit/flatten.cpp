@@ -1,3 +1,5 @@
+#include <optional>
+
 #include "isa/allocate/parallel_copy.h"
 #include "isa/emit/emit.h"
 #include "isa/encoding/immediates.h"
@@ -45,7 +47,7 @@ class Flattener {
   }
   void label(uint32_t number) {
     flat_.code.push_back({.pseudo = Pseudo::Label, .immediate = static_cast<int32_t>(number)});
-    scratch_base_ = 0;
+    scratch_base_.reset();
   }
   void jump(Opcode opcode, uint32_t to, bool optional = false) {
     flat_.code.push_back({.opcode = opcode,
@@ -55,20 +57,27 @@ class Flattener {
 
   void emit_prologue() {
     if (program_.scratch_bytes() == 0) return;
-    // Bit 63 of the base is a descriptor's swizzle flag; this sum turns it into the address's sign extension.
-    constexpr uint32_t kToCanonicalAddress = 0x7fff0000;
-    // Before the rasteriser, s0 and s1 also lead to the rings, and s6 and s7 hold nothing.
-    const uint32_t base = program_.stage < Stage::Fragment ? 6 : 0;
-    if (program_.stage != Stage::Compute) emit(s_load_dwordx2, {sgpr(base, 2)}, {sgpr(0, 2), sgpr(enc::code::kNull)});
-    emit(s_add_u32, {sgpr(base)}, {sgpr(base), sgpr(program_.scratch_offset_sgpr)});
-    emit(s_addc_u32, {sgpr(base + 1)}, {sgpr(base + 1), Operand::constant(kToCanonicalAddress)});
-    emit(s_setreg_b32, {}, {sgpr(base)}).immediate = enc::hwreg::field(enc::hwreg::kFlatScratchLo);
-    emit(s_setreg_b32, {}, {sgpr(base + 1)}).immediate = enc::hwreg::field(enc::hwreg::kFlatScratchHi);
-    reserve_sgpr(program_.scratch_offset_sgpr);
-    // An NGG wave starts with no EXEC of its own, and its launch VGPRs may be spilled.
-    if (program_.stage < Stage::Fragment && program_.use[Bank::Vector].slots != 0) {
+    if (!program_.chip->has(enc::Feature::ScratchBaseAtLaunch)) find_scratch();
+    // A merged wave starts with no EXEC of its own, and its launch VGPRs may be spilled.
+    if (program_.is_merged && program_.use[Bank::Vector].slots != 0) {
       emit(masks::kMove.in(program_), {program_.exec()}, {Operand::constant(UINT32_MAX, program_.mask_size())});
     }
+  }
+
+  void find_scratch() {
+    // Bit 63 of the base is a descriptor's swizzle flag; this sum turns it into the address's sign extension.
+    constexpr uint32_t kToCanonicalAddress = 0x7fff0000;
+    const bool by_setreg = program_.chip->has(enc::Feature::ScratchBaseBySetreg);
+    // Before the rasteriser, s0 and s1 also lead to the rings.
+    const uint32_t base = !by_setreg ? enc::code::kFlatScratch : program_.is_merged ? 6 : 0;
+    const uint32_t given = program_.stage == Stage::Compute ? 0 : base;
+    if (program_.stage != Stage::Compute) emit(s_load_dwordx2, {sgpr(base, 2)}, {sgpr(0, 2), sgpr(enc::code::kNull)});
+    emit(s_add_u32, {sgpr(base)}, {sgpr(given), sgpr(program_.scratch_offset_sgpr)});
+    emit(s_addc_u32, {sgpr(base + 1)}, {sgpr(given + 1), Operand::constant(kToCanonicalAddress)});
+    reserve_sgpr(program_.scratch_offset_sgpr);
+    if (!by_setreg) return;
+    emit(s_setreg_b32, {}, {sgpr(base)}).immediate = enc::hwreg::field(enc::hwreg::kFlatScratchLo);
+    emit(s_setreg_b32, {}, {sgpr(base + 1)}).immediate = enc::hwreg::field(enc::hwreg::kFlatScratchHi);
   }
 
   void reserve_sgpr(uint32_t number) {
@@ -106,6 +115,8 @@ class Flattener {
       case Pseudo::Word:
         return expand_move(program_.results(instr)[0], sgpr(program_.sources(instr)[0].location + instr.immediate));
       case Pseudo::Combine: return expand_combine(instr);
+      case Pseudo::ConstantAddress: return expand_constant_address(program_.results(instr)[0]);
+      case Pseudo::MaskedExport: return expand_masked_export(instr);
       case Pseudo::ExitIfNoPixels: exits_early_ = true; return jump(s_cbranch_scc0, no_pixels_label_);
       default:
         if (instr.has(mark::kWholeWaveVgprs)) number_whole_wave_vgprs(instr);
@@ -122,6 +133,24 @@ class Flattener {
       const uint32_t which = operand.location - kWholeWaveVgprs;
       operand.location = static_cast<Location>(first_register(Bank::Vector) + (which < 2 ? end : shared) + which - 2);
     }
+  }
+
+  void expand_constant_address(Operand pair) {
+    constexpr uint32_t kPlaceholder = 0x12345678;
+    const Operand low = sgpr(pair.location);
+    const Operand high = sgpr(pair.location + 1);
+    emit(s_getpc_b64, {pair}, {});
+    emit(s_add_u32, {low}, {low, Operand::constant(kPlaceholder)}).marks = mark::kDataAddress;
+    emit(s_addc_u32, {high}, {high, Operand::constant(0)});
+  }
+
+  void expand_masked_export(Instr masked) {
+    emit(masks::kMove.in(program_), {program_.exec()}, {program_.sources(masked).back()});
+    masked.pseudo = Pseudo::None;
+    masked.opcode = Opcode::exp;
+    --masked.source_count;
+    flat_.code.push_back(masked);
+    emit(masks::kWholeQuads.in(program_), {program_.exec()}, {program_.exec()});
   }
 
   void expand_combine(const Instr& instr) {
@@ -145,7 +174,7 @@ class Flattener {
     } else if (!widen_last_move(to, from)) {
       emit(to.size == 2 ? s_mov_b64 : s_mov_b32, {to}, {from});
     }
-    if (to.location == program_.use[Bank::Scalar].spare) scratch_base_ = 0;
+    if (to.location == program_.use[Bank::Scalar].spare) scratch_base_.reset();
   }
 
   /// Two moves of an aligned pair are one.
@@ -174,15 +203,17 @@ class Flattener {
           Operand::fixed(static_cast<Location>(first_register(Bank::Vector) + number), 1, Bank::Vector);
       const Operand lane = Operand::constant(slot % program_.wave_size);
       stores ? emit(v_writelane_b32, {lanes}, {from, lane, lanes}) : emit(v_readlane_b32, {to}, {lanes, lane});
-      if (to.location == program_.use[Bank::Scalar].spare) scratch_base_ = 0;
+      if (to.location == program_.use[Bank::Scalar].spare) scratch_base_.reset();
       return;
     }
-    // The offset field is signed, so one base reaches twice its positive range.
+    // Where the offset may be negative, one base reaches twice its positive range.
     const int32_t reach = program_.chip->global_offsets.max + 1;
     const auto offset = static_cast<int32_t>(program_.private_bytes + 4 * slot);
-    const int32_t base = (offset + reach) / (2 * reach) * (2 * reach);
-    const Operand base_register = base == 0 ? Operand{} : sgpr(program_.use[Bank::Scalar].spare);
-    if (base != 0 && base != scratch_base_) {
+    const int32_t below = program_.chip->has(enc::Feature::NegativeScratchOffsetErratum) ? 0 : reach;
+    const int32_t base = (offset + below) / (reach + below) * (reach + below);
+    const bool needs_base = base != 0 || program_.chip->has(enc::Feature::FlatScratchSgprs);
+    const Operand base_register = needs_base ? sgpr(program_.use[Bank::Scalar].spare) : Operand{};
+    if (needs_base && base != scratch_base_) {
       emit(s_mov_b32, {base_register}, {Operand::constant(base)});
       reserve_sgpr(base_register.location);
       scratch_base_ = base;
@@ -196,7 +227,7 @@ class Flattener {
   FlatCode& flat_;
   uint32_t no_pixels_label_ = 0;
   bool exits_early_ = false;
-  int32_t scratch_base_ = 0;  // What the spare SGPR holds, if not 0.
+  std::optional<int32_t> scratch_base_;  // What the spare SGPR holds.
 };
 
 }  // namespace

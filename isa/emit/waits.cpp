@@ -14,11 +14,11 @@
 namespace kiln::isa {
 namespace {
 
-enum Counter : uint8_t { kVectorLoad, kLds, kScalarLoad, kExport, kCounterCount };
+enum Counter : uint8_t { kVectorLoad, kLds, kScalarLoad, kParameter, kExport, kCounterCount };
 using PerCounter = std::array<uint32_t, kCounterCount>;
 
 constexpr uint32_t kNoWait = enc::WaitCounts::kNoWait;
-constexpr PerCounter kNoWaits{kNoWait, kNoWait, kNoWait, kNoWait};
+constexpr PerCounter kNoWaits{kNoWait, kNoWait, kNoWait, kNoWait, kNoWait};
 /// A wait also covers what the next few instructions need, if that was issued right after: it is as good as there.
 constexpr size_t kLookAhead = 16;
 constexpr size_t kSameBurst = 4;
@@ -58,6 +58,8 @@ class Waiter {
         arrive(labels_[instr.immediate]);
       } else if (is_branch(instr)) {
         depart(labels_[instr.immediate]);
+      } else if (program_.chip->format(instr.opcode) == enc::Format::Vinterp) {
+        wait_in_interpolation(code_[position_]);
       } else if (issued_ != finished_) {
         wait_for_operands(instr);
       }
@@ -120,12 +122,25 @@ class Waiter {
     wait(waits);
   }
 
+  /// It has a field of its own for the parameters.
+  void wait_in_interpolation(Instr& instr) {
+    PerCounter waits = needs_of(instr);
+    const uint32_t most = program_.chip->counters.exp;
+    const uint32_t later = issued_[kExport] != finished_[kExport] ? 0 : std::min(waits[kParameter], most - 1);
+    const bool waits_for_parameter = std::exchange(waits[kParameter], kNoWait) != kNoWait;
+    instr.shape = static_cast<uint8_t>(waits_for_parameter ? later : most);
+    if (waits_for_parameter) finished_[kParameter] = std::max(finished_[kParameter], issued_[kParameter] - later);
+    if (waits != kNoWaits) wait(waits);
+  }
+
   void wait(PerCounter waits) {
     if (waits[kScalarLoad] != kNoWait || waits[kLds] == 0) waits[kScalarLoad] = waits[kLds] = 0;
     // Exports keep their order only within a kind.
-    if (waits[kExport] != kNoWait) waits[kExport] = 0;
+    const bool mixes = waits[kParameter] != kNoWait && issued_[kExport] != finished_[kExport];
+    if (waits[kExport] != kNoWait || mixes) waits[kExport] = waits[kParameter] = 0;
     const enc::CounterLimits limits = program_.chip->counters;
     if (waits[kVectorLoad] != kNoWait) waits[kVectorLoad] = std::min<uint32_t>(waits[kVectorLoad], limits.vm - 1);
+    if (waits[kParameter] != kNoWait) waits[kParameter] = std::min<uint32_t>(waits[kParameter], limits.exp - 1);
     if (waits[kLds] != kNoWait) waits[kLds] = std::min<uint32_t>(waits[kLds], limits.lgkm - 1);
     for (uint8_t counter = 0; counter < kCounterCount; ++counter) {
       if (waits[counter] <= issued_[counter] - finished_[counter] && waits[counter] != kNoWait)
@@ -133,8 +148,9 @@ class Waiter {
     }
     if (waits[kLds] == 0) lds_stores_ = false;
     const auto field = [&](Counter counter) { return static_cast<uint8_t>(waits[counter]); };
-    out_.push_back({.opcode = Opcode::s_waitcnt,
-                    .immediate = enc::pack_waitcnt(*program_.chip, {field(kVectorLoad), field(kExport), field(kLds)})});
+    out_.push_back(
+        {.opcode = Opcode::s_waitcnt,
+         .immediate = enc::pack_waitcnt(*program_.chip, {field(kVectorLoad), field(kParameter), field(kLds)})});
   }
 
   void mark(Location location, Counter counter, uint32_t number) {
@@ -151,12 +167,13 @@ class Waiter {
     if (unit != enc::Unit::Smem && unit < enc::Unit::Lds) return;
     if (unit == enc::Unit::Vmem && instr.result_count == 0) {
       memory_stores_ = true;
-      return;
+      if (program_.chip->has(enc::Feature::StoreCounter)) return;
     }
-    const Counter counter = unit == enc::Unit::Smem   ? kScalarLoad
-                            : unit == enc::Unit::Lds  ? kLds
-                            : unit == enc::Unit::Vmem ? kVectorLoad
-                                                      : kExport;
+    const Counter counter = instr.is(Opcode::lds_param_load) ? kParameter
+                            : unit == enc::Unit::Smem        ? kScalarLoad
+                            : unit == enc::Unit::Lds         ? kLds
+                            : unit == enc::Unit::Vmem        ? kVectorLoad
+                                                             : kExport;
     lds_stores_ |= counter == kLds && instr.result_count == 0;
     const uint32_t number = ++issued_[counter];
     positions_[counter].push_back(position_);
@@ -220,14 +237,18 @@ class Waiter {
     const bool memory = (duties & barrier::kMemory) != 0;
     PerCounter waits = kNoWaits;
     if ((duties & barrier::kShared) != 0 && (lds_stores_ || issued_[kLds] != finished_[kLds])) waits[kLds] = 0;
-    if (memory && issued_[kVectorLoad] != finished_[kVectorLoad]) waits[kVectorLoad] = 0;
+    // An atomic that returns a value counts as a load.
+    if ((memory || (duties & barrier::kStores) != 0) && issued_[kVectorLoad] != finished_[kVectorLoad])
+      waits[kVectorLoad] = 0;
+    const bool stores = (duties & (barrier::kMemory | barrier::kStores)) != 0 && std::exchange(memory_stores_, false);
+    const bool has_store_counter = program_.chip->has(enc::Feature::StoreCounter);
+    if (stores && !has_store_counter) waits[kVectorLoad] = 0;
     if (waits != kNoWaits) wait(waits);
-    if (memory && std::exchange(memory_stores_, false))
-      emit(Opcode::s_waitcnt_vscnt, {Operand::fixed(enc::code::kNull)});
+    if (stores && has_store_counter) emit(Opcode::s_waitcnt_vscnt, {Operand::fixed(enc::code::kNull)});
     if ((duties & barrier::kWorkgroup) != 0) emit(Opcode::s_barrier);
-    if (!memory) return;
-    emit(Opcode::buffer_gl1_inv);
-    emit(Opcode::buffer_gl0_inv);
+    for (Opcode invalidation : {Opcode::buffer_gl1_inv, Opcode::buffer_gl0_inv, Opcode::buffer_wbinvl1_vol}) {
+      if (memory && program_.chip->has(invalidation)) emit(invalidation);
+    }
   }
 
   Program& program_;

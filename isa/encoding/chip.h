@@ -33,6 +33,7 @@ enum class Feature : uint8_t {
   LoadsHoldInactiveLanes,  // A pending load holds its whole VGPR.
   OptionalLoadOrder,       // Loads and samples return in order only with RSRC1.MEM_ORDERED.
   DlcBypassesL1,           // A coherent load needs dlc besides glc, and a store may not have it.
+  CoherentStores,          // Every store goes through to L2, without glc.
   ImageDimensions,         // An image instruction names its dimension. Else the descriptor does, and 1D is 2D.
   ScratchBaseBySetreg,
   FlatScratchSgprs,  // The scratch base is in code::kFlatScratch, and a scratch access needs an address register.

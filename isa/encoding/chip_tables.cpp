@@ -145,7 +145,7 @@ constexpr Chip kGfx1100 = {
                              SharedVgprs,
                              WorkgroupProcessors,
                              StoreCounter,
-                             LoadsHoldInactiveLanes,
+                             LoadsHoldInactiveLanes, CoherentStores,
                              OptionalLoadOrder,
                              ImageDimensions,
                              ScratchBaseAtLaunch,

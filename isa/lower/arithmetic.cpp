@@ -1,6 +1,7 @@
 #include "isa/lower/arithmetic.h"
 
 #include "ir/evaluate.h"
+#include "isa/encoding/opcode.h"
 
 namespace kiln::isa {
 namespace {
@@ -46,6 +47,18 @@ Value float_sign(Builder& b, Value x) {
 }
 
 }  // namespace
+
+Value dot_of_bytes(Builder& b, bool is_signed, Value x, Value y) {
+  Value sum = b.word(0);
+  for (uint32_t shift = 0; shift < 32; shift += 8) {
+    const Op extract = is_signed ? Op::IBitField : Op::UBitField;
+    const Value first = b.alu(extract, x, b.word(shift), b.word(8));
+    const Value product = b.emit(Op::Native, k32, {first, b.alu(extract, y, b.word(shift), b.word(8)), kNone},
+                                 field::kOpcode(enc::Opcode::v_mul_i32_i24));
+    sum = b.alu(Op::IAdd, sum, product);
+  }
+  return sum;
+}
 
 Value expand_arithmetic(Builder& b, Op op, Value x, Value y) {
   if (op == Op::FSign) return float_sign(b, x);

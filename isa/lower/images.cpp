@@ -107,6 +107,7 @@ Value Lowering::lower_sample(Value value) {
   const bool gathers = inst.op == Op::ImageGather;
   const bool arrayed = inst.get<bool>(field::kArrayed) && inst.op != Op::ImageLod;
   const uint32_t axes = axes_of(dim);
+  const bool adds_row = dim == Dim::D1 && !chip_has(enc::Feature::ImageDimensions);
   const Value coordinates = arg(ImageArg::Coord);
   const Value layer = arrayed ? b.alu(Op::FRoundEven, b.extract(coordinates, axes)) : kNone;
 
@@ -119,7 +120,9 @@ Value Lowering::lower_sample(Value value) {
   if (dim == Dim::Cube) {
     add_cube_addresses(b, operands, coordinates, layer, {arg(ImageArg::Ddx), arg(ImageArg::Ddy)});
   } else {
-    for (ImageArg which : {ImageArg::Ddx, ImageArg::Ddy, ImageArg::Coord}) operands.add(b, arg(which), axes);
+    for (ImageArg which : {ImageArg::Ddx, ImageArg::Ddy, ImageArg::Coord}) {
+      if (operands.add(b, arg(which), axes) && adds_row) operands.add(b, b.number(which == ImageArg::Coord ? 0.5F : 0));
+    }
     operands.add(b, layer);
   }
   const Value lod = arg(ImageArg::Lod);
@@ -136,7 +139,7 @@ Value Lowering::lower_sample(Value value) {
   const uint32_t results = inst.op == Op::ImageSample ? used_channels(inst) : (1U << inst.type.components) - 1;
   const uint32_t gathered = (variant & enc::kCompare) != 0 ? 0 : inst.get(field::kGathered);
   const uint64_t fields = field::kOpcode(inst.op == Op::ImageLod ? Opcode::image_get_lod : sampling_opcode(variant)) |
-                          field::kShape(shape_of(dim, arrayed, false)) |
+                          field::kShape(shape_of(adds_row ? Dim::D2 : dim, arrayed, false)) |
                           field::kChannels(gathers ? 1U << gathered : results);
   const Value packed =
       b.emit({Op::ImageRead, k32.vector(std::popcount(results)), operands.all(), fields, flag::kReadOnly});
@@ -150,6 +153,7 @@ Value Lowering::lower_storage_access(Value value) {
   if (dim == Dim::Buffer) return lower_texel_buffer_access(value);
   const bool arrayed = inst.get<bool>(field::kArrayed) || dim == Dim::Cube;
   const Dim flat = dim == Dim::Cube ? Dim::D2 : dim;
+  const bool adds_row = dim == Dim::D1 && !chip_has(enc::Feature::ImageDimensions);
 
   const Value comparand = arg(ImageArg::Comparand);
   const Value data = comparand == kNone ? arg(ImageArg::Data) : b.vec(std::array{arg(ImageArg::Data), comparand});
@@ -159,6 +163,7 @@ Value Lowering::lower_storage_access(Value value) {
     const Value coordinate = b.extract(arg(ImageArg::Coord), n);
     const bool moved = offsets != kNone && n < axes_of(flat);
     operands.add(b, moved ? b.alu(Op::IAdd, coordinate, b.extract(offsets, n)) : coordinate);
+    if (n == 0 && adds_row) operands.add(b, b.word(0));
   }
   const bool multisampled = inst.get<bool>(field::kMultisampled);
   if (multisampled && !operands.add(b, arg(ImageArg::Sample)))
@@ -167,8 +172,8 @@ Value Lowering::lower_storage_access(Value value) {
   const bool has_level = !b.function().is_constant(lod, 0) && operands.add(b, lod);
 
   const uint32_t channels = data == kNone ? used_channels(inst) : (1U << b.type(data).bytes() / 4) - 1;
-  const uint64_t fields = field::kShape(shape_of(flat, arrayed, multisampled)) | field::kChannels(channels) |
-                          (inst.imm & field::kCoherent.mask());
+  const uint64_t fields = field::kShape(shape_of(adds_row ? Dim::D2 : flat, arrayed, multisampled)) |
+                          field::kChannels(channels) | (inst.imm & field::kCoherent.mask());
   if (inst.op == Op::ImageAtomic) {
     return b.emit({Op::ImageUpdate, inst.type, operands.all(),
                    fields | field::kOpcode(kImageAtomics.at(inst.get(field::kAtomic)))});
@@ -217,8 +222,9 @@ Value Lowering::lower_image_query(Value value) {
   if (inst.op == Op::ImageLevels) return span_of(kBaseLevel, kLastLevel);
   if (inst.op == Op::ImageSamples) return b.alu(Op::Shl, b.word(1), read(kLastLevel));
 
-  const Value high_width = b.alu(Op::Shl, read(kWidthHi), b.word(kWidthLo.bits.width));
-  Components size{b.alu(Op::Or, high_width, read(kWidthLo)), read(kHeight), read(kDepth)};
+  const reg::ImageFields& fields = pipeline_.registers.image;
+  const Value high_width = b.alu(Op::Shl, read(fields.width_high), b.word(fields.width_low.bits.width));
+  Components size{b.alu(Op::Or, high_width, read(fields.width_low)), read(kHeight), read(kDepth)};
   const uint32_t axes = dim == Dim::Cube ? 2 : axes_of(dim);
   const Value lod = image_arg(value, ImageArg::Lod);
   const Value level = lod == kNone ? read(kBaseLevel) : b.alu(Op::IAdd, read(kBaseLevel), lod);
@@ -226,7 +232,7 @@ Value Lowering::lower_image_query(Value value) {
     size[n] = plus_one(size[n]);
     if (!inst.get<bool>(field::kMultisampled)) size[n] = b.alu(Op::UMax, b.alu(Op::UShr, size[n], level), b.word(1));
   }
-  size[axes] = span_of(kBaseArray, kDepth);
+  size[axes] = span_of(fields.base_array, kDepth);
   constexpr uint32_t kSixth = 0x2aaaaaab;
   if (dim == Dim::Cube) size[axes] = b.alu(Op::UMulHigh, size[axes], b.word(kSixth));
   return b.vec({size.data(), std::min<size_t>(inst.type.components, size.size())});

@@ -21,6 +21,14 @@ Value Lowering::pixel_input(PixelInput input, uint32_t component) {
   return argument(Op::VectorArgument, abi_.pixel_input_vgpr(static_cast<uint32_t>(input) + component));
 }
 
+Value Lowering::lower_local_id(uint32_t axis) {
+  const std::array<uint32_t, 3>& size = shader_.workgroup_size;
+  const uint32_t width = std::bit_width((size.at(axis) - 1) | 1);
+  const bool is_packed = chip_has(enc::Feature::PackedLocalIds) && size[1] * size[2] > 1;
+  if (is_packed) return bit_field(argument(Op::VectorArgument, 0), 10 * axis, width);
+  return b.emit(Op::VectorArgument, k32, {}, field::kRegister(axis) | field::kWidth(width));
+}
+
 Value Lowering::lower_builtin(Builtin builtin, uint32_t component) {
   const auto vgpr = [&](uint32_t number) { return argument(Op::VectorArgument, number); };
   const auto counted_from = [&](UserData base, uint32_t number) {
@@ -30,7 +38,7 @@ Value Lowering::lower_builtin(Builtin builtin, uint32_t component) {
   switch (builtin) {
     case Builtin::WorkgroupId: return argument(Op::ScalarArgument, abi_.workgroup_id_sgprs.at(component));
     case Builtin::NumWorkgroups: return user_data(UserData::GroupCount, component);
-    case Builtin::LocalInvocationId: return vgpr(component);
+    case Builtin::LocalInvocationId: return lower_local_id(component);
     case Builtin::SubgroupSize: return b.word(abi_.wave_size);
     case Builtin::SubgroupInvocationId: return b.emit(Op::LaneIndex, k32);
     case Builtin::NumSubgroups: return b.word((abi_.workgroup_lanes + abi_.wave_size - 1) / abi_.wave_size);
@@ -41,8 +49,8 @@ Value Lowering::lower_builtin(Builtin builtin, uint32_t component) {
     case Builtin::BaseInstance: return user_data(UserData::BaseInstance);
     case Builtin::DrawIndex: return user_data(UserData::DrawId);
     case Builtin::ViewIndex: return user_data(UserData::ViewIndex);
-    case Builtin::VertexIndex: return counted_from(UserData::BaseVertex, abi_.vertex_id_vgpr());
-    case Builtin::InstanceIndex: return counted_from(UserData::BaseInstance, abi_.instance_id_vgpr());
+    case Builtin::VertexIndex: return counted_from(UserData::BaseVertex, abi_.vertex_vgpr);
+    case Builtin::InstanceIndex: return counted_from(UserData::BaseInstance, abi_.instance_id_vgpr);
     default:
       return shader_.stage == Stage::Fragment ? lower_pixel_builtin(builtin, component)
                                               : lower_primitive_builtin(builtin, component);
@@ -57,16 +65,15 @@ Value Lowering::lower_primitive_builtin(Builtin builtin, uint32_t component) {
       return b.word(controls ? pipeline_.tessellation->input_vertices : pipeline_.tessellation->output_vertices);
     case Builtin::PrimitiveId:
       return vgpr(controls                           ? hull::kPatchIdVgpr
-                  : shader_.stage == Stage::TessEval ? ngg::kPatchIdVgpr
+                  : shader_.stage == Stage::TessEval ? abi_.vertex_vgpr + domain::kPatchId
                                                      : ngg::kPrimitiveIdVgpr);
     case Builtin::InvocationId:
       if ((controls ? pipeline_.tessellation->output_vertices : abi_.primitives.invocations) == 1) return b.word(0);
       return controls ? bit_field(vgpr(hull::kIdsVgpr), 8, 5) : bit_field(vgpr(ngg::kInvocationVgpr), 0, 5);
     case Builtin::TessCoord: {
-      if (component < 2) return vgpr(ngg::kTessCoordVgpr + component);
+      if (component < 2) return vgpr(abi_.vertex_vgpr + component);
       if (pipeline_.tessellation->domain != reg::tf_param::Type::Triangle) return b.word(0);
-      const Value sum =
-          b.emit(Op::FAdd, k32, {vgpr(ngg::kTessCoordVgpr), vgpr(ngg::kTessCoordVgpr + 1)}, 0, flag::kExact);
+      const Value sum = b.emit(Op::FAdd, k32, {vgpr(abi_.vertex_vgpr), vgpr(abi_.vertex_vgpr + 1)}, 0, flag::kExact);
       return b.emit(Op::FAdd, k32, {b.emit(Op::FNeg, k32, {sum}), b.number(1)}, 0, flag::kExact);
     }
     default: unsupported("the built-in " + std::string(kBuiltinNames.at(static_cast<size_t>(builtin))));
@@ -145,8 +152,10 @@ Value Lowering::lower_vertex_input(uint32_t location, uint32_t component) {
   const Value record = lower_builtin(fetch.per_instance ? Builtin::InstanceIndex : Builtin::VertexIndex, 0);
   const uint64_t offset = field::kOffset(fetch.offset + (format.packed ? 0 : channel * format.bits / 8));
   if (format.bits == 32) return b.emit(Op::LoadRecord, k32, {buffer, record}, offset);
+  std::array<uint32_t, 1> number{};
+  pipeline_.registers.set_format(pipeline_.registers.typed_format, number, format.fetch);
   const Value fetched = b.emit(Op::LoadFormatted, k32.vector(format.packed ? format.channels : 1), {buffer, record},
-                               offset | field::kFormat(format.fetch), flag::kReadOnly);
+                               offset | field::kFormat(number[0]), flag::kReadOnly);
   return b.extract(fetched, format.packed ? channel : 0);
 }
 

@@ -46,7 +46,10 @@ void Lowering::visit_function() {
   b.function().level = Level::Low;
   if (shader_.stage != abi_.stage) return lower_first_half();
   if (shader_.stage == Stage::TessControl) return lower_control_shader();
-  if (shader_.stage == Stage::Geometry) return lower_geometry_shader();
+  if (abi_.runs_as == object::HardwareStage::Vs)
+    return abi_.is_copy_shader() ? lower_copy_shader() : lower_hardware_vertex_shader();
+  if (shader_.stage == Stage::Geometry)
+    return abi_.primitives.emits_to_ring ? lower_legacy_geometry_shader() : lower_geometry_shader();
   if (shader_.stage < Stage::Fragment) return lower_last_vertex_shader();
   if (abi_.usage.last_quad_operation != kNone) {
     const Value end = find_end_of_helpers();
@@ -92,6 +95,8 @@ void Lowering::bind_join(Value join, Values values) {
 }
 
 Value Lowering::visit(Value value) {
+  if ((old.op(value) == Op::IDot4 || old.op(value) == Op::UDot4) && !pipeline_.chip.has(enc::Opcode::v_dot4_u32_u8))
+    return dot_of_bytes(b, old.op(value) == Op::IDot4, map_arg(value, 0), map_arg(value, 1));
   if (has(old.op(value), trait::kAlu)) return has(old.op(value), trait::kHigh) ? lower(value) : copy(value);
   return helpers_running_ && writes_memory(old.op(value)) ? without_helpers(value) : for_each_descriptor(value);
 }
@@ -186,7 +191,9 @@ Value Lowering::lower(Value value) {
     case Op::BarycentricAtSample: return lower_barycentric(value);
     case Op::LoadArrayedInput: return lower_arrayed_input(value);
     case Op::LoadArrayedOutput: return lower_arrayed_output(value);
-    case Op::StoreArrayedOutput: lower_arrayed_store(value); return kNone;
+    case Op::StoreArrayedOutput:
+      abi_.primitives.emits_to_ring ? store_in_geometry_ring(value) : lower_arrayed_store(value);
+      return kNone;
     case Op::StoreOutput:
       outputs_.at(inst.get(field::kSlot)).at(inst.get(field::kComponent)) = map_arg(value, 0);
       return kNone;

@@ -16,4 +16,8 @@ struct Lowered {
 Lowered lower(std::span<ir::Shader> shaders, const PipelineAbi& pipeline, uint32_t wave_size, ir::Workspace& workspace,
               ir::Simplifier simplifier);
 
+/// Replaces the body of a geometry shader that has been compiled by the Low IR of its copy shader.
+Lowered lower_copy_shader(ir::Shader& geometry, const PipelineAbi& pipeline, const StageAbi& geometry_abi,
+                          ir::Workspace& workspace, ir::Simplifier simplifier);
+
 }  // namespace kiln::isa

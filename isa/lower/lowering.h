@@ -69,6 +69,7 @@ class Lowering : public ir::Rebuilder {
   // inputs.cpp
   Value argument(ir::Op bank, uint32_t number) { return b.emit(bank, ir::k32, {}, ir::field::kRegister(number)); }
   Value pixel_input(PixelInput input, uint32_t component = 0);
+  Value lower_local_id(uint32_t axis);
   Value lower_builtin(ir::Builtin builtin, uint32_t component);
   Value lower_primitive_builtin(ir::Builtin builtin, uint32_t component);
   Value lower_pixel_builtin(ir::Builtin builtin, uint32_t component);
@@ -79,6 +80,7 @@ class Lowering : public ir::Rebuilder {
   // records.cpp
   Address advanced(Address address, Value index, uint32_t stride);
   Value ring(uint32_t entry);
+  Value interleaved_ring(uint32_t entry, Value offset, uint32_t stride);
   Value patch_in_group();
   Address patch_in_ring();
   Address patch_outputs_in_lds();
@@ -94,8 +96,9 @@ class Lowering : public ir::Rebuilder {
   // merged.cpp
   void only_if(Value condition, const std::function<void()>& body);
   void in_lanes_of_half(uint32_t half, const std::function<void()>& body);
-  Value lane_in_group();
-  void wait_for_group(bool orders_memory = false);
+  Value lane_in_group(bool spans_waves = false);
+  void await_stores();
+  void wait_for_group(bool awaits_stores = false);
   void allocate_exports(Value vertices, Value primitives);
   void export_primitive(Value primitive);
   void lower_first_half();
@@ -105,13 +108,25 @@ class Lowering : public ir::Rebuilder {
   Value primitive_ending_at(Value strip_position);
   void lower_geometry_shader();
 
+  // legacy.cpp
+  void lower_hardware_vertex_shader();
+  void send_geometry_message(uint32_t message);
+  Value geometry_ring();
+  void lower_legacy_geometry_shader();
+  void store_in_geometry_ring(Value store);
+  void lower_copy_shader();
+
   // outputs.cpp
+  Components parameter(uint32_t n);
+  void store_parameters();
+  void export_positions();
   void export_vertex();
   void export_pixel();
   Components pack_color(const ColorExport& color);
   void emit_export(uint64_t fields, const Components& values);
   Value output(uint32_t slot, uint32_t component, Value otherwise);
 
+  [[nodiscard]] bool chip_has(enc::Feature feature) const { return pipeline_.chip.has(feature); }
   Value native(enc::Opcode opcode, Value x, Value y = ir::kNone, Value z = ir::kNone) {
     return b.emit(ir::Op::Native, ir::k32, {x, y, z}, ir::field::kOpcode(opcode));
   }

@@ -1,5 +1,6 @@
 // What surrounds the body of each stage before the rasteriser: which lanes run it, and what they owe the next stage or
 // the hardware. Two stages that share a wave are lowered one by one, and then run one after the other. See docs/abi.md.
+#include "isa/encoding/immediates.h"
 #include "isa/encoding/instruction.h"
 #include "isa/lower/lowering.h"
 
@@ -42,22 +43,26 @@ void Lowering::in_lanes_of_half(uint32_t half, const std::function<void()>& body
           body);
 }
 
-Value Lowering::lane_in_group() {
+/// Waves that do not work together may still be several in a group.
+Value Lowering::lane_in_group(bool spans_waves) {
   const Value lane = b.emit(Op::LaneIndex, k32);
-  if (abi_.workgroup_lanes <= abi_.wave_size) return lane;
+  if (abi_.workgroup_lanes <= abi_.wave_size && !spans_waves) return lane;
   const Value wave = bit_field(argument(Op::ScalarArgument, ngg::kWaveInfoSgpr), 24, 4);
   return b.alu(Op::IAdd, b.alu(Op::IMul, wave, b.word(abi_.wave_size)), lane);
 }
 
-void Lowering::wait_for_group(bool orders_memory) {
+void Lowering::await_stores() { b.emit(Op::Barrier, kVoid, {}, field::kAwaitsStores(1)); }
+
+void Lowering::wait_for_group(bool awaits_stores) {
   b.emit(Op::Barrier, kVoid, {},
-         field::kWaitForWorkgroup(1) | field::kOrdersShared(1) | field::kOrdersMemory(orders_memory));
+         field::kWaitForWorkgroup(1) | field::kOrdersShared(1) | field::kAwaitsStores(awaits_stores));
 }
 
 void Lowering::allocate_exports(Value vertices, Value primitives) {
   const Value wave_index = b.alu(Op::And, argument(Op::ScalarArgument, ngg::kWaveInfoSgpr), b.word(0x0f000000));
   only_if(b.alu(Op::IEq, wave_index, b.word(0)), [&] {
-    b.emit(Op::AllocateExports, kVoid, {b.alu(Op::Or, b.alu(Op::Shl, primitives, b.word(12)), vertices)});
+    b.emit(Op::Message, kVoid, {b.alu(Op::Or, b.alu(Op::Shl, primitives, b.word(12)), vertices)},
+           field::kMessage(enc::message::kGsAllocRequest));
   });
 }
 
@@ -75,7 +80,8 @@ void Lowering::lower_first_half() {
     for (uint32_t n = 0; n < kVertexComponents; ++n) {
       if (layout.read()[n]) words.push_back({layout.offset(n), output(n / 4, n % 4, b.word(0))});
     }
-    const Value vertex = has_patches ? argument(Op::VectorArgument, hull::kVertexInGroupVgpr) : lane_in_group();
+    const bool is_given = has_patches && !chip_has(enc::Feature::HullWaveIndex);
+    const Value vertex = is_given ? argument(Op::VectorArgument, hull::kVertexInGroupVgpr) : lane_in_group();
     store_words(advanced({}, vertex, layout.vertex_bytes()), std::move(words));
   });
 }
@@ -117,7 +123,8 @@ void Lowering::assemble_primitives_with_ids() {
 /// A vertex or evaluation shader just before the rasteriser.
 void Lowering::lower_last_vertex_shader() {
   const Value group = argument(Op::ScalarArgument, ngg::kGroupInfoSgpr);
-  allocate_exports(bit_field(group, 12, 9), bit_field(group, 22, 9));
+  if (!abi_.passes_primitives_through() || !chip_has(enc::Feature::PassthroughWithoutMessage))
+    allocate_exports(bit_field(group, 12, 9), bit_field(group, 22, 9));
   if (abi_.passes_primitives_through()) {
     in_lanes_of_half(1, [&] { export_primitive(argument(Op::VectorArgument, ngg::kPrimitiveVgpr)); });
   } else {
@@ -132,7 +139,7 @@ void Lowering::lower_last_vertex_shader() {
               : b.emit(Op::LoadShared, k32, {b.alu(Op::Shl, lane_in_group(), b.word(2))}, field::kAlign(2));
     }
     // Pixel waves may start as soon as the position is out, and must find the stores done.
-    if (abi_.usage.writes_memory) b.emit(Op::Barrier, kVoid, {}, field::kOrdersMemory(1));
+    if (abi_.usage.writes_memory) await_stores();
     export_vertex();
   });
 }

@@ -1,4 +1,6 @@
 // The exports of vertices and pixels.
+#include <algorithm>
+
 #include "isa/abi/describe.h"
 #include "isa/encoding/instruction.h"
 #include "isa/lower/lowering.h"
@@ -15,7 +17,7 @@ Value Lowering::output(uint32_t slot, uint32_t component, Value otherwise) {
 
 void Lowering::emit_export(uint64_t fields, const Components& values) { b.emit({Op::Export, kVoid, values, fields}); }
 
-void Lowering::export_vertex() {
+void Lowering::export_positions() {
   const PositionExports positions(shader_, abi_.usage);
   const Value zero = b.word(0);
   uint32_t exported = 0;
@@ -39,11 +41,41 @@ void Lowering::export_vertex() {
         output((clips ? slot::kClipDistance : slot::kCullDistance) + element / 4, element % 4, zero);
   }
   for (uint32_t n = 0; n < positions.distance_vectors; ++n) export_position(distances.at(n));
+}
 
-  for (uint32_t n = 0; n < abi_.parameters.size(); ++n) {
-    Components values{};
-    for (uint32_t component = 0; component < 4; ++component)
-      values[component] = output(abi_.parameters[n], component, kNone);
+Lowering::Components Lowering::parameter(uint32_t n) {
+  Components values{};
+  for (uint32_t component = 0; component < 4; ++component)
+    values[component] = output(abi_.parameters[n], component, kNone);
+  return values;
+}
+
+/// Pixel waves may start as soon as the position is out, so the parameters must have arrived by then.
+void Lowering::store_parameters() {
+  constexpr uint32_t kParameterBytes = 16;
+  const auto count = static_cast<uint32_t>(abi_.parameters.size());
+  const Value offset =
+      b.alu(Op::Shl, bit_field(argument(Op::ScalarArgument, ngg::kAttributeOffsetSgpr), 0, 15), b.word(9));
+  const Value records = interleaved_ring(kAttributeRingEntry, offset, kParameterBytes * count);
+  const Value vertex = lane_in_group(abi_.passes_primitives_through());
+  for (uint32_t n = 0; n < count; ++n) {
+    Components values = parameter(n);
+    size_t length = values.size();
+    while (length > 0 && values[length - 1] == kNone) --length;
+    std::ranges::replace(values, kNone, b.undef(k32));
+    if (length == 0) continue;
+    b.emit(Op::StoreRecord, kVoid, {records, vertex, b.vec({values.data(), length})},
+           field::kOffset(kParameterBytes * n) | field::kCoherent(1));
+  }
+  await_stores();
+}
+
+void Lowering::export_vertex() {
+  const bool has_ring = chip_has(enc::Feature::AttributeRing);
+  if (has_ring && !abi_.parameters.empty()) store_parameters();
+  export_positions();
+  for (uint32_t n = 0; !has_ring && n < abi_.parameters.size(); ++n) {
+    const Components values = parameter(n);
     if (values != Components{}) emit_export(field::kExportTarget(enc::target::kParameter0 + n), values);
   }
 }
@@ -74,13 +106,16 @@ void Lowering::export_pixel() {
   if (abi_.depth_format != Zero) {
     const auto written = [&](uint32_t at) { return abi_.usage.outputs[at] != 0 ? output(at, 0, b.word(0)) : kNone; };
     emit_export(field::kExportTarget(enc::target::kDepth) | field::kDone(abi_.colors.empty()),
-                {written(slot::kFragDepth), written(slot::kStencilReference), written(slot::kSampleMask)});
+                {written(slot::kFragDepth), written(slot::kStencilReference), written(slot::kSampleMask),
+                 abi_.depth_has_alpha ? output(0, 3, b.number(1)) : kNone});
   } else if (abi_.colors.empty()) {
     emit_export(field::kExportTarget(enc::target::kNull) | field::kDone(1), {});
   }
+  const bool interleaves = pipeline_.state.dual_source_blend && chip_has(enc::Feature::DualSourceTargets);
   for (uint32_t n = 0; n < abi_.colors.size(); ++n) {
+    const uint32_t first_target = interleaves && n < 2 ? enc::target::kDualSource0 : enc::target::kMrt0;
     const reg::ExportFormat format = abi_.colors[n].format;
-    emit_export(field::kExportTarget(enc::target::kMrt0 + n) | field::kCompressed(format >= Fp16 && format <= Sint16) |
+    emit_export(field::kExportTarget(first_target + n) | field::kCompressed(format >= Fp16 && format <= Sint16) |
                     field::kDone(n + 1 == abi_.colors.size()),
                 pack_color(abi_.colors[n]));
   }

@@ -36,14 +36,23 @@ Value Lowering::ring(uint32_t entry) {
   return b.emit(Op::LoadDescriptor, k32.vector(4), {table, b.word(0)}, field::kOffset(16 * entry));
 }
 
+/// The part of a ring from `offset` on, in which neighbouring lanes' records of that stride are interleaved.
+Value Lowering::interleaved_ring(uint32_t entry, Value offset, uint32_t stride) {
+  const Value whole = ring(entry);
+  const Value low = b.alu(Op::IAdd, b.extract(whole, 0), offset);
+  const Value carry = b.alu(Op::Select, b.alu(Op::ULt, low, offset), b.word(1), b.word(0));
+  const Value high =
+      b.alu(Op::IAdd, b.alu(Op::Or, b.extract(whole, 1), b.word(reg::buffer::kStride.bits(stride))), carry);
+  return b.vec(std::array{low, high, b.extract(whole, 2), b.extract(whole, 3)});
+}
+
 Value Lowering::patch_in_group() {
-  if (shader_.stage == Stage::TessEval) return argument(Op::VectorArgument, ngg::kPatchInGroupVgpr);
+  if (shader_.stage == Stage::TessEval) return argument(Op::VectorArgument, abi_.vertex_vgpr + domain::kPatchInGroup);
   return b.alu(Op::And, argument(Op::VectorArgument, hull::kIdsVgpr), b.word(0xff));
 }
 
 Lowering::Address Lowering::patch_in_ring() {
-  const bool reads = shader_.stage == Stage::TessEval;
-  const Value group = argument(Op::ScalarArgument, reads ? ngg::kOffChipOffsetSgpr : hull::kOffChipOffsetSgpr);
+  const Value group = argument(Op::ScalarArgument, abi_.off_chip_offset_sgpr);
   return advanced({.base = group, .ring = ring(kOffChipRingEntry)}, patch_in_group(),
                   pipeline_.tessellation->ring.bytes());
 }

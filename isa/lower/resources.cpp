@@ -36,7 +36,7 @@ Value Lowering::pointer(Value low_half) { return b.vec(std::array{low_half, b.wo
 Value Lowering::raw_buffer(Value address, uint32_t bytes) {
   const Value low = b.extract(address, 0);
   const Value high = b.alu(Op::And, b.extract(address, 1), b.word(reg::buffer::kBaseAddressHi.bits.mask()));
-  return b.vec(std::array{low, high, b.word(bytes), b.word(reg::buffer::kRawWord3)});
+  return b.vec(std::array{low, high, b.word(bytes), b.word(pipeline_.registers.buffer_descriptor(0, 0, 0)[3])});
 }
 
 Value Lowering::descriptor(Value binding, Value element) {

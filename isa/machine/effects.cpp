@@ -29,6 +29,7 @@ Effects effects_of_pseudo(const Program& program, const Instr& instr) {
     case Pseudo::ConstantAddress: return {kScc};
     case Pseudo::Barrier: return {kExec, kLds | kMemory};
     case Pseudo::ExitIfNoPixels: return {0, kScc | kExec};
+    case Pseudo::MaskedExport:
     case Pseudo::Launch: return {0, kOrder};
     default: return {};
   }

@@ -7,7 +7,7 @@ namespace {
 
 constexpr auto kPseudoNames =
     std::to_array<std::string_view>({"", "nop", "launch", "phi", "copy", "combine", "word", "constant_address",
-                                     "barrier", "exit_if_no_pixels", "move", "label"});
+                                     "barrier", "masked_export", "exit_if_no_pixels", "move", "label"});
 constexpr PerBank<std::string_view> kGraphNames{{"linear", "logical"}};
 
 std::string name_of(Location location) {

@@ -86,13 +86,14 @@ enum class Pseudo : uint8_t {
   Word,             // Takes word `immediate` of an SGPR tuple.
   ConstantAddress,  // Overwrites SCC.
   Barrier,          // `immediate` holds barrier:: bits.
+  MaskedExport,     // Between whole quads: an export by only the lanes of its fifth source.
   ExitIfNoPixels,   // Ends the wave with a null export if SCC is 0.
   Move,             // Made by the allocator: one word between registers and spill slots of one bank, or a constant.
   Label,            // Only in flat code, where a branch's immediate is a label's.
 };
 
 namespace barrier {
-enum : uint8_t { kShared = 1, kMemory = 2, kWorkgroup = 4 };
+enum : uint8_t { kShared = 1, kMemory = 2, kWorkgroup = 4, kStores = 8 };
 }
 
 namespace mark {
@@ -111,6 +112,8 @@ enum : uint16_t {
   kWholeWaveVgprs = 1 << 11,
   kSpill = 1 << 12,
   kFill = 1 << 13,
+  kLeadsPair = 1 << 14,    // It issues together with the next instruction.
+  kDataAddress = 1 << 15,  // Its literal is to be the distance from the last s_getpc_b64 to the constant data.
 };
 }
 
@@ -139,7 +142,7 @@ struct Instr {
   uint8_t absolute = 0;  // In a packed instruction, `negated` for the upper half of the result.
   uint8_t output_modifier = 0;
   uint8_t detail = 0;           // An image's channels, a buffer format, an attribute's channel, or a second LDS offset.
-  uint8_t shape = 0;            // An image's dimensions.
+  uint8_t shape = 0;            // An image's dimensions, or the wait count of an interpolation.
   uint8_t halves = 0;           // A bit for each source that is a half in a mixed-precision instruction.
   uint8_t high_halves = 0;      // The same for those that are read from the upper 16 bits.
   std::array<Part, 2> parts{};  // Of the first two sources.
@@ -215,6 +218,7 @@ struct Program {
   const enc::Chip* chip = nullptr;
   Stage stage = Stage::Compute;
   uint32_t wave_size = 64;
+  bool is_merged = false;      // EXEC means nothing at its launch, and s6 and s7 hold nothing.
   uint32_t private_bytes = 0;  // A lane's scratch before the spill slots.
   uint32_t scratch_offset_sgpr = 0;
   PerBank<uint32_t> launch_registers;

@@ -1,6 +1,8 @@
 // A rough model of how long instructions take, for the scheduler and the statistics.
 #pragma once
 
+#include <algorithm>
+
 #include "isa/machine/program.h"
 
 namespace kiln::isa {
@@ -12,7 +14,7 @@ struct Timing {
 
 inline Timing timing_of(const Program& program, const Instr& instr) {
   constexpr uint16_t kVectorPipeline = 4;
-  if (instr.is(Pseudo::Nop)) return {0, 0};
+  if (instr.is(Pseudo::Nop) || instr.is(Opcode::s_delay_alu)) return {0, 0};
   const enc::OpcodeInfo& info = instr.info();
   switch (info.unit) {
     case enc::Unit::Smem: return {1, 30};
@@ -23,7 +25,7 @@ inline Timing timing_of(const Program& program, const Instr& instr) {
           info.sources[0].type == enc::OperandType::F64 || info.destinations[0].type == enc::OperandType::F64;
       const bool slow = info.has(enc::kTranscendental) || instr.opcode == Opcode::v_mul_lo_u32 ||
                         instr.opcode == Opcode::v_mul_hi_u32 || instr.opcode == Opcode::v_mul_hi_i32;
-      const uint16_t issue = wide ? 16 : slow ? 4 : 1;
+      const uint16_t issue = wide ? 16 : slow ? 4 : instr.has(mark::kLeadsPair) ? 0 : 1;
       return {issue, static_cast<uint16_t>(issue + kVectorPipeline)};
     }
     default: {
@@ -31,6 +33,15 @@ inline Timing timing_of(const Program& program, const Instr& instr) {
       return {1, static_cast<uint16_t>(vector_copy ? 1 + kVectorPipeline : 2)};
     }
   }
+}
+
+/// Whether, with the right registers, it could be one of a pair that issues together.
+inline bool may_issue_in_pair(const Instr& instr) {
+  using enum Opcode;
+  constexpr std::array kOpcodes{v_fma_f32, v_mul_f32,     v_add_f32,    v_mov_b32,     v_max_f32,
+                                v_min_f32, v_cndmask_b32, v_add_nc_u32, v_lshlrev_b32, v_and_b32};
+  return (instr.marks & ~mark::kLeadsPair) == 0 && instr.absolute == 0 && instr.output_modifier == 0 &&
+         std::ranges::find(kOpcodes, instr.opcode) != kOpcodes.end();
 }
 
 }  // namespace kiln::isa

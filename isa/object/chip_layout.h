@@ -60,6 +60,9 @@ struct ChipLayout {
   Field user_sgpr_msb = rsrc2_graphics::kUserSgprMsb;
   Field shared_vgprs = rsrc2_graphics::kSharedVgprCnt;
   Field hull_lds_size = rsrc2_hs::kLdsSize;
+  Field hull_off_chip = rsrc2_hs::kOcLdsEn;
+  Field no_parameters = vs_out_config::kNoPcExport;
+  Field primitive_group_size = {};  // In GE_CNTL, where that has the group limits.
   Field dynamic_hull = shader_stages_en::kDynamicHs;
   Field scratch_wave_size = tmpring_size::kWavesize;  // In units of Chip::scratch_allocation_step.
   uint32_t pixel_lds_unit = 512;

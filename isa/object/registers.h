@@ -75,6 +75,9 @@ struct Field {
   X(kVgtGsOnchipCntl, 0x28a44)          \
   X(kVgtGsOutPrimType, 0x28a6c)         \
   X(kVgtPrimitiveidEn, 0x28a84)         \
+  X(kVgtGsvsRingOffset1, 0x28a60)       \
+  X(kVgtGsvsRingOffset2, 0x28a64)       \
+  X(kVgtGsvsRingOffset3, 0x28a68)       \
   X(kVgtGsMaxPrimsPerSubgroup, 0x28a94) \
   X(kVgtEsgsRingItemsize, 0x28aac)      \
   X(kVgtGsvsRingItemsize, 0x28ab0)      \
@@ -293,6 +296,10 @@ inline constexpr Field kNggDisableProvokReuse{2, 1};
 
 namespace gs_mode {
 inline constexpr Field kMode{0, 3};
+inline constexpr Field kCutMode{4, 2};  // At most 1024 vertices, halved so many times.
+inline constexpr Field kWriteOptimize{20, 1};
+inline constexpr Field kOnchip{21, 2};
+inline constexpr uint32_t kScenarioA = 1;  // A vertex shader that is given its primitive's id.
 inline constexpr uint32_t kScenarioG = 3;  // A legacy geometry shader.
 }  // namespace gs_mode
 

@@ -79,6 +79,7 @@ Choice Chooser::for_special_form(Value value) const {
   switch (function_.op(value)) {
     case Op::Select: return for_select(value);
     case Op::FAdd: return multiply_add(value);
+    case Op::FFma: return on(multiply_add_opcode(value), function_.args(value));
     case Op::FMul: return scale_result(value);
     case Op::FSat: return clamp_result(value);
     case Op::FMin:
@@ -90,7 +91,7 @@ Choice Chooser::for_special_form(Value value) const {
     case Op::RotateRight: return {v_alignbit_b32, {{x}, {x}, {arg(value, 1)}}};
     case Op::ByteSwap: return {v_perm_b32, {number(0), {x}, number(0x00010203)}};
     case Op::IDot4:
-    case Op::UDot4: return {alu::row(function_.op(value)).vector.word, {{x}, {arg(value, 1)}, number(0)}};
+    case Op::UDot4: return dot_product(value, number(0));
     case Op::BitCount: return {v_bcnt_u32_b32, {{x}, number(0)}};
     case Op::IToF: return {bits(value) == 64 ? v_cvt_f64_i32 : v_cvt_f32_i32, {{x}}};
     case Op::UToF: return bits(value) == 64 ? Choice{v_cvt_f64_u32, {{x}}} : unsigned_to_float(x);

@@ -63,6 +63,12 @@ bool Chooser::is_fusable_product(Value addend) const {
          plan_.facts[addend].uses == plan_.facts[addend].uses_as_addend;
 }
 
+/// Where the chip has the unfused one, only that has short forms. It flushes denormals.
+Opcode Chooser::multiply_add_opcode(Value value) const {
+  const bool may_round_twice = bits(value) == 32 && !is_exact(value) && !plan_.keeps_denormals;
+  return may_round_twice && plan_.chip->has(v_mad_f32) ? v_mad_f32 : alu::row(Op::FFma).vector.of(bits(value));
+}
+
 Choice Chooser::multiply_add(Value sum) const {
   if (is_exact(sum)) return {};
   const std::array fusable{is_fusable_product(arg(sum, 0)), is_fusable_product(arg(sum, 1))};
@@ -70,8 +76,8 @@ Choice Chooser::multiply_add(Value sum) const {
   const auto uses = [&](uint32_t n) { return plan_.facts[modified(arg(sum, n)).value].uses; };
   const uint32_t taken = fusable[0] && (!fusable[1] || uses(0) < uses(1)) ? 0 : 1;
   const Source product = modified(arg(sum, taken));
-  Choice choice = on(alu::row(Op::FFma).vector.of(bits(sum)),
-                     std::array{arg(product.value, 0), arg(product.value, 1), arg(sum, 1 - taken)});
+  Choice choice =
+      on(multiply_add_opcode(sum), std::array{arg(product.value, 0), arg(product.value, 1), arg(sum, 1 - taken)});
   for (uint32_t n = 0; n < 2 && product.absolute; ++n) choice.sources[n] = {choice.sources[n].value, false, true};
   choice.sources[function_.is_constant(choice.sources[1].value) ? 1 : 0].negated ^= product.negated;
   return choice;
@@ -99,7 +105,7 @@ Choice Chooser::clamp_result(Value value) const {
 Choice Chooser::scale_result(Value value) const {
   constexpr std::array kScales{2.0F, 4.0F, 0.5F};
   const Value x = arg(value, 0);
-  if (bits(value) != 32 || is_exact(value) || !function_.is_constant(arg(value, 1))) return {};
+  if (bits(value) != 32 || is_exact(value) || plan_.keeps_denormals || !function_.is_constant(arg(value, 1))) return {};
   const auto* scale = std::find(kScales.begin(), kScales.end(), std::bit_cast<float>(constant(arg(value, 1))));
   const bool scales_again = function_.op(x) == Op::FMul && function_.is_constant(arg(x, 1));
   Choice choice = scale == kScales.end() || scales_again || function_.op(x) == Op::FSat ? Choice{} : modifiable(x);

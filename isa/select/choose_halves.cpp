@@ -90,6 +90,7 @@ bool Chooser::is_literal(const Source& source) const {
 
 /// A float sum, product or both as a mixed-precision instruction, which takes no literal and no scale.
 Choice Chooser::mix(Choice choice, Opcode opcode) const {
+  if (!plan_.chip->has(opcode)) return {};
   const bool fused = choice.opcode == v_fma_f32;
   if ((!fused && choice.opcode != v_add_f32 && choice.opcode != v_mul_f32) || choice.output_modifier != 0) return {};
   if (choice.opcode == v_mul_f32) choice.sources[2] = {.negated = true};
@@ -107,7 +108,7 @@ Choice Chooser::mix(Choice choice, Opcode opcode) const {
 
 /// Whether the instruction has op_sel, or an SDWA form that can hold these sources.
 bool Chooser::selects_halves(const Choice& choice) const {
-  if (enc::info(choice.opcode).has(enc::kOpSel)) return true;
+  if (enc::info(choice.opcode).has(enc::kOpSel) && plan_.chip->format(choice.opcode) == enc::Format::Vop3) return true;
   const bool is_comparison = enc::info(choice.opcode).destinations[0].kind == enc::OperandKind::LaneMask;
   return !is_comparison && enc::has_form(*plan_.chip, choice.opcode, enc::Form::Sdwa) &&
          std::ranges::none_of(choice.sources, [&](const Source& source) { return is_literal(source); });

@@ -39,7 +39,7 @@ uint32_t Chooser::significant_bits(Value value, int depth) const {
   if (function_.is_constant(value)) return std::bit_width(constant(value));
   if (depth == 0 || bits(value) != 32) return 32;
   switch (function_.op(value)) {
-    case Op::VectorArgument: return plan_.stage == Stage::Compute ? 10 : 32;
+    case Op::VectorArgument: return function_[value].get(field::kWidth) != 0 ? function_[value].get(field::kWidth) : 32;
     case Op::LaneIndex: return 6;
     case Op::UToU: return std::min(bits(arg(value, 0)), 32U);
     case Op::And:
@@ -69,6 +69,12 @@ Choice Chooser::shift_and_add(Value product) const {
              : Choice{};
 }
 
+Choice Chooser::dot_product(Value dot, Source addend) const {
+  const Opcode opcode = alu::row(function_.op(dot)).vector.word;
+  if (plan_.chip->has(opcode)) return {opcode, {{arg(dot, 0)}, {arg(dot, 1)}, addend}};
+  return {v_dot4_i32_iu8, {{arg(dot, 0)}, {arg(dot, 1)}, addend}};
+}
+
 Choice Chooser::integer_sum(Value sum) const {
   for (uint32_t n = 0; n < 2; ++n) {
     const Value part = arg(sum, n);
@@ -76,7 +82,9 @@ Choice Chooser::integer_sum(Value sum) const {
     if (absorbs(part, Op::IMul) && narrow_product(part))
       return {v_mad_u32_u24, {{arg(part, 0)}, {arg(part, 1)}, other}};
     const bool is_dot = absorbs(part, Op::IDot4) || absorbs(part, Op::UDot4);
-    if (is_dot) return {alu::row(function_.op(part)).vector.word, {{arg(part, 0)}, {arg(part, 1)}, other}};
+    if (is_dot) return dot_product(part, other);
+    const bool is_narrow = absorbs(part, Op::Native) && function_[part].get<Opcode>(field::kOpcode) == v_mul_i32_i24;
+    if (is_narrow) return {v_mad_i32_i24, {{arg(part, 0)}, {arg(part, 1)}, other}};
     if (absorbs(part, Op::BitCount)) return {v_bcnt_u32_b32, {{arg(part, 0)}, other}};
     if (absorbs(part, Op::Select) && function_.is_constant(arg(part, 1), 1) && function_.is_constant(arg(part, 2), 0)) {
       const bool adds_two = absorbs(other.value, Op::IAdd);
@@ -92,12 +100,13 @@ Choice Chooser::integer_sum(Value sum) const {
 /// A scalar operation too may go into a vector instruction, whose constant bus then carries both its operands.
 bool Chooser::absorbs_scalar(Value inner, Op op, Value other) const {
   return function_.op(inner) == op && used_once(inner) && !plan_.facts[inner].hoisted && !plan_.is_scalar(other) &&
-         enc::constant_bus_limit(*plan_.chip, v_add3_u32) >= 2 && !scalar_increment(plan_, inner);
+         (plan_.chip->constant_bus_limit >= 2 || function_.is_constant(arg(inner, 1))) &&
+         !scalar_increment(plan_, inner);
 }
 
 Choice Chooser::fuse(Value value) const {
   for (const alu::Fusion& fusion : alu::kFusions) {
-    if (fusion.outer != function_.op(value) || bits(value) == 64) continue;
+    if (fusion.outer != function_.op(value) || bits(value) == 64 || !plan_.chip->has(fusion.opcode.word)) continue;
     for (uint32_t n = 0; n < (fusion.inner_is_first ? 1 : 2); ++n) {
       const Value inner = arg(value, n);
       if (!absorbs(inner, fusion.inner) && !absorbs_scalar(inner, fusion.inner, arg(value, 1 - n))) continue;

@@ -42,6 +42,7 @@ class Chooser {
   [[nodiscard]] Choice for_sign(Value value) const;
   [[nodiscard]] Choice unsigned_to_float(Value x) const;
   [[nodiscard]] bool is_fusable_product(Value addend) const;
+  [[nodiscard]] Opcode multiply_add_opcode(Value value) const;
   [[nodiscard]] Choice multiply_add(Value sum) const;
   [[nodiscard]] Choice modifiable(Value value) const;
   [[nodiscard]] Choice clamp_result(Value value) const;
@@ -70,6 +71,7 @@ class Chooser {
   [[nodiscard]] uint32_t significant_bits(Value value, int depth = 5) const;
   [[nodiscard]] bool narrow_product(Value product) const;
   [[nodiscard]] Choice shift_and_add(Value product) const;
+  [[nodiscard]] Choice dot_product(Value dot, Source addend) const;
   [[nodiscard]] Choice integer_sum(Value sum) const;
   [[nodiscard]] bool absorbs_scalar(Value inner, Op op, Value other) const;
   [[nodiscard]] Choice fuse(Value value) const;

@@ -94,7 +94,9 @@ void Selector::emit_choice(Value value, const Choice& choice) {
     fields.halves |= (source.half ? 1 : 0) << n;
     fields.high_halves |= (source.high ? 1 : 0) << n;
   }
-  legalize(choice.opcode, sources);
+  fields.output_modifier = choice.output_modifier;
+  fields.marks = choice.clamp ? mark::kClamp : 0;
+  legalize(choice.opcode, sources, fields);
   if (choice.opcode == v_fma_mixhi_f16) sources.add(word(value));
 
   const bool is_mask = function_.type(value) == kBool;
@@ -103,7 +105,10 @@ void Selector::emit_choice(Value value, const Choice& choice) {
                             ? OperandList{new_mask()}
                             : new_group(info.unit == enc::Unit::Valu ? Bank::Vector : Bank::Scalar, word_count(value));
   bind(value, results.all());
-  if (info.destination_count == 2) results.add(Operand::fixed(enc::code::kNull, program_.mask_size()));
+  if (info.destination_count == 2) {
+    results.add(program_.chip->has(enc::Feature::NullRegister) ? Operand::fixed(enc::code::kNull, program_.mask_size())
+                                                               : new_mask());
+  }
   Instr& instr = emit(choice.opcode, results.all(), sources.all());
   instr.negated = fields.negated;
   instr.absolute = fields.absolute;
@@ -111,7 +116,7 @@ void Selector::emit_choice(Value value, const Choice& choice) {
   instr.high_halves = fields.high_halves;
   instr.parts = {choice.sources[0].part, choice.sources[1].part};
   instr.output_modifier = choice.output_modifier;
-  instr.marks = choice.clamp ? mark::kClamp : 0;
+  instr.marks = fields.marks;
   if (to_scalar) bind(value, copy(results[0], Bank::Scalar));
   if (!is_mask) return;
 
@@ -214,19 +219,6 @@ void Selector::emit_arithmetic(Value value) {
   }
 }
 
-void Selector::emit_attribute(Value value) {
-  const auto interpolate = [&](Opcode opcode, Operands sources) {
-    const Operand result = program_.new_temp(Bank::Vector);
-    Instr& instr = emit(opcode, {result}, sources);
-    instr.immediate = function_[value].get<int32_t>(field::kSlot);
-    instr.detail = function_[value].get<uint8_t>(field::kComponent);
-    return result;
-  };
-  if (function_.arg(value, 0) == kNone) return bind(value, interpolate(v_interp_mov_f32, {}));
-  const Operand partial = interpolate(v_interp_p1_f32, {in_vgpr(function_.arg(value, 0))});
-  bind(value, interpolate(v_interp_p2_f32, {in_vgpr(function_.arg(value, 1)), partial}));
-}
-
 /// Source 0 comes from the lane that the DPP control names.
 Operand Selector::compute_across(Opcode opcode, uint32_t control, Operands sources) {
   const Operand result = compute(opcode, sources);
@@ -267,7 +259,8 @@ void Selector::emit_lane_operation(Value value) {
       bind(value, compute_mask(masks::kAndNot, {program_.exec(), variables_[0]}));
       return mark_within_exec(word(value));
     case Op::EndHelpers:
-      if (abi_.usage.discards || !only_exports_follow(value)) write_exec(masks::kMove, {variables_[0]});
+      quads_are_whole_ &= !abi_.usage.discards && only_exports_follow(value);
+      if (!quads_are_whole_) write_exec(masks::kMove, {variables_[0]});
       helpers_running_ = false;
       return;
     case Op::LaneIndex: {

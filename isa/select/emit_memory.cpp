@@ -3,6 +3,7 @@
 #include <bit>
 #include <utility>
 
+#include "isa/encoding/instruction.h"
 #include "isa/select/memory_table.h"
 #include "isa/select/selector.h"
 
@@ -14,8 +15,10 @@ using namespace memory;
 uint16_t Selector::cache_marks(Value access) const {
   const Inst& inst = function_[access];
   const uint16_t marks = inst.is_pure() ? mark::kReadOnly : 0;
-  if (!inst.get<bool>(field::kCoherent)) return marks;
-  return marks | (has(inst.op, trait::kLoad) ? mark::kGlc | mark::kDlc : mark::kGlc);
+  const bool is_coherent_anyway = !has(inst.op, trait::kLoad) && program_.chip->has(enc::Feature::CoherentStores);
+  if (!inst.get<bool>(field::kCoherent) || is_coherent_anyway) return marks;
+  const bool needs_dlc = has(inst.op, trait::kLoad) && program_.chip->has(enc::Feature::DlcBypassesL1);
+  return marks | mark::kGlc | (needs_dlc ? mark::kDlc : 0);
 }
 
 void Selector::emit_scalar_load(Opcode opcode, Words results, Operand source, Address address) {
@@ -102,7 +105,7 @@ void Selector::emit_batch(Value member) {
 }
 
 void Selector::emit_buffer_access(Value access) {
-  const bool stores = function_.op(access) == Op::StoreBuffer;
+  const bool stores = function_.op(access) != Op::LoadBuffer;
   const Value data = stores ? function_.arg(access, 2) : access;
   OperandList loaded;
   for (uint32_t done = 0; done < word_count(data); done += 4) {
@@ -169,7 +172,7 @@ void Selector::emit_scratch_access(Value access) {
     Operand base = address.base == kNone ? Operand{} : word(address.base);
     if (base.is_temp() && far.id != 0)
       base = compute(base.bank == Bank::Vector ? v_add_nc_u32 : s_add_i32, {far, base});
-    if (base.is_constant() || (base.is_none() && far.id != 0))
+    if (base.is_constant() || (base.is_none() && (far.id != 0 || program_.chip->has(enc::Feature::FlatScratchSgprs))))
       base = in_bank(Operand::constant(base.id + far.id), Bank::Scalar);
     OperandList sources = base.bank == Bank::Vector ? OperandList{base, {}} : OperandList{{}, base};
     if (stores) add_group(sources, words_of(data, done, count).all(), Bank::Vector);
@@ -226,8 +229,13 @@ void Selector::emit_global_access(Value access) {
 void Selector::emit_image(Value access) {
   const Inst& inst = function_[access];
   const std::span<const Value> args = function_.args(access);
+  // Where there are more addresses than fields, the last field names all the rest.
+  const size_t fields = program_.chip->max_scattered_addresses;
+  const size_t scattered = args.size() - 3 <= fields ? args.size() - 3 : fields - 1;
   OperandList addresses;
-  for (Value address : args.subspan(3)) addresses.add(in_vgpr(address));
+  OperandList rest;
+  for (Value address : args.subspan(3, scattered)) addresses.add(in_vgpr(address));
+  for (Value address : args.subspan(3 + scattered)) rest.add(word(address));
   OperandList sources{tuple(args[0]), args[1] == kNone ? Operand{} : tuple(args[1])};
   OperandList results;
   uint16_t marks = cache_marks(access);
@@ -242,6 +250,7 @@ void Selector::emit_image(Value access) {
     bind(access, results.all());
   }
   sources.append(addresses.all());
+  add_group(sources, rest.all(), Bank::Vector);
   Instr& instr = emit(inst.get<Opcode>(field::kOpcode), results.all(), sources.all());
   instr.marks = marks;
   instr.detail = inst.get<uint8_t>(field::kChannels);
@@ -255,9 +264,16 @@ void Selector::emit_exports() {
     program_.current_line = function_[exported].line;
     for (Value channel : function_.args(exported)) gathered_.push_back(channel == kNone ? Operand{} : in_vgpr(channel));
   }
+  Operand pixels;
   for (size_t n = 0; n < pending_exports_.size(); ++n) {
     const Inst& inst = function_[pending_exports_[n]];
-    Instr& instr = emit(Opcode::exp, {}, Words(gathered_).subspan(4 * n, 4));
+    if (inst.get(field::kExportTarget) == enc::target::kDualSource0)
+      interleave_blend_sources(std::span(gathered_).subspan(4 * n, 8), pixels);
+    OperandList sources;
+    sources.append(Words(gathered_).subspan(4 * n, 4));
+    if (!pixels.is_none()) sources.add(pixels);
+    Instr& instr =
+        pixels.is_none() ? emit(Opcode::exp, {}, sources.all()) : emit(Pseudo::MaskedExport, {}, sources.all());
     instr.immediate = inst.get<int32_t>(field::kExportTarget);
     instr.marks =
         (inst.get<bool>(field::kDone) ? mark::kDone : 0) | (inst.get<bool>(field::kCompressed) ? mark::kCompressed : 0);

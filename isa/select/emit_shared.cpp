@@ -90,6 +90,7 @@ void Selector::emit_barrier(Value barrier) {
   const Inst& inst = function_[barrier];
   const bool several_waves = abi_.workgroup_lanes > abi_.wave_size;
   int32_t duties = inst.get<bool>(field::kOrdersMemory) ? barrier::kMemory : 0;
+  if (inst.get<bool>(field::kAwaitsStores)) duties |= barrier::kStores;
   if (several_waves && inst.get<bool>(field::kOrdersShared)) duties |= barrier::kShared;
   if (several_waves && inst.get<bool>(field::kWaitForWorkgroup)) {
     // GLSL orders memory before it waits for the others, but caches must be emptied after.

@@ -19,9 +19,14 @@ std::optional<enc::Operand> encoded_constant(std::span<const Operand> group, enc
   return enc::constant64(group[0].id | uint64_t{group[1].id} << 32, type);
 }
 
+[[noreturn]] void refuse_opcode(const enc::Chip& chip, Opcode opcode) {
+  unsupported("on " + std::string(chip.name) + ", an operation that needs " + std::string(enc::info(opcode).name));
+}
+
 }  // namespace
 
 Instr& Selector::emit(Opcode opcode, Words results, Words sources) {
+  if (!program_.chip->has(opcode)) refuse_opcode(*program_.chip, opcode);
   return program_.code.emplace_back(program_.make(opcode, Pseudo::None, results, sources));
 }
 
@@ -136,9 +141,27 @@ void Selector::add_group(OperandList& list, Words members, Bank bank) {
   }
 }
 
+/// Without Feature::Vop3Literal, only if the instruction will have a 32-bit encoding whatever its registers are.
+bool Selector::takes_literal(Opcode opcode, Words sources, size_t at, const Instr& modifiers) const {
+  const enc::Chip& chip = *program_.chip;
+  const enc::OpcodeInfo& info = enc::info(opcode);
+  if (info.has(enc::kMixed)) return false;
+  if (info.unit != enc::Unit::Valu || chip.has(enc::Feature::Vop3Literal)) return true;
+  const bool subtracts = opcode == Opcode::v_add_f32 || opcode == Opcode::v_add_f16;
+  if ((modifiers.negated != 0 && !subtracts) || modifiers.absolute != 0 || modifiers.marks != 0 ||
+      modifiers.output_modifier != 0)
+    return false;
+  if (chip.format(opcode) == enc::Format::Vop1) return true;
+  const auto vectors = static_cast<size_t>(std::ranges::count(sources, Bank::Vector, &Operand::bank));
+  if (vectors + 1 != sources.size()) return false;
+  if (opcode == Opcode::v_mad_f32) return true;
+  const std::optional<Opcode> twin = enc::with_swapped_sources(opcode);
+  return chip.format(opcode) == enc::Format::Vop2 && sources.size() == 2 && (at == 0 || (twin && chip.has(*twin)));
+}
+
 /// Moves into registers what an ALU instruction cannot read as it is: it has room for one literal, and a vector one
 /// for so many scalar values.
-void Selector::legalize(Opcode opcode, OperandList& sources) {
+void Selector::legalize(Opcode opcode, OperandList& sources, const Instr& modifiers) {
   const enc::OpcodeInfo& info = enc::info(opcode);
   const bool vector_unit = info.unit == enc::Unit::Valu;
   // A lane mask cannot move to a VGPR, so it takes its place on the bus first.
@@ -163,8 +186,14 @@ void Selector::legalize(Opcode opcode, OperandList& sources) {
       const std::optional<enc::Operand> encoded =
           encoded_constant(sources.all().subspan(first, length), lead.size == 2 ? enc::OperandType::B32 : shape.type);
       if (encoded && !encoded->is_literal()) continue;
-      fits = encoded && literal.value_or(encoded->literal) == encoded->literal && !info.has(enc::kMixed);
+      fits = encoded && literal.value_or(encoded->literal) == encoded->literal &&
+             takes_literal(opcode, sources.all(), first, modifiers);
       if (fits) value = Operand::constant(encoded->literal);
+      // A scalar move costs less than a vector one.
+      if (!fits && length == 1 && room > 0 && !program_.chip->has(enc::Feature::Vop3Literal) && vector_unit) {
+        sources[first] = value = in_bank(lead, Bank::Scalar);
+        fits = true;
+      }
     }
     const auto same = [&](const Operand& other) { return other.same_value(value); };
     if (fits && (length == 1 || value.is_constant()) && std::any_of(on_bus.begin(), on_bus.begin() + bus_size, same))

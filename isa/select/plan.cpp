@@ -46,6 +46,7 @@ class Planner {
       const bool closes = inst.op == Op::Else || closes_construct(inst.op);
       facts_[value].live = live[closes ? function_.begin_of(value) : value];
       if (!facts_[value].live) continue;
+      helpers_ended_ |= inst.op == Op::EndHelpers;
       plan_.has_halves |= inst.type == k16 || inst.op == Op::UnpackHalf;
       const bool adds = inst.op == Op::FAdd && !inst.is(flag::kExact);
       for (Value arg : function_.args(value)) {
@@ -84,7 +85,7 @@ class Planner {
       if (inst.is(flag::kDivergent)) last_divergent_break_ = marker;
       return arm;
     }
-    if (inst.op == Op::EndLoop && last_divergent_break_ > function_.begin_of(marker))
+    if (inst.op == Op::EndLoop && !helpers_ended_ && last_divergent_break_ > function_.begin_of(marker))
       plan_.last_divergent_loop_end = marker;
     const Plan::Arm current = plan_.arms[arm];
     if (closes_construct(inst.op)) return current.parent;
@@ -258,6 +259,7 @@ class Planner {
   uint32_t stretch_ = 0;
   std::tuple<Op, Value, Value> run_{};
   Value last_divergent_break_ = kNone;
+  bool helpers_ended_ = false;
 };
 
 }  // namespace
@@ -294,12 +296,12 @@ Address Plan::address(Value access) const {
   return address;
 }
 
-void Plan::make(const Function& low, const ir::Liveness& live, const enc::Chip& target, Stage of_stage,
+void Plan::make(const Function& low, const ir::Liveness& live, const enc::Chip& target, bool with_denormals,
                 uint32_t lanes) {
   chip = &target;
   has_halves = false;
   function = &low;
-  stage = of_stage;
+  keeps_denormals = with_denormals;
   wave_size = lanes;
   facts.reset(low.size());
   arms.assign(1, Arm{});

@@ -103,16 +103,17 @@ struct Plan {
   const enc::Chip* chip = nullptr;
   uint32_t wave_size = 64;
   bool has_halves = false;
-  Stage stage = Stage::Compute;
+  bool keeps_denormals = false;  // Of 32 bits.
   ir::PerValue<Fact> facts;
   std::vector<Arm> arms;
   std::vector<Choice> choices;
   std::vector<Batch> batches;
   std::vector<WordAccess> word_accesses;
-  ir::Value last_divergent_loop_end = ir::kNone;
+  ir::Value last_divergent_loop_end = ir::kNone;  // Of those in which helper lanes may run.
 
   /// The function must have its divergence marked.
-  void make(const ir::Function& low, const ir::Liveness& live, const enc::Chip& target, Stage of_stage, uint32_t lanes);
+  void make(const ir::Function& low, const ir::Liveness& live, const enc::Chip& target, bool with_denormals,
+            uint32_t lanes);
 
   [[nodiscard]] bool is_scalar(ir::Value value) const { return facts[value].bank == Bank::Scalar; }
   /// A comparison that sets SCC. It is repeated wherever SCC is wanted.

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "isa/encoding/immediates.h"
 #include "isa/select/selector.h"
 
 namespace kiln::isa {
@@ -55,6 +54,7 @@ void Selector::emit_launch() {
   if (primitive_mask.is_temp()) emit(Opcode::s_mov_b32, {Operand::fixed(enc::code::kM0)}, {primitive_mask});
   if (abi_.stage == Stage::Fragment) launch_lanes_ = compute_mask(masks::kMove, {program_.exec()});
   variables_.push_back(launch_lanes_);
+  quads_are_whole_ = helpers_running_ && !(abi_.usage.discards && plan_.last_divergent_loop_end != kNone);
   if (helpers_running_) write_exec(masks::kWholeQuads, {program_.exec()});
   if (abi_.starts_all_lanes) write_exec(masks::kMove, {Operand::constant(UINT32_MAX, program_.mask_size())});
   emit(Pseudo::Launch, arguments[Bank::Vector], {});
@@ -125,7 +125,8 @@ void Selector::emit_value(Value value) {
       emit(Pseudo::ConstantAddress, {bindings_[value].whole}, {});
       return;
     case Op::LoadBuffer:
-    case Op::StoreBuffer: return emit_buffer_access(value);
+    case Op::StoreBuffer:
+    case Op::StoreRecord: return emit_buffer_access(value);
     case Op::LoadFormatted:
     case Op::StoreFormatted: return emit_formatted_access(value);
     case Op::AtomicBuffer:
@@ -148,9 +149,9 @@ void Selector::emit_value(Value value) {
     case Op::ExclusiveScan: return emit_reduction(value);
     case Op::Barrier: return emit_barrier(value);
     case Op::Export: return pending_exports_.push_back(value);
-    case Op::AllocateExports:
+    case Op::Message:
       set_m0(function_.arg(value, 0));
-      emit(Opcode::s_sendmsg, {}, {}).immediate = enc::message::kGsAllocRequest;
+      emit(Opcode::s_sendmsg, {}, {}).immediate = inst.get<int32_t>(field::kMessage);
       return;
     default: return emit_lane_operation(value);
   }
@@ -163,6 +164,7 @@ void select_instructions(const Function& function, const Lowered& lowered, const
   program.chip = &chip;
   program.stage = abi.stage;
   program.wave_size = abi.wave_size;
+  program.is_merged = abi.is_merged();
   program.private_bytes = lowered.private_bytes;
   program.scratch_offset_sgpr = abi.scratch_offset_sgpr;
   program.launch_registers = {{abi.launch_sgprs, abi.launch_vgprs}};

@@ -100,7 +100,8 @@ class Selector {
   void bind(Value value, Words words);
   void bind(Value value, Operand operand) { bind(value, {&operand, 1}); }
   [[nodiscard]] uint32_t word_count(Value value) const;
-  void legalize(Opcode opcode, OperandList& sources);
+  [[nodiscard]] bool takes_literal(Opcode opcode, Words sources, size_t at, const Instr& modifiers) const;
+  void legalize(Opcode opcode, OperandList& sources, const Instr& modifiers = {});
 
   // emit_arithmetic.cpp
   void emit_choice(Value value, const Choice& choice);
@@ -110,7 +111,7 @@ class Selector {
   void emit_renaming(Value value);
   void emit_select(Value value);
   void emit_derivative(Value value);
-  void emit_attribute(Value value);
+
   void emit_lane_operation(Value value);
   [[nodiscard]] bool only_exports_follow(Value value) const;
   void set_m0(Value value);
@@ -122,9 +123,18 @@ class Selector {
   [[nodiscard]] bool is_within_exec(Operand mask) const;
   void mark_within_exec(Operand mask);
 
+  // emit_pixels.cpp
+  Instr& emit_for_attribute(Value attribute, Opcode opcode, Operand result, Operands sources);
+  void emit_attribute(Value value);
+  void emit_attribute_by_quads(Value value);
+  void interleave_blend_sources(std::span<Operand> sources, Operand& pixels);
+
   // emit_subgroups.cpp
   void emit_shuffle(Value value);
   void emit_reduction(Value value);
+  Operand swap_halves(Operand x);
+  void carry_across_rows(Opcode opcode);
+  void shift_by_one_lane(Operand filler);
   void reduce_whole_wave(Opcode opcode, uint32_t cluster);
   void scan_whole_wave(Opcode opcode);
   Operand enter_whole_wave();
@@ -233,7 +243,8 @@ class Selector {
   uint32_t restored_epoch_ = 0;
   std::vector<Value> pending_exports_;
   bool helpers_running_ = false;
-  bool orders_memory_ = false;  // Some barrier of the shader does.
+  bool quads_are_whole_ = false;  // Outside all divergent constructs.
+  bool orders_memory_ = false;    // Some barrier of the shader does.
   Operand launch_lanes_;
 
   uint32_t block_ = kNoBlock;

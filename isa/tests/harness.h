@@ -41,7 +41,8 @@ struct Outcome {
 Outcome run(const object::Pipeline& pipeline, size_t data_words = kLanes);
 
 void expect_results(const Words& spirv, const std::string& options, const Words& expected);
-/// In both wave sizes: by default, with few registers, with everything spilled, and without optimisation.
+/// On each family of chips and in each wave size: by default, with few registers, with everything spilled, and without
+/// optimisation.
 void expect_everywhere(const Words& spirv, const Words& expected);
 
 }  // namespace kiln::isa::test

@@ -25,8 +25,8 @@ bool is_store(Op op) { return op == Op::StoreBuffer || op == Op::StoreShared || 
 
 class TypeLowering : public Rebuilder {
  public:
-  TypeLowering(Shader& shader, uint32_t wave_size, Workspace& workspace, Simplifier simplifier)
-      : Rebuilder(shader.body, workspace, simplifier), wave_size_(wave_size) {}
+  TypeLowering(Shader& shader, Lanes lanes, Workspace& workspace, Simplifier simplifier)
+      : Rebuilder(shader.body, workspace, simplifier), lanes_(lanes) {}
 
  private:
   /// A run of bytes that one access moves.
@@ -41,7 +41,7 @@ class TypeLowering : public Rebuilder {
     for (Value arg : old.args(value)) args_.push_back(map(arg));
     const Proposal proposal{inst.op, inst.type, args_, inst.imm, static_cast<uint8_t>(inst.flags & ~flag::kDivergent)};
     const auto has_odd_type = [&](Value arg) { return is_odd(b.type(arg)); };
-    if (is_across_lanes(inst.op)) return build_across_lanes(b, proposal, wave_size_);
+    if (is_across_lanes(inst.op)) return build_across_lanes(b, proposal, lanes_);
     if (!is_odd(inst.type) && std::none_of(args_.begin(), args_.end(), has_odd_type)) return copy(value);
     if (has(inst.op, trait::kAlu)) return build_arithmetic(b, proposal);
     if (is_load(inst.op) && is_odd(inst.type)) return load(value);
@@ -177,7 +177,7 @@ class TypeLowering : public Rebuilder {
     return kNone;
   }
 
-  uint32_t wave_size_;
+  Lanes lanes_;
   std::vector<Value> args_;
 };
 
@@ -190,9 +190,9 @@ bool has_work(const Function& function) {
 
 }  // namespace
 
-void lower_types(Shader& shader, uint32_t wave_size, Workspace& workspace, Simplifier simplifier) {
+void lower_types(Shader& shader, Lanes lanes, Workspace& workspace, Simplifier simplifier) {
   if (!has_work(shader.body)) return;
-  TypeLowering(shader, wave_size, workspace, simplifier).run();
+  TypeLowering(shader, lanes, workspace, simplifier).run();
   for (Variable& variable : shader.variables) variable.element = as_words(variable.element);
 }
 

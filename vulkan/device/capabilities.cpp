@@ -427,23 +427,11 @@ void require_run(const Run& run, const void* requested) {
       throw Failure(VK_ERROR_FEATURE_NOT_PRESENT);
 }
 
-constexpr VkStructureType kFloatBoundsType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_2_FEATURES_EXT;
-
-/// Turns off those for which the chip has no instruction.
-void fit_to_chip(VkPhysicalDeviceShaderAtomicFloat2FeaturesEXT& features) {
-  const enc::Chip& chip = simulated_chip();
-  features.shaderBufferFloat32AtomicMinMax &= chip.has(enc::Opcode::buffer_atomic_fmin);
-  features.shaderBufferFloat64AtomicMinMax &= chip.has(enc::Opcode::buffer_atomic_fmin_x2);
-  features.shaderImageFloat32AtomicMinMax &= chip.has(enc::Opcode::image_atomic_fmin);
-}
-
 void get_features(VkPhysicalDevice, VkPhysicalDeviceFeatures* out) { *out = kFeatures10; }
 
 void get_features2(VkPhysicalDevice, VkPhysicalDeviceFeatures2* out) {
   out->features = kFeatures10;
   fill_chain(out->pNext, kFeatureRuns);
-  if (auto* bounds = find_output<VkPhysicalDeviceShaderAtomicFloat2FeaturesEXT>(out->pNext, kFloatBoundsType))
-    fit_to_chip(*bounds);
 }
 
 void get_properties(VkPhysicalDevice, VkPhysicalDeviceProperties* out) {
@@ -486,13 +474,6 @@ void check_features(const VkDeviceCreateInfo& info) {
   if (info.pEnabledFeatures) require_run(kFeatureRuns[0], info.pEnabledFeatures);
   for (const Run& run : kFeatureRuns)
     if (const auto* bytes = find_in_chain<uint8_t>(info.pNext, run.type)) require_run(run, bytes + run.offset);
-  if (const auto* asked = find_in_chain<VkPhysicalDeviceShaderAtomicFloat2FeaturesEXT>(info.pNext, kFloatBoundsType)) {
-    VkPhysicalDeviceShaderAtomicFloat2FeaturesEXT offered = kFloatBounds;
-    fit_to_chip(offered);
-    require_run({KILN_RUN(SHADER_ATOMIC_FLOAT_2_FEATURES_EXT, offered, shaderBufferFloat16Atomics,
-                          sparseImageFloat32AtomicMinMax)},
-                &asked->shaderBufferFloat16Atomics);
-  }
 }
 
 bool asks_for_robust_buffers(const VkDeviceCreateInfo& info) {

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "ir/rebuilder.h"
+#include "ir/shader.h"
+#include "isa/encoding/chip.h"
+
+namespace kiln::isa {
+
+/// Turns each atomic minimum or maximum of floats for which the chip has no instruction into a loop. Takes High IR.
+void emulate_float_atomics(ir::Shader& shader, const enc::Chip& chip, ir::Workspace& workspace);
+
+}  // namespace kiln::isa
