@@ -14,13 +14,21 @@ void Coherence::reset() {
   recent_ = nullptr;
 }
 
-void Coherence::vector_store(const Wave& wave, uint64_t address, uint32_t sequence, bool changes_value) {
+void Coherence::vector_store(const Wave& wave, uint64_t address, unsigned bytes, uint32_t sequence,
+                             bool changes_value) {
   Page& written = page(address);
-  written.writes.resize(kPageBytes / 4);
-  Write& write = written.writes[address % kPageBytes / 4];
-  const bool outdates_cache =
-      write.outdates_cache || (changes_value && written.cached[address % kPageBytes / kLineBytes]);
-  write = {tick(), wave.group.launched_at, {sequence, static_cast<uint8_t>(wave.index)}, outdates_cache};
+  if (written.writes.empty()) written.writes.resize(kPageBytes / 4);
+  // Two waves may own different bytes of one dword.
+  if (bytes < 4 && written.writes.size() < kPageBytes) {
+    written.writes.resize(kPageBytes);
+    for (uint64_t byte = kPageBytes; byte-- > 0;) written.writes[byte] = written.writes[byte / 4];
+  }
+  const bool outdates_cache = changes_value && written.cached[address % kPageBytes / kLineBytes];
+  for (Write& write : written.writes_at(address, bytes))
+    write = {tick(),
+             wave.group.launched_at,
+             {sequence, static_cast<uint8_t>(wave.index)},
+             write.outdates_cache || outdates_cache};
 }
 
 void Coherence::signal(const Wave& wave) {
@@ -57,9 +65,8 @@ void Coherence::check_visible(const Wave& wave, const Write& write, Bypass bypas
 }
 
 void Coherence::scalar_load(uint64_t address) {
-  const Page& read = page(address);
-  if (!read.writes.empty() && read.writes[address % kPageBytes / 4].time != 0) {
-    throw Fault("the scalar cache never sees vector stores, and one has written this address");
+  for (const Write& write : page(address).writes_at(address, 4)) {
+    if (write.time != 0) throw Fault("the scalar cache never sees vector stores, and one has written this address");
   }
 }
 

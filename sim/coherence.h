@@ -1,10 +1,12 @@
 // What the caches could get wrong. Memory itself is always up to date in the simulator; this records who wrote each
-// dword during the current draw or dispatch, and stops a read that the chip might have served with an older value.
+// byte during the current draw or dispatch, and stops a read that the chip might have served with an older value.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <map>
+#include <span>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -49,11 +51,12 @@ class Coherence {
   // Orders events; later ones get larger values.
   uint64_t tick() { return ++clock_; }
 
-  void vector_store(const Wave& wave, uint64_t address, uint32_t sequence, bool changes_value);
-  void vector_load(const Wave& wave, uint64_t address, Bypass bypass) {
+  // An access has at most 4 bytes.
+  void vector_store(const Wave& wave, uint64_t address, unsigned bytes, uint32_t sequence, bool changes_value);
+  void vector_load(const Wave& wave, uint64_t address, unsigned bytes, Bypass bypass) {
     Page& read = page(address);
     read.cached[address % kPageBytes / kLineBytes] = true;
-    if (!read.writes.empty()) check_visible(wave, read.writes[address % kPageBytes / 4], bypass);
+    for (const Write& write : read.writes_at(address, bytes)) check_visible(wave, write, bypass);
   }
   void scalar_load(uint64_t address);
   // Before the wave issues an atomic, by which it may tell other workgroups that its stores are there.
@@ -73,8 +76,15 @@ class Coherence {
     UnfinishedStores stores;
   };
   struct Page {
-    std::vector<Write> writes;  // By dword; empty until the first.
+    std::vector<Write> writes;  // Empty until the first; then by dword, or by byte once a store was narrower.
     std::array<bool, kPageBytes / kLineBytes> cached{};
+
+    std::span<Write> writes_at(uint64_t address, unsigned bytes) {
+      if (writes.empty()) return {};
+      const uint64_t offset = address % kPageBytes;
+      if (writes.size() < kPageBytes) return {&writes[offset / 4], 1};
+      return {&writes[offset], std::min<uint64_t>(bytes, kPageBytes - offset)};
+    }
   };
 
   Page& page(uint64_t address) {

@@ -52,7 +52,7 @@ Word MemoryPort::load_ring(uint64_t address, unsigned bytes) {
   if (!bypass_.l0 || !bypass_.l1)
     throw Fault(fmt::format("a cache may hold what an earlier group left in this ring: needs {}",
                             coherent_load_flags(wave_.gpu.chip)));
-  if (ring.writer_is_running) wave_.gpu.coherence.vector_load(wave_, address, bypass_);
+  if (ring.writer_is_running) wave_.gpu.coherence.vector_load(wave_, address, bytes, bypass_);
   return ring.bytes.read(offset, bytes);
 }
 
@@ -61,7 +61,7 @@ void MemoryPort::store_ring(uint64_t address, unsigned bytes, Word word) {
   if (!ring.writer_is_running) throw Fault(fmt::format("only {} writes the {} ring", ring.writer, ring.name));
   ring.bytes.write(locate(ring, address), word, bytes);
   wave_.history.last_ring_store = wave_.waits.issued_stores();
-  wave_.gpu.coherence.vector_store(wave_, address, wave_.history.last_ring_store, true);
+  wave_.gpu.coherence.vector_store(wave_, address, bytes, wave_.history.last_ring_store, true);
 }
 
 void MemoryPort::store_texel(unsigned lane, uint64_t address, std::span<const uint8_t> bytes) {
@@ -72,7 +72,8 @@ void MemoryPort::store_texel(unsigned lane, uint64_t address, std::span<const ui
   // Programs read the counters that others update atomically without any ordering, so those are not judged.
   const uint32_t sequence = step_.op->has(enc::kAtomic) ? 0 : wave_.waits.issued_stores();
   for (size_t offset = 0; offset < bytes.size(); offset += 4)
-    wave_.gpu.coherence.vector_store(wave_, address + offset, sequence, changes_value);
+    wave_.gpu.coherence.vector_store(wave_, address + offset, std::min<size_t>(bytes.size() - offset, 4), sequence,
+                                     changes_value);
 }
 
 void MemoryPort::atomic(unsigned lane, std::optional<uint64_t> address, const Row* data, unsigned dwords) {

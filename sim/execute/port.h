@@ -36,7 +36,7 @@ class MemoryPort {
   void load_texel(uint64_t address, std::span<uint8_t> bytes) {
     std::memcpy(bytes.data(), wave_.gpu.memory.at(address, bytes.size()), bytes.size());
     if (step_.op->has(enc::kSampler)) return;
-    wave_.gpu.coherence.vector_load(wave_, address, bypass_);
+    wave_.gpu.coherence.vector_load(wave_, address, std::min<size_t>(bytes.size(), 4), bypass_);
   }
   void store_texel(unsigned lane, uint64_t address, std::span<const uint8_t> bytes);
 

@@ -80,11 +80,8 @@ Id atomic_scope(Generator& g, StorageClass storage) {
 
 void barrier(Generator& g) {
   using enum spv::MemorySemanticsMask;
-  // The simulator follows stores by dword, so it takes lanes that own parts of one to be sharing it.
-  const bool has_buffer = std::ranges::any_of(g.arrays, [](const Array& array) {
-    return array.storage == StorageClass::StorageBuffer && array.is_writable &&
-           (array.is_coherent || array.element.bits < 32);
-  });
+  const bool has_buffer = std::ranges::any_of(
+      g.arrays, [](const Array& array) { return array.is_coherent && array.storage == StorageClass::StorageBuffer; });
   const Id scope = g.number(word(spv::Scope::Workgroup));
   g.function->emit_effect(
       OpControlBarrier,
