@@ -19,7 +19,7 @@ target_include_directories(kiln_cli_input PRIVATE ${PROJECT_BINARY_DIR})
 add_subdirectory(analyze)
 
 kiln_library(kiln_cli
-  SOURCES arguments.cpp
+  SOURCES arguments.cpp check_arguments.cpp
           bake/build.cpp bake/depfile.cpp bake/job.cpp bake/load.cpp bake/messages.cpp bake/ninja.cpp bake/output.cpp
           bake/plan.cpp bake/progress.cpp bake/record.cpp bake/shared_modules.cpp bake/survey.cpp bake/tidy.cpp
           bake/watch.cpp bake/worker.cpp

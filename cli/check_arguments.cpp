@@ -1,0 +1,126 @@
+#include "cli/check_arguments.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "api/spelling.h"
+
+namespace kiln::cli {
+namespace {
+
+/// A slip of the hand must not cost a source file. Only `opt` may rewrite its input.
+void check_overwrites(const Arguments& arguments) {
+  if (arguments.command == Command::Optimize) return;
+  std::vector<std::string> inputs = arguments.inputs;
+  inputs.push_back(arguments.state_file);
+  std::vector<std::filesystem::path> earlier_outputs;
+  for (const std::string& output : {arguments.output, arguments.overview_file, arguments.statistics_file,
+                                    arguments.dependency_file, arguments.ninja_file.value_or("")}) {
+    if (output.empty() || output == "-" || output.starts_with("/dev/")) continue;
+    std::error_code ignored;
+    const auto is_output = [&](const std::string& input) {
+      return std::filesystem::equivalent(input, output, ignored);
+    };
+    if (std::filesystem::is_regular_file(output, ignored) && std::ranges::any_of(inputs, is_output)) {
+      bad_input(fmt::format("the output {} is also an input", output));
+    }
+    const std::filesystem::path path = std::filesystem::absolute(output, ignored).lexically_normal();
+    if (std::ranges::count(earlier_outputs, path) != 0) bad_input(fmt::format("two outputs are both {}", output));
+    earlier_outputs.push_back(path);
+  }
+}
+
+void check_bake(Arguments& arguments) {
+  // In `--emit-ninja shaders.json`, the option has taken the input for its own value.
+  if (arguments.inputs.empty() && !arguments.ninja_file.value_or("").empty()) {
+    arguments.inputs = {arguments.ninja_file.value_or("")};
+    arguments.ninja_file = "";
+  }
+  if (arguments.inputs.empty()) bad_input("a folder or a manifest is required");
+  if (arguments.output == "-") bad_input("bake writes a folder, so -o cannot be standard output");
+  if (arguments.watch && arguments.state_file == "-") bad_input("--watch cannot read standard input again");
+  if (arguments.ninja_file == "") arguments.ninja_file = arguments.output + "/build.ninja";
+  if (!arguments.ninja_file && !arguments.list) return;
+  if (arguments.ninja_file && arguments.list) bad_input("--emit-ninja and --list exclude each other");
+  if (arguments.watch) bad_input("--emit-ninja and --list build nothing, so there is nothing to --watch");
+  if (arguments.ninja_file && (!arguments.statistics_file.empty() || arguments.writes_rules() || arguments.prune)) {
+    bad_input("--emit-ninja builds nothing, so it takes no --stats, -MD, -MF or --prune");
+  }
+}
+
+/// Its input says what `kiln analyze` does.
+void settle_analysis(Arguments& arguments) {
+  const auto has_many = [](const std::string& path) {
+    std::error_code ignored;
+    return path.ends_with(".json") || path.ends_with(".jsonl") || std::filesystem::is_directory(path, ignored);
+  };
+  if (std::ranges::none_of(arguments.inputs, has_many)) return;
+  if (arguments.inputs.size() > 1 || !arguments.shader_files.empty()) {
+    bad_input("a folder, a manifest or a file of statistics must be given alone");
+  }
+  arguments.command = arguments.inputs.front().ends_with(".jsonl") ? Command::Overview : Command::Bake;
+  if (arguments.command == Command::Overview) return;
+  std::error_code ignored;
+  const std::filesystem::path page = arguments.overview_file = arguments.output;
+  if (page == "-" || !page.has_filename() || std::filesystem::is_directory(page, ignored)) {
+    bad_input("-o must name the overview's file, such as OUT.html; its pipelines' pages go to OUT.pages/");
+  }
+  arguments.output = std::filesystem::path(page).replace_extension(".pages");
+}
+
+void check_output_form(Arguments& arguments) {
+  const bool has_format = std::ranges::count(arguments.spelled, "--mfmt") != 0;
+  const bool stops = arguments.stop != Stop::Never;
+  if (arguments.assembly && (has_format || stops)) bad_input("-S excludes -mfmt, -E and -M");
+  if (arguments.stop == Stop::AfterText && arguments.writes_rules()) bad_input("-E takes no -MD or -MF; see -M");
+  if (arguments.command != Command::Compile || arguments.assembly || stops) return;
+  if (arguments.output.empty()) bad_input("-o is required, unless -S is given");
+  if (!has_format && arguments.output.ends_with(".h")) arguments.container = Container::Header;
+}
+
+void check_combination(Arguments& arguments) {
+  if (arguments.page) settle_analysis(arguments);
+  // On a copy, since the default target must not overrule a manifest's.
+  Settings settled = arguments;
+  settle_targets(settled);
+  for (const std::string& pass : arguments.passes) api::find_pass(pass);
+
+  check_output_form(arguments);
+  if (arguments.output.empty()) arguments.output = "-";
+  const bool baking = arguments.writes_folder();
+  const bool to_standard_output = arguments.output == "-";
+  if (arguments.command == Command::Report) {
+    if (arguments.inputs.size() != 2) bad_input("report takes two files");
+    if (std::ranges::count(arguments.inputs, "-") == 2) bad_input("only one file can be standard input");
+  } else if (arguments.command != Command::Compile && arguments.inputs.size() > 1) {
+    bad_input("there is more than one input");
+  }
+  if (!baking && settled.targets.size() > 1) {
+    bad_input(arguments.page ? "a pipeline's page is for one --target"
+                             : "compile takes one --target; bake takes several");
+  }
+  if (baking) check_bake(arguments);
+  if (arguments.command == Command::Compile && arguments.inputs.empty() && arguments.shader_files.empty()) {
+    bad_input("FILE is required");
+  }
+  if (arguments.stop == Stop::AfterRule) return;
+  if (!arguments.writes_rules() && (!arguments.dependency_target.empty() || arguments.phony_dependencies)) {
+    bad_input("-MT and -MP need -MD or -MF");
+  }
+  if (to_standard_output && arguments.statistics_file == "-") bad_input("-o and --stats cannot share standard output");
+  if (to_standard_output && arguments.writes_rules() &&
+      (arguments.dependency_file.empty() || arguments.dependency_target.empty())) {
+    bad_input("-MD and -MF need a file to make a rule for: name it with -o");
+  }
+}
+
+}  // namespace
+
+void check_arguments(Arguments& arguments) {
+  check_combination(arguments);
+  check_overwrites(arguments);
+}
+
+}  // namespace kiln::cli
