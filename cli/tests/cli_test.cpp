@@ -69,7 +69,7 @@ TEST(StateFile, GivesThePlaceOfAMistake) {
   }
   EXPECT_THAT([] { parse_state("{}", "s"); }, ThrowsMessage<Error>(HasSubstr("'version' is missing")));
   EXPECT_THAT([] { parse_state(R"({"new": 1, "version": 2})", "s"); }, ThrowsMessage<Error>(HasSubstr("not 2")));
-  EXPECT_THAT([] { parse_state("", "s"); }, ThrowsMessage<Error>(HasSubstr("invalid JSON")));
+  EXPECT_THAT([] { parse_state("", "s"); }, ThrowsMessage<Error>(HasSubstr("the file is empty")));
 }
 
 TEST(Specialization, ReadsNumbersAsGlslWritesThem) {

@@ -8,6 +8,7 @@ ELF_FLAGS = slice(48, 52)
 VEGA = ["gfx900", "gfx902", "gfx909", "gfx90c"]
 RDNA2 = [f"gfx103{n}" for n in range(7)]
 RDNA3 = [f"gfx110{n}" for n in range(4)]
+SAME_CODE = (VEGA, RDNA2, RDNA3[:2], RDNA3[2:])  # The last two chips have fewer registers.
 
 
 class Targets(program_test.InFolder):
@@ -20,20 +21,24 @@ class Targets(program_test.InFolder):
         return self.kiln("compile", "shaders/post/blur.comp", "--target", target, "-o", "-", *words).stdout
 
     def test_list(self) -> None:
+
         self.assertEqual(list(self.listed()), VEGA + RDNA2 + RDNA3)
         self.assertIn("steamdeck", self.listed()["gfx1033"])
 
     def test_each_chip(self) -> None:
+
         
         for chip, names in self.listed().items():
             with self.subTest(chip):
                 elf, listing = self.compile(chip), self.compile(chip, "-S")
                 options = listing.decode().splitlines()[0].split()[2:]
                 self.assertIn(f"-mcpu={chip}", options)
+                if chip in VEGA:  # Otherwise LLVM marks the code as safe to replay after a page fault.
+                    options.append("-mattr=-xnack")
                 assembled = subprocess.run(["llvm-mc-19", *options], input=listing, capture_output=True, check=True)
                 self.assertEqual(elf[ELF_FLAGS], assembled.stdout[ELF_FLAGS])
                 # The simulator's results hold for a chip only while its code is the simulated chip's.
-                simulated = next(family[0] for family in (VEGA, RDNA2, RDNA3) if chip in family)
+                simulated = next(family[0] for family in SAME_CODE if chip in family)
                 self.assertEqual(listing.replace(chip.encode(), simulated.encode()), self.compile(simulated, "-S"))
                 (self.folder / "out.elf").write_bytes(elf)
                 self.assertEqual(self.kiln("disasm", "out.elf").stdout, listing)
@@ -43,6 +48,7 @@ class Targets(program_test.InFolder):
                     self.assertEqual(self.compile(name), elf)
 
     def test_other_generations_are_refused(self) -> None:
+
         for chip in ("gfx803", "gfx906", "gfx1010", "gfx1037", "gfx1200"):
             message = self.kiln("compile", "store.comp", "-S", "--target", chip, status=2).stderr.decode()
             self.assertIn(f"the target '{chip}' is not supported; choose from gfx900", message)

@@ -12,6 +12,7 @@
 #include "cts/run/shaders.h"
 #include "cts/script/readers.h"
 #include "frontend/frontend.h"
+#include "isa/encoding/chip.h"
 
 namespace kiln::cts::generate {
 namespace {

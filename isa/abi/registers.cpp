@@ -124,7 +124,7 @@ class StageRegisters {
   }
   [[nodiscard]] uint32_t last_vertex_component() const { return stage_.launch_vgprs - 1 - stage_.vertex_vgpr; }
 
-  [[nodiscard]] uint32_t common_rsrc1(Field keeps_load_order) const {
+  [[nodiscard]] uint32_t common_rsrc1(reg::Field keeps_load_order) const {
     const uint32_t sgpr_step = abi_.chip.sgprs.encoding_step;
     const uint32_t sgprs = executable_.sgprs + enc::reserved_sgprs(true, executable_.scratch_bytes != 0);
     return rsrc1::kVgprs(enc::encode_vgpr_count(abi_.chip, stage_.wave_size, executable_.vgprs)) |

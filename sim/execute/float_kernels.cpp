@@ -16,7 +16,7 @@ template <class Float>
 Float minimum(Float a, Float b) {
   using Bits = std::conditional_t<sizeof(Float) == 4, uint32_t, uint64_t>;
   const auto either_sign = std::bit_cast<Float>(std::bit_cast<Bits>(a) | std::bit_cast<Bits>(b));
-  return a == b ? either_sign : (a < b) | std::isnan(b) ? a : b;
+  return a == b ? either_sign : a < b || std::isnan(b) ? a : b;
 }
 template <class Float>
 Float maximum(Float a, Float b) {
@@ -24,7 +24,7 @@ Float maximum(Float a, Float b) {
 }
 template <class Float>
 Float median(Float a, Float b, Float c) {
-  const bool any_nan = std::isnan(a) | std::isnan(b) | std::isnan(c);
+  const bool any_nan = std::isnan(a) || std::isnan(b) || std::isnan(c);
   return any_nan ? minimum(minimum(a, b), c) : maximum(minimum(a, b), minimum(maximum(a, b), c));
 }
 
