@@ -1,5 +1,5 @@
-// A compute shader takes the wave size in which a workgroup needs fewer issue slots, by a count of its operations. Other
-// stages fill their waves whatever the size, and then wave64 needs no more slots than two of wave32.
+// A compute shader takes the wave size in which a workgroup needs fewer issue slots, by a count of its operations.
+// Other stages fill their waves whatever the size, and then wave64 needs no more slots than two of wave32.
 #include "isa/wave_size.h"
 
 #include "isa/abi/stage_abi.h"
@@ -24,8 +24,9 @@ Work count_work(const Function& function) {
     const Inst& inst = function[value];
     const Builtin builtin = inst.op == Op::LoadBuiltin ? inst.get<Builtin>(field::kBuiltin) : Builtin::WorkgroupId;
     work.reads_subgroup_size |= builtin == Builtin::SubgroupSize;
-    work.sees_other_lanes |= has(inst.op, trait::kUniform) || is_across_lanes(inst.op) || builtin == Builtin::SubgroupId ||
-                             builtin == Builtin::NumSubgroups || builtin == Builtin::SubgroupInvocationId;
+    work.sees_other_lanes |= has(inst.op, trait::kUniform) || is_across_lanes(inst.op) ||
+                             builtin == Builtin::SubgroupId || builtin == Builtin::NumSubgroups ||
+                             builtin == Builtin::SubgroupInvocationId;
     const bool is_simple = inst.type == k32 && has(inst.op, trait::kFloat) && has(inst.op, trait::kCommutative);
     if (has(inst.op, trait::kControl) || inst.op == Op::Descriptor) {
       ++work.scalar;

@@ -46,7 +46,9 @@ const char* check_assemblable(const Chip& chip, const Instruction& instruction) 
   if (op.unit != Unit::Valu) return nullptr;
   if (op.has(kInterpolates) && instruction.modifiers.omod != OutputModifier::None)
     return "LLVM has no omod for this opcode";
-  if (instruction.opcode == Opcode::v_writelane_b32 && instruction.src[0] == kM0 && instruction.src[1].is_scalar_register() && chip.constant_bus_limit == 1) return "LLVM counts M0 here";
+  if (instruction.opcode == Opcode::v_writelane_b32 && instruction.src[0] == kM0 &&
+      instruction.src[1].is_scalar_register() && chip.constant_bus_limit == 1)
+    return "LLVM counts M0 here";
   const bool implies_vcc = op.source_count == 4 || (instruction.form == Form::Sdwa && op.source_count == 3);
   if (implies_vcc && std::ranges::count(instruction.src, kVcc) > 1) return "LLVM counts VCC twice here";
   if (format == Format::Vopc && is_dpp(instruction.form) && !chip.has(Feature::Vop3Dpp))

@@ -30,8 +30,9 @@ int weaken(object::Pipeline& pipeline, enc::Opcode opcode, const enc::Instructio
 }
 
 TEST(Gfx900, KeepsDependentInstructionsApartAndCountsTheWaitStates) {
-  const Words spirv = shader("#extension GL_KHR_shader_subgroup_arithmetic : require\n"
-                             "void main() { d[i] = subgroupInclusiveAdd(2); }");
+  const Words spirv = shader(
+      "#extension GL_KHR_shader_subgroup_arithmetic : require\n"
+      "void main() { d[i] = subgroupInclusiveAdd(2); }");
   object::Pipeline pipeline = compile(spirv, "--target gfx900");
   EXPECT_EQ(run(pipeline).data, each_lane([](uint32_t i, uint32_t, uint32_t) { return 2 * (i % 64 + 1); }));
   EXPECT_GE(pipeline.executables[0].statistics.wait_states, 10);
@@ -59,7 +60,9 @@ TEST(Gfx1100, IssuesPairsOnlyInWave32) {
   EXPECT_THAT(api::assembly_listing(compile(spirv, "--target gfx1100 --wave 64")), Not(HasSubstr(" :: ")));
   expect_everywhere(spirv, each_lane([](uint32_t i, uint32_t x, uint32_t) {
                       const std::array v{i, x & 15, x >> 28, i & 3};
-                      const auto at = [&](size_t n) { return std::max(v[n] * v[(n + 1) % 4] + v[(n + 2) % 4], v[(n + 3) % 4]); };
+                      const auto at = [&](size_t n) {
+                        return std::max(v[n] * v[(n + 1) % 4] + v[(n + 2) % 4], v[(n + 3) % 4]);
+                      };
                       return 2 * (at(0) * at(3) + at(1) * at(2));
                     }));
 }

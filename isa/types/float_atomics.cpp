@@ -15,7 +15,9 @@ using enum enc::Opcode;
 bool lacks_instruction(const Inst& inst, const enc::Chip& chip) {
   const bool is_atomic = inst.op == Op::AtomicBuffer || inst.op == Op::AtomicGlobal || inst.op == Op::ImageAtomic;
   if (!is_atomic || inst.get<Atomic>(field::kAtomic) < Atomic::FMin) return false;
-  return !chip.has(inst.op == Op::ImageAtomic ? image_atomic_fmin : inst.type == k64 ? buffer_atomic_fmin_x2 : buffer_atomic_fmin);
+  return !chip.has(inst.op == Op::ImageAtomic ? image_atomic_fmin
+                   : inst.type == k64         ? buffer_atomic_fmin_x2
+                                              : buffer_atomic_fmin);
 }
 
 class Emulation : public Rebuilder {
