@@ -26,8 +26,6 @@ class Targets(program_test.InFolder):
         self.assertIn("steamdeck", self.listed()["gfx1033"])
 
     def test_each_chip(self) -> None:
-
-        
         for chip, names in self.listed().items():
             with self.subTest(chip):
                 elf, listing = self.compile(chip), self.compile(chip, "-S")
