@@ -51,9 +51,12 @@ class Unfinished {
   explicit Unfinished(const Program& program) : program_(&program) {}
 
   bool merge(const Unfinished& other) {
-    const std::array grew{add_missing(writes_, other.writes_), add_all(masks_, other.masks_),
-                          add_all(salu_masks_, other.salu_masks_), add_all(valu_masks_, other.valu_masks_),
-                          add_all(memory_sources_, other.memory_sources_)};
+    const std::array grew{add_missing(writes_, other.writes_),
+                          add_all(masks_, other.masks_),
+                          add_all(salu_masks_, other.salu_masks_),
+                          add_all(valu_masks_, other.valu_masks_),
+                          add_all(memory_sources_, other.memory_sources_),
+                          add_all(exec_writes_, other.exec_writes_)};
     return std::ranges::count(grew, true) != 0;
   }
 
@@ -73,8 +76,7 @@ class Unfinished {
     Location location;
     bool is_transcendental;
     uint8_t valu = 0;
-    uint8_t transcendentals = 0;
-    uint8_t exec_writes = 0;
+    uint8_t transcendentals = 0;  // Counted only as far as it matters, which keeps merged states small.
     bool operator==(const Write&) const = default;
   };
 
@@ -86,9 +88,10 @@ class Unfinished {
     };
     for (const Write& write : writes_) {
       const bool is_slow = write.is_transcendental && write.valu <= kTranscendentalReach && write.transcendentals <= 1;
-      if ((!is_slow && write.exec_writes == 0) || !is_read(write)) continue;
+      const uint32_t exec_writes_since = exec_writes_ & ((2U << write.valu) - 1);
+      if ((!is_slow && exec_writes_since == 0) || !is_read(write)) continue;
       const auto follows_exec = [&](const Write& later) {
-        return later.exec_writes < write.exec_writes && later.valu <= kLaterWriteReach &&
+        return exec_writes_since >> later.valu > 1 && later.valu <= kLaterWriteReach &&
                write.valu <= later.valu + kWritesApart && is_read(later);
       };
       if (is_slow || std::ranges::any_of(writes_, follows_exec)) return true;
@@ -134,8 +137,10 @@ class Unfinished {
   void tick(const Instr& instr) {
     for (Write& write : writes_) {
       ++write.valu;
-      write.transcendentals += instr.info().has(enc::kTranscendental) ? 1 : 0;
+      if (write.is_transcendental && write.transcendentals <= 1 && instr.info().has(enc::kTranscendental))
+        ++write.transcendentals;
     }
+    exec_writes_ = exec_writes_ << 1 & ((2U << (kLaterWriteReach + kWritesApart)) - 1);
     std::erase_if(writes_, [](const Write& write) { return write.valu > kLaterWriteReach + kWritesApart; });
   }
 
@@ -145,10 +150,7 @@ class Unfinished {
     if (unit == Unit::Valu) note_results(instr);
     if (!is_wave64() || (unit != Unit::Valu && unit != Unit::Salu)) return;
     note_masks(instr);
-    if (unit != Unit::Salu || !writes_exec(*program_, instr)) return;
-    // Only their order matters, and a loop without the VALU must not count for ever.
-    if (std::ranges::count(writes_, 0, &Write::exec_writes) == 0) return;
-    for (Write& write : writes_) ++write.exec_writes;
+    if (unit == Unit::Salu && writes_exec(*program_, instr)) exec_writes_ |= 1;
   }
 
   void note_results(const Instr& instr) {
@@ -174,8 +176,9 @@ class Unfinished {
 
   const Program* program_;
   std::vector<Write> writes_;
-  ScalarSet masks_;       // That the VALU may still be reading.
-  ScalarSet salu_masks_;  // That have been overwritten meanwhile.
+  uint32_t exec_writes_ = 0;  // Bit n: the SALU wrote EXEC, and n VALU instructions have run since.
+  ScalarSet masks_;           // That the VALU may still be reading.
+  ScalarSet salu_masks_;      // That have been overwritten meanwhile.
   ScalarSet valu_masks_;
   VectorSet memory_sources_;
 };
