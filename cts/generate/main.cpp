@@ -22,6 +22,7 @@ void declare(CLI::App& app, Campaign& campaign) {
          "Kiln's driver (the default), or the loader's first device")
       ->check(CLI::IsMember({"kiln", "system"}));
   app.add_flag("!--no-check", settings.check, "Compile without --check, so that only running the code finds a fault");
+  app.add_flag("--force-spill", settings.always_spill, "Force spilling in every program, not in one of ten");
   app.add_option("--validate-every", settings.validate_every, "Check every Nth program with SPIRV-Tools (default: 50)")
       ->check(CLI::Range(1, 1 << 30));
   app.add_option("-o,--output", campaign.folder, "The folder for the scripts of failures (default: the current one)");

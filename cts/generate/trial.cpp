@@ -20,11 +20,11 @@ namespace {
 /// Far above what a program needs, so that wrong code which loops for ever is stopped soon.
 constexpr uint64_t kInstructionBudget = 5'000'000;
 
-std::vector<std::string> any_options(Random& random) {
+std::vector<std::string> any_options(Random& random, bool always_spill) {
   std::vector<std::string> options;
   if (random.one_in(3)) options.push_back(fmt::format("--max-vgprs {}", random.between(16, 32)));
   if (random.one_in(3)) options.push_back(fmt::format("--max-sgprs {}", random.between(32, 48)));
-  if (random.one_in(10)) options.emplace_back("--force-spill");
+  if (random.one_in(10) || always_spill) options.emplace_back("--force-spill");
   if (random.one_in(12)) options.emplace_back("-O0");
   const uint32_t rarity = random.one_of({0, 0, 10, 3});
   for (const api::PassName& pass : api::pass_names()) {
@@ -74,7 +74,7 @@ Trial Runner::trial_of(uint64_t seed) const {
   const uint32_t lanes =
       random.one_of({0U, 0U, 0U, 0U, 13U, wave_size, wave_size, 40U, 64U, wave_size + 8, wave_size + 5});
   if (settings_.on_system_driver) return {{seed, system_subgroup_size_, lanes}};
-  return {{seed, wave_size, lanes}, any_options(random)};
+  return {{seed, wave_size, lanes}, any_options(random, settings_.always_spill)};
 }
 
 Outcome Runner::run(const Trial& trial) {

@@ -18,6 +18,7 @@ struct Settings {
   std::string target = "gfx1030";
   bool on_system_driver = false;
   bool check = true;
+  bool always_spill = false;
   uint32_t validate_every = 50;
 };
 
