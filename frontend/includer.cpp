@@ -14,7 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr size_t kMaxDepth = 64;
-constexpr size_t kMaxInclusions = 100'000;  // Files that each include the next twice stay shallow, yet never end.
+constexpr size_t kMaxInclusions = 20'000;  // Files that each include the next twice stay shallow, yet never end.
 
 /// glslang ignores this pragma, which headers shared with C++ rely on.
 bool has_pragma_once(std::string_view text) {

@@ -116,7 +116,7 @@ class Limits(unittest.TestCase):
         self.write("0.glsl", "")
         for n in range(1, 41):
             self.write(f"{n}.glsl", f'#include "{n - 1}.glsl"\n' * 2)
-        self.refuses_either_way("more than 100000 inclusions", self.write("a.comp", glsl("", '#include "40.glsl"')))
+        self.refuses_either_way("more than 20000 inclusions", self.write("a.comp", glsl("", '#include "40.glsl"')))
 
     def test_recursion(self):
         source = glsl("f();", "void f(); void g() { f(); } void f() { if (d[0] > 0) g(); }")
