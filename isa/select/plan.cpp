@@ -98,6 +98,10 @@ class Planner {
 
   [[nodiscard]] Place lifted(Place place) const { return {plan_.arms[place.arm].parent, plan_.arms[place.arm].opener}; }
 
+  [[nodiscard]] bool encloses(Value outer, Value inner) const {
+    return opens_construct(function_.op(outer)) && outer < inner && inner < function_.end_of(outer);
+  }
+
   /// In each arm by itself, a scalar load would have nothing to hide behind.
   [[nodiscard]] bool stays_in_arm(Value value) const {
     return has(function_.op(value), trait::kMayFault) && plan_.is_scalar(value);
@@ -127,6 +131,7 @@ class Planner {
     fact.last_use = std::max(fact.last_use, use.anchor);
     while (plan_.arms[use.arm].loops > plan_.arms[fact.arm].loops) use = lifted(use);
     if (fact.needed) {
+      if (encloses(fact.anchor, use.anchor)) return;  // Saves climbing out of a deep nest for each use in it.
       Place others{fact.wanted_arm, fact.anchor};
       while (use.arm != others.arm) {
         Place& deeper = plan_.arms[use.arm].depth > plan_.arms[others.arm].depth ? use : others;
