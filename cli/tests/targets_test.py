@@ -45,8 +45,17 @@ class Targets(program_test.InFolder):
                 for name in names:
                     self.assertEqual(self.compile(name), elf)
 
-    def test_other_generations_are_refused(self) -> None:
+    def test_work_that_targets_share_changes_no_byte(self) -> None:
+        chips = [family[0] for family in SAME_CODE]
+        self.kiln("bake", "shaders", "--target", ",".join(chips), "-o", "together")
+        for chip in chips:
+            self.kiln("bake", "shaders", "--target", chip, "-o", "alone")
+        together, alone = ({path.relative_to(root): path.read_bytes() for path in root.rglob("*.elf")}
+                           for root in (self.folder / "together", self.folder / "alone"))
+        self.assertGreater(len(together), len(chips))
+        self.assertEqual(together, alone)
 
+    def test_other_generations_are_refused(self) -> None:
         for chip in ("gfx803", "gfx906", "gfx1010", "gfx1037", "gfx1200"):
             message = self.kiln("compile", "store.comp", "-S", "--target", chip, status=2).stderr.decode()
             self.assertIn(f"the target '{chip}' is not supported; choose from gfx900", message)
