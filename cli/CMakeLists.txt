@@ -27,7 +27,7 @@ kiln_library(kiln_cli
           manual/commands.cpp manual/completion.cpp manual/man_page.cpp
           report/report.cpp report/report_formats.cpp report/statistics.cpp
           store/cache.cpp store/digest.cpp store/encoding.cpp store/journal.cpp
-          system/files.cpp system/process.cpp system/status.cpp
+          system/deadline.cpp system/files.cpp system/process.cpp system/status.cpp
   LINK kiln_analyze kiln_cli_input kiln_spirv_in)
 target_link_libraries(kiln_cli PRIVATE CLI11::CLI11)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)

@@ -6,6 +6,7 @@
 
 #include "api/spelling.h"
 #include "cli/bake/survey.h"
+#include "cli/system/deadline.h"
 #include "cli/system/files.h"
 #include "frontend/source.h"
 #include "spirv_in/translator.h"
@@ -103,6 +104,8 @@ class Loader {
 
   Module translate(std::string_view bytes, Language language, const std::string& name, std::optional<Stage> stage) {
     if (frontend::is_spirv_binary(bytes)) language = Language::Binary;
+    if (language == Language::Binary && !settings_.validate) return {frontend::read_binary(bytes, name)};
+    const Deadline deadline(name, bytes.size());
     if (language == Language::Assembly) {
       return {frontend::assemble(bytes, name, {settings_.assembly_version, settings_.validate})};
     }

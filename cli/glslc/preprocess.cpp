@@ -4,6 +4,7 @@
 
 #include "cli/bake/depfile.h"
 #include "cli/bake/load.h"
+#include "cli/system/deadline.h"
 #include "cli/system/files.h"
 #include "frontend/source.h"
 
@@ -24,6 +25,7 @@ void preprocess(const Job& job, const Arguments& arguments) {
       continue;
     }
     const Stage stage = stage_of_glsl(bytes, name, file.stage ? file.stage : arguments.stage);
+    const Deadline deadline(name, bytes.size());
     const frontend::PreprocessedGlsl result = frontend::preprocess_glsl(bytes, name, stage, arguments.glsl);
     text += result.text;
     std::ranges::for_each(result.includes, note);

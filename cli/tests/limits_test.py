@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 import unittest
 from pathlib import Path
+from unittest import mock
 
 MEBIBYTE = 1 << 20
 MEMORY_CAP = 512 * MEBIBYTE
@@ -99,6 +100,16 @@ class Limits(unittest.TestCase):
     def test_call_tree_that_doubles(self):
         for leaf in "", "d[0]++;", "if (d[i] > 1) d[d[0]] = 2;", "uint a[100]; a[d[0]] = i; d[1] = a[i];":
             self.refuses_glsl_and_its_spirv("inlined.*limit|limit.*inlined", doubling(leaf))
+
+    def test_input_that_keeps_glslang_busy(self):
+        macros = glsl("M40", chain("#define M0 ;", "#define M{n} M{m} M{m}", 40))
+        structures = glsl("S40 s;", chain("struct S0 { uint a; };", "struct S{n} {{ S{m} a, b; }};", 40))
+        with mock.patch.dict(os.environ, KILN_FRONT_END_SECONDS="1"):
+            self.refuses("a.comp: error: .* limit of 1 s", self.write("a.comp", structures))
+            self.refuses("a.comp: error: .* limit of 1 s", self.write("a.comp", macros))
+            self.refuses("a.comp: error: .* limit of 1 s", "a.comp", "-E")
+        with mock.patch.dict(os.environ, KILN_FRONT_END_SECONDS="soon"):
+            self.refuses("KILN_FRONT_END_SECONDS: error: 'soon' is not a whole number", "a.comp")
 
     def test_long_private_array(self):
         body = "a[d[0]] = 1; d[1] = a[d[2]];"
