@@ -5,6 +5,9 @@
 // It drops a branch on a constant, an if with empty arms and a scope that nothing breaks from, and it puts the else arm
 // after the if when the then arm ends in a jump. After a jump, reachable() is false until the enclosing arm or body
 // ends. Nothing is emitted meanwhile, but calls must still pair up.
+//
+// C++ compilers evaluate arguments in different orders, so at most one argument of a call may emit more than a
+// constant.
 #pragma once
 
 #include <array>

@@ -183,7 +183,8 @@ bool is_copied_in_pieces(const Pointer& source, const Type& type) {
 void copy_in_pieces(Context& context, const Pointer& target, const Pointer& source, const Type& type) {
   for (uint32_t next = 0; next < type.length;) {
     if (const Type& part = context.types.part(type, next); is_copied_in_pieces(source, part)) {
-      copy_in_pieces(context, part_of(context, target, next), part_of(context, source, next), part);
+      const Pointer from = part_of(context, source, next);
+      copy_in_pieces(context, part_of(context, target, next), from, part);
       ++next;
       continue;
     }

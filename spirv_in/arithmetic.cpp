@@ -54,7 +54,8 @@ Number convert_toward_zero(const Scalars& in) {
   if (in.result.bits >= in.x.type().bits) return nearest;
   const Number back{nearest.builder,
                     nearest.builder->emit(Op::FToF, in.x.type(), {nearest.value}, 0, ir::flag::kExact)};
-  return choose(magnitude(in.x).exactly(Op::FLt, magnitude(back)), nearest(Op::ISub, nearest.integer(1)), nearest);
+  const Number before = nearest(Op::ISub, nearest.integer(1));
+  return choose(magnitude(in.x).exactly(Op::FLt, magnitude(back)), before, nearest);
 }
 
 Number count_bits(const Scalars& in) {

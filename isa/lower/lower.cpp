@@ -158,8 +158,8 @@ Value Lowering::for_each_descriptor_in_quads(Value value, std::span<const Value>
   Value& waiting = carried.back();
   const Construct loop = b.begin_loop(carried);
   const Value ballot = b.emit(Op::Ballot, k32.vector(2), {waiting});
-  const Value lane = b.alu(Op::UMin, b.alu(Op::FindLsb, b.extract(ballot, 0)),
-                           b.alu(Op::Or, b.alu(Op::FindLsb, b.extract(ballot, 1)), b.word(32)));
+  const Value in_high_half = b.alu(Op::Or, b.alu(Op::FindLsb, b.extract(ballot, 1)), b.word(32));
+  const Value lane = b.alu(Op::UMin, b.alu(Op::FindLsb, b.extract(ballot, 0)), in_high_half);
   const Value served = use_descriptors_of(varying, lane);
   const Value result = lower(value);
   for (uint32_t n = 0; n < type.components; ++n)

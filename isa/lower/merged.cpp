@@ -38,9 +38,12 @@ void Lowering::only_if(Value condition, const std::function<void()>& body) {
 /// Half 0 is the vertices, and half 1 the control points or the primitives.
 void Lowering::in_lanes_of_half(uint32_t half, const std::function<void()>& body) {
   const Value wave = argument(Op::ScalarArgument, ngg::kWaveInfoSgpr);
-  only_if(abi_.starts_all_lanes ? b.alu(Op::ULt, b.emit(Op::LaneIndex, k32), bit_field(wave, 8 * half, 8))
-                                : b.emit(Op::FirstLanes, kBool, {b.alu(Op::Shl, wave, b.word(16 - 8 * half))}),
-          body);
+  if (abi_.starts_all_lanes) {
+    const Value lanes = bit_field(wave, 8 * half, 8);
+    only_if(b.alu(Op::ULt, b.emit(Op::LaneIndex, k32), lanes), body);
+  } else {
+    only_if(b.emit(Op::FirstLanes, kBool, {b.alu(Op::Shl, wave, b.word(16 - 8 * half))}), body);
+  }
 }
 
 /// Waves that do not work together may still be several in a group.
@@ -109,8 +112,8 @@ void Lowering::lower_control_shader() {
 void Lowering::assemble_primitives_with_ids() {
   in_lanes_of_half(1, [&] {
     const Value first = corner_vertex(b.word(0));
-    store_words({.base = b.alu(Op::Shl, first, b.word(2)), .aligned = false},
-                {{0, argument(Op::VectorArgument, ngg::kPrimitiveIdVgpr)}});
+    const Value id = argument(Op::VectorArgument, ngg::kPrimitiveIdVgpr);
+    store_words({.base = b.alu(Op::Shl, first, b.word(2)), .aligned = false}, {{0, id}});
     Value primitive = first;
     for (uint32_t n = 1; n < abi_.primitives.input_corners; ++n) {
       primitive = b.alu(Op::Or, primitive, b.alu(Op::Shl, corner_vertex(b.word(n)), b.word(n * kCornerBits)));
@@ -123,8 +126,10 @@ void Lowering::assemble_primitives_with_ids() {
 /// A vertex or evaluation shader just before the rasteriser.
 void Lowering::lower_last_vertex_shader() {
   const Value group = argument(Op::ScalarArgument, ngg::kGroupInfoSgpr);
-  if (!abi_.passes_primitives_through() || !chip_has(enc::Feature::PassthroughWithoutMessage))
-    allocate_exports(bit_field(group, 12, 9), bit_field(group, 22, 9));
+  if (!abi_.passes_primitives_through() || !chip_has(enc::Feature::PassthroughWithoutMessage)) {
+    const Value primitives = bit_field(group, 22, 9);
+    allocate_exports(bit_field(group, 12, 9), primitives);
+  }
   if (abi_.passes_primitives_through()) {
     in_lanes_of_half(1, [&] { export_primitive(argument(Op::VectorArgument, ngg::kPrimitiveVgpr)); });
   } else {

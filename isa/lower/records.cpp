@@ -53,8 +53,8 @@ Value Lowering::patch_in_group() {
 
 Lowering::Address Lowering::patch_in_ring() {
   const Value group = argument(Op::ScalarArgument, abi_.off_chip_offset_sgpr);
-  return advanced({.base = group, .ring = ring(kOffChipRingEntry)}, patch_in_group(),
-                  pipeline_.tessellation->ring.bytes());
+  const Value patch = patch_in_group();
+  return advanced({.base = group, .ring = ring(kOffChipRingEntry)}, patch, pipeline_.tessellation->ring.bytes());
 }
 
 Lowering::Address Lowering::patch_outputs_in_lds() {
@@ -65,8 +65,8 @@ Lowering::Address Lowering::patch_outputs_in_lds() {
 Value Lowering::corner_vertex(Value corner) {
   Value pair = argument(Op::VectorArgument, ngg::kCornerVgprs[0]);
   for (uint32_t n = 1; 2 * n < abi_.primitives.input_corners; ++n) {
-    pair = b.alu(Op::Select, b.alu(Op::ULt, corner, b.word(2 * n)), pair,
-                 argument(Op::VectorArgument, ngg::kCornerVgprs.at(n)));
+    const Value later_pair = argument(Op::VectorArgument, ngg::kCornerVgprs.at(n));
+    pair = b.alu(Op::Select, b.alu(Op::ULt, corner, b.word(2 * n)), pair, later_pair);
   }
   return b.alu(Op::UBitField, pair, b.alu(Op::And, b.alu(Op::Shl, corner, b.word(4)), b.word(16)), b.word(16));
 }

@@ -266,9 +266,10 @@ Value dot_of_bytes(Generator& g, Request request, Value first) {
 
 Value with_second_word(Generator& g, Request request, Value first) {
   const Id type = g.module.type(first.type);
-  const Id pair =
-      g.function->emit(g.choices.one_of({OpIAddCarry, OpISubBorrow, OpUMulExtended, OpSMulExtended}),
-                       g.module.declare(OpTypeStruct, 0, {type, type}), {first.id, operand(g, request, first.type).id});
+  const Words operands{first.id, operand(g, request, first.type).id};
+  const Id pair_type = g.module.declare(OpTypeStruct, 0, {type, type});
+  const Id pair = g.function->emit(g.choices.one_of({OpIAddCarry, OpISubBorrow, OpUMulExtended, OpSMulExtended}),
+                                   pair_type, operands);
   const Value second = g.emit(OpCompositeExtract, first.type, {pair, 1});
   if (g.choices.one_in(2)) return second;
   return g.emit(OpBitwiseXor, first.type, {second.id, g.emit(OpCompositeExtract, first.type, {pair, 0}).id});

@@ -163,15 +163,21 @@ Made vote(Generator& g, Request request) {
   const Value condition = lanes_operand(g, request, kBool);
   Value result;
   switch (g.choices.below(request.spread == Spread::Divergent ? 6 : 4)) {
-    case 0:
-      result = g.emit(g.choices.one_of({OpGroupNonUniformAll, OpGroupNonUniformAny, OpGroupNonUniformAllEqual}), kBool,
-                      {subgroup_scope(g, Capability::GroupNonUniformVote), condition.id});
+    case 0: {
+      const spv::Op op = g.choices.one_of({OpGroupNonUniformAll, OpGroupNonUniformAny, OpGroupNonUniformAllEqual});
+      result = g.emit(op, kBool, {subgroup_scope(g, Capability::GroupNonUniformVote), condition.id});
       break;
-    case 1: result = component(g, ballot(g, condition), g.choices.below(2)); break;
-    case 2:
-      result = on_ballot(g, g.choices.one_of({OpGroupNonUniformBallotFindLSB, OpGroupNonUniformBallotFindMSB}), kWord,
-                         {ballot(g, g.constant(kBool, 1)).id});
+    }
+    case 1: {
+      const uint32_t half = g.choices.below(2);
+      result = component(g, ballot(g, condition), half);
       break;
+    }
+    case 2: {
+      const spv::Op op = g.choices.one_of({OpGroupNonUniformBallotFindLSB, OpGroupNonUniformBallotFindMSB});
+      result = on_ballot(g, op, kWord, {ballot(g, g.constant(kBool, 1)).id});
+      break;
+    }
     case 3: result = on_ballot(g, OpGroupNonUniformBallotBitCount, kWord, {0, ballot(g, condition).id}); break;
     case 4:
       result = on_ballot(g, OpGroupNonUniformBallotBitCount, kWord, {g.choices.between(1, 2), ballot(g, condition).id});

@@ -63,13 +63,16 @@ std::vector<Value> any_run(Generator& g, const Array& array) {
   return indices;
 }
 
+Id access_chain(Generator& g, const Array& array, const Words& operands) {
+  return g.function->emit(OpAccessChain, g.module.pointer(array.storage, g.module.type(array.element)), operands);
+}
+
 Id pointer_through_descriptor(Generator& g, const Array& array, Value index, Spread spread) {
   using enum spv::Capability;
   g.module.require(array.storage == StorageClass::Uniform ? UniformBufferArrayNonUniformIndexing
                                                           : StorageBufferArrayNonUniformIndexing);
   const Value which = index_below(g, array.descriptors, spread);
-  const Id pointer = g.function->emit(OpAccessChain, g.module.pointer(array.storage, g.module.type(array.element)),
-                                      {array.variable, which.id, g.number(0), index.id});
+  const Id pointer = access_chain(g, array, {array.variable, which.id, g.number(0), index.id});
   g.module.decorate(pointer, spv::Decoration::NonUniform);
   return pointer;
 }
@@ -100,8 +103,8 @@ Id element_pointer(Generator& g, const Array& array, Value index, Spread spread)
   }
   const bool is_block = array.storage == StorageClass::StorageBuffer || array.storage == StorageClass::Uniform ||
                         array.storage == StorageClass::PushConstant;
-  return g.function->emit(OpAccessChain, g.module.pointer(array.storage, g.module.type(array.element)),
-                          is_block ? Words{array.variable, g.number(0), index.id} : Words{array.variable, index.id});
+  return access_chain(g, array,
+                      is_block ? Words{array.variable, g.number(0), index.id} : Words{array.variable, index.id});
 }
 
 void fill_array(Generator& g, const Array& array) {

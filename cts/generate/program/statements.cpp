@@ -32,8 +32,10 @@ bool assignment(Generator& g, uint32_t) {
   Value value =
       g.choices.one_in(8) ? any_constant(g, variable->type) : any_expression(g, variable->type, variable->spread);
   // Without this, little of a variable's earlier values would reach the checksum.
-  if (value.type.kind == Kind::Integer && g.choices.one_in(2))
-    value = g.emit(g.choices.one_of({OpIAdd, OpISub, OpBitwiseXor}), value.type, {read(g, *variable).id, value.id});
+  if (value.type.kind == Kind::Integer && g.choices.one_in(2)) {
+    const Value earlier = read(g, *variable);
+    value = g.emit(g.choices.one_of({OpIAdd, OpISub, OpBitwiseXor}), value.type, {earlier.id, value.id});
+  }
   assign(g, *variable, value);
   return true;
 }
