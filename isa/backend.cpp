@@ -29,7 +29,11 @@ void Backend::select(ir::Function& function, const Lowered& lowered, const enc::
     const uint32_t below_shared = chip.max_vgprs - kSharedVgprs;
     options.max_vgprs = options.max_vgprs == 0 ? below_shared : std::min(options.max_vgprs, below_shared);
   }
-  limits_ = choose_limits(chip, resources_, options, liveness_.peak(program_.loops[0].blocks));
+  const auto reserved = static_cast<int32_t>(program_.reserved_vgprs());
+  Pressure needed = liveness_.peak(program_.loops[0].blocks);
+  needed[Bank::Vector] += reserved;
+  limits_ = choose_limits(chip, resources_, options, needed);
+  limits_.budget[Bank::Vector] -= reserved;
 }
 
 void Backend::schedule() { schedule_.run(program_, liveness_, limits_.budget); }

@@ -38,7 +38,7 @@ Allocator::Allocator(Program& program, const Liveness& liveness, const Limits& l
   places_.reset(program.temps.size());
   moved_.reserve(program.temps.size());
   const int32_t needed = std::max<int32_t>(loop_peaks_[0], program.launch_registers[bank]);
-  const int32_t budget = limits.budget[bank] - static_cast<int32_t>(program.reserved_vgprs());
+  const int32_t budget = limits.budget[bank] - static_cast<int32_t>(program.lane_vgprs());
   open_ = bank == Bank::Scalar ? most_ : std::min(std::max(budget, needed), most_);
   tuples_from_top_ = bank == Bank::Vector && needed + kTightMargin > open_;
   free_.add(0, open_);
@@ -221,11 +221,21 @@ void Allocator::place_results(const Instr& instr, uint32_t first_operand, uint32
   const bool may_pair = forms_pairs_ && may_issue_in_pair(instr);
   Register preferred = preferred_register(instr);
   if (may_pair && preferred == kNoRegister) preferred = register_for_pair(available);
-  if (start == kNoRegister) start = follow_wishes(results, available, size, preferred);
+  if (start == kNoRegister) start = follow_wishes(results, available - unread_, size, preferred);
+  if (start == kNoRegister && size == 1) start = find_free(available, size);
   if (may_pair) last_of_pair_ = start;
   if (start == kNoRegister) start = make_room({size, reusable});
   for (uint32_t n = 0; n < count; ++n)
     program_.operands[first_operand + n].location = location(start + static_cast<Register>(n));
+}
+
+void Allocator::note_arrival(const TempState& loaded) {
+  last_arrived_[loaded.from_lds ? 1 : 0] = loaded.load;
+  std::erase_if(unread_parts_, [&](const UnreadPart& part) {
+    if (is_loading(temps_[part.temp])) return false;
+    unread_.remove(part.at, size_of(part.temp));
+    return true;
+  });
 }
 
 void Allocator::visit(const Instr& instr) {
@@ -235,7 +245,7 @@ void Allocator::visit(const Instr& instr) {
     if (!source.is_temp(bank_)) continue;
     TempState& temp = temps_[source.id];
     temp.operand_of = position_;
-    if (is_loading(temp)) last_arrived_[temp.from_lds ? 1 : 0] = temp.load;
+    if (is_loading(temp)) note_arrival(temp);
     has_sources = true;
   }
   // A carry is the one result that follows another of a different bank.
@@ -271,8 +281,10 @@ void Allocator::visit(const Instr& instr) {
     temps_[result.id].load = instr.info().has(enc::kLoad) ? position_ + 1 : 0;
     temps_[result.id].from_lds = instr.info().unit == enc::Unit::Lds;
     if (!result.dies) continue;
-    // Overwriting the unused part of a load would have to wait for it.
-    awaited_.add(temps_[result.id].at, result.size);
+    if (is_loading(temps_[result.id]) && !unread_.has(temps_[result.id].at)) {
+      unread_parts_.push_back({result.id, temps_[result.id].at});
+      unread_.add(temps_[result.id].at, result.size);
+    }
     release(result.id);
   }
   if (force_spill_) evict_all();

@@ -51,6 +51,12 @@ class Allocator {
     uint32_t filled = kNobody;  // The temporary from whose slot the source counts.
   };
 
+  /// A result of a load that nobody reads.
+  struct UnreadPart {
+    uint32_t temp;
+    Register at;
+  };
+
   /// Loads of one kind arrive in order, so one that has been read vouches for those before it.
   [[nodiscard]] bool is_loading(const TempState& temp) const {
     return temp.load > last_arrived_[temp.from_lds ? 1 : 0];
@@ -62,6 +68,7 @@ class Allocator {
   void place_phis();
   void prepare_loop();
   void visit(const Instr& instr);
+  void note_arrival(const TempState& loaded);
   void load_sources(const Instr& instr);
   void gather_group(uint32_t first_operand, uint32_t count);
   Register tied_register(const Instr& instr);
@@ -87,6 +94,7 @@ class Allocator {
   void evict(uint32_t temp);
   void evict_all();
   void relocate(uint32_t temp, Register to);
+  void exchange(uint32_t one, uint32_t other);
   [[nodiscard]] Register find_free(const RegisterSet& available, int32_t size) const;
   Register follow_wishes(std::span<const Operand> temps, const RegisterSet& available, int32_t size,
                          Register preferred = kNoRegister);
@@ -95,6 +103,7 @@ class Allocator {
   Register cheapest_window(const Request& request, bool evicts);
   Register cheapest_register();
   uint64_t gain_of_evicting(uint32_t temp);
+  [[nodiscard]] uint32_t partner_for_exchange(const Request& request, const RegisterSet& window, int32_t n) const;
   void clear_window(const Request& request, Register start);
   uint32_t furthest_used(const RegisterSet& forbidden);
   bool move_away(uint32_t temp, const RegisterSet& forbidden);
@@ -130,7 +139,9 @@ class Allocator {
   std::array<uint32_t, kMaxRegisters> owners_{};
   RegisterSet usable_;  // The open ones, and VCC.
   RegisterSet free_;
-  RegisterSet awaited_;       // Free, but some later value would like them.
+  RegisterSet awaited_;  // Free, but some later value would like them.
+  RegisterSet unread_;   // Free, but a load has yet to write them, so whoever takes one must wait.
+  std::vector<UnreadPart> unread_parts_;
   VersionedTable<8> places_;  // For each temporary, its register counted from 1.
   Version recorded_{};
   std::vector<uint32_t> moved_;  // Since then, at least.

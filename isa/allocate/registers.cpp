@@ -89,6 +89,18 @@ void Allocator::relocate(uint32_t temp, Register to) {
   occupy(temp, to);
 }
 
+/// Of two VGPRs.
+void Allocator::exchange(uint32_t one, uint32_t other) {
+  const std::array at{temps_[one].at, temps_[other].at};
+  const std::array ends{Operand::fixed(location(at[0]), 1, bank_), Operand::fixed(location(at[1]), 1, bank_)};
+  insertions_.push_back(
+      {position_, program_.make(Opcode::v_swap_b32, Pseudo::None, ends, std::array{ends[1], ends[0]})});
+  release(one);
+  release(other);
+  occupy(one, at[1]);
+  occupy(other, at[0]);
+}
+
 /// VCC is given only to those who ask for it.
 Register Allocator::find_free(const RegisterSet& available, int32_t size) const {
   // Where registers are tight, tuples come from the top and single words from the bottom, which keeps the gaps whole.
@@ -143,6 +155,7 @@ inline uint64_t Allocator::cost_of_window(const Request& request, Register start
   uint64_t cost = 0;
   for (int32_t n = 0; n < request.size && cost < bound; ++n) {
     const uint32_t owner = owners_[start + n];
+    if (unread_.has(start + n)) cost += kCostOfWaiting;
     if (!request.members.empty() && owner == request.members[n].id) continue;
     if (!request.members.empty()) cost += kMoveCost;
     if (owner == kNobody || request.ignored.has(start + n)) continue;
@@ -189,6 +202,24 @@ bool Allocator::move_away(uint32_t temp, const RegisterSet& forbidden) {
   return to != kNoRegister;
 }
 
+/// With no register free, a value can still leave the window by changing places with one that may lie there: the
+/// member that belongs there, or for results a dying source that is in no group. kNobody if there is none.
+uint32_t Allocator::partner_for_exchange(const Request& request, const RegisterSet& window, int32_t n) const {
+  if (bank_ != Bank::Vector) return kNobody;
+  if (!request.members.empty())
+    return temps_[request.members[n].id].at != kNoRegister ? request.members[n].id : kNobody;
+  if (request.ignored.count_below(open_) == 0) return kNobody;
+  const std::span<const Operand> sources = program_.sources(program_.code[position_]);
+  RegisterSet fixed = window;
+  for (const Operand& source : sources) {
+    if (source.continues && source.is_temp(bank_)) fixed.add(temps_[source.id].at - 1, 2);
+  }
+  const auto found = std::ranges::find_if(sources, [&](const Operand& source) {
+    return source.is_temp(bank_) && source.dies && !fixed.has(temps_[source.id].at);
+  });
+  return found == sources.end() ? kNobody : found->id;
+}
+
 /// A source of this instruction must stay in a register, so others are evicted until it can move.
 void Allocator::clear_window(const Request& request, Register start) {
   RegisterSet window;
@@ -199,6 +230,10 @@ void Allocator::clear_window(const Request& request, Register start) {
         (!request.members.empty() && owner == request.members[n].id))
       continue;
     while (!move_away(owner, window)) {
+      if (const uint32_t partner = partner_for_exchange(request, window, n); partner != kNobody) {
+        exchange(owner, partner);
+        break;
+      }
       if (widen()) continue;
       const uint32_t victim = temps_[owner].operand_of == position_ ? furthest_used(window) : owner;
       evict(victim);

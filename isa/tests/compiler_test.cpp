@@ -50,6 +50,14 @@ TEST(Limits, OnSharedMemoryAreNamed) {
   EXPECT_THAT(refusal(with_words("16400")), HasSubstr("shared memory is larger than the limit of 65536 bytes"));
 }
 
+TEST(Limits, LeaveRoomForTheRegistersOfAReduction) {
+  const Words spirv = mapping(R"(#extension GL_KHR_shader_subgroup_arithmetic : require
+    uint f(uint i, uint x, uint u) {
+      for (uint n = 0; n < 32; ++n) x = x * x + inputs[i + 16 * n];
+      return subgroupAdd(x); })");
+  EXPECT_EQ(compile(spirv, "--wave 64").executables[0].vgprs, 32);
+}
+
 TEST(Compiler, GivesTheSameBytesWhateverItDidBefore) {
   for (uint32_t round = 0; round < 8; ++round) {
     const Words spirv = mapping("const uint kCount = " + std::to_string(3 + round * 29 % 70) + R"(;
