@@ -13,7 +13,7 @@ kiln_library(kiln_isa
     select/banks.cpp select/batches.cpp select/blocks.cpp select/choose.cpp select/choose_floats.cpp
     select/choose_halves.cpp select/choose_integers.cpp select/choose_parts.cpp select/control_flow.cpp select/emit_arithmetic.cpp
     select/emit_memory.cpp select/emit_pixels.cpp select/emit_shared.cpp select/emit_subgroups.cpp select/invariants.cpp select/operands.cpp
-    select/plan.cpp select/select.cpp
+    select/plan.cpp select/pointers.cpp select/select.cpp
     types/arithmetic.cpp types/float_atomics.cpp types/half_pairs.cpp types/lower_types.cpp types/pack_halves.cpp types/subgroups.cpp
     types/wide_integers.cpp
   LINK kiln_ir kiln_encoding kiln_object fmt::fmt)

@@ -40,6 +40,7 @@ void Selector::end_block() {
   if (block_ != kNoBlock) program_.blocks[block_].code.last = static_cast<uint32_t>(program_.code.size());
   block_ = kNoBlock;
   copies_.clear();
+  wide_constants_.clear();
 }
 
 /// Makes no block if the wave cannot get here.

@@ -57,10 +57,7 @@ Choice Chooser::unsigned_to_float(Value x) const {
 bool Chooser::is_fusable_product(Value addend) const {
   const Source source = modified(addend);
   if (function_.op(source.value) != Op::FMul || is_exact(source.value)) return false;
-  const Plan::Fact& fact = plan_.facts[source.value];
-  const uint32_t through_sign = source.value != addend ? 1 : 0;
-  return fact.uses <= fact.uses_as_addend + through_sign &&
-         plan_.facts[addend].uses == plan_.facts[addend].uses_as_addend;
+  return plan_.facts[source.value].uses == plan_.facts[source.value].uses_as_addend;
 }
 
 /// Where the chip has the unfused one, only that has short forms. It flushes denormals.

@@ -75,8 +75,13 @@ void Selector::emit_choice(Value value, const Choice& choice) {
     // A literal takes no modifier, so a constant gets its sign here.
     const bool is_constant = inst.op == Op::Const;
     const uint64_t sign = is_constant ? uint64_t{1} << (inst.type.bits - 1) : 0;
-    const uint64_t bits = (inst.imm & ~(source.absolute ? sign : 0)) ^ (source.negated ? sign : 0);
+    uint64_t bits = (inst.imm & ~(source.absolute ? sign : 0)) ^ (source.negated ? sign : 0);
     if (is_constant && inst.type == k64) {
+      // A double that needs both words goes into registers, which then serve either sign.
+      if (info.sources[n].is_float() && static_cast<uint32_t>(bits) != 0 && (bits & sign) != 0) {
+        bits ^= sign;
+        fields.negated |= 1 << n;
+      }
       sources.add(Operand::constant(static_cast<uint32_t>(bits)));
       sources.add({.id = static_cast<uint32_t>(bits >> 32), .kind = Operand::Kind::Constant, .continues = true});
     } else if (inst.type.bits == 64) {

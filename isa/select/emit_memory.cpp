@@ -91,8 +91,7 @@ void Selector::emit_batch(Value member) {
     emit_scalar_load(opcode, results.all(), tuple(function_.arg(member, 0)), batch.address);
   } else if (op == Op::LoadGlobal || op == Op::StoreGlobal) {
     const Opcode opcode = sized(stores ? kGlobalStores : kGlobalLoads, 32, batch.words);
-    emit_global(opcode, {function_.arg(member, 0), batch.address.offset}, data.all(), results.all()).marks =
-        cache_marks(member);
+    emit_global(opcode, member, batch.address.offset, data.all(), results.all()).marks = cache_marks(member);
   } else {
     BufferAddress address = buffer_address(function_.arg(member, 0), batch.address, op == Op::LoadRecord);
     add_group(address.sources, data.all(), Bank::Vector);
@@ -185,13 +184,15 @@ void Selector::emit_scratch_access(Value access) {
 }
 
 /// A uniform address stays in SGPRs, with a VGPR for what the offset field cannot hold.
-Instr& Selector::emit_global(Opcode opcode, Address place, Words data, Words results) {
+Instr& Selector::emit_global(Opcode opcode, Value access, uint32_t offset, Words data, Words results) {
   const auto limit = static_cast<uint32_t>(program_.chip->global_offsets.max);
-  const Operand far = Operand::constant(place.offset & ~limit);
-  OperandList address = words_of(place.base);
+  const Operand far = Operand::constant(offset & ~limit);
+  const Value pointer = function_.arg(access, 0);
+  const std::optional<SplitPointer> parts = split_pointer(plan_, access);
+  OperandList address = parts ? OperandList{word(parts->base_low), word(parts->base_high)} : words_of(pointer);
   OperandList sources;
-  if (plan_.is_scalar(place.base)) {
-    sources.add(in_bank(far, Bank::Vector));
+  if (parts || plan_.is_scalar(pointer)) {
+    sources.add(in_bank(parts ? word(parts->offset) : far, Bank::Vector));
     add_group(sources, address.all(), Bank::Scalar);
   } else {
     if (far.id != 0) {
@@ -205,7 +206,7 @@ Instr& Selector::emit_global(Opcode opcode, Address place, Words data, Words res
   }
   add_group(sources, data, Bank::Vector);
   Instr& instr = emit(opcode, results, sources.all());
-  instr.immediate = static_cast<int32_t>(place.offset & limit);
+  instr.immediate = static_cast<int32_t>(offset & limit);
   return instr;
 }
 
@@ -221,7 +222,7 @@ void Selector::emit_global_access(Value access) {
   const Opcode opcode = atomic
                             ? atomic_opcodes(inst).global
                             : sized(loads ? kGlobalLoads : kGlobalStores, function_.type(data).bits, word_count(data));
-  Instr& instr = emit_global(opcode, {function_.arg(access, 0), inst.get(field::kOffset)}, words.all(), results.all());
+  Instr& instr = emit_global(opcode, access, inst.get(field::kOffset), words.all(), results.all());
   instr.marks = !atomic ? cache_marks(access) : results.size() != 0 ? mark::kGlc : 0;
   bind(access, results.all());
 }

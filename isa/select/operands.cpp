@@ -12,6 +12,7 @@ using namespace ir;
 
 /// A copy is shared until it has lain unused for this many instructions, which bounds the registers that copies hold.
 constexpr size_t kCopyLifetime = 24;
+constexpr size_t kSharedWideConstants = 12;
 
 /// The constant that a group of one or two constant words stands for, as the hardware would encode it.
 std::optional<enc::Operand> encoded_constant(std::span<const Operand> group, enc::OperandType type) {
@@ -74,6 +75,19 @@ Operand Selector::in_bank(Operand operand, Bank bank) {
   const Operand result = copy(operand, bank);
   copies_.push_back({operand, result, now});
   return result;
+}
+
+std::array<Operand, 2> Selector::wide_constant(uint64_t bits) {
+  auto found = std::ranges::find(wide_constants_, bits, &WideConstant::bits);
+  if (found == wide_constants_.end()) {
+    if (wide_constants_.size() == kSharedWideConstants) wide_constants_.erase(wide_constants_.begin());
+    std::array words{copy(Operand::constant(static_cast<uint32_t>(bits)), Bank::Scalar),
+                     copy(Operand::constant(static_cast<uint32_t>(bits >> 32)), Bank::Scalar)};
+    words[1].continues = true;
+    found = wide_constants_.insert(wide_constants_.end(), {bits, words});
+  }
+  std::rotate(found, found + 1, wide_constants_.end());
+  return wide_constants_.back().words;
 }
 
 uint32_t Selector::word_count(Value value) const {
@@ -192,6 +206,10 @@ void Selector::legalize(Opcode opcode, OperandList& sources, const Instr& modifi
       // A scalar move costs less than a vector one.
       if (!fits && length == 1 && room > 0 && !program_.chip->has(enc::Feature::Vop3Literal) && vector_unit) {
         sources[first] = value = in_bank(lead, Bank::Scalar);
+        fits = true;
+      } else if (!fits && length == 2 && room > 0 && vector_unit) {
+        std::ranges::copy(wide_constant(lead.id | uint64_t{sources[first + 1].id} << 32), &sources[first]);
+        value = sources[first];
         fits = true;
       }
     }

@@ -39,6 +39,7 @@ class Planner {
 
   void count_uses(const ir::Liveness& live) {
     uint32_t arm = 0;
+    std::vector<Value> signs;
     for (Value value : function_.all()) {
       const Inst& inst = function_[value];
       facts_[value].arm = arm;
@@ -53,6 +54,11 @@ class Planner {
         ++facts_[arg].uses;
         if (adds) ++facts_[arg].uses_as_addend;
       }
+      if (inst.op == Op::FNeg || inst.op == Op::FAbs) signs.push_back(value);
+    }
+    // A sum takes the sign of an addend as a modifier, so it reads what lies below.
+    for (auto sign = signs.rbegin(); sign != signs.rend(); ++sign) {
+      if (facts_[*sign].uses == facts_[*sign].uses_as_addend) ++facts_[function_.arg(*sign, 0)].uses_as_addend;
     }
   }
 
@@ -219,7 +225,8 @@ class Planner {
     const bool loads = inst.op == Op::LoadBuffer || inst.op == Op::LoadShared || inst.op == Op::LoadScalar ||
                        inst.op == Op::LoadRecord || inst.op == Op::LoadGlobal;
     const bool stores = inst.op == Op::StoreBuffer || inst.op == Op::StoreShared || inst.op == Op::StoreGlobal;
-    const bool is_word = (loads || stores) && !inst.get<bool>(field::kCoherent) &&
+    // A batch takes its cache bits from one member. Only rings are both read-only and coherent, and in every word.
+    const bool is_word = (loads || stores) && (!inst.get<bool>(field::kCoherent) || inst.is_pure()) &&
                          function_.type(stores ? function_.args(value).back() : value) == k32;
     if (inst.is_pure()) {
       if (is_word) plan_.word_accesses.push_back({value, here_.arm});
@@ -247,6 +254,10 @@ class Planner {
     }
     if (inst.op == Op::Select && selects_by_scc(plan_, value)) {
       demand_scc(args[0]);
+      args = args.subspan(1);
+    }
+    if (const std::optional<SplitPointer> parts = is_global(inst.op) ? split_pointer(plan_, value) : std::nullopt) {
+      for (Value part : {parts->base_low, parts->base_high, parts->offset}) demand(part);
       args = args.subspan(1);
     }
     note_access(value);
@@ -281,7 +292,10 @@ Condition Plan::condition(Value value) const {
 
 Address Plan::address(Value access) const {
   const Inst& inst = (*function)[access];
-  if (inst.op == Op::LoadGlobal || inst.op == Op::StoreGlobal) return {kNone, inst.get(field::kOffset)};
+  if (is_global(inst.op)) {
+    const std::optional<SplitPointer> parts = split_pointer(*this, access);
+    return {parts ? parts->offset : kNone, inst.get(field::kOffset)};
+  }
   Address address{function->arg(access, address_position(inst.op)), inst.get(field::kOffset)};
   if (function->is_constant(address.base))
     return {kNone, address.offset + static_cast<uint32_t>((*function)[address.base].imm)};

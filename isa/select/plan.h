@@ -147,6 +147,17 @@ struct Increment {
 };
 std::optional<Increment> scalar_increment(const Plan& plan, ir::Value value);
 
+struct SplitPointer {
+  ir::Value base_low;
+  ir::Value base_high;
+  ir::Value offset;
+};
+/// For an access through a pointer that has a uniform base, if its constant offset fits the instruction.
+std::optional<SplitPointer> split_pointer(const Plan& plan, ir::Value access);
+
+constexpr bool is_global(ir::Op op) {
+  return op == ir::Op::LoadGlobal || op == ir::Op::StoreGlobal || op == ir::Op::AtomicGlobal;
+}
 constexpr bool is_compare(ir::Op op) { return op >= ir::Op::IEq && op <= ir::Op::FGe; }
 /// Whether the operation only renames words of its operands.
 bool is_renaming(const ir::Function& function, ir::Value value);

@@ -90,6 +90,7 @@ class Selector {
   Instr& write_exec(MaskOpcode opcode, Operands sources);
   Operand copy(Operand source, Bank bank);
   Operand in_bank(Operand operand, Bank bank);
+  std::array<Operand, 2> wide_constant(uint64_t bits);
   Operand in_vgpr(Value value) { return in_bank(word(value), Bank::Vector); }
   Operand word(Value value, uint32_t n = 0);
   Operand tuple(Value value);
@@ -160,7 +161,7 @@ class Selector {
   void emit_buffer_atomic(Value access);
   OperandList atomic_data(Value access, Words data, OperandList& sources);
   void emit_scratch_access(Value access);
-  Instr& emit_global(Opcode opcode, Address place, Words data, Words results);
+  Instr& emit_global(Opcode opcode, Value access, uint32_t offset, Words data, Words results);
   void emit_global_access(Value access);
   void emit_image(Value access);
   void emit_exports();
@@ -229,6 +230,11 @@ class Selector {
     size_t last_use = 0;
   };
   std::vector<SharedCopy> copies_;
+  struct WideConstant {
+    uint64_t bits = 0;
+    std::array<Operand, 2> words;
+  };
+  std::vector<WideConstant> wide_constants_;  // In SGPRs, the most recently used last.
   /// The last address that was moved up to within reach of short offsets.
   struct Rebased {
     Address from;

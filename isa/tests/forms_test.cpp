@@ -1,4 +1,7 @@
 // Instructions that do the work of several: each must be chosen where it can be, and give the right values.
+#include <bit>
+#include <cmath>
+
 #include "api/listing.h"
 #include "ir/evaluate.h"
 #include "isa/tests/harness.h"
@@ -103,6 +106,42 @@ TEST(Offsets, BeyondTheFieldShareTheirAdditionAndMayFollowANegativeBase) {
   Words expected(1100);
   for (uint32_t lane = 0; lane < kLanes; ++lane) expected.insert(expected.end(), {lane, kUniform});
   expect_everywhere(spirv, expected);
+}
+
+TEST(Pointers, LeaveAUniformBaseInSgprs) {
+  const auto loading_from = [](const std::string& base) {
+    return listing(mapping(R"(#extension GL_EXT_buffer_reference : require
+      layout(buffer_reference, buffer_reference_align = 4) buffer Word { uint value; };
+      uint f(uint i, uint x, uint u) { return Word(pack64()" +
+                           base + ") + uint64_t(x)).value; }"));
+  };
+  EXPECT_THAT(loading_from("uvec2(u, inputs[0])"), Not(HasSubstr("v_add_co")));
+  EXPECT_THAT(loading_from("uvec2(u, i)"), HasSubstr("v_add_co"));
+  EXPECT_THAT(loading_from("uvec2(i, u)"), HasSubstr("v_add_co"));
+}
+
+TEST(Products, FuseWithBothASumAndADifference) {
+  const Words spirv = mapping(R"(uint f(uint i, uint x, uint u) {
+    float product = float(i) * float(x & 255u), base = float(x >> 16);
+    return uint(int(base + product) ^ int(base - product)); })");
+  EXPECT_THAT(listing(spirv), Not(HasSubstr("v_mul_f32")));
+  expect_everywhere(spirv, each_lane([](uint32_t i, uint32_t x, uint32_t) {
+                      return ((x >> 16) + i * (x & 255)) ^ ((x >> 16) - i * (x & 255));
+                    }));
+}
+
+TEST(Doubles, ShareAConstantBetweenUsesAndSigns) {
+  const Words spirv = mapping(R"(uint f(uint i, uint x, uint u) {
+    precise double a = double(x) * 0.1lf, b = double(i) * -0.1lf, c = fma(a, 0.1lf, -0.1lf);
+    return unpackDouble2x32(a).x ^ unpackDouble2x32(b).y ^ unpackDouble2x32(c).x; })");
+  const std::string code = listing(spirv);
+  ASSERT_THAT(code, HasSubstr("0x9999999a"));
+  EXPECT_EQ(code.find("0x9999999a"), code.rfind("0x9999999a")) << code;
+  expect_everywhere(
+      spirv, each_lane([](uint32_t i, uint32_t x, uint32_t) {
+        const auto bits = [](double value) { return std::bit_cast<uint64_t>(value); };
+        return static_cast<uint32_t>(bits(x * 0.1) ^ bits(i * -0.1) >> 32 ^ bits(std::fma(x * 0.1, 0.1, -0.1)));
+      }));
 }
 
 }  // namespace

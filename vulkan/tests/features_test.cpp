@@ -5,14 +5,17 @@ namespace kiln::vk {
 namespace {
 
 using testing::ElementsAre;
-using ShaderFeatures = Driver;
+
+class ShaderFeatures : public Driver {
+ protected:
+  uint64_t address(const TestBuffer& of) {
+    const VkBufferDeviceAddressInfo info = {VK_TYPE(BUFFER_DEVICE_ADDRESS_INFO), nullptr, of.handle};
+    return vkGetBufferDeviceAddress(device, &info);
+  }
+};
 
 TEST_F(ShaderFeatures, FollowsBufferAddresses) {
   const TestBuffer nodes = buffer(Words(16)), sums = buffer(Words(5));
-  const auto address = [&](const TestBuffer& of) {
-    const VkBufferDeviceAddressInfo info = {VK_TYPE(BUFFER_DEVICE_ADDRESS_INFO), nullptr, of.handle};
-    return vkGetBufferDeviceAddress(device, &info);
-  };
   // Node n holds 1 << n, and leads to the node before it.
   for (uint32_t n = 0; n < 4; ++n) {
     const uint64_t next = n == 0 ? 0 : address(nodes) + 16 * (n - 1);
@@ -39,6 +42,36 @@ TEST_F(ShaderFeatures, FollowsBufferAddresses) {
   vkCmdDispatch(commands, 1, 1, 1);
   ASSERT_EQ(finish(), VK_SUCCESS);
   EXPECT_THAT(sums.contents(), ElementsAre(26, 1801, 1403, 1207, 1115));
+}
+
+TEST_F(ShaderFeatures, AddsUnsignedOffsetsToUniformAddresses) {
+  constexpr uint32_t kDistance = 0xf0000000;
+  // The words lie on both sides of what an instruction's own offset can reach.
+  Words expected(2048);
+  const TestBuffer records = buffer(expected);
+  const Layout pushed = layout({});
+  bind_compute(pushed, R"(
+    #extension GL_EXT_buffer_reference : require
+    #extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
+    layout(local_size_x = 2) in;
+    layout(buffer_reference, buffer_reference_align = 4) buffer Record { uint words[1024]; };
+    layout(push_constant) uniform Roots { uint64_t base; uint distance; };
+    void main() {
+      uint i = gl_LocalInvocationIndex;
+      Record record = Record(base + uint64_t(distance + 4096 * i));
+      record.words[510] = i + 1, record.words[511] = i + 2, record.words[512] = i + 3, record.words[513] = i + 4;
+      atomicAdd(record.words[1], 7 + i);
+      record.words[0] = record.words[511] * record.words[512];
+    })");
+  const uint64_t roots[] = {address(records) - kDistance, kDistance};
+  vkCmdPushConstants(commands, pushed.handle, VK_SHADER_STAGE_ALL, 0, sizeof roots, roots);
+  vkCmdDispatch(commands, 1, 1, 1);
+  ASSERT_EQ(finish(), VK_SUCCESS);
+  for (uint32_t i = 0; i < 2; ++i) {
+    std::ranges::copy(Words{(i + 2) * (i + 3), 7 + i}, &expected[1024 * i]);
+    std::ranges::copy(Words{i + 1, i + 2, i + 3, i + 4}, &expected[1024 * i + 510]);
+  }
+  EXPECT_EQ(records.contents(), expected);
 }
 
 TEST_F(ShaderFeatures, GivesTheAdvertisedSubgroupSize) {
