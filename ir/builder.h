@@ -31,7 +31,7 @@ using Simplifier = Value (*)(Builder&, const Proposal&);
 enum class Construct : uint32_t {};
 
 /// Beyond these a shader is refused, which bounds the time, the memory and the stack that it can take.
-inline constexpr uint32_t kMaxInstructions = 1U << 22;
+inline constexpr uint32_t kMaxInstructions = 1U << 21;
 inline constexpr uint32_t kMaxNesting = 256;
 
 class Builder {

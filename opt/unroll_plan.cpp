@@ -186,7 +186,7 @@ bool UnrollPlan::is_within_limits(Value loop, uint32_t trips, const Tally& first
                          : hinted ? kHintedLimits
                                   : kPlainLimits;
   return trips <= limits.trips && tally_.size - first.size <= limits.growth &&
-         tally_.steps - first.steps <= limits.growth * kStepsPerInstruction && tally_.steps < kMaxInstructions / 8;
+         tally_.steps - first.steps <= limits.growth * kStepsPerInstruction && tally_.steps < kMaxInstructions / 4;
 }
 
 bool UnrollPlan::has_continue(Value loop) const {

@@ -33,8 +33,9 @@ def chain(first, step, count):
     return "\n".join([first, *(step.format(n=n, m=n - 1) for n in range(1, count + 1))]) + "\n"
 
 
-def doubling(leaf):
-    return glsl("f40();", chain(f"void f0() {{ {leaf} }}", "void f{n}() {{ f{m}(); f{m}(); }}", 40))
+def doubling(leaf, times=40, declarations=""):
+    functions = chain(f"void f0() {{ {leaf} }}", "void f{n}() {{ f{m}(); f{m}(); }}", times)
+    return glsl(f"f{times}();", declarations + functions)
 
 
 def assembly(body="", declarations=""):
@@ -100,6 +101,15 @@ class Limits(unittest.TestCase):
     def test_call_tree_that_doubles(self):
         for leaf in "", "d[0]++;", "if (d[i] > 1) d[d[0]] = 2;", "uint a[100]; a[d[0]] = i; d[1] = a[i];":
             self.refuses_glsl_and_its_spirv("inlined.*limit|limit.*inlined", doubling(leaf))
+
+    def test_instructions(self):
+        source = doubling("m = m * m;", 16, "layout(binding = 1) buffer Matrix { mat4 m; };")
+        self.refuses_glsl_and_its_spirv("limit of 2097152 instructions", source)
+
+    def test_work_on_composites(self):
+        self.refuses_assembly_and_its_spirv("limit of 33554432 units", assembly(
+            chain("%v0 = OpUndef %array", "%v{n} = OpCompositeInsert %array %many %v{m} {n}", 100),
+            "%many = OpConstant %uint 500000\n%array = OpTypeArray %uint %many"))
 
     def test_input_that_keeps_glslang_busy(self):
         macros = glsl("M40", chain("#define M0 ;", "#define M{n} M{m} M{m}", 40))
