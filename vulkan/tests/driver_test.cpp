@@ -177,22 +177,7 @@ TEST_F(Driver, DrawsIndexedIndirectInstancesWithDynamicState) {
 
 TEST_F(Driver, SubpassReadsTheOneBefore) {
   const TestImage first = image(VK_FORMAT_R32_UINT, kArea.extent), second = image(VK_FORMAT_R32_UINT, kArea.extent);
-  const VkAttachmentDescription cleared = {.format = VK_FORMAT_R32_UINT,
-                                           .samples = VK_SAMPLE_COUNT_1_BIT,
-                                           .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR,
-                                           .finalLayout = kGeneral};
-  const VkAttachmentDescription attachments[] = {cleared, cleared};
-  const VkAttachmentReference references[] = {{0, kGeneral}, {1, kGeneral}};
-  const VkSubpassDescription subpasses[] = {{.colorAttachmentCount = 1, .pColorAttachments = references},
-                                            {0, {}, 1, references, 1, references + 1}};
-  const VkSubpassDependency order = {0,
-                                     1,
-                                     VK_PIPELINE_STAGE_ALL_GRAPHICS_BIT,
-                                     VK_PIPELINE_STAGE_ALL_GRAPHICS_BIT,
-                                     VK_ACCESS_MEMORY_WRITE_BIT,
-                                     VK_ACCESS_MEMORY_READ_BIT};
-  const VkRenderPass pass =
-      VK_MAKE(RenderPass, {VK_TYPE(RENDER_PASS_CREATE_INFO), nullptr, 0, 2, attachments, 2, subpasses, 1, &order});
+  const VkRenderPass pass = two_subpasses();
   const VkImageView views[] = {first.view, second.view};
   const VkFramebuffer framebuffer =
       VK_MAKE(Framebuffer, {VK_TYPE(FRAMEBUFFER_CREATE_INFO), nullptr, 0, pass, 2, views, 4, 1, 1});

@@ -107,25 +107,9 @@ TEST_F(ShaderFeatures, DrawsEachViewAndReadsItsLayer) {
   const TestImage first = image(VK_FORMAT_R32_UINT, kArea.extent, layered),
                   second = image(VK_FORMAT_R32_UINT, kArea.extent, layered);
   upload(second, Words(12, 9));
-  const VkAttachmentDescription cleared = {.format = VK_FORMAT_R32_UINT,
-                                           .samples = VK_SAMPLE_COUNT_1_BIT,
-                                           .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR,
-                                           .initialLayout = kGeneral,
-                                           .finalLayout = kGeneral};
-  const VkAttachmentDescription attachments[] = {cleared, cleared};
-  const VkAttachmentReference references[] = {{0, kGeneral}, {1, kGeneral}};
-  const VkSubpassDescription subpasses[] = {{.colorAttachmentCount = 1, .pColorAttachments = references},
-                                            {0, {}, 1, references, 1, references + 1}};
-  const VkSubpassDependency order = {0,
-                                     1,
-                                     VK_PIPELINE_STAGE_ALL_GRAPHICS_BIT,
-                                     VK_PIPELINE_STAGE_ALL_GRAPHICS_BIT,
-                                     VK_ACCESS_MEMORY_WRITE_BIT,
-                                     VK_ACCESS_MEMORY_READ_BIT};
   const uint32_t masks[] = {0b101, 0b101};
   const VkRenderPassMultiviewCreateInfo multiview = {VK_TYPE(RENDER_PASS_MULTIVIEW_CREATE_INFO), nullptr, 2, masks};
-  const VkRenderPass pass =
-      VK_MAKE(RenderPass, {VK_TYPE(RENDER_PASS_CREATE_INFO), &multiview, 0, 2, attachments, 2, subpasses, 1, &order});
+  const VkRenderPass pass = two_subpasses(&multiview);
   const VkImageView views[] = {first.view, second.view};
   const VkFramebuffer framebuffer =
       VK_MAKE(Framebuffer, {VK_TYPE(FRAMEBUFFER_CREATE_INFO), nullptr, 0, pass, 2, views, 4, 1, 1});

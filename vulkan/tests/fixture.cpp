@@ -248,4 +248,23 @@ Words Driver::download(const TestImage& from) {
   return texels.contents();
 }
 
+VkRenderPass Driver::two_subpasses(const void* extension) {
+  const VkAttachmentDescription cleared = {.format = VK_FORMAT_R32_UINT,
+                                           .samples = VK_SAMPLE_COUNT_1_BIT,
+                                           .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR,
+                                           .initialLayout = kGeneral,
+                                           .finalLayout = kGeneral};
+  const VkAttachmentDescription attachments[] = {cleared, cleared};
+  const VkAttachmentReference references[] = {{0, kGeneral}, {1, kGeneral}};
+  const VkSubpassDescription subpasses[] = {{.colorAttachmentCount = 1, .pColorAttachments = references},
+                                            {0, {}, 1, references, 1, references + 1}};
+  const VkSubpassDependency order = {0,
+                                     1,
+                                     VK_PIPELINE_STAGE_ALL_GRAPHICS_BIT,
+                                     VK_PIPELINE_STAGE_ALL_GRAPHICS_BIT,
+                                     VK_ACCESS_MEMORY_WRITE_BIT,
+                                     VK_ACCESS_MEMORY_READ_BIT};
+  return VK_MAKE(RenderPass, {VK_TYPE(RENDER_PASS_CREATE_INFO), extension, 0, 2, attachments, 2, subpasses, 1, &order});
+}
+
 }  // namespace kiln::vk

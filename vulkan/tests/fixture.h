@@ -84,6 +84,8 @@ class Driver : public testing::Test {
 
   TestBuffer buffer(const Words& words);
   TestImage image(VkFormat format, VkExtent2D size, const ImageOptions& options = {});
+  /// Clears two attachments of words. Each subpass writes one, and the second reads the first.
+  VkRenderPass two_subpasses(const void* extension = nullptr);
   /// With 16 bytes of push constants.
   Layout layout(const std::vector<VkDescriptorSetLayoutBinding>& bindings);
   void write(const Layout& layout, uint32_t binding, VkDescriptorType type, const VkDescriptorBufferInfo& info);
