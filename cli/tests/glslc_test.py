@@ -51,6 +51,13 @@ class Flags(program_test.InFolder):
         self.write("source.comp", text)
         return "source.comp"
 
+    def test_nan_clamp(self) -> None:
+        self.source("#version 450\nlayout(binding = 0) buffer Data { float a, b; };\nvoid main() { b = min(a, b); }\n")
+        for flags, exact in ([], False), (["-fnan-clamp"], True):
+            done = self.kiln("compile", "source.comp", "-o", "out.elf", "--dump-ir", "spirv-in", *flags)
+            minimum, = [line for line in (done.stdout + done.stderr).splitlines() if b"fmin" in line]
+            self.assertEqual(minimum.endswith(b"exact"), exact)
+
     def test_warnings(self) -> None:
         self.source(WARNS)
         self.assertIn(b"warning", self.kiln("compile", "source.comp", "-S").stderr)
