@@ -132,14 +132,16 @@ bool selects_by_scc(const Plan& plan, Value select) {
          (plan.is_scalar(select) || plan.function->type(select) == kBool);
 }
 
+bool is_boolean_as_number(const Function& function, Value value) {
+  return function.op(value) == Op::Select && function.is_constant(function.arg(value, 1), 1) &&
+         function.is_constant(function.arg(value, 2), 0);
+}
+
 std::optional<Increment> scalar_increment(const Plan& plan, Value value) {
   const Function& function = *plan.function;
   for (uint32_t n = 0; n < 2 && function.op(value) == Op::IAdd && plan.is_scalar(value); ++n) {
     const Value step = function.arg(value, n);
-    if (function.op(step) == Op::Select && function.is_constant(function.arg(step, 1), 1) &&
-        function.is_constant(function.arg(step, 2), 0)) {
-      return Increment{function.arg(value, 1 - n), function.arg(step, 0)};
-    }
+    if (is_boolean_as_number(function, step)) return Increment{function.arg(value, 1 - n), function.arg(step, 0)};
   }
   return std::nullopt;
 }

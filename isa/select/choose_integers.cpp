@@ -86,7 +86,7 @@ Choice Chooser::integer_sum(Value sum) const {
     const bool is_narrow = absorbs(part, Op::Native) && function_[part].get<Opcode>(field::kOpcode) == v_mul_i32_i24;
     if (is_narrow) return {v_mad_i32_i24, {{arg(part, 0)}, {arg(part, 1)}, other}};
     if (absorbs(part, Op::BitCount)) return {v_bcnt_u32_b32, {{arg(part, 0)}, other}};
-    if (absorbs(part, Op::Select) && function_.is_constant(arg(part, 1), 1) && function_.is_constant(arg(part, 2), 0)) {
+    if (absorbs(part, Op::Select) && is_boolean_as_number(function_, part)) {
       const bool adds_two = absorbs(other.value, Op::IAdd);
       return {v_add_co_ci_u32,
               {adds_two ? Source{arg(other.value, 1)} : number(0),

@@ -140,6 +140,9 @@ void hoist_invariants(Plan& plan);
 
 bool selects_by_scc(const Plan& plan, ir::Value select);
 
+/// Whether the value is `condition ? 1 : 0`.
+bool is_boolean_as_number(const ir::Function& function, ir::Value value);
+
 /// A scalar `base + (condition ? 1 : 0)`, which adds SCC.
 struct Increment {
   ir::Value base;

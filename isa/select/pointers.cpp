@@ -10,9 +10,7 @@ namespace {
 using namespace ir;
 
 bool is_carry_of(const Function& function, Value value, Value sum) {
-  if (function.op(value) != Op::Select || !function.is_constant(function.arg(value, 1), 1) ||
-      !function.is_constant(function.arg(value, 2), 0))
-    return false;
+  if (!is_boolean_as_number(function, value)) return false;
   const Value test = function.arg(value, 0);
   return function.op(test) == Op::ULt && function.arg(test, 0) == sum &&
          (function.arg(test, 1) == function.arg(sum, 0) || function.arg(test, 1) == function.arg(sum, 1));
