@@ -126,6 +126,11 @@ PipelineState read_state(const KilnPipelineState* source) {
   state.dual_source_blend = given.dual_source_blend;
   state.multiview = given.multiview;
   state.robust_buffer_access = given.robust_buffer_access;
+  const uint32_t absent = given.absent_descriptor_features;
+  if (absent >= 2 * KILN_COMPRESSED_STORAGE_IMAGES) bad_input("absent_descriptor_features has an unknown bit");
+  state.fmask_descriptors = (absent & KILN_FMASK_DESCRIPTORS) == 0;
+  state.truncating_samplers = (absent & KILN_TRUNCATING_SAMPLERS) == 0;
+  state.compressed_storage_images = (absent & KILN_COMPRESSED_STORAGE_IMAGES) == 0;
   if (given.has_pointer_high) state.pointer_high = given.pointer_high;
   check_state(state);
   return state;

@@ -135,6 +135,13 @@ typedef enum KilnTopology {
   KILN_TOPOLOGY_LINES = 2
 } KilnTopology;
 
+/* What RADV's descriptors may hold, and shaders must then allow for. */
+typedef enum KilnDescriptorFeature {
+  KILN_FMASK_DESCRIPTORS = 1,   /* 32 bytes after a multisampled image's descriptor lies that of its FMASK, or zeros. */
+  KILN_TRUNCATING_SAMPLERS = 2, /* A sampler may have TRUNC_COORD set. */
+  KILN_COMPRESSED_STORAGE_IMAGES = 4 /* A storage image may have WRITE_COMPRESS_ENABLE set. */
+} KilnDescriptorFeature;
+
 /* A part whose `has_` member is false is inferred from the shaders. */
 typedef struct KilnPipelineState {
   size_t struct_size;
@@ -165,7 +172,9 @@ typedef struct KilnPipelineState {
   bool lower_left_domain_origin;
 
   bool multiview; /* Input attachments are read at the layer of the view. The driver draws once for each view. */
-  bool robust_buffer_access; /* On gfx1030 all code has this property, whether or not it is asked for. */
+  bool robust_buffer_access; /* All code has this property anyway, but for scalar loads on gfx900 and gfx902. */
+
+  uint32_t absent_descriptor_features; /* KilnDescriptorFeature bits that the driver never uses. Each saves code. */
 } KilnPipelineState;
 
 /* ---- Options ---- */

@@ -77,6 +77,11 @@ struct PipelineState {
   bool multiview = false;
   bool robust_buffer_access = false;
   uint32_t pointer_high = 0xffff8000;  // The upper half of every 32-bit pointer in a user SGPR.
+
+  // What the driver's descriptors may hold, as RADV's do. Each takes work in the shader; see docs/abi.md.
+  bool fmask_descriptors = true;
+  bool truncating_samplers = true;
+  bool compressed_storage_images = true;
 };
 
 }  // namespace kiln

@@ -140,7 +140,8 @@ PipelineState read_state(const JsonValue& root) {
   root.check_version(kVersion, false);
   root.allow_keys({"$schema", "version", "layout", "vertex_attributes", "color_targets", "topology",
                    "patch_control_points", "lower_left_domain_origin", "samples", "sample_shading", "alpha_to_coverage",
-                   "dual_source_blend", "multiview", "robust_buffer_access", "pointer_high"});
+                   "dual_source_blend", "multiview", "robust_buffer_access", "pointer_high", "fmask_descriptors",
+                   "truncating_samplers", "compressed_storage_images"});
 
   using Value = const JsonValue&;
   PipelineState state;
@@ -160,6 +161,9 @@ PipelineState read_state(const JsonValue& root) {
   read_optional(root, "multiview", state.multiview);
   read_optional(root, "robust_buffer_access", state.robust_buffer_access);
   read_optional(root, "pointer_high", state.pointer_high);
+  read_optional(root, "fmask_descriptors", state.fmask_descriptors);
+  read_optional(root, "truncating_samplers", state.truncating_samplers);
+  read_optional(root, "compressed_storage_images", state.compressed_storage_images);
   return state;
 }
 

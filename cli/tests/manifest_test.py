@@ -21,7 +21,8 @@ SETTINGS = {
         "vertex_attributes": [{"location": 0, "binding": 0, "format": "R32_SFLOAT", "offset": 0, "per_instance": True}],
         "color_targets": [{"format": "R8_UNORM", "write_mask": "r", "blend": True}],
         **dict.fromkeys(["lower_left_domain_origin", "sample_shading", "alpha_to_coverage", "dual_source_blend",
-                         "multiview", "robust_buffer_access"], False)}}
+                         "multiview", "robust_buffer_access", "fmask_descriptors", "truncating_samplers",
+                         "compressed_storage_images"], False)}}
 BRIEF = {key: value if isinstance(value, list) else {} for key, value in SETTINGS.items()}
 EVERY_KEY = {"$schema": "", "version": 1, **BRIEF, "pipelines": [{
     "name": "p", "stages": [{"file": "a.comp", "stage": "comp", "entry": "main"}], **SETTINGS,

@@ -29,10 +29,11 @@ unsigned encode_vgpr_count(const Chip& chip, unsigned wave_size, unsigned vgprs)
   return (std::max(vgprs, 1u) - 1) / chip.vgpr_file(wave_size).encoding_step;
 }
 
-unsigned max_vgprs_for_waves(const Chip& chip, unsigned wave_size, unsigned waves) {
+unsigned max_vgprs_for_waves(const Chip& chip, unsigned wave_size, unsigned waves, unsigned shared_vgprs) {
   const VgprFile& file = chip.vgpr_file(wave_size);
-  const unsigned share = file.registers / std::max(waves, 1u);
-  return std::min<unsigned>(share - share % file.allocation_step, chip.max_vgprs);
+  const unsigned share = file.registers / std::max(waves, 1u) - shared_vgprs / 2;
+  // Shared VGPRs are numbered after the wave's own, and must not pass the last that an instruction can name.
+  return std::min<unsigned>(share - share % file.allocation_step, chip.max_vgprs - shared_vgprs);
 }
 
 unsigned min_waves_per_simd(const Chip& chip, const ResourceUse& use) {
@@ -41,7 +42,8 @@ unsigned min_waves_per_simd(const Chip& chip, const ResourceUse& use) {
 
 unsigned occupancy(const Chip& chip, const ResourceUse& use) {
   if (use.vgprs > chip.max_vgprs || use.lds_bytes > chip.lds_bytes) return 0;
-  unsigned by_registers = chip.vgpr_file(use.wave_size).registers / allocated_vgprs(chip, use.wave_size, use.vgprs);
+  const unsigned vgprs = allocated_vgprs(chip, use.wave_size, use.vgprs) + use.shared_vgprs / 2;
+  unsigned by_registers = chip.vgpr_file(use.wave_size).registers / vgprs;
   if (chip.sgprs.registers != 0)
     by_registers = std::min(by_registers, chip.sgprs.registers / allocated_sgprs(chip, use.sgprs));
   const unsigned simds = chip.simds_per_compute_unit * compute_units(use);

@@ -39,14 +39,17 @@ enum class Feature : uint8_t {
   FlatScratchSgprs,  // The scratch base is in code::kFlatScratch, and a scratch access needs an address register.
   ScratchBaseAtLaunch,
   TwoScratchAddresses,  // A scratch access may add a VGPR and an SGPR.
+  ReplaysClauses,       // XNACK: after a page miss a run of memory instructions starts again, and needs its sources.
+  Fmask,                // A multisampled colour image may keep its samples in any order, which a second image gives.
 
   // Stages.
   Ngg,
   LegacyVertexStages,  // The hardware VS, and geometry shaders with a copy shader.
   PassthroughWithoutMessage,
-  AttributeRing,      // Parameters go through memory: there are no parameter exports.
-  TessFactorMessage,  // A hull group may say that all its factors are 0, or all 1.
-  HullWaveIndex,      // In s5, in place of a VGPR with the vertex's place in the group.
+  AttributeRing,         // Parameters go through memory: there are no parameter exports.
+  TessFactorMessage,     // A hull group may say that all its factors are 0, or all 1.
+  HullWaveIndex,         // In s5, in place of a VGPR with the vertex's place in the group.
+  WaveIndexInGroupInfo,  // Bits 24:20 of a compute wave's group info. Else the ordered append term, 11:6, serves.
   PackedLocalIds,
   ExportFlags,           // compr and vm, and the null target.
   OptionalPixelExport,   // A pixel shader with nothing to say need not export.
@@ -55,7 +58,7 @@ enum class Feature : uint8_t {
   DualSourceTargets,     // Both sources of a blend go to targets of their own, interleaved by lanes.
   VgprDeallocation,
 
-  // Hazards and errata. docs/simulator.md states each.
+  // Hazards and errata. docs/errata.md states each.
   WaitStates,
   DependencyHazards,
   PermlaneAfterCmpxHazard,
@@ -65,6 +68,11 @@ enum class Feature : uint8_t {
   ShiftedVertexInputsErratum,
   WideMultiplyOverlapErratum,
   FewLaunchSgprsErratum,
+  LongImageAfterExecHazard,
+  CompressedImageLoadErratum,
+  PartialScalarLoadErratum,
+  ExportConflictErratum,
+  DualQuadErratum,
 };
 
 struct InstructionSet;
@@ -165,13 +173,14 @@ struct ResourceUse {
   unsigned workgroup_size = 0;  // In lanes. 0 for stages whose waves stand alone.
   unsigned pixel_inputs = 0;    // Interpolated attributes, which live in LDS.
   bool wgp_mode = false;
-  unsigned sgprs = 1;  // With reserved_sgprs().
+  unsigned sgprs = 1;         // With reserved_sgprs().
+  unsigned shared_vgprs = 0;  // Each takes half the room of a wave64's own.
 };
 
 // Waves per SIMD; 0 if a workgroup does not fit at all.
 unsigned occupancy(const Chip& chip, const ResourceUse& use);
-// The most VGPRs with which that many waves fit on a SIMD.
-unsigned max_vgprs_for_waves(const Chip& chip, unsigned wave_size, unsigned waves);
+// The most VGPRs with which that many waves fit on a SIMD, besides so many shared ones.
+unsigned max_vgprs_for_waves(const Chip& chip, unsigned wave_size, unsigned waves, unsigned shared_vgprs = 0);
 // The waves that each SIMD must hold for one workgroup to be resident.
 unsigned min_waves_per_simd(const Chip& chip, const ResourceUse& use);
 // The VGPRs that a wave really gets, and the value of RSRC1.VGPRS, when it uses that many.
@@ -181,5 +190,9 @@ unsigned encode_vgpr_count(const Chip& chip, unsigned wave_size, unsigned vgprs)
 unsigned allocated_sgprs(const Chip& chip, unsigned sgprs);
 // What such a chip takes from the end of a wave's SGPRs for the special registers that it uses.
 constexpr unsigned reserved_sgprs(bool vcc, bool flat_scratch) { return flat_scratch ? 6 : vcc ? 2 : 0; }
+// The same for a wave that uses VCC. XNACK_MASK lies between VCC and FLAT_SCRATCH.
+constexpr unsigned reserved_sgprs(const Chip& chip, bool flat_scratch) {
+  return flat_scratch ? 6 : chip.has(Feature::ReplaysClauses) ? 4 : 2;
+}
 
 }  // namespace kiln::enc

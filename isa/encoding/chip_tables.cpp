@@ -47,7 +47,8 @@ constexpr Chip kGfx900 = {
     .elf_flags = 0x2c,
     .features = feature_set({ZeroFlagSources, Sdwa, DppAcrossRows, HalfResultsFillDword, CmpxWritesDestination,
                              PermuteSpansWave, OrderedComputeUnit, FlatScratchSgprs, LegacyVertexStages, ExportFlags,
-                             WaitStates, NegativeScratchOffsetErratum, ShiftedVertexInputsErratum}),
+                             Fmask, WaitStates, NegativeScratchOffsetErratum, ShiftedVertexInputsErratum,
+                             PartialScalarLoadErratum, DualQuadErratum}),
     .max_sgprs = 102,
     .max_vgprs = 256,
     .wave64_vgprs = {.registers = 256, .allocation_step = 4, .encoding_step = 4},
@@ -95,13 +96,16 @@ constexpr Chip kGfx1030 = {
                              DlcBypassesL1,
                              ImageDimensions,
                              ScratchBaseBySetreg,
+                             Fmask,
+                             WaveIndexInGroupInfo,
                              Ngg,
                              LegacyVertexStages,
                              ExportFlags,
                              OptionalPixelExport,
                              PackedRedAlphaExport,
                              PermlaneAfterCmpxHazard,
-                             DenormModeAfterFloatAtomicHazard}),
+                             DenormModeAfterFloatAtomicHazard,
+                             LongImageAfterExecHazard}),
     .max_sgprs = 106,
     .max_vgprs = 256,
     .wave32_vgprs = {.registers = 1024, .allocation_step = 16, .encoding_step = 8},
@@ -156,6 +160,7 @@ constexpr Chip kGfx1100 = {
                              AttributeRing,
                              TessFactorMessage,
                              HullWaveIndex,
+                             WaveIndexInGroupInfo,
                              PackedLocalIds,
                              OptionalPixelExport,
                              PackedRedAlphaExport,
@@ -166,7 +171,8 @@ constexpr Chip kGfx1100 = {
                              PermlaneAfterCmpxHazard,
                              NopEndsPermlaneHazard,
                              WideMultiplyOverlapErratum,
-                             FewLaunchSgprsErratum}),
+                             FewLaunchSgprsErratum,
+                             ExportConflictErratum}),
     .max_sgprs = 106,
     .max_vgprs = 256,
     .wave32_vgprs = {.registers = 1536, .allocation_step = 24, .encoding_step = 8},
@@ -207,21 +213,29 @@ constexpr Chip sibling(Chip chip, std::string_view name, uint32_t elf_flags, uin
   return chip;
 }
 
+constexpr Chip with(Feature feature, Chip chip) {
+  chip.features |= feature_set({feature});
+  return chip;
+}
+
 constexpr Chip with_vgprs_of(const Chip& other, Chip chip) {
   chip.wave32_vgprs = other.wave32_vgprs;
   chip.wave64_vgprs = other.wave64_vgprs;
   return chip;
 }
 
+constexpr uint64_t kMendedInRaven2 =
+    feature_set({DualQuadErratum, ShiftedVertexInputsErratum, PartialScalarLoadErratum});
+
 constexpr Chip kSiblings[] = {
-    sibling(kGfx900, "gfx902", 0x2d),
-    sibling(kGfx900, "gfx909", 0x31, feature_set({ShiftedVertexInputsErratum})),
-    sibling(kGfx900, "gfx90c", 0x32, feature_set({ShiftedVertexInputsErratum})),
+    with(ReplaysClauses, sibling(kGfx900, "gfx902", 0x2d, feature_set({DualQuadErratum}))),
+    with(ReplaysClauses, sibling(kGfx900, "gfx909", 0x31, kMendedInRaven2)),
+    with(ReplaysClauses, sibling(kGfx900, "gfx90c", 0x32, kMendedInRaven2)),
     sibling(kGfx1030, "gfx1031", 0x37),
-    sibling(kGfx1030, "gfx1032", 0x38),
-    sibling(kGfx1030, "gfx1033", 0x39),
+    with(CompressedImageLoadErratum, sibling(kGfx1030, "gfx1032", 0x38)),
+    with(CompressedImageLoadErratum, sibling(kGfx1030, "gfx1033", 0x39)),
     sibling(kGfx1030, "gfx1034", 0x3e),
-    sibling(kGfx1030, "gfx1035", 0x3d),
+    with(CompressedImageLoadErratum, sibling(kGfx1030, "gfx1035", 0x3d)),
     sibling(kGfx1030, "gfx1036", 0x45),
     sibling(kGfx1100, "gfx1101", 0x46, feature_set({FewLaunchSgprsErratum})),
     with_vgprs_of(kGfx1030, sibling(kGfx1100, "gfx1102", 0x47)),

@@ -9,6 +9,7 @@ namespace kiln::isa {
 struct Lowered {
   StageAbi abi;
   uint32_t private_bytes = 0;  // The scratch that a lane's variables take.
+  bool robust_buffers = false;
 };
 
 /// High to Low: bindings become descriptor loads, variables scratch, built-ins launch registers, outputs exports.

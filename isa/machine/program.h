@@ -86,7 +86,7 @@ enum class Pseudo : uint8_t {
   Word,             // Takes word `immediate` of an SGPR tuple.
   ConstantAddress,  // Overwrites SCC.
   Barrier,          // `immediate` holds barrier:: bits.
-  MaskedExport,     // Between whole quads: an export by only the lanes of its fifth source.
+  MaskedExport,     // Leaves whole quads for the lanes of its ninth source, and exports both sources of a blend.
   ExitIfNoPixels,   // Ends the wave with a null export if SCC is 0.
   Move,             // Made by the allocator: one word between registers and spill slots of one bank, or a constant.
   Label,            // Only in flat code, where a branch's immediate is a label's.
@@ -221,6 +221,7 @@ struct Program {
   bool is_merged = false;      // EXEC means nothing at its launch, and s6 and s7 hold nothing.
   uint32_t private_bytes = 0;  // A lane's scratch before the spill slots.
   uint32_t scratch_offset_sgpr = 0;
+  uint8_t empty_export_target = 0;  // Where a wave that has no pixel left says so.
   PerBank<uint32_t> launch_registers;
 
   std::vector<Block> blocks;

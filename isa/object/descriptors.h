@@ -73,6 +73,7 @@ inline constexpr DescriptorField kBaseArray{4, {16, 13}};
 inline constexpr DescriptorField kArrayPitch{5, {0, 4}};
 inline constexpr DescriptorField kMaxMip{5, {4, 4}};
 inline constexpr DescriptorField kPerfMod{5, {20, 3}};
+inline constexpr DescriptorField kWriteCompressEnable{6, {20, 1}};
 inline constexpr DescriptorField kCompressionEn{6, {21, 1}};
 enum class Type : uint8_t { D1 = 8, D2, D3, Cube, D1Array, D2Array, D2Msaa, D2MsaaArray };
 enum class BorderSwizzle : uint8_t { XYZW, XWYZ, WZYX, WXYZ, ZYXW, YXWZ };

@@ -104,6 +104,7 @@ struct Plan {
   uint32_t wave_size = 64;
   bool has_halves = false;
   bool keeps_denormals = false;  // Of 32 bits.
+  bool robust_buffers = false;   // The shader may read past the end of a buffer.
   ir::PerValue<Fact> facts;
   std::vector<Arm> arms;
   std::vector<Choice> choices;
