@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "ir/diagnostic.h"
 
@@ -21,6 +22,45 @@ bool is_writable(VkDescriptorType type) {
   return type == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE || type == VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER ||
          type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER || type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC;
 }
+
+VkDescriptorBindingFlags flags_of(const Device& device, const Binding& binding) {
+  if (std::ranges::none_of(binding.elements, &Descriptor::is_stale)) return 0;
+  if (binding.type != VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER && binding.type != VK_DESCRIPTOR_TYPE_STORAGE_BUFFER)
+    bad_input("only a uniform or storage buffer can be STALE");
+  if (!device.capabilities().features.v12.descriptorBindingPartiallyBound)
+    unsupported("the feature descriptorBindingPartiallyBound");
+  return VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT;
+}
+
+/// A buffer that lives only while a descriptor of it is written.
+class PassingBuffer {
+ public:
+  PassingBuffer(VkDevice device, VkDeviceSize size) : device_(device) {
+    const VkBufferCreateInfo info{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
+                                  .size = size,
+                                  .usage = VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT | VK_BUFFER_USAGE_STORAGE_BUFFER_BIT};
+    check(vkCreateBuffer(device, &info, nullptr, &buffer_), "creating a buffer");
+    VkMemoryRequirements needs;
+    vkGetBufferMemoryRequirements(device, buffer_, &needs);
+    const VkMemoryAllocateInfo allocation{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, nullptr, needs.size,
+                                          static_cast<uint32_t>(std::countr_zero(needs.memoryTypeBits))};
+    check(vkAllocateMemory(device, &allocation, nullptr, &memory_), "allocating memory");
+    check(vkBindBufferMemory(device, buffer_, memory_, 0), "binding memory");
+  }
+  PassingBuffer(const PassingBuffer&) = delete;
+  PassingBuffer& operator=(const PassingBuffer&) = delete;
+  ~PassingBuffer() {
+    vkDestroyBuffer(device_, buffer_, nullptr);
+    vkFreeMemory(device_, memory_, nullptr);
+  }
+
+  [[nodiscard]] VkBuffer handle() const { return buffer_; }
+
+ private:
+  VkDevice device_;
+  VkBuffer buffer_ = VK_NULL_HANDLE;
+  VkDeviceMemory memory_ = VK_NULL_HANDLE;
+};
 
 }  // namespace
 
@@ -46,19 +86,28 @@ Bindings::Bindings(Device& device, Resources& resources, const Script& script, c
 }
 
 std::vector<VkDescriptorSetLayout> Bindings::create_set_layouts() {
-  std::vector<std::vector<VkDescriptorSetLayoutBinding>> sets;
+  struct Set {
+    std::vector<VkDescriptorSetLayoutBinding> bindings;
+    std::vector<VkDescriptorBindingFlags> flags;
+  };
+  std::vector<Set> sets;
   for (const auto& [slot, binding] : pipeline_.bindings) {
     if (slot.set >= device_.capabilities().core.properties.limits.maxBoundDescriptorSets) {
       unsupported(fmt::format("descriptor set {}", slot.set));
     }
     sets.resize(slot.set + 1);
-    sets.back().push_back({slot.binding, binding.type, static_cast<uint32_t>(binding.elements.size()), stages_});
+    const auto count = static_cast<uint32_t>(binding.elements.size());
+    sets.back().bindings.push_back({slot.binding, binding.type, count, stages_});
+    sets.back().flags.push_back(flags_of(device_, binding));
   }
   std::vector<VkDescriptorSetLayout> layouts;
-  for (const auto& set : sets) {
-    layouts.push_back(device_.create("creating a set layout", vkCreateDescriptorSetLayout, vkDestroyDescriptorSetLayout,
-                                     {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, nullptr, 0,
-                                      static_cast<uint32_t>(set.size()), set.data()}));
+  for (const Set& set : sets) {
+    const auto count = static_cast<uint32_t>(set.bindings.size());
+    const VkDescriptorSetLayoutBindingFlagsCreateInfo flags{
+        VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO, nullptr, count, set.flags.data()};
+    layouts.push_back(
+        device_.create("creating a set layout", vkCreateDescriptorSetLayout, vkDestroyDescriptorSetLayout,
+                       {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, &flags, 0, count, set.bindings.data()}));
   }
   return layouts;
 }
@@ -104,6 +153,8 @@ void Bindings::write_descriptor(Slot slot, uint32_t index, VkDescriptorType type
   } else if (descriptor.buffer) {
     buffer = buffer_range(descriptor);
   }
+  std::optional<PassingBuffer> passing;
+  if (descriptor.is_stale) buffer.buffer = passing.emplace(device_.handle(), buffer.offset + buffer.range).handle();
   if (is_dynamic(type)) dynamic_offsets_.push_back(descriptor.dynamic_offset);
   const VkWriteDescriptorSet write{VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
                                    nullptr,

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "cts/run/bindings.h"
 #include "cts/run/checks.h"
@@ -134,6 +135,11 @@ class Executor {
   }
 
   void run(const Write& write) { resources_.write(write.buffer, write.offset, write.bytes); }
+
+  void run(const WriteAddress& write) {
+    const VkDeviceAddress address = resources_.address(write.target) + write.target_offset;
+    resources_.write(write.buffer, write.offset, std::bit_cast<std::array<uint8_t, sizeof address>>(address));
+  }
 
   void run(const Repeat& repeat) {
     for (uint32_t i = 0; i < repeat.count; ++i) run_all(repeat.body);

@@ -1,4 +1,4 @@
-// AmberScript's commands: RUN, CLEAR, COPY, EXPECT and REPEAT.
+// AmberScript's commands: RUN, CLEAR, COPY, EXPECT and REPEAT, and ADDRESS, which is ours.
 #include <algorithm>
 
 #include "cts/script/amber_reader.h"
@@ -81,6 +81,20 @@ Action read_copy(AmberReader& reader) {
   return Copy{from, to};
 }
 
+Action read_address(AmberReader& reader) {
+  Tokens& tokens = reader.tokens;
+  const BufferId holder = reader.buffers.read(tokens);
+  tokens.expect("IDX");
+  const size_t offset = tokens.integer();
+  if (offset + sizeof(VkDeviceAddress) > reader.script.buffers[holder].size())
+    tokens.fail("the address does not fit in the buffer");
+  tokens.expect("OF");
+  const BufferId target = reader.buffers.read(tokens);
+  reader.script.buffers[target].has_address = true;
+  reader.script.requirements.features.emplace("bufferDeviceAddress");
+  return WriteAddress{holder, offset, target, tokens.accept("OFFSET") ? tokens.integer() : 0};
+}
+
 ExpectPixels read_expected_pixels(Tokens& tokens, BufferId buffer, uint32_t x) {
   ExpectPixels expect{buffer, {{static_cast<int32_t>(x), static_cast<int32_t>(tokens.integer())}, {1, 1}}};
   if (tokens.accept("SIZE")) expect.area.extent = {tokens.integer(), tokens.integer()};
@@ -134,11 +148,9 @@ Action read_repeat(AmberReader& reader) {
 }
 
 const std::map<std::string_view, Action (*)(AmberReader&)> kActions = {
-    {"CLEAR", [](AmberReader& reader) -> Action { return read_clear_values(reader); }},
-    {"COPY", read_copy},
-    {"EXPECT", read_expect},
-    {"REPEAT", read_repeat},
-    {"RUN", read_run},
+    {"ADDRESS", read_address}, {"CLEAR", [](AmberReader& reader) -> Action { return read_clear_values(reader); }},
+    {"COPY", read_copy},       {"EXPECT", read_expect},
+    {"REPEAT", read_repeat},   {"RUN", read_run},
 };
 
 }  // namespace

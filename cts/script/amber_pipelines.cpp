@@ -165,6 +165,8 @@ void read_descriptor_place(Tokens& tokens, Pipeline& pipeline, Binding binding) 
         element.offset = tokens.integer();
       } else if (key == "DESCRIPTOR_RANGE") {
         element.range = tokens.accept("-1") ? VK_WHOLE_SIZE : tokens.integer();
+      } else if (key == "STALE") {
+        element.is_stale = tokens.integer() != 0;
       } else {
         tokens.fail_unknown("binding setting", key);
       }

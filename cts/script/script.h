@@ -64,6 +64,7 @@ struct Descriptor {
   uint32_t dynamic_offset = 0;
   VkDeviceSize offset = 0;
   VkDeviceSize range = VK_WHOLE_SIZE;
+  bool is_stale = false;  // It names a buffer that has been freed, so no shader may use it.
 };
 
 struct Binding {
@@ -156,6 +157,14 @@ struct Write {
   Bytes bytes;
 };
 
+/// Writes the device address of a byte of `target` into `buffer`.
+struct WriteAddress {
+  BufferId buffer;
+  size_t offset;
+  BufferId target;
+  size_t target_offset = 0;
+};
+
 struct Tolerance {
   double amount = 0;
   bool is_percent = false;
@@ -197,7 +206,8 @@ struct Repeat {
 
 struct Command {
   uint32_t line;
-  std::variant<Dispatch, Draw, Clear, Copy, Write, ExpectValues, ExpectPixels, ExpectBuffers, Repeat> action;
+  std::variant<Dispatch, Draw, Clear, Copy, Write, WriteAddress, ExpectValues, ExpectPixels, ExpectBuffers, Repeat>
+      action;
 };
 
 struct Requirements {

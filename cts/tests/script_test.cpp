@@ -118,6 +118,7 @@ TEST(AmberScript, NamesTheLineAndCauseOfAMistake) {
       {"BUFFER b FORMAT R8_UINT \\\n extra", "line 2: expected the end of the line, found 'extra'"},
       {"PIPELINE compute p\n ATTACH s\nEND", "line 2: unknown shader 's'"},
       {"PIPELINE graphics p\nEND\nRUN p DRAW_ARRAY AS POINT_LIST INDEXED", "no INDEX_DATA"},
+      {"BUFFER b DATA_TYPE uint32 SIZE 2 FILL 0\nADDRESS b IDX 4 OF b", "line 2: the address does not fit"},
       {"BUFFER b FORMAT R8_UINT\nEXPECT b IDX 0 EQ", "expected a number"}};
   for (const auto& [text, message] : cases)
     EXPECT_THAT(error_of([&, text = text] { amber(text); }), HasSubstr(message));
