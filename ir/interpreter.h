@@ -31,6 +31,12 @@ struct BufferName {
   friend auto operator<=>(const BufferName&, const BufferName&) = default;
 };
 
+/// A range of the global memory.
+struct Allocation {
+  uint64_t address = 0;
+  uint64_t size = 0;
+};
+
 struct Lane {
   std::array<Words, kBuiltinNames.size()> builtins{};  // HelperAtLaunch makes it a helper.
   std::array<Words, slot::kCount> inputs{};            // Already interpolated.
@@ -55,6 +61,9 @@ struct Environment {
       buffers;  // Beyond a buffer's end, or in one that is absent, loads give 0 and stores vanish.
   Bytes push_constants;
   Bytes global_memory;  // From address 0 on.
+  /// Buffers that lie in the global memory, where several may share their bytes. If there are any, they are all the
+  /// memory that exists, and an access through another descriptor or to another address is an error.
+  std::map<BufferName, Allocation> allocations;
   ImageHook image_hook = hashed_image;
   uint32_t subgroup_size = 32;
   uint64_t step_budget = 1'000'000;  // Instructions, each counted once for all lanes.
@@ -64,7 +73,7 @@ struct Environment {
 };
 
 /// The shader must be valid. Throws a BadInput error if it runs out of steps, if only some lanes reach a workgroup
-/// barrier, or if it has an operation that only the Low level has.
+/// barrier, if it uses memory that is not allocated, or if it has an operation that only the Low level has.
 void interpret(const Shader& shader, Environment& environment);
 
 }  // namespace kiln::ir

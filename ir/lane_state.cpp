@@ -10,14 +10,14 @@
 namespace kiln::ir {
 namespace {
 
-uint64_t read(const Bytes& memory, uint64_t address, uint32_t size) {
+uint64_t read(std::span<const uint8_t> memory, uint64_t address, uint32_t size) {
   uint64_t bits = 0;
   if (address > memory.size() || address + size > memory.size()) return 0;
   for (uint32_t n = 0; n < size; ++n) bits |= uint64_t{memory[address + n]} << (8 * n);
   return bits;
 }
 
-void write(Bytes& memory, uint64_t address, uint32_t size, uint64_t bits) {
+void write(std::span<uint8_t> memory, uint64_t address, uint32_t size, uint64_t bits) {
   if (address > memory.size() || address + size > memory.size()) return;
   for (uint32_t n = 0; n < size; ++n) memory[address + n] = static_cast<uint8_t>(bits >> (8 * n));
 }
@@ -176,7 +176,7 @@ void LaneState::execute_in_lane(Value value, uint32_t lane) {
     case Op::AtomicShared: access_memory(value, lane, shared_, 0); break;
     case Op::LoadGlobal:
     case Op::StoreGlobal:
-    case Op::AtomicGlobal: access_memory(value, lane, environment_.global_memory, 0); break;
+    case Op::AtomicGlobal: access_memory(value, lane, global_memory(value, lane), 0); break;
     case Op::BufferSize: result[0] = buffer(value, lane).size(); break;
     case Op::Ddx:
     case Op::Ddy: result[0] = derivative(value, lane); break;
@@ -219,16 +219,30 @@ std::span<uint64_t> LaneState::element(Value access, uint32_t lane) {
   return {&registers_[lane * lane_size_ + variable_offsets_[variable] + position * type.components], type.components};
 }
 
-Bytes& LaneState::buffer(Value access, uint32_t lane) {
-  std::array<uint64_t, 3> name{};
-  assign(name, at(function_.arg(access, 0), lane));
-  const auto found = environment_.buffers.find(
-      {static_cast<uint32_t>(name[0]), static_cast<uint32_t>(name[1]), static_cast<uint32_t>(name[2])});
-  return found == environment_.buffers.end() ? absent_buffer_ : found->second;
+std::span<uint8_t> LaneState::buffer(Value access, uint32_t lane) {
+  std::array<uint64_t, 3> words{};
+  assign(words, at(function_.arg(access, 0), lane));
+  const BufferName name{static_cast<uint32_t>(words[0]), static_cast<uint32_t>(words[1]),
+                        static_cast<uint32_t>(words[2])};
+  if (environment_.allocations.empty()) {
+    const auto found = environment_.buffers.find(name);
+    return found == environment_.buffers.end() ? std::span<uint8_t>() : found->second;
+  }
+  const auto found = environment_.allocations.find(name);
+  if (found == environment_.allocations.end()) bad_input("`" + print(function_, access) + "` has no valid descriptor");
+  return std::span(environment_.global_memory).subspan(found->second.address, found->second.size);
+}
+
+std::span<uint8_t> LaneState::global_memory(Value access, uint32_t lane) {
+  const uint64_t address = operand(access, 0, lane) + function_[access].get(field::kOffset);
+  const auto holds_it = [&](const auto& entry) { return address - entry.second.address < entry.second.size; };
+  if (!environment_.allocations.empty() && std::ranges::none_of(environment_.allocations, holds_it))
+    bad_input("`" + print(function_, access) + "` has no valid address");
+  return environment_.global_memory;
 }
 
 /// A load has a result, a store has data after its offset, and an atomic has both.
-void LaneState::access_memory(Value value, uint32_t lane, Bytes& memory, uint32_t offset_arg) {
+void LaneState::access_memory(Value value, uint32_t lane, std::span<uint8_t> memory, uint32_t offset_arg) {
   const Inst& inst = function_[value];
   const uint64_t address = operand(value, offset_arg, lane) + inst.get(field::kOffset);
   const std::span<uint64_t> result = at(value, lane);

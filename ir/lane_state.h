@@ -24,7 +24,8 @@ class LaneState {
 
  private:
   uint64_t operand(Value value, uint32_t n, uint32_t lane) { return at(function_.arg(value, n), lane)[0]; }
-  Bytes& buffer(Value access, uint32_t lane);
+  std::span<uint8_t> buffer(Value access, uint32_t lane);
+  std::span<uint8_t> global_memory(Value access, uint32_t lane);
 
   void execute_in_lane(Value value, uint32_t lane);
   void execute_in_subgroup(Value value, std::span<const uint32_t> lanes);
@@ -33,7 +34,7 @@ class LaneState {
   uint64_t arithmetic(Value value, uint32_t lane);
   uint64_t derivative(Value value, uint32_t lane);
   std::span<uint64_t> element(Value access, uint32_t lane);
-  void access_memory(Value value, uint32_t lane, Bytes& memory, uint32_t offset_arg);
+  void access_memory(Value value, uint32_t lane, std::span<uint8_t> memory, uint32_t offset_arg);
   void access_image(Value value, uint32_t lane);
   void discard(uint32_t lane);
 
@@ -48,7 +49,6 @@ class LaneState {
   std::vector<bool> is_helper_;
   Bytes shared_;
   Bytes constant_data_;
-  Bytes absent_buffer_;
 };
 
 }  // namespace kiln::ir

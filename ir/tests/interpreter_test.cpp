@@ -117,5 +117,20 @@ TEST(Interpreter, StopsWhatWouldHang) {
   EXPECT_THROW(run("%r = ieq %id, 0\nif %r { barrier workgroup }"), Error);
 }
 
+TEST(Interpreter, SharesAllocationsAndStopsOutsideThem) {
+  const auto result_of = [](const std::string& load) {
+    Environment environment{.global_memory = Bytes(32), .allocations = {{{0, 0}, {16, 8}}, {{0, 1}, {20, 4}}}};
+    interpret(parse("%first:32x4 = descriptor 0\n%second:32x4 = descriptor 0 binding=1\n"
+                    "%absent:32x4 = descriptor 1\nstore_buffer %first, 4, 77\n%r = " +
+                    load + "\nstore_output %r"),
+              environment);
+    return environment.lanes[0].outputs[{0, 0}];
+  };
+  EXPECT_EQ(result_of("load_buffer %second, 0"), 77);
+  EXPECT_EQ(result_of("load_global 20:64"), 77);
+  EXPECT_THROW(result_of("load_buffer %absent, 0"), Error);
+  EXPECT_THROW(result_of("load_global 24:64"), Error);
+}
+
 }  // namespace
 }  // namespace kiln::ir
