@@ -2,10 +2,12 @@ add_subdirectory(format)
 add_subdirectory(texture)
 
 kiln_library(kiln_sim
-  SOURCES coherence.cpp compute.cpp gpu.cpp memory.cpp run_compute.cpp waits.cpp wave.cpp workgroup.cpp
+  SOURCES allocation.cpp coherence.cpp compute.cpp gpu.cpp hardware.cpp memory.cpp run_compute.cpp waits.cpp wave.cpp
+          workgroup.cpp
           execute/access.cpp execute/control.cpp execute/cross_lane.cpp execute/float_kernels.cpp execute/half.cpp
           execute/image.cpp execute/integer_kernels.cpp execute/kernel.cpp execute/lds.cpp
-          execute/memory_instructions.cpp execute/port.cpp execute/scalar.cpp execute/step.cpp execute/valu.cpp
+          execute/memory_instructions.cpp execute/operand_rules.cpp execute/port.cpp execute/scalar.cpp
+          execute/step.cpp execute/valu.cpp
           execute/valu_plan.cpp hazards/dependencies.cpp hazards/wait_states.cpp
   LINK kiln_encoding kiln_object kiln_sim_format kiln_sim_texture)
 

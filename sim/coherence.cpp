@@ -50,12 +50,12 @@ void Coherence::check_visible(const Wave& wave, const Write& write, Bypass bypas
     }
     if (!stale_in_l0 && !stale_in_l1) return;
     throw Fault(std::string("reads what another workgroup wrote through a cache that may be stale: needs ") +
-                coherent_load_flags(wave.gpu.chip) + ", or the caches invalidated");
+                coherent_load_flags(wave.gpu.hardware) + ", or the caches invalidated");
   }
   if (write.writer.wave == wave.index || write.time > group.last_barrier) return;
   // In CU mode, the group has one cache.
   const bool has_two_caches = group.shader.config.wgp_mode;
-  if (!has_two_caches && wave.gpu.chip.has(enc::Feature::OrderedComputeUnit)) return;
+  if (!has_two_caches && wave.gpu.hardware.has(Trait::OrderedComputeUnit)) return;
   if (group.wave(write.writer.wave).sharing.memory.contains(write.writer.sequence)) {
     throw Fault("reads a store for which another wave did not wait before s_barrier: needs vscnt(0)");
   }

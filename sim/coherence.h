@@ -11,8 +11,8 @@
 #include <utility>
 #include <vector>
 
-#include "isa/encoding/chip.h"
 #include "isa/encoding/instruction.h"
+#include "sim/hardware.h"
 #include "sim/memory.h"
 
 namespace kiln::sim {
@@ -35,14 +35,14 @@ struct UnfinishedStores {
 
 // The caches that a load does not look in.
 struct Bypass {
-  Bypass(const enc::Chip& chip, const enc::MemoryFields& memory)
-      : l0(memory.glc), l1(chip.has(enc::Feature::DlcBypassesL1) ? memory.dlc : memory.glc) {}
+  Bypass(const Hardware& hardware, const enc::MemoryFields& memory)
+      : l0(memory.glc), l1(hardware.has(Trait::DlcBypassesL1) ? memory.dlc : memory.glc) {}
 
   bool l0, l1;
 };
 
-inline const char* coherent_load_flags(const enc::Chip& chip) {
-  return chip.has(enc::Feature::DlcBypassesL1) ? "glc and dlc" : "glc";
+inline const char* coherent_load_flags(const Hardware& hardware) {
+  return hardware.has(Trait::DlcBypassesL1) ? "glc and dlc" : "glc";
 }
 
 class Coherence {

@@ -12,6 +12,7 @@ namespace kiln::sim {
 namespace {
 
 constexpr unsigned kResidentGroups = 4;
+constexpr unsigned kMaxComputeUserSgprs = 16;
 
 using Triple = std::array<uint32_t, 3>;
 
@@ -33,7 +34,7 @@ ShaderConfig read_config(const Gpu& gpu) {
       .wgp_mode = reg::rsrc1_cs::kWgpMode.get(rsrc1) != 0,
       .mem_ordered = reg::rsrc1_cs::kMemOrdered.get(rsrc1) != 0,
       .shared_vgprs = reg::rsrc3_cs::kSharedVgprCnt.get(registers.get(reg::kComputePgmRsrc3)) * 8,
-      .lds_bytes = reg::rsrc2_cs::kLdsSize.get(rsrc2) * gpu.chip.lds_encoding_step,
+      .lds_bytes = reg::rsrc2_cs::kLdsSize.get(rsrc2) * kLdsUnit,
       .scratch_bytes = reg::rsrc2::kScratchEn.get(rsrc2) * gpu.scratch_bytes(reg::kComputeTmpringSize),
   };
 }
@@ -46,12 +47,12 @@ class Launcher {
       group_size_[axis] = reg::num_thread::kNumThreadFull.get(gpu.registers.get(reg::kComputeNumThreadX + 4 * axis));
       first_group_[axis] = gpu.registers.get(reg::kComputeStartX + 4 * axis);
     }
-    if (volume(group_size_) == 0 || volume(group_size_) > gpu.chip.max_workgroup_size)
+    if (volume(group_size_) == 0 || volume(group_size_) > kMaxWorkgroupLanes)
       throw Fault("a workgroup must have 1 to 1024 lanes");
     for (uint32_t lane = 0; lane < volume(group_size_); ++lane) local_ids_.push_back(grid_point(lane, group_size_));
 
     const uint32_t user_sgprs = reg::rsrc2::kUserSgpr.get(rsrc2_);
-    if (user_sgprs > gpu.chip.max_compute_user_sgprs) throw Fault("a compute shader may have at most 16 user SGPRs");
+    if (user_sgprs > kMaxComputeUserSgprs) throw Fault("a compute shader may have at most 16 user SGPRs");
     for (uint32_t i = 0; i < user_sgprs; ++i) {
       const uint32_t address = reg::kComputeUserData0 + 4 * i;
       user_data_.push_back(gpu.registers.is_set(address) ? Word{gpu.registers.get(address)} : kUndefinedWord);
@@ -79,9 +80,9 @@ class Launcher {
     if (kTgSizeEn.get(rsrc2_))
       wave.set_sgpr(next++,
                     wave.group.wave_count() | wave.index << 6 | wave.index << 20 | uint32_t{wave.index == 0} << 31);
-    if (reg::rsrc2::kScratchEn.get(rsrc2_) && !wave.gpu.chip.has(enc::Feature::ScratchBaseAtLaunch))
+    if (reg::rsrc2::kScratchEn.get(rsrc2_) && !wave.gpu.hardware.has(Trait::ScratchBaseAtLaunch))
       wave.set_sgpr(next++, wave.scratch_offset());
-    if (next < 16 && wave.size == 32 && wave.gpu.chip.has(enc::Feature::FewLaunchSgprsErratum) &&
+    if (next < 16 && wave.size == 32 && wave.gpu.hardware.has(Trait::FewLaunchSgprsErratum) &&
         wave.gpu.options.unconfirmed_errata)
       throw Fault("a compute wave32 must start with at least 16 user and system SGPRs");
   }
@@ -90,7 +91,7 @@ class Launcher {
     const unsigned first = wave.index * wave.size;
     const unsigned count = std::min<unsigned>(wave.size, local_ids_.size() - first);
     wave.set_exec(first_lanes(count));
-    const bool packed = wave.gpu.chip.has(enc::Feature::PackedLocalIds);
+    const bool packed = wave.gpu.hardware.has(Trait::PackedLocalIds);
     for (unsigned axis = 0; axis <= std::min(reg::rsrc2_cs::kTidigCompCnt.get(rsrc2_), 2u); ++axis) {
       Row& row = wave.vgpr(packed ? 0 : axis);
       for (unsigned lane = 0; lane < count; ++lane) {

@@ -9,6 +9,7 @@
 #include "isa/object/chip_layout.h"
 #include "sim/coherence.h"
 #include "sim/fault.h"
+#include "sim/hardware.h"
 #include "sim/memory.h"
 #include "sim/rings.h"
 
@@ -34,7 +35,7 @@ struct Options {
   bool undefined_output_is_warning = false;  // Count undefined values that reach memory or an export, and go on.
   bool transcendental_noise = false;         // Results of rcp, rsq, sqrt, exp, log, sin and cos vary within 1 ULP.
   bool random_rounding = false;              // Each instruction that should round to nearest rounds up or down instead.
-  bool unconfirmed_errata = true;            // Also stop on the errata that LLVM avoids and Mesa does not.
+  bool unconfirmed_errata = true;            // Also stop on the errata that Mesa 25 does not avoid.
 };
 
 // Instructions are counted once for each wave that executes them.
@@ -62,7 +63,11 @@ struct Counters {
 class Gpu {
  public:
   explicit Gpu(const Options& options = {}, const enc::Chip& chip = enc::kGfx1030)
-      : chip(chip), layout(reg::layout_for(chip.name)), options(options), random_state_(options.seed) {}
+      : chip(chip),
+        hardware(find_hardware(chip.name)),
+        layout(reg::layout_for(chip.name)),
+        options(options),
+        random_state_(options.seed) {}
 
   // Call before each draw; dispatch does so itself. Earlier writes become visible to all caches, and the budget is
   // renewed.
@@ -73,11 +78,12 @@ class Gpu {
   uint32_t random_below(uint32_t limit);
   // Of a wave, as a *_TMPRING_SIZE register gives them.
   uint32_t scratch_bytes(uint32_t size_register) const {
-    return layout.scratch_wave_size.get(registers.get(size_register)) * chip.scratch_allocation_step;
+    return layout.scratch_wave_size.get(registers.get(size_register)) * hardware.limits.scratch_step;
   }
   uint64_t instructions_in_this_work() const { return counters.instructions - instructions_before_work_; }
 
-  const enc::Chip& chip;
+  const enc::Chip& chip;  // For decoding and printing. What the chip does is in `hardware`.
+  const Hardware& hardware;
   const reg::ChipLayout& layout;
   Options options;
   Memory memory;

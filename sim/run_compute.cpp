@@ -79,7 +79,7 @@ class ComputeRun {
                            object::entry_offset(pipeline_, &shader - pipeline_.executables.data());
     registers.set(reg::kComputePgmLo, static_cast<uint32_t>(entry >> 8));
     registers.set(reg::kComputePgmHi, static_cast<uint32_t>(entry >> 40));
-    const uint32_t unit = gpu_.chip.scratch_allocation_step;
+    const uint32_t unit = gpu_.hardware.limits.scratch_step;
     registers.set(reg::kComputeTmpringSize,
                   gpu_.layout.scratch_wave_size((shader.scratch_bytes * shader.wave_size + unit - 1) / unit));
   }

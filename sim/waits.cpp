@@ -26,10 +26,10 @@ std::string register_name(unsigned code) {
 
 }  // namespace
 
-Waits::Waits(const enc::Chip& chip)
-    : limits_{chip.counters.vm, chip.counters.exp, chip.counters.lgkm, chip.counters.vs},
-      store_counter_(chip.has(enc::Feature::StoreCounter) ? Counter::Vs : Counter::Vm),
-      always_held_(chip.has(enc::Feature::LoadsHoldInactiveLanes) ? ~LaneMask{0} : 0) {}
+Waits::Waits(const Hardware& hardware)
+    : limits_{63, 7, static_cast<uint8_t>(hardware.limits.lgkm_count), 63},
+      store_counter_(hardware.has(Trait::StoreCounter) ? Counter::Vs : Counter::Vm),
+      always_held_(hardware.has(Trait::LoadsHoldInactiveLanes) ? ~LaneMask{0} : 0) {}
 
 void Waits::reset() {
   for (Counter counter : {Counter::Vm, Counter::Exp, Counter::Lgkm, Counter::Vs}) wait(counter, 0);

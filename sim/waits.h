@@ -6,9 +6,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "isa/encoding/chip.h"
 #include "isa/encoding/operand.h"
 #include "sim/coherence.h"
+#include "sim/hardware.h"
 #include "sim/lanes.h"
 
 namespace kiln::sim {
@@ -42,7 +42,7 @@ struct RegisterRange {
 
 class Waits {
  public:
-  explicit Waits(const enc::Chip& chip);
+  explicit Waits(const Hardware& hardware);
   void reset();
 
   // Starts an operation that will write those lanes of `result`. Stores have none.

@@ -26,7 +26,7 @@ Wave::Wave(Workgroup& group, unsigned index)
       index(index),
       size(group.shader.config.wave_size),
       vgprs(group.shader.vgprs),
-      waits(gpu.chip) {}
+      waits(gpu.hardware) {}
 
 void Wave::reset() {
   const ShaderConfig& config = group.shader.config;
@@ -40,14 +40,14 @@ void Wave::reset() {
   mode = {reg::rsrc1::kFloatMode.get(config.rsrc1) | reg::rsrc1::kDx10Clamp.get(config.rsrc1) << 8 |
           reg::rsrc1::kIeeeMode.get(config.rsrc1) << 9};
   flat_scratch.fill(kUndefinedWord);
-  if (gpu.chip.has(enc::Feature::ScratchBaseAtLaunch)) {
+  if (gpu.hardware.has(Trait::ScratchBaseAtLaunch)) {
     const WideWord base = {kScratchRing + scratch_offset()};
     flat_scratch = {dword_of(base, 0), dword_of(base, 1)};
   }
   for (Row& row : vgprs) row.set_undefined_lanes(~LaneMask{0});
   scratch.reset(config.scratch_bytes);
   waits.reset();
-  hazards = watch_hazards(gpu.chip);
+  hazards = watch_hazards(gpu.hardware);
   history = {};
   sharing = {};
 }

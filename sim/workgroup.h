@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "isa/encoding/instruction.h"
+#include "sim/allocation.h"
 #include "sim/gpu.h"
 #include "sim/wave.h"
 
@@ -53,18 +54,15 @@ class Shader {
 
   Step& step_at(uint64_t address);
 
-  // Throws a Fault if the SGPRs that the program has named so far do not fit its allocation.
-  void use_sgprs(RegisterRange range);
-
   Gpu& gpu;
   const ShaderConfig config;
   const unsigned private_vgprs;
   const unsigned vgprs;  // With those of the shared ones that have a number.
+  SgprAllocation sgprs;
   const std::unique_ptr<Workspace> workspace;
 
  private:
   std::unordered_map<uint64_t, std::unique_ptr<Step>> steps_;
-  unsigned sgprs_ = 0, reserved_sgprs_ = 0;
 };
 
 // Waves that share LDS and barriers. A pixel wave is a group of one. v_interp_* reads LDS, as on the chip.

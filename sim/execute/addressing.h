@@ -93,7 +93,7 @@ class GlobalAddressing {
 class ScratchAddressing {
  public:
   ScratchAddressing(const Wave& wave, const enc::Instruction& instruction)
-      : base_(require_defined(wave.gpu.chip.has(enc::Feature::FlatScratchSgprs)
+      : base_(require_defined(wave.gpu.hardware.has(Trait::FlatScratchSgprs)
                                   ? wave.read_pair(enc::code::kFlatScratch)
                                   : join(wave.flat_scratch[0], wave.flat_scratch[1]),
                               "an address: FLAT_SCRATCH was never set")),

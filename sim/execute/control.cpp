@@ -58,8 +58,8 @@ void wait_for(Wave& wave, Step& step) {
 
 void begin_clause(Wave& wave, Step& step) {
   const unsigned length = (step.instruction.immediate & 63) + 1;
-  if (length < 2 || length > wave.gpu.chip.max_clause_length)
-    throw Fault("an s_clause covers 2 to " + std::to_string(wave.gpu.chip.max_clause_length) + " instructions");
+  if (length < 2 || length > wave.gpu.hardware.limits.clause_length)
+    throw Fault("an s_clause covers 2 to " + std::to_string(wave.gpu.hardware.limits.clause_length) + " instructions");
   wave.history.clause_start = nullptr;
   wave.history.clause_remaining = length;
 }
@@ -94,7 +94,7 @@ void set_register(Wave& wave, Step& step) {
   const Word word = dword_of(read_scalar(wave, step.instruction.src[0]), 0);
   if (which.id == enc::hwreg::kMode) return set_mode_bits(wave, which.field, require_defined(word, "the float mode"));
   if ((which.id != enc::hwreg::kFlatScratchLo && which.id != enc::hwreg::kFlatScratchHi) ||
-      !wave.gpu.chip.has(enc::Feature::ScratchBaseBySetreg))
+      !wave.gpu.hardware.has(Trait::ScratchBaseBySetreg))
     throw Fault("this register is not simulated");
   Word& half = wave.flat_scratch[which.id - enc::hwreg::kFlatScratchLo];
   half = which.field.insert(half, word);
@@ -120,7 +120,7 @@ void deallocate_vgprs(Wave& wave) {
 }
 
 void send_message(Wave& wave, Step& step) {
-  if (step.instruction.immediate == enc::message::kDeallocateVgprs && wave.gpu.chip.has(enc::Feature::VgprDeallocation))
+  if (step.instruction.immediate == enc::message::kDeallocateVgprs && wave.gpu.hardware.has(Trait::VgprDeallocation))
     return deallocate_vgprs(wave);
   hooks_of(wave).on_message(wave, step.instruction.immediate, wave.scalars[enc::code::kM0]);
   wave.waits.issue(Event::Message);

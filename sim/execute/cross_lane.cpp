@@ -125,7 +125,7 @@ void swap_halves(Wave& wave, Step& step) {
 }
 
 void no_operation(Wave& wave, Step& step) {
-  if (wave.gpu.chip.has(enc::Feature::NopEndsPermlaneHazard)) wave.history.last_valu = &step;
+  if (wave.gpu.hardware.has(Trait::NopEndsPermlaneHazard)) wave.history.last_valu = &step;
 }
 
 // v_movrel*: a move whose source, destination or both lie M0 registers further on.
@@ -144,7 +144,7 @@ void move_relative(Wave& wave, Step& step) {
   move.op = &enc::info(v_mov_b32);
   if (MovesSource) wave.waits.check_read({move.instruction.src[0].code, 1}, wave.exec());
   wave.waits.check_write({move.instruction.dst[0].code, 1}, wave.exec());
-  prepare_valu(move, wave.gpu.chip);
+  prepare_valu(move, wave.gpu);
   execute_valu(wave, move);
   wave.history.last_valu = &step;
 }

@@ -42,10 +42,9 @@ ImageInstruction read_fields(const Wave& wave, const Step& step) {
                              image.a16,
                              image.d16,
                              instruction.memory.tfe || image.lwe};
-  const enc::Chip& chip = wave.gpu.chip;
-  if (image.a16 && step.op->has(enc::kDerivatives) && !chip.has(enc::Opcode::image_sample_d_g16))
+  if (image.a16 && step.op->has(enc::kDerivatives) && !wave.gpu.chip.has(enc::Opcode::image_sample_d_g16))
     fields.opcode |= kHalfDerivatives;
-  if (!chip.has(enc::Feature::ImageDimensions))
+  if (!wave.gpu.hardware.has(Trait::ImageDimensions))
     fields.dim =
         static_cast<uint8_t>(dimension_of(read_descriptor<8>(wave, instruction.src[1]), enc::is_layered(image.dim)));
   return fields;
@@ -53,7 +52,7 @@ ImageInstruction read_fields(const Wave& wave, const Step& step) {
 
 void gather_addresses(Wave& wave, const enc::ImageFields& image, const ImageInstruction& fields,
                       ImageOperands& operands) {
-  if (wave.gpu.chip.has(enc::Feature::ImageDimensions)) {
+  if (wave.gpu.hardware.has(Trait::ImageDimensions)) {
     for (unsigned i = 0; i < image.address_count; ++i) operands.address[i] = operand_of(wave.vgprs[image.addresses[i]]);
     return;
   }

@@ -162,7 +162,7 @@ void permute_lanes(Wave& wave, Step& step) {
   const Row& data = opcode == ds_swizzle_b32 ? addresses : *source_rows(wave, step, 1);
   if (opcode == ds_permute_b32) require_defined(addresses, lanes, "a lane");
 
-  const bool spans_wave = opcode != ds_swizzle_b32 && wave.gpu.chip.has(enc::Feature::PermuteSpansWave);
+  const bool spans_wave = opcode != ds_swizzle_b32 && wave.gpu.hardware.has(Trait::PermuteSpansWave);
   const unsigned reach = spans_wave ? kMaxLanes : kLanesPerHalf;
   Row& result = wave.group.shader.workspace->results[0];
   result.values.fill(0);

@@ -173,7 +173,7 @@ void load_scalars(Wave& wave, Step& step) {
     base = require_defined(wave.read_pair(instruction.src[0].code), "an address");
   }
 
-  const Bypass bypass(wave.gpu.chip, instruction.memory);
+  const Bypass bypass(wave.gpu.hardware, instruction.memory);
   wave.waits.issue(Event::ScalarLoad, step.loads);
   for (unsigned i = 0; i < step.loads.count; ++i) {
     Word& word = wave.scalars[step.loads.first + i] = {};

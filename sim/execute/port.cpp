@@ -26,7 +26,7 @@ MemoryPort::MemoryPort(Wave& wave, const Step& step, Event load_event, Event sto
     : wave_(wave),
       step_(step),
       scratch_base_(kScratchRing + wave.scratch_offset()),
-      bypass_(wave.gpu.chip, step.instruction.memory) {
+      bypass_(wave.gpu.hardware, step.instruction.memory) {
   if (step.op->has(enc::kStore | enc::kAtomic)) require_defined(wave.read_mask(enc::kExec), "which lanes write memory");
   if (step.op->has(enc::kAtomic)) wave.gpu.coherence.signal(wave);
   wave.waits.issue(step.loads.count > 0 ? load_event : store_event, step.loads, wave.exec());
@@ -51,7 +51,7 @@ Word MemoryPort::load_ring(uint64_t address, unsigned bytes) {
   const uint32_t offset = locate(ring, address);
   if (!bypass_.l0 || !bypass_.l1)
     throw Fault(fmt::format("a cache may hold what an earlier group left in this ring: needs {}",
-                            coherent_load_flags(wave_.gpu.chip)));
+                            coherent_load_flags(wave_.gpu.hardware)));
   if (ring.writer_is_running) wave_.gpu.coherence.vector_load(wave_, address, bytes, bypass_);
   return ring.bytes.read(offset, bytes);
 }

@@ -207,7 +207,8 @@ void move_scalar_relative(Wave& wave, Step& step) {
   const auto dwords = step.op->destinations[0].dwords;
   enc::Operand to = step.instruction.dst[0], from = step.instruction.src[0];
   enc::Operand& moved = step.op->name.starts_with("s_movrels") ? from : to;
-  if (uint64_t{distance} + moved.code + dwords > wave.gpu.chip.max_sgprs) throw Fault("M0 leads beyond the SGPRs");
+  if (uint64_t{distance} + moved.code + dwords > wave.gpu.hardware.limits.sgprs)
+    throw Fault("M0 leads beyond the SGPRs");
   moved.code += distance;
   wave.waits.check_read({moved.code, dwords}, ~LaneMask{0});
   wave.write_scalar(to, dwords, read_scalar(wave, from, step.op->sources[0]));

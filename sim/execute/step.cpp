@@ -8,6 +8,7 @@
 #include "isa/encoding/dual.h"
 #include "isa/encoding/encode.h"
 #include "isa/encoding/print.h"
+#include "sim/execute/operand_rules.h"
 
 namespace kiln::sim {
 namespace {
@@ -22,9 +23,11 @@ constexpr uint64_t Counters::*kUnitCounters[] = {&Counters::salu,   &Counters::c
 
 void fetch(const Shader& shader, Step& step) {
   const enc::Chip& chip = shader.gpu.chip;
+  const Hardware& hardware = shader.gpu.hardware;
   if (step.address % 4 != 0) throw Fault("the program counter is misaligned");
   std::array<uint32_t, enc::kMaxInstructionWords> words;
-  const uint8_t* bytes = shader.gpu.memory.find(step.address, std::max<size_t>(chip.prefetch_bytes, sizeof words));
+  const uint8_t* bytes =
+      shader.gpu.memory.find(step.address, std::max<size_t>(hardware.limits.prefetch_bytes, sizeof words));
   if (!bytes) throw Fault("instruction prefetch reaches unmapped memory: code needs padding");
   std::memcpy(words.data(), bytes, sizeof words);
   const enc::Decoded decoded = enc::decode(chip, words);
@@ -39,6 +42,10 @@ void fetch(const Shader& shader, Step& step) {
     step.partner =
         std::make_unique<Step>(Step{.op = &enc::info(decoded.partner->opcode), .instruction = *decoded.partner});
   const unsigned wave_size = shader.config.wave_size;
+  if (decoded.partner)
+    check_pair(hardware, wave_size, step.instruction, *decoded.partner);
+  else
+    check_constant_bus(hardware, step.instruction);
   if (const char* error = decoded.partner ? enc::check_dual(chip, wave_size, step.instruction, *decoded.partner)
                                           : enc::check(chip, wave_size, step.instruction))
     throw Fault(error);
@@ -53,7 +60,7 @@ void list_registers(Shader& shader, const enc::Instruction& instruction, Step& s
     }
     const bool is_register = operand.is_vgpr() || (operand.is_scalar_register() && operand != enc::kNull);
     const RegisterRange range = {operand.code, static_cast<uint16_t>(is_register ? dwords : 0)};
-    if (is_register) shader.use_sgprs(range);
+    if (is_register) shader.sgprs.use(range);
     return range;
   };
   auto add = [&](std::vector<RegisterRange>& list, enc::Operand operand, unsigned dwords) {
@@ -64,7 +71,7 @@ void list_registers(Shader& shader, const enc::Instruction& instruction, Step& s
   for (unsigned i = 0; i < op.source_count; ++i)
     add(step.reads, instruction.src[i], enc::source_dwords(instruction, i, wave_size));
   // Where the descriptor decides how many addresses there are, they are checked when it is known.
-  for (unsigned i = 0; shader.gpu.chip.has(enc::Feature::ImageDimensions) && i < instruction.image.address_count; ++i)
+  for (unsigned i = 0; shader.gpu.hardware.has(Trait::ImageDimensions) && i < instruction.image.address_count; ++i)
     add(step.reads, enc::vgpr(instruction.image.addresses[i]), 1);
   if (op.has(enc::kReadsVcc)) add(step.reads, enc::kVcc, wave_size / 32);
   if (op.has(enc::kWritesExec)) add(step.writes, enc::kExec, enc::destination_dwords(instruction, 0, wave_size));
@@ -124,7 +131,7 @@ void execute_pair(Wave& wave, Step& step) {
 
 void prepare_partner(Shader& shader, Step& step) {
   list_registers(shader, step.partner->instruction, step);
-  prepare_valu(*step.partner, shader.gpu.chip);
+  prepare_valu(*step.partner, shader.gpu);
   step.execute = execute_pair;
 }
 
@@ -138,13 +145,13 @@ std::string describe(const Wave& wave, const Step& step) {
 
 }  // namespace
 
-void choose_handler(Step& step, const enc::Chip& chip) {
-  const enc::Format format = chip.format(step.instruction.opcode);
+void choose_handler(Step& step, const Gpu& gpu) {
+  const enc::Format format = gpu.chip.format(step.instruction.opcode);
   switch (step.op->unit) {
     case Unit::Salu: prepare_scalar(step); [[fallthrough]];
     case Unit::Control: return prepare_control(step);
     case Unit::Smem: return prepare_scalar_memory(step);
-    case Unit::Valu: prepare_valu(step, chip); return prepare_cross_lane(step);
+    case Unit::Valu: prepare_valu(step, gpu); return prepare_cross_lane(step);
     case Unit::Lds: return prepare_lds(step);
     case Unit::Vmem: return format == enc::Format::Mimg ? prepare_image(step) : prepare_vector_memory(step, format);
     case Unit::Export: return prepare_export(step);
@@ -157,7 +164,7 @@ std::unique_ptr<Step> prepare_step(Shader& shader, uint64_t address) {
   try {
     fetch(shader, *step);
     list_registers(shader, step->instruction, *step);
-    choose_handler(*step, shader.gpu.chip);
+    choose_handler(*step, shader.gpu);
     if (step->partner) prepare_partner(shader, *step);
     if (!step->execute) throw Fault("this opcode is not simulated");
   } catch (const Fault& fault) {

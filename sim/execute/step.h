@@ -44,12 +44,12 @@ std::unique_ptr<Step> prepare_step(Shader& shader, uint64_t address);
 void run_steps(Wave& wave, unsigned count);
 
 // Each sets step.execute if it knows the opcode. The first calls the others.
-void choose_handler(Step& step, const enc::Chip& chip);
+void choose_handler(Step& step, const Gpu& gpu);
 void prepare_scalar(Step& step);
 void prepare_control(Step& step);
 void prepare_scalar_memory(Step& step);
 void prepare_cross_lane(Step& step);
-void prepare_valu(Step& step, const enc::Chip& chip);
+void prepare_valu(Step& step, const Gpu& gpu);
 void prepare_lds(Step& step);
 void prepare_vector_memory(Step& step, enc::Format format);
 void prepare_image(Step& step);

@@ -106,7 +106,7 @@ void plan_quad_interpolation(Step& step) {
   if (is_first) take(2, P0);
 }
 
-void plan_result(Step& step, const enc::Chip& chip) {
+void plan_result(Step& step, const Gpu& gpu) {
   const enc::Instruction& instruction = step.instruction;
   ValuPlan& plan = step.valu;
   const enc::OperandShape shape = step.op->destinations[0];
@@ -122,14 +122,14 @@ void plan_result(Step& step, const enc::Chip& chip) {
     plan.keeps_other_bits = instruction.sdwa.unused == enc::SdwaUnused::Preserve;
   } else if (shape.is_16_bit()) {
     plan.result_field = half_field(step.op->name.ends_with("mixhi_f16") || bit(instruction.modifiers.op_sel, 3));
-    plan.keeps_other_bits = !chip.has(enc::Feature::HalfResultsFillDword) || step.op->has(enc::kKeepsOtherHalf) ||
-                            chip.format(instruction.opcode) >= enc::Format::Vop3;
+    plan.keeps_other_bits = !gpu.hardware.has(Trait::HalfResultsFillDword) || step.op->has(enc::kKeepsOtherHalf) ||
+                            gpu.chip.format(instruction.opcode) >= enc::Format::Vop3;
   }
 }
 
 }  // namespace
 
-void prepare_valu(Step& step, const enc::Chip& chip) {
+void prepare_valu(Step& step, const Gpu& gpu) {
   const enc::Instruction& instruction = step.instruction;
   const LaneOperation& operation = lane_operation(instruction.opcode);
   if (!operation.kernel) return;
@@ -149,8 +149,8 @@ void prepare_valu(Step& step, const enc::Chip& chip) {
   }
   plan.sources[0][0].permuted = is_permlane || enc::is_dpp(instruction.form);
   if (step.op->has(enc::kInterpolates)) plan_interpolation(step);
-  if (chip.format(instruction.opcode) == enc::Format::Vinterp) plan_quad_interpolation(step);
-  plan_result(step, chip);
+  if (gpu.chip.format(instruction.opcode) == enc::Format::Vinterp) plan_quad_interpolation(step);
+  plan_result(step, gpu);
   step.execute = execute_valu;
 }
 

@@ -12,7 +12,7 @@ ActiveStages::ActiveStages(const Gpu& gpu) {
   ngg = kPrimgenEn.get(stages);
   passthrough = kPrimgenPassthruEn.get(stages);
 
-  if (!gpu.chip.has(ngg ? enc::Feature::Ngg : enc::Feature::LegacyVertexStages))
+  if (!gpu.hardware.has(ngg ? Trait::Ngg : Trait::LegacyVertexStages))
     throw Fault(ngg ? "this chip lacks NGG" : "this chip has only NGG");
   if (kLsEn.get(stages) != tessellation || (tessellation && (~stages & gpu.layout.dynamic_hull.mask())))
     throw Fault("VGT_SHADER_STAGES_EN must enable LS, HS and DYNAMIC_HS together");
@@ -23,7 +23,7 @@ ActiveStages::ActiveStages(const Gpu& gpu) {
         "VGT_SHADER_STAGES_EN must run the vertex or domain shader as ES under NGG or a geometry shader, and as VS "
         "otherwise");
   if (passthrough && geometry) throw Fault("a geometry shader cannot run in passthrough mode");
-  if (kPrimgenPassthruNoMsg.get(stages) && !gpu.chip.has(enc::Feature::PassthroughWithoutMessage))
+  if (kPrimgenPassthruNoMsg.get(stages) && !gpu.hardware.has(Trait::PassthroughWithoutMessage))
     throw Fault("this chip lacks PRIMGEN_PASSTHRU_NO_MSG");
 }
 

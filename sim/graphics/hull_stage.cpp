@@ -77,13 +77,13 @@ void HullStage::launch(Wave& wave) const {
   wave.scalars[3] = {inputs.count | outputs.count << 8, 0xffff0000};
   wave.set_sgpr(4, gpu_.rings.factors.offset);
   program_.load_scratch_offset(wave, 5);
-  const bool has_wave_index = gpu_.chip.has(enc::Feature::HullWaveIndex);
+  const bool has_wave_index = gpu_.hardware.has(Trait::HullWaveIndex);
   if (has_wave_index) wave.scalars[5] = {wave.index, ~7u};
 
   outputs.load(0, [&](uint32_t thread) { return patch_ids_[thread / output_points_]; });
   outputs.load(1, [&](uint32_t thread) { return thread / output_points_ | thread % output_points_ << 8; });
   const uint32_t last_vgpr = reg::rsrc1_hs::kLsVgprCompCnt.get(program_.config.rsrc1);
-  const unsigned first = outputs.count == 0 && gpu_.chip.has(enc::Feature::ShiftedVertexInputsErratum) ? 0 : 2;
+  const unsigned first = outputs.count == 0 && gpu_.hardware.has(Trait::ShiftedVertexInputsErratum) ? 0 : 2;
   const unsigned instance = gpu_.layout.hull_instance_component;
   inputs.load(first, [&](uint32_t thread) { return inputs_[thread].vertex_id; });
   if (last_vgpr >= 1 && !has_wave_index) inputs.load(first + 1, [](uint32_t thread) { return thread; });
@@ -93,7 +93,7 @@ void HullStage::launch(Wave& wave) const {
 void HullStage::on_export(Wave&, const Export&) { throw Fault("a hull shader exports nothing"); }
 
 void HullStage::on_message(Wave&, uint16_t message, Word m0) {
-  if (message != enc::message::kTessFactors || !gpu_.chip.has(enc::Feature::TessFactorMessage) || common_level_)
+  if (message != enc::message::kTessFactors || !gpu_.hardware.has(Trait::TessFactorMessage) || common_level_)
     throw Fault("the only message of a hull group is HS_TESSFACTOR, once, on a chip that has it");
   if (m0.undefined & 1) throw Fault("HS_TESSFACTOR reads an undefined M0");
   common_level_ = float(m0.value & 1);

@@ -28,8 +28,8 @@ constexpr ExportLayout kLayouts[] = {
 
 }  // namespace
 
-PixelExports::PixelExports(const enc::Chip& chip, const RegisterFile& registers)
-    : chip_(chip), may_kill_(reg::db_shader_control::kKillEnable.get(registers.get(reg::kDbShaderControl))) {
+PixelExports::PixelExports(const Hardware& hardware, const RegisterFile& registers)
+    : hardware_(hardware), may_kill_(reg::db_shader_control::kKillEnable.get(registers.get(reg::kDbShaderControl))) {
   const uint32_t colors = registers.get(reg::kSpiShaderColFormat), depth = registers.get(reg::kSpiShaderZFormat);
   has_export_memory_ = colors || depth;
   for (unsigned i = 0; i < kTargets; ++i) {
@@ -50,9 +50,9 @@ void PixelExports::unpack(const Export& data, unsigned target, LaneMask pixels, 
   const ExportFormat format = formats_[target];
   if (format == ExportFormat::Zero) throw Fault("this export target's format is ZERO");
   ExportLayout layout = kLayouts[size_t(format)];
-  if (format == ExportFormat::AR32 && !chip_.has(enc::Feature::PackedRedAlphaExport)) layout.rows[3] = 3;
+  if (format == ExportFormat::AR32 && !hardware_.has(Trait::PackedRedAlphaExport)) layout.rows[3] = 3;
   const FormatInfo* packed = find_format(layout.packed);
-  if (chip_.has(enc::Feature::ExportFlags) && data.fields.compressed != (packed != nullptr))
+  if (hardware_.has(Trait::ExportFlags) && data.fields.compressed != (packed != nullptr))
     throw Fault("an export must be compressed if, and only if, its target's format has 16-bit channels");
 
   ExportedValues& values = targets_[target];
@@ -85,7 +85,7 @@ void PixelExports::accept(const Export& data) {
   if (done_) throw Fault("a pixel shader exports after the export that has done");
   if (data.exec & ~whole_quads(covered_)) throw Fault("an export runs in a lane that has no pixel");
   // Without the flags, an export of no channels is the null export, and the last one's EXEC says which pixels live.
-  const bool has_flags = chip_.has(enc::Feature::ExportFlags);
+  const bool has_flags = hardware_.has(Trait::ExportFlags);
   const bool is_null = has_flags ? target == enc::target::kNull : data.rows == decltype(data.rows){};
   // Otherwise helper lanes do no harm, having no coverage: ACO's code stays in whole-quad mode to its end.
   // With every pixel discarded, it also leaves by a null export in which only such lanes are on.
@@ -110,7 +110,7 @@ void PixelExports::finish() {
 }
 
 void PixelExports::end_wave() const {
-  if (!done_ && (exported_ || has_export_memory_ || may_kill_ || !chip_.has(enc::Feature::OptionalPixelExport)))
+  if (!done_ && (exported_ || has_export_memory_ || may_kill_ || !hardware_.has(Trait::OptionalPixelExport)))
     throw Fault("a pixel shader ends without an export that has done");
 }
 

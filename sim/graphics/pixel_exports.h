@@ -25,7 +25,7 @@ struct ExportedValues {
 
 class PixelExports {
  public:
-  PixelExports(const enc::Chip& chip, const RegisterFile& registers);
+  PixelExports(const Hardware& hardware, const RegisterFile& registers);
 
   void begin_wave(LaneMask covered);
   void accept(const Export& data);
@@ -45,7 +45,7 @@ class PixelExports {
   void unpack(const Export& data, unsigned target, LaneMask pixels, auto lane_of);
   void finish();
 
-  const enc::Chip& chip_;
+  const Hardware& hardware_;
   std::array<reg::ExportFormat, kTargets> formats_;
   bool has_export_memory_, may_kill_;
   LaneMask covered_ = 0, survivors_ = 0;

@@ -35,7 +35,7 @@ struct PixelStage::Program {
   Program(Gpu& gpu, const FixedFunctionState& state, StageHooks& hooks)
       : inputs(gpu.registers, gpu.layout.pixel_lds_unit, state.multisample),
         registers(read_program(gpu, inputs)),
-        exports(gpu.chip, gpu.registers),
+        exports(gpu.hardware, gpu.registers),
         colors(gpu, state, exports),
         shader(gpu, registers.config),
         group(shader, &hooks, /*slot=*/1) {}
@@ -166,7 +166,7 @@ uint8_t PixelStage::shader_coverage(unsigned lane) const {
   uint8_t coverage = batch_.quads[lane / 4].quad.coverage[lane % 4];
   if (kMaskExportEnable.get(control_)) coverage &= exported(enc::target::kDepth, kMaskChannel, lane, "a sample mask");
   if (alpha_to_coverage_) {
-    const bool with_depth = gpu_.chip.has(enc::Feature::AlphaInDepthExport) &&
+    const bool with_depth = gpu_.hardware.has(Trait::AlphaInDepthExport) &&
                             program_->exports.format(enc::target::kDepth) != reg::ExportFormat::Zero;
     const auto alpha = std::bit_cast<float>(
         exported(with_depth ? enc::target::kDepth : enc::target::kMrt0, 3, lane, "alpha to coverage"));

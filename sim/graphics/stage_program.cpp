@@ -35,7 +35,7 @@ unsigned StageProgram::load_user_sgprs(Wave& wave) const {
 }
 
 void StageProgram::load_scratch_offset(Wave& wave, unsigned sgpr) const {
-  if (reg::rsrc2::kScratchEn.get(rsrc2) && !wave.gpu.chip.has(enc::Feature::ScratchBaseAtLaunch))
+  if (reg::rsrc2::kScratchEn.get(rsrc2) && !wave.gpu.hardware.has(Trait::ScratchBaseAtLaunch))
     wave.set_sgpr(sgpr, wave.scratch_offset());
 }
 

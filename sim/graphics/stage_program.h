@@ -10,7 +10,6 @@
 namespace kiln::sim {
 
 inline constexpr uint32_t kMaxGroupLanes = 256;  // In a merged stage.
-inline constexpr uint32_t kLdsUnit = 512;
 
 struct StageProgram {
   StageProgram(const Gpu& gpu, const reg::StageAddresses& stage, reg::Field mem_ordered, bool wave32);

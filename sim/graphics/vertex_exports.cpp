@@ -58,7 +58,7 @@ void VertexExports::begin_group(GroupSize inputs, unsigned waves, unsigned wave_
   vertices_.clear();
   primitives_.clear();
   if (reg::shader_stages_en::kPrimgenPassthruNoMsg.get(stages_)) outputs_ = inputs;
-  if (gpu_.chip.has(enc::Feature::AttributeRing)) open_attribute_ring(waves * wave_size);
+  if (gpu_.hardware.has(Trait::AttributeRing)) open_attribute_ring(waves * wave_size);
 }
 
 // Each group's part starts elsewhere, and never at 0, so that code which ignores its offset faults.
@@ -212,7 +212,7 @@ void VertexExports::end_group() {
   for (const auto& indices : primitives_)
     if (indices && std::ranges::max(*indices) >= outputs_->vertices)
       throw Fault("an exported primitive names a vertex beyond those of GS_ALLOC_REQ");
-  if (gpu_.chip.has(enc::Feature::AttributeRing)) read_attribute_ring();
+  if (gpu_.hardware.has(Trait::AttributeRing)) read_attribute_ring();
 }
 
 std::vector<PrimitiveVertices> VertexExports::primitives() const {

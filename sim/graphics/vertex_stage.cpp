@@ -158,7 +158,7 @@ void VertexStage::launch_merged(Wave& wave, uint32_t first_invocation) const {
   wave.set_sgpr(3, vertices.count | primitives.count << 8 | id << 16 | wave.index << 24 | group_.wave_count() << 28);
   if (stages_.tessellation && reg::rsrc2_gs::kOcLdsEn.get(program_.rsrc2)) wave.set_sgpr(4, gpu_.rings.offchip.offset);
   program_.load_scratch_offset(wave, 5);
-  if (gpu_.chip.has(enc::Feature::AttributeRing)) wave.scalars[5] = {gpu_.rings.attributes.offset / 512, ~0x7fffu};
+  if (gpu_.hardware.has(Trait::AttributeRing)) wave.scalars[5] = {gpu_.rings.attributes.offset / 512, ~0x7fffu};
   load_primitives(primitives, first_invocation);
   load_vertices(vertices, 5, reg::rsrc2_gs::kEsVgprCompCnt.get(program_.rsrc2));
 }

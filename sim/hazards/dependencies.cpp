@@ -1,4 +1,4 @@
-// Feature::DependencyHazards: results that the chip fails to forward, unless s_waitcnt_depctr, a wait field or enough
+// Trait::DependencyHazards: results that the chip fails to forward, unless s_waitcnt_depctr, a wait field or enough
 // other work comes between. Time is counted in VALU instructions.
 #include <algorithm>
 #include <bitset>
@@ -183,7 +183,7 @@ class MemorySources {
 
 void check_wide_multiply(const Wave& wave, const enc::Instruction& instruction) {
   if (instruction.opcode != v_mad_u64_u32 && instruction.opcode != v_mad_i64_i32) return;
-  if (!wave.gpu.chip.has(enc::Feature::WideMultiplyOverlapErratum) || !wave.gpu.options.unconfirmed_errata) return;
+  if (!wave.gpu.hardware.has(Trait::WideMultiplyOverlapErratum) || !wave.gpu.options.unconfirmed_errata) return;
   const RegisterRange result = {instruction.dst[0].code, 2};
   if (result.contains(instruction.src[0].code) || result.contains(instruction.src[1].code))
     throw Fault("the result may not overlap a multiplicand");

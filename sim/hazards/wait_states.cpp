@@ -1,4 +1,4 @@
-// Feature::WaitStates: pairs of instructions that need a number of others between them (Vega ISA guide, section 4.5).
+// Trait::WaitStates: pairs of instructions that need a number of others between them (Vega ISA guide, section 4.5).
 #include <fmt/core.h>
 
 #include "sim/execute/step.h"

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "isa/encoding/chip.h"
+#include "sim/hardware.h"
 
 namespace kiln::sim {
 
@@ -20,9 +20,9 @@ class HazardWatch {
 std::unique_ptr<HazardWatch> watch_wait_states();
 std::unique_ptr<HazardWatch> watch_dependencies();
 
-inline std::unique_ptr<HazardWatch> watch_hazards(const enc::Chip& chip) {
-  if (chip.has(enc::Feature::WaitStates)) return watch_wait_states();
-  return chip.has(enc::Feature::DependencyHazards) ? watch_dependencies() : nullptr;
+inline std::unique_ptr<HazardWatch> watch_hazards(const Hardware& hardware) {
+  if (hardware.has(Trait::WaitStates)) return watch_wait_states();
+  return hardware.has(Trait::DependencyHazards) ? watch_dependencies() : nullptr;
 }
 
 }  // namespace kiln::sim

@@ -388,8 +388,8 @@ TEST(Opcodes, AllButAFewAreSimulated) {
     step.instruction = {.opcode = static_cast<enc::Opcode>(number), .modifiers = {.op_sel_hi = 7}};
     step.op = &enc::info(step.instruction.opcode);
     const auto chips = enc::all_chips();
-    choose_handler(
-        step, **std::ranges::find_if(chips, [&](const enc::Chip* chip) { return chip->has(step.instruction.opcode); }));
+    const auto has_opcode = [&](const enc::Chip* chip) { return chip->has(step.instruction.opcode); };
+    choose_handler(step, Gpu({}, **std::ranges::find_if(chips, has_opcode)));
     if (!step.execute) missing.append(step.op->name).append(" ");
   }
   EXPECT_EQ(missing,

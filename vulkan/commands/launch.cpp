@@ -42,9 +42,9 @@ std::vector<uint32_t> ring_table(const Gpu& gpu) {
   };
   put(kFactorEntry, chip.buffer_descriptor(sim::kFactorRing, 0, sim::kRingBytes));
   put(kOffchipEntry, chip.buffer_descriptor(sim::kOffchipRing, 0, sim::kRingBytes));
-  if (gpu.chip().has(enc::Feature::AttributeRing))
+  if (gpu.hardware().has(sim::Trait::AttributeRing))
     put(kAttributeEntry, interleaved_ring(chip, sim::kAttributeRing, 16, sim::kAttributeRingLanes));
-  if (gpu.chip().has(enc::Feature::LegacyVertexStages)) {
+  if (gpu.hardware().has(sim::Trait::LegacyVertexStages)) {
     reg::BufferDescriptor by_lane = interleaved_ring(chip, sim::kGeometryRing, 4, sim::kGeometryRingLanes);
     reg::buffer::kAddTidEnable.set(by_lane, 1);
     chip.set_format(chip.buffer.format, by_lane,
@@ -94,7 +94,7 @@ void Launch::program_stage(const object::Executable& executable) {
   registers.set(stage.program + 4, half(address >> 8, 1));
 
   // The graphics stages share one ring, which must suit the hungriest.
-  const uint32_t unit = execution_.gpu.chip().scratch_allocation_step;
+  const uint32_t unit = execution_.gpu.hardware().limits.scratch_step;
   const uint32_t units = align_up(uint64_t{executable.scratch_bytes} * executable.wave_size, unit) / unit;
   const reg::Field size = chip.scratch_wave_size;
   registers.set(stage.scratch_size,

@@ -1,5 +1,6 @@
 // Features and properties. Each is stated once, in the structs of its Vulkan version; kFeatureRuns and kPropertyRuns
 // say where else the API repeats it. To switch a feature on, add its line below.
+#include "sim/hardware.h"
 #include "vulkan/device/instance.h"
 #include "vulkan/device/limits.h"
 #include "vulkan/pipelines/compiler.h"
@@ -459,7 +460,7 @@ void get_properties2(VkPhysicalDevice device, VkPhysicalDeviceProperties2* out) 
   if (auto* core = find_output<VkPhysicalDeviceVulkan11Properties>(
           out->pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES))
     core->subgroupSize = subgroup_size();
-  if (simulated_chip().has(enc::Feature::Wave32)) return;
+  if (sim::find_hardware(simulated_chip().name).has(sim::Trait::Wave32)) return;
   if (auto* sizes = find_output<VkPhysicalDeviceSubgroupSizeControlProperties>(
           out->pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES))
     sizes->minSubgroupSize = sizes->maxSubgroupSize;

@@ -23,6 +23,7 @@ class Gpu {
   explicit Gpu(const enc::Chip& chip) : simulator_({}, chip) {}
 
   const enc::Chip& chip() const { return simulator_.chip; }
+  const sim::Hardware& hardware() const { return simulator_.hardware; }
   const reg::ChipLayout& layout() const { return simulator_.layout; }
   /// Before anything runs.
   void check_unconfirmed_errata(bool check) { simulator_.options.unconfirmed_errata = check; }

@@ -9,13 +9,13 @@ namespace {
 
 using reg::image::Type;
 
-Type descriptor_type(const enc::Chip& chip, const ImageView& view, VkDescriptorType use) {
+Type descriptor_type(const sim::Hardware& hardware, const ImageView& view, VkDescriptorType use) {
   const Image& image = *view.image;
   const bool array = image.layers > 1;
   const bool cube = view.type == VK_IMAGE_VIEW_TYPE_CUBE || view.type == VK_IMAGE_VIEW_TYPE_CUBE_ARRAY;
   if (cube && use != VK_DESCRIPTOR_TYPE_STORAGE_IMAGE) return Type::Cube;
   if (image.type == VK_IMAGE_TYPE_3D) return Type::D3;
-  if (image.type == VK_IMAGE_TYPE_1D && chip.has(enc::Feature::ImageDimensions))
+  if (image.type == VK_IMAGE_TYPE_1D && hardware.has(sim::Trait::ImageDimensions))
     return array ? Type::D1Array : Type::D1;
   if (image.plane(view.range.aspectMask).layout.samples > 1) return array ? Type::D2MsaaArray : Type::D2Msaa;
   return array ? Type::D2Array : Type::D2;
@@ -130,7 +130,7 @@ reg::ImageDescriptor ImageView::descriptor(const Gpu& gpu, VkDescriptorType use)
   for (uint32_t channel = 0; channel < 4; ++channel)
     reg::dst_sel(channel).set(words, select(mapping[channel], channel, texel.swizzle));
   fields.border_swizzle.set(words, border_swizzle(texel.swizzle));
-  kType.set(words, descriptor_type(gpu.chip(), *this, use));
+  kType.set(words, descriptor_type(gpu.hardware(), *this, use));
   // A multisampled image has one level, and these fields count its samples.
   kBaseLevel.set(words, range.baseMipLevel);
   kLastLevel.set(words, sample_bits + range.baseMipLevel + range.levelCount - 1);

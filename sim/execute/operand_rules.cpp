@@ -1,0 +1,54 @@
+#include "sim/execute/operand_rules.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "sim/fault.h"
+
+namespace kiln::sim {
+namespace {
+
+using enum enc::Opcode;
+
+// Adds the scalar registers and literals that the instruction reads, each once. An implied VCC is among its sources.
+void add_scalar_values(const enc::Instruction& instruction, std::vector<enc::Operand>& values) {
+  for (const enc::Operand source : instruction.src) {
+    const bool is_free = source.is_none() || source.is_vgpr() || source.is_inline_constant() || source == enc::kNull;
+    if (!is_free && std::ranges::count(values, source) == 0) values.push_back(source);
+  }
+}
+
+void check_scalar_count(size_t count, unsigned limit) {
+  if (count > limit) throw Fault("too many scalar values on the constant bus");
+}
+
+}  // namespace
+
+void check_constant_bus(const Hardware& hardware, const enc::Instruction& instruction) {
+  const enc::Opcode opcode = instruction.opcode;
+  if (enc::info(opcode).unit != enc::Unit::Valu) return;
+  std::vector<enc::Operand> values;
+  add_scalar_values(instruction, values);
+  // A lane's number in M0 does not travel on the bus.
+  if (opcode == v_writelane_b32) std::erase(values, enc::kM0);
+  const bool is_wide_shift = opcode == v_lshlrev_b64 || opcode == v_lshrrev_b64 || opcode == v_ashrrev_i64;
+  check_scalar_count(values.size(), is_wide_shift ? 1 : unsigned{hardware.limits.constant_bus});
+}
+
+// The rules are those of the RDNA3 guide, section 7.6. The encoding itself keeps those about destinations and literals.
+void check_pair(const Hardware& hardware, unsigned wave_size, const enc::Instruction& first,
+                const enc::Instruction& second) {
+  if (!hardware.has(Trait::DualIssue) || wave_size != 32) throw Fault("dual issue needs wave32, on a chip that has it");
+  for (unsigned port = 0; port < 3; ++port) {
+    const enc::Operand a = first.src[port], b = second.src[port];
+    const unsigned banks = port < 2 ? 4 : 2;
+    if (a.is_vgpr() && b.is_vgpr() && a.vgpr_index() % banks == b.vgpr_index() % banks)
+      throw Fault("a pair reads one VGPR bank twice through the same port");
+  }
+  std::vector<enc::Operand> values;
+  add_scalar_values(first, values);
+  add_scalar_values(second, values);
+  check_scalar_count(values.size(), hardware.limits.constant_bus);
+}
+
+}  // namespace kiln::sim

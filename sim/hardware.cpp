@@ -1,0 +1,153 @@
+// The table of chips. It is built while compiling, which fails unless every trait has a mark for every chip.
+#include "sim/hardware.h"
+
+#include <array>
+#include <string>
+
+#include "sim/fault.h"
+
+namespace kiln::sim {
+namespace {
+
+// The figures are those of ACO's aco_ir.cpp and of the ISA guides.
+constexpr Limits kVegaLimits = {
+    .sgprs = 102,
+    .sgpr_step = 16,
+    .wave64_vgprs = 256,
+    .wave64_vgpr_step = 4,
+    .waves_per_simd = 10,
+    .simds_per_compute_unit = 4,
+    .constant_bus = 1,
+    .clause_length = 0,
+    .lgkm_count = 15,
+    .prefetch_bytes = 0,
+    .scratch_step = 1024,
+    .least_ngg_vertices = 0,
+};
+constexpr Limits kRdna2Limits = {
+    .sgprs = 106,
+    .sgpr_step = 0,
+    .wave64_vgprs = 512,
+    .wave64_vgpr_step = 8,
+    .waves_per_simd = 16,
+    .simds_per_compute_unit = 2,
+    .constant_bus = 2,
+    .clause_length = 63,
+    .lgkm_count = 63,
+    .prefetch_bytes = 192,
+    .scratch_step = 1024,
+    .least_ngg_vertices = 29,
+};
+constexpr Limits kRdna3Limits = {
+    .sgprs = 106,
+    .sgpr_step = 0,
+    .wave64_vgprs = 512,
+    .wave64_vgpr_step = 8,
+    .waves_per_simd = 16,
+    .simds_per_compute_unit = 2,
+    .constant_bus = 2,
+    .clause_length = 32,
+    .lgkm_count = 63,
+    .prefetch_bytes = 192,
+    .scratch_step = 256,
+    .least_ngg_vertices = 1,
+};
+
+struct TraitRow {
+  Trait trait;
+  std::string_view marks;  // X or a dot for each chip, with a space between families.
+};
+
+using TraitRows = std::array<TraitRow, static_cast<size_t>(Trait::Count)>;
+static_assert(TraitRows().size() <= 64);
+
+consteval TraitRows trait_rows() {
+  using enum Trait;
+  // The comments name the source. A name such as has_ls_vgpr_init_bug is a flag in Mesa's ac_gpu_info.c.
+  // clang-format off
+  return {{
+    //                               gfx 90   103     110
+    //                                   029c 0123456 0123
+    {Wave32,                            ".... XXXXXXX XXXX"},
+    {DualIssue,                         ".... ....... XXXX"},  // RDNA3 guide, 7.6
+    {HalfResultsFillDword,              "XXXX ....... ...."},  // aco_ir.cpp
+    {PermuteSpansWave,                  "XXXX ....... ...."},  // RDNA2 guide, 10.4.4
+    {LargeVgprFile,                     ".... ....... XX.."},  // aco_ir.cpp
+    {OrderedComputeUnit,                "XXXX XXXXXXX ...."},  // aco_insert_waitcnt.cpp
+    {StoreCounter,                      ".... XXXXXXX XXXX"},  // RDNA2 guide, 4.4
+    {LoadsHoldInactiveLanes,            ".... ....... XXXX"},  // ACO's README-ISA.md
+    {OptionalLoadOrder,                 ".... XXXXXXX XXXX"},  // radv_shader.c
+    {DlcBypassesL1,                     ".... XXXXXXX ...."},  // ac_shader_util.c
+    {ImageDimensions,                   ".... XXXXXXX XXXX"},  // radv_shader.c
+    {Fmask,                             "XXXX XXXXXXX ...."},  // ac_gpu_info.c
+    {CompressedImageStores,             ".... XXXXXXX XXXX"},  // ac_descriptors.c
+    {ScratchBaseBySetreg,               ".... XXXXXXX ...."},  // aco_lower_to_hw_instr.cpp
+    {FlatScratchSgprs,                  "XXXX ....... ...."},  // The same
+    {ScratchBaseAtLaunch,               ".... ....... XXXX"},  // The same
+    {Xnack,                             ".XXX ....... ...."},  // aco_ir.cpp of Mesa 25
+    {Ngg,                               ".... XXXXXXX XXXX"},
+    {LegacyVertexStages,                "XXXX XXXXXXX ...."},
+    {PassthroughWithoutMessage,         ".... ..X.XXX XXXX"},  // ac_gpu_info.c
+    {AttributeRing,                     ".... ....... XXXX"},  // The same
+    {TessFactorMessage,                 ".... ....... XXXX"},  // RDNA3 guide
+    {HullWaveIndex,                     ".... ....... XXXX"},  // ac_nir_lower_intrinsics_to_args.c
+    {PackedLocalIds,                    ".... ....... XXXX"},  // ac_gpu_info.c
+    {WaveIdInGroupInfo,                 ".... XXXXXXX XXXX"},  // ac_nir_lower_intrinsics_to_args.c
+    {PrimitiveGroupBreaks,              ".... ....... XXXX"},  // radv_cmd_buffer.c
+    {ExportFlags,                       "XXXX XXXXXXX ...."},  // ac_nir_lower_ps_late.c
+    {OptionalPixelExport,               ".... XXXXXXX XXXX"},  // The same
+    {PackedRedAlphaExport,              ".... XXXXXXX XXXX"},  // The same
+    {AlphaInDepthExport,                ".... ....... XXXX"},  // radv_cmd_buffer.c
+    {VgprDeallocation,                  ".... ....... XXXX"},  // RDNA3 guide
+    {WaitStates,                        "XXXX ....... ...."},  // Vega guide, 4.5
+    {DependencyHazards,                 ".... ....... XXXX"},  // ACO's README-ISA.md
+    {NopEndsPermlaneHazard,             ".... ....... XXXX"},  // aco_insert_NOPs.cpp
+    {ScatteredAddressesAfterExecHazard, ".... XXXXXXX ...."},  // The same, of Mesa 26
+    {ShiftedVertexInputsErratum,        "XX.. ....... ...."},  // has_ls_vgpr_init_bug
+    {WideMultiplyOverlapErratum,        ".... ....... XXXX"},  // LLVM's MADIntraFwdBug
+    {FewLaunchSgprsErratum,             ".... ....... X.X."},  // LLVM's UserSGPRInit16Bug
+    {PartialScalarLoadErratum,          "XX.. ....... ...."},  // has_smem_partial_oob_access_bug
+    {NegativeScratchOffsetErratum,      "XXXX ....... ...."},  // aco_ir.cpp
+    {ScratchSwizzleErratum,             ".... ....... XXXX"},  // LLVM's FlatScratchSVSSwizzleBug
+    {HalfGatherErratum,                 "XXXX ....... ...."},  // LLVM's ImageGather4D16Bug
+    {CompressedImageLoadErratum,        ".... ..XX.X. ...."},  // has_image_load_dcc_bug
+    {BrokenDualQuad,                    "X... ....... ...."},  // rbplus_allowed
+    {ExportConflictErratum,             ".... ....... XXXX"},  // has_export_conflict_bug
+  }};
+  // clang-format on
+}
+
+consteval auto make_chips() {
+  std::array chips = {
+      Hardware{"gfx900", kVegaLimits},   Hardware{"gfx902", kVegaLimits},   Hardware{"gfx909", kVegaLimits},
+      Hardware{"gfx90c", kVegaLimits},   Hardware{"gfx1030", kRdna2Limits}, Hardware{"gfx1031", kRdna2Limits},
+      Hardware{"gfx1032", kRdna2Limits}, Hardware{"gfx1033", kRdna2Limits}, Hardware{"gfx1034", kRdna2Limits},
+      Hardware{"gfx1035", kRdna2Limits}, Hardware{"gfx1036", kRdna2Limits}, Hardware{"gfx1100", kRdna3Limits},
+      Hardware{"gfx1101", kRdna3Limits}, Hardware{"gfx1102", kRdna3Limits}, Hardware{"gfx1103", kRdna3Limits},
+  };
+  unsigned bit = 0;
+  for (const TraitRow& row : trait_rows()) {
+    if (static_cast<unsigned>(row.trait) != bit) throw "every trait needs a row, in the order of the enum";
+    size_t column = 0;
+    for (const char mark : row.marks) {
+      if (mark == 'X') chips.at(column).traits |= uint64_t{1} << bit;
+      column += mark == 'X' || mark == '.';
+    }
+    if (column != chips.size()) throw "every row needs a mark for each chip";
+    ++bit;
+  }
+  return chips;
+}
+
+constexpr auto kSimulatedChips = make_chips();
+
+}  // namespace
+
+const Hardware& find_hardware(std::string_view name) {
+  for (const Hardware& chip : kSimulatedChips) {
+    if (chip.name == name) return chip;
+  }
+  throw Fault(std::string(name) + " is not simulated");
+}
+
+}  // namespace kiln::sim

@@ -1,0 +1,108 @@
+// What the simulator knows of each chip. It is written from AMD's guides, Mesa and LLVM, and takes nothing from the
+// compiler's enc::Chip, so that a feature which the compiler forgets is still checked.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace kiln::sim {
+
+// hardware.cpp says which chips have each, and on whose word.
+enum class Trait : uint8_t {
+  // Instructions.
+  Wave32,
+  DualIssue,
+  HalfResultsFillDword,  // A 16-bit result of VOP1 or VOP2 clears the high half.
+  PermuteSpansWave,      // ds_permute and ds_bpermute reach all 64 lanes.
+  LargeVgprFile,         // Half as many registers again, allocated in steps that are as much larger.
+
+  // Memory.
+  OrderedComputeUnit,      // Within one, a load sees earlier stores that have not finished.
+  StoreCounter,            // Stores count on vscnt, not on vmcnt.
+  LoadsHoldInactiveLanes,  // A pending load holds its whole VGPR.
+  OptionalLoadOrder,       // Loads and samples return in order only with MEM_ORDERED.
+  DlcBypassesL1,           // A coherent load needs dlc besides glc.
+  ImageDimensions,         // An image instruction names its dimension. Else the descriptor does, and 1D is 2D.
+  Fmask,                   // A multisampled colour image has a map from samples to the places where they lie.
+  CompressedImageStores,   // Image descriptors have WRITE_COMPRESS_ENABLE.
+  ScratchBaseBySetreg,
+  FlatScratchSgprs,
+  ScratchBaseAtLaunch,
+  Xnack,  // Loads are replayed after a failed address translation, and XNACK_MASK takes two SGPRs.
+
+  // Stages.
+  Ngg,
+  LegacyVertexStages,
+  PassthroughWithoutMessage,
+  AttributeRing,
+  TessFactorMessage,
+  HullWaveIndex,
+  PackedLocalIds,
+  WaveIdInGroupInfo,     // Bits 24:20 of a compute wave's group info.
+  PrimitiveGroupBreaks,  // GE_CNTL has BREAK_PRIMGRP_AT_EOI, in place of BREAK_WAVE_AT_EOI.
+  ExportFlags,           // compr and vm, and the null target.
+  OptionalPixelExport,
+  PackedRedAlphaExport,  // 32_AR has alpha in the second channel, not the fourth.
+  AlphaInDepthExport,    // Alpha to coverage reads the depth export, if there is one.
+  VgprDeallocation,
+
+  // Hazards and errata. docs/simulator.md and docs/simulator-graphics.md state each.
+  WaitStates,
+  DependencyHazards,
+  NopEndsPermlaneHazard,
+  ScatteredAddressesAfterExecHazard,
+  ShiftedVertexInputsErratum,
+  WideMultiplyOverlapErratum,
+  FewLaunchSgprsErratum,
+  PartialScalarLoadErratum,
+  NegativeScratchOffsetErratum,
+  ScratchSwizzleErratum,
+  HalfGatherErratum,
+  CompressedImageLoadErratum,
+  BrokenDualQuad,
+  ExportConflictErratum,
+
+  Count,
+};
+
+// A number that has no default, so that a family which leaves one out does not compile.
+class Figure {
+ public:
+  constexpr Figure(unsigned value) : value_(value) {}
+  constexpr operator unsigned() const { return value_; }
+
+ private:
+  unsigned value_;
+};
+
+// What the chips of one family have in common.
+struct Limits {
+  Figure sgprs;      // That a wave can name, besides VCC.
+  Figure sgpr_step;  // Of their allocation; 0 where every wave has them all.
+  Figure
+      wave64_vgprs;  // Of one SIMD, without Trait::LargeVgprFile. Wave32 has twice as many, in steps of twice the size.
+  Figure wave64_vgpr_step;
+  Figure waves_per_simd;
+  Figure simds_per_compute_unit;
+  Figure constant_bus;  // The scalar values that one VALU instruction may read.
+  Figure clause_length;
+  Figure lgkm_count;  // The largest value of that wait counter.
+  Figure prefetch_bytes;
+  Figure scratch_step;  // The unit of WAVESIZE, in bytes.
+  Figure least_ngg_vertices;
+};
+
+inline constexpr unsigned kMaxWaveVgprs = 256, kMaxWorkgroupLanes = 1024, kMaxLdsBytes = 65536, kLdsUnit = 512;
+
+struct Hardware {
+  std::string_view name;
+  Limits limits;
+  uint64_t traits = 0;  // A bit for each.
+
+  constexpr bool has(Trait trait) const { return traits >> static_cast<unsigned>(trait) & 1; }
+};
+
+// For a name such as "gfx1030". Throws a Fault for a chip that the simulator does not know.
+const Hardware& find_hardware(std::string_view name);
+
+}  // namespace kiln::sim
