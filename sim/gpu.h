@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string_view>
 #include <unordered_map>
 
@@ -20,6 +21,9 @@ class RegisterFile {
  public:
   void set(uint32_t address, uint32_t value) { values_[address] = value; }
   void clear() { values_.clear(); }
+  void clear(uint32_t begin, uint32_t end) {
+    std::erase_if(values_, [&](const auto& entry) { return entry.first >= begin && entry.first < end; });
+  }
   bool is_set(uint32_t address) const { return values_.contains(address); }
   // 0 for a register that was never set.
   uint32_t get(uint32_t address) const { return is_set(address) ? values_.at(address) : 0; }
@@ -91,6 +95,8 @@ class Gpu {
   RegisterFile registers;
   Counters counters;
   Coherence coherence;
+  // If set, it may change each image descriptor before an instruction uses it, to say where the texels are kept.
+  std::function<void(reg::ImageDescriptor&)> locate_image;
 
  private:
   uint64_t random_state_;

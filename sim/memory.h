@@ -34,7 +34,9 @@ class Memory {
   Allocation allocate(uint64_t size, Window window = Window::General);
   // Gives an address to bytes that the caller owns.
   uint64_t map(std::span<uint8_t> bytes, Window window = Window::General);
-  // Undoes either.
+  // The same, at an address that the caller has chosen and where nothing is mapped.
+  void map_at(uint64_t address, std::span<uint8_t> bytes) { mappings_[address & kAddressMask].bytes = bytes; }
+  // Undoes any of these.
   void release(uint64_t address);
 
   // Null unless the whole range lies in one mapping.

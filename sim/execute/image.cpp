@@ -65,6 +65,7 @@ ImageOperands gather_operands(Wave& wave, const Step& step, const ImageInstructi
   const enc::Instruction& instruction = step.instruction;
   ImageOperands operands{
       .layout = &wave.gpu.layout, .resource = read_descriptor<8>(wave, instruction.src[1]), .exec = wave.exec()};
+  if (wave.gpu.locate_image) wave.gpu.locate_image(operands.resource);
   if (step.op->has(enc::kSampler)) operands.sampler = read_descriptor<4>(wave, instruction.src[2]);
   gather_addresses(wave, instruction.image, fields, operands);
   for (unsigned i = 0; i < enc::source_dwords(instruction, 3, wave.size); ++i)

@@ -62,6 +62,7 @@ struct RasterState {
   bool front_is_clockwise = false;
   std::optional<DepthBias> depth_bias;
   float line_width = 1;
+  bool rectangles = false;  // Each triangle is three corners of an upright rectangle, as in a driver's clears.
 };
 
 struct MultisampleState {

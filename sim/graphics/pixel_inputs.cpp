@@ -76,7 +76,8 @@ PixelInputs::PixelInputs(const RegisterFile& registers, uint32_t lds_unit, const
       locations_(sample_locations(multisample.samples)),
       per_sample_(multisample.samples > 1 && (multisample.sample_shading || enabled_ & kSampleInputs)) {
   if (enabled_ & ~allocated_) throw Fault("SPI_PS_INPUT_ENA enables an input that SPI_PS_INPUT_ADDR lacks");
-  if (!(enabled_ & kBarycentricInputs)) throw Fault("SPI_PS_INPUT_ENA must enable one kind of barycentrics");
+  if (!(enabled_ & (kBarycentricInputs | 1 << kLineStipple)))
+    throw Fault("SPI_PS_INPUT_ENA must enable one kind of barycentrics, or LINE_STIPPLE_TEX");
   if (enabled_ >> kPositionW & 1 && !(enabled_ & kPerspectiveInputs))
     throw Fault("POS_W_FLOAT_ENA needs one kind of perspective barycentrics");
   const uint32_t count = reg::ps_in_control::kNumInterp.get(control_);

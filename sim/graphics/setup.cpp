@@ -152,6 +152,12 @@ void PrimitiveSetup::add_triangle(const ScreenVertex& a, const ScreenVertex& b, 
   Shape& shape = start_shape(a);
   shape.corners = {snap(a.x, a.y), snap(b.x, b.y), snap(c.x, c.y)};
   shape.corner_count = 3;
+  if (state_.raster.rectangles) {
+    const auto [left, right] = std::minmax({a.x, b.x, c.x});
+    const auto [top, bottom] = std::minmax({a.y, b.y, c.y});
+    shape.corners = {snap(left, top), snap(right, top), snap(right, bottom), snap(left, bottom)};
+    shape.corner_count = 4;
+  }
   for (unsigned i = 0; i < kInterpolantCount; ++i) {
     const double to_b = b.values[i] - a.values[i], to_c = c.values[i] - a.values[i];
     shape.planes[i].per_x = (to_b * cy - to_c * by) / determinant;

@@ -31,6 +31,8 @@ struct ImageLayout {
   uint32_t levels = 1;
   uint32_t samples = 1;
 
+  bool operator==(const ImageLayout&) const = default;
+
   LevelLayout level(uint32_t index) const {
     LevelLayout result;
     for (uint32_t i = 0; i <= index; ++i) {
