@@ -102,6 +102,7 @@ class Compiler::Run {
 
     isa::PipelineAbi abi{chip_, state_, std::move(layout), options_.max_sgprs};
     abi.tessellation = isa::settle_tessellation(shaders_, state_);
+    abi.is_unlinked = (inputs_.front().stage == Stage::Vertex) != (inputs_.back().stage == Stage::Fragment);
     std::vector<isa::StageAbi> stages;
     for (size_t end = inputs_.size(), first = 0; end > 0; end = first) {
       first = end > 1 && runs_as(end - 2) == runs_as(end - 1) ? end - 2 : end - 1;

@@ -1,7 +1,7 @@
 kiln_library(kiln_isa
   SOURCES
     abi/formats.cpp abi/layout.cpp abi/primitives.cpp abi/record_layout.cpp abi/reflect.cpp abi/registers.cpp
-    abi/stage_abi.cpp abi/usage.cpp
+    abi/stage_abi.cpp abi/unlinked.cpp abi/usage.cpp
     allocate/affinity.cpp allocate/allocate.cpp allocate/check.cpp allocate/edges.cpp allocate/next_use.cpp
     allocate/parallel_copy.cpp allocate/registers.cpp
     backend.cpp wave_size.cpp
@@ -22,3 +22,6 @@ kiln_test(isa_test
   SOURCES tests/chips_test.cpp tests/compiler_test.cpp tests/compute_test.cpp tests/forms_test.cpp tests/harness.cpp tests/machine_test.cpp
           tests/mapping_test.cpp
   LINK kiln_core kiln_frontend kiln_sim)
+kiln_test(isa_abi_test
+  SOURCES abi/tests/graphics.cpp abi/tests/registers_test.cpp abi/tests/unlinked_test.cpp
+  LINK kiln_core kiln_frontend kiln_sim_graphics)

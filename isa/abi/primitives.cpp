@@ -17,6 +17,9 @@ namespace tf_param = reg::tf_param;
 constexpr uint32_t kMaxPatchVertices = 32;
 constexpr uint32_t kMaxInvocations = 32;
 constexpr uint32_t kMaxGroupLanes = 256;
+/// The limit of GE_CNTL.VERT_GRP_SIZE depends on the draw's primitives. This is the lowest, that of strips with
+/// adjacency.
+constexpr uint32_t kMaxGroupVertices = 251;
 /// Keeps a group that writes to the geometry ring within the limits of VGT_GS_ONCHIP_CNTL and of the vertices it may
 /// emit.
 constexpr uint32_t kLegacyGroupLanes = 127;
@@ -137,8 +140,9 @@ PrimitiveGroup plan_geometry_group(const enc::Chip& chip, const std::optional<Te
     bad_input("the geometry shader's vertices need " + std::to_string(group.lds_bytes()) + " bytes of LDS, and " +
               std::string(chip.name) + " has " + std::to_string(chip.lds_bytes));
   }
-  const uint32_t fitting = std::min((group.emits_to_ring ? kLegacyGroupLanes : kMaxGroupLanes) / group.lanes(),
-                                    kPreferredLdsBytes / std::max(group.lds_bytes(), 1U));
+  const uint32_t lanes = group.emits_to_ring ? kLegacyGroupLanes : kMaxGroupLanes;
+  const uint32_t fitting = std::min({lanes / group.lanes(), kMaxGroupVertices / group.input_corners,
+                                     kPreferredLdsBytes / std::max(group.lds_bytes(), 1U)});
   if (!group.splits_invocations) set_primitives(std::clamp(fitting, 1U, PrimitiveGroup{}.primitives));
   return group;
 }

@@ -3,6 +3,7 @@
 
 #include "ir/diagnostic.h"
 #include "isa/abi/describe.h"
+#include "isa/abi/unlinked.h"
 
 namespace kiln::isa {
 namespace {
@@ -17,6 +18,15 @@ constexpr uint32_t kKeepDenormals32 = 0x30;
 /// The hardware must be allowed so many vertices in an NGG group, even if its primitives cannot have as many.
 constexpr uint32_t kMinNggVertices = 29;
 constexpr uint32_t kPrimitiveGroupSize = 252;
+/// The value of OVERRIDE_INTRINSIC_RATE that avoids Feature::ExportConflictErratum.
+constexpr uint32_t kConflictFreeRate = 2;
+
+bool blends(const PipelineState& state) {
+  if (!state.color_targets) return state.dual_source_blend;
+  return std::ranges::any_of(*state.color_targets, [&](const ColorTarget& target) {
+    return target.format != Format::Undefined && target.write_mask != 0 && (target.blend || state.dual_source_blend);
+  });
+}
 
 class StageRegisters {
  public:
@@ -86,13 +96,14 @@ class StageRegisters {
     describe_vertex_exports();
     if (stage_.is_copy_shader()) return;
     set(kVgtShaderStagesEn, common_stages(hull) | kVsEn(evaluates ? kVsStageDs : 0));
-    set(kVgtPrimitiveidEn, primitiveid_en::kPrimitiveidEn(stage_.adds_primitive_id));
-    set(kVgtGsMode, gs_mode::kMode(stage_.adds_primitive_id ? gs_mode::kScenarioA : 0));
+    const bool needs_id = stage_.adds_primitive_id || has_patch_id();
+    set(kVgtPrimitiveidEn, primitiveid_en::kPrimitiveidEn(needs_id));
+    set(kVgtGsMode, gs_mode::kMode(needs_id ? gs_mode::kScenarioA : 0));
     if (evaluates) set(abi_.registers.output_primitive_type, abi_.tessellation->corners() - 1);
   }
 
-  /// `exported` lists the slots of the previous stage's parameters.
-  void describe_fragment(const std::vector<uint32_t>& exported) {
+  /// `previous` is null if the shader is compiled alone.
+  void describe_fragment(const StageAbi* previous) {
     pipeline_.per_sample = stage_.per_sample;
     set(kSpiShaderPgmRsrc1Ps, common_rsrc1(rsrc1_ps::kMemOrdered));
     set(kSpiShaderPgmRsrc2Ps, common_rsrc2(stage_.user_sgpr_end));
@@ -105,10 +116,10 @@ class StageRegisters {
     for (uint32_t attribute = 0; attribute < count; ++attribute) {
       using namespace ps_input_cntl;
       const uint32_t at = stage_.parameters[attribute];
-      const auto source = static_cast<uint32_t>(std::find(exported.begin(), exported.end(), at) - exported.begin());
+      const std::optional<uint32_t> source = previous ? previous->parameter_of(at) : unlinked::parameter_of(at);
       set(kSpiPsInputCntl0 + 4 * attribute,
-          source == exported.size() ? kOffset(kOffsetUseDefault) | kPtSpriteTex(at == slot::kPointCoord)
-                                    : kOffset(source) | kFlatShade(static_cast<uint32_t>(usage_.flat_inputs >> at)));
+          source ? kOffset(*source) | kFlatShade(static_cast<uint32_t>(usage_.flat_inputs >> at))
+                 : kOffset(kOffsetUseDefault) | kPtSpriteTex(at == slot::kPointCoord));
     }
     describe_color_exports();
     describe_depth_control();
@@ -123,10 +134,13 @@ class StageRegisters {
     return usage_.shuffles_across_halves && shuffles_by_shared_vgprs(abi_.chip);
   }
   [[nodiscard]] uint32_t last_vertex_component() const { return stage_.launch_vgprs - 1 - stage_.vertex_vgpr; }
+  [[nodiscard]] bool has_patch_id() const {
+    return stage_.first_stage == Stage::TessEval && last_vertex_component() == domain::kPatchId;
+  }
 
   [[nodiscard]] uint32_t common_rsrc1(reg::Field keeps_load_order) const {
     const uint32_t sgpr_step = abi_.chip.sgprs.encoding_step;
-    const uint32_t sgprs = executable_.sgprs + enc::reserved_sgprs(true, executable_.scratch_bytes != 0);
+    const uint32_t sgprs = executable_.sgprs + enc::reserved_sgprs(abi_.chip, executable_.scratch_bytes != 0);
     return rsrc1::kVgprs(enc::encode_vgpr_count(abi_.chip, stage_.wave_size, executable_.vgprs)) |
            rsrc1::kSgprs(sgpr_step == 0 ? 0 : (sgprs - 1) / sgpr_step) |
            rsrc1::kFloatMode(kFloatMode | (shader_.keeps_denormals_32 ? kKeepDenormals32 : 0)) | rsrc1::kDx10Clamp(1) |
@@ -201,18 +215,18 @@ class StageRegisters {
   void describe_ngg_groups() {
     const PrimitiveGroup& group = stage_.primitives;
     const bool evaluates = stage_.first_stage == Stage::TessEval;
-    const bool has_patch_id = evaluates && last_vertex_component() == domain::kPatchId;
+    const bool counts_patches = has_patch_id() || (evaluates && usage_[Builtin::PrimitiveId] != 0);
     const uint32_t vertices = std::max(group.vertices, kMinNggVertices);
     set(kSpiShaderIdxFormat, kIdxFormat1Comp);
-    set(kVgtPrimitiveidEn, primitiveid_en::kPrimitiveidEn(stage_.adds_primitive_id || has_patch_id) |
-                               primitiveid_en::kNggDisableProvokReuse(stage_.adds_primitive_id));
+    set(kVgtPrimitiveidEn, primitiveid_en::kPrimitiveidEn(stage_.adds_primitive_id || has_patch_id()) |
+                               primitiveid_en::kNggDisableProvokReuse(stage_.adds_primitive_id && !evaluates));
     if (abi_.registers.group_limits == kVgtGsOnchipCntl) set_onchip_limits(vertices);
     set(kGeMaxOutputPerSubgroup, group.output_vertices());
     set(kGeNggSubgrpCntl, ngg_subgrp_cntl::kPrimAmpFactor(group.amplification));
     // Patch ids start again with each instance, so no wave may span two.
     set(kGeCntl, ge_cntl::kPrimGrpSize(group.primitives) | ge_cntl::kVertGrpSize(vertices) |
                      abi_.registers.primitive_group_size(kPrimitiveGroupSize) |
-                     ge_cntl::kBreakWaveAtEoi(has_patch_id || (evaluates && usage_[Builtin::PrimitiveId] != 0)));
+                     abi_.registers.break_at_instance_end(counts_patches));
   }
 
   void describe_geometry_ring() {
@@ -220,10 +234,12 @@ class StageRegisters {
     const PrimitiveGroup& group = stage_.primitives;
     // A group is closed once it has reached the limit, which its last primitive may so pass.
     set_onchip_limits(group.vertices - (group.input_corners - 1));
-    set(kVgtGsMode, kMode(kScenarioG) | kCutMode(group.amplification <= 128 ? 3 : 2) | kWriteOptimize(1) | kOnchip(3));
+    set(kVgtGsMode,
+        kMode(kScenarioG) | kCutMode(group.amplification <= 128 ? 3 : 2) | kWriteOptimize(1) | kOnchip(kInputsOnchip));
     set(kVgtGsMaxPrimsPerSubgroup, group.output_vertices());
     set(kVgtGsVertItemsize, group.ring_words() / group.amplification);
     // The other three streams are empty.
+    for (uint32_t address : {kVgtGsVertItemsize1, kVgtGsVertItemsize2, kVgtGsVertItemsize3}) set(address, 0);
     for (uint32_t address : {kVgtGsvsRingOffset1, kVgtGsvsRingOffset2, kVgtGsvsRingOffset3, kVgtGsvsRingItemsize})
       set(address, group.ring_words());
     set(kVgtPrimitiveidEn, 0);
@@ -257,7 +273,14 @@ class StageRegisters {
                               kStencilTestValExportEnable(usage_.outputs[slot::kStencilReference] != 0) |
                               kMaskExportEnable(mask) | kKillEnable(usage_.discards) | kDepthBeforeShader(early) |
                               kZOrder(must_run ? kLateZ : kEarlyZThenLateZ) | kExecOnHierFail(must_run) |
-                              kExecOnNoop(usage_.writes_memory));
+                              kExecOnNoop(usage_.writes_memory) | depth_control_workarounds());
+  }
+
+  [[nodiscard]] uint32_t depth_control_workarounds() const {
+    using namespace db_shader_control;
+    const bool may_conflict = has(enc::Feature::ExportConflictErratum) && abi_.state.samples == 1 && blends(abi_.state);
+    return kDualQuadDisable(has(enc::Feature::DualQuadErratum)) |
+           (may_conflict ? kOverrideIntrinsicRateEnable(1) | kOverrideIntrinsicRate(kConflictFreeRate) : 0);
   }
 
   const PipelineAbi& abi_;
@@ -267,15 +290,6 @@ class StageRegisters {
   object::Executable& executable_;
   object::Pipeline& pipeline_;
 };
-
-/// A fragment shader alone expects what a vertex shader alone exports: each declared location, in order.
-std::vector<uint32_t> declared_inputs(const ir::Shader& shader) {
-  std::vector<uint32_t> slots;
-  for (uint32_t location = 0; location < slot::kLocationCount; ++location) {
-    if (shader.inputs[location].components != 0) slots.push_back(location);
-  }
-  return slots;
-}
 
 }  // namespace
 
@@ -311,9 +325,7 @@ void describe_registers(const PipelineAbi& abi, std::span<const ir::Shader> shad
       case object::HardwareStage::Hs: registers.describe_hull(); break;
       case object::HardwareStage::Gs: registers.describe_primitive_stage(hull); break;
       case object::HardwareStage::Vs: registers.describe_hardware_vertex_stage(hull); break;
-      case object::HardwareStage::Ps:
-        registers.describe_fragment(n == 0 ? declared_inputs(shader) : stages[n - 1].parameters);
-        break;
+      case object::HardwareStage::Ps: registers.describe_fragment(n == 0 ? nullptr : &stages[n - 1]); break;
       case object::HardwareStage::Cs: registers.describe_compute();
     }
   }

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "ir/diagnostic.h"
+#include "isa/abi/unlinked.h"
 
 namespace kiln::isa {
 namespace {
@@ -109,6 +110,7 @@ class Planner {
     assign_user_sgprs(2, pipeline_.chip.max_graphics_user_sgprs, {}, view_index());
     abi_.scratch_offset_sgpr = abi_.launch_sgprs = abi_.primitive_mask_sgpr() + 1;
     plan_pixel_inputs();
+    if (pipeline_.is_unlinked) unlinked::check_inputs(usage_.inputs);
     for (uint32_t at = 0; at < slot::kCount; ++at) {
       if (usage_.inputs[at] != 0) add_parameter(at);
     }
@@ -204,19 +206,25 @@ class Planner {
   }
 
   void plan_parameters() {
-    const auto& read = pipeline_.fragment_inputs;
-    for (uint32_t at = 0; at < slot::kCount; ++at) {
-      const bool declared = at < slot::kLocationCount && shader_.outputs[at].components != 0;
-      if (read ? (*read)[at] != 0 && usage_.outputs[at] != 0 : declared) add_parameter(at);
+    if (pipeline_.is_unlinked) {
+      abi_.parameters = unlinked::exported_slots(usage_.outputs);
+      abi_.adds_primitive_id = abi_.stage != Stage::Geometry && abi_.parameter_of(slot::kPrimitiveId);
+      return;
     }
-    abi_.adds_primitive_id = abi_.stage != Stage::Geometry && read && (*read)[slot::kPrimitiveId] != 0;
+    const SlotMasks& read = *pipeline_.fragment_inputs;
+    for (uint32_t at = 0; at < slot::kCount; ++at) {
+      if (read[at] != 0 && usage_.outputs[at] != 0) add_parameter(at);
+    }
+    abi_.adds_primitive_id = abi_.stage != Stage::Geometry && read[slot::kPrimitiveId] != 0;
     if (abi_.adds_primitive_id) add_parameter(slot::kPrimitiveId);
   }
 
   [[nodiscard]] ir::ComponentSet exported_components() const {
     ir::ComponentSet exported;
     const auto add = [&](uint32_t at) { exported |= ir::ComponentSet(usage_.outputs[at]) << size_t{4} * at; };
-    for (uint32_t at : abi_.parameters) add(at);
+    for (uint32_t at : abi_.parameters) {
+      if (at != StageAbi::kNoSlot) add(at);
+    }
     for (uint32_t at = slot::kPosition; at <= slot::kViewportIndex; ++at) add(at);
     return exported;
   }
@@ -315,6 +323,12 @@ std::optional<uint32_t> StageAbi::user_sgpr(UserData content, uint32_t index) co
     if (entry.content == content && entry.index == index) return entry.sgpr;
   }
   return std::nullopt;
+}
+
+std::optional<uint32_t> StageAbi::parameter_of(uint32_t slot) const {
+  const auto found = std::ranges::find(parameters, slot);
+  if (found == parameters.end()) return std::nullopt;
+  return static_cast<uint32_t>(found - parameters.begin());
 }
 
 uint32_t StageAbi::pixel_input_vgpr(uint32_t bit) const {

@@ -28,6 +28,8 @@ struct PipelineAbi {
   /// The slots that the fragment shader reads; none while that is unknown.
   std::optional<SlotMasks> fragment_inputs;
   std::optional<Tessellation> tessellation;
+  /// Only one side of the rasteriser is compiled, so parameters lie where unlinked.h says.
+  bool is_unlinked = false;
   const reg::ChipLayout& registers = reg::layout_for(chip.name);
 };
 
@@ -132,9 +134,12 @@ struct StageAbi {
   reg::ExportFormat depth_format = reg::ExportFormat::Zero;
   bool depth_has_alpha = false;  // For alpha to coverage.
 
-  /// The slots of a vertex shader's parameter exports, or of a fragment shader's attributes.
+  /// The slots of a vertex shader's parameter exports, or of a fragment shader's attributes. A parameter that is
+  /// skipped has kNoSlot.
   std::vector<uint32_t> parameters;
+  static constexpr uint32_t kNoSlot = ir::slot::kCount;
 
+  [[nodiscard]] std::optional<uint32_t> parameter_of(uint32_t slot) const;
   [[nodiscard]] std::optional<uint32_t> user_sgpr(object::UserData content, uint32_t index = 0) const;
   [[nodiscard]] bool is_merged() const { return runs_as <= object::HardwareStage::Gs; }
   [[nodiscard]] bool is_copy_shader() const { return stage == Stage::Geometry && !is_merged(); }

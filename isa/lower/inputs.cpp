@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "ir/diagnostic.h"
+#include "isa/abi/unlinked.h"
 #include "isa/lower/lowering.h"
 
 namespace kiln::isa {
@@ -134,7 +135,8 @@ Value Lowering::lower_attribute(Value value) {
   const uint32_t at = inst.get(field::kSlot);
   if (shader_.stage == Stage::Vertex) return lower_vertex_input(at, inst.get(field::kComponent));
   const auto attribute = std::find(abi_.parameters.begin(), abi_.parameters.end(), at) - abi_.parameters.begin();
-  const uint64_t fields = field::kSlot(attribute) | field::kComponent(inst.get(field::kComponent));
+  const uint32_t first = pipeline_.is_unlinked ? unlinked::first_component(at) : 0;
+  const uint64_t fields = field::kSlot(attribute) | field::kComponent(first + inst.get(field::kComponent));
   if (inst.op == Op::LoadInput) return b.emit(Op::Attribute, k32, {kNone, kNone}, fields);
   const Value weights = map_arg(value, 0);
   return b.emit(Op::Attribute, k32, {b.extract(weights, 0), b.extract(weights, 1)}, fields);

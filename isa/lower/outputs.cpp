@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "isa/abi/describe.h"
+#include "isa/abi/unlinked.h"
 #include "isa/encoding/instruction.h"
 #include "isa/lower/lowering.h"
 
@@ -45,8 +46,13 @@ void Lowering::export_positions() {
 
 Lowering::Components Lowering::parameter(uint32_t n) {
   Components values{};
-  for (uint32_t component = 0; component < 4; ++component)
-    values[component] = output(abi_.parameters[n], component, kNone);
+  const uint32_t at = abi_.parameters[n];
+  if (at == StageAbi::kNoSlot) return values;
+  if (pipeline_.is_unlinked && at == slot::kPrimitiveId) {
+    for (uint32_t id : unlinked::kIdSlots) values[unlinked::first_component(id)] = output(id, 0, b.word(0));
+    return values;
+  }
+  for (uint32_t component = 0; component < 4; ++component) values[component] = output(at, component, kNone);
   return values;
 }
 

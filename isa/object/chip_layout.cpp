@@ -90,6 +90,7 @@ constexpr ChipLayout kRdna3Layout = {
     .geometry = {kSpiShaderPgmLoEs, kSpiShaderPgmRsrc1Gs, kSpiShaderUserDataGs0, 0xb220},
     .vertex = {},
     .primitive_group_size = {21, 9},
+    .break_at_instance_end = {20, 1},  // BREAK_PRIMGRP_AT_EOI.
     .scratch_wave_size = {12, 15},
     .pixel_lds_unit = 1024,
     .output_primitive_type = kVgtGsOutPrimTypeUconfig,

@@ -63,6 +63,7 @@ struct ChipLayout {
   Field hull_off_chip = rsrc2_hs::kOcLdsEn;
   Field no_parameters = vs_out_config::kNoPcExport;
   Field primitive_group_size = {};  // In GE_CNTL, where that has the group limits.
+  Field break_at_instance_end = ge_cntl::kBreakWaveAtEoi;
   Field dynamic_hull = shader_stages_en::kDynamicHs;
   Field scratch_wave_size = tmpring_size::kWavesize;  // In units of Chip::scratch_allocation_step.
   uint32_t pixel_lds_unit = 512;

@@ -86,6 +86,9 @@ struct Field {
   X(kVgtShaderStagesEn, 0x28b54)        \
   X(kVgtLsHsConfig, 0x28b58)            \
   X(kVgtGsVertItemsize, 0x28b5c)        \
+  X(kVgtGsVertItemsize1, 0x28b60)       \
+  X(kVgtGsVertItemsize2, 0x28b64)       \
+  X(kVgtGsVertItemsize3, 0x28b68)       \
   X(kVgtTfParam, 0x28b6c)               \
   X(kVgtGsInstanceCnt, 0x28b90)         \
   X(kGeCntl, 0x3096c)                   \
@@ -248,6 +251,9 @@ inline constexpr Field kExecOnNoop{10, 1};
 inline constexpr Field kAlphaToMaskDisable{11, 1};
 inline constexpr Field kDepthBeforeShader{12, 1};
 inline constexpr Field kConservativeZExport{13, 2};
+inline constexpr Field kDualQuadDisable{15, 1};
+inline constexpr Field kOverrideIntrinsicRateEnable{25, 1};  // This and the next are RDNA3's.
+inline constexpr Field kOverrideIntrinsicRate{26, 3};
 inline constexpr uint32_t kLateZ = 0;
 inline constexpr uint32_t kEarlyZThenLateZ = 1;
 }  // namespace db_shader_control
@@ -299,8 +305,9 @@ inline constexpr Field kMode{0, 3};
 inline constexpr Field kCutMode{4, 2};  // At most 1024 vertices, halved so many times.
 inline constexpr Field kWriteOptimize{20, 1};
 inline constexpr Field kOnchip{21, 2};
-inline constexpr uint32_t kScenarioA = 1;  // A vertex shader that is given its primitive's id.
-inline constexpr uint32_t kScenarioG = 3;  // A legacy geometry shader.
+inline constexpr uint32_t kInputsOnchip = 1;  // A geometry shader reads from LDS, and emits to a ring in memory.
+inline constexpr uint32_t kScenarioA = 1;     // A vertex shader that is given its primitive's id.
+inline constexpr uint32_t kScenarioG = 3;     // A legacy geometry shader.
 }  // namespace gs_mode
 
 namespace gs_onchip_cntl {
