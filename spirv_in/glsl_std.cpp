@@ -41,22 +41,29 @@ Number tangent_function(const Scalars& in) {
   return numerator / cosine(in.x);
 }
 
+/// The powers are halved in their exponents, since a whole one overflows before the result does.
 template <int kSign>
-Number hyperbolic(const Scalars& in) {
-  const Number rising = exponential(in.x);
-  const Number falling = exponential(-in.x);
-  return (kSign > 0 ? rising + falling : rising - falling) * 0.5;
+Number hyperbolic(Number x) {
+  const Number exponent = x * std::numbers::log2e;
+  const Number rising = (exponent + -1.0)(Op::FExp2);
+  const Number falling = (-1.0 - exponent)(Op::FExp2);
+  return kSign > 0 ? rising + falling : rising - falling;
 }
 
-/// log(x + sqrt(x² + addend))
-Number area_function(Number x, double addend) { return logarithm(x + (x * x + addend)(Op::FSqrt)); }
+/// log(x + sqrt(x² + addend)). Long before the square overflows, that has become log(x) + log(2).
+Number area_function(Number x, double addend) {
+  const Number is_small = x < (x.type() == ir::k16 ? 128.0 : 4096.0);
+  const Number sum = choose(is_small, x + (x * x + addend)(Op::FSqrt), x);
+  const Number doubling = choose(is_small, x.real(0), x.real(std::numbers::ln2));
+  return logarithm(sum) + doubling;
+}
 
 Number area_tangent(const Scalars& in) {
   const Number numerator = in.x + 1.0;
   return (numerator / (1.0 - in.x))(Op::FLog2) * (std::numbers::ln2 / 2);
 }
 
-/// Halves have too few digits for the polynomials, and too little range for tanh's power.
+/// Halves have too few digits for the polynomials, and too little range for the powers.
 template <Number (*kFunction)(Number)>
 Number in_single_precision(const Scalars& in) {
   return kFunction(in.x.as_float(ir::k32)).as_float(in.result);
@@ -97,8 +104,8 @@ constexpr Componentwise kGlslRows[] = {
     {GLSLstd450Acos, "f:f", in_single_precision<arc_cosine>},
     {GLSLstd450Atan, "f:f", in_single_precision<arc_tangent>},
     {GLSLstd450Atan2, "f:ff", two_argument_arc_tangent},
-    {GLSLstd450Sinh, "f:f", hyperbolic<-1>},
-    {GLSLstd450Cosh, "f:f", hyperbolic<1>},
+    {GLSLstd450Sinh, "f:f", in_single_precision<hyperbolic<-1>>},
+    {GLSLstd450Cosh, "f:f", in_single_precision<hyperbolic<1>>},
     {GLSLstd450Tanh, "f:f", in_single_precision<hyperbolic_tangent>},
     {GLSLstd450Asinh, "f:f", [](const Scalars& in) { return with_sign_of(area_function(magnitude(in.x), 1), in.x); }},
     {GLSLstd450Acosh, "f:f", [](const Scalars& in) { return area_function(in.x, -1); }},

@@ -64,7 +64,9 @@ Number arc_tangent_of_ratio(Number y, Number x) {
   const Number rise = magnitude(y);
   const Number run = magnitude(x);
   const Number smaller = rise(Op::FMin, run);
-  const Number ratio = smaller / rise(Op::FMax, run);
+  // The reciprocal of a number beyond 2^126 is flushed to 0, but that of its root is always in range.
+  const Number half_way = rise(Op::FMax, run).exactly(Op::FRsq);
+  const Number ratio = smaller.exactly(Op::FMul, half_way).exactly(Op::FMul, half_way);
   // Two zeros or two infinities give NaN, which the minimum turns into the diagonal.
   const Number tangent = ratio.exactly(Op::FMin, x.real(1));
   return with_sign_of(mirrored_left(first_quadrant_angle(tangent, run < rise), x), y);

@@ -15,8 +15,29 @@ Value real(Builder& b, double value) { return b.constant(k64, std::bit_cast<uint
 Value exact(Builder& b, Op op, std::initializer_list<Value> args) { return b.emit(op, k64, args, 0, flag::kExact); }
 Value convert(Builder& b, Op op, Type type, Value x, uint8_t flags) { return b.emit(op, type, {x}, 0, flags); }
 
+// A conversion in two steps must round only once. So the bits that the first step would lose are rounded to odd
+// beforehand: they are dropped, and the lowest bit that stays is set if any of them was. With two bits more than the
+// result has, the second step then decides as it would have on the whole number.
+
+/// The high word's 20 bits of mantissa are enough for a half, and fit a float.
+Value shortened_for_half(Builder& b, Value real) {
+  const WordPair pair = split(b, real);
+  return join(b, {b.word(0), b.alu(Op::Or, pair.high, b.alu(Op::UMin, pair.low, b.word(1)))});
+}
+
+/// The low word with which a 64-bit integer fits a double. A small number fits as it is, and needs all its bits.
+Value shortened_for_float(Builder& b, WordPair integer, bool is_signed) {
+  constexpr uint32_t kDropped = 0x7ff;
+  constexpr uint32_t kSmallHighWords = 1 << 16;
+  const Value carried = b.alu(Op::IAdd, b.alu(Op::And, integer.low, b.word(kDropped)), b.word(kDropped));
+  const Value odd = b.alu(Op::And, b.alu(Op::Or, integer.low, carried), b.word(~kDropped));
+  const Value high = is_signed ? b.alu(Op::IAdd, integer.high, b.word(kSmallHighWords / 2)) : integer.high;
+  return b.alu(Op::Select, b.alu(Op::ULt, high, b.word(kSmallHighWords)), integer.low, odd);
+}
+
 /// Halves and doubles convert by way of a float.
 Value resize_float(Builder& b, Value x, Type type, uint8_t flags) {
+  if (b.type(x) == k64 && type == k16) x = shortened_for_half(b, x);
   if (b.type(x) != k32 && type != k32 && b.type(x) != type) x = convert(b, Op::FToF, k32, x, flag::kExact);
   return convert(b, Op::FToF, type, x, flags);
 }
@@ -37,8 +58,10 @@ Value integer_to_float(Builder& b, Op op, Type type, Value x) {
   }
   const WordPair pair = split(b, x);
   const Value high = convert(b, op, k64, pair.high, 0);
-  const Value sum = exact(b, Op::FFma, {high, real(b, kTwoToThe32), convert(b, Op::UToF, k64, pair.low, 0)});
-  return resize_float(b, sum, type, flag::kExact);
+  const Value low = type == k32 ? shortened_for_float(b, pair, op == Op::IToF) : pair.low;
+  const Value sum = exact(b, Op::FFma, {high, real(b, kTwoToThe32), convert(b, Op::UToF, k64, low, 0)});
+  // An integer that a float must round is beyond the range of a half either way.
+  return resize_float(b, type == k16 ? resize_float(b, sum, k32, flag::kExact) : sum, type, flag::kExact);
 }
 
 Value resize_integer(Builder& b, Op op, Type type, Value x) {
