@@ -1,7 +1,5 @@
 #include "isa/backend.h"
 
-#include <algorithm>
-
 #include "ir/divergence.h"
 #include "isa/allocate/allocate.h"
 #include "isa/machine/print.h"
@@ -16,6 +14,7 @@ void Backend::select(ir::Function& function, const Lowered& lowered, const enc::
   tracer_.reset();
   ir::mark_divergence(function);
   scratch.compute(function);
+  plan_.robust_buffers = lowered.robust_buffers;
   plan_.make(function, scratch, chip, abi.keeps_denormals, abi.wave_size);
   select_instructions(function, lowered, chip, plan_, program_);
   liveness_.compute(program_);
@@ -23,12 +22,8 @@ void Backend::select(ir::Function& function, const Lowered& lowered, const enc::
                 .lds_bytes = abi.lds_bytes,
                 .workgroup_size = abi.workgroup_lanes,
                 .pixel_inputs = abi.stage == Stage::Fragment ? static_cast<uint32_t>(abi.parameters.size()) : 0,
-                .wgp_mode = abi.stage == Stage::Compute && chip.has(enc::Feature::WorkgroupProcessors)};
-  if (program_.uses_shared_vgprs) {
-    // They are numbered after the wave's own, and must not pass the last register that an instruction can name.
-    const uint32_t below_shared = chip.max_vgprs - kSharedVgprs;
-    options.max_vgprs = options.max_vgprs == 0 ? below_shared : std::min(options.max_vgprs, below_shared);
-  }
+                .wgp_mode = abi.stage == Stage::Compute && chip.has(enc::Feature::WorkgroupProcessors),
+                .shared_vgprs = abi.usage.shuffles_across_halves && shuffles_by_shared_vgprs(chip) ? kSharedVgprs : 0};
   const auto reserved = static_cast<int32_t>(program_.reserved_vgprs());
   Pressure needed = liveness_.peak(program_.loops[0].blocks);
   needed[Bank::Vector] += reserved;
@@ -50,6 +45,8 @@ void Backend::emit(object::Executable& executable) {
   const enc::Chip& chip = *program_.chip;
   if (chip.has(enc::Feature::DualIssue) && program_.wave_size == 32) form_pairs(program_, flat_);
   if (chip.has(enc::Feature::WaitStates)) insert_wait_states(program_, flat_);
+  if (chip.has(enc::Feature::ReplaysClauses)) end_replayed_clauses(program_, flat_);
+  if (chip.has(enc::Feature::LongImageAfterExecHazard)) separate_long_images(program_, flat_);
   if (chip.has(enc::Feature::DependencyHazards)) wait_for_dependencies(program_, flat_);
   if (chip.has(Opcode::s_delay_alu)) insert_delays(program_, flat_);
   std::vector<uint32_t> starts;
@@ -60,7 +57,7 @@ void Backend::emit(object::Executable& executable) {
   }
   executable.lds_bytes = resources_.lds_bytes;
   resources_.vgprs = executable.vgprs;
-  resources_.sgprs = executable.sgprs + enc::reserved_sgprs(true, executable.scratch_bytes != 0);
+  resources_.sgprs = executable.sgprs + enc::reserved_sgprs(chip, executable.scratch_bytes != 0);
   executable.statistics.max_waves = enc::occupancy(*program_.chip, resources_);
 }
 

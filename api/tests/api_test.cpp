@@ -118,6 +118,20 @@ TEST(Structs, MayBeOlderOrNewer) {
   EXPECT_THAT([&] { read_state(&state); }, testing::ThrowsMessage<Error>(HasSubstr("newer version")));
 }
 
+TEST(Structs, AssumeEveryDescriptorFeatureThatTheDriverDoesNotDeny) {
+  const auto features = [](size_t size, uint32_t absent) {
+    const KilnPipelineState given = {.struct_size = size, .absent_descriptor_features = absent};
+    const PipelineState state = read_state(&given);
+    return std::array{state.fmask_descriptors, state.truncating_samplers, state.compressed_storage_images};
+  };
+  constexpr size_t kWhole = sizeof(KilnPipelineState);
+  EXPECT_EQ(features(offsetof(KilnPipelineState, absent_descriptor_features), 7), (std::array{true, true, true}));
+  EXPECT_EQ(features(kWhole, KILN_FMASK_DESCRIPTORS), (std::array{false, true, true}));
+  EXPECT_EQ(features(kWhole, KILN_TRUNCATING_SAMPLERS), (std::array{true, false, true}));
+  EXPECT_EQ(features(kWhole, KILN_COMPRESSED_STORAGE_IMAGES), (std::array{true, true, false}));
+  EXPECT_THROW(features(kWhole, 8), Error);
+}
+
 TEST_F(Api, ShowsALoadedPipeline) {
   constexpr uint32_t kEndProgram = 0xbf810000;
   object::Pipeline source;

@@ -29,6 +29,7 @@ TEST(StateFile, ReadsEveryKey) {
                            "per_instance": true}],
     "color_targets": [null, {"format": "B8G8R8A8_UNORM", "write_mask": "ga", "blend": true}],
     "topology": "lines", "samples": 4, "sample_shading": true, "alpha_to_coverage": true, "dual_source_blend": true,
+    "fmask_descriptors": false, "truncating_samplers": false, "compressed_storage_images": false,
     "pointer_high": "0x8000"})",
                                           "s.json");
   const DescriptorBinding& binding = state.layout->bindings.at(0);
@@ -47,6 +48,7 @@ TEST(StateFile, ReadsEveryKey) {
   EXPECT_EQ(state.pointer_high, 0x8000U);
   EXPECT_TRUE(attribute.per_instance && state.color_targets->at(1).blend && state.sample_shading &&
               state.alpha_to_coverage && state.dual_source_blend);
+  EXPECT_FALSE(state.fmask_descriptors || state.truncating_samplers || state.compressed_storage_images);
   EXPECT_FALSE(parse_state(R"({"version": 1})", "s.json").layout);
 }
 

@@ -20,6 +20,15 @@ std::vector<int32_t> find_loop_peaks(const Program& program, const Liveness& liv
   return peaks;
 }
 
+/// Whether the instruction may read its sources again when its results in the bank are partly written.
+bool reads_after_writing(const Program& program, const Instr& instr, Bank bank) {
+  const enc::OpcodeInfo& info = instr.info();
+  // A wave64 compares in two halves, and writes the first half of the mask before it reads the second time.
+  if (info.unit == enc::Unit::Valu) return bank == Bank::Scalar && program.wave_size == 64;
+  const bool may_miss = info.unit == enc::Unit::Smem || info.unit == enc::Unit::Vmem;
+  return may_miss && program.chip->has(enc::Feature::ReplaysClauses);
+}
+
 }  // namespace
 
 Allocator::Allocator(Program& program, const Liveness& liveness, const Limits& limits, Bank bank)
@@ -254,8 +263,7 @@ void Allocator::visit(const Instr& instr) {
   if (!has_sources && !has_results) return;
   if (has_sources) load_sources(instr);
 
-  // A wave64 compares in two halves, and writes the first half of the mask before it reads the second time.
-  const bool writes_early = bank_ == Bank::Scalar && instr.info().unit == enc::Unit::Valu && program_.wave_size == 64;
+  const bool writes_early = reads_after_writing(program_, instr, bank_);
   for (const Operand& source : program_.sources(instr)) {
     if (!source.is_temp(bank_) || !source.dies || writes_early) continue;
     dying.add(temps_[source.id].at, source.size);

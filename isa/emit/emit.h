@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "isa/encoding/instruction.h"
 #include "isa/machine/program.h"
 #include "isa/object/pipeline.h"
 
@@ -27,6 +28,8 @@ void insert_waits(Program& program, FlatCode& flat);
 // For the chips that have these features.
 void form_pairs(const Program& program, FlatCode& flat);
 void insert_wait_states(const Program& program, FlatCode& flat);
+void end_replayed_clauses(const Program& program, FlatCode& flat);
+void separate_long_images(const Program& program, FlatCode& flat);
 void wait_for_dependencies(const Program& program, FlatCode& flat);
 void insert_delays(const Program& program, FlatCode& flat);
 /// Picks each instruction's shortest form, forms clauses and resolves branches. Fills in the code and its statistics.
@@ -35,6 +38,11 @@ void encode(const Program& program, const FlatCode& flat, object::Executable& ex
             std::vector<uint32_t>* starts = nullptr);
 
 inline bool is_branch(const Instr& instr) { return instr.info().has(enc::kBranch); }
+
+/// The second source of the blend must be exported by the very next instruction.
+inline bool is_first_blend_export(const Instr& instr) {
+  return instr.is(Opcode::exp) && instr.immediate == enc::target::kDualSource0;
+}
 
 /// The branch on the opposite condition.
 Opcode inverted(Opcode branch);

@@ -37,7 +37,8 @@ class Assembler {
       if (at >= clause_end) {
         // An island would move the word that s_getpc_b64 gives.
         const bool follows_getpc = at > 0 && code_[at - 1].is(Opcode::s_getpc_b64);
-        if (size() >= island_sites_.back() + kIslandSpacing && !follows_getpc) island_sites_.push_back(size());
+        const bool is_tied = follows_getpc || (at > 0 && is_first_blend_export(code_[at - 1]));
+        if (size() >= island_sites_.back() + kIslandSpacing && !is_tied) island_sites_.push_back(size());
         clause_end = at + open_clause(at);
       }
       if (!code_[at].has(mark::kLeadsPair)) {

@@ -36,7 +36,7 @@ class Flattener {
     label(no_pixels);
     emit(masks::kMove.in(program_), {program_.exec()}, {Operand::constant(0, program_.mask_size())});
     Instr& nothing = emit(Opcode::exp, {}, {{}, {}, {}, {}});
-    nothing.immediate = enc::target::kNull;
+    nothing.immediate = program_.empty_export_target;
     nothing.marks = mark::kDone;
     emit(s_endpgm, {}, {});
   }
@@ -144,13 +144,18 @@ class Flattener {
     emit(s_addc_u32, {high}, {high, Operand::constant(0)});
   }
 
-  void expand_masked_export(Instr masked) {
-    emit(masks::kMove.in(program_), {program_.exec()}, {program_.sources(masked).back()});
-    masked.pseudo = Pseudo::None;
-    masked.opcode = Opcode::exp;
-    --masked.source_count;
-    flat_.code.push_back(masked);
-    emit(masks::kWholeQuads.in(program_), {program_.exec()}, {program_.exec()});
+  /// The marks are those of the second export. The first is never the last of the shader.
+  void expand_masked_export(const Instr& both) {
+    emit(masks::kMove.in(program_), {program_.exec()}, {program_.sources(both).back()});
+    Instr half = both;
+    half.pseudo = Pseudo::None;
+    half.opcode = Opcode::exp;
+    half.source_count = 4;
+    half.immediate = enc::target::kDualSource0;
+    flat_.code.emplace_back(half).marks &= ~mark::kDone;
+    half.first_operand += 4;
+    half.immediate = enc::target::kDualSource1;
+    flat_.code.push_back(half);
   }
 
   void expand_combine(const Instr& instr) {

@@ -54,7 +54,7 @@ class RecentWrites {
     const std::span<const Operand> sources = program_->sources(instr);
     if (instr.has(mark::kDpp)) {
       if (place.location == enc::code::kExecLo) return kLongestWait;
-      return overlaps(sources[0], place) ? 2 : 0;
+      return place.location >= enc::code::kFirstVgpr && overlaps(sources, {&place, 1}) ? 2 : 0;
     }
     if (place.location >= enc::code::kFirstVgpr) return 0;
     if (info.unit == Unit::Vmem) return overlaps(sources, {&place, 1}) ? kLongestWait : 0;

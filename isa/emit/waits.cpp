@@ -106,6 +106,10 @@ class Waiter {
 
   void wait_for_operands(const Instr& instr) {
     PerCounter waits = needs_of(instr);
+    if (is_first_blend_export(instr)) {
+      const PerCounter of_second = needs_of(code_[position_ + 1]);
+      std::ranges::transform(waits, of_second, waits.begin(), std::ranges::min);
+    }
     if (waits == kNoWaits) return;
     const PerCounter own = waits;
     for (size_t at = position_ + 1; at < std::min(position_ + kLookAhead, code_.size()); ++at) {
@@ -243,10 +247,16 @@ class Waiter {
     const bool stores = (duties & (barrier::kMemory | barrier::kStores)) != 0 && std::exchange(memory_stores_, false);
     const bool has_store_counter = program_.chip->has(enc::Feature::StoreCounter);
     if (stores && !has_store_counter) waits[kVectorLoad] = 0;
+    // A wave cannot step back from a barrier to replay an access that has missed its page.
+    if ((duties & barrier::kWorkgroup) != 0 && program_.chip->has(enc::Feature::ReplaysClauses)) {
+      if (std::exchange(memory_stores_, false) || issued_[kVectorLoad] != finished_[kVectorLoad])
+        waits[kVectorLoad] = 0;
+      if (issued_[kScalarLoad] != finished_[kScalarLoad]) waits[kScalarLoad] = 0;
+    }
     if (waits != kNoWaits) wait(waits);
     if (stores && has_store_counter) emit(Opcode::s_waitcnt_vscnt, {Operand::fixed(enc::code::kNull)});
     if ((duties & barrier::kWorkgroup) != 0) emit(Opcode::s_barrier);
-    for (Opcode invalidation : {Opcode::buffer_gl1_inv, Opcode::buffer_gl0_inv, Opcode::buffer_wbinvl1_vol}) {
+    for (Opcode invalidation : {Opcode::buffer_gl1_inv, Opcode::buffer_gl0_inv, Opcode::buffer_wbinvl1}) {
       if (memory && program_.chip->has(invalidation)) emit(invalidation);
     }
   }

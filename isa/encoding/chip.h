@@ -188,9 +188,7 @@ unsigned allocated_vgprs(const Chip& chip, unsigned wave_size, unsigned vgprs);
 unsigned encode_vgpr_count(const Chip& chip, unsigned wave_size, unsigned vgprs);
 // The same for SGPRs, on a chip that allocates them.
 unsigned allocated_sgprs(const Chip& chip, unsigned sgprs);
-// What such a chip takes from the end of a wave's SGPRs for the special registers that it uses.
-constexpr unsigned reserved_sgprs(bool vcc, bool flat_scratch) { return flat_scratch ? 6 : vcc ? 2 : 0; }
-// The same for a wave that uses VCC. XNACK_MASK lies between VCC and FLAT_SCRATCH.
+// What such a chip takes from the end of a wave's SGPRs: VCC, then XNACK_MASK, then FLAT_SCRATCH, as far as needed.
 constexpr unsigned reserved_sgprs(const Chip& chip, bool flat_scratch) {
   return flat_scratch ? 6 : chip.has(Feature::ReplaysClauses) ? 4 : 2;
 }

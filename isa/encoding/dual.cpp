@@ -43,12 +43,23 @@ bool share_a_bank(const Instruction& first, const Instruction& second) {
   return false;
 }
 
+bool is_scalar_value(Operand source) {
+  return source.code < code::kFirstVgpr && !source.is_inline_constant() && source != kNull;
+}
+
+// The VCC of v_cndmask_b32 counts as one, and so does a literal.
+bool reads_two_scalars(const Instruction& half) {
+  const auto* one = std::ranges::find_if(half.src, is_scalar_value);
+  return std::any_of(one, half.src.end(), [&](Operand other) { return is_scalar_value(other) && other != *one; });
+}
+
 const char* check_scalars(const Chip& chip, const Instruction& first, const Instruction& second) {
   std::array<Operand, 2 * kMaxSources> values;
   unsigned count = 0, literals = 0;
   for (const Instruction* half : {&first, &second}) {
+    if (reads_two_scalars(*half)) return "one half of a pair reads two scalar values";
     for (const Operand source : half->src) {
-      if (source.code >= code::kFirstVgpr || source.is_inline_constant() || source == kNull) continue;
+      if (!is_scalar_value(source)) continue;
       if (std::count(values.begin(), values.begin() + count, source) != 0) continue;
       values[count++] = source;
       literals += source.is_literal();

@@ -1,10 +1,12 @@
 // Lowers sampling, storage images, texel buffers and the queries about them.
 #include <bit>
+#include <limits>
 #include <optional>
 
 #include "ir/diagnostic.h"
 #include "isa/encoding/instruction.h"
 #include "isa/lower/cube.h"
+#include "isa/lower/descriptor_features.h"
 #include "isa/lower/lowering.h"
 
 namespace kiln::isa {
@@ -26,6 +28,7 @@ class Operands {
     for (Value value : pair) values_.at(size_++) = value;
   }
   [[nodiscard]] std::span<const Value> all() const { return {values_.data(), size_}; }
+  [[nodiscard]] std::span<const Value> addresses() const { return all().subspan(3); }
 
  private:
   std::array<Value, 3 + enc::kMaxImageAddresses + 1> values_;
@@ -77,6 +80,21 @@ void add_cube_addresses(Builder& b, Operands& operands, Value direction, Value l
   operands.add(b, slice);
 }
 
+/// Where no coordinate changes across the quad, the level of detail is minus infinity, which the hardware's fixed
+/// point cannot hold. It gives the level to access, and then that number.
+Value with_level_of_a_point(Builder& b, Value levels, Value coordinates, uint32_t axes) {
+  Value width = kNone;
+  for (uint32_t n = 0; n < axes; ++n) {
+    for (Op derivative : {Op::Ddx, Op::Ddy}) {
+      const Value change = b.alu(Op::FAbs, b.emit(derivative, k32, {b.extract(coordinates, n)}));
+      width = width == kNone ? change : b.alu(Op::FAdd, width, change);
+    }
+  }
+  const Value is_point = b.alu(Op::FEq, width, b.number(0));
+  const Value lowest = b.number(std::numeric_limits<float>::lowest());
+  return b.vec(std::array{b.extract(levels, 0), b.alu(Op::Select, is_point, lowest, b.extract(levels, 1))});
+}
+
 uint32_t used_channels(const Inst& inst) {
   const uint32_t channels = ((1U << inst.type.components) - 1) & ~inst.get(field::kUnusedChannels);
   return channels == 0 ? 1 : channels;
@@ -111,7 +129,10 @@ Value Lowering::lower_sample(Value value) {
   const Value coordinates = arg(ImageArg::Coord);
   const Value layer = arrayed ? b.alu(Op::FRoundEven, b.extract(coordinates, axes)) : kNone;
 
-  Operands operands(arg(ImageArg::Image), arg(ImageArg::Sampler), kNone);
+  // A gather takes the texels of a linear filter, also from a sampler that is set up to find the nearest one.
+  Value sampler = arg(ImageArg::Sampler);
+  if (gathers && pipeline_.state.truncating_samplers) sampler = without_field(b, sampler, reg::sampler::kTruncCoord);
+  Operands operands(arg(ImageArg::Image), sampler, kNone);
   uint64_t variant = gathers ? enc::kGather : uint64_t{0};
   if (operands.add(b, pack_offsets(b, arg(ImageArg::Offset)))) variant |= enc::kTexelOffset;
   if (operands.add(b, arg(ImageArg::Bias))) variant |= enc::kBias;
@@ -143,6 +164,7 @@ Value Lowering::lower_sample(Value value) {
                           field::kChannels(gathers ? 1U << gathered : results);
   const Value packed =
       b.emit({Op::ImageRead, k32.vector(std::popcount(results)), operands.all(), fields, flag::kReadOnly});
+  if (inst.op == Op::ImageLod) return with_level_of_a_point(b, packed, coordinates, axes);
   return spread_channels(packed, results, inst.type);
 }
 
@@ -157,7 +179,14 @@ Value Lowering::lower_storage_access(Value value) {
 
   const Value comparand = arg(ImageArg::Comparand);
   const Value data = comparand == kNone ? arg(ImageArg::Data) : b.vec(std::array{arg(ImageArg::Data), comparand});
-  Operands operands(arg(ImageArg::Image), kNone, data);
+  const Inst& binding = old[old.arg(value, ImageArg::Image)];
+  const object::DescriptorSlot& slot = pipeline_.layout.find(binding.get(field::kSet), binding.get(field::kBinding));
+  const bool may_be_compressed =
+      slot.kind == object::DescriptorKind::StorageImage && pipeline_.state.compressed_storage_images;
+  Value image = arg(ImageArg::Image);
+  if (inst.op == Op::ImageLoad && may_be_compressed && chip_has(enc::Feature::CompressedImageLoadErratum))
+    image = without_field(b, image, reg::image::kWriteCompressEnable);
+  Operands operands(image, kNone, data);
   const Value offsets = arg(ImageArg::Offset);
   for (uint32_t n = 0; n < axes_of(flat) + (arrayed ? 1 : 0); ++n) {
     const Value coordinate = b.extract(arg(ImageArg::Coord), n);
@@ -166,8 +195,13 @@ Value Lowering::lower_storage_access(Value value) {
     if (n == 0 && adds_row) operands.add(b, b.word(0));
   }
   const bool multisampled = inst.get<bool>(field::kMultisampled);
-  if (multisampled && !operands.add(b, arg(ImageArg::Sample)))
-    bad_input("a multisampled image is used without a sample");
+  if (multisampled) {
+    Value sample = arg(ImageArg::Sample);
+    if (sample == kNone) bad_input("a multisampled image is used without a sample");
+    if (chip_has(enc::Feature::Fmask) && pipeline_.state.fmask_descriptors && has_room_for_fmask(slot))
+      sample = fragment_of_sample(b, image, operands.addresses(), sample, read_only_flag(value));
+    operands.add(b, sample);
+  }
   const Value lod = multisampled ? kNone : arg(ImageArg::Lod);
   const bool has_level = !b.function().is_constant(lod, 0) && operands.add(b, lod);
 
@@ -233,6 +267,11 @@ Value Lowering::lower_image_query(Value value) {
     if (!inst.get<bool>(field::kMultisampled)) size[n] = b.alu(Op::UMax, b.alu(Op::UShr, size[n], level), b.word(1));
   }
   size[axes] = span_of(fields.base_array, kDepth);
+  if (dim == Dim::D2 && !inst.get<bool>(field::kMultisampled) && chip_has(enc::Feature::ImageDimensions)) {
+    // An array of one layer may be described as a plain image, whose DEPTH holds the pitch of its rows.
+    const Value is_plain = b.alu(Op::IEq, read(kType), b.word(static_cast<uint32_t>(reg::image::Type::D2)));
+    size[axes] = b.alu(Op::Select, is_plain, b.word(1), size[axes]);
+  }
   constexpr uint32_t kSixth = 0x2aaaaaab;
   if (dim == Dim::Cube) size[axes] = b.alu(Op::UMulHigh, size[axes], b.word(kSixth));
   return b.vec({size.data(), std::min<size_t>(inst.type.components, size.size())});

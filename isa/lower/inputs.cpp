@@ -43,9 +43,11 @@ Value Lowering::lower_builtin(Builtin builtin, uint32_t component) {
     case Builtin::SubgroupSize: return b.word(abi_.wave_size);
     case Builtin::SubgroupInvocationId: return b.emit(Op::LaneIndex, k32);
     case Builtin::NumSubgroups: return b.word((abi_.workgroup_lanes + abi_.wave_size - 1) / abi_.wave_size);
-    case Builtin::SubgroupId:
-      return abi_.group_info_sgpr == 0 ? b.word(0)
-                                       : bit_field(argument(Op::ScalarArgument, abi_.group_info_sgpr), 20, 5);
+    case Builtin::SubgroupId: {
+      if (abi_.group_info_sgpr == 0) return b.word(0);
+      const Value group = argument(Op::ScalarArgument, abi_.group_info_sgpr);
+      return chip_has(enc::Feature::WaveIndexInGroupInfo) ? bit_field(group, 20, 5) : bit_field(group, 6, 6);
+    }
     case Builtin::BaseVertex: return user_data(UserData::BaseVertex);
     case Builtin::BaseInstance: return user_data(UserData::BaseInstance);
     case Builtin::DrawIndex: return user_data(UserData::DrawId);

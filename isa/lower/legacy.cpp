@@ -23,18 +23,22 @@ void Lowering::send_geometry_message(uint32_t message) {
   b.emit(Op::Message, kVoid, {wave_id}, field::kMessage(message));
 }
 
-/// Each lane has its own record in the ring.
+/// Each lane has its own record in the ring. The driver leaves their number to the shader, as it does the stride.
 Value Lowering::geometry_ring() {
   const Value offset = argument(Op::ScalarArgument, legacy::kRingOffsetSgpr);
-  return interleaved_ring(kGeometryWriteEntry, offset, 4 * abi_.primitives.ring_words());
+  const Value part = interleaved_ring(kGeometryWriteEntry, offset, 4 * abi_.primitives.ring_words());
+  return b.vec(std::array{b.extract(part, 0), b.extract(part, 1), b.word(abi_.wave_size), b.extract(part, 3)});
 }
 
 void Lowering::lower_legacy_geometry_shader() {
   wait_for_group();
   geometry_ring();
-  in_lanes_of_half(1, [&] { visit_range(old.all()); });
-  await_stores();
-  send_geometry_message(enc::message::kGsDone);
+  // A wave without geometry lanes was given no place in the ring, and must not report one as done.
+  in_lanes_of_half(1, [&] {
+    visit_range(old.all());
+    await_stores();
+    send_geometry_message(enc::message::kGsDone);
+  });
 }
 
 /// The place in the strip is the last thing that a vertex stores.

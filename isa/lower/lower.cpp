@@ -224,7 +224,7 @@ Lowered lower(std::span<Shader> shaders, const PipelineAbi& pipeline, uint32_t w
     workspace.liveness.compute(first.body);
     first_usage = find_usage(first, workspace.liveness, pipeline.layout);
   }
-  Lowered lowered;
+  Lowered lowered{.robust_buffers = pipeline.state.robust_buffer_access};
   Lowering lowering(last, pipeline, lowered.abi, workspace, simplifier);
   const Usage usage = find_usage(last, workspace.liveness, pipeline.layout);
   lowered.abi = make_stage_abi(pipeline, {first, first_usage ? *first_usage : usage}, {last, usage}, wave_size);

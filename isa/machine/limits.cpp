@@ -22,12 +22,13 @@ Limits choose_limits(const enc::Chip& chip, enc::ResourceUse use, const LimitOpt
   Limits limits{.force_spill = options.force_spill};
   limits.most[Bank::Scalar] = capped(chip.max_sgprs, options.max_sgprs);
   limits.budget[Bank::Scalar] = limits.most[Bank::Scalar] - kSgprSlack;
+  const auto vgprs_for = [&](uint32_t waves) {
+    return enc::max_vgprs_for_waves(chip, use.wave_size, waves, use.shared_vgprs);
+  };
   // All waves of a workgroup must be resident at once.
-  const int32_t most =
-      capped(enc::max_vgprs_for_waves(chip, use.wave_size, enc::min_waves_per_simd(chip, use)), options.max_vgprs);
+  const int32_t most = capped(vgprs_for(enc::min_waves_per_simd(chip, use)), options.max_vgprs);
   use.vgprs = std::clamp(needed[Bank::Vector] + kSchedulingRoom, 1, most);
-  const auto at_same_occupancy =
-      static_cast<int32_t>(enc::max_vgprs_for_waves(chip, use.wave_size, std::max(enc::occupancy(chip, use), 1U)));
+  const auto at_same_occupancy = static_cast<int32_t>(vgprs_for(std::max(enc::occupancy(chip, use), 1U)));
   limits.most[Bank::Vector] = most;
   limits.budget[Bank::Vector] = std::min(at_same_occupancy, most - kVgprSlack);
   return limits;

@@ -233,7 +233,6 @@ struct Program {
   std::vector<TempInfo> temps;
   PerBank<RegisterUse> use;
   bool uses_whole_wave_vgprs = false;
-  bool uses_shared_vgprs = false;
   bool allocated = false;
   ir::SourceLine current_line;  // Of the instructions that are made from now on. Only selection sets it.
 
@@ -248,7 +247,7 @@ struct Program {
     temps.clear();
     use = {};
     current_line = {};
-    uses_whole_wave_vgprs = uses_shared_vgprs = allocated = false;
+    uses_whole_wave_vgprs = allocated = false;
   }
 
   Operand new_temp(Bank bank, uint32_t size = 1) {

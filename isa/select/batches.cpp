@@ -103,14 +103,19 @@ class Batcher {
     const bool scalar = is_scalar(first);
     const uint32_t most = accesses.size() == 1 ? 1 : most_words(first);
     const uint32_t words_for_each = scalar ? 4 : function_[first.value].is_pure() ? 2 : 1;
+    // Behind a pointer nothing catches a read past the end, and some chips hang on a scalar load that crosses the end
+    // of a buffer. With robust access, any word may be the first beyond it.
+    const bool can_hang =
+        scalar && first.op == Op::LoadBuffer && plan_.chip->has(enc::Feature::PartialScalarLoadErratum);
+    if (can_hang && plan_.robust_buffers) return 1;
+    const bool may_overshoot = first.op != Op::LoadScalar && !can_hang;
     size_t best = 1;
     for (size_t n = 1; n < accesses.size(); ++n) {
       const uint32_t bytes = accesses[n].offset - first.offset;
       const uint32_t words = bytes / 4 + 1;
       if (bytes % 4 != 0 || words > most) break;
       const uint32_t fetched = scalar ? std::bit_ceil(words) : words;
-      // Behind a pointer nothing catches a read past the end.
-      if ((first.op != Op::LoadScalar || fetched == words) && fetched <= words_for_each * (n + 1)) best = n + 1;
+      if ((may_overshoot || fetched == words) && fetched <= words_for_each * (n + 1)) best = n + 1;
     }
     return best;
   }

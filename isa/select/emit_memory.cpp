@@ -265,13 +265,18 @@ void Selector::emit_exports() {
     program_.current_line = function_[exported].line;
     for (Value channel : function_.args(exported)) gathered_.push_back(channel == kNone ? Operand{} : in_vgpr(channel));
   }
-  Operand pixels;
   for (size_t n = 0; n < pending_exports_.size(); ++n) {
+    // The two sources of a blend stay one instruction until the code is laid out, so that nothing gets between them.
+    const bool is_blend_pair = function_[pending_exports_[n]].get(field::kExportTarget) == enc::target::kDualSource0;
+    const std::span channels = std::span(gathered_).subspan(4 * n, is_blend_pair ? 8 : 4);
+    Operand pixels;
+    if (is_blend_pair) {
+      interleave_blend_sources(channels, pixels);
+      ++n;
+    }
     const Inst& inst = function_[pending_exports_[n]];
-    if (inst.get(field::kExportTarget) == enc::target::kDualSource0)
-      interleave_blend_sources(std::span(gathered_).subspan(4 * n, 8), pixels);
     OperandList sources;
-    sources.append(Words(gathered_).subspan(4 * n, 4));
+    sources.append(channels);
     if (!pixels.is_none()) sources.add(pixels);
     Instr& instr =
         pixels.is_none() ? emit(Opcode::exp, {}, sources.all()) : emit(Pseudo::MaskedExport, {}, sources.all());

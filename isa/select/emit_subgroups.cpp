@@ -64,7 +64,6 @@ Operand Selector::swap_halves(Operand x) {
     emit_in_place(v_permlane64_b32, kOther, {kOther});
     return active;
   }
-  program_.uses_shared_vgprs = true;
   emit_across(v_mov_b32, kInPlace, kFromLowHalf, {x}, kHighRows);
   emit_across(v_mov_b32, kInPlace, kFromHighHalf, {x}, kLowRows);
   const Operand active = enter_whole_wave();

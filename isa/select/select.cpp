@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "isa/encoding/instruction.h"
 #include "isa/select/selector.h"
 
 namespace kiln::isa {
@@ -167,6 +168,10 @@ void select_instructions(const Function& function, const Lowered& lowered, const
   program.is_merged = abi.is_merged();
   program.private_bytes = lowered.private_bytes;
   program.scratch_offset_sgpr = abi.scratch_offset_sgpr;
+  // Without a null target, the export must go to one that has a format, or the chip waits for ever.
+  const bool has_only_depth = abi.colors.empty() && abi.depth_format != reg::ExportFormat::Zero;
+  const bool has_null_target = chip.has(enc::Feature::ExportFlags);
+  program.empty_export_target = has_only_depth && !has_null_target ? enc::target::kDepth : enc::target::kNull;
   program.launch_registers = {{abi.launch_sgprs, abi.launch_vgprs}};
   Selector(function, lowered, plan, program).run();
 }

@@ -103,7 +103,10 @@ TEST(Encode, PairsObeyTheRulesOfDualIssue) {
       {{v_and_b32, {vgpr(1)}, {sgpr(0), vgpr(6)}}, "bank"},
       {{v_fmamk_f32, {vgpr(1)}, {vgpr(1), literal(100), vgpr(2)}}, "bank"},
       {{v_and_b32, {vgpr(1)}, {literal(101), vgpr(3)}}, "two different literals"},
-      {{v_cndmask_b32, {vgpr(1)}, {sgpr(0), vgpr(3), kVcc}}, "constant bus"},
+      {{v_cndmask_b32, {vgpr(1)}, {vgpr(5), vgpr(3), kVcc}}, "accepted"},
+      {{v_cndmask_b32, {vgpr(1)}, {sgpr(0), vgpr(3), kVcc}}, "two scalar values"},
+      {{v_cndmask_b32, {vgpr(1)}, {literal(100), vgpr(3), kVcc}}, "two scalar values"},
+      {{v_fmaak_f32, {vgpr(1)}, {sgpr(0), vgpr(3), literal(100)}}, "two scalar values"},
       {{v_or_b32, {vgpr(1)}, {sgpr(0), vgpr(3)}}, "cannot be paired"},
   };
   for (const auto& [second, reason] : cases) {
@@ -164,6 +167,9 @@ TEST(Occupancy, FollowsRegistersLdsAndWorkgroups) {
   EXPECT_EQ(occupancy(kTestedChip, {.vgprs = 64, .workgroup_size = 1024}), 8u);
   EXPECT_EQ(occupancy(kTestedChip, {.vgprs = 65, .workgroup_size = 1024}), 0u);
   EXPECT_EQ(max_vgprs_for_waves(kTestedChip, 64, 12), 40u);
+  EXPECT_EQ(max_vgprs_for_waves(kTestedChip, 64, 4, 8), 120u);
+  EXPECT_EQ(max_vgprs_for_waves(kTestedChip, 64, 1, 8), 248u);
+  EXPECT_EQ(occupancy(kTestedChip, {.vgprs = 128, .workgroup_size = 1024, .wgp_mode = true, .shared_vgprs = 8}), 0u);
   EXPECT_EQ(occupancy(kGfx1100, {.wave_size = 32, .vgprs = 96}), 16u);
   EXPECT_EQ(occupancy(kGfx1100, {.wave_size = 32, .vgprs = 97}), 12u);
   EXPECT_EQ(occupancy(*find_chip("gfx1102"), {.wave_size = 32, .vgprs = 96}), 10u);
