@@ -5,7 +5,7 @@ if(NOT spirv_cross_core_FOUND)
   return()
 endif()
 
-kiln_library(kiln_reflect SOURCES reflect.cpp LINK spirv-cross-core Vulkan::Headers)
+kiln_library(kiln_reflect SOURCES declarations.cpp reflect.cpp LINK spirv-cross-core Vulkan::Headers)
 kiln_library(kiln_compare SOURCES inputs.cpp judge.cpp outputs.cpp runner.cpp summary.cpp workload.cpp
   LINK kiln_cts kiln_reflect)
 add_executable(kiln-compare main.cpp)

@@ -5,12 +5,16 @@
 #include <fstream>
 #include <spirv_cross/spirv_cross.hpp>
 
+#include "cts/compare/declarations.h"
+#include "ir/diagnostic.h"
+
 namespace kiln::cts {
 namespace {
 
 using spirv_cross::SPIRType;
 
 constexpr uint32_t kRuntimeArrayLength = 1024;
+constexpr uint64_t kMaxBlockBytes = 64 << 20;  // Each scalar of a block is listed.
 
 const std::map<std::string, VkShaderStageFlagBits> kStages = {{".vert", VK_SHADER_STAGE_VERTEX_BIT},
                                                               {".tesc", VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT},
@@ -33,13 +37,23 @@ constexpr std::array kImageFormats = {
     "R8G8_UINT", "R16_UINT", "R8_UINT", "R64_UINT", "R64_SINT"};
 // clang-format on
 
+struct ReflectedModule : spirv_cross::Compiler {
+  explicit ReflectedModule(Declarations declarations)
+      : Compiler(std::move(declarations.frozen_words)), pointers(std::move(declarations.pointers)) {}
+
+  std::set<uint32_t> pointers;
+};
+
 /// Zero for a run-time array.
-uint32_t array_length(const spirv_cross::Compiler& module, const SPIRType& type, size_t dimension) {
+uint32_t array_length(const ReflectedModule& module, const SPIRType& type, size_t dimension) {
   const uint32_t size = type.array[dimension];
-  return type.array_size_literal[dimension] ? size : module.get_constant(size).scalar();
+  if (type.array_size_literal[dimension]) return size;
+  const uint32_t length = module.get_constant(size).scalar();
+  if (length == 0 || length > INT32_MAX) unsupported("an array whose length is not positive unless it is specialized");
+  return length;
 }
 
-uint32_t element_count(const spirv_cross::Compiler& module, const SPIRType& type) {
+uint32_t element_count(const ReflectedModule& module, const SPIRType& type) {
   uint32_t count = 1;
   for (size_t i = 0; i < type.array.size(); i++) {
     const uint32_t length = array_length(module, type, i);
@@ -71,8 +85,7 @@ Numeric numeric_of(const SPIRType& type) {
 /// Lists the scalars of a block's type.
 class BlockReader {
  public:
-  BlockReader(const spirv_cross::Compiler& module, const SPIRType& type) : module_(module) {
-    block_.head_bytes = module.get_declared_struct_size(type);
+  BlockReader(const ReflectedModule& module, const SPIRType& type) : module_(module) {
     add_members(type, 0, block_.head);
   }
 
@@ -96,20 +109,30 @@ class BlockReader {
 
   void add(spirv_cross::TypeID id, uint32_t offset, MatrixLayout matrix, std::vector<Scalar>& scalars) {
     const SPIRType& type = module_.get_type(id);
-    if (!type.array.empty()) {
+    if (module_.pointers.contains(id)) {
+      scalars.push_back({{8 * offset, 64}, Scalar::Role::Address});
+      reach(uint64_t{offset} + sizeof(uint64_t), scalars);
+    } else if (!type.array.empty()) {
       const uint32_t length = array_length(module_, type, type.array.size() - 1);
       const uint32_t stride = module_.get_decoration(id, spv::DecorationArrayStride);
+      reach(offset + uint64_t{length} * stride, scalars);
       for (uint32_t i = 0; i < length; ++i) add(type.parent_type, offset + i * stride, matrix, scalars);
       if (length != 0) return;
       block_.stride = stride;
       add(type.parent_type, 0, matrix, block_.element);
-    } else if (type.pointer) {
-      scalars.push_back({{8 * offset, 64}, Scalar::Role::Address});
     } else if (type.basetype == SPIRType::Struct) {
       add_members(type, offset, scalars);
     } else {
       add_components(type, offset, matrix, scalars);
+      const uint32_t vectors = matrix.is_row_major ? type.vecsize : type.columns;
+      reach(offset + (type.columns > 1 ? vectors * matrix.stride : type.vecsize * type.width / 8), scalars);
     }
+  }
+
+  /// Notes that something ends at this offset, in the head or in the element, whichever has these scalars.
+  void reach(uint64_t end, const std::vector<Scalar>& scalars) {
+    if (end > kMaxBlockBytes) unsupported("a block of more than " + std::to_string(kMaxBlockBytes >> 20) + " MiB");
+    if (&scalars == &block_.head) block_.head_bytes = std::max(block_.head_bytes, static_cast<uint32_t>(end));
   }
 
   static void add_components(const SPIRType& type, uint32_t offset, MatrixLayout matrix, std::vector<Scalar>& scalars) {
@@ -127,7 +150,7 @@ class BlockReader {
     }
   }
 
-  const spirv_cross::Compiler& module_;
+  const ReflectedModule& module_;
   Block block_;
 };
 
@@ -140,7 +163,7 @@ void keep_better_view(Block& kept, Block view) {
   if (worth(view) > worth(kept)) kept = std::move(view);
 }
 
-ImageKind image_kind(const spirv_cross::Compiler& module, const SPIRType::ImageType& image) {
+ImageKind image_kind(const ReflectedModule& module, const SPIRType::ImageType& image) {
   VkImageViewType view = image.arrayed ? VK_IMAGE_VIEW_TYPE_2D_ARRAY : VK_IMAGE_VIEW_TYPE_2D;
   if (image.dim == spv::Dim1D) view = image.arrayed ? VK_IMAGE_VIEW_TYPE_1D_ARRAY : VK_IMAGE_VIEW_TYPE_1D;
   if (image.dim == spv::DimCube) view = image.arrayed ? VK_IMAGE_VIEW_TYPE_CUBE_ARRAY : VK_IMAGE_VIEW_TYPE_CUBE;
@@ -148,8 +171,7 @@ ImageKind image_kind(const spirv_cross::Compiler& module, const SPIRType::ImageT
   return {view, numeric_of(module.get_type(image.type)), image.depth, image.ms, kImageFormats.at(image.format)};
 }
 
-void reflect_contents(const spirv_cross::Compiler& module, const spirv_cross::Resource& resource, Slot slot,
-                      Interface& out) {
+void reflect_contents(const ReflectedModule& module, const spirv_cross::Resource& resource, Slot slot, Interface& out) {
   const SPIRType& type = module.get_type(resource.base_type_id);
   if (type.basetype == SPIRType::Struct) {
     keep_better_view(out.blocks[slot], BlockReader(module, type).take());
@@ -158,7 +180,7 @@ void reflect_contents(const spirv_cross::Compiler& module, const spirv_cross::Re
   }
 }
 
-void reflect_bindings(const spirv_cross::Compiler& module, const spirv_cross::ShaderResources& used, Interface& out) {
+void reflect_bindings(const ReflectedModule& module, const spirv_cross::ShaderResources& used, Interface& out) {
   auto add = [&](const auto& list, VkDescriptorType kind, VkDescriptorType texel_kind = VK_DESCRIPTOR_TYPE_MAX_ENUM) {
     for (auto& resource : list) {
       auto& type = module.get_type(resource.type_id);
@@ -197,7 +219,7 @@ void reflect_bindings(const spirv_cross::Compiler& module, const spirv_cross::Sh
 
 // The type at each location of a list of stage inputs or outputs.
 template <class List>
-std::map<uint32_t, SPIRType> by_location(const spirv_cross::Compiler& module, const List& variables) {
+std::map<uint32_t, SPIRType> by_location(const ReflectedModule& module, const List& variables) {
   std::map<uint32_t, SPIRType> types;
   for (auto& variable : variables) {
     auto& type = module.get_type(variable.type_id);
@@ -226,7 +248,8 @@ Interface reflect(const StageFiles& files) {
   for (auto& [stage, path] : files) {
     std::vector<uint32_t> words(std::filesystem::file_size(path) / 4);
     std::ifstream(path, std::ios::binary).read(reinterpret_cast<char*>(words.data()), words.size() * 4);
-    spirv_cross::Compiler module(words);
+    const ReflectedModule module(read_declarations(words));
+    if (module.get_entry_points_and_stages().empty()) bad_input(path.string() + " has no entry point");
     out.stages.push_back({stage, words, module.get_entry_points_and_stages().front().name});
     auto used = module.get_shader_resources(module.get_active_interface_variables());
     reflect_bindings(module, used, out);

@@ -28,6 +28,41 @@ layout(binding = 2) uniform sampler2DArrayShadow shadow;
 layout(binding = 3) uniform usamplerBuffer table;
 void main() { colour = texture(sky, place) * texture(shadow, place.xyzz) + vec4(texelFetch(table, 1)); }
 """
+ADDRESSES = """OpCapability Shader
+OpCapability PhysicalStorageBufferAddresses
+OpMemoryModel PhysicalStorageBuffer64 GLSL450
+OpEntryPoint GLCompute %main "main" %root
+OpExecutionMode %main LocalSize 1 1 1
+OpDecorate %row ArrayStride 4
+OpDecorate %to_row ArrayStride 256
+OpDecorate %rows ArrayStride 8
+OpDecorate %block Block
+OpMemberDecorate %block 0 Offset 0
+OpDecorate %root DescriptorSet 0
+OpDecorate %root Binding 0
+%void = OpTypeVoid
+%function = OpTypeFunction %void
+%uint = OpTypeInt 32 0
+%zero = OpConstant %uint 0
+%one = OpConstant %uint 1
+%length = OpConstant %uint 64
+%row = OpTypeArray %uint %length
+%to_row = OpTypePointer PhysicalStorageBuffer %row
+%to_word = OpTypePointer PhysicalStorageBuffer %uint
+%rows = OpTypeArray %to_row %length
+%block = OpTypeStruct {}
+%to_block = OpTypePointer StorageBuffer %block
+%to_member = OpTypePointer StorageBuffer %to_row
+%root = OpVariable %to_block StorageBuffer
+%main = OpFunction %void None %function
+%entry = OpLabel
+%member = OpAccessChain %to_member %root %zero {}
+%address = OpLoad %to_row %member
+%word = OpAccessChain %to_word %address %zero
+OpStore %word %length Aligned 4
+OpReturn
+OpFunctionEnd
+"""
 # The two wave sizes stand in for a right and a wrong compiler.
 WAVES = ("--reference", "--wave 64", "--with", "--wave 32")
 
@@ -36,8 +71,9 @@ class Compare(unittest.TestCase):
     def compare(self, sources: dict[str, str], *options: str, status: int = 0) -> str:
         folder = self.enterContext(tempfile.TemporaryDirectory())
         for stage, source in sources.items():
-            subprocess.run(["glslangValidator", "--target-env", "vulkan1.3", "--stdin", "-S", stage, "-o",
-                            Path(folder, f"x.{stage}.spv")], input=source.encode(), capture_output=True, check=True)
+            tool = ["glslangValidator", "--stdin", "-S", stage] if source.startswith("#") else ["spirv-as", "-"]
+            subprocess.run([*tool, "--target-env", "vulkan1.3", "-o", Path(folder, f"x.{stage}.spv")],
+                           input=source.encode(), capture_output=True, check=True)
         done = subprocess.run([os.environ["KILN_COMPARE"], folder, "-v", *options], capture_output=True, text=True)
         self.assertEqual(done.returncode, status, done.stdout + done.stderr)
         return done.stdout
@@ -71,3 +107,27 @@ class Compare(unittest.TestCase):
         self.expect("if (scale > 2) words[i] = 9;", "^not comparable, no output")
         self.expect("while (floats[i] < 2) words[i]++;", "^not comparable, no usable input.*budget", "--budget", "999")
         self.expect("words[i] = unwritten[i & 63] + gl_SubgroupSize;", "^not comparable, undefined output", *WAVES)
+
+    def test_lengths_that_depend_on_specialization_constants(self) -> None:
+        # There is an output only if the inputs reach the last element.
+        for length in ("N + 1", "-N * -3 / 2 % 4", "(N << 2 >> 1 ^ 3) & ~8", "!(N < 4) ? 7 : 9", "uint(N)",
+                       "gl_WorkGroupSize.x", "(gl_WorkGroupSize.yx * 2u).y - 1u", "int(int64_t(N) + 2l)"):
+            source = f"""#version 450
+                #extension GL_EXT_shader_explicit_arithmetic_types : require
+                layout(constant_id = 0) const int N = 5;
+                layout(local_size_x = 8, local_size_x_id = 1) in;
+                layout(binding = 0) buffer Out {{ uint words[{length}]; }};
+                layout(binding = 1) uniform In {{ uvec4 counts[{length}]; }} blocks[{length}];
+                void main() {{ if (blocks[({length}) - 1].counts[({length}) - 1].w == 256) words[({length}) - 1] = 9; }}
+                """
+            with self.subTest(length):
+                self.assertRegex(self.compare({"comp": source}), "^same: ")
+
+    def test_addresses_of_arrays_and_arrays_of_addresses(self) -> None:
+        for member, indices in ("%to_row", ""), ("%rows", "%one"):
+            with self.subTest(member):
+                self.assertRegex(self.compare({"comp": ADDRESSES.format(member, indices)}), "^same: ")
+
+    def test_a_huge_block_is_left_out(self) -> None:
+        source = "#version 450\nlayout(binding = 0) buffer B { uint a[400000000]; };\nvoid main() { a[0] = 9; }"
+        self.assertRegex(self.compare({"comp": source}), "^not comparable.*more than 64 MiB")
