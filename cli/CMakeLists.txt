@@ -20,21 +20,23 @@ add_subdirectory(analyze)
 
 kiln_library(kiln_cli
   SOURCES arguments.cpp check_arguments.cpp
-          bake/build.cpp bake/depfile.cpp bake/job.cpp bake/load.cpp bake/messages.cpp bake/ninja.cpp bake/output.cpp
-          bake/plan.cpp bake/progress.cpp bake/record.cpp bake/shared_modules.cpp bake/survey.cpp bake/tidy.cpp
-          bake/watch.cpp bake/worker.cpp
+          bake/build.cpp bake/depfile.cpp bake/guard.cpp bake/includes.cpp bake/job.cpp bake/load.cpp bake/messages.cpp
+          bake/ninja.cpp bake/output.cpp bake/plan.cpp bake/progress.cpp bake/record.cpp bake/shared_modules.cpp
+          bake/survey.cpp bake/tidy.cpp bake/watch.cpp bake/worker.cpp
           glslc/container.cpp glslc/flags.cpp glslc/preprocess.cpp glslc/spelling.cpp
+          isolated/allowance.cpp isolated/back_end.cpp isolated/channel.cpp isolated/front_end.cpp
+          isolated/subprocess.cpp
           manual/commands.cpp manual/completion.cpp manual/man_page.cpp
-          report/report.cpp report/report_formats.cpp report/statistics.cpp
+          report/gate.cpp report/report.cpp report/report_formats.cpp report/statistics.cpp
           store/cache.cpp store/digest.cpp store/encoding.cpp store/journal.cpp
-          system/deadline.cpp system/files.cpp system/process.cpp system/status.cpp
+          system/files.cpp system/paths.cpp system/process.cpp system/status.cpp
   LINK kiln_analyze kiln_cli_input kiln_spirv_in)
 target_link_libraries(kiln_cli PRIVATE CLI11::CLI11)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 target_include_directories(kiln_cli SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 # These files are slow to optimise, and little of the program's time is theirs.
 set_source_files_properties(arguments.cpp input/json.cpp input/manifest.cpp bake/messages.cpp bake/ninja.cpp
-                            bake/watch.cpp report/report.cpp report/report_formats.cpp
+                            bake/watch.cpp report/gate.cpp report/report.cpp report/report_formats.cpp
                             PROPERTIES COMPILE_OPTIONS -O1)
 set_source_files_properties(manual/commands.cpp manual/completion.cpp manual/man_page.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
@@ -46,8 +48,8 @@ kiln_fuzzer(json_fuzzer SOURCES tests/json_fuzzer.cpp LINK kiln_cli_input)
 
 if(KILN_TESTS)
   find_package(Python3 3.11 REQUIRED)
-  foreach(test analyze_test bake_test build_system_test debug_info_test glslc_test manifest_test manual_test
-               saved_files_test)
+  foreach(test analyze_test bake_test build_system_test debug_info_test glslc_test isolation_test manifest_test
+               manual_test overwrite_test saved_files_test)
     add_test(NAME ${test} COMMAND Python3::Interpreter -B -m unittest ${test}
              WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/tests)
     set_tests_properties(${test} PROPERTIES ENVIRONMENT KILN=$<TARGET_FILE:kiln>)

@@ -252,6 +252,9 @@ void add_report(CLI::App& app, Arguments& arguments) {
   add_handler(report, "--threshold", "[METRIC=]PERCENT",
               "Exit with 1 if a total is worse by more, or a pipeline is lost",
               [&](const std::string& text) { arguments.thresholds.push_back(parse_threshold(text)); });
+  add_handler(report, "--shader-threshold", "[PIPELINE:][METRIC=]PERCENT",
+              "Exit with 1 if any one shader is worse by more, or a pipeline is lost",
+              [&](const std::string& text) { arguments.thresholds.push_back(parse_shader_threshold(text)); });
   report.add_option("--top", arguments.shaders_named, "Best and worst shaders to name for each metric (default: 3)")
       ->type_name("N");
 }

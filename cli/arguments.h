@@ -7,7 +7,7 @@
 
 #include "cli/input/settings.h"
 #include "cli/input/shader_file.h"
-#include "cli/report/report.h"
+#include "cli/report/gate.h"
 #include "cli/system/status.h"
 
 namespace kiln::cli {
@@ -71,6 +71,7 @@ struct Arguments : Settings {
 
   [[nodiscard]] bool writes_folder() const { return command == Command::Bake; }
   [[nodiscard]] bool writes_rules() const { return write_dependencies || !dependency_file.empty(); }
+  [[nodiscard]] bool writes_rules_beside_outputs() const { return write_dependencies && dependency_file.empty(); }
 };
 
 /// Returns the exit status if there is no more to do: help was asked for, or the usage was wrong and has been reported.

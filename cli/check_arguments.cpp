@@ -6,27 +6,25 @@
 #include <filesystem>
 
 #include "api/spelling.h"
+#include "cli/system/paths.h"
 
 namespace kiln::cli {
 namespace {
 
-/// A slip of the hand must not cost a source file. Only `opt` may rewrite its input.
+/// A slip of the hand must not cost a source file. OutputGuard sees to the files that the command line does not name.
 void check_overwrites(const Arguments& arguments) {
-  if (arguments.command == Command::Optimize) return;
   std::vector<std::string> inputs = arguments.inputs;
   inputs.push_back(arguments.state_file);
-  std::vector<std::filesystem::path> earlier_outputs;
+  PathResolver resolve;
+  std::vector<std::string> earlier_outputs;
   for (const std::string& output : {arguments.output, arguments.overview_file, arguments.statistics_file,
                                     arguments.dependency_file, arguments.ninja_file.value_or("")}) {
-    if (output.empty() || output == "-" || output.starts_with("/dev/")) continue;
-    std::error_code ignored;
-    const auto is_output = [&](const std::string& input) {
-      return std::filesystem::equivalent(input, output, ignored);
-    };
-    if (std::filesystem::is_regular_file(output, ignored) && std::ranges::any_of(inputs, is_output)) {
+    if (output.empty() || names_stream(output) || is_special_file(output)) continue;
+    const std::optional<FileIdentity> replaced = file_replaced_by(output);
+    if (replaced && std::ranges::count(inputs, replaced, file_read_from) != 0) {
       bad_input(fmt::format("the output {} is also an input", output));
     }
-    const std::filesystem::path path = std::filesystem::absolute(output, ignored).lexically_normal();
+    const std::string path = resolve(output);
     if (std::ranges::count(earlier_outputs, path) != 0) bad_input(fmt::format("two outputs are both {}", output));
     earlier_outputs.push_back(path);
   }

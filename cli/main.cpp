@@ -76,8 +76,10 @@ Status report(const Arguments& arguments) {
   const auto read = [&](size_t index) {
     return JsonFile{input_name(arguments.inputs[index]), read_input(arguments.inputs[index])};
   };
-  const Report result = compare_statistics(read(0), read(1), arguments.thresholds);
+  Report result = compare_statistics(read(0), read(1));
+  result.regressions = find_regressions(result, arguments.thresholds);
   write_output(arguments.output, format_report(result, arguments.report_format, arguments.shaders_named));
+  for (const std::string& warning : result.warnings) print_diagnostic("kiln: warning: " + warning + "\n");
   for (const std::string& regression : result.regressions) print_diagnostic("kiln: regression: " + regression + "\n");
   return result.regressions.empty() ? Status::Success : Status::BadInput;
 }
@@ -96,11 +98,12 @@ Status bake(const Arguments& arguments) {
   Sightings sightings;
   const Plan plan = make_plan(arguments, sightings);
   if (arguments.stop != Stop::Never) {
-    preprocess(plan.jobs.front(), arguments);
+    OutputGuard guard(plan, arguments);
+    preprocess(plan.jobs.front(), arguments, guard);
   } else if (arguments.list) {
     write_output("-", list_outputs(plan, arguments));
   } else if (arguments.ninja_file) {
-    write_output(*arguments.ninja_file, ninja_text(plan, arguments));
+    OutputGuard(plan, arguments).write(*arguments.ninja_file, ninja_text(plan, arguments));
   } else {
     return build(plan, arguments, sightings);
   }

@@ -25,10 +25,11 @@ constexpr size_t kMaxBatch = 16;
 constexpr size_t kBatchesPerThread = 16;
 
 using Jobs = std::vector<const Job*>;
+using Batches = std::vector<std::span<const Job* const>>;
 
 /// Neighbouring permutations share the most, so they go to one thread: two would wait for each other.
-std::vector<std::span<const Job* const>> make_batches(const Jobs& jobs, size_t threads) {
-  std::vector<std::span<const Job* const>> batches;
+Batches make_batches(const Jobs& jobs, size_t threads) {
+  Batches batches;
   for (std::span rest = jobs; !rest.empty(); rest = rest.subspan(batches.back().size())) {
     const size_t limit = std::min(rest.size() / (threads * kBatchesPerThread), kMaxBatch);
     size_t size = 1;
@@ -43,24 +44,22 @@ class Crew {
  public:
   explicit Crew(const Workshop& shop) : shop_(shop), results_(shop.plan.jobs.size()) {}
 
-  void run(const Jobs& jobs, void (Worker::*step)(const Job&, JobResult&)) {
-    const auto batches = make_batches(jobs, shop_.arguments.threads);
-    const size_t threads = std::clamp<size_t>(batches.size(), 1, shop_.arguments.threads);
-    while (workers_.size() < threads) workers_.emplace_back(shop_);
-    std::atomic<size_t> next = 0;
-    const auto work = [&](size_t worker) {
-      const CrashStack crash_stack;
-      for (size_t i = next++; i < batches.size(); i = next++) {
-        for (const Job* job : batches[i]) (workers_[worker].*step)(*job, result_of(job));
-      }
-    };
-    std::vector<std::future<void>> helpers;
-    for (size_t i = 1; i < threads; ++i) {
-      // Deferred only if the system has no thread to spare; by then the others have done the work.
-      helpers.push_back(std::async(std::launch::async | std::launch::deferred, work, i));
+  void reuse(const Jobs& jobs) {
+    const Batches batches = make_batches(jobs, shop_.arguments.threads);
+    run(batches, hire(batches.size()), &Worker::reuse);
+  }
+
+  void build(const Jobs& jobs) {
+    if (jobs.empty()) return;
+    const Batches batches = make_batches(jobs, shop_.arguments.threads);
+    const size_t wanted = hire(batches.size());
+    size_t started = 0;
+    try {
+      for (; started < wanted; ++started) workers_[started].start_process();
+    } catch (const Error&) {
+      if (started == 0) throw;  // Otherwise those that the system could spare do the work.
     }
-    work(0);
-    for (std::future<void>& helper : helpers) helper.get();
+    run(batches, started, &Worker::build);
   }
 
   JobResult& result_of(const Job* job) { return results_[static_cast<size_t>(job - shop_.plan.jobs.data())]; }
@@ -73,6 +72,31 @@ class Crew {
   }
 
  private:
+  /// Returns the number of workers that this many batches keep busy.
+  size_t hire(size_t batches) {
+    const size_t threads = std::clamp<size_t>(batches, 1, shop_.arguments.threads);
+    while (workers_.size() < threads) workers_.emplace_back(shop_);
+    return threads;
+  }
+
+  void run(const Batches& batches, size_t threads, void (Worker::*step)(const Job&, JobResult&)) {
+    std::atomic<size_t> next = 0;
+    const auto work = [&](size_t worker) {
+      const CrashStack crash_stack;
+      for (size_t i = next++; i < batches.size(); i = next++) {
+        for (const Job* job : batches[i]) (workers_[worker].*step)(*job, result_of(job));
+      }
+      workers_[worker].stop_process();
+    };
+    std::vector<std::future<void>> others;
+    for (size_t i = 1; i < threads; ++i) {
+      // Deferred only if the system has no thread to spare; by then the others have done the work.
+      others.push_back(std::async(std::launch::async | std::launch::deferred, work, i));
+    }
+    work(0);
+    for (std::future<void>& other : others) other.get();
+  }
+
   const Workshop& shop_;
   std::deque<Worker> workers_;
   std::vector<JobResult> results_;
@@ -84,8 +108,8 @@ int chatter_descriptor(const Arguments& arguments) {
   return arguments.statistics_file == "-" || arguments.dependency_file == "-" ? STDERR_FILENO : STDOUT_FILENO;
 }
 
-std::vector<JobResult> run_jobs(const Plan& plan, const Arguments& arguments, const Journal* journal,
-                                Sightings& sightings) {
+std::vector<JobResult> run_jobs(const Plan& plan, const Arguments& arguments, OutputGuard& guard,
+                                const Journal* journal, Sightings& sightings) {
   Jobs jobs;
   size_t outputs = 0;
   for (const Job& job : plan.jobs) {
@@ -96,11 +120,11 @@ std::vector<JobResult> run_jobs(const Plan& plan, const Arguments& arguments, co
   if (!arguments.cache_folder.empty()) cache.emplace(arguments.cache_folder, arguments.cache_bytes);
   Progress progress(outputs, chatter_descriptor(arguments));
   DigestTable<Original> originals(outputs);
-  Workshop shop{arguments, plan, progress, originals, journal, cache ? &*cache : nullptr};
+  Workshop shop{arguments, plan, guard, progress, originals, journal, cache ? &*cache : nullptr};
   if (journal != nullptr || cache) shop.kiln = digest_of_kiln();
 
   Crew crew(shop);
-  crew.run(jobs, &Worker::reuse);
+  crew.reuse(jobs);
   std::erase_if(
       jobs, [&](const Job* job) { return std::ranges::none_of(crew.result_of(job).outcomes, &Outcome::is_pending); });
   // The largest start first, so that no thread is left with one at the end.
@@ -110,11 +134,11 @@ std::vector<JobResult> run_jobs(const Plan& plan, const Arguments& arguments, co
   });
   SharedModules modules(jobs);
   if (jobs.size() > 1) shop.modules = &modules;
-  crew.run(jobs, &Worker::build);
+  crew.build(jobs);
   return crew.finish(sightings);
 }
 
-void write_dependencies(std::span<const JobResult> results, const Arguments& arguments) {
+void write_dependencies(std::span<const JobResult> results, const Arguments& arguments, OutputGuard& guard) {
   Depfile rules(arguments);
   bool has_rule = results.empty();
   for (const JobResult& result : results) {
@@ -124,7 +148,7 @@ void write_dependencies(std::span<const JobResult> results, const Arguments& arg
       has_rule = true;
     }
   }
-  if (has_rule) write_output(arguments.dependency_file, rules.text());
+  if (has_rule) guard.write(arguments.dependency_file, rules.text());
 }
 
 void show_inputs(std::span<const JobResult> results) {
@@ -144,21 +168,24 @@ void write_overview(std::vector<Outcome> outcomes, const Arguments& arguments) {
 
 Status build(const Plan& plan, const Arguments& arguments, Sightings& sightings) {
   const auto start = std::chrono::steady_clock::now();
+  OutputGuard guard(plan, arguments);
   std::optional<Journal> journal;
   if (arguments.writes_folder()) journal.emplace(arguments.output);
-  std::vector<JobResult> results = run_jobs(plan, arguments, journal ? &*journal : nullptr, sightings);
+  // A file that has entries is a journal, so a bake with nothing to do need not look for its inputs.
+  if (journal && journal->entries().empty()) guard.check(Journal::path_in(arguments.output));
+  std::vector<JobResult> results = run_jobs(plan, arguments, guard, journal ? &*journal : nullptr, sightings);
   print_diagnostic(messages(plan, results, arguments));
-  if (!arguments.dependency_file.empty()) write_dependencies(results, arguments);
+  if (!arguments.dependency_file.empty()) write_dependencies(results, arguments, guard);
   if (arguments.show_inputs) show_inputs(results);
 
   std::vector<Outcome> outcomes;
   for (JobResult& result : results) std::ranges::move(result.outcomes, std::back_inserter(outcomes));
-  if (!arguments.statistics_file.empty()) write_output(arguments.statistics_file, json_lines(outcomes));
+  if (!arguments.statistics_file.empty()) guard.write(arguments.statistics_file, json_lines(outcomes));
   if (!arguments.overview_file.empty()) write_overview(outcomes, arguments);
   std::string closing = arguments.table ? statistics_table(outcomes) : "";
   if (journal) {
     sweep(outcomes, arguments);
-    if (arguments.prune) closing += prune(*journal, plan, arguments);
+    if (arguments.prune) closing += prune(*journal, plan, arguments, guard);
   }
   if (const int descriptor = chatter_descriptor(arguments); descriptor >= 0) {
     const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;

@@ -9,6 +9,7 @@
 #include <memory>
 #include <system_error>
 
+#include "cli/system/files.h"
 #include "frontend/source.h"
 
 namespace kiln::cli {
@@ -107,6 +108,8 @@ Settings Job::settings() const {
   settings.specializations = constants();
   return settings;
 }
+
+std::string Job::subject() const { return files.size() == 1 ? input_name(files.front().path) : name; }
 
 std::vector<Job> jobs_in_folder(const std::string& folder, bool prefer_spirv) {
   std::vector<Job> jobs = FolderWalk(folder, prefer_spirv).take_jobs();

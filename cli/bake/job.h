@@ -34,6 +34,8 @@ struct Job {
   [[nodiscard]] std::vector<api::Specialization> constants() const;
   /// The recipe's, with this permutation's defines and constants.
   [[nodiscard]] Settings settings() const;
+  /// What starts a message that names no file of its own.
+  [[nodiscard]] std::string subject() const;
   /// Whether both are permutations of one pipeline.
   [[nodiscard]] bool is_sibling_of(const Job& other) const {
     return recipe == other.recipe && permutation != other.permutation;

@@ -5,8 +5,6 @@
 #include <algorithm>
 
 #include "api/spelling.h"
-#include "cli/bake/survey.h"
-#include "cli/system/deadline.h"
 #include "cli/system/files.h"
 #include "frontend/source.h"
 #include "spirv_in/translator.h"
@@ -55,17 +53,10 @@ std::vector<EntryPoint> choose_entry_points(const frontend::Words& words, std::o
   return chosen;
 }
 
-/// Adds the input unless it is there, and returns whether it did.
-bool note(std::vector<Input>& inputs, const Input& input) {
-  if (std::ranges::find(inputs, input) != inputs.end()) return false;
-  inputs.push_back(input);
-  return true;
-}
-
 class Loader {
  public:
-  Loader(const Settings& settings, SharedModules* shared, std::vector<Input>& inputs)
-      : settings_(settings), shared_(shared), inputs_(inputs) {}
+  Loader(const Job& job, Subprocess& process, SharedModules* shared, std::vector<Input>& inputs)
+      : job_(job), settings_(job.recipe->settings), process_(process), shared_(shared), inputs_(inputs) {}
 
   void add(const ShaderFile& file) {
     const std::optional<Stage> stage = file.stage ? file.stage : settings_.stage;
@@ -73,7 +64,7 @@ class Loader {
     const std::string name = input_name(file.path);
     if (!file.unsupported.empty()) frontend::fail({name}, fmt::format("{} is not supported", file.unsupported));
     const frontend::Words& words = result_.modules.emplace_back(load(file, name, stage));
-    api::StageInput input{.spirv = words, .specializations = settings_.specializations, .name = name};
+    api::StageInput input{.spirv = words, .specializations = job_.constants(), .name = name};
     for (const EntryPoint& entry :
          api::in_stage(input, [&] { return choose_entry_points(words, stage, entry_point); })) {
       input.stage = entry.stage;
@@ -94,43 +85,45 @@ class Loader {
     const Digest digest = digest_of(bytes);
     if (file.path != "-") inputs_.back().digest = digest;
 
-    const auto make = [&] { return translate(bytes, file.language, name, stage); };
-    Module module = shared_ != nullptr ? shared_->get(file, digest, make) : make();
-    for (const Input& input : module.includes) note(inputs_, input);
+    FrontEnd front_end(process_, job_, name, bytes);
+    const auto make = [&] { return translate(front_end, bytes, file.language, stage); };
+    Module module;
+    try {
+      module = shared_ != nullptr ? shared_->get(file, digest, front_end, make) : make();
+    } catch (...) {
+      note(front_end.reading());
+      throw;
+    }
+    note(module.reading);
     if (!module.warnings.empty()) result_.warnings += module.warnings + "\n";
-    result_.has_absolute_include |= module.has_absolute_include;
     return std::move(module.words);
   }
 
-  Module translate(std::string_view bytes, Language language, const std::string& name, std::optional<Stage> stage) {
-    if (frontend::is_spirv_binary(bytes)) language = Language::Binary;
-    if (language == Language::Binary && !settings_.validate) return {frontend::read_binary(bytes, name)};
-    const Deadline deadline(name, bytes.size());
-    if (language == Language::Assembly) {
-      return {frontend::assemble(bytes, name, {settings_.assembly_version, settings_.validate})};
+  void note(const Reading& reading) {
+    for (const Input& input : reading.includes) {
+      if (std::ranges::find(inputs_, input) == inputs_.end()) inputs_.push_back(input);
     }
-    Module module =
-        language == Language::Binary ? Module{frontend::read_binary(bytes, name)} : translate_glsl(bytes, name, stage);
+    result_.has_absolute_include |= reading.has_absolute_include;
+  }
+
+  Module translate(FrontEnd& front_end, std::string_view bytes, Language language, std::optional<Stage> stage) {
+    if (frontend::is_spirv_binary(bytes)) language = Language::Binary;
+    if (language == Language::Assembly) return front_end.assemble();
+    Module module = language == Language::Binary
+                        ? Module{frontend::read_binary(bytes, front_end.name())}
+                        : front_end.compile_glsl(stage_of_glsl(bytes, front_end.name(), stage));
     if (!settings_.validate) return module;
-    if (shared_ == nullptr || !shared_->is_valid(module.words)) frontend::validate(module.words, name);
+    if (shared_ != nullptr) {
+      shared_->validate(module.words, front_end);
+    } else {
+      front_end.validate(module.words);
+    }
     return module;
   }
 
-  Module translate_glsl(std::string_view bytes, const std::string& name, std::optional<Stage> stage) {
-    Module module{.has_absolute_include = has_absolute_include(bytes)};
-    frontend::GlslOptions options = settings_.glsl;
-    options.on_include = [&](const std::string& path, const std::string* text) {
-      const Input input{path, text != nullptr ? digest_of(*text) : Digest()};
-      note(inputs_, input);
-      if (note(module.includes, input) && text != nullptr) module.has_absolute_include |= has_absolute_include(*text);
-    };
-    frontend::GlslResult result = frontend::compile_glsl(bytes, name, stage_of_glsl(bytes, name, stage), options);
-    module.words = std::move(result.words);
-    module.warnings = std::move(result.warnings);
-    return module;
-  }
-
+  const Job& job_;
   const Settings& settings_;
+  Subprocess& process_;
   SharedModules* shared_;
   std::vector<Input>& inputs_;
   LoadedPipeline result_;
@@ -149,12 +142,11 @@ Stage stage_of_glsl(std::string_view bytes, const std::string& name, std::option
   return *stage;
 }
 
-LoadedPipeline load_pipeline(std::span<const ShaderFile> files, const Settings& settings, std::vector<Input>& inputs,
-                             SharedModules* shared) {
-  Loader loader(settings, shared, inputs);
+LoadedPipeline load_pipeline(const Job& job, Subprocess& process, std::vector<Input>& inputs, SharedModules* shared) {
+  Loader loader(job, process, shared, inputs);
   // One stage's mistakes must not hide the next one's.
   Mistakes mistakes;
-  for (const ShaderFile& file : files) mistakes.attempt([&] { loader.add(file); });
+  for (const ShaderFile& file : job.files) mistakes.attempt([&] { loader.add(file); });
   mistakes.raise();
   return loader.finish();
 }

@@ -1,7 +1,6 @@
 // From a pipeline's files to the SPIR-V of its stages.
 #pragma once
 
-#include <span>
 #include <string>
 #include <vector>
 
@@ -22,7 +21,6 @@ struct LoadedPipeline {
 Stage stage_of_glsl(std::string_view bytes, const std::string& name, std::optional<Stage> stage);
 
 /// Adds each file that it reads or looks for to `inputs`, also when it then throws Error.
-LoadedPipeline load_pipeline(std::span<const ShaderFile> files, const Settings& settings, std::vector<Input>& inputs,
-                             SharedModules* shared = nullptr);
+LoadedPipeline load_pipeline(const Job& job, Subprocess& process, std::vector<Input>& inputs, SharedModules* shared);
 
 }  // namespace kiln::cli

@@ -10,6 +10,9 @@
 
 namespace kiln::cli {
 
+/// What -MD adds to an output's path.
+inline constexpr const char* kRuleExtension = ".d";
+
 /// Below a bake's folder: `<target>/<name>.elf`.
 std::string output_name(const Arguments& arguments, std::string_view pipeline, std::string_view target);
 

@@ -27,10 +27,6 @@ class Planner {
     } else {
       add_folder(arguments_.inputs.front());
     }
-    for (const std::string& output : {arguments_.output, arguments_.overview_file, arguments_.statistics_file,
-                                      arguments_.dependency_file, arguments_.ninja_file.value_or("")}) {
-      protect_inputs_from(output);
-    }
     if (arguments_.container == Container::Header) check_identifiers();
     if (arguments_.shard.count > 1) take_shard();
     return std::move(plan_);
@@ -105,23 +101,6 @@ class Planner {
     } catch (const Error&) {
       sightings_.add(path, {});
       throw;
-    }
-  }
-
-  /// A slip of the hand must not cost a source file, whether or not the command line names it.
-  void protect_inputs_from(const std::string& output) const {
-    std::error_code ignored;
-    if (!fs::is_regular_file(output, ignored) || output.starts_with("/dev/")) return;
-    const auto protect = [&](const std::string& input) {
-      if (fs::equivalent(input, output, ignored)) frontend::fail({output}, "this output is also an input");
-    };
-    for (const auto& [path, bytes] : texts_) protect(path);
-    const Job* previous = nullptr;
-    for (const Job& job : plan_.jobs) {
-      const bool is_alike = previous != nullptr && job.is_sibling_of(*previous);
-      previous = &job;
-      if (is_alike) continue;
-      for (const ShaderFile& file : job.files) protect(file.path);
     }
   }
 

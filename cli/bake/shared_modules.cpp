@@ -40,7 +40,8 @@ SharedModules::SharedModules(std::span<const Job* const> jobs) : verdicts_(2 * j
   std::erase_if(entries_, [](const auto& item) { return item.second.users < 2; });
 }
 
-Module SharedModules::get(const ShaderFile& file, const Digest& source, const std::function<Module()>& translate) {
+Module SharedModules::get(const ShaderFile& file, const Digest& source, const FrontEnd& front_end,
+                          const std::function<Module()>& translate) {
   const auto found = entry_of_.find(&file);
   if (found == entry_of_.end() || found->second->texts.front() != source) return translate();
   Entry& entry = *found->second;
@@ -50,6 +51,9 @@ Module SharedModules::get(const ShaderFile& file, const Digest& source, const st
     is_own = true;
     try {
       entry.module = translate();
+    } catch (const FrontEndStopped& stopped) {
+      entry.stop = stopped.cause();
+      entry.module.reading = front_end.reading();
     } catch (...) {
       failure = std::current_exception();
       return;
@@ -57,28 +61,34 @@ Module SharedModules::get(const ShaderFile& file, const Digest& source, const st
     const auto was_surveyed = [&](const Input& input) {
       return input.digest.is_absent() || std::ranges::count(entry.texts, input.digest) != 0;
     };
-    if (std::ranges::all_of(entry.module.includes, was_surveyed)) entry.file = &file;
+    if (std::ranges::all_of(entry.module.reading.includes, was_surveyed)) entry.file = &file;
   });
   if (failure) std::rethrow_exception(failure);
   // Warnings name their file.
   const bool fits =
       is_own || (entry.file != nullptr && (entry.module.warnings.empty() || entry.file->path == file.path));
+  if (fits && !entry.stop.empty()) throw FrontEndStopped(front_end.name(), entry.stop);
   Module module = fits ? entry.module : translate();
   if (--entry.users == 0) entry.module = {};
   return module;
 }
 
-bool SharedModules::is_valid(std::span<const uint32_t> words) {
+void SharedModules::validate(std::span<const uint32_t> words, FrontEnd& front_end) {
   Verdict& verdict = verdicts_[digest_of(words)];
+  std::exception_ptr failure;
   std::call_once(verdict.tried, [&] {
     try {
-      frontend::validate(words, "");
+      front_end.validate(words);
       verdict.is_valid = true;
-    } catch (const std::exception&) {
-      verdict.is_valid = false;  // Each user validates again, for a message that names its own file.
+    } catch (const FrontEndStopped& stopped) {
+      verdict.stop = stopped.cause();
+    } catch (...) {
+      failure = std::current_exception();
     }
   });
-  return verdict.is_valid;
+  if (failure) std::rethrow_exception(failure);
+  if (!verdict.stop.empty()) throw FrontEndStopped(front_end.name(), verdict.stop);
+  if (!verdict.is_valid) front_end.validate(words);
 }
 
 }  // namespace kiln::cli

@@ -9,18 +9,10 @@
 #include <unordered_map>
 
 #include "cli/bake/job.h"
+#include "cli/isolated/front_end.h"
 #include "cli/store/digest_table.h"
-#include "frontend/frontend.h"
 
 namespace kiln::cli {
-
-/// What one file translates to.
-struct Module {
-  frontend::Words words;
-  std::vector<Input> includes;  // And the places where one was looked for in vain.
-  std::string warnings;
-  bool has_absolute_include = false;
-};
 
 /// Who shares what is settled before threads start. One of them waits only for a module that another is working on.
 class SharedModules {
@@ -28,10 +20,14 @@ class SharedModules {
   /// Reads the jobs' sources, to find those that are alike but for macros that they do not mention.
   explicit SharedModules(std::span<const Job* const> jobs);
 
-  /// What `translate` gives for a job's file, whose bytes have this digest. Errors are not shared.
-  Module get(const ShaderFile& file, const Digest& source, const std::function<Module()>& translate);
+  /// What `translate` gives for a job's file, whose bytes have this digest and which it hands to `front_end`. Of
+  /// errors, only FrontEndStopped is shared: the others are quickly found again, with each file's own name in their
+  /// messages.
+  Module get(const ShaderFile& file, const Digest& source, const FrontEnd& front_end,
+             const std::function<Module()>& translate);
 
-  bool is_valid(std::span<const uint32_t> words);
+  /// As FrontEnd::validate().
+  void validate(std::span<const uint32_t> words, FrontEnd& front_end);
 
  private:
   struct Entry {
@@ -40,11 +36,13 @@ class SharedModules {
     std::once_flag tried;
     const ShaderFile* file = nullptr;  // The one that was translated, if the result can be shared.
     Module module;
+    std::string stop;  // The cause, if the front end was stopped.
   };
 
   struct Verdict {
     std::once_flag tried;
     bool is_valid = false;
+    std::string stop;
   };
 
   std::unordered_map<Digest, Entry, DigestHash> entries_;

@@ -1,33 +1,17 @@
 #include "cli/bake/survey.h"
 
 #include <algorithm>
-#include <filesystem>
 
+#include "cli/bake/includes.h"
 #include "cli/input/settings.h"
-#include "cli/input/shader_file.h"
 #include "cli/system/files.h"
 #include "frontend/source.h"
 
 namespace kiln::cli {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr size_t kMaxFiles = 1000;
 constexpr size_t kNowhere = std::string_view::npos;
-
-/// Each with its opening quote or bracket.
-std::vector<std::string> included_names(std::string_view text) {
-  constexpr std::string_view kWord = "include";
-  std::vector<std::string> names;
-  for (size_t word = text.find(kWord); word != kNowhere; word = text.find(kWord, word + 1)) {
-    const size_t open = text.find_first_not_of(" \t", word + kWord.size());
-    if (open == kNowhere || (text[open] != '"' && text[open] != '<')) continue;
-    names.emplace_back(text.substr(open, text.find_first_of("\">\n", open + 1) - open));
-    std::ranges::replace(names.back(), '\\', '/');
-  }
-  return names;
-}
 
 /// A macro's name may be split over lines.
 void append_spliced(std::string& joined, std::string_view text) {
@@ -38,23 +22,7 @@ void append_spliced(std::string& joined, std::string_view text) {
   joined.append(text).append("\n");
 }
 
-/// Empty if there is no such file.
-std::string find_include(const std::string& name, const std::string& includer, std::span<const std::string> folders) {
-  std::error_code ignored;
-  const fs::path beside = fs::path(folder_of(includer)) / name.substr(1);
-  if (name.starts_with('"') && fs::is_regular_file(beside, ignored)) return beside;
-  for (const std::string& folder : folders) {
-    const fs::path path = fs::path(folder) / name.substr(1);
-    if (fs::is_regular_file(path, ignored)) return path;
-  }
-  return {};
-}
-
 }  // namespace
-
-bool has_absolute_include(std::string_view text) {
-  return std::ranges::any_of(included_names(text), [](const std::string& name) { return name.find('/') == 1; });
-}
 
 Survey::Survey(const std::string& path, std::span<const std::string> include_folders) {
   std::vector<std::string> paths = {path};

@@ -11,8 +11,6 @@
 
 namespace kiln::cli {
 
-bool has_absolute_include(std::string_view text);
-
 /// It follows every include, whatever conditions surround it. What it says is right for a translation that reads no
 /// other texts than it did.
 class Survey {

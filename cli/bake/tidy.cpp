@@ -19,12 +19,15 @@ void sweep(std::span<const Outcome> outcomes, const Arguments& arguments) {
   for (const std::string& folder : folders) remove_abandoned_files(folder);
 }
 
-std::string prune(const Journal& journal, const Plan& plan, const Arguments& arguments) {
+std::string prune(const Journal& journal, const Plan& plan, const Arguments& arguments, OutputGuard& guard) {
   Journal::Entries stale = journal.entries();
   for (const std::vector<Job>* jobs : {&plan.jobs, &plan.elsewhere}) {
     for (const Job& job : *jobs) {
-      for (const std::string& target : job.recipe->settings.targets)
-        stale.erase(output_name(arguments, job.name, target));
+      for (const std::string& target : job.recipe->settings.targets) {
+        const std::string name = output_name(arguments, job.name, target);
+        stale.erase(name);
+        stale.erase(name + kRuleExtension);
+      }
     }
   }
   std::set<std::string> removed;
@@ -35,7 +38,7 @@ std::string prune(const Journal& journal, const Plan& plan, const Arguments& arg
     if (name.starts_with('.') || name.find("/.") != std::string_view::npos ||
         std::filesystem::is_symlink(path, ignored))
       continue;
-    if (Decoder(bytes).take(record) && digest_of_file(path) == record.output &&
+    if (Decoder(bytes).take(record) && digest_of_file(path) == record.output && !guard.is_in_use(path) &&
         std::filesystem::remove(path, ignored)) {
       removed.emplace(name);
     }

@@ -3,28 +3,18 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <ctime>
 
 #include "cli/bake/depfile.h"
 #include "cli/bake/output.h"
 #include "cli/system/files.h"
 #include "cli/system/process.h"
 #include "frontend/source.h"
-#include "isa/object/elf.h"
 
 namespace kiln::cli {
 namespace {
 
 /// For one source with different includes, as on several branches.
 constexpr size_t kCachedTranslations = 8;
-
-uint64_t thread_cpu_nanoseconds() {
-  timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + static_cast<uint64_t>(time.tv_nsec);
-}
-
-std::string subject_of(const Job& job) { return job.files.size() == 1 ? input_name(job.files.front().path) : job.name; }
 
 void check_budget(const Budget& budget, const Product& product, const Outcome& outcome) {
   std::string messages;
@@ -58,18 +48,13 @@ std::vector<std::string> files_read(const Job& job, const Translation& translati
 
 }  // namespace
 
-void add_time(std::vector<PassTime>& times, std::string_view pass, uint64_t nanoseconds) {
-  const auto entry = std::ranges::find(times, pass, &PassTime::pass);
-  (entry != times.end() ? *entry : times.emplace_back(PassTime{std::string(pass)})).nanoseconds += nanoseconds;
-}
-
 /// Runs `work` if the outcome is still pending, and counts it if that settles it.
 void Worker::attempt(const Job& job, Outcome& outcome, const std::function<void()>& work) const {
   if (!outcome.is_pending()) return;
   try {
     work();
   } catch (...) {
-    outcome.failure = current_failure(subject_of(job));
+    outcome.failure = current_failure(job.subject());
     outcome.executables.clear();
   }
   if (!outcome.is_pending()) shop_.progress.count(outcome);
@@ -158,20 +143,19 @@ std::optional<Worker::Built> Worker::cached_product(const Task& task) const {
 
 void Worker::build(const Job& job, JobResult& result) {
   const CrashSubject crash_subject(job.name);
-  shared_work_.reset();
   std::vector<Input> inputs;
   LoadedPipeline loaded;
   Translation translation;
   std::exception_ptr failure;
   try {
-    const Settings settings = job.settings();
-    loaded = load_pipeline(job.files, settings, inputs, shop_.modules);
-    translation = describe_translation(loaded, inputs, settings, shop_.plan.root);
+    loaded = load_pipeline(job, *process_, inputs, shop_.modules);
+    translation = describe_translation(loaded, inputs, job.recipe->settings, shop_.plan.root);
     result.warnings = loaded.warnings;
     if (shop_.cache != nullptr) cache_translation(job, translation);
   } catch (...) {
     failure = std::current_exception();
   }
+  shop_.guard.add_inputs(inputs);
   if (shop_.arguments.watch) {
     for (const Input& input : inputs) sightings_.add(input.path, input.digest);
   }
@@ -213,25 +197,9 @@ void Worker::build_once(const Task& task, const LoadedPipeline& loaded) {
 
 Worker::Built Worker::compile(const Task& task, const LoadedPipeline& loaded) {
   if (std::optional<Built> cached = cached_product(task)) return std::move(*cached);
-  api::Options options = task.job.recipe->settings.options;
-  options.target = task.outcome.target;
-  options.check_interfaces = task.job.recipe->settings.validate;
-  // Printed at once, since a dump is most wanted when the compiler does not live to return.
-  options.on_dump = [&](std::string_view pass, Stage stage, const std::string& text) {
-    print_diagnostic(fmt::format("; {}.{} after {}\n{}\n", task.job.name, stage_name(stage), pass, text));
-  };
-  options.on_timing = [&](std::string_view pass, uint64_t time) { add_time(task.result.pass_times, pass, time); };
-
-  const uint64_t start = thread_cpu_nanoseconds();
-  api::SharedWork* shared = task.result.outcomes.size() > 1 ? &shared_work_ : nullptr;
-  const object::Pipeline pipeline = compiler_.compile(loaded.stages, task.job.recipe->state, options, shared);
-  object::write_elf(pipeline, elf_);
-  Built built{.product = {.compile_nanoseconds = thread_cpu_nanoseconds() - start}};
-  built.bytes =
-      output_bytes(pipeline, {reinterpret_cast<const char*>(elf_.data()), elf_.size()}, task.job, task.outcome.target);
-  for (const object::Executable& each : pipeline.executables) built.product.executables.push_back(figures_of(each));
-  for (const auto& each : pipeline.reflection.specialization_constants)
-    built.product.specialization_ids.push_back(each.id);
+  CompiledOutput output = compile_in(*process_, task.job, loaded.stages, task.outcome.target);
+  for (const PassTime& time : output.pass_times) add_time(task.result.pass_times, time.pass, time.nanoseconds);
+  Built built{std::move(output.product), std::move(output.bytes)};
   if (shop_.cache != nullptr)
     shop_.cache->store(key_of_product(task), Encoder().add(built.product, built.bytes).bytes());
   return built;
@@ -253,17 +221,28 @@ void Worker::accept(const Task& task, const Product& product) {
   if (arguments.writes_rules() || arguments.show_inputs) {
     task.result.files_read = files_read(task.job, task.translation, shop_.plan);
   }
-  if (arguments.write_dependencies && arguments.dependency_file.empty()) {
-    const std::string output = path_of(task.outcome);
-    Depfile rule(arguments);
-    rule.add(output, task.result.files_read);
-    if (read_if_present(output + ".d") != rule.text()) write_output(output + ".d", rule.text());
-  }
+  if (arguments.writes_rules_beside_outputs()) write_rule(task);
+}
+
+/// The journal lists it as it does an output, which is how --prune knows it for Kiln's own.
+void Worker::write_rule(const Task& task) {
+  const std::string output = path_of(task.outcome);
+  Depfile rule(shop_.arguments);
+  rule.add(output, task.result.files_read);
+  const std::string text = rule.text();
+  if (read_if_present(output + kRuleExtension) != text) shop_.guard.write(output + kRuleExtension, text);
+  if (shop_.journal == nullptr) return;
+
+  const std::string name = output_name(shop_.arguments, task.job.name, task.outcome.target) + kRuleExtension;
+  const std::string record = Encoder().add(Record{.output = digest_of(text)}).bytes();
+  const auto entry = shop_.journal->entries().find(name);
+  if (entry == shop_.journal->entries().end() || entry->second != record) shop_.journal->append(name, record);
 }
 
 /// The rule comes first, so that a build system never finds a new output beside an old rule.
 void Worker::deliver(const Task& task, const Built& built) {
   task.outcome.origin = built.origin;
+  shop_.guard.check(path_of(task.outcome));
   accept(task, built.product);
   write_output(path_of(task.outcome), built.bytes);
   if (shop_.journal != nullptr) {

@@ -8,22 +8,15 @@
 #include <string_view>
 #include <vector>
 
-#include "api/pipeline.h"
+#include "cli/bake/guard.h"
 #include "cli/bake/plan.h"
 #include "cli/bake/progress.h"
 #include "cli/bake/record.h"
+#include "cli/isolated/back_end.h"
 #include "cli/store/cache.h"
 #include "cli/store/journal.h"
 
 namespace kiln::cli {
-
-struct PassTime {
-  std::string pass;
-  uint64_t nanoseconds = 0;
-};
-
-/// Adds to the pass's entry, or appends one.
-void add_time(std::vector<PassTime>& times, std::string_view pass, uint64_t nanoseconds);
 
 struct JobResult {
   std::vector<Outcome> outcomes;  // One for each target.
@@ -45,6 +38,7 @@ struct Original {
 struct Workshop {
   const Arguments& arguments;
   const Plan& plan;
+  OutputGuard& guard;
   Progress& progress;
   DigestTable<Original>& originals;
   const Journal* journal = nullptr;
@@ -66,6 +60,9 @@ class Worker {
 
   /// Starts the result, and settles the outcomes that are up to date or cached.
   void reuse(const Job& job, JobResult& result);
+  /// build() needs it, and Subprocess says when it may be started. Throws Error.
+  void start_process() { process_.emplace(); }
+  void stop_process() { process_.reset(); }
   /// Settles the rest.
   void build(const Job& job, JobResult& result);
 
@@ -98,6 +95,7 @@ class Worker {
   void build_once(const Task& task, const LoadedPipeline& loaded);
   Built compile(const Task& task, const LoadedPipeline& loaded);
   void accept(const Task& task, const Product& product);
+  void write_rule(const Task& task);
   void deliver(const Task& task, const Built& built);
   [[nodiscard]] Digest key_of_product(const Task& task) const;
   [[nodiscard]] std::string path_of(const Outcome& outcome) const;
@@ -105,9 +103,7 @@ class Worker {
   const Workshop& shop_;
   FileDigests digests_;
   Sightings sightings_;
-  api::Compiler compiler_;
-  api::SharedWork shared_work_;  // Of the job that is being built.
-  std::vector<uint8_t> elf_;
+  std::optional<Subprocess> process_;
 };
 
 }  // namespace kiln::cli

@@ -7,6 +7,7 @@ namespace {
 
 constexpr size_t kBytesPerLine = 16;
 constexpr std::string_view kHexDigits = "0123456789abcdef";
+constexpr std::string_view kHeaderComment = "/* A pipeline's ELF file, for kiln_pipeline_load(). Written by Kiln. */";
 
 bool is_alphanumeric(char letter) {
   return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') || (letter >= '0' && letter <= '9');
@@ -41,11 +42,10 @@ std::string numbers(std::string_view bytes, size_t width) {
 std::string header(std::string_view elf, std::string_view name) {
   const auto [array, string] = header_identifiers(name);
   return fmt::format(
-      "/* A pipeline's ELF file, for kiln_pipeline_load(). Written by Kiln. */\n"
-      "#pragma once\n\n"
+      "{}\n#pragma once\n\n"
       "static const char {}[] = {};\n"
       "static const unsigned char {}[{}] = {{\n{}\n}};\n",
-      string, c_string(name), array, elf.size(), numbers(elf, 1));
+      kHeaderComment, string, c_string(name), array, elf.size(), numbers(elf, 1));
 }
 
 }  // namespace
@@ -71,6 +71,8 @@ std::array<std::string, 2> header_identifiers(std::string_view name) {
   }
   return {identifier, identifier + (identifier.ends_with('_') ? "name" : "_name")};
 }
+
+bool is_kilns_header(std::string_view text) { return text.starts_with(kHeaderComment); }
 
 std::string wrap(std::string_view elf, Container container, std::string_view name) {
   if (container == Container::Binary) return std::string(elf);

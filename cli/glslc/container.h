@@ -18,6 +18,9 @@ std::string_view extension_of(Container container);
 /// What a header defines: `gfx1030/pbr` gives the array `kiln_gfx1030_pbr`, and the string `kiln_gfx1030_pbr_name`.
 std::array<std::string, 2> header_identifiers(std::string_view name);
 
+/// Whether the text starts as wrap() starts a header.
+bool is_kilns_header(std::string_view text);
+
 /// `name` is for header_identifiers().
 std::string wrap(std::string_view elf, Container container, std::string_view name);
 

@@ -4,13 +4,14 @@
 
 #include "cli/bake/depfile.h"
 #include "cli/bake/load.h"
-#include "cli/system/deadline.h"
+#include "cli/isolated/front_end.h"
 #include "cli/system/files.h"
 #include "frontend/source.h"
 
 namespace kiln::cli {
 
-void preprocess(const Job& job, const Arguments& arguments) {
+void preprocess(const Job& job, const Arguments& arguments, OutputGuard& guard) {
+  Subprocess process;
   std::string text;
   std::vector<std::string> inputs;
   const auto note = [&](const std::string& path) {
@@ -25,18 +26,19 @@ void preprocess(const Job& job, const Arguments& arguments) {
       continue;
     }
     const Stage stage = stage_of_glsl(bytes, name, file.stage ? file.stage : arguments.stage);
-    const Deadline deadline(name, bytes.size());
-    const frontend::PreprocessedGlsl result = frontend::preprocess_glsl(bytes, name, stage, arguments.glsl);
+    FrontEnd front_end(process, job, name, bytes);
+    const frontend::PreprocessedGlsl result = front_end.preprocess_glsl(stage);
+    guard.add_inputs(front_end.reading().includes);
     text += result.text;
     std::ranges::for_each(result.includes, note);
     if (!result.warnings.empty()) print_diagnostic(result.warnings + "\n");
   }
-  if (arguments.stop == Stop::AfterText) return write_output(arguments.output, text);
+  if (arguments.stop == Stop::AfterText) return guard.write(arguments.output, text);
 
   note(arguments.state_file);
   Depfile rule(arguments);
   rule.add(job.name + std::string(extension_of(arguments.container)), inputs);
-  write_output(arguments.dependency_file.empty() ? arguments.output : arguments.dependency_file, rule.text());
+  guard.write(arguments.dependency_file.empty() ? arguments.output : arguments.dependency_file, rule.text());
 }
 
 }  // namespace kiln::cli

@@ -4,14 +4,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <map>
 
-#include "api/spelling.h"
 #include "cli/report/statistics.h"
 #include "frontend/source.h"
-#include "ir/diagnostic.h"
 
 namespace kiln::cli {
 namespace {
@@ -21,8 +18,14 @@ struct Shader {
   std::array<uint32_t, kMetrics.size()> values;
 };
 
-/// By "pipeline (target)". One that failed has no shaders.
-using Pipelines = std::map<std::string, std::vector<Shader>>;
+struct PipelineFigures {
+  std::string name;
+  uint32_t cycle_model = 1;
+  std::vector<Shader> shaders;  // One that failed has none.
+};
+
+/// By "pipeline (target)".
+using Pipelines = std::map<std::string, PipelineFigures>;
 
 void read_line(const JsonFile& line, Pipelines& pipelines) {
   const JsonValue row = JsonValue::parse(line);
@@ -30,14 +33,18 @@ void read_line(const JsonFile& line, Pipelines& pipelines) {
   const std::string name = fmt::format("{} ({})", row.at("pipeline").string(), row.at("target").string());
   const auto [entry, is_new] = pipelines.try_emplace(name);
   if (!is_new) row.fail(fmt::format("{} comes twice", name));
+  PipelineFigures& pipeline = entry->second;
+  pipeline.name = row.at("pipeline").string();
   if (row.find("error") != nullptr) return;
+  if (row.find("cycle_model") != nullptr) pipeline.cycle_model = row.at("cycle_model").number();
   for (const JsonValue& executable : row.at("executables").elements()) {
-    Shader& shader = entry->second.emplace_back(Shader{executable.at("symbol").string()});
+    Shader& shader = pipeline.shaders.emplace_back(Shader{executable.at("symbol").string()});
     for (size_t i = 0; i < kMetrics.size(); ++i) shader.values[i] = executable.at(kMetrics[i].key).number();
   }
 }
 
-Pipelines read_compiled(const JsonFile& file) {
+/// Adds the names of all its pipelines to `names`, and returns those that compiled.
+Pipelines read_compiled(const JsonFile& file, std::set<std::string>& names) {
   Pipelines pipelines;
   const std::string text = frontend::decode_text(file.text, file.name);
   size_t number = 0;
@@ -46,11 +53,13 @@ Pipelines read_compiled(const JsonFile& file) {
     if (!line.text.empty()) read_line(line, pipelines);
   }
   if (pipelines.empty()) frontend::fail({file.name}, "the file has no statistics; write them with --stats");
-  std::erase_if(pipelines, [](const auto& pipeline) { return pipeline.second.empty(); });
+  for (const auto& [title, pipeline] : pipelines) names.insert(pipeline.name);
+  std::erase_if(pipelines, [](const auto& pipeline) { return pipeline.second.shaders.empty(); });
   return pipelines;
 }
 
-void add_shader(Report& report, const std::string& pipeline, const Shader& before, const Shader& after) {
+void add_shader(Report& report, const std::string& title, const std::string& pipeline, const Shader& before,
+                const Shader& after) {
   ++report.shaders;
   for (size_t i = 0; i < kMetrics.size(); ++i) {
     MetricReport& metric = report.metrics[i];
@@ -60,8 +69,42 @@ void add_shader(Report& report, const std::string& pipeline, const Shader& befor
     if (change.before == change.after) continue;
     add_to(metric.affected);
     const bool is_helped = (change.after > change.before) == metric.metric.more_is_better;
-    (is_helped ? metric.helped : metric.hurt).push_back({pipeline + " " + after.symbol, change});
+    (is_helped ? metric.helped : metric.hurt).push_back({title + " " + after.symbol, change, pipeline});
   }
+}
+
+uint64_t combined_figure(const PipelineFigures& pipeline, size_t index) {
+  const Metric& metric = kMetrics[index];
+  uint64_t sum = 0, least = UINT64_MAX, most = 0;
+  for (const Shader& shader : pipeline.shaders) {
+    const uint64_t value = shader.values[index];
+    sum += value;
+    least = std::min(least, value);
+    most = std::max(most, value);
+  }
+  if (metric.combination == Combination::Sum) return sum;
+  return metric.more_is_better ? least : most;
+}
+
+void add_pipeline(Report& report, const std::string& title, const PipelineFigures& before,
+                  const PipelineFigures& after) {
+  if (before.shaders.size() == after.shaders.size()) {
+    for (size_t i = 0; i < before.shaders.size(); ++i)
+      add_shader(report, title, after.name, before.shaders[i], after.shaders[i]);
+    return;
+  }
+  report.restaged.push_back(title);
+  for (size_t i = 0; i < kMetrics.size(); ++i) {
+    const Change change{combined_figure(before, i), combined_figure(after, i)};
+    report.metrics[i].restaged.push_back({title, change, after.name});
+  }
+}
+
+std::string cycle_warning(const JsonFile& older, const JsonFile& newer) {
+  return fmt::format(
+      "{} counts each loop's cycles once, and {} weighs them by the loop's trips, so cycles can differ where the code "
+      "does not; write {} again with this version of Kiln",
+      older.name, newer.name, older.name);
 }
 
 /// By percentage, and then by amount.
@@ -72,27 +115,6 @@ void sort_largest_first(std::vector<ShaderChange>& shaders) {
   });
 }
 
-std::optional<double> limit_for(std::string_view key, std::span<const Threshold> thresholds) {
-  std::optional<double> own, general;
-  for (const Threshold& threshold : thresholds) {
-    if (threshold.key == key) own = threshold.percent;
-    if (threshold.key.empty()) general = threshold.percent;
-  }
-  return own ? own : general;
-}
-
-void find_regressions(Report& report, std::span<const Threshold> thresholds) {
-  for (const MetricReport& each : report.metrics) {
-    const std::optional<double> limit = limit_for(each.metric.key, thresholds);
-    const double worsening = each.metric.more_is_better ? -each.total.percent() : each.total.percent();
-    if (!limit || worsening <= *limit) continue;
-    report.regressions.push_back(fmt::format("{} went from {} to {}, which is worse by more than {}%",
-                                             each.metric.title, each.total.before, each.total.after, *limit));
-  }
-  if (thresholds.empty()) return;
-  for (const std::string& name : report.lost) report.regressions.push_back(name + " is lost");
-}
-
 }  // namespace
 
 double Change::percent() const {
@@ -101,49 +123,35 @@ double Change::percent() const {
   return 100 * (static_cast<double>(after) - static_cast<double>(before)) / static_cast<double>(before);
 }
 
-Threshold parse_threshold(std::string_view text) {
-  Threshold threshold;
-  if (const size_t equals = text.find('='); equals != std::string_view::npos) {
-    threshold.key = text.substr(0, equals);
-    text.remove_prefix(equals + 1);
-    std::array<std::string_view, kMetrics.size()> keys;
-    std::ranges::transform(kMetrics, keys.begin(), &Metric::key);
-    if (std::ranges::count(keys, threshold.key) == 0) bad_input(api::unknown_name("metric", threshold.key, keys));
-  }
-  if (text.ends_with('%')) text.remove_suffix(1);
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), threshold.percent);
-  if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(threshold.percent) ||
-      threshold.percent < 0) {
-    bad_input(fmt::format("--threshold takes a percentage of 0 or more, not '{}'", text));
-  }
-  return threshold;
+void check_statistics(const JsonFile& file) {
+  std::set<std::string> names;
+  read_compiled(file, names);
 }
 
-void check_statistics(const JsonFile& file) { read_compiled(file); }
-
-Report compare_statistics(const JsonFile& before, const JsonFile& after, std::span<const Threshold> thresholds) {
-  const Pipelines earlier = read_compiled(before);
-  const Pipelines later = read_compiled(after);
+Report compare_statistics(const JsonFile& before, const JsonFile& after) {
   Report report;
+  const Pipelines earlier = read_compiled(before, report.pipelines);
+  const Pipelines later = read_compiled(after, report.pipelines);
   for (const Metric& metric : kMetrics) report.metrics.push_back({metric});
-  for (const auto& [name, shaders] : earlier) {
-    const auto match = later.find(name);
+  for (const auto& [title, pipeline] : earlier) {
+    const auto match = later.find(title);
     if (match == later.end()) {
-      report.lost.push_back(name);
-    } else if (match->second.size() != shaders.size()) {
-      report.restaged.push_back(name);
-    } else {
-      for (size_t i = 0; i < shaders.size(); ++i) add_shader(report, name, shaders[i], match->second[i]);
+      report.lost.push_back(title);
+      continue;
+    }
+    add_pipeline(report, title, pipeline, match->second);
+    if (pipeline.cycle_model != match->second.cycle_model && report.warnings.empty()) {
+      const bool before_is_older = pipeline.cycle_model < match->second.cycle_model;
+      report.warnings.push_back(before_is_older ? cycle_warning(before, after) : cycle_warning(after, before));
     }
   }
-  for (const auto& [name, shaders] : later) {
-    if (!earlier.contains(name)) report.gained.push_back(name);
+  for (const auto& [title, pipeline] : later) {
+    if (!earlier.contains(title)) report.gained.push_back(title);
   }
   for (MetricReport& metric : report.metrics) {
     sort_largest_first(metric.helped);
     sort_largest_first(metric.hurt);
   }
-  find_regressions(report, thresholds);
   return report;
 }
 

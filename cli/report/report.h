@@ -2,8 +2,7 @@
 #pragma once
 
 #include <array>
-#include <optional>
-#include <span>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,25 +11,31 @@
 
 namespace kiln::cli {
 
+/// How the figures of a pipeline's hardware stages make one for the pipeline.
+enum class Combination : uint8_t { Sum, Worst };
+
 struct Metric {
   std::string_view key;  // In statistics files.
   std::string_view title;
+  Combination combination = Combination::Sum;
   bool more_is_better = false;
 };
 
-inline constexpr std::array<Metric, 13> kMetrics = {{{"instructions", "instructions"},
-                                                     {"cycles", "cycles"},
-                                                     {"spills", "spills"},
-                                                     {"fills", "fills"},
-                                                     {"sgprs", "SGPRs"},
-                                                     {"vgprs", "VGPRs"},
-                                                     {"spilled_sgprs", "spilled SGPRs"},
-                                                     {"spilled_vgprs", "spilled VGPRs"},
-                                                     {"scratch_bytes", "scratch"},
-                                                     {"lds_bytes", "LDS"},
-                                                     {"code_bytes", "code size"},
-                                                     {"max_waves", "max waves", true},
-                                                     {"wait_states", "wait states"}}};
+inline constexpr auto kMetrics = std::to_array<Metric>({
+    {"instructions", "instructions"},
+    {"cycles", "cycles"},
+    {"spills", "spills"},
+    {"fills", "fills"},
+    {"sgprs", "SGPRs", Combination::Worst},
+    {"vgprs", "VGPRs", Combination::Worst},
+    {"spilled_sgprs", "spilled SGPRs"},
+    {"spilled_vgprs", "spilled VGPRs"},
+    {"scratch_bytes", "scratch", Combination::Worst},
+    {"lds_bytes", "LDS", Combination::Worst},
+    {"code_bytes", "code size"},
+    {"max_waves", "max waves", Combination::Worst, true},
+    {"wait_states", "wait states"},
+});
 
 struct Change {
   uint64_t before = 0;
@@ -43,14 +48,16 @@ struct Change {
 struct ShaderChange {
   std::string name;
   Change change;
+  std::string pipeline;
 };
 
 struct MetricReport {
   Metric metric;
   Change total;
-  Change affected;                   // Over the shaders in which this metric changed.
-  std::vector<ShaderChange> helped;  // The best first.
-  std::vector<ShaderChange> hurt;    // The worst first.
+  Change affected;                     // Over the shaders in which this metric changed.
+  std::vector<ShaderChange> helped;    // The best first.
+  std::vector<ShaderChange> hurt;      // The worst first.
+  std::vector<ShaderChange> restaged;  // Each such pipeline as a whole. They count in nothing above.
 };
 
 /// A shader is one hardware stage of one pipeline on one target.
@@ -61,22 +68,15 @@ struct Report {
   std::vector<std::string> gained;
   std::vector<std::string> restaged;     // Pipelines whose number of hardware stages changed.
   std::vector<std::string> regressions;  // What exceeds the thresholds.
+  std::vector<std::string> warnings;
+  std::set<std::string> pipelines;  // The names in either file, without their targets.
 };
-
-/// The percentage by which a metric's total may get worse.
-struct Threshold {
-  std::string key;  // Empty for every metric that has no threshold of its own.
-  double percent = 0;
-};
-
-/// From `PERCENT` or `METRIC=PERCENT`.
-Threshold parse_threshold(std::string_view text);
 
 /// Throws a frontend::SourceError for a malformed file.
 void check_statistics(const JsonFile& file);
 
-/// With any threshold, a lost pipeline is a regression too. Throws a frontend::SourceError for a malformed file.
-Report compare_statistics(const JsonFile& before, const JsonFile& after, std::span<const Threshold> thresholds);
+/// Leaves the regressions to the gate. Throws a frontend::SourceError for a malformed file.
+Report compare_statistics(const JsonFile& before, const JsonFile& after);
 
 enum class ReportFormat : uint8_t { Text, Markdown, Json };
 inline constexpr std::array<std::string_view, 3> kReportFormats = {"text", "markdown", "json"};

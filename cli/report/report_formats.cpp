@@ -24,7 +24,8 @@ struct List {
 constexpr List kLists[] = {{"lost", "Lost", &Report::lost},
                            {"gained", "Gained", &Report::gained},
                            {"restaged", "Left out, as their stages changed", &Report::restaged},
-                           {"regressions", "Regressions", &Report::regressions}};
+                           {"regressions", "Regressions", &Report::regressions},
+                           {"warnings", "Warnings", &Report::warnings}};
 
 std::string describe(const Change& change) {
   const double percent = change.percent();
@@ -36,14 +37,14 @@ std::string describe(const Change& change) {
 
 std::string as_text(const Report& report, size_t top) {
   std::string text = fmt::format("{} shaders are in both files.\n", report.shaders);
-  for (const auto& [metric, total, affected, helped, hurt] : report.metrics) {
+  for (const auto& [metric, total, affected, helped, hurt, restaged] : report.metrics) {
     text += fmt::format("\ntotal {} in shared shaders: {}\n", metric.title, describe(total));
     if (helped.empty() && hurt.empty()) continue;
     text += fmt::format("{} in affected shaders: {}\nhelped: {}\nHURT: {}\n", metric.title, describe(affected),
                         helped.size(), hurt.size());
-    for (const auto& [name, change] : first(helped, top))
+    for (const auto& [name, change, pipeline] : first(helped, top))
       text += fmt::format("  best:  {}: {}\n", name, describe(change));
-    for (const auto& [name, change] : first(hurt, top))
+    for (const auto& [name, change, pipeline] : first(hurt, top))
       text += fmt::format("  worst: {}: {}\n", name, describe(change));
   }
   text += '\n';
@@ -75,7 +76,7 @@ std::string as_markdown(const Report& report, size_t top) {
                         is_affected ? describe(each.affected) : "", each.helped.size(), each.hurt.size());
     for (const auto& [rank, shaders] :
          {std::pair("best", first(each.helped, top)), std::pair("worst", first(each.hurt, top))}) {
-      for (const auto& [name, change] : shaders) {
+      for (const auto& [name, change, pipeline] : shaders) {
         extremes +=
             fmt::format("| {} | {} | {} | {} |\n", each.metric.title, rank, escape_markdown(name), describe(change));
       }

@@ -56,7 +56,8 @@ void append_json(std::string& text, const Outcome& outcome) {
     append(text, "\"error\": {}}}\n", json_string(outcome.failure.message));
     return;
   }
-  append(text, R"("compile_us": {}, "executables": [)", (outcome.compile_nanoseconds + 999) / 1000);
+  append(text, R"("compile_us": {}, "cycle_model": {}, "executables": [)", (outcome.compile_nanoseconds + 999) / 1000,
+         kCycleModel);
   for (const ExecutableFigures& executable : outcome.executables) {
     if (&executable != outcome.executables.data()) text += ", ";
     append_json(text, executable);

@@ -16,6 +16,9 @@ namespace kiln::cli {
 /// Of the JSON lines. New keys do not change it.
 inline constexpr uint32_t kStatisticsVersion = 1;
 
+/// How `cycles` is counted. Model 1, which lines without the key have, counts each loop once; 2 weighs it by its trips.
+inline constexpr uint32_t kCycleModel = 2;
+
 struct ExecutableFigures {
   object::HardwareStage stage;
   std::vector<uint32_t> values;

@@ -21,7 +21,7 @@ std::string sealed_entry(std::string_view output, std::string_view record) {
 
 }  // namespace
 
-Journal::Journal(const std::string& folder) : path_(folder + "/.kiln-journal") {
+Journal::Journal(const std::string& folder) : path_(path_in(folder)) {
   std::error_code failure;
   std::filesystem::create_directories(folder, failure);
   if (failure) frontend::fail({folder}, "cannot make the folder: " + failure.message());

@@ -13,6 +13,8 @@ class Journal {
  public:
   using Entries = std::unordered_map<std::string_view, std::string_view>;
 
+  static std::string path_in(const std::string& folder) { return folder + "/.kiln-journal"; }
+
   /// Makes the folder, or throws a frontend::SourceError.
   explicit Journal(const std::string& folder);
   Journal(const Journal&) = delete;

@@ -20,15 +20,13 @@ constexpr bool kReportCrashes = false;  // The sanitizer's own report says more.
 constexpr bool kReportCrashes = true;
 #endif
 
-/// glslang recurses over expressions, which generated shaders make deep. Linux leaves the main stack 128 MB to grow in.
-constexpr size_t kStackBytes = size_t{120} << 20;
 constexpr size_t kCrashStackBytes = size_t{64} << 10;
 /// Memory that one pipeline frees is wanted for the next; handing it back to the system costs a fault for each page.
 constexpr int kKeptHeapBytes = 32 << 20;
 
 thread_local const char* crash_subject = nullptr;
 
-void report_crash(int /*signal*/) {
+void report_crash(int /*signal*/, siginfo_t* /*info*/, void* /*context*/) {
   for (const std::string_view part :
        {crash_subject != nullptr ? crash_subject : "kiln", ": internal error: Kiln crashed\n"}) {
     if (write(STDERR_FILENO, part.data(), part.size()) < 0) break;
@@ -49,17 +47,31 @@ void enlarge_stacks() {
   pthread_attr_destroy(&attributes);
 }
 
+/// Each thread of a bake has a socket.
+void allow_many_files() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 }  // namespace
 
 void prepare_process() {
   enlarge_stacks();
+  allow_many_files();
   mallopt(M_MMAP_THRESHOLD, kKeptHeapBytes);
   mallopt(M_TRIM_THRESHOLD, kKeptHeapBytes);
   std::signal(SIGXFSZ, SIG_IGN);  // The write fails instead, and its temporary file is removed.
+  std::signal(SIGCHLD, SIG_DFL);  // Were it inherited as ignored, the cause of a subprocess's death would be lost.
+  on_crash(report_crash);
+}
+
+void on_crash(void (*handler)(int signal, siginfo_t* info, void* context)) {
   if (!kReportCrashes) return;
   struct sigaction action {};
-  action.sa_handler = report_crash;
-  action.sa_flags = SA_ONSTACK;
+  action.sa_sigaction = handler;
+  action.sa_flags = SA_ONSTACK | SA_SIGINFO;
   for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) sigaction(signal, &action, nullptr);
 }
 

@@ -4,6 +4,19 @@
 #include "frontend/frontend.h"
 
 namespace kiln::cli {
+namespace {
+
+/// An internal error whose message is ready to print.
+struct DescribedFault : std::runtime_error {
+  using runtime_error::runtime_error;
+};
+
+}  // namespace
+
+void throw_failure(const Failure& failure) {
+  if (failure.status == Status::InternalError) throw DescribedFault(failure.message);
+  throw frontend::SourceError(failure.message);
+}
 
 Failure current_failure(std::string_view subject) {
   const auto failure = [&](const Error& error) {
@@ -14,6 +27,8 @@ Failure current_failure(std::string_view subject) {
     throw;
   } catch (const frontend::SourceError& error) {
     return {Status::BadInput, error.what()};
+  } catch (const DescribedFault& fault) {
+    return {Status::InternalError, fault.what()};
   } catch (const Error& error) {
     return failure(error);
   } catch (const std::bad_alloc&) {

@@ -18,4 +18,7 @@ struct Failure {
 /// Describes the exception that is being handled. `subject` starts a message that names no file of its own.
 Failure current_failure(std::string_view subject);
 
+/// Throws what current_failure() describes as this very failure.
+[[noreturn]] void throw_failure(const Failure& failure);
+
 }  // namespace kiln::cli

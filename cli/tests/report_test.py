@@ -69,6 +69,36 @@ class Report(InFolder):
         self.report("--threshold 0", before=AFTER, after=AFTER + line("new", {"spills": 9}))
         self.assertIn("gone (t) is lost", self.report("--threshold 0", AFTER + line("gone", {}), status=1))
 
+    def test_one_shader_cannot_hide_in_the_totals(self) -> None:
+        before = line("post/blur", {"cycles": 100, "vgprs": 10}) + line("big", {"cycles": 9000, "max_waves": 8})
+        after = line("post/blur", {"cycles": 150, "vgprs": 8}) + line("big", {"cycles": 8000, "max_waves": 8})
+        for options, status in {"--threshold 0": 0, "@49": 1, "@50": 0, "@cycles=49%": 1, "@vgprs=0": 0,
+                                "@cycles=50 @0": 0, "@post/blur:50 @cycles=0": 0, "@post/*:cycles=49 @post/*:99": 1,
+                                "@big:0": 0, "@post/*:0 @*blur:50": 0, "--threshold 99 @2": 1}.items():
+            with self.subTest(options):
+                said = self.report(options.replace("@", "--shader-threshold "), before, after, status)
+                self.assertEqual("regression: post/blur (t) s0: cycles went from 100 to 150" in said, status == 1)
+        self.assertIn("a|b (t) s0: max waves went from 16 to 8", self.report("--shader-threshold 49", status=1))
+        self.assertIn("c (t) is lost", self.report("--shader-threshold 0", after=line("a|b"), status=1))
+        self.assertIn("matches 'blur'", self.report("--shader-threshold blur:1", before, after, status=1))
+        self.report("--shader-threshold blur:cycle=1", status=2)
+
+    def test_a_change_of_stages_hides_nothing(self) -> None:
+        before = line("p", {"cycles": 100, "vgprs": 8, "max_waves": 4})
+        after = line("p", {"cycles": 60, "vgprs": 8, "max_waves": 4}, {"cycles": 50, "vgprs": 8, "max_waves": 9})
+        for option in "--threshold", "--shader-threshold":
+            self.report(f"{option} 10", before, after)
+            self.assertIn("p (t), whose stages changed: cycles went from 100 to 110",
+                          self.report(f"{option} 9", before, after, status=1))
+
+    def test_cycles_that_were_counted_in_another_way(self) -> None:
+        self.kiln("compile", "store.comp", "-o", "out", "--stats", "stats")
+        new = self.read("stats").decode()
+        old = json.dumps({key: value for key, value in json.loads(new).items() if key != "cycle_model"})
+        self.assertIn("kiln: warning: before counts each loop's cycles once", self.report("", old, new))
+        self.assertIn("kiln: warning: <stdin> counts each loop's cycles once", self.report("", new, old))
+        self.assertEqual(self.data("", new, new)["warnings"], [])
+
     def test_refusals(self) -> None:
         for after, cause in {"": "has no statistics", AFTER + "{": "<stdin>:4: error: invalid JSON",
                              AFTER + AFTER: "<stdin>:4: error: a|b (t) comes twice",

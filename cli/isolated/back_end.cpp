@@ -1,0 +1,118 @@
+#include "cli/isolated/back_end.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ctime>
+#include <optional>
+
+#include "api/pipeline.h"
+#include "cli/bake/output.h"
+#include "cli/isolated/words.h"
+#include "cli/system/files.h"
+#include "isa/object/elf.h"
+
+namespace kiln::cli {
+
+auto fields(Is<PassTime> auto& of) { return std::tie(of.pass, of.nanoseconds); }
+auto fields(Is<CompiledOutput> auto& of) { return std::tie(of.product, of.bytes, of.pass_times); }
+
+namespace {
+
+uint64_t thread_cpu_nanoseconds() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + static_cast<uint64_t>(time.tv_nsec);
+}
+
+/// What the subprocess keeps between requests: the compiler's memory, and the work that a job's targets share.
+class BackEndServer {
+ public:
+  CompiledOutput serve(std::string_view request) {
+    Decoder decoder(request);
+    uintptr_t address = 0;
+    std::string target;
+    decoder.take(address, target);
+    const Job& job = object_at<Job>(address);
+    if (&job != job_) take_stages(job, decoder);
+    return compile(job, target);
+  }
+
+ private:
+  void take_stages(const Job& job, Decoder& decoder) {
+    job_ = nullptr;
+    shared_work_.reset();
+    size_t count = 0;
+    decoder.take(count);
+    modules_.assign(count, {});
+    stages_.assign(count, {.specializations = job.constants()});
+    for (size_t i = 0; i < count; ++i) {
+      std::string_view words;
+      decoder.take(stages_[i].stage, stages_[i].entry_point, stages_[i].name, words);
+      modules_[i] = words_of(words);
+      stages_[i].spirv = modules_[i];
+    }
+    job_ = &job;
+  }
+
+  CompiledOutput compile(const Job& job, const std::string& target) {
+    CompiledOutput output;
+    const Settings& settings = job.recipe->settings;
+    api::Options options = settings.options;
+    options.target = target;
+    options.check_interfaces = settings.validate;
+    // Printed at once, since a dump is most wanted when the compiler does not live to return.
+    options.on_dump = [&](std::string_view pass, Stage stage, const std::string& text) {
+      print_diagnostic(fmt::format("; {}.{} after {}\n{}\n", job.name, stage_name(stage), pass, text));
+    };
+    options.on_timing = [&](std::string_view pass, uint64_t time) { add_time(output.pass_times, pass, time); };
+
+    const uint64_t start = thread_cpu_nanoseconds();
+    api::SharedWork* shared = settings.targets.size() > 1 ? &shared_work_ : nullptr;
+    const object::Pipeline pipeline = compiler_.compile(stages_, job.recipe->state, options, shared);
+    object::write_elf(pipeline, elf_);
+    output.product.compile_nanoseconds = thread_cpu_nanoseconds() - start;
+
+    output.bytes = output_bytes(pipeline, {reinterpret_cast<const char*>(elf_.data()), elf_.size()}, job, target);
+    for (const object::Executable& each : pipeline.executables) output.product.executables.push_back(figures_of(each));
+    for (const auto& each : pipeline.reflection.specialization_constants)
+      output.product.specialization_ids.push_back(each.id);
+    return output;
+  }
+
+  api::Compiler compiler_;
+  std::vector<uint8_t> elf_;
+  const Job* job_ = nullptr;  // The members below are its own.
+  std::vector<std::vector<uint32_t>> modules_;
+  std::vector<api::StageInput> stages_;
+  api::SharedWork shared_work_;
+};
+
+std::string serve_compiler(std::string_view request, const Subprocess::Notify& /*notify*/) {
+  static BackEndServer server;
+  return Encoder().add(server.serve(request)).bytes();
+}
+
+}  // namespace
+
+void add_time(std::vector<PassTime>& times, std::string_view pass, uint64_t nanoseconds) {
+  const auto entry = std::ranges::find(times, pass, &PassTime::pass);
+  (entry != times.end() ? *entry : times.emplace_back(PassTime{std::string(pass)})).nanoseconds += nanoseconds;
+}
+
+CompiledOutput compile_in(Subprocess& process, const Job& job, std::span<const api::StageInput> stages,
+                          std::string_view target) {
+  Encoder request;
+  request.add(address_of(job), target, stages.size());
+  for (const api::StageInput& each : stages) request.add(each.stage, each.entry_point, each.name, bytes_of(each.spirv));
+  try {
+    CompiledOutput output;
+    Decoder(process.call(serve_compiler, request.bytes(), job.subject())).take(output);
+    return output;
+  } catch (const SubprocessDied& death) {
+    const bool is_own_fault = death.ending == Ending::Crashed || death.ending == Ending::OutOfStack;
+    throw Error(is_own_fault ? ErrorKind::Internal : ErrorKind::BadInput, "Kiln " + describe_death(death));
+  }
+}
+
+}  // namespace kiln::cli
