@@ -39,7 +39,7 @@ struct Options {
   bool undefined_output_is_warning = false;  // Count undefined values that reach memory or an export, and go on.
   bool transcendental_noise = false;         // Results of rcp, rsq, sqrt, exp, log, sin and cos vary within 1 ULP.
   bool random_rounding = false;              // Each instruction that should round to nearest rounds up or down instead.
-  bool unconfirmed_errata = true;            // Also stop on the errata that Mesa 25 does not avoid.
+  bool unconfirmed_errata = true;            // Also stop on the errata that Mesa 25 or 26 does not avoid.
 };
 
 // Instructions are counted once for each wave that executes them.

@@ -96,6 +96,7 @@ class Wave {
   struct Sharing {
     UnfinishedStores lds;  // Both as they were at the last barrier.
     UnfinishedStores memory;
+    uint32_t lds_sent = 0, stores_sent = 0;  // The last of each whose sources a wait has seen read.
     uint64_t l0_invalidated = 0;
     uint64_t l1_invalidated = 0;
   } sharing;

@@ -76,6 +76,12 @@ void Workgroup::release_barrier() {
     Wave& arrived = wave(i);
     arrived.sharing.lds = arrived.waits.unfinished(Counter::Lgkm, Event::Lds);
     arrived.sharing.memory = arrived.waits.unfinished_stores();
+    // In CU mode, the group's accesses share one queue for LDS and one for memory, and keep their order once in it.
+    if (!shader.config.wgp_mode) {
+      Wave::Sharing& sharing = arrived.sharing;
+      sharing.lds.finished = std::max(sharing.lds.finished, sharing.lds_sent);
+      sharing.memory.finished = std::max(sharing.memory.finished, sharing.stores_sent);
+    }
     if (arrived.status == Wave::Status::AtBarrier) arrived.status = Wave::Status::Running;
   }
 }

@@ -13,6 +13,13 @@ using enum enc::Opcode;
 
 void nothing(Wave&, Step&) {}
 
+// The hazard watches make more of it.
+void wait_for_dependencies(Wave& wave, Step& step) {
+  if (step.instruction.immediate & enc::depctr::kMemorySources) return;
+  wave.sharing.lds_sent = wave.waits.issued(Counter::Lgkm);
+  wave.sharing.stores_sent = wave.waits.issued_stores();
+}
+
 void branch(Wave& wave, Step& step) {
   if (!step.target) step.target = &wave.group.shader.step_at(step.end + int64_t{4} * step.instruction.immediate);
   wave.next = step.target;
@@ -178,7 +185,7 @@ constexpr std::pair<enc::Opcode, void (*)(Wave&, Step&)> kControlHandlers[] = {
     {s_inst_prefetch, nothing},
     {s_icache_inv, nothing},
     {s_delay_alu, nothing},
-    {s_waitcnt_depctr, nothing},  // But for what the HazardWatch makes of it.
+    {s_waitcnt_depctr, wait_for_dependencies},
 };
 
 }  // namespace

@@ -121,6 +121,13 @@ class VectorResults {
   std::array<Time, 256> uses_{};
 };
 
+bool waits_for_salu_results(const Step& step) {
+  constexpr enc::Opcode kBranches[] = {s_cbranch_scc0, s_cbranch_scc1, s_cbranch_vccz, s_cbranch_vccnz};
+  const Unit unit = step.op->unit;
+  if (unit == Unit::Valu) return sgprs_in(step.writes).any();
+  return unit == Unit::Vmem || unit == Unit::Smem || std::ranges::count(kBranches, step.instruction.opcode) != 0;
+}
+
 // In wave64, the second half of a VALU instruction may still be reading its lane mask when that is overwritten.
 class LaneMasks {
  public:
@@ -194,13 +201,17 @@ class Dependencies final : public HazardWatch {
   void observe(const Wave& wave, const Step& step) override {
     const Unit unit = step.op->unit;
     const bool uses_masks = wave.size == 64 && (unit == Unit::Valu || unit == Unit::Salu);
+    const uint16_t waits = waits_of(step);
+    // Mesa 26 counts on more of the waits that instructions make by themselves than LLVM and Mesa 25 do.
+    const bool trusts_own_waits = !wave.gpu.options.unconfirmed_errata;
+    if (trusts_own_waits) masks_.wait(waits);
     if (uses_masks) masks_.check(step);
     check(wave, step);
 
-    const uint16_t waits = waits_of(step);
     if (waits & kValuResults) results_.finish_all();
     if (waits & kMemorySources) sources_.finish_all();
     masks_.wait(waits);
+    if (trusts_own_waits && waits_for_salu_results(step)) masks_.wait(kSaluResults);
 
     if (uses_masks) masks_.record(step);
     if (unit == Unit::Valu) results_.record_valu(step);

@@ -130,6 +130,17 @@ TEST(Rdna3, OverwrittenLaneMasks) {
   expect_runs({select(s(10)), write, read}, machine_of(kGfx1100, 32));
 }
 
+TEST(Rdna3, WhetherOtherInstructionsWaitForALaneMaskIsUnconfirmed) {
+  const Instruction select = {v_cndmask_b32, {v(2)}, {v(0), v(1), s(10)}}, read = scalar_move(s(12), s(10));
+  const Program by_salu = {select, scalar_move(s(10), c(0))}, by_valu = {select, {v_cmp_eq_u32, {s(10)}, {v(0), v(1)}}};
+  Machine machine = kRdna3;
+  expect_fault(by_salu + Program{store(v(0)), read}, "the SALU has overwritten", machine);
+  expect_fault(by_valu + Program{read}, "the VALU has overwritten", machine);
+  machine.options.unconfirmed_errata = false;
+  expect_needed(by_salu, {store(v(0))}, {read}, "the SALU has overwritten", machine);
+  expect_runs(by_valu + Program{read}, machine);
+}
+
 TEST(Rdna3, PermlaneAfterCmpx) {
   expect_needed({{v_cmpx_eq_u32, {kExec}, {v(0), v(0)}}}, {{v_nop}}, {{v_permlane64_b32, {v(2)}, {v(0)}}},
                 "after v_cmpx", kRdna3);
@@ -167,6 +178,8 @@ TEST(Rdna3, StoresNeedAWaitBeforeABarrierInCuModeToo) {
   machine.waves = 2;
   const Program after = {{s_barrier}, {v_xor_b32, {v(1)}, {c(256), v(1)}}, load(v(2))};
   expect_needed({store(v(0))}, {{s_waitcnt_vscnt, {}, {kNull}}}, after, "vscnt(0)", machine);
+  machine.config.wgp_mode = false;
+  expect_needed({store(v(0))}, {{s_waitcnt_depctr, {}, {}, 0xffe3}}, after, "vscnt(0)", machine);
 }
 
 TEST(Rdna3, WideMultiplyOverlap) {

@@ -176,6 +176,15 @@ TEST(Sharing, ABarrierOrdersNoMemory) {
   expect_runs({kOtherWave, load_other(false), {s_barrier}, store(v(0)), {s_barrier}, load_other(false)}, cu_mode);
 }
 
+TEST(Sharing, InCuModeAnLdsWriteNeedOnlyHaveReadItsSources) {
+  const Instruction sources_are_read = {s_waitcnt_depctr, {}, {}, 0xffe3};
+  const Program before = {kOtherWave, kLdsWrite}, after = {{s_barrier}, kWaitLgkm, lds_read(v(3), v(2))};
+  Machine machine = two_waves();
+  expect_fault(before + Program{sources_are_read} + after, "lgkmcnt(0)", machine);
+  machine.config.wgp_mode = false;
+  expect_needed(before, {sources_are_read}, after, "lgkmcnt(0)", machine);
+}
+
 TEST(Sharing, AWorkgroupSpansTwoCaches) {
   const Program before = {kOtherWave, load_other(false), {s_barrier}, store(v(0)), kWaitForStores, {s_barrier}};
   expect_needed(before, {{buffer_gl0_inv}}, {load_other(false)}, "may be stale", two_waves());
