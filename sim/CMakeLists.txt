@@ -27,3 +27,4 @@ endif()
 kiln_test(sim_wave_test SOURCES tests/chips_test.cpp tests/instructions_test.cpp tests/rules_test.cpp LINK kiln_sim)
 
 add_subdirectory(graphics)
+add_subdirectory(amdgpu)

@@ -1,0 +1,16 @@
+kiln_library(kiln_sim_amdgpu
+  SOURCES address_space.cpp assembly_state.cpp buffer_store.cpp color_format.cpp command_processor.cpp
+          dispatch_packets.cpp draw_packets.cpp draw_state.cpp event_packets.cpp family.cpp framebuffer_state.cpp
+          kernel_driver.cpp known_registers.cpp memory_packets.cpp output_state.cpp packets.cpp raster_state.cpp
+          register_packets.cpp ring_redirection.cpp tiled_images.cpp
+  LINK kiln_sim_graphics fmt::fmt)
+
+# What scripts/with-radv preloads.
+add_library(kiln_stand_in MODULE preload.cpp)
+target_link_libraries(kiln_stand_in PRIVATE kiln_sim_amdgpu ${CMAKE_DL_LIBS})
+target_link_options(kiln_stand_in PRIVATE LINKER:--no-undefined,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(kiln_stand_in PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+kiln_test(sim_amdgpu_test
+  SOURCES tests/draw_state_test.cpp tests/kernel_driver_test.cpp tests/packets_test.cpp tests/work_test.cpp
+  LINK kiln_sim_amdgpu)
