@@ -44,6 +44,7 @@ constexpr Pass kForwardLoads{{"forward-loads", kOptional}, opt::forward_loads};
 constexpr Pass kIntrinsics{{"intrinsics", kOptional}, opt::intrinsics};
 constexpr Pass kDeadCode{{"dead-code", kOptional}, opt::dead_code};
 constexpr Pass kLinkVaryings{{"link-varyings", kOptional}};
+constexpr Pass kWholeQuads{{"whole-quads"}, opt::whole_quads};
 constexpr Pass kLowerTypes{{"lower-types"}};
 constexpr Pass kLower{{"lower"}};
 constexpr Pass kPackHalves{{"pack-halves", kOptional}};
@@ -52,10 +53,11 @@ constexpr Pass kSchedule{{"schedule", kOptional}};
 constexpr Pass kAllocate{{"allocate"}};
 constexpr Pass kEmit{{"emit"}};
 
-constexpr std::array kPasses{kRead,        kVariablesToSsa, kInvariance, kScalarizePhis, kLoopLastContinue, kUnroll,
-                             kSmallArrays, kMergeIfs,       kIfToSelect, kAlgebraic,     kForwardLoads,     kIntrinsics,
-                             kDeadCode,    kLinkVaryings,   kLowerTypes, kLower,         kPackHalves,       kSelect,
-                             kSchedule,    kAllocate,       kEmit};
+constexpr std::array kPasses{
+    kRead,       kVariablesToSsa, kInvariance, kScalarizePhis, kLoopLastContinue, kUnroll,   kSmallArrays,
+    kMergeIfs,   kIfToSelect,     kAlgebraic,  kForwardLoads,  kIntrinsics,       kDeadCode, kLinkVaryings,
+    kWholeQuads, kLowerTypes,     kLower,      kPackHalves,    kSelect,           kSchedule, kAllocate,
+    kEmit};
 
 /// All AMD chips launch helper lanes with no coverage.
 constexpr opt::Options kTargetOptions{.sample_mask_marks_helpers = true};
@@ -135,6 +137,7 @@ class Compiler::Run {
     isa::Layout layout = isa::make_layout(shaders_, state_);
     // From the last stage back, since each passes on only what the next one reads.
     for (size_t n = shaders_.size(); --n > 0;) link(shaders_[n - 1], shaders_[n]);
+    if (shaders_.back().stage == Stage::Fragment) run(kWholeQuads, shaders_.back());
     if (options_.debug_info) pipeline_.sources = number_sources(sources_);
     return layout;
   }

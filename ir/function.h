@@ -62,7 +62,7 @@ class PerValue {
 namespace flag {
 enum : uint8_t {
   kExact = 1 << 0,       // `precise`: no rewrite may change the result's bits.
-  kReadOnly = 1 << 1,    // Nothing writes this load's memory while the shader runs.
+  kReadOnly = 1 << 1,    // No store to this load's memory can come before it.
   kNonUniform = 1 << 2,  // This descriptor's index may differ between lanes.
   kDivergent = 1 << 3,   // Set by mark_divergence.
 };

@@ -65,7 +65,7 @@ LaneState::LaneState(const Shader& shader, Environment& environment)
 
 void LaneState::execute(Value value, Lanes& active) {
   const Inst& inst = function_[value];
-  if (has(inst.op, trait::kUniform) || (inst.op >= Op::Shuffle && inst.op <= Op::ExclusiveScan)) {
+  if (inst.op >= Op::VoteAny && inst.op <= Op::ExclusiveScan) {
     const uint32_t size = environment_.subgroup_size;
     for (auto first = active.begin(); first != active.end();) {
       const auto last = std::lower_bound(first, active.end(), (*first / size + 1) * size);
@@ -117,6 +117,11 @@ void LaneState::exchange(Value value, std::span<const uint32_t> lanes) {
     switch (inst.op) {
       case Op::Shuffle: result = from(lane - lane % environment_.subgroup_size + operand(value, 1, lane)); break;
       case Op::QuadSwizzle: result = from(lane - lane % 4 + (inst.get(field::kPattern) >> (lane % 4 * 2) & 3)); break;
+      case Op::QuadAny:
+        result = std::ranges::any_of(lanes, [&](uint32_t other) { return other / 4 == lane / 4 && from(other) != 0; })
+                     ? 1
+                     : 0;
+        break;
       case Op::InclusiveScan: result = combine_lanes(value, lanes.first(n + 1)); break;
       case Op::ExclusiveScan: result = combine_lanes(value, lanes.first(n)); break;
       case Op::ClusterReduce: {

@@ -15,7 +15,7 @@ void Backend::select(ir::Function& function, const Lowered& lowered, const enc::
   ir::mark_divergence(function);
   scratch.compute(function);
   plan_.robust_buffers = lowered.robust_buffers;
-  plan_.make(function, scratch, chip, abi.keeps_denormals, abi.wave_size);
+  plan_.make(function, scratch, chip, abi);
   select_instructions(function, lowered, chip, plan_, program_);
   liveness_.compute(program_);
   resources_ = {.wave_size = abi.wave_size,

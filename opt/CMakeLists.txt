@@ -18,12 +18,15 @@ kiln_library(kiln_opt
     link_arrayed.cpp link_varyings.cpp
     loop_last_continue.cpp
     merge_ifs.cpp
+    passengers.cpp
+    quad_plan.cpp
     scalarize_phis.cpp
     small_arrays.cpp
     unroll.cpp
     unroll_plan.cpp
     variable_plan.cpp
     variables_to_ssa.cpp
+    whole_quads.cpp
   LINK kiln_ir)
 
 if(KILN_TESTS)
@@ -42,4 +45,5 @@ kiln_test(opt_flow_test
     tests/random_programs_test.cpp
     tests/unroll_test.cpp
     tests/variables_test.cpp
+    tests/whole_quads_test.cpp
   LINK kiln_pass_test)

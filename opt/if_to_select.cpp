@@ -7,6 +7,7 @@
 // So `if (a) { if (b) break; }` becomes one test.
 #include <algorithm>
 #include <array>
+#include <set>
 #include <utility>
 
 #include "ir/divergence.h"
@@ -43,6 +44,7 @@ class Flattener : public Rebuilder {
   /// Returns whether there is anything to flatten.
   bool plan() {
     fates_.reset(old.size());
+    find_always_used_descriptors();
     measure(old.all());
     return has_work_;
   }
@@ -62,6 +64,21 @@ class Flattener : public Rebuilder {
       has_divergent_guard |= other.has_divergent_guard;
     }
   };
+
+  [[nodiscard]] std::pair<uint64_t, Value> name_of(Value descriptor) const {
+    return {old[descriptor].imm, old.arg(descriptor, 0)};
+  }
+
+  /// Every lane uses those that stand outside all constructs, and before any discard.
+  void find_always_used_descriptors() {
+    uint32_t depth = 0;
+    for (Value value : old.all()) {
+      const Op op = old.op(value);
+      if (op == Op::Demote || op == Op::Terminate) return;
+      depth += (opens_construct(op) ? 1 : 0) - (closes_construct(op) ? 1 : 0);
+      if (op == Op::Descriptor && depth == 0) always_used_.insert(name_of(value));
+    }
+  }
 
   Work measure(Range range) {
     Work work;
@@ -141,7 +158,8 @@ class Flattener : public Rebuilder {
       case Op::Phi:
       case Op::Demote:
       case Op::Terminate: return true;
-      case Op::Descriptor: return is_fixed_uniform_buffer(value);
+      // One that the source does not use may be stale. A load is safe through one that stands before the if.
+      case Op::Descriptor: return is_fixed_uniform_buffer(value) && always_used_.contains(name_of(value));
       case Op::LoadPush: return old.is_constant(old.arg(value, 0));
       case Op::LoadBuffer:
         return inst.is_pure() && is_fixed_uniform_buffer(old.arg(value, 0)) && old.is_constant(old.arg(value, 1));
@@ -223,6 +241,7 @@ class Flattener : public Rebuilder {
 
   const Shader& shader_;
   PerValue<Fate> fates_;
+  std::set<std::pair<uint64_t, Value>> always_used_;
   bool has_work_ = false;
   const Arm* arm_ = nullptr;
 };

@@ -38,6 +38,9 @@ bool intrinsics(ir::Shader& shader, Context& context);
 /// Removes dead code and control flow, and narrows fetches to the channels that are used.
 bool dead_code(ir::Shader& shader, Context& context);
 
+/// A lowering for fragment shaders: keeps quads together for derivatives, and the lanes that it adds harmless.
+bool whole_quads(ir::Shader& shader, Context& context);
+
 /// Removes the outputs that the next stage does not read, and packs the others.
 bool link_varyings(ir::Shader& producer, ir::Shader& consumer, Context& context);
 /// Its part for a consumer of the tessellation and geometry stages.

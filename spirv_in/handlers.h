@@ -64,7 +64,12 @@ void store_memory(Context& context, const Pointer& pointer, uint32_t first_scala
 /// The distance from one constituent of a vector, a matrix or an array in such memory to the next.
 uint32_t stride_in_memory(Context& context, const Pointer& pointer);
 Value dynamic_offset(Context& context, const Pointer& pointer);
+
+// aliasing.cpp
+/// The flag of a load whose decorations alone say that nothing writes its memory.
 uint8_t read_only_flag(uint16_t qualities);
+/// Flags the other loads that no store can precede, once the whole shader is translated.
+void flag_read_only_loads(Context& context);
 
 // variable_pointers.cpp
 void push_pointer(Context& context, const Pointer& pointer);

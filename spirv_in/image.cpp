@@ -66,8 +66,7 @@ class ImageAccess {
       return holds_image(binding.kind) && binding.image == handle_.type->image;
     };
     return with_binding(context_, handle_[0], fits, [&](uint32_t binding) {
-      const uint16_t qualities =
-          qualities_ | (shape_.storage ? context_.bindings[binding].qualities : uint16_t{quality::kNonWritable});
+      const uint16_t qualities = qualities_ | (shape_.storage ? context_.bindings[binding].qualities : 0);
       const bool coherent = moves_texels && (qualities & quality::kCoherent) != 0;
       return emit_on(binding, {op, type, args_, fields | kCoherent(coherent),
                                op == Op::ImageLoad ? read_only_flag(qualities) : uint8_t{0}});

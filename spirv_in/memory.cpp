@@ -25,7 +25,10 @@ struct Runs {
 
 Runs runs_of(Context& context, const Pointer& pointer, const Type& type) {
   require(type.kind <= TypeKind::Matrix, "memory cannot hold this type");
-  require(((pointer.offset.constant | pointer.granule | pointer.matrix_stride) & (type.stored().bytes() - 1)) == 0,
+  // For an address, the granule is only what an Aligned operand claims, and a reference that is loaded through another
+  // gets from glslang the alignment of what it points to. Vulkan aligns every scalar to its size anyway.
+  const uint32_t stride = pointer.space == Space::Global ? 0 : pointer.granule;
+  require(((pointer.offset.constant | stride | pointer.matrix_stride) & (type.stored().bytes() - 1)) == 0,
           "an offset or a stride is not a multiple of its scalar's size");
   const uint32_t columns = type.kind == TypeKind::Matrix ? type.length : 1;
   const uint32_t rows = type.scalars / columns;
@@ -35,8 +38,9 @@ Runs runs_of(Context& context, const Pointer& pointer, const Type& type) {
 
 uint64_t address_fields(const Pointer& pointer, ir::Type type, uint32_t extra_offset) {
   const uint32_t offset = pointer.offset.constant + extra_offset;
-  const bool unknown = pointer.variable != kNone || (pointer.space == Space::Global && pointer.granule == 0);
-  const uint32_t misalignment = offset | pointer.granule | (unknown ? type.scalar().bytes() : kLargestAlignment);
+  const uint32_t scalar = type.scalar().bytes();
+  const bool unknown = pointer.variable != kNone || (pointer.space == Space::Global && pointer.granule < scalar);
+  const uint32_t misalignment = offset | (pointer.granule & ~(scalar - 1)) | (unknown ? scalar : kLargestAlignment);
   const bool coherent = (pointer.qualities & quality::kCoherent) != 0 && pointer.space != Space::Push;
   return ir::field::kOffset(offset) | ir::field::kAlign(std::countr_zero(misalignment)) |
          ir::field::kCoherent(coherent);
@@ -114,11 +118,6 @@ void store_memory(Context& context, const Pointer& pointer, uint32_t first_scala
 
 Value dynamic_offset(Context& context, const Pointer& pointer) {
   return pointer.offset.dynamic == kNone ? context.builder->word(0) : pointer.offset.dynamic;
-}
-
-uint8_t read_only_flag(uint16_t qualities) {
-  using namespace quality;
-  return (qualities & (kNonWritable | kAliased | kCoherent)) == kNonWritable ? ir::flag::kReadOnly : 0;
 }
 
 }  // namespace kiln::spirv_in

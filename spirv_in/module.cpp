@@ -22,6 +22,7 @@ uint16_t quality_of(spv::Decoration decoration) {
     case Invariant: return quality::kInvariant;
     case NonWritable: return quality::kNonWritable;
     case Aliased: return quality::kAliased;
+    case Restrict: return quality::kRestrict;
     case Patch: return quality::kPatch;
     case Coherent:
     case Volatile: return quality::kCoherent;

@@ -50,6 +50,7 @@ enum : uint16_t {
   kNonWritable = 1 << 8,
   kAliased = 1 << 9,
   kCoherent = 1 << 10,  // Or volatile.
+  kRestrict = 1 << 11,
   kPatch = 1 << 15,
 };
 }  // namespace quality

@@ -68,28 +68,44 @@ void translate_broadcast(Context& context, Instruction inst) {
   define_across_lanes(context, inst, inst[4], Op::ReadLane, context.word(inst[5]));
 }
 
+/// The fields of a quad swizzle by which all lanes read one.
+uint64_t broadcasting_in_quad(uint64_t lane) { return ir::field::kPattern((lane & 3) * 0b01010101); }
+
+/// Those by which each lane reads the one whose number differs from its own in these bits.
+uint64_t swapping_in_quad(uint64_t bits) { return broadcasting_in_quad(bits) ^ ir::field::kPattern(0b11100100); }
+
 /// Plain, xor, up and down follow each other.
 void translate_shuffle(Context& context, Instruction inst) {
   context.require_features(feature::kShuffles, [] { return "a subgroup shuffle"; });
   constexpr std::array kWithOwnLane{Op::Nop, Op::Xor, Op::ISub, Op::IAdd};
   const Op op = kWithOwnLane[static_cast<size_t>(inst.op()) - static_cast<size_t>(spv::Op::OpGroupNonUniformShuffle)];
   const Value given = context.word(inst[5]);
+  const ir::Inst known = context.builder->function()[given];
+  // This is a quad swap by another name, and its neighbour may be a helper.
+  if (context.input.stage == Stage::Fragment && op == Op::Xor && known.op == Op::Const && known.imm < 4)
+    return define_across_lanes(context, inst, inst[4], Op::QuadSwizzle, kNone, swapping_in_quad(known.imm));
   define_across_lanes(context, inst, inst[4], Op::Shuffle,
                       op == Op::Nop ? given : context.builder->alu(op, own_lane(context), given));
 }
 
 void translate_quad(Context& context, Instruction inst) {
   context.require_features(feature::kShuffles, [] { return "a quad operation"; });
+  ir::Builder& builder = *context.builder;
   const Number given{context.builder, context.word(inst[5])};
   const bool swaps = inst.op() == spv::Op::OpGroupNonUniformQuadSwap;
-  if (!swaps && !given.is_constant()) {
-    const Number quad = Number{context.builder, own_lane(context)}(Op::And, given.word(~3U));
-    return define_across_lanes(context, inst, inst[4], Op::Shuffle, quad(Op::Or, given).value);
+  if (swaps || given.is_constant()) {
+    const uint64_t which = context.constant(inst[5]);
+    const uint64_t pattern = swaps ? swapping_in_quad(which + 1) : broadcasting_in_quad(which);
+    return define_across_lanes(context, inst, inst[4], Op::QuadSwizzle, kNone, pattern);
   }
-  const uint64_t which = context.constant(inst[5]);
-  uint64_t pattern = 0;
-  for (uint32_t lane = 0; lane < 4; ++lane) pattern |= ((swaps ? lane ^ (which + 1) : which) & 3) << (2 * lane);
-  define_across_lanes(context, inst, inst[4], Op::QuadSwizzle, kNone, ir::field::kPattern(pattern));
+  // A shuffle would hide that the lane which is read is in the quad, and so may be a helper.
+  const Operand value = basic_operand(context, inst[4]);
+  define_each(context, inst, value.size(), [&](uint32_t n) -> Number {
+    std::array<Value, 4> lanes{};
+    for (uint32_t lane = 0; lane < lanes.size(); ++lane)
+      lanes[lane] = across_lanes(builder, Op::QuadSwizzle, value[n], kNone, broadcasting_in_quad(lane));
+    return {&builder, select_by_index(builder, lanes, given.value)};
+  });
 }
 
 /// The IR's operation for each opcode from OpGroupNonUniformIAdd on.

@@ -100,6 +100,7 @@ void Translator::translate(const Input& input, ir::Builder& builder, ir::Shader&
     builder.float_flags = 0;
     shader.body.current_line = {};
     store_outputs(context);
+    flag_read_only_loads(context);
     context.locals.finish(shader.variables);
   } catch (const Error& error) {
     rethrow_with_position(context.module, error);

@@ -32,6 +32,20 @@ DescriptorType descriptor_type(const Type& type, spv::StorageClass storage) {
   return type.image.storage ? StorageImage : SampledImage;
 }
 
+/// A uniform buffer is constant while a shader runs. A block has the promises that all of its members make.
+uint16_t qualities_of_resource(Context& context, const Type& type, DescriptorType kind,
+                               const Decorations& decorations) {
+  using enum DescriptorType;
+  constexpr uint16_t kConstant = quality::kNonWritable | quality::kRestrict;
+  if (kind == UniformBuffer) return kConstant;
+  if (kind == StorageImage || kind == StorageTexelBuffer) return decorations.qualities;
+  if (kind != StorageBuffer) return decorations.qualities | quality::kNonWritable;
+  uint16_t common = kConstant;
+  context.module.spend(type.length / 32);
+  for (const Member& member : context.types.members(type)) common &= member.decorations.qualities;
+  return decorations.qualities | common;
+}
+
 Pointer declare_resource(Context& context, const Type& type, spv::StorageClass storage,
                          const Decorations& decorations) {
   require(decorations.set < kMaxSets, "the descriptor set is beyond the limit of 32");
@@ -48,8 +62,7 @@ Pointer declare_resource(Context& context, const Type& type, spv::StorageClass s
   context.shader->resources.push_back(
       {decorations.set, decorations.binding, kind, static_cast<uint32_t>(count), std::move(name)});
 
-  const uint16_t qualities =
-      kind == DescriptorType::UniformBuffer ? uint16_t{quality::kNonWritable} : decorations.qualities;
+  const uint16_t qualities = qualities_of_resource(context, *element, kind, decorations);
   context.bindings.push_back({decorations.set, decorations.binding, qualities, kind, element != &type, element->image});
   return {.space = type.kind == TypeKind::Struct ? Space::Buffer : Space::Descriptors,
           .explicit_layout = true,

@@ -122,9 +122,6 @@ class Planner {
     abi_.depth_has_alpha =
         abi_.depth_format != Zero && state_.alpha_to_coverage && has(enc::Feature::AlphaInDepthExport);
     if (abi_.depth_has_alpha) abi_.depth_format = ABGR32;
-    // The parameters of a quad are loaded into its lanes, whichever of those have a pixel.
-    if (pipeline_.chip.has(enc::Opcode::lds_param_load))
-      abi_.usage.last_quad_operation = std::max(usage_.last_quad_operation, usage_.last_input);
   }
 
  private:

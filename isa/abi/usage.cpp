@@ -1,5 +1,7 @@
 #include "isa/abi/usage.h"
 
+#include "ir/quads.h"
+
 namespace kiln::isa {
 namespace {
 
@@ -64,21 +66,6 @@ void Usage::add_resources(const Usage& other) {
   writes_memory |= other.writes_memory;
   shuffles_across_halves |= other.shuffles_across_halves;
   builtins[static_cast<size_t>(Builtin::ViewIndex)] |= other[Builtin::ViewIndex];
-}
-
-bool reads_quad(const Function& function, Value value) {
-  switch (function.op(value)) {
-    case Op::ImageSample:
-      return function.arg(value, ImageArg::Lod) == kNone && function.arg(value, ImageArg::Ddx) == kNone;
-    case Op::ImageGather: return function.arg(value, ImageArg::Bias) != kNone;
-    case Op::ImageLod:
-    case Op::QuadSwizzle:
-    case Op::Ddx:
-    case Op::Ddy:
-    case Op::BarycentricAtOffset:
-    case Op::BarycentricAtSample: return true;
-    default: return false;
-  }
 }
 
 Usage find_usage(const Shader& shader, const Liveness& live, const Layout& layout) {

@@ -53,7 +53,4 @@ constexpr bool writes_memory(ir::Op op) {
          op == ir::Op::ImageAtomic || op == ir::Op::StoreGlobal || op == ir::Op::AtomicGlobal;
 }
 
-/// Whether, in a fragment shader, the operation needs the other lanes of a quad.
-bool reads_quad(const ir::Function& function, ir::Value value);
-
 }  // namespace kiln::isa

@@ -86,6 +86,8 @@ class Waiter {
     }
   }
 
+  [[nodiscard]] bool awaits_scalar_loads() const { return issued_[kScalarLoad] != finished_[kScalarLoad]; }
+
   [[nodiscard]] PerCounter needs_of(const Instr& instr) const {
     PerCounter waits = kNoWaits;
     for (uint32_t n = 0; n < instr.result_count + instr.source_count; ++n) {
@@ -95,6 +97,10 @@ class Waiter {
         require(waits, operand.location + word, n < instr.result_count);
     }
     if (instr.info().has(enc::kWritesExec)) require(waits, enc::code::kExecLo, true);
+    // Scalar loads take another way to memory, so a store could overtake one that reads the same words.
+    const bool stores = instr.info().unit == enc::Unit::Vmem && instr.info().has(enc::kStore | enc::kAtomic);
+    if (stores && awaits_scalar_loads() && program_.chip->format(instr.opcode) != enc::Format::Scratch)
+      waits[kScalarLoad] = 0;
     return waits;
   }
 
@@ -241,6 +247,7 @@ class Waiter {
     const bool memory = (duties & barrier::kMemory) != 0;
     PerCounter waits = kNoWaits;
     if ((duties & barrier::kShared) != 0 && (lds_stores_ || issued_[kLds] != finished_[kLds])) waits[kLds] = 0;
+    if (memory && awaits_scalar_loads()) waits[kScalarLoad] = 0;
     // An atomic that returns a value counts as a load.
     if ((memory || (duties & barrier::kStores) != 0) && issued_[kVectorLoad] != finished_[kVectorLoad])
       waits[kVectorLoad] = 0;

@@ -163,7 +163,7 @@ Value Lowering::lower_sample(Value value) {
                           field::kShape(shape_of(adds_row ? Dim::D2 : dim, arrayed, false)) |
                           field::kChannels(gathers ? 1U << gathered : results);
   const Value packed =
-      b.emit({Op::ImageRead, k32.vector(std::popcount(results)), operands.all(), fields, flag::kReadOnly});
+      b.emit({Op::ImageRead, k32.vector(std::popcount(results)), operands.all(), fields, read_only_flag(value)});
   if (inst.op == Op::ImageLod) return with_level_of_a_point(b, packed, coordinates, axes);
   return spread_channels(packed, results, inst.type);
 }

@@ -1,6 +1,7 @@
 // The frame of the lowering: what surrounds the body, which function lowers which operation, and the two cases in which
 // an access needs control flow around it.
 #include "ir/diagnostic.h"
+#include "ir/quads.h"
 #include "isa/lower/arithmetic.h"
 #include "isa/lower/lowering.h"
 #include "isa/types/subgroups.h"
@@ -51,8 +52,11 @@ void Lowering::visit_function() {
   if (shader_.stage == Stage::Geometry)
     return abi_.primitives.emits_to_ring ? lower_legacy_geometry_shader() : lower_geometry_shader();
   if (shader_.stage < Stage::Fragment) return lower_last_vertex_shader();
-  if (abi_.usage.last_quad_operation != kNone) {
-    const Value end = find_end_of_helpers();
+  // The parameters of a quad are loaded into its lanes, whichever of those have a pixel.
+  const bool loads_by_quads = shader_.stage == Stage::Fragment && pipeline_.chip.has(enc::Opcode::lds_param_load);
+  const Value last_input = loads_by_quads ? abi_.usage.last_input : kNone;
+  if (abi_.usage.last_quad_operation != kNone || last_input != kNone) {
+    const Value end = find_end_of_helpers(last_input);
     helpers_running_ = true;
     visit_range({old.all().first, end});
     helpers_running_ = false;
@@ -65,16 +69,23 @@ void Lowering::visit_function() {
 }
 
 /// Helpers cost nothing in plain arithmetic, and stopping them splits the schedule. So they run on after the last quad
-/// operation, up to the first outermost statement that loops, writes memory or looks at other lanes.
-Value Lowering::find_end_of_helpers() const {
+/// operation, up to the first outermost statement that loops, writes memory or looks at other lanes. Discarded lanes
+/// are among them, and `whole-quads` guards those only up to the last quad operation. So after a discard they also stop
+/// before they could choose a descriptor or an address, even if `last_input` is yet to come.
+Value Lowering::find_end_of_helpers(Value last_input) const {
+  const Value needed_until = std::max(abi_.usage.last_quad_operation, abi_.usage.discards ? kNone : last_input);
   Value statement = kNone;
   uint32_t depth = 0;
+  bool has_discarded = false;
   for (Value value : old.all()) {
     const Op op = old.op(value);
     if (depth == 0) statement = value;
     depth += (opens_construct(op) ? 1 : 0) - (closes_construct(op) ? 1 : 0);
-    if (statement <= abi_.usage.last_quad_operation || !live[value]) continue;
+    has_discarded |= op == Op::Demote || op == Op::Terminate;
+    if (statement <= needed_until || !live[value]) continue;
     if (op == Op::Loop || writes_memory(op) || has(op, trait::kUniform) || is_across_lanes(op)) return statement;
+    const bool chooses_descriptor = op == Op::Descriptor && (depth != 0 || !old.is_constant(old.arg(value, 0)));
+    if (has_discarded && (chooses_descriptor || op == Op::LoadGlobal)) return statement;
   }
   return old.all().last;
 }

@@ -42,7 +42,7 @@ class Lowering : public ir::Rebuilder {
   Value for_each_descriptor(Value value);
   Value for_each_descriptor_in_quads(Value value, std::span<const Value> varying);
   Value use_descriptors_of(std::span<const Value> varying, Value lane);
-  [[nodiscard]] Value find_end_of_helpers() const;
+  [[nodiscard]] Value find_end_of_helpers(Value last_input) const;
 
   // resources.cpp
   Value user_data(object::UserData content, uint32_t index = 0);

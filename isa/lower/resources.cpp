@@ -106,7 +106,7 @@ Value Lowering::lower_constant_load(Value load) {
 /// In a shader that writes no memory, all is read-only that does not ask to see the writes of others.
 uint8_t Lowering::read_only_flag(Value load) const {
   const bool unchanging = !abi_.usage.writes_memory && !old[load].get<bool>(field::kCoherent);
-  return old[load].is(flag::kReadOnly) || unchanging ? flag::kReadOnly : 0;
+  return old[load].is_pure() || unchanging ? flag::kReadOnly : 0;
 }
 
 Value Lowering::lower_buffer_load(Value load) {

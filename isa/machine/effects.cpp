@@ -12,6 +12,7 @@ enum Resource : uint8_t {
   kMemory = 1 << 4,
   kScratch = 1 << 5,
   kOrder = 1 << 6,  // Shared by all, so that holding it stops everything.
+  kWaveLives = 1 << 7,
 };
 
 uint8_t fixed_resources(std::span<const Operand> operands) {
@@ -28,7 +29,7 @@ Effects effects_of_pseudo(const Program& program, const Instr& instr) {
     case Pseudo::Copy: return {static_cast<uint8_t>(program.results(instr)[0].bank == Bank::Vector ? kExec : 0)};
     case Pseudo::ConstantAddress: return {kScc};
     case Pseudo::Barrier: return {kExec, kLds | kMemory};
-    case Pseudo::ExitIfNoPixels: return {0, kScc | kExec};
+    case Pseudo::ExitIfNoPixels: return {0, kScc | kExec | kWaveLives};
     case Pseudo::MaskedExport:
     case Pseudo::Launch: return {0, kOrder};
     default: return {};
@@ -43,7 +44,8 @@ Effects effects_of_hardware(const Program& program, const Instr& instr) {
   if (info.has(enc::kWritesExec)) effects.exclusive |= kExec;
   if (info.has(enc::kReadsM0)) effects.shared |= kM0;
   if (info.unit == enc::Unit::Control || info.unit == enc::Unit::Export) effects.exclusive |= kOrder;
-  // A discard may be what keeps a computed address valid.
+  // Scalar loads ignore EXEC. A discard may be what keeps a descriptor or a computed address from being used.
+  if (info.unit == enc::Unit::Smem) effects.shared |= kWaveLives;
   const bool computed_address = info.unit == enc::Unit::Smem && program.sources(instr)[1].is_temp();
   if (info.unit >= enc::Unit::Valu || computed_address) effects.shared |= kExec;
   if (info.has(enc::kLoad | enc::kStore | enc::kAtomic) && !instr.has(mark::kReadOnly)) {

@@ -11,6 +11,14 @@ namespace {
 constexpr size_t kWindow = 40;
 constexpr uint32_t kNotIssued = UINT32_MAX;
 
+/// A read-only load may pass any store on its way up, but a store below it may be to its memory. So may another wave's
+/// store after a barrier.
+bool is_read_only_load(const Instr& instr) { return instr.has(mark::kReadOnly) && instr.info().has(enc::kLoad); }
+bool must_follow_loads(const Instr& instr) {
+  const bool stores = instr.info().unit == enc::Unit::Vmem && instr.info().has(enc::kStore | enc::kAtomic);
+  return stores || instr.is(Pseudo::Barrier);
+}
+
 class Interleaver {
  public:
   explicit Interleaver(Schedule& schedule)
@@ -53,15 +61,18 @@ class Interleaver {
     size_t best = oldest;
     uint32_t best_start = earliest_start(nodes_[oldest].instr);
     Effects passed;
+    bool passed_load = false;
     Pressure highest = schedule_.before(oldest);
     const size_t end = std::min(nodes_.size(), oldest + kWindow);
     for (size_t at = oldest + 1; at < end && best_start > schedule_.cycle; ++at) {
       passed |= nodes_[at - 1].effects;
+      passed_load |= is_read_only_load(nodes_[at - 1].instr);
       for (Bank bank : kBanks) highest[bank] = std::max(highest[bank], nodes_[at - 1].after[bank]);
       const Node& node = nodes_[at];
       const uint32_t start = earliest_start(node.instr);
       if (start >= best_start || node.effects.conflicts(passed) || !schedule_.allows(highest, growth(node.instr)))
         continue;
+      if (passed_load && must_follow_loads(node.instr)) continue;
       best = at;
       best_start = start;
     }

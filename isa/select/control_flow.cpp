@@ -336,8 +336,8 @@ void Selector::emit_break(Value jump) {
   end_block();
 }
 
-/// While helpers run, a discarded lane joins them, so that its quad keeps its derivatives. But one that was terminated
-/// must not get to decide how long a loop runs.
+/// While helpers run, a discarded lane joins them, so that its quad keeps its derivatives. `whole-quads` and
+/// the lowering have seen to it that a terminated one then meets nothing that it could mislead.
 void Selector::emit_discard(Value discard) {
   const Operand condition = word(function_.arg(discard, 0));
   const bool nested = innermost_divergent() != nullptr;
@@ -351,7 +351,7 @@ void Selector::emit_discard(Value discard) {
   variables_[0] = compute_mask(masks::kAndNot, {variables_[0], lanes});
   program_.code.back().marks |= mark::kSccUsed;
   emit(Pseudo::ExitIfNoPixels, {}, {});
-  if (helpers_running_ && (function_.op(discard) == Op::Demote || discard > plan_.last_divergent_loop_end)) return;
+  if (helpers_running_) return;
   remove_from_frames(lanes, 0, depth_);
   write_exec(masks::kAndNot, {program_.exec(), lanes}).marks |= mark::kSccUsed;
   if (!nested) return;

@@ -277,6 +277,7 @@ void Selector::emit_lane_operation(Value value) {
     case Op::VoteAll:
       set_scc_if_any(compute_mask(masks::kAndNot, {program_.exec(), x}));
       return bind(value, compute_mask(masks::kSelect, {none, all}));
+    case Op::QuadAny: return bind(value, compute_mask(masks::kWholeQuads, {only_active(x)}));
     case Op::Ballot:
       if (program_.wave_size == 32) return bind(value, std::array{only_active(x), Operand::constant(0)});
       bindings_[value].whole = in_bank(only_active(x), Bank::Scalar);

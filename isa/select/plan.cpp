@@ -1,14 +1,15 @@
 // Selection looks upwards from the effects, so a value is needed only if some chosen instruction reads it.
 //
 // The same walk moves values down. One that is pure, and that frees no fewer vector registers than it fills, goes just
-// before its first use, into the innermost arm that holds all uses, but into no loop. The scheduler then has the least
-// pressure to start from, and hoists loads as far as registers allow.
+// before its first use, into the innermost arm that holds all uses, but into no loop, and past no store. The scheduler
+// then has the least pressure to start from, and hoists loads as far as registers allow.
 #include "isa/select/plan.h"
 
 #include <algorithm>
 #include <tuple>
 #include <utility>
 
+#include "isa/abi/stage_abi.h"
 #include "isa/encoding/opcode.h"
 
 namespace kiln::isa {
@@ -33,6 +34,11 @@ uint32_t address_position(Op op) {
   }
 }
 
+bool changes_memory(Op op) {
+  return writes_memory(op) || op == Op::StoreFormatted || op == Op::AtomicRecord || op == Op::ImageWrite ||
+         op == Op::ImageUpdate;
+}
+
 class Planner {
  public:
   explicit Planner(Plan& plan) : plan_(plan), function_(*plan.function), facts_(plan.facts) {}
@@ -47,7 +53,6 @@ class Planner {
       const bool closes = inst.op == Op::Else || closes_construct(inst.op);
       facts_[value].live = live[closes ? function_.begin_of(value) : value];
       if (!facts_[value].live) continue;
-      helpers_ended_ |= inst.op == Op::EndHelpers;
       plan_.has_halves |= inst.type == k16 || inst.op == Op::UnpackHalf;
       const bool adds = inst.op == Op::FAdd && !inst.is(flag::kExact);
       for (Value arg : function_.args(value)) {
@@ -87,12 +92,7 @@ class Planner {
 
   uint32_t arm_after(Value marker, uint32_t arm) {
     const Inst& inst = function_[marker];
-    if (inst.op == Op::Break) {
-      if (inst.is(flag::kDivergent)) last_divergent_break_ = marker;
-      return arm;
-    }
-    if (inst.op == Op::EndLoop && !helpers_ended_ && last_divergent_break_ > function_.begin_of(marker))
-      plan_.last_divergent_loop_end = marker;
+    if (inst.op == Op::Break) return arm;
     const Plan::Arm current = plan_.arms[arm];
     if (closes_construct(inst.op)) return current.parent;
     plan_.arms.push_back(inst.op == Op::Else
@@ -111,6 +111,15 @@ class Planner {
   /// In each arm by itself, a scalar load would have nothing to hide behind.
   [[nodiscard]] bool stays_in_arm(Value value) const {
     return has(function_.op(value), trait::kMayFault) && plan_.is_scalar(value);
+  }
+
+  /// A read-only load has no store to its memory before it, but may have one between itself and its first use.
+  [[nodiscard]] bool would_pass_write(Value value) const {
+    const Op op = function_.op(value);
+    if (op != Op::LoadBuffer && op != Op::LoadFormatted && op != Op::LoadRecord) return false;
+    // The other descriptors are made up in the shader, for push constants and constant data.
+    const bool is_bound = function_.op(function_.arg(value, 0)) == Op::LoadDescriptor;
+    return is_bound && next_write_ != kNone && facts_[value].anchor > next_write_;
   }
 
   /// Settles where the value goes, which is where its own operands are then wanted.
@@ -246,7 +255,10 @@ class Planner {
     if (const Choice choice = choose_instruction(plan_, value)) return demand_for_choice(value, choice);
     const bool in_quad = inst.op == Op::Ddx || inst.op == Op::Ddy ||
                          (inst.op == Op::ImageRead && enc::info(inst.get<Opcode>(field::kOpcode)).has(enc::kNeedsQuad));
-    place(value, inst.is_pure() && !in_quad && inst.op != Op::ImageRead);
+    place(value, inst.is_pure() && !in_quad && inst.op != Op::ImageRead && !would_pass_write(value));
+    // At a barrier, other waves go on to the stores below it.
+    if (plan_.writes_memory && (changes_memory(inst.op) || (inst.op == Op::Barrier && next_write_ != kNone)))
+      next_write_ = value;
     std::span<const Value> args = function_.args(value);
     if (const std::optional<Increment> increment = scalar_increment(plan_, value)) {
       demand_scc(increment->condition);
@@ -274,8 +286,7 @@ class Planner {
   Place here_{};
   uint32_t stretch_ = 0;
   std::tuple<Op, Value, Value> run_{};
-  Value last_divergent_break_ = kNone;
-  bool helpers_ended_ = false;
+  Value next_write_ = kNone;  // The nearest instruction below from which on memory may change.
 };
 
 }  // namespace
@@ -315,19 +326,18 @@ Address Plan::address(Value access) const {
   return address;
 }
 
-void Plan::make(const Function& low, const ir::Liveness& live, const enc::Chip& target, bool with_denormals,
-                uint32_t lanes) {
+void Plan::make(const Function& low, const ir::Liveness& live, const enc::Chip& target, const StageAbi& abi) {
   chip = &target;
   has_halves = false;
   function = &low;
-  keeps_denormals = with_denormals;
-  wave_size = lanes;
+  keeps_denormals = abi.keeps_denormals;
+  writes_memory = abi.usage.writes_memory;
+  wave_size = abi.wave_size;
   facts.reset(low.size());
   arms.assign(1, Arm{});
   choices.clear();
   batches.clear();
   word_accesses.clear();
-  last_divergent_loop_end = kNone;
   Planner planner(*this);
   planner.count_uses(live);
   assign_banks(*this);

@@ -12,6 +12,8 @@
 
 namespace kiln::isa {
 
+struct StageAbi;
+
 struct Source {
   ir::Value value = ir::kNone;
   bool negated = false;
@@ -104,17 +106,16 @@ struct Plan {
   uint32_t wave_size = 64;
   bool has_halves = false;
   bool keeps_denormals = false;  // Of 32 bits.
+  bool writes_memory = false;    // The source does, so a store may alias a load.
   bool robust_buffers = false;   // The shader may read past the end of a buffer.
   ir::PerValue<Fact> facts;
   std::vector<Arm> arms;
   std::vector<Choice> choices;
   std::vector<Batch> batches;
   std::vector<WordAccess> word_accesses;
-  ir::Value last_divergent_loop_end = ir::kNone;  // Of those in which helper lanes may run.
 
   /// The function must have its divergence marked.
-  void make(const ir::Function& low, const ir::Liveness& live, const enc::Chip& target, bool with_denormals,
-            uint32_t lanes);
+  void make(const ir::Function& low, const ir::Liveness& live, const enc::Chip& target, const StageAbi& abi);
 
   [[nodiscard]] bool is_scalar(ir::Value value) const { return facts[value].bank == Bank::Scalar; }
   /// A comparison that sets SCC. It is repeated wherever SCC is wanted.

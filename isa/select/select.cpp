@@ -55,7 +55,7 @@ void Selector::emit_launch() {
   if (primitive_mask.is_temp()) emit(Opcode::s_mov_b32, {Operand::fixed(enc::code::kM0)}, {primitive_mask});
   if (abi_.stage == Stage::Fragment) launch_lanes_ = compute_mask(masks::kMove, {program_.exec()});
   variables_.push_back(launch_lanes_);
-  quads_are_whole_ = helpers_running_ && !(abi_.usage.discards && plan_.last_divergent_loop_end != kNone);
+  quads_are_whole_ = helpers_running_;
   if (helpers_running_) write_exec(masks::kWholeQuads, {program_.exec()});
   if (abi_.starts_all_lanes) write_exec(masks::kMove, {Operand::constant(UINT32_MAX, program_.mask_size())});
   emit(Pseudo::Launch, arguments[Bank::Vector], {});

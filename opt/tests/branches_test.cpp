@@ -99,6 +99,7 @@ TEST(IfToSelect, FollowsItsCostModelAndSpeculatesOnlyWhatIsHarmless) {
       {"%p", "%x = load_push %a", false},
       {"%p", "%x = load_buffer %ubo, 16 read_only", true},
       {"%p", "%x = load_buffer %ubo, %u read_only", false},
+      {"%p", "%d:32x4 = descriptor 0 binding=0\n%x = load_buffer %d, 0 read_only", true},
       {"%p", "%d:32x4 = descriptor %u\n%x = load_buffer %d, 0 read_only", false},
       {"%p hint=always", "%x = load_buffer %ssbo, 16", false},
       {"%p hint=always", "%x = iadd %a, 1\nstore_buffer %ssbo, 0, %x", false},

@@ -59,6 +59,26 @@ TEST(Memory, AddressesAndFlagsAreTrue) {
   EXPECT_EQ(run(shader, {0, 0}, counting()), Words({7 + 20, 13 + 20}));
 }
 
+TEST(Memory, ALoadIsReadOnlyUnlessAStoreToItsMemoryMayComeFirst) {
+  const auto is_read_only = [](const std::string& in, const std::string& out, const std::string& body) {
+    const std::string blocks = "layout(binding = 1) " + in + " buffer R { uint x; } r;\n" +  //
+                               "layout(binding = 2) " + out + " buffer W { uint x; } w;";
+    const ir::Shader shader = translate(glsl(blocks + "void main() { uint i = gl_LocalInvocationIndex;" + body + "}"));
+    return shader.body[find(shader, ir::Op::LoadBuffer).at(0)].is(ir::flag::kReadOnly);
+  };
+  const std::string after_store = "w.x = 1u; w.x = r.x;";
+  EXPECT_TRUE(is_read_only("", "", "w.x = r.x;"));
+  EXPECT_FALSE(is_read_only("readonly", "", after_store));
+  EXPECT_TRUE(is_read_only("restrict", "", after_store));
+  EXPECT_TRUE(is_read_only("", "restrict", after_store));
+  EXPECT_FALSE(is_read_only("restrict", "", "r.x = 1u; w.x = r.x;"));
+  EXPECT_TRUE(is_read_only("", "", "if (i == 0u) w.x = 1u; else w.x = r.x;"));
+  EXPECT_FALSE(is_read_only("", "", "if (i == 0u) w.x = 1u; w.x = r.x;"));
+  EXPECT_FALSE(is_read_only("", "", "while (i++ < 9u) w.x = r.x;"));
+  EXPECT_FALSE(is_read_only("", "", "while (i++ < 9u) w.x = 1u; w.x = r.x;"));
+  EXPECT_FALSE(is_read_only("", "", "memoryBarrierBuffer(); w.x = r.x;"));
+}
+
 TEST(Memory, PrivateArraysOfStructures) {
   const Words module = compute(R"(
     for (uint n = 0; n < 3; ++n) for (uint k = 0; k < 200; ++k) table[n].row[k] = uvec2(n, k);

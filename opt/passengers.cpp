@@ -1,0 +1,90 @@
+#include "opt/passengers.h"
+
+#include <array>
+
+#include "ir/evaluate.h"
+
+namespace kiln::opt {
+
+using namespace ir;
+
+uint32_t Passengers::declare(Value initial) {
+  const auto variable = static_cast<uint32_t>(variables_.size());
+  variables_.push_back({b_.type(initial)});
+  store(variable, initial);
+  return variable;
+}
+
+Value Passengers::load(uint32_t variable) {
+  return b_.emit(Op::LoadVar, variables_[variable].element, {b_.word(0)}, field::kVariable(variable));
+}
+
+void Passengers::store(uint32_t variable, Value value) {
+  b_.emit(Op::StoreVar, kVoid, {b_.word(0), value}, field::kVariable(variable));
+}
+
+Value Passengers::zeros(Type type) { return b_.vec(std::vector(type.components, b_.constant(type.scalar(), 0))); }
+
+Value Passengers::select(Value condition, Value on_true, Value on_false) {
+  std::array<Value, kMaxComponents> parts{};
+  const uint32_t count = b_.type(on_true).components;
+  for (uint32_t n = 0; n < count; ++n) {
+    const Value true_part = b_.extract(on_true, n);
+    parts[n] = b_.alu(Op::Select, condition, true_part, b_.extract(on_false, n));
+  }
+  return b_.vec({parts.data(), count});
+}
+
+void Passengers::terminate(Value lanes) {
+  store(terminated_, has_terminated_ ? either(load(terminated_), lanes) : lanes);
+  has_terminated_ = true;
+}
+
+Value Passengers::either(Value a, Value b) { return b_.function().is_constant(a, 0) ? b : b_.alu(Op::Or, a, b); }
+
+Value Passengers::unless(Value excluded, Value condition) {
+  if (b_.function().is_constant(excluded, 0)) return condition;
+  const Value included = b_.alu(Op::Not, excluded);
+  return b_.function().is_constant(condition, 1) ? included : b_.alu(Op::And, condition, included);
+}
+
+Value Passengers::is_rider() {
+  Value rider = b_.boolean(false);
+  for (uint32_t ride : rides_) rider = either(rider, load(ride));
+  return rider;
+}
+
+Value Passengers::is_passenger() {
+  const Value rider = is_rider();
+  return has_terminated_ ? either(rider, load(terminated_)) : rider;
+}
+
+Value Passengers::of_first_lane(Value value) {
+  const Value others = b_.emit(Op::Ballot, k32.vector(2), {b_.alu(Op::Not, is_passenger())});
+  // A search that finds nothing gives -1, which loses to any lane.
+  const Value in_high_half = b_.alu(Op::Or, b_.alu(Op::FindLsb, b_.extract(others, 1)), b_.word(32));
+  const Value lane = b_.alu(Op::UMin, b_.alu(Op::FindLsb, b_.extract(others, 0)), in_high_half);
+  return b_.emit(Op::ReadLane, b_.type(value), {value, lane});
+}
+
+Value Passengers::lent(Value value) {
+  const Value first = of_first_lane(value);
+  return select(is_passenger(), first, value);
+}
+
+Value Passengers::across_others(const Inst& inst, Value operand, Value lane) {
+  switch (inst.op) {
+    case Op::ReadFirst: return of_first_lane(operand);
+    case Op::ReadLane:
+      return b_.emit(inst.op, inst.type, {operand, b_.function().is_constant(lane) ? lane : of_first_lane(lane)});
+    case Op::VoteAny:
+    case Op::Ballot: return b_.emit(inst.op, inst.type, {unless_passenger(operand)});
+    case Op::VoteAll: return b_.emit(inst.op, inst.type, {either(is_passenger(), operand)});
+    default: {
+      const Value identity = b_.constant(inst.type, identity_of(inst.get<Op>(field::kOperation), inst.type));
+      return b_.emit(inst.op, inst.type, {select(is_passenger(), identity, operand)}, inst.imm);
+    }
+  }
+}
+
+}  // namespace kiln::opt

@@ -1,0 +1,123 @@
+#include "opt/quad_plan.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "ir/quads.h"
+#include "opt/scan.h"
+
+namespace kiln::opt {
+
+using namespace ir;
+
+namespace {
+
+/// Finds the values of a divergent loop that have no slope across the screen, as in a ray tracer: those that come from
+/// memory which each lane reads at a place of its own, and those that it carries round inner loops. Their derivatives
+/// mean nothing in whole quads either, and keeping quads together for them made real path tracers up to 65% longer.
+class ErraticValues {
+ public:
+  explicit ErraticValues(const Function& function) : function_(function) { erratic_.reset(function.size()); }
+
+  /// Takes an outermost divergent loop. The second walk follows what comes round its back edges.
+  void find_in(Value loop) {
+    if (contains(function_, function_.body(loop), Op::Loop)) {
+      for (Value phi : function_.phis(loop)) erratic_[phi] = function_[phi].is(flag::kDivergent) ? 1 : 0;
+    }
+    for (int walk = 0; walk < 2; ++walk) {
+      for (Value value : Range{loop, function_.end_of(loop)}) {
+        const Inst& inst = function_[value];
+        const bool fetches = inst.op == Op::ImageLoad || inst.op == Op::LoadBuffer || inst.op == Op::LoadGlobal;
+        const auto is_erratic = [&](Value arg) { return erratic_[arg] != 0; };
+        if ((fetches && has_own_place(value)) || std::ranges::any_of(function_.args(value), is_erratic))
+          erratic_[value] = 1;
+      }
+    }
+  }
+
+  bool operator[](Value value) const { return erratic_[value] != 0; }
+
+ private:
+  [[nodiscard]] bool has_own_place(Value load) const {
+    return std::ranges::any_of(function_.args(load), [&](Value arg) { return function_[arg].is(flag::kDivergent); });
+  }
+
+  const Function& function_;
+  PerValue<uint8_t> erratic_;
+};
+
+}  // namespace
+
+void QuadPlan::Contents::operator|=(const Contents& other) {
+  reads_quad |= other.reads_quad;
+  terminates |= other.terminates;
+  needs_company |= other.needs_company;
+  outermost_target = std::min(outermost_target, other.outermost_target);
+}
+
+bool QuadPlan::may_have_work(const Function& function) {
+  uint32_t depth = 0;
+  bool terminates = false;
+  for (Value value : function.all()) {
+    const Op op = function.op(value);
+    if (has(op, trait::kAlu | trait::kFloating)) continue;
+    depth += (opens_construct(op) ? 1 : 0) - (closes_construct(op) ? 1 : 0);
+    terminates |= op == Op::Terminate;
+    if ((depth != 0 || terminates) && reads_quad(function, value)) return true;
+  }
+  return false;
+}
+
+QuadPlan::QuadPlan(const Function& function) : function_(function) {
+  contents_.reset(function.size());
+  std::vector<Value> open{kNone};  // The markers of the arms and bodies around, after one for the function.
+  ErraticValues erratic(function);
+  Value end_of_divergent_loop = kNone;
+  Value statement = kNone;
+  Value first_terminating = function.all().last;
+  Value first_exposed = function.all().last;
+  Value last_exposed = kNone;  // The last operation that a terminated lane could mislead.
+  for (Value value : function.all()) {
+    const Inst& inst = function[value];
+    if (has(inst.op, trait::kAlu | trait::kFloating)) continue;
+    if (open.size() == 1) statement = value;
+    if (inst.op == Op::Loop && inst.is(flag::kDivergent) && value > end_of_divergent_loop) {
+      erratic.find_in(value);
+      end_of_divergent_loop = function.end_of(value);
+    }
+    Contents& here = contents_[open.back()];
+    if (reads_quad(function, value)) {
+      here.reads_quad |= !erratic[value];
+      end_ = open.size() == 1 ? value : function.end_of(statement);
+    } else if (inst.op == Op::Terminate) {
+      here.terminates = true;
+      first_terminating = std::min(first_terminating, statement);
+    } else if (needs_company(inst.op)) {
+      here.needs_company = true;
+      const bool is_harmless = inst.op == Op::Descriptor && open.size() == 1 && !inst.is(flag::kDivergent);
+      if (!is_harmless) last_exposed = value;
+    } else if (inst.op == Op::Break) {
+      here.outermost_target = std::min(here.outermost_target, function.target_of(value));
+    }
+    if (last_exposed >= first_terminating) first_exposed = std::min(first_exposed, last_exposed);
+
+    if (opens_construct(inst.op)) {
+      open.push_back(value);
+    } else if (inst.op == Op::Else) {
+      open.back() = value;
+    } else if (closes_construct(inst.op)) {
+      open.pop_back();
+      contents_[open.back()] |= of(function.begin_of(value));
+      has_work_ |= parts_quads(function.begin_of(value));
+    }
+  }
+  has_work_ |= covers(first_exposed);
+}
+
+QuadPlan::Contents QuadPlan::of(Value construct) const {
+  Contents contents = contents_[construct];
+  if (function_.op(construct) == Op::If) contents |= of_arm(construct, 1);
+  return contents;
+}
+
+}  // namespace kiln::opt
