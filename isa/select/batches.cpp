@@ -19,10 +19,11 @@ struct Access {
   Value source;  // The descriptor or pointer.
   Value base;
   uint32_t stretch;
+  uint32_t exits_before;  // Counted only where a load must not read ahead of the shader.
   uint32_t offset;
   Value value;
 
-  [[nodiscard]] auto place() const { return std::tie(op, source, base, stretch); }
+  [[nodiscard]] auto place() const { return std::tie(op, source, base, stretch, exits_before); }
   bool operator<(const Access& other) const {
     return std::tuple(place(), offset, value) < std::tuple(other.place(), other.offset, other.value);
   }
@@ -50,12 +51,28 @@ int trailing_zeros(const Function& function, Value value, int depth = 5) {
   }
 }
 
+/// Whether the access is a scalar load that may hang the chip if it begins inside its buffer and ends outside.
+bool hangs_across_end(const Plan& plan, Value access) {
+  return plan.chip->has(enc::Feature::PartialScalarLoadErratum) && plan.function->op(access) == Op::LoadBuffer &&
+         plan.is_scalar(access);
+}
+
+/// Where a shader may leave before it reads further into a buffer.
+std::vector<Value> find_exits(const Function& function) {
+  std::vector<Value> exits;
+  for (Value value : function.all()) {
+    if (function.op(value) == Op::Break || function.op(value) == Op::Terminate) exits.push_back(value);
+  }
+  return exits;
+}
+
 class Batcher {
  public:
   explicit Batcher(Plan& plan) : plan_(plan), function_(*plan.function) {}
 
   /// The accesses have one place, and are sorted by offset.
   void batch(std::span<const Access> accesses) {
+    last_offset_ = accesses.back().offset;
     const auto same_word = [](const Access& a, const Access& b) { return a.offset == b.offset; };
     // Two stores to one word must keep their order.
     const bool stay_apart =
@@ -103,19 +120,19 @@ class Batcher {
     const bool scalar = is_scalar(first);
     const uint32_t most = accesses.size() == 1 ? 1 : most_words(first);
     const uint32_t words_for_each = scalar ? 4 : function_[first.value].is_pure() ? 2 : 1;
-    // Behind a pointer nothing catches a read past the end, and some chips hang on a scalar load that crosses the end
-    // of a buffer. With robust access, any word may be the first beyond it.
-    const bool can_hang =
-        scalar && first.op == Op::LoadBuffer && plan_.chip->has(enc::Feature::PartialScalarLoadErratum);
+    // With robust access, any word may be the first beyond the end.
+    const bool can_hang = hangs_across_end(plan_, first.value);
     if (can_hang && plan_.robust_buffers) return 1;
-    const bool may_overshoot = first.op != Op::LoadScalar && !can_hang;
     size_t best = 1;
     for (size_t n = 1; n < accesses.size(); ++n) {
       const uint32_t bytes = accesses[n].offset - first.offset;
       const uint32_t words = bytes / 4 + 1;
       if (bytes % 4 != 0 || words > most) break;
       const uint32_t fetched = scalar ? std::bit_ceil(words) : words;
-      if ((may_overshoot || fetched == words) && fetched <= words_for_each * (n + 1)) best = n + 1;
+      // Behind a pointer nothing catches a read past the end.
+      const bool is_safe =
+          first.op == Op::LoadScalar ? fetched == words : !can_hang || first.offset + 4 * (fetched - 1) <= last_offset_;
+      if (is_safe && fetched <= words_for_each * (n + 1)) best = n + 1;
     }
     return best;
   }
@@ -140,20 +157,25 @@ class Batcher {
 
   Plan& plan_;
   const Function& function_;
+  uint32_t last_offset_ = 0;  // Of the furthest word that the shader reads from the place.
 };
 
 }  // namespace
 
 void batch_accesses(Plan& plan) {
   const Function& function = *plan.function;
+  std::vector<Value> exits;
+  if (plan.chip->has(enc::Feature::PartialScalarLoadErratum)) exits = find_exits(function);
   std::vector<Access> accesses;
   accesses.reserve(plan.word_accesses.size());
   for (const auto& [value, stretch] : plan.word_accesses) {
     const Op op = function.op(value);
     const Address address = op == Op::LoadRecord ? Address{function.arg(value, 1), function[value].get(field::kOffset)}
                                                  : plan.address(value);
-    accesses.push_back(
-        {op, is_shared(op) ? kNone : function.arg(value, 0), address.base, stretch, address.offset, value});
+    const Value source = is_shared(op) ? kNone : function.arg(value, 0);
+    const auto next_exit = hangs_across_end(plan, value) ? std::ranges::lower_bound(exits, value) : exits.begin();
+    const auto exits_before = static_cast<uint32_t>(next_exit - exits.begin());
+    accesses.push_back({op, source, address.base, stretch, exits_before, address.offset, value});
   }
   std::sort(accesses.begin(), accesses.end());
   for (auto first = accesses.begin(); first != accesses.end();) {

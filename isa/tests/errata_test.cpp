@@ -207,6 +207,21 @@ TEST(Errata, ScalarLoadsOfVega10EndWhereTheShaderStopsReading) {
   }
 }
 
+TEST(Errata, ScalarLoadsOfVega10ReadAheadOnlyToWhatIsSureToBeRead) {
+  const auto loads = [](const std::string& body, const char* target) {
+    const std::string text =
+        "layout(binding = 0) readonly buffer A { uint a[]; }; layout(binding = 1) buffer B { uint r; };"
+        "layout(push_constant) uniform P { uint n; }; void main() {" +
+        body + "}";
+    return count_of(code_of(Stage::Compute, text, target), "s_buffer_load");
+  };
+  const std::string guarded = "for (uint k = 0; a[k] != n; k += 2) { if (k + 1 == n) break; r = a[k + 1]; }";
+  EXPECT_EQ(loads(guarded, "gfx900"), 2);
+  const std::string early = "uint x = a[0]; if (x == n) return; r = a[1] + x;";
+  EXPECT_EQ(loads(early, "gfx900"), 2);
+  EXPECT_EQ(loads("r = a[0] + a[1] + a[2] + a[40];", "gfx900"), 2);
+}
+
 TEST(Errata, ALongImageInstructionDoesNotFollowAWriteOfExec) {
   const auto nops_for = [](std::initializer_list<Location> addresses) {
     Program program{.chip = &enc::kGfx1030};
