@@ -92,6 +92,35 @@ void copy_descriptors(const VkCopyDescriptorSet& copy) {
   }
 }
 
+/// A descriptor that was never written may hold anything on a chip, and a null one would forgive a load that the
+/// shader's source does not make. So each starts as the largest of its kind, at an address that nothing maps.
+constexpr uint64_t kNeverMapped = 0xdead'0000'0000;
+
+reg::ImageDescriptor unwritten_image(const reg::ChipLayout& chip) {
+  using namespace reg::image;
+  reg::ImageDescriptor words = {};
+  kBaseAddress.set(words, kNeverMapped >> 8);
+  kBaseAddressHi.set(words, kNeverMapped >> 40);
+  chip.set_format(chip.image.format, words, reg::DataFormat::F32Uint);
+  for (const reg::DescriptorField size : {chip.image.width_low, chip.image.width_high, kHeight}) size.set(words, ~0u);
+  chip.image.resource_level.set(words, 1);
+  kType.set(words, Type::D2);
+  return words;
+}
+
+void mark_unwritten(DescriptorSet& set) {
+  using Kind = object::DescriptorKind;
+  const reg::ImageDescriptor image = unwritten_image(set.gpu.layout());
+  const reg::BufferDescriptor buffer = set.gpu.layout().buffer_descriptor(kNeverMapped, 0, ~0u);
+  for (const SetBinding& binding : set.layout->bindings) {
+    if (binding.slot.kind == Kind::Sampler) continue;
+    for (uint32_t i = 0; i < binding.slot.count; ++i) {
+      const Element element = find_element(set, binding.slot.binding, i);
+      binding.slot.stride >= sizeof image ? element.store(image) : element.store(buffer);
+    }
+  }
+}
+
 void update_sets(VkDevice, uint32_t write_count, const VkWriteDescriptorSet* writes, uint32_t copy_count,
                  const VkCopyDescriptorSet* copies) {
   for (const VkWriteDescriptorSet& write : std::span(writes, write_count))
@@ -128,6 +157,7 @@ DescriptorSet::DescriptorSet(Device& device, std::shared_ptr<const SetLayout> se
       layout(std::move(set_layout)),
       storage(device.gpu, layout->bytes, sim::Window::ShortPointers),
       dynamic_buffers(layout->dynamic_count) {
+  mark_unwritten(*this);
   for (const SetBinding& binding : layout->bindings)
     for (uint32_t i = 0; i < binding.immutable_samplers.size(); ++i)
       find_element(*this, binding.slot.binding, i).store(binding.immutable_samplers[i], binding.slot.sampler_offset);

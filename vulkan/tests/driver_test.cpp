@@ -298,6 +298,38 @@ TEST_F(KilnDriver, ThreadsShareADeviceAndACache) {
   create_all(VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT);
 }
 
+class UnwrittenDescriptor : public KilnDriver,
+                            public testing::WithParamInterface<std::pair<VkDescriptorType, const char*>> {};
+
+TEST_P(UnwrittenDescriptor, FaultsOnlyIfItIsUsed) {
+  const VkSimulationOptionsKILN options = {.quiet = true};
+  VK_LOAD(vkSetSimulationOptionsKILN)(device, &options);
+  const auto [type, declaration] = GetParam();
+  const TestBuffer out = buffer({0, 0});
+  const Layout set = layout({binding(0, kStorage), binding(1, type)});
+  write(set, 0, kStorage, {out.handle, 0, VK_WHOLE_SIZE});
+  bind_compute(set, kOutput + declaration + "void main() { if (result[0] != 0) result[1] = read(); }");
+  vkCmdBindDescriptorSets(commands, kCompute, set.handle, 0, 1, &set.set, 0, nullptr);
+  vkCmdDispatch(commands, 1, 1, 1);
+  vkCmdFillBuffer(commands, out.handle, 0, 4, 1);
+  barrier();
+  vkCmdDispatch(commands, 1, 1, 1);
+  EXPECT_EQ(finish(), VK_ERROR_DEVICE_LOST);
+  EXPECT_THAT(out.contents(), ElementsAre(1, 0));  // The first dispatch has run.
+  VkSimulationReportKILN report;
+  VK_LOAD(vkGetSimulationReportKILN)(device, &report);
+  EXPECT_THAT(report.pError, HasSubstr("0xdead00000000 are not mapped"));
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Kinds, UnwrittenDescriptor,
+    testing::Values(
+        std::pair{VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER,
+                  "layout(binding = 1) uniform U { uint u; }; uint read() { return u; }"},
+        std::pair{kStorage, "layout(binding = 1) buffer B { uint b; }; uint read() { return b; }"},
+        std::pair{VK_DESCRIPTOR_TYPE_STORAGE_IMAGE,
+                  "layout(binding = 1, r32ui) uniform uimage2D i; uint read() { return imageLoad(i, ivec2(0)).x; }"}));
+
 TEST_F(KilnDriver, FaultLosesTheDeviceAndNamesTheInstruction) {
   const VkSimulationOptionsKILN options = {.quiet = true};
   VK_LOAD(vkSetSimulationOptionsKILN)(device, &options);
