@@ -11,6 +11,11 @@ ActiveStages::ActiveStages(const Gpu& gpu) {
   geometry = kGsEn.get(stages);
   ngg = kPrimgenEn.get(stages);
   passthrough = kPrimgenPassthruEn.get(stages);
+  gives_primitive_ids = reg::primitiveid_en::kPrimitiveidEn.get(gpu.registers.get(reg::kVgtPrimitiveidEn)) &&
+                        reg::gs_mode::kMode.get(gpu.registers.get(reg::kVgtGsMode)) == reg::gs_mode::kScenarioA;
+  constexpr reg::Field kBreakWave{18, 1}, kBreakPrimitiveGroup{20, 1};
+  const reg::Field breaks = gpu.hardware.has(Trait::PrimitiveGroupBreaks) ? kBreakPrimitiveGroup : kBreakWave;
+  breaks_at_instances = breaks.get(gpu.registers.get(reg::kGeCntl));
 
   if (!gpu.hardware.has(ngg ? Trait::Ngg : Trait::LegacyVertexStages))
     throw Fault(ngg ? "this chip lacks NGG" : "this chip has only NGG");

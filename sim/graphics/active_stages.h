@@ -15,6 +15,10 @@ struct ActiveStages {
   bool is_merged() const { return ngg || geometry; }
 
   bool tessellation = false, geometry = false, ngg = false, passthrough = false;
+  /// Whether a legacy vertex or domain shader is told its primitive's ID.
+  bool gives_primitive_ids = false;
+  /// Whether work is cut where an instance ends, without which IDs are wrong after tessellation.
+  bool breaks_at_instances = false;
 };
 
 }  // namespace kiln::sim

@@ -3,6 +3,7 @@
 #include "sim/graphics/assembly.h"
 #include "sim/graphics/hull_stage.h"
 #include "sim/graphics/pixel_stage.h"
+#include "sim/graphics/register_errata.h"
 #include "sim/graphics/setup.h"
 #include "sim/graphics/vertex_stage.h"
 
@@ -75,6 +76,7 @@ uint64_t draw(Gpu& gpu, const VertexStream& stream, const FixedFunctionState& st
   const ActiveStages stages(gpu);
   if (stages.tessellation != (stream.topology == Topology::PatchList))
     throw Fault("a draw has patches if, and only if, it has a hull shader");
+  check_register_errata(gpu, stages, stream.topology, state);
   std::optional<Rasterizer> rasterizer;
   if (!state.raster.discard) rasterizer.emplace(gpu, state);
 

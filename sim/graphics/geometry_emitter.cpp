@@ -14,6 +14,8 @@ GeometryEmitter::GeometryEmitter(Gpu& gpu, unsigned primitive_vertices, PolygonM
       copy_stage_(gpu, ActiveStages(), primitive_vertices, polygon_mode, sink) {
   if (reg::gs_mode::kMode.get(gpu.registers.get(reg::kVgtGsMode)) != reg::gs_mode::kScenarioG)
     throw Fault("a legacy geometry shader needs VGT_GS_MODE's scenario G");
+  if (reg::gs_mode::kOnchip.get(gpu.registers.get(reg::kVgtGsMode)) > 1)
+    throw Fault("VGT_GS_MODE's ONCHIP puts the geometry ring into LDS, which is not simulated");
   if (thread_bytes_ != 4 * max_vertices_ * gpu.registers.get(reg::kVgtGsVertItemsize))
     throw Fault("VGT_GSVS_RING_ITEMSIZE must hold the vertices of one stream: others are not simulated");
   if (uint64_t{thread_bytes_} * kMaxGroupLanes > kRingBytes / 2) throw Fault("VGT_GSVS_RING_ITEMSIZE is too large");

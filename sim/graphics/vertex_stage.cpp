@@ -141,7 +141,7 @@ void VertexStage::launch_legacy(Wave& wave) const {
   wave.set_exec(first_lanes(threads.count));
   const uint32_t last_component = reg::rsrc1_vs::kVgprCompCnt.get(program_.config.rsrc1);
   load_vertices(threads, 0, last_component);
-  if (last_component >= 2 && provoking_vertices_are_private_ && !stages_.tessellation)
+  if (last_component >= 2 && stages_.gives_primitive_ids && !stages_.tessellation)
     threads.load(2, [&](uint32_t thread) { return vertices_[thread].primitive_id; });
 }
 
@@ -186,7 +186,8 @@ void VertexStage::load_primitives(const Threads& threads, uint32_t first_invocat
     if (last_vgpr >= 1) load_pair(1, 2);
     if (has_six) load_pair(4, 4);
   }
-  if (last_vgpr >= 2) threads.load(2, [&](uint32_t thread) { return primitive(thread).id; });
+  const bool knows_ids = !stages_.tessellation || !stages_.ngg || stages_.breaks_at_instances;
+  if (last_vgpr >= 2 && knows_ids) threads.load(2, [&](uint32_t thread) { return primitive(thread).id; });
   if (last_vgpr >= 3)
     threads.load(3, [&](uint32_t thread) { return first_invocation + thread % invocations_.per_group; });
 }

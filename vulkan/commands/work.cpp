@@ -1,6 +1,7 @@
 // Draws and dispatches.
 #include "sim/compute.h"
 #include "sim/graphics/draw.h"
+#include "sim/graphics/register_errata.h"
 #include "vulkan/commands/launch.h"
 #include "vulkan/commands/rendering.h"
 
@@ -68,6 +69,11 @@ void mirror_domain(sim::RegisterFile& registers) {
     registers.set(reg::kVgtTfParam, parameters ^ kTopology(1));
 }
 
+/// This holds for every draw on such a chip, so it is the device's to set, whatever the pipeline's file says.
+void disable_dual_quads(sim::RegisterFile& registers) {
+  registers.set(reg::kDbShaderControl, registers.get(reg::kDbShaderControl) | sim::kDualQuadDisable(1));
+}
+
 void run_draw(Execution& execution, sim::VertexStream stream, LaunchValues values) {
   const Pipeline& pipeline = execution.bind_points[VK_PIPELINE_BIND_POINT_GRAPHICS].bound_pipeline();
   GraphicsState state = merge_dynamic_state(pipeline.graphics, execution.dynamic_state);
@@ -79,6 +85,7 @@ void run_draw(Execution& execution, sim::VertexStream stream, LaunchValues value
     values.view = view;
     const Launch launch(execution, VK_PIPELINE_BIND_POINT_GRAPHICS, values);
     if (state.domain_origin == VK_TESSELLATION_DOMAIN_ORIGIN_LOWER_LEFT) mirror_domain(execution.simulator.registers);
+    if (execution.gpu.hardware().has(sim::Trait::BrokenDualQuad)) disable_dual_quads(execution.simulator.registers);
     execution.samples_passed +=
         sim::draw(execution.simulator, stream, fixed_function(execution.rendering, state, view));
   }

@@ -120,6 +120,7 @@ TEST_F(LegacyGeometry, DrawsWhatItEmitsUnlessTheStripIsCut) {
 
 TEST_F(LegacyGeometry, Rules) {
   expect_fault_with(kVgtGsMode, 0, "scenario G");
+  expect_fault_with(kVgtGsMode, gs_mode::kScenarioG | gs_mode::kOnchip(3), "ONCHIP");
   expect_fault_with(kVgtGsvsRingItemsize, 4, "VGT_GSVS_RING_ITEMSIZE");
   const std::pair<Code, const char*> endings[] = {{{send(kGsDone)}, "must finish before GS_DONE"},
                                                   {{kWaitForStores}, "without GS_DONE"},
