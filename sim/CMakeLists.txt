@@ -8,7 +8,8 @@ kiln_library(kiln_sim
           execute/image.cpp execute/integer_kernels.cpp execute/kernel.cpp execute/lds.cpp
           execute/memory_instructions.cpp execute/operand_rules.cpp execute/port.cpp execute/scalar.cpp
           execute/step.cpp execute/valu.cpp
-          execute/valu_plan.cpp hazards/dependencies.cpp hazards/wait_states.cpp
+          execute/valu_plan.cpp hazards/dependencies.cpp hazards/replay.cpp hazards/scattered_addresses.cpp
+          hazards/wait_states.cpp
   LINK kiln_encoding kiln_object kiln_sim_format kiln_sim_texture)
 
 # Lane loops must vectorise. Neither these options nor the wider instructions change a result.
@@ -24,7 +25,9 @@ if(KILN_SIM_AVX2 AND NOT CMAKE_CROSSCOMPILING)
   endif()
 endif()
 
-kiln_test(sim_wave_test SOURCES tests/chips_test.cpp tests/instructions_test.cpp tests/rules_test.cpp LINK kiln_sim)
+kiln_test(sim_wave_test
+  SOURCES tests/chips_test.cpp tests/errata_test.cpp tests/instructions_test.cpp tests/rules_test.cpp
+  LINK kiln_sim)
 
 add_subdirectory(graphics)
 add_subdirectory(amdgpu)

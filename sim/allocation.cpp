@@ -12,7 +12,7 @@ namespace {
 
 // VCC, XNACK_MASK and FLAT_SCRATCH lie at the end of the allocation, from the top down. So each takes the room of
 // those above it too.
-constexpr unsigned kSgprsWithVcc = 2, kSgprsWithFlatScratch = 6;
+constexpr unsigned kSgprsWithVcc = 2, kSgprsWithXnackMask = 4, kSgprsWithFlatScratch = 6;
 
 unsigned round_up_to(unsigned value, unsigned step) { return (value + step - 1) / step * step; }
 
@@ -34,7 +34,8 @@ void check_residency(const Hardware& hardware, const ShaderConfig& config, unsig
   const Limits& limits = hardware.limits;
   const unsigned simds = limits.simds_per_compute_unit * (config.wgp_mode && hardware.has(Trait::Wave32) ? 2 : 1);
   const unsigned waves_per_simd = (waves + simds - 1) / simds;
-  const unsigned vgprs = allocated_vgprs(hardware, config);
+  // A shared VGPR has 32 values, so it takes half the room of a private one.
+  const unsigned vgprs = allocated_vgprs(hardware, config) + config.shared_vgprs / 2;
   const unsigned file = scale_vgprs(hardware, config.wave_size, limits.wave64_vgprs);
   if (waves_per_simd > limits.waves_per_simd || waves_per_simd * vgprs > file)
     throw Fault(fmt::format("{} waves of {} VGPRs cannot all be resident, as a workgroup must", waves, vgprs));
@@ -44,6 +45,7 @@ SgprAllocation::SgprAllocation(const Hardware& hardware, const ShaderConfig& con
     : nameable_(hardware.limits.sgprs) {
   if (hardware.limits.sgpr_step == 0) return;
   allocated_ = round_up_to((reg::rsrc1::kSgprs.get(config.rsrc1) + 1) * 8, hardware.limits.sgpr_step);
+  if (hardware.has(Trait::Xnack)) reserved_ = kSgprsWithXnackMask;
 }
 
 void SgprAllocation::use(RegisterRange range) {

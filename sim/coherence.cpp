@@ -49,6 +49,9 @@ void Coherence::check_visible(const Wave& wave, const Write& write, Bypass bypas
                   wave.waits.wait_for_stores());
     }
     if (!stale_in_l0 && !stale_in_l1) return;
+    if (wave.sharing.volatile_lines_invalidated > write.time)
+      throw Fault(
+          "reads a line that may be stale, as buffer_wbinvl1_vol drops only volatile ones: needs buffer_wbinvl1");
     throw Fault(std::string("reads what another workgroup wrote through a cache that may be stale: needs ") +
                 coherent_load_flags(wave.gpu.hardware) + ", or the caches invalidated");
   }

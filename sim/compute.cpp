@@ -39,6 +39,12 @@ ShaderConfig read_config(const Gpu& gpu) {
   };
 }
 
+// Bits 11:6 order the waves for appends, and so count them in a dispatch that has no ordered appends.
+uint32_t group_info(const Wave& wave) {
+  const uint32_t wave_id = wave.gpu.hardware.has(Trait::WaveIdInGroupInfo) ? wave.index : 0;
+  return wave.group.wave_count() | wave.index << 6 | wave_id << 20 | uint32_t{wave.index == 0} << 31;
+}
+
 // Fills in the registers with which compute waves start.
 class Launcher {
  public:
@@ -77,9 +83,7 @@ class Launcher {
     for (unsigned axis = 0; axis < 3; ++axis) {
       if (enables[axis].get(rsrc2_)) wave.set_sgpr(next++, first_group_[axis] + position[axis]);
     }
-    if (kTgSizeEn.get(rsrc2_))
-      wave.set_sgpr(next++,
-                    wave.group.wave_count() | wave.index << 6 | wave.index << 20 | uint32_t{wave.index == 0} << 31);
+    if (kTgSizeEn.get(rsrc2_)) wave.set_sgpr(next++, group_info(wave));
     if (reg::rsrc2::kScratchEn.get(rsrc2_) && !wave.gpu.hardware.has(Trait::ScratchBaseAtLaunch))
       wave.set_sgpr(next++, wave.scratch_offset());
     if (next < 16 && wave.size == 32 && wave.gpu.hardware.has(Trait::FewLaunchSgprsErratum) &&

@@ -81,7 +81,7 @@ class Wave {
   std::vector<Row> vgprs;
   TrackedBytes scratch;
   Waits waits;
-  std::unique_ptr<HazardWatch> hazards;  // Null on a chip that needs none.
+  std::vector<std::unique_ptr<HazardWatch>> hazards;
 
   // What the rules about sequences of instructions remember.
   struct History {
@@ -99,6 +99,7 @@ class Wave {
     uint32_t lds_sent = 0, stores_sent = 0;  // The last of each whose sources a wait has seen read.
     uint64_t l0_invalidated = 0;
     uint64_t l1_invalidated = 0;
+    uint64_t volatile_lines_invalidated = 0;
   } sharing;
 };
 

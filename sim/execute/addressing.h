@@ -32,6 +32,8 @@ class BufferAddressing {
         (kType.get(descriptor_) != 0 || fields.resource_level.lacks(descriptor_))) {
       throw Fault("this is no buffer descriptor: TYPE must be 0 and RESOURCE_LEVEL 1");
     }
+    if (kNumRecords.get(descriptor_) == 0 && Rings::contain(buffer_base(descriptor_)))
+      throw Fault("this ring's descriptor has NUM_RECORDS 0, so every access is dropped: the shader must set it");
     if (const uint32_t swizzle = fields.swizzle.get(descriptor_)) element_ = 2u << swizzle;
     check_ = fields.oob_select.bits.width != 0             ? static_cast<OobSelect>(fields.oob_select.get(descriptor_))
              : kAddTidEnable.get(descriptor_) && !indices_ ? OobSelect::Disabled

@@ -137,7 +137,10 @@ void export_rows(Wave& wave, Step& step) {
   const enc::Instruction& instruction = step.instruction;
   Export data{instruction.exp, require_defined(wave.read_mask(enc::kExec), "which lanes export")};
   for (size_t i = 0; i < data.rows.size(); ++i) {
-    if (instruction.src[i].is_vgpr()) data.rows[i] = &wave.vgprs[instruction.src[i].vgpr_index()];
+    if (!instruction.src[i].is_vgpr()) continue;
+    const unsigned number = instruction.src[i].vgpr_index();
+    if (number >= wave.group.shader.private_vgprs) throw Fault("a shared VGPR cannot be exported");
+    data.rows[i] = &wave.vgprs[number];
   }
   hooks_of(wave).on_export(wave, data);
   const uint8_t target = instruction.exp.target;

@@ -73,7 +73,15 @@ ImageOperands gather_operands(Wave& wave, const Step& step, const ImageInstructi
   return operands;
 }
 
+// The chip counts four result registers for a gather of halves, though it writes two.
+void check_half_gather(const Wave& wave, const Step& step) {
+  if (!wave.gpu.hardware.has(Trait::HalfGatherErratum) || !wave.gpu.options.unconfirmed_errata) return;
+  if (step.instruction.dst[0].vgpr_index() + 4 > wave.vgprs.size())
+    throw Fault("a d16 gather needs four allocated VGPRs from its destination on");
+}
+
 void access_image(Wave& wave, Step& step) {
+  if (step.op->has(enc::kGather) && step.instruction.image.d16) check_half_gather(wave, step);
   // Before the instruction's own result is pending, since that may replace its addresses.
   const bool is_idle = wave.exec() == 0;
   const ImageInstruction fields = is_idle ? ImageInstruction{} : read_fields(wave, step);

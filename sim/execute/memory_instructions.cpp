@@ -66,7 +66,23 @@ void access_raw(Wave& wave, Step& step) {
   deliver_with_status(wave, step);
 }
 
+void check_scratch_errata(const Wave& wave, const enc::Instruction& instruction) {
+  const enc::Operand vector = instruction.src[0], scalar = instruction.src[1];
+  if (scalar.is_none()) return;
+  const Hardware& hardware = wave.gpu.hardware;
+  if (hardware.has(Trait::NegativeScratchOffsetErratum) && instruction.memory.offset < 0)
+    throw Fault("this chip cannot add a negative offset to a scratch address in an SGPR");
+  if (!hardware.has(Trait::ScratchSwizzleErratum) || !wave.gpu.options.unconfirmed_errata || vector.is_none()) return;
+  const uint64_t uniform = read_scalar(wave, scalar).value + instruction.memory.offset;
+  const uint32_t* offsets = address_row(wave, vector);
+  for_each_lane(wave.exec(), [&](unsigned lane) {
+    if (uniform % 4 + offsets[lane] % 4 >= 4)
+      throw Fault("scratch is swizzled wrongly if adding the VGPR to the SGPR and offset carries out of two bits");
+  });
+}
+
 void access_scratch(Wave& wave, Step& step) {
+  check_scratch_errata(wave, step.instruction);
   ++(step.op->has(enc::kLoad) ? wave.gpu.counters.scratch_loads : wave.gpu.counters.scratch_stores);
   access_raw<ScratchAddressing, Event::VectorLoad, Event::ScratchStore>(wave, step);
 }
@@ -155,8 +171,20 @@ void access_formatted(Wave& wave, Step& step) {
 
 void invalidate_cache(Wave& wave, Step& step) {
   const Opcode opcode = step.instruction.opcode;
+  // No memory that a graphics driver maps is marked volatile.
+  if (opcode == Opcode::buffer_wbinvl1_vol) {
+    wave.sharing.volatile_lines_invalidated = wave.gpu.coherence.tick();
+    return;
+  }
   if (opcode != Opcode::buffer_gl1_inv) wave.sharing.l0_invalidated = wave.gpu.coherence.tick();
   if (opcode != Opcode::buffer_gl0_inv) wave.sharing.l1_invalidated = wave.gpu.coherence.tick();
+}
+
+// The bytes beyond a buffer's end read as 0, but some chips fetch them all the same if the load starts inside it.
+void check_partial_load(const Gpu& gpu, uint64_t address, unsigned bytes) {
+  if (!gpu.hardware.has(Trait::PartialScalarLoadErratum) || !gpu.options.unconfirmed_errata) return;
+  if (gpu.memory.find(address, 4) && !gpu.memory.find(address, bytes))
+    throw Fault("a scalar load that is partly out of bounds can hang this chip, as the rest of it is not mapped");
 }
 
 void load_scalars(Wave& wave, Step& step) {
@@ -173,11 +201,15 @@ void load_scalars(Wave& wave, Step& step) {
     base = require_defined(wave.read_pair(instruction.src[0].code), "an address");
   }
 
+  const uint64_t start = offset & ~3, bytes = uint64_t{4} * step.loads.count;
+  base &= ~uint64_t{3};
+  if (start < size && start + bytes > size) check_partial_load(wave.gpu, base + start, bytes);
+
   const Bypass bypass(wave.gpu.hardware, instruction.memory);
   wave.waits.issue(Event::ScalarLoad, step.loads);
   for (unsigned i = 0; i < step.loads.count; ++i) {
     Word& word = wave.scalars[step.loads.first + i] = {};
-    const uint64_t position = (offset & ~3) + 4 * i, address = (base & ~uint64_t{3}) + position;
+    const uint64_t position = start + 4 * i, address = base + position;
     if (position >= size) continue;
     std::memcpy(&word.value, wave.gpu.memory.at(address, 4), 4);
     if (!bypass.l0 || !bypass.l1) wave.gpu.coherence.scalar_load(address);

@@ -45,6 +45,12 @@ void check_pair(const Hardware& hardware, unsigned wave_size, const enc::Instruc
     if (a.is_vgpr() && b.is_vgpr() && a.vgpr_index() % banks == b.vgpr_index() % banks)
       throw Fault("a pair reads one VGPR bank twice through the same port");
   }
+  for (const enc::Instruction* half : {&first, &second}) {
+    std::vector<enc::Operand> own;
+    add_scalar_values(*half, own);
+    std::erase_if(own, [](enc::Operand value) { return value.is_literal(); });
+    if (own.size() > 1) throw Fault("each half of a dual issue may read one SGPR, and VCC counts as one");
+  }
   std::vector<enc::Operand> values;
   add_scalar_values(first, values);
   add_scalar_values(second, values);

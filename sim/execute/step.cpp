@@ -96,6 +96,8 @@ void check_pending_registers(Wave& wave, const Step& step) {
 
 void continue_clause(Wave::History& history, const Step& step) {
   --history.clause_remaining;
+  if (step.instruction.opcode == Opcode::s_delay_alu && !history.clause_start)
+    throw Fault("s_delay_alu may not begin a clause: it belongs before s_clause");
   if (!step.op || step.instruction.opcode == Opcode::s_nop || step.instruction.opcode == Opcode::s_delay_alu) return;
   const Unit unit = step.op->unit;
   if (unit == Unit::Salu || unit == Unit::Control || unit == Unit::Export)
@@ -110,7 +112,9 @@ void continue_clause(Wave::History& history, const Step& step) {
 void run_step(Wave& wave, Step& step) {
   if (wave.waits.holds_registers()) check_pending_registers(wave, step);
   if (wave.history.clause_remaining > 0) continue_clause(wave.history, step);
-  if (wave.hazards && step.op) wave.hazards->observe(wave, step);
+  for (const auto& watch : wave.hazards) {
+    if (step.op) watch->observe(wave, step);
+  }
   wave.next = step.following;
   step.execute(wave, step);
   ++wave.executed;

@@ -38,6 +38,8 @@ void GeometryEmitter::on_export(Wave&, const Export&) {
 void GeometryEmitter::on_message(Wave& wave, uint16_t message, Word m0) {
   if (m0.undefined & 0xff || (m0.value & 0xff) != wave_id(wave.index))
     throw Fault("a geometry shader's messages need its wave's ID in M0");
+  if (wave.index * wave.size >= threads_.size())
+    throw Fault("a wave with no geometry lanes may send no message, not even GS_DONE");
   if (done_waves_ >> wave.index & 1) throw Fault("a geometry wave sends a message after GS_DONE");
   if (message == kGsDone) {
     if (wave.waits.unfinished_stores().contains(wave.history.last_ring_store))

@@ -43,6 +43,7 @@ PixelExports::PixelExports(const Hardware& hardware, const RegisterFile& registe
 void PixelExports::begin_wave(LaneMask covered) {
   covered_ = survivors_ = covered;
   exported_ = has_valid_mask_ = done_ = false;
+  second_source_due_.reset();
   for (ExportedValues& target : targets_) target.undefined.fill(~LaneMask{0});
 }
 
@@ -78,15 +79,29 @@ void PixelExports::unpack_dual_source(const Export& data) {
     unpack(data, source, pixels, [&](unsigned pixel) { return (pixel & ~1u) | source; });
 }
 
-void PixelExports::accept(const Export& data) {
+void PixelExports::check_dual_source_order(unsigned target, uint64_t time) {
+  const bool is_in_order = target == enc::target::kDualSource1 ? second_source_due_ == time : !second_source_due_;
+  if (!is_in_order) throw Fault("exports 21 and 22 must be back to back, with no instruction between them");
+  second_source_due_ = target == enc::target::kDualSource0 ? std::optional(time + 1) : std::nullopt;
+}
+
+// On a chip without the null target, the export that ends a wave must go where the chip waits for one.
+void PixelExports::check_empty_export(unsigned target) const {
+  if (has_export_memory_ && target < kTargets && formats_[target] == ExportFormat::Zero)
+    throw Fault("an export of no channels must name a target that has a format: mrtz, in a shader without colours");
+}
+
+void PixelExports::accept(const Export& data, uint64_t time) {
   const unsigned target = data.fields.target;
   const bool is_dual_source = target == enc::target::kDualSource0 || target == enc::target::kDualSource1;
   if (target > enc::target::kNull && !is_dual_source) throw Fault("a pixel shader exports only colours, depth or null");
   if (done_) throw Fault("a pixel shader exports after the export that has done");
+  check_dual_source_order(target, time);
   if (data.exec & ~whole_quads(covered_)) throw Fault("an export runs in a lane that has no pixel");
   // Without the flags, an export of no channels is the null export, and the last one's EXEC says which pixels live.
   const bool has_flags = hardware_.has(Trait::ExportFlags);
   const bool is_null = has_flags ? target == enc::target::kNull : data.rows == decltype(data.rows){};
+  if (is_null) check_empty_export(target);
   // Otherwise helper lanes do no harm, having no coverage: ACO's code stays in whole-quad mode to its end.
   // With every pixel discarded, it also leaves by a null export in which only such lanes are on.
   const bool all_discarded = is_null && (data.exec & covered_) == 0;
@@ -103,6 +118,7 @@ void PixelExports::accept(const Export& data) {
 
 void PixelExports::finish() {
   done_ = true;
+  if (second_source_due_) throw Fault("export 21 cannot be the last: export 22 must follow it");
   if (!has_valid_mask_) throw Fault("one of a pixel shader's exports must have vm");
   if (survivors_ == covered_) return;
   if (!has_export_memory_) throw Fault("a discard does nothing while the colour and depth export formats are all ZERO");

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 
 #include "isa/object/registers.h"
 #include "sim/format/format.h"
@@ -28,7 +29,8 @@ class PixelExports {
   PixelExports(const Hardware& hardware, const RegisterFile& registers);
 
   void begin_wave(LaneMask covered);
-  void accept(const Export& data);
+  /// `time` counts the instructions that the wave has executed before this one.
+  void accept(const Export& data, uint64_t time);
   /// Checks a wave that ends.
   void end_wave() const;
 
@@ -40,6 +42,8 @@ class PixelExports {
  private:
   static constexpr unsigned kTargets = enc::target::kDepth + 1;
 
+  void check_dual_source_order(unsigned target, uint64_t time);
+  void check_empty_export(unsigned target) const;
   void unpack_dual_source(const Export& data);
   /// Each pixel of `pixels` takes its values from the lane that `lane_of` gives.
   void unpack(const Export& data, unsigned target, LaneMask pixels, auto lane_of);
@@ -50,6 +54,7 @@ class PixelExports {
   bool has_export_memory_, may_kill_;
   LaneMask covered_ = 0, survivors_ = 0;
   bool exported_ = false, has_valid_mask_ = false, done_ = false;
+  std::optional<uint64_t> second_source_due_;  // The time at which target 22 must follow target 21.
   std::array<ExportedValues, kTargets> targets_;
 };
 

@@ -144,8 +144,8 @@ void PixelStage::flush() {
 }
 
 // The attachments are written at the last export, so that a fault there names that instruction.
-void PixelStage::on_export(Wave&, const Export& data) {
-  program_->exports.accept(data);
+void PixelStage::on_export(Wave& wave, const Export& data) {
+  program_->exports.accept(data, wave.executed);
   if (program_->exports.is_done()) write_wave();
 }
 

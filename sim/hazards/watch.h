@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "sim/hardware.h"
 
@@ -19,10 +20,16 @@ class HazardWatch {
 
 std::unique_ptr<HazardWatch> watch_wait_states();
 std::unique_ptr<HazardWatch> watch_dependencies();
+std::unique_ptr<HazardWatch> watch_replays();
+std::unique_ptr<HazardWatch> watch_scattered_addresses();
 
-inline std::unique_ptr<HazardWatch> watch_hazards(const Hardware& hardware) {
-  if (hardware.has(Trait::WaitStates)) return watch_wait_states();
-  return hardware.has(Trait::DependencyHazards) ? watch_dependencies() : nullptr;
+inline std::vector<std::unique_ptr<HazardWatch>> watch_hazards(const Hardware& hardware) {
+  std::vector<std::unique_ptr<HazardWatch>> watches;
+  if (hardware.has(Trait::WaitStates)) watches.push_back(watch_wait_states());
+  if (hardware.has(Trait::DependencyHazards)) watches.push_back(watch_dependencies());
+  if (hardware.has(Trait::Xnack)) watches.push_back(watch_replays());
+  if (hardware.has(Trait::ScatteredAddressesAfterExecHazard)) watches.push_back(watch_scattered_addresses());
+  return watches;
 }
 
 }  // namespace kiln::sim

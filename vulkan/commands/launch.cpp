@@ -47,6 +47,7 @@ std::vector<uint32_t> ring_table(const Gpu& gpu) {
   if (gpu.hardware().has(sim::Trait::LegacyVertexStages)) {
     reg::BufferDescriptor by_lane = interleaved_ring(chip, sim::kGeometryRing, 4, sim::kGeometryRingLanes);
     reg::buffer::kAddTidEnable.set(by_lane, 1);
+    reg::buffer::kNumRecords.set(by_lane, 0);  // RADV leaves this to the shader too.
     chip.set_format(chip.buffer.format, by_lane,
                     reg::DataFormat::Invalid);  // Beside ADD_TID_ENABLE, Vega takes it for more stride.
     put(kGeometryWriteEntry, by_lane);

@@ -13,6 +13,14 @@ uint64_t checked_size(uint64_t bytes) {
   return bytes;
 }
 
+/// A robust shader may load across a buffer's end, which hangs some chips unless the rest is mapped. Without robustness
+/// nothing is added, so that code which loads more than its source does is stopped.
+uint64_t padding(const Device& device) {
+  constexpr uint64_t kWidestScalarLoad = 64;
+  const bool is_needed = device.robust_buffers && device.gpu.hardware().has(sim::Trait::PartialScalarLoadErratum);
+  return is_needed ? kWidestScalarLoad : 0;
+}
+
 void map_memory(VkDevice, VkDeviceMemory memory, VkDeviceSize offset, VkDeviceSize, VkMemoryMapFlags, void** out) {
   *out = memory->storage.place().host + offset;
 }
@@ -36,7 +44,7 @@ void predict_requirements(VkDevice, const VkDeviceBufferMemoryRequirements* info
 }  // namespace
 
 DeviceMemory::DeviceMemory(Device& device, const VkMemoryAllocateInfo& info)
-    : storage(device.gpu, checked_size(info.allocationSize), sim::Window::General) {}
+    : storage(device.gpu, checked_size(info.allocationSize) + padding(device), sim::Window::General) {}
 
 BufferView::BufferView(Device& device, const VkBufferViewCreateInfo& info) {
   const TexelFormat format = texel_format(info.format, VK_IMAGE_ASPECT_COLOR_BIT);

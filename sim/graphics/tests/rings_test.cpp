@@ -1,4 +1,6 @@
 // Draws whose vertices pass through memory: gfx1100's attribute ring, and a legacy geometry shader's ring.
+#include <utility>
+
 #include "isa/encoding/immediates.h"
 #include "sim/graphics/tests/draw_fixture.h"
 
@@ -64,6 +66,31 @@ TEST_F(AttributeRing, PassthroughMaySendNoMessage) {
   expect_fault_with(kVgtShaderStagesEn, 0, "only NGG");
 }
 
+TEST_F(AttributeRing, AnEmptyExportNeedsATargetWithAFormat) {
+  set(kSpiShaderColFormat, 0);
+  set(kCbShaderMask, 0);
+  set(kSpiShaderZFormat, uint32_t(ExportFormat::R32));
+  set(kDbShaderControl, db_shader_control::kZExportEnable(1) | db_shader_control::kKillEnable(1));
+  pixel_exports_ = {set_exec(0), export_to(enc::target::kMrt0, 0, 0, kDone)};
+  expect_fault("a target that has a format");
+  pixel_exports_ = {set_exec(0), export_to(enc::target::kDepth, 0, 0, kDone)};
+  EXPECT_EQ(run(), "");
+}
+
+TEST_F(AttributeRing, BothBlendSourcesAreExportedBackToBack) {
+  set(kSpiShaderColFormat, 0x11 * uint32_t(ExportFormat::ABGR32));
+  const Instruction even = export_to(enc::target::kDualSource0, kColor, 4);
+  const Instruction odd = export_to(enc::target::kDualSource1, kColor, 4, kDone);
+  pixel_exports_ = {even, kWaitForAll, set_exec(0xffff), odd};
+  expect_fault("back to back");
+  pixel_exports_ = {odd};
+  expect_fault("back to back");
+  pixel_exports_ = {export_to(enc::target::kDualSource0, kColor, 4, kDone)};
+  expect_fault("22 must follow");
+  pixel_exports_ = {even, odd};
+  EXPECT_EQ(run(), "");
+}
+
 /// Emits the draw's three vertices as their IDs. The copy shader goes on from an ID as the fixture's vertex shader.
 class LegacyGeometry : public DrawTest {
  protected:
@@ -79,11 +106,11 @@ class LegacyGeometry : public DrawTest {
   }
 
   Code vertex_shader() const override {
-    BufferDescriptor by_lane = gpu_.layout.buffer_descriptor(kGeometryRing, 12, kMaxLanes);
+    BufferDescriptor by_lane = gpu_.layout.buffer_descriptor(kGeometryRing, 12, records_);
     buffer::kSwizzleEnable.set(by_lane, 1);
     buffer::kIndexStride.set(by_lane, 1);
     buffer::kAddTidEnable.set(by_lane, 1);
-    Code code = set_sgprs(kRing, by_lane) + Code{{s_bfe_u32, {enc::kM0}, {sgpr(3), bit_field(id_shift_, 8)}}};
+    Code code = set_sgprs(kRing, by_lane);
     for (int32_t vertex = 0; vertex < 3; ++vertex) {
       code = code + Code{{v_mov_b32, {vgpr(10)}, {number(vertex)}},
                          {.opcode = buffer_store_dword,
@@ -91,7 +118,8 @@ class LegacyGeometry : public DrawTest {
                           .memory = {.offset = 4 * vertex}},
                          send(emit_)};
     }
-    return for_lanes(8, code + ending_);
+    const Code load_id = {{s_bfe_u32, {enc::kM0}, {sgpr(3), bit_field(id_shift_, 8)}}};
+    return load_id + for_lanes(8, code + ending_) + in_every_wave_;
   }
 
   Code legacy_vertex_shader() const override {
@@ -105,7 +133,8 @@ class LegacyGeometry : public DrawTest {
            DrawTest::vertex_shader();
   }
 
-  uint32_t id_shift_ = 16;
+  uint32_t id_shift_ = 16, records_ = kMaxLanes;
+  Code in_every_wave_;
   int emit_ = kGs | kGsEmit;
   Code ending_ = {kWaitForStores, send(kGsDone)};
 };
@@ -116,6 +145,20 @@ TEST_F(LegacyGeometry, DrawsWhatItEmitsUnlessTheStripIsCut) {
   emit_ |= kGsCut;
   ASSERT_EQ(run(), "");
   EXPECT_EQ(passed_samples_, 0u);
+}
+
+TEST_F(LegacyGeometry, AWaveWithoutGeometryLanesSendsNothing) {
+  vertices_.resize(66, vertices_[0]);  // Two waves of vertices, and one of primitives.
+  EXPECT_EQ(run(), "");
+  in_every_wave_ = std::exchange(ending_, {});
+  expect_fault("no geometry lanes");
+  vertices_.resize(63);
+  EXPECT_EQ(run(), "");
+}
+
+TEST_F(LegacyGeometry, TheShaderSetsTheRingsRecords) {
+  records_ = 0;
+  expect_fault("NUM_RECORDS 0");
 }
 
 TEST_F(LegacyGeometry, Rules) {
