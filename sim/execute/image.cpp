@@ -80,6 +80,13 @@ void check_half_gather(const Wave& wave, const Step& step) {
     throw Fault("a d16 gather needs four allocated VGPRs from its destination on");
 }
 
+void check_write_compression(const Wave& wave, const Step& step, const reg::ImageDescriptor& descriptor) {
+  if (!wave.gpu.hardware.has(Trait::CompressedImageLoadErratum) || !kWriteCompression.get(descriptor)) return;
+  const ImageAccess access = image_shape(read_fields(wave, step)).access;
+  if (access == ImageAccess::Load || access == ImageAccess::Sample)
+    throw Fault("this chip misreads an image whose descriptor has WRITE_COMPRESS_ENABLE: the shader must clear it");
+}
+
 void access_image(Wave& wave, Step& step) {
   if (step.op->has(enc::kGather) && step.instruction.image.d16) check_half_gather(wave, step);
   // Before the instruction's own result is pending, since that may replace its addresses.
@@ -88,6 +95,7 @@ void access_image(Wave& wave, Step& step) {
   const ImageOperands operands = is_idle ? ImageOperands{} : gather_operands(wave, step, fields);
   MemoryPort port(wave, step, step.op->has(enc::kSampler) ? Event::Sample : Event::VectorLoad);
   if (is_idle) return deliver_results(wave, step);
+  check_write_compression(wave, step, operands.resource);
   const enc::Instruction& instruction = step.instruction;
 
   if (step.op->has(enc::kAtomic)) {

@@ -26,7 +26,10 @@ class Attachment {
 
   explicit operator bool() const { return format_ != nullptr; }
   const FormatInfo& format() const { return *format_; }
-  uint8_t* texel(const SampleAddress& at) const { return bytes_ + offset(at); }
+  uint8_t* texel(SampleAddress at) const {
+    at.sample = surface_.sample_map.place_of(at.sample);
+    return bytes_ + offset(at);
+  }
 
  private:
   uint64_t offset(const SampleAddress& at) const {

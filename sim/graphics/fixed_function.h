@@ -8,6 +8,7 @@
 
 #include "sim/format/compare.h"
 #include "sim/format/format.h"
+#include "sim/texture/fmask.h"
 
 namespace kiln::sim {
 
@@ -129,6 +130,7 @@ struct Surface {
   Swizzle swizzle = kIdentitySwizzle;       // As a descriptor would read it: Z, Y, X, W for BGRA.
   uint32_t row_pitch = 0;
   uint64_t layer_pitch = 0;
+  SampleMap sample_map = {};  // What its FMASK holds, in every pixel.
 };
 
 struct ColorTarget {

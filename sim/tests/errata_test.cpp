@@ -178,6 +178,19 @@ TEST(Errata, AGatherOfHalvesCountsFourRegisters) {
   expect_runs(gather(v(14)), on("gfx1030"));
 }
 
+TEST(Errata, LoadsMustClearWriteCompression) {
+  const Program compressed = null_image() + Program{{s_mov_b32, {s(14)}, {c(1 << 20)}}};
+  const enc::ImageFields texel = {.addresses = {0, 1}, .address_count = 2, .dmask = 1};
+  const Program read = {{.opcode = image_load, .dst = {v(4)}, .src = {kOff, s(8)}, .image = texel}};
+  const Program write = {{.opcode = image_store, .src = {kOff, s(8), kOff, v(0)}, .image = texel}};
+  const Program clear = {{s_and_b32, {s(14)}, {s(14), c(~(1u << 20))}}};
+  for (const char* chip : {"gfx1032", "gfx1033", "gfx1035"}) {
+    expect_needed(compressed, clear, read, "WRITE_COMPRESS_ENABLE", on(chip));
+    expect_runs(compressed + write, on(chip));
+  }
+  for (const char* chip : {"gfx1030", "gfx1031", "gfx1034", "gfx1036"}) expect_runs(compressed + read, on(chip));
+}
+
 TEST(Errata, ScratchSwizzleWithTwoAddresses) {
   const auto access = [](uint32_t in_sgpr) {
     return Program{{s_mov_b32, {s(10)}, {c(in_sgpr)}}, move(v(2), c(2)), {scratch_store_byte, {}, {v(2), s(10), v(0)}}};

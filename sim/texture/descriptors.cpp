@@ -3,6 +3,7 @@
 #include <string>
 
 #include "sim/fault.h"
+#include "sim/texture/fmask.h"
 
 namespace kiln::sim {
 namespace {
@@ -23,7 +24,8 @@ void require(bool condition, const char* problem) {
 }
 
 void decode_format(const reg::ChipLayout& chip, const reg::ImageDescriptor& words, ImageView& view) {
-  const auto format = chip.format(chip.image.format, words);
+  const bool is_fmask = has_fmask_format(chip.image.format, words);
+  const auto format = is_fmask ? DataFormat::F32Uint : chip.format(chip.image.format, words);
   view.format = find_format(format);
   if (!view.format)
     throw Fault("image format " + std::to_string(chip.image.format.data.get(words)) + " is not simulated");

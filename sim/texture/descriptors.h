@@ -62,6 +62,9 @@ struct Sampler {
   float min_lod = 0, max_lod = 0, lod_bias = 0;
 };
 
+/// Of an image descriptor, from RDNA2 on. The simulator compresses nothing, so only an erratum reads it.
+inline constexpr reg::DescriptorField kWriteCompression{6, {20, 1}};
+
 /// Both throw a Fault for bits that are illegal or not simulated.
 ImageView decode_image(const reg::ChipLayout& chip, const std::array<uint32_t, 8>& words);
 Sampler decode_sampler(const std::array<uint32_t, 4>& words);

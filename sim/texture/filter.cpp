@@ -121,7 +121,10 @@ Texel TextureFilter::gather(unsigned channel) const {
 
 Texel TextureFilter::query_lod() const {
   constexpr float kLimit = 128;
-  const float lod = std::min(kLimit, std::max(-kLimit, point_.lod + sampler_.lod_bias));
+  // For derivatives of zero, RADV does not trust the chip's answer and puts the lowest float in its place. What that
+  // answer is has not been published; 0 here makes code that trusts it visibly wrong.
+  const bool has_no_width = std::isinf(point_.lod) && point_.lod < 0;
+  const float lod = has_no_width ? 0 : std::min(kLimit, std::max(-kLimit, point_.lod + sampler_.lod_bias));
   return std::bit_cast<Texel>(Color{level_, float(to_fixed_point(lod)), 0, 0});
 }
 

@@ -29,7 +29,7 @@ void accumulate(Color& sum, const sim::Texel& texel, float weight) {
 sim::Texel average_samples(const Texels& from, uint32_t x, uint32_t y, uint32_t z) {
   Color sum = {};
   for (uint32_t sample = 0; sample < from.samples; ++sample)
-    accumulate(sum, from.decode(from.at(x, y, z, sample)), 1.0f / static_cast<float>(from.samples));
+    accumulate(sum, from.decode(from.sample_at(x, y, z, sample)), 1.0f / static_cast<float>(from.samples));
   return std::bit_cast<sim::Texel>(sum);
 }
 
@@ -80,7 +80,14 @@ Texels crop(Texels texels, VkOffset3D offset, VkExtent3D extent) {
 }
 
 void copy_texels(const Texels& from, const Texels& to) {
-  for_each_row(to, [&](uint32_t y, uint32_t z) { std::memmove(to.at(0, y, z), from.at(0, y, z), row_bytes(to)); });
+  if (from.sample_map == to.sample_map) {
+    for_each_row(to, [&](uint32_t y, uint32_t z) { std::memmove(to.at(0, y, z), from.at(0, y, z), row_bytes(to)); });
+    return;
+  }
+  for_each_pixel(to, [&](uint32_t x, uint32_t y, uint32_t z) {
+    for (uint32_t sample = 0; sample < to.samples; ++sample)
+      std::memcpy(to.sample_at(x, y, z, sample), from.sample_at(x, y, z, sample), to.texel_bytes);
+  });
 }
 
 void clear_texels(const Texels& to, VkImageAspectFlags aspect, const VkClearValue& value) {
@@ -99,7 +106,7 @@ void resolve_texels(const Texels& from, const Texels& to, bool average) {
     if (average) {
       to.encode(average_samples(from, x, y, z), to.at(x, y, z));
     } else {
-      std::memcpy(to.at(x, y, z), from.at(x, y, z), to.texel_bytes);
+      std::memcpy(to.at(x, y, z), from.sample_at(x, y, z, 0), to.texel_bytes);
     }
   });
 }

@@ -11,8 +11,12 @@ namespace {
 sim::Surface surface(const Attachment& attachment, VkImageAspectFlags aspect, uint32_t view) {
   if (!attachment.view) return {};
   const Texels texels = attachment.view->texels(aspect);
-  return {texels.place.address + uint64_t{view} * texels.z_pitch, texels.format.data, texels.format.swizzle,
-          texels.row_pitch, texels.z_pitch};
+  return {texels.place.address + uint64_t{view} * texels.z_pitch,
+          texels.format.data,
+          texels.format.swizzle,
+          texels.row_pitch,
+          texels.z_pitch,
+          texels.sample_map};
 }
 
 sim::BlendEquation equation(VkBlendFactor source, VkBlendFactor destination, VkBlendOp op) {

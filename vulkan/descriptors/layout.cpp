@@ -12,7 +12,7 @@ using Kind = object::DescriptorKind;
 constexpr uint32_t kImageBytes = sizeof(reg::ImageDescriptor);
 constexpr uint32_t kCombinedSamplerOffset = 80;
 
-/// A sampled image is followed by an FMASK descriptor, which stays null here.
+/// A sampled image is followed by an FMASK descriptor.
 uint32_t stride_of(Kind kind) {
   switch (kind) {
     case Kind::CombinedImageSampler: return 3 * kImageBytes;

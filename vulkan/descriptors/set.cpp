@@ -50,6 +50,8 @@ Element find_element(DescriptorSet& set, uint32_t number, uint32_t index) {
 
 void write_element(const Element& element, const VkDescriptorImageInfo& info, VkDescriptorType type) {
   if (type != VK_DESCRIPTOR_TYPE_SAMPLER) element.store(info.imageView->descriptor(element.gpu, type));
+  if (type != VK_DESCRIPTOR_TYPE_SAMPLER && type != VK_DESCRIPTOR_TYPE_STORAGE_IMAGE)
+    element.store(info.imageView->fmask_descriptor(element.gpu), sizeof(reg::ImageDescriptor));
   if (type <= VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER && element.takes_sampler())
     element.store(info.sampler->descriptor, element.binding.slot.sampler_offset);
 }

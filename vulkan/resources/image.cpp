@@ -4,6 +4,8 @@
 #include <bit>
 #include <cstring>
 
+#include "sim/texture/descriptors.h"
+
 namespace kiln::vk {
 namespace {
 
@@ -35,6 +37,29 @@ reg::image::BorderSwizzle border_swizzle(const sim::Swizzle& stored) {
   return stored[3] == sim::Select::X ? reg::image::BorderSwizzle::WZYX : reg::image::BorderSwizzle::XYZW;
 }
 
+/// As RADV decides, which also puts the samples back in order before a shader may store to them.
+bool needs_fmask(const sim::Hardware& hardware, const VkImageCreateInfo& info) {
+  const bool is_vega = !hardware.has(sim::Trait::ImageDimensions);
+  if (!hardware.has(sim::Trait::Fmask) || info.samples == 1 || (is_vega && info.arrayLayers > 1)) return false;
+  return (info.usage & VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT) && !(info.usage & VK_IMAGE_USAGE_STORAGE_BIT);
+}
+
+sim::ImageLayout fmask_layout(const Image& image) {
+  return {sizeof(sim::SampleMap), image.planes[0].layout.width, image.planes[0].layout.height};
+}
+
+/// Each sample lies in the next one's place, so that code which ignores the FMASK never reads the right one.
+void add_fmask(Gpu& gpu, Image& image) {
+  const uint32_t samples = image.planes[0].layout.samples;
+  image.sample_map = {0};
+  for (uint32_t sample = 0; sample < samples; ++sample)
+    image.sample_map.nibbles |= (sample + 1) % samples << 4 * sample;
+  const uint64_t bytes = fmask_layout(image).layer_pitch() * image.layers;
+  image.fmask = std::make_unique<GpuBuffer>(gpu, bytes, sim::Window::General);
+  for (uint64_t offset = 0; offset < bytes; offset += sizeof image.sample_map)
+    std::memcpy(image.fmask->place().host + offset, &image.sample_map, sizeof image.sample_map);
+}
+
 void bind_images(VkDevice device, uint32_t count, const VkBindImageMemoryInfo* infos) {
   for (const auto& info : std::span(infos, count)) kBindMemory(device, info.image, info.memory, info.memoryOffset);
 }
@@ -60,7 +85,7 @@ void get_layout(VkDevice, VkImage image, const VkImageSubresource* subresource, 
 
 }  // namespace
 
-Image::Image(Device&, const VkImageCreateInfo& info)
+Image::Image(Device& device, const VkImageCreateInfo& info)
     : type(info.imageType), format(info.format), layers(info.arrayLayers) {
   for (const VkImageAspectFlags aspect : kAspects) {
     const TexelFormat texel = texel_format(format, aspect);
@@ -73,6 +98,7 @@ Image::Image(Device&, const VkImageCreateInfo& info)
   if (size == 0) throw Failure(VK_ERROR_FORMAT_NOT_SUPPORTED);
   if (!texel_format(format, VK_IMAGE_ASPECT_COLOR_BIT) && !texel_format(format, VK_IMAGE_ASPECT_DEPTH_BIT))
     planes[0] = planes[1];
+  if (needs_fmask(device.gpu.hardware(), info)) add_fmask(device.gpu, *this);
 }
 
 Texels Image::texels(VkImageAspectFlags aspect, uint32_t level_index, uint32_t first_layer) const {
@@ -86,7 +112,8 @@ Texels Image::texels(VkImageAspectFlags aspect, uint32_t level_index, uint32_t f
           .samples = layout.samples,
           .texel_bytes = layout.texel_bytes,
           .row_pitch = level.row_pitch,
-          .z_pitch = z_pitch};
+          .z_pitch = z_pitch,
+          .sample_map = sample_map};
 }
 
 VkImageSubresourceRange Image::resolve(VkImageSubresourceRange range) const {
@@ -137,6 +164,26 @@ reg::ImageDescriptor ImageView::descriptor(const Gpu& gpu, VkDescriptorType use)
   fields.max_mip.set(words, sample_bits + layout.levels - 1);
   kDepth.set(words, volume ? layout.depth - 1 : range.baseArrayLayer + range.layerCount - 1);
   fields.base_array.set(words, volume ? 0 : range.baseArrayLayer);
+  if (use == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE && gpu.hardware().has(sim::Trait::CompressedImageStores))
+    sim::kWriteCompression.set(words, 1);
+  return words;
+}
+
+reg::ImageDescriptor ImageView::fmask_descriptor(const Gpu& gpu) const {
+  using namespace reg::image;
+  if (!image->fmask) return {};
+  // It has the size and the layers of the image itself.
+  reg::ImageDescriptor words = descriptor(gpu, VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE);
+  const reg::ImageFields& fields = gpu.layout().image;
+  const sim::ImageLayout layout = fmask_layout(*image);
+  kBaseAddress.set(words, image->fmask->place().address >> 8);
+  kBaseAddressHi.set(words, image->fmask->place().address >> 40);
+  sim::set_fmask_format(fields.format, words, image->planes[0].layout.samples);
+  fields.pitch.set(words, layout.level(0).row_pitch / layout.texel_bytes - 1);
+  for (uint32_t channel = 0; channel < 4; ++channel) reg::dst_sel(channel).set(words, sim::Select::X);
+  kType.set(words, image->layers > 1 ? Type::D2Array : Type::D2);
+  kLastLevel.set(words, 0);
+  fields.max_mip.set(words, 0);
   return words;
 }
 

@@ -1,6 +1,9 @@
 // Images and their views. Both tilings are the simulator's linear one; stencil is a plane of its own, after depth.
 #pragma once
 
+#include <memory>
+
+#include "sim/texture/fmask.h"
 #include "sim/texture/image_layout.h"
 #include "vulkan/resources/formats.h"
 #include "vulkan/resources/memory.h"
@@ -19,9 +22,14 @@ struct Texels {
   uint32_t texel_bytes = 0;
   uint32_t row_pitch = 0;
   uint64_t z_pitch = 0;
+  sim::SampleMap sample_map = {};
 
-  uint8_t* at(uint32_t x, uint32_t y, uint32_t z, uint32_t sample = 0) const {
-    return place.host + z * z_pitch + uint64_t{y} * row_pitch + (x * samples + sample) * texel_bytes;
+  /// Where a pixel starts.
+  uint8_t* at(uint32_t x, uint32_t y, uint32_t z) const {
+    return place.host + z * z_pitch + uint64_t{y} * row_pitch + uint64_t{x} * samples * texel_bytes;
+  }
+  uint8_t* sample_at(uint32_t x, uint32_t y, uint32_t z, uint32_t sample) const {
+    return at(x, y, z) + size_t{sample_map.place_of(sample)} * texel_bytes;
   }
   sim::Texel decode(const uint8_t* texel) const {
     return sim::apply_swizzle(format.info(), format.swizzle, sim::decode_texel(format.info(), texel));
@@ -49,6 +57,8 @@ struct Image {
   std::array<Plane, 2> planes;
   uint64_t size = 0;
   Place place;
+  sim::SampleMap sample_map;         // The same in every pixel.
+  std::unique_ptr<GpuBuffer> fmask;  // Holds that map for shaders. Null if samples lie in order.
 };
 
 struct ImageView {
@@ -56,6 +66,8 @@ struct ImageView {
   /// Its first level, as an attachment.
   Texels texels(VkImageAspectFlags aspect) const;
   reg::ImageDescriptor descriptor(const Gpu& gpu, VkDescriptorType use) const;
+  /// Null if the image has no FMASK.
+  reg::ImageDescriptor fmask_descriptor(const Gpu& gpu) const;
 
   const Image* image;
   VkImageViewType type;

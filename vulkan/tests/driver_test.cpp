@@ -228,6 +228,37 @@ TEST_F(KilnDriver, RefusesAFeatureThatItLacks) {
   EXPECT_EQ(try_device({.sparseBinding = true}), VK_ERROR_FEATURE_NOT_PRESENT);
 }
 
+// A storage image has no FMASK descriptor, so loading through one shows what code without the FMASK fetch would read.
+TEST_F(KilnDriver, OnlyTheFmaskLeadsToTheRightSample) {
+  const TestImage target = image(VK_FORMAT_R32_UINT, kArea.extent, {.samples = VK_SAMPLE_COUNT_4_BIT});
+  bind_graphics(layout({}), point_shader("", "0"),
+                "layout(location = 0) out uint color; void main() { color = 10 + gl_SampleID; }",
+                {.samples = VK_SAMPLE_COUNT_4_BIT});
+  begin_rendering(target);
+  vkCmdDraw(commands, 4, 1, 0, 0);
+  vkCmdEndRendering(commands);
+  barrier();
+
+  const TestBuffer out = buffer(Words(8));
+  constexpr VkDescriptorType kSampled = VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, kRaw = VK_DESCRIPTOR_TYPE_STORAGE_IMAGE;
+  const Layout set = layout({binding(0, kStorage), binding(1, kSampled), binding(2, kRaw)});
+  write(set, 0, kStorage, {out.handle, 0, VK_WHOLE_SIZE});
+  write_image(set, 1, kSampled, {VK_NULL_HANDLE, target.view, kGeneral});
+  write_image(set, 2, kRaw, {VK_NULL_HANDLE, target.view, kGeneral});
+  bind_compute(set, "#extension GL_EXT_samplerless_texture_functions : require\n" + kOutput + R"(
+    layout(binding = 1) uniform utexture2DMS sampled;
+    layout(binding = 2, r32ui) uniform uimage2DMS raw;
+    void main() {
+      int i = int(gl_WorkGroupID.x);
+      result[i] = texelFetch(sampled, ivec2(2, 0), i).x;
+      result[4 + i] = imageLoad(raw, ivec2(2, 0), i).x;
+    })");
+  vkCmdBindDescriptorSets(commands, kCompute, set.handle, 0, 1, &set.set, 0, nullptr);
+  vkCmdDispatch(commands, 4, 1, 1);
+  ASSERT_EQ(finish(), VK_SUCCESS);
+  EXPECT_THAT(out.contents(), ElementsAre(10, 11, 12, 13, 13, 10, 11, 12));
+}
+
 TEST_F(KilnDriver, RefusesUnknownOptions) {
   setenv("KILN_OPTIONS", "--no-such-option", true);
   EXPECT_EQ(try_device({}), VK_ERROR_INITIALIZATION_FAILED);

@@ -177,7 +177,7 @@ void Driver::bind_graphics(const Layout& layout, const std::string& vertex, cons
   const VkPipelineRasterizationStateCreateInfo raster = {.sType = VK_TYPE(PIPELINE_RASTERIZATION_STATE_CREATE_INFO),
                                                          .lineWidth = 1};
   const VkPipelineMultisampleStateCreateInfo samples = {.sType = VK_TYPE(PIPELINE_MULTISAMPLE_STATE_CREATE_INFO),
-                                                        .rasterizationSamples = VK_SAMPLE_COUNT_1_BIT};
+                                                        .rasterizationSamples = options.samples};
   const VkPipelineColorBlendAttachmentState target = {.colorWriteMask = 0xf};
   const VkPipelineColorBlendStateCreateInfo blend = {
       .sType = VK_TYPE(PIPELINE_COLOR_BLEND_STATE_CREATE_INFO), .attachmentCount = 1, .pAttachments = &target};

@@ -52,6 +52,7 @@ struct GraphicsOptions {
   std::vector<VkDynamicState> dynamic;
   VkRenderPass pass = VK_NULL_HANDLE;
   uint32_t subpass = 0;
+  VkSampleCountFlagBits samples = VK_SAMPLE_COUNT_1_BIT;
 };
 
 inline constexpr VkImageLayout kGeneral = VK_IMAGE_LAYOUT_GENERAL;

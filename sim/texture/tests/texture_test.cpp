@@ -1,4 +1,4 @@
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <bit>
 #include <cstring>
@@ -7,6 +7,7 @@
 #include "isa/object/descriptors.h"
 #include "sim/fault.h"
 #include "sim/texture/descriptors.h"
+#include "sim/texture/fmask.h"
 #include "sim/texture/texture_unit.h"
 
 namespace kiln::sim {
@@ -184,6 +185,29 @@ TEST_F(Texture, SelectsLevels) {
   instruction_.dmask = 3;
   EXPECT_EQ(run(kGetLod, {0, 0}, 0, 4), 3);
   EXPECT_EQ(result(1), 4);
+}
+
+TEST_F(Texture, TheQueryGivesNoUsefulLevelForDerivativesOfZero) {
+  create(D2, {.width = 8, .height = 8, .levels = 4});
+  instruction_.dmask = 2;
+  EXPECT_EQ(run(kGetLod, {0, 0}), 0);
+  EXPECT_EQ(run(kGetLod, {0, 0}, 0, 0x1p-30f), -27);
+}
+
+TEST_F(Texture, AGatherRefusesTruncatedCoordinates) {
+  create(D2, {.width = 8, .height = 8});
+  EXPECT_EQ(run(kGatherLz, {f(0.25f), f(0.25f)}), 21);
+  set(sampler::kTruncCoord, 1);
+  const auto gather = [&] { run(kGatherLz, {f(0.25f), f(0.25f)}); };
+  EXPECT_THAT(gather, testing::ThrowsMessage<Fault>(testing::HasSubstr("TRUNC_COORD")));
+  EXPECT_EQ(run(kSampleLz, {f(0.25f), f(0.25f)}), 22);
+}
+
+TEST_F(Texture, AnFmaskReadsAsOneWord) {
+  create(D2, {.width = 8, .height = 8});
+  set_fmask_format(reg::kRdna2Layout.image.format, operands_.resource, 4);
+  EXPECT_EQ(image::kFormat.get(operands_.resource), 161u);
+  EXPECT_EQ(run(kLoad, {3, 2}), 23);
 }
 
 TEST_F(Texture, AnUndefinedNeighbourSpoilsOnlyImplicitLod) {
