@@ -106,6 +106,7 @@ consteval TraitRows trait_rows() {
     {ShiftedVertexInputsErratum,        "XX.. ....... ...."},  // has_ls_vgpr_init_bug
     {WideMultiplyOverlapErratum,        ".... ....... XXXX"},  // LLVM's MADIntraFwdBug
     {FewLaunchSgprsErratum,             ".... ....... X.X."},  // LLVM's UserSGPRInit16Bug
+    {PackedDppErratum,                  ".... ....... XXXX"},  // ACO's README-ISA.md, of Mesa 26
     {PartialScalarLoadErratum,          "XX.. ....... ...."},  // has_smem_partial_oob_access_bug
     {NegativeScratchOffsetErratum,      "XXXX ....... ...."},  // aco_ir.cpp
     {ScratchSwizzleErratum,             ".... ....... XXXX"},  // LLVM's FlatScratchSVSSwizzleBug

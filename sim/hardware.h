@@ -54,6 +54,7 @@ enum class Trait : uint8_t {
   ShiftedVertexInputsErratum,
   WideMultiplyOverlapErratum,
   FewLaunchSgprsErratum,
+  PackedDppErratum,
   PartialScalarLoadErratum,
   NegativeScratchOffsetErratum,
   ScratchSwizzleErratum,

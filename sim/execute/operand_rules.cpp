@@ -24,6 +24,17 @@ void check_scalar_count(size_t count, unsigned limit) {
 
 }  // namespace
 
+// No guide says either. Mesa 26 found both by experiment.
+void check_dpp(const Hardware& hardware, const enc::Instruction& instruction) {
+  if (!enc::is_dpp(instruction.form)) return;
+  if (instruction.opcode == v_pk_fmac_f16 && hardware.has(Trait::PackedDppErratum))
+    throw Fault("DPP does not work with v_pk_fmac_f16 on this chip");
+  const enc::OpcodeInfo& op = enc::info(instruction.opcode);
+  const bool is_reversed = op.source_count > 1 && op.name.find("rev_") != std::string_view::npos;
+  if (is_reversed && !op.sources[0].is_float())
+    throw Fault("DPP moves the second source of an integer shift or reversed subtraction, not the first");
+}
+
 void check_constant_bus(const Hardware& hardware, const enc::Instruction& instruction) {
   const enc::Opcode opcode = instruction.opcode;
   if (enc::info(opcode).unit != enc::Unit::Valu) return;

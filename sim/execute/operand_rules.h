@@ -7,7 +7,8 @@
 
 namespace kiln::sim {
 
-// Both throw a Fault.
+// All throw a Fault.
+void check_dpp(const Hardware& hardware, const enc::Instruction& instruction);
 void check_constant_bus(const Hardware& hardware, const enc::Instruction& instruction);
 void check_pair(const Hardware& hardware, unsigned wave_size, const enc::Instruction& first,
                 const enc::Instruction& second);

@@ -46,6 +46,7 @@ void fetch(const Shader& shader, Step& step) {
     check_pair(hardware, wave_size, step.instruction, *decoded.partner);
   else
     check_constant_bus(hardware, step.instruction);
+  if (shader.gpu.options.unconfirmed_errata) check_dpp(hardware, step.instruction);
   if (const char* error = decoded.partner ? enc::check_dual(chip, wave_size, step.instruction, *decoded.partner)
                                           : enc::check(chip, wave_size, step.instruction))
     throw Fault(error);

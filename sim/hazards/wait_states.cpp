@@ -15,6 +15,7 @@ class WaitStates final : public HazardWatch {
  public:
   void observe(const Wave& wave, const Step& step) override {
     check(step);
+    if (wave.gpu.options.unconfirmed_errata && enc::is_dpp(step.instruction.form)) check_other_dpp_sources(step);
     now_ += 1 + (step.instruction.opcode == s_nop ? step.instruction.immediate & 15 : 0);
     record(wave, step);
   }
@@ -61,6 +62,13 @@ class WaitStates final : public HazardWatch {
     }
     for (const RegisterRange range : step.writes) {
       if (range.overlaps(wide_data_)) need(1, wide_store_, "a store of more than 64 bits from this VGPR");
+    }
+  }
+
+  // The guide and LLVM ask for these after the write of any VGPR that DPP reads. ACO looks at the moved one only.
+  void check_other_dpp_sources(const Step& step) const {
+    for (const RegisterRange range : step.reads) {
+      if (range.is_vgpr()) need_after_valu(2, range, "the VALU wrote a source of DPP");
     }
   }
 

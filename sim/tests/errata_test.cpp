@@ -199,6 +199,20 @@ TEST(Errata, ScratchSwizzleWithTwoAddresses) {
   expect_runs(access(1), on("gfx1100"));
 }
 
+Instruction with_dpp(enc::Opcode opcode, Operand second) {
+  return {.opcode = opcode, .dst = {v(2)}, .src = {v(0), second}, .form = Form::Dpp16, .dpp = {.bound_ctrl = true}};
+}
+
+TEST(Errata, DppWithReversedSources) {
+  expect_fault({with_dpp(v_lshlrev_b32, v(1))}, "second source", on("gfx1030"));
+  expect_fault({with_dpp(v_subrev_nc_u32, v(1))}, "second source", on("gfx1030"));
+  expect_runs({with_dpp(v_subrev_f32, v(1)), with_dpp(v_sub_nc_u32, v(1))}, on("gfx1030"));
+}
+
+TEST(Errata, DppWaitsForEachOfItsSourcesOnVega) {
+  expect_needed({move(v(3), v(0))}, {{s_nop, {}, {}, 1}}, {with_dpp(v_add_f32, v(3))}, "2 wait states", on("gfx900"));
+}
+
 TEST(Errata, ADelayMayNotBeginAClause) {
   const Program loads = {load(v(2)), load(v(3))};
   expect_fault(Program{{s_clause, {}, {}, 2}, {s_delay_alu}} + loads, "before s_clause", on("gfx1100"));
