@@ -18,6 +18,10 @@ constexpr uint32_t kKeepDenormals32 = 0x30;
 /// The hardware must be allowed so many vertices in an NGG group, even if its primitives cannot have as many.
 constexpr uint32_t kMinNggVertices = 29;
 constexpr uint32_t kPrimitiveGroupSize = 252;
+/// How far back Vega looks for a vertex that it has shaded already. Fractional odd spacing allows less.
+constexpr uint32_t kReuseDepth = 30;
+constexpr uint32_t kOddSpacingReuseDepth = 14;
+constexpr uint32_t kVgtVertexReuseBlockCntl = 0x28c58;
 /// The value of OVERRIDE_INTRINSIC_RATE that avoids Feature::ExportConflictErratum.
 constexpr uint32_t kConflictFreeRate = 2;
 
@@ -58,8 +62,8 @@ class StageRegisters {
     using namespace ls_hs_config;
     const Tessellation& tessellation = *abi_.tessellation;
     set(kSpiShaderPgmRsrc1Hs, common_rsrc1(rsrc1_hs::kMemOrdered) | rsrc1_hs::kLsVgprCompCnt(last_vertex_component()));
-    set(kSpiShaderPgmRsrc2Hs, common_rsrc2(stage_.user_sgpr_end - kMergedFirstUserSgpr) |
-                                  abi_.registers.hull_off_chip(1) | abi_.registers.hull_lds_size(lds_size()));
+    set(kSpiShaderPgmRsrc2Hs,
+        common_rsrc2(stage_.user_sgpr_end - kMergedFirstUserSgpr) | abi_.registers.hull_lds_size(lds_size()));
     set(kVgtLsHsConfig, kNumPatches(stage_.patches.patches) | kHsNumInputCp(tessellation.input_vertices) |
                             kHsNumOutputCp(tessellation.output_vertices));
     set(kVgtTfParam, tf_param::kType(static_cast<uint32_t>(tessellation.domain)) |
@@ -94,12 +98,15 @@ class StageRegisters {
     set(kSpiShaderPgmRsrc1Vs, common_rsrc1(rsrc1_vs::kMemOrdered) | rsrc1_vs::kVgprCompCnt(last_vertex_component()));
     set(kSpiShaderPgmRsrc2Vs, common_rsrc2(stage_.user_sgpr_end) | rsrc2_vs::kOcLdsEn(evaluates));
     describe_vertex_exports();
+    const bool is_odd = abi_.tessellation && abi_.tessellation->spacing == tf_param::Partitioning::FractionalOdd;
+    set(kVgtVertexReuseBlockCntl, is_odd ? kOddSpacingReuseDepth : kReuseDepth);
     if (stage_.is_copy_shader()) return;
     set(kVgtShaderStagesEn, common_stages(hull) | kVsEn(evaluates ? kVsStageDs : 0));
     const bool needs_id = stage_.adds_primitive_id || has_patch_id();
     set(kVgtPrimitiveidEn, primitiveid_en::kPrimitiveidEn(needs_id));
     set(kVgtGsMode, gs_mode::kMode(needs_id ? gs_mode::kScenarioA : 0));
-    if (evaluates) set(abi_.registers.output_primitive_type, abi_.tessellation->corners() - 1);
+    set(abi_.registers.output_primitive_type,
+        evaluates ? abi_.tessellation->corners() - 1 : static_cast<uint32_t>(abi_.state.topology));
   }
 
   /// `previous` is null if the shader is compiled alone.
@@ -167,10 +174,11 @@ class StageRegisters {
     uint32_t formats = 0;
     for (uint32_t n = 0; n < exports.count(); ++n) formats |= export_field(n)(kPosFormat4Comp);
     set(kSpiShaderPosFormat, formats);
+    // From RDNA2 on, the distances take that bus too.
+    const bool uses_side_bus = has(enc::Feature::Ngg) ? exports.count() > 1 : exports.has_misc();
     set(kPaClVsOutCntl, kUseVtxPointSize(exports.point_size) | kUseVtxRenderTargetIndx(exports.layer) |
                             kUseVtxViewportIndx(exports.viewport) | kVsOutMiscVecEna(exports.has_misc()) |
-                            kVsOutMiscSideBusEna(exports.count() > 1) |
-                            kVsOutCcdist0VecEna(exports.distance_vectors > 0) |
+                            kVsOutMiscSideBusEna(uses_side_bus) | kVsOutCcdist0VecEna(exports.distance_vectors > 0) |
                             kVsOutCcdist1VecEna(exports.distance_vectors > 1) | distance_enables(exports));
   }
 
@@ -198,10 +206,9 @@ class StageRegisters {
     const PrimitiveGroup& group = stage_.primitives;
     set(kVgtEsgsRingItemsize, 1);
     set(kVgtGsMaxVertOut, stage_.stage == Stage::Geometry ? group.amplification : 0);
-    set(kVgtGsInstanceCnt, group.invocations == 1
-                               ? 0
-                               : gs_instance_cnt::kEnable(1) | gs_instance_cnt::kCnt(group.invocations) |
-                                     gs_instance_cnt::kEnMaxVertOutPerGsInstance(group.splits_invocations));
+    set(kVgtGsInstanceCnt, gs_instance_cnt::kEnable(group.invocations > 1 || group.emits_to_ring) |
+                               gs_instance_cnt::kCnt(group.invocations) |
+                               gs_instance_cnt::kEnMaxVertOutPerGsInstance(group.splits_invocations));
     set(abi_.registers.output_primitive_type, group.output_corners - 1);
   }
 

@@ -69,7 +69,8 @@ class Planner {
     plan_merged_sgprs();
     abi_.off_chip_offset_sgpr = hull::kOffChipOffsetSgpr;
     plan_vertex_vgprs(hull::kVertexIdVgpr, pipeline_.registers.hull_instance_component);
-    abi_.launch_vgprs = std::max(abi_.launch_vgprs, hull::kVertexInGroupVgpr + 1);
+    if (!has(enc::Feature::HullWaveIndex))
+      abi_.launch_vgprs = std::max(abi_.launch_vgprs, hull::kVertexInGroupVgpr + 1);
     abi_.patches = plan_patch_group(*pipeline_.tessellation, shader_, abi_.wave_size);
     abi_.workgroup_lanes = abi_.wave_size;
     abi_.lds_bytes = abi_.patches.lds_bytes();

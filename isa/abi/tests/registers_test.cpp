@@ -70,6 +70,26 @@ TEST(Registers, Rdna3OverridesTheRateWhenItBlendsOneSample) {
   EXPECT_EQ(rate("gfx1030", {.color_targets = blended}), 0);
 }
 
+TEST(Registers, OnlyRdnaSendsDistancesOverTheSideBus) {
+  const Sources clipping{{Stage::Vertex, "void main() { gl_ClipDistance[0] = gl_VertexIndex; }"}, kWhite};
+  EXPECT_EQ(bits(compile_graphics(clipping, "--target gfx900"), reg::kPaClVsOutCntl, 24), 0);
+  EXPECT_EQ(bits(compile_graphics(clipping, "--target gfx1030"), reg::kPaClVsOutCntl, 24), 1);
+}
+
+TEST(Registers, VegaReusesFewerVerticesOfOddSpacing) {
+  Sources sources = with_tessellation("gl_TessCoord.x");
+  EXPECT_EQ(compile_graphics(sources, "--target gfx900").register_value(0x28c58), 30);
+  sources[2].second.insert(0, "layout(fractional_odd_spacing) in;");
+  EXPECT_EQ(compile_graphics(sources, "--target gfx900").register_value(0x28c58), 14);
+}
+
+TEST(Registers, AHullShaderAsksForNoMoreThanItReads) {
+  const Sources sources = with_tessellation("gl_TessCoord.x");
+  EXPECT_EQ(bits(compile_graphics(sources, "--target gfx1030"), reg::kSpiShaderPgmRsrc2Hs, 7), 0);
+  EXPECT_EQ(bits(compile_graphics(sources, "--target gfx1030"), reg::kSpiShaderPgmRsrc1Hs, 28, 2), 1);
+  EXPECT_EQ(bits(compile_graphics(sources, "--target gfx1100"), reg::kSpiShaderPgmRsrc1Hs, 28, 2), 0);
+}
+
 TEST(Registers, PatchIdsAreAskedFor) {
   const std::pair<Sources, uint32_t> cases[] = {{with_tessellation("gl_PrimitiveID"), 1},
                                                 {with_tessellation("gl_TessCoord.x", "gl_PrimitiveID"), 1},
