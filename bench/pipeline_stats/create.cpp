@@ -6,12 +6,9 @@
 namespace kiln::bench {
 namespace {
 
-void check(VkResult result, const char* call) {
-  if (result != VK_SUCCESS) throw std::runtime_error(std::string(call) + ": " + std::to_string(result));
-}
-
 VkPipeline create_graphics(VkDevice device, const cts::Interface& source, VkPipelineLayout layout,
-                           VkPipelineCreateFlags flags, const std::vector<VkPipelineShaderStageCreateInfo>& stages) {
+                           VkPipelineCreateFlags flags, const std::vector<VkPipelineShaderStageCreateInfo>& stages,
+                           const DrawState& state) {
   VkVertexInputBindingDescription buffer{0, source.vertex_stride, VK_VERTEX_INPUT_RATE_VERTEX};
   VkPipelineVertexInputStateCreateInfo input{.sType = VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO,
                                              .vertexBindingDescriptionCount = !source.attributes.empty(),
@@ -20,7 +17,11 @@ VkPipeline create_graphics(VkDevice device, const cts::Interface& source, VkPipe
                                              .pVertexAttributeDescriptions = source.attributes.data()};
   VkPipelineInputAssemblyStateCreateInfo assembly{.sType = VK_STRUCTURE_TYPE_PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO,
                                                   .topology = source.topology};
+  VkPipelineTessellationDomainOriginStateCreateInfo origin{
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_TESSELLATION_DOMAIN_ORIGIN_STATE_CREATE_INFO,
+      .domainOrigin = VK_TESSELLATION_DOMAIN_ORIGIN_LOWER_LEFT};
   VkPipelineTessellationStateCreateInfo tessellation{.sType = VK_STRUCTURE_TYPE_PIPELINE_TESSELLATION_STATE_CREATE_INFO,
+                                                     .pNext = state.lower_left_domain_origin ? &origin : nullptr,
                                                      .patchControlPoints = source.patch_points};
   VkViewport viewport{0, 0, 256, 256, 0, 1};
   VkRect2D scissor{{0, 0}, {256, 256}};
@@ -29,12 +30,15 @@ VkPipeline create_graphics(VkDevice device, const cts::Interface& source, VkPipe
   VkPipelineRasterizationStateCreateInfo raster{.sType = VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO,
                                                 .lineWidth = 1};
   VkPipelineMultisampleStateCreateInfo samples{.sType = VK_STRUCTURE_TYPE_PIPELINE_MULTISAMPLE_STATE_CREATE_INFO,
-                                               .rasterizationSamples = VK_SAMPLE_COUNT_1_BIT};
+                                               .rasterizationSamples = state.samples,
+                                               .sampleShadingEnable = state.sample_shading,
+                                               .minSampleShading = 1,
+                                               .alphaToCoverageEnable = state.alpha_to_coverage};
   VkPipelineDepthStencilStateCreateInfo depth{.sType = VK_STRUCTURE_TYPE_PIPELINE_DEPTH_STENCIL_STATE_CREATE_INFO,
                                               .depthTestEnable = VK_TRUE,
                                               .depthWriteEnable = VK_TRUE,
                                               .depthCompareOp = VK_COMPARE_OP_LESS};
-  std::vector blends(source.colors.size(), VkPipelineColorBlendAttachmentState{.colorWriteMask = 0xf});
+  std::vector blends(source.colors.size(), state.blend);
   VkPipelineColorBlendStateCreateInfo blend{.sType = VK_STRUCTURE_TYPE_PIPELINE_COLOR_BLEND_STATE_CREATE_INFO,
                                             .attachmentCount = uint32_t(blends.size()),
                                             .pAttachments = blends.data()};
@@ -76,6 +80,10 @@ VkPipeline create_graphics(VkDevice device, const cts::Interface& source, VkPipe
 }
 
 }  // namespace
+
+void check(VkResult result, const char* call) {
+  if (result != VK_SUCCESS) throw std::runtime_error(std::string(call) + ": " + std::to_string(result));
+}
 
 VkDevice open_device() {
   VkApplicationInfo app{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .apiVersion = VK_API_VERSION_1_3};
@@ -144,7 +152,7 @@ VkPipelineLayout create_layout(VkDevice device, const cts::Interface& pipeline) 
 }
 
 VkPipeline create_pipeline(VkDevice device, const cts::Interface& source, VkPipelineLayout layout,
-                           VkPipelineCreateFlags flags) {
+                           VkPipelineCreateFlags flags, const DrawState& state) {
   std::vector<VkPipelineShaderStageCreateInfo> stages;
   for (auto& stage : source.stages) {
     VkShaderModuleCreateInfo info{VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0, stage.words.size() * 4,
@@ -154,7 +162,8 @@ VkPipeline create_pipeline(VkDevice device, const cts::Interface& source, VkPipe
     stages.push_back(
         {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, nullptr, 0, stage.stage, module, stage.entry.c_str()});
   }
-  if (source.stage_mask != VK_SHADER_STAGE_COMPUTE_BIT) return create_graphics(device, source, layout, flags, stages);
+  if (source.stage_mask != VK_SHADER_STAGE_COMPUTE_BIT)
+    return create_graphics(device, source, layout, flags, stages, state);
   VkComputePipelineCreateInfo info{VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, nullptr, flags, stages[0], layout};
   VkPipeline pipeline;
   check(vkCreateComputePipelines(device, nullptr, 1, &info, nullptr, &pipeline), "vkCreateComputePipelines");

@@ -19,9 +19,20 @@ std::vector<T> enumerate(T blank, Query query) {
   return items;
 }
 
+/// The state that shaders do not imply. The defaults are Kiln's.
+struct DrawState {
+  VkSampleCountFlagBits samples = VK_SAMPLE_COUNT_1_BIT;
+  bool sample_shading = false;
+  bool alpha_to_coverage = false;
+  bool lower_left_domain_origin = false;
+  VkPipelineColorBlendAttachmentState blend{.colorWriteMask = 0xf};  // Of every attachment.
+};
+
+void check(VkResult result, const char* call);
+
 VkDevice open_device();
 VkPipelineLayout create_layout(VkDevice device, const cts::Interface& pipeline);
 VkPipeline create_pipeline(VkDevice device, const cts::Interface& source, VkPipelineLayout layout,
-                           VkPipelineCreateFlags flags);
+                           VkPipelineCreateFlags flags, const DrawState& state = {});
 
 }  // namespace kiln::bench

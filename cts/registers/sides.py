@@ -1,0 +1,164 @@
+"""The register values that Kiln and RADV give each pipeline of a folder of SPIR-V."""
+import gzip
+import hashlib
+import json
+import os
+import re
+import subprocess
+import sys
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+from samples import FORMATS
+
+ROOT = Path(__file__).resolve().parents[2]
+CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
+TABLES = {"gfx90": "gfx9.json", "gfx103": "gfx103.json", "gfx110": "gfx11.json"}
+WRITE = re.compile(r"[0-9a-f]{8} +(\w+) <- (?:.*\()?(0x[0-9a-f]+|\d+)\)?$")
+
+
+def run(*command: object) -> str:
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"{' '.join(map(str, command))} failed: {(done.stdout + done.stderr)[-2000:]}")
+    return done.stdout
+
+
+class Table:
+    """AMD's names for the registers of a chip and for their fields, from Mesa's JSON files."""
+
+    def __init__(self, folder: Path, chip: str) -> None:
+        file = next(file for prefix, file in TABLES.items() if chip.startswith(prefix))
+        contents = json.loads((folder / file).read_text())
+        self.names: dict[int, str] = {}
+        self.masks: dict[str, dict[str, int]] = {}
+        for register in contents["register_mappings"]:
+            self.names[register["map"]["at"]] = register["name"]
+            fields = contents["register_types"].get(register.get("type_ref"), {"fields": []})["fields"]
+            masks = {part["name"]: (2 << part["bits"][1]) - (1 << part["bits"][0]) for part in fields}
+            rest = 0xffffffff
+            for mask in masks.values():
+                rest &= ~mask
+            self.masks[register["name"]] = masks | ({"OTHER_BITS" if masks else "VALUE": rest} if rest else {})
+
+    def split(self, register: str, value: int) -> dict[str, int]:
+        return {name: (value & mask) // (mask & -mask) for name, mask in self.masks[register].items()}
+
+
+@cache
+def kiln_addresses() -> dict[str, int]:
+    """By the names that `kiln inspect` prints, less their underscores. Registers are matched by address, so that a
+    wrong one shows."""
+    rows = re.findall(r"X\(k(\w+), (0x\w+)\)", (ROOT / "isa/object/registers.h").read_text())
+    addresses = {name.upper(): int(address, 16) for name, address in rows}
+    return addresses | {f"SPIPSINPUTCNTL{n}": addresses["SPIPSINPUTCNTL0"] + 4 * n for n in range(32)}
+
+
+def address_of(name: str) -> int:
+    return int(name, 16) if name.startswith("0x") else kiln_addresses()[name.replace("_", "")]
+
+
+@dataclass
+class Side:
+    table: Table
+    registers: dict[str, int]
+    stages: dict[str, dict[str, Any]]  # The compiler's own statistics, by hardware stage: "HS", "GS", "VS", "PS", "CS".
+    preamble: dict[str, int] = field(default_factory=dict)  # What RADV sets once for a queue.
+    disassemble: tuple[object, ...] = ()  # The command for Kiln's listing.
+    per_sample: bool = False
+
+    def get(self, register: str, name: str) -> int:
+        return self.table.split(register, self.registers.get(register, self.preamble.get(register, 0)))[name]
+
+    @cached_property
+    def code(self) -> dict[str, str]:
+        """Kiln's listing of each hardware stage."""
+        parts = re.split(r"^_amdgpu_(\w\w)_main:", run(*self.disassemble), flags=re.M)
+        return dict(zip(map(str.upper, parts[1::2]), parts[2::2]))
+
+
+@dataclass
+class Job:
+    folder: Path
+    chip: str
+    wave: int
+    state: dict[str, Any]
+
+
+def kiln_side(build: Path, job: Job, table: Table, out: Path) -> dict[str, Side]:
+    kiln = build / "bin/kiln"
+    run(kiln, "bake", job.folder, "--prefer-spirv", "--no-validate", "--target", job.chip, "--wave", job.wave,
+        "--state", json.dumps({"version": 1} | job.state), "-j1", "-o", out)
+    sides = {}
+    for elf in sorted((out / job.chip).rglob("*.elf")):
+        metadata = json.loads(run(kiln, "inspect", elf))["amdpal.pipelines"][0]
+        registers = {table.names[address_of(name)]: value for name, value in metadata[".registers"].items()}
+        stages = {name[1:].upper(): stage for name, stage in metadata[".hardware_stages"].items()}
+        name = str(elf.relative_to(out / job.chip).with_suffix(""))
+        sides[name] = Side(table, registers, stages, disassemble=(kiln, "disasm", elf),
+                           per_sample=metadata[".kiln.per_sample"])
+    return sides
+
+
+def record(build: Path, job: Job) -> list[dict[str, Any]]:
+    """The rows of kiln-pipeline-commands, each with the registers that RADV printed before it."""
+    numbered = [target | {"format": FORMATS[target["format"]]} for target in job.state.get("color_targets", [])]
+    state = job.state | ({"color_targets": numbered} if numbered else {})
+    command = [str(ROOT / "bench/with-mesa-26"), job.chip, str(build / "bin/kiln-pipeline-commands"), str(job.folder),
+               json.dumps(state)]
+    waves = "cswave32,pswave32,gewave32" if job.wave == 32 else ""
+    environment = os.environ | {"RADV_DEBUG": "dumpibs", "RADV_PERFTEST": waves, "AMD_COLOR": "0"}
+    rows = []
+    written: dict[str, dict[str, int]] = {"preamble": {}, "registers": {}}
+    part = "preamble"
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:
+        for line in process.stdout or ():
+            if " <- " in line:
+                if found := WRITE.match(line):
+                    written[part][found[1]] = int(found[2], 0)
+            elif line.startswith("-") and " begin " in line:
+                part = "registers" if "Main IB" in line else "preamble"
+            elif line.startswith('{"pipeline"'):
+                rows.append(json.loads(line) | written)
+                written = {"preamble": {}, "registers": {}}
+    failures = [f"{row['pipeline']}: {row.get('error', 'no register was printed')}"
+                for row in rows if "error" in row or not row["registers"]]
+    if process.returncode or failures:
+        sys.exit(f"RADV failed on {job.folder} for {job.chip}: {', '.join(failures)}")
+    return rows
+
+
+@cache
+def digest(*paths: Path) -> str:
+    files = [file for path in paths for file in (sorted(path.rglob("*.spv")) if path.is_dir() else [path])]
+    return hashlib.sha256(b"".join(file.name.encode() + file.read_bytes() for file in files)).hexdigest()
+
+
+def hardware_stage(executable: str, registers: dict[str, int]) -> str:
+    """From RADV's name for it, such as "vertex + geometry"."""
+    for word, stage in (("compute", "CS"), ("fragment", "PS"), ("control", "HS"), ("copy", "VS"), ("geometry", "GS")):
+        if word in executable:
+            return stage
+    return "VS" if "SPI_SHADER_PGM_RSRC1_VS" in registers else "GS"
+
+
+def radv_side(build: Path, job: Job, table: Table) -> dict[str, Side]:
+    """RADV takes most of the time, and its answers do not change with Kiln. So they are kept."""
+    mesa = CACHE / "kiln-peers/mesa-trixie-backports/version"
+    recorder = digest(build / "bin/kiln-pipeline-commands", ROOT / "bench/with-mesa-26", mesa)
+    key = json.dumps([recorder, digest(job.folder), job.chip, job.wave, job.state])
+    kept = CACHE / "kiln-registers" / f"{hashlib.sha256(key.encode()).hexdigest()}.json.gz"
+    if not kept.exists():
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        partial = kept.with_suffix(f".{os.getpid()}")
+        partial.write_bytes(gzip.compress(json.dumps(record(build, job)).encode(), 1))
+        partial.replace(kept)
+    sides = {}
+    for row in json.loads(gzip.decompress(kept.read_bytes())):
+        stages = {hardware_stage(stage["name"], row["registers"]): stage for stage in row["executables"]}
+        # RADV prints the words of other packets in the same way as registers.
+        registers = {name: value for name, value in row["registers"].items() if name in table.masks}
+        sides[row["pipeline"]] = Side(table, registers, stages, row["preamble"])
+    return sides
