@@ -21,7 +21,6 @@ constexpr uint32_t kPrimitiveGroupSize = 252;
 /// How far back Vega looks for a vertex that it has shaded already. Fractional odd spacing allows less.
 constexpr uint32_t kReuseDepth = 30;
 constexpr uint32_t kOddSpacingReuseDepth = 14;
-constexpr uint32_t kVgtVertexReuseBlockCntl = 0x28c58;
 /// The value of OVERRIDE_INTRINSIC_RATE that avoids Feature::ExportConflictErratum.
 constexpr uint32_t kConflictFreeRate = 2;
 

@@ -63,7 +63,6 @@ constexpr ChipLayout kVegaLayout = {
     .user_sgpr_msb = {28, 1},
     .shared_vgprs = {},
     .hull_lds_size = {16, 9},
-    .hull_off_chip = {},
     .no_parameters = {},
     .dynamic_hull = {},
     .hull_instance_component = 2,

@@ -60,7 +60,6 @@ struct ChipLayout {
   Field user_sgpr_msb = rsrc2_graphics::kUserSgprMsb;
   Field shared_vgprs = rsrc2_graphics::kSharedVgprCnt;
   Field hull_lds_size = rsrc2_hs::kLdsSize;
-  Field hull_off_chip = rsrc2_hs::kOcLdsEn;
   Field no_parameters = vs_out_config::kNoPcExport;
   Field primitive_group_size = {};  // In GE_CNTL, where that has the group limits.
   Field break_at_instance_end = ge_cntl::kBreakWaveAtEoi;

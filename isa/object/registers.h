@@ -91,6 +91,7 @@ struct Field {
   X(kVgtGsVertItemsize3, 0x28b68)       \
   X(kVgtTfParam, 0x28b6c)               \
   X(kVgtGsInstanceCnt, 0x28b90)         \
+  X(kVgtVertexReuseBlockCntl, 0x28c58)  \
   X(kGeCntl, 0x3096c)                   \
   X(kVgtGsOutPrimTypeUconfig, 0x30998)
 
