@@ -65,3 +65,4 @@ endif()
 
 add_subdirectory(compare)
 add_subdirectory(generate)
+add_subdirectory(registers)

@@ -57,6 +57,7 @@ def kiln_addresses() -> dict[str, int]:
 
 
 def address_of(name: str) -> int:
+    """`kiln inspect` prints the address of a register that it has no name for."""
     return int(name, 16) if name.startswith("0x") else kiln_addresses()[name.replace("_", "")]
 
 
@@ -106,7 +107,7 @@ def record(build: Path, job: Job) -> list[dict[str, Any]]:
     """The rows of kiln-pipeline-commands, each with the registers that RADV printed before it."""
     numbered = [target | {"format": FORMATS[target["format"]]} for target in job.state.get("color_targets", [])]
     state = job.state | ({"color_targets": numbered} if numbered else {})
-    command = [str(ROOT / "bench/with-mesa-26"), job.chip, str(build / "bin/kiln-pipeline-commands"), str(job.folder),
+    command = [str(ROOT / "bench/with-mesa"), job.chip, str(build / "bin/kiln-pipeline-commands"), str(job.folder),
                json.dumps(state)]
     waves = "cswave32,pswave32,gewave32" if job.wave == 32 else ""
     environment = os.environ | {"RADV_DEBUG": "dumpibs", "RADV_PERFTEST": waves, "AMD_COLOR": "0"}
@@ -144,12 +145,16 @@ def hardware_stage(executable: str, registers: dict[str, int]) -> str:
     return "VS" if "SPI_SHADER_PGM_RSRC1_VS" in registers else "GS"
 
 
-def radv_side(build: Path, job: Job, table: Table) -> dict[str, Side]:
+def kept_rows(build: Path, job: Job) -> Path:
     """RADV takes most of the time, and its answers do not change with Kiln. So they are kept."""
-    mesa = CACHE / "kiln-peers/mesa-trixie-backports/version"
-    recorder = digest(build / "bin/kiln-pipeline-commands", ROOT / "bench/with-mesa-26", mesa)
+    radv = next(CACHE.glob("kiln-peers/mesa-trixie-backports/usr/lib/*/libvulkan_radeon.so"))
+    recorder = digest(build / "bin/kiln-pipeline-commands", ROOT / "bench/with-mesa", Path(__file__), radv)
     key = json.dumps([recorder, digest(job.folder), job.chip, job.wave, job.state])
-    kept = CACHE / "kiln-registers" / f"{hashlib.sha256(key.encode()).hexdigest()}.json.gz"
+    return CACHE / "kiln-registers" / f"{hashlib.sha256(key.encode()).hexdigest()}.json.gz"
+
+
+def radv_side(build: Path, job: Job, table: Table) -> dict[str, Side]:
+    kept = kept_rows(build, job)
     if not kept.exists():
         kept.parent.mkdir(parents=True, exist_ok=True)
         partial = kept.with_suffix(f".{os.getpid()}")
