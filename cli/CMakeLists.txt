@@ -25,7 +25,7 @@ kiln_library(kiln_cli
           bake/survey.cpp bake/tidy.cpp bake/watch.cpp bake/worker.cpp
           glslc/container.cpp glslc/flags.cpp glslc/preprocess.cpp glslc/spelling.cpp
           isolated/allowance.cpp isolated/back_end.cpp isolated/channel.cpp isolated/front_end.cpp
-          isolated/subprocess.cpp
+          isolated/subprocess.cpp isolated/warm_up.cpp
           manual/commands.cpp manual/completion.cpp manual/man_page.cpp
           report/gate.cpp report/report.cpp report/report_formats.cpp report/statistics.cpp
           store/cache.cpp store/digest.cpp store/encoding.cpp store/journal.cpp

@@ -15,6 +15,7 @@
 #include "cli/bake/output.h"
 #include "cli/bake/tidy.h"
 #include "cli/bake/worker.h"
+#include "cli/isolated/warm_up.h"
 #include "cli/system/files.h"
 #include "cli/system/process.h"
 
@@ -53,6 +54,7 @@ class Crew {
     if (jobs.empty()) return;
     const Batches batches = make_batches(jobs, shop_.arguments.threads);
     const size_t wanted = hire(batches.size());
+    if (wanted > 1 || shop_.arguments.watch) warm_up_glslang(jobs);
     size_t started = 0;
     try {
       for (; started < wanted; ++started) workers_[started].start_process();
