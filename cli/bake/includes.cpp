@@ -26,7 +26,11 @@ class DirectiveScanner {
 
   std::vector<std::string> names() {
     std::vector<std::string> names;
-    for (skip_blanks(); !rest_.empty(); skip_blanks()) {
+    // Most texts have their includes at the top, and the rest need not be walked.
+    size_t tail = rest_.size();
+    for (size_t at = rest_.find(kInclude); at != std::string_view::npos; at = rest_.find(kInclude, at + 1))
+      tail = rest_.size() - at - 1;
+    for (skip_blanks(); rest_.size() > tail; skip_blanks()) {
       if (take("//")) {
         take_until("\r\n");
       } else if (take("\"")) {
@@ -43,6 +47,8 @@ class DirectiveScanner {
   }
 
  private:
+  static constexpr std::string_view kInclude = "include";
+
   bool take(std::string_view word) {
     const bool is_there = rest_.starts_with(word);
     if (is_there) rest_.remove_prefix(word.size());
@@ -69,7 +75,7 @@ class DirectiveScanner {
   /// Empty for any other directive.
   std::string take_included_name() {
     skip_blanks();
-    if (!take("include")) return {};
+    if (!take(kInclude)) return {};
     skip_blanks();
     const bool is_quoted = take("\"");
     if (!is_quoted && !take("<")) return {};
