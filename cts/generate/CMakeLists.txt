@@ -1,7 +1,8 @@
 kiln_library(kiln_programs
-  SOURCES program/control_flow.cpp program/conversions.cpp program/expressions.cpp program/floats.cpp
-          program/formulas.cpp program/lanes.cpp program/memory.cpp program/module.cpp program/program.cpp
-          program/resources.cpp program/statements.cpp
+  SOURCES program/addresses.cpp program/arrays.cpp program/blocks.cpp program/control_flow.cpp program/conversions.cpp
+          program/expressions.cpp program/floats.cpp program/formulas.cpp program/guards.cpp program/lanes.cpp
+          program/matrices.cpp program/memory.cpp program/module.cpp program/program.cpp program/statements.cpp
+          program/textures.cpp program/varyings.cpp
   LINK kiln_ir SPIRV-Headers::SPIRV-Headers)
 kiln_library(kiln_generate SOURCES amber.cpp blame.cpp campaign.cpp reduce.cpp reference.cpp trial.cpp
   LINK kiln_programs kiln_core kiln_cts)

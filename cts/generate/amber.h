@@ -7,7 +7,7 @@
 
 namespace kiln::cts::generate {
 
-/// The generated shader is the script's first, and a fragment shader is followed by a vertex shader. Its text is left
+/// The compute or fragment shader is the script's first, and the vertex shader its second. Their text is left
 /// out unless `with_source` is set.
 std::string write_amber(const Plan& plan, const Program& program, const Results& expected, bool with_source);
 

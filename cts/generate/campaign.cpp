@@ -56,8 +56,8 @@ void explain(const Campaign& campaign, Runner& runner, uint64_t seed, const Outc
   });
   std::string comment = options_comment(campaign.settings, small);
   if (!campaign.settings.on_system_driver) comment += "# " + blame(runner, campaign.settings, small) + "\n";
-  fmt::print("seed {}, reduced from {} words to {}:\n{}{}", seed, make_program(whole.plan).spirv.size(),
-             make_program(small.plan).spirv.size(), first_lines(run_apart(runner, small).message), comment);
+  fmt::print("seed {}, reduced from {} words to {}:\n{}{}", seed, make_program(whole.plan).size(),
+             make_program(small.plan).size(), first_lines(run_apart(runner, small).message), comment);
   // The reader and the interpreter may be what fails.
   fmt::print("{}", run_in_worker([&] {
                      return Outcome{Verdict::Pass, "wrote " + write_script(campaign, small, comment) + "\n"};

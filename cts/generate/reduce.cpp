@@ -9,8 +9,8 @@ class Reducer {
       : best_(std::move(trial)), program_(make_program(best_.plan)), still_fails_(still_fails) {}
 
   Trial run() {
-    for (size_t before = 0; before != program_.spirv.size();) {
-      before = program_.spirv.size();
+    for (size_t before = 0; before != program_.size();) {
+      before = program_.size();
       drop_options();
       for (size_t n = 0; n < program_.parts.size();) n += remove_part(n) || replace_part(n) ? 0 : 1;
       drop_lanes();
@@ -46,7 +46,7 @@ class Reducer {
   bool edit(size_t n, const Part& replacement) {
     Trial candidate = best_;
     candidate.plan.edits[program_.parts[n].key] = replacement;
-    return make_program(candidate.plan).spirv.size() < program_.spirv.size() && adopt(std::move(candidate));
+    return make_program(candidate.plan).size() < program_.size() && adopt(std::move(candidate));
   }
 
   bool remove_part(size_t n) { return edit(n, {}); }

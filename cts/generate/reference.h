@@ -12,8 +12,12 @@ struct Results {
   friend bool operator==(const Results&, const Results&) = default;
 };
 
-Results interpret(const Plan& plan, const Program& program, const ir::Shader& shader);
-/// From the IR as it is read, before any pass or rewrite rule.
+using Shaders = std::map<Stage, ir::Shader>;
+
+/// The IR as it is read, before any pass or rewrite rule.
+Shaders read_shaders(const Plan& plan, const Program& program);
+/// Throws a BadInput error if a shader uses an invalid descriptor or address.
+Results interpret(const Plan& plan, const Program& program, const Shaders& shaders);
 Results expected_results(const Plan& plan, const Program& program);
 
 }  // namespace kiln::cts::generate

@@ -9,7 +9,6 @@
 #include "cts/generate/amber.h"
 #include "cts/harness/workers.h"
 #include "cts/run/execute.h"
-#include "cts/run/shaders.h"
 #include "cts/script/readers.h"
 #include "frontend/frontend.h"
 #include "isa/encoding/chip.h"
@@ -54,8 +53,7 @@ std::string options_text(const Settings& settings, const Trial& trial) {
   return text;
 }
 
-Runner::Runner(Settings settings)
-    : settings_(std::move(settings)), vertex_shader_(compile_shader(passthrough_shader("vertex"))) {
+Runner::Runner(Settings settings) : settings_(std::move(settings)) {
   if (settings_.on_system_driver) {
     system_subgroup_size_ = ask_subgroup_size();
   } else {
@@ -79,16 +77,19 @@ Trial Runner::trial_of(uint64_t seed) const {
 
 Outcome Runner::run(const Trial& trial) {
   const Program program = make_program(trial.plan);
-  if (trial.plan.seed % settings_.validate_every == 0) frontend::validate(program.spirv, "the generated program");
+  std::vector<Words> modules{program.spirv};
+  if (trial.plan.lanes == 0) modules.push_back(program.triangle.spirv);
+  for (const Words& module : modules) {
+    if (trial.plan.seed % settings_.validate_every == 0) frontend::validate(module, "the generated program");
+  }
   const std::string script = write_amber(trial.plan, program, expected_results(trial.plan, program), false);
   if (!instance_) instance_ = std::make_unique<Instance>(InstanceOptions{});
   if (!settings_.on_system_driver) {
     setenv("KILN_OPTIONS", options_text(settings_, trial).c_str(), 1);
     instance_->close_device();
   }
-  return execute(
-      *instance_, [&] { return read_amber_script(script, {}); },
-      {.modules = {program.spirv, vertex_shader_}, .seed = trial.plan.seed, .instruction_budget = kInstructionBudget});
+  return execute(*instance_, [&] { return read_amber_script(script, {}); },
+                 {.modules = modules, .seed = trial.plan.seed, .instruction_budget = kInstructionBudget});
 }
 
 Outcome run_in_worker(const std::function<Outcome()>& work) {

@@ -43,7 +43,6 @@ class Runner {
  private:
   Settings settings_;
   uint32_t system_subgroup_size_ = 0;
-  Words vertex_shader_;
   std::unique_ptr<Instance> instance_;
 };
 

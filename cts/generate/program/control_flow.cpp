@@ -1,6 +1,5 @@
 // Branches, loops, calls and every way out of them. Each loop has a bound, so every program ends.
 #include <algorithm>
-#include <functional>
 #include <utility>
 
 #include "cts/generate/program/generator.h"
@@ -17,12 +16,8 @@ constexpr uint32_t kPeeledValues = 3;
 
 constexpr uint64_t kBlockOrder = 200;  // A habit.
 
-using Code = std::function<void()>;
-
 /// None, or one of the two that ask for and against flattening or unrolling.
 uint32_t any_hint(Generator& g) { return g.choices.one_of({0, 0, 0, 0, 1, 2}); }
-
-Value any_condition(Generator& g, Spread spread) { return expression(g, {kBool, spread, g.choices.between(0, 2)}); }
 
 void branch_on(Generator& g, Value condition, Block* if_true, Block* if_false) {
   g.function->end_block(OpBranchConditional, {condition.id, if_true->label, if_false->label}, {if_true, if_false});
@@ -36,17 +31,6 @@ void arm(Generator& g, Block* block, bool stays_together, const Code& code, Bloc
   g.function->enter(block);
   if (g.function->is_open()) code();
   if (g.function->is_open()) g.function->jump(next);
-}
-
-void if_else(Generator& g, Value condition, bool stays_together, const Code& if_true, const Code& if_false = {}) {
-  Block* merge = g.function->new_block();
-  Block* first = if_true ? g.function->new_block() : merge;
-  Block* second = if_false ? g.function->new_block() : merge;
-  g.function->emit_effect(OpSelectionMerge, {merge->label, any_hint(g)});
-  branch_on(g, condition, first, second);
-  if (if_true) arm(g, first, stays_together, if_true, merge);
-  if (if_false) arm(g, second, stays_together, if_false, merge);
-  g.function->enter(merge);
 }
 
 std::optional<Exit> any_exit(Generator& g) {
@@ -74,12 +58,13 @@ void leave_function(Generator& g) {
 
 void take(Generator& g, const Exit& exit) { exit.target ? g.function->jump(exit.target) : leave_function(g); }
 
-/// Statements that may end in a jump.
+/// Statements that may end in a jump. Where all arms jump, the merge block is unreachable, which the validator does not
+/// allow within a continue construct.
 Code arm_code(Generator& g, uint32_t size) {
   return [&g, size] {
     statement(g, size);
     const Choices::Within part(g.choices, kDeclaration);
-    if (part.is_removed() || !g.function->is_open() || !g.choices.one_in(3)) return;
+    if (part.is_removed() || !g.function->is_open() || !g.choices.one_in(3) || g.place.is_in_continue) return;
     if (const std::optional<Exit> exit = any_exit(g)) take(g, *exit);
   };
 }
@@ -107,6 +92,7 @@ void end_loop(Generator& g, const Loop& loop, const Code& last) {
     const Scope scope(g);
     g.place.leave_switch = g.place.leave_loop = g.place.continue_loop = g.place.leave_function = {};
     g.place.may_terminate = false;
+    g.place.is_in_continue = true;
     arm(g, loop.continue_target, true, last, loop.header);
   }
   g.function->close_loop(loop.header, loop.continue_target);
@@ -202,7 +188,7 @@ Id write_function(Generator& g, Type result, const Known& argument, const Variab
   std::ranges::copy_if(g.variables, std::back_inserter(variables), &Variable::is_private);
   if (passed) variables.emplace_back(*passed).pointer = function.parameter(1);
   std::vector<Array> arrays = g.arrays;
-  std::erase_if(arrays, [](const Array& array) { return array.storage == spv::StorageClass::Function; });
+  std::erase_if(arrays, [](const Array& array) { return array.view.storage == spv::StorageClass::Function; });
   std::vector<Known> known;
   Function* current = &function;
   Place place = g.place;
@@ -231,6 +217,45 @@ Id write_function(Generator& g, Type result, const Known& argument, const Variab
 }
 
 }  // namespace
+
+Value any_condition(Generator& g, Spread spread) { return expression(g, {kBool, spread, g.choices.between(0, 2)}); }
+
+void if_else(Generator& g, Value condition, bool stays_together, const Code& if_true, const Code& if_false) {
+  Block* merge = g.function->new_block();
+  Block* first = if_true ? g.function->new_block() : merge;
+  Block* second = if_false ? g.function->new_block() : merge;
+  g.function->emit_effect(OpSelectionMerge, {merge->label, any_hint(g)});
+  branch_on(g, condition, first, second);
+  if (if_true) arm(g, first, stays_together, if_true, merge);
+  if (if_false) arm(g, second, stays_together, if_false, merge);
+  g.function->enter(merge);
+}
+
+bool repeat(Generator& g, Value trips, uint32_t most_trips, bool stays_together, const Code& code) {
+  if (most_trips * g.place.trips > kMostTrips) return false;
+  declare_variable(g, g.constant(kWord, 0), Spread::Mostly).is_counter = true;
+  const Variable counter = g.variables.back();
+  const Scope scope(g);
+  g.place.trips *= most_trips;
+  g.place.leave_switch = g.place.leave_loop = g.place.continue_loop = {};
+  const Loop loop = begin_loop(g);
+  const Value goes_on = g.emit(OpULessThan, kBool, {read(g, counter).id, trips.id});
+  declare_merge(g, loop);
+  branch_on(g, goes_on, loop.body, loop.merge);
+  arm(g, loop.body, stays_together, code, loop.continue_target);
+  end_loop(g, loop, [&] { assign(g, counter, g.with_constant(OpIAdd, read(g, counter), 1)); });
+  return true;
+}
+
+bool leave_if(Generator& g, Value condition, bool stays_together) {
+  const std::optional<Exit> exit = any_exit(g);
+  if (!exit || (exit->is_together && !stays_together)) return false;
+  if_else(g, condition, exit->is_together, [&] {
+    g.place.may_terminate = false;
+    take(g, *exit);
+  });
+  return true;
+}
 
 bool branch(Generator& g, uint32_t size) {
   const Spread spread = any_spread(g);
@@ -330,7 +355,7 @@ bool counted_loop(Generator& g, uint32_t size) {
 
 /// Each trip serves the lanes that have the first lane's value. Helper lanes need not take part, so they stay out.
 bool peeling_loop(Generator& g, uint32_t size) {
-  if (kPeeledValues * g.place.trips > kMostTrips || !g.place.knows_lanes) return false;
+  if (kPeeledValues * g.place.trips > kMostTrips || !g.place.knows_lanes || g.stage == Stage::Vertex) return false;
   const auto code = [&] { write_peeling_loop(g, size - 1); };
   g.is_fragment() ? if_else(g, is_helper(g), false, {}, code) : code();
   return true;

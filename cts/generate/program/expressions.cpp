@@ -68,14 +68,14 @@ Made selection(Generator& g, Request request) {
 }
 
 constexpr Way<Made, Request> kLeaves[] = {
-    {12, stored_value}, {6, known_value}, {1, constant_value}, {1, load_element}, {1, lane_identity},
+    {12, stored_value}, {6, known_value}, {1, constant_value}, {1, load_element}, {1, lane_identity}, {2, read_varying},
 };
 
 constexpr Way<Made, Request> kOperations[] = {
     {45, formula},     {8, word_operation}, {4, conversion},   {4, selection},
     {3, rearrange},    {3, reinterpret},    {3, load_element}, {1, rounded_arithmetic},
     {1, half_packing}, {3, dot_product},    {2, reduction},    {2, read_texture},
-    {3, shuffle},      {2, vote},           {10, derivative},
+    {3, shuffle},      {2, vote},           {10, derivative},  {3, matrix_arithmetic},
 };
 
 }  // namespace

@@ -3,18 +3,19 @@
 
 #include <spirv/unified1/GLSL.std.450.h>
 
+#include <functional>
 #include <optional>
 #include <span>
 
-#include "cts/generate/program/module.h"
-#include "cts/generate/program/program.h"
+#include "cts/generate/program/storage.h"
+#include "ir/stage.h"
 
 namespace kiln::cts::generate {
 
 using Block = Function::Block;
 
 enum class Spread : uint8_t {
-  Uniform,  // Equal in all lanes of the workgroup or, in a fragment shader, of a quad.
+  Uniform,  // Equal in all lanes of the workgroup, in the triangle's vertices, or in the pixels of a quad.
   Mostly,   // Made of uniform values and subgroup results, but control flow may have made it differ.
   Divergent,
 };
@@ -36,7 +37,8 @@ struct Known {
   uint64_t key;
   Value value;
   Spread spread;
-  uint32_t limit = 0;  // A loop's counter is below it.
+  uint32_t limit = 0;      // A loop's counter or a ticket is below it.
+  bool is_ticket = false;  // See guards.cpp.
 };
 
 struct Variable {
@@ -49,21 +51,6 @@ struct Variable {
   bool is_counter = false;
 };
 
-struct Array {
-  /// Where the elements of a lane are, if all lanes keep theirs in one array.
-  enum class Order : uint8_t { Unshared, ByLane, ByElement };
-  uint64_t key;
-  spv::StorageClass storage;
-  Type element;
-  uint32_t count;  // For each lane.
-  bool is_writable = false;
-  Order order = Order::Unshared;
-  bool is_coherent = false;      // After a barrier, lanes may read each other's elements.
-  bool takes_constants = false;  // Only constants are stored in it, at constant indices: it is nearly a table.
-  Id variable = 0;
-  uint32_t descriptors = 1;  // An input may be an array of buffers.
-};
-
 /// A way out of a construct. Where lanes stay together inside it, they may only leave together.
 struct Exit {
   bool exists = false;
@@ -73,21 +60,27 @@ struct Exit {
 
 /// What code may do at a point.
 struct Place {
-  bool is_together = true;  // All lanes that Spread::Uniform speaks of are here: barriers and derivatives work.
-  bool is_sharing = false;  // Between two barriers, where coherent arrays are only read.
-  bool knows_lanes = true;  // It is defined which lanes of the subgroup are active.
-  bool may_terminate = false;
+  bool is_together = true;     // All lanes that Spread::Uniform speaks of are here: barriers and derivatives work.
+  bool is_sharing = false;     // Between two barriers, where coherent arrays are only read.
+  bool knows_lanes = true;     // It is defined which lanes of the subgroup are active.
+  bool may_terminate = false;  // Any lanes may, since no derivative follows.
+  bool is_in_continue = false;
   uint32_t depth = 0;
   uint32_t trips = 1;  // The most times that a wave comes here.
   Exit leave_switch, leave_loop, continue_loop, leave_function;
   std::optional<Type> returned;  // Absent in the entry point.
 };
 
-struct Generator {
-  explicit Generator(const Plan& plan) : plan(plan), choices(plan.seed, plan.edits) {}
+/// Topics of habits. The lower numbers are in the files that use them.
+enum Habit : uint64_t { kNonUniformIndices = 300, kTextureArray, kCarelessSamples, kSecretsAreUniform, kBrokenQuads };
 
-  [[nodiscard]] bool is_fragment() const { return plan.lanes == 0; }
-  [[nodiscard]] uint32_t lane_count() const { return is_fragment() ? kTargetSide * kTargetSide : plan.lanes; }
+/// The state of one shader. The two shaders of a draw share the choices and the program.
+struct Generator {
+  [[nodiscard]] bool is_fragment() const { return stage == Stage::Fragment; }
+  [[nodiscard]] bool is_compute() const { return stage == Stage::Compute; }
+  [[nodiscard]] uint32_t lane_count() const {
+    return is_compute() ? plan.lanes : is_fragment() ? kTargetSide * kTargetSide : kCorners;
+  }
   /// A number below `limit` that is the same throughout the program, so that programs differ in character.
   [[nodiscard]] uint32_t habit(uint64_t topic, uint32_t limit) const { return mix(~plan.seed, topic) % limit; }
 
@@ -106,20 +99,24 @@ struct Generator {
   }
 
   const Plan& plan;
-  Choices choices;
+  Choices& choices;
+  Program& program;
+  Stage stage;
   Module module;
-  Program program;
   Function* function = nullptr;
   Place place;
   std::vector<Known> known;
   std::vector<Variable> variables;
   std::vector<Array> arrays;
+  std::vector<MatrixArray> matrices;
+  std::vector<Varying> varyings;  // Those that the fragment shader may read.
   std::map<spv::BuiltIn, Id> builtins;
-  Id lane = 0;      // A private variable: the lane's number in the workgroup, or its pixel's in the target.
-  Id checksum = 0;  // A private variable, of all that the lane has observed.
-  Id output = 0;
-  Id texture = 0;
-  Id totals = 0;
+  Id lane = 0;  // A private variable: the lane's number in the workgroup, its vertex's, or its pixel's in the target.
+  Id checksum = 0;       // A private variable, of all that the lane has observed.
+  Id quad_is_whole = 0;  // A private variable, in a shader that may terminate a part of a quad before a derivative.
+  View output{};
+  // Each of these is declared when it is first used.
+  std::optional<View> textures, totals, secrets;
 };
 
 /// When it ends, the place is as before, and what was made within is out of sight.
@@ -218,6 +215,8 @@ Made dot_product(Generator& g, Request request);
 
 // lanes.cpp
 Value is_helper(Generator& g);
+/// Zero in a helper lane, where the value is not defined.
+Value unless_helper(Generator& g, Value value);
 Id subgroup_scope(Generator& g, spv::Capability capability);
 Made lane_identity(Generator& g, Request request);
 Made reduction(Generator& g, Request request);
@@ -225,14 +224,75 @@ Made shuffle(Generator& g, Request request);
 Made vote(Generator& g, Request request);
 Made derivative(Generator& g, Request request);
 
-// memory.cpp and resources.cpp
+// blocks.cpp
+/// Returns its binding. An output starts as zeros, and any other resource as random words.
+uint32_t add_resource(Generator& g, Resource::Use use, uint32_t bytes, uint32_t descriptors = 1);
+void require_narrow_access(Generator& g, Resource::Use use, uint32_t bits);
+uint32_t stride_of(Type element);
+/// The only member of every block is an array.
+Id block_type(Generator& g, Id element, uint32_t count, uint32_t stride, uint32_t offset);
+View bound_view(Generator& g, uint32_t binding, Id type);
+View declare_buffer(Generator& g, Resource::Use use, Type element, uint32_t count, uint32_t descriptors = 1);
+/// One of a view's blocks or textures.
+struct Selection {
+  Id index = 0;  // 0 if there is only one.
+  bool is_non_uniform = false;
+};
+Selection select_block(Generator& g, const View& view, Spread spread);
+/// The first index is that of an element of the view's array.
+Id point_into(Generator& g, const View& view, Selection selection, Id pointee, const Words& indices);
+/// Completes the operands of a load or a store.
+Words with_alignment(const View& view, Words operands);
+Value load_word(Generator& g, const View& view, uint32_t index);
+
+// addresses.cpp
+struct Destination {
+  std::optional<uint32_t> resource;  // Without one, every address on the way is null.
+  uint32_t offset = 0;               // Of the first block.
+  uint32_t blocks = 1;
+  uint32_t spacing = 0;
+  uint32_t granule;  // Divides the offset in its block of all that is loaded or stored.
+  uint32_t scalar_bytes;
+};
+View addressed_view(Generator& g, Id block, const Destination& destination);
+/// A pointer to the block that has the index, or to the only one if `index` is 0.
+Id follow(Generator& g, const Route& route, Id index);
+
+// arrays.cpp
 void declare_arrays(Generator& g);
-Id declare_buffer(Generator& g, Resource::Use use, Type element, uint32_t count, uint32_t descriptors = 1);
+/// Decorates the only view of a storage buffer with some of what is true of it.
+void promise_about(Generator& g, const View& view, bool is_only_read);
+
+// textures.cpp
+Made read_texture(Generator& g, Request request);
+
+// matrices.cpp
+void declare_matrices(Generator& g, uint64_t key, bool is_output);
+Made matrix_arithmetic(Generator& g, Request request);
+bool store_matrix(Generator& g, uint32_t size);
+
+// varyings.cpp
+void write_varyings(Generator& g, Value w);
+Made read_varying(Generator& g, Request request);
+void observe_varyings(Generator& g);
+
+// guards.cpp
+/// A word below `limit` that is dynamically uniform: the same in the whole draw or dispatch.
+Value agreed_index(Generator& g, uint32_t limit);
+/// Zero where a lane of the quad may have terminated, so that what came from it is not defined.
+Value unless_quad_is_broken(Generator& g, Value value);
+bool guarded_ticket(Generator& g, uint32_t size);
+bool terminate_lanes(Generator& g, uint32_t size);
+bool unreached_load(Generator& g, uint32_t size);
+
+// memory.cpp
 Id element_pointer(Generator& g, const Array& array, Value index, Spread spread = Spread::Divergent);
 void fill_array(Generator& g, const Array& array);
 void observe_array(Generator& g, const Array& array);
 Made load_element(Generator& g, Request request);
-Made read_texture(Generator& g, Request request);
+/// Observes an element of an array that has several descriptors or addresses, if there is one.
+bool load_from_any_block(Generator& g);
+bool load_around_store(Generator& g, uint32_t size);
 bool load_run(Generator& g, uint32_t size);
 bool store_run(Generator& g, uint32_t size);
 bool atomic(Generator& g, uint32_t size);
@@ -252,6 +312,12 @@ void consume(Generator& g, Value value);
 void statement(Generator& g, uint32_t size);
 
 // control_flow.cpp
+using Code = std::function<void()>;
+Value any_condition(Generator& g, Spread spread);
+void if_else(Generator& g, Value condition, bool stays_together, const Code& if_true, const Code& if_false = {});
+// These two write nothing, and return false, where the place allows no such loop or jump. Neither kills a lane.
+bool repeat(Generator& g, Value trips, uint32_t most_trips, bool stays_together, const Code& code);
+bool leave_if(Generator& g, Value condition, bool stays_together);
 bool branch(Generator& g, uint32_t size);
 bool partly_defined(Generator& g, uint32_t size);
 bool multiway_branch(Generator& g, uint32_t size);

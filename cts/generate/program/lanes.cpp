@@ -10,7 +10,7 @@ using enum spv::Op;
 using spv::Capability;
 
 bool may_use_subgroup(const Generator& g, Request request) {
-  return !g.is_fragment() && g.place.knows_lanes && request.spread != Spread::Uniform;
+  return g.is_compute() && g.place.knows_lanes && request.spread != Spread::Uniform;
 }
 
 bool may_use_quad(const Generator& g, Request request) {
@@ -56,9 +56,10 @@ Moved move_in_quad(Generator& g, Value value, Value own) {
     return {move(g, OpGroupNonUniformQuadSwap, Capability::GroupNonUniformQuad, value, g.number(which)),
             source([&] { return g.with_constant(OpBitwiseXor, own, which + 1); })};
   }
-  const uint32_t lane = g.choices.below(4);
-  return {move(g, OpGroupNonUniformQuadBroadcast, Capability::GroupNonUniformQuad, value, g.number(lane)),
-          source([&] { return g.with_constant(OpBitwiseOr, g.with_constant(OpBitwiseAnd, own, ~3U), lane); })};
+  const Value lane = g.choices.one_in(2) ? agreed_index(g, 4) : g.constant(kWord, g.choices.below(4));
+  return {move(g, OpGroupNonUniformQuadBroadcast, Capability::GroupNonUniformQuad, value, lane.id), source([&] {
+            return g.emit(OpBitwiseOr, kWord, {g.with_constant(OpBitwiseAnd, own, ~3U).id, lane.id});
+          })};
 }
 
 Moved move_in_subgroup(Generator& g, Value value, Value own) {
@@ -108,8 +109,14 @@ Value is_helper(Generator& g) {
   return g.emit(OpIsHelperInvocationEXT, kBool, {});
 }
 
+Value unless_helper(Generator& g, Value value) {
+  if (!g.is_fragment()) return value;
+  const Value helper = is_helper(g);
+  return select(g, helper, g.constant(value.type, 0), value);
+}
+
 Made lane_identity(Generator& g, Request request) {
-  const bool is_special = g.choices.one_in(3);
+  const bool is_special = g.choices.one_in(3) && g.stage != Stage::Vertex;
   if (request.spread != Spread::Divergent) {
     if (!g.is_fragment()) return {};
     constexpr uint32_t kWithinQuad = kTargetSide | 1;
@@ -141,7 +148,8 @@ Made reduction(Generator& g, Request request) {
 
 /// Where the source lane may be inactive, a lane keeps its own value.
 Made shuffle(Generator& g, Request request) {
-  if (may_use_quad(g, request)) return move_in_quad(g, operand(g, request, request.type), {}).value;
+  if (may_use_quad(g, request))
+    return unless_quad_is_broken(g, move_in_quad(g, operand(g, request, request.type), {}).value);
   if (!may_use_subgroup(g, request)) return {};
   const Value value = lanes_operand(g, request, request.type);
   if (request.spread != Spread::Divergent || g.choices.one_in(8))
@@ -196,7 +204,7 @@ Made derivative(Generator& g, Request request) {
   const spv::Op op = g.choices.one_of({OpDPdxFine, OpDPdyFine, OpFwidthFine});
   value.id = g.emit(op, type, {value.id}).id;
   value.digits.whole += 2;
-  return convert(g, value, request.type);
+  return convert(g, unless_quad_is_broken(g, value), request.type);
 }
 
 }  // namespace kiln::cts::generate

@@ -16,8 +16,10 @@ constexpr uint32_t kLongestRun = 5;
 constexpr spv::Op kCommutingAtomics[] = {OpAtomicIAdd, OpAtomicISub, OpAtomicXor, OpAtomicOr,
                                          OpAtomicUMax, OpAtomicSMin, OpAtomicSMax};
 
+bool is_in_buffer(const Array& array) { return array.view.storage == StorageClass::StorageBuffer || array.view.route; }
+
 bool may_write(const Generator& g, const Array& array) {
-  return array.is_writable && !(array.is_coherent && g.place.is_sharing);
+  return array.is_writable && !array.is_read_only_view && !(array.is_coherent && g.place.is_sharing);
 }
 
 /// The array as this place may read it.
@@ -30,24 +32,23 @@ Array for_reading(const Generator& g, Array array) {
 }
 
 /// A helper lane's stores and atomics do not happen, so what it reads back is not defined.
-Value unless_helper(Generator& g, const Array& array, Value value) {
-  if (!g.is_fragment() || !array.is_writable || array.storage != StorageClass::StorageBuffer) return value;
-  const Value helper = is_helper(g);
-  return select(g, helper, g.constant(value.type, 0), value);
+Value as_read_back(Generator& g, const Array& array, Value value) {
+  return array.is_writable && is_in_buffer(array) ? unless_helper(g, value) : value;
 }
 
 Value load(Generator& g, const Array& array, Value index, Spread spread = Spread::Divergent) {
-  Value value = g.emit(OpLoad, array.element, {element_pointer(g, array, index, spread)});
+  Value value = g.emit(OpLoad, array.element, with_alignment(array.view, {element_pointer(g, array, index, spread)}));
   value.digits = stored_digits(array.element);
-  return unless_helper(g, array, value);
+  return as_read_back(g, array, value);
 }
 
 void store(Generator& g, const Array& array, Value index, Value value) {
-  g.function->emit_effect(OpStore, {element_pointer(g, array, index), confine(g, value, stored_digits(value.type)).id});
+  const Words operands{element_pointer(g, array, index), confine(g, value, stored_digits(value.type)).id};
+  g.function->emit_effect(OpStore, with_alignment(array.view, operands));
 }
 
 Value any_index(Generator& g, const Array& array, uint32_t limit, Spread spread) {
-  if (array.storage != StorageClass::PushConstant) return index_below(g, limit, spread);
+  if (array.view.storage != StorageClass::PushConstant) return index_below(g, limit, spread);
   return g.is_fragment() || !g.choices.one_in(4) ? g.constant(kWord, g.choices.below(limit))
                                                  : index_below(g, limit, Spread::Uniform);
 }
@@ -63,28 +64,15 @@ std::vector<Value> any_run(Generator& g, const Array& array) {
   return indices;
 }
 
-Id access_chain(Generator& g, const Array& array, const Words& operands) {
-  return g.function->emit(OpAccessChain, g.module.pointer(array.storage, g.module.type(array.element)), operands);
-}
-
-Id pointer_through_descriptor(Generator& g, const Array& array, Value index, Spread spread) {
-  using enum spv::Capability;
-  g.module.require(array.storage == StorageClass::Uniform ? UniformBufferArrayNonUniformIndexing
-                                                          : StorageBufferArrayNonUniformIndexing);
-  const Value which = index_below(g, array.descriptors, spread);
-  const Id pointer = access_chain(g, array, {array.variable, which.id, g.number(0), index.id});
-  g.module.decorate(pointer, spv::Decoration::NonUniform);
-  return pointer;
-}
-
 Id atomic_scope(Generator& g, StorageClass storage) {
   return g.number(word(storage == StorageClass::Workgroup ? spv::Scope::Workgroup : spv::Scope::Device));
 }
 
 void barrier(Generator& g) {
   using enum spv::MemorySemanticsMask;
-  const bool has_buffer = std::ranges::any_of(
-      g.arrays, [](const Array& array) { return array.is_coherent && array.storage == StorageClass::StorageBuffer; });
+  const bool has_buffer = std::ranges::any_of(g.arrays, [](const Array& array) {
+    return array.is_coherent && array.view.storage == StorageClass::StorageBuffer;
+  });
   const Id scope = g.number(word(spv::Scope::Workgroup));
   g.function->emit_effect(
       OpControlBarrier,
@@ -94,17 +82,13 @@ void barrier(Generator& g) {
 }  // namespace
 
 Id element_pointer(Generator& g, const Array& array, Value index, Spread spread) {
-  if (array.descriptors > 1) return pointer_through_descriptor(g, array, index, spread);
   if (array.order != Array::Order::Unshared) {
     Value lane = g.emit(OpLoad, kWord, {g.lane});
     if (array.order == Array::Order::ByLane) lane = g.with_constant(OpIMul, lane, array.count);
     if (array.order == Array::Order::ByElement) index = g.with_constant(OpIMul, index, g.lane_count());
     index = g.emit(OpIAdd, kWord, {lane.id, index.id});
   }
-  const bool is_block = array.storage == StorageClass::StorageBuffer || array.storage == StorageClass::Uniform ||
-                        array.storage == StorageClass::PushConstant;
-  return access_chain(g, array,
-                      is_block ? Words{array.variable, g.number(0), index.id} : Words{array.variable, index.id});
+  return point_into(g, array.view, select_block(g, array.view, spread), g.module.type(array.element), {index.id});
 }
 
 void fill_array(Generator& g, const Array& array) {
@@ -118,22 +102,45 @@ void fill_array(Generator& g, const Array& array) {
 
 void observe_array(Generator& g, const Array& array) {
   const Choices::Within part(g.choices, kDeclaration);
-  if (part.is_removed() || !array.is_writable || array.storage == StorageClass::StorageBuffer) return;
+  if (part.is_removed() || !array.is_writable || is_in_buffer(array)) return;
   for (uint32_t n = 0; n < array.count; ++n) observe(g, load(g, array, g.constant(kWord, n)));
 }
 
 Made load_element(Generator& g, Request request) {
   const Array* chosen = g.choices.pick(g.arrays, [&](const Array& array) {
-    return (!array.is_writable || request.spread == Spread::Divergent) && (array.descriptors == 1 || request.depth > 0);
+    return (!array.is_writable || request.spread == Spread::Divergent) && (array.view.blocks == 1 || request.depth > 0);
   });
   if (!chosen) return {};
   const Array array = for_reading(g, *chosen);
   if (request.depth > 0)
     return convert(g, load(g, array, any_index(g, array, array.count, request.spread), request.spread), request.type);
   Value index = g.constant(kWord, g.choices.below(array.count));
-  if (request.spread == Spread::Divergent && array.storage != StorageClass::PushConstant)
+  if (request.spread == Spread::Divergent && array.view.storage != StorageClass::PushConstant)
     index = g.with_constant(OpUMod, g.emit(OpIAdd, kWord, {g.emit(OpLoad, kWord, {g.lane}).id, index.id}), array.count);
   return convert(g, load(g, array, index), request.type);
+}
+
+bool load_from_any_block(Generator& g) {
+  const Array* array = g.choices.pick(g.arrays, [](const Array& any) { return any.view.blocks > 1; });
+  if (array) observe(g, load(g, *array, index_below(g, array->count, any_spread(g))));
+  return array != nullptr;
+}
+
+/// An element is loaded through one view before and after a store through another. The first value is used last, and
+/// often in a branch, which tempts a compiler to load it there.
+bool load_around_store(Generator& g, uint32_t) {
+  const Array* written =
+      g.choices.pick(g.arrays, [&](const Array& any) { return any.alias != 0 && may_write(g, any); });
+  if (!written) return false;
+  const Array& other = *std::ranges::find(g.arrays, written->alias, &Array::key);
+  const Value index = index_below(g, other.count, any_spread(g));
+  const Value before = load(g, other, index);
+  const Code write = [&] { store(g, *written, index, expression(g, {other.element, any_spread(g), 1})); };
+  g.choices.one_in(4) ? if_else(g, any_condition(g, any_spread(g)), false, write) : write();
+  if (g.choices.one_in(2)) observe(g, load(g, other, index));
+  const Code use = [&] { consume(g, before); };
+  g.choices.one_in(2) ? if_else(g, any_condition(g, any_spread(g)), false, use) : use();
+  return true;
 }
 
 bool load_run(Generator& g, uint32_t) {
@@ -179,26 +186,28 @@ bool atomic(Generator& g, uint32_t) {
   const Id relaxed = g.number(0);
   const Value data = expression(g, {type, any_spread(g), 1});
   const Id pointer = element_pointer(g, *array, index_below(g, array->count, any_spread(g)));
-  Words operands{pointer, atomic_scope(g, array->storage), relaxed, data.id};
+  Words operands{pointer, atomic_scope(g, array->view.storage), relaxed, data.id};
   if (op == OpAtomicCompareExchange) {
     operands.insert(operands.end() - 1, relaxed);
     operands.push_back(load(g, *array, g.constant(kWord, 0)).id);
   }
   const Value old = g.emit(op, type, operands);
-  if (!g.choices.one_in(3)) consume(g, unless_helper(g, *array, old));
+  if (!g.choices.one_in(3)) consume(g, as_read_back(g, *array, old));
   return true;
 }
 
 bool add_to_total(Generator& g, uint32_t) {
+  if (g.stage == Stage::Vertex) return false;
   const uint32_t which = g.choices.below(std::size(kCommutingAtomics));
   const Value data = expression(g, {kWord, any_spread(g), 1});
-  if (g.totals == 0) {
+  if (!g.totals) {
     const Choices::Within part(g.choices, kDeclaration);
     g.totals = declare_buffer(g, Resource::Use::Output, kWord, std::size(kCommutingAtomics));
   }
-  const Array totals{.storage = StorageClass::StorageBuffer, .element = kWord, .variable = g.totals};
+  const Array totals{.view = *g.totals, .element = kWord};
   g.emit(kCommutingAtomics[which], kWord,
-         {element_pointer(g, totals, g.constant(kWord, which)), atomic_scope(g, totals.storage), g.number(0), data.id});
+         {element_pointer(g, totals, g.constant(kWord, which)), atomic_scope(g, totals.view.storage), g.number(0),
+          data.id});
   return true;
 }
 

@@ -95,11 +95,13 @@ Words Module::finish(spv::ExecutionModel model, Id main, Words execution_mode) c
   Words words{spv::MagicNumber, kVersion16, 0, bound_, 0};
   for (const spv::Capability capability : capabilities_) write(words, OpCapability, {word(capability)});
   write(words, OpExtInstImport, {kGlslInstructions}, literal("GLSL.std.450"));
-  write(words, OpMemoryModel, {word(spv::AddressingModel::Logical), word(spv::MemoryModel::GLSL450)});
+  const bool has_addresses = capabilities_.contains(spv::Capability::PhysicalStorageBufferAddresses);
+  const auto addressing = has_addresses ? spv::AddressingModel::PhysicalStorageBuffer64 : spv::AddressingModel::Logical;
+  write(words, OpMemoryModel, {word(addressing), word(spv::MemoryModel::GLSL450)});
   Words entry_point = literal("main");
   append(entry_point, globals_);
   write(words, OpEntryPoint, {word(model), main}, entry_point);
-  write(words, OpExecutionMode, {main}, execution_mode);
+  if (!execution_mode.empty()) write(words, OpExecutionMode, {main}, execution_mode);
   for (const Words* section : {&annotations_, &declarations_, &functions_}) append(words, *section);
   return words;
 }

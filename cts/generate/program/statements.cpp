@@ -72,13 +72,14 @@ bool sequence(Generator& g, uint32_t size) {
 }
 
 constexpr Way<bool, uint32_t> kSimpleStatements[] = {
-    {5, observe_expression}, {12, assignment}, {2, rotation},     {1, declaration},      {3, load_run},
-    {4, store_run},          {2, atomic},      {1, add_to_total}, {6, conditional_exit}, {1, demote},
+    {5, observe_expression}, {12, assignment},    {2, rotation},     {1, declaration},      {3, load_run},
+    {4, store_run},          {2, atomic},         {1, add_to_total}, {6, conditional_exit}, {1, demote},
+    {6, load_around_store},  {1, unreached_load}, {4, store_matrix},
 };
 
 constexpr Way<bool, uint32_t> kCompoundStatements[] = {
-    {15, sequence},     {1, partly_defined}, {10, branch}, {3, multiway_branch},
-    {10, counted_loop}, {1, peeling_loop},   {2, call},    {10, share},
+    {15, sequence},    {1, partly_defined}, {10, branch}, {3, multiway_branch}, {10, counted_loop},
+    {1, peeling_loop}, {2, call},           {10, share},  {2, guarded_ticket},  {4, terminate_lanes},
 };
 
 }  // namespace

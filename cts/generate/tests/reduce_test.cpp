@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <set>
 #include <spirv/unified1/spirv.hpp11>
 
 #include "frontend/frontend.h"
@@ -28,10 +29,29 @@ Plan first_plan_with(spv::Op op, uint32_t lanes) {
 
 TEST(Programs, HoldEachKindOfConstruct) {
   for (const spv::Op op : {OpPhi, OpSwitch, OpLoopMerge, OpReturnValue, OpUnreachable, OpControlBarrier,
-                           OpAtomicExchange, OpGroupNonUniformShuffle, OpGroupNonUniformFAdd, OpUndef, OpSDiv})
+                           OpAtomicExchange, OpGroupNonUniformShuffle, OpGroupNonUniformFAdd, OpUndef, OpSDiv,
+                           OpConvertUToPtr, OpMatrixTimesMatrix, OpTranspose})
     EXPECT_TRUE(has(first_plan_with(op, 40), op)) << static_cast<uint32_t>(op);
-  for (const spv::Op op : {OpKill, OpDemoteToHelperInvocation, OpDPdxFine, OpImageSampleImplicitLod})
+  for (const spv::Op op : {OpKill, OpTerminateInvocation, OpGroupNonUniformAllEqual, OpDemoteToHelperInvocation,
+                           OpDPdxFine, OpImageSampleImplicitLod})
     EXPECT_TRUE(has(first_plan_with(op, 0), op)) << static_cast<uint32_t>(op);
+}
+
+TEST(Programs, HoldEachKindOfResourceAndVarying) {
+  std::set<std::string> found;
+  for (uint64_t seed = 0; seed < 100; ++seed) {
+    const Program program = make_program({.seed = seed});
+    for (const Resource& resource : program.resources) {
+      if (resource.same_as) found.insert("alias");
+      if (resource.is_stale) found.insert("stale");
+      if (resource.use == Resource::Use::Unbound && !resource.addresses.empty()) found.insert("nested");
+      if (resource.descriptors > 1) found.insert(resource.use == Resource::Use::Texture ? "textures" : "buffers");
+    }
+    for (const auto& [location, how] : program.triangle.interpolations)
+      found.insert(how == Interpolation::Flat ? "flat" : how == Interpolation::Smooth ? "smooth" : "linear");
+  }
+  EXPECT_THAT(found, testing::UnorderedElementsAre("alias", "stale", "nested", "textures", "buffers", "flat", "smooth",
+                                                   "linear"));
 }
 
 TEST(Reduce, KeepsOnlyWhatTheFailureNeeds) {
