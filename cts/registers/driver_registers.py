@@ -11,7 +11,7 @@ def left_out(registers: str, reason: str, holds: Callable[[Finding], bool] = lam
 def iterates_samples_alike(found: Finding) -> bool:
     if found.job.state.get("samples", 1) == 1:
         return True
-    return found.radv.get(found.register, "PS_ITER_SAMPLE") == found.kiln.per_sample
+    return (found.radv.get(found.register, "PS_ITER_SAMPLES") != 0) == found.kiln.per_sample
 
 
 # These depend on a shader.
@@ -23,7 +23,7 @@ SHADER_REGISTERS = [
              r"SPI_SHADER_PGM_RSRC4_GS", "How waves are spread depends on the compute units of the very card"),
     left_out("IA_MULTI_VGT_PARAM",
              "Depends on the draw and on the card's shader engines; docs/abi.md says what to set"),
-    left_out("PA_SC_MODE_CNTL_1", "The rasteriser's, but for sample iteration, which is checked against the file's",
+    left_out("DB_EQAA", "Sample counts; whether the pixel shader runs for each is checked against the file",
              iterates_samples_alike),
     left_out("PA_SC_SHADER_CONTROL VGT_DRAW_PAYLOAD_CNTL VGT_REUSE_OFF",
              "0, as only features that Kiln lacks need another value", lambda found: found.theirs == 0),
@@ -36,11 +36,11 @@ SHADER_REGISTERS = [
 FIXED_FUNCTION = [
     left_out(r"CB_BLEND\d_CONTROL CB_BLEND_(RED|GREEN|BLUE|ALPHA) CB_COLOR\d_INFO CB_COLOR_CONTROL CB_DCC_CONTROL "
              r"CB_TARGET_MASK", "Colour attachments and blending"),
-    left_out(r"DB_(ALPHA_TO_MASK|COUNT_CONTROL|DEPTH_CONTROL|DFSM_CONTROL|EQAA|RENDER_CONTROL|RENDER_OVERRIDE2?) "
+    left_out(r"DB_(ALPHA_TO_MASK|COUNT_CONTROL|DEPTH_CONTROL|DFSM_CONTROL|RENDER_CONTROL|RENDER_OVERRIDE2?) "
              r"DB_(STENCIL|Z)_INFO", "The depth attachment, its tests and queries"),
     left_out(r"PA_CL_CLIP_CNTL PA_CL_GB_\w+_ADJ PA_CL_VPORT_\w+ PA_SC_VPORT_\w+ PA_SC_(SCREEN|WINDOW)_SCISSOR_\w\w "
              r"PA_SC_CLIPRECT_RULE PA_SU_HARDWARE_SCREEN_OFFSET", "Viewports and scissors"),
-    left_out(r"PA_SC_AA_\w+ PA_SC_CENTROID_PRIORITY_\d PA_SC_(BINNER|MODE)_CNTL_0 PA_SC_LINE_(CNTL|STIPPLE) "
+    left_out(r"PA_SC_AA_\w+ PA_SC_CENTROID_PRIORITY_\d PA_SC_(BINNER|MODE)_CNTL_\d PA_SC_LINE_(CNTL|STIPPLE) "
              r"PA_SC_CONSERVATIVE_RASTERIZATION_CNTL PA_SU_(LINE|PRIM_FILTER|SC_MODE)_CNTL PA_SU_POLY_OFFSET_\w+",
              "Rasterisation and sample locations"),
     left_out(r"(GE|VGT)_MULTI_PRIM_IB_RESET_EN VGT_(DRAW|EVENT)_INITIATOR VGT_(INDEX|PRIMITIVE)_TYPE",

@@ -138,12 +138,3 @@ def geometry_group_fits(found: Finding) -> bool:
 def patches_fit_one_wave(found: Finding) -> bool:
     points = max(found.kiln.get(found.register, name) for name in ("HS_NUM_INPUT_CP", "HS_NUM_OUTPUT_CP"))
     return bool(1 <= found.ours * points <= found.kiln.stages["HS"][".wavefront_size"])
-
-
-def geometry_ring_fits(found: Finding) -> bool:
-    """On each side the first stream takes the whole item, which holds all vertices of an invocation."""
-    def fits(side: Side) -> bool:
-        words = side.get("VGT_GS_VERT_ITEMSIZE", "ITEMSIZE") * side.get("VGT_GS_MAX_VERT_OUT", "MAX_VERT_OUT")
-        ends = [side.get(f"VGT_GSVS_RING_OFFSET_{n}", "OFFSET") for n in (1, 2, 3)]
-        return {*ends, side.get("VGT_GSVS_RING_ITEMSIZE", "ITEMSIZE")} == {words}
-    return fits(found.kiln) and fits(found.radv)
