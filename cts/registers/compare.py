@@ -4,7 +4,7 @@ import json
 import os
 import sys
 import tempfile
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
@@ -27,14 +27,14 @@ class Tally:
     pipelines: int = 0
     fields: int = 0
     explained: Counter[int] = field(default_factory=Counter)  # By place in DIFFERENCES.
-    unexplained: dict[str, list[str]] = field(default_factory=partial(defaultdict, list))
+    unexplained: dict[str, list[str]] = field(default_factory=dict)
 
     def add(self, other: "Tally") -> None:
         self.pipelines += other.pipelines
         self.fields += other.fields
         self.explained += other.explained
         for subject, cases in other.unexplained.items():
-            self.unexplained[subject] += cases
+            self.unexplained.setdefault(subject, []).extend(cases)
 
 
 def check(build: Path, tables: Path, job: Job) -> Tally:
@@ -51,7 +51,7 @@ def check(build: Path, tables: Path, job: Job) -> Tally:
                 if (place := explain(finding, DIFFERENCES)) is not None:
                     tally.explained[place] += 1
                     continue
-                tally.unexplained[f"{finding.register}.{finding.field}"].append(
+                tally.unexplained.setdefault(f"{finding.register}.{finding.field}", []).append(
                     f"Kiln {finding.ours}, RADV {finding.theirs}: {job.folder.name}/{name} on {job.chip}, "
                     f"wave{job.wave}, {json.dumps(job.state)}")
     return tally
