@@ -35,6 +35,11 @@ Value Passengers::select(Value condition, Value on_true, Value on_false) {
   return b_.vec({parts.data(), count});
 }
 
+void Passengers::start() {
+  terminated_ = declare(b_.boolean(false));
+  left_any_body_ = declare(b_.boolean(false));
+}
+
 void Passengers::terminate(Value lanes) {
   store(terminated_, has_terminated_ ? either(load(terminated_), lanes) : lanes);
   has_terminated_ = true;
@@ -48,10 +53,29 @@ Value Passengers::unless(Value excluded, Value condition) {
   return b_.function().is_constant(condition, 1) ? included : b_.alu(Op::And, condition, included);
 }
 
+void Passengers::begin_arm(Value taken) {
+  const Value outside = b_.alu(Op::Not, taken);
+  outside_arms_.push_back(outside_arms_.empty() ? outside : either(outside_arms_.back(), outside));
+}
+
+uint32_t Passengers::begin_body() {
+  ++open_bodies_;
+  return declare(b_.boolean(false));
+}
+
+void Passengers::leave_body(uint32_t has_left) {
+  const Value leaves = unless_rider(b_.boolean(true));
+  for (uint32_t variable : {has_left, left_any_body_}) store(variable, either(load(variable), leaves));
+}
+
+void Passengers::end_body(uint32_t has_left) {
+  const Value resumes = load(has_left);
+  store(left_any_body_, --open_bodies_ == 0 ? b_.boolean(false) : unless(resumes, load(left_any_body_)));
+}
+
 Value Passengers::is_rider() {
-  Value rider = b_.boolean(false);
-  for (uint32_t ride : rides_) rider = either(rider, load(ride));
-  return rider;
+  const Value outside = outside_arms_.empty() ? b_.boolean(false) : outside_arms_.back();
+  return open_bodies_ == 0 ? outside : either(outside, load(left_any_body_));
 }
 
 Value Passengers::is_passenger() {

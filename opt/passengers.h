@@ -24,15 +24,20 @@ class Passengers {
   Value select(Value condition, Value on_true, Value on_false);
 
   /// Must be called at the start of the function.
-  void start() { terminated_ = declare(b_.boolean(false)); }
+  void start();
   /// From here on lanes may have been terminated, also if only on an earlier trip of a loop.
   void expect_terminated() { has_terminated_ = true; }
   void terminate(Value lanes);
-  /// Until the matching call of `end_ride`, the lanes in which the variable is true are riders.
-  void begin_ride(uint32_t variable) { rides_.push_back(variable); }
-  void end_ride() { rides_.pop_back(); }
+  /// Up to the matching `end_arm`, the lanes in which `taken` is false are riders.
+  void begin_arm(Value taken);
+  void end_arm() { outside_arms_.pop_back(); }
+  /// Begins a scope or loop that lanes leave by becoming riders, and returns the variable that says which did.
+  uint32_t begin_body();
+  /// All active lanes that are not riders yet leave that body.
+  void leave_body(uint32_t has_left);
+  void end_body(uint32_t has_left);
 
-  [[nodiscard]] bool may_ride() const { return !rides_.empty(); }
+  [[nodiscard]] bool may_ride() const { return !outside_arms_.empty() || open_bodies_ != 0; }
   [[nodiscard]] bool may_exist() const { return has_terminated_ || may_ride(); }
   Value is_rider();
   Value is_passenger();
@@ -56,7 +61,9 @@ class Passengers {
   ir::Builder& b_;
   uint32_t terminated_ = 0;
   bool has_terminated_ = false;
-  std::vector<uint32_t> rides_;
+  uint32_t left_any_body_ = 0;
+  uint32_t open_bodies_ = 0;
+  std::vector<Value> outside_arms_;  // For each open arm: the lanes that ride through it or one around it.
 };
 
 }  // namespace kiln::opt

@@ -134,8 +134,8 @@ class QuadKeeper : public Rebuilder {
     return contents.terminates || contents.outermost_target < construct;
   }
 
-  /// Quads of nothing but passengers leave a scope or loop, unless they are in an arm: there, lanes ride that stay in
-  /// it.
+  /// Quads of nothing but passengers leave a scope or loop. That waits for the end of any divergent arm, in which
+  /// a quad may lack lanes, or carry riders that have not left.
   void after_losing_lanes() {
     may_be_alone_ = true;
     if (!exits_.empty() && exits_.back().by_quads && exits_.back().open_arms == 0) leave_unless(Op::QuadAny);
@@ -201,10 +201,10 @@ class QuadKeeper : public Rebuilder {
     const bool by_quads = plan_.of_arm(branch, which).reads_quad;
     const Value enters = by_quads ? b.emit(Op::QuadAny, kBool, {passengers_.unless_passenger(taken)}) : taken;
     b.begin_if(enters, old[branch].get<Hint>(field::kHint));
-    if (by_quads) passengers_.begin_ride(passengers_.declare(b.alu(Op::Not, taken)));
+    if (by_quads) passengers_.begin_arm(taken);
     std::vector<Value> made;
     visit_arm(branch, which, made);
-    if (by_quads) passengers_.end_ride();
+    if (by_quads) passengers_.end_arm();
     for (size_t n = 0; by_quads && riders_keep_theirs && n < made.size(); ++n)
       made[n] = passengers_.select(taken, made[n], values[n]);
     b.begin_else(made);
@@ -217,14 +217,13 @@ class QuadKeeper : public Rebuilder {
     Exit exit{.values = stand_ins(construct), .by_quads = plan_.parts_quads(construct)};
     if (!exit.by_quads) return exit;
     for (Value initial : std::exchange(exit.values, {})) exit.results.push_back(passengers_.declare(initial));
-    exit.has_left = passengers_.declare(b.boolean(false));
+    exit.has_left = passengers_.begin_body();
     return exit;
   }
 
   void enter(Value construct, Construct target, Exit exit) {
     set_target(construct, target);
     if (!old[construct].is(flag::kDivergent)) return;
-    if (exit.by_quads) passengers_.begin_ride(exit.has_left);
     exit.target = target;
     exit_of_[construct] = static_cast<uint32_t>(exits_.size());
     exits_.push_back(std::move(exit));
@@ -234,7 +233,7 @@ class QuadKeeper : public Rebuilder {
     std::vector<Value> values(joined.begin(), joined.end());
     if (old[construct].is(flag::kDivergent)) {
       for (uint32_t result : exits_.back().results) values.push_back(passengers_.load(result));
-      if (exits_.back().by_quads) passengers_.end_ride();
+      if (exits_.back().by_quads) passengers_.end_body(exits_.back().has_left);
       exits_.pop_back();
     }
     finish_join(old.end_of(construct), values);
@@ -292,8 +291,7 @@ class QuadKeeper : public Rebuilder {
     take_edge(target, old[jump].get(field::kEdge));
     const Exit& exit = exits_[exit_of_[target]];
     if (!old[jump].is(flag::kDivergent)) return b.jump(exit.target);
-    const Value leaves = passengers_.unless_rider(b.boolean(true));
-    passengers_.store(exit.has_left, b.alu(Op::Or, passengers_.load(exit.has_left), leaves));
+    passengers_.leave_body(exit.has_left);
   }
 
   const QuadPlan& plan_;

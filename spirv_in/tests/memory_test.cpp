@@ -63,7 +63,7 @@ TEST(Memory, ALoadIsReadOnlyUnlessAStoreToItsMemoryMayComeFirst) {
   const auto is_read_only = [](const std::string& in, const std::string& out, const std::string& body) {
     const std::string blocks = "layout(binding = 1) " + in + " buffer R { uint x; } r;\n" +  //
                                "layout(binding = 2) " + out + " buffer W { uint x; } w;";
-    const ir::Shader shader = translate(glsl(blocks + "void main() { uint i = gl_LocalInvocationIndex;" + body + "}"));
+    const ir::Shader shader = translate(glsl(blocks + "void main() { uint i = gl_WorkGroupID.x;" + body + "}"));
     return shader.body[find(shader, ir::Op::LoadBuffer).at(0)].is(ir::flag::kReadOnly);
   };
   const std::string after_store = "w.x = 1u; w.x = r.x;";
