@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Kiln VERSION 0.1.0 LANGUAGES C CXX)
 
 include(cmake/Targets.cmake)
+include(cmake/Glslang.cmake)
 
 add_subdirectory(ir)
 add_subdirectory(frontend)

@@ -20,7 +20,7 @@ typedef struct KilnSourceInfo {
   const char* text;
   size_t text_size; /* 0: the text ends with a zero byte. */
   const char* name; /* Its path: messages give it, and #include "x" looks beside it first. May be NULL. */
-  /* "vulkan1.0" to "vulkan1.3", or "spv1.0" to "spv1.6". NULL: Vulkan 1.3 for GLSL; for assembly, the version that it
+  /* "vulkan1.0" to "vulkan1.4", or "spv1.0" to "spv1.6". NULL: Vulkan 1.3 for GLSL; for assembly, the version that it
    * declares, or else the lowest at which it is valid. */
   const char* environment;
   bool no_validate;

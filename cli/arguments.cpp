@@ -114,7 +114,7 @@ void add_shader_options(CLI::App& app, Arguments& arguments) {
               [&](const std::string& text) { add_specialization(arguments, text); });
   add_handler(app, "--state", "FILE.json", "Pipeline state, or its JSON; what it leaves out is inferred",
               [&](const std::string& text) { set_state(arguments, text); });
-  add_handler(app, "--target-env", "ENV", "vulkan1.0 to vulkan1.3 (the default), or spv1.0 to spv1.6",
+  add_handler(app, "--target-env", "ENV", "vulkan1.0 to vulkan1.4 (default: vulkan1.3), or spv1.0 to spv1.6",
               [&](const std::string& name) { set_environment(arguments, name); });
   add_flag(app, "--no-validate", "Check neither the SPIR-V nor the stages' interfaces",
            [&] { arguments.validate = false; });

@@ -1,6 +1,5 @@
 find_package(CLI11 REQUIRED)
 find_package(PNG REQUIRED)
-find_package(SPIRV-Headers REQUIRED)
 find_package(SPIRV-Tools REQUIRED CONFIG)
 find_package(SPIRV-Tools-opt REQUIRED CONFIG)
 find_package(Vulkan REQUIRED)
@@ -16,7 +15,14 @@ kiln_library(kiln_cts
     harness/cases.cpp harness/report.cpp harness/workers.cpp
     run/bindings.cpp run/checks.cpp run/device.cpp run/execute.cpp run/features.cpp run/pipelines.cpp
     run/resources.cpp run/shaders.cpp run/targets.cpp
-  LINK kiln_cts_script SPIRV-Headers::SPIRV-Headers SPIRV-Tools-opt Vulkan::Vulkan)
+  LINK kiln_cts_script SPIRV-Headers::SPIRV-Headers Vulkan::Vulkan ${CMAKE_DL_LIBS})
+
+add_library(kiln_optimizer MODULE run/optimizer.cpp)
+target_include_directories(kiln_optimizer PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(kiln_optimizer PRIVATE SPIRV-Tools-opt)
+target_link_options(kiln_optimizer PRIVATE LINKER:--exclude-libs=ALL)
+set_target_properties(kiln_optimizer PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+add_dependencies(kiln_cts kiln_optimizer)
 
 add_executable(kiln-cts harness/main.cpp harness/options.cpp)
 target_link_libraries(kiln-cts PRIVATE kiln_cts CLI11::CLI11)

@@ -1,21 +1,18 @@
-# glslang's package file uses the targets of these two without looking for them.
-find_package(Threads REQUIRED)
-foreach(package SPIRV-Headers SPIRV-Tools SPIRV-Tools-opt SPIRV-Tools-link glslang)
-  find_package(${package} REQUIRED CONFIG)
-endforeach()
-# The target's name says how SPIRV-Tools was built.
-set(spirv_tools SPIRV-Tools)
-if(TARGET SPIRV-Tools-static)
-  set(spirv_tools SPIRV-Tools-static)
-endif()
-
 kiln_library(kiln_frontend
-  SOURCES embedded_text.cpp environment.cpp glsl.cpp glslang_log.cpp includer.cpp nesting.cpp source.cpp spirv.cpp
-  LINK glslang::SPIRV glslang::glslang glslang::glslang-default-resource-limits ${spirv_tools} fmt::fmt
-       SPIRV-Headers::SPIRV-Headers)
+  SOURCES embedded_text.cpp environment.cpp foreign.cpp glsl.cpp glslang_log.cpp includer.cpp nesting.cpp novelty.cpp
+          pragma_once.cpp source.cpp spirv.cpp
+  LINK kiln_glslang fmt::fmt SPIRV-Headers::SPIRV-Headers)
 if(KILN_SANITIZE)
   # This check needs type information, and glslang is built without.
   target_compile_options(kiln_frontend PRIVATE -fno-sanitize=vptr)
 endif()
 
 kiln_test(frontend_test SOURCES tests/frontend_test.cpp LINK kiln_frontend)
+
+if(KILN_TESTS)
+  find_package(Python3 3.11 REQUIRED)
+  add_test(NAME folding_test COMMAND Python3::Interpreter -B -m unittest folding_test
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/tests)
+  set_tests_properties(folding_test PROPERTIES ENVIRONMENT
+                       "KILN_CTS=$<TARGET_FILE:kiln-cts>;KILN_GLSLANG_FOLDS_RIGHT=${KILN_GLSLANG_FOLDS_RIGHT}")
+endif()

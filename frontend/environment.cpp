@@ -7,7 +7,7 @@
 namespace kiln::frontend {
 namespace {
 
-constexpr std::array<uint32_t, 4> kNewestSpirvOfVulkan = {0, 3, 5, 6};
+constexpr std::array<uint32_t, 5> kNewestSpirvOfVulkan = {0, 3, 5, 6, 6};
 
 std::optional<uint32_t> minor_version(std::string_view name, std::string_view prefix, size_t highest) {
   if (name.size() != prefix.size() + 1 || !name.starts_with(prefix)) return std::nullopt;

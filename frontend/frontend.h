@@ -34,7 +34,7 @@ struct Environment {
 /// SPIR-V 1.`minor`, with the first Vulkan version that takes it.
 Environment spirv_environment(uint32_t minor);
 
-/// Reads `vulkan1.0` to `vulkan1.3`, `spv1.0` to `spv1.6`, and `vulkan1.1spv1.4`.
+/// Reads `vulkan1.0` to `vulkan1.4`, `spv1.0` to `spv1.6`, and `vulkan1.1spv1.4`.
 std::optional<Environment> parse_environment(std::string_view name);
 
 /// Hears of each path at which an include is looked for, and of the bytes there: null if there is no file.

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "frontend/embedded_text.h"
+#include "frontend/foreign.h"
 #include "frontend/frontend.h"
 #include "frontend/glslang_log.h"
 #include "frontend/includer.h"
@@ -69,6 +70,8 @@ void set_dialect(glslang::TShader& shader, Stage stage, const Dialect& dialect) 
   shader.setAutoMapBindings(dialect.assign_bindings);
   shader.setAutoMapLocations(dialect.assign_locations);
   shader.setNanMinMaxClamp(dialect.nan_clamp);
+  // Kiln's own glslang is built without HLSL, and goes by this in place of EShMsgHlslOffsets.
+  if (dialect.hlsl_offsets) shader.addProcesses({"hlsl-offsets"});
   for (size_t i = 0; i < kResourceCount; ++i) {
     shader.setShiftBinding(kResourceTypes[i], dialect.binding_bases[static_cast<size_t>(stage)][i]);
   }
@@ -86,8 +89,8 @@ class Translation {
       : name_(name),
         options_(options),
         dialect_(options.dialect),
-        includer_({name, decode_text(source, name) + "\n", std::string(source)}, options),
-        text_(includer_.files().front().text.c_str()),
+        includer_(name, source, options),
+        text_(includer_.files().front().marked_text.c_str()),
         alias_(includer_.alias_for(name)),
         text_name_(alias_.c_str()),
         preamble_(make_preamble(options, name)),
@@ -143,6 +146,7 @@ class Translation {
   std::string judge(bool accepted, const char* link_log) {
     const std::string log =
         rewrite_log(includer_.without_aliases(std::string(shader_.getInfoLog()) + link_log), includer_.files());
+    if (!accepted) refuse_if_foreign(includer_.files().front().text, name_);
     if (!accepted && log.empty()) fail({name_}, "glslang rejects this shader and gives no reason");
     if (!accepted) throw SourceError(log);
     if (!log.empty() && dialect_.warnings == Warnings::Errors) {

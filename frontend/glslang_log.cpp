@@ -97,6 +97,10 @@ std::string rewrite_line(std::string_view line, const std::deque<SourceFile>& fi
     place.line = last_line(place.text);
     return describe(place, severity, "the file ends too early: " + std::string(kEndRemedy));
   }
+  // This is how glslang's parser says that its stack is full.
+  if (line.find("memory exhausted") != kNotFound) {
+    return describe(place, severity, "statements or expressions are nested deeper than the limit of glslang's parser");
+  }
   // glslang quotes only the character's first byte.
   if (line.starts_with('\'') && line.substr(2).starts_with("' : unexpected token") && (line[1] & 0x80) != 0) {
     return describe(place, severity, "only comments may hold what is not ASCII, such as a no-break space: retype it");

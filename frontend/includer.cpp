@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 
 #include "frontend/frontend.h"
+#include "frontend/pragma_once.h"
 #include "frontend/source.h"
 
 namespace kiln::frontend {
@@ -16,14 +18,8 @@ namespace fs = std::filesystem;
 constexpr size_t kMaxDepth = 64;
 constexpr size_t kMaxInclusions = 20'000;  // Files that each include the next twice stay shallow, yet never end.
 
-/// glslang ignores this pragma, which headers shared with C++ rely on.
-bool has_pragma_once(std::string_view text) {
-  while (!text.empty()) {
-    const std::string_view line = trim(take_line(text));
-    if (line.starts_with("#pragma") && trim(line.substr(7)).starts_with("once")) return true;
-  }
-  return false;
-}
+/// The number of the file follows. No file can have such a name on Windows, so no portable shader includes one.
+constexpr std::string_view kOnceMarker = "<pragma once>";
 
 /// Sources from Windows may part folders with backslashes.
 fs::path path_in(const fs::path& folder, std::string name) {
@@ -41,6 +37,12 @@ std::string replace_all(std::string text, std::string_view from, std::string_vie
 }  // namespace
 
 Includer::IncludeResult* Includer::includeLocal(const char* name, const char* includer, size_t depth) {
+  if (std::string_view(name).starts_with(kOnceMarker)) {
+    const size_t file = std::strtoul(name + kOnceMarker.size(), nullptr, 10);
+    if (file >= files_.size()) return nullptr;
+    files_[file].is_once = true;
+    return new IncludeResult(name, "", 0, nullptr);
+  }
   const fs::path beside = path_in(fs::path(without_aliases(includer)).parent_path(), name);
   return finds(beside) ? include(beside, depth) : nullptr;
 }
@@ -66,6 +68,13 @@ std::string Includer::without_aliases(std::string text) const {
   return text;
 }
 
+const SourceFile& Includer::add_file(const std::string& path, std::string_view bytes) {
+  // The line feed ends a last line that is a directive or a comment.
+  std::string text = decode_text(bytes, path) + "\n";
+  std::string marked_text = with_once_markers(text, fmt::format("{}{}", kOnceMarker, files_.size()));
+  return files_.emplace_back(SourceFile{path, std::move(text), std::string(bytes), std::move(marked_text)});
+}
+
 bool Includer::finds(const std::string& path) const {
   std::error_code ignored;
   if (fs::is_regular_file(path, ignored)) return true;
@@ -87,18 +96,17 @@ Includer::IncludeResult* Includer::include(const std::string& path, size_t depth
   if (known != files_.end()) {
     // Another path to the same file may lead elsewhere next time.
     if (options_.on_include && known->path != path) options_.on_include(path, &known->bytes);
-    return new IncludeResult(alias_for(path), known->text.data(), has_pragma_once(known->text) ? 0 : known->text.size(),
-                             nullptr);
+    const std::string& text = known->marked_text;
+    return new IncludeResult(alias_for(path), text.data(), known->is_once ? 0 : text.size(), nullptr);
   }
   try {
     const std::string bytes = read_file(path);
     if (options_.on_include) options_.on_include(path, &bytes);
-    // The line feed ends a last line that is a directive or a comment.
-    files_.push_back({path, decode_text(bytes, path) + "\n", bytes});
+    const std::string& text = add_file(path, bytes).marked_text;
+    return new IncludeResult(alias_for(path), text.data(), text.size(), nullptr);
   } catch (const SourceError& error) {
     return refuse(error.what());
   }
-  return new IncludeResult(alias_for(path), files_.back().text.data(), files_.back().text.size(), nullptr);
 }
 
 Includer::IncludeResult* Includer::refuse(std::string reason) {

@@ -14,12 +14,16 @@ namespace kiln::frontend {
 struct SourceFile {
   std::string path;
   std::string text;
-  std::string bytes;  // As they were read.
+  std::string bytes;        // As they were read.
+  std::string marked_text;  // What glslang reads: see pragma_once.h.
+  bool is_once = false;     // Whether the preprocessor has met a `#pragma once` in it.
 };
 
 class Includer final : public glslang::TShader::Includer {
  public:
-  Includer(SourceFile main, const GlslOptions& options) : options_(options) { files_.push_back(std::move(main)); }
+  Includer(const std::string& path, std::string_view bytes, const GlslOptions& options) : options_(options) {
+    add_file(path, bytes);
+  }
 
   IncludeResult* includeLocal(const char* name, const char* includer, size_t depth) override;
   IncludeResult* includeSystem(const char* name, const char* includer, size_t depth) override;
@@ -34,6 +38,7 @@ class Includer final : public glslang::TShader::Includer {
   [[nodiscard]] std::string without_aliases(std::string text) const;
 
  private:
+  const SourceFile& add_file(const std::string& path, std::string_view bytes);
   [[nodiscard]] bool finds(const std::string& path) const;
   IncludeResult* include(const std::string& path, size_t depth);
   IncludeResult* refuse(std::string reason);

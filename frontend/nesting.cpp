@@ -12,7 +12,7 @@
 namespace kiln::frontend {
 
 void check_nesting(std::span<const uint32_t> words, const std::string& name) {
-  constexpr uint32_t kMaxNesting = 256;
+  constexpr uint32_t kMaxNesting = 1023;  // SPIR-V's own limit.
   constexpr size_t kFirstInstruction = 5;
   std::unordered_map<uint32_t, uint32_t> depth_of;
   uint32_t depth = 0;

@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <system_error>
 
+#include "frontend/foreign.h"
 #include "frontend/frontend.h"
 
 namespace kiln::frontend {
@@ -80,7 +81,10 @@ std::string decode_text(std::string_view bytes, const std::string& name) {
   if (bytes.starts_with("\xef\xbb\xbf")) bytes.remove_prefix(3);
   std::string text(bytes);
   if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) text = from_utf16(std::move(text), name);
-  if (text.find('\0') != std::string::npos) fail({name}, "the file holds a zero byte; if it is text, save it as UTF-8");
+  if (text.find('\0') != std::string::npos) {
+    refuse_if_foreign(bytes, name);
+    fail({name}, "the file holds a zero byte; if it is text, save it as UTF-8");
+  }
   if (text.find('\r') != std::string::npos) unify_line_ends(text);
   return text;
 }

@@ -6,8 +6,10 @@
 #include <cstring>
 #include <spirv-tools/libspirv.hpp>
 
+#include "frontend/foreign.h"
 #include "frontend/frontend.h"
 #include "frontend/nesting.h"
+#include "frontend/novelty.h"
 #include "frontend/source.h"
 
 namespace kiln::frontend {
@@ -27,15 +29,30 @@ constexpr std::array kAssemblerOfVersion = {SPV_ENV_UNIVERSAL_1_0, SPV_ENV_UNIVE
 struct Complaint {
   spv_position_t position{};
   std::string message = "SPIRV-Tools gives no reason";
+  bool is_novelty = false;  // The message is then a whole cause, and the module may be valid.
 };
 
 spvtools::MessageConsumer keep_error(Complaint& complaint) {
   return [&complaint](spv_message_level_t level, const char*, const spv_position_t& position, const char* message) {
-    if (level <= SPV_MSG_ERROR) complaint = {position, std::string(trim(message))};
+    // An extension that the validator does not know gets only a warning, yet it may allow what the error is about.
+    if (complaint.is_novelty) return;
+    const std::optional<std::string> novelty = describe_novelty(message);
+    if (level > SPV_MSG_ERROR && !novelty) return;
+    complaint = {position, novelty.value_or(std::string(trim(message))), novelty.has_value()};
   };
 }
 
-std::optional<Complaint> find_fault(std::span<const uint32_t> words) {
+/// SPIRV-Tools rejects a source language that is newer than itself. The language means nothing to us.
+Words without_source_language(std::span<const uint32_t> module) {
+  Words words(module.begin(), module.end());
+  for (size_t at = kHeaderWords; at + 1 < words.size() && words[at] >> 16 != 0; at += words[at] >> 16) {
+    if ((words[at] & 0xffff) == kOpSource && words[at] >> 16 > 1) words[at + 1] = 0;
+  }
+  return words;
+}
+
+std::optional<Complaint> find_fault(std::span<const uint32_t> module) {
+  const Words words = without_source_language(module);
   spvtools::ValidatorOptions options;
   options.SetRelaxBlockLayout(true);
   options.SetUniformBufferStandardLayout(true);
@@ -44,23 +61,24 @@ std::optional<Complaint> find_fault(std::span<const uint32_t> words) {
   options.SetAllowLocalSizeId(true);
 
   Complaint complaint;
-  spvtools::SpirvTools tools(SPV_ENV_VULKAN_1_3);
-  tools.SetMessageConsumer(keep_error(complaint));
+  // The C++ interface would pass on only the last message.
+  spvtools::Context context(SPV_ENV_VULKAN_1_3);
+  context.SetMessageConsumer(keep_error(complaint));
+  spv_const_binary_t binary{words.data(), words.size()};
+  const auto is_valid = [&] {
+    return spvValidateWithOptions(context.CContext(), options, &binary, nullptr) == SPV_SUCCESS;
+  };
   // Naming every id takes a pass of its own, and is of use only in a message.
-  for (const bool name_ids : {false, true}) {
-    options.SetFriendlyNames(name_ids);
-    if (tools.Validate(words.data(), words.size(), options)) return std::nullopt;
+  options.SetFriendlyNames(false);
+  if (is_valid()) return std::nullopt;
+  options.SetFriendlyNames(true);
+  // Kiln takes variables that hold images, which HLSL compilers leave in output that they do not legalise.
+  if (complaint.message.find("VUID-StandaloneSpirv-OpTypeImage-06924") != std::string::npos) {
+    options.SetBeforeHlslLegalization(true);
+    options.SetRelaxLogicalPointer(false);
   }
+  if (is_valid()) return std::nullopt;
   return complaint;
-}
-
-/// SPIRV-Tools rejects a source language that is newer than itself, as Slang is. The language means nothing to us.
-Words without_source_language(std::span<const uint32_t> module) {
-  Words words(module.begin(), module.end());
-  for (size_t at = kHeaderWords; at + 1 < words.size() && words[at] >> 16 != 0; at += words[at] >> 16) {
-    if ((words[at] & 0xffff) == kOpSource && words[at] >> 16 > 1) words[at + 1] = 0;
-  }
-  return words;
 }
 
 /// Whether the module ends inside an instruction, inside a function, or before the first.
@@ -112,21 +130,38 @@ std::optional<uint32_t> declared_version(std::string_view text) {
   return std::nullopt;
 }
 
+/// Replaces the name of a source language that the assembler has complained of, and says whether there was one.
+bool forget_source_language(std::string& text, const Complaint& complaint) {
+  constexpr std::string_view kUnknown = "Unknown";
+  const size_t start = std::min(complaint.position.index, text.size());
+  const size_t length = text.find_first_of(" \t\n", start) - start;
+  if (!complaint.is_novelty || !trim(std::string_view(text).substr(0, start)).ends_with("OpSource")) return false;
+  if (text.compare(start, length, kUnknown) == 0) return false;
+  text.replace(start, length, kUnknown);
+  return true;
+}
+
 Words assemble_version(const std::string& text, const std::string& name, uint32_t minor, bool must_be_valid) {
   if (minor >= kAssemblerOfVersion.size()) fail({name}, fmt::format("SPIR-V 1.{} is not supported", minor));
   Complaint complaint;
   spvtools::SpirvTools tools(kAssemblerOfVersion[minor]);
   tools.SetMessageConsumer(keep_error(complaint));
   Words words;
-  const bool assembled = tools.Assemble(text, &words);
-  if (!assembled && is_cut_short(text)) complaint.message += fmt::format(" If it was cut short, {}.", kMakeAgain);
-  if (!assembled) fail({name, complaint.position.line + 1, text}, complaint.message);
+  for (std::string known = text; !tools.Assemble(known, &words); complaint = {}) {
+    if (forget_source_language(known, complaint)) continue;
+    refuse_if_foreign(text, name);
+    if (is_cut_short(text)) {
+      complaint.message += fmt::format("{} If it was cut short, {}.", complaint.is_novelty ? "." : "", kMakeAgain);
+    }
+    fail({name, complaint.position.line + 1, text}, complaint.message);
+  }
   if (must_be_valid && is_cut_short(words))
     fail({name}, fmt::format("the assembly is cut short, before an OpFunctionEnd; {}", kMakeAgain));
   if (must_be_valid) check_nesting(words, name);
   if (const auto fault = must_be_valid ? find_fault(words) : std::nullopt) {
     // Below its first line the validator quotes the instruction with other ids; the source's own line says more.
     const size_t line = line_of_instruction(text, fault->position.index);
+    if (fault->is_novelty) fail({name, line, text}, fault->message);
     const size_t length = line == 0 ? std::string::npos : fault->message.rfind("\n  ");
     fail({name, line, text}, fmt::format("invalid SPIR-V: {}", trim(fault->message.substr(0, length))));
   }
@@ -165,6 +200,7 @@ Words read_binary(std::string_view bytes, const std::string& name) {
     fail({name}, fmt::format("the SPIR-V binary is cut short, at {} bytes; {}", bytes.size(), kMakeAgain));
   };
   if (bytes.size() >= sizeof(uint32_t) && !is_spirv_binary(bytes)) {
+    refuse_if_foreign(bytes, name);
     fail({name},
          "this is not a SPIR-V binary: the magic number is missing; if it is text, end its name with .spvasm "
          "for assembly, or with the stage, as in .frag, for GLSL");
@@ -181,11 +217,12 @@ Words read_binary(std::string_view bytes, const std::string& name) {
 
 void validate(std::span<const uint32_t> words, const std::string& name) {
   check_nesting(words, name);
-  const auto fault = find_fault(without_source_language(words));
+  const auto fault = find_fault(words);
   if (!fault) return;
-  // Debian 12's SPIRV-Tools has only a number for it.
-  if (fault->message == "Invalid capability operand: 6022")
-    fail({name}, "the capability CooperativeMatrixKHR is not supported");
+  // The version's word holds nothing but a major and a minor number.
+  if (const uint32_t version = words.size() > 1 ? words[1] : 0; version > 0x10600 && (version & 0xff0000ff) == 0)
+    fail({name}, fmt::format("SPIR-V {}.{} is not supported", version >> 16, version >> 8 & 0xff));
+  if (fault->is_novelty) fail({name}, fault->message);
   if (fault->message.find("OriginLowerLeft") != std::string::npos)
     fail({name}, "this SPIR-V is for OpenGL, as OriginLowerLeft shows; compile it for Vulkan, with glslang's -V");
   fail({name}, "invalid SPIR-V: " + fault->message);

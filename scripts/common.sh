@@ -3,8 +3,10 @@
 
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
-build_packages=(cmake g++ glslang-dev glslang-tools libcli11-dev libfmt-dev libgmock-dev libgtest-dev libmsgpack-cxx-dev
-  libpng-dev libvulkan-dev libxxhash-dev ninja-build nlohmann-json3-dev python3 spirv-headers spirv-tools)
+glslang_packages=(cmake debian-archive-keyring g++ ninja-build patch python3) # For scripts/build-glslang.
+# Debian 12's own glslang and SPIRV-Tools serve the tests and the examples, as programs, and kiln-cts as its optimizer.
+build_packages=("${glslang_packages[@]}" glslang-tools libcli11-dev libfmt-dev libgmock-dev libgtest-dev
+  libmsgpack-cxx-dev libpng-dev libvulkan-dev libxxhash-dev nlohmann-json3-dev spirv-tools)
 test_packages=(chromium dpkg-dev file fish groff-base make pkgconf zsh
   libspirv-cross-c-shared-dev llvm-19 python3-jsonschema spirv-cross)
 mesa_packages=(mesa-vulkan-drivers) # For the libraries that the newer Mesa of bench/with-mesa links, too.
@@ -36,6 +38,7 @@ install_packages() {
 configure() {
   local generator=(-G Ninja)
   [[ ! -e $1/CMakeCache.txt ]] || generator=()
+  scripts/build-glslang
   cmake -S . -B "$1" "${generator[@]}" --log-level=WARNING "${@:2}"
 }
 

@@ -1,5 +1,3 @@
-find_package(SPIRV-Headers REQUIRED CONFIG)
-
 # Messages name SPIR-V's enumerants, so a table of names is made from the header that numbers them.
 get_target_property(spirv_include SPIRV-Headers::SPIRV-Headers INTERFACE_INCLUDE_DIRECTORIES)
 file(READ ${spirv_include}/spirv/unified1/spirv.hpp11 spirv_header)
@@ -8,9 +6,6 @@ foreach(enumeration Op Capability BuiltIn ExecutionModel ExecutionMode StorageCl
   string(REGEX MATCH "enum class ${enumeration} : unsigned {[^}]*" body "${spirv_header}")
   string(REGEX MATCHALL "[A-Za-z0-9_]+ = [0-9]+," rows "${body}")
   string(REGEX REPLACE "([A-Za-z0-9_]+) = ([0-9]+),;?" "\\2 \\1," rows "${rows}")
-  if(enumeration STREQUAL Capability)
-    string(APPEND rows "6022 CooperativeMatrixKHR,")  # Newer than Debian 12's header.
-  endif()
   string(APPEND names "KILN_NAMES(${enumeration}, \",${rows}\")\n")
 endforeach()
 file(CONFIGURE OUTPUT generated/spirv_names.inc CONTENT "${names}")

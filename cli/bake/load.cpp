@@ -6,6 +6,7 @@
 
 #include "api/spelling.h"
 #include "cli/system/files.h"
+#include "frontend/foreign.h"
 #include "frontend/source.h"
 #include "spirv_in/translator.h"
 
@@ -62,7 +63,8 @@ class Loader {
     const std::optional<Stage> stage = file.stage ? file.stage : settings_.stage;
     const std::string& entry_point = file.entry_point.empty() ? settings_.entry_point : file.entry_point;
     const std::string name = input_name(file.path);
-    if (!file.unsupported.empty()) frontend::fail({name}, fmt::format("{} is not supported", file.unsupported));
+    if (!file.unsupported.empty() && !file.stage)
+      frontend::fail({name}, fmt::format("{} is not supported", file.unsupported));
     const frontend::Words& words = result_.modules.emplace_back(load(file, name, stage));
     api::StageInput input{.spirv = words, .specializations = job_.constants(), .name = name};
     for (const EntryPoint& entry :
@@ -132,10 +134,10 @@ class Loader {
 }  // namespace
 
 Stage stage_of_glsl(std::string_view bytes, const std::string& name, std::optional<Stage> stage) {
-  if (frontend::extension_of(name) == "hlsl")
-    frontend::fail({name}, "HLSL is not supported; compile it to SPIR-V first");
+  if (frontend::extension_of(name) == "hlsl") frontend::refuse_if_foreign("", name);
   if (!stage) stage = stage_of_pragma(frontend::decode_text(bytes, name));
   if (!stage) {
+    frontend::refuse_if_foreign(bytes, name);
     frontend::fail({name}, fmt::format("the stage is unknown: give --stage, or end the file's name with one of {}",
                                        api::join(kStageNames)));
   }

@@ -37,7 +37,8 @@ class Planner {
     Job& job = plan_.jobs.emplace_back();
     for (const std::string& path : arguments_.inputs) job.files.push_back(classify(path));
     // --stage overrules a file's name only where no other file can be meant.
-    if (arguments_.stage && job.files.size() == 1 && arguments_.shader_files.empty()) job.files[0].stage.reset();
+    if (arguments_.stage && job.files.size() == 1 && arguments_.shader_files.empty())
+      job.files[0].stage = arguments_.stage;
     job.files.insert(job.files.end(), arguments_.shader_files.begin(), arguments_.shader_files.end());
     const std::string_view stem = job.files.front().stem();
     job.name = arguments_.pipeline_name;

@@ -20,7 +20,7 @@ void use_environment(Settings& settings, frontend::Environment environment) {
 void set_environment(Settings& settings, std::string_view name) {
   const auto environment = frontend::parse_environment(name == "vulkan" ? "vulkan1.0" : name);
   if (!environment) {
-    bad_input(fmt::format("--target-env takes vulkan1.0 to vulkan1.3 or spv1.0 to spv1.6, not '{}'", name));
+    bad_input(fmt::format("--target-env takes vulkan1.0 to vulkan1.4 or spv1.0 to spv1.6, not '{}'", name));
   }
   use_environment(settings, *environment);
 }

@@ -35,7 +35,7 @@ void add_alternative(Candidates& candidates, std::string_view name) {
   } else if (name == "SHELL") {
     candidates.add(kShellNames);
   } else if (name == "ENV") {
-    candidates.words = "vulkan1.0 vulkan1.1 vulkan1.2 vulkan1.3";
+    candidates.words = "vulkan1.0 vulkan1.1 vulkan1.2 vulkan1.3 vulkan1.4";
   } else if (name == "PASS") {
     candidates.add(api::names_of(api::pass_names()));
   } else if (name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789.") == std::string_view::npos) {

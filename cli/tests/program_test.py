@@ -122,6 +122,11 @@ class Compiles(InFolder):
         expected = self.kiln("compile", "store.comp", "-S").stdout
         self.assertEqual(self.kiln("compile", "-", "--stage", "comp", "-S", text=STORE).stdout, expected)
         self.assertEqual(self.kiln("compile", "-", "-S", text=STORE + "#pragma shader_stage(compute)").stdout, expected)
+        self.write("store.rgen", STORE)
+        self.assertEqual(self.kiln("compile", "store.rgen", "--stage", "comp", "-S").stdout, expected)
+        self.assertEqual(self.kiln("compile", "--shader", "comp=store.rgen", "-S").stdout, expected)
+        self.assertIn(b"ray tracing", self.kiln("compile", "store.rgen", "-S", status=1).stderr)
+        self.assertEqual(self.kiln("compile", "store.comp", "--target-env", "vulkan1.4", "-S").stdout, expected)
         self.kiln("compile", "two.spvasm", "--entry", "large", "-o", "out")
         pipeline = json.loads(self.kiln("inspect", "out").stdout)["amdpal.pipelines"][0]
         self.assertEqual(pipeline[".kiln.reflection"][".workgroup_size"], [128, 1, 1])

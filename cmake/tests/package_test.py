@@ -1,4 +1,5 @@
 """The Debian package, find_package(Kiln) and kiln_add_shaders()."""
+import os
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -7,6 +8,8 @@ import installed
 
 ENGINE_PERMUTATIONS = 211
 GENERATORS = ("Ninja", "Unix Makefiles")
+# Where the build was given a glslang from outside the system's packages, the folder of its libraries.
+FOREIGN_LIBRARIES = os.environ.get("KILN_FOREIGN_LIBRARIES", "")
 
 
 def contents(folder: Path) -> dict[str, bytes]:
@@ -41,6 +44,10 @@ class Package(installed.InScratch):
         for name in ("man/man1/kiln.1", "bash-completion/completions/kiln", "zsh/vendor-completions/_kiln",
                      "fish/vendor_completions.d/kiln.fish", "doc/kiln/copyright"):
             self.assertGreater((self.prefix / "share" / name).stat().st_size, 0)
+        if not FOREIGN_LIBRARIES:
+            for package_name in "glslang", "spirv-headers", "spirv-tools":
+                notice, = (self.prefix / "share/doc/kiln/third-party").glob(f"{package_name}*")
+                self.assertIn("Copyright", notice.read_text())
         self.assertFalse((self.prefix / "share/vulkan").exists(), "other programs would find the simulator")
         self.check_dependencies(package)
 
@@ -49,17 +56,21 @@ class Package(installed.InScratch):
         self.build("examples/embedding")
         self.assertIn("s_endpgm", self.shell("examples/embedding/build/kiln-embed"))
         self.assertIn("1 passed, 0 failed", self.shell("kiln-cts", "cts/cases/commands/buffers.amber"))
+        self.assertIn("1 passed, 0 failed", self.shell("kiln-cts", "cts/cases/producers/optimised.amber"))
 
     def check_dependencies(self, package: Path) -> None:
         """The package depends on the owners of the libraries that its files load, and on nothing else."""
         files = [path for path in self.prefix.rglob("*") if path.is_file() and path.read_bytes()[:4] == b"\x7fELF"]
         dynamic = self.shell("readelf", "--dynamic", *files)
-        self.assertNotIn("PATH)", dynamic)
-        needed = {f"*/{name}" for name in re.findall(r"\(NEEDED\).*\[(.+)\]", dynamic)}
+        self.assertLessEqual(set(re.findall(r"PATH\).*\[(.+)\]", dynamic)), {FOREIGN_LIBRARIES})
+        names = set(re.findall(r"\(NEEDED\).*\[(.+)\]", dynamic))
+        foreign = {name for name in names if FOREIGN_LIBRARIES and Path(FOREIGN_LIBRARIES, name).exists()}
+        self.assertFalse([name for name in names - foreign if re.search("glslang|SPIRV", name)])
+        needed = {f"*/{name}" for name in names if not re.search("glslang|SPIRV", name)}
         owners = set(re.findall(r"^([^:\s]+):", self.shell("dpkg-query", "--search", *needed), re.MULTILINE))
         depends = {entry.split()[0] for entry in self.shell("dpkg-deb", "--field", package, "Depends").split(",")}
         self.assertLessEqual(depends, owners)
-        for library in needed:
+        for library in needed - {f"*/{name}" for name in foreign}:
             self.assertTrue(depends & set(re.split(r"[:\s]", self.shell("dpkg-query", "--search", library))), library)
 
 

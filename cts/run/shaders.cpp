@@ -1,11 +1,13 @@
 // From a script's shaders to SPIR-V, and what that SPIR-V asks of a device.
 #include "cts/run/shaders.h"
 
+#include <dlfcn.h>
 #include <spirv/unified1/spirv.h>
 
 #include <algorithm>
-#include <spirv-tools/optimizer.hpp>
+#include <filesystem>
 
+#include "cts/run/optimizer.h"
 #include "frontend/frontend.h"
 
 namespace kiln::cts {
@@ -94,13 +96,13 @@ Words compile_shader(const Shader& shader) {
 }
 
 Words optimize(const Words& words, const std::vector<std::string>& flags) {
+  const auto build_folder = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
+  void* const module = dlopen((build_folder / "lib/libkiln_optimizer.so").c_str(), RTLD_NOW);
+  if (module == nullptr) bad_input(std::string("SHADER_OPTIMIZATION has no optimizer: ") + dlerror());
+  const auto run = reinterpret_cast<decltype(&kiln_optimize_spirv)>(dlsym(module, "kiln_optimize_spirv"));
   std::string complaint;
-  spvtools::Optimizer optimizer(SPV_ENV_VULKAN_1_3);
-  optimizer.SetMessageConsumer([&](auto, auto, const auto&, const char* message) { complaint = message; });
-  Words result;
-  if (!optimizer.RegisterPassesFromFlags(flags) || !optimizer.Run(words.data(), words.size(), &result)) {
-    bad_input("SHADER_OPTIMIZATION failed: " + complaint);
-  }
+  Words result = words;
+  if (!run(result, flags, complaint)) bad_input("SHADER_OPTIMIZATION failed: " + complaint);
   return result;
 }
 
