@@ -210,7 +210,7 @@ TEST(Errata, ScalarLoadsOfVega10EndWhereTheShaderStopsReading) {
 TEST(Errata, ScalarLoadsOfVega10ReadAheadOnlyToWhatIsSureToBeRead) {
   const auto loads = [](const std::string& body, const char* target) {
     const std::string text =
-        "layout(binding = 0) readonly buffer A { uint a[]; }; layout(binding = 1) buffer B { uint r; };"
+        "layout(binding = 0) restrict readonly buffer A { uint a[]; }; layout(binding = 1) buffer B { uint r; };"
         "layout(push_constant) uniform P { uint n; }; void main() {" +
         body + "}";
     return count_of(code_of(Stage::Compute, text, target), "s_buffer_load");
