@@ -20,6 +20,17 @@ BEFORE = (line("a|b", {"instructions": 100, "max_waves": 16}, {"instructions": 1
           line("c", {"instructions": 40, "max_waves": 4}) + line("same", {"instructions": 50}))
 AFTER = (line("a|b", {"instructions": 120, "max_waves": 8}, {"instructions": 15, "spills": 3}) +
          line("c", {"instructions": 25, "max_waves": 5}) + line("same", {"instructions": 50}))
+BLUR = """#version 450
+layout(local_size_x = 8, local_size_y = 8) in;
+layout(binding = 0) uniform sampler2D source;
+layout(binding = 1, r32f) uniform writeonly image2D target;
+void main() {
+  ivec2 at = ivec2(gl_GlobalInvocationID.xy);
+  float sum = 0.0;
+  for (int i = 0; i < TAPS; i++) sum += texelFetch(source, at + ivec2(i, 0), 0).r * exp2(-float(i));
+  imageStore(target, at, vec4(sum));
+}
+"""
 
 
 class Report(InFolder):
@@ -82,6 +93,16 @@ class Report(InFolder):
         self.assertIn("c (t) is lost", self.report("--shader-threshold 0", after=line("a|b"), status=1))
         self.assertIn("matches 'blur'", self.report("--shader-threshold blur:1", before, after, status=1))
         self.report("--shader-threshold blur:cycle=1", status=2)
+
+    def test_more_trips_of_a_loop_are_no_gain(self) -> None:
+        self.write("blur.comp", BLUR)
+        for taps in 10, 100, 400:
+            self.kiln("compile", "blur.comp", f"-DTAPS={taps}", "-o", "out", "--stats", str(taps))
+        for option in "--threshold", "--shader-threshold":
+            for fewer in "10", "100":  # The first is unrolled, and the second has the same instructions.
+                log = self.kiln("report", fewer, "400", option, "2", status=1).stderr.decode()
+                self.assertRegex(log, "regression: .*cycles went from")
+            self.kiln("report", "400", "100", option, "cycles=0")
 
     def test_a_change_of_stages_hides_nothing(self) -> None:
         before = line("p", {"cycles": 100, "vgprs": 8, "max_waves": 4})
