@@ -152,10 +152,11 @@ std::vector<Viewport> decode_viewports(const RegisterFile& registers) {
 
 MultisampleState decode_multisample(const RegisterFile& registers) {
   const uint32_t log_samples = kLogSamples.get(registers);
-  const bool shades_samples = kShadesSamples.get(registers);
+  // RADV also sets the flag with a count of one, to turn variable shading rates off.
+  const bool shades_samples = kShadesSamples.get(registers) && kLogShadedSamples.get(registers) != 0;
   check_sample_locations(registers, 1u << log_samples);
   require_modelled(!shades_samples || log_samples == 0 || kLogShadedSamples.get(registers) == log_samples,
-                   "DB_EQAA.PS_ITER_SAMPLES below the count of samples");
+                   "DB_EQAA.PS_ITER_SAMPLES between 1 and the count of samples");
   return {.samples = 1u << log_samples,
           .sample_mask = decode_sample_mask(registers),
           .sample_shading = shades_samples,

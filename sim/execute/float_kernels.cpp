@@ -209,7 +209,7 @@ void add_packing(KernelTable& t) {
   }, kHalves);
   t.add<u32(float, u32, u32)>("cvt_pk_u8_f32", [](float a, u32 b, u32 c) {
     return BitField{static_cast<uint8_t>(b % 4 * 8), 8}.insert({c}, {to_integer<uint8_t>(round_to_even(a))}).value;
-  });
+  }, bitwise_but(0b011));
 }
 // clang-format on
 

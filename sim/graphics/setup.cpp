@@ -26,12 +26,13 @@ Rectangle intersect(const Rectangle& a, const Rectangle& b) {
   return {x, y, uint32_t(std::max<int64_t>(right - x, 0)), uint32_t(std::max<int64_t>(bottom - y, 0))};
 }
 
-/// The pixels whose centres lie in the viewport, whose height may be negative.
+/// The pixels whose centres lie in the viewport, whose width and height may be negative.
 Rectangle viewport_pixels(const Viewport& viewport) {
   const auto pixel = [](float edge) { return int32_t(std::ceil(edge - 0.5f)); };
   const int32_t left = pixel(viewport.x), right = pixel(viewport.x + viewport.width);
   const int32_t top = pixel(viewport.y), bottom = pixel(viewport.y + viewport.height);
-  return {left, std::min(top, bottom), uint32_t(right - left), uint32_t(std::abs(bottom - top))};
+  return {std::min(left, right), std::min(top, bottom), uint32_t(std::abs(right - left)),
+          uint32_t(std::abs(bottom - top))};
 }
 
 }  // namespace

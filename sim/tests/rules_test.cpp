@@ -269,6 +269,12 @@ TEST(Undefined, IsHarmlessWhereItsBitsAreDiscarded) {
   expect_fault({{s_and_b64, {s(20)}, {s(30), c(1)}}, {s_cbranch_scc0}}, "decides a branch");
 }
 
+TEST(Undefined, APackedByteReplacesOnlyItself) {
+  const Instruction pack = {v_cvt_pk_u8_f32, {v(2)}, {c(0), c(0), v(2)}};
+  expect_runs({pack, {v_and_b32, {v(2)}, {c(255), v(2)}}, store(v(2))});
+  expect_fault({pack, store(v(2))}, "undefined");
+}
+
 TEST(Undefined, TheOptionSoftensOnlyOutput) {
   Machine machine;
   machine.options.undefined_output_is_warning = true;

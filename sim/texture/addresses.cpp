@@ -71,7 +71,9 @@ SamplePoint ImageAddresses::place(unsigned lane) const {
   }
   // The shader has projected the direction onto a face, into 1..2, and passes 8 * cube + face.
   for (unsigned axis = 0; axis < 2; ++axis) point.coordinates[axis] -= 1;
-  point.face = std::min(layer % 8, 5u);
+  // The chip clamps the cube alone, so one below 0 keeps its face.
+  const float slice = real(operation_.layer, lane);
+  point.face = std::min(slice < 0 ? to_index(slice - 8 * std::floor(slice / 8)) : layer % 8, 5u);
   point.layer = 6 * std::min(layer / 8, (view_.layer_count - 1) / 6);
   return point;
 }

@@ -40,6 +40,11 @@ TEST(DrawState, SamplesMustLieAtTheStandardLocations) {
   EXPECT_THAT(fault_of([&] { decode_multisample(registers); }), HasSubstr("PA_SC_AA_SAMPLE_LOCS"));
   for (uint32_t pixel = 0; pixel < 4; ++pixel) registers.set(0x28bf8 + 16 * pixel, 0xcc44);
   EXPECT_THAT(decode_multisample(registers), FieldsAre(2, 2, false, true, false));
+
+  registers.set(0x28a4c, 1 << 16);
+  EXPECT_FALSE(decode_multisample(registers).sample_shading);
+  registers.set(0x28804, 1 << 4);
+  EXPECT_TRUE(decode_multisample(registers).sample_shading);
 }
 
 TEST(DrawState, EachFaceHasItsStencilTest) {

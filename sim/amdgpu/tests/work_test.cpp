@@ -87,6 +87,11 @@ TEST_F(Draws, Direct) {
   EXPECT_EQ(queue_.load(target_), 0u);
 }
 
+TEST_F(Draws, ThroughAMirroringViewport) {
+  run(set(0x2843c, {f(-2)}) + packet(0x2d, {3, 2}));
+  EXPECT_THAT(pixels(), ElementsAre(0, 0, 0, 1));
+}
+
 TEST_F(Draws, Indirect) {
   run(packet(0x11, Words{1} + halves(upload({3, 2, 3, 0, /* Indexed: */ 3, 5, 1, 3, 0}))) +
       packet(0x26, halves(upload({0, 6, 7, 8}))) + packet(0x13, {4}) + packet(0x24, {0, kBaseVertexRegister, 0, 2}) +

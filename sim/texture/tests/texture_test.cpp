@@ -223,6 +223,7 @@ TEST_F(Texture, FiltersAcrossCubeEdges) {
   create(Cube, {.width = 2, .height = 2}, 12);
   set(sampler::kXyMagFilter, sampler::XyFilter::Bilinear);
   EXPECT_EQ(run(kSampleLz, {f(1.25f), f(1.75f), f(8 + 4)}), 1010);
+  EXPECT_EQ(run(kSampleLz, {f(1.25f), f(1.75f), f(-24 + 4)}), 410);
   // +Z's right edge meets +X's left one, and its top edge +Y's bottom one.
   EXPECT_EQ(run(kSampleLz, {f(2), f(1.75f), f(4)}), (411 + 10) / 2.0f);
   EXPECT_EQ(run(kSampleLz, {f(1.25f), f(1), f(4)}), (400 + 210) / 2.0f);
