@@ -1,6 +1,7 @@
 // The Vulkan instance and device of one process.
 #include "cts/run/device.h"
 
+#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <cstdlib>
@@ -130,6 +131,9 @@ void Device::release_objects() {
 void Device::set_simulation_options(const VkSimulationOptionsKILN& options) const {
   const PFN_vkVoidFunction function = vkGetDeviceProcAddr(handle_, "vkSetSimulationOptionsKILN");
   if (function) reinterpret_cast<PFN_vkSetSimulationOptionsKILN>(function)(handle_, &options);
+  // Under scripts/with-radv, the simulator lies behind a driver that knows nothing of it.
+  void* const allow = dlsym(RTLD_DEFAULT, "kiln_stand_in_allow_undefined_outputs");
+  if (allow) reinterpret_cast<void (*)(bool)>(allow)(options.undefinedOutputIsWarning);
 }
 
 std::optional<VkSimulationReportKILN> Device::simulation_report() const {
