@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cfenv>
 #include <cstring>
 #include <new>
 #include <span>
@@ -62,8 +63,25 @@ std::vector<const char*> pointers_to(const std::vector<std::string>& strings);
 /// The result for the exception that is being handled, whose text goes into `message`.
 KilnResult report_exception(std::string& message) noexcept;
 
-/// Runs `work`, and turns whatever it throws into a result and a message.
+/// While it lives, the thread rounds to nearest, keeps denormals and traps nothing. Engines often run with other
+/// settings, under which constants would fold to other bits.
+class DefaultFloatMode {
+ public:
+  DefaultFloatMode() {
+    std::fegetenv(&callers_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  DefaultFloatMode(const DefaultFloatMode&) = delete;
+  DefaultFloatMode& operator=(const DefaultFloatMode&) = delete;
+  ~DefaultFloatMode() { std::fesetenv(&callers_); }
+
+ private:
+  std::fenv_t callers_{};
+};
+
+/// Runs `work` in the default floating-point mode, and turns whatever it throws into a result and a message.
 KilnResult guarded(std::string& message, auto&& work) noexcept {
+  const DefaultFloatMode float_mode;
   try {
     message.clear();
     work();

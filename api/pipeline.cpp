@@ -6,6 +6,7 @@
 #include <chrono>
 
 #include "api/check_interface.h"
+#include "api/deep_stack.h"
 #include "api/sources.h"
 #include "api/targets.h"
 #include "ir/parser.h"
@@ -36,6 +37,7 @@ constexpr Pass kInvariance{{"invariance"}, opt::propagate_invariance};
 constexpr Pass kScalarizePhis{{"scalarize-phis", kOptional}, opt::scalarize_phis};
 constexpr Pass kLoopLastContinue{{"loop-last-continue", kOptional}, opt::loop_last_continue};
 constexpr Pass kUnroll{{"unroll", kOptional}, opt::unroll};
+constexpr Pass kConstantTables{{"constant-tables"}, opt::constant_tables};
 constexpr Pass kSmallArrays{{"small-arrays", kOptional}, opt::small_arrays};
 constexpr Pass kMergeIfs{{"merge-ifs", kOptional}, opt::merge_ifs};
 constexpr Pass kIfToSelect{{"if-to-select", kOptional}, opt::if_to_select};
@@ -43,6 +45,7 @@ constexpr Pass kAlgebraic{{"algebraic", kOptional}, opt::algebraic};
 constexpr Pass kForwardLoads{{"forward-loads", kOptional}, opt::forward_loads};
 constexpr Pass kIntrinsics{{"intrinsics", kOptional}, opt::intrinsics};
 constexpr Pass kDeadCode{{"dead-code", kOptional}, opt::dead_code};
+constexpr Pass kFlattenChains{{"flatten-chains", kOptional}, opt::flatten_chains};
 constexpr Pass kLinkVaryings{{"link-varyings", kOptional}};
 constexpr Pass kWholeQuads{{"whole-quads"}, opt::whole_quads};
 constexpr Pass kLowerTypes{{"lower-types"}};
@@ -53,11 +56,11 @@ constexpr Pass kSchedule{{"schedule", kOptional}};
 constexpr Pass kAllocate{{"allocate"}};
 constexpr Pass kEmit{{"emit"}};
 
-constexpr std::array kPasses{
-    kRead,       kVariablesToSsa, kInvariance, kScalarizePhis, kLoopLastContinue, kUnroll,   kSmallArrays,
-    kMergeIfs,   kIfToSelect,     kAlgebraic,  kForwardLoads,  kIntrinsics,       kDeadCode, kLinkVaryings,
-    kWholeQuads, kLowerTypes,     kLower,      kPackHalves,    kSelect,           kSchedule, kAllocate,
-    kEmit};
+constexpr std::array kPasses{kRead,         kVariablesToSsa, kInvariance,  kScalarizePhis, kLoopLastContinue,
+                             kUnroll,       kConstantTables, kSmallArrays, kMergeIfs,      kIfToSelect,
+                             kAlgebraic,    kForwardLoads,   kIntrinsics,  kDeadCode,      kFlattenChains,
+                             kLinkVaryings, kWholeQuads,     kLowerTypes,  kLower,         kPackHalves,
+                             kSelect,       kSchedule,       kAllocate,    kEmit};
 
 /// All AMD chips launch helper lanes with no coverage.
 constexpr opt::Options kTargetOptions{.sample_mask_marks_helpers = true};
@@ -158,6 +161,7 @@ class Compiler::Run {
     run(kLoopLastContinue, shader);
     // Unrolling makes array indices constant.
     if (run(kUnroll, shader) && run(kVariablesToSsa, shader)) run(kScalarizePhis, shader);
+    run(kConstantTables, shader);
     run(kSmallArrays, shader);
     run(kMergeIfs, shader);
     run(kIfToSelect, shader);
@@ -165,6 +169,7 @@ class Compiler::Run {
     run(kForwardLoads, shader);
     run(kIntrinsics, shader);
     run(kDeadCode, shader);
+    run(kFlattenChains, shader);
   }
 
   void link(ir::Shader& producer, ir::Shader& consumer) {
@@ -283,8 +288,18 @@ Compiler::~Compiler() = default;
 object::Pipeline Compiler::compile(std::span<const StageInput> stages, const PipelineState& state,
                                    const Options& options, SharedWork* shared) {
   if (memory_ == nullptr) memory_ = std::make_unique<Memory>();
+  object::Pipeline pipeline;
+  const auto work = [&](const Options& given) { pipeline = Run(*memory_, stages, state, given).compile(shared); };
   try {
-    return Run(*memory_, stages, state, options).compile(shared);
+    bool& has_small_stack = memory_->workspace.builder.has_small_stack;
+    try {
+      has_small_stack = true;
+      work(options);
+    } catch (const ir::StackTooSmall&) {
+      has_small_stack = false;
+      run_on_deep_stack(options, work);
+    }
+    return pipeline;
   } catch (const std::bad_alloc&) {
     // Any table may have been left half grown, and the caller has better use for the memory.
     memory_.reset();

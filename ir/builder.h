@@ -32,7 +32,13 @@ enum class Construct : uint32_t {};
 
 /// Beyond these a shader is refused, which bounds the time, the memory and the stack that it can take.
 inline constexpr uint32_t kMaxInstructions = 1U << 21;
-inline constexpr uint32_t kMaxNesting = 256;
+/// SPIR-V allows 1,023 levels in a function. A loop and a switch take two of these, and an inlined call takes one.
+inline constexpr uint32_t kMaxNesting = 4096;
+/// As many levels as the recursion of the passes can take on a small stack.
+inline constexpr uint32_t kShallowNesting = 256;
+
+/// Thrown at a level beyond kShallowNesting by a builder that has a small stack.
+struct StackTooSmall {};
 
 class Builder {
  public:
@@ -76,6 +82,10 @@ class Builder {
     return emit(Op::Extract, type(vector).scalar(), {vector}, field::kComponent(component));
   }
 
+  bool has_small_stack = false;
+  /// Throws unless one more level may be opened inside so many.
+  void require_room_below(uint32_t levels) const;
+
   [[nodiscard]] bool reachable() const { return reachable_; }
   /// Whether the value may be an operand here.
   [[nodiscard]] bool visible(Value value) const;
@@ -111,6 +121,7 @@ class Builder {
   void close(Value marker, Op end);
   Values join(Op end, uint32_t dead_edges);
   Value agreed_value(const Frame& frame, size_t position);
+  [[nodiscard]] bool all_edges_step_alike(const Frame& frame, size_t position) const;
   Value make_phi(Type type, Value first_phi);
   Values pass_through();
   void erase(Value value) { (*function_)[value] = Inst{}; }

@@ -12,10 +12,14 @@ bool Builder::visible(Value value) const {
   return value < range->first;
 }
 
-Builder::Frame& Builder::push_frame(Value marker) {
-  if (depth_ == kMaxNesting) {
+void Builder::require_room_below(uint32_t levels) const {
+  if (has_small_stack && levels >= kShallowNesting) throw StackTooSmall{};
+  if (levels >= kMaxNesting)
     bad_input("control flow is nested deeper than the limit of " + std::to_string(kMaxNesting));
-  }
+}
+
+Builder::Frame& Builder::push_frame(Value marker) {
+  require_room_below(depth_);
   if (++depth_ > frames_.size()) frames_.emplace_back();
   Frame& frame = top();
   frame.marker = marker;
@@ -54,6 +58,23 @@ Value Builder::agreed_value(const Frame& frame, size_t position) {
   return agreed < frame.marker || has(function_->op(agreed), trait::kFloating) ? agreed : kNone;
 }
 
+/// Whether each edge brings its own copy of one operation on a value from before the construct and a constant. That is
+/// a counter which rises in every arm, and loops can only be counted if it rises after the join instead.
+bool Builder::all_edges_step_alike(const Frame& frame, size_t position) const {
+  const Function& function = *function_;
+  const Value first = frame.edge_values[position];
+  const Inst& step = function[first];
+  if (!has(step.op, trait::kAlu) || step.arg_count != 2 || step.type == kBool) return false;
+  if (function.arg(first, 0) > frame.marker || !function.is_constant(function.arg(first, 1))) return false;
+  const size_t width = frame.edge_values.size() / frame.edge_count;
+  for (size_t at = position + width; at < frame.edge_values.size(); at += width) {
+    const Value other = frame.edge_values[at];
+    if (function.op(other) != step.op || function[other].flags != step.flags) return false;
+    if (!std::ranges::equal(function.args(other), function.args(first))) return false;
+  }
+  return frame.edge_count > 1;
+}
+
 /// A phi of phi_args_, or a recent one of the same join that equals it.
 Value Builder::make_phi(Type type, Value first_phi) {
   uint32_t hash = 0;
@@ -76,7 +97,7 @@ Builder::Values Builder::join(Op end, uint32_t dead_edges) {
   results_.clear();
   for (size_t n = 0; n < width; ++n) {
     Value result = agreed_value(frame, n);
-    if (result == kNone) {
+    if (result == kNone && !all_edges_step_alike(frame, n)) {
       const Type phi_type = type(frame.edge_values[n]);
       phi_args_.clear();
       for (size_t at = n; at < frame.edge_values.size(); at += width) phi_args_.push_back(frame.edge_values[at]);
@@ -86,6 +107,12 @@ Builder::Values Builder::join(Op end, uint32_t dead_edges) {
     results_.push_back(result);
   }
   reachable_ = frame.edge_count != 0;
+  for (size_t n = 0; n < width; ++n) {
+    if (results_[n] != kNone) continue;
+    const Inst step = (*function_)[frame.edge_values[n]];
+    const std::array args{function_->arg(frame.edge_values[n], 0), function_->arg(frame.edge_values[n], 1)};
+    results_[n] = append({step.op, step.type, args, 0, step.flags});
+  }
   return results_;
 }
 

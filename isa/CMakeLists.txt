@@ -5,7 +5,8 @@ kiln_library(kiln_isa
     allocate/affinity.cpp allocate/allocate.cpp allocate/check.cpp allocate/edges.cpp allocate/next_use.cpp
     allocate/parallel_copy.cpp allocate/registers.cpp
     backend.cpp wave_size.cpp
-    emit/branches.cpp emit/convert.cpp emit/delays.cpp emit/dependencies.cpp emit/encode.cpp emit/exec_compares.cpp emit/flatten.cpp emit/tracer.cpp emit/pairs.cpp emit/separate.cpp emit/wait_states.cpp emit/waits.cpp
+    emit/branches.cpp emit/convert.cpp emit/cycles.cpp emit/delays.cpp emit/dependencies.cpp emit/encode.cpp
+    emit/exec_compares.cpp emit/flatten.cpp emit/tracer.cpp emit/pairs.cpp emit/separate.cpp emit/wait_states.cpp emit/waits.cpp
     lower/arithmetic.cpp lower/cube.cpp lower/descriptor_features.cpp lower/images.cpp lower/inputs.cpp lower/legacy.cpp lower/lower.cpp lower/merged.cpp
     lower/outputs.cpp lower/records.cpp lower/resources.cpp
     machine/effects.cpp machine/limits.cpp machine/liveness.cpp machine/print.cpp machine/validate.cpp

@@ -4,13 +4,15 @@ kiln_library(kiln_opt
     algebraic/algebraic.cpp
     algebraic/division.cpp
     algebraic/facts.cpp
+    algebraic/interval.cpp
     algebraic/matcher.cpp
     algebraic/permutations.cpp
     algebraic/rule_table.cpp
-    algebraic/shared_factors.cpp
     algebraic/simplify.cpp
     algebraic/sums.cpp
+    constant_tables.cpp
     dead_code.cpp
+    flatten_chains.cpp
     forward_loads.cpp
     if_to_select.cpp
     intrinsics.cpp
@@ -35,11 +37,12 @@ if(KILN_TESTS)
 endif()
 
 kiln_test(algebraic_test
-  SOURCES tests/algebraic_test.cpp tests/intrinsics_test.cpp tests/rules_test.cpp
+  SOURCES tests/algebraic_test.cpp tests/float_range_test.cpp tests/intrinsics_test.cpp tests/rules_test.cpp
   LINK kiln_pass_test)
 kiln_test(opt_flow_test
   SOURCES
     tests/branches_test.cpp
+    tests/chains_test.cpp
     tests/memory_test.cpp
     tests/outputs_test.cpp
     tests/random_programs_test.cpp

@@ -56,12 +56,14 @@ class Flattener : public Rebuilder {
     int size = 0;
     int guards = 0;
     bool has_divergent_guard = false;
+    bool fetches = false;  // A vertex attribute, which comes from memory.
 
     void operator+=(const Work& other) {
       possible &= other.possible;
       size += other.size;
       guards += other.guards;
       has_divergent_guard |= other.has_divergent_guard;
+      fetches |= other.fetches;
     }
   };
 
@@ -94,6 +96,7 @@ class Flattener : public Rebuilder {
         value = old.end_of(value);
       } else if (live[value] && work.possible) {
         work.possible = can_speculate(value);
+        work.fetches |= op == Op::LoadInput && shader_.stage == Stage::Vertex;
         work.size += has(op, trait::kSlow) ? 2 : static_cast<int>(size_of(op));
       }
     }
@@ -133,7 +136,8 @@ class Flattener : public Rebuilder {
   }
 
   static bool pays(const Work& work, bool divergent, bool has_else, int added) {
-    if (!divergent && work.has_divergent_guard) return false;
+    // A select would wait for a fetch at once, where the branch skips it or lets it run on past the join.
+    if (!divergent && (work.has_divergent_guard || work.fetches)) return false;
     const BranchCost& cost = divergent ? kDivergentBranch : kUniformBranch;
     const int skipped = divergent ? 0 : work.size / 2;
     return work.size <= cost.max_work && added + skipped <= (has_else ? cost.with_else : cost.without_else);

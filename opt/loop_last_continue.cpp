@@ -146,7 +146,7 @@ class Mover : public Rebuilder {
 
   void visit_scope(Value scope) override {
     const uint32_t dropped = plan_.dropped(scope);
-    if (dropped == 0 || nesting_ + dropped > kMaxNesting) return Rebuilder::visit_scope(scope);
+    if (dropped == 0 || nesting_ + dropped > kShallowNesting) return Rebuilder::visit_scope(scope);
     nesting_ += dropped;
     set_target(scope, b.begin_scope(old[scope].get<ScopeKind>(field::kScopeKind)));
     std::vector<Value> values;

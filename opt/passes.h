@@ -28,7 +28,9 @@ bool propagate_invariance(ir::Shader& shader, Context& context);
 bool scalarize_phis(ir::Shader& shader, Context& context);
 bool loop_last_continue(ir::Shader& shader, Context& context);
 bool unroll(ir::Shader& shader, Context& context);
-/// Turns dynamically indexed variables into constant data or, if they are small, into selects.
+/// A lowering: turns dynamically indexed variables that hold only constants into constant data.
+bool constant_tables(ir::Shader& shader, Context& context);
+/// Turns small dynamically indexed variables into selects.
 bool small_arrays(ir::Shader& shader, Context& context);
 bool merge_ifs(ir::Shader& shader, Context& context);
 bool if_to_select(ir::Shader& shader, Context& context);
@@ -37,6 +39,8 @@ bool forward_loads(ir::Shader& shader, Context& context);
 bool intrinsics(ir::Shader& shader, Context& context);
 /// Removes dead code and control flow, and narrows fetches to the channels that are used.
 bool dead_code(ir::Shader& shader, Context& context);
+/// Puts long chains of `else if` in a row, so that their levels need no lane mask each.
+bool flatten_chains(ir::Shader& shader, Context& context);
 
 /// A lowering for fragment shaders: keeps quads together for derivatives, and the lanes that it adds harmless.
 bool whole_quads(ir::Shader& shader, Context& context);

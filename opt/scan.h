@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "ir/function.h"
+#include "ir/shader.h"
 
 namespace kiln::opt {
 
@@ -21,6 +21,11 @@ inline bool accesses_variable(ir::Op op) { return op == ir::Op::LoadVar || op ==
 /// Whether the index of a load or store of a variable is only known at run time.
 inline bool is_dynamic_access(const ir::Function& function, ir::Value access) {
   return !has(function.op(function.arg(access, 0)), ir::trait::kFloating);
+}
+
+/// The compares and selects that reach an element of the variable at a dynamic index, if it is in registers.
+inline uint64_t cost_of_selecting(const ir::Variable& variable) {
+  return uint64_t{variable.count - 1} * (1 + variable.element.components);
 }
 
 /// Roughly how many machine instructions an operation takes.

@@ -1,13 +1,9 @@
-// Keeps dynamically indexed variables out of scratch memory where it can.
-//
-// A table, whose stores all write agreeing constants at constant indices, moves to the shader's constant data. The
-// order of its loads and stores does not matter, since an element is undefined before its store. A small array becomes
-// a variable of scalars with constant indices, which variables-to-ssa then promotes:
+// Keeps small arrays with dynamic indices out of scratch memory. Such an array becomes a variable of scalars with
+// constant indices, which variables-to-ssa then promotes:
 //
 //   x = load_var i    =>    x = select i == 1, (load_var 1), (load_var 0)
 #include <algorithm>
 #include <array>
-#include <optional>
 #include <vector>
 
 #include "opt/passes.h"
@@ -22,11 +18,10 @@ using namespace ir;
 constexpr uint32_t kMaxSelectedWords = 64;
 /// What an access is worth in compares and selects, counting its latency. Scratch accesses at constant indices are few
 /// instructions and easy to schedule.
-constexpr uint64_t kTableLoadCost = 8;
 constexpr uint64_t kDynamicScratchCost = 36;
 constexpr uint64_t kConstantScratchCost = 2;
 
-enum class Home : uint8_t { Scratch, Table, Registers };
+enum class Home : uint8_t { Scratch, Registers };
 
 struct Array {
   Variable variable;
@@ -34,36 +29,13 @@ struct Array {
   uint32_t constant_accesses = 0;
   bool is_indexed_in_loop = false;
   bool stores_only_constants = true;
-  bool is_table = true;
-  std::vector<std::optional<uint32_t>> words;  // Of a table.
   Home home = Home::Scratch;
-  uint32_t offset = 0;  // In bytes, in the constant data.
 
   [[nodiscard]] uint32_t word_count() const { return variable.count * variable.element.components; }
 };
 
-/// Enters a store in the table, or returns false.
-bool record_store(const Function& function, Value store, Array& array) {
-  if (is_dynamic_access(function, store)) return false;
-  const uint64_t element = function[function.arg(store, 0)].imm;
-  const Value data = function.arg(store, 1);
-  if (element >= array.variable.count || function.op(data) == Op::Undef) return true;
-  const uint32_t components = array.variable.element.components;
-  for (uint32_t n = 0; n < components; ++n) {
-    const Inst& part = function[function.op(data) == Op::Vec ? function.arg(data, n) : data];
-    if (part.op == Op::Undef) continue;
-    if (part.op != Op::Const) return false;
-    array.words.resize(array.word_count());
-    std::optional<uint32_t>& word = array.words[element * components + n];
-    if (word && *word != part.imm) return false;
-    word = static_cast<uint32_t>(part.imm);
-  }
-  return true;
-}
-
 Home choose_home(const Array& array) {
-  const uint64_t select_cost = uint64_t{array.variable.count - 1} * (1 + array.variable.element.components);
-  if (array.is_table && !array.words.empty() && select_cost > kTableLoadCost) return Home::Table;
+  const uint64_t select_cost = cost_of_selecting(array.variable);
   // A table that branches fill in many ways: only a few of its stores run, but a loop repeats all the selects.
   const bool has_variants = array.constant_accesses > 4 * array.variable.count && array.stores_only_constants;
   if (array.is_indexed_in_loop && has_variants && select_cost >= kDynamicScratchCost) return Home::Scratch;
@@ -75,9 +47,7 @@ Home choose_home(const Array& array) {
 
 std::vector<Array> survey(const Shader& shader) {
   std::vector<Array> arrays;
-  for (const Variable& variable : shader.variables) {
-    arrays.push_back({.variable = variable, .is_table = variable.element.bits == 32});
-  }
+  for (const Variable& variable : shader.variables) arrays.push_back({variable});
   const Function& function = shader.body;
   int loops = 0;
   for (Value value : function.all()) {
@@ -88,26 +58,9 @@ std::vector<Array> survey(const Shader& shader) {
     ++(is_dynamic ? array.dynamic_accesses : array.constant_accesses);
     if (function.op(value) == Op::StoreVar) array.stores_only_constants &= function.is_constant(function.arg(value, 1));
     array.is_indexed_in_loop |= is_dynamic && loops != 0;
-    if (array.is_table && function.op(value) == Op::StoreVar) array.is_table = record_store(function, value, array);
   }
   for (Array& array : arrays) array.home = choose_home(array);
   return arrays;
-}
-
-/// Equal tables share their data: glslang copies a constant array into a new variable wherever it is indexed.
-void lay_out_tables(std::vector<Array>& arrays, std::vector<uint32_t>& data) {
-  std::vector<Array*> tables;
-  for (Array& array : arrays) {
-    if (array.home == Home::Table) tables.push_back(&array);
-  }
-  std::ranges::sort(tables, {}, &Array::words);
-  const Array* last = nullptr;
-  for (Array* table : tables) {
-    const bool is_new = last == nullptr || last->words != table->words;
-    table->offset = is_new ? static_cast<uint32_t>(data.size() * sizeof(uint32_t)) : last->offset;
-    for (size_t n = 0; is_new && n < table->words.size(); ++n) data.push_back(table->words[n].value_or(0));
-    last = table;
-  }
 }
 
 class Rewriter : public Rebuilder {
@@ -121,7 +74,7 @@ class Rewriter : public Rebuilder {
     const Array& array = arrays_[old[value].get(field::kVariable)];
     if (array.home == Home::Scratch) return copy(value);
     if (old.op(value) == Op::LoadVar) return load(value, array);
-    if (array.home == Home::Registers) store(value, array);
+    store(value, array);
     return kNone;
   }
 
@@ -135,10 +88,6 @@ class Rewriter : public Rebuilder {
   Value load(Value access, const Array& array) {
     const Type type = array.variable.element;
     const Value position = map_arg(access, 0);
-    if (array.home == Home::Table && !b.function().is_constant(position)) {
-      const Value offset = b.alu(Op::IMul, position, b.word(type.bytes()));
-      return b.emit(Op::LoadConstant, type, {offset}, field::kOffset(array.offset) | field::kAlign(2));
-    }
     std::array<Value, kMaxComponents> parts;
     parts.fill(b.undef(type.scalar()));
     const auto [first, last] = candidates(position, array);
@@ -167,7 +116,6 @@ class Rewriter : public Rebuilder {
   }
 
   Value load_word(Value access, const Array& array, uint32_t word) {
-    if (array.home == Home::Table) return b.word(array.words[word].value_or(0));
     return b.emit(Op::LoadVar, array.variable.element.scalar(), {b.word(word)}, old[access].imm);
   }
 
@@ -180,7 +128,6 @@ bool small_arrays(Shader& shader, Context& context) {
   if (shader.variables.empty()) return false;
   std::vector<Array> arrays = survey(shader);
   if (std::ranges::all_of(arrays, [](const Array& array) { return array.home == Home::Scratch; })) return false;
-  lay_out_tables(arrays, shader.constant_data);
   Rewriter(shader.body, context, arrays).run();
   for (size_t n = 0; n < arrays.size(); ++n) {
     const Array& array = arrays[n];

@@ -15,7 +15,7 @@ kiln_library(kiln_spirv_in
           control_flow.cpp declarations.cpp features.cpp geometry.cpp glsl_std.cpp glsl_vectors.cpp image.cpp
           interface.cpp locals.cpp matrices.cpp
           memory.cpp module.cpp names.cpp source_lines.cpp structure.cpp subgroup.cpp switch.cpp transcendental.cpp
-          translator.cpp types.cpp variable_pointers.cpp variables.cpp
+          tables.cpp translator.cpp types.cpp variable_pointers.cpp variables.cpp
   LINK kiln_ir SPIRV-Headers::SPIRV-Headers)
 target_include_directories(kiln_spirv_in PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 # Handlers are small and share one set of headers: as one unit they build faster and inline into each other.

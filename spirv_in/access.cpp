@@ -270,6 +270,7 @@ void translate_store(Context& context, Instruction inst) {
   const Operand value = context.operand(inst[2]);
   if (const Pointer* local = plain_local(context, inst[1], *value.type))
     return store_local(context, *local, value.first);
+  if (context.tables.assign(context, inst[1], value)) return;
   const Pointer target = accessed(context, inst[1], inst.optional(3), inst.optional(4));
   // That is how front ends assign an array. The load's own result is then most likely dead.
   const bool copies = context.last_load.result == inst[2] && context.last_load.end == context.module.position;

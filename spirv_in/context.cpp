@@ -18,7 +18,8 @@ void Context::reset(const Input& new_input, ir::Builder& new_builder, ir::Shader
   builder->start(shader->body, static_cast<uint32_t>(input.words.size() / 8), input.simplifier);
 
   types.reset();
-  locals.reset(*builder);
+  locals.reset(*builder, shader->constant_data);
+  tables = {};
   capabilities = {.multiview = input.multiview};
   has_shared_blocks = false;
   all_exact = false;

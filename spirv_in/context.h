@@ -11,6 +11,7 @@
 #include "spirv_in/locals.h"
 #include "spirv_in/module.h"
 #include "spirv_in/pointer.h"
+#include "spirv_in/tables.h"
 #include "spirv_in/translator.h"
 #include "spirv_in/types.h"
 
@@ -33,6 +34,7 @@ struct Capabilities {
   bool demote = false;
   bool multiview = false;
   bool non_uniform = false;
+  std::vector<spv::Capability> lacking;  // Those that are refused only where they are used.
 };
 
 struct LastLoad {
@@ -136,6 +138,7 @@ struct Context {
   Module module;
   Types types;
   Locals locals;
+  Tables tables;
   Capabilities capabilities;
   ScalarPool scalars;
   std::vector<Pointer> pointers;

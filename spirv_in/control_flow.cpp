@@ -108,7 +108,7 @@ void Walker::abandon() {
 // ---- Blocks and edges ----
 
 void Walker::walk(Block* block, Goal goal) {
-  require(++depth_ <= 2 * ir::kMaxNesting, "control flow is nested deeper than the limit of 256");
+  builder_.require_room_below(depth_++ / 2);
   while (block != nullptr && block != goal.stop && builder_.reachable()) {
     if (block->exit != kAbsent) {
       jump(block->exit);

@@ -71,12 +71,38 @@ constexpr auto kOptionalCapabilities = [] {
   });
 }();
 
+/// A capability that Kiln lacks, but that brings nothing except instructions. Only one that can run is refused, so it
+/// may stand in another entry point or under a specialization constant.
+struct InstructionCapability {
+  spv::Capability capability;
+  spv::Op first;
+  spv::Op last = first;
+};
+
+constexpr auto kRefusedWhereUsed = [] {
+  using enum spv::Capability;
+  return std::to_array<InstructionCapability>({
+      {AtomicFloat32AddEXT, spv::Op::OpAtomicFAddEXT},
+      {AtomicFloat64AddEXT, spv::Op::OpAtomicFAddEXT},
+      {AtomicFloat16AddEXT, spv::Op::OpAtomicFAddEXT},
+      {ShaderClockKHR, spv::Op::OpReadClockKHR},
+      {GroupNonUniformRotateKHR, spv::Op::OpGroupNonUniformRotateKHR},
+      {ExpectAssumeKHR, spv::Op::OpAssumeTrueKHR, spv::Op::OpExpectKHR},
+      {SparseResidency, spv::Op::OpImageSparseSampleImplicitLod, spv::Op::OpImageSparseTexelsResident},
+      {SparseResidency, spv::Op::OpImageSparseRead},
+  });
+}();
+
 /// An extension that only brings capabilities is listed even where they are refused, so that the message names them.
 constexpr std::string_view kExtensions[] = {
+    "SPV_AMD_gpu_shader_half_float",
+    "SPV_AMD_gpu_shader_int16",
     "SPV_AMD_shader_early_and_late_fragment_tests",
     "SPV_EXT_demote_to_helper_invocation",
     "SPV_EXT_descriptor_indexing",
     "SPV_EXT_physical_storage_buffer",
+    "SPV_EXT_shader_atomic_float16_add",
+    "SPV_EXT_shader_atomic_float_add",
     "SPV_EXT_shader_atomic_float_min_max",
     "SPV_EXT_shader_stencil_export",
     "SPV_EXT_shader_viewport_index_layer",
@@ -86,14 +112,17 @@ constexpr std::string_view kExtensions[] = {
     "SPV_KHR_16bit_storage",
     "SPV_KHR_8bit_storage",
     "SPV_KHR_device_group",
+    "SPV_KHR_expect_assume",
     "SPV_KHR_float_controls",
     "SPV_KHR_integer_dot_product",
     "SPV_KHR_multiview",
     "SPV_KHR_no_integer_wrap_decoration",
     "SPV_KHR_non_semantic_info",
     "SPV_KHR_physical_storage_buffer",
+    "SPV_KHR_shader_clock",
     "SPV_KHR_shader_draw_parameters",
     "SPV_KHR_storage_buffer_storage_class",
+    "SPV_KHR_subgroup_rotate",
     "SPV_KHR_subgroup_uniform_control_flow",
     "SPV_KHR_terminate_invocation",
     "SPV_KHR_variable_pointers",
@@ -158,6 +187,8 @@ void accept_capability(Context& context, spv::Capability capability) {
   const auto* optional = std::ranges::find(kOptionalCapabilities, capability, &OptionalCapability::capability);
   if (optional != kOptionalCapabilities.end()) {
     context.require_features(optional->features, [&] { return "the capability " + name_of(capability); });
+  } else if (std::ranges::count(kRefusedWhereUsed, capability, &InstructionCapability::capability) != 0) {
+    context.capabilities.lacking.push_back(capability);
   } else if (!is_listed(kCapabilities, capability)) {
     unsupported("the capability " + name_of(capability));
   }
@@ -166,6 +197,14 @@ void accept_capability(Context& context, spv::Capability capability) {
   context.capabilities.non_uniform |=
       capability == ShaderNonUniform || capability == VariablePointers ||
       (capability >= UniformBufferArrayNonUniformIndexing && capability <= StorageTexelBufferArrayNonUniformIndexing);
+}
+
+void refuse_instruction(Context& context, Instruction inst) {
+  for (const auto& [capability, first, last] : kRefusedWhereUsed) {
+    if (inst.op() >= first && inst.op() <= last && is_listed(context.capabilities.lacking, capability))
+      unsupported("the capability " + name_of(capability));
+  }
+  unsupported("the instruction " + name_of(inst.op()));
 }
 
 void accept_extension(const std::string& name) {

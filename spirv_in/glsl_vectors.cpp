@@ -86,19 +86,24 @@ void translate_refract(Context& context, Instruction inst) {
 
 // ---- Two results ----
 
-std::array<Number, 2> fraction_and_whole(Number x) {
+std::array<Number, 2> fraction_and_whole(Number x, const Type& /*second*/) {
   const Number whole = x(Op::FTrunc);
   const Number infinite = is_infinite(x);
   const Number fraction = x - whole;
   return {with_sign_of(choose(infinite, x.real(0), fraction), x), whole};
 }
 
-std::array<Number, 2> mantissa_and_exponent(Number x) { return {x(Op::FMantissa), x(Op::FExponent)}; }
+/// SPV_AMD_gpu_shader_int16 lets the exponent have 16 bits.
+std::array<Number, 2> mantissa_and_exponent(Number x, const Type& second) {
+  require(second.is_basic() && second.is_integer(), "the exponent must be an integer");
+  return {x(Op::FMantissa), x(Op::FExponent).convert(Op::IToI, second.scalar)};
+}
 
 template <auto kSplit>
 void split_into_structure(Context& context, Instruction inst) {
   const Floats x = vector_operand(context, inst);
-  define_pairs(context, inst, x.rows, [&](uint32_t n) { return kSplit(x[n]); });
+  define_pairs(context, inst, x.rows,
+               [&](uint32_t n) { return kSplit(x[n], context.types.part(context.type(inst[1]), 1)); });
 }
 
 template <auto kSplit>
@@ -107,7 +112,7 @@ void split_through_pointer(Context& context, Instruction inst) {
   const Pointer pointer = context.pointer(inst[6]);
   const Type& type = context.types[pointer.type];
   std::array<std::array<Number, 2>, 4> pairs;
-  for (uint32_t n = 0; n < x.rows; ++n) pairs[n] = kSplit(x[n]);
+  for (uint32_t n = 0; n < x.rows; ++n) pairs[n] = kSplit(x[n], type);
   require(type.is_basic() && type.scalars == x.rows && type.scalar == pairs[0][1].type(),
           "the pointer has the wrong type");
   const uint32_t first = context.top();

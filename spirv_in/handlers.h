@@ -32,6 +32,7 @@ void translate_instruction(Context& context, Instruction inst);
 
 // features.cpp
 void accept_capability(Context& context, spv::Capability capability);
+[[noreturn]] void refuse_instruction(Context& context, Instruction inst);
 void accept_extension(const std::string& name);
 void accept_execution_mode(Context& context, Instruction inst);
 std::optional<Stage> stage_of(spv::ExecutionModel model);

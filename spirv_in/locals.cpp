@@ -1,5 +1,7 @@
 #include "spirv_in/locals.h"
 
+#include <algorithm>
+
 namespace kiln::spirv_in {
 namespace {
 
@@ -14,7 +16,8 @@ Value to_value(ir::Builder& builder, Index index) {
   return index.constant == 0 ? index.dynamic : builder.alu(ir::Op::IAdd, index.dynamic, builder.word(index.constant));
 }
 
-void Locals::reset(ir::Builder& builder) {
+void Locals::reset(ir::Builder& builder, const std::vector<uint32_t>& constant_data) {
+  constant_data_ = &constant_data;
   builder_ = &builder;
   leaves_.clear();
   cells_.clear();
@@ -75,8 +78,19 @@ Components Locals::defined(Components value, ir::Type type) {
   return value;
 }
 
+bool Locals::bind_tables(uint32_t first_leaf, std::span<const ir::ConstantTable> tables) {
+  const std::span<Leaf> leaves = std::span(leaves_).subspan(first_leaf, tables.size());
+  if (std::ranges::any_of(leaves, [](const Leaf& leaf) { return leaf.variable != kAbsent; })) return false;
+  for (size_t n = 0; n < tables.size(); ++n) leaves[n].table_offset = tables[n].offset;
+  return true;
+}
+
 Components Locals::load(uint32_t leaf_index, Index index) {
   Leaf& leaf = leaves_[leaf_index];
+  if (leaf.table_offset != kAbsent) {
+    const ir::ConstantTable table{leaf.element, leaf.count, leaf.table_offset};
+    return components_of(ir::load_element(*builder_, *constant_data_, table, to_value(*builder_, index)));
+  }
   if (index.dynamic != kNone || index.constant >= leaf.cells) {
     if (index.dynamic == kNone && index.constant >= leaf.count) return defined({}, leaf.element);
     write_back_all(leaf);
@@ -92,6 +106,7 @@ Components Locals::load(uint32_t leaf_index, Index index) {
 
 void Locals::store(uint32_t leaf_index, Index index, const Components& value, uint32_t written) {
   const Leaf& leaf = leaves_[leaf_index];
+  require(leaf.table_offset == kAbsent, "a private variable is written through a pointer that is not derived from it");
   if (index.dynamic == kNone && index.constant < leaf.cells) {
     Cell& cell = cells_[leaf.first_cell + index.constant];
     cell.value = value;
@@ -138,10 +153,14 @@ Components Locals::emit_load(Leaf& leaf, Value index) {
     leaf.variable = static_cast<uint32_t>(loaded_.size());
     loaded_.push_back({leaf.element, leaf.count});
   }
-  const Value whole = builder_->emit(ir::Op::LoadVar, leaf.element, {index}, ir::field::kVariable(leaf.variable));
-  if (!leaf.element.is_vector()) return {whole};
+  return components_of(builder_->emit(ir::Op::LoadVar, leaf.element, {index}, ir::field::kVariable(leaf.variable)));
+}
+
+Components Locals::components_of(Value whole) {
+  const ir::Type type = builder_->type(whole);
+  if (!type.is_vector()) return {whole};
   Components value{};
-  for (uint32_t n = 0; n < leaf.element.components; ++n) value[n] = builder_->extract(whole, n);
+  for (uint32_t n = 0; n < type.components; ++n) value[n] = builder_->extract(whole, n);
   return value;
 }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "ir/builder.h"
+#include "ir/constant_table.h"
 #include "ir/shader.h"
 #include "spirv_in/scalar_pool.h"
 #include "spirv_in/types.h"
@@ -27,7 +28,7 @@ Value to_value(ir::Builder& builder, Index index);
 
 class Locals {
  public:
-  void reset(ir::Builder& builder);
+  void reset(ir::Builder& builder, const std::vector<uint32_t>& constant_data);
   /// Makes the leaves of a variable, an array for each scalar or vector in its type, and returns the first.
   uint32_t declare(Module& module, const Types& types, const Type& type);
   /// Makes a single leaf of the translator's own.
@@ -35,6 +36,9 @@ class Locals {
   [[nodiscard]] uint32_t leaf_count() const { return static_cast<uint32_t>(leaves_.size()); }
   /// The variables from this leaf on will not be read again.
   void discard_from(uint32_t leaf);
+
+  /// From now on, the leaves from this one on are read from the tables. Returns false if a load has come first.
+  bool bind_tables(uint32_t first_leaf, std::span<const ir::ConstantTable> tables);
 
   Components load(uint32_t leaf, Index index);
   /// `written` is a mask of the components that the source assigns; the others must hold their present values.
@@ -63,6 +67,7 @@ class Locals {
     uint32_t first_cell = 0;
     uint32_t cells = 0;           // 0 if it is too long to be cached.
     uint32_t variable = kAbsent;  // In the shader, from its first load_var on.
+    uint32_t table_offset = kAbsent;
   };
   struct Cell {
     Components value{};  // kNone stands for undefined.
@@ -78,9 +83,11 @@ class Locals {
   void write_back_all(const Leaf& leaf);
   Components defined(Components value, ir::Type type);
   Components emit_load(Leaf& leaf, Value index);
+  Components components_of(Value whole);
   void emit_store(uint32_t leaf, Value index, const Components& value);
 
   ir::Builder* builder_ = nullptr;
+  const std::vector<uint32_t>* constant_data_ = nullptr;
   std::vector<Leaf> leaves_;
   std::vector<Cell> cells_;
   std::vector<uint32_t> dirty_;

@@ -1,4 +1,5 @@
 // Operations across the lanes of a subgroup, and on helper lanes. A subgroup instruction's scope is word 3.
+#include <algorithm>
 #include <bit>
 
 #include "spirv_in/handlers.h"
@@ -120,9 +121,10 @@ void translate_reduction(Context& context, Instruction inst) {
   const Op combine = kReductionOf[static_cast<size_t>(inst.op()) - static_cast<size_t>(spv::Op::OpGroupNonUniformIAdd)];
   require(ir::has(combine, ir::trait::kFloat) == context.operand(inst[5]).type->is_float(),
           "the operand has the wrong type");
-  const uint64_t cluster = op == Op::ClusterReduce ? context.constant(inst[6]) : 0;
-  require(op != Op::ClusterReduce || (std::has_single_bit(cluster) && cluster <= 32 * kBallotWords),
-          "a cluster's size must be a power of two, and at most a subgroup's");
+  const uint64_t asked = op == Op::ClusterReduce ? context.constant(inst[6]) : 0;
+  require(op != Op::ClusterReduce || std::has_single_bit(asked), "a cluster's size must be a power of two");
+  // A cluster that is larger than the subgroup is valid as long as it does not run, as under a test of the size.
+  const uint64_t cluster = std::min<uint64_t>(asked, 32 * kBallotWords);
   define_across_lanes(context, inst, inst[5], op, kNone,
                       ir::field::kOperation(combine) | ir::field::kClusterSize(cluster));
 }

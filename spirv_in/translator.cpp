@@ -9,7 +9,6 @@ namespace kiln::spirv_in {
 namespace {
 
 void ignore(Context&, Instruction) {}
-void refuse(Context&, Instruction inst) { unsupported("the instruction " + name_of(inst.op())); }
 
 constexpr Handling kOtherHandlers[] = {
     {spv::Op::OpNop, ignore},
@@ -22,7 +21,7 @@ constexpr Handling kOtherHandlers[] = {
 class HandlerTable {
  public:
   [[gnu::noinline]] HandlerTable() {
-    core_.fill(refuse);
+    core_.fill(refuse_instruction);
     for (std::span<const Handling> rows :
          {std::span<const Handling>(kOtherHandlers), access_handlers(), arithmetic_handlers(), atomic_handlers(),
           composite_handlers(), constant_handlers(), geometry_handlers(), image_handlers(), matrix_handlers(),
@@ -36,7 +35,7 @@ class HandlerTable {
     for (const Handling& row : extensions_) {
       if (op >= row.first && op <= row.last) return row.handler;
     }
-    return refuse;
+    return refuse_instruction;
   }
 
  private:

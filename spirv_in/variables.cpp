@@ -129,6 +129,11 @@ Pointer declare_global(Context& context, Instruction variable) {
   }
 }
 
+void initialise(Context& context, Instruction variable) {
+  const Operand value = context.operand(variable[4]);
+  if (!context.tables.assign(context, variable[2], value)) store(context, context.pointer(variable[2]), value);
+}
+
 }  // namespace
 
 void declare_globals(Context& context) {
@@ -147,7 +152,7 @@ void declare_globals(Context& context) {
     } else {
       require(variable.get<spv::StorageClass>(3) == spv::StorageClass::Output || pointer.space == Space::Local,
               "a variable of this storage class cannot have an initialiser");
-      store(context, pointer, context.operand(variable[4]));
+      initialise(context, variable);
     }
   }
   if (clears_shared_memory) clear_shared_memory(context);
@@ -157,7 +162,7 @@ void translate_local_variable(Context& context, Instruction inst) {
   const Type& type = pointee_of(context, inst);
   const Pointer pointer = make_local(context, type);
   context.define(inst[2], context.type(inst[1]), pointer);
-  if (inst.size() > 4) store(context, pointer, context.operand(inst[4]));
+  if (inst.size() > 4) initialise(context, inst);
 }
 
 }  // namespace kiln::spirv_in

@@ -1,6 +1,11 @@
 // Whole compiles through the two shared libraries, as one who embeds them sees it.
 #include <array>
+#include <cfenv>
 #include <future>
+
+#ifdef __SSE__
+#include <xmmintrin.h>
+#endif
 
 #include "client.h"
 
@@ -25,6 +30,32 @@ std::string refusal_of(const std::array<const char*, 4>& layouts, const std::str
   return kiln_compile(client.compiler, &info, &client.pipeline) == KILN_SUCCESS
              ? ""
              : kiln_compiler_message(client.compiler);
+}
+
+TEST(Compile, FoldsAlikeInEveryFloatingPointMode) {
+  const auto compile = [] {
+    Client client{from_glsl(KILN_STAGE_COMPUTE, R"(#version 450
+      layout(binding = 0) buffer B { float a, b; double d; };
+      void main() {
+        float x = 0.1;
+        a = x * 3.3 + 1.0;
+        b = 1.0 / 3.0;
+        double t = 1.0e-160lf;
+        d = t * t;
+      })")};
+    return client.compile_to_elf();
+  };
+  const std::string expected = compile();
+  for (const int rounding : {FE_TOWARDZERO, FE_UPWARD, FE_DOWNWARD}) {
+    std::fesetround(rounding);
+#ifdef __SSE__
+    constexpr unsigned kFlushDenormals = 0x8040;
+    _mm_setcsr(_mm_getcsr() | kFlushDenormals);
+#endif
+    EXPECT_EQ(compile(), expected);
+    EXPECT_EQ(std::fegetround(), rounding);
+    std::fesetenv(FE_DFL_ENV);
+  }
 }
 
 TEST(Compile, RefusesStagesThatDoNotFitTogether) {

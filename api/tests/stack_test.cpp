@@ -45,6 +45,9 @@ TEST(SmallStack, HoldsTheDeepestShaders) {
   const DeepShader shaders[] = {
       {"ifs", "", repeat("if (d[x + $] > 0) { x += d[$];", 255) + repeat("d[x] = $; }", 255)},
       {"else-ifs", "", repeat("if (x == $) x = d[$]; else ", 255) + "x = 0;"},
+      {"ifs on a stack of Kiln's", "", repeat("if (d[x + $] > 0) { x += d[$];", 1000) + repeat("d[x] = $; }", 1000)},
+      {"calls on that stack", "uint f0(uint y) { return d[y]; }" + repeat("uint f$(uint y) { return f@(y + 1); }", 900),
+       "x = f900(x);"},
       {"returns", "", repeat("if (d[x + $] == 0) return;", 600)},
       {"loops", "", repeat("while (d[x + $] > 0) { ++x;", 127) + repeat("}", 127)},
       {"counted loops", "", repeat("for (int n$ = 0; n$ < 1; ++n$) { x += d[x];", 127) + repeat("}", 127)},

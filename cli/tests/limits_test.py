@@ -148,8 +148,8 @@ class Limits(unittest.TestCase):
 
     def test_nesting(self):
         self.refuses_glsl_and_its_spirv("limit of 256", glsl("if (d[i] > 0) " * 260 + "d[i] = 1;"))
-        self.refuses_glsl_and_its_spirv("limit of 256", glsl("f300();", chain(
-            "void f0() { d[0] = 1; }", "void f{n}() {{ f{m}(); }}", 300)))
+        self.refuses_glsl_and_its_spirv("limit of 4096", glsl("f4200();", chain(
+            "void f0() { d[0] = 1; }", "void f{n}() {{ f{m}(); }}", 4200)))
         self.refuses_assembly_and_its_spirv("255", assembly(
             declarations=chain("%s0 = OpTypeStruct %uint", "%s{n} = OpTypeStruct %s{m}", 300)))
 

@@ -1,4 +1,4 @@
-// The estimate of cycles: one wave going through all the code once, with its stalls.
+// The time of one wave that goes through instructions in a row, with its stalls.
 #pragma once
 
 #include <algorithm>

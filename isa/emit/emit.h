@@ -32,6 +32,8 @@ void end_replayed_clauses(const Program& program, FlatCode& flat);
 void separate_long_images(const Program& program, FlatCode& flat);
 void wait_for_dependencies(const Program& program, FlatCode& flat);
 void insert_delays(const Program& program, FlatCode& flat);
+/// The cycles of one wave, with each loop weighed by its trips. The sum saturates.
+uint32_t estimate_cycles(const Program& program, const FlatCode& flat);
 /// Picks each instruction's shortest form, forms clauses and resolves branches. Fills in the code and its statistics.
 /// `starts`, if given, gets the first word of each item of the flat code.
 void encode(const Program& program, const FlatCode& flat, object::Executable& executable,

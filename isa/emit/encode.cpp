@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "ir/diagnostic.h"
-#include "isa/emit/clock.h"
 #include "isa/emit/convert.h"
 #include "isa/emit/emit.h"
 #include "isa/encoding/dual.h"
@@ -164,14 +163,6 @@ class Assembler {
   std::vector<uint32_t> island_sites_{0};
   std::vector<uint32_t> last_island_;  // For a label, that of the latest island on the way to it, or 0.
 };
-
-uint32_t estimate_cycles(const Program& program, const FlatCode& flat) {
-  Clock clock;
-  for (const Instr& instr : flat.code) {
-    if (!instr.is(Pseudo::Label)) clock.run(program, instr);
-  }
-  return clock.now();
-}
 
 }  // namespace
 

@@ -197,6 +197,7 @@ struct Block {
 struct Loop {
   Interval blocks;
   uint32_t parent = 0;
+  uint32_t trips = 1;  // An estimate for the statistics, and 1 where there is none.
 };
 
 struct TempInfo {

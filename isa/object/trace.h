@@ -29,7 +29,7 @@ struct Step {
   uint32_t live_sgprs = 0;  // What the values that are live after it would take if none were spilled.
   uint32_t live_vgprs = 0;
   uint16_t issue_cycles = 0;
-  uint16_t stall_cycles = 0;  // Before it starts. With `issue_cycles`, these add up to Statistics::cycles.
+  uint16_t stall_cycles = 0;  // Before it starts. With `issue_cycles`, these add up to one pass through the code.
   StepRole role = StepRole::Plain;
   bool operator==(const Step&) const = default;
 };

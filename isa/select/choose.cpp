@@ -79,11 +79,9 @@ Choice Chooser::for_special_form(Value value) const {
   switch (function_.op(value)) {
     case Op::Select: return for_select(value);
     case Op::FAdd: return multiply_add(value);
-    case Op::FFma: return on(multiply_add_opcode(value), function_.args(value));
     case Op::FMul: return scale_result(value);
     case Op::FSat: return clamp_result(value);
-    case Op::FMin:
-    case Op::FMax: return median(value);
+    case Op::FMin: return median(value);
     case Op::IAdd: return integer_sum(value);
     case Op::IMul:
       if (const Choice shifted = shift_and_add(value)) return shifted;

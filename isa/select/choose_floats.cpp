@@ -111,13 +111,11 @@ Choice Chooser::scale_result(Value value) const {
   return choice;
 }
 
-/// A clamp between constants. The median treats NaN otherwise than the pair does.
+/// A clamp between constants. The median turns NaN into the lower bound, so the maximum must come first.
 Choice Chooser::median(Value value) const {
-  const bool is_min = function_.op(value) == Op::FMin;
   const Value inner = arg(value, 0);
-  if (bits(value) != 32 || is_exact(value) || !absorbs(inner, is_min ? Op::FMax : Op::FMin) || is_exact(inner))
-    return {};
-  const std::array bounds{arg(is_min ? inner : value, 1), arg(is_min ? value : inner, 1)};
+  if (bits(value) != 32 || is_exact(value) || !absorbs(inner, Op::FMax) || is_exact(inner)) return {};
+  const std::array bounds{arg(inner, 1), arg(value, 1)};
   if (!function_.is_constant(bounds[0]) || !function_.is_constant(bounds[1])) return {};
   if (!(std::bit_cast<float>(constant(bounds[0])) <= std::bit_cast<float>(constant(bounds[1])))) return {};
   return on(v_med3_f32, std::array{arg(inner, 0), bounds[0], bounds[1]});

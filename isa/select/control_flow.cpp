@@ -15,6 +15,7 @@
 //                                         end: exec = saved
 #include <algorithm>
 
+#include "ir/trip_count.h"
 #include "isa/select/selector.h"
 
 namespace kiln::isa {
@@ -291,7 +292,7 @@ void Selector::emit_loop(Value loop) {
 
   const PerBank<std::vector<Operand>> initial = carried(0);
   const auto header = static_cast<uint32_t>(program_.blocks.size());
-  program_.loops.push_back({{header, header}, loop_});
+  program_.loops.push_back({{header, header}, loop_, estimate_trips(function_, loop).value_or(1)});
   loop_ = static_cast<uint32_t>(program_.loops.size() - 1);
   ++exec_epoch_;
   continue_in_new_block(std::array{Arrival{block_, 0, 0}});

@@ -1,5 +1,5 @@
 // The `algebraic` pass: a rebuild with the simplifier that also knows how often values are used. So it can make the
-// rewrites that pay only if a step dies: the rules with a `!`, and the regrouping of sums and products.
+// rewrites that pay only if a step dies: the rules with a `!`, and the regrouping of sums.
 //
 //   a = ieq x, 0; b = ieq y, 0; c = and a, b    =>    t = or x, y; c = ieq t, 0
 //
@@ -9,7 +9,6 @@
 
 #include "opt/algebraic/rewrites.h"
 #include "opt/algebraic/rule.h"
-#include "opt/algebraic/shared_factors.h"
 #include "opt/passes.h"
 
 namespace kiln::opt {
@@ -57,18 +56,14 @@ uint32_t count_instructions(const Function& function) {
 class Algebraic : public Rebuilder {
  public:
   Algebraic(Function& function, Workspace& workspace)
-      : Rebuilder(function, workspace, simplify),
-        old_uses_(count_uses(old, live)),
-        shared_factors_(old, old_uses_),
-        new_uses_(old.size()) {}
+      : Rebuilder(function, workspace, simplify), old_uses_(count_uses(old, live)), new_uses_(old.size()) {}
 
   bool rewrote = false;
 
  private:
   Value visit(Value value) override {
     if (old.op(value) >= Op::LoadGlobal && old.op(value) <= Op::AtomicGlobal) return with_offset_folded(value);
-    Value made = regrouped(value);
-    if (made == kNone) made = copy(value);
+    Value made = copy(value);
     if (has(old.op(value), trait::kAlu)) made = with_dying_steps_rewritten(made);
     if (is_address_[value] != 0) made = rules::with_constant_last(b, made);
     rewrote = rewrote || !is_plain_copy(value, made);
@@ -89,18 +84,6 @@ class Algebraic : public Rebuilder {
     for (Value arg : old.args(access).subspan(1)) args.push_back(map(arg));
     rewrote = true;
     return b.emit({inst.op, inst.type, args, inst.imm, static_cast<uint8_t>(inst.flags & ~flag::kDivergent)});
-  }
-
-  Value regrouped(Value value) {
-    if (old.op(value) != Op::FMul) return kNone;
-    const auto [factors, count, shared] = shared_factors_.product_at(value);
-    if (shared == 0) return kNone;
-    Value product = map(factors[0]);
-    for (uint32_t n = 1; n < count; ++n) {
-      product = b.alu(Op::FMul, product, map(factors[n]));
-      if (n < shared) note_uses(product, kManyUses);
-    }
-    return product;
   }
 
   Value with_dying_steps_rewritten(Value made) {
@@ -129,7 +112,6 @@ class Algebraic : public Rebuilder {
 
   PerValue<uint8_t> old_uses_;
   PerValue<uint8_t> is_address_ = find_addresses(old);
-  rules::SharedFactors shared_factors_;
   std::vector<uint8_t> new_uses_;
 };
 

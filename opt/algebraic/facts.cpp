@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <limits>
+
+#include "opt/algebraic/interval.h"
 
 namespace kiln::opt::rules {
 namespace {
@@ -13,7 +14,6 @@ using namespace ir;
 /// Deep enough for a dot product of three squares, or an index that is put together from two fields.
 constexpr int kDepth = 4;
 constexpr uint64_t kLargestSubgroup = 64;
-constexpr float kInfinite = std::numeric_limits<float>::infinity();
 
 uint64_t ones_up_to(uint64_t bound) { return bound == 0 ? 0 : ~uint64_t{0} >> std::countl_zero(bound); }
 
@@ -69,73 +69,6 @@ uint64_t ones_of(const Function& function, Value value, int depth) {
   }
 }
 
-struct Interval {
-  float low = -kInfinite;
-  float high = kInfinite;
-};
-
-/// Of the results at the operands' bounds, between which all others lie because rounding is monotonic.
-Interval hull(std::initializer_list<float> corners) {
-  if (std::any_of(corners.begin(), corners.end(), [](float corner) { return std::isnan(corner); })) return {};
-  return {std::min(corners), std::max(corners)};
-}
-
-Interval magnitude(Interval a) { return {std::max({a.low, -a.high, 0.0F}), std::max(-a.low, a.high)}; }
-
-Interval product(Interval a, Interval b) {
-  // Zero times infinity is NaN, which an interval need not hold.
-  const auto times = [](float x, float y) { return x == 0 || y == 0 ? 0 : x * y; };
-  return hull({times(a.low, b.low), times(a.low, b.high), times(a.high, b.low), times(a.high, b.high)});
-}
-
-Interval interval_of(const Function& function, Value value, int depth) {
-  const Inst& inst = function[value];
-  if (inst.type != k32) return {};
-  if (inst.op == Op::Const) return hull({std::bit_cast<float>(static_cast<uint32_t>(inst.imm))});
-  if (depth == 0) return {};
-  const auto operand = [&](uint32_t n) { return interval_of(function, function.arg(value, n), depth - 1); };
-  switch (inst.op) {
-    case Op::FSat:
-    case Op::FFract: return {0, 1};
-    case Op::FSign:
-    case Op::FSinTurns:
-    case Op::FCosTurns: return {-1, 1};
-    case Op::FSqrt:
-    case Op::FExp2: return {0, kInfinite};
-    case Op::UToF: return {0, static_cast<float>(possible_ones(function, function.arg(value, 0)))};
-    case Op::FAbs: return magnitude(operand(0));
-    case Op::FNeg: return product(operand(0), {-1, -1});
-    case Op::FMul:
-      if (function.arg(value, 0) == function.arg(value, 1)) {
-        const Interval root = magnitude(operand(0));
-        return product(root, root);
-      }
-      return product(operand(0), operand(1));
-    case Op::FAdd: {
-      const Interval a = operand(0);
-      if (a.low == -kInfinite && a.high == kInfinite) return a;
-      const Interval b = operand(1);
-      return hull({a.low + b.low, a.high + b.high});
-    }
-    case Op::Select: {
-      const Interval a = operand(1);
-      const Interval b = operand(2);
-      return hull({a.low, a.high, b.low, b.high});
-    }
-    case Op::FMin: {
-      const Interval a = operand(0);
-      const Interval b = operand(1);
-      return {std::min(a.low, b.low), std::min(a.high, b.high)};
-    }
-    case Op::FMax: {
-      const Interval a = operand(0);
-      const Interval b = operand(1);
-      return {std::max(a.low, b.low), std::max(a.high, b.high)};
-    }
-    default: return {};
-  }
-}
-
 /// Infinity and NaN count as whole.
 bool has_no_fraction(const Function& function, Value value, int depth) {
   const auto whole = [&](uint32_t n) {
@@ -182,6 +115,8 @@ uint64_t lowest(const Subject& subject) {
 uint64_t highest(const Subject& subject) {
   return float_to_bits(subject.constant.type, interval_of(subject.function, subject.value, kDepth).high);
 }
+
+uint64_t is_number(const Subject& subject) { return !interval_of(subject.function, subject.value, kDepth).may_be_nan; }
 
 uint64_t is_whole(const Subject& subject) { return has_no_fraction(subject.function, subject.value, kDepth); }
 

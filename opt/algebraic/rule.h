@@ -24,7 +24,7 @@ namespace kiln::opt::rules {
 
 /// What a float rule may change. A rule that may change anything leaves exact instructions alone.
 enum Change : uint8_t {
-  kRounding = 1 << 0,  // Also where a step overflows or underflows.
+  kRounding = 1 << 0,  // Also the result, where a step as written overflows or underflows.
   kNaN = 1 << 1,       // The result, where some step is NaN.
   kInfinity = 1 << 2,  // The result, where some step is infinite.
   kZeroSign = 1 << 3,

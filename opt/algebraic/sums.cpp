@@ -2,7 +2,9 @@
 //
 //   (a * b - c * d) + t    =>    (t + a * b) - c * d
 //
-// An addition of two products can fuse with only one of them, so the other term moves in between.
+// An addition of two products can fuse with only one of them, so the other term moves in between. This is the one
+// rewrite that makes new partial sums. They are at most a few times the largest term, which 16-bit floats have no room
+// for.
 #include "opt/algebraic/rewrites.h"
 
 namespace kiln::opt::rules {
@@ -50,7 +52,7 @@ class Sum {
 }  // namespace
 
 Value fuse_all_products(Builder& builder, const Proposal& proposal, UseCounts uses) {
-  if ((proposal.flags & flag::kExact) != 0) return kNone;
+  if ((proposal.flags & flag::kExact) != 0 || proposal.type.bits == 16) return kNone;
   Sum sum(builder, uses);
   if (sum.is_product(proposal.args[0]) || sum.is_product(proposal.args[1])) return kNone;
   // Into the later operand first: the earlier one is then ready before any of its products.

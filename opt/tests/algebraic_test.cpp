@@ -170,7 +170,8 @@ TEST(Algebraic, SimplifiesFloats) {
       {
           {"fmul(fmul(fneg(x), 2.0), 3.0)", "fmul"},
           {"fmax(fmul(fneg(x), y), fmul(x, fneg(y)))", "fmul fneg"},
-          {"fmax(fadd(fmul(x, x), fmul(y, y)), 0.0)", "fmul fmul fadd"},
+          {"fmax(fadd(fmul(x, x), fmul(y, y)), 0.0)", "fmul fmul fadd fmax"},
+          {"s = fsat(x); fmax(fadd(fmul(s, s), s), 0.0)", "fsat fmul fadd"},
           {"fadd(x, fneg(fmul(ffloor(fmul(x, frcp(1.0))), 1.0)))", "ffract"},
           {"fmul(select(flt(x, y), 1.0, 0.0), select(flt(y, z), 1.0, 0.0))", "flt flt and select"},
           {"fadd(x, fmul(fadd(y, fneg(x)), select(flt(z, 0.0), 1.0, 0.0)))", "flt select"},
@@ -196,17 +197,13 @@ TEST(Algebraic, RespectsExactInstructionsAndTestsForNaN) {
   });
 }
 
-TEST(Algebraic, MultipliesCommonFactorsOnce) {
-  const std::string scales = "s = ffloor(x); t = fceil(x);";
-  const auto products = [&](const std::string& expression) {
-    return count(run_passes({algebraic, dead_code}, Expression(scales + expression).shader, {.fills = {Fill::Floats}}),
-                 ir::Op::FMul);
-  };
-  // The sum hides the sign of a zero.
-  EXPECT_EQ(products("fadd!(fmax(fmul(fmul(y, s), t), fmul(fmul(t, z), s)), 0.0)"), 3);
-  EXPECT_EQ(products("fadd!(fmax(fmul(fmul(fmul(y, s), t), x), fmul(fmul(fmul(z, s), t), x)), 0.0)"), 4);
-  EXPECT_EQ(products("fadd!(fadd(fmul(fmul(y, s), x), fmul(fmul(z, s), t)), 0.0)"), 3);
-  EXPECT_EQ(products("fmax(fmul(fmul!(y, s), t), fmul!(fmul(z, s), t))"), 4);
+TEST(Algebraic, KeepsASmallConstantThatGuardsAgainstZero) {
+  expect_all({
+      {"fadd(fadd(fneg(x), 1.0), 0.0000000001)", "fneg fadd fadd"},
+      {"fadd(fmul(fadd(x, -3.0), 3.0), 0.0000000001)", "fadd fmul fadd"},
+      {"flt(fadd(x, -1.0), 0.0000000001)", "fadd flt"},
+  });
+  expect_all({{"fadd!(fadd(fadd(x, 1.0), 0.5), 0.0)", "fadd fadd!"}}, {.fills = {Fill::Floats}});
 }
 
 TEST(Algebraic, OrdersSumsSoThatEveryProductFuses) {

@@ -1,4 +1,4 @@
-// variables-to-ssa and small-arrays.
+// variables-to-ssa, constant-tables and small-arrays.
 #include <gmock/gmock.h>
 
 #include "ir/parser.h"
@@ -87,16 +87,16 @@ std::string array_of(int size, const std::string& element, const std::string& mo
                   "\n%v:32x2 = load_var %i\n%x = extract %v\n%y = extract %v component=1\n%out = isub %x, %y");
 }
 
-TEST(SmallArrays, MovesATableToConstantData) {
-  const std::string after = run_pass(small_arrays, array_of(8, "#, 1$", "store_var 3, %e3"));
+TEST(ConstantTables, MovesATableToConstantData) {
+  const std::string after = run_pass(constant_tables, array_of(8, "#, 1$", "store_var 3, %e3"));
   EXPECT_EQ(accesses(after), 0);
   EXPECT_EQ(count(after, Op::LoadConstant), 1);
   EXPECT_EQ(ir::parse(after).constant_data.size(), 16);
 }
 
-TEST(SmallArrays, SharesEqualTables) {
+TEST(ConstantTables, SharesEqualTables) {
   const std::string tables = repeated(16, "store_var #, 7#\nstore_var #, 7# variable=1\n");
-  const std::string after = run_pass(small_arrays, fragment("variable 0 32 16\nvariable 1 32 16\n" + tables + R"(
+  const std::string after = run_pass(constant_tables, fragment("variable 0 32 16\nvariable 1 32 16\n" + tables + R"(
     %i = and %a, 15
     %j = and %b, 15
     %x = load_var %i
@@ -105,11 +105,21 @@ TEST(SmallArrays, SharesEqualTables) {
   EXPECT_EQ(ir::parse(after).constant_data.size(), 16);
 }
 
+TEST(ConstantTables, PacksNarrowElements) {
+  const std::string after =
+      run_pass(constant_tables, fragment("variable 0 8 16\n" + repeated(16, "store_var #, 1#:8\n") + R"(
+    %i = and %a, 15
+    %x:8 = load_var %i
+    %out:32 = u2u %x)"));
+  EXPECT_EQ(accesses(after), 0);
+  EXPECT_EQ(ir::parse(after).constant_data.size(), 4);
+}
+
 TEST(SmallArrays, SelectsFromOtherSmallArrays) {
   for (const std::string& before :
        {array_of(3, "#, 1$"), array_of(8, "#, %b"), array_of(8, "#, 1$", "if %q {\nstore_var 3, %e4\n}"),
         array_of(8, "#, 1$", "%j = and %b, 7\nif %q {\nstore_var %j, %e4\n}")}) {
-    const std::string after = run_pass(small_arrays, before);
+    const std::string after = run_passes({constant_tables, small_arrays}, before);
     EXPECT_EQ(accesses(after) + count(after, Op::LoadConstant), 0) << after;
     EXPECT_THAT(after, testing::Not(testing::HasSubstr("x2 = phi")));
   }

@@ -16,12 +16,12 @@ TEST(Refusal, NamesTheCause) {
       {{.capabilities = "OpCapability RayTracingKHR"}, "the capability RayTracingKHR is not supported"},
       {{.capabilities = "OpCapability RayQueryKHR"}, "the capability RayQueryKHR is not supported"},
       {{.capabilities = "OpCapability TransformFeedback"}, "the capability TransformFeedback is not supported"},
-      {{.capabilities = "OpCapability SparseResidency"}, "the capability SparseResidency is not supported"},
       {{.capabilities = "OpCapability CooperativeMatrixNV"}, "the capability CooperativeMatrixNV is not supported"},
       {{.capabilities = "OpCapability !6022"}, "the capability CooperativeMatrixKHR is not supported"},
       {{.capabilities = "OpCapability RoundingModeRTZ"}, "the capability RoundingModeRTZ is not supported"},
       {{.capabilities = "OpCapability DenormFlushToZero"}, "the capability DenormFlushToZero is not supported"},
-      {{.capabilities = "OpCapability AtomicFloat32AddEXT"}, "the capability AtomicFloat32AddEXT is not supported"},
+      {{.body = "%r = OpReadClockKHR %uint %x  OpReturnValue %r", .capabilities = "OpCapability ShaderClockKHR"},
+       "(OpReadClockKHR): the capability ShaderClockKHR is not supported"},
       {{.capabilities = "OpCapability !99999"}, "the capability number 99999 is not supported"},
       {{.capabilities = "OpExtension \"SPV_KHR_ray_query\""}, "the extension SPV_KHR_ray_query is not supported"},
       {{.capabilities = "%cl = OpExtInstImport \"OpenCL.std\""}, "the instruction set OpenCL.std is not supported"},
@@ -64,16 +64,23 @@ TEST(Refusal, FeaturesThatTheBackEndLacks) {
   EXPECT_EQ(run(module), Words({0, 1, 1, 1, 2, 2, 2, 2}));
 }
 
+TEST(Refusal, NotForCodeThatCannotRun) {
+  const Words module = compute("if (kTimes) d[i] = clock2x32ARB().x; else d[i] = i;",
+                               "#extension GL_ARB_shader_clock : require\n"
+                               "layout(constant_id = 0) const bool kTimes = false;");
+  EXPECT_EQ(run(module), Words({0, 1, 2, 3, 4, 5, 6, 7}));
+}
+
 TEST(Refusal, Limits) {
   EXPECT_THAT(refusal(compute("s[i] = 1;", "shared uint s[20000];")), HasSubstr("shared memory is larger"));
-  std::string nested;
   std::string doubling = "void f0() { d[0]++; }";
-  for (int n = 0; n < 300; ++n) nested += "if (d[i] > 0) ";
+  std::string nested = "void f0() { d[0]++; }";
+  for (int n = 1; n < 4200; ++n) nested += "void f" + std::to_string(n) + "() { f" + std::to_string(n - 1) + "(); }";
   for (int n = 1; n < 40; ++n) {
     const std::string call = "f" + std::to_string(n - 1) + "();";
     doubling += "void f" + std::to_string(n) + "() {" + call + call + "}";
   }
-  EXPECT_THAT(refusal(compute(nested + "d[i] = 1;")), HasSubstr("nested deeper than the limit"));
+  EXPECT_THAT(refusal(compute("f4199();", nested)), HasSubstr("nested deeper than the limit"));
   EXPECT_THAT(refusal(compute("f39();", doubling)), HasSubstr("larger than the limit of 8388608 words"));
 }
 

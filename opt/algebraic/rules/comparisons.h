@@ -47,14 +47,18 @@ inline constexpr RuleText kComparisonRules[] = {
     {"{flt|fge}(A, fneg(x)) -> {flt|fge}(x, fneg(A))"},
     {"{feq|fne}(fabs(x), 0.0) -> {feq|fne}(x, 0.0)"},
     {"fge(0.0, fabs(x)) -> feq(x, 0.0)"},
-    {"{flt|fge}(x, A) -> {false|true} if fge(lowest(x), A)", kNaN},
-    {"{flt|fge}(A, x) -> {false|true} if fge(A, highest(x))", kNaN},
+    {"flt(x, A) -> false if fge(lowest(x), A)"},
+    {"flt(A, x) -> false if fge(A, highest(x))"},
+    {"fge(x, A) -> true if fge(lowest(x), A), is_number(x)"},
+    {"fge(A, x) -> true if fge(A, highest(x)), is_number(x)"},
 
-    // Arithmetic moves to the constant's side.
+    // Arithmetic moves to the constant's side, unless that changes the answer where the sum is zero.
     {"{feq|fne|flt|fge}(fadd!(x, y), 0.0) -> {feq|fne|flt|fge}(x, fneg(y))", kInfinity},
     {"{flt|fge}(0.0, fadd!(x, y)) -> {flt|fge}(fneg(y), x)", kInfinity},
-    {"{flt|fge}(fadd!(x, A), B) -> {flt|fge}(x, fadd(B, fneg(A)))", kRounding | kInfinity},
-    {"{flt|fge}(B, fadd!(x, A)) -> {flt|fge}(fadd(B, fneg(A)), x)", kRounding | kInfinity},
+    {"{flt|fge}(fadd!(x, A), B) -> {flt|fge}(x, fadd(B, fneg(A))) if feq(fadd(fadd(B, fneg(A)), A), B)",
+     kRounding | kInfinity},
+    {"{flt|fge}(B, fadd!(x, A)) -> {flt|fge}(fadd(B, fneg(A)), x) if feq(fadd(fadd(B, fneg(A)), A), B)",
+     kRounding | kInfinity},
     {"{feq|fne|flt|fge}(fmul(x, A), 0.0) -> {feq|fne|flt|fge}(fmul(x, fsign(A)), 0.0) if is_normal(A)", kRounding},
     {"{flt|fge}(0.0, fmul(x, A)) -> {flt|fge}(0.0, fmul(x, fsign(A))) if is_normal(A)", kRounding},
     {"{flt|fge}(fsqrt!(x), A) -> {flt|fge}(x, fmul(A, A)) if flt(0.0, A), is_normal(fmul(A, A))", kRounding | kNaN},

@@ -1,5 +1,8 @@
 // Float arithmetic. Negation and absolute value are free on an operand, saturation is free on a result, and a product
 // that is only added to something is free too.
+//
+// No rule may make a step that overflows or underflows where the steps as written do not. That forbids most regrouping:
+// (a * s) * t is in range for many values for which s * t is not. A result with `ffma` relies on its exact product.
 #pragma once
 
 #include "opt/algebraic/rule.h"
@@ -20,7 +23,7 @@ inline constexpr RuleText kFloatRules[] = {
     {"ffma(x, {1.0|-1.0}, z) -> fadd(fmul(x, {1.0|-1.0}), z)"},
     {"ffma(x, 0.0, z) -> z", kSpecials},
     {"ffma(x, y, 0.0) -> fmul(x, y)", kZeroSign},
-    {"ffma(A, B, z) -> fadd(fmul(A, B), z)", kRounding},
+    {"ffma(A, B, z) -> fadd(fmul(A, B), z) if is_normal(fmul(A, B))", kRounding},
 
     // A negation moves into a constant or outwards, so that products that differ only in sign are made once.
     {"fneg(fneg(x)) -> x"},
@@ -38,46 +41,41 @@ inline constexpr RuleText kFloatRules[] = {
 
     // Constants meet, unless that takes them out of range.
     {"fmul(fmul(x, A), B) -> fmul(x, fmul(A, B)) if is_normal(fmul(A, B))", kRounding},
-    {"fmul(fmul!(x, A), fmul!(y, B)) -> fmul(fmul(x, y), fmul(A, B)) if is_normal(fmul(A, B))", kRounding},
-    {"fmul(fmul!(fmul!(x, A), y), B) -> fmul(fmul(x, y), fmul(A, B)) if is_normal(fmul(A, B))", kRounding},
     {"fmul(fadd(x, x), A) -> fmul(x, fadd(A, A)) if is_normal(fadd(A, A))", kRounding},
-    {"fadd(fadd(x, A), B) -> fadd(x, fadd(A, B))", kRounding | kZeroSign},
-    {"fadd(fneg(fadd(x, A)), B) -> fadd(fneg(x), fadd(B, fneg(A)))", kRounding | kZeroSign},
-    {"fadd(fadd!(x, A), fadd!(y, B)) -> fadd(fadd(x, y), fadd(A, B))", kRounding | kZeroSign},
-    {"fadd(fadd!(fadd!(x, A), y), B) -> fadd(fadd(x, y), fadd(A, B))", kRounding | kZeroSign},
-    {"fadd(fmul(x, A), fmul(x, B)) -> fmul(x, fadd(A, B))", kRounding | kSpecials},
+    {"fadd(fmul(x, A), fmul(x, B)) -> fmul(x, fadd(A, B)) if is_normal(fadd(A, B))", kRounding | kSpecials},
     {"fadd(fmul(x, A), x) -> fmul(x, fadd(A, 1.0))", kRounding | kSpecials},
-    {"fmul(fadd!(x, {1.0|-1.0}), y) -> fadd(fmul(x, y), fmul(y, {1.0|-1.0})) if not(is_product(x))",
-     kRounding | kSpecials},
-    // The constant product must be exact, so that the result is still zero where the sum is.
-    {"fmul(fadd!(x, A), B) -> fadd(fmul(x, B), fmul(A, B))"
+    // Where the inner sum is zero, the result must stay as it was. Shaders write 1 - x + 1e-10 to keep clear of zero.
+    {"fadd(fadd(x, A), B) -> fadd(x, fadd(A, B)) if feq(fadd(fadd(A, B), fneg(A)), B)", kRounding | kZeroSign},
+    {"fadd(fneg(fadd(x, A)), B) -> fadd(fneg(x), fadd(B, fneg(A))) if feq(fadd(fadd(B, fneg(A)), A), B)",
+     kRounding | kZeroSign},
+    {"fadd(fmul!(fadd!(x, A), B), C) -> ffma(x, B, ffma(A, B, C))"
+     " if feq(ffma(fneg(A), B, ffma(A, B, C)), C), is_normal(ffma(A, B, C))", kRounding | kSpecials},
+    {"fmul(fadd!(x, A), B) -> ffma(x, B, fmul(A, B))"
      " if or(only_scales(A), only_scales(B)), is_normal(fmul(A, B))", kRounding | kZeroSign},
-    {"fmul(fadd!(fmul!(x, A), B), C) -> fadd(fmul(x, fmul(A, C)), fmul(B, C))"
+    {"fmul(fadd!(x, {1.0|-1.0}), y) -> ffma(x, y, fmul(y, {1.0|-1.0})) if not(is_product(x))", kRounding | kSpecials},
+    {"fmul(fadd!(fmul!(x, A), B), C) -> ffma(x, fmul(A, C), fmul(B, C))"
      " if is_normal(fmul(A, C)), is_normal(fmul(B, C))", kRounding | kZeroSign},
-    {"fadd(fmul!(fadd!(x, A), B), C) -> fadd(fmul(x, B), ffma(A, B, C)) if is_normal(ffma(A, B, C))",
-     kRounding | kSpecials},
-    // A factor moves out of a sum, as the scale of a normalised vector does out of a dot product.
-    {"fadd(fmul!(fmul!(a, s), b), fmul!(fmul!(c, s), d)) -> fmul(fadd(fmul(a, b), fmul(c, d)), s)",
-     kRounding | kSpecials},
-    {"fadd(fmul!(x, s), fmul!(fmul!(a, s), b)) -> fmul(fadd(x, fmul(a, b)), s)", kRounding | kSpecials},
-    {"fadd(fmul!(x, s), fmul!(y, s)) -> fmul(fadd(x, y), s)", kRounding | kSpecials},
 
+    // A minimum, a maximum or a clamp against a number removes a NaN, and shaders use them for just that. So these
+    // rules give what the hardware would for a NaN, or ask that there be none.
     {"{fmin|fmax}(x, x) -> x"},
     {"inner = {fmin|fmax}(x, y); {fmin|fmax}(inner, x) -> inner"},
     {"{fmin|fmax}({fmin|fmax}(x, A), B) -> {fmin|fmax}(x, {fmin|fmax}(A, B))"},
     {"fmax(x, fneg(x)) -> fabs(x)"},
     {"fmin(x, fneg(x)) -> fneg(fabs(x))"},
     {"fmin(fmax(x, 0.0), 1.0) -> fsat(x)"},
-    {"fmax(fmin(x, 1.0), 0.0) -> fsat(x)", kNaN},
-    {"{fmin|fmax}(x, A) -> {A|x} if fge(lowest(x), A)", kNaN | kZeroSign},
-    {"{fmin|fmax}(x, A) -> {x|A} if fge(A, highest(x))", kNaN | kZeroSign},
-    {"fmin(x, 1.0) -> fsat(x) if fge(lowest(x), 0.0)", kNaN | kZeroSign},
-    {"fmax(x, 0.0) -> fsat(x) if fge(1.0, highest(x))", kNaN},
-    {"fadd(fneg!(fsat!(x)), 1.0) -> fsat(fadd(fneg(x), 1.0))", kNaN},
+    {"fmax(fmin(x, B), A) -> fmin(fmax(x, A), B) if flt(A, B), is_number(x)"},
+    {"fmin(x, A) -> A if fge(lowest(x), A)", kZeroSign},
+    {"fmax(x, A) -> A if fge(A, highest(x))", kZeroSign},
+    {"fmax(x, A) -> x if fge(lowest(x), A), is_number(x)", kZeroSign},
+    {"fmin(x, A) -> x if fge(A, highest(x)), is_number(x)", kZeroSign},
+    {"fmin(x, 1.0) -> fsat(x) if fge(lowest(x), 0.0), is_number(x)", kZeroSign},
+    {"fmax(x, 0.0) -> fsat(x) if fge(1.0, highest(x))"},
+    {"fadd(fneg!(fsat!(x)), 1.0) -> fsat(fadd(fneg(x), 1.0)) if is_number(x)"},
     {"fsat(fsat(x)) -> fsat(x)"},
     {"fsat(fmax(x, A)) -> fsat(x) if fge(0.0, A)"},
-    {"fsat(fmin(x, A)) -> fsat(x) if fge(A, 1.0)", kNaN},
-    {"fsat(x) -> x if fge(lowest(x), 0.0), fge(1.0, highest(x))", kNaN | kZeroSign},
+    {"fsat(fmin(x, A)) -> fsat(x) if fge(A, 1.0), is_number(x)"},
+    {"fsat(x) -> x if fge(lowest(x), 0.0), fge(1.0, highest(x)), is_number(x)", kZeroSign},
 
     {"frcp(frcp(x)) -> x", kRounding},
     {"frcp({fsqrt|frsq}(x)) -> {frsq|fsqrt}(x)", kRounding},
@@ -89,11 +87,8 @@ inline constexpr RuleText kFloatRules[] = {
     {"root = fsqrt(x); fmul(root, root) -> x", kRounding | kSpecials},
     {"root = frsq(x); fmul(root, root) -> frcp(x)", kRounding | kSpecials},
     {"fsqrt(fmul(x, x)) -> fabs(x)", kRounding},
-    {"fmul(frcp!(x), frcp!(y)) -> frcp(fmul(x, y))", kRounding | kSpecials},
-    {"fmul(fmul!(z, frcp!(x)), frcp!(y)) -> fmul(z, frcp(fmul(x, y)))", kRounding | kSpecials},
-    {"frcp(fmul!(x, frcp!(y))) -> fmul(y, frcp(x))", kRounding | kSpecials},
-    // A vector that is normalised twice.
-    {"s = frsq(fadd(fadd(fmul(x, x), fmul(y, y)), fmul(z, z))); a = fmul(x, s); b = fmul(y, s); c = fmul(z, s);"
+    // A vector that is normalised twice. In 16 bits the first length is often too coarse to do without the second.
+    {"s = frsq(fadd(fadd(fmul(x:32, x), fmul(y, y)), fmul(z, z))); a = fmul(x, s); b = fmul(y, s); c = fmul(z, s);"
      "frsq(fadd(fadd(fmul(a, a), fmul(b, b)), fmul(c, c))) -> 1.0", kRounding | kSpecials},
 
     // A power is exp2(log2(x) * y).
@@ -104,7 +99,7 @@ inline constexpr RuleText kFloatRules[] = {
     {"fexp2(fmul(flog2(x), 0.25)) -> fsqrt(fsqrt(x))", kRounding | kSpecials},
     {"fexp2(fmul(flog2(x), 1.5)) -> fmul(fsqrt(x), x)", kRounding | kSpecials},
     {"fexp2(fmul(flog2(x), 2.0)) -> fmul(x, x)", kRounding | kNaN},
-    {"fexp2(fmul(flog2(x), -2.0)) -> frcp(fmul(x, x))", kRounding | kNaN},
+    {"fexp2(fmul(flog2(x), -2.0)) -> inverse = frcp(x); fmul(inverse, inverse)", kRounding | kNaN},
     {"fexp2(fmul(flog2(x), {3.0|4.0})) -> x2 = fmul(x, x); fmul(x2, {x|x2})", kRounding | kSpecials},
     {"fexp2(fmul(flog2(x), {5.0|6.0|8.0})) -> x2 = fmul(x, x); x4 = fmul(x2, x2); fmul(x4, {x|x2|x4})",
      kRounding | kSpecials},

@@ -39,7 +39,7 @@ inline constexpr RuleText kSelectRules[] = {
     {"select({flt|fge}({x|0.0}, {0.0|x}), fneg(x), x) -> fabs(x)", kNaN | kZeroSign},
     {"select({fge|flt}({x|0.0}, {0.0|x}), x, fneg(x)) -> fabs(x)", kNaN | kZeroSign},
     {"select(flt(1.0, x), 1.0, fmax(x, 0.0)) -> fsat(x)"},
-    {"select(flt(x, 0.0), 0.0, fmin(x, 1.0)) -> fsat(x)", kNaN | kZeroSign},
+    {"select(flt(x, 0.0), 0.0, fmin(x, 1.0)) -> fsat(x) if is_number(x)", kZeroSign},
     {"select(ieq(x, 0), -1, {find_lsb|ufind_msb}(x)) -> {find_lsb|ufind_msb}(x)"},
 
     // Booleans as numbers.

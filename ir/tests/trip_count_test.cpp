@@ -1,0 +1,52 @@
+#include "ir/trip_count.h"
+
+#include <gtest/gtest.h>
+
+#include "ir/parser.h"
+
+namespace kiln::ir {
+namespace {
+
+/// Of a loop in which %i goes from `start` to %next, until %done. %n is unknown, and %far is %n + 400.
+std::optional<uint32_t> trips_of(const std::string& start, const std::string& top, const std::string& bottom) {
+  const Shader shader = parse("%n = load_push 0\n%far = iadd %n, 400\nloop {\n%i = phi " + start + ", %next\n" + top +
+                              "\n" + bottom + "\n}");
+  Value loop = shader.body.all().first;
+  while (shader.body.op(loop) != Op::Loop) loop = next(loop);
+  return estimate_trips(shader.body, loop);
+}
+
+std::optional<uint32_t> tested_at_top(const std::string& start, const std::string& test, const std::string& step) {
+  return trips_of(start, "%done = " + test + "\nif %done { break }", "%next = " + step);
+}
+
+TEST(TripCount, FollowsCounters) {
+  EXPECT_EQ(tested_at_top("0", "ige %i, 400", "iadd %i, 1"), 400);
+  EXPECT_EQ(tested_at_top("-7", "ilt 7, %i", "iadd %i, 2"), 8);
+  EXPECT_EQ(tested_at_top("0", "uge %i, 1000000000", "iadd %i, 1"), 1'000'000'000);
+  EXPECT_EQ(tested_at_top("300", "ieq %i, 0", "isub %i, 3"), 100);
+  EXPECT_EQ(tested_at_top("1024", "ieq %i, 0", "ushr %i, 1"), 11);
+  EXPECT_EQ(tested_at_top("0.0", "fge %i, 50.0", "fadd %i, 0.25"), 200);
+  EXPECT_EQ(trips_of("0", "%next = iadd %i, 1", "%more = ilt %next, 90\nif %more {\n} else { break }"), 90);
+}
+
+TEST(TripCount, TakesTheKnownPartOfATest) {
+  EXPECT_EQ(
+      trips_of("0", "%a = ige %i, %n\n%b = ige %i, 50\n%done = or %a, %b\nif %done { break }", "%next = iadd %i, 1"),
+      50);
+  EXPECT_EQ(tested_at_top("%n", "ige %i, %far", "iadd %i, 1"), 400);
+  EXPECT_EQ(tested_at_top("%n", "uge %i, 4096", "iadd %i, 64"), 64);
+}
+
+TEST(TripCount, IsUnknownWithoutABound) {
+  EXPECT_EQ(tested_at_top("0", "ige %i, %n", "iadd %i, 1"), std::nullopt);
+  EXPECT_EQ(tested_at_top("0", "ige %i, 10", "iadd %i, %n"), std::nullopt);
+  EXPECT_EQ(tested_at_top("0", "ieq %i, 7", "iadd %i, 2"), std::nullopt);
+  EXPECT_EQ(tested_at_top("%n", "ilt %i, 0", "isub %i, 1"), std::nullopt);
+  EXPECT_EQ(
+      trips_of("0", "%a = ige %i, %n\n%b = ige %i, 50\n%done = and %a, %b\nif %done { break }", "%next = iadd %i, 1"),
+      std::nullopt);
+}
+
+}  // namespace
+}  // namespace kiln::ir
