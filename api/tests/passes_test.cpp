@@ -59,6 +59,16 @@ TEST(ScalarizePhis, LetsWholeFetchesWriteTheSameRegisters) {
   }
 }
 
+TEST(ScalarizePhis, LetsAFetchRunOnPastAJoinWithConstants) {
+  const std::string listing = compile(R"(
+    mat2x3 m = mat2x3(1);
+    if (v.w > 0.5) m = mat2x3(textureLod(first, v.xy, 0.0).zxy, textureLod(first, v.yz, 0.0).yzx);
+    color = vec4(m * v.xy, 1);)");
+  const size_t fetch = listing.rfind("image_sample");
+  const std::string rest_of_arm = listing.substr(fetch, listing.find("exec", fetch) - fetch);
+  EXPECT_THAT(rest_of_arm, Not(HasSubstr("s_waitcnt"))) << listing;
+}
+
 TEST(IfToSelect, ReplacesNestedBranches) {
   const std::string body = R"(
     float x = v.x, y = v.y, z = v.z, picked;
@@ -80,6 +90,30 @@ TEST(LoopLastContinue, LetsTheLoopUnroll) {
     color = vec4(sum);)";
   EXPECT_EQ(count(compile(body), "v_sqrt_f32"), 4);
   EXPECT_EQ(count(compile(body, "loop-last-continue"), "v_sqrt_f32"), 1);
+}
+
+TEST(LoopLastContinue, LetsALoopUnrollWhoseCounterRisesInEveryArm) {
+  for (const std::string arms : {"if (v[k] < 0.0) { sum *= v[k]; k += 1; continue; } sum += v[k]; k += 1;",
+                                 "if (v[k] < 0.0) { ++k; continue; } if (sum > 9.0) { ++k; continue; } sum += v[k++];",
+                                 "if (v[k] < 0.0) sum *= v[k++]; else sum += v[k++];"}) {
+    const std::string listing =
+        compile("float sum = v.x; int k = 0; while (k < 3) { sum = sqrt(sum);" + arms + "} color = vec4(sum);");
+    EXPECT_EQ(count(listing, "v_sqrt_f32"), 3) << listing;
+  }
+}
+
+TEST(FlattenChains, SpillsNoMasks) {
+  std::string branches, choices = "color = ";
+  for (int n = 0; n < 200; ++n) {
+    const std::string test = "bits == " + std::to_string(n),
+                      fetch = "texelFetch(first, ivec2(" + std::to_string(n) + "), 0)";
+    branches.append("if (").append(test).append(") color = ").append(fetch).append("; else ");
+    choices.append(test).append(" ? ").append(fetch).append(" : ");
+  }
+  for (const std::string& body : {branches + "color = v;", choices + "v;"}) {
+    EXPECT_EQ(count(compile(body), "v_writelane"), 0);
+    EXPECT_GT(count(compile(body, "flatten-chains"), "v_writelane"), 0);
+  }
 }
 
 TEST(Algebraic, ReversesBitsInOneInstruction) {

@@ -1,5 +1,7 @@
 #include "isa/allocate/affinity.h"
 
+#include <algorithm>
+
 namespace kiln::isa {
 
 Affinity::Affinity(const Program& program, const Liveness& liveness, Bank bank)
@@ -12,6 +14,7 @@ Affinity::Affinity(const Program& program, const Liveness& liveness, Bank bank)
     const int tied = instr.is(Pseudo::Copy) ? 0 : instr.is(Opcode::v_fma_mixhi_f16) ? 3 : instr.info().tied_source;
     if (tied >= 0 && sources[tied].dies) join(sources[tied], program.results(instr)[0]);
     note_groups(sources);
+    note_loaded_group(program.results(instr));
     // An image's addresses may lie anywhere, but side by side they need a shorter instruction.
     if (program.chip->format(instr.opcode) == enc::Format::Mimg)
       note_group(sources.subspan(2 + group_length(sources, 2)));
@@ -40,6 +43,15 @@ void Affinity::note_phis(const Program& program, const Liveness& liveness, uint3
       if (source.is_temp(bank_) && !liveness.is_live_in(block, bank_, source.id)) join(source, program.results(phi)[0]);
     }
   }
+}
+
+/// The other sources of a load's phis may get their registers first, and must leave room for the whole tuple. Otherwise
+/// its words are moved to the phis one by one, and the moves wait for the load.
+void Affinity::note_loaded_group(std::span<const Operand> results) {
+  if (results.empty()) return;
+  const std::span<const Operand> tuple = results.first(group_length(results, 0));
+  const auto feeds_phi = [&](const Operand& word) { return word.is_temp(bank_) && members_[word.id].feeds; };
+  if (std::ranges::any_of(tuple, feeds_phi)) note_group(tuple);
 }
 
 void Affinity::note_groups(std::span<const Operand> sources) {

@@ -43,7 +43,7 @@ class Affinity {
   void join(const Operand& source, const Operand& result);
   void note_phis(const Program& program, const Liveness& liveness, uint32_t block);
   void note_groups(std::span<const Operand> sources);
-
+  void note_loaded_group(std::span<const Operand> results);
   void note_group(std::span<const Operand> members);
 
   Bank bank_;
