@@ -18,7 +18,7 @@ include(cmake/KilnShaders.cmake)
 
 if(KILN_SIMULATOR)
   add_subdirectory(sim)
-  add_subdirectory(vulkan)
+  add_subdirectory(vulkan/driver)
   add_subdirectory(cts)
   add_subdirectory(cts/aco)
   add_subdirectory(examples)

@@ -1,7 +1,7 @@
 // Has Mesa's RADV compile a pipeline, on a stub kernel driver that runs nothing.
 #pragma once
 
-#include "vulkan/pipelines/compiler.h"
+#include "vulkan/driver/pipelines/compiler.h"
 
 namespace kiln::aco {
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "cts/run/features.h"
-#include "vulkan/simulation_ext.h"
+#include "vulkan/driver/simulation_ext.h"
 
 namespace kiln::cts {
 

@@ -1,0 +1,47 @@
+// Set and pipeline layouts. Descriptors lie where RADV puts them, so that ACO's code runs on the same sets.
+#pragma once
+
+#include <memory>
+
+#include "isa/object/descriptors.h"
+#include "isa/object/pipeline.h"
+#include "vulkan/driver/device/device.h"
+
+namespace kiln::vk {
+
+inline constexpr uint32_t kBufferDescriptorBytes = sizeof(reg::BufferDescriptor);
+
+constexpr bool is_dynamic(object::DescriptorKind kind) {
+  return kind == object::DescriptorKind::UniformBufferDynamic || kind == object::DescriptorKind::StorageBufferDynamic;
+}
+
+struct SetBinding {
+  object::DescriptorSlot slot;  // A dynamic buffer's offset counts among the set's dynamic buffers.
+  std::vector<reg::SamplerDescriptor> immutable_samplers;
+};
+
+struct SetLayout {
+  std::vector<SetBinding> bindings;  // By ascending number, and none empty.
+  uint32_t bytes = 0;
+  uint32_t dynamic_count = 0;
+};
+
+struct DescriptorSetLayout {
+  DescriptorSetLayout(Device&, const VkDescriptorSetLayoutCreateInfo& info);
+  std::shared_ptr<const SetLayout> layout;  // Sets outlive the handle.
+};
+
+struct PipelineLayout {
+  PipelineLayout(Device&, const VkPipelineLayoutCreateInfo& info);
+  uint32_t set_count() const { return dynamic_offsets.size() - 1; }
+
+  std::vector<object::DescriptorSlot> slots;
+  uint32_t push_constant_bytes = 0;  // A multiple of 16.
+  /// For each set, where its dynamic buffers start after the push constant pointer; then where the last set's end.
+  std::vector<uint32_t> dynamic_offsets;
+};
+
+}  // namespace kiln::vk
+
+KILN_HANDLE(DescriptorSetLayout);
+KILN_HANDLE(PipelineLayout);

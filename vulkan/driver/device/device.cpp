@@ -1,0 +1,65 @@
+// Devices, and the commands of simulation_ext.h.
+#include "vulkan/driver/device/device.h"
+
+#include <cstdlib>
+
+#include "vulkan/driver/pipelines/compiler.h"
+
+namespace kiln::vk {
+namespace {
+
+void destroy_device(VkDevice device, const VkAllocationCallbacks*) { delete device; }
+void get_queue(VkDevice device, uint32_t, uint32_t, VkQueue* out) { *out = &device->queue; }
+void get_queue2(VkDevice device, const VkDeviceQueueInfo2*, VkQueue* out) { *out = &device->queue; }
+
+void set_options(VkDevice device, const VkSimulationOptionsKILN* options) { device->gpu.set_options(*options); }
+void get_report(VkDevice device, VkSimulationReportKILN* out) { *out = device->gpu.take_report(); }
+
+}  // namespace
+
+std::string compiler_options() {
+  const char* text = std::getenv("KILN_OPTIONS");
+  return text ? text : "";
+}
+
+const enc::Chip& simulated_chip() {
+  constexpr std::string_view kOption = "--target";
+  const std::string options = compiler_options();
+  const size_t option = options.rfind(kOption);
+  const size_t start =
+      option == std::string::npos ? option : options.find_first_not_of(" \t=", option + kOption.size());
+  const enc::Chip* chip = start == std::string::npos
+                              ? nullptr
+                              : enc::find_chip(options.substr(start, options.find_first_of(" \t", start) - start));
+  return chip ? *chip : enc::kGfx1030;
+}
+
+Device::Device(PhysicalDevice&, const VkDeviceCreateInfo& info) : gpu(simulated_chip()) {
+  check_extensions(info);
+  check_features(info);
+  for (const std::string_view name : std::span(info.ppEnabledExtensionNames, info.enabledExtensionCount))
+    unrestricted_depth |= name == VK_EXT_DEPTH_RANGE_UNRESTRICTED_EXTENSION_NAME;
+  robust_buffers = asks_for_robust_buffers(info);
+  options = compiler_options();
+  try {
+    compiler = make_compiler(options);
+    gpu.check_unconfirmed_errata(compiler->avoids_unconfirmed_errata());
+  } catch (const Failure& failure) {
+    throw gpu.report(Failure(VK_ERROR_INITIALIZATION_FAILED, failure.what()));
+  }
+}
+
+Device::~Device() = default;
+
+CommandTable device_commands() {
+  return {
+      KILN_COMMAND(vkCreateDevice, kCreate),
+      KILN_COMMAND(vkDestroyDevice, destroy_device),
+      KILN_COMMAND(vkGetDeviceQueue, get_queue),
+      KILN_COMMAND(vkGetDeviceQueue2, get_queue2),
+      KILN_COMMAND(vkSetSimulationOptionsKILN, set_options),
+      KILN_COMMAND(vkGetSimulationReportKILN, get_report),
+  };
+}
+
+}  // namespace kiln::vk

@@ -1,0 +1,81 @@
+// Guards the simulator with one lock, and turns its faults into messages.
+#include "vulkan/driver/device/gpu.h"
+
+#include <cstdio>
+#include <utility>
+
+namespace kiln::vk {
+
+bool Gpu::run(const std::function<void(sim::Gpu&)>& work) {
+  const std::scoped_lock lock(mutex_);
+  simulator_.counters = {};
+  bool finished = true;
+  try {
+    work(simulator_);
+  } catch (const std::exception& fault) {
+    note(messages_.error, "device lost", fault.what());
+    finished = false;
+  }
+  const sim::Counters& counters = simulator_.counters;
+  counts_.executedInstructions += counters.instructions;
+  counts_.executedSpills += counters.spills();
+  counts_.executedFills += counters.fills();
+  if (counters.undefined_outputs != 0)
+    note(messages_.warning, "warning", "an undefined value reaches memory or an export");
+  return finished;
+}
+
+void Gpu::note(std::string& first, const char* kind, const char* message) const {
+  if (first.empty()) first = message;
+  if (!quiet_) std::fprintf(stderr, "kiln: %s: %s\n", kind, message);
+}
+
+Failure Gpu::report(const Failure& failure) {
+  const std::scoped_lock lock(mutex_);
+  if (*failure.what() != '\0') note(messages_.error, "refused", failure.what());
+  return failure;
+}
+
+void Gpu::count_compiled(const object::Statistics& statistics) {
+  const std::scoped_lock lock(mutex_);
+  counts_.compiledSpills += statistics.spills;
+  counts_.compiledFills += statistics.fills;
+}
+
+void Gpu::set_options(const VkSimulationOptionsKILN& options) {
+  const std::scoped_lock lock(mutex_);
+  simulator_.options.undefined_output_is_warning = options.undefinedOutputIsWarning;
+  const sim::Options defaults;
+  simulator_.options.random_rounding = simulator_.options.transcendental_noise = options.roundingNoise;
+  simulator_.options.instruction_budget =
+      options.instructionBudget ? options.instructionBudget : defaults.instruction_budget;
+  simulator_.reseed(options.seed ? options.seed : defaults.seed);
+  quiet_ = options.quiet;
+}
+
+VkSimulationReportKILN Gpu::take_report() {
+  const std::scoped_lock lock(mutex_);
+  reported_messages_ = std::exchange(messages_, {});
+  counts_.pError = reported_messages_.error.c_str();
+  counts_.pWarning = reported_messages_.warning.c_str();
+  return std::exchange(counts_, {});
+}
+
+GpuBuffer::GpuBuffer(Gpu& gpu, uint64_t bytes, sim::Window window) : gpu_(gpu) {
+  // A scalar load may be widened to 64 bytes, which on the chip is safe within an aligned block of that size.
+  constexpr uint64_t kGranule = 64;
+  const std::scoped_lock lock(gpu_.mutex_);
+  allocation_ = gpu_.simulator_.memory.allocate(align_up(std::max<uint64_t>(bytes, 1), kGranule), window);
+}
+
+GpuBuffer::GpuBuffer(Gpu& gpu, std::span<const uint32_t> words)
+    : GpuBuffer(gpu, words.size_bytes(), sim::Window::ShortPointers) {
+  if (!words.empty()) std::memcpy(allocation_.bytes.data(), words.data(), words.size_bytes());
+}
+
+GpuBuffer::~GpuBuffer() {
+  const std::scoped_lock lock(gpu_.mutex_);
+  gpu_.simulator_.memory.release(allocation_.address);
+}
+
+}  // namespace kiln::vk
