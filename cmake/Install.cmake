@@ -42,7 +42,7 @@ if(NOT CMAKE_CROSSCOMPILING)
   install(FILES ${staging}/_kiln DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
 endif()
 
-install(FILES README.md LICENSE DESTINATION ${doc_folder})
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${doc_folder})
 install(FILES LICENSE DESTINATION ${doc_folder} RENAME copyright)
 # What is linked into Kiln's own files brings its notices with it.
 set(linked_packages libcli11-dev libmsgpack-cxx-dev libxxhash-dev nlohmann-json3-dev)

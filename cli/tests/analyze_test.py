@@ -69,6 +69,7 @@ def tearDownModule():
 class PipelinePage(InBrowser):
     def test_lines_and_code_are_linked_both_ways(self):
         self.analyze("main.comp")
+        self.browser.click("#code .linked", "buffer_load_dword v")  # The page opens at the peak, in whichever file.
         self.browser.click("#source .linked", "x = fract(x)")
         self.assertEqual(sum("v_fract_f32" in text for text in self.browser.texts("#code .related")), 3)
         self.assertNotIn("v_ceil_f32", "".join(self.browser.texts("#code .related")))

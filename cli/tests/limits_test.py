@@ -147,9 +147,9 @@ class Limits(unittest.TestCase):
             "%f = OpFunction %void None %function %l = OpLabel %b = OpFunctionCall %void %f OpReturn OpFunctionEnd"))
 
     def test_nesting(self):
-        self.refuses_glsl_and_its_spirv("limit of 256", glsl("if (d[i] > 0) " * 260 + "d[i] = 1;"))
-        self.refuses_glsl_and_its_spirv("limit of 4096", glsl("f4200();", chain(
-            "void f0() { d[0] = 1; }", "void f{n}() {{ f{m}(); }}", 4200)))
+        self.refuses_glsl_and_its_spirv("limit of 1023", glsl("if (d[i] > 0) " * 1030 + "d[i] = 1;"))
+        self.refuses_glsl_and_its_spirv("limit of 4096", glsl("f1400();", chain(
+            "void f0() { d[0] = 1; }", "void f{n}() {{ while (d[1] > 0) f{m}(); }}", 1400)))
         self.refuses_assembly_and_its_spirv("255", assembly(
             declarations=chain("%s0 = OpTypeStruct %uint", "%s{n} = OpTypeStruct %s{m}", 300)))
 

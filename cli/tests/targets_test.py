@@ -8,7 +8,8 @@ ELF_FLAGS = slice(48, 52)
 VEGA = ["gfx900", "gfx902", "gfx909", "gfx90c"]
 RDNA2 = [f"gfx103{n}" for n in range(7)]
 RDNA3 = [f"gfx110{n}" for n in range(4)]
-SAME_CODE = (VEGA, RDNA2, RDNA3[:2], RDNA3[2:])  # The last two chips have fewer registers.
+# Vega's APUs replay memory accesses, and the last two chips have fewer registers.
+SAME_CODE = (VEGA[:1], VEGA[1:], RDNA2, RDNA3[:2], RDNA3[2:])
 
 
 class Targets(program_test.InFolder):
@@ -35,7 +36,7 @@ class Targets(program_test.InFolder):
                     options.append("-mattr=-xnack")
                 assembled = subprocess.run(["llvm-mc-19", *options], input=listing, capture_output=True, check=True)
                 self.assertEqual(elf[ELF_FLAGS], assembled.stdout[ELF_FLAGS])
-                # The simulator's results hold for a chip only while its code is the simulated chip's.
+                # The suites run on a few chips, whose code the others share except where they have an erratum.
                 simulated = next(family[0] for family in SAME_CODE if chip in family)
                 self.assertEqual(listing.replace(chip.encode(), simulated.encode()), self.compile(simulated, "-S"))
                 (self.folder / "out.elf").write_bytes(elf)

@@ -95,8 +95,9 @@ TEST(DrawState, EachFamilyDescribesAColourTargetInItsOwnWay) {
     const Framebuffer framebuffer = decode_framebuffer(device, {});
     EXPECT_THAT((Words{framebuffer.width, framebuffer.height, framebuffer.layers}), ElementsAre(50, 25, 2));
     EXPECT_EQ(framebuffer.colors[1].write_mask, 7);
-    EXPECT_THAT(framebuffer.colors[1].surface, FieldsAre(0x8000'0012'3400u + 25600 + 2 * 32000,
-                                                         DataFormat::F8_8_8_8Srgb, Swizzle{Z, Y, X, W}, 256, 32000));
+    EXPECT_THAT(framebuffer.colors[1].surface,
+                FieldsAre(0x8000'0012'3400u + 25600 + 2 * 32000, DataFormat::F8_8_8_8Srgb, Swizzle{Z, Y, X, W}, 256,
+                          32000, SampleMap{}));
     device.gpu.registers.set(0x28808, 0x660010);
     EXPECT_THAT(fault_of([&] { decode_framebuffer(device, {}); }), HasSubstr("ROP3"));
   }
