@@ -147,7 +147,10 @@ class Limits(unittest.TestCase):
             "%f = OpFunction %void None %function %l = OpLabel %b = OpFunctionCall %void %f OpReturn OpFunctionEnd"))
 
     def test_nesting(self):
-        self.refuses_glsl_and_its_spirv("limit of 1023", glsl("if (d[i] > 0) " * 1030 + "d[i] = 1;"))
+        deep = self.write("a.comp", glsl("if (d[i] > 0) " * 1030 + "d[i] = 1;"))
+        self.refuses_either_way("limit of 1023", deep)
+        # Without validation, a module meets only the limit below.
+        self.refuses("limit of 1023", self.convert("glslangValidator", deep, "-V"))
         self.refuses_glsl_and_its_spirv("limit of 4096", glsl("f1400();", chain(
             "void f0() { d[0] = 1; }", "void f{n}() {{ while (d[1] > 0) f{m}(); }}", 1400)))
         self.refuses_assembly_and_its_spirv("255", assembly(
