@@ -148,8 +148,7 @@ class Limits(unittest.TestCase):
 
     def test_nesting(self):
         deep = self.write("a.comp", glsl("if (d[i] > 0) " * 1030 + "d[i] = 1;"))
-        self.refuses_either_way("limit of 1023", deep)
-        # Without validation, a module meets only the limit below.
+        self.refuses("limit of 1023", deep)  # Without validation, a shader meets only the limit below.
         self.refuses("limit of 1023", self.convert("glslangValidator", deep, "-V"))
         self.refuses_glsl_and_its_spirv("limit of 4096", glsl("f1400();", chain(
             "void f0() { d[0] = 1; }", "void f{n}() {{ while (d[1] > 0) f{m}(); }}", 1400)))
