@@ -10,10 +10,19 @@ namespace {
 
 using namespace ir;
 
-/// The if that directly follows this one and its phis, with the same condition, or kNone.
+/// What makes no code, such as the vector that gathers scalar phis, can be repeated in each arm.
+bool is_free(Op op) { return has(op, trait::kFloating) || op == Op::Vec || op == Op::Extract; }
+
+/// All that is free after an if's phis.
+Range gap_after(const Function& function, Value branch) {
+  Range gap{function.phis(function.end_of(branch)).last, function.phis(function.end_of(branch)).last};
+  while (gap.last < function.all().last && is_free(function.op(gap.last))) gap.last = next(gap.last);
+  return gap;
+}
+
+/// The if that follows this one and its gap, with the same condition, or kNone.
 Value twin_of(const Function& function, Value branch) {
-  Value after = function.phis(function.end_of(branch)).last;
-  while (after < function.all().last && has(function.op(after), trait::kFloating)) after = next(after);
+  const Value after = gap_after(function, branch).last;
   const bool is_twin = after < function.all().last && function.op(after) == Op::If &&
                        function.arg(after, 0) == function.arg(branch, 0) &&
                        function[after].get(field::kHint) == function[branch].get(field::kHint);
@@ -58,6 +67,7 @@ class Merger : public Rebuilder {
       visit_range(old.arm(branch, which));
       if (!b.reachable()) break;
       for_each_live_phi({&branch, 1}, [&](Value phi) { set(phi, values.emplace_back(map_arg(phi, which))); });
+      if (branch != row.back()) visit_range(gap_after(old, branch));
     }
     return values;
   }

@@ -123,7 +123,10 @@ Register Allocator::follow_wishes(std::span<const Operand> temps, const Register
     if (first.at != kNoRegister && fits(available, start, size)) return start;
   }
   if (first.group_size > size) {
-    const Register group = (available - awaited_).find_run(first.group_size, alignment_of(first.group_size));
+    // A group is a tuple in the making, so it comes from where tuples do.
+    const RegisterSet unclaimed = available - awaited_;
+    const Register group = tuples_from_top_ ? unclaimed.find_last_run(first.group_size, open_)
+                                            : unclaimed.find_run(first.group_size, alignment_of(first.group_size));
     if (group != kNoRegister && group + first.group_size <= open_ && fits(available, group + first.offset, size)) {
       awaited_.add(group, first.group_size);
       return group + first.offset;

@@ -253,6 +253,13 @@ int ifs_after_merging(const std::string& between, const std::string& condition,
 
 TEST(MergeIfs, JoinsNeighboursWithOneCondition) { EXPECT_EQ(ifs_after_merging("", "%p"), 1); }
 
+TEST(MergeIfs, LooksPastAVectorOfScalarPhis) {
+  const std::string body =
+      "if %p {\n%t = imul %a, %b\n}\n%x = phi %t, %a\n%v:32x2 = vec %x, %c\n"
+      "if %p {\n%y = extract %v component=0\n}\n%z = phi %y, %b\n%w = extract %v component=0\n%out = iadd %z, %w";
+  EXPECT_EQ(count(run_pass(merge_ifs, fragment(body)), Op::If), 1);
+}
+
 TEST(MergeIfs, LeavesOthers) {
   EXPECT_EQ(ifs_after_merging("", "%q"), 2);
   EXPECT_EQ(ifs_after_merging("demote %q", "%p"), 2);
