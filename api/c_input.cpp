@@ -131,6 +131,11 @@ PipelineState read_state(const KilnPipelineState* source) {
   state.fmask_descriptors = (absent & KILN_FMASK_DESCRIPTORS) == 0;
   state.truncating_samplers = (absent & KILN_TRUNCATING_SAMPLERS) == 0;
   state.compressed_storage_images = (absent & KILN_COMPRESSED_STORAGE_IMAGES) == 0;
+  if (given.conventions / 2 >= KILN_DYNAMIC_BUFFER_TABLE) bad_input("conventions has an unknown bit");
+  if ((given.conventions & KILN_ALL_GROUP_COUNTS) != 0) state.group_counts = GroupCounts::All;
+  if ((given.conventions & KILN_GROUP_COUNT_POINTER) != 0) state.group_counts = GroupCounts::Pointer;
+  state.dynamic_buffer_table = (given.conventions & KILN_DYNAMIC_BUFFER_TABLE) != 0;
+  state.sealed = given.sealed;
   if (given.has_pointer_high) state.pointer_high = given.pointer_high;
   check_state(state);
   return state;

@@ -7,7 +7,7 @@ namespace {
 namespace object = kiln::object;
 
 static_assert(KILN_HARDWARE_CS == static_cast<int>(object::HardwareStage::Cs));
-static_assert(KILN_USER_CONSTANT == static_cast<int>(object::UserData::Constant));
+static_assert(KILN_USER_DYNAMIC_BUFFER_TABLE == static_cast<int>(object::UserData::DynamicBufferTable));
 
 uint32_t stage_mask(const object::Pipeline& pipeline, object::HardwareStage stage) {
   uint32_t mask = 0;

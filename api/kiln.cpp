@@ -6,6 +6,7 @@
 #include "api/c_structs.h"
 #include "api/listing.h"
 #include "api/pipeline.h"
+#include "api/seal.h"
 #include "isa/object/elf.h"
 
 namespace api = kiln::api;
@@ -108,6 +109,16 @@ KilnResult kiln_pipeline_load(KilnCompiler* compiler, const void* elf, size_t si
     object::ReadResult read = object::read_elf(bytes);
     if (!read.pipeline) kiln::bad_input(read.error);
     return new KilnPipeline(std::move(*read.pipeline), {bytes.begin(), bytes.end()});
+  });
+}
+
+KilnResult kiln_pipeline_check(KilnCompiler* compiler, const KilnPipeline* pipeline, const KilnPipelineInfo* info) {
+  if (compiler == nullptr) return KILN_ERROR_BAD_INPUT;
+  return api::guarded(compiler->message, [&] {
+    if (pipeline == nullptr) kiln::bad_input("pipeline is NULL");
+    const KilnPipelineInfo given = api::read_struct(info, "info");
+    api::check_seal(pipeline->pipeline(), api::read_stages(given.stages, given.stage_count),
+                    api::read_state(given.state), api::read_options(given.options));
   });
 }
 

@@ -142,6 +142,13 @@ typedef enum KilnDescriptorFeature {
   KILN_COMPRESSED_STORAGE_IMAGES = 4 /* A storage image may have WRITE_COMPRESS_ENABLE set. */
 } KilnDescriptorFeature;
 
+/* For a driver that cannot fill user SGPRs freely. */
+typedef enum KilnConvention {
+  KILN_ALL_GROUP_COUNTS = 1,    /* A shader that reads one group count gets all three, in a row. */
+  KILN_GROUP_COUNT_POINTER = 2, /* It gets their address instead. */
+  KILN_DYNAMIC_BUFFER_TABLE = 4 /* Dynamic buffers lie behind a pointer of their own, from which their offsets count. */
+} KilnConvention;
+
 /* A part whose `has_` member is false is inferred from the shaders. */
 typedef struct KilnPipelineState {
   size_t struct_size;
@@ -175,6 +182,9 @@ typedef struct KilnPipelineState {
   bool robust_buffer_access; /* All code has this property anyway, but for scalar loads on gfx900 and gfx902. */
 
   uint32_t absent_descriptor_features; /* KilnDescriptorFeature bits that the driver never uses. Each saves code. */
+
+  uint64_t conventions; /* KilnConvention bits. */
+  bool sealed;          /* The pipeline gets a digest of its inputs and its contents, for kiln_pipeline_check(). */
 } KilnPipelineState;
 
 /* ---- Options ---- */
@@ -225,6 +235,12 @@ KILN_API KilnResult kiln_compile(KilnCompiler* compiler, const KilnPipelineInfo*
 /* The pipeline that an ELF file holds, as from a pipeline cache. */
 KILN_API KilnResult kiln_pipeline_load(KilnCompiler* compiler, const void* elf, size_t size, KilnPipeline** pipeline);
 
+/* Succeeds if the pipeline is undamaged, and was compiled from these shaders and this state, which must be `sealed`,
+ * for this target and wave size. Other options do not count. It compiles nothing. The digest guards against accidents,
+ * not against forgery. */
+KILN_API KilnResult kiln_pipeline_check(KilnCompiler* compiler, const KilnPipeline* pipeline,
+                                        const KilnPipelineInfo* info);
+
 KILN_API void kiln_pipeline_destroy(KilnPipeline* pipeline);
 
 /* The pipeline as an ELF file, which alone is enough to run it. Valid as long as the pipeline. */
@@ -259,7 +275,9 @@ typedef enum KilnUserData {
   KILN_USER_DRAW_ID = 9,
   KILN_USER_GROUP_COUNT = 10, /* Along axis `index`. */
   KILN_USER_VIEW_INDEX = 11,
-  KILN_USER_CONSTANT = 12 /* `index` itself. */
+  KILN_USER_CONSTANT = 12,            /* `index` itself. */
+  KILN_USER_GROUP_COUNT_POINTER = 13, /* Half `index` of the address of the three group counts. */
+  KILN_USER_DYNAMIC_BUFFER_TABLE = 14 /* Points to the dynamic buffers' descriptors. */
 } KilnUserData;
 
 typedef struct KilnUserSgpr {

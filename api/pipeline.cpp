@@ -7,6 +7,7 @@
 
 #include "api/check_interface.h"
 #include "api/deep_stack.h"
+#include "api/seal.h"
 #include "api/sources.h"
 #include "api/targets.h"
 #include "ir/parser.h"
@@ -115,6 +116,7 @@ class Compiler::Run {
       abi.fragment_inputs = stages.front().usage.inputs;
     }
     isa::describe_registers(abi, shaders_, stages, pipeline_);
+    if (state_.sealed) pipeline_.seal = make_seal(pipeline_, inputs_, state_, options_);
     return std::move(pipeline_);
   }
 

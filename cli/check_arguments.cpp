@@ -37,6 +37,9 @@ void check_bake(Arguments& arguments) {
     arguments.ninja_file = "";
   }
   if (arguments.inputs.empty()) bad_input("a folder or a manifest is required");
+  std::error_code ignored;
+  const std::filesystem::path capture = std::filesystem::path(arguments.inputs.front()) / "kiln-capture.json";
+  if (std::filesystem::exists(capture, ignored)) arguments.inputs.front() = capture;
   if (arguments.output == "-") bad_input("bake writes a folder, so -o cannot be standard output");
   if (arguments.watch && arguments.state_file == "-") bad_input("--watch cannot read standard input again");
   if (arguments.ninja_file == "") arguments.ninja_file = arguments.output + "/build.ninja";

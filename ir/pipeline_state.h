@@ -26,7 +26,7 @@ enum class DescriptorType : uint8_t {
 };
 
 /// Where a driver keeps a binding, in bytes. The offset counts from the set's start or, for a dynamic buffer, from the
-/// push constant pointer.
+/// push constant pointer or the dynamic buffer table.
 struct DescriptorPlacement {
   uint32_t offset = 0;
   uint32_t stride = 0;
@@ -63,6 +63,13 @@ struct ColorTarget {
 /// The kind of primitive that is assembled from the vertices.
 enum class Topology : uint8_t { Points, Lines, Triangles };
 
+/// How a compute shader that reads the group counts gets them.
+enum class GroupCounts : uint8_t {
+  Used,     // A user SGPR for each axis that it reads.
+  All,      // Three in a row.
+  Pointer,  // Two that hold their address.
+};
+
 struct PipelineState {
   std::optional<PipelineLayout> layout;
   std::optional<std::vector<VertexAttribute>> vertex_attributes;
@@ -82,6 +89,12 @@ struct PipelineState {
   bool fmask_descriptors = true;
   bool truncating_samplers = true;
   bool compressed_storage_images = true;
+
+  // What a driver that cannot fill user SGPRs freely needs.
+  GroupCounts group_counts = GroupCounts::Used;
+  bool dynamic_buffer_table = false;  // Dynamic buffers lie behind a pointer of their own.
+
+  bool sealed = false;  // The file gets a digest of its inputs and its contents. api/seal.cpp lists these members.
 };
 
 }  // namespace kiln

@@ -38,6 +38,7 @@ constexpr std::array<std::string_view, 11> kDescriptorTypes = {"sampler",
                                                                "storage_buffer_dynamic",
                                                                "input_attachment"};
 constexpr std::array<std::string_view, 3> kTopologies = {"points", "lines", "triangles"};
+constexpr std::array<std::string_view, 3> kGroupCounts = {"used", "all", "pointer"};
 
 void read_optional(const JsonValue& object, std::string_view key, uint32_t& number) {
   if (const JsonValue* value = object.find(key)) number = value->number();
@@ -138,10 +139,27 @@ void read_part(const JsonValue& root, std::string_view key, PipelineState& state
 PipelineState read_state(const JsonValue& root) {
   // A newer file's version explains more than its unknown keys do.
   root.check_version(kVersion, false);
-  root.allow_keys({"$schema", "version", "layout", "vertex_attributes", "color_targets", "topology",
-                   "patch_control_points", "lower_left_domain_origin", "samples", "sample_shading", "alpha_to_coverage",
-                   "dual_source_blend", "multiview", "robust_buffer_access", "pointer_high", "fmask_descriptors",
-                   "truncating_samplers", "compressed_storage_images"});
+  root.allow_keys({"$schema",
+                   "version",
+                   "layout",
+                   "vertex_attributes",
+                   "color_targets",
+                   "topology",
+                   "patch_control_points",
+                   "lower_left_domain_origin",
+                   "samples",
+                   "sample_shading",
+                   "alpha_to_coverage",
+                   "dual_source_blend",
+                   "multiview",
+                   "robust_buffer_access",
+                   "pointer_high",
+                   "fmask_descriptors",
+                   "truncating_samplers",
+                   "compressed_storage_images",
+                   "group_counts",
+                   "dynamic_buffer_table",
+                   "sealed"});
 
   using Value = const JsonValue&;
   PipelineState state;
@@ -164,6 +182,10 @@ PipelineState read_state(const JsonValue& root) {
   read_optional(root, "fmask_descriptors", state.fmask_descriptors);
   read_optional(root, "truncating_samplers", state.truncating_samplers);
   read_optional(root, "compressed_storage_images", state.compressed_storage_images);
+  if (const JsonValue* value = root.find("group_counts"))
+    state.group_counts = static_cast<GroupCounts>(value->choice("way to pass group counts", kGroupCounts));
+  read_optional(root, "dynamic_buffer_table", state.dynamic_buffer_table);
+  read_optional(root, "sealed", state.sealed);
   return state;
 }
 

@@ -97,8 +97,8 @@ const DescriptorSlot& Layout::find(uint32_t set, uint32_t binding) const {
 Layout make_layout(std::span<const ir::Shader> shaders, const PipelineState& state) {
   PipelineLayout given = state.layout ? *state.layout : infer(shaders);
   std::sort(given.bindings.begin(), given.bindings.end(), by_key);
-  Layout layout{{}, given.push_constant_bytes};
-  uint32_t dynamic_offset = (given.push_constant_bytes + 15) / 16 * 16;
+  Layout layout{{}, given.push_constant_bytes, state.dynamic_buffer_table};
+  uint32_t dynamic_offset = state.dynamic_buffer_table ? 0 : (given.push_constant_bytes + 15) / 16 * 16;
   size_t set_start = 0;
   for (const DescriptorBinding& binding : given.bindings) {
     if (binding.set >= kMaxSets) bad_input(place(binding.set, binding.binding) + " is beyond the limit of 32 sets");

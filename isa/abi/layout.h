@@ -15,6 +15,7 @@ inline constexpr uint32_t kMaxSets = 32;
 struct Layout {
   std::vector<object::DescriptorSlot> slots;  // By set, then by binding.
   uint32_t push_constant_bytes = 0;
+  bool has_dynamic_buffer_table = false;
 
   /// Throws if the layout lacks the binding.
   [[nodiscard]] const object::DescriptorSlot& find(uint32_t set, uint32_t binding) const;
@@ -36,7 +37,7 @@ static_assert(descriptor_kind(DescriptorType::Sampler) == object::DescriptorKind
               descriptor_kind(DescriptorType::StorageBufferDynamic) == object::DescriptorKind::StorageBufferDynamic &&
               descriptor_kind(DescriptorType::InputAttachment) == object::DescriptorKind::InputAttachment);
 
-/// A dynamic buffer's descriptor follows the push constants, and is not in its set.
+/// A dynamic buffer's descriptor follows the push constants or has a table, and is not in its set.
 constexpr bool is_dynamic(object::DescriptorKind kind) {
   return kind == object::DescriptorKind::UniformBufferDynamic || kind == object::DescriptorKind::StorageBufferDynamic;
 }

@@ -46,11 +46,7 @@ class Planner {
     abi_.workgroup_lanes = workgroup_lanes(shader_);
     abi_.lds_bytes = shader_.shared_bytes;
     check_compute_limits();
-    std::vector<object::UserSgpr> last;
-    for (uint32_t axis = 0; axis < 3; ++axis) {
-      if (usage_[Builtin::NumWorkgroups] >> axis & 1) last.push_back({0, UserData::GroupCount, axis});
-    }
-    assign_user_sgprs(2, pipeline_.chip.max_compute_user_sgprs, {}, last);
+    assign_user_sgprs(2, pipeline_.chip.max_compute_user_sgprs, {}, group_counts());
     const bool needs_group_info = usage_[Builtin::SubgroupId] != 0 && abi_.workgroup_lanes > abi_.wave_size;
     if (abi_.wave_size == 32 && has(enc::Feature::FewLaunchSgprsErratum)) {
       const uint32_t system_sgprs = std::popcount(usage_[Builtin::WorkgroupId]) + (needs_group_info ? 1 : 0);
@@ -112,8 +108,10 @@ class Planner {
     abi_.scratch_offset_sgpr = abi_.launch_sgprs = abi_.primitive_mask_sgpr() + 1;
     plan_pixel_inputs();
     if (pipeline_.is_unlinked) unlinked::check_inputs(usage_.inputs);
+    // RADV can give the point coordinates only to the first attribute.
+    if (usage_.inputs[slot::kPointCoord] != 0) add_parameter(slot::kPointCoord);
     for (uint32_t at = 0; at < slot::kCount; ++at) {
-      if (usage_.inputs[at] != 0) add_parameter(at);
+      if (usage_.inputs[at] != 0 && at != slot::kPointCoord) add_parameter(at);
     }
     for (uint32_t location = 0; location < kMaxColorTargets; ++location) plan_color(location);
     using enum reg::ExportFormat;
@@ -150,6 +148,19 @@ class Planner {
     }
   }
 
+  [[nodiscard]] std::vector<object::UserSgpr> group_counts() const {
+    const uint32_t used = usage_[Builtin::NumWorkgroups];
+    if (used == 0) return {};
+    if (state_.group_counts == GroupCounts::Pointer)
+      return {{0, UserData::GroupCountPointer, 0}, {0, UserData::GroupCountPointer, 1}};
+    std::vector<object::UserSgpr> counts;
+    for (uint32_t axis = 0; axis < 3; ++axis) {
+      if (state_.group_counts == GroupCounts::All || (used >> axis & 1) != 0)
+        counts.push_back({0, UserData::GroupCount, axis});
+    }
+    return counts;
+  }
+
   [[nodiscard]] std::vector<object::UserSgpr> view_index() const {
     if (usage_[Builtin::ViewIndex] == 0) return {};
     return {{0, UserData::ViewIndex}};
@@ -160,6 +171,7 @@ class Planner {
                          const std::vector<object::UserSgpr>& last) {
     if (pipeline_.max_sgprs > start + kSystemSgprs) limit = std::min(limit, pipeline_.max_sgprs - kSystemSgprs);
     const auto room = [&] { return static_cast<int>(limit - start - list.size() - last.size()); };
+    if (usage_.needs_dynamic_buffer_table) list.push_back({0, UserData::DynamicBufferTable});
     const bool has_push = usage_.needs_push_pointer || usage_.push_words != 0;
     if (std::popcount(usage_.sets) > room() - (has_push ? 1 : 0)) {
       list.push_back({0, UserData::DescriptorSetTable});
@@ -247,6 +259,15 @@ class Planner {
       }
       packed_offset += 4 * channels;
     }
+    sort_vertex_buffers();
+  }
+
+  /// RADV fills the table in the order of the bindings.
+  void sort_vertex_buffers() {
+    const std::vector<uint32_t> by_first_use = abi_.vertex_buffers;
+    if (std::ranges::is_sorted(by_first_use)) return;
+    std::ranges::sort(abi_.vertex_buffers);
+    for (VertexFetch& fetch : abi_.fetches) fetch.buffer = buffer_of(by_first_use[fetch.buffer]);
   }
 
   VertexFetch given_fetch(const std::vector<VertexAttribute>& attributes, uint32_t location) {

@@ -40,7 +40,7 @@ void note(const Function& function, Value value, const Layout& layout, Usage& us
     case Op::Descriptor: {
       const object::DescriptorSlot& slot = layout.find(inst.get(field::kSet), inst.get(field::kBinding));
       if (is_dynamic(slot.kind)) {
-        usage.needs_push_pointer = true;
+        (layout.has_dynamic_buffer_table ? usage.needs_dynamic_buffer_table : usage.needs_push_pointer) = true;
       } else {
         usage.sets |= 1U << slot.set;
       }
@@ -63,6 +63,7 @@ void Usage::add_resources(const Usage& other) {
   sets |= other.sets;
   push_words |= other.push_words;
   needs_push_pointer |= other.needs_push_pointer;
+  needs_dynamic_buffer_table |= other.needs_dynamic_buffer_table;
   writes_memory |= other.writes_memory;
   shuffles_across_halves |= other.shuffles_across_halves;
   builtins[static_cast<size_t>(Builtin::ViewIndex)] |= other[Builtin::ViewIndex];

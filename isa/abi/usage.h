@@ -30,6 +30,7 @@ struct Usage {
   uint32_t sets = 0;
   uint64_t push_words = 0;  // Those that are read at constant offsets.
   bool needs_push_pointer = false;
+  bool needs_dynamic_buffer_table = false;
   bool writes_memory = false;  // Buffers or images.
   bool discards = false;
   bool shuffles_across_halves = false;

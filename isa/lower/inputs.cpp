@@ -30,6 +30,12 @@ Value Lowering::lower_local_id(uint32_t axis) {
   return b.emit(Op::VectorArgument, k32, {}, field::kRegister(axis) | field::kWidth(width));
 }
 
+Value Lowering::group_count(uint32_t axis) {
+  if (pipeline_.state.group_counts != GroupCounts::Pointer) return user_data(UserData::GroupCount, axis);
+  const std::array halves{user_data(UserData::GroupCountPointer, 0), user_data(UserData::GroupCountPointer, 1)};
+  return b.emit(Op::LoadScalar, k32, {b.vec(halves), b.word(0)}, field::kOffset(4 * axis));
+}
+
 Value Lowering::lower_builtin(Builtin builtin, uint32_t component) {
   const auto vgpr = [&](uint32_t number) { return argument(Op::VectorArgument, number); };
   const auto counted_from = [&](UserData base, uint32_t number) {
@@ -38,7 +44,7 @@ Value Lowering::lower_builtin(Builtin builtin, uint32_t component) {
   };
   switch (builtin) {
     case Builtin::WorkgroupId: return argument(Op::ScalarArgument, abi_.workgroup_id_sgprs.at(component));
-    case Builtin::NumWorkgroups: return user_data(UserData::GroupCount, component);
+    case Builtin::NumWorkgroups: return group_count(component);
     case Builtin::LocalInvocationId: return lower_local_id(component);
     case Builtin::SubgroupSize: return b.word(abi_.wave_size);
     case Builtin::SubgroupInvocationId: return b.emit(Op::LaneIndex, k32);

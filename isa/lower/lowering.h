@@ -70,6 +70,7 @@ class Lowering : public ir::Rebuilder {
   Value argument(ir::Op bank, uint32_t number) { return b.emit(bank, ir::k32, {}, ir::field::kRegister(number)); }
   Value pixel_input(PixelInput input, uint32_t component = 0);
   Value lower_local_id(uint32_t axis);
+  Value group_count(uint32_t axis);
   Value lower_builtin(ir::Builtin builtin, uint32_t component);
   Value lower_primitive_builtin(ir::Builtin builtin, uint32_t component);
   Value lower_pixel_builtin(ir::Builtin builtin, uint32_t component);

@@ -44,7 +44,8 @@ Value Lowering::descriptor(Value binding, Value element) {
   const object::DescriptorSlot& slot = pipeline_.layout.find(inst.get(field::kSet), inst.get(field::kBinding));
   Value base = kNone;
   if (is_dynamic(slot.kind)) {
-    base = user_data(UserData::PushConstantPointer);
+    base = user_data(pipeline_.layout.has_dynamic_buffer_table ? UserData::DynamicBufferTable
+                                                               : UserData::PushConstantPointer);
   } else if (abi_.user_sgpr(UserData::DescriptorSet, slot.set)) {
     base = user_data(UserData::DescriptorSet, slot.set);
   } else {

@@ -39,6 +39,9 @@ struct ReadResult {
 /// Takes any bytes.
 ReadResult read_elf(std::span<const uint8_t> file);
 
+/// A hash of all that the file says about the pipeline, but for its seal and its source lines.
+uint64_t content_digest(const Pipeline& pipeline, uint64_t seed);
+
 /// The metadata note as indented JSON, with registers by name.
 std::string metadata_json(const Pipeline& pipeline);
 

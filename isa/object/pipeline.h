@@ -38,8 +38,9 @@ enum class UserData : uint8_t {
   DrawId,
   GroupCount,  // Along axis `index`.
   ViewIndex,
-  Constant,           // `index` itself.
-  GroupCountPointer,  // Half `index` of the address of the three group counts.
+  Constant,            // `index` itself.
+  GroupCountPointer,   // Half `index` of the address of the three group counts.
+  DynamicBufferTable,  // Points to the dynamic buffers' descriptors, which then do not follow the push constants.
 };
 
 struct UserSgpr {
@@ -168,6 +169,7 @@ struct Pipeline {
   std::vector<uint32_t> vertex_buffers;  // The vertex binding of each descriptor in the vertex buffer table.
   std::vector<uint32_t> color_exports;   // The location of each colour export; a second blend source repeats 0.
   bool per_sample = false;               // The pixel shader must run once for each sample.
+  uint64_t seal = 0;  // A digest of the compiler's inputs and of all the rest; 0 if none was asked for.
   Reflection reflection;
   std::vector<SourceFile> sources;  // Those that the executables' traces refer to.
   bool operator==(const Pipeline&) const = default;

@@ -137,6 +137,9 @@ Pipeline parse_metadata(std::span<const uint8_t> note, size_t text_bytes) {
 
   Pipeline pipeline;
   take(root, schema::kPipelines, pipeline);
+  for (const auto& [key, value] : entries(root, schema::kPipelines)) {
+    if (key.type == msgpack::type::STR && string_of(key) == schema::kSeal) take(value, schema::kSeal, pipeline.seal);
+  }
   for (const auto& [key, value] : entries(member(root, schema::kRegisters), schema::kRegisters))
     pipeline.registers.push_back({number(key, schema::kRegisters) * 4, number(value, schema::kRegisters)});
   for (const auto& entry : entries(member(root, schema::kHardwareStages), schema::kHardwareStages)) {

@@ -14,6 +14,7 @@ using namespace std::string_view_literals;
 
 inline constexpr std::string_view kPipelines = "amdpal.pipelines";
 inline constexpr std::string_view kVersion = ".kiln.version";
+inline constexpr std::string_view kSeal = ".kiln.seal";
 inline constexpr std::string_view kRegisters = ".registers";
 inline constexpr std::string_view kHardwareStages = ".hardware_stages";
 inline constexpr std::string_view kConstantDataBytes = ".kiln.constant_data_size";
@@ -37,7 +38,8 @@ constexpr auto names(UserData) {
                     "group_count"sv,
                     "view_index"sv,
                     "constant"sv,
-                    "group_count_pointer"sv};
+                    "group_count_pointer"sv,
+                    "dynamic_buffer_table"sv};
 }
 constexpr auto names(DescriptorKind) {
   return std::array{"sampler"sv,

@@ -53,7 +53,7 @@ class Writer {
  public:
   explicit Writer(std::vector<uint8_t>& out) : sink_(out), packer_(sink_) {}
 
-  void document(const Pipeline& pipeline) {
+  void document(const Pipeline& pipeline, uint64_t seal) {
     packer_.pack_map(2);
     entry("amdpal.version", std::array{2u, 6u});
     put(schema::kPipelines);
@@ -65,7 +65,8 @@ class Writer {
       whole = code_hashes[static_cast<size_t>(executable.stage)] =
           hash(executable.constant_data, hash(executable.code, whole));
 
-    record(pipeline, 7, [&] {
+    record(pipeline, seal != 0 ? 8 : 7, [&] {
+      if (seal != 0) entry(schema::kSeal, seal);
       entry(schema::kVersion, kFormatVersion);
       entry(".api", "Vulkan"sv);
       entry(".type", pipeline_type(pipeline));
@@ -150,6 +151,15 @@ class Writer {
 
 }  // namespace
 
-void append_metadata(const Pipeline& pipeline, std::vector<uint8_t>& out) { Writer(out).document(pipeline); }
+void append_metadata(const Pipeline& pipeline, std::vector<uint8_t>& out) {
+  Writer(out).document(pipeline, pipeline.seal);
+}
+
+uint64_t content_digest(const Pipeline& pipeline, uint64_t seed) {
+  // The metadata holds a hash of the code and the constant data.
+  std::vector<uint8_t> note;
+  Writer(note).document(pipeline, 0);
+  return XXH3_64bits_withSeed(note.data(), note.size(), seed);
+}
 
 }  // namespace kiln::object

@@ -124,6 +124,7 @@ uint32_t Launch::user_sgpr(const object::UserSgpr& sgpr) {
       if (group_counts_ == 0) group_counts_ = upload({values_.group_counts.begin(), values_.group_counts.end()});
       return half(group_counts_, sgpr.index);
     case UserData::ViewIndex: return values_.view;
+    case UserData::DynamicBufferTable:  // This driver never asks for one.
     case UserData::Constant: break;
   }
   return sgpr.index;
