@@ -13,6 +13,8 @@
 #include <type_traits>
 #include <vector>
 
+#include "vulkan/shared/structures.h"
+
 static_assert(sizeof(void*) == 8, "every handle must be a pointer to a struct of its own");
 
 /// Makes the handle VkName point to a kiln::vk::Name, so that no cast is needed.
@@ -105,13 +107,6 @@ inline constexpr auto kDestroy = [](VkDevice, auto* object, const VkAllocationCa
 inline constexpr auto kAlreadySo = [](auto...) {};
 
 template <class T>
-const T* find_in_chain(const void* next, VkStructureType type) {
-  const auto* link = static_cast<const VkBaseInStructure*>(next);
-  while (link && link->sType != type) link = link->pNext;
-  return reinterpret_cast<const T*>(link);
-}
-
-template <class T>
 T* find_output(void* next, VkStructureType type) {
   return const_cast<T*>(find_in_chain<T>(next, type));
 }
@@ -132,10 +127,6 @@ void set_string(char (&to)[size], std::string_view text) {
 template <class T>
 std::vector<T> to_vector(const T* items, size_t count) {
   return {items, items + count};
-}
-
-constexpr uint64_t align_up(uint64_t value, uint64_t alignment) {
-  return (value + alignment - 1) / alignment * alignment;
 }
 
 }  // namespace kiln::vk

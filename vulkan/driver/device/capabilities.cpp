@@ -477,13 +477,6 @@ void check_features(const VkDeviceCreateInfo& info) {
     if (const auto* bytes = find_in_chain<uint8_t>(info.pNext, run.type)) require_run(run, bytes + run.offset);
 }
 
-bool asks_for_robust_buffers(const VkDeviceCreateInfo& info) {
-  const auto* chained =
-      find_in_chain<VkPhysicalDeviceFeatures2>(info.pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2);
-  const VkPhysicalDeviceFeatures* features = chained ? &chained->features : info.pEnabledFeatures;
-  return features && features->robustBufferAccess;
-}
-
 CommandTable capability_commands() {
   return {
       KILN_COMMAND(vkGetPhysicalDeviceFeatures, get_features),

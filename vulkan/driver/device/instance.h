@@ -12,8 +12,6 @@ struct PhysicalDevice : Dispatchable {};
 void check_extensions(const VkDeviceCreateInfo& info);
 void check_features(const VkDeviceCreateInfo& info);
 
-bool asks_for_robust_buffers(const VkDeviceCreateInfo& info);
-
 /// The text of KILN_OPTIONS.
 std::string compiler_options();
 

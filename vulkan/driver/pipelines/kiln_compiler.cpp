@@ -1,19 +1,13 @@
 // Compiles through kiln.h, and takes nothing from the result but its ELF.
 #include <bit>
 #include <cstdio>
-#include <mutex>
 
 #include "api/kiln.h"
 #include "vulkan/driver/pipelines/compiler.h"
+#include "vulkan/shared/compiler_pool.h"
 
 namespace kiln::vk {
 namespace {
-
-template <class T, void (*destroy)(T*)>
-using Owned = std::unique_ptr<T, std::integral_constant<decltype(destroy), destroy>>;
-
-using OwnedCompiler = Owned<KilnCompiler, kiln_compiler_destroy>;
-using OwnedPipeline = Owned<KilnPipeline, kiln_pipeline_destroy>;
 
 void check(KilnResult result, const OwnedCompiler& compiler) {
   if (result == KILN_ERROR_OUT_OF_MEMORY) throw std::bad_alloc();
@@ -40,17 +34,6 @@ KilnStageInfo stage_info(const ShaderSource& shader) {
           .specialization_count = shader.specialization.mapEntryCount,
           .specialization_data = shader.specialization.pData,
           .specialization_data_size = shader.specialization.dataSize};
-}
-
-KilnTopology primitive_kind(VkPrimitiveTopology topology) {
-  switch (topology) {
-    case VK_PRIMITIVE_TOPOLOGY_POINT_LIST: return KILN_TOPOLOGY_POINTS;
-    case VK_PRIMITIVE_TOPOLOGY_LINE_LIST:
-    case VK_PRIMITIVE_TOPOLOGY_LINE_STRIP:
-    case VK_PRIMITIVE_TOPOLOGY_LINE_LIST_WITH_ADJACENCY:
-    case VK_PRIMITIVE_TOPOLOGY_LINE_STRIP_WITH_ADJACENCY: return KILN_TOPOLOGY_LINES;
-    default: return KILN_TOPOLOGY_TRIANGLES;
-  }
 }
 
 /// A KilnPipelineState and the arrays that it points to.
@@ -104,13 +87,13 @@ class State {
 class Kiln final : public Compiler {
  public:
   explicit Kiln(const std::string& text) {
-    OwnedCompiler compiler = borrow();
+    OwnedCompiler compiler = pool_.borrow();
     KilnOptions* options = nullptr;
     check(kiln_options_parse(compiler.get(), text.c_str(), &options), compiler);
     options_.reset(options);
     options->on_dump = print_ir;
     options->on_timing = print_time;
-    give_back(std::move(compiler));
+    pool_.give_back(std::move(compiler));
   }
 
   std::vector<uint8_t> compile(const PipelineSource& source) override {
@@ -119,18 +102,18 @@ class Kiln final : public Compiler {
     const State state(source);
     const KilnPipelineInfo info = {sizeof info, stages.data(), stages.size(), state.get(), options_.get()};
 
-    OwnedCompiler compiler = borrow();
+    OwnedCompiler compiler = pool_.borrow();
     KilnPipeline* pipeline = nullptr;
     check(kiln_compile(compiler.get(), &info, &pipeline), compiler);
     const OwnedPipeline owner(pipeline);
-    give_back(std::move(compiler));
+    pool_.give_back(std::move(compiler));
     size_t size = 0;
     const auto* elf = static_cast<const uint8_t*>(kiln_pipeline_elf(pipeline, &size));
     return to_vector(elf, size);
   }
 
   std::string disassemble(std::span<const uint8_t> elf) override {
-    const OwnedCompiler compiler = borrow();
+    const OwnedCompiler compiler = pool_.borrow();
     KilnPipeline* pipeline = nullptr;
     check(kiln_pipeline_load(compiler.get(), elf.data(), elf.size(), &pipeline), compiler);
     const OwnedPipeline owner(pipeline);
@@ -140,24 +123,8 @@ class Kiln final : public Compiler {
   }
 
  private:
-  /// A compiler serves one thread at a time, and is faster once it has its memory.
-  OwnedCompiler borrow() {
-    const std::scoped_lock lock(mutex_);
-    if (idle_.empty()) idle_.emplace_back(kiln_compiler_create());
-    OwnedCompiler compiler = std::move(idle_.back());
-    idle_.pop_back();
-    if (!compiler) throw std::bad_alloc();
-    return compiler;
-  }
-
-  void give_back(OwnedCompiler compiler) {
-    const std::scoped_lock lock(mutex_);
-    idle_.push_back(std::move(compiler));
-  }
-
   Owned<KilnOptions, kiln_options_destroy> options_;
-  std::mutex mutex_;
-  std::vector<OwnedCompiler> idle_;
+  CompilerPool pool_;
 };
 
 }  // namespace

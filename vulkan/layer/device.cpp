@@ -1,0 +1,63 @@
+#include "vulkan/layer/device.h"
+
+#include "vulkan/shared/structures.h"
+
+namespace kiln::layer {
+namespace {
+
+template <class Features>
+bool enables(const VkDeviceCreateInfo& info, VkStructureType type, VkBool32 Features::*feature) {
+  const auto* features = vk::find_in_chain<Features>(info.pNext, type);
+  return features != nullptr && features->*feature != 0;
+}
+
+/// RADV's shaders do extra work for each of these.
+void check_features(const VkDeviceCreateInfo& info, const Chip& chip) {
+  using Robustness = VkPhysicalDeviceRobustness2FeaturesEXT;
+  for (const auto feature :
+       {&Robustness::robustBufferAccess2, &Robustness::robustImageAccess2, &Robustness::nullDescriptor}) {
+    fall_back_if(enables(info, KILN_TYPE(PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT), feature),
+                 "the program enables a feature of VK_EXT_robustness2");
+  }
+  fall_back_if(!chip.has_ngg && enables(info, KILN_TYPE(PHYSICAL_DEVICE_IMAGE_2D_VIEW_OF_3D_FEATURES_EXT),
+                                        &VkPhysicalDeviceImage2DViewOf3DFeaturesEXT::image2DViewOf3D),
+               "the program enables 2D views of 3D images on Vega");
+}
+
+}  // namespace
+
+Verdict judge_device(PFN_vkGetPhysicalDeviceProperties2 get_properties, VkPhysicalDevice physical,
+                     const VkDeviceCreateInfo& info, const ProgramNames& program) {
+  Verdict verdict;
+  try {
+    fall_back_if(get_properties == nullptr, "the driver is not RADV");
+    VkPhysicalDeviceDriverProperties driver = {KILN_TYPE(PHYSICAL_DEVICE_DRIVER_PROPERTIES)};
+    VkPhysicalDeviceProperties2 properties = {KILN_TYPE(PHYSICAL_DEVICE_PROPERTIES_2), &driver};
+    get_properties(physical, &properties);
+    verdict.names = {properties.properties.deviceName, driver.driverInfo};
+    const TestedDriver& tested = find_tested(properties.properties, driver.driverID);
+    check_features(info, tested.chip);
+    if (const std::string option = find_shader_workaround(program); !option.empty())
+      throw Fallback("RADV has a workaround for this program's shaders", option);
+
+    verdict.descriptor_sizes.sType = KILN_TYPE(PHYSICAL_DEVICE_DESCRIPTOR_BUFFER_PROPERTIES_EXT);
+    properties.pNext = &verdict.descriptor_sizes;
+    get_properties(physical, &properties);
+    verdict.has_robust_buffers = vk::asks_for_robust_buffers(info);
+    verdict.driver = &tested;
+  } catch (const Fallback& obstacle) {
+    verdict.obstacle = obstacle;
+  }
+  return verdict;
+}
+
+Device::Device(const NextDevice& next, Settings settings, Verdict verdict)
+    : next(next),
+      settings(std::move(settings)),
+      verdict(std::move(verdict)),
+      captured(this->settings.capture_folder + "/kiln-capture.json"),
+      refused(this->settings.capture_folder + "/kiln-refused.json") {
+  if (this->verdict.driver != nullptr) probes.emplace(this->next, *this->verdict.driver);
+}
+
+}  // namespace kiln::layer

@@ -1,0 +1,129 @@
+#include "vulkan/layer/program/objects.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <algorithm>
+#include <span>
+
+#include "vulkan/layer/program/recipe.h"
+#include "vulkan/shared/structures.h"
+
+namespace kiln::layer {
+namespace {
+
+using Sizes = VkPhysicalDeviceDescriptorBufferPropertiesEXT;
+
+/// By VkDescriptorType.
+constexpr std::array kDescriptorSizes = {&Sizes::samplerDescriptorSize,
+                                         &Sizes::combinedImageSamplerDescriptorSize,
+                                         &Sizes::sampledImageDescriptorSize,
+                                         &Sizes::storageImageDescriptorSize,
+                                         &Sizes::uniformTexelBufferDescriptorSize,
+                                         &Sizes::storageTexelBufferDescriptorSize,
+                                         &Sizes::uniformBufferDescriptorSize,
+                                         &Sizes::storageBufferDescriptorSize,
+                                         &Sizes::uniformBufferDescriptorSize,
+                                         &Sizes::storageBufferDescriptorSize,
+                                         &Sizes::inputAttachmentDescriptorSize};
+
+const char* why_foreign(const VkDescriptorSetLayoutBinding& binding) {
+  const auto type = static_cast<uint32_t>(binding.descriptorType);
+  if (type >= kDescriptorSizes.size()) return "a shader uses an inline, mutable or other newer kind of descriptor";
+  // RADV compiles these into its shaders, and need not write them to the set.
+  const bool has_sampler = type == VK_DESCRIPTOR_TYPE_SAMPLER || type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
+  return has_sampler && binding.pImmutableSamplers != nullptr ? "a shader uses an immutable sampler" : nullptr;
+}
+
+RenderPass subpasses_of(const auto& info) {
+  RenderPass pass;
+  for (const auto& source : std::span(info.pSubpasses, info.subpassCount)) {
+    Subpass& subpass = pass.emplace_back(Subpass{.is_plain = source.flags == 0});
+    for (const auto& color : std::span(source.pColorAttachments, source.colorAttachmentCount)) {
+      const bool is_used = color.attachment != VK_ATTACHMENT_UNUSED;
+      subpass.color_formats.push_back(is_used ? info.pAttachments[color.attachment].format : VK_FORMAT_UNDEFINED);
+    }
+  }
+  return pass;
+}
+
+}  // namespace
+
+Module::Module(std::vector<uint32_t> spirv)
+    : words(std::move(spirv)), hash(XXH3_64bits(words.data(), 4 * words.size())) {}
+
+Module::Module(const VkShaderModuleCreateInfo& info)
+    : Module(std::vector(info.pCode, info.pCode + info.codeSize / 4)) {}
+
+Layout describe_set(const NextDevice& next, const Sizes& sizes, VkDescriptorSetLayout handle,
+                    const VkDescriptorSetLayoutCreateInfo& info) {
+  constexpr VkFlags kKnownFlags = VK_DESCRIPTOR_SET_LAYOUT_CREATE_UPDATE_AFTER_BIND_POOL_BIT |
+                                  VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT_KHR;
+  if ((info.flags & ~kKnownFlags) != 0)
+    return {.obstacle = "a set layout is for descriptor buffers, or has other flags"};
+  std::vector sources(info.pBindings, info.pBindings + info.bindingCount);
+  std::ranges::sort(sources, {}, &VkDescriptorSetLayoutBinding::binding);
+  Layout set;
+  for (const VkDescriptorSetLayoutBinding& source : sources) {
+    if (source.descriptorCount == 0) continue;
+    if (const char* reason = why_foreign(source)) {
+      set.foreign.push_back({0, source.binding, reason});
+      continue;
+    }
+    KilnDescriptorBinding& binding = set.bindings.emplace_back(
+        KilnDescriptorBinding{sizeof binding, 0, source.binding, source.descriptorType, source.descriptorCount, true});
+    binding.stride = sizes.*kDescriptorSizes[binding.type];
+    if (binding.type == KILN_DESCRIPTOR_COMBINED_IMAGE_SAMPLER)
+      binding.sampler_offset = binding.stride - sizes.samplerDescriptorSize;
+    VkDeviceSize offset = set.dynamic_bytes;
+    if (is_dynamic(binding)) {
+      set.dynamic_bytes += binding.stride * binding.count;
+    } else {
+      next.GetDescriptorSetLayoutBindingOffsetEXT(next.handle, handle, binding.binding, &offset);
+    }
+    binding.offset = offset;
+  }
+  return set;
+}
+
+Layout describe_pipeline_layout(const Objects& objects, const VkPipelineLayoutCreateInfo& info) {
+  if (info.flags != 0) return {.obstacle = "the pipeline layout has independent sets, or other flags"};
+  Layout layout;
+  for (const VkPushConstantRange& range : std::span(info.pPushConstantRanges, info.pushConstantRangeCount))
+    layout.push_constant_bytes =
+        std::max<uint32_t>(layout.push_constant_bytes, vk::align_up(range.offset + range.size, 16));
+  for (uint32_t number = 0; number < info.setLayoutCount; ++number) {
+    if (info.pSetLayouts[number] == VK_NULL_HANDLE) continue;
+    const std::shared_ptr<const Layout> set = objects.set_layouts.find(info.pSetLayouts[number]);
+    if (set->obstacle != nullptr) return *set;
+    for (KilnDescriptorBinding binding : set->bindings) {
+      binding.set = number;
+      if (is_dynamic(binding)) binding.offset += layout.dynamic_bytes;
+      layout.bindings.push_back(binding);
+    }
+    for (const ForeignBinding& each : set->foreign) layout.foreign.push_back({number, each.binding, each.reason});
+    layout.dynamic_bytes += set->dynamic_bytes;
+  }
+  return layout;
+}
+
+RenderPass describe_render_pass(const VkRenderPassCreateInfo& info) {
+  RenderPass pass = subpasses_of(info);
+  const auto* views =
+      vk::find_in_chain<VkRenderPassMultiviewCreateInfo>(info.pNext, KILN_TYPE(RENDER_PASS_MULTIVIEW_CREATE_INFO));
+  for (uint32_t n = 0; views != nullptr && n < views->subpassCount; ++n)
+    pass.at(n).has_views = views->pViewMasks[n] != 0;
+  return pass;
+}
+
+RenderPass describe_render_pass(const VkRenderPassCreateInfo2& info) {
+  RenderPass pass = subpasses_of(info);
+  for (uint32_t n = 0; n < info.subpassCount; ++n) {
+    pass[n].has_views = info.pSubpasses[n].viewMask != 0;
+    pass[n].is_plain &=
+        !unknown_in_chain(info.pSubpasses[n].pNext, {KILN_TYPE(SUBPASS_DESCRIPTION_DEPTH_STENCIL_RESOLVE)});
+  }
+  return pass;
+}
+
+}  // namespace kiln::layer
