@@ -12,7 +12,11 @@ using namespace ir;
 
 namespace {
 
-/// Finds the values of a divergent loop that have no slope across the screen, as in a ray tracer: those that come from
+/// In a smaller loop, whole quads cost too little to ask whether a coordinate has a slope. One that lights a pixel from
+/// a list, say, fetches at places of its own too, but neighbours mostly fetch the same.
+constexpr uint32_t kLargeLoop = 2000;
+
+/// Finds the values of a large divergent loop that have no slope across the screen, as in a ray tracer: those that come from
 /// memory which each lane reads at a place of its own, and those that it carries round inner loops. Their derivatives
 /// mean nothing in whole quads either, and keeping quads together for them made real path tracers up to 65% longer.
 class ErraticValues {
@@ -82,7 +86,7 @@ QuadPlan::QuadPlan(const Function& function) : function_(function) {
     if (has(inst.op, trait::kAlu | trait::kFloating)) continue;
     if (open.size() == 1) statement = value;
     if (inst.op == Op::Loop && inst.is(flag::kDivergent) && value > end_of_divergent_loop) {
-      erratic.find_in(value);
+      if (function.body(value).size() >= kLargeLoop) erratic.find_in(value);
       end_of_divergent_loop = function.end_of(value);
     }
     Contents& here = contents_[open.back()];

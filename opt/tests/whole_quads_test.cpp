@@ -38,8 +38,8 @@ TEST(WholeQuads, CostsNothingForAPlainSampleAfterADiscard) {
   EXPECT_EQ(run_pass(whole_quads, text), normalized(text));
 }
 
-TEST(WholeQuads, HoldsALoopUnlessItsCoordinatesAreFetchedByEachLane) {
-  const auto in_loop = [](const std::string& coordinate) {
+TEST(WholeQuads, HoldsALoopUnlessItIsLargeAndEachLaneFetchesItsCoordinates) {
+  const auto in_loop = [](const std::string& coordinate, int length) {
     return run_pass(whole_quads, fragment(R"(
       %trips = and %a, 3
       loop {
@@ -49,14 +49,16 @@ TEST(WholeQuads, HoldsALoopUnlessItsCoordinatesAreFetchedByEachLane) {
         if %done { break }
         %fetched:32x4 = image_load image=%image coord=%b read_only
         %own = extract %fetched
-    )" + sampled_at(coordinate) + R"(
-        %more = iadd %sum, %x
+    )" + sampled_at(coordinate) + "%s0 = iadd %sum, %x\n" +
+                                          repeated(length, "%s$ = imul %s#, %b\n") + "%more = iadd %x, %s" +
+                                          std::to_string(length) + R"(
         %next = iadd %i, 1
       }
       %out = phi %sum)"));
   };
-  EXPECT_EQ(count(in_loop("%c"), Op::QuadAny), 1);
-  EXPECT_EQ(count(in_loop("%own"), Op::QuadAny), 0);
+  EXPECT_EQ(count(in_loop("%c", 3000), Op::QuadAny), 1);
+  EXPECT_EQ(count(in_loop("%own", 300), Op::QuadAny), 1);
+  EXPECT_EQ(count(in_loop("%own", 3000), Op::QuadAny), 0);
 }
 
 }  // namespace
