@@ -118,8 +118,8 @@ class DeclarationReader {
   void import(Instruction inst) {
     const std::string name = inst.text(2);
     const bool ignored = name.starts_with("NonSemantic.") || name == "OpenCL.DebugInfo.100" || name == "DebugInfo";
-    if (!ignored && name != "GLSL.std.450") unsupported("the instruction set " + name);
-    module_.define(inst[1], ignored ? IdKind::IgnoredSet : IdKind::GlslSet, 0);
+    const IdKind kind = ignored ? IdKind::IgnoredSet : name == "GLSL.std.450" ? IdKind::GlslSet : IdKind::RefusedSet;
+    module_.define(inst[1], kind, module_.position);
   }
 
   void consider_entry_point(Instruction inst) {

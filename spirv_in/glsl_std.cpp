@@ -143,7 +143,10 @@ constexpr auto kGlslRowOf = index_by_opcode<GLSLstd450Count>(kGlslRows);
 }  // namespace
 
 void translate_extended(Context& context, Instruction inst) {
-  if (context.module[inst[3]].kind == IdKind::IgnoredSet) return;
+  const Id& set = context.module[inst[3]];
+  if (set.kind == IdKind::IgnoredSet) return;
+  if (set.kind == IdKind::RefusedSet)
+    unsupported("the instruction set " + Instruction(context.module.words, set.index).text(2));
   context.module.expect(inst[3], IdKind::GlslSet, "an instruction set");
   const uint32_t number = inst[4];
   if (number < GLSLstd450Count) {

@@ -20,6 +20,7 @@ enum class IdKind : uint8_t {
   Function,
   GlslSet,
   IgnoredSet,
+  RefusedSet,  // Only where one of its instructions can run. `index` is the word offset of its import.
 };
 
 struct Id {

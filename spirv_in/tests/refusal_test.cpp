@@ -24,7 +24,9 @@ TEST(Refusal, NamesTheCause) {
        "(OpReadClockKHR): the capability ShaderClockKHR is not supported"},
       {{.capabilities = "OpCapability !99999"}, "the capability number 99999 is not supported"},
       {{.capabilities = "OpExtension \"SPV_KHR_ray_query\""}, "the extension SPV_KHR_ray_query is not supported"},
-      {{.capabilities = "%cl = OpExtInstImport \"OpenCL.std\""}, "the instruction set OpenCL.std is not supported"},
+      {{.body = "%r = OpExtInst %uint %cl u_abs %x  OpReturnValue %r",
+        .capabilities = "%cl = OpExtInstImport \"OpenCL.std\""},
+       "the instruction set OpenCL.std is not supported"},
       {{.body = "OpReturnValue %x", .annotations = "OpExecutionMode %main Xfb"}, "the execution mode Xfb"},
       {{.body = "OpReturnValue %x", .annotations = "OpMemberDecorate %Data 3 Flat"},
        "a member that the structure lacks"},
@@ -65,10 +67,18 @@ TEST(Refusal, FeaturesThatTheBackEndLacks) {
 }
 
 TEST(Refusal, NotForCodeThatCannotRun) {
-  const Words module = compute("if (kTimes) d[i] = clock2x32ARB().x; else d[i] = i;",
-                               "#extension GL_ARB_shader_clock : require\n"
-                               "layout(constant_id = 0) const bool kTimes = false;");
-  EXPECT_EQ(run(module), Words({0, 1, 2, 3, 4, 5, 6, 7}));
+  const std::pair<std::string, std::string> uses[] = {{"GL_ARB_shader_clock", "clock2x32ARB().x"},
+                                                      {"GL_ARB_shader_group_vote", "uint(anyInvocationARB(i > 1))"},
+                                                      {"GL_ARB_shader_ballot", "readFirstInvocationARB(i)"},
+                                                      {"GL_AMD_shader_trinary_minmax", "mid3(i, d[0], d[1])"},
+                                                      {"GL_AMD_shader_ballot", "addInvocationsNonUniformAMD(i)"}};
+  for (const auto& [extension, use] : uses) {
+    SCOPED_TRACE(extension);
+    const std::string body = "if (kUsed) d[i] = " + use + "; else d[i] = i;";
+    const std::string head = "#extension " + extension + " : require\nlayout(constant_id = 0) const bool kUsed = ";
+    EXPECT_EQ(run(compute(body, head + "false;")), Words({0, 1, 2, 3, 4, 5, 6, 7}));
+    EXPECT_THAT(refusal(compute(body, head + "true;")), HasSubstr("is not supported"));
+  }
 }
 
 TEST(Refusal, Limits) {
