@@ -1,6 +1,8 @@
 // The C interface's own work: arguments, options, growing structs, and views of a pipeline.
 #include <gmock/gmock.h>
 
+#include <cstring>
+
 #include "api/c_input.h"
 #include "api/kiln.h"
 #include "api/kiln_glsl.h"
@@ -116,6 +118,16 @@ TEST(Structs, MayBeOlderOrNewer) {
   EXPECT_EQ(read_state(&state).color_targets->at(1).format, Format{97});
   targets[1].added = 1;
   EXPECT_THAT([&] { read_state(&state); }, testing::ThrowsMessage<Error>(HasSubstr("newer version")));
+}
+
+TEST(Structs, DoNotTakeAnOlderStatesPaddingForConventions) {
+  constexpr size_t kOlderEnd = offsetof(KilnPipelineState, absent_descriptor_features) + sizeof(uint32_t);
+  KilnPipelineState given = {.struct_size = (kOlderEnd + 7) / 8 * 8};
+  std::memset(reinterpret_cast<char*>(&given) + kOlderEnd, 0xff, sizeof given - kOlderEnd);
+  EXPECT_EQ(read_state(&given).group_counts, GroupCounts::Used);
+  EXPECT_FALSE(read_state(&given).sealed);
+  given = {.struct_size = sizeof given, .conventions = 8};
+  EXPECT_THROW(read_state(&given), Error);
 }
 
 TEST(Structs, AssumeEveryDescriptorFeatureThatTheDriverDoesNotDeny) {

@@ -58,6 +58,61 @@ TEST(Compile, FoldsAlikeInEveryFloatingPointMode) {
   }
 }
 
+TEST(Compile, FillsUserSgprsByTheDriversConventions) {
+  const auto contents = [](uint64_t conventions) {
+    Client client{
+        from_glsl(KILN_STAGE_COMPUTE,
+                  "#version 450\nlayout(binding = 0) buffer B { uint a; }; void main() { a = gl_NumWorkGroups.y; }")};
+    const KilnDescriptorBinding binding = {sizeof binding, 0, 0, KILN_DESCRIPTOR_STORAGE_BUFFER_DYNAMIC, 1};
+    client.state = {sizeof client.state, true, 32, &binding, 1};
+    client.state.conventions = conventions;
+    client.compile_to_elf();
+    const KilnPipelineProperties& properties = *kiln_pipeline_properties(client.pipeline);
+    EXPECT_EQ(properties.bindings[0]->offset, (conventions & KILN_DYNAMIC_BUFFER_TABLE) != 0 ? 0U : 32U);
+    std::vector<uint32_t> found;
+    for (size_t n = 0; n < properties.executables[0]->user_sgpr_count; ++n)
+      found.push_back(properties.executables[0]->user_sgprs[n].content);
+    return found;
+  };
+  using testing::ElementsAre;
+  EXPECT_THAT(contents(0), ElementsAre(KILN_USER_PUSH_CONSTANT_POINTER, KILN_USER_GROUP_COUNT));
+  EXPECT_THAT(contents(KILN_ALL_GROUP_COUNTS), ElementsAre(KILN_USER_PUSH_CONSTANT_POINTER, KILN_USER_GROUP_COUNT,
+                                                           KILN_USER_GROUP_COUNT, KILN_USER_GROUP_COUNT));
+  EXPECT_THAT(
+      contents(KILN_GROUP_COUNT_POINTER | KILN_DYNAMIC_BUFFER_TABLE),
+      ElementsAre(KILN_USER_DYNAMIC_BUFFER_TABLE, KILN_USER_GROUP_COUNT_POINTER, KILN_USER_GROUP_COUNT_POINTER));
+}
+
+TEST(Compile, ASealSurvivesNoDamageThatChangesThePipeline) {
+  Client client;
+  const KilnPipelineInfo info = {sizeof info, &client.stage, 1, &client.state, &client.options};
+  const auto describe_if_sound = [&](const std::string& elf) {
+    KilnPipeline* loaded = nullptr;
+    std::string description;
+    if (kiln_pipeline_load(client.compiler, elf.data(), elf.size(), &loaded) == KILN_SUCCESS &&
+        kiln_pipeline_check(client.compiler, loaded, &info) == KILN_SUCCESS) {
+      const char* json = nullptr;
+      kiln_pipeline_inspect(client.compiler, loaded, &json);
+      const KilnPipelineProperties& properties = *kiln_pipeline_properties(loaded);
+      description = json + std::string(reinterpret_cast<const char*>(properties.code), properties.code_bytes);
+    }
+    kiln_pipeline_destroy(loaded);
+    return description;
+  };
+  EXPECT_EQ(describe_if_sound(client.compile_to_elf()), "");
+  client.state.sealed = true;
+  const std::string elf = client.compile_to_elf();
+  const std::string whole = describe_if_sound(elf);
+  ASSERT_NE(whole, "");
+  for (size_t at = 0; at < elf.size(); ++at) {
+    std::string damaged = elf;
+    damaged[at] ^= 4;
+    EXPECT_THAT(describe_if_sound(damaged), testing::AnyOf("", whole)) << at;
+  }
+  client.options.wave_size = 32;
+  EXPECT_EQ(describe_if_sound(elf), "");
+}
+
 TEST(Compile, RefusesStagesThatDoNotFitTogether) {
   const char* control = "layout(vertices = 3) out;";
   const char* triangles = "layout(triangles) in;";

@@ -58,10 +58,6 @@ def has_position(found: Finding) -> bool:
     return any(found.kiln.get(found.register, f"POS_{axis}_FLOAT_ENA") for axis in "XY")
 
 
-def point_coordinate_moves(found: Finding) -> bool:
-    return own.routes(found.kiln)[-1]["PT_SPRITE_TEX"] == own.routes(found.radv)[0]["PT_SPRITE_TEX"] == 1
-
-
 def radv_has_no_weights(found: Finding) -> bool:
     return found.radv.registers[found.register] & 0xff == 0x80 and found.kiln.registers[found.register] & 0xff == 0x02
 
@@ -169,9 +165,6 @@ PARAMETERS = [
                r"SPI_VS_OUT_CONFIG\.(VS_EXPORT_COUNT|NO_PC_EXPORT)",
                "Each compiler drops, packs and orders the varyings itself; Kiln's routes are checked against its code",
                own.parameters_fit),
-    Difference(r"SPI_PS_INPUT_CNTL_\d+\.PT_SPRITE_TEX",
-               "The point coordinate is Kiln's last attribute and RADV's first",
-               point_coordinate_moves),
     Difference(r"SPI_PS_INPUT_CNTL_\d+\.PRIM_ATTR|SPI_PS_IN_CONTROL\.NUM_PRIM_INTERP|"
                r"SPI_VS_OUT_CONFIG\.PRIM_EXPORT_COUNT|VGT_SHADER_STAGES_EN\.PRIMGEN_PASSTHRU_(EN|NO_MSG)",
                "Mesa 26 exports the primitive's id with the primitive, which can then pass through",
