@@ -6,7 +6,8 @@ declare -A mesa_suites=([25]=bookworm-backports [26]=trixie-backports)
 # The releases on which the published figures were measured.
 declare -A mesa_versions=([25]=25.0.7 [26]=26.1.6)
 # Mesa's names for the chips.
-declare -A mesa_chips=([gfx900]=vega10 [gfx1030]=navi21 [gfx1100]=navi31)
+declare -A mesa_chips=([gfx900]=vega10 [gfx1030]=navi21 [gfx1033]=vangogh [gfx1100]=navi31
+  [gfx1102]=navi33 [gfx1103]=phoenix)
 
 fail() {
   echo "error: $*" >&2

@@ -34,13 +34,23 @@ constexpr Family kRdna3 = {
     .render_backends = 24,
 };
 
+constexpr Family with_backends(Family family, uint32_t count) {
+  family.render_backends = count;
+  return family;
+}
+
+constexpr std::pair<std::string_view, Family> kChips[] = {{"gfx900", kVega},
+                                                          {"gfx1030", kRdna2},
+                                                          {"gfx1033", with_backends(kRdna2, 2)},
+                                                          {"gfx1100", kRdna3},
+                                                          {"gfx1102", with_backends(kRdna3, 8)},
+                                                          {"gfx1103", with_backends(kRdna3, 4)}};
+
 }  // namespace
 
 const Family& family_of(std::string_view chip) {
-  constexpr std::pair<std::string_view, const Family*> kChips[] = {
-      {"gfx900", &kVega}, {"gfx1030", &kRdna2}, {"gfx1100", &kRdna3}};
   for (const auto& [name, family] : kChips)
-    if (name == chip) return *family;
+    if (name == chip) return family;
   throw Fault("the stand-in has no " + std::string(chip));
 }
 
