@@ -12,7 +12,8 @@ kiln_group_by_folder(kiln_layer ${sources})
 target_include_directories(kiln_layer PRIVATE ${PROJECT_BINARY_DIR})
 target_link_libraries(kiln_layer PRIVATE kiln_core nlohmann_json::nlohmann_json SPIRV-Headers::SPIRV-Headers
                                          Vulkan::Headers)
-target_link_options(kiln_layer PRIVATE LINKER:--no-undefined,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_link_options(kiln_layer PRIVATE LINKER:-z,nodelete,--no-undefined
+                                       LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(kiln_layer PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 set(library_path ../../../lib/libkiln_layer.so)

@@ -47,6 +47,8 @@ Verdict judge_device(PFN_vkGetPhysicalDeviceProperties2 get_properties, VkPhysic
     verdict.driver = &tested;
   } catch (const Fallback& obstacle) {
     verdict.obstacle = obstacle;
+  } catch (const std::exception& error) {
+    verdict.obstacle = Fallback("the layer failed", error.what());
   }
   return verdict;
 }

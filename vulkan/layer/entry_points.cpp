@@ -20,8 +20,7 @@ struct Instance {
 /// Never destroyed, since a program's own static destructors may still use Vulkan.
 template <class State>
 ByHandle<State>& all() {
-  alignas(ByHandle<State>) static char storage[sizeof(ByHandle<State>)];
-  static auto* const states = new (storage) ByHandle<State>;
+  static auto* const states = new ByHandle<State>;
   return *states;
 }
 

@@ -101,7 +101,7 @@ class Attempt {
     for (const VkPipelineShaderStageCreateInfo& stage : stages_of(info_)) entry_.stages |= stage.stage;
     try {
       read_shaders(device_.objects, stages_of(info_), recipe);
-      if (verdict.obstacle) throw *verdict.obstacle;
+      if (verdict.obstacle) throw Fallback(*verdict.obstacle);
       read_state({device_.objects, *verdict.driver, verdict.has_robust_buffers}, info_, recipe);
     } catch (const Fallback&) {
       entry_.hash = recipe.hash();
@@ -114,11 +114,15 @@ class Attempt {
   }
 
   VkPipeline create_from(const Recipe& recipe, const VkAllocationCallbacks* allocator) {
+    constexpr const char* kMiddleStages = "the pipeline has tessellation or geometry shaders";
     const bool is_baked = !device_.settings.baked_folder.empty();
+    // A compile tells which manifest of a capture the pipeline belongs in.
+    fall_back_if(recipe.has_middle_stages && (is_baked || device_.settings.capture_folder.empty()), kMiddleStages);
     vk::OwnedCompiler compiler = device_.compilers.borrow();
     const vk::OwnedPipeline code =
         is_baked ? load_baked(device_, compiler.get(), recipe, entry_.hash) : compile(device_, compiler.get(), recipe);
     device_.compilers.give_back(std::move(compiler));
+    fall_back_if(recipe.has_middle_stages, kMiddleStages);
     const KilnPipelineProperties& properties = *kiln_pipeline_properties(code.get());
     entry_.kiln = kiln_statistics(properties);
     if (recipe.shaders.size() > 1 && !recipe.has_fragment_stage) entry_.kiln.pop_back();

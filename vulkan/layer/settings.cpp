@@ -14,7 +14,9 @@ namespace {
 /// The program may change its folder later.
 std::string path_in(const char* variable) {
   const std::string path = environment(variable);
-  return path.empty() ? path : std::filesystem::absolute(path).string();
+  std::error_code error;
+  const std::filesystem::path absolute = std::filesystem::absolute(path, error);
+  return error ? path : absolute.string();
 }
 
 /// All hashes that start with these digits.

@@ -38,6 +38,8 @@ void Driver::open_device() {
   VkPhysicalDeviceVulkan11Features features11 = {VK_TYPE(PHYSICAL_DEVICE_VULKAN_1_1_FEATURES), &features12};
   VkPhysicalDeviceFeatures2 features = {VK_TYPE(PHYSICAL_DEVICE_FEATURES_2), &features11};
   vkGetPhysicalDeviceFeatures2(physical, &features);
+  features.features.robustBufferAccess = has_robust_buffers;
+  features13.pNext = more_features;
   const float priority = 1;
   const VkDeviceQueueCreateInfo queues = {
       .sType = VK_TYPE(DEVICE_QUEUE_CREATE_INFO), .queueCount = 1, .pQueuePriorities = &priority};
@@ -129,7 +131,7 @@ void Driver::write_image(const Layout& layout, uint32_t binding, VkDescriptorTyp
   vkUpdateDescriptorSets(device, 1, &update, 0, nullptr);
 }
 
-VkPipelineShaderStageCreateInfo Driver::stage(VkShaderStageFlagBits stage, const std::string& glsl) {
+Words spirv_of(VkShaderStageFlagBits stage, const std::string& glsl) {
   const std::string text = "#version 460\n" + glsl;
   const KilnSourceInfo source = {.struct_size = sizeof source,
                                  .text = text.c_str(),
@@ -137,9 +139,15 @@ VkPipelineShaderStageCreateInfo Driver::stage(VkShaderStageFlagBits stage, const
                                  .stage = static_cast<uint32_t>(std::countr_zero<uint32_t>(stage))};
   KilnSpirv* spirv = nullptr;
   EXPECT_EQ(kiln_spirv_from_glsl(&source, &spirv), KILN_SUCCESS) << spirv->message;
-  const VkShaderModule module =
-      VK_MAKE(ShaderModule, {VK_TYPE(SHADER_MODULE_CREATE_INFO), nullptr, 0, spirv->word_count * 4, spirv->words});
+  Words words(spirv->words, spirv->words + spirv->word_count);
   kiln_spirv_destroy(spirv);
+  return words;
+}
+
+VkPipelineShaderStageCreateInfo Driver::stage(VkShaderStageFlagBits stage, const std::string& glsl) {
+  const Words spirv = spirv_of(stage, glsl);
+  const VkShaderModule module =
+      VK_MAKE(ShaderModule, {VK_TYPE(SHADER_MODULE_CREATE_INFO), nullptr, 0, spirv.size() * 4, spirv.data()});
   return {VK_TYPE(PIPELINE_SHADER_STAGE_CREATE_INFO), nullptr, 0, stage, module, "main"};
 }
 
@@ -185,23 +193,24 @@ void Driver::bind_graphics(const Layout& layout, const std::string& vertex, cons
                                                     count(options.dynamic), options.dynamic.data()};
   const VkFormat format = VK_FORMAT_R32_UINT;
   const VkPipelineRenderingCreateInfo formats = {VK_TYPE(PIPELINE_RENDERING_CREATE_INFO), nullptr, 0, 1, &format};
-  const VkGraphicsPipelineCreateInfo info = {VK_TYPE(GRAPHICS_PIPELINE_CREATE_INFO),
-                                             &formats,
-                                             0,
-                                             2,
-                                             stages,
-                                             &input,
-                                             &assembly,
-                                             nullptr,
-                                             &viewports,
-                                             &raster,
-                                             &samples,
-                                             nullptr,
-                                             &blend,
-                                             &dynamic,
-                                             layout.handle,
-                                             options.pass,
-                                             options.subpass};
+  VkGraphicsPipelineCreateInfo info = {VK_TYPE(GRAPHICS_PIPELINE_CREATE_INFO),
+                                       &formats,
+                                       0,
+                                       2,
+                                       stages,
+                                       &input,
+                                       &assembly,
+                                       nullptr,
+                                       &viewports,
+                                       &raster,
+                                       &samples,
+                                       nullptr,
+                                       &blend,
+                                       &dynamic,
+                                       layout.handle,
+                                       options.pass,
+                                       options.subpass};
+  if (options.edit) options.edit(info);
   VkPipeline pipeline = VK_NULL_HANDLE;
   ASSERT_EQ(vkCreateGraphicsPipelines(device, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline), VK_SUCCESS);
   defer([=, this] { vkDestroyPipeline(device, pipeline, nullptr); });

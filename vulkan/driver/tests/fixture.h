@@ -53,6 +53,7 @@ struct GraphicsOptions {
   VkRenderPass pass = VK_NULL_HANDLE;
   uint32_t subpass = 0;
   VkSampleCountFlagBits samples = VK_SAMPLE_COUNT_1_BIT;
+  std::function<void(VkGraphicsPipelineCreateInfo&)> edit;
 };
 
 inline constexpr VkImageLayout kGeneral = VK_IMAGE_LAYOUT_GENERAL;
@@ -68,6 +69,8 @@ inline std::string point_shader(const std::string& declarations, const std::stri
   return declarations + "layout(location = 0) flat out uint value; void main() { gl_PointSize = 1; value = " + value +
          "; gl_Position = vec4(gl_VertexIndex * 0.5 - 0.75, 0, 0, 1); }";
 }
+
+Words spirv_of(VkShaderStageFlagBits stage, const std::string& glsl);
 
 class Driver : public testing::Test {
  protected:
@@ -105,7 +108,13 @@ class Driver : public testing::Test {
   /// Finishes, and gives the image's 32-bit texels.
   Words download(const TestImage& from);
 
+  VkPipelineShaderStageCreateInfo stage(VkShaderStageFlagBits stage, const std::string& glsl);
+
+  // For SetUp().
   std::vector<const char*> extensions;
+  void* more_features = nullptr;
+  bool has_robust_buffers = true;
+
   VkInstance instance = VK_NULL_HANDLE;
   VkPhysicalDevice physical = VK_NULL_HANDLE;
   VkDevice device = VK_NULL_HANDLE;
@@ -120,7 +129,6 @@ class Driver : public testing::Test {
   void open_device();
   void begin_commands();
   VkDeviceMemory allocate(VkDeviceSize bytes);
-  VkPipelineShaderStageCreateInfo stage(VkShaderStageFlagBits stage, const std::string& glsl);
 
   std::mutex cleanup_mutex_;
   std::vector<std::function<void()>> cleanup_;

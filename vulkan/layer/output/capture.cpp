@@ -87,6 +87,8 @@ Json state_json(const Recipe& recipe) {
       {"vertex_attributes", list_json(recipe.attributes, attribute_json)},
       {"color_targets", list_json(recipe.targets, target_json)},
       {"topology", kTopologyNames.at(state.topology)},
+      {"patch_control_points", state.patch_control_points},
+      {"lower_left_domain_origin", state.lower_left_domain_origin},
       {"samples", state.samples},
       {"sample_shading", state.sample_shading},
       {"alpha_to_coverage", state.alpha_to_coverage},

@@ -66,6 +66,16 @@ void read_vertex_input(const VkPipelineVertexInputStateCreateInfo& info, Recipe&
   }
 }
 
+void read_tessellation(const VkPipelineTessellationStateCreateInfo* info, KilnPipelineState& state) {
+  constexpr VkStructureType kOrigin = KILN_TYPE(PIPELINE_TESSELLATION_DOMAIN_ORIGIN_STATE_CREATE_INFO);
+  fall_back_if(info == nullptr, "the pipeline lacks some state");
+  allow_in_chain(info->pNext, {kOrigin});
+  const auto* origin = vk::find_in_chain<VkPipelineTessellationDomainOriginStateCreateInfo>(info->pNext, kOrigin);
+  state.lower_left_domain_origin =
+      origin != nullptr && origin->domainOrigin == VK_TESSELLATION_DOMAIN_ORIGIN_LOWER_LEFT;
+  state.patch_control_points = info->patchControlPoints;
+}
+
 void check_rasterization(const VkPipelineRasterizationStateCreateInfo& info) {
   constexpr VkStructureType kLines = KILN_TYPE(PIPELINE_RASTERIZATION_LINE_STATE_CREATE_INFO_EXT);
   constexpr VkStructureType kProvoking = KILN_TYPE(PIPELINE_RASTERIZATION_PROVOKING_VERTEX_STATE_CREATE_INFO_EXT);
@@ -134,6 +144,8 @@ void read_fixed_function(const Objects& objects, const VkGraphicsPipelineCreateI
   read_vertex_input(*info.pVertexInputState, recipe);
   recipe.state.topology = vk::primitive_kind(info.pInputAssemblyState->topology);
   recipe.has_dynamic_topology = std::ranges::count(dynamic, VK_DYNAMIC_STATE_PRIMITIVE_TOPOLOGY) != 0;
+  if (std::ranges::count(recipe.shaders, KILN_STAGE_TESS_CONTROL, &Shader::stage) != 0)
+    read_tessellation(info.pTessellationState, recipe.state);
   check_rasterization(*info.pRasterizationState);
   // The state after the rasteriser then need not be valid.
   fall_back_if(info.pRasterizationState->rasterizerDiscardEnable != 0 &&

@@ -118,8 +118,7 @@ void read_state(const Surroundings& surroundings, const VkComputePipelineCreateI
 void read_state(const Surroundings& surroundings, const VkGraphicsPipelineCreateInfo& info, Recipe& recipe) {
   read_common(surroundings, info, recipe);
   const auto has = [&](KilnStage stage) { return std::ranges::count(recipe.shaders, stage, &Shader::stage) != 0; };
-  fall_back_if(has(KILN_STAGE_TESS_CONTROL) || has(KILN_STAGE_TESS_EVAL) || has(KILN_STAGE_GEOMETRY),
-               "the pipeline has tessellation or geometry shaders");
+  recipe.has_middle_stages = has(KILN_STAGE_TESS_CONTROL) || has(KILN_STAGE_GEOMETRY);
   fall_back_if(!has(KILN_STAGE_VERTEX), "the pipeline has no vertex shader");
   recipe.has_fragment_stage = has(KILN_STAGE_FRAGMENT);
   read_fixed_function(surroundings.objects, info, recipe);

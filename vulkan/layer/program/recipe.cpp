@@ -13,7 +13,8 @@ uint64_t Recipe::hash() const {
   const auto of_text = [](std::string_view text) { return XXH3_64bits(text.data(), text.size()); };
   add(of_text(target), wave_size, shaders.size(), bindings.size(), attributes.size(), targets.size());
   add(state.push_constant_bytes, state.topology, state.samples, state.sample_shading, state.alpha_to_coverage,
-      state.dual_source_blend, state.robust_buffer_access, state.conventions);
+      state.dual_source_blend, state.robust_buffer_access, state.conventions, state.patch_control_points,
+      state.lower_left_domain_origin);
   for (const Shader& shader : shaders) add(shader.stage, shader.module->hash, of_text(shader.entry_point));
   for (const KilnDescriptorBinding& each : bindings)
     add(each.set, each.binding, each.type, each.count, each.offset, each.stride, each.sampler_offset);

@@ -32,6 +32,7 @@ struct Recipe {
   std::vector<ForeignBinding> foreign;
   bool has_fragment_stage = false;  // If not, an empty shader stands for it, so that no parameter is exported.
   bool has_dynamic_topology = false;
+  bool has_middle_stages = false;  // Tessellation or geometry. Such a pipeline is only captured.
 
   /// Of all that the code depends on, so it is the same in every run. It also serves a recipe that was read in part.
   [[nodiscard]] uint64_t hash() const;

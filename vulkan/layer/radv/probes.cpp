@@ -172,14 +172,18 @@ std::vector<Record> Probes::graphics() {
   // Only this probe shows where pointers lead.
   compute({kGraphicsWaveSize, 1, 1}, kGraphicsWaveSize);
   const std::scoped_lock lock(mutex_);
-  if (graphics_.empty()) {
-    std::vector<Record> records = compile_graphics(next_, *driver_.records);
+  if (graphics_obstacle_) throw Fallback(*graphics_obstacle_);
+  if (!graphics_.empty()) return graphics_;
+  std::vector<Record> records = compile_graphics(next_, *driver_.records);
+  try {
     expect(records.size() == 2, "the number of records");
     check_vertex(records[0], driver_.chip);
     check_fragment(records[1]);
-    graphics_ = std::move(records);
+  } catch (const Fallback& obstacle) {
+    graphics_obstacle_ = obstacle;
+    throw;
   }
-  return graphics_;
+  return graphics_ = std::move(records);
 }
 
 }  // namespace kiln::layer

@@ -6,8 +6,10 @@
 #include <array>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <vector>
 
+#include "vulkan/layer/fallback.h"
 #include "vulkan/layer/next_device.h"
 #include "vulkan/layer/radv/record.h"
 #include "vulkan/layer/radv/tested.h"
@@ -30,6 +32,7 @@ class Probes {
   std::mutex mutex_;
   std::map<std::pair<std::array<uint32_t, 3>, uint32_t>, Record> compute_;
   std::vector<Record> graphics_;
+  std::optional<Fallback> graphics_obstacle_;
 };
 
 }  // namespace kiln::layer

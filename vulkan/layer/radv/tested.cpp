@@ -9,17 +9,20 @@ namespace {
 
 constexpr Chip kVega10 = {"VEGA10", "gfx900", false};
 constexpr Chip kNavi21 = {"NAVI21", "gfx1030", true};
+constexpr Chip kVanGogh = {"VANGOGH", "gfx1033", true};
 constexpr Chip kNavi31 = {"NAVI31", "gfx1100", true};
+constexpr Chip kNavi33 = {"NAVI33", "gfx1102", true};
+constexpr Chip kPhoenix = {"PHOENIX", "gfx1103", true};
 
 constexpr uint32_t k25_0_7 = VK_MAKE_API_VERSION(0, 25, 0, 7);
 constexpr uint32_t k26_1_6 = VK_MAKE_API_VERSION(0, 26, 1, 6);
 
-/// Each row has a configuration in scripts/run-suites.
+/// Each row has a configuration in scripts/run-suites. A sibling chip cannot be taken on trust: on gfx1035, RADV sets
+/// PRIMGEN_PASSTHRU_NO_MSG, under which Kiln's vertex shaders for that chip are wrong.
 constexpr TestedDriver kTested[] = {
-    {k25_0_7, &kRecordsOf25_0, kNavi21},
-    {k26_1_6, &kRecordsOf26_1, kVega10},
-    {k26_1_6, &kRecordsOf26_1, kNavi21},
-    {k26_1_6, &kRecordsOf26_1, kNavi31},
+    {k25_0_7, &kRecordsOf25_0, kNavi21}, {k25_0_7, &kRecordsOf25_0, kVanGogh}, {k26_1_6, &kRecordsOf26_1, kVega10},
+    {k26_1_6, &kRecordsOf26_1, kNavi21}, {k26_1_6, &kRecordsOf26_1, kVanGogh}, {k26_1_6, &kRecordsOf26_1, kNavi31},
+    {k26_1_6, &kRecordsOf26_1, kNavi33}, {k26_1_6, &kRecordsOf26_1, kPhoenix},
 };
 
 }  // namespace
