@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <vector>
 
+#include "ir/counter_run.h"
 #include "ir/evaluate.h"
 
 namespace kiln::ir {
@@ -26,12 +28,13 @@ class ExitTest {
     const Value step = constant_step();
     if (function_.is_constant(start)) {
       start_ = function_[start].imm;
-    } else if (step != kNone && rises(step)) {
+    } else if (step != kNone) {
       origin_ = start;
       if (function_.op(start) == Op::IAdd && function_.is_constant(function_.arg(start, 1))) {
         origin_ = function_.arg(start, 0);
         start_ = function_[function_.arg(start, 1)].imm;
       }
+      if (!rises(step) && !mentions_origin(condition_, kCounterDepth)) return std::nullopt;
     } else {
       return std::nullopt;
     }
@@ -48,6 +51,12 @@ class ExitTest {
     }
     if (depth == 0 || !has(function_.op(value), trait::kAlu)) return false;
     return std::ranges::any_of(function_.args(value), [&](Value arg) { return find_counter(arg, depth - 1); });
+  }
+
+  [[nodiscard]] bool mentions_origin(Value value, int depth) const {
+    if (value == origin_) return true;
+    if (depth == 0 || !has(function_.op(value), trait::kAlu)) return false;
+    return std::ranges::any_of(function_.args(value), [&](Value arg) { return mentions_origin(arg, depth - 1); });
   }
 
   /// The constant that each trip adds to the counter or subtracts from it, or kNone.
@@ -73,6 +82,9 @@ class ExitTest {
     std::array<Scalar, 3> operands{};
     for (uint32_t n = 0; n < inst.arg_count; ++n) {
       const std::optional<uint64_t> bits = value_of(function_.arg(value, n), counter, depth - 1);
+      // In `i < min(n, 400)`, the known part is the bound.
+      if (!bits && (inst.op == Op::IMin || inst.op == Op::UMin || inst.op == Op::FMin))
+        return value_of(function_.arg(value, 1 - n), counter, depth - 1);
       if (!bits) return std::nullopt;
       operands[n] = {function_.type(function_.arg(value, n)), *bits};
     }
@@ -153,25 +165,37 @@ std::optional<uint32_t> trips_until(const Function& function, Value loop, Value 
   const Op op = function.op(condition);
   if (depth != 0 && op == Op::Not) return of_operand(0, !exits_if);
   if (depth != 0 && op == (exits_if ? Op::Or : Op::And)) return fewer(of_operand(0, exits_if), of_operand(1, exits_if));
+  // The same, where the second part is under an if.
+  const Value branch = depth != 0 ? joined_by(function, condition) : kNone;
+  for (uint32_t arm = 0; branch != kNone && arm < 2; ++arm) {
+    if (!function.is_constant(function.arg(condition, arm), exits_if ? 1 : 0)) continue;
+    return fewer(trips_until(function, loop, function.arg(branch, 0), arm == 0, depth - 1),
+                 of_operand(1 - arm, exits_if));
+  }
   return ExitTest(function, loop, condition, exits_if).trips();
 }
 
 }  // namespace
 
 std::optional<uint32_t> estimate_trips(const Function& function, Value loop) {
-  std::optional<uint32_t> trips;
+  std::vector<LoopExit> exits;
   const Range body = function.body(loop);
   for (Value value = body.first; value < body.last; value = next(value)) {
     const Op op = function.op(value);
     for (uint32_t which = 0; op == Op::If && which < 2; ++which) {
       const Value last = function.last_in(function.arm(value, which));
       if (function.op(last) == Op::Break && function.target_of(last) <= loop)
-        trips = fewer(trips, trips_until(function, loop, function.arg(value, 0), which == 0, kCounterDepth));
+        exits.push_back({function.arg(value, 0), which == 0});
     }
     // Every trip enters a scope, but what an if or an inner loop holds may not run.
     if (op == Op::If || op == Op::Loop) value = function.end_of(value);
   }
-  return trips;
+  std::optional<uint32_t> trips;
+  for (const LoopExit& exit : exits)
+    trips = fewer(trips, trips_until(function, loop, exit.condition, exit.exits_if, kCounterDepth));
+  if (trips) return trips;
+  trips = run_counters(function, loop, exits);
+  return trips == 0U ? 1 : trips;
 }
 
 }  // namespace kiln::ir

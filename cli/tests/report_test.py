@@ -104,6 +104,20 @@ class Report(InFolder):
                 self.assertRegex(log, "regression: .*cycles went from")
             self.kiln("report", "400", "100", option, "cycles=0")
 
+    def test_loops_of_other_shapes(self) -> None:
+        loops = ("for (uint16_t i = 0us; i < uint16_t(N); i++) {", "for (int64_t i = 0; i < N; i++) {",
+                 "for (int i = 0, j = 2 * N; i < j; i++, j--) {", "for (int i = 0; i < N && i < x[0]; i++) {",
+                 "for (int i = 0; i < min(x[0], N); i++) {",
+                 "bool done = false; for (int i = 0; !done; done = ++i >= N) {")
+        for loop in loops:
+            self.write("loop.comp", "#version 450\n#extension GL_EXT_shader_explicit_arithmetic_types : require\n"
+                       "layout(binding = 0) buffer B { int x[]; };\n"
+                       f"void main() {{ {loop} x[int(i) + 1] += x[int(i)]; }} }}")
+            for trips in 10, 400:
+                self.kiln("compile", "loop.comp", f"-DN={trips}", "-o", "out", "--stats", str(trips))
+            with self.subTest(loop):
+                self.kiln("report", "10", "400", "--threshold", "cycles=1000", status=1)
+
     def test_a_change_of_stages_hides_nothing(self) -> None:
         before = line("p", {"cycles": 100, "vgprs": 8, "max_waves": 4})
         after = line("p", {"cycles": 60, "vgprs": 8, "max_waves": 4}, {"cycles": 50, "vgprs": 8, "max_waves": 9})

@@ -38,6 +38,28 @@ TEST(TripCount, TakesTheKnownPartOfATest) {
   EXPECT_EQ(tested_at_top("%n", "uge %i, 4096", "iadd %i, 64"), 64);
 }
 
+TEST(TripCount, TakesAKnownBoundBesideAnUnknownOne) {
+  EXPECT_EQ(trips_of("0", "%end = imin %n, 9000\n%done = ige %i, %end\nif %done { break }", "%next = iadd %i, 1"),
+            9000);
+  EXPECT_EQ(trips_of("0",
+                     "%a = ilt %i, 9000\nif %a {\n%b = ilt %i, %n\n}\n%more:bool = phi %b, false\n"
+                     "if %more {\n} else { break }",
+                     "%next = iadd %i, 1"),
+            9000);
+  EXPECT_EQ(tested_at_top("%far", "ige %n, %i", "isub %i, 1"), 400);
+}
+
+TEST(TripCount, RunsFlagsAndSeveralCounters) {
+  EXPECT_EQ(trips_of("0", "%j = phi 800, %lower\n%done = ige %i, %j\nif %done { break }",
+                     "%next = iadd %i, 1\n%lower = isub %j, 1"),
+            400);
+  EXPECT_EQ(
+      trips_of("0", "%done:bool = phi false, %last\nif %done { break }", "%next = iadd %i, 1\n%last = ige %next, 400"),
+      400);
+  EXPECT_EQ(trips_of("0", "%done = uge %i, 400\nif %done { break }", "%sum = iadd %i, 1\n%next = and %sum, 65535"),
+            400);
+}
+
 TEST(TripCount, IsUnknownWithoutABound) {
   EXPECT_EQ(tested_at_top("0", "ige %i, %n", "iadd %i, 1"), std::nullopt);
   EXPECT_EQ(tested_at_top("0", "ige %i, 10", "iadd %i, %n"), std::nullopt);
