@@ -118,6 +118,10 @@ uint64_t highest(const Subject& subject) {
 
 uint64_t is_number(const Subject& subject) { return !interval_of(subject.function, subject.value, kDepth).may_be_nan; }
 
+uint64_t is_bounded(const Subject& subject) {
+  return !interval_of(subject.function, subject.value, kDepth).may_be_infinite();
+}
+
 uint64_t is_whole(const Subject& subject) { return has_no_fraction(subject.function, subject.value, kDepth); }
 
 uint64_t is_product(const Subject& subject) {

@@ -33,6 +33,7 @@ uint64_t is_natural(const Subject& subject);
 uint64_t lowest(const Subject& subject);
 uint64_t highest(const Subject& subject);
 uint64_t is_number(const Subject& subject);
+uint64_t is_bounded(const Subject& subject);
 uint64_t is_whole(const Subject& subject);
 uint64_t is_product(const Subject& subject);
 uint64_t log2(const Subject& subject);
@@ -50,6 +51,7 @@ inline constexpr auto kQueries = std::to_array<Query>({
     {"lowest", 'T', query::lowest},          // Bounds of a float that is not NaN. Either zero may stand for the other.
     {"highest", 'T', query::highest},
     {"is_number", 'b', query::is_number},    // A float that cannot be NaN.
+    {"is_bounded", 'b', query::is_bounded},  // A float that cannot be infinite.
     {"is_whole", 'b', query::is_whole},      // A float without a fraction.
     {"is_product", 'b', query::is_product},  // An fmul, or the negation of one.
     // Of a constant.

@@ -52,7 +52,9 @@ inline constexpr RuleText kFloatRules[] = {
      " if feq(ffma(fneg(A), B, ffma(A, B, C)), C), is_normal(ffma(A, B, C))", kRounding | kSpecials},
     {"fmul(fadd!(x, A), B) -> ffma(x, B, fmul(A, B))"
      " if or(only_scales(A), only_scales(B)), is_normal(fmul(A, B))", kRounding | kZeroSign},
-    {"fmul(fadd!(x, {1.0|-1.0}), y) -> ffma(x, y, fmul(y, {1.0|-1.0})) if not(is_product(x))", kRounding | kSpecials},
+    // An infinite y would be subtracted from itself. A ray meets a box at (1 - origin) / direction, which can be that.
+    {"fmul(fadd!(x, {1.0|-1.0}), y) -> ffma(x, y, fmul(y, {1.0|-1.0})) if not(is_product(x)), is_bounded(y)",
+     kRounding | kNaN | kZeroSign},
     {"fmul(fadd!(fmul!(x, A), B), C) -> ffma(x, fmul(A, C), fmul(B, C))"
      " if is_normal(fmul(A, C)), is_normal(fmul(B, C))", kRounding | kZeroSign},
 
