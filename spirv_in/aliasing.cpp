@@ -4,6 +4,9 @@
 //
 // Any two bindings, and any address, may name the same memory. Only `Restrict` says otherwise. `NonWritable` does not:
 // it promises that nothing is stored through this variable, not that nothing is stored through another.
+//
+// A buffer that is stored to through the load's own binding is never read-only. Shaders race there on purpose, as in
+// `if (x > top) atomicMax(top, x)`, and then another wave's store does precede the load.
 #include <algorithm>
 #include <map>
 #include <unordered_map>
@@ -42,7 +45,8 @@ class AliasAnalysis {
     for (const Load& load : loads_) {
       const Memories memory = memory_of(load.value);
       const bool may_change = (anywhere_ & memory) != 0 && (load.after & (memory | kAcquired)) != 0;
-      if (!may_change) function_[load.value].flags |= ir::flag::kReadOnly;
+      const bool may_race = function_.op(load.value) == Op::LoadBuffer && binding_of(load.value).is_written;
+      if (!may_change && !may_race) function_[load.value].flags |= ir::flag::kReadOnly;
     }
   }
 
@@ -51,13 +55,14 @@ class AliasAnalysis {
   struct SharedBinding {
     uint16_t qualities = 0;
     uint32_t number = 0;
+    bool is_written = false;
   };
   struct Load {
     Value value;
     Memories after;
   };
 
-  const SharedBinding& binding_of(Value access) {
+  SharedBinding& binding_of(Value access) {
     const uint64_t descriptor = function_[function_.arg(access, 0)].imm;
     return bindings_[descriptor & (ir::field::kSet.mask() | ir::field::kBinding.mask())];
   }
@@ -83,7 +88,10 @@ class AliasAnalysis {
       case Op::StoreBuffer:
       case Op::AtomicBuffer:
       case Op::ImageStore:
-      case Op::ImageAtomic: changed = memory_of(value); break;
+      case Op::ImageAtomic:
+        changed = memory_of(value);
+        binding_of(value).is_written = true;
+        break;
       case Op::StoreGlobal:
       case Op::AtomicGlobal: changed = kUnrestricted; break;
       case Op::Barrier: changed = inst.get<bool>(ir::field::kOrdersMemory) ? kAcquired : 0; break;

@@ -68,6 +68,8 @@ TEST(Memory, ALoadIsReadOnlyUnlessAStoreToItsMemoryMayComeFirst) {
   };
   const std::string after_store = "w.x = 1u; w.x = r.x;";
   EXPECT_TRUE(is_read_only("", "", "w.x = r.x;"));
+  EXPECT_FALSE(is_read_only("", "", "if (i > r.x) atomicMax(r.x, i);"));
+  EXPECT_FALSE(is_read_only("restrict", "", "if (r.x == 0u) r.x = 1u;"));
   EXPECT_FALSE(is_read_only("readonly", "", after_store));
   EXPECT_TRUE(is_read_only("restrict", "", after_store));
   EXPECT_TRUE(is_read_only("", "restrict", after_store));
