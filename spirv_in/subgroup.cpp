@@ -75,15 +75,27 @@ uint64_t broadcasting_in_quad(uint64_t lane) { return ir::field::kPattern((lane 
 /// Those by which each lane reads the one whose number differs from its own in these bits.
 uint64_t swapping_in_quad(uint64_t bits) { return broadcasting_in_quad(bits) ^ ir::field::kPattern(0b11100100); }
 
+/// The constant by which a shuffle's lane differs from the lane's own number, bit by bit, or kNone.
+Value constant_xor(Context& context, Op op, Value given) {
+  const ir::Function& function = context.builder->function();
+  if (op == Op::Nop && function.op(given) == Op::Xor && own_lane(context) == function.arg(given, 0)) {
+    given = function.arg(given, 1);
+  } else if (op != Op::Xor) {
+    return kNone;
+  }
+  return function.is_constant(given) ? given : kNone;
+}
+
 /// Plain, xor, up and down follow each other.
 void translate_shuffle(Context& context, Instruction inst) {
   context.require_features(feature::kShuffles, [] { return "a subgroup shuffle"; });
   constexpr std::array kWithOwnLane{Op::Nop, Op::Xor, Op::ISub, Op::IAdd};
   const Op op = kWithOwnLane[static_cast<size_t>(inst.op()) - static_cast<size_t>(spv::Op::OpGroupNonUniformShuffle)];
   const Value given = context.word(inst[5]);
-  const ir::Inst known = context.builder->function()[given];
+  const Value bits = context.input.stage == Stage::Fragment ? constant_xor(context, op, given) : kNone;
+  const ir::Inst known = context.builder->function()[bits];
   // This is a quad swap by another name, and its neighbour may be a helper.
-  if (context.input.stage == Stage::Fragment && op == Op::Xor && known.op == Op::Const && known.imm < 4)
+  if (bits != kNone && known.imm < 4)
     return define_across_lanes(context, inst, inst[4], Op::QuadSwizzle, kNone, swapping_in_quad(known.imm));
   define_across_lanes(context, inst, inst[4], Op::Shuffle,
                       op == Op::Nop ? given : context.builder->alu(op, own_lane(context), given));
