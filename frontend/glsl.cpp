@@ -31,8 +31,19 @@ void start_glslang() {
   if (!started) internal_error("glslang did not start");
 }
 
+constexpr std::string_view kEnableIncludes = "#extension GL_GOOGLE_include_directive : enable\n";
+
+/// glslang prints the preamble first, but a shader must begin with its version.
+std::string with_version_first(std::string text) {
+  const size_t version = text.find("\n#version ");
+  const size_t line_end = version == std::string::npos ? version : text.find('\n', version + 1);
+  if (!text.starts_with(kEnableIncludes) || line_end == std::string::npos) return text;
+  text.insert(line_end + 1, kEnableIncludes);
+  return text.substr(kEnableIncludes.size());
+}
+
 std::string make_preamble(const GlslOptions& options, const std::string& name) {
-  std::string preamble = "#extension GL_GOOGLE_include_directive : enable\n";
+  std::string preamble(kEnableIncludes);
   for (const std::string_view define : options.defines) {
     const size_t equals = define.find('=');
     if (define.empty() || equals == 0 || define.find('\n') != std::string_view::npos || define.ends_with('\\')) {
@@ -119,7 +130,7 @@ class Translation {
     std::string text;
     const bool accepted = shader_.preprocess(GetDefaultResources(), version(), profile(), dialect_.version != 0, false,
                                              rules(), &text, includer_);
-    return {std::move(text), includes(), judge(accepted, "")};
+    return {with_version_first(std::move(text)), includes(), judge(accepted, "")};
   }
 
  private:

@@ -97,6 +97,13 @@ class Flags(program_test.InFolder):
         self.assertEqual(self.read("rule.d"), b"other: source.comp value.glsl\n")
         self.assertIn("only GLSL", self.kiln("compile", "-E", "two.spvasm", status=1).stderr.decode())
 
+    def test_preprocessed_text_compiles(self) -> None:
+        self.write("value.glsl", "const uint value = VALUE;\n")
+        self.write("source.comp", '// A licence.\n#version 450\n#include "value.glsl"\n'
+                   "layout(binding = 0) buffer B { uint x; };\nvoid main() { x = value; }\n")
+        self.kiln("compile", "-E", "-DVALUE=12345u", "source.comp", "-o", "flat.comp")
+        self.assertIn(b"0x3039", self.kiln("compile", "-S", "flat.comp").stdout)
+
     def test_refusals(self) -> None:
         for flag, cause in {"-fhlsl-iomap": "is for HLSL", "-x hlsl": "HLSL is not supported",
                             "-flimit=MaxLights": "default limits", "-finvert-y": "negative height",
