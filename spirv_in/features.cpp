@@ -76,7 +76,7 @@ constexpr auto kOptionalCapabilities = [] {
 struct InstructionCapability {
   spv::Capability capability;
   spv::Op first;
-  spv::Op last = first;
+  spv::Op last = spv::Op::OpNop;  // If there is more than one.
 };
 
 constexpr auto kRefusedWhereUsed = [] {
@@ -211,7 +211,7 @@ void accept_capability(Context& context, spv::Capability capability) {
 
 void refuse_instruction(Context& context, Instruction inst) {
   for (const auto& [capability, first, last] : kRefusedWhereUsed) {
-    if (inst.op() >= first && inst.op() <= last && is_listed(context.capabilities.lacking, capability))
+    if (inst.op() >= first && inst.op() <= std::max(first, last) && is_listed(context.capabilities.lacking, capability))
       unsupported("the capability " + name_of(capability));
   }
   unsupported("the instruction " + name_of(inst.op()));
