@@ -1,4 +1,5 @@
 find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(PNG REQUIRED)
 find_package(SPIRV-Tools REQUIRED CONFIG)
 find_package(SPIRV-Tools-opt REQUIRED CONFIG)
@@ -13,8 +14,8 @@ kiln_library(kiln_cts_script
 kiln_library(kiln_cts
   SOURCES
     harness/cases.cpp harness/report.cpp harness/workers.cpp
-    run/bindings.cpp run/checks.cpp run/device.cpp run/execute.cpp run/features.cpp run/pipelines.cpp
-    run/resources.cpp run/shaders.cpp run/targets.cpp
+    run/bindings.cpp run/checks.cpp run/device.cpp run/driver_choice.cpp run/execute.cpp run/features.cpp
+    run/pipelines.cpp run/resources.cpp run/shaders.cpp run/targets.cpp
   LINK kiln_cts_script SPIRV-Headers::SPIRV-Headers Vulkan::Vulkan ${CMAKE_DL_LIBS})
 
 add_library(kiln_optimizer MODULE run/optimizer.cpp)
@@ -24,8 +25,8 @@ target_link_options(kiln_optimizer PRIVATE LINKER:--exclude-libs=ALL)
 set_target_properties(kiln_optimizer PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 add_dependencies(kiln_cts kiln_optimizer)
 
-add_executable(kiln-cts harness/main.cpp harness/options.cpp)
-target_link_libraries(kiln-cts PRIVATE kiln_cts CLI11::CLI11)
+add_executable(kiln-cts harness/main.cpp harness/json_results.cpp harness/options.cpp)
+target_link_libraries(kiln-cts PRIVATE kiln_cts CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_include_directories(kiln-cts PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 # A run's time goes to glslang and the driver, so these files are built for a quick build.
@@ -36,6 +37,10 @@ target_compile_options(kiln-cts PRIVATE -O0)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS lists/undefined-outputs.txt)
 file(READ lists/undefined-outputs.txt undefined_outputs)
 file(CONFIGURE OUTPUT undefined_outputs.inc CONTENT "R\"list(@undefined_outputs@)list\"\n" @ONLY)
+
+# `kiln selftest` finds the cases in a build folder where it does in an installation.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/kiln)
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/share/kiln/cts SYMBOLIC)
 
 kiln_test(cts_test SOURCES tests/harness_test.cpp tests/script_test.cpp LINK kiln_cts)
 kiln_test(cts_altered_test SOURCES tests/altered_test.cpp LINK kiln_cts)
@@ -51,6 +56,14 @@ if(KILN_TESTS)
              COMMAND kiln-cts cases --fail-skips --known-failures lists/known-failures.txt -j1)
     set_tests_properties(cts_cases${suffix} PROPERTIES ENVIRONMENT "KILN_OPTIONS=--check ${options}")
   endforeach()
+
+  # A sanitized library loads only into sanitized programs, which the shell is not.
+  if(NOT KILN_SANITIZE)
+    find_package(Python3 3.11 REQUIRED)
+    add_test(NAME aco_test COMMAND Python3::Interpreter -B -m unittest aco_test
+             WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/tests)
+    set_tests_properties(aco_test PROPERTIES ENVIRONMENT KILN_BUILD=${PROJECT_BINARY_DIR})
+  endif()
 
   # No optimisation may be needed for right control flow. The pipeline's own table names them.
   set(pipeline ${PROJECT_SOURCE_DIR}/api/pipeline.cpp)

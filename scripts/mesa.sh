@@ -66,3 +66,13 @@ exec_on_mesa() {
   fi
   LD_LIBRARY_PATH=$path LD_PRELOAD=$1 exec "$program" "${@:3}"
 }
+
+# exec_all_on_mesa RELAUNCHER PRELOADS COMMAND...: the same for a script, and for all that the command starts.
+# RELAUNCHER is the library of sim/amdgpu/relaunch.cpp.
+exec_all_on_mesa() {
+  brings_own_libraries || exec_on_mesa "${@:2}"
+  local loader=("$mesa_libraries"/ld-linux-*.so.?)
+  type -P -- "$3" >/dev/null || fail "$3: no such program"
+  [[ -f $1 ]] || fail "there is no $1: build the project first"
+  KILN_MESA_LOADER=${loader[0]} KILN_MESA_LIBRARIES=$mesa_libraries KILN_MESA_PRELOADS=$2 LD_PRELOAD=$1 exec "${@:3}"
+}

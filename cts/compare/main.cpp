@@ -9,6 +9,7 @@
 #include "cts/compare/summary.h"
 #include "cts/harness/cases.h"
 #include "cts/harness/workers.h"
+#include "cts/run/driver_choice.h"
 #include "frontend/source.h"
 #include "ir/diagnostic.h"
 
@@ -92,6 +93,10 @@ Judgement excuse(Judgement judgement, const std::string* reason) {
 }
 
 bool run(const Options& options) {
+  if (options.with_aco) {
+    const std::string target = option_value(options.others.front(), "--target");
+    prepare_stand_in(target.empty() ? "gfx1030" : target, false);
+  }
   const std::string& list = options.undefined_sources;
   const Annotations undefined_sources(list.empty() ? "" : frontend::read_text(list), list);
   const auto pipelines = select_pipelines(options);

@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 
+#include "cts/run/driver_choice.h"
 #include "cts/run/pipelines.h"
 #include "ir/diagnostic.h"
 
@@ -22,7 +23,7 @@ Runner::Objects::Objects(Device& device, const Workload& workload)
 }
 
 Runner::Runner(std::string configuration) : configuration_(std::move(configuration)) {
-  choose_driver(is_aco());
+  choose_driver(is_aco() ? SimulatedDriver::Radv : SimulatedDriver::Kiln);
   instance_ = std::make_unique<Instance>(InstanceOptions{});
 }
 
@@ -32,16 +33,13 @@ void Runner::load(const Workload& workload) {
 }
 
 void Runner::create_objects() {
+  device_ = nullptr;
   const DeviceRecipe recipe = instance_->recipe(workload_->script.requirements);
   setenv("KILN_OPTIONS", is_aco() ? "" : configuration_.c_str(), 1);
   device_ = &instance_->device(recipe);
   device_->release_objects();
-  device_->set_simulation_options({.quiet = VK_TRUE});
-  try {
-    objects_ = std::make_unique<Objects>(*device_, *workload_);
-  } catch (const Error& error) {
-    throw Error(error.kind(), fmt::format("{}: {}: {}", name(), error.what(), device_->simulation_report()->pError));
-  }
+  device_->set_simulation_options({.undefinedOutputIsWarning = VK_TRUE, .quiet = VK_TRUE});
+  objects_ = std::make_unique<Objects>(*device_, *workload_);
 }
 
 void Runner::upload(const Inputs& inputs) {
@@ -75,8 +73,18 @@ void Runner::record(VkCommandBuffer commands) const {
 }
 
 Run Runner::run(const Inputs& inputs, VkSimulationOptionsKILN options) {
+  try {
+    return try_run(inputs, options);
+  } catch (const Error& error) {
+    if (!device_) throw;
+    throw Error(error.kind(), fmt::format("{}: {}: {}", name(), error.what(), device_->simulation_report()->pError));
+  }
+}
+
+Run Runner::try_run(const Inputs& inputs, VkSimulationOptionsKILN options) {
   if (!objects_) create_objects();
   upload(inputs);
+  std::ignore = device_->simulation_report();  // RADV uploads images with shaders of its own, which must not count.
   options.undefinedOutputIsWarning = options.quiet = VK_TRUE;
   device_->set_simulation_options(options);
   try {

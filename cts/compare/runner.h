@@ -44,6 +44,7 @@ class Runner {
     VkPipeline pipeline = VK_NULL_HANDLE;
   };
 
+  Run try_run(const Inputs& inputs, VkSimulationOptionsKILN options);
   void create_objects();
   void upload(const Inputs& inputs);
   void record(VkCommandBuffer commands) const;

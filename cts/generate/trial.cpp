@@ -8,6 +8,7 @@
 #include "api/targets.h"
 #include "cts/generate/amber.h"
 #include "cts/harness/workers.h"
+#include "cts/run/driver_choice.h"
 #include "cts/run/execute.h"
 #include "cts/script/readers.h"
 #include "frontend/frontend.h"
@@ -58,7 +59,7 @@ Runner::Runner(Settings settings) : settings_(std::move(settings)) {
     system_subgroup_size_ = ask_subgroup_size();
   } else {
     api::check_options({.target = settings_.target});
-    choose_driver(false);
+    choose_driver(SimulatedDriver::Kiln);
   }
 }
 

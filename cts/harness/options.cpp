@@ -18,9 +18,12 @@ std::variant<Options, int> parse_options(int argc, char** argv) {
       ->allow_extra_args(false);
   app.add_option("--every", selection.every, "Only every Nth case")->check(CLI::Range(1u, 1000000u));
   app.add_flag("--names", options.names_only, "Print the names of the selected cases, and run nothing");
-  app.add_option("--driver", options.driver, "kiln (the default): Kiln on its simulator; system: the loader's driver")
-      ->check(CLI::IsMember({"kiln", "system"}));
-  app.add_option("--compiler", options.compiler, "kiln (the default), or aco: Mesa's code on Kiln's simulator")
+  app.add_option("--driver", options.driver,
+                 "kiln (the default): Kiln on its simulator; system: the loader's first device; radv: its first with "
+                 "Mesa's RADV")
+      ->check(CLI::IsMember({"kiln", "system", "radv"}));
+  app.add_flag("--describe", options.describe_only, "Print the device and its driver, and run nothing");
+  app.add_option("--compiler", options.compiler, "kiln (the default), or aco: Mesa's RADV on Kiln's simulator")
       ->check(CLI::IsMember({"kiln", "aco"}));
   app.add_option("-j,--jobs", options.jobs, "Cases to run at once (default: one for each core)")
       ->check(CLI::Range(1, 256));
@@ -37,15 +40,19 @@ std::variant<Options, int> parse_options(int argc, char** argv) {
                  "Fail unless this percentage of the passing cases executed a spill and a fill")
       ->check(CLI::Range(0, 100));
   app.add_option("--junit", options.junit, "Write the results to this file as JUnit XML");
+  app.add_option("--json", options.json,
+                 "Time the cases by GPU timestamps, and write a JSON line for each to this file");
   app.add_option("--write-failures", options.failures_list,
                  "Write the unexpected results' names to this file, for --list");
   app.add_option("--pictures", options.pictures, "Write the images of failed expectations to this folder, as PNG");
   app.add_flag("-v,--verbose", options.verbose, "Print passes too");
   try {
     app.parse(argc, argv);
-    if (selection.paths.empty() && selection.lists.empty()) throw CLI::RequiredError("A PATH or --list");
-    if (options.driver == "system" && options.compiler == "aco")
-      throw CLI::ExcludesError("--compiler aco", "--driver system");
+    if (selection.paths.empty() && selection.lists.empty() && !options.describe_only)
+      throw CLI::RequiredError("A PATH or --list");
+    if (options.driver != "kiln" && options.compiler == "aco")
+      throw CLI::ExcludesError("--compiler aco", "--driver " + options.driver);
+    options.instance.radv_only = options.driver == "radv";
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kBadUsage;
   }

@@ -16,10 +16,12 @@ struct Options {
   bool verbose = false;
   bool fail_skips = false;
   bool names_only = false;
+  bool describe_only = false;
   double least_spilling_percent = 0;
   std::string known_failures;
   std::string undefined_outputs;
   std::string junit;
+  std::string json;
   std::string failures_list;
   std::string pictures;
 };

@@ -16,6 +16,7 @@ class Report {
   /// Prints the totals. True if the failures are exactly the known ones, and at least `least_spilling_percent` of the
   /// cases that passed executed both a spill and a fill.
   [[nodiscard]] bool finish(double least_spilling_percent) const;
+  [[nodiscard]] std::span<const Outcome> outcomes() const { return outcomes_; }
   [[nodiscard]] std::string junit() const;
   /// The cases that went against the list, in the form that `--list` reads.
   [[nodiscard]] std::string surprises() const;

@@ -4,8 +4,6 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 
-#include <cstdlib>
-
 #include "ir/diagnostic.h"
 
 namespace kiln::cts {
@@ -37,6 +35,28 @@ VkBool32 keep_message(VkDebugUtilsMessageSeverityFlagBitsEXT, VkDebugUtilsMessag
   return VK_FALSE;
 }
 
+/// On the stand-in, the simulator lies behind a driver that knows nothing of it.
+void* find_simulation_command(VkDevice device, const char* name, const char* name_in_stand_in) {
+  const PFN_vkVoidFunction function = vkGetDeviceProcAddr(device, name);
+  return function ? reinterpret_cast<void*>(function) : dlsym(RTLD_DEFAULT, name_in_stand_in);
+}
+
+VkPhysicalDevice find_device(VkInstance instance, bool radv_only) {
+  uint32_t count = 0;
+  check(vkEnumeratePhysicalDevices(instance, &count, nullptr), "finding a device");
+  std::vector<VkPhysicalDevice> devices(count);
+  check(vkEnumeratePhysicalDevices(instance, &count, devices.data()), "finding a device");
+  std::string others;
+  for (VkPhysicalDevice device : devices) {
+    VkPhysicalDeviceDriverProperties driver{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
+    VkPhysicalDeviceProperties2 all{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &driver};
+    vkGetPhysicalDeviceProperties2(device, &all);
+    if (!radv_only || driver.driverID == VK_DRIVER_ID_MESA_RADV) return device;
+    others += fmt::format("{}{}", others.empty() ? "" : ", ", all.properties.deviceName);
+  }
+  bad_input(others.empty() ? "the driver has no device" : "no device has Mesa's RADV as its driver; found " + others);
+}
+
 }  // namespace
 
 void check(VkResult result, std::string_view call) {
@@ -49,16 +69,6 @@ void check(VkResult result, std::string_view call) {
   if (result >= VK_SUCCESS) return;
   if (kReasons.contains(result)) bad_input(fmt::format("{} failed: {}", call, kReasons.at(result)));
   bad_input(fmt::format("{} failed with VkResult {}", call, static_cast<int>(result)));
-}
-
-void choose_driver(bool with_aco) {
-  namespace fs = std::filesystem;
-  const fs::path manifest = fs::read_symlink("/proc/self/exe").parent_path().parent_path() /
-                            (with_aco ? "kiln_aco_icd.json" : "kiln_icd.json");
-  if (!fs::exists(manifest)) bad_input(manifest.string() + " is missing: build the driver first");
-  setenv("VK_DRIVER_FILES", manifest.c_str(), 1);
-  setenv("VK_ICD_FILENAMES", manifest.c_str(), 1);
-  setenv("VK_LOADER_LAYERS_DISABLE", "~implicit~", 0);
 }
 
 Device::Device(VkPhysicalDevice physical, const Capabilities& capabilities, DeviceRecipe recipe)
@@ -90,6 +100,7 @@ Device::Device(VkPhysicalDevice physical, const Capabilities& capabilities, Devi
 
 Device::~Device() {
   release_objects();
+  vkDestroyQueryPool(handle_, timestamps_, nullptr);
   vkDestroyCommandPool(handle_, pool_, nullptr);
   vkDestroyDevice(handle_, nullptr);
 }
@@ -108,6 +119,26 @@ void Device::submit(const std::function<void(VkCommandBuffer)>& record) {
   if (result == VK_SUCCESS) result = vkQueueWaitIdle(queue_);
   is_lost_ |= result != VK_SUCCESS;
   check(result, "running commands");
+}
+
+uint64_t Device::submit_timed(const std::function<void(VkCommandBuffer)>& record) {
+  const VkPhysicalDeviceLimits& limits = capabilities_.core.properties.limits;
+  if (!limits.timestampComputeAndGraphics) unsupported("timestamps");
+  if (!timestamps_) {
+    const VkQueryPoolCreateInfo info{VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, nullptr, 0, VK_QUERY_TYPE_TIMESTAMP, 2};
+    check(vkCreateQueryPool(handle_, &info, nullptr, &timestamps_), "creating a pool of timestamps");
+  }
+  submit([&](VkCommandBuffer commands) {
+    vkCmdResetQueryPool(commands, timestamps_, 0, 2);
+    vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, timestamps_, 0);
+    record(commands);
+    vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, timestamps_, 1);
+  });
+  uint64_t ticks[2] = {};
+  check(vkGetQueryPoolResults(handle_, timestamps_, 0, 2, sizeof ticks, ticks, sizeof ticks[0],
+                              VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT),
+        "reading timestamps");
+  return static_cast<uint64_t>(static_cast<double>(ticks[1] - ticks[0]) * limits.timestampPeriod);
 }
 
 VkDeviceMemory Device::allocate(const VkMemoryRequirements& needs, VkMemoryPropertyFlags properties, bool has_address) {
@@ -129,15 +160,12 @@ void Device::release_objects() {
 }
 
 void Device::set_simulation_options(const VkSimulationOptionsKILN& options) const {
-  const PFN_vkVoidFunction function = vkGetDeviceProcAddr(handle_, "vkSetSimulationOptionsKILN");
+  void* const function = find_simulation_command(handle_, "vkSetSimulationOptionsKILN", "kiln_stand_in_set_options");
   if (function) reinterpret_cast<PFN_vkSetSimulationOptionsKILN>(function)(handle_, &options);
-  // Under scripts/with-radv, the simulator lies behind a driver that knows nothing of it.
-  void* const allow = dlsym(RTLD_DEFAULT, "kiln_stand_in_allow_undefined_outputs");
-  if (allow) reinterpret_cast<void (*)(bool)>(allow)(options.undefinedOutputIsWarning);
 }
 
 std::optional<VkSimulationReportKILN> Device::simulation_report() const {
-  const PFN_vkVoidFunction function = vkGetDeviceProcAddr(handle_, "vkGetSimulationReportKILN");
+  void* const function = find_simulation_command(handle_, "vkGetSimulationReportKILN", "kiln_stand_in_report");
   if (!function) return std::nullopt;
   VkSimulationReportKILN report{};
   reinterpret_cast<PFN_vkGetSimulationReportKILN>(function)(handle_, &report);
@@ -169,9 +197,7 @@ Instance::Instance(InstanceOptions options) {
         vkGetInstanceProcAddr(handle_, "vkCreateDebugUtilsMessengerEXT"));
     check(create(handle_, &messenger, nullptr, &messenger_), "listening to the validation layer");
   }
-  count = 1;
-  check(vkEnumeratePhysicalDevices(handle_, &count, &physical_), "finding a device");
-  if (count == 0) bad_input("the driver has no device");
+  physical_ = find_device(handle_, options.radv_only);
   capabilities_.emplace(physical_).claims_every_format = options.ignore_format_limits;
 }
 

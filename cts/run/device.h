@@ -12,9 +12,6 @@ namespace kiln::cts {
 /// Throws a BadInput error unless `result` is a success.
 void check(VkResult result, std::string_view call);
 
-/// Points the Vulkan loader at one of the build's manifests, which lie above the program's folder.
-void choose_driver(bool with_aco);
-
 class Device {
  public:
   Device(VkPhysicalDevice physical, const Capabilities& capabilities, DeviceRecipe recipe);
@@ -24,6 +21,8 @@ class Device {
 
   /// Records commands, runs them and waits. Everything before them is visible to them, and they to the host.
   void submit(const std::function<void(VkCommandBuffer)>& record);
+  /// The same, and gives the nanoseconds between timestamps around the commands.
+  uint64_t submit_timed(const std::function<void(VkCommandBuffer)>& record);
   VkDeviceMemory allocate(const VkMemoryRequirements& needs, VkMemoryPropertyFlags properties,
                           bool has_address = false);
 
@@ -43,7 +42,7 @@ class Device {
   }
   void release_objects();
 
-  // On drivers other than Kiln's, the first does nothing and the second gives nothing.
+  // Without the simulator, the first does nothing and the second gives nothing.
   void set_simulation_options(const VkSimulationOptionsKILN& options) const;
   [[nodiscard]] std::optional<VkSimulationReportKILN> simulation_report() const;
 
@@ -60,6 +59,7 @@ class Device {
   VkQueue queue_ = VK_NULL_HANDLE;
   VkCommandPool pool_ = VK_NULL_HANDLE;
   VkCommandBuffer commands_ = VK_NULL_HANDLE;
+  VkQueryPool timestamps_ = VK_NULL_HANDLE;
   bool is_lost_ = false;
   std::vector<std::function<void()>> releases_;
 };
@@ -67,6 +67,7 @@ class Device {
 struct InstanceOptions {
   bool validate = false;              // Turns on the Khronos validation layer.
   bool ignore_format_limits = false;  // Uses formats and sample counts that the device does not advertise.
+  bool radv_only = false;             // Takes the first device of Mesa's RADV, and not the first of all.
 };
 
 class Instance {

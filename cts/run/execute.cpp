@@ -41,6 +41,8 @@ class Executor {
     return report_;
   }
 
+  [[nodiscard]] uint64_t gpu_nanoseconds() const { return gpu_nanoseconds_; }
+
  private:
   /// What a script's pipeline has on the device, made when it is first needed.
   struct Objects {
@@ -55,6 +57,11 @@ class Executor {
       line_ = command.line;
       std::visit([this](const auto& action) { run(action); }, command.action);
     }
+  }
+
+  void submit_work(const std::function<void(VkCommandBuffer)>& record) {
+    if (!options_.timed) return device_.submit(record);
+    gpu_nanoseconds_ += device_.submit_timed(record);
   }
 
   Bindings& prepared_bindings(PipelineId id) {
@@ -76,7 +83,7 @@ class Executor {
     VkPipeline& pipeline = objects_[dispatch.pipeline].compute;
     if (!pipeline)
       pipeline = create_compute_pipeline(device_, {script_.pipelines[dispatch.pipeline], modules_, bindings.layout()});
-    device_.submit([&](VkCommandBuffer commands) {
+    submit_work([&](VkCommandBuffer commands) {
       vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
       bindings.bind(commands);
       vkCmdDispatch(commands, dispatch.groups[0], dispatch.groups[1], dispatch.groups[2]);
@@ -103,7 +110,7 @@ class Executor {
     const Targets& targets = prepared_targets(draw.pipeline);
     VkPipeline& pipeline = objects_[draw.pipeline].variants[{draw.topology, draw.positions.has_value()}];
     if (!pipeline) pipeline = create_graphics_pipeline(device_, {source, modules_, bindings.layout()}, targets, draw);
-    device_.submit([&](VkCommandBuffer commands) {
+    submit_work([&](VkCommandBuffer commands) {
       targets.begin(commands);
       vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, pipeline);
       bindings.bind(commands);
@@ -177,6 +184,7 @@ class Executor {
   uint32_t line_ = 0;
   size_t mismatches_ = 0;
   std::string report_;
+  uint64_t gpu_nanoseconds_ = 0;
 };
 
 /// Returns the shaders' SPIR-V, and completes the script's requirements.
@@ -192,7 +200,8 @@ std::vector<Words> compile_shaders(const Instance& instance, Script& script, std
 void add_simulation_report(const Device& device, Outcome& outcome) {
   const std::optional<VkSimulationReportKILN> report = device.simulation_report();
   if (!report) return;
-  outcome.work = {report->executedInstructions, report->executedSpills, report->executedFills};
+  outcome.work = {report->executedInstructions, report->executedSpills, report->executedFills,
+                  outcome.work.gpu_nanoseconds};
   if (*report->pError) outcome.message += fmt::format("{}\n", report->pError);
   if (*report->pWarning) outcome.message += fmt::format("warning: {}\n", report->pWarning);
 }
@@ -208,7 +217,9 @@ Outcome execute(Instance& instance, const std::function<Script()>& load, const E
     device = &instance.device(instance.recipe(script.requirements));
     device->set_simulation_options(
         {options.undefined_output_is_warning, VK_TRUE, VK_FALSE, options.seed, options.instruction_budget});
-    outcome.message = Executor(*device, script, modules, options).run_script();
+    Executor executor(*device, script, modules, options);
+    outcome.message = executor.run_script();
+    outcome.work.gpu_nanoseconds = executor.gpu_nanoseconds();
     if (!outcome.message.empty()) outcome.verdict = Verdict::Fail;
   } catch (const Error& error) {
     outcome = {error.kind() == ErrorKind::Unsupported ? Verdict::Skip : Verdict::Fail,

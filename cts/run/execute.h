@@ -15,6 +15,7 @@ struct ExecuteOptions {
   // For Kiln's simulator. Zero keeps its default.
   uint64_t seed = 0;
   uint64_t instruction_budget = 0;
+  bool timed = false;
 };
 
 /// An Unsupported error, from `load` or from the device, makes a skip; any other error makes a failure.

@@ -8,11 +8,12 @@ namespace kiln::cts {
 
 enum class Verdict : uint8_t { Pass, Fail, Skip };
 
-/// What Kiln's simulator executed. All zero on other drivers.
 struct Work {
+  // What the simulator executed, if there is one.
   uint64_t instructions = 0;
   uint64_t spills = 0;
   uint64_t fills = 0;
+  uint64_t gpu_nanoseconds = 0;  // Of the draws and dispatches, if they were timed.
 };
 
 struct Outcome {

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "cts/run/driver_choice.h"
 #include "cts/run/optimizer.h"
 #include "frontend/frontend.h"
 
@@ -96,8 +97,7 @@ Words compile_shader(const Shader& shader) {
 }
 
 Words optimize(const Words& words, const std::vector<std::string>& flags) {
-  const auto build_folder = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
-  void* const module = dlopen((build_folder / "lib/libkiln_optimizer.so").c_str(), RTLD_NOW);
+  void* const module = dlopen((home_folder() / "lib/libkiln_optimizer.so").c_str(), RTLD_NOW);
   if (module == nullptr) bad_input(std::string("SHADER_OPTIMIZATION has no optimizer: ") + dlerror());
   const auto run = reinterpret_cast<decltype(&kiln_optimize_spirv)>(dlsym(module, "kiln_optimize_spirv"));
   std::string complaint;

@@ -100,10 +100,12 @@ class FramebufferDecoder {
   Surface place(Surface surface, AttachmentView view) {
     require_modelled(view.layout.samples == state_.multisample.samples,
                      "an attachment with another count of samples than PA_SC_AA_CONFIG's");
-    if (view.level >= view.layout.levels || view.first_slice > view.last_slice)
-      throw Fault("an attachment's view has no level or no slice of its image");
+    if (view.level >= view.layout.levels) throw Fault("an attachment's view has no level of its image");
     view.layout.texel_bytes = find_format(surface.format)->bytes;
     const LevelLayout level = view.layout.level(view.level);
+    // RADV's view of a volume ends at the last slice of level 0, which smaller levels lack.
+    if (view.layout.depth > 1) view.last_slice = std::min(view.last_slice, level.depth - 1);
+    if (view.first_slice > view.last_slice) throw Fault("an attachment's view has no slice of its image");
     const uint64_t base = view.is_tiled ? device_.images.locate(view.base, view.layout) : view.base;
     surface.row_pitch = level.row_pitch;
     surface.layer_pitch = view.layout.depth > 1 ? level.slice_pitch : view.layout.layer_pitch();

@@ -17,7 +17,7 @@ class KernelDriver {
   /// Throws a Fault for a bad request or for work that stops, and std::bad_alloc.
   void answer(abi::Request request, void* argument) { (this->*find_handler(request))(argument); }
 
-  Options& options() { return device_.gpu.options; }
+  Gpu& gpu() { return device_.gpu; }
   /// What mmap must map in place of the device file.
   int buffer_file() const { return buffers_.file(); }
 

@@ -9,13 +9,23 @@
 #include <cstdarg>
 #include <cstdlib>
 #include <mutex>
+#include <utility>
 
 #include "sim/amdgpu/kernel_driver.h"
+#include "vulkan/driver/simulation_ext.h"
 
 namespace kiln::sim::amdgpu {
 namespace {
 
 std::mutex driver_mutex;
+
+/// What a test client has asked for, and what it has yet to be told.
+struct Client {
+  bool quiet = false;
+  std::string error;  // The first since the last report.
+  std::string reported_error;
+  Counters reported;
+} client;
 
 const enc::Chip& chosen_chip() {
   const char* name = std::getenv("KILN_STAND_IN_CHIP");
@@ -39,7 +49,8 @@ int answer(abi::Request request, void* argument) {
     errno = ENOMEM;
   } catch (const std::exception& fault) {
     const bool is_work = request == abi::Request::Submit;
-    fmt::print(stderr, "kiln: {}: {}\n", is_work ? "device lost" : "refused", fault.what());
+    if (client.error.empty()) client.error = fault.what();
+    if (!client.quiet) fmt::print(stderr, "kiln: {}: {}\n", is_work ? "device lost" : "refused", fault.what());
     errno = is_work ? ECANCELED : EINVAL;
   }
   return -1;
@@ -80,8 +91,30 @@ extern "C" [[gnu::visibility("default")]] void* mmap64(void* address, size_t byt
   return mmap(address, bytes, protection, flags, file, offset);
 }
 
-/// For a test client whose next work is known to output undefined values.
-extern "C" [[gnu::visibility("default")]] void kiln_stand_in_allow_undefined_outputs(bool allowed) {
+// RADV knows nothing of the simulator, so a test client finds the two commands of simulation_ext.h here, by dlsym.
+// They concern all devices, and RADV's own clears and copies too.
+
+extern "C" [[gnu::visibility("default")]] void kiln_stand_in_set_options(VkDevice,
+                                                                         const VkSimulationOptionsKILN* given) {
   const std::scoped_lock lock(driver_mutex);
-  driver().options().undefined_output_is_warning = allowed;
+  const kiln::sim::Options defaults;
+  kiln::sim::Gpu& gpu = driver().gpu();
+  gpu.options.undefined_output_is_warning = given->undefinedOutputIsWarning;
+  gpu.options.random_rounding = gpu.options.transcendental_noise = given->roundingNoise;
+  gpu.options.instruction_budget = given->instructionBudget ? given->instructionBudget : defaults.instruction_budget;
+  gpu.reseed(given->seed ? given->seed : defaults.seed);
+  client.quiet = given->quiet;
+}
+
+extern "C" [[gnu::visibility("default")]] void kiln_stand_in_report(VkDevice, VkSimulationReportKILN* report) {
+  const std::scoped_lock lock(driver_mutex);
+  const kiln::sim::Counters& now = driver().gpu().counters;
+  const kiln::sim::Counters before = std::exchange(client.reported, now);
+  const bool has_undefined_output = now.undefined_outputs != before.undefined_outputs;
+  client.reported_error = std::exchange(client.error, {});
+  *report = {.executedInstructions = now.instructions - before.instructions,
+             .executedSpills = now.spills() - before.spills(),
+             .executedFills = now.fills() - before.fills(),
+             .pError = client.reported_error.c_str(),
+             .pWarning = has_undefined_output ? "an undefined value reaches memory or an export" : ""};
 }

@@ -103,6 +103,19 @@ TEST(DrawState, EachFamilyDescribesAColourTargetInItsOwnWay) {
   }
 }
 
+TEST(DrawState, AViewOfAVolumeEndsAtItsLevelsLastSlice) {
+  constexpr uint32_t kLevel1 = 1 << 26, kSize = 31 | 31 << 14 | 5u << 28, kEightSlices = 7 | 2 << 24;
+  Device device(enc::kGfx1030);
+  device.gpu.registers = registers_with({{0x28c60, {0x1234, 0, 0, 1 | 7 << 13 | kLevel1, 10 << 2}},
+                                         {0x28ec0, {kSize}},
+                                         {0x28ee0, {kEightSlices}},
+                                         {0x28238, {0xf}},
+                                         {0x28808, {0xcc0010}}});
+  EXPECT_EQ(decode_framebuffer(device, {}).layers, 3);
+  device.gpu.registers.set(0x28c6c, 4 | 7 << 13 | kLevel1);
+  EXPECT_THAT(fault_of([&] { decode_framebuffer(device, {}); }), HasSubstr("no slice"));
+}
+
 TEST(DrawState, ADepthBufferAndItsDescriptorFindTheSameStorage) {
   using namespace reg::image;
   Device device(enc::kGfx1030);

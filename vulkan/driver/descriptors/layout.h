@@ -1,4 +1,4 @@
-// Set and pipeline layouts. Descriptors lie where RADV puts them, so that ACO's code runs on the same sets.
+// Set and pipeline layouts. Descriptors lie where RADV puts them.
 #pragma once
 
 #include <memory>

@@ -42,8 +42,7 @@ Device::Device(PhysicalDevice&, const VkDeviceCreateInfo& info) : gpu(simulated_
   robust_buffers = asks_for_robust_buffers(info);
   options = compiler_options();
   try {
-    compiler = make_compiler(options);
-    gpu.check_unconfirmed_errata(compiler->avoids_unconfirmed_errata());
+    compiler = std::make_unique<Compiler>(options);
   } catch (const Failure& failure) {
     throw gpu.report(Failure(VK_ERROR_INITIALIZATION_FAILED, failure.what()));
   }

@@ -26,7 +26,6 @@ class Gpu {
   const sim::Hardware& hardware() const { return simulator_.hardware; }
   const reg::ChipLayout& layout() const { return simulator_.layout; }
   /// Before anything runs.
-  void check_unconfirmed_errata(bool check) { simulator_.options.unconfirmed_errata = check; }
 
   /// Gives `work` the simulator to itself. False if the simulator stopped, with the reason in the report.
   bool run(const std::function<void(sim::Gpu&)>& work);

@@ -1,11 +1,9 @@
-// The driver's whole view of a compiler: shaders and state in, an ELF file out. The shipped driver links
-// kiln_compiler.cpp behind it; a test build links another compiler, to check the simulator.
+// The driver's whole view of Kiln: shaders and state in, an ELF file out.
 #pragma once
-
-#include <memory>
 
 #include "vulkan/driver/descriptors/layout.h"
 #include "vulkan/driver/pipelines/graphics_state.h"
+#include "vulkan/shared/compiler_pool.h"
 
 namespace kiln::vk {
 
@@ -24,20 +22,18 @@ struct PipelineSource {
   bool robust_buffers;
 };
 
-/// Any number of threads may call it at once.
+/// Any number of threads may call it at once. Each function throws Failure with the reason.
 class Compiler {
  public:
-  virtual ~Compiler() = default;
-  /// Throws Failure with the reason.
-  virtual std::vector<uint8_t> compile(const PipelineSource& source) = 0;
-  /// Empty if this compiler has no disassembler.
-  virtual std::string disassemble(std::span<const uint8_t> elf) = 0;
-  /// See sim::Options::unconfirmed_errata.
-  virtual bool avoids_unconfirmed_errata() const { return true; }
-};
+  /// `text` has options, spelt as on kiln's command line.
+  explicit Compiler(const std::string& text);
+  std::vector<uint8_t> compile(const PipelineSource& source);
+  std::string disassemble(std::span<const uint8_t> elf);
 
-/// `options` are spelt as on kiln's command line. Throws Failure with the reason.
-std::unique_ptr<Compiler> make_compiler(const std::string& options);
+ private:
+  Owned<KilnOptions, kiln_options_destroy> options_;
+  CompilerPool pool_;
+};
 
 /// With its version.
 std::string compiler_name();

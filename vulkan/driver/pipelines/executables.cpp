@@ -78,7 +78,7 @@ VkResult list_representations(VkDevice device, const VkPipelineExecutableInfoKHR
   alone.executables = {info->pipeline->object.executables[info->executableIndex]};
   const std::string text = device->compiler->disassemble(object::write_elf(alone));
   bool whole = true;
-  const VkResult result = enumerate(text.empty() ? 0 : 1, count, out, [&](auto& item, uint32_t) {
+  const VkResult result = enumerate(1, count, out, [&](auto& item, uint32_t) {
     set_string(item.name, "Assembly");
     set_string(item.description, "The machine code, in LLVM's syntax");
     whole = give_text(text, item);

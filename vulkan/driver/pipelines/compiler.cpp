@@ -1,10 +1,8 @@
 // Compiles through kiln.h, and takes nothing from the result but its ELF.
+#include "vulkan/driver/pipelines/compiler.h"
+
 #include <bit>
 #include <cstdio>
-
-#include "api/kiln.h"
-#include "vulkan/driver/pipelines/compiler.h"
-#include "vulkan/shared/compiler_pool.h"
 
 namespace kiln::vk {
 namespace {
@@ -84,52 +82,43 @@ class State {
   KilnPipelineState state_;
 };
 
-class Kiln final : public Compiler {
- public:
-  explicit Kiln(const std::string& text) {
-    OwnedCompiler compiler = pool_.borrow();
-    KilnOptions* options = nullptr;
-    check(kiln_options_parse(compiler.get(), text.c_str(), &options), compiler);
-    options_.reset(options);
-    options->on_dump = print_ir;
-    options->on_timing = print_time;
-    pool_.give_back(std::move(compiler));
-  }
-
-  std::vector<uint8_t> compile(const PipelineSource& source) override {
-    std::vector<KilnStageInfo> stages;
-    for (const ShaderSource& shader : source.shaders) stages.push_back(stage_info(shader));
-    const State state(source);
-    const KilnPipelineInfo info = {sizeof info, stages.data(), stages.size(), state.get(), options_.get()};
-
-    OwnedCompiler compiler = pool_.borrow();
-    KilnPipeline* pipeline = nullptr;
-    check(kiln_compile(compiler.get(), &info, &pipeline), compiler);
-    const OwnedPipeline owner(pipeline);
-    pool_.give_back(std::move(compiler));
-    size_t size = 0;
-    const auto* elf = static_cast<const uint8_t*>(kiln_pipeline_elf(pipeline, &size));
-    return to_vector(elf, size);
-  }
-
-  std::string disassemble(std::span<const uint8_t> elf) override {
-    const OwnedCompiler compiler = pool_.borrow();
-    KilnPipeline* pipeline = nullptr;
-    check(kiln_pipeline_load(compiler.get(), elf.data(), elf.size(), &pipeline), compiler);
-    const OwnedPipeline owner(pipeline);
-    const char* text = nullptr;
-    check(kiln_pipeline_disassemble(compiler.get(), pipeline, &text), compiler);
-    return text;
-  }
-
- private:
-  Owned<KilnOptions, kiln_options_destroy> options_;
-  CompilerPool pool_;
-};
-
 }  // namespace
 
-std::unique_ptr<Compiler> make_compiler(const std::string& options) { return std::make_unique<Kiln>(options); }
+Compiler::Compiler(const std::string& text) {
+  OwnedCompiler compiler = pool_.borrow();
+  KilnOptions* options = nullptr;
+  check(kiln_options_parse(compiler.get(), text.c_str(), &options), compiler);
+  options_.reset(options);
+  options->on_dump = print_ir;
+  options->on_timing = print_time;
+  pool_.give_back(std::move(compiler));
+}
+
+std::vector<uint8_t> Compiler::compile(const PipelineSource& source) {
+  std::vector<KilnStageInfo> stages;
+  for (const ShaderSource& shader : source.shaders) stages.push_back(stage_info(shader));
+  const State state(source);
+  const KilnPipelineInfo info = {sizeof info, stages.data(), stages.size(), state.get(), options_.get()};
+
+  OwnedCompiler compiler = pool_.borrow();
+  KilnPipeline* pipeline = nullptr;
+  check(kiln_compile(compiler.get(), &info, &pipeline), compiler);
+  const OwnedPipeline owner(pipeline);
+  pool_.give_back(std::move(compiler));
+  size_t size = 0;
+  const auto* elf = static_cast<const uint8_t*>(kiln_pipeline_elf(pipeline, &size));
+  return to_vector(elf, size);
+}
+
+std::string Compiler::disassemble(std::span<const uint8_t> elf) {
+  const OwnedCompiler compiler = pool_.borrow();
+  KilnPipeline* pipeline = nullptr;
+  check(kiln_pipeline_load(compiler.get(), elf.data(), elf.size(), &pipeline), compiler);
+  const OwnedPipeline owner(pipeline);
+  const char* text = nullptr;
+  check(kiln_pipeline_disassemble(compiler.get(), pipeline, &text), compiler);
+  return text;
+}
 
 std::string compiler_name() { return std::string("Kiln ") + kiln_version(); }
 
