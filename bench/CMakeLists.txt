@@ -1,4 +1,4 @@
-# Mesa's side of versus-aco and of scripts/compare-registers. They are built only on request.
+# Mesa's side of versus-aco, of pipeline-creation and of scripts/compare-registers. They are built only on request.
 if(NOT TARGET kiln_reflect)
   return()
 endif()
@@ -15,3 +15,5 @@ add_executable(kiln-pipeline-stats EXCLUDE_FROM_ALL pipeline_stats/main.cpp)
 target_link_libraries(kiln-pipeline-stats PRIVATE kiln_pipeline_rows)
 add_executable(kiln-pipeline-commands EXCLUDE_FROM_ALL pipeline_stats/commands.cpp)
 target_link_libraries(kiln-pipeline-commands PRIVATE kiln_pipeline_rows)
+add_executable(kiln-pipeline-times EXCLUDE_FROM_ALL pipeline_stats/times.cpp)
+target_link_libraries(kiln-pipeline-times PRIVATE kiln_pipeline_rows)

@@ -24,6 +24,8 @@ kiln_library(kiln_cli
           bake/ninja.cpp bake/output.cpp bake/plan.cpp bake/progress.cpp bake/record.cpp bake/shared_modules.cpp
           bake/survey.cpp bake/tidy.cpp bake/watch.cpp bake/worker.cpp
           glslc/container.cpp glslc/flags.cpp glslc/preprocess.cpp glslc/spelling.cpp
+          gpu/case_runner.cpp gpu/child.cpp gpu/launch.cpp gpu/layer_log.cpp gpu/layer_setup.cpp gpu/selftest.cpp
+          gpu/synced_report.cpp
           isolated/allowance.cpp isolated/back_end.cpp isolated/channel.cpp isolated/front_end.cpp
           isolated/subprocess.cpp isolated/warm_up.cpp
           manual/commands.cpp manual/completion.cpp manual/man_page.cpp
@@ -48,8 +50,8 @@ kiln_fuzzer(json_fuzzer SOURCES tests/json_fuzzer.cpp LINK kiln_cli_input)
 
 if(KILN_TESTS)
   find_package(Python3 3.11 REQUIRED)
-  foreach(test analyze_test bake_test build_system_test debug_info_test glslc_test isolation_test manifest_test
-               manual_test overwrite_test saved_files_test)
+  foreach(test analyze_test bake_test build_system_test debug_info_test glslc_test isolation_test launch_test
+               manifest_test manual_test overwrite_test saved_files_test)
     add_test(NAME ${test} COMMAND Python3::Interpreter -B -m unittest ${test}
              WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/tests)
     set_tests_properties(${test} PROPERTIES ENVIRONMENT KILN=$<TARGET_FILE:kiln>)
@@ -57,6 +59,12 @@ if(KILN_TESTS)
   add_test(NAME program_test COMMAND Python3::Interpreter -B -m unittest program_test report_test targets_test
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/tests)
   set_tests_properties(program_test PROPERTIES ENVIRONMENT KILN=$<TARGET_FILE:kiln>)
+  # A sanitized library loads only into sanitized programs, which Mesa's stub and the shell are not.
+  if(NOT KILN_SANITIZE)
+    add_test(NAME selftest_test COMMAND Python3::Interpreter -B -m unittest selftest_test
+             WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/tests)
+    set_tests_properties(selftest_test PROPERTIES ENVIRONMENT KILN=$<TARGET_FILE:kiln>)
+  endif()
   add_test(NAME limits_test COMMAND Python3::Interpreter -B -m unittest limits_test
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/tests)
   set_tests_properties(limits_test PROPERTIES ENVIRONMENT "KILN=$<TARGET_FILE:kiln>;KILN_SANITIZE=${KILN_SANITIZE}")

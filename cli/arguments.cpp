@@ -259,6 +259,38 @@ void add_report(CLI::App& app, Arguments& arguments) {
       ->type_name("N");
 }
 
+void add_launch(CLI::App& app, Arguments& arguments) {
+  CLI::App& launch = add_command(app, arguments, Command::Launch, "launch",
+                                 "Run a Vulkan program on Mesa's RADV, with Kiln's code for its shaders");
+  add_handler(launch, "PROGRAM", "", "After --, the program and its arguments. Its exit status becomes Kiln's",
+              [](const std::string& word) { throw CLI::ValidationError("put -- before the program, " + word); })
+      ->expected(1, -1)
+      ->allow_extra_args();
+  add_text(launch, "--log", "FILE", "Write a JSON line for each pipeline: whose code it got, and why",
+           arguments.layer.log);
+  add_text(launch, "--capture", "DIR", "Save each pipeline's SPIR-V and state, for bake and analyze",
+           arguments.layer.capture);
+  add_text(launch, "--baked", "DIR", "Load the bake of a capture, and compile nothing", arguments.layer.baked);
+  add_text(launch, "--pipelines", "HASHES", "Only these get Kiln's code: hashes, prefixes or ranges, as in 3fa2,80-bf",
+           arguments.layer.pipelines);
+  launch.footer(
+      "Wrong code can hang a GPU: run `kiln selftest` first.\n\n"
+      "Examples:\n  kiln launch -- vkcube\n  kiln launch --capture captured -- %command%   (a Steam launch option)");
+}
+
+void add_self_test(CLI::App& app, Arguments& arguments) {
+  CLI::App& test = add_command(app, arguments, Command::SelfTest, "selftest",
+                               "Run test cases on this machine's GPU, with RADV's code and with Kiln's");
+  SelfTestSettings& settings = arguments.self_test;
+  add_list(test, "FILE", "", "Scripts for kiln-cts, or folders of them (default: Kiln's own cases)", settings.paths)
+      ->expected(1, -1)
+      ->allow_extra_args();
+  add_text(test, "-o", "FILE", "The report (default: kiln-selftest.txt)", settings.report);
+  add_list(test, "--match", "TEXT", "Only cases whose name contains this (repeat for alternatives)", settings.matches);
+  add_list(test, "--skip", "TEXT", "No case whose name contains this (repeat for several)", settings.skips);
+  test.footer("Wrong code can hang a GPU, and end the desktop session: save your work first.");
+}
+
 void add_commands(CLI::App& app, Arguments& arguments) {
   add_compile(app, arguments);
   add_bake(app, arguments);
@@ -273,6 +305,8 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   add_command(app, arguments, Command::ListPasses, "passes", "List the passes in order, and which can be disabled");
   add_command(app, arguments, Command::ListTargets, "targets", "List the chips that --target takes");
   add_report(app, arguments);
+  add_self_test(app, arguments);
+  add_launch(app, arguments);
   add_manual_commands(app);
 }
 
@@ -306,6 +340,15 @@ void assign_stages(const CLI::App& compile, Arguments& arguments) {
       arguments.shader_files.back().stage = parse_stage(stages->results()[stages_seen - 1]);
     }
   }
+}
+
+/// Gives Kiln's own words. Those of a program to launch must reach it as they are, so CLI11 never sees them.
+std::span<const std::string> set_program_aside(Arguments& arguments) {
+  const std::vector<std::string>& words = arguments.command_line;
+  const auto dashes = std::ranges::find(words, "--");
+  if (dashes == words.end() || words.front() != "launch") return words;
+  arguments.program.assign(dashes + 1, words.end());
+  return {words.begin(), dashes};
 }
 
 /// CLI11 would only say that a word was not expected, or complain of what is missing because of it.
@@ -342,7 +385,7 @@ std::optional<Status> parse_arguments(int count, const char* const* words, Argum
   add_commands(app, arguments);
   try {
     arguments.command_line.assign(words + 1, words + count);
-    const std::vector<std::string> respelled = respell(arguments.command_line);
+    const std::vector<std::string> respelled = respell(set_program_aside(arguments));
     app.parse(std::vector(respelled.rbegin(), respelled.rend()));
     if (arguments.command == Command::Compile) assign_stages(*app.get_subcommands().front(), arguments);
     spell_options(*app.get_subcommands().front(), arguments);

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "cli/gpu/layer_setup.h"
+#include "cli/gpu/selftest.h"
 #include "cli/input/settings.h"
 #include "cli/input/shader_file.h"
 #include "cli/report/gate.h"
@@ -22,7 +24,9 @@ enum class Command : uint8_t {
   Optimize,
   ListPasses,
   ListTargets,
-  Report
+  Report,
+  Launch,
+  SelfTest
 };
 
 /// How far `compile` goes: -E and -M stop it after the preprocessor.
@@ -68,6 +72,10 @@ struct Arguments : Settings {
   ReportFormat report_format = ReportFormat::Text;
   std::vector<Threshold> thresholds;
   unsigned shaders_named = 3;
+
+  std::vector<std::string> program;  // What `launch` runs, with its arguments.
+  LayerSettings layer;
+  SelfTestSettings self_test;
 
   [[nodiscard]] bool writes_folder() const { return command == Command::Bake; }
   [[nodiscard]] bool writes_rules() const { return write_dependencies || !dependency_file.empty(); }

@@ -117,9 +117,41 @@ void check_combination(Arguments& arguments) {
   }
 }
 
+/// Kiln reads the log back, and syncs the report.
+void require_plain_file(std::string_view option, const std::string& path) {
+  if (names_stream(path) || is_special_file(path)) bad_input(fmt::format("{} must name a regular file", option));
+}
+
+/// The layer has no way to stop a program for a slip in this list.
+void check_hashes(const std::string& list) {
+  const auto is_hash = [](std::string_view text) {
+    return !text.empty() && text.size() <= 16 && text.find_first_not_of("0123456789abcdefABCDEF") == text.npos;
+  };
+  for (size_t start = 0, end = 0; end != std::string::npos; start = end + 1) {
+    end = list.find(',', start);
+    const std::string item = list.substr(start, end - start);
+    const size_t dash = item.find('-');
+    if (!is_hash(item.substr(0, dash)) || (dash != std::string::npos && !is_hash(item.substr(dash + 1))))
+      bad_input(fmt::format("--pipelines takes hashes, their first digits, or ranges such as 80-bf, not '{}'", item));
+  }
+}
+
+void check_launch(const Arguments& arguments) {
+  if (arguments.program.empty()) bad_input("a program is required, after --");
+  if (!arguments.layer.pipelines.empty()) check_hashes(arguments.layer.pipelines);
+  const std::string& log = arguments.layer.log;
+  if (log.empty()) return;
+  require_plain_file("--log", log);
+  const std::optional<FileIdentity> replaced = file_replaced_by(log);
+  if (replaced && std::ranges::count(arguments.program, replaced, file_read_from) != 0)
+    bad_input(fmt::format("the log {} is also in the program's command", log));
+}
+
 }  // namespace
 
 void check_arguments(Arguments& arguments) {
+  if (arguments.command == Command::Launch) return check_launch(arguments);
+  if (arguments.command == Command::SelfTest) return require_plain_file("-o", arguments.self_test.report);
   check_combination(arguments);
   check_overwrites(arguments);
 }

@@ -12,6 +12,7 @@
 #include "cli/bake/output.h"
 #include "cli/bake/watch.h"
 #include "cli/glslc/preprocess.h"
+#include "cli/gpu/launch.h"
 #include "cli/system/files.h"
 #include "cli/system/process.h"
 #include "frontend/source.h"
@@ -111,6 +112,10 @@ Status bake(const Arguments& arguments) {
 }
 
 Status run(const Arguments& arguments) {
+  // These start other programs, which must not inherit the limits and signals that Kiln sets for itself.
+  if (arguments.command == Command::Launch) launch(arguments.program, arguments.layer);
+  if (arguments.command == Command::SelfTest) return self_test(arguments.self_test);
+  prepare_process();
   if (arguments.command == Command::Report) return report(arguments);
   if (arguments.command == Command::Compile || arguments.writes_folder()) return bake(arguments);
   write_output(arguments.output, text_of(arguments));
@@ -132,7 +137,4 @@ Status run(int count, const char* const* words) {
 }  // namespace
 }  // namespace kiln::cli
 
-int main(int count, char** words) {
-  kiln::cli::prepare_process();
-  return static_cast<int>(kiln::cli::run(count, words));
-}
+int main(int count, char** words) { return static_cast<int>(kiln::cli::run(count, words)); }

@@ -58,11 +58,20 @@ install(DIRECTORY docs DESTINATION ${doc_folder})
 install(DIRECTORY examples/embedding examples/engine examples/shaders DESTINATION ${data_folder}/examples)
 install(FILES examples/pbr.state.json DESTINATION ${data_folder}/examples)
 
+# The layer is explicit: a program gets it only if its environment names it. `kiln launch` looks for the manifest
+# beside the folder of programs.
+set(private_folder ${CMAKE_INSTALL_LIBDIR}/kiln)
+set(layers_folder ${CMAKE_INSTALL_DATADIR}/vulkan/explicit_layer.d)
+file(RELATIVE_PATH library_path ${CMAKE_INSTALL_FULL_DATADIR}/vulkan/explicit_layer.d
+     ${CMAKE_INSTALL_FULL_LIBDIR}/kiln/lib/libkiln_layer.so)
+configure_file(vulkan/layer/layer.json.in ${staging}/kiln_layer.json @ONLY)
+install(TARGETS kiln_layer DESTINATION ${private_folder}/lib)
+install(FILES ${staging}/kiln_layer.json DESTINATION ${layers_folder})
+
 # kiln-cts finds its driver as it does in a build folder. The manifest stays out of the loader's folders, where every
 # Vulkan program on the machine would take the simulator for a GPU.
 if(KILN_SIMULATOR)
   set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME simulator)
-  set(private_folder ${CMAKE_INSTALL_LIBDIR}/kiln)
   install(TARGETS kiln-cts DESTINATION ${private_folder}/bin)
   install(TARGETS kiln_icd kiln_optimizer DESTINATION ${private_folder}/lib)
   install(FILES ${PROJECT_BINARY_DIR}/kiln_icd.json DESTINATION ${private_folder})

@@ -12,7 +12,7 @@
 namespace kiln::cli {
 namespace {
 
-enum class Paths : uint8_t { None, Folders, Files };
+enum class Paths : uint8_t { None, Folders, Files, Programs };
 
 struct Candidates {
   Paths paths = Paths::None;
@@ -28,6 +28,8 @@ void add_alternative(Candidates& candidates, std::string_view name) {
     candidates.paths = Paths::Files;
   } else if (name == "DIR" || name == "OUT") {
     candidates.paths = std::max(candidates.paths, Paths::Folders);
+  } else if (name == "PROGRAM") {
+    candidates.paths = Paths::Programs;
   } else if (name == "CHIP") {
     candidates.add(api::target_names());
   } else if (name == "STAGE") {
@@ -95,7 +97,7 @@ complete -F _kiln kiln
 )";
 
 std::string bash_case(std::string_view pattern, const Candidates& candidates) {
-  constexpr std::array<std::string_view, 3> kPaths = {"", " paths=-d", " paths=-f"};
+  constexpr std::array<std::string_view, 4> kPaths = {"", " paths=-d", " paths=-f", " paths=-c"};
   return fmt::format("    {}) words={}{} ;;\n", pattern, quote(candidates.words),
                      kPaths[static_cast<size_t>(candidates.paths)]);
 }
@@ -121,10 +123,10 @@ std::string bash(const Syntax& syntax) {
 }
 
 constexpr std::string_view kZsh = R"(#compdef kiln
-local -a commands=(
+local -a subcommands=(
 {})
 if ((CURRENT == 2)) && [[ $PREFIX != -* ]]; then
-  _describe command commands
+  _describe command subcommands
   return
 elif ((CURRENT == 2)); then
   {}
@@ -137,7 +139,7 @@ case $words[1] in
 )";
 
 std::string zsh_value(const OptionSyntax& option) {
-  constexpr std::array<std::string_view, 3> kPaths = {" ", "_files -/", "_files"};
+  constexpr std::array<std::string_view, 4> kPaths = {" ", "_files -/", "_files", " _command_names -e"};
   const Candidates candidates = candidates_of(option);
   return fmt::format(":{}:{}", escape(option.value, ":"),
                      candidates.words.empty() ? std::string(kPaths[static_cast<size_t>(candidates.paths)])
@@ -175,6 +177,7 @@ std::string zsh(const Syntax& syntax) {
 
 std::string fish_values(const Candidates& candidates) {
   if (candidates.paths == Paths::Files) return " -F";
+  if (candidates.paths == Paths::Programs) return " -a '(__fish_complete_command)'";
   return " -f -a " + quote(candidates.paths == Paths::Folders ? "(__fish_complete_directories)" : candidates.words);
 }
 

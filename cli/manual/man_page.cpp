@@ -35,7 +35,8 @@ std::string entry(const OptionSyntax& option) {
 
 std::string synopsis(const CommandSyntax& command) {
   std::string line = fmt::format("\\fBkiln {}\\fR [\\fIOPTION\\fR...]", roff(command.name));
-  for (const OptionSyntax& operand : command.operands) line += fmt::format(" \\fI{}\\fR", roff(operand.value));
+  for (const OptionSyntax& operand : command.operands)
+    line += fmt::format("{} \\fI{}\\fR", operand.value == "PROGRAM" ? roff(" --") : "", roff(operand.value));
   return line + "\n";
 }
 

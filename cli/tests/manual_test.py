@@ -15,6 +15,9 @@ COMPLETIONS = [
     ("kiln compile -mfmt=", {"header", "num"}, "store.comp"),
     ("kiln compile -S s", {"store.comp", "shaders"}, "steamdeck"),
     ("kiln compile -I s", {"shaders"}, "store.comp"),
+    ("kiln launch --ba", {"--baked"}, "--log"),
+    ("kiln launch --capture s", {"shaders"}, "store.comp"),
+    ("kiln launch -- grof", {"groff"}, "store.comp"),
     ("kiln completion ", {"bash", "zsh", "fish"}, "store.comp"),
 ]
 
@@ -51,6 +54,7 @@ class Manual(program_test.InFolder):
             for names in re.findall(r"^  (-[^\s=]+)", self.kiln(command, "--help").stdout.decode(), re.MULTILINE):
                 self.assertRegex(section, rf"(?m)^ +{names.replace(',', ', ')}[\s=]")
         self.assertIn("-std=VERSION", page)
+        self.assertIn("kiln launch [OPTION...] -- PROGRAM", page)
         self.assertIn("steamdeck", page)
 
     def check(self, offers: list[str]) -> None:

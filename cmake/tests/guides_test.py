@@ -13,7 +13,7 @@ MARK = "-- the next block --"
 
 
 class Guides(installed.Installed):
-    def follow(self, page: str, first_block: int = 0) -> None:
+    def follow(self, page: str, first_block: int = 0, launcher: tuple[object, ...] = ()) -> None:
         script, quoted = "", [[]]
         for block in list(BLOCK.finditer((self.prefix / "share/doc/kiln" / page).read_text()))[first_block:]:
             if block["file"]:
@@ -24,7 +24,7 @@ class Guides(installed.Installed):
             elif block["kind"] == "text":
                 quoted[-1] += block["text"].splitlines()
         self.assertGreater(len(quoted), 1, "the page has no commands")
-        for output, lines in zip(self.shell("bash", "-eu", "-c", script).split(MARK), quoted, strict=True):
+        for output, lines in zip(self.shell(*launcher, "bash", "-eu", "-c", script).split(MARK), quoted, strict=True):
             for line in lines:
                 self.assertRegex(output, "(?m)^" + re.escape(line).replace("…", ".*") + "$")
 
@@ -39,3 +39,6 @@ class Guides(installed.Installed):
 
     def test_conformance(self) -> None:
         self.follow("docs/guides/conformance.md")
+
+    def test_your_gpu(self) -> None:
+        self.follow("docs/guides/your-gpu.md", launcher=installed.ON_RADV)

@@ -7,6 +7,8 @@ import unittest
 from pathlib import Path
 
 BUILD = Path(os.environ["KILN_BUILD"])
+# Put before a command, it gives that a simulated GPU with RADV as its driver.
+ON_RADV = ("env", f"KILN_BUILD={BUILD}", Path(__file__).resolve().parents[2] / "scripts/with-radv", "gfx1030")
 
 
 class InScratch(unittest.TestCase):

@@ -48,7 +48,9 @@ class Package(installed.InScratch):
             for package_name in "glslang", "spirv-headers", "spirv-tools":
                 notice, = (self.prefix / "share/doc/kiln/third-party").glob(f"{package_name}*")
                 self.assertIn("Copyright", notice.read_text())
-        self.assertFalse((self.prefix / "share/vulkan").exists(), "other programs would find the simulator")
+        self.assertEqual([path.name for path in (self.prefix / "share/vulkan").iterdir()], ["explicit_layer.d"],
+                         "other programs would get the simulator or the layer without asking")
+        self.assertFalse([*self.prefix.rglob("*stand_in*"), *self.prefix.rglob("*relaunch*")])
         self.check_dependencies(package)
 
         self.shell("kiln", "bake", "examples/engine/shaders.json", "-o", "baked")
@@ -57,6 +59,7 @@ class Package(installed.InScratch):
         self.assertIn("s_endpgm", self.shell("examples/embedding/build/kiln-embed"))
         self.assertIn("1 passed, 0 failed", self.shell("kiln-cts", "cts/cases/commands/buffers.amber"))
         self.assertIn("1 passed, 0 failed", self.shell("kiln-cts", "cts/cases/producers/optimised.amber"))
+        self.assertIn("PASSED", self.shell(*installed.ON_RADV, "kiln", "selftest", "--match", "producers/"))
 
     def check_dependencies(self, package: Path) -> None:
         """The package depends on the owners of the libraries that its files load, and on nothing else."""
