@@ -120,7 +120,8 @@ constexpr RegisterRun kPassedOver[] = {
     // Choices that Vulkan leaves to the implementation, in which the simulator makes its own.
     {0x28bd4, 0x28bd8, "PA_SC_CENTROID_PRIORITY_*"},
     {0x28bdc, 0x28bdc, "PA_SC_LINE_CNTL"},
-    // Details of features that stop a draw by another register or by a descriptor.
+    // Details of features that stop work by another register, an event or a descriptor.
+    {0xb828, 0xb828, "COMPUTE_PIPELINESTAT_ENABLE"},
     {0x28080, 0x28084, "TA_BC_BASE_ADDR*"},
     {0x28824, 0x28828, "PA_SU_LINE_STIPPLE_*"},
     {0x28848, 0x28848, "PA_CL_VRS_CNTL"},
