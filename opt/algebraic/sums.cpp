@@ -55,6 +55,9 @@ Value fuse_all_products(Builder& builder, const Proposal& proposal, UseCounts us
   if ((proposal.flags & flag::kExact) != 0 || proposal.type.bits == 16) return kNone;
   Sum sum(builder, uses);
   if (sum.is_product(proposal.args[0]) || sum.is_product(proposal.args[1])) return kNone;
+  // A constant stays last: in `dot(a, b) + 1e-6` it keeps the sum from zero, and the products would absorb it.
+  if (builder.function().is_constant(proposal.args[0]) || builder.function().is_constant(proposal.args[1]))
+    return kNone;
   // Into the later operand first: the earlier one is then ready before any of its products.
   const Value result = sum.insert(proposal.args[0], proposal.args[1], false, kMaxAdditionsPassed);
   return result != kNone ? result : sum.insert(proposal.args[1], proposal.args[0], false, kMaxAdditionsPassed);
