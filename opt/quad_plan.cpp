@@ -39,7 +39,14 @@ class ErraticValues {
     }
   }
 
-  bool operator[](Value value) const { return erratic_[value] != 0; }
+  /// One steady coordinate among many erratic ones would still take whole quads round the loop, at the full cost.
+  [[nodiscard]] bool prevail_in(Value loop) const {
+    int lead = 0;
+    for (Value value : function_.body(loop)) {
+      if (reads_quad(function_, value)) lead += erratic_[value] != 0 ? 1 : -1;
+    }
+    return lead > 0;
+  }
 
  private:
   [[nodiscard]] bool has_own_place(Value load) const {
@@ -77,6 +84,7 @@ QuadPlan::QuadPlan(const Function& function) : function_(function) {
   std::vector<Value> open{kNone};  // The markers of the arms and bodies around, after one for the function.
   ErraticValues erratic(function);
   Value end_of_divergent_loop = kNone;
+  Value end_of_erratic_loop = kNone;
   Value statement = kNone;
   Value first_terminating = function.all().last;
   Value first_exposed = function.all().last;
@@ -86,12 +94,15 @@ QuadPlan::QuadPlan(const Function& function) : function_(function) {
     if (has(inst.op, trait::kAlu | trait::kFloating)) continue;
     if (open.size() == 1) statement = value;
     if (inst.op == Op::Loop && inst.is(flag::kDivergent) && value > end_of_divergent_loop) {
-      if (function.body(value).size() >= kLargeLoop) erratic.find_in(value);
       end_of_divergent_loop = function.end_of(value);
+      if (function.body(value).size() >= kLargeLoop) {
+        erratic.find_in(value);
+        if (erratic.prevail_in(value)) end_of_erratic_loop = end_of_divergent_loop;
+      }
     }
     Contents& here = contents_[open.back()];
     if (reads_quad(function, value)) {
-      here.reads_quad |= !erratic[value];
+      here.reads_quad |= value > end_of_erratic_loop;
       end_ = open.size() == 1 ? value : function.end_of(statement);
     } else if (inst.op == Op::Terminate) {
       here.terminates = true;

@@ -9,7 +9,7 @@ class QuadPlan {
  public:
   /// What an arm or a body holds, at any depth.
   struct Contents {
-    bool reads_quad = false;  // Other than at erratic coordinates.
+    bool reads_quad = false;  // Other than in a loop of erratic coordinates.
     bool terminates = false;
     bool needs_company = false;
     ir::Value outermost_target{UINT32_MAX};  // Of its breaks.
