@@ -47,7 +47,7 @@ class Launch(program_test.InFolder):
         for number in signal.SIGSEGV, signal.SIGKILL, signal.SIGINT:
             done = self.kiln("launch", "--", "sh", "-c", f"ulimit -c 0; kill -{number} $$", status=-number)
             self.assertIn(NEVER_RAN, done.stderr.decode())
-        self.assertIn("absent: error: cannot be started", self.kiln("launch", "--", "absent", status=127).stderr.decode())
+        self.assertIn(b"absent: error: cannot be started", self.kiln("launch", "--", "absent", status=127).stderr)
         self.kiln("launch", "--", "./store.comp", status=126)
 
     def test_signals_are_handed_on(self) -> None:
