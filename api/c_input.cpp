@@ -69,6 +69,7 @@ DescriptorBinding convert_binding(const KilnDescriptorBinding& source) {
                             read_enum(source.type, DescriptorType::InputAttachment, "KilnDescriptorType"),
                             source.count};
   if (source.has_placement) binding.placement = {source.offset, source.stride, source.sampler_offset};
+  if (source.has_immutable_sampler) binding.immutable_sampler = std::to_array(source.immutable_sampler);
   return binding;
 }
 

@@ -42,6 +42,11 @@ void check_layout(const PipelineLayout& layout) {
     check_at_most("a descriptor set's number", binding.set, kMaxSets - 1);
     descriptors += binding.count;
     if (binding.placement) check_placement(binding, *binding.placement);
+    if (binding.immutable_sampler && binding.type != DescriptorType::Sampler &&
+        binding.type != DescriptorType::CombinedImageSampler) {
+      bad_input(fmt::format("set {} binding {} has an immutable sampler, but its type has no sampler", binding.set,
+                            binding.binding));
+    }
     if (previous != nullptr && previous->set == binding.set) {
       if (previous->binding == binding.binding) {
         bad_input(fmt::format("the layout has set {} binding {} twice", binding.set, binding.binding));

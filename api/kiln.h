@@ -110,6 +110,9 @@ typedef struct KilnDescriptorBinding {
   uint32_t offset;
   uint32_t stride;
   uint32_t sampler_offset; /* Of a combined image sampler's sampler, from the start of the element. */
+  /* The descriptor of the sampler that every element has. It is compiled in, so the set need not hold it. */
+  bool has_immutable_sampler;
+  uint32_t immutable_sampler[4];
 } KilnDescriptorBinding;
 
 typedef struct KilnVertexAttribute {

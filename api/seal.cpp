@@ -54,7 +54,9 @@ class SealedInputs {
   void add_layout(const PipelineLayout& layout) {
     add(layout.push_constant_bytes, layout.bindings.size());
     for (const DescriptorBinding& each : layout.bindings) {
-      add(each.set, each.binding, each.type, each.count, each.placement.has_value());
+      add(each.set, each.binding, each.type, each.count, each.placement.has_value(),
+          each.immutable_sampler.has_value());
+      for (uint32_t word : each.immutable_sampler.value_or(SamplerDescriptor{})) add(word);
       if (each.placement) add(each.placement->offset, each.placement->stride, each.placement->sampler_offset);
     }
   }

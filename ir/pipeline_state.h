@@ -1,6 +1,7 @@
 // What a pipeline's code depends on besides its shaders. Whatever is left out is inferred from the shaders.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -33,12 +34,15 @@ struct DescriptorPlacement {
   uint32_t sampler_offset = 0;  // Of a combined image sampler's sampler, from the element's start.
 };
 
+using SamplerDescriptor = std::array<uint32_t, 4>;
+
 struct DescriptorBinding {
   uint32_t set = 0;
   uint32_t binding = 0;
   DescriptorType type = DescriptorType::UniformBuffer;
   uint32_t count = 1;
-  std::optional<DescriptorPlacement> placement;  // For all bindings of a set or for none.
+  std::optional<DescriptorPlacement> placement;        // For all bindings of a set or for none.
+  std::optional<SamplerDescriptor> immutable_sampler;  // Of every element. It is compiled in, and not loaded.
 };
 
 struct PipelineLayout {

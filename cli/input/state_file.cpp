@@ -71,8 +71,15 @@ DescriptorPlacement read_placement(const JsonValue& value) {
   return placement;
 }
 
+SamplerDescriptor read_sampler(const JsonValue& list) {
+  SamplerDescriptor words{};
+  if (list.elements().size() != words.size()) list.fail("a sampler's descriptor is a list of 4 numbers");
+  std::ranges::transform(list.elements(), words.begin(), [](const JsonValue& word) { return word.number(); });
+  return words;
+}
+
 DescriptorBinding read_binding(const JsonValue& value) {
-  value.allow_keys({"set", "binding", "type", "count", "placement"});
+  value.allow_keys({"set", "binding", "type", "count", "placement", "immutable_sampler"});
   DescriptorBinding binding;
   read_optional(value, "set", binding.set);
   binding.binding = value.at("binding").number();
@@ -84,6 +91,7 @@ DescriptorBinding read_binding(const JsonValue& value) {
       placement->fail("a combined image sampler needs a 'sampler_offset'");
     }
   }
+  if (const JsonValue* sampler = value.find("immutable_sampler")) binding.immutable_sampler = read_sampler(*sampler);
   return binding;
 }
 

@@ -109,6 +109,7 @@ Layout make_layout(std::span<const ir::Shader> shaders, const PipelineState& sta
     if (is_dynamic(kind)) dynamic_offset += placement.stride * binding.count;
     layout.slots.push_back({binding.set, binding.binding, kind, binding.count, placement.offset, placement.stride,
                             placement.sampler_offset});
+    if (binding.immutable_sampler) layout.immutable_samplers[key(binding)] = *binding.immutable_sampler;
     const size_t done = layout.slots.size();
     if (done < given.bindings.size() && given.bindings[done].set == binding.set) continue;
     if (!binding.placement) place_in_set(std::span(layout.slots).subspan(set_start));

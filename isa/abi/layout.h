@@ -1,6 +1,7 @@
 // Where a pipeline's descriptors lie in memory: as the driver says, or else as RADV would put them.
 #pragma once
 
+#include <map>
 #include <span>
 #include <vector>
 
@@ -16,6 +17,7 @@ struct Layout {
   std::vector<object::DescriptorSlot> slots;  // By set, then by binding.
   uint32_t push_constant_bytes = 0;
   bool has_dynamic_buffer_table = false;
+  std::map<std::pair<uint32_t, uint32_t>, SamplerDescriptor> immutable_samplers;  // By set and binding.
 
   /// Throws if the layout lacks the binding.
   [[nodiscard]] const object::DescriptorSlot& find(uint32_t set, uint32_t binding) const;

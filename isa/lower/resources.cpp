@@ -42,6 +42,10 @@ Value Lowering::raw_buffer(Value address, uint32_t bytes) {
 Value Lowering::descriptor(Value binding, Value element) {
   const Inst& inst = old[binding];
   const object::DescriptorSlot& slot = pipeline_.layout.find(inst.get(field::kSet), inst.get(field::kBinding));
+  const auto kind = inst.get<DescriptorKind>(field::kDescriptorKind);
+  const auto immutable = pipeline_.layout.immutable_samplers.find({slot.set, slot.binding});
+  if (kind == DescriptorKind::Sampler && immutable != pipeline_.layout.immutable_samplers.end())
+    return gather(b, 4, [&](uint32_t n) { return b.word(immutable->second.at(n)); });
   Value base = kNone;
   if (is_dynamic(slot.kind)) {
     base = user_data(pipeline_.layout.has_dynamic_buffer_table ? UserData::DynamicBufferTable
@@ -52,7 +56,6 @@ Value Lowering::descriptor(Value binding, Value element) {
     const Value table = pointer(user_data(UserData::DescriptorSetTable));
     base = b.emit(Op::LoadScalar, k32, {table, b.word(0)}, field::kOffset(4 * slot.set));
   }
-  const auto kind = inst.get<DescriptorKind>(field::kDescriptorKind);
   const uint32_t offset = slot.offset + (kind == DescriptorKind::Sampler ? slot.sampler_offset : 0);
   base = pointer(base);
   return b.emit(Op::LoadDescriptor, k32.vector(kind == DescriptorKind::Image ? 8 : 4),

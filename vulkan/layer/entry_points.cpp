@@ -95,8 +95,14 @@ void destroy_device(VkDevice handle, const VkAllocationCallbacks* allocator) {
 
 Module describe(const Device&, VkShaderModule, const VkShaderModuleCreateInfo& info) { return Module(info); }
 
+Sampler describe(const Device& device, VkSampler handle, const VkSamplerCreateInfo& info) {
+  return device.verdict.obstacle ? Sampler{} : describe_sampler(device.next, handle, info);
+}
+
 Layout describe(const Device& device, VkDescriptorSetLayout handle, const VkDescriptorSetLayoutCreateInfo& info) {
-  return device.verdict.obstacle ? Layout{} : describe_set(device.next, device.verdict.descriptor_sizes, handle, info);
+  return device.verdict.obstacle
+             ? Layout{}
+             : describe_set(device.next, device.objects, device.verdict.descriptor_sizes, handle, info);
 }
 
 Layout describe(const Device& device, VkPipelineLayout, const VkPipelineLayoutCreateInfo& info) {
@@ -155,6 +161,8 @@ const Hook kDeviceHooks[] = {
     KILN_HOOK(CreateGraphicsPipelines, create_some_pipelines),
     KILN_CREATE(CreateShaderModule, modules),
     KILN_DESTROY(DestroyShaderModule, modules),
+    KILN_CREATE(CreateSampler, samplers),
+    KILN_DESTROY(DestroySampler, samplers),
     KILN_CREATE(CreateDescriptorSetLayout, set_layouts),
     KILN_DESTROY(DestroyDescriptorSetLayout, set_layouts),
     KILN_CREATE(CreatePipelineLayout, pipeline_layouts),

@@ -17,6 +17,8 @@ struct NextDevice {
   KILN_NEXT(DestroyDevice);
   KILN_NEXT(CreateShaderModule);
   KILN_NEXT(DestroyShaderModule);
+  KILN_NEXT(CreateSampler);
+  KILN_NEXT(DestroySampler);
   KILN_NEXT(CreateDescriptorSetLayout);
   KILN_NEXT(DestroyDescriptorSetLayout);
   KILN_NEXT(CreatePipelineLayout);
@@ -28,6 +30,7 @@ struct NextDevice {
   KILN_NEXT(CreateComputePipelines);
   KILN_NEXT(CreateGraphicsPipelines);
   KILN_NEXT(DestroyPipeline);
+  KILN_NEXT(GetDescriptorEXT);
   KILN_NEXT(GetDescriptorSetLayoutBindingOffsetEXT);
   KILN_NEXT(GetPipelineExecutablePropertiesKHR);
   KILN_NEXT(GetPipelineExecutableStatisticsKHR);

@@ -42,12 +42,14 @@ std::string format_name(uint32_t format) {
 }
 
 Json binding_json(const KilnDescriptorBinding& binding) {
-  return {{"set", binding.set},
-          {"binding", binding.binding},
-          {"type", kTypeNames.at(binding.type)},
-          {"count", binding.count},
-          {"placement",
-           {{"offset", binding.offset}, {"stride", binding.stride}, {"sampler_offset", binding.sampler_offset}}}};
+  Json json = {{"set", binding.set},
+               {"binding", binding.binding},
+               {"type", kTypeNames.at(binding.type)},
+               {"count", binding.count},
+               {"placement",
+                {{"offset", binding.offset}, {"stride", binding.stride}, {"sampler_offset", binding.sampler_offset}}}};
+  if (binding.has_immutable_sampler) json["immutable_sampler"] = binding.immutable_sampler;
+  return json;
 }
 
 Json attribute_json(const KilnVertexAttribute& attribute) {

@@ -27,12 +27,24 @@ constexpr std::array kDescriptorSizes = {&Sizes::samplerDescriptorSize,
                                          &Sizes::storageBufferDescriptorSize,
                                          &Sizes::inputAttachmentDescriptorSize};
 
-const char* why_foreign(const VkDescriptorSetLayoutBinding& binding) {
-  const auto type = static_cast<uint32_t>(binding.descriptorType);
-  if (type >= kDescriptorSizes.size()) return "a shader uses an inline, mutable or other newer kind of descriptor";
-  // RADV compiles these into its shaders, and need not write them to the set.
+/// RADV compiles these into its shaders and need not write them to the set, so Kiln compiles them in too.
+std::vector<Sampler> immutable_samplers(const Objects& objects, const VkDescriptorSetLayoutBinding& binding) {
+  const VkDescriptorType type = binding.descriptorType;
   const bool has_sampler = type == VK_DESCRIPTOR_TYPE_SAMPLER || type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
-  return has_sampler && binding.pImmutableSamplers != nullptr ? "a shader uses an immutable sampler" : nullptr;
+  if (!has_sampler || binding.pImmutableSamplers == nullptr) return {};
+  std::vector<Sampler> samplers;
+  for (VkSampler handle : std::span(binding.pImmutableSamplers, binding.descriptorCount))
+    samplers.push_back(*objects.samplers.find(handle));
+  return samplers;
+}
+
+const char* why_foreign(uint32_t type, const std::vector<Sampler>& samplers) {
+  if (type >= kDescriptorSizes.size()) return "a shader uses an inline, mutable or other newer kind of descriptor";
+  for (const Sampler& sampler : samplers) {
+    if (sampler.converts_ycbcr) return "a shader uses a YCbCr sampler";
+    if (sampler != samplers.front()) return "a shader uses an array of different immutable samplers";
+  }
+  return nullptr;
 }
 
 RenderPass subpasses_of(const auto& info) {
@@ -55,7 +67,16 @@ Module::Module(std::vector<uint32_t> spirv)
 Module::Module(const VkShaderModuleCreateInfo& info)
     : Module(std::vector(info.pCode, info.pCode + info.codeSize / 4)) {}
 
-Layout describe_set(const NextDevice& next, const Sizes& sizes, VkDescriptorSetLayout handle,
+Sampler describe_sampler(const NextDevice& next, VkSampler handle, const VkSamplerCreateInfo& info) {
+  Sampler sampler = {.converts_ycbcr =
+                         vk::find_in_chain<void>(info.pNext, KILN_TYPE(SAMPLER_YCBCR_CONVERSION_INFO)) != nullptr};
+  const VkDescriptorGetInfoEXT query = {
+      KILN_TYPE(DESCRIPTOR_GET_INFO_EXT), nullptr, VK_DESCRIPTOR_TYPE_SAMPLER, {.pSampler = &handle}};
+  next.GetDescriptorEXT(next.handle, &query, sizeof sampler.descriptor, sampler.descriptor.data());
+  return sampler;
+}
+
+Layout describe_set(const NextDevice& next, const Objects& objects, const Sizes& sizes, VkDescriptorSetLayout handle,
                     const VkDescriptorSetLayoutCreateInfo& info) {
   constexpr VkFlags kKnownFlags = VK_DESCRIPTOR_SET_LAYOUT_CREATE_UPDATE_AFTER_BIND_POOL_BIT |
                                   VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT_KHR;
@@ -66,7 +87,8 @@ Layout describe_set(const NextDevice& next, const Sizes& sizes, VkDescriptorSetL
   Layout set;
   for (const VkDescriptorSetLayoutBinding& source : sources) {
     if (source.descriptorCount == 0) continue;
-    if (const char* reason = why_foreign(source)) {
+    const std::vector<Sampler> samplers = immutable_samplers(objects, source);
+    if (const char* reason = why_foreign(source.descriptorType, samplers)) {
       set.foreign.push_back({0, source.binding, reason});
       continue;
     }
@@ -75,6 +97,8 @@ Layout describe_set(const NextDevice& next, const Sizes& sizes, VkDescriptorSetL
     binding.stride = sizes.*kDescriptorSizes[binding.type];
     if (binding.type == KILN_DESCRIPTOR_COMBINED_IMAGE_SAMPLER)
       binding.sampler_offset = binding.stride - sizes.samplerDescriptorSize;
+    binding.has_immutable_sampler = !samplers.empty();
+    if (!samplers.empty()) std::ranges::copy(samplers.front().descriptor, binding.immutable_sampler);
     VkDeviceSize offset = set.dynamic_bytes;
     if (is_dynamic(binding)) {
       set.dynamic_bytes += binding.stride * binding.count;

@@ -20,6 +20,13 @@ struct Module {
   uint64_t hash;
 };
 
+struct Sampler {
+  std::array<uint32_t, 4> descriptor{};
+  bool converts_ycbcr = false;
+
+  bool operator==(const Sampler&) const = default;
+};
+
 /// A binding that Kiln's code cannot use. Kiln is not told of it, so only a shader that uses it falls back.
 struct ForeignBinding {
   uint32_t set = 0;
@@ -73,14 +80,17 @@ class Registry {
 
 struct Objects {
   Registry<VkShaderModule, Module> modules;
+  Registry<VkSampler, Sampler> samplers;
   Registry<VkDescriptorSetLayout, Layout> set_layouts;
   Registry<VkPipelineLayout, Layout> pipeline_layouts;
   Registry<VkRenderPass, RenderPass> render_passes;
 };
 
+Sampler describe_sampler(const NextDevice& next, VkSampler handle, const VkSamplerCreateInfo& info);
 /// Asks the driver where each binding lies.
-Layout describe_set(const NextDevice& next, const VkPhysicalDeviceDescriptorBufferPropertiesEXT& sizes,
-                    VkDescriptorSetLayout handle, const VkDescriptorSetLayoutCreateInfo& info);
+Layout describe_set(const NextDevice& next, const Objects& objects,
+                    const VkPhysicalDeviceDescriptorBufferPropertiesEXT& sizes, VkDescriptorSetLayout handle,
+                    const VkDescriptorSetLayoutCreateInfo& info);
 Layout describe_pipeline_layout(const Objects& objects, const VkPipelineLayoutCreateInfo& info);
 RenderPass describe_render_pass(const VkRenderPassCreateInfo& info);
 RenderPass describe_render_pass(const VkRenderPassCreateInfo2& info);

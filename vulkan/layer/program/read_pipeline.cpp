@@ -12,12 +12,13 @@ namespace {
 
 using vk::find_in_chain;
 
-/// A program that asks for binaries, statistics or assembly gets RADV's, so Kiln's code never leaves a pipeline.
+/// A program that asks for binaries or assembly gets RADV's, so Kiln's code never leaves a pipeline.
 void check_flags(uint64_t flags) {
-  constexpr uint64_t kHarmless =
-      VK_PIPELINE_CREATE_DISABLE_OPTIMIZATION_BIT | VK_PIPELINE_CREATE_ALLOW_DERIVATIVES_BIT |
-      VK_PIPELINE_CREATE_DERIVATIVE_BIT | VK_PIPELINE_CREATE_DISPATCH_BASE_BIT |
-      VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT | VK_PIPELINE_CREATE_EARLY_RETURN_ON_FAILURE_BIT;
+  constexpr uint64_t kHarmless = VK_PIPELINE_CREATE_DISABLE_OPTIMIZATION_BIT |
+                                 VK_PIPELINE_CREATE_ALLOW_DERIVATIVES_BIT | VK_PIPELINE_CREATE_DERIVATIVE_BIT |
+                                 VK_PIPELINE_CREATE_DISPATCH_BASE_BIT | VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR |
+                                 VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT |
+                                 VK_PIPELINE_CREATE_EARLY_RETURN_ON_FAILURE_BIT;
   fall_back_if((flags & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR) != 0, "the pipeline is a library");
   if ((flags & ~kHarmless) != 0)
     throw Fallback("the pipeline has create flags that the layer does not support", hex(flags & ~kHarmless));

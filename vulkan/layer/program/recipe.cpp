@@ -16,8 +16,11 @@ uint64_t Recipe::hash() const {
       state.dual_source_blend, state.robust_buffer_access, state.conventions, state.patch_control_points,
       state.lower_left_domain_origin);
   for (const Shader& shader : shaders) add(shader.stage, shader.module->hash, of_text(shader.entry_point));
-  for (const KilnDescriptorBinding& each : bindings)
-    add(each.set, each.binding, each.type, each.count, each.offset, each.stride, each.sampler_offset);
+  for (const KilnDescriptorBinding& each : bindings) {
+    add(each.set, each.binding, each.type, each.count, each.offset, each.stride, each.sampler_offset,
+        each.has_immutable_sampler);
+    for (uint32_t word : each.immutable_sampler) add(word);
+  }
   for (const KilnVertexAttribute& each : attributes)
     add(each.location, each.binding, each.format, each.offset, each.per_instance);
   for (const KilnColorTarget& each : targets) add(each.format, each.write_mask, each.blend);

@@ -16,6 +16,8 @@ using testing::HasSubstr;
 constexpr VkPipelineBindPoint kCompute = VK_PIPELINE_BIND_POINT_COMPUTE;
 constexpr VkDescriptorType kStorage = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
 constexpr VkShaderStageFlags kAll = VK_SHADER_STAGE_ALL;
+/// A flag that the layer does not know, and that changes nothing.
+constexpr VkPipelineCreateFlags kForRadv = VK_PIPELINE_CREATE_NO_PROTECTED_ACCESS_BIT_EXT;
 const std::string kOutput = "layout(binding = 0) buffer Out { uint result[]; };";
 const std::string kAttributes = "layout(location = 0) in uint a; layout(location = 1) in uint b;";
 
@@ -29,16 +31,23 @@ class Layer : public Driver {
     log_ = std::getenv("KILN_LAYER_LOG");
     std::ofstream{log_}.close();
     extensions.push_back(VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME);
+    extensions.push_back(VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME);
     Driver::SetUp();
     output = buffer(Words(4));
     plain = layout({{0, kStorage, 1, kAll}});
     write(plain, 0, kStorage, {output.handle, 0, VK_WHOLE_SIZE});
   }
 
+  std::vector<nlohmann::json> entries() const {
+    std::vector<nlohmann::json> found;
+    std::ifstream file(log_);
+    for (std::string line; std::getline(file, line);) found.push_back(nlohmann::json::parse(line));
+    return found;
+  }
+
   std::vector<std::string> reasons() const {
     std::vector<std::string> found;
-    std::ifstream file(log_);
-    for (std::string line; std::getline(file, line);) found.push_back(nlohmann::json::parse(line).at("reason"));
+    for (const nlohmann::json& entry : entries()) found.push_back(entry.at("reason"));
     return found;
   }
 
@@ -175,22 +184,53 @@ TEST_F(Layer, GetsOneGroupCountOfDirectAndIndirectDispatches) {
   EXPECT_THAT(reasons(), ElementsAre(kKilns));
 }
 
-TEST_F(Layer, FallsBackOnlyIfAnImmutableSamplerIsUsed) {
+TEST_F(Layer, CompilesImmutableSamplersInUnlessAnArraysDiffer) {
   constexpr VkDescriptorType kCombined = VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
-  const VkSampler sampler =
+  const VkSampler clamps =
       VK_MAKE(Sampler, {.sType = VK_TYPE(SAMPLER_CREATE_INFO), .addressModeU = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE});
-  const Layout both = layout({{0, kStorage, 1, kAll}, {1, kCombined, 1, kAll, &sampler}});
+  const VkSampler repeats = VK_MAKE(Sampler, {VK_TYPE(SAMPLER_CREATE_INFO)});
+  const VkSampler samplers[] = {clamps, clamps, repeats};
+  constexpr VkDescriptorType kSampler = VK_DESCRIPTOR_TYPE_SAMPLER;
+  const Layout all = layout({{0, kStorage, 1, kAll},
+                             {1, kCombined, 1, kAll, samplers},
+                             {2, VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, 1, kAll},
+                             {3, kSampler, 2, kAll, samplers},
+                             {4, kSampler, 3, kAll, samplers}});
   const TestImage texture = image(VK_FORMAT_R32_UINT, {2, 1});
   upload(texture, {8, 9});
-  write(both, 0, kStorage, {output.handle, 0, VK_WHOLE_SIZE});
-  write_image(both, 1, kCombined, {VK_NULL_HANDLE, texture.view, kGeneral});
-  bind_compute(both, kOutput + "void main() { result[0] = 1; }");
-  dispatch(both);
-  bind_compute(
-      both,
-      kOutput + "layout(binding = 1) uniform usampler2D t; void main() { result[1] = texture(t, vec2(1.25, 0)).x; }");
-  EXPECT_THAT(dispatch(both), ElementsAre(1, 9, 0, 0));
-  EXPECT_THAT(reasons(), ElementsAre(kKilns, HasSubstr(kKilns == "baked" ? "no baked file" : "immutable sampler")));
+  write(all, 0, kStorage, {output.handle, 0, VK_WHOLE_SIZE});
+  write_image(all, 1, kCombined, {VK_NULL_HANDLE, texture.view, kGeneral});
+  write_image(all, 2, VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, {VK_NULL_HANDLE, texture.view, kGeneral});
+  const std::string declarations = "#extension GL_EXT_nonuniform_qualifier : require\n" + kOutput + R"(
+      layout(binding = 1) uniform usampler2D both;
+      layout(binding = 2) uniform utexture2D t;
+      layout(binding = 3) uniform sampler alike[2];
+      layout(binding = 4) uniform sampler different[3];
+      const vec2 kOutside = vec2(1.25, 0.5);
+  )";
+  bind_compute(all, declarations + R"(layout(local_size_x = 2) in; void main() {
+      uint n = gl_LocalInvocationIndex;
+      result[n] = texture(nonuniformEXT(usampler2D(t, alike[nonuniformEXT(n)])), kOutside).x;
+      if (n == 0) result[2] = texture(both, kOutside).x + 10 * textureGather(both, kOutside).x; })");
+  dispatch(all);
+  bind_compute(all, declarations + "void main() { result[3] = texture(usampler2D(t, different[2]), kOutside).x; }");
+  EXPECT_THAT(dispatch(all), ElementsAre(9, 9, 99, 8));
+  EXPECT_THAT(reasons(), ElementsAre(kKilns, HasSubstr(kKilns == "baked" ? "no baked file" : "immutable samplers")));
+}
+
+TEST_F(Layer, AnswersForStatisticsWithKilns) {
+  const VkComputePipelineCreateInfo info = storing(6, VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR);
+  VkPipelineExecutableInfoKHR executable = {VK_TYPE(PIPELINE_EXECUTABLE_INFO_KHR)};
+  ASSERT_EQ(vkCreateComputePipelines(device, VK_NULL_HANDLE, 1, &info, nullptr, &executable.pipeline), VK_SUCCESS);
+  uint32_t count = 64;
+  std::vector<VkPipelineExecutableStatisticKHR> statistics(count, {VK_TYPE(PIPELINE_EXECUTABLE_STATISTIC_KHR)});
+  ASSERT_EQ(VK_LOAD(vkGetPipelineExecutableStatisticsKHR)(device, &executable, &count, statistics.data()), VK_SUCCESS);
+  const auto size =
+      std::ranges::find(statistics, std::string_view("Code size"), &VkPipelineExecutableStatisticKHR::name);
+  ASSERT_NE(size, statistics.end());
+  EXPECT_EQ(size->value.u64, entries().at(0).at("kiln").at(0).at("code_bytes"));
+  EXPECT_EQ(run_and_destroy(executable.pipeline), 6U);
+  EXPECT_THAT(reasons(), ElementsAre(kKilns));
 }
 
 TEST_F(Layer, GivesEachStageItsOwnSpecializationConstants) {
@@ -264,7 +304,7 @@ TEST_F(Layer, KeepsTheOrderOfAMixedBatchAndGivesFeedback) {
   VkPipelineCreationFeedback feedback = {};
   const VkPipelineCreationFeedbackCreateInfo asked = {VK_TYPE(PIPELINE_CREATION_FEEDBACK_CREATE_INFO), nullptr,
                                                       &feedback};
-  std::array infos = {storing(1), storing(2, VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR), storing(3)};
+  std::array infos = {storing(1), storing(2, kForRadv), storing(3)};
   infos[2].pNext = &asked;
   std::array<VkPipeline, 3> made{};
   ASSERT_EQ(vkCreateComputePipelines(device, VK_NULL_HANDLE, 3, infos.data(), nullptr, made.data()), VK_SUCCESS);
@@ -274,8 +314,7 @@ TEST_F(Layer, KeepsTheOrderOfAMixedBatchAndGivesFeedback) {
 }
 
 TEST_F(Layer, CreatesNothingAfterAnEarlyReturn) {
-  constexpr VkPipelineCreateFlags kFails = VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR |
-                                           VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT |
+  constexpr VkPipelineCreateFlags kFails = kForRadv | VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT |
                                            VK_PIPELINE_CREATE_EARLY_RETURN_ON_FAILURE_BIT;
   const std::array infos = {storing(1), storing(2, kFails), storing(3)};
   std::array<VkPipeline, 3> made{};
@@ -297,7 +336,7 @@ TEST_F(Layer, PutsOnlyRadvsCodeIntoTheProgramsCache) {
   };
   const size_t with_kilns = size_after(storing(1));
   EXPECT_LE(with_kilns, sizeof(VkPipelineCacheHeaderVersionOne) + sizeof(uint32_t));
-  EXPECT_GT(size_after(storing(1, VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR)), with_kilns);
+  EXPECT_GT(size_after(storing(1, kForRadv)), with_kilns);
 }
 
 TEST_F(Layer, ServesManyThreads) {
