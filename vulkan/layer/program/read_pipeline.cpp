@@ -24,18 +24,36 @@ void check_flags(uint64_t flags) {
     throw Fallback("the pipeline has create flags that the layer does not support", hex(flags & ~kHarmless));
 }
 
+constexpr VkStructureType kRobustness = KILN_TYPE(PIPELINE_ROBUSTNESS_CREATE_INFO_EXT);
+
+/// If any kind of buffer in any stage must be robust, all are. The device's default is kept even where it is waived.
+void read_robustness(const void* chain, KilnPipelineState& state) {
+  const auto* info = find_in_chain<VkPipelineRobustnessCreateInfoEXT>(chain, kRobustness);
+  if (info == nullptr) return;
+  const auto strictest = std::max({info->storageBuffers, info->uniformBuffers, info->vertexInputs});
+  fall_back_if(strictest > VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_ROBUST_BUFFER_ACCESS_EXT ||
+                   info->images > VK_PIPELINE_ROBUSTNESS_IMAGE_BEHAVIOR_ROBUST_IMAGE_ACCESS_EXT,
+               "the pipeline asks for the robustness of VK_EXT_robustness2");
+  state.robust_buffer_access |= strictest == VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_ROBUST_BUFFER_ACCESS_EXT;
+}
+
 void read_common(const Surroundings& surroundings, const auto& info, Recipe& recipe) {
   check_flags(flags_of(info.pNext, info.flags));
   fall_back_if(find_in_chain<void>(info.pNext, KILN_TYPE(PIPELINE_LIBRARY_CREATE_INFO_KHR)),
                "the pipeline is linked from libraries");
-  allow_in_chain(info.pNext, {CreateFlags2::kType, KILN_TYPE(PIPELINE_CREATION_FEEDBACK_CREATE_INFO),
+  allow_in_chain(info.pNext, {CreateFlags2::kType, kRobustness, KILN_TYPE(PIPELINE_CREATION_FEEDBACK_CREATE_INFO),
                               KILN_TYPE(PIPELINE_RENDERING_CREATE_INFO)});
+  KilnPipelineState& state = recipe.state;
+  state.robust_buffer_access = surroundings.has_robust_buffers;
+  read_robustness(info.pNext, state);
   for (const VkPipelineShaderStageCreateInfo& stage : stages_of(info)) {
     constexpr VkFlags kKnown = VK_PIPELINE_SHADER_STAGE_CREATE_ALLOW_VARYING_SUBGROUP_SIZE_BIT |
                                VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
     fall_back_if((stage.flags & ~kKnown) != 0, "a stage has flags that the layer does not support");
-    allow_in_chain(stage.pNext, {KILN_TYPE(PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO),
-                                 KILN_TYPE(SHADER_MODULE_CREATE_INFO), KILN_TYPE(DEBUG_UTILS_OBJECT_NAME_INFO_EXT)});
+    allow_in_chain(stage.pNext,
+                   {KILN_TYPE(PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO),
+                    KILN_TYPE(SHADER_MODULE_CREATE_INFO), KILN_TYPE(DEBUG_UTILS_OBJECT_NAME_INFO_EXT), kRobustness});
+    read_robustness(stage.pNext, state);
     const auto* required = find_in_chain<VkPipelineShaderStageRequiredSubgroupSizeCreateInfo>(
         stage.pNext, KILN_TYPE(PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO));
     if (required == nullptr) continue;
@@ -50,9 +68,7 @@ void read_common(const Surroundings& surroundings, const auto& info, Recipe& rec
   recipe.foreign = layout->foreign;
   const TestedDriver& driver = surroundings.driver;
   recipe.target = driver.chip.target;
-  KilnPipelineState& state = recipe.state;
   state.push_constant_bytes = layout->push_constant_bytes;
-  state.robust_buffer_access = surroundings.has_robust_buffers;
   state.samples = 1;
   state.conventions = driver.chip.has_ngg ? KILN_ALL_GROUP_COUNTS : KILN_GROUP_COUNT_POINTER;
   if (driver.records->dynamic_buffer_place != 0) {

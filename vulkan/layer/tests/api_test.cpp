@@ -3,6 +3,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <thread>
+#include <utility>
 
 #include "vulkan/driver/tests/fixture.h"
 
@@ -261,18 +262,6 @@ TEST_F(Layer, GivesEachStageItsOwnSpecializationConstants) {
 
 TEST_F(Layer, FetchesRobustlyFromBindingsInAnyOrder) { draws_from_bindings_in_any_order(); }
 
-TEST_F(Layer, RobustFetchStopsAtAnAttributeThatIsPartlyOutside) {
-  bind_graphics(plain, point_shader(kAttributes, "a + b"), kFlatFragment,
-                {.bindings = {{0, 8, VK_VERTEX_INPUT_RATE_VERTEX}},
-                 .attributes = {{0, 0, VK_FORMAT_R32_UINT, 0}, {1, 0, VK_FORMAT_R32_UINT, 4}}});
-  const TestBuffer source = buffer({1, 10, 2, 20, 3, 30, 4, 40});
-  const VkDeviceSize offset = 0;
-  const VkDeviceSize size = 20;
-  vkCmdBindVertexBuffers2(commands, 0, 1, &source.handle, &offset, &size, nullptr);
-  EXPECT_THAT(draw(), ElementsAre(11, 22, 3, 0));
-  EXPECT_THAT(reasons(), ElementsAre(kKilns));
-}
-
 TEST_F(Layer, RunsAVertexShaderWithNoFragmentShader) {
   bind_graphics(plain, point_shader(kOutput, "result[gl_VertexIndex] = 5 + gl_VertexIndex"), kFlatFragment,
                 {.edit = [](VkGraphicsPipelineCreateInfo& info) { info.stageCount = 1; }});
@@ -387,11 +376,14 @@ TEST_F(Layer, LeavesStateThatNeedsAPrologOrAnEpilogToRadv) {
   const VkPipelineRenderingCreateInfo two_views = {VK_TYPE(PIPELINE_RENDERING_CREATE_INFO), nullptr, 3};
   const VkGraphicsPipelineLibraryCreateInfoEXT part = {VK_TYPE(GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT), nullptr,
                                                        VK_GRAPHICS_PIPELINE_LIBRARY_VERTEX_INPUT_INTERFACE_BIT_EXT};
-  const VkPipelineRobustnessCreateInfoEXT robustness = {VK_TYPE(PIPELINE_ROBUSTNESS_CREATE_INFO_EXT)};
+  const VkPipelineRobustnessCreateInfoEXT robustness = {
+      VK_TYPE(PIPELINE_ROBUSTNESS_CREATE_INFO_EXT), nullptr,
+      VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_ROBUST_BUFFER_ACCESS_2_EXT};
+  const VkPipelineCompilerControlCreateInfoAMD unknown = {VK_TYPE(PIPELINE_COMPILER_CONTROL_CREATE_INFO_AMD)};
   const std::string vertex = point_shader("", "1");
   for (const VkDynamicState state : {VK_DYNAMIC_STATE_VERTEX_INPUT_EXT, VK_DYNAMIC_STATE_COLOR_WRITE_MASK_EXT})
     bind_graphics(plain, vertex, kFlatFragment, {.dynamic = {state}});
-  for (const void* chain : std::initializer_list<const void*>{&two_views, &robustness})
+  for (const void* chain : std::initializer_list<const void*>{&two_views, &robustness, &unknown})
     bind_graphics(plain, vertex, kFlatFragment,
                   {.edit = [&](VkGraphicsPipelineCreateInfo& info) { info.pNext = chain; }});
 
@@ -402,8 +394,9 @@ TEST_F(Layer, LeavesStateThatNeedsAPrologOrAnEpilogToRadv) {
   VkPipeline library = VK_NULL_HANDLE;
   EXPECT_EQ(vkCreateGraphicsPipelines(device, VK_NULL_HANDLE, 1, &info, nullptr, &library), VK_SUCCESS);
   vkDestroyPipeline(device, library, nullptr);
-  EXPECT_THAT(reasons(), ElementsAre(HasSubstr("is dynamic"), HasSubstr("is dynamic"), HasSubstr("several views"),
-                                     HasSubstr("extension structure"), HasSubstr("is a library")));
+  EXPECT_THAT(reasons(),
+              ElementsAre(HasSubstr("is dynamic"), HasSubstr("is dynamic"), HasSubstr("several views"),
+                          HasSubstr("robustness2"), HasSubstr("extension structure"), HasSubstr("is a library")));
 }
 
 class LayerWithoutRobustness : public Layer {
@@ -412,6 +405,25 @@ class LayerWithoutRobustness : public Layer {
 };
 
 TEST_F(LayerWithoutRobustness, FetchesFromBindingsInAnyOrder) { draws_from_bindings_in_any_order(); }
+
+TEST_F(LayerWithoutRobustness, StopsAtAnAttributeThatIsPartlyOutsideIfThePipelineAsks) {
+  VkPipelineRobustnessCreateInfoEXT robustness = {
+      .sType = VK_TYPE(PIPELINE_ROBUSTNESS_CREATE_INFO_EXT),
+      .vertexInputs = VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_ROBUST_BUFFER_ACCESS_EXT};
+  const auto ask = [&](VkGraphicsPipelineCreateInfo& info) {
+    robustness.pNext = std::exchange(info.pNext, &robustness);
+  };
+  bind_graphics(plain, point_shader(kAttributes, "a + b"), kFlatFragment,
+                {.bindings = {{0, 8, VK_VERTEX_INPUT_RATE_VERTEX}},
+                 .attributes = {{0, 0, VK_FORMAT_R32_UINT, 0}, {1, 0, VK_FORMAT_R32_UINT, 4}},
+                 .edit = ask});
+  const TestBuffer source = buffer({1, 10, 2, 20, 3, 30, 4, 40});
+  const VkDeviceSize offset = 0;
+  const VkDeviceSize size = 20;
+  vkCmdBindVertexBuffers2(commands, 0, 1, &source.handle, &offset, &size, nullptr);
+  EXPECT_THAT(draw(), ElementsAre(11, 22, 3, 0));
+  EXPECT_THAT(reasons(), ElementsAre(kKilns));
+}
 
 /// Mesa has written its disk cache by the time that the instance is destroyed, which kiln-cts does not wait for.
 class WithDiskCache : public Layer {
