@@ -9,7 +9,6 @@ kiln_library(kiln_opt
     algebraic/permutations.cpp
     algebraic/rule_table.cpp
     algebraic/simplify.cpp
-    algebraic/sums.cpp
     constant_tables.cpp
     dead_code.cpp
     flatten_chains.cpp

@@ -16,9 +16,9 @@ namespace {
 /// a list, say, fetches at places of its own too, but neighbours mostly fetch the same.
 constexpr uint32_t kLargeLoop = 2000;
 
-/// Finds the values of a large divergent loop that have no slope across the screen, as in a ray tracer: those that come from
-/// memory which each lane reads at a place of its own, and those that it carries round inner loops. Their derivatives
-/// mean nothing in whole quads either, and keeping quads together for them made real path tracers up to 65% longer.
+/// Finds the values of a large divergent loop that have no slope across the screen, as in a ray tracer: those that come
+/// from memory which each lane reads at a place of its own, and those that it carries round inner loops. Their
+/// derivatives mean nothing in whole quads either, which make a real path tracer up to 65% longer.
 class ErraticValues {
  public:
   explicit ErraticValues(const Function& function) : function_(function) { erratic_.reset(function.size()); }

@@ -138,6 +138,14 @@ class Isolation(Project):
         elf = self.kiln("compile", "table.comp", "-o", "-").stdout
         self.assertIn(struct.pack(f"<{count}f", *(n + 0.5 for n in range(count))), elf)
 
+    def test_a_large_table_that_is_read_in_many_places(self) -> None:
+        words = [n * 2654435761 % 2**32 for n in range(8192)]
+        table = f"const uint kTable[] = {{{', '.join(f'{word}u' for word in words)}}};"
+        self.write("table.comp", glsl("d[i] = kTable[d[i] & 8191];" * 8, table))
+        elf = self.kiln("compile", "table.comp", "-o", "-").stdout
+        self.assertEqual(elf.count(struct.pack("<8192I", *words)), 1)
+        self.assertLess(len(elf), 40_000)
+
     def test_a_crash_of_the_front_end(self) -> None:
         process, compiler = self.stalled_bake()
         os.kill(compiler, signal.SIGSEGV)

@@ -1,5 +1,5 @@
 // The `algebraic` pass: a rebuild with the simplifier that also knows how often values are used. So it can make the
-// rewrites that pay only if a step dies: the rules with a `!`, and the regrouping of sums.
+// rewrites that pay only if a step dies: the rules with a `!`.
 //
 //   a = ieq x, 0; b = ieq y, 0; c = and a, b    =>    t = or x, y; c = ieq t, 0
 //
@@ -92,8 +92,7 @@ class Algebraic : public Rebuilder {
     std::array<Value, 3> args{};
     std::copy_n(b.function().args(made).begin(), inst.arg_count, args.begin());
     const Proposal proposal{inst.op, inst.type, {args.data(), inst.arg_count}, 0, inst.flags};
-    Value better = rules::apply_first(b, proposal, new_uses_);
-    if (better == kNone && inst.op == Op::FAdd) better = rules::fuse_all_products(b, proposal, new_uses_);
+    const Value better = rules::apply_first(b, proposal, new_uses_);
     return better == kNone ? made : better;
   }
 

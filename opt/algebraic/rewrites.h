@@ -12,8 +12,6 @@ ir::Value divide_by_constant(ir::Builder& builder, const ir::Proposal& proposal)
 ir::Value find_byte_swap(ir::Builder& builder, const ir::Proposal& proposal);
 /// A `bit_select` or `byte_swap` in the reversal of a value with known zeros, whose first steps other rules dissolve.
 ir::Value find_partial_reversal(ir::Builder& builder, const ir::Proposal& proposal);
-/// An `fadd` whose terms can be ordered so that one more product fuses. It may change rounding and the sign of zero.
-ir::Value fuse_all_products(ir::Builder& builder, const ir::Proposal& proposal, UseCounts uses);
 
 ir::Value with_constant_last(ir::Builder& builder, ir::Value address);
 

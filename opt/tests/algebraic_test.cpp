@@ -206,17 +206,6 @@ TEST(Algebraic, KeepsASmallConstantThatGuardsAgainstZero) {
   expect_all({{"fadd!(fadd(fadd(x, 1.0), 0.5), 0.0)", "fadd fadd!"}}, {.fills = {Fill::Floats}});
 }
 
-TEST(Algebraic, OrdersSumsSoThatEveryProductFuses) {
-  // The outer sum hides the sign of a zero.
-  expect_all(
-      {
-          {"fadd!(fadd(z, fneg(fadd(fmul(x, x), fneg(fmul(y, y))))), 0.0)", "fmul fmul fneg fadd fadd fadd!"},
-          {"fadd!(fadd(fadd(fmul(x, x), fmul(y, y)), fmul(z, z)), 0.0)", "fmul fmul fadd fmul fadd fadd!"},
-          {"fadd!(fneg(z), fadd(fmul(x, x), fmul(y, y)))", "fneg fmul fmul fadd fadd!"},
-      },
-      {.fills = {Fill::Floats}});
-}
-
 TEST(Algebraic, MovesNoWorkIntoALoop) {
   const std::string text = R"(
     %x = load_input
