@@ -82,6 +82,7 @@ Json program_json(const enc::Chip& chip, const object::Pipeline& pipeline, const
           {"stages", std::move(stages)},
           {"wave", executable.wave_size},
           {"instructions", executable.statistics.instructions},
+          {"cycles", executable.statistics.cycles},
           {"code_bytes", 4 * executable.code.size()},
           {"sgprs", executable.sgprs},
           {"vgprs", executable.vgprs},

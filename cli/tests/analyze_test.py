@@ -97,7 +97,8 @@ class PipelinePage(InBrowser):
                 keys = "instructions vgprs lds_bytes spills code_bytes sgprs scratch_bytes fills".split()
                 self.assertEqual(self.browser.texts("#figures dd"), [f"{figures[key]:,}" for key in keys])
                 cycles = [int(text.replace(",", "")) for text in self.browser.texts("#cycles b")]
-                self.assertEqual(sum(cycles), figures["cycles"])
+                totals = [int(text.replace(",", "")) for text in re.findall(r"\d[\d,]*", self.text("#cycles-total"))]
+                self.assertEqual((totals[0], totals[-1]), (sum(cycles), figures["cycles"]))
                 self.assertEqual(self.number("#occupancy b"), figures["max_waves"])
 
     def test_peak_and_spills(self):

@@ -59,7 +59,7 @@ function showOccupancy({ occupancy }) {
   );
 }
 
-function showCycles({ instructions }) {
+function showCycles({ instructions, cycles: withTrips }) {
   const issued = (unit) => sumOf(instructions, (instruction) => (instruction.unit === unit ? instruction.issue : 0));
   const parts = Object.entries(kUnits).map(([unit, name]) => ({ unit, name, cycles: issued(unit) }));
   parts.push({ unit: 'stall', name: 'Stalled', cycles: sumOf(instructions, (instruction) => instruction.stall) });
@@ -70,7 +70,9 @@ function showCycles({ instructions }) {
     keys.append(legendKey(unit, name, element('b', '', formatNumber(cycles))));
   }
   byId('cycles').replaceChildren(meter, keys);
-  byId('cycles-total').textContent = `${formatNumber(sumOf(instructions, cyclesOf))} in one pass`;
+  const once = sumOf(instructions, cyclesOf);
+  byId('cycles-total').textContent =
+    `${formatNumber(once)} in one pass` + (withTrips === once ? '' : `, ${formatNumber(withTrips)} with known trips`);
 }
 
 function showCostliestLines({ lines }) {
