@@ -304,8 +304,8 @@ class Planner {
   }
 
   void plan_color(uint32_t location) {
-    // The two sources of a blend may be interleaved, so neither can be left out.
-    const bool is_blend_source = state_.dual_source_blend && location < 2 && has(enc::Feature::DualSourceTargets);
+    // The blender waits for both of its sources, so neither can be left out.
+    const bool is_blend_source = state_.dual_source_blend && location < 2;
     if (usage_.outputs[location] == 0 && !is_blend_source) return;
     const ir::NumberKind kind = shader_.outputs[location].kind;
     FormatInfo attachment =

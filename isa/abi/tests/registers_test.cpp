@@ -53,6 +53,18 @@ TEST(Registers, OnlyVega10DisablesDualQuads) {
   }
 }
 
+TEST(Registers, ABlendGetsBothSourcesIfTheShaderWritesOne) {
+  for (const std::string chip : {"gfx900", "gfx1030", "gfx1100"}) {
+    for (const std::string index : {"0", "1"}) {
+      const std::string text = "layout(location = 0, index = " + index + ") out vec4 c; void main() { c = vec4(1); }";
+      const object::Pipeline pipeline =
+          compile_graphics({{Stage::Fragment, text}}, "--target " + chip, {.dual_source_blend = true});
+      EXPECT_EQ(pipeline.register_value(reg::kSpiShaderColFormat), 0x44) << chip << ", source " << index;
+      EXPECT_EQ(pipeline.register_value(reg::kCbShaderMask), 0xff) << chip << ", source " << index;
+    }
+  }
+}
+
 TEST(Registers, Rdna3OverridesTheRateWhenItBlendsOneSample) {
   constexpr auto kRgba8 = static_cast<Format>(37);
   constexpr uint32_t kEnabledWithRate2 = 5;
