@@ -1,5 +1,9 @@
 #include "vulkan/layer/device.h"
 
+#include <algorithm>
+#include <span>
+#include <string_view>
+
 #include "vulkan/shared/structures.h"
 
 namespace kiln::layer {
@@ -22,12 +26,15 @@ void check_features(const VkDeviceCreateInfo& info, const Chip& chip) {
   fall_back_if(!chip.has_ngg && enables(info, KILN_TYPE(PHYSICAL_DEVICE_IMAGE_2D_VIEW_OF_3D_FEATURES_EXT),
                                         &VkPhysicalDeviceImage2DViewOf3DFeaturesEXT::image2DViewOf3D),
                "the program enables 2D views of 3D images on Vega");
+  const std::span extensions(info.ppEnabledExtensionNames, info.enabledExtensionCount);
+  fall_back_if(std::ranges::count(extensions, std::string_view("VK_EXT_image_sliced_view_of_3d")) != 0,
+               "the program enables sliced views of 3D images");
 }
 
 }  // namespace
 
 Verdict judge_device(PFN_vkGetPhysicalDeviceProperties2 get_properties, VkPhysicalDevice physical,
-                     const VkDeviceCreateInfo& info, const ProgramNames& program) {
+                     const VkDeviceCreateInfo& info, const ProgramNames& program, bool has_layer_beneath) {
   Verdict verdict;
   try {
     fall_back_if(get_properties == nullptr, "the driver is not RADV");
@@ -36,6 +43,8 @@ Verdict judge_device(PFN_vkGetPhysicalDeviceProperties2 get_properties, VkPhysic
     get_properties(physical, &properties);
     verdict.names = {properties.properties.deviceName, driver.driverInfo};
     const TestedDriver& tested = find_tested(properties.properties, driver.driverID);
+    // One that does not know pipeline binaries hands RADV its own handles in place of the driver's, and RADV crashes.
+    fall_back_if(has_layer_beneath, "another layer lies between this one and RADV");
     check_features(info, tested.chip);
     if (const std::string option = find_shader_workaround(program); !option.empty())
       throw Fallback("RADV has a workaround for this program's shaders", option);

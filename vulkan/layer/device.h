@@ -26,7 +26,7 @@ struct Verdict {
 };
 
 Verdict judge_device(PFN_vkGetPhysicalDeviceProperties2 get_properties, VkPhysicalDevice physical,
-                     const VkDeviceCreateInfo& info, const ProgramNames& program);
+                     const VkDeviceCreateInfo& info, const ProgramNames& program, bool has_layer_beneath);
 
 struct Device {
   Device(const NextDevice& next, Settings settings, Verdict verdict);

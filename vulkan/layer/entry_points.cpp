@@ -73,7 +73,8 @@ VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo* info
                        const VkAllocationCallbacks* allocator, VkDevice* handle) try {
   const auto link = take_link<VkLayerDeviceCreateInfo>(info->pNext, KILN_TYPE(LOADER_DEVICE_CREATE_INFO));
   const Instance& instance = all<Instance>()[physical];
-  Verdict verdict = judge_device(instance.get_properties, physical, *info, instance.program);
+  const bool has_layer_beneath = link.pNext != nullptr && !instance.settings.trusts_layers_beneath;
+  Verdict verdict = judge_device(instance.get_properties, physical, *info, instance.program, has_layer_beneath);
   // The tested releases need only the extensions. Their features stay off, since some change what the program sees.
   const std::vector<const char*> names =
       extensions_with(*info, {"VK_KHR_pipeline_binary", VK_EXT_DESCRIPTOR_BUFFER_EXTENSION_NAME,

@@ -41,10 +41,14 @@ vk::OwnedPipeline compile(Device& device, KilnCompiler* compiler, const Recipe& 
 }
 
 vk::OwnedPipeline load_baked(Device& device, KilnCompiler* compiler, const Recipe& recipe, uint64_t hash) {
-  capture(device, device.captured, recipe);
   const std::string path = device.settings.baked_folder + "/" + recipe.target + "/" + hex(hash) + ".elf";
   const std::optional<std::string> file = read_file(path);
-  if (!file) throw Fallback("the pipeline has no baked file", path);
+  if (!file) {
+    // Only a compile tells which manifest of the capture a new pipeline belongs in.
+    if (!device.settings.capture_folder.empty()) compile(device, compiler, recipe);
+    throw Fallback("the pipeline has no baked file", path);
+  }
+  capture(device, device.captured, recipe);
   KilnPipeline* pipeline = nullptr;
   const KilnResult result = kiln_pipeline_load(compiler, file->data(), file->size(), &pipeline);
   vk::OwnedPipeline owner(pipeline);

@@ -53,8 +53,12 @@ bool Settings::selects(uint64_t hash) const {
 }
 
 Settings read_settings() {
-  return {path_in("KILN_LAYER_LOG"), path_in("KILN_LAYER_CAPTURE"), path_in("KILN_LAYER_BAKED"),
-          parse_selection(environment("KILN_LAYER_PIPELINES")), environment("KILN_LAYER_STATISTICS") != "0"};
+  return {path_in("KILN_LAYER_LOG"),
+          path_in("KILN_LAYER_CAPTURE"),
+          path_in("KILN_LAYER_BAKED"),
+          parse_selection(environment("KILN_LAYER_PIPELINES")),
+          environment("KILN_LAYER_STATISTICS") != "0",
+          environment("KILN_LAYER_BENEATH") == "1"};
 }
 
 std::string environment(const char* name) {

@@ -20,6 +20,7 @@ struct Settings {
   std::string baked_folder;
   std::vector<HashRange> selected;
   bool compares = true;  // For the log, RADV also compiles the pipelines that get Kiln's code.
+  bool trusts_layers_beneath = false;
 
   [[nodiscard]] bool selects(uint64_t hash) const;
 };

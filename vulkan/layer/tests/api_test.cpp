@@ -459,5 +459,17 @@ TEST_F(LayerWithRobustness2, LeavesTheDeviceToRadv) {
   EXPECT_THAT(reasons(), ElementsAre(HasSubstr("robustness2")));
 }
 
+TEST_F(Layer, LeavesADeviceWithSlicedViewsToRadv) {
+  VkPhysicalDeviceProperties properties;
+  vkGetPhysicalDeviceProperties(physical, &properties);
+  if (std::string_view(properties.deviceName).ends_with("VEGA10)")) GTEST_SKIP() << "Vega has no sliced views";
+  TearDown();
+  extensions = {"VK_EXT_image_sliced_view_of_3d"};
+  ASSERT_NO_FATAL_FAILURE(SetUp());
+  bind_compute(plain, kOutput + "void main() { result[0] = 4; }");
+  EXPECT_EQ(dispatch(plain)[0], 4U);
+  EXPECT_THAT(reasons(), ElementsAre(HasSubstr("sliced views")));
+}
+
 }  // namespace
 }  // namespace kiln::vk

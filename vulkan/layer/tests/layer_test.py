@@ -25,6 +25,9 @@ compute 1 1 1
 probe ssbo uint 0 0 == {value}
 """
 
+REFUSED = """#extension GL_EXT_spirv_intrinsics : require
+spirv_execution_mode(extensions = ["SPV_KHR_maximal_reconvergence"], 6023);"""
+
 DRAW = """[vertex shader passthrough]
 [fragment shader]
 #version 450
@@ -62,6 +65,7 @@ class OnRadv(unittest.TestCase):
     def start(self, command, mesa="26", chip="gfx1030", layer=True, fault=None, **variables):
         environment = {"KILN_LAYER_LOG": self.log, "KILN_BUILD": BUILD, **variables}
         if fault:
+            environment.setdefault("KILN_LAYER_BENEATH", "1")
             environment.update(KILN_TEST_FAULT=fault, VK_INSTANCE_LAYERS=FAULTS, VK_LAYER_PATH=BUILD / "tests/layers")
         launcher = [ROOT / "scripts/with-radv", "--mesa", mesa, *["--layer"] * layer, chip]
         return subprocess.run([*launcher, *command], env={**os.environ, **environment}, text=True, check=False,
@@ -144,6 +148,9 @@ class Fallbacks(OnRadv):
         other = BUILD / "kiln_icd.json"
         self.assert_falls_back("not RADV", before=["env", f"VK_ICD_FILENAMES={other}", f"VK_DRIVER_FILES={other}"])
 
+    def test_another_layer_beneath(self):
+        self.assert_falls_back("another layer lies between", fault="code", KILN_LAYER_BENEATH="")
+
     def test_a_record_of_another_layout(self):
         for fault in "shorter-record", "reordered-record":
             self.assert_falls_back("record is not as expected", fault=fault)
@@ -152,9 +159,7 @@ class Fallbacks(OnRadv):
         self.assert_falls_back("could not make a pipeline binary", fault="import")
 
     def test_a_pipeline_that_kiln_refuses(self):
-        preamble = "#extension GL_EXT_spirv_intrinsics : require\n" \
-                   'spirv_execution_mode(extensions = ["SPV_KHR_maximal_reconvergence"], 6023);'
-        script = self.script("refused", STORE.format(preamble=preamble, value=1))
+        script = self.script("refused", STORE.format(preamble=REFUSED, value=1))
         entry = self.assert_falls_back("Kiln refuses", script, KILN_LAYER_CAPTURE=self.capture)
         self.assertIn("SPV_KHR_maximal_reconvergence", entry["detail"])
         self.assertEqual([each["name"] for each in self.captured("kiln-refused.json")], [entry["hash"]])
@@ -183,6 +188,10 @@ class Fallbacks(OnRadv):
         self.assertEqual(self.assert_falls_back("workaround", DRIRC_CONFIGDIR=rules)["detail"], "radv_split_fma")
         (rules / "test.conf").write_text(template.format("another"))
         self.assertEqual(self.run_scripts(DRIRC_CONFIGDIR=rules)[0]["code"], "kiln")
+
+    def test_each_releases_name_for_a_workaround(self):
+        for mesa, option in ("25", "radv_lower_terminate_to_discard"), ("26", "vk_lower_terminate_to_discard"):
+            self.assertEqual(self.assert_falls_back("workaround", mesa=mesa, **{option: "true"})["detail"], option)
 
     def test_hashes_select_pipelines(self):
         whole = self.run_scripts()[0]["hash"]
@@ -251,6 +260,15 @@ class Baked(OnRadv):
         self.assertCountEqual([each["name"] for each in self.captured()], logged)
         self.kiln("analyze", self.capture, "-o", self.folder / "overview.html")
         self.assertIn(self.file.stem, (self.folder / "overview.html").read_text())
+
+    def test_a_capture_that_grows_beside_baked_files_still_bakes(self):
+        self.bake()
+        refused = self.script("refused", STORE.format(preamble=REFUSED, value=1))
+        entries = self.run_scripts(refused, self.script("draw", DRAW), KILN_LAYER_BAKED=self.baked,
+                                   KILN_LAYER_CAPTURE=self.capture)
+        self.assertEqual([entry["code"] for entry in entries], ["radv", "radv"])
+        self.assertEqual((len(self.captured()), len(self.captured("kiln-refused.json"))), (2, 1))
+        self.bake()
 
     def test_a_manifest_that_the_user_rewrote_is_left_alone(self):
         manifest = self.capture / "kiln-capture.json"
