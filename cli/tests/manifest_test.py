@@ -16,13 +16,14 @@ SETTINGS = {
     "state": {
         "$schema": "", "version": 1, "topology": "lines", "patch_control_points": 3, "samples": 4, "pointer_high": 1,
         "layout": {"push_constant_bytes": 4, "bindings": [{
-            "set": 0, "binding": 0, "type": "sampler", "count": 1,
+            "set": 0, "binding": 0, "type": "sampler", "count": 1, "immutable_sampler": [0, 0, 0, 0],
             "placement": {"offset": 0, "stride": 16, "sampler_offset": 0}}]},
         "vertex_attributes": [{"location": 0, "binding": 0, "format": "R32_SFLOAT", "offset": 0, "per_instance": True}],
         "color_targets": [{"format": "R8_UNORM", "write_mask": "r", "blend": True}],
         **dict.fromkeys(["lower_left_domain_origin", "sample_shading", "alpha_to_coverage", "dual_source_blend",
                          "multiview", "robust_buffer_access", "fmask_descriptors", "truncating_samplers",
-                         "compressed_storage_images"], False)}}
+                         "compressed_storage_images", "dynamic_buffer_table", "sealed"], False),
+        "group_counts": "all"}}
 BRIEF = {key: value if isinstance(value, list) else {} for key, value in SETTINGS.items()}
 EVERY_KEY = {"$schema": "", "version": 1, **BRIEF, "pipelines": [{
     "name": "p", "stages": [{"file": "a.comp", "stage": "comp", "entry": "main"}], **SETTINGS,

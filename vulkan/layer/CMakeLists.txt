@@ -4,7 +4,7 @@ find_package(Vulkan REQUIRED)
 set(sources
   device.cpp entry_points.cpp pipelines.cpp settings.cpp
   output/capture.cpp output/files.cpp output/log.cpp
-  program/objects.cpp program/read_graphics.cpp program/read_pipeline.cpp program/recipe.cpp program/specialize.cpp
+  program/objects.cpp program/read_graphics.cpp program/read_pipeline.cpp program/recipe.cpp program/spirv.cpp
   radv/binaries.cpp radv/fit.cpp radv/probe_shaders.cpp radv/probes.cpp radv/record.cpp radv/statistics.cpp
   radv/tested.cpp radv/workarounds.cpp)
 add_library(kiln_layer MODULE ${sources})

@@ -106,7 +106,8 @@ class Attempt {
     try {
       read_shaders(device_.objects, stages_of(info_), recipe);
       if (verdict.obstacle) throw Fallback(*verdict.obstacle);
-      read_state({device_.objects, *verdict.driver, verdict.has_robust_buffers}, info_, recipe);
+      read_state({device_.objects, *verdict.driver, verdict.has_robust_buffers, device_.settings.forces_shading_rate},
+                 info_, recipe);
     } catch (const Fallback&) {
       entry_.hash = recipe.hash();
       throw;
@@ -118,15 +119,14 @@ class Attempt {
   }
 
   VkPipeline create_from(const Recipe& recipe, const VkAllocationCallbacks* allocator) {
-    constexpr const char* kMiddleStages = "the pipeline has tessellation or geometry shaders";
     const bool is_baked = !device_.settings.baked_folder.empty();
     // A compile tells which manifest of a capture the pipeline belongs in.
-    fall_back_if(recipe.has_middle_stages && (is_baked || device_.settings.capture_folder.empty()), kMiddleStages);
+    fall_back_if(recipe.obstacle != nullptr && (is_baked || device_.settings.capture_folder.empty()), recipe.obstacle);
     vk::OwnedCompiler compiler = device_.compilers.borrow();
     const vk::OwnedPipeline code =
         is_baked ? load_baked(device_, compiler.get(), recipe, entry_.hash) : compile(device_, compiler.get(), recipe);
     device_.compilers.give_back(std::move(compiler));
-    fall_back_if(recipe.has_middle_stages, kMiddleStages);
+    fall_back_if(recipe.obstacle != nullptr, recipe.obstacle);
     const KilnPipelineProperties& properties = *kiln_pipeline_properties(code.get());
     entry_.kiln = kiln_statistics(properties);
     if (recipe.shaders.size() > 1 && !recipe.has_fragment_stage) entry_.kiln.pop_back();

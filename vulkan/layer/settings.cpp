@@ -8,6 +8,8 @@
 #include <optional>
 #include <sstream>
 
+#include "vulkan/layer/output/files.h"
+
 namespace kiln::layer {
 namespace {
 
@@ -46,6 +48,13 @@ std::vector<HashRange> parse_selection(std::string text) {
   return ranges;
 }
 
+/// A system may always name a file, and keep 1x1 in it until the user asks for another rate.
+bool forces_shading_rate() {
+  const auto is_coarse = [](const std::string& rate) { return rate.substr(0, 3).find('2') != std::string::npos; };
+  return is_coarse(environment("RADV_FORCE_VRS")) ||
+         is_coarse(read_file(environment("RADV_FORCE_VRS_CONFIG_FILE")).value_or(""));
+}
+
 }  // namespace
 
 bool Settings::selects(uint64_t hash) const {
@@ -58,7 +67,8 @@ Settings read_settings() {
           path_in("KILN_LAYER_BAKED"),
           parse_selection(environment("KILN_LAYER_PIPELINES")),
           environment("KILN_LAYER_STATISTICS") != "0",
-          environment("KILN_LAYER_BENEATH") == "1"};
+          environment("KILN_LAYER_BENEATH") == "1",
+          forces_shading_rate()};
 }
 
 std::string environment(const char* name) {

@@ -21,6 +21,7 @@ struct Settings {
   std::vector<HashRange> selected;
   bool compares = true;  // For the log, RADV also compiles the pipelines that get Kiln's code.
   bool trusts_layers_beneath = false;
+  bool forces_shading_rate = false;  // By RADV's own variables.
 
   [[nodiscard]] bool selects(uint64_t hash) const;
 };

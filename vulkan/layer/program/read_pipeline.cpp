@@ -135,9 +135,16 @@ void read_state(const Surroundings& surroundings, const VkComputePipelineCreateI
 void read_state(const Surroundings& surroundings, const VkGraphicsPipelineCreateInfo& info, Recipe& recipe) {
   read_common(surroundings, info, recipe);
   const auto has = [&](KilnStage stage) { return std::ranges::count(recipe.shaders, stage, &Shader::stage) != 0; };
-  recipe.has_middle_stages = has(KILN_STAGE_TESS_CONTROL) || has(KILN_STAGE_GEOMETRY);
   fall_back_if(!has(KILN_STAGE_VERTEX), "the pipeline has no vertex shader");
   recipe.has_fragment_stage = has(KILN_STAGE_FRAGMENT);
+  if (has(KILN_STAGE_TESS_CONTROL) || has(KILN_STAGE_GEOMETRY)) {
+    recipe.obstacle = "the pipeline has tessellation or geometry shaders";
+  } else if (declares_invariance(*recipe.shaders.front().module)) {
+    // Another pipeline that must compute the same bits may keep RADV's code.
+    recipe.obstacle = "the vertex shader has an invariant output";
+  } else if (surroundings.forces_shading_rate && recipe.has_fragment_stage) {
+    recipe.obstacle = "RADV is set to force a shading rate";
+  }
   read_fixed_function(surroundings.objects, info, recipe);
   if (!recipe.has_fragment_stage)
     recipe.shaders.push_back({KILN_STAGE_FRAGMENT, "main", std::make_shared<const Module>(empty_fragment_shader())});

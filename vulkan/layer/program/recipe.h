@@ -32,7 +32,7 @@ struct Recipe {
   std::vector<ForeignBinding> foreign;
   bool has_fragment_stage = false;  // If not, an empty shader stands for it, so that no parameter is exported.
   bool has_dynamic_topology = false;
-  bool has_middle_stages = false;  // Tessellation or geometry. Such a pipeline is only captured.
+  const char* obstacle = nullptr;  // Why the pipeline is only captured, though its state is known.
 
   /// Of all that the code depends on, so it is the same in every run. It also serves a recipe that was read in part.
   [[nodiscard]] uint64_t hash() const;
@@ -59,6 +59,7 @@ struct Surroundings {
   const Objects& objects;
   const TestedDriver& driver;
   bool has_robust_buffers;
+  bool forces_shading_rate;
 };
 
 std::span<const VkPipelineShaderStageCreateInfo> stages_of(const VkComputePipelineCreateInfo& info);
@@ -75,6 +76,8 @@ void read_fixed_function(const Objects& objects, const VkGraphicsPipelineCreateI
 
 /// The same module with other defaults for its specialization constants.
 Module specialize(const Module& module, const VkSpecializationInfo& values);
+
+bool declares_invariance(const Module& module);
 
 std::optional<VkStructureType> unknown_in_chain(const void* chain, std::initializer_list<VkStructureType> known);
 

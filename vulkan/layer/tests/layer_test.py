@@ -173,6 +173,24 @@ class Fallbacks(OnRadv):
         self.bake()
         self.assert_falls_back("tessellation", script, KILN_LAYER_BAKED=self.baked)
 
+    def test_an_invariant_position(self):
+        shader = "[vertex shader]\n" \
+                 "#version 450\nlayout(location = 0) in vec4 p;\n{}\nvoid main() {{ gl_Position = p; }}"
+        plain, invariant = (DRAW.replace("[vertex shader passthrough]", shader.format(line))
+                            for line in ("", "invariant gl_Position;"))
+        self.assert_falls_back("invariant output", self.script("invariant", invariant))
+        self.assertEqual(self.run_scripts(self.script("plain", plain))[0]["code"], "kiln")
+
+    def test_a_forced_shading_rate(self):
+        # RADV forces no rate on a shader that reads its coordinates, and the stand-in has none.
+        draw = self.script("draw", DRAW.replace("vec4(0, 1, 0, 1)", "vec4(0, gl_FragCoord.w, 0, 1)"))
+        self.assert_falls_back("shading rate", draw, RADV_FORCE_VRS="2x2")
+        rate = self.folder / "rate"
+        rate.write_text("2x1\n")
+        self.assert_falls_back("shading rate", draw, RADV_FORCE_VRS_CONFIG_FILE=rate)
+        rate.write_text("1x1\n")
+        self.assertEqual(self.run_scripts(draw, RADV_FORCE_VRS_CONFIG_FILE=rate)[0]["code"], "kiln")
+
     def test_settings_of_radv_that_change_its_shaders(self):
         draw = self.script("draw", DRAW)
         self.assert_falls_back("NGG turned off", draw, RADV_DEBUG="nongg")

@@ -1,3 +1,5 @@
+// What the layer itself reads of SPIR-V, or changes in it.
+//
 // A manifest gives a constant one value for all stages, and Vulkan one for each. With the values written into the
 // module, a captured shader needs none.
 #include <algorithm>
@@ -71,20 +73,35 @@ class Specializer {
   std::map<uint32_t, NumberType> types_;
 };
 
-}  // namespace
-
-Module specialize(const Module& module, const VkSpecializationInfo& values) {
+/// Calls `visit(op, words)` for each instruction before the first function. The compiler reports a malformed module.
+template <class Word>
+void visit_declarations(std::span<Word> words, auto&& visit) {
   constexpr size_t kHeaderWords = 5;
-  std::vector<uint32_t> words = module.words;
-  Specializer specializer(values);
   for (size_t at = kHeaderWords, length = 0; at < words.size(); at += length) {
     const auto op = static_cast<spv::Op>(words[at] & spv::OpCodeMask);
     length = words[at] >> spv::WordCountShift;
-    // The compiler reports a malformed module.
     if (op == spv::Op::OpFunction || length == 0 || length > words.size() - at) break;
-    specializer.visit(op, std::span(words).subspan(at, length));
+    visit(op, words.subspan(at, length));
   }
+}
+
+}  // namespace
+
+Module specialize(const Module& module, const VkSpecializationInfo& values) {
+  std::vector<uint32_t> words = module.words;
+  Specializer specializer(values);
+  visit_declarations(std::span(words), [&](spv::Op op, std::span<uint32_t> each) { specializer.visit(op, each); });
   return Module(std::move(words));
+}
+
+bool declares_invariance(const Module& module) {
+  bool found = false;
+  visit_declarations(std::span(module.words), [&](spv::Op op, std::span<const uint32_t> words) {
+    const bool has_no_operand =
+        (op == spv::Op::OpDecorate && words.size() == 3) || (op == spv::Op::OpMemberDecorate && words.size() == 4);
+    found |= has_no_operand && words.back() == static_cast<uint32_t>(spv::Decoration::Invariant);
+  });
+  return found;
 }
 
 }  // namespace kiln::layer
