@@ -55,7 +55,14 @@ std::string make_preamble(const GlslOptions& options, const std::string& name) {
   return preamble;
 }
 
+/// For SPIR-V 1.6, newer versions of glslang would make a demotion of `discard`, after which GLSL's loops might not
+/// end.
+void keep_discard_terminating(auto& shader) {
+  if constexpr (requires { shader.setDiscardIsTerminate(true); }) shader.setDiscardIsTerminate(true);
+}
+
 void set_environment(glslang::TShader& shader, const Environment& environment) {
+  keep_discard_terminating(shader);
   shader.setEnvInput(glslang::EShSourceGlsl, shader.getStage(), glslang::EShClientVulkan, kVulkanDialect);
   shader.setEnvClient(glslang::EShClientVulkan, static_cast<glslang::EShTargetClientVersion>(
                                                     glslang::EShTargetVulkan_1_0 | environment.vulkan_minor << 12));

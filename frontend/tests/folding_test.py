@@ -152,7 +152,7 @@ class Folding(unittest.TestCase):
                                  stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         if run.returncode == 0:
             return ""
-        self.assertIn("EXPECT", run.stdout, "the script must run, whatever its results")
+        self.assertIn("values in 'results' are wrong", run.stdout, "the script must run, whatever its results")
         if len(values) == 1 or not FOLDS_RIGHT:
             return f"{next(iter(values))}\n{run.stdout}"
         rows = list(values.items())

@@ -338,7 +338,8 @@ void Selector::emit_break(Value jump) {
 }
 
 /// While helpers run, a discarded lane joins them, so that its quad keeps its derivatives. `whole-quads` and
-/// the lowering have seen to it that a terminated one then meets nothing that it could mislead.
+/// the lowering have seen to it that a terminated one then meets nothing that it could mislead. A demoted one must go
+/// on computing, but only while its quad has a pixel: compilers emit demotion for a `discard` that guards an index.
 void Selector::emit_discard(Value discard) {
   const Operand condition = word(function_.arg(discard, 0));
   const bool nested = innermost_divergent() != nullptr;
@@ -348,11 +349,14 @@ void Selector::emit_discard(Value discard) {
     variables_[0] = compute_mask(masks::kMove, {program_.exec()});
     return;
   }
-  const Operand lanes = only_active(condition);
+  Operand lanes = only_active(condition);
   variables_[0] = compute_mask(masks::kAndNot, {variables_[0], lanes});
   program_.code.back().marks |= mark::kSccUsed;
   emit(Pseudo::ExitIfNoPixels, {}, {});
-  if (helpers_running_) return;
+  if (helpers_running_) {
+    if (function_.op(discard) == Op::Terminate) return;
+    lanes = compute_mask(masks::kNot, {compute_mask(masks::kWholeQuads, {variables_[0]})});
+  }
   remove_from_frames(lanes, 0, depth_);
   write_exec(masks::kAndNot, {program_.exec(), lanes}).marks |= mark::kSccUsed;
   if (!nested) return;
