@@ -57,6 +57,13 @@ if(KILN_TESTS)
     set_tests_properties(cts_cases${suffix} PROPERTIES ENVIRONMENT "KILN_OPTIONS=--check ${options}")
   endforeach()
 
+  # This is not among the cases, which run many times, since an unpatched validator takes over a minute for it.
+  foreach(chip gfx900 gfx1030 gfx1100)
+    add_test(NAME cts_long_chains_${chip} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+             COMMAND kiln-cts tests/long_chains.amber --fail-skips)
+    set_tests_properties(cts_long_chains_${chip} PROPERTIES ENVIRONMENT "KILN_OPTIONS=--check --target ${chip}")
+  endforeach()
+
   # A sanitized library loads only into sanitized programs, which the shell is not.
   if(NOT KILN_SANITIZE)
     find_package(Python3 3.11 REQUIRED)
