@@ -6,13 +6,13 @@
 // condition into their own: a demote or terminate, and one inner `if` with one arm and no phis, called a guard here.
 // So `if (a) { if (b) break; }` becomes one test.
 #include <algorithm>
-#include <array>
 #include <set>
 #include <utility>
 
 #include "ir/divergence.h"
 #include "opt/passes.h"
 #include "opt/scan.h"
+#include "opt/select_components.h"
 
 namespace kiln::opt {
 namespace {
@@ -229,18 +229,8 @@ class Flattener : public Rebuilder {
     }
     if (!b.reachable()) return;
     for (Value phi : old.phis(old.end_of(branch))) {
-      if (live[phi]) set(phi, select(b, condition, map_arg(phi, 0), map_arg(phi, 1)));
+      if (live[phi]) set(phi, select_components(b, condition, map_arg(phi, 0), map_arg(phi, 1)));
     }
-  }
-
-  static Value select(Builder& b, Value condition, Value on_true, Value on_false) {
-    std::array<Value, kMaxComponents> parts;
-    const uint32_t count = b.type(on_true).components;
-    for (uint32_t n = 0; n < count; ++n) {
-      const Value true_part = b.extract(on_true, n);
-      parts[n] = b.alu(Op::Select, condition, true_part, b.extract(on_false, n));
-    }
-    return b.vec({parts.data(), count});
   }
 
   const Shader& shader_;

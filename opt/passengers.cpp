@@ -1,8 +1,7 @@
 #include "opt/passengers.h"
 
-#include <array>
-
 #include "ir/evaluate.h"
+#include "opt/select_components.h"
 
 namespace kiln::opt {
 
@@ -24,16 +23,6 @@ void Passengers::store(uint32_t variable, Value value) {
 }
 
 Value Passengers::zeros(Type type) { return b_.vec(std::vector(type.components, b_.constant(type.scalar(), 0))); }
-
-Value Passengers::select(Value condition, Value on_true, Value on_false) {
-  std::array<Value, kMaxComponents> parts{};
-  const uint32_t count = b_.type(on_true).components;
-  for (uint32_t n = 0; n < count; ++n) {
-    const Value true_part = b_.extract(on_true, n);
-    parts[n] = b_.alu(Op::Select, condition, true_part, b_.extract(on_false, n));
-  }
-  return b_.vec({parts.data(), count});
-}
 
 void Passengers::start() {
   terminated_ = declare(b_.boolean(false));
@@ -93,7 +82,7 @@ Value Passengers::of_first_lane(Value value) {
 
 Value Passengers::lent(Value value) {
   const Value first = of_first_lane(value);
-  return select(is_passenger(), first, value);
+  return select_components(b_, is_passenger(), first, value);
 }
 
 Value Passengers::across_others(const Inst& inst, Value operand, Value lane) {
@@ -106,7 +95,7 @@ Value Passengers::across_others(const Inst& inst, Value operand, Value lane) {
     case Op::VoteAll: return b_.emit(inst.op, inst.type, {either(is_passenger(), operand)});
     default: {
       const Value identity = b_.constant(inst.type, identity_of(inst.get<Op>(field::kOperation), inst.type));
-      return b_.emit(inst.op, inst.type, {select(is_passenger(), identity, operand)}, inst.imm);
+      return b_.emit(inst.op, inst.type, {select_components(b_, is_passenger(), identity, operand)}, inst.imm);
     }
   }
 }

@@ -21,7 +21,6 @@ class Passengers {
   Value load(uint32_t variable);
   void store(uint32_t variable, Value value);
   Value zeros(ir::Type type);
-  Value select(Value condition, Value on_true, Value on_false);
 
   /// Must be called at the start of the function.
   void start();

@@ -22,6 +22,7 @@
 #include "opt/passengers.h"
 #include "opt/passes.h"
 #include "opt/quad_plan.h"
+#include "opt/select_components.h"
 
 namespace kiln::opt {
 namespace {
@@ -206,7 +207,7 @@ class QuadKeeper : public Rebuilder {
     visit_arm(branch, which, made);
     if (by_quads) passengers_.end_arm();
     for (size_t n = 0; by_quads && riders_keep_theirs && n < made.size(); ++n)
-      made[n] = passengers_.select(taken, made[n], values[n]);
+      made[n] = select_components(b, taken, made[n], values[n]);
     b.begin_else(made);
     const Values joined = b.end_if(values);
     values.assign(joined.begin(), joined.end());
@@ -247,7 +248,7 @@ class QuadKeeper : public Rebuilder {
     const Value rider = passengers_.is_rider();
     const Exit& exit = exits_[exit_of_[construct]];
     for (size_t n = 0; n < values.size(); ++n)
-      passengers_.store(exit.results[n], passengers_.select(rider, passengers_.load(exit.results[n]), values[n]));
+      passengers_.store(exit.results[n], select_components(b, rider, passengers_.load(exit.results[n]), values[n]));
     return {};
   }
 
