@@ -7,7 +7,7 @@
 namespace kiln::spirv_in {
 namespace {
 
-/// Shorter arrays stay variables for now, so that unrolling can still turn their elements into literals.
+/// Shorter arrays stay variables until after unrolling, which can turn their elements into literals.
 constexpr uint32_t kMaxCopiedScalars = 256;
 
 /// Finds the private variables that one store or initialiser assigns as a whole, and that nothing else can write.
