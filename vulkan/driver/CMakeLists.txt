@@ -5,7 +5,8 @@ kiln_library(kiln_vulkan
           commands/query.cpp commands/render_pass.cpp commands/rendering.cpp commands/texel_ops.cpp
           commands/transfer.cpp commands/work.cpp
           descriptors/layout.cpp descriptors/set.cpp
-          device/capabilities.cpp device/device.cpp device/gpu.cpp device/instance.cpp device/queue.cpp
+          device/device.cpp device/extensions.cpp device/features.cpp device/gpu.cpp device/instance.cpp
+          device/limits.cpp device/properties.cpp device/queue.cpp
           pipelines/cache.cpp pipelines/compiler.cpp pipelines/executables.cpp pipelines/graphics_state.cpp
           pipelines/pipeline.cpp
           resources/formats.cpp resources/image.cpp resources/memory.cpp resources/sampler.cpp

@@ -77,7 +77,9 @@ struct Command {
 using CommandTable = std::vector<Command>;
 
 CommandTable instance_commands();
-CommandTable capability_commands();
+CommandTable extension_commands();
+CommandTable feature_commands();
+CommandTable property_commands();
 CommandTable format_commands();
 CommandTable device_commands();
 CommandTable queue_commands();

@@ -9,13 +9,14 @@ namespace {
 
 constexpr uint32_t kLoaderInterfaceVersion = 5;
 
-constexpr auto kTables = std::to_array({instance_commands,       capability_commands,     format_commands,
-                                        device_commands,         queue_commands,          query_commands,
-                                        memory_commands,         image_commands,          sampler_commands,
-                                        layout_commands,         descriptor_set_commands, pipeline_commands,
-                                        pipeline_cache_commands, executable_commands,     dynamic_state_commands,
-                                        command_buffer_commands, binding_commands,        render_pass_commands,
-                                        rendering_commands,      transfer_commands,       work_commands});
+constexpr auto kTables = std::to_array({instance_commands,       extension_commands,     feature_commands,
+                                        property_commands,       format_commands,        device_commands,
+                                        queue_commands,          query_commands,         memory_commands,
+                                        image_commands,          sampler_commands,       layout_commands,
+                                        descriptor_set_commands, pipeline_commands,      pipeline_cache_commands,
+                                        executable_commands,     dynamic_state_commands, command_buffer_commands,
+                                        binding_commands,        render_pass_commands,   rendering_commands,
+                                        transfer_commands,       work_commands});
 
 PFN_vkVoidFunction find_command(std::string_view name);
 

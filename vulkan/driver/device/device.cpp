@@ -3,6 +3,7 @@
 
 #include <cstdlib>
 
+#include "vulkan/driver/device/extensions.h"
 #include "vulkan/driver/pipelines/compiler.h"
 
 namespace kiln::vk {

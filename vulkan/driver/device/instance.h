@@ -8,8 +8,7 @@ namespace kiln::vk {
 
 struct PhysicalDevice : Dispatchable {};
 
-/// Throws Failure if `info` asks for an extension or a feature that the physical device lacks.
-void check_extensions(const VkDeviceCreateInfo& info);
+/// Throws Failure if `info` asks for a feature of Vulkan 1.0 to 1.3 that the physical device lacks.
 void check_features(const VkDeviceCreateInfo& info);
 
 /// The text of KILN_OPTIONS.

@@ -1,0 +1,168 @@
+// An extension is one row. A struct of features holds nothing but flags, so a row lists them in order, and an extension
+// that is newer than the Vulkan headers needs no declaration.
+#include "vulkan/driver/device/extensions.h"
+
+#include <optional>
+
+#include "sim/hardware.h"
+#include "vulkan/driver/device/instance.h"
+
+namespace kiln::vk {
+namespace {
+
+struct Feature {
+  std::string_view name;
+  bool is_offered = true;
+};
+
+struct Extension {
+  VkExtensionProperties properties;
+  uint32_t feature_struct = 0;    // A VkStructureType. The features that became core are in features.cpp instead.
+  std::vector<Feature> features;  // All members of that struct.
+  std::optional<sim::Trait> needs;
+
+  bool is_offered() const { return !needs || sim::find_hardware(simulated_chip().name).has(*needs); }
+  const VkBool32* flags_in(const void* chain) const {
+    const auto* header = find_in_chain<VkBaseInStructure>(chain, static_cast<VkStructureType>(feature_struct));
+    return header && !features.empty() ? reinterpret_cast<const VkBool32*>(header + 1) : nullptr;
+  }
+};
+
+#define KILN_EXTENSION(name) \
+  { VK_##name##_EXTENSION_NAME, VK_##name##_SPEC_VERSION }
+#define KILN_STRUCT(name) VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##name
+
+// clang-format off
+const Extension kInstanceExtensions[] = {
+    {KILN_EXTENSION(KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2)},
+};
+
+const Extension kDeviceExtensions[] = {
+    {KILN_EXTENSION(AMD_SHADER_EARLY_AND_LATE_FRAGMENT_TESTS), KILN_STRUCT(SHADER_EARLY_AND_LATE_FRAGMENT_TESTS_FEATURES_AMD),
+     {{"shaderEarlyAndLateFragmentTests"}}},
+    {KILN_EXTENSION(EXT_DEPTH_CLAMP_ZERO_ONE), KILN_STRUCT(DEPTH_CLAMP_ZERO_ONE_FEATURES_EXT),
+     {{"depthClampZeroOne"}}},
+    {KILN_EXTENSION(EXT_DEPTH_RANGE_UNRESTRICTED)},
+    {KILN_EXTENSION(EXT_DESCRIPTOR_INDEXING)},
+    {KILN_EXTENSION(EXT_HOST_QUERY_RESET)},
+    {KILN_EXTENSION(EXT_INDEX_TYPE_UINT8), KILN_STRUCT(INDEX_TYPE_UINT8_FEATURES_EXT),
+     {{"indexTypeUint8"}}},
+    {KILN_EXTENSION(EXT_PRIMITIVE_TOPOLOGY_LIST_RESTART), KILN_STRUCT(PRIMITIVE_TOPOLOGY_LIST_RESTART_FEATURES_EXT),
+     {{"primitiveTopologyListRestart"}, {"primitiveTopologyPatchListRestart"}}},
+    {KILN_EXTENSION(EXT_SCALAR_BLOCK_LAYOUT)},
+    {KILN_EXTENSION(EXT_SHADER_ATOMIC_FLOAT), KILN_STRUCT(SHADER_ATOMIC_FLOAT_FEATURES_EXT),
+     {{"shaderBufferFloat32Atomics"}, {"shaderBufferFloat32AtomicAdd", false}, {"shaderBufferFloat64Atomics"},
+      {"shaderBufferFloat64AtomicAdd", false}, {"shaderSharedFloat32Atomics"},
+      {"shaderSharedFloat32AtomicAdd", false}, {"shaderSharedFloat64Atomics"},
+      {"shaderSharedFloat64AtomicAdd", false}, {"shaderImageFloat32Atomics"}, {"shaderImageFloat32AtomicAdd", false},
+      {"sparseImageFloat32Atomics", false}, {"sparseImageFloat32AtomicAdd", false}}},
+    {KILN_EXTENSION(EXT_SHADER_ATOMIC_FLOAT_2), KILN_STRUCT(SHADER_ATOMIC_FLOAT_2_FEATURES_EXT),
+     {{"shaderBufferFloat16Atomics", false}, {"shaderBufferFloat16AtomicAdd", false},
+      {"shaderBufferFloat16AtomicMinMax", false}, {"shaderBufferFloat32AtomicMinMax"},
+      {"shaderBufferFloat64AtomicMinMax"}, {"shaderSharedFloat16Atomics", false},
+      {"shaderSharedFloat16AtomicAdd", false}, {"shaderSharedFloat16AtomicMinMax", false},
+      {"shaderSharedFloat32AtomicMinMax"}, {"shaderSharedFloat64AtomicMinMax"}, {"shaderImageFloat32AtomicMinMax"},
+      {"sparseImageFloat32AtomicMinMax", false}}},
+    {KILN_EXTENSION(EXT_SHADER_DEMOTE_TO_HELPER_INVOCATION)},
+    {KILN_EXTENSION(EXT_SHADER_STENCIL_EXPORT)},
+    {KILN_EXTENSION(EXT_SHADER_VIEWPORT_INDEX_LAYER)},
+    {KILN_EXTENSION(EXT_SUBGROUP_SIZE_CONTROL)},
+    {KILN_EXTENSION(KHR_16BIT_STORAGE)},
+    {KILN_EXTENSION(KHR_8BIT_STORAGE)},
+    {KILN_EXTENSION(KHR_BUFFER_DEVICE_ADDRESS)},
+    {KILN_EXTENSION(KHR_COPY_COMMANDS_2)},
+    {KILN_EXTENSION(KHR_CREATE_RENDERPASS_2)},
+    {KILN_EXTENSION(KHR_DEPTH_STENCIL_RESOLVE)},
+    {KILN_EXTENSION(KHR_DRAW_INDIRECT_COUNT)},
+    {KILN_EXTENSION(KHR_DRIVER_PROPERTIES)},
+    {KILN_EXTENSION(KHR_DYNAMIC_RENDERING)},
+    {KILN_EXTENSION(KHR_MAINTENANCE_1)},
+    {KILN_EXTENSION(KHR_MAINTENANCE_2)},
+    {KILN_EXTENSION(KHR_MAINTENANCE_3)},
+    {KILN_EXTENSION(KHR_MAINTENANCE_4)},
+    {KILN_EXTENSION(KHR_MULTIVIEW)},
+    {KILN_EXTENSION(KHR_PIPELINE_EXECUTABLE_PROPERTIES), KILN_STRUCT(PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR),
+     {{"pipelineExecutableInfo"}}},
+    {KILN_EXTENSION(KHR_RELAXED_BLOCK_LAYOUT)},
+    {KILN_EXTENSION(KHR_SAMPLER_MIRROR_CLAMP_TO_EDGE)},
+    {KILN_EXTENSION(KHR_SHADER_ATOMIC_INT64)},
+    {KILN_EXTENSION(KHR_SHADER_DRAW_PARAMETERS)},
+    {KILN_EXTENSION(KHR_SHADER_FLOAT16_INT8)},
+    {KILN_EXTENSION(KHR_SHADER_FLOAT_CONTROLS)},
+    {KILN_EXTENSION(KHR_SHADER_INTEGER_DOT_PRODUCT)},
+    {KILN_EXTENSION(KHR_SHADER_NON_SEMANTIC_INFO)},
+    {KILN_EXTENSION(KHR_SHADER_SUBGROUP_EXTENDED_TYPES)},
+    {KILN_EXTENSION(KHR_SHADER_SUBGROUP_UNIFORM_CONTROL_FLOW), KILN_STRUCT(SHADER_SUBGROUP_UNIFORM_CONTROL_FLOW_FEATURES_KHR),
+     {{"shaderSubgroupUniformControlFlow"}}},
+    {KILN_EXTENSION(KHR_SHADER_TERMINATE_INVOCATION)},
+    {KILN_EXTENSION(KHR_SPIRV_1_4)},
+    {KILN_EXTENSION(KHR_STORAGE_BUFFER_STORAGE_CLASS)},
+    {KILN_EXTENSION(KHR_SYNCHRONIZATION_2)},
+    {KILN_EXTENSION(KHR_TIMELINE_SEMAPHORE)},
+    {KILN_EXTENSION(KHR_UNIFORM_BUFFER_STANDARD_LAYOUT)},
+    {KILN_EXTENSION(KHR_VARIABLE_POINTERS)},
+    {KILN_EXTENSION(KHR_VULKAN_MEMORY_MODEL)},
+    {KILN_EXTENSION(KHR_WORKGROUP_MEMORY_EXPLICIT_LAYOUT), KILN_STRUCT(WORKGROUP_MEMORY_EXPLICIT_LAYOUT_FEATURES_KHR),
+     {{"workgroupMemoryExplicitLayout"}, {"workgroupMemoryExplicitLayoutScalarBlockLayout"},
+      {"workgroupMemoryExplicitLayout8BitAccess"}, {"workgroupMemoryExplicitLayout16BitAccess"}}},
+    {KILN_EXTENSION(KHR_ZERO_INITIALIZE_WORKGROUP_MEMORY)},
+};
+// clang-format on
+
+std::vector<VkExtensionProperties> offered_of(std::span<const Extension> extensions) {
+  std::vector<VkExtensionProperties> offered;
+  for (const Extension& extension : extensions)
+    if (extension.is_offered()) offered.push_back(extension.properties);
+  return offered;
+}
+
+void require_offered(const auto& info, std::span<const VkExtensionProperties> offered) {
+  for (const std::string_view name : std::span(info.ppEnabledExtensionNames, info.enabledExtensionCount))
+    if (std::ranges::none_of(offered, [&](const auto& extension) { return name == extension.extensionName; }))
+      throw Failure(VK_ERROR_EXTENSION_NOT_PRESENT);
+}
+
+VkResult list_extensions(std::span<const VkExtensionProperties> offered, const char* layer, uint32_t* count,
+                         VkExtensionProperties* out) {
+  if (layer) return VK_ERROR_LAYER_NOT_PRESENT;
+  return enumerate(offered.size(), count, out, [&](auto& extension, uint32_t i) { extension = offered[i]; });
+}
+
+VkResult list_instance_extensions(const char* layer, uint32_t* count, VkExtensionProperties* out) {
+  return list_extensions(offered_of(kInstanceExtensions), layer, count, out);
+}
+
+VkResult list_device_extensions(VkPhysicalDevice, const char* layer, uint32_t* count, VkExtensionProperties* out) {
+  return list_extensions(offered_of(kDeviceExtensions), layer, count, out);
+}
+
+}  // namespace
+
+void check_extensions(const VkInstanceCreateInfo& info) { require_offered(info, offered_of(kInstanceExtensions)); }
+
+void check_extensions(const VkDeviceCreateInfo& info) {
+  require_offered(info, offered_of(kDeviceExtensions));
+  for (const Extension& extension : kDeviceExtensions) {
+    const VkBool32* requested = extension.flags_in(info.pNext);
+    for (size_t i = 0; requested && i < extension.features.size(); ++i)
+      if (requested[i] && !(extension.is_offered() && extension.features[i].is_offered))
+        throw Failure(VK_ERROR_FEATURE_NOT_PRESENT);
+  }
+}
+
+void fill_extension_features(void* chain) {
+  for (const Extension& extension : kDeviceExtensions) {
+    auto* flags = const_cast<VkBool32*>(extension.flags_in(chain));
+    for (size_t i = 0; flags && i < extension.features.size(); ++i)
+      flags[i] = extension.is_offered() && extension.features[i].is_offered;
+  }
+}
+
+CommandTable extension_commands() {
+  return {
+      KILN_COMMAND(vkEnumerateInstanceExtensionProperties, list_instance_extensions),
+      KILN_COMMAND(vkEnumerateDeviceExtensionProperties, list_device_extensions),
+  };
+}
+
+}  // namespace kiln::vk
