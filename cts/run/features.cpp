@@ -81,6 +81,18 @@ constexpr FeatureGroup kGroups[] = {
      "shaderSubgroupUniformControlFlow"},
     {offsetof(Features, early_and_late), "VK_AMD_shader_early_and_late_fragment_tests",
      "shaderEarlyAndLateFragmentTests"},
+    {offsetof(Features, clock), "VK_KHR_shader_clock", "shaderSubgroupClock shaderDeviceClock"},
+    {offsetof(Features, compute_derivatives), "VK_KHR_compute_shader_derivatives",
+     "computeDerivativeGroupQuads computeDerivativeGroupLinear"},
+    {offsetof(Features, quad_control), "VK_KHR_shader_quad_control", "shaderQuadControl"},
+    {offsetof(Features, subgroup_rotate), "VK_KHR_shader_subgroup_rotate",
+     "shaderSubgroupRotate shaderSubgroupRotateClustered"},
+    {offsetof(Features, maximal_reconvergence), "VK_KHR_shader_maximal_reconvergence", "shaderMaximalReconvergence"},
+    {offsetof(Features, float_controls_2), "VK_KHR_shader_float_controls2", "shaderFloatControls2"},
+    {offsetof(Features, expect_assume), "VK_KHR_shader_expect_assume", "shaderExpectAssume"},
+    {offsetof(Features, relaxed_instructions), "VK_KHR_shader_relaxed_extended_instruction",
+     "shaderRelaxedExtendedInstruction"},
+    {offsetof(Features, replicated_composites), "VK_EXT_shader_replicated_composites", "shaderReplicatedComposites"},
 };
 
 constexpr std::string_view kFloatControls =

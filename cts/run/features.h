@@ -3,12 +3,20 @@
 
 #include <vulkan/vulkan_core.h>
 
+#include <array>
 #include <set>
 #include <string>
 
 #include "cts/script/script.h"
 
 namespace kiln::cts {
+
+/// The features of an extension that is newer than the Vulkan headers, after the number of their structure type.
+template <uint32_t kStructureType, size_t kCount = 1>
+struct NewerFeatures {
+  VkBaseOutStructure header{static_cast<VkStructureType>(kStructureType)};
+  std::array<VkBool32, kCount> flags{};
+};
 
 struct Features {
   VkPhysicalDeviceFeatures2 core{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2};
@@ -33,6 +41,15 @@ struct Features {
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SUBGROUP_UNIFORM_CONTROL_FLOW_FEATURES_KHR};
   VkPhysicalDeviceShaderEarlyAndLateFragmentTestsFeaturesAMD early_and_late{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_EARLY_AND_LATE_FRAGMENT_TESTS_FEATURES_AMD};
+  VkPhysicalDeviceShaderClockFeaturesKHR clock{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CLOCK_FEATURES_KHR};
+  NewerFeatures<1000201000, 2> compute_derivatives;
+  NewerFeatures<1000235000> quad_control;
+  NewerFeatures<1000416000, 2> subgroup_rotate;
+  NewerFeatures<1000434000> maximal_reconvergence;
+  NewerFeatures<1000528000> float_controls_2;
+  NewerFeatures<1000544000> expect_assume;
+  NewerFeatures<1000558000> relaxed_instructions;
+  NewerFeatures<1000564000> replicated_composites;
 
   /// Links the core structures and those of `extensions`, and returns the first.
   VkPhysicalDeviceFeatures2* chain(const std::set<std::string>& extensions);
