@@ -36,7 +36,7 @@ Swizzle swapped_channels(uint32_t channels, uint32_t swap) {
 Surface color_surface_format(uint32_t format, uint32_t number_type, uint32_t component_swap) {
   const DataFormat data = data_format(format, number_type);
   const FormatInfo* info = find_format(data);
-  if (!info)
+  if (!info || info->compression != Compression::None)
     throw Fault(fmt::format("CB_COLOR_INFO's FORMAT {} of NUMBER_TYPE {} is not modelled", format, number_type));
   return {.format = data, .swizzle = swapped_channels(info->channels, component_swap)};
 }

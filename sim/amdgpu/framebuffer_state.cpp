@@ -9,6 +9,8 @@ namespace {
 
 // CB_COLOR_CONTROL and CB_TARGET_MASK
 constexpr RegisterField kColorMode{0x28808, {4, 3}}, kLogicOperation{0x28808, {16, 8}}, kTargetMasks{0x28238};
+// CB_BLENDn_CONTROL
+constexpr RegisterField kSkipsLogicOperation{0x28780, {31, 1}};
 // CB_COLORn_INFO
 constexpr RegisterField kNumberType{0x28c70, {8, 3}, kColorStride}, kComponentSwap{0x28c70, {11, 2}, kColorStride};
 // DB_DEPTH_VIEW and DB_DEPTH_SIZE
@@ -45,12 +47,11 @@ class FramebufferDecoder {
 
  private:
   void add_color(uint32_t target) {
-    constexpr uint32_t kCopy = 0xcc, kVolume = 2;
+    constexpr uint32_t kVolume = 2;
     const ColorFields& fields = device_.family.color;
     const auto value = [&](RegisterField field) { return field[target].get(registers_); };
     const uint32_t write_mask = reg::export_field(target).get(kTargetMasks.get(registers_));
     if (write_mask == 0 || value(fields.format) == 0) return;
-    require_modelled(kLogicOperation.get(registers_) == kCopy, "CB_COLOR_CONTROL.ROP3 (logic operations)");
     require_modelled(!value(fields.compression) && !value(fields.delta_compression),
                      "a colour target with FMASK, fast clears or DCC");
 
@@ -67,7 +68,15 @@ class FramebufferDecoder {
         .last_slice = value(fields.last_slice)};
     const Surface format = color_surface_format(value(fields.format), value(kNumberType), value(kComponentSwap));
     framebuffer_.colors[target] = {place(format, view), uint8_t(write_mask),
-                                   decode_blend(registers_, device_.family, target)};
+                                   decode_blend(registers_, device_.family, target), logic_operation(target)};
+  }
+
+  /// ROP3 is a truth table of three inputs, and runs the other way than Vulkan's of two.
+  LogicOp logic_operation(uint32_t target) const {
+    if (kSkipsLogicOperation[target].get(registers_)) return LogicOp::Copy;
+    const uint32_t table = kLogicOperation.get(registers_);
+    require_modelled(table >> 4 == (table & 15), "a CB_COLOR_CONTROL.ROP3 that reads the pattern");
+    return LogicOp((table & 1) << 3 | (table & 2) << 1 | (table & 4) >> 1 | (table & 8) >> 3);
   }
 
   void add_depth_and_stencil() {

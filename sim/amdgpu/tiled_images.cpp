@@ -1,5 +1,6 @@
 #include "sim/amdgpu/tiled_images.h"
 
+#include "sim/fault.h"
 #include "sim/texture/descriptors.h"
 
 namespace kiln::sim::amdgpu {
@@ -32,7 +33,12 @@ void TiledImages::redirect(const reg::ChipLayout& chip, reg::ImageDescriptor& de
   const ImageView view = decode_image(chip, descriptor);
   if (!view.format) return;
   const uint64_t base = (uint64_t{kBaseAddressHi.get(descriptor)} << 32 | kBaseAddress.get(descriptor));
-  const uint64_t storage = locate(base * kImageAlignment, view.layout) / kImageAlignment;
+  // RADV fills a compressed image through a view with a texel for each block. For a smaller level, that view has an
+  // address within the tiling.
+  const bool is_compressed = view.layout.block_shift != 0;
+  if (is_compressed && view.layout.levels > 1) throw Fault("a tiled compressed image with mip levels is not modelled");
+  const ImageLayout layout = is_compressed ? view.layout.level_in_blocks(0) : view.layout;
+  const uint64_t storage = locate(base * kImageAlignment, layout) / kImageAlignment;
   kBaseAddress.set(descriptor, storage);
   kBaseAddressHi.set(descriptor, storage >> 32);
 }

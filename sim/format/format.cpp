@@ -49,8 +49,20 @@ constexpr Family kFamilies[] = {
     {F8_24Uint, Uint, Uint, {24, 8}},
 };
 
+/// From Bc1Unorm on.
+constexpr FormatInfo kCompressedFormats[] = {
+    {Unorm, 8, 4, {}, Compression::Bc1},          {Srgb, 8, 4, {}, Compression::Bc1},
+    {Unorm, 16, 4, {}, Compression::Bc2},         {Srgb, 16, 4, {}, Compression::Bc2},
+    {Unorm, 16, 4, {}, Compression::Bc3},         {Srgb, 16, 4, {}, Compression::Bc3},
+    {Unorm, 8, 1, {}, Compression::Bc4},          {Snorm, 8, 1, {}, Compression::Bc4},
+    {Unorm, 16, 2, {}, Compression::Bc5},         {Snorm, 16, 2, {}, Compression::Bc5},
+    {Float, 16, 3, {}, Compression::Bc6Unsigned}, {Float, 16, 3, {}, Compression::Bc6Signed},
+    {Unorm, 16, 4, {}, Compression::Bc7},         {Srgb, 16, 4, {}, Compression::Bc7},
+};
+
 constexpr auto kFormats = [] {
-  std::array<FormatInfo, size_t(F8_24Uint) + 1> formats = {};
+  std::array<FormatInfo, size_t(Bc1Unorm) + std::size(kCompressedFormats)> formats = {};
+  std::ranges::copy(kCompressedFormats, &formats[size_t(Bc1Unorm)]);
   for (const Family& family : kFamilies) {
     FormatInfo info = {.bits = family.bits};
     unsigned total_bits = 0;

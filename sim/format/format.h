@@ -21,24 +21,33 @@ inline constexpr Swizzle kIdentitySwizzle = {Select::X, Select::Y, Select::Z, Se
 
 inline constexpr unsigned kMaxTexelBytes = 16;
 
+enum class Compression : uint8_t { None, Bc1, Bc2, Bc3, Bc4, Bc5, Bc6Unsigned, Bc6Signed, Bc7 };
+inline constexpr unsigned kBlockTexels = 16;
+
 struct FormatInfo {
   NumericKind kind = NumericKind::Unorm;
-  uint8_t bytes = 0;
+  uint8_t bytes = 0;  // Of a texel, or of a compressed block.
   uint8_t channels = 0;
   std::array<uint8_t, 4> bits = {};
+  Compression compression = Compression::None;
 
+  /// A block is 1 << this many texels wide and high.
+  uint32_t block_shift() const { return compression == Compression::None ? 0 : 2; }
   bool is_integer() const { return kind == NumericKind::Uint || kind == NumericKind::Sint; }
   /// The value 1 as a channel of this format.
   uint32_t one() const { return is_integer() ? 1 : 0x3f800000; }
 };
 
-/// Null for Invalid and for what the simulator lacks: block-compressed, video and FMASK formats.
+/// Null for Invalid and for what the simulator lacks: video and FMASK formats.
 const FormatInfo* find_format(DataFormat format);
 
 /// One channel, from the low `bits` of `raw`, whose other bits are 0.
 uint32_t decode_channel(NumericKind kind, unsigned bits, uint32_t raw);
 /// Channels that the format lacks read as 0, 0, 0, 1.
 Texel decode_texel(const FormatInfo& format, const uint8_t* memory);
+/// The texel at (x, y) of an image in any format, from the block that holds it. The other functions take no
+/// compressed format.
+Texel decode_block(const FormatInfo& format, const uint8_t* block, uint32_t x, uint32_t y);
 /// Rounds to nearest and clamps to the format's range, integers too.
 void encode_texel(const FormatInfo& format, const Texel& texel, uint8_t* memory);
 

@@ -1,6 +1,6 @@
 kiln_library(kiln_sim_graphics
   SOURCES active_stages.cpp assembly.cpp blend.cpp clip.cpp color_output.cpp depth_stencil.cpp draw.cpp
-          geometry_emitter.cpp hull_stage.cpp pixel_exports.cpp pixel_inputs.cpp pixel_stage.cpp register_errata.cpp
+          geometry_emitter.cpp hull_stage.cpp logic_op.cpp pixel_exports.cpp pixel_inputs.cpp pixel_stage.cpp register_errata.cpp
           scan.cpp setup.cpp stage_program.cpp tessellator.cpp vertex_exports.cpp vertex_stage.cpp
   LINK kiln_sim)
 kiln_test(sim_graphics_test

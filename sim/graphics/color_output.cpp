@@ -50,8 +50,14 @@ void ColorOutput::add_target(unsigned location, unsigned export_index, uint8_t s
   const Blend* blend = color.blend && !attachment.format().is_integer() ? &*color.blend : nullptr;
   uint8_t sources = blend ? blend_sources(*blend, written) : written;
   if (state_.multisample.alpha_to_one && !attachment.format().is_integer()) sources &= ~kAlpha;
-  targets_.push_back(
-      {attachment, color.surface.swizzle, blend, location, export_index, written, sources, blend || written != stored});
+  std::optional<LogicUnit> logic;
+  if (LogicUnit::is_needed(color.logic_op, attachment.format())) {
+    if (blend) throw Fault("an attachment has both blending and a logic operation");
+    logic.emplace(color.logic_op, attachment.format(), color.surface.swizzle, written);
+    if (!logic->reads_source()) sources = 0;
+  }
+  targets_.push_back({attachment, color.surface.swizzle, blend, location, export_index, written, sources,
+                      blend || written != stored, logic});
 }
 
 void ColorOutput::check_defined(const Target& target, unsigned lane, const SampleAddress& pixel) const {
@@ -88,6 +94,7 @@ void ColorOutput::write(unsigned lane, SampleAddress pixel, uint8_t samples) con
     for_each_lane(samples, [&](unsigned sample) {
       pixel.sample = sample;
       uint8_t* texel = target.attachment.texel(pixel);
+      if (target.logic) return target.logic->write(undo_swizzle(target.swizzle, source), texel);
       const Texel value = target.keeps_destination ? merge(target, lane, source, texel) : source;
       encode_texel(format, undo_swizzle(target.swizzle, value), texel);
     });

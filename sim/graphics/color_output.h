@@ -1,9 +1,11 @@
-// Writing a pixel shader's colours to the attachments: routing by CB_SHADER_MASK, blending and write masks.
+// Writing a pixel shader's colours to the attachments: routing by CB_SHADER_MASK, blending, logic operations and write
+// masks.
 #pragma once
 
 #include <vector>
 
 #include "sim/graphics/attachment.h"
+#include "sim/graphics/logic_op.h"
 #include "sim/graphics/pixel_exports.h"
 
 namespace kiln::sim {
@@ -26,6 +28,7 @@ class ColorOutput {
     uint8_t written;  // A bit for each channel, in the shader's order.
     uint8_t sources;  // The exported channels that these depend on, as blend_sources() gives them.
     bool keeps_destination;
+    std::optional<LogicUnit> logic;
   };
 
   void add_target(unsigned location, unsigned export_index, uint8_t shader_mask);

@@ -123,6 +123,9 @@ struct Blend {
   BlendEquation color, alpha;
 };
 
+/// A truth table. Bits 0 to 3 give the result for a source and a destination bit of 11, 10, 01 and 00.
+enum class LogicOp : uint8_t { Copy = 3, Xor = 6 };
+
 /// One mip level of an attachment, laid out as sim/texture/image_layout.h says, with the draw's number of samples.
 struct Surface {
   uint64_t address = 0;                     // Of its first layer.
@@ -137,6 +140,7 @@ struct ColorTarget {
   Surface surface;
   uint8_t write_mask = 0xf;
   std::optional<Blend> blend;
+  LogicOp logic_op = LogicOp::Copy;  // Float and sRGB formats ignore it.
 };
 
 inline constexpr unsigned kMaxColorTargets = 8;

@@ -16,8 +16,9 @@ using Output = reg::tf_param::Topology;
 
 constexpr double kMaxLevel = 64;
 constexpr double kGrid = 1 << 16;
-/// What an inner level of 1 becomes in a patch that is divided at all.
-constexpr double kJustAboveOne = 1 + 4 / kGrid;
+/// What an inner level of 1 becomes in a patch that is divided at all. With odd spacing, its short segments must round
+/// to nothing: an undivided patch has no inner triangles, and outer levels may not change the set of those.
+constexpr double kJustAboveOne = 1 + 0.25 / kGrid;
 
 double snap(double coordinate) { return std::rint(coordinate * kGrid) / kGrid; }
 
@@ -161,7 +162,11 @@ class PatchBuilder {
     for (uint32_t row = 0; row < rows; ++row) {
       for (uint32_t column = 0; column < columns; ++column) {
         add_point(us[column + 1], vs[row + 1]);
-        if (row && column) add_cell(at(column - 1, row - 1), at(column, row - 1), at(column, row), at(column - 1, row));
+        if (!row || !column) continue;
+        // Diagonals point towards the centre, so that the triangles form concentric rings.
+        std::array cell = {at(column - 1, row - 1), at(column, row - 1), at(column, row), at(column - 1, row)};
+        if ((2 * column < columns) != (2 * row < rows)) std::rotate(cell.begin(), cell.begin() + 1, cell.end());
+        add_cell(cell[0], cell[1], cell[2], cell[3]);
       }
     }
     std::vector<Side> inner(4);

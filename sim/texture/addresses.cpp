@@ -95,14 +95,18 @@ std::array<ImageAddresses::Vector, 2> ImageAddresses::quad_gradients(unsigned la
   return gradients;
 }
 
-float ImageAddresses::lod_of(const std::array<Vector, 2>& gradients) const {
+void ImageAddresses::set_gradients(SamplePoint& point, const std::array<Vector, 2>& gradients) const {
   const LevelLayout& base = view_.levels[0];
   const auto length_squared = [&](const Vector& gradient) {
     const float x = gradient[0] * float(base.width), y = gradient[1] * float(base.height);
     const float z = gradient[2] * float(base.depth);
     return x * x + y * y + z * z;
   };
-  return std::log2(std::max(length_squared(gradients[0]), length_squared(gradients[1]))) / 2;
+  const std::array lengths = {length_squared(gradients[0]), length_squared(gradients[1])};
+  const bool longer = lengths[0] < lengths[1];
+  point.lod = std::log2(lengths[longer]) / 2;
+  point.long_gradient = gradients[longer];
+  point.squared_elongation = lengths[longer] / lengths[!longer];
 }
 
 SamplePoint ImageAddresses::sample_point(unsigned lane) const {
@@ -111,9 +115,12 @@ SamplePoint ImageAddresses::sample_point(unsigned lane) const {
   switch (op.lod_source) {
     case LodSource::Zero: break;
     case LodSource::Operand: point.lod = real(op.lod, lane); break;
-    case LodSource::Quad: point.lod = lod_of(quad_gradients(lane, point.face)) + real(op.bias, lane); break;
+    case LodSource::Quad:
+      set_gradients(point, quad_gradients(lane, point.face));
+      point.lod += real(op.bias, lane);
+      break;
     case LodSource::Gradients:
-      point.lod = lod_of({vector(op.gradients[0], lane), vector(op.gradients[1], lane)});
+      set_gradients(point, {vector(op.gradients[0], lane), vector(op.gradients[1], lane)});
       break;
   }
   point.min_lod = real(op.min_lod, lane);

@@ -28,7 +28,7 @@ class ImageAddresses {
   SamplePoint place(unsigned lane) const;
   Vector coordinates_on_face(unsigned lane, uint32_t face) const;
   std::array<Vector, 2> quad_gradients(unsigned lane, uint32_t face) const;
-  float lod_of(const std::array<Vector, 2>& gradients) const;
+  void set_gradients(SamplePoint& point, const std::array<Vector, 2>& gradients) const;
 
   const ImageOperation& operation_;
   const ImageOperands& operands_;

@@ -51,6 +51,7 @@ void decode_levels(const reg::ChipLayout& chip, const reg::ImageDescriptor& word
   for (uint32_t level = first; level <= last; ++level) view.levels[level - first] = view.layout.level(level);
   view.min_lod =
       std::max(lod_value(int32_t(joined(chip.image.min_lod_low, chip.image.min_lod_high, words))) - float(first), 0.0f);
+  view.first_readable_level = uint32_t(view.min_lod);
 }
 
 void decode_layers(const reg::ChipLayout& chip, const reg::ImageDescriptor& words, ImageView& view) {
@@ -68,7 +69,7 @@ void decode_layers(const reg::ChipLayout& chip, const reg::ImageDescriptor& word
   view.layer_count = last - first + 1;
 }
 
-/// An anisotropic filter takes one sample, as Vulkan allows.
+/// The higher bit of the field asks for anisotropy.
 Filter xy_filter(uint32_t field) { return field & 1 ? Filter::Linear : Filter::Point; }
 
 }  // namespace
@@ -87,7 +88,8 @@ ImageView decode_image(const reg::ChipLayout& chip, const std::array<uint32_t, 8
   view.layout = {.texel_bytes = view.format->bytes,
                  .width = joined(chip.image.width_low, chip.image.width_high, words) + 1,
                  .height = kHeight.get(words) + 1,
-                 .depth = view.type == ImageDim::D3 ? kDepth.get(words) + 1 : 1};
+                 .depth = view.type == ImageDim::D3 ? kDepth.get(words) + 1 : 1,
+                 .block_shift = view.format->block_shift()};
   decode_levels(chip, words, view);
   decode_layers(chip, words, view);
   return view;
@@ -108,6 +110,7 @@ Sampler decode_sampler(const std::array<uint32_t, 4>& words) {
       .unnormalized = kForceUnnormalized.get(words) != 0,
       .truncate = kTruncCoord.get(words) != 0,
       .seamless = !kDisableCubeWrap.get(words),
+      .max_anisotropy = kXyMinFilter.get(words) & 2 ? float(1u << std::min(kMaxAnisoRatio.get(words), 4u)) : 1,
       .min_lod = lod_value(int32_t(kMinLod.get(words))),
       .max_lod = lod_value(int32_t(kMaxLod.get(words))),
       .lod_bias = lod_value(bias),

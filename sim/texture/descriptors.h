@@ -31,9 +31,11 @@ struct ImageView {
   uint64_t layer_pitch = 0;
   uint32_t layer_count = 0, level_count = 0;
   float min_lod = 0;
+  uint32_t first_readable_level = 0;   // Those wholly below min_lod count as out of bounds.
   std::array<LevelLayout, 16> levels;  // Those viewed.
 
   bool contains(const TexelPosition& at) const {
+    if (at.level < first_readable_level) return false;
     if (at.level >= level_count || at.layer >= layer_count || at.sample >= layout.samples) return false;
     return at.x < levels[at.level].width && at.y < levels[at.level].height && at.z < levels[at.level].depth;
   }
@@ -59,6 +61,7 @@ struct Sampler {
   bool unnormalized = false;
   bool truncate = false;
   bool seamless = true;
+  float max_anisotropy = 1;
   float min_lod = 0, max_lod = 0, lod_bias = 0;
 };
 

@@ -73,43 +73,57 @@ Texel read_texel(const ImageView& view, const TexelPosition& at, TexelMemory& me
   if (!view.contains(at)) return {};
   std::array<uint8_t, kMaxTexelBytes> bytes;
   memory.read(lane, view.texel_address(at), {bytes.data(), view.format->bytes});
-  return decode_texel(*view.format, bytes.data());
+  return decode_block(*view.format, bytes.data(), at.x, at.y);
 }
 
 TextureFilter::TextureFilter(const ImageView& view, const Sampler& sampler, TexelMemory& memory, unsigned lane,
                              const SamplePoint& point)
     : view_(view), sampler_(sampler), memory_(memory), lane_(lane), point_(point) {
+  unclamped_lod_ = point.lod + sampler.lod_bias;
+  if (sampler.max_anisotropy > 1 && point.squared_elongation > 1) {
+    const float ratio = std::min(std::sqrt(point.squared_elongation), sampler.max_anisotropy);
+    unclamped_lod_ -= std::log2(ratio);
+    probes_ = unsigned(std::ceil(to_fixed_point(ratio)));
+  }
   // The order of the operands makes a NaN yield the limit.
   const float lowest = std::max(sampler.min_lod, point.min_lod);
-  const float lod = std::min(sampler.max_lod, std::max(lowest, point.lod + sampler.lod_bias));
-  level_ = std::max(float(to_fixed_point(lod)), view.min_lod);
-  magnified_ = level_ <= 0;
-  level_ = sampler.mip_filter == Filter::None ? 0 : std::min(level_, float(view.level_count - 1));
-  if (sampler.mip_filter == Filter::Point) level_ = std::ceil(level_ + 0.5f) - 1;
+  const auto lod = float(to_fixed_point(std::min(sampler.max_lod, std::max(lowest, unclamped_lod_))));
+  const auto level_of = [&](float clamped) {
+    const float level = sampler.mip_filter == Filter::None ? 0 : std::min(clamped, float(view.level_count - 1));
+    return sampler.mip_filter == Filter::Point ? std::ceil(level + 0.5f) - 1 : level;
+  };
+  magnified_ = std::max(lod, view.min_lod) <= 0;
+  level_ = level_of(std::max(lod, view.min_lod));
+  gathered_level_ = level_of(lod);
 }
 
 Texel TextureFilter::sample() const {
   const Filter filter = magnified_ ? sampler_.magnify : sampler_.minify;
   const Filter depth_filter = sampler_.depth_filter == Filter::None ? filter : sampler_.depth_filter;
+  const unsigned probes = view_.format->is_integer() ? 1 : probes_;
   Accumulator accumulator(sampler_.reduction);
-  for (auto level = uint32_t(level_); float(level) < level_ + 1; ++level) {
-    const auto area = footprint(level, filter, depth_filter);
-    const auto& first = area.first;
-    const auto& fraction = area.fraction;
-    const float level_weight = 1 - std::fabs(float(level) - level_);
-    const auto weight = [&](unsigned axis, int32_t step) { return step ? fraction[axis] : 1 - fraction[axis]; };
+  const auto add = [&](uint32_t level, const Footprint& area, float share) {
+    const auto& [first, fraction] = area;
+    const auto weight = [&](unsigned axis, int32_t step) {
+      return step ? area.fraction[axis] : 1 - area.fraction[axis];
+    };
     for (int32_t z = 0; z <= (fraction[2] > 0); ++z)
       for (int32_t y = 0; y <= (fraction[1] > 0); ++y)
         for (int32_t x = 0; x <= (fraction[0] > 0); ++x)
           accumulator.add(fetch(level, {first[0] + x, first[1] + y, first[2] + z}),
-                          level_weight * weight(0, x) * weight(1, y) * weight(2, z));
+                          share * weight(0, x) * weight(1, y) * weight(2, z));
+  };
+  for (auto level = uint32_t(level_); float(level) < level_ + 1; ++level) {
+    const float share = (1 - std::fabs(float(level) - level_)) / float(probes);
+    for (unsigned probe = 1; probe <= probes; ++probe)
+      add(level, footprint(level, filter, depth_filter, float(probe) / float(probes + 1) - 0.5f), share);
   }
   return apply_swizzle(*view_.format, view_.swizzle, accumulator.result());
 }
 
 Texel TextureFilter::gather(unsigned channel) const {
   constexpr int32_t kCorners[4][2] = {{0, 1}, {1, 1}, {1, 0}, {0, 0}};
-  const auto level = uint32_t(level_);
+  const auto level = uint32_t(gathered_level_);
   const Index first = footprint(level, Filter::Linear, Filter::Point).first;
   Texel result;
   for (unsigned i = 0; i < 4; ++i) {
@@ -124,17 +138,23 @@ Texel TextureFilter::query_lod() const {
   // For derivatives of zero, RADV does not trust the chip's answer and puts the lowest float in its place. What that
   // answer is has not been published; 0 here makes code that trusts it visibly wrong.
   const bool has_no_width = std::isinf(point_.lod) && point_.lod < 0;
-  const float lod = has_no_width ? 0 : std::min(kLimit, std::max(-kLimit, point_.lod + sampler_.lod_bias));
+  const float lod = has_no_width ? 0 : std::min(kLimit, std::max(-kLimit, unclamped_lod_));
   return std::bit_cast<Texel>(Color{level_, float(to_fixed_point(lod)), 0, 0});
 }
 
-TextureFilter::Footprint TextureFilter::footprint(uint32_t level, Filter filter, Filter depth_filter) const {
+TextureFilter::Footprint TextureFilter::footprint(uint32_t level, Filter filter, Filter depth_filter,
+                                                  float along) const {
   constexpr double kLimit = 1 << 30;
   const Index size = size_of(view_.levels[level]);
   Footprint result;
   for (unsigned axis = 0; axis < axis_count(view_.type); ++axis) {
     const bool linear = (axis == 2 ? depth_filter : filter) == Filter::Linear;
-    double position = point_.coordinates[axis] * (sampler_.unnormalized ? 1 : float(size[axis]));
+    float coordinate = point_.coordinates[axis];
+    if (along != 0) {
+      coordinate += along * point_.long_gradient[axis];
+      if (view_.type == ImageDim::Cube) coordinate = std::clamp(coordinate, 0.0f, 1.0f);
+    }
+    double position = coordinate * (sampler_.unnormalized ? 1 : float(size[axis]));
     position = std::isnan(position) ? 0 : std::clamp(position, -kLimit, kLimit);
     if (linear || !sampler_.truncate) position = to_fixed_point(position);
     if (linear) position -= 0.5;

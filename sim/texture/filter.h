@@ -17,6 +17,8 @@ struct SamplePoint {
   uint32_t face = 0;
   float lod = 0;  // With the shader's bias, without the sampler's.
   float min_lod = 0;
+  std::array<float, 3> long_gradient = {};  // The one of the two that `lod` comes from.
+  float squared_elongation = 1;             // Its squared length in texels, over the other's.
   std::optional<float> reference;
 };
 
@@ -42,7 +44,8 @@ class TextureFilter {
     std::array<float, 3> fraction = {};
   };
 
-  Footprint footprint(uint32_t level, Filter filter, Filter depth_filter) const;
+  /// `along` moves the point by that part of the long gradient.
+  Footprint footprint(uint32_t level, Filter filter, Filter depth_filter, float along = 0) const;
   Texel fetch(uint32_t level, const Index& index) const;
   Texel fetch_seamless(uint32_t level, const Index& index) const;
   Texel fetch_inside(const TexelPosition& at) const;
@@ -56,6 +59,9 @@ class TextureFilter {
   const SamplePoint& point_;
   bool magnified_;
   float level_;
+  float gathered_level_;  // A gather does not move up to the view's least level of detail.
+  float unclamped_lod_;
+  unsigned probes_ = 1;  // How many samples an anisotropic filter spreads along the long gradient.
 };
 
 }  // namespace kiln::sim

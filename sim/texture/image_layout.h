@@ -3,6 +3,8 @@
 //   image = layers, one after another     layer = its mip levels, largest first
 //   level = depth slices of rows          row   = pixels, padded to 256 bytes      pixel = its samples
 //
+// A compressed image has a block in place of each pixel.
+//
 // A descriptor holds all that this needs: the size of level 0, MAX_MIP + 1 levels (for a multisampled image, one level
 // and 1 << LAST_LEVEL samples), and the address of layer 0, level 0, whichever part of the image it views.
 #pragma once
@@ -30,8 +32,18 @@ struct ImageLayout {
   uint32_t depth = 1;  // Of a 3D image; layers do not count.
   uint32_t levels = 1;
   uint32_t samples = 1;
+  uint32_t block_shift = 0;  // As in FormatInfo. `texel_bytes` is then the size of a block.
 
   bool operator==(const ImageLayout&) const = default;
+
+  /// How many blocks cover so many texels along x or y.
+  uint32_t blocks(uint32_t texels) const { return (texels + (1u << block_shift) - 1) >> block_shift; }
+
+  /// One level as an image of its own, with a texel for each block.
+  ImageLayout level_in_blocks(uint32_t index) const {
+    const LevelLayout part = level(index);
+    return {texel_bytes, blocks(part.width), blocks(part.height), part.depth, 1, samples};
+  }
 
   LevelLayout level(uint32_t index) const {
     LevelLayout result;
@@ -40,8 +52,8 @@ struct ImageLayout {
       result.width = std::max(width >> i, 1u);
       result.height = std::max(height >> i, 1u);
       result.depth = std::max(depth >> i, 1u);
-      result.row_pitch = (result.width * samples * texel_bytes + kImageAlignment - 1) & ~(kImageAlignment - 1);
-      result.slice_pitch = uint64_t{result.row_pitch} * result.height;
+      result.row_pitch = (blocks(result.width) * samples * texel_bytes + kImageAlignment - 1) & ~(kImageAlignment - 1);
+      result.slice_pitch = uint64_t{result.row_pitch} * blocks(result.height);
     }
     return result;
   }
@@ -50,6 +62,8 @@ struct ImageLayout {
 
   /// From the start of a layer.
   uint64_t texel_offset(const LevelLayout& level, uint32_t x, uint32_t y, uint32_t z, uint32_t sample) const {
+    x >>= block_shift;
+    y >>= block_shift;
     return level.offset + z * level.slice_pitch + uint64_t{y} * level.row_pitch + (x * samples + sample) * texel_bytes;
   }
 };

@@ -43,6 +43,7 @@ class Execution {
   /// Where a store or an atomic acts.
   std::optional<uint64_t> target(unsigned lane) const {
     if (undefined_ >> lane & 1) throw Fault("an image address is undefined in lane " + std::to_string(lane));
+    if (view_.layout.block_shift != 0) throw Fault("a block-compressed image cannot be written");
     const TexelPosition at = addresses_.position(lane);
     if (!view_.contains(at)) return std::nullopt;
     return view_.texel_address(at);

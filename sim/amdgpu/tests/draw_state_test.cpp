@@ -99,6 +99,8 @@ TEST(DrawState, EachFamilyDescribesAColourTargetInItsOwnWay) {
                 FieldsAre(0x8000'0012'3400u + 25600 + 2 * 32000, DataFormat::F8_8_8_8Srgb, Swizzle{Z, Y, X, W}, 256,
                           32000, SampleMap{}));
     device.gpu.registers.set(0x28808, 0x660010);
+    EXPECT_EQ(decode_framebuffer(device, {}).colors[1].logic_op, LogicOp::Xor);
+    device.gpu.registers.set(0x28808, 0xf00010);
     EXPECT_THAT(fault_of([&] { decode_framebuffer(device, {}); }), HasSubstr("ROP3"));
   }
 }

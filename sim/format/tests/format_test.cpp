@@ -79,9 +79,9 @@ TEST(Format, SwizzlesForLoadsAndStores) {
   EXPECT_EQ(undo_swizzle(swizzle, {5, 6, 7, 8}), (Texel{7, 0, 5, 0}));
 }
 
-TEST(Format, LacksInvalidAndCompressedFormats) {
+TEST(Format, LacksInvalidAndVideoFormats) {
   EXPECT_EQ(find_format(Invalid), nullptr);
-  EXPECT_EQ(find_format(DataFormat(169)), nullptr);
+  EXPECT_EQ(find_format(DataFormat(147)), nullptr);
 }
 
 }  // namespace

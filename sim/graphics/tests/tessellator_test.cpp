@@ -70,6 +70,24 @@ TEST(Tessellator, EdgesAreSymmetricAndTheSameInEveryDomain) {
   }
 }
 
+TEST(Tessellator, AnOddInnerLevelOfOneLeavesNoPointInside) {
+  const auto patch = tessellate({Type::Quad, Partitioning::FractionalOdd, Output::Point}, {{5, 5, 5, 5}, {1, 1}});
+  EXPECT_THAT(patch.points, testing::SizeIs(4 * 5 + 4));
+  for (const auto [u, v] : patch.points) EXPECT_EQ(u * (1 - u) * v * (1 - v), 0);
+}
+
+TEST(Tessellator, QuadsAreMadeOfConcentricRings) {
+  const auto [points, triangles] =
+      tessellate({Type::Quad, Partitioning::Integer, Output::TriangleCw}, {{8, 8, 8, 8}, {8, 8}});
+  EXPECT_THAT(triangles, testing::SizeIs(128));
+  for (const PrimitiveVertices& triangle : triangles) {
+    std::set<float> rings;
+    for (unsigned i = 0; i < 3; ++i)
+      rings.insert(std::max(std::abs(points[triangle[i]].u - 0.5f), std::abs(points[triangle[i]].v - 0.5f)));
+    EXPECT_THAT(rings, testing::SizeIs(2));
+  }
+}
+
 TEST(Tessellator, OnlyTheDomainsOuterLevelsDiscard) {
   const TessellatorMode mode = {Type::Triangle, Partitioning::Integer, Output::TriangleCw};
   EXPECT_THAT(tessellate(mode, {{1, 1, 0, 1}, {1, 1}}).primitives, testing::IsEmpty());

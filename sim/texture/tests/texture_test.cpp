@@ -98,6 +98,24 @@ TEST(ImageLayout, PadsRowsAndChainsLevels) {
   EXPECT_EQ(layout.layer_pitch(), 512u * 5 + 256 * 2 + 256);
 }
 
+TEST_F(Texture, LevelsBelowTheViewsLeastAreOutOfBounds) {
+  create(D2, {.width = 8, .height = 8, .levels = 3});
+  image::kMinLod.set(operands_.resource, 0x180);
+  EXPECT_EQ(run(kLoadMip, {1, 1, 0}), 0);
+  EXPECT_EQ(run(kLoadMip, {1, 1, 1}), 1011);
+  EXPECT_EQ(run(kSampleLz, {f(0), f(0)}), 1500);
+  EXPECT_EQ(run(kGatherLz, {f(0.5), f(0.5)}), 0);
+}
+
+TEST_F(Texture, AnisotropySpreadsSamplesOverALargerLevel) {
+  create(D2, {.width = 16, .height = 16, .levels = 3});
+  const std::vector<uint32_t> four_by_one = {f(0.25), f(0), f(0), f(0.0625), f(0.5), f(0)};
+  EXPECT_EQ(run(kSampleD, four_by_one), 2002);
+  set(sampler::kXyMinFilter, sampler::XyFilter::AnisoPoint);
+  set(sampler::kMaxAnisoRatio, 4);
+  EXPECT_EQ(run(kSampleD, four_by_one), (6 + 7 + 8 + 9) / 4.0);
+}
+
 TEST_F(Texture, LoadsWithinTheViewOnly) {
   create(D2Array, {.width = 8, .height = 8, .levels = 3}, 4);
   image::kBaseArray.set(operands_.resource, 1);
