@@ -64,10 +64,13 @@ StageInput convert_stage(const KilnStageInfo& info) {
   return input;
 }
 
+DescriptorType convert_descriptor_type(uint32_t type) {
+  if (type == KILN_DESCRIPTOR_INLINE_UNIFORM_BLOCK) return DescriptorType::InlineUniformBlock;
+  return read_enum(type, DescriptorType::InputAttachment, "KilnDescriptorType");
+}
+
 DescriptorBinding convert_binding(const KilnDescriptorBinding& source) {
-  DescriptorBinding binding{source.set, source.binding,
-                            read_enum(source.type, DescriptorType::InputAttachment, "KilnDescriptorType"),
-                            source.count};
+  DescriptorBinding binding{source.set, source.binding, convert_descriptor_type(source.type), source.count};
   if (source.has_placement) binding.placement = {source.offset, source.stride, source.sampler_offset};
   if (source.has_immutable_sampler) binding.immutable_sampler = std::to_array(source.immutable_sampler);
   return binding;
@@ -127,6 +130,10 @@ PipelineState read_state(const KilnPipelineState* source) {
   state.dual_source_blend = given.dual_source_blend;
   state.multiview = given.multiview;
   state.robust_buffer_access = given.robust_buffer_access;
+  if (given.robustness / 2 >= KILN_NULL_DESCRIPTORS) bad_input("robustness has an unknown bit");
+  state.robust_buffer_access2 = (given.robustness & KILN_ROBUST_BUFFER_ACCESS_2) != 0;
+  state.robust_image_access = (given.robustness & KILN_ROBUST_IMAGE_ACCESS) != 0;
+  state.null_descriptors = (given.robustness & KILN_NULL_DESCRIPTORS) != 0;
   const uint32_t absent = given.absent_descriptor_features;
   if (absent >= 2 * KILN_COMPRESSED_STORAGE_IMAGES) bad_input("absent_descriptor_features has an unknown bit");
   state.fmask_descriptors = (absent & KILN_FMASK_DESCRIPTORS) == 0;

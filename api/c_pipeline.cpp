@@ -17,6 +17,11 @@ uint32_t stage_mask(const object::Pipeline& pipeline, object::HardwareStage stag
   return mask;
 }
 
+uint32_t descriptor_type(object::DescriptorKind kind) {
+  if (kind == object::DescriptorKind::InlineUniformBlock) return KILN_DESCRIPTOR_INLINE_UNIFORM_BLOCK;
+  return static_cast<uint32_t>(kind);
+}
+
 KilnStatistics view_of(const object::Statistics& source) {
   return {.struct_size = sizeof(KilnStatistics),
           .instructions = source.instructions,
@@ -85,7 +90,7 @@ void KilnPipeline::add_binding(const object::DescriptorSlot& slot) {
   bindings_.push_back({.struct_size = sizeof(KilnDescriptorBinding),
                        .set = slot.set,
                        .binding = slot.binding,
-                       .type = static_cast<uint32_t>(slot.kind),
+                       .type = descriptor_type(slot.kind),
                        .count = slot.count,
                        .has_placement = true,
                        .offset = slot.offset,

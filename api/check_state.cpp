@@ -25,8 +25,10 @@ void check_at_most(std::string_view what, uint64_t value, uint64_t limit) {
 }
 
 void check_placement(const DescriptorBinding& binding, const DescriptorPlacement& placement) {
-  const uint64_t end = placement.offset + uint64_t{placement.stride} * binding.count + placement.sampler_offset;
-  if ((placement.offset | placement.stride | placement.sampler_offset) % 4 != 0 || end > INT32_MAX) {
+  const bool is_inline = binding.type == DescriptorType::InlineUniformBlock;
+  const uint64_t stride = is_inline ? 1 : placement.stride;
+  const uint64_t end = placement.offset + stride * binding.count + placement.sampler_offset;
+  if ((placement.offset | (is_inline ? 0 : stride) | placement.sampler_offset) % 4 != 0 || end > INT32_MAX) {
     bad_input(fmt::format("set {} binding {}: offsets and strides must be multiples of 4, and stay below 2 GiB",
                           binding.set, binding.binding));
   }
@@ -42,6 +44,10 @@ void check_layout(const PipelineLayout& layout) {
     check_at_most("a descriptor set's number", binding.set, kMaxSets - 1);
     descriptors += binding.count;
     if (binding.placement) check_placement(binding, *binding.placement);
+    if (binding.type == DescriptorType::InlineUniformBlock && binding.count % 4 != 0) {
+      bad_input(fmt::format("set {} binding {}: the count of an inline uniform block is its bytes, a multiple of 4",
+                            binding.set, binding.binding));
+    }
     if (binding.immutable_sampler && binding.type != DescriptorType::Sampler &&
         binding.type != DescriptorType::CombinedImageSampler) {
       bad_input(fmt::format("set {} binding {} has an immutable sampler, but its type has no sampler", binding.set,

@@ -95,7 +95,8 @@ typedef enum KilnDescriptorType {
   KILN_DESCRIPTOR_STORAGE_BUFFER = 7,
   KILN_DESCRIPTOR_UNIFORM_BUFFER_DYNAMIC = 8,
   KILN_DESCRIPTOR_STORAGE_BUFFER_DYNAMIC = 9,
-  KILN_DESCRIPTOR_INPUT_ATTACHMENT = 10
+  KILN_DESCRIPTOR_INPUT_ATTACHMENT = 10,
+  KILN_DESCRIPTOR_INLINE_UNIFORM_BLOCK = 1000138000 /* Its data lies in the set: `count` bytes, with a stride of 1. */
 } KilnDescriptorType;
 
 typedef struct KilnDescriptorBinding {
@@ -152,6 +153,13 @@ typedef enum KilnConvention {
   KILN_DYNAMIC_BUFFER_TABLE = 4 /* Dynamic buffers lie behind a pointer of their own, from which their offsets count. */
 } KilnConvention;
 
+/* What the code must allow for besides `robust_buffer_access`, by Vulkan's features. */
+typedef enum KilnRobustness {
+  KILN_ROBUST_BUFFER_ACCESS_2 = 1, /* It implies `robust_buffer_access`. */
+  KILN_ROBUST_IMAGE_ACCESS = 2,    /* Of either version. */
+  KILN_NULL_DESCRIPTORS = 4        /* A descriptor may be all zeros. */
+} KilnRobustness;
+
 /* A part whose `has_` member is false is inferred from the shaders. */
 typedef struct KilnPipelineState {
   size_t struct_size;
@@ -188,6 +196,8 @@ typedef struct KilnPipelineState {
 
   uint64_t conventions; /* KilnConvention bits. */
   bool sealed;          /* The pipeline gets a digest of its inputs and its contents, for kiln_pipeline_check(). */
+
+  uint64_t robustness; /* KilnRobustness bits. */
 } KilnPipelineState;
 
 /* ---- Options ---- */

@@ -108,6 +108,8 @@ class Compiler::Run {
 
     isa::PipelineAbi abi{chip_, state_, std::move(layout), options_.max_sgprs};
     abi.tessellation = isa::settle_tessellation(shaders_, state_);
+    abi.is_ngg = isa::runs_as_ngg(chip_, abi.tessellation, shaders_);
+    if (!abi.is_ngg && chip_.has(enc::Feature::Wave32)) widen_geometry_waves();
     abi.is_unlinked = (inputs_.front().stage == Stage::Vertex) != (inputs_.back().stage == Stage::Fragment);
     std::vector<isa::StageAbi> stages;
     for (size_t end = inputs_.size(), first = 0; end > 0; end = first) {
@@ -126,6 +128,16 @@ class Compiler::Run {
     pipeline_ = linked.pipeline;
     for (size_t n = 0; n < inputs_.size(); ++n) pipeline_.reflection.entry_points[n].runs_as = runs_as(n);
     return linked.layout;
+  }
+
+  /// Without NGG a geometry shader has only wave64. The size is folded into what was read, so that is read again.
+  void widen_geometry_waves() {
+    const StageInput& geometry = *std::ranges::find(inputs_, Stage::Geometry, &StageInput::stage);
+    if (wave_size_asked(geometry) != 32) return;
+    has_legacy_geometry_ = true;
+    pipeline_ = {};
+    sources_.clear();
+    read_and_link();
   }
 
   /// All that is the same for every target.
@@ -197,7 +209,7 @@ class Compiler::Run {
     step(kPackHalves, shader, [&] { isa::pack_halves(shader.body, workspace); });
     pipeline_.executables.insert(pipeline_.executables.begin(), make_code(shader, lowered));
     stages.insert(stages.begin(), std::move(lowered.abi));
-    if (!isa::needs_copy_shader(chip_, stages.front())) return;
+    if (!isa::needs_copy_shader(stages.front())) return;
 
     step(kLower, shader,
          [&] { lowered = isa::lower_copy_shader(shader, abi, stages.front(), workspace, simplifier_); });
@@ -237,6 +249,10 @@ class Compiler::Run {
     }
     if (size == 32 && !chip_.has(enc::Feature::Wave32))
       unsupported("a subgroup size of 32 on " + std::string(chip_.name));
+    if (has_legacy_geometry_ && (input.stage == Stage::TessEval || input.stage == Stage::Geometry)) {
+      if (size == 32) unsupported("a subgroup size of 32 for so large a geometry shader after tessellation");
+      return 64;
+    }
     return size != 0 ? size : options_.wave_size;
   }
 
@@ -282,6 +298,7 @@ class Compiler::Run {
   std::span<ir::Shader> shaders_;
   std::vector<spirv_in::SourceText> sources_;
   object::Pipeline pipeline_;
+  bool has_legacy_geometry_ = false;
 };
 
 Compiler::Compiler() : memory_(std::make_unique<Memory>()) {}

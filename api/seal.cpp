@@ -28,10 +28,13 @@ class SealedInputs {
   void add_state(const PipelineState& state) {
     // The binding stops compiling when the state gains a member.
     const auto& [layout, attributes, targets, topology, control_points, lower_left, samples, sample_shading,
-                 alpha_to_coverage, dual_source, multiview, robust, pointer_high, fmask, truncating, compressed,
-                 group_counts, dynamic_table, sealed] = state;
+                 alpha_to_coverage, dual_source, multiview, robust, robust2, robust_images, null_descriptors,
+                 pointer_high, fmask, truncating, compressed, group_counts, dynamic_table, sealed] = state;
+    // They share one number, so that a stored file whose state has only the first keeps its seal.
+    const uint32_t robustness =
+        (robust ? 1 : 0) | (robust2 ? 2 : 0) | (robust_images ? 4 : 0) | (null_descriptors ? 8 : 0);
     add(topology, control_points, lower_left, samples, sample_shading, alpha_to_coverage, dual_source, multiview,
-        robust, pointer_high, fmask, truncating, compressed, group_counts, dynamic_table, sealed);
+        robustness, pointer_high, fmask, truncating, compressed, group_counts, dynamic_table, sealed);
     add(layout.has_value(), attributes.has_value(), targets.has_value());
     if (layout) add_layout(*layout);
     if (attributes) {

@@ -22,6 +22,7 @@ constexpr uint32_t kMaxSimplifierDepth = 12;
 void Builder::start(Function& function, uint32_t expected_size, Simplifier simplifier) {
   function.clear();
   function.level = Level::High;
+  function.float_mode = {};
   function.simplified = simplifier != nullptr;
   function_ = &function;
   simplifier_ = simplifier;
@@ -80,7 +81,7 @@ Value Builder::emit_arithmetic(const Proposal& proposal) {
   if (constants == count) {
     std::array<Scalar, 3> operands{};
     for (size_t n = 0; n < count; ++n) operands[n] = {function.type(args[n]), function[args[n]].imm};
-    return constant(proposal.type, evaluate(proposal.op, proposal.type, operands));
+    return constant(proposal.type, evaluate(proposal.op, proposal.type, operands, function.float_mode));
   }
   if (proposal.op == Op::Select) {
     if (function.is_constant(args[0])) return function[args[0]].imm != 0 ? args[1] : args[2];

@@ -79,7 +79,7 @@ class CounterRun {
       knows_all &= bits.has_value();
       operands.at(n) = {function_.type(function_.arg(value, n)), bits.value_or(0)};
     }
-    return knows_all ? Bits(evaluate(inst.op, inst.type, operands)) : std::nullopt;
+    return knows_all ? Bits(evaluate(inst.op, inst.type, operands, function_.float_mode)) : std::nullopt;
   }
 
   const Function& function_;

@@ -137,7 +137,8 @@ class Evaluator {
 
 }  // namespace
 
-uint64_t evaluate(Op op, Type result, const std::array<Scalar, 3>& operands) {
+// Inlined, its arithmetic could move across a change of the host's rounding mode.
+[[gnu::noinline]] uint64_t evaluate(Op op, Type result, const std::array<Scalar, 3>& operands) {
   return Evaluator(result, operands).run(op);
 }
 

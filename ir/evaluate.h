@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 
+#include "ir/float_mode.h"
 #include "ir/opcode.h"
 #include "ir/type.h"
 
@@ -14,8 +15,11 @@ struct Scalar {
   uint64_t bits = 0;
 };
 
-/// The result of an operation that has trait::kAlu. Denormals are kept, where a chip may flush them.
+/// The result of an operation that has trait::kAlu. It rounds to nearest, and keeps denormals where a chip may flush
+/// them.
 uint64_t evaluate(Op op, Type result, const std::array<Scalar, 3>& operands);
+/// The same in a float mode. Negation and absolute value change only the sign, whatever the mode.
+uint64_t evaluate(Op op, Type result, const std::array<Scalar, 3>& operands, FloatMode mode);
 
 /// The value that a reduction's operation leaves its other operand unchanged with.
 uint64_t identity_of(Op op, Type type);

@@ -109,9 +109,25 @@ inline constexpr auto kSamplingNames = std::to_array<std::string_view>({"center"
 enum class DescriptorKind : uint8_t { Buffer, Image, Sampler };
 inline constexpr auto kDescriptorKindNames = std::to_array<std::string_view>({"buffer", "image", "sampler"});
 
-enum class Atomic : uint8_t { Add, Sub, IMin, UMin, IMax, UMax, And, Or, Xor, Exchange, CompareExchange, FMin, FMax };
-inline constexpr auto kAtomicNames = std::to_array<std::string_view>(
-    {"add", "sub", "imin", "umin", "imax", "umax", "and", "or", "xor", "exchange", "compare_exchange", "fmin", "fmax"});
+enum class Atomic : uint8_t {
+  Add,
+  Sub,
+  IMin,
+  UMin,
+  IMax,
+  UMax,
+  And,
+  Or,
+  Xor,
+  Exchange,
+  CompareExchange,
+  FMin,
+  FMax,
+  FAdd
+};
+inline constexpr auto kAtomicNames =
+    std::to_array<std::string_view>({"add", "sub", "imin", "umin", "imax", "umax", "and", "or", "xor", "exchange",
+                                     "compare_exchange", "fmin", "fmax", "fadd"});
 
 enum class Dim : uint8_t { D1, D2, D3, Cube, Buffer };
 inline constexpr auto kDimNames = std::to_array<std::string_view>({"1d", "2d", "3d", "cube", "buffer"});
@@ -159,6 +175,7 @@ inline constexpr Field kWidth{"width", 16, 5};  // If not 0, how many of a built
 inline constexpr Field kSampling{"sampling", 0, 2, kSamplingNames};
 inline constexpr Field kLinear{"linear", 2, 1};
 inline constexpr Field kFine{"fine", 0, 1};
+inline constexpr Field kRealTime{"real_time", 0, 1};
 inline constexpr Field kVariable{"variable", 0, 32};
 
 inline constexpr Field kBinding{"binding", 0, 32};
@@ -199,6 +216,7 @@ inline constexpr Field kFormat{"format", 40, 8};
 inline constexpr Field kExportTarget{"to", 0, 6};
 inline constexpr Field kCompressed{"compressed", 6, 1};
 inline constexpr Field kMessage{"kind", 0, 16};
+inline constexpr Field kModeBits{"mode", 0, 8};
 inline constexpr Field kDone{"done", 7, 1};
 // Once types are lowered, a shuffle reads within its own 32 lanes, or within the other 32 of a wave64.
 inline constexpr Field kOtherHalf{"other_half", 0, 1};

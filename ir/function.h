@@ -17,6 +17,7 @@
 #include <span>
 #include <vector>
 
+#include "ir/float_mode.h"
 #include "ir/opcode.h"
 #include "ir/source.h"
 #include "ir/type.h"
@@ -96,6 +97,7 @@ class Function {
  public:
   Level level = Level::High;
   bool simplified = false;  // It was built with a simplifier, which a copy need not ask again where nothing changes.
+  FloatMode float_mode;     // It holds for all operations, and so for the folding of constants too.
   SourceLine current_line;  // Of the instructions that are added from now on.
 
   Function() { clear(); }

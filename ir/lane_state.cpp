@@ -29,6 +29,7 @@ uint64_t combine(Atomic atomic, Type type, uint64_t old, uint64_t data, uint64_t
   if (atomic == Atomic::CompareExchange) return old == comparand ? data : old;
   const Op op = atomic == Atomic::FMin   ? Op::FMin
                 : atomic == Atomic::FMax ? Op::FMax
+                : atomic == Atomic::FAdd ? Op::FAdd
                                          : kOps.at(static_cast<size_t>(atomic));
   return evaluate(op, type, {{{type, old}, {type, data}}});
 }
@@ -140,7 +141,8 @@ uint64_t LaneState::combine_lanes(Value value, std::span<const uint32_t> lanes) 
   const Type type = function_.type(value);
   const auto op = function_[value].get<Op>(field::kOperation);
   uint64_t total = identity_of(op, type);
-  for (uint32_t lane : lanes) total = evaluate(op, type, {{{type, total}, {type, operand(value, 0, lane)}}});
+  for (uint32_t lane : lanes)
+    total = evaluate(op, type, {{{type, total}, {type, operand(value, 0, lane)}}}, function_.float_mode);
   return total;
 }
 
@@ -202,7 +204,7 @@ uint64_t LaneState::arithmetic(Value value, uint32_t lane) {
   for (uint32_t n = 0; n < function_[value].arg_count; ++n) {
     operands.at(n) = {function_.type(function_.arg(value, n)), operand(value, n, lane)};
   }
-  return evaluate(function_.op(value), function_.type(value), operands);
+  return evaluate(function_.op(value), function_.type(value), operands, function_.float_mode);
 }
 
 /// A quad's lanes are in the order top left, top right, bottom left, bottom right.

@@ -26,6 +26,11 @@ bool parse_property(Token word, Scanner& in, Shader& shader) {
     shader.*member = true;
     return true;
   }
+  for (const auto& [name, member] : spelling::kFloatModes) {
+    if (word != name) continue;
+    shader.body.float_mode.*member |= 16 << in.choice(spelling::kFloatSizes);
+    return true;
+  }
   for (const auto& [name, member] : spelling::kInterfaces) {
     if (word != name) continue;
     InterfaceSlot& declared = (shader.*member)[in.number(slot::kCount - 1)];

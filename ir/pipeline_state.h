@@ -11,7 +11,7 @@ namespace kiln {
 /// A VkFormat, by its number.
 enum class Format : uint32_t { Undefined = 0 };
 
-/// Numbered as VkDescriptorType.
+/// But for the last, numbered as VkDescriptorType.
 enum class DescriptorType : uint8_t {
   Sampler,
   CombinedImageSampler,
@@ -24,6 +24,7 @@ enum class DescriptorType : uint8_t {
   UniformBufferDynamic,
   StorageBufferDynamic,
   InputAttachment,
+  InlineUniformBlock,  // Its data lies in the set, and its count is in bytes.
 };
 
 /// Where a driver keeps a binding, in bytes. The offset counts from the set's start or, for a dynamic buffer, from the
@@ -87,6 +88,9 @@ struct PipelineState {
   bool dual_source_blend = false;
   bool multiview = false;
   bool robust_buffer_access = false;
+  bool robust_buffer_access2 = false;  // It implies the first kind.
+  bool robust_image_access = false;
+  bool null_descriptors = false;
   uint32_t pointer_high = 0xffff8000;  // The upper half of every 32-bit pointer in a user SGPR.
 
   // What the driver's descriptors may hold, as RADV's do. Each takes work in the shader; see docs/abi.md.

@@ -205,6 +205,11 @@ void add_properties(std::string& text, const Shader& shader) {
   for (const auto& [name, member] : spelling::kSwitches) {
     if (shader.*member) add_line(text, {name});
   }
+  for (const auto& [name, member] : spelling::kFloatModes) {
+    for (size_t n = 0; n < spelling::kFloatSizes.size(); ++n) {
+      if ((shader.body.float_mode.*member & 16 << n) != 0) add_line(text, {name, spelling::kFloatSizes[n]});
+    }
+  }
 }
 
 void add_interface(std::string& text, const Shader& shader) {

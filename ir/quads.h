@@ -12,6 +12,7 @@ inline bool reads_quad(const Function& function, Value value) {
       return function.arg(value, ImageArg::Lod) == kNone && function.arg(value, ImageArg::Ddx) == kNone;
     case Op::ImageGather: return function.arg(value, ImageArg::Bias) != kNone;
     case Op::ImageLod:
+    case Op::QuadAny:
     case Op::QuadSwizzle:
     case Op::Ddx:
     case Op::Ddy:

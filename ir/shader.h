@@ -89,7 +89,7 @@ struct Shader {
   uint32_t output_vertices = 0;  // Those of a patch, or the most that a geometry shader emits.
   uint32_t invocations = 0;      // Of a geometry shader, for each primitive.
 
-  bool keeps_denormals_32 = false;  // Those of 16 and 64 bits are always kept, and results round to nearest even.
+  bool keeps_helpers = false;  // Helper lanes take part in every operation across lanes.
   bool early_fragment_tests = false;
   bool runs_per_sample = false;  // It names SampleId or SamplePosition, or has a Sample input.
 };

@@ -88,7 +88,7 @@ class ExitTest {
       if (!bits) return std::nullopt;
       operands[n] = {function_.type(function_.arg(value, n)), *bits};
     }
-    return evaluate(inst.op, inst.type, operands);
+    return evaluate(inst.op, inst.type, operands, function_.float_mode);
   }
 
   [[nodiscard]] bool exits_at(uint64_t counter) const { return value_of(condition_, counter) == uint64_t{exits_if_}; }

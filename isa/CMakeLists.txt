@@ -1,13 +1,13 @@
 kiln_library(kiln_isa
   SOURCES
-    abi/formats.cpp abi/layout.cpp abi/primitives.cpp abi/record_layout.cpp abi/reflect.cpp abi/registers.cpp
+    abi/float_mode.cpp abi/formats.cpp abi/layout.cpp abi/primitives.cpp abi/record_layout.cpp abi/reflect.cpp abi/registers.cpp
     abi/stage_abi.cpp abi/unlinked.cpp abi/usage.cpp
     allocate/affinity.cpp allocate/allocate.cpp allocate/check.cpp allocate/edges.cpp allocate/next_use.cpp
     allocate/parallel_copy.cpp allocate/registers.cpp
     backend.cpp wave_size.cpp
     emit/branches.cpp emit/convert.cpp emit/cycles.cpp emit/delays.cpp emit/dependencies.cpp emit/encode.cpp
     emit/exec_compares.cpp emit/flatten.cpp emit/tracer.cpp emit/pairs.cpp emit/separate.cpp emit/wait_states.cpp emit/waits.cpp
-    lower/arithmetic.cpp lower/cube.cpp lower/descriptor_features.cpp lower/images.cpp lower/inputs.cpp lower/legacy.cpp lower/lower.cpp lower/merged.cpp
+    lower/arithmetic.cpp lower/cube.cpp lower/descriptor_features.cpp lower/gather.cpp lower/images.cpp lower/inputs.cpp lower/legacy.cpp lower/lower.cpp lower/merged.cpp
     lower/outputs.cpp lower/records.cpp lower/resources.cpp
     machine/effects.cpp machine/limits.cpp machine/liveness.cpp machine/print.cpp machine/validate.cpp
     schedule/hoist_loads.cpp schedule/interleave.cpp schedule/schedule.cpp

@@ -15,6 +15,7 @@ void Backend::select(ir::Function& function, const Lowered& lowered, const enc::
   ir::mark_divergence(function);
   scratch.compute(function);
   plan_.robust_buffers = lowered.robust_buffers;
+  plan_.exact_bounds = lowered.exact_bounds;
   plan_.make(function, scratch, chip, abi);
   select_instructions(function, lowered, chip, plan_, program_);
   liveness_.compute(program_);

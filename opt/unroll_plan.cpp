@@ -95,7 +95,7 @@ bool UnrollPlan::fold(Value value) {
       return true;
     }
   }
-  if (all_known) facts_[value].bits = evaluate(inst.op, inst.type, operands) & inst.type.mask();
+  if (all_known) facts_[value].bits = evaluate(inst.op, inst.type, operands, function_.float_mode) & inst.type.mask();
   return all_known;
 }
 

@@ -2,6 +2,7 @@
 #include <bit>
 #include <limits>
 
+#include "spirv_in/float_controls.h"
 #include "spirv_in/handlers.h"
 #include "spirv_in/number.h"
 
@@ -43,19 +44,12 @@ Number insert_field(const Scalars& in) {
 /// What is too small for a normal half becomes zero.
 Number quantize_to_half(const Scalars& in) {
   require(in.result == ir::k32, "the operand must have 32 bits");
-  const Number rounded = in.x.exactly(Op::PackHalf)(Op::UnpackHalf);
+  // Rounding toward zero would never give the infinity that too large a number must become.
+  const bool may_truncate = in.x.builder->function().float_mode.truncates(16 | 64);
+  const Number rounded = may_truncate ? convert_to_nearest({.x = in.x, .result = ir::k16}).as_float(ir::k32)
+                                      : in.x.exactly(Op::PackHalf)(Op::UnpackHalf);
   const Number tiny = magnitude(in.x).exactly(Op::FLt, in.x.real(0x1p-14));
   return choose(tiny, in.x(Op::And, in.x.word(0x80000000)), rounded);
-}
-
-/// Where rounding to nearest has gone away from zero, the float before is the one wanted.
-Number convert_toward_zero(const Scalars& in) {
-  const Number nearest = in.x.convert(Op::FToF, in.result);
-  if (in.result.bits >= in.x.type().bits) return nearest;
-  const Number back{nearest.builder,
-                    nearest.builder->emit(Op::FToF, in.x.type(), {nearest.value}, 0, ir::flag::kExact)};
-  const Number before = nearest(Op::ISub, nearest.integer(1));
-  return choose(magnitude(in.x).exactly(Op::FLt, magnitude(back)), before, nearest);
 }
 
 Number count_bits(const Scalars& in) {
@@ -153,9 +147,11 @@ constexpr auto kCoreRowOf = index_by_opcode<static_cast<size_t>(OpBitCount) + 1>
 
 void translate_core(Context& context, Instruction inst) {
   static constexpr Componentwise kTruncation{OpFConvert, "F:f", convert_toward_zero};
-  if (inst.op() == OpFConvert &&
-      context.module.decorations(inst[2]).rounding == static_cast<uint32_t>(spv::FPRoundingMode::RTZ)) {
-    return translate_componentwise(context, inst, 3, kTruncation);
+  static constexpr Componentwise kNearest{OpFConvert, "F:f", convert_to_nearest};
+  if (const uint32_t rounding = inst.op() == OpFConvert ? context.module.decorations(inst[2]).rounding : kAbsent;
+      rounding != kAbsent) {
+    const bool truncates = rounding == static_cast<uint32_t>(spv::FPRoundingMode::RTZ);
+    return translate_componentwise(context, inst, 3, truncates ? kTruncation : kNearest);
   }
   translate_componentwise(context, inst, 3, *kCoreRowOf[static_cast<size_t>(inst.op())]);
 }

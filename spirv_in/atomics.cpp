@@ -1,4 +1,4 @@
-// Atomics, barriers, and the memory semantics of both.
+// Atomics, barriers, and the memory semantics of both; clocks.
 #include <algorithm>
 
 #include "spirv_in/handlers.h"
@@ -51,6 +51,7 @@ constexpr auto kAtomicOf = [] {
 ir::Atomic atomic_of(spv::Op op) {
   if (op == spv::Op::OpAtomicFMinEXT) return ir::Atomic::FMin;
   if (op == spv::Op::OpAtomicFMaxEXT) return ir::Atomic::FMax;
+  if (op == spv::Op::OpAtomicFAddEXT) return ir::Atomic::FAdd;
   return kAtomicOf[static_cast<size_t>(op) - static_cast<size_t>(spv::Op::OpAtomicExchange)];
 }
 
@@ -100,6 +101,7 @@ void translate_atomic(Context& context, Instruction inst) {
   pointer.qualities |= quality::kCoherent;
   if (pointer.space == Space::Global) pointer.granule = 0;
   const Type& type = context.types[pointer.type];
+  if (inst.op() == spv::Op::OpAtomicFAddEXT && type.scalar == ir::k16) refuse_instruction(context, inst);
   require((pointer.is_in_writable_memory() || pointer.space == Space::Texel) && type.kind == TypeKind::Scalar &&
               type.scalar.bits >= 32,
           "an atomic must work on 32 or 64 bits in a buffer, an image or shared memory");
@@ -112,7 +114,23 @@ void translate_atomic(Context& context, Instruction inst) {
   if (has_bit(semantics, both_ways | Semantics::Acquire)) emit_barrier(context, fields);
 }
 
+void translate_clock(Context& context, Instruction inst) {
+  ir::Builder& builder = *context.builder;
+  const bool is_real_time = scope_operand(context, inst[3]) != spv::Scope::Subgroup;
+  const Value words = builder.emit(Op::Clock, ir::k32.vector(2), {}, ir::field::kRealTime(is_real_time));
+  const uint32_t first = context.top();
+  if (context.type(inst[1]).scalar == ir::k64) {
+    const Value low = builder.extract(words, 0);
+    context.push(builder.emit(Op::Pack64, ir::k64, {low, builder.extract(words, 1)}));
+  } else {
+    context.push_components(words, 2);
+  }
+  context.define_checked(inst, first);
+}
+
 constexpr Handling kAtomicHandlers[] = {
+    {spv::Op::OpReadClockKHR, translate_clock},
+    {spv::Op::OpAtomicFAddEXT, translate_atomic},
     {spv::Op::OpControlBarrier, translate_control_barrier},
     {spv::Op::OpMemoryBarrier, translate_memory_barrier},
     {spv::Op::OpAtomicLoad, translate_atomic, spv::Op::OpAtomicXor},

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "spirv_in/float_controls.h"
 #include "spirv_in/handlers.h"
 
 namespace kiln::spirv_in {
@@ -23,6 +24,7 @@ void Context::reset(const Input& new_input, ir::Builder& new_builder, ir::Shader
   capabilities = {.multiview = input.multiview};
   has_shared_blocks = false;
   all_exact = false;
+  fast_sizes = 0;
   scalars.clear();
   pointers.clear();
   bindings.clear();
@@ -119,6 +121,8 @@ void Context::define_checked(Instruction inst, uint32_t first) {
               builder->type(scalars[first]) == result.scalar,
           "the result type does not fit the operands");
   module.spend(result.scalars);
+  if (builder->function().float_mode.flushes(result.scalar.bits) && result.is_float())
+    flush_results(*this, inst, first);
   define(inst[2], result, first);
 }
 

@@ -55,8 +55,11 @@ struct Context {
   const Type& type(uint32_t id) { return types.by_id(module, id); }
   /// The type of the instruction's result. From here on, float operations are exact if that is NoContraction.
   const Type& result_type(Instruction inst) {
-    builder->float_flags = module[inst[2]].exact || all_exact ? ir::flag::kExact : 0;
-    return type(inst[1]);
+    const Type& result = type(inst[1]);
+    const bool is_exact =
+        module[inst[2]].exact || (all_exact && !(result.is_float() && (fast_sizes & result.scalar.bits) != 0));
+    builder->float_flags = is_exact ? ir::flag::kExact : 0;
+    return result;
   }
 
   [[gnu::always_inline]] Operand operand(uint32_t id) {
@@ -152,6 +155,7 @@ struct Context {
   bool defines_constants = false;
   bool has_shared_blocks = false;  // Then all shared memory has an explicit layout.
   bool all_exact = false;          // An execution mode asks that special values or denormals be preserved.
+  uint8_t fast_sizes = 0;          // The sum of the sizes of float that FPFastMathDefault exempts from that.
   uint32_t epoch = 0;              // Counts the ends of constructs, which are what hides values.
 
  private:

@@ -1,6 +1,7 @@
 // The part of a module before its functions, and the choice of the entry point.
 #include <algorithm>
 
+#include "spirv_in/float_controls.h"
 #include "spirv_in/handlers.h"
 #include "spirv_in/names.h"
 
@@ -63,7 +64,7 @@ class DeclarationReader {
 
       case OpEntryPoint: return consider_entry_point(inst);
       case OpExecutionMode:
-      case OpExecutionModeId: return modes_.push_back(module_.position);
+      case OpExecutionModeId: return note_mode(inst);
       case OpVariable:
         module_.define(inst[2], IdKind::Global, module_.position);
         return module_.globals.push_back(inst[2]);
@@ -84,6 +85,12 @@ class DeclarationReader {
       case OpMemberDecorateString: return;
       default: return read_type_or_constant(inst);
     }
+  }
+
+  /// Entry points come before modes. Most modes wait for the constants that they may name.
+  void note_mode(Instruction inst) {
+    if (!sets_float_mode(inst.get<spv::ExecutionMode>(2))) return modes_.push_back(module_.position);
+    if (inst[1] == Instruction(module_.words, chosen_entry_point())[2]) read_float_mode(context_, inst);
   }
 
   void read_type_or_constant(Instruction inst) {
@@ -109,6 +116,7 @@ class DeclarationReader {
       unsupported("an FPRoundingMode other than RTE and RTZ");
     }
     if (decoration == spv::Decoration::NoContraction) module_[inst[1]].exact = true;
+    if (decoration == spv::Decoration::FPFastMathMode) module_[inst[1]].exact |= !allows_all_rewrites(inst[3]);
     if (decoration == spv::Decoration::BuiltIn && inst.get<spv::BuiltIn>(3) == spv::BuiltIn::WorkgroupSize) {
       workgroup_size_ = inst[1];
     }

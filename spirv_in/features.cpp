@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <string_view>
 
+#include "spirv_in/float_controls.h"
 #include "spirv_in/handlers.h"
 #include "spirv_in/names.h"
 
@@ -17,7 +18,10 @@ constexpr auto kCapabilities = [] {
       WorkgroupMemoryExplicitLayoutKHR, VulkanMemoryModel, VulkanMemoryModelDeviceScope, VariablePointersStorageBuffer,
       VariablePointers, AtomicFloat32MinMaxEXT,
       // Float controls.
-      DenormPreserve, SignedZeroInfNanPreserve, RoundingModeRTE,
+      DenormPreserve, DenormFlushToZero, SignedZeroInfNanPreserve, RoundingModeRTE, RoundingModeRTZ,
+      newer::FloatControls2,
+      // Clocks, and atomic sums of floats.
+      ShaderClockKHR, AtomicFloat32AddEXT,
       // Stages.
       Geometry, GeometryPointSize, Tessellation, TessellationPointSize,
       // Images.
@@ -62,6 +66,7 @@ constexpr auto kOptionalCapabilities = [] {
       {Int64Atomics, kInt64},
       {Float64, kFloat64},
       {AtomicFloat64MinMaxEXT, kFloat64},
+      {AtomicFloat64AddEXT, kFloat64},
       {PhysicalStorageBufferAddresses, kInt64 | kGlobalMemory},
       {GroupNonUniformShuffle, kShuffles},
       {GroupNonUniformShuffleRelative, kShuffles},
@@ -82,10 +87,7 @@ struct InstructionCapability {
 constexpr auto kRefusedWhereUsed = [] {
   using enum spv::Capability;
   return std::to_array<InstructionCapability>({
-      {AtomicFloat32AddEXT, spv::Op::OpAtomicFAddEXT},
-      {AtomicFloat64AddEXT, spv::Op::OpAtomicFAddEXT},
       {AtomicFloat16AddEXT, spv::Op::OpAtomicFAddEXT},
-      {ShaderClockKHR, spv::Op::OpReadClockKHR},
       {GroupNonUniformRotateKHR, spv::Op::OpGroupNonUniformRotateKHR},
       {SubgroupBallotKHR, spv::Op::OpSubgroupBallotKHR, spv::Op::OpSubgroupFirstInvocationKHR},
       {SubgroupBallotKHR, spv::Op::OpSubgroupReadInvocationKHR},
@@ -122,6 +124,7 @@ constexpr std::string_view kExtensions[] = {
     "SPV_KHR_device_group",
     "SPV_KHR_expect_assume",
     "SPV_KHR_float_controls",
+    "SPV_KHR_float_controls2",
     "SPV_KHR_integer_dot_product",
     "SPV_KHR_multiview",
     "SPV_KHR_no_integer_wrap_decoration",
@@ -144,7 +147,6 @@ constexpr std::string_view kExtensions[] = {
 constexpr auto kHarmlessModes = [] {
   using enum spv::ExecutionMode;
   return std::array{OriginUpperLeft,
-                    RoundingModeRTE,
                     DepthReplacing,
                     DepthGreater,
                     DepthLess,
@@ -238,10 +240,8 @@ void accept_execution_mode(Context& context, Instruction inst) {
   } else if (const auto* row = std::ranges::find(kPrimitiveModes, mode, &PrimitiveMode::mode);
              row != kPrimitiveModes.end()) {
     context.shader->modes |= row->bit;
-  } else if (mode == spv::ExecutionMode::DenormPreserve || mode == spv::ExecutionMode::SignedZeroInfNanPreserve) {
-    context.all_exact = true;
-    context.builder->float_flags = ir::flag::kExact;
-    context.shader->keeps_denormals_32 |= mode == spv::ExecutionMode::DenormPreserve && inst[3] == 32;
+  } else if (mode == newer::FPFastMathDefault || mode == spv::ExecutionMode::SignedZeroInfNanPreserve) {
+    read_fast_math_mode(context, inst);
   } else if (!is_listed(kHarmlessModes, mode)) {
     unsupported("the execution mode " + name_of(mode));
   }

@@ -25,7 +25,7 @@ enum class IdKind : uint8_t {
 
 struct Id {
   IdKind kind = IdKind::Undefined;
-  bool exact = false;    // NoContraction.
+  bool exact = false;    // NoContraction, or an FPFastMathMode that lacks a flag.
   bool used = false;     // By the entry point; for globals and functions.
   bool derived = false;  // An OpSpecConstantOp.
   uint32_t type = 0;     // Its index in Types.

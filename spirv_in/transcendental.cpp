@@ -34,6 +34,11 @@ Number first_quadrant_angle(Number tangent, Number is_steep) {
   return choose(is_steep, pi / 2 - angle, angle);
 }
 
+/// For a formula in which a minimum removes a NaN, which an exact operation must pass on.
+Number with_nan_of(Number result, Number operand) {
+  return result.builder->float_flags == 0 ? result : choose(operand(Op::FNe, operand), operand, result);
+}
+
 /// π - angle where x is negative.
 Number mirrored_left(Number angle, Number x) {
   const Number is_left = x < 0.0;
@@ -69,13 +74,17 @@ Number arc_tangent_of_ratio(Number y, Number x) {
   const Number ratio = smaller.exactly(Op::FMul, half_way).exactly(Op::FMul, half_way);
   // Two zeros or two infinities give NaN, which the minimum turns into the diagonal.
   const Number tangent = ratio.exactly(Op::FMin, x.real(1));
-  return with_sign_of(mirrored_left(first_quadrant_angle(tangent, run < rise), x), y);
+  const Number angle = with_sign_of(mirrored_left(first_quadrant_angle(tangent, run < rise), x), y);
+  return with_nan_of(with_nan_of(angle, x), y);
 }
 
 Number hyperbolic_tangent(Number x) {
   const Number power = (x(Op::FMin, x.real(kTanhSaturation)) * (2 * std::numbers::log2e))(Op::FExp2);
   const Number numerator = power + -1.0;
-  return numerator / (power + 1.0);
+  const Number quotient = numerator / (power + 1.0);
+  if (x.builder->float_flags == 0) return quotient;
+  // The quotient of two equal numbers may fall just short of 1, which an infinity must give.
+  return with_nan_of(choose(x < kTanhSaturation, quotient, x.real(1)), x);
 }
 
 }  // namespace kiln::spirv_in

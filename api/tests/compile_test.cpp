@@ -124,7 +124,7 @@ TEST(Compile, RefusesStagesThatDoNotFitTogether) {
   EXPECT_THAT(refusal_of({"", control, nullptr, nullptr}), HasSubstr("without the pipeline's tese shader"));
   EXPECT_THAT(refusal_of({"", nullptr, triangles, nullptr}), HasSubstr("without the pipeline's tesc shader"));
   EXPECT_THAT(refusal_of({"", control, "layout(isolines) in;", geometry}), HasSubstr("the kind of primitive"));
-  EXPECT_THAT(refusal_of({"", control, triangles, large}), HasSubstr("more than 256 vertices is not supported"));
+  EXPECT_EQ(refusal_of({"", control, triangles, large}), "");
 }
 
 TEST(Compile, TakesStagesThatNeverEnd) {

@@ -10,6 +10,7 @@
 #include "cli/input/json.h"
 #include "frontend/source.h"
 #include "ir/diagnostic.h"
+#include "ir/spelling.h"
 
 namespace kiln::cli {
 namespace {
@@ -26,17 +27,6 @@ constexpr NamedFormat kFormats[] = {
 };
 
 // In the order of their enumerations.
-constexpr std::array<std::string_view, 11> kDescriptorTypes = {"sampler",
-                                                               "combined_image_sampler",
-                                                               "sampled_image",
-                                                               "storage_image",
-                                                               "uniform_texel_buffer",
-                                                               "storage_texel_buffer",
-                                                               "uniform_buffer",
-                                                               "storage_buffer",
-                                                               "uniform_buffer_dynamic",
-                                                               "storage_buffer_dynamic",
-                                                               "input_attachment"};
 constexpr std::array<std::string_view, 3> kTopologies = {"points", "lines", "triangles"};
 constexpr std::array<std::string_view, 3> kGroupCounts = {"used", "all", "pointer"};
 
@@ -83,7 +73,8 @@ DescriptorBinding read_binding(const JsonValue& value) {
   DescriptorBinding binding;
   read_optional(value, "set", binding.set);
   binding.binding = value.at("binding").number();
-  binding.type = static_cast<DescriptorType>(value.at("type").choice("descriptor type", kDescriptorTypes));
+  binding.type =
+      static_cast<DescriptorType>(value.at("type").choice("descriptor type", ir::spelling::kDescriptorTypes));
   read_optional(value, "count", binding.count);
   if (const JsonValue* placement = value.find("placement")) {
     binding.placement = read_placement(*placement);
@@ -161,6 +152,9 @@ PipelineState read_state(const JsonValue& root) {
                    "dual_source_blend",
                    "multiview",
                    "robust_buffer_access",
+                   "robust_buffer_access2",
+                   "robust_image_access",
+                   "null_descriptors",
                    "pointer_high",
                    "fmask_descriptors",
                    "truncating_samplers",
@@ -186,6 +180,9 @@ PipelineState read_state(const JsonValue& root) {
   read_optional(root, "dual_source_blend", state.dual_source_blend);
   read_optional(root, "multiview", state.multiview);
   read_optional(root, "robust_buffer_access", state.robust_buffer_access);
+  read_optional(root, "robust_buffer_access2", state.robust_buffer_access2);
+  read_optional(root, "robust_image_access", state.robust_image_access);
+  read_optional(root, "null_descriptors", state.null_descriptors);
   read_optional(root, "pointer_high", state.pointer_high);
   read_optional(root, "fmask_descriptors", state.fmask_descriptors);
   read_optional(root, "truncating_samplers", state.truncating_samplers);

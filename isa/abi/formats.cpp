@@ -53,10 +53,16 @@ constexpr auto kFamilies = std::to_array<Family>({
     {101, kWordKinds, 2, 32, DataFormat::F32Uint},                        // R32G32
     {104, kWordKinds, 3, 32, DataFormat::F32Uint},                        // R32G32B32
     {107, kWordKinds, 4, 32, DataFormat::F32Uint},                        // R32G32B32A32
+    {110, kWordKinds, 1, 64, DataFormat::F32Uint},                        // R64
+    {113, kWordKinds, 2, 64, DataFormat::F32Uint},                        // R64G64
+    {116, kWordKinds, 3, 64, DataFormat::F32Uint},                        // R64G64B64
+    {119, kWordKinds, 4, 64, DataFormat::F32Uint},                        // R64G64B64A64
     {122, kFloatOnly, 3, 11, DataFormat::F10_11_11Float, true},           // B10G11R11
     {123, kFloatOnly, 3, 9},                                              // E5B9G9R9
     {1000340000, kUnormOnly, 4, 4},                                       // A4R4G4B4
     {1000340001, kUnormOnly, 4, 4},                                       // A4B4G4R4
+    {1000470000, kUnormOnly, 4, 5},                                       // A1B5G5R5
+    {1000470001, kUnormOnly, 4, 8},                                       // A8, whose one channel is the fourth.
 });
 
 }  // namespace

@@ -16,7 +16,7 @@ using enum DescriptorType;
 constexpr uint32_t kRuntimeArrayElements = 1024;
 constexpr uint32_t kCombinedSamplerOffset = 80;
 /// By DescriptorType.
-constexpr std::array<uint32_t, 11> kDescriptorBytes{16, 96, 64, 32, 16, 16, 16, 16, 16, 16, 64};
+constexpr std::array<uint32_t, 12> kDescriptorBytes{16, 96, 64, 32, 16, 16, 16, 16, 16, 16, 64, 1};
 constexpr uint64_t kMaxSetBytes = 1U << 30;
 
 std::string place(uint32_t set, uint32_t binding) {
@@ -29,7 +29,7 @@ constexpr auto by_key = [](const auto& a, const auto& b) { return key(a) < key(b
 /// Whether a binding of the layout's type can be used as a shader declares it.
 bool serves(DescriptorType layout, DescriptorType declared) {
   if (layout == CombinedImageSampler && (declared == Sampler || declared == SampledImage)) return true;
-  if (layout == UniformBufferDynamic) return declared == UniformBuffer;
+  if (layout == UniformBufferDynamic || layout == InlineUniformBlock) return declared == UniformBuffer;
   if (layout == StorageBufferDynamic) return declared == StorageBuffer;
   return layout == declared;
 }
@@ -66,7 +66,8 @@ void place_in_set(std::span<DescriptorSlot> set) {
   for (const bool images : {!is_image(set.back()), is_image(set.back())}) {
     for (DescriptorSlot& slot : set) {
       if (is_image(slot) != images || is_dynamic(slot.kind)) continue;
-      if (images) end = (end + 31) / 32 * 32;
+      const uint32_t alignment = images ? 32 : 16;
+      end = (end + alignment - 1) / alignment * alignment;
       slot.offset = static_cast<uint32_t>(end);
       end += uint64_t{slot.stride} * slot.count;
       if (end > kMaxSetBytes) bad_input(place(slot.set, slot.binding) + " makes its set larger than 1 GiB");
@@ -103,9 +104,10 @@ Layout make_layout(std::span<const ir::Shader> shaders, const PipelineState& sta
   for (const DescriptorBinding& binding : given.bindings) {
     if (binding.set >= kMaxSets) bad_input(place(binding.set, binding.binding) + " is beyond the limit of 32 sets");
     const object::DescriptorKind kind = descriptor_kind(binding.type);
-    const DescriptorPlacement placement = binding.placement.value_or(
+    DescriptorPlacement placement = binding.placement.value_or(
         DescriptorPlacement{dynamic_offset, kDescriptorBytes.at(static_cast<size_t>(binding.type)),
                             binding.type == CombinedImageSampler ? kCombinedSamplerOffset : 0});
+    if (binding.type == InlineUniformBlock) placement.stride = 1;
     if (is_dynamic(kind)) dynamic_offset += placement.stride * binding.count;
     layout.slots.push_back({binding.set, binding.binding, kind, binding.count, placement.offset, placement.stride,
                             placement.sampler_offset});

@@ -37,7 +37,8 @@ static_assert(descriptor_kind(DescriptorType::Sampler) == object::DescriptorKind
               descriptor_kind(DescriptorType::StorageBuffer) == object::DescriptorKind::StorageBuffer &&
               descriptor_kind(DescriptorType::UniformBufferDynamic) == object::DescriptorKind::UniformBufferDynamic &&
               descriptor_kind(DescriptorType::StorageBufferDynamic) == object::DescriptorKind::StorageBufferDynamic &&
-              descriptor_kind(DescriptorType::InputAttachment) == object::DescriptorKind::InputAttachment);
+              descriptor_kind(DescriptorType::InputAttachment) == object::DescriptorKind::InputAttachment &&
+              descriptor_kind(DescriptorType::InlineUniformBlock) == object::DescriptorKind::InlineUniformBlock);
 
 /// A dynamic buffer's descriptor follows the push constants or has a table, and is not in its set.
 constexpr bool is_dynamic(object::DescriptorKind kind) {

@@ -111,18 +111,15 @@ PatchGroup plan_patch_group(const Tessellation& tessellation, const Shader& cont
   return group;
 }
 
-PrimitiveGroup plan_geometry_group(const enc::Chip& chip, const std::optional<Tessellation>& tessellation,
+PrimitiveGroup plan_geometry_group(const enc::Chip& chip, bool is_ngg, const std::optional<Tessellation>& tessellation,
                                    const Shader& geometry, ComponentSet exported) {
   PrimitiveGroup group;
   read_geometry_modes(geometry, group);
   if (tessellation && tessellation->corners() != group.input_corners) {
     bad_input("the geometry shader does not take the kind of primitive that tessellation makes");
   }
-  group.emits_to_ring = !chip.has(enc::Feature::Ngg);
+  group.emits_to_ring = !is_ngg;
   group.splits_invocations = !group.emits_to_ring && group.invocations * group.amplification > kMaxGroupLanes;
-  if (group.splits_invocations && tessellation) {
-    unsupported("after tessellation, a geometry shader whose invocations together emit more than 256 vertices");
-  }
   group.inputs = {accessed_components(geometry.body, Op::LoadArrayedInput), {&geometry.body}, 1};
   group.emitted = {exported.set(size_t{4} * slot::kStripPosition, !group.emits_to_ring), {}, 1};
   if (group.emits_to_ring &&
@@ -135,7 +132,7 @@ PrimitiveGroup plan_geometry_group(const enc::Chip& chip, const std::optional<Te
     group.vertices = count * group.input_corners;
   };
   set_primitives(1);
-  if (group.lds_bytes() > chip.lds_bytes && !tessellation && !group.emits_to_ring) group.splits_invocations = true;
+  if (group.lds_bytes() > chip.lds_bytes && !group.emits_to_ring) group.splits_invocations = true;
   if (group.lds_bytes() > chip.lds_bytes) {
     bad_input("the geometry shader's vertices need " + std::to_string(group.lds_bytes()) + " bytes of LDS, and " +
               std::string(chip.name) + " has " + std::to_string(chip.lds_bytes));
@@ -145,6 +142,16 @@ PrimitiveGroup plan_geometry_group(const enc::Chip& chip, const std::optional<Te
                                      kPreferredLdsBytes / std::max(group.lds_bytes(), 1U)});
   if (!group.splits_invocations) set_primitives(std::clamp(fitting, 1U, PrimitiveGroup{}.primitives));
   return group;
+}
+
+bool runs_as_ngg(const enc::Chip& chip, const std::optional<Tessellation>& tessellation,
+                 std::span<const Shader> shaders) {
+  const auto geometry = std::ranges::find(shaders, Stage::Geometry, &Shader::stage);
+  if (!tessellation || geometry == shaders.end() || !chip.has(enc::Feature::SplitInvocationsErratum))
+    return chip.has(enc::Feature::Ngg);
+  // No more is exported than is stored, so a group that is whole here stays whole.
+  const ComponentSet stored = accessed_components(geometry->body, Op::StoreArrayedOutput);
+  return !plan_geometry_group(chip, true, tessellation, *geometry, stored).splits_invocations;
 }
 
 }  // namespace kiln::isa

@@ -79,7 +79,11 @@ struct PrimitiveGroup {
 };
 
 /// `exported` are the outputs that the rasteriser gets.
-PrimitiveGroup plan_geometry_group(const enc::Chip& chip, const std::optional<Tessellation>& tessellation,
+PrimitiveGroup plan_geometry_group(const enc::Chip& chip, bool is_ngg, const std::optional<Tessellation>& tessellation,
                                    const ir::Shader& geometry, ir::ComponentSet exported);
+
+/// Whether the pipeline runs under NGG. On a chip that has it, only a very large geometry shader can prevent that.
+bool runs_as_ngg(const enc::Chip& chip, const std::optional<Tessellation>& tessellation,
+                 std::span<const ir::Shader> shaders);
 
 }  // namespace kiln::isa

@@ -1,7 +1,6 @@
 // The register values that a pipeline's code determines.
 #include <algorithm>
 
-#include "ir/diagnostic.h"
 #include "isa/abi/describe.h"
 #include "isa/abi/unlinked.h"
 
@@ -12,11 +11,9 @@ using namespace reg;
 using ir::Builtin;
 namespace slot = ir::slot;
 
-/// Round to even; flush 32-bit denormals and keep the others.
-constexpr uint32_t kFloatMode = 0xc0;
-constexpr uint32_t kKeepDenormals32 = 0x30;
 /// The hardware must be allowed so many vertices in an NGG group, even if its primitives cannot have as many.
 constexpr uint32_t kMinNggVertices = 29;
+constexpr uint32_t kUngroupedVertices = 256;
 constexpr uint32_t kPrimitiveGroupSize = 252;
 /// How far back Vega looks for a vertex that it has shaded already. Fractional odd spacing allows less.
 constexpr uint32_t kReuseDepth = 30;
@@ -80,8 +77,14 @@ class StageRegisters {
     const uint32_t stages = common_stages(hull) | kEsEn(hull == nullptr ? kEsStageReal : kEsStageDs) |
                             kGsEn(stage_.stage == Stage::Geometry);
     describe_primitives();
-    if (!has(enc::Feature::Ngg)) {
+    if (!abi_.is_ngg) {
       set(kVgtShaderStagesEn, stages | kVsEn(kVsStageCopyShader));
+      // A chip that has NGG gets here only after tessellation, and wants the groups of that stage in GE_CNTL.
+      if (has(enc::Feature::Ngg)) {
+        set(kGeCntl,
+            ge_cntl::kPrimGrpSize(hull->patches.patches) | ge_cntl::kVertGrpSize(kUngroupedVertices) |
+                abi_.registers.break_at_instance_end(counts_patches() || hull->usage[Builtin::PrimitiveId] != 0));
+      }
       return describe_geometry_ring();
     }
     const bool passes_through = stage_.passes_primitives_through();
@@ -98,7 +101,7 @@ class StageRegisters {
     set(kSpiShaderPgmRsrc2Vs, common_rsrc2(stage_.user_sgpr_end) | rsrc2_vs::kOcLdsEn(evaluates));
     describe_vertex_exports();
     const bool is_odd = abi_.tessellation && abi_.tessellation->spacing == tf_param::Partitioning::FractionalOdd;
-    set(kVgtVertexReuseBlockCntl, is_odd ? kOddSpacingReuseDepth : kReuseDepth);
+    if (!has(enc::Feature::Ngg)) set(kVgtVertexReuseBlockCntl, is_odd ? kOddSpacingReuseDepth : kReuseDepth);
     if (stage_.is_copy_shader()) return;
     set(kVgtShaderStagesEn, common_stages(hull) | kVsEn(evaluates ? kVsStageDs : 0));
     const bool needs_id = stage_.adds_primitive_id || has_patch_id();
@@ -143,14 +146,16 @@ class StageRegisters {
   [[nodiscard]] bool has_patch_id() const {
     return stage_.first_stage == Stage::TessEval && last_vertex_component() == domain::kPatchId;
   }
+  [[nodiscard]] bool counts_patches() const {
+    return has_patch_id() || (stage_.first_stage == Stage::TessEval && usage_[Builtin::PrimitiveId] != 0);
+  }
 
   [[nodiscard]] uint32_t common_rsrc1(reg::Field keeps_load_order) const {
     const uint32_t sgpr_step = abi_.chip.sgprs.encoding_step;
     const uint32_t sgprs = executable_.sgprs + enc::reserved_sgprs(abi_.chip, executable_.scratch_bytes != 0);
     return rsrc1::kVgprs(enc::encode_vgpr_count(abi_.chip, stage_.wave_size, executable_.vgprs)) |
-           rsrc1::kSgprs(sgpr_step == 0 ? 0 : (sgprs - 1) / sgpr_step) |
-           rsrc1::kFloatMode(kFloatMode | (shader_.keeps_denormals_32 ? kKeepDenormals32 : 0)) | rsrc1::kDx10Clamp(1) |
-           keeps_load_order(has(enc::Feature::OptionalLoadOrder));
+           rsrc1::kSgprs(sgpr_step == 0 ? 0 : (sgprs - 1) / sgpr_step) | rsrc1::kFloatMode(stage_.float_mode) |
+           rsrc1::kDx10Clamp(1) | keeps_load_order(has(enc::Feature::OptionalLoadOrder));
   }
   [[nodiscard]] uint32_t common_rsrc2(uint32_t user_sgprs) const {
     return rsrc2::kScratchEn(executable_.scratch_bytes != 0) | rsrc2::kUserSgpr(user_sgprs) |
@@ -221,7 +226,6 @@ class StageRegisters {
   void describe_ngg_groups() {
     const PrimitiveGroup& group = stage_.primitives;
     const bool evaluates = stage_.first_stage == Stage::TessEval;
-    const bool counts_patches = has_patch_id() || (evaluates && usage_[Builtin::PrimitiveId] != 0);
     const uint32_t vertices = std::max(group.vertices, kMinNggVertices);
     set(kSpiShaderIdxFormat, kIdxFormat1Comp);
     set(kVgtPrimitiveidEn, primitiveid_en::kPrimitiveidEn(stage_.adds_primitive_id || has_patch_id()) |
@@ -232,7 +236,7 @@ class StageRegisters {
     // Patch ids start again with each instance, so no wave may span two.
     set(kGeCntl, ge_cntl::kPrimGrpSize(group.primitives) | ge_cntl::kVertGrpSize(vertices) |
                      abi_.registers.primitive_group_size(kPrimitiveGroupSize) |
-                     abi_.registers.break_at_instance_end(counts_patches));
+                     abi_.registers.break_at_instance_end(counts_patches()));
   }
 
   void describe_geometry_ring() {
@@ -311,12 +315,6 @@ PositionExports::PositionExports(const ir::Shader& shader, const Usage& usage)
 
 void describe_registers(const PipelineAbi& abi, std::span<const ir::Shader> shaders, std::span<const StageAbi> stages,
                         object::Pipeline& pipeline) {
-  // Merged stages share one float mode.
-  for (const ir::Shader& shader : shaders) {
-    if (shader.stage != Stage::Fragment && shader.keeps_denormals_32 != shaders.front().keeps_denormals_32) {
-      unsupported("DenormPreserve for 32 bits in only some of the stages before the fragment shader");
-    }
-  }
   pipeline.target = abi.chip.name;
   pipeline.elf_flags = abi.chip.elf_flags;
   pipeline.pointer_high = abi.state.pointer_high;

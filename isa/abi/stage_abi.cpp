@@ -88,10 +88,11 @@ class Planner {
     abi_.off_chip_offset_sgpr = ngg::kOffChipOffsetSgpr;
     plan_parameters();
     plan_vertex_vgprs(ngg::kFirstVertexVgpr, pipeline_.registers.instance_component);
-    abi_.uses_rings |= !has(enc::Feature::Ngg) || (has(enc::Feature::AttributeRing) && !abi_.parameters.empty());
+    abi_.uses_rings |= !pipeline_.is_ngg || (has(enc::Feature::AttributeRing) && !abi_.parameters.empty());
     PrimitiveGroup& group = abi_.primitives;
     if (abi_.stage == Stage::Geometry) {
-      group = plan_geometry_group(pipeline_.chip, pipeline_.tessellation, shader_, exported_components());
+      group =
+          plan_geometry_group(pipeline_.chip, pipeline_.is_ngg, pipeline_.tessellation, shader_, exported_components());
     } else {
       group.input_corners = group.output_corners =
           pipeline_.tessellation ? pipeline_.tessellation->corners() : static_cast<uint32_t>(state_.topology) + 1;
@@ -272,13 +273,22 @@ class Planner {
 
   VertexFetch given_fetch(const std::vector<VertexAttribute>& attributes, uint32_t location) {
     const std::string name = "the vertex attribute at location " + std::to_string(location);
-    const auto attribute = std::find_if(attributes.begin(), attributes.end(),
-                                        [&](const VertexAttribute& given) { return given.location == location; });
-    if (attribute == attributes.end()) bad_input(name + " is not in the pipeline state");
-    const FormatInfo format = known_format(attribute->format, name);
+    auto attribute = std::ranges::find(attributes, location, &VertexAttribute::location);
+    if (attribute == attributes.end())
+      attribute = std::ranges::find(attributes, location - 1, &VertexAttribute::location);
+    const std::string missing = name + " is not in the pipeline state";
+    if (attribute == attributes.end()) bad_input(missing);
+    // A format of 64 bits is fetched as words, and those after the fourth belong to the next location.
+    const uint32_t skipped_words = 4 * (location - attribute->location);
+    FormatInfo format = known_format(attribute->format, name);
+    const uint32_t words = format.bits == 64 ? 2 * format.channels : 0;
+    if (skipped_words != 0 && words <= skipped_words) bad_input(missing);
+    if (words != 0)
+      format = {
+          static_cast<uint8_t>(std::min(words - skipped_words, 4U)), 32, Numeric::Uint, false, false, format.fetch};
     if (format.fetch == reg::DataFormat::Invalid) unsupported("the format of " + name);
     if (attribute->offset > kMaxAttributeOffset) bad_input(name + " has an offset above 2047");
-    return {format, buffer_of(attribute->binding), attribute->offset, attribute->per_instance};
+    return {format, buffer_of(attribute->binding), attribute->offset + 4 * skipped_words, attribute->per_instance};
   }
 
   uint32_t buffer_of(uint32_t binding) {
@@ -317,6 +327,7 @@ class Planner {
       const ColorTarget target = at < state_.color_targets->size() ? (*state_.color_targets)[at] : ColorTarget{};
       if (target.format != Format::Undefined && target.write_mask != 0) {
         attachment = known_format(target.format, "colour target " + std::to_string(at));
+        if (attachment.bits == 64) bad_input("colour target " + std::to_string(at) + " has a format of 64 bits");
         needs_alpha |= target.blend;
       } else if (!for_coverage) {
         return;
@@ -387,7 +398,9 @@ StageAbi make_stage_abi(const PipelineAbi& pipeline, UsedShader first, UsedShade
       .first_stage = first.shader.stage, .stage = last.shader.stage, .wave_size = wave_size, .usage = last.usage};
   abi.runs_as =
       hardware_stage(pipeline.chip, abi.stage, pipeline.tessellation.has_value(), abi.stage == Stage::Geometry);
-  abi.keeps_denormals = last.shader.keeps_denormals_32;
+  abi.float_mode = mode_bits(first.shader.body.float_mode);
+  abi.keeps_denormals =
+      ((first.shader.body.float_mode.keeps_denormals | last.shader.body.float_mode.keeps_denormals) & 32) != 0;
   abi.uses_rings = pipeline.tessellation && abi.stage != Stage::Fragment;
   abi.usage.add_resources(first.usage);
   Planner planner(pipeline, first, last.shader, abi);

@@ -9,6 +9,7 @@
 
 #include "ir/pipeline_state.h"
 #include "ir/shader.h"
+#include "isa/abi/float_mode.h"
 #include "isa/abi/formats.h"
 #include "isa/abi/layout.h"
 #include "isa/abi/primitives.h"
@@ -30,6 +31,7 @@ struct PipelineAbi {
   std::optional<Tessellation> tessellation;
   /// Only one side of the rasteriser is compiled, so parameters lie where unlinked.h says.
   bool is_unlinked = false;
+  bool is_ngg = chip.has(enc::Feature::Ngg);
   const reg::ChipLayout& registers = reg::layout_for(chip.name);
 };
 
@@ -100,7 +102,8 @@ struct StageAbi {
   Stage first_stage = Stage::Compute;
   Stage stage = Stage::Compute;
   object::HardwareStage runs_as = object::HardwareStage::Cs;
-  bool keeps_denormals = false;
+  uint8_t float_mode = mode_bits({});  // At launch, and so that of the first stage.
+  bool keeps_denormals = false;        // Of 32 bits, in either stage.
   bool uses_rings = false;
   uint32_t wave_size = 64;
   uint32_t workgroup_lanes = 0;  // 0 where waves do not work together.
@@ -160,9 +163,7 @@ struct UsedShader {
 StageAbi make_stage_abi(const PipelineAbi& pipeline, UsedShader first, UsedShader last, uint32_t wave_size);
 
 /// Whether the program is a geometry shader that a copy shader must follow.
-inline bool needs_copy_shader(const enc::Chip& chip, const StageAbi& abi) {
-  return abi.stage == Stage::Geometry && abi.is_merged() && !chip.has(enc::Feature::Ngg);
-}
+inline bool needs_copy_shader(const StageAbi& abi) { return abi.is_merged() && abi.primitives.emits_to_ring; }
 StageAbi make_copy_abi(const StageAbi& geometry);
 
 /// The stage that runs a shader of a pipeline with or without those stages.

@@ -75,7 +75,10 @@ Usage find_usage(const Shader& shader, const Liveness& live, const Layout& layou
   for (Value value : function.all()) {
     if (has(function.op(value), trait::kAlu | trait::kFloating) || !live[value]) continue;
     note(function, value, layout, usage);
-    if (shader.stage == Stage::Fragment && reads_quad(function, value)) usage.last_quad_operation = value;
+    const bool counts_helpers =
+        shader.keeps_helpers && function.op(value) >= Op::VoteAny && function.op(value) <= Op::ExclusiveScan;
+    if (shader.stage == Stage::Fragment && (counts_helpers || reads_quad(function, value)))
+      usage.last_quad_operation = value;
   }
   return usage;
 }

@@ -169,7 +169,8 @@ class Waiter {
   }
 
   void issue(const Instr& instr) {
-    const enc::Unit unit = instr.info().unit;
+    // The answer to a message arrives as a scalar load does.
+    const enc::Unit unit = instr.is(Opcode::s_sendmsg_rtn_b64) ? enc::Unit::Smem : instr.info().unit;
     if (instr.is(Opcode::s_branch) || instr.is(Opcode::s_endpgm)) {
       finished_ = issued_;
       lds_stores_ = memory_stores_ = false;

@@ -73,6 +73,7 @@ enum class Feature : uint8_t {
   PartialScalarLoadErratum,
   ExportConflictErratum,
   DualQuadErratum,
+  SplitInvocationsErratum,
 };
 
 struct InstructionSet;

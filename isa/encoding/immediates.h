@@ -27,6 +27,7 @@ inline constexpr uint16_t kGs = 2, kGsDone = 3, kGsAllocRequest = 9;
 inline constexpr uint16_t kGsCut = 0x10, kGsEmit = 0x20;  // Added to kGs.
 // These take over the first two numbers with Feature::TessFactorMessage and Feature::VgprDeallocation.
 inline constexpr uint16_t kTessFactors = 2, kDeallocateVgprs = 3;
+inline constexpr uint16_t kGetRealTime = 0x83;  // For s_sendmsg_rtn_b64.
 }  // namespace message
 
 // The fields of s_waitcnt_depctr. Each waits for all of its kind when 0, so ~kValuResults waits for those alone.

@@ -92,6 +92,7 @@ class Fields {
     source(0, 8, 0);
     source(8, 8, 1);
     destination(16, 7);
+    if (op_.has(kImmediate)) c_.field(0, 8, i_.immediate);  // A message, in place of the source.
   }
 
   void scalar_immediate() {

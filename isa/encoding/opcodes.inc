@@ -148,6 +148,7 @@ KILN_OPCODE(s_nor_saveexec_b32, Sop1, no, 66, 40, "s:b32 = c:b32", kWritesScc | 
 KILN_OPCODE(s_xnor_saveexec_b32, Sop1, no, 67, 42, "s:b32 = c:b32", kWritesScc | kReadsExec | kWritesExec)
 KILN_OPCODE(s_andn1_saveexec_b32, Sop1, no, 68, 44, "s:b32 = c:b32", kWritesScc | kReadsExec | kWritesExec)
 KILN_OPCODE(s_orn1_saveexec_b32, Sop1, no, 69, 46, "s:b32 = c:b32", kWritesScc | kReadsExec | kWritesExec)
+KILN_OPCODE(s_sendmsg_rtn_b64, Sop1, no, no, 77, "s:b64 =", kImmediate)
 KILN_OPCODE(s_andn1_wrexec_b32, Sop1, no, 70, 52, "s:b32 = c:b32", kWritesScc | kReadsExec | kWritesExec)
 KILN_OPCODE(s_andn2_wrexec_b32, Sop1, no, 71, 54, "s:b32 = c:b32", kWritesScc | kReadsExec | kWritesExec)
 

@@ -160,6 +160,7 @@ class Printer {
     if (i_.opcode == Opcode::s_waitcnt) return waitcnt_text(chip_, bits);
     if (i_.opcode == Opcode::s_getreg_b32) return hwreg_text(chip_, bits);
     if (i_.opcode == Opcode::s_sendmsg && bits == message::kGsAllocRequest) return "sendmsg(MSG_GS_ALLOC_REQ)";
+    if (i_.opcode == Opcode::s_sendmsg_rtn_b64 && bits == message::kGetRealTime) return "sendmsg(MSG_RTN_GET_REALTIME)";
     return i_.opcode == Opcode::s_nop ? std::to_string(bits) : format("{:#x}", bits);
   }
 

@@ -16,9 +16,10 @@ struct Division {
 /// After T. Rodeheffer, "Software Integer Division" (2008): a float reciprocal that errs low and one Newton step leave
 /// the quotient at most 2 too small.
 Division divide_unsigned(Builder& b, Value dividend, Value divisor) {
-  constexpr float kJustBelowTwoToThe32 = 4294966784.0F;
+  // A divisor that is rounded toward zero loses twice as much, which makes its reciprocal larger.
+  const float just_below_two_to_the_32 = b.function().float_mode.truncates(32) ? 4294966272.0F : 4294966784.0F;
   const Value estimate = b.emit(Op::FRcp, k32, {b.emit(Op::UToF, k32, {divisor})}, 0, flag::kExact);
-  const Value scaled = b.emit(Op::FMul, k32, {estimate, b.number(kJustBelowTwoToThe32)}, 0, flag::kExact);
+  const Value scaled = b.emit(Op::FMul, k32, {estimate, b.number(just_below_two_to_the_32)}, 0, flag::kExact);
   Value reciprocal = b.emit(Op::FToU, k32, {scaled}, 0, flag::kExact);
   const Value error = b.alu(Op::IMul, reciprocal, b.alu(Op::ISub, b.word(0), divisor));
   reciprocal = b.alu(Op::IAdd, reciprocal, b.alu(Op::UMulHigh, reciprocal, error));

@@ -26,6 +26,29 @@ Value without_field(Builder& b, Value descriptor, reg::DescriptorField field) {
   return b.vec({words.data(), count});
 }
 
+Value read_field(Builder& b, Value descriptor, reg::DescriptorField field) {
+  return b.alu(Op::UBitField, b.extract(descriptor, field.word), b.word(field.bits.shift), b.word(field.bits.width));
+}
+
+Value samples_of(Builder& b, Value image) {
+  return b.alu(Op::Shl, b.word(1), read_field(b, image, reg::image::kLastLevel));
+}
+
+std::array<Value, 3> last_texel_of(Builder& b, const reg::ImageFields& fields, Value image) {
+  const Value high = b.alu(Op::Shl, read_field(b, image, fields.width_high), b.word(fields.width_low.bits.width));
+  return {b.alu(Op::Or, high, read_field(b, image, fields.width_low)), read_field(b, image, reg::image::kHeight),
+          read_field(b, image, reg::image::kDepth)};
+}
+
+Value zero_if_null(Builder& b, Value image, Value answer) {
+  // Any real image has a format in this word.
+  const Value is_null = b.alu(Op::IEq, b.extract(image, reg::image::kFormat.word), b.word(0));
+  std::array<Value, 4> components{};
+  const uint32_t count = b.type(answer).components;
+  for (uint32_t n = 0; n < count; ++n) components.at(n) = b.alu(Op::Select, is_null, b.word(0), b.extract(answer, n));
+  return b.vec({components.data(), count});
+}
+
 bool has_room_for_fmask(const object::DescriptorSlot& slot) {
   if (slot.kind == object::DescriptorKind::StorageImage) return false;
   const bool has_sampler = slot.kind == object::DescriptorKind::CombinedImageSampler;

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "ir/builder.h"
+#include "isa/object/chip_layout.h"
 #include "isa/object/descriptors.h"
 #include "isa/object/pipeline.h"
 
@@ -20,5 +21,16 @@ bool has_room_for_fmask(const object::DescriptorSlot& slot);
 /// descriptor, and `texel` is x, y and perhaps the layer. `flags` are those of the fetch of the sample itself.
 ir::Value fragment_of_sample(ir::Builder& b, ir::Value image, std::span<const ir::Value> texel, ir::Value sample,
                              uint8_t flags);
+
+ir::Value read_field(ir::Builder& b, ir::Value descriptor, reg::DescriptorField field);
+
+/// Of a multisampled image.
+ir::Value samples_of(ir::Builder& b, ir::Value image);
+
+/// One less than the width, the height and the depth of level 0.
+std::array<ir::Value, 3> last_texel_of(ir::Builder& b, const reg::ImageFields& fields, ir::Value image);
+
+/// The answer to a query, or zeros if the descriptor is a null one.
+ir::Value zero_if_null(ir::Builder& b, ir::Value image, ir::Value answer);
 
 }  // namespace kiln::isa

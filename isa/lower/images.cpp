@@ -1,4 +1,5 @@
 // Lowers sampling, storage images, texel buffers and the queries about them.
+#include <algorithm>
 #include <bit>
 #include <limits>
 #include <optional>
@@ -7,6 +8,7 @@
 #include "isa/encoding/instruction.h"
 #include "isa/lower/cube.h"
 #include "isa/lower/descriptor_features.h"
+#include "isa/lower/gather.h"
 #include "isa/lower/lowering.h"
 
 namespace kiln::isa {
@@ -120,9 +122,13 @@ Value Lowering::spread_channels(Value packed, uint32_t channels, Type type) {
 
 Value Lowering::lower_sample(Value value) {
   const Inst& inst = old[value];
-  const auto arg = [&](ImageArg which) { return image_arg(value, which); };
+  ImageArgs args;
+  for (uint32_t n = 0; n < args.size(); ++n) args[n] = map_arg(value, n);
+  const auto arg = [&](ImageArg which) { return args[static_cast<size_t>(which)]; };
   const auto dim = inst.get<Dim>(field::kDim);
   const bool gathers = inst.op == Op::ImageGather;
+  if (gathers && !pipeline_.chip.has(Opcode::image_gather4_l_o))
+    fold_offset_of_gather(b, pipeline_.registers.image, args);
   const bool arrayed = inst.get<bool>(field::kArrayed) && inst.op != Op::ImageLod;
   const uint32_t axes = axes_of(dim);
   const bool adds_row = dim == Dim::D1 && !chip_has(enc::Feature::ImageDimensions);
@@ -147,8 +153,8 @@ Value Lowering::lower_sample(Value value) {
     operands.add(b, layer);
   }
   const Value lod = arg(ImageArg::Lod);
-  const bool chooses_level =
-      (variant & (enc::kBias | enc::kDerivatives)) != 0 || (!gathers && shader_.stage == Stage::Fragment);
+  const bool has_quads = shader_.stage == Stage::Fragment || shader_.stage == Stage::Compute;
+  const bool chooses_level = (variant & (enc::kBias | enc::kDerivatives)) != 0 || (!gathers && has_quads);
   if (lod == kNone ? !chooses_level : b.function().is_constant(lod, 0)) {
     variant |= enc::kLodZero;
   } else if (operands.add(b, lod)) {
@@ -198,8 +204,13 @@ Value Lowering::lower_storage_access(Value value) {
   if (multisampled) {
     Value sample = arg(ImageArg::Sample);
     if (sample == kNone) bad_input("a multisampled image is used without a sample");
-    if (chip_has(enc::Feature::Fmask) && pipeline_.state.fmask_descriptors && has_room_for_fmask(slot))
-      sample = fragment_of_sample(b, image, operands.addresses(), sample, read_only_flag(value));
+    if (chip_has(enc::Feature::Fmask) && pipeline_.state.fmask_descriptors && has_room_for_fmask(slot)) {
+      const Value fragment = fragment_of_sample(b, image, operands.addresses(), sample, read_only_flag(value));
+      // FMASK would turn a sample that is out of range into one that is not.
+      const Value exists =
+          pipeline_.state.robust_image_access ? b.alu(Op::ULt, sample, samples_of(b, image)) : b.boolean(true);
+      sample = b.alu(Op::Select, exists, fragment, sample);
+    }
     operands.add(b, sample);
   }
   const Value lod = multisampled ? kNone : arg(ImageArg::Lod);
@@ -245,20 +256,19 @@ Value Lowering::lower_image_query(Value value) {
   const Value image = image_arg(value, ImageArg::Image);
   const auto dim = inst.get<Dim>(field::kDim);
   if (dim == Dim::Buffer) return b.extract(image, reg::buffer::kNumRecords.word);
-  const auto read = [&](reg::DescriptorField at) {
-    return bit_field(b.extract(image, at.word), at.bits.shift, at.bits.width);
-  };
+  const auto read = [&](reg::DescriptorField at) { return read_field(b, image, at); };
+  const auto answer = [&](Value x) { return pipeline_.state.null_descriptors ? zero_if_null(b, image, x) : x; };
   const auto plus_one = [&](Value x) { return b.alu(Op::IAdd, x, b.word(1)); };
   const auto span_of = [&](reg::DescriptorField first, reg::DescriptorField last) {
     const Value start = read(first);
     return plus_one(b.alu(Op::ISub, read(last), start));
   };
-  if (inst.op == Op::ImageLevels) return span_of(kBaseLevel, kLastLevel);
-  if (inst.op == Op::ImageSamples) return b.alu(Op::Shl, b.word(1), read(kLastLevel));
+  if (inst.op == Op::ImageLevels) return answer(span_of(kBaseLevel, kLastLevel));
+  if (inst.op == Op::ImageSamples) return answer(samples_of(b, image));
 
   const reg::ImageFields& fields = pipeline_.registers.image;
-  const Value high_width = b.alu(Op::Shl, read(fields.width_high), b.word(fields.width_low.bits.width));
-  Components size{b.alu(Op::Or, high_width, read(fields.width_low)), read(kHeight), read(kDepth)};
+  Components size{};
+  std::ranges::copy(last_texel_of(b, fields, image), size.begin());
   const uint32_t axes = dim == Dim::Cube ? 2 : axes_of(dim);
   const Value lod = image_arg(value, ImageArg::Lod);
   const Value level = lod == kNone ? read(kBaseLevel) : b.alu(Op::IAdd, read(kBaseLevel), lod);
@@ -274,7 +284,7 @@ Value Lowering::lower_image_query(Value value) {
   }
   constexpr uint32_t kSixth = 0x2aaaaaab;
   if (dim == Dim::Cube) size[axes] = b.alu(Op::UMulHigh, size[axes], b.word(kSixth));
-  return b.vec({size.data(), std::min<size_t>(inst.type.components, size.size())});
+  return answer(b.vec({size.data(), std::min<size_t>(inst.type.components, size.size())}));
 }
 
 }  // namespace kiln::isa

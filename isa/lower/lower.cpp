@@ -145,7 +145,7 @@ Value Lowering::for_each_descriptor(Value value) {
     }
   }
   if (varying[0] == kNone && varying[1] == kNone) return lower(value);
-  if (shader_.stage == Stage::Fragment && reads_quad(old, value)) return for_each_descriptor_in_quads(value, varying);
+  if (shader_.stage >= Stage::Fragment && reads_quad(old, value)) return for_each_descriptor_in_quads(value, varying);
 
   const Construct loop = b.begin_loop();
   const Value served = use_descriptors_of(varying, kNone);
@@ -231,11 +231,11 @@ Lowered lower(std::span<Shader> shaders, const PipelineAbi& pipeline, uint32_t w
   std::optional<Usage> first_usage;
   if (&first != &last) {
     share_constant_data(first, last);
-    last.keeps_denormals_32 |= first.keeps_denormals_32;
     workspace.liveness.compute(first.body);
     first_usage = find_usage(first, workspace.liveness, pipeline.layout);
   }
-  Lowered lowered{.robust_buffers = pipeline.state.robust_buffer_access};
+  const bool exact_bounds = pipeline.state.robust_buffer_access2;
+  Lowered lowered{.robust_buffers = pipeline.state.robust_buffer_access || exact_bounds, .exact_bounds = exact_bounds};
   Lowering lowering(last, pipeline, lowered.abi, workspace, simplifier);
   const Usage usage = find_usage(last, workspace.liveness, pipeline.layout);
   lowered.abi = make_stage_abi(pipeline, {first, first_usage ? *first_usage : usage}, {last, usage}, wave_size);
@@ -247,7 +247,11 @@ Lowered lower(std::span<Shader> shaders, const PipelineAbi& pipeline, uint32_t w
   Lowering first_half(first, pipeline, lowered.abi, workspace, simplifier);
   first_half.run();
   lowered.private_bytes = std::max(lowered.private_bytes, first_half.private_bytes());
+  if (const uint8_t mode = mode_bits(last.body.float_mode); mode != lowered.abi.float_mode)
+    first.body.append(Op::SetFloatMode, kVoid, {}, field::kModeBits(mode));
   append(first.body, last.body);
+  // Each stage has folded its constants in its own mode.
+  first.body.float_mode = {};
   std::swap(first.body, last.body);
   return lowered;
 }

@@ -10,6 +10,7 @@ struct Lowered {
   StageAbi abi;
   uint32_t private_bytes = 0;  // The scratch that a lane's variables take.
   bool robust_buffers = false;
+  bool exact_bounds = false;  // An access within its buffer must succeed, even beside one that is not.
 };
 
 /// High to Low: bindings become descriptor loads, variables scratch, built-ins launch registers, outputs exports.

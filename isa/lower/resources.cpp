@@ -56,6 +56,8 @@ Value Lowering::descriptor(Value binding, Value element) {
     const Value table = pointer(user_data(UserData::DescriptorSetTable));
     base = b.emit(Op::LoadScalar, k32, {table, b.word(0)}, field::kOffset(4 * slot.set));
   }
+  if (slot.kind == object::DescriptorKind::InlineUniformBlock)
+    return raw_buffer(pointer(b.alu(Op::IAdd, base, b.word(slot.offset))), slot.count);
   const uint32_t offset = slot.offset + (kind == DescriptorKind::Sampler ? slot.sampler_offset : 0);
   base = pointer(base);
   return b.emit(Op::LoadDescriptor, k32.vector(kind == DescriptorKind::Image ? 8 : 4),

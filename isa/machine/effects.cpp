@@ -44,6 +44,10 @@ Effects effects_of_hardware(const Program& program, const Instr& instr) {
   if (info.has(enc::kWritesExec)) effects.exclusive |= kExec;
   if (info.has(enc::kReadsM0)) effects.shared |= kM0;
   if (info.unit == enc::Unit::Control || info.unit == enc::Unit::Export) effects.exclusive |= kOrder;
+  // What sets the float mode or reads a clock must keep its place among all others.
+  const bool is_clock = (info.unit == enc::Unit::Smem && !info.has(enc::kLoad)) || instr.is(Opcode::s_getreg_b32) ||
+                        instr.is(Opcode::s_sendmsg_rtn_b64);
+  if (is_clock || instr.is(Opcode::s_setreg_b32)) return {0, kOrder};
   // Scalar loads ignore EXEC. A discard may be what keeps a descriptor or a computed address from being used.
   if (info.unit == enc::Unit::Smem) effects.shared |= kWaveLives;
   const bool computed_address = info.unit == enc::Unit::Smem && program.sources(instr)[1].is_temp();

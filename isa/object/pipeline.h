@@ -84,7 +84,7 @@ struct RegisterValue {
   bool operator==(const RegisterValue&) const = default;
 };
 
-/// Numbered as VkDescriptorType.
+/// But for the last, numbered as VkDescriptorType.
 enum class DescriptorKind : uint8_t {
   Sampler,
   CombinedImageSampler,
@@ -97,6 +97,7 @@ enum class DescriptorKind : uint8_t {
   UniformBufferDynamic,
   StorageBufferDynamic,
   InputAttachment,
+  InlineUniformBlock,  // Its count is in bytes, and its stride 1.
 };
 
 /// Where the code looks for a binding, in bytes from its set's start or, if dynamic, from the push constant pointer.

@@ -52,7 +52,8 @@ constexpr auto names(DescriptorKind) {
                     "storage_buffer"sv,
                     "uniform_buffer_dynamic"sv,
                     "storage_buffer_dynamic"sv,
-                    "input_attachment"sv};
+                    "input_attachment"sv,
+                    "inline_uniform_block"sv};
 }
 
 template <class Enum>

@@ -18,12 +18,13 @@ struct Access {
   Op op;
   Value source;  // The descriptor or pointer.
   Value base;
+  Value whole_offset;  // Set only where words with different offset operands must stay apart.
   uint32_t stretch;
   uint32_t exits_before;  // Counted only where a load must not read ahead of the shader.
   uint32_t offset;
   Value value;
 
-  [[nodiscard]] auto place() const { return std::tie(op, source, base, stretch, exits_before); }
+  [[nodiscard]] auto place() const { return std::tie(op, source, base, whole_offset, stretch, exits_before); }
   bool operator<(const Access& other) const {
     return std::tuple(place(), offset, value) < std::tuple(other.place(), other.offset, other.value);
   }
@@ -175,7 +176,10 @@ void batch_accesses(Plan& plan) {
     const Value source = is_shared(op) ? kNone : function.arg(value, 0);
     const auto next_exit = hangs_across_end(plan, value) ? std::ranges::lower_bound(exits, value) : exits.begin();
     const auto exits_before = static_cast<uint32_t>(next_exit - exits.begin());
-    accesses.push_back({op, source, address.base, stretch, exits_before, address.offset, value});
+    // The offset of one word may be just below 2^32 and that of the next 0. A wide access would count both as outside.
+    const bool may_wrap = plan.exact_bounds && (op == Op::LoadBuffer || op == Op::StoreBuffer) && address.base != kNone;
+    const Value whole_offset = may_wrap ? function.arg(value, 1) : kNone;
+    accesses.push_back({op, source, address.base, whole_offset, stretch, exits_before, address.offset, value});
   }
   std::sort(accesses.begin(), accesses.end());
   for (auto first = accesses.begin(); first != accesses.end();) {

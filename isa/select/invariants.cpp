@@ -28,7 +28,7 @@ std::optional<uint64_t> on_first_trip(const Function& function, Value loop, Valu
     if (!bits) return {};
     operands.at(n) = {function.type(function.arg(value, n)), *bits};
   }
-  return evaluate(inst.op, inst.type, operands);
+  return evaluate(inst.op, inst.type, operands, function.float_mode);
 }
 
 /// The first jump or discard that a loop's first trip may reach.

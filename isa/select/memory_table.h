@@ -81,6 +81,8 @@ inline constexpr std::array<std::array<AtomicOpcodes, 2>, ir::kAtomicNames.size(
       {buffer_atomic_fmin_x2, global_atomic_fmin_x2, ds_min_f64, ds_min_rtn_f64}}},
     {{{buffer_atomic_fmax, global_atomic_fmax, ds_max_f32, ds_max_rtn_f32},
       {buffer_atomic_fmax_x2, global_atomic_fmax_x2, ds_max_f64, ds_max_rtn_f64}}},
+    // No chip adds doubles, so `emulate_float_atomics` leaves none.
+    {{{buffer_atomic_add_f32, global_atomic_add_f32, ds_add_f32, ds_add_rtn_f32}, {s_nop, s_nop, s_nop, s_nop}}},
 }};
 
 inline const AtomicOpcodes& atomic_opcodes(const ir::Inst& inst) {

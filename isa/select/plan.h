@@ -108,6 +108,7 @@ struct Plan {
   bool keeps_denormals = false;  // Of 32 bits.
   bool writes_memory = false;    // The source does, so a store may alias a load.
   bool robust_buffers = false;   // The shader may read past the end of a buffer.
+  bool exact_bounds = false;     // And then every word within the buffer must still be read.
   ir::PerValue<Fact> facts;
   std::vector<Arm> arms;
   std::vector<Choice> choices;

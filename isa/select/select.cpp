@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "isa/encoding/immediates.h"
 #include "isa/encoding/instruction.h"
 #include "isa/select/selector.h"
 
@@ -71,6 +72,34 @@ void Selector::set_m0(Value value) {
   } else {
     emit(Opcode::s_mov_b32, {m0}, {source});
   }
+}
+
+void Selector::emit_float_mode(uint32_t bits) {
+  const enc::Chip& chip = *program_.chip;
+  if (!chip.has(Opcode::s_round_mode)) {
+    const Operand mode = in_bank(Operand::constant(bits), Bank::Scalar);
+    emit(Opcode::s_setreg_b32, {}, {mode}).immediate = enc::hwreg::field(enc::hwreg::kMode, 0, 8);
+    return;
+  }
+  emit(Opcode::s_round_mode, {}, {}).immediate = static_cast<int32_t>(bits & 15);
+  if (chip.has(enc::Feature::DenormModeAfterFloatAtomicHazard)) emit(Opcode::s_nop, {}, {}).immediate = 2;
+  emit(Opcode::s_denorm_mode, {}, {}).immediate = static_cast<int32_t>(bits >> 4);
+}
+
+/// RDNA3 has no scalar memory instructions for the clocks, and counts only 20 bits of cycles.
+void Selector::emit_clock(Value value) {
+  const bool is_real_time = function_[value].get<bool>(field::kRealTime);
+  const bool from_memory = program_.chip->has(Opcode::s_memtime);
+  const Operand time = program_.new_temp(Bank::Scalar, from_memory || is_real_time ? 2 : 1);
+  if (from_memory) {
+    emit(is_real_time ? Opcode::s_memrealtime : Opcode::s_memtime, {time}, {});
+  } else if (is_real_time) {
+    emit(Opcode::s_sendmsg_rtn_b64, {time}, {}).immediate = enc::message::kGetRealTime;
+  } else {
+    emit(Opcode::s_getreg_b32, {time}, {}).immediate = enc::hwreg::field(enc::hwreg::kShaderCycles, 0, 20);
+    return bind(value, std::array{time, Operand::constant(0)});
+  }
+  bindings_[value].whole = time;
 }
 
 void Selector::emit_moved_before(Value anchor) {
@@ -149,6 +178,8 @@ void Selector::emit_value(Value value) {
     case Op::InclusiveScan:
     case Op::ExclusiveScan: return emit_reduction(value);
     case Op::Barrier: return emit_barrier(value);
+    case Op::Clock: return emit_clock(value);
+    case Op::SetFloatMode: return emit_float_mode(inst.get(field::kModeBits));
     case Op::Export: return pending_exports_.push_back(value);
     case Op::Message:
       set_m0(function_.arg(value, 0));

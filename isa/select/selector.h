@@ -73,6 +73,8 @@ class Selector {
   // select.cpp
   void emit_launch();
   void emit_range(ir::Range range);
+  void emit_float_mode(uint32_t bits);
+  void emit_clock(Value value);
   void emit_moved_before(Value anchor);
   void emit_value(Value value);
 

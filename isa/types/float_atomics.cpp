@@ -13,8 +13,13 @@ using namespace ir;
 using enum enc::Opcode;
 
 bool lacks_instruction(const Inst& inst, const enc::Chip& chip) {
-  const bool is_atomic = inst.op == Op::AtomicBuffer || inst.op == Op::AtomicGlobal || inst.op == Op::ImageAtomic;
-  if (!is_atomic || inst.get<Atomic>(field::kAtomic) < Atomic::FMin) return false;
+  const bool is_shared = inst.op == Op::AtomicShared;
+  if (!is_shared && inst.op != Op::AtomicBuffer && inst.op != Op::AtomicGlobal && inst.op != Op::ImageAtomic)
+    return false;
+  const auto atomic = inst.get<Atomic>(field::kAtomic);
+  if (atomic == Atomic::FAdd)
+    return inst.type == k64 || inst.op == Op::ImageAtomic || (!is_shared && !chip.has(buffer_atomic_add_f32));
+  if (is_shared || (atomic != Atomic::FMin && atomic != Atomic::FMax)) return false;
   return !chip.has(inst.op == Op::ImageAtomic ? image_atomic_fmin
                    : inst.type == k64         ? buffer_atomic_fmin_x2
                                               : buffer_atomic_fmin);
@@ -29,7 +34,8 @@ class Emulation : public Rebuilder {
   Value visit(Value value) override {
     Inst inst = old[value];
     if (!lacks_instruction(inst, chip_)) return copy(value);
-    const Op bound = inst.get<Atomic>(field::kAtomic) == Atomic::FMin ? Op::FMin : Op::FMax;
+    const auto atomic = inst.get<Atomic>(field::kAtomic);
+    const Op combine = atomic == Atomic::FAdd ? Op::FAdd : atomic == Atomic::FMin ? Op::FMin : Op::FMax;
     inst.set(field::kAtomic, Atomic::CompareExchange);
     // The data and the comparand are the last operands of each kind of atomic.
     std::vector<Value> args;
@@ -38,7 +44,7 @@ class Emulation : public Rebuilder {
 
     std::array guess{operand};
     const Construct loop = b.begin_loop(guess);
-    args[args.size() - 2] = b.emit(bound, inst.type, {guess[0], operand}, 0, flag::kExact);
+    args[args.size() - 2] = b.emit(combine, inst.type, {guess[0], operand}, 0, flag::kExact);
     args.back() = guess[0];
     const std::array found{b.emit({inst.op, inst.type, args, inst.imm})};
     const Value succeeded = b.alu(Op::IEq, found[0], guess[0]);
@@ -57,7 +63,7 @@ class Emulation : public Rebuilder {
 }  // namespace
 
 void emulate_float_atomics(Shader& shader, const enc::Chip& chip, Workspace& workspace) {
-  for (Value value : chip.has(image_atomic_fmin) ? Range{} : shader.body.all()) {
+  for (Value value : shader.body.all()) {
     if (lacks_instruction(shader.body[value], chip)) return Emulation(shader, chip, workspace).run();
   }
 }

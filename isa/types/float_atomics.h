@@ -6,7 +6,8 @@
 
 namespace kiln::isa {
 
-/// Turns each atomic minimum or maximum of floats for which the chip has no instruction into a loop. Takes High IR.
+/// Turns each atomic sum, minimum or maximum of floats for which the chip has no instruction into a loop. Takes High
+/// IR.
 void emulate_float_atomics(ir::Shader& shader, const enc::Chip& chip, ir::Workspace& workspace);
 
 }  // namespace kiln::isa

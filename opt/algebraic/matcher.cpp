@@ -5,6 +5,7 @@
 // tries its other order.
 #include <bit>
 
+#include "ir/denormals.h"
 #include "ir/evaluate.h"
 #include "opt/algebraic/facts.h"
 #include "opt/algebraic/rule.h"
@@ -109,7 +110,7 @@ class Match {
     }
     std::array<Scalar, 3> operands{};
     for (uint32_t arg = 0; arg < node.arity; ++arg) operands[arg] = compute(node.args[arg]);
-    return evaluate(node.op, type, operands);
+    return evaluate(node.op, type, operands, function_.float_mode);
   }
 
   Value build(uint32_t n) {
@@ -137,7 +138,12 @@ class Match {
 
 Value apply(const Rule& rule, Builder& builder, const Proposal& proposal, UseCounts uses) {
   if (rule.changes != 0 && (proposal.flags & flag::kExact) != 0) return kNone;
-  return Match(rule, builder, proposal, uses).run();
+  const Value result = Match(rule, builder, proposal, uses).run();
+  // Even x * 1 has work to do where denormals must be flushed.
+  const Function& function = builder.function();
+  const bool must_flush =
+      result != kNone && function.float_mode.flushes(proposal.type.bits) && flushes_result(proposal.op);
+  return must_flush && !is_flushed(function, result) ? kNone : result;
 }
 
 }  // namespace kiln::opt::rules

@@ -33,7 +33,7 @@ Value fold_into_select(Builder& builder, const Proposal& proposal) {
       const Value arg = proposal.args[n];
       operands[n] = {function.type(arg), function[function.is_constant(arg) ? arg : function.arg(arg, arm)].imm};
     }
-    return builder.constant(proposal.type, evaluate(proposal.op, proposal.type, operands));
+    return builder.constant(proposal.type, evaluate(proposal.op, proposal.type, operands, function.float_mode));
   };
   return builder.emit(Op::Select, proposal.type, {condition, result_of_arm(1), result_of_arm(2)});
 }

@@ -15,14 +15,19 @@ bool enables(const VkDeviceCreateInfo& info, VkStructureType type, VkBool32 Feat
   return features != nullptr && features->*feature != 0;
 }
 
+/// As KilnRobustness bits.
+uint64_t robustness_of(const VkDeviceCreateInfo& info) {
+  using Features = VkPhysicalDeviceRobustness2FeaturesEXT;
+  const auto bit = [&](VkBool32 Features::*feature, uint64_t flag) {
+    return enables(info, KILN_TYPE(PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT), feature) ? flag : 0;
+  };
+  return bit(&Features::robustBufferAccess2, KILN_ROBUST_BUFFER_ACCESS_2) |
+         bit(&Features::robustImageAccess2, KILN_ROBUST_IMAGE_ACCESS) |
+         bit(&Features::nullDescriptor, KILN_NULL_DESCRIPTORS);
+}
+
 /// RADV's shaders do extra work for each of these.
 void check_features(const VkDeviceCreateInfo& info, const Chip& chip) {
-  using Robustness = VkPhysicalDeviceRobustness2FeaturesEXT;
-  for (const auto feature :
-       {&Robustness::robustBufferAccess2, &Robustness::robustImageAccess2, &Robustness::nullDescriptor}) {
-    fall_back_if(enables(info, KILN_TYPE(PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT), feature),
-                 "the program enables a feature of VK_EXT_robustness2");
-  }
   fall_back_if(!chip.has_ngg && enables(info, KILN_TYPE(PHYSICAL_DEVICE_IMAGE_2D_VIEW_OF_3D_FEATURES_EXT),
                                         &VkPhysicalDeviceImage2DViewOf3DFeaturesEXT::image2DViewOf3D),
                "the program enables 2D views of 3D images on Vega");
@@ -53,6 +58,7 @@ Verdict judge_device(PFN_vkGetPhysicalDeviceProperties2 get_properties, VkPhysic
     properties.pNext = &verdict.descriptor_sizes;
     get_properties(physical, &properties);
     verdict.has_robust_buffers = vk::asks_for_robust_buffers(info);
+    verdict.robustness = robustness_of(info);
     verdict.driver = &tested;
   } catch (const Fallback& obstacle) {
     verdict.obstacle = obstacle;

@@ -23,6 +23,7 @@ struct Verdict {
   std::optional<Fallback> obstacle;      // Why it does.
   VkPhysicalDeviceDescriptorBufferPropertiesEXT descriptor_sizes{};
   bool has_robust_buffers = false;
+  uint64_t robustness = 0;  // KilnRobustness bits.
 };
 
 Verdict judge_device(PFN_vkGetPhysicalDeviceProperties2 get_properties, VkPhysicalDevice physical,

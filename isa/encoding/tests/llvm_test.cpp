@@ -54,6 +54,7 @@ class Generator {
 
   int32_t immediate(Opcode opcode) {
     if (opcode == Opcode::s_waitcnt) return pack_waitcnt(chip_, {byte(80), byte(10), byte(80)});
+    if (opcode == Opcode::s_sendmsg_rtn_b64) return message::kGetRealTime;
     return static_cast<int32_t>(below(65536)) - (info(opcode).has(kSignedImmediate) ? 32768 : 0);
   }
 

@@ -96,6 +96,9 @@ Json state_json(const Recipe& recipe) {
       {"alpha_to_coverage", state.alpha_to_coverage},
       {"dual_source_blend", state.dual_source_blend},
       {"robust_buffer_access", state.robust_buffer_access},
+      {"robust_buffer_access2", (state.robustness & KILN_ROBUST_BUFFER_ACCESS_2) != 0},
+      {"robust_image_access", (state.robustness & KILN_ROBUST_IMAGE_ACCESS) != 0},
+      {"null_descriptors", (state.robustness & KILN_NULL_DESCRIPTORS) != 0},
       {"group_counts", (state.conventions & KILN_GROUP_COUNT_POINTER) != 0 ? "pointer" : "all"},
       {"dynamic_buffer_table", (state.conventions & KILN_DYNAMIC_BUFFER_TABLE) != 0},
       {"sealed", true}};

@@ -31,10 +31,11 @@ void read_robustness(const void* chain, KilnPipelineState& state) {
   const auto* info = find_in_chain<VkPipelineRobustnessCreateInfoEXT>(chain, kRobustness);
   if (info == nullptr) return;
   const auto strictest = std::max({info->storageBuffers, info->uniformBuffers, info->vertexInputs});
-  fall_back_if(strictest > VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_ROBUST_BUFFER_ACCESS_EXT ||
-                   info->images > VK_PIPELINE_ROBUSTNESS_IMAGE_BEHAVIOR_ROBUST_IMAGE_ACCESS_EXT,
-               "the pipeline asks for the robustness of VK_EXT_robustness2");
-  state.robust_buffer_access |= strictest == VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_ROBUST_BUFFER_ACCESS_EXT;
+  state.robust_buffer_access |= strictest >= VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_ROBUST_BUFFER_ACCESS_EXT;
+  if (strictest == VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_ROBUST_BUFFER_ACCESS_2_EXT)
+    state.robustness |= KILN_ROBUST_BUFFER_ACCESS_2;
+  if (info->images == VK_PIPELINE_ROBUSTNESS_IMAGE_BEHAVIOR_ROBUST_IMAGE_ACCESS_2_EXT)
+    state.robustness |= KILN_ROBUST_IMAGE_ACCESS;
 }
 
 void read_common(const Surroundings& surroundings, const auto& info, Recipe& recipe) {
@@ -45,6 +46,7 @@ void read_common(const Surroundings& surroundings, const auto& info, Recipe& rec
                               KILN_TYPE(PIPELINE_RENDERING_CREATE_INFO)});
   KilnPipelineState& state = recipe.state;
   state.robust_buffer_access = surroundings.has_robust_buffers;
+  state.robustness = surroundings.robustness;
   read_robustness(info.pNext, state);
   for (const VkPipelineShaderStageCreateInfo& stage : stages_of(info)) {
     constexpr VkFlags kKnown = VK_PIPELINE_SHADER_STAGE_CREATE_ALLOW_VARYING_SUBGROUP_SIZE_BIT |

@@ -12,8 +12,10 @@ uint64_t Recipe::hash() const {
   const auto add = [&](auto... values) { (numbers.push_back(static_cast<uint64_t>(values)), ...); };
   const auto of_text = [](std::string_view text) { return XXH3_64bits(text.data(), text.size()); };
   add(of_text(target), wave_size, shaders.size(), bindings.size(), attributes.size(), targets.size());
+  // These share one number, so that the names of baked files with only the first kind stay valid.
+  const uint64_t robustness = 2 * state.robustness + (state.robust_buffer_access ? 1 : 0);
   add(state.push_constant_bytes, state.topology, state.samples, state.sample_shading, state.alpha_to_coverage,
-      state.dual_source_blend, state.robust_buffer_access, state.conventions, state.patch_control_points,
+      state.dual_source_blend, robustness, state.conventions, state.patch_control_points,
       state.lower_left_domain_origin);
   for (const Shader& shader : shaders) add(shader.stage, shader.module->hash, of_text(shader.entry_point));
   for (const KilnDescriptorBinding& each : bindings) {

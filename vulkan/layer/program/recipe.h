@@ -59,6 +59,7 @@ struct Surroundings {
   const Objects& objects;
   const TestedDriver& driver;
   bool has_robust_buffers;
+  uint64_t robustness;  // KilnRobustness bits.
   bool forces_shading_rate;
 };
 

@@ -376,14 +376,11 @@ TEST_F(Layer, LeavesStateThatNeedsAPrologOrAnEpilogToRadv) {
   const VkPipelineRenderingCreateInfo two_views = {VK_TYPE(PIPELINE_RENDERING_CREATE_INFO), nullptr, 3};
   const VkGraphicsPipelineLibraryCreateInfoEXT part = {VK_TYPE(GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT), nullptr,
                                                        VK_GRAPHICS_PIPELINE_LIBRARY_VERTEX_INPUT_INTERFACE_BIT_EXT};
-  const VkPipelineRobustnessCreateInfoEXT robustness = {
-      VK_TYPE(PIPELINE_ROBUSTNESS_CREATE_INFO_EXT), nullptr,
-      VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_ROBUST_BUFFER_ACCESS_2_EXT};
   const VkPipelineCompilerControlCreateInfoAMD unknown = {VK_TYPE(PIPELINE_COMPILER_CONTROL_CREATE_INFO_AMD)};
   const std::string vertex = point_shader("", "1");
   for (const VkDynamicState state : {VK_DYNAMIC_STATE_VERTEX_INPUT_EXT, VK_DYNAMIC_STATE_COLOR_WRITE_MASK_EXT})
     bind_graphics(plain, vertex, kFlatFragment, {.dynamic = {state}});
-  for (const void* chain : std::initializer_list<const void*>{&two_views, &robustness, &unknown})
+  for (const void* chain : std::initializer_list<const void*>{&two_views, &unknown})
     bind_graphics(plain, vertex, kFlatFragment,
                   {.edit = [&](VkGraphicsPipelineCreateInfo& info) { info.pNext = chain; }});
 
@@ -394,9 +391,8 @@ TEST_F(Layer, LeavesStateThatNeedsAPrologOrAnEpilogToRadv) {
   VkPipeline library = VK_NULL_HANDLE;
   EXPECT_EQ(vkCreateGraphicsPipelines(device, VK_NULL_HANDLE, 1, &info, nullptr, &library), VK_SUCCESS);
   vkDestroyPipeline(device, library, nullptr);
-  EXPECT_THAT(reasons(),
-              ElementsAre(HasSubstr("is dynamic"), HasSubstr("is dynamic"), HasSubstr("several views"),
-                          HasSubstr("robustness2"), HasSubstr("extension structure"), HasSubstr("is a library")));
+  EXPECT_THAT(reasons(), ElementsAre(HasSubstr("is dynamic"), HasSubstr("is dynamic"), HasSubstr("several views"),
+                                     HasSubstr("extension structure"), HasSubstr("is a library")));
 }
 
 class LayerWithoutRobustness : public Layer {
@@ -450,13 +446,50 @@ class LayerWithRobustness2 : public Layer {
 
  private:
   VkPhysicalDeviceRobustness2FeaturesEXT features_ = {VK_TYPE(PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT), nullptr,
-                                                      VK_TRUE};
+                                                      VK_TRUE, VK_TRUE, VK_TRUE};
 };
 
-TEST_F(LayerWithRobustness2, LeavesTheDeviceToRadv) {
-  bind_compute(plain, kOutput + "void main() { result[0] = 4; }");
-  EXPECT_EQ(dispatch(plain)[0], 4U);
-  EXPECT_THAT(reasons(), ElementsAre(HasSubstr("robustness2")));
+TEST_F(LayerWithRobustness2, ReadsZerosOnlyOutsideABuffer) {
+  const Layout with = layout({{0, kStorage, 1, kAll}, {1, kStorage, 1, kAll}});
+  write(with, 0, kStorage, {output.handle, 0, VK_WHOLE_SIZE});
+  write(with, 1, kStorage, {buffer({5, 6, 7, 8}).handle, 0, 8});
+  bind_compute(with, kOutput + R"(
+      layout(binding = 1) readonly buffer In { uint source[]; };
+      void main() { for (uint n = 0; n < 4; ++n) result[n] = 10 + source[gl_GlobalInvocationID.x - 1 + n]; })");
+  EXPECT_THAT(dispatch(with), ElementsAre(10, 15, 16, 10));
+  EXPECT_THAT(reasons(), ElementsAre(kKilns));
+}
+
+TEST_F(LayerWithRobustness2, AnswersQueriesOfNullDescriptorsWithZero) {
+  constexpr VkDescriptorType kSampled = VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE;
+  const Layout with = layout({{0, kStorage, 1, kAll}, {1, kStorage, 1, kAll}, {2, kSampled, 1, kAll}});
+  write(with, 0, kStorage, {output.handle, 0, VK_WHOLE_SIZE});
+  write(with, 1, kStorage, {VK_NULL_HANDLE, 0, VK_WHOLE_SIZE});
+  const VkDescriptorImageInfo none = {};
+  const VkWriteDescriptorSet update = {VK_TYPE(WRITE_DESCRIPTOR_SET), nullptr, with.set, 2, 0, 1, kSampled, &none};
+  vkUpdateDescriptorSets(device, 1, &update, 0, nullptr);
+  bind_compute(with, "#extension GL_EXT_samplerless_texture_functions : require\n" + kOutput + R"(
+      layout(binding = 1) readonly buffer In { uint source[]; };
+      layout(binding = 2) uniform utexture2D t;
+      void main() {
+        result[0] = 1 + source.length() + source[0];
+        result[1] = 2 + textureSize(t, 0).x + textureSize(t, 0).y;
+        result[2] = 3 + textureQueryLevels(t);
+        result[3] = 4 + texelFetch(t, ivec2(0), 0).x;
+      })");
+  EXPECT_THAT(dispatch(with), ElementsAre(1, 2, 3, 4));
+  EXPECT_THAT(reasons(), ElementsAre(kKilns));
+}
+
+TEST_F(LayerWithRobustness2, FetchesZerosFromANullVertexBuffer) {
+  bind_graphics(plain, point_shader(kAttributes, "a + b + 1"), kFlatFragment,
+                {.bindings = {{0, 4, VK_VERTEX_INPUT_RATE_VERTEX}, {1, 4, VK_VERTEX_INPUT_RATE_VERTEX}},
+                 .attributes = {{0, 0, VK_FORMAT_R32_UINT, 0}, {1, 1, VK_FORMAT_R16_UINT, 0}}});
+  const VkBuffer sources[] = {buffer({10, 20, 30}).handle, VK_NULL_HANDLE};
+  const VkDeviceSize offsets[] = {0, 0};
+  vkCmdBindVertexBuffers(commands, 0, 2, sources, offsets);
+  EXPECT_THAT(draw(), ElementsAre(11, 21, 31, 1));
+  EXPECT_THAT(reasons(), ElementsAre(kKilns));
 }
 
 TEST_F(Layer, LeavesADeviceWithSlicedViewsToRadv) {
