@@ -18,6 +18,8 @@ namespace {
 constexpr uint32_t kMagic = 0x07230203;
 constexpr size_t kHeaderWords = 5;
 constexpr uint32_t kOpSource = 3;
+constexpr uint32_t kCapabilityInstruction = 2U << 16 | 17;
+constexpr uint32_t kFloat16ImageAmd = 5008;
 constexpr uint32_t kOpFunction = 54;
 constexpr uint32_t kOpFunctionEnd = 56;
 constexpr std::string_view kMakeAgain = "generate or copy the file again";
@@ -51,6 +53,14 @@ Words without_source_language(std::span<const uint32_t> module) {
   return words;
 }
 
+/// Vulkan's rules know no images of halves, which AMD's capability brings, so SPIR-V's own rules judge such a module.
+spv_target_env environment_for(std::span<const uint32_t> words) {
+  for (size_t at = kHeaderWords; at + 1 < words.size() && words[at] == kCapabilityInstruction; at += 2) {
+    if (words[at + 1] == kFloat16ImageAmd) return SPV_ENV_UNIVERSAL_1_6;
+  }
+  return SPV_ENV_VULKAN_1_3;
+}
+
 std::optional<Complaint> find_fault(std::span<const uint32_t> module) {
   const Words words = without_source_language(module);
   spvtools::ValidatorOptions options;
@@ -62,7 +72,7 @@ std::optional<Complaint> find_fault(std::span<const uint32_t> module) {
 
   Complaint complaint;
   // The C++ interface would pass on only the last message.
-  spvtools::Context context(SPV_ENV_VULKAN_1_3);
+  spvtools::Context context(environment_for(words));
   context.SetMessageConsumer(keep_error(complaint));
   spv_const_binary_t binary{words.data(), words.size()};
   const auto is_valid = [&] {
@@ -76,6 +86,10 @@ std::optional<Complaint> find_fault(std::span<const uint32_t> module) {
   if (complaint.message.find("VUID-StandaloneSpirv-OpTypeImage-06924") != std::string::npos) {
     options.SetBeforeHlslLegalization(true);
     options.SetRelaxLogicalPointer(false);
+  }
+  // It also takes the pointers that only later releases of SPIRV-Tools refuse, so that all releases take one language.
+  for (const char* rule : {"may only return a logical pointer", "Variable pointer must not point to"}) {
+    if (complaint.message.find(rule) != std::string::npos) options.SetRelaxLogicalPointer(true);
   }
   if (is_valid()) return std::nullopt;
   return complaint;

@@ -91,6 +91,7 @@ Value Passengers::across_others(const Inst& inst, Value operand, Value lane) {
     case Op::ReadLane:
       return b_.emit(inst.op, inst.type, {operand, b_.function().is_constant(lane) ? lane : of_first_lane(lane)});
     case Op::VoteAny:
+    case Op::QuadAny:
     case Op::Ballot: return b_.emit(inst.op, inst.type, {unless_passenger(operand)});
     case Op::VoteAll: return b_.emit(inst.op, inst.type, {either(is_passenger(), operand)});
     default: {

@@ -57,6 +57,12 @@ class ErraticValues {
   PerValue<uint8_t> erratic_;
 };
 
+/// Up to the last such operation, the back end keeps helper lanes running, and terminated lanes with them.
+bool needs_helpers(const Shader& shader, Value value) {
+  const Op op = shader.body.op(value);
+  return reads_quad(shader.body, value) || (shader.keeps_helpers && op >= Op::VoteAny && op <= Op::ExclusiveScan);
+}
+
 }  // namespace
 
 void QuadPlan::Contents::operator|=(const Contents& other) {
@@ -66,7 +72,8 @@ void QuadPlan::Contents::operator|=(const Contents& other) {
   outermost_target = std::min(outermost_target, other.outermost_target);
 }
 
-bool QuadPlan::may_have_work(const Function& function) {
+bool QuadPlan::may_have_work(const Shader& shader) {
+  const Function& function = shader.body;
   uint32_t depth = 0;
   bool terminates = false;
   for (Value value : function.all()) {
@@ -74,12 +81,13 @@ bool QuadPlan::may_have_work(const Function& function) {
     if (has(op, trait::kAlu | trait::kFloating)) continue;
     depth += (opens_construct(op) ? 1 : 0) - (closes_construct(op) ? 1 : 0);
     terminates |= op == Op::Terminate;
-    if ((depth != 0 || terminates) && reads_quad(function, value)) return true;
+    if ((depth != 0 || terminates) && needs_helpers(shader, value)) return true;
   }
   return false;
 }
 
-QuadPlan::QuadPlan(const Function& function) : function_(function) {
+QuadPlan::QuadPlan(const Shader& shader) : function_(shader.body) {
+  const Function& function = shader.body;
   contents_.reset(function.size());
   std::vector<Value> open{kNone};  // The markers of the arms and bodies around, after one for the function.
   ErraticValues erratic(function);
@@ -101,9 +109,10 @@ QuadPlan::QuadPlan(const Function& function) : function_(function) {
       }
     }
     Contents& here = contents_[open.back()];
-    if (reads_quad(function, value)) {
+    if (needs_helpers(shader, value)) end_ = open.size() == 1 ? value : function.end_of(statement);
+    // A vote in a quad asks only those of its lanes that are there.
+    if (reads_quad(function, value) && inst.op != Op::QuadAny) {
       here.reads_quad |= value > end_of_erratic_loop;
-      end_ = open.size() == 1 ? value : function.end_of(statement);
     } else if (inst.op == Op::Terminate) {
       here.terminates = true;
       first_terminating = std::min(first_terminating, statement);

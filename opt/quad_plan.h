@@ -1,7 +1,7 @@
 // What `whole-quads` needs to know about a fragment shader before it rewrites it.
 #pragma once
 
-#include "ir/function.h"
+#include "ir/shader.h"
 
 namespace kiln::opt {
 
@@ -17,14 +17,14 @@ class QuadPlan {
     void operator|=(const Contents& other);
   };
 
-  /// A quick test, which needs no analysis: whether a quad is read inside a construct or after a terminate.
-  static bool may_have_work(const ir::Function& function);
+  /// A quick test, which needs no analysis: whether helper lanes are needed inside a construct or after a terminate.
+  static bool may_have_work(const ir::Shader& shader);
 
   /// The function must have its divergence marked.
-  explicit QuadPlan(const ir::Function& function);
+  explicit QuadPlan(const ir::Shader& shader);
 
   [[nodiscard]] bool has_work() const { return has_work_; }
-  /// Whether the value lies in or before the last outermost statement that reads a quad.
+  /// Whether the value lies in or before the last outermost statement that needs helper lanes.
   [[nodiscard]] bool covers(ir::Value value) const { return value <= end_; }
   [[nodiscard]] const Contents& of_arm(ir::Value branch, uint32_t which) const {
     return contents_[which == 0 ? branch : function_.else_of(branch)];
@@ -45,7 +45,8 @@ class QuadPlan {
 /// Whether the result depends on which lanes are active.
 constexpr bool counts_lanes(ir::Op op) {
   using ir::Op;
-  return has(op, ir::trait::kUniform) || op == Op::ClusterReduce || op == Op::InclusiveScan || op == Op::ExclusiveScan;
+  return has(op, ir::trait::kUniform) || op == Op::QuadAny || op == Op::ClusterReduce || op == Op::InclusiveScan ||
+         op == Op::ExclusiveScan;
 }
 
 /// Whether the operation could fault or hang in a wave whose active lanes are all passengers. An access to a buffer or

@@ -13,8 +13,9 @@
 // index or an address could be wild, they borrow that of a lane that is no passenger. And they never run alone what
 // could fault or hang: before that, a wave of nothing but passengers skips to where other lanes wait.
 //
-// All this ends with the last outermost statement that reads a quad. After it, the back end must stop the helpers,
-// discarded lanes among them, before any operation that needs company.
+// All this ends with the last outermost statement that reads a quad or, if the shader keeps its helpers, that looks at
+// any other lane. After it, the back end must stop the helpers, discarded lanes among them, before any operation that
+// needs company.
 #include <utility>
 #include <vector>
 
@@ -306,9 +307,9 @@ class QuadKeeper : public Rebuilder {
 
 bool whole_quads(Shader& shader, Context& context) {
   Function& function = shader.body;
-  if (shader.stage != Stage::Fragment || !QuadPlan::may_have_work(function)) return false;
+  if (shader.stage != Stage::Fragment || !QuadPlan::may_have_work(shader)) return false;
   mark_divergence(function);
-  const QuadPlan plan(function);
+  const QuadPlan plan(shader);
   if (!plan.has_work()) {
     for (Value value : function.all()) function[value].flags &= ~flag::kDivergent;
     return false;

@@ -11,7 +11,8 @@ endforeach()
 file(CONFIGURE OUTPUT generated/spirv_names.inc CONTENT "${names}")
 
 kiln_library(kiln_spirv_in
-  SOURCES access.cpp aliasing.cpp arithmetic.cpp atomics.cpp bindings.cpp builtins.cpp composites.cpp constants.cpp context.cpp
+  SOURCES access.cpp aliasing.cpp amd_instructions.cpp arithmetic.cpp atomics.cpp
+          bindings.cpp builtins.cpp composites.cpp constants.cpp context.cpp
           control_flow.cpp declarations.cpp features.cpp float_controls.cpp geometry.cpp glsl_std.cpp glsl_vectors.cpp image.cpp
           interface.cpp locals.cpp matrices.cpp
           memory.cpp module.cpp names.cpp source_lines.cpp structure.cpp subgroup.cpp switch.cpp transcendental.cpp

@@ -86,7 +86,10 @@ void step_to_element(Context& context, Pointer& pointer, const Type& type, Index
     if (index.constant >= type.length) index.constant = 0;
     advance(builder, pointer, index, element.scalars);
     if (index.dynamic != kNone) pointer.reach += (type.length - 1) * element.scalars;
-  } else {
+  } else if (pointer.matrix_layout != kNone && type.kind != TypeKind::Array) {
+    const Value distance = builder.alu(Op::IMul, stride_by_layout(context, pointer), to_value(builder, index));
+    pointer.offset.dynamic = plus(builder, pointer.offset.dynamic, distance);
+  } else if (pointer.space != Space::Nowhere) {
     advance(builder, pointer, index, stride_in_memory(context, pointer));
   }
   if (pointer.space == Space::Global && pointer.offset.dynamic != kNone) {
@@ -135,6 +138,7 @@ void load_handle(Context& context, const Pointer& pointer, const Type& type) {
 }
 
 bool is_moved_in_parts(const Pointer& pointer, const Type& type) {
+  if (pointer.matrix_layout != kNone) return type.kind != TypeKind::Scalar;
   return type.kind == TypeKind::Array || type.kind == TypeKind::Struct ||
          (type.kind == TypeKind::Matrix && pointer.space == Space::Local);
 }
@@ -150,6 +154,8 @@ void load_parts(Context& context, const Pointer& pointer, const Type& type) {
     load_handle(context, pointer, type);
   } else if (pointer.space == Space::Arrayed) {
     load_arrayed(context, pointer);
+  } else if (pointer.space == Space::Nowhere) {
+    push_filler(context, type, Op::Undef);
   } else {
     load_memory(context, pointer);
   }
@@ -166,7 +172,7 @@ void store_parts(Context& context, const Pointer& pointer, const Type& type, uin
     store_local(context, pointer, first);
   } else if (pointer.space == Space::Arrayed) {
     store_arrayed(context, pointer, first);
-  } else {
+  } else if (pointer.space != Space::Nowhere) {
     store_memory(context, pointer, first);
   }
 }
@@ -294,8 +300,8 @@ void translate_array_length(Context& context, Instruction inst) {
   const Pointer array = part_of(context, context.pointer(inst[3]), inst[4]);
   const uint32_t stride = context.types[array.type].stride;
   require(array.space == Space::Buffer && stride != 0, "the member must be an array in a buffer");
-  const Value size =
-      with_buffer(context, array, [&](Value buffer) { return builder.emit(Op::BufferSize, ir::k32, {buffer}); });
+  const Value size = with_buffer(context, array, ir::k32,
+                                 [&](Value buffer) { return builder.emit(Op::BufferSize, ir::k32, {buffer}); });
   const Value start = builder.word(array.offset.constant);
   const Value bytes =
       array.offset.constant == 0 ? size : builder.alu(Op::ISub, builder.alu(Op::UMax, size, start), start);

@@ -187,7 +187,7 @@ void translate_any_or_all(Context& context, Instruction inst) {
 
 /// DPdx, DPdy and Fwidth follow each other three times: unspecified, fine and coarse.
 void translate_derivative(Context& context, Instruction inst) {
-  require(context.input.stage == Stage::Fragment, "only a fragment shader has derivatives");
+  require(context.quads != Quads::None, "only a fragment shader, or one with derivative groups, has derivatives");
   const uint32_t position = static_cast<uint32_t>(inst.op()) - static_cast<uint32_t>(OpDPdx);
   context.result_type(inst);
   const Floats x = floats(context, inst[3]);

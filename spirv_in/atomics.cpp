@@ -65,7 +65,7 @@ Value emit_atomic(Context& context, const Pointer& pointer, ir::Atomic atomic, V
   if (pointer.space == Space::Global)
     return builder.emit(Op::AtomicGlobal, type, {pointer.selector, data, comparand}, fields);
   if (pointer.space == Space::Shared) return builder.emit(Op::AtomicShared, type, {offset, data, comparand}, fields);
-  return with_buffer(context, pointer, [&](Value buffer) {
+  return with_buffer(context, pointer, type, [&](Value buffer) {
     return builder.emit(Op::AtomicBuffer, type, {buffer, offset, data, comparand}, fields);
   });
 }
@@ -115,17 +115,7 @@ void translate_atomic(Context& context, Instruction inst) {
 }
 
 void translate_clock(Context& context, Instruction inst) {
-  ir::Builder& builder = *context.builder;
-  const bool is_real_time = scope_operand(context, inst[3]) != spv::Scope::Subgroup;
-  const Value words = builder.emit(Op::Clock, ir::k32.vector(2), {}, ir::field::kRealTime(is_real_time));
-  const uint32_t first = context.top();
-  if (context.type(inst[1]).scalar == ir::k64) {
-    const Value low = builder.extract(words, 0);
-    context.push(builder.emit(Op::Pack64, ir::k64, {low, builder.extract(words, 1)}));
-  } else {
-    context.push_components(words, 2);
-  }
-  context.define_checked(inst, first);
+  define_by_clock(context, inst, scope_operand(context, inst[3]) != spv::Scope::Subgroup);
 }
 
 constexpr Handling kAtomicHandlers[] = {
@@ -138,6 +128,14 @@ constexpr Handling kAtomicHandlers[] = {
 };
 
 }  // namespace
+
+void define_by_clock(Context& context, Instruction inst, bool is_real_time) {
+  ir::Builder& builder = *context.builder;
+  const Value words = builder.emit(Op::Clock, ir::k32.vector(2), {}, ir::field::kRealTime(is_real_time));
+  if (context.type(inst[1]).scalar != ir::k64) return context.define_from_words(inst, words);
+  const Value low = builder.extract(words, 0);
+  context.define_scalar(inst, builder.emit(Op::Pack64, ir::k64, {low, builder.extract(words, 1)}));
+}
 
 std::span<const Handling> atomic_handlers() { return kAtomicHandlers; }
 

@@ -4,6 +4,7 @@
 
 #include "spirv_in/handlers.h"
 #include "spirv_in/names.h"
+#include "spirv_in/number.h"
 
 namespace kiln::spirv_in {
 namespace {
@@ -58,11 +59,24 @@ Value workgroup_extent(Context& context, uint32_t axis) {
   return context.builder->word(context.shader->workgroup_size[axis]);
 }
 
-Value local_id(Context& context, uint32_t axis) {
+/// Lanes are launched row by row.
+Value launched_id(Context& context, uint32_t axis) {
   if (context.shader->workgroup_size[axis] == 1) return context.builder->word(0);
   return context.builder->emit(Op::LoadBuiltin, ir::k32, {},
                                ir::field::kBuiltin(ir::Builtin::LocalInvocationId) | ir::field::kComponent(axis) |
                                    ir::field::kWidth(std::bit_width(context.shader->workgroup_size[axis] - 1)));
+}
+
+/// Where quads are squares, each four lanes in a row take the next square of their plane.
+Value local_id(Context& context, uint32_t axis) {
+  if (context.quads != Quads::InASquare || axis == 2) return launched_id(context, axis);
+  const Number row{context.builder, launched_id(context, 1)};
+  const uint32_t width = context.shader->workgroup_size[0];
+  const Number lane = row(Op::IMul, row.word(width))(Op::IAdd, {context.builder, launched_id(context, 0)});
+  const Number one = row.word(1);
+  const Number square = lane(Op::UShr, row.word(2))(axis == 0 ? Op::URem : Op::UDiv, row.word(width / 2));
+  const Number corner = lane(Op::UBitField, row.word(axis), one);
+  return square(Op::Shl, one)(Op::Or, corner).value;
 }
 
 /// outer * extent + the local id.
@@ -90,6 +104,11 @@ Value subgroup_size(Context& context, uint32_t) {
 Value helper_invocation(Context& context, uint32_t) {
   if (context.capabilities.demote) return context.builder->emit(Op::IsHelper, ir::kBool);
   return system_value<ir::Builtin::HelperAtLaunch>(context, 0);
+}
+
+/// The mask's array may have any length, but no pixel has samples beyond its first word.
+Value sample_mask(Context& context, uint32_t word) {
+  return word == 0 ? system_value<ir::Builtin::SampleMaskIn>(context, 0) : context.builder->word(0);
 }
 
 Value device_index(Context& context, uint32_t) { return context.builder->word(0); }
@@ -124,7 +143,7 @@ constexpr SystemBuiltin kSystemBuiltins[] = {
     {BuiltIn::HelperInvocation, kFragment, 1, helper_invocation, ir::kBool},
     {BuiltIn::SampleId, kFragment, 1, system_value<ir::Builtin::SampleId>},
     {BuiltIn::SamplePosition, kFragment, 2, system_value<ir::Builtin::SamplePosition>},
-    {BuiltIn::SampleMask, kFragment, 1, system_value<ir::Builtin::SampleMaskIn>},
+    {BuiltIn::SampleMask, kFragment, kHuge, sample_mask},
     {BuiltIn::VertexIndex, kVertex, 1, system_value<ir::Builtin::VertexIndex>},
     {BuiltIn::InstanceIndex, kVertex, 1, system_value<ir::Builtin::InstanceIndex>},
     {BuiltIn::BaseVertex, kVertex, 1, system_value<ir::Builtin::BaseVertex>},
@@ -165,6 +184,11 @@ void place_builtin(Context& context, Port& port, BuiltIn builtin, uint32_t n, bo
   const uint8_t stage = stage_bit(context.input.stage);
   const SlotBuiltin* slot = find_builtin(kSlotBuiltins, builtin);
   const SystemBuiltin* system = is_output ? nullptr : find_builtin(kSystemBuiltins, builtin);
+  if (builtin == BuiltIn::SampleMask && n != 0) {
+    // As a system value, such a word reads as zero, and is not stored.
+    slot = nullptr;
+    system = find_builtin(kSystemBuiltins, builtin);
+  }
   bool fits = false;
   if (slot != nullptr && ((is_output ? slot->written_in : slot->read_in) & stage) != 0) {
     fits = n < slot->scalars && port.type == ir::k32;
@@ -178,7 +202,7 @@ void place_builtin(Context& context, Port& port, BuiltIn builtin, uint32_t n, bo
                 (is_output ? " output" : " input"));
   }
   if (!fits) bad_input("the built-in " + name_of(builtin) + " has the wrong type");
-  port.component = n % 4;
+  port.component = port.builtin != kAbsent ? n : n % 4;
 }
 
 bool is_system_value(uint32_t builtin) {

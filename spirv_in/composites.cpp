@@ -23,6 +23,20 @@ void construct(Context& context, Instruction inst) {
   context.define(inst[2], type, first);
 }
 
+void replicate(Context& context, Instruction inst) {
+  const Type& type = context.type(inst[1]);
+  require(type.kind >= TypeKind::Vector && type.kind <= TypeKind::Struct, "the result type must be a composite");
+  context.afford(type);
+  const Operand part = context.operand(inst[3]);
+  const uint32_t first = context.top();
+  for (uint32_t n = 0; n < type.length; ++n) {
+    if (const Type& wanted = context.types.part(type, n); &wanted != part.type)
+      context.require_match(*part.type, wanted);
+    context.push(part);
+  }
+  context.define(inst[2], type, first);
+}
+
 Operand constituent(Context& context, Operand value, Words indices) {
   for (uint32_t n : indices) {
     const Type& type = *value.type;
@@ -134,6 +148,7 @@ constexpr Handling kCompositeHandlers[] = {
     {spv::Op::OpCompositeConstruct, construct},
     {spv::Op::OpConstantComposite, construct},
     {spv::Op::OpSpecConstantComposite, construct},
+    {newer::OpConstantCompositeReplicateEXT, replicate, newer::OpCompositeConstructReplicateEXT},
     {spv::Op::OpCompositeExtract, extract},
     {spv::Op::OpCompositeInsert, insert},
     {spv::Op::OpVectorShuffle, shuffle},
@@ -141,6 +156,7 @@ constexpr Handling kCompositeHandlers[] = {
     {spv::Op::OpVectorInsertDynamic, insert_dynamic},
     {spv::Op::OpCopyObject, copy},
     {spv::Op::OpCopyLogical, copy},
+    {spv::Op::OpExpectKHR, copy},
     {spv::Op::OpSelect, select},
     {spv::Op::OpBitcast, bitcast},
 };

@@ -46,24 +46,20 @@ void scalar_constant(Context& context, Instruction inst) {
   context.define_scalar(inst, context.builder->constant(type.scalar, bits));
 }
 
-/// `op` is Const, for zeros, or Undef.
-void push_filler(Context& context, const Type& type, Op op) {
-  if (type.kind == TypeKind::Array || type.kind == TypeKind::Struct) {
-    for (uint32_t n = 0; n < type.length; ++n) push_filler(context, context.types.part(type, n), op);
-    return;
+/// The only value that can hold a run-time array is an undefined one, and that array has no elements.
+void push_sized_parts(Context& context, const Type& type, Op op) {
+  if (type.nodes < kHuge) {
+    context.afford(type);
+    return push_filler(context, type, op);
   }
-  if (type.is_variable_pointer()) return push_null_pointer(context);
-  if (type.kind == TypeKind::Pointer) unsupported("a null or undefined pointer of this storage class");
-  const Value filler =
-      type.kind <= TypeKind::Matrix ? context.builder->emit(op, type.scalar) : context.builder->undef(ir::k32);
-  for (uint32_t n = 0; n < type.scalars; ++n) context.push(filler);
+  context.module.spend(type.length);
+  for (uint32_t n = 0; n < type.length; ++n) push_sized_parts(context, context.types.part(type, n), op);
 }
 
 void null_or_undefined(Context& context, Instruction inst) {
   const Type& type = context.type(inst[1]);
-  context.afford(type);
   const uint32_t first = context.top();
-  push_filler(context, type, inst.op() == spv::Op::OpUndef ? Op::Undef : Op::Const);
+  push_sized_parts(context, type, inst.op() == spv::Op::OpUndef ? Op::Undef : Op::Const);
   context.define(inst[2], type, first);
 }
 
@@ -91,6 +87,17 @@ constexpr Handling kConstantHandlers[] = {
 };
 
 }  // namespace
+
+void push_filler(Context& context, const Type& type, Op op) {
+  if (type.kind == TypeKind::Array || type.kind == TypeKind::Struct) {
+    for (uint32_t n = 0; n < type.length; ++n) push_filler(context, context.types.part(type, n), op);
+    return;
+  }
+  if (type.is_variable_pointer()) return push_null_pointer(context);
+  const Value filler =
+      type.kind <= TypeKind::Matrix ? context.builder->emit(op, type.scalar) : context.builder->undef(ir::k32);
+  for (uint32_t n = 0; n < type.scalars; ++n) context.push(filler);
+}
 
 std::span<const Handling> constant_handlers() { return kConstantHandlers; }
 

@@ -4,6 +4,7 @@
 
 #include "spirv_in/float_controls.h"
 #include "spirv_in/handlers.h"
+#include "spirv_in/number.h"
 
 namespace kiln::spirv_in {
 
@@ -32,12 +33,14 @@ void Context::reset(const Input& new_input, ir::Builder& new_builder, ir::Shader
   outputs.clear();
   emitted_ports.clear();
   last_load = {};
+  quads = input.stage == Stage::Fragment ? Quads::Pixels : Quads::None;
   epoch = 0;
 }
 
 Pointer Context::pointer_from_address(uint32_t id) {
   const Operand address = operand(id);
   if (address.type->is_variable_pointer()) return pointer_from_value(*this, address);
+  if (address.type->kind == TypeKind::Pointer) return {.space = Space::Nowhere, .type = address.type->element};
   if (!address.type->is_address()) Module::wrong_kind(id, "a pointer");
   return {.space = Space::Global, .explicit_layout = true, .type = address.type->element, .selector = address[0]};
 }
@@ -84,8 +87,10 @@ Operand Context::numbers(uint32_t id) {
 Operand Context::words(uint32_t id, uint32_t count) {
   const Operand value = numbers(id);
   require(value.size() >= count, "an operand has too few components");
-  require(value.type->scalar == ir::k32, "an operand must have 32-bit components");
-  return value;
+  if (value.type->scalar == ir::k32) return value;
+  const uint32_t first = top();
+  for (uint32_t n = 0; n < value.size(); ++n) push(in_size(value[n], value.type->number_kind(), ir::k32));
+  return {value.type, &scalars, first};
 }
 
 Value Context::condition(uint32_t id) {
@@ -110,9 +115,19 @@ Value Context::resize(Value integer, ir::Type type, bool is_signed) {
   return builder->type(integer) == type ? integer : builder->emit(is_signed ? Op::IToI : Op::UToU, type, {integer});
 }
 
-void Context::push_components(Value vector, uint32_t count) {
-  require(count <= builder->type(vector).components, "the result type has too many components");
-  for (uint32_t n = 0; n < count; ++n) push(builder->extract(vector, n));
+Value Context::in_size(Value number, ir::NumberKind kind, ir::Type type) {
+  if (kind == ir::NumberKind::Float) return Number{builder, number}.as_float(type).value;
+  return resize(number, type, kind == ir::NumberKind::Signed);
+}
+
+void Context::define_from_words(Instruction inst, Value words) {
+  const Type& result = type(inst[1]);
+  require(result.is_basic() && !result.is_bool(), "the result must be a number or a vector of them");
+  require(result.scalars <= builder->type(words).components, "the result type has too many components");
+  const uint32_t first = top();
+  for (uint32_t n = 0; n < result.scalars; ++n)
+    push(in_size(builder->extract(words, n), result.number_kind(), result.scalar));
+  define_checked(inst, first);
 }
 
 void Context::define_checked(Instruction inst, uint32_t first) {

@@ -32,10 +32,14 @@ struct Operand {
 /// What the module's capabilities change.
 struct Capabilities {
   bool demote = false;
+  bool gather_levels = false;
   bool multiview = false;
   bool non_uniform = false;
   std::vector<spv::Capability> lacking;  // Those that are refused only where they are used.
 };
+
+/// Which invocations make up a quad, for derivatives.
+enum class Quads : uint8_t { None, Pixels, InARow, InASquare };
 
 struct LastLoad {
   uint32_t result = 0;
@@ -75,7 +79,7 @@ struct Context {
   }
   /// A scalar or a vector of numbers.
   Operand numbers(uint32_t id);
-  /// One of at least so many 32-bit components.
+  /// One of at least so many components, converted to 32 bits whatever its type says.
   Operand words(uint32_t id, uint32_t count = 1);
   Value condition(uint32_t id);
   /// An integer scalar, as 32 bits.
@@ -87,7 +91,9 @@ struct Context {
     Pointer result = pointers[entry.index];
     if (result.offset.dynamic != kNone) result.offset.dynamic = in_view(result.offset.dynamic);
     if (result.selector != kNone) result.selector = in_view(result.selector);
-    if (result.variable != kNone) result.variable = in_view(result.variable);
+    if (result.variable == kNone) return result;
+    result.variable = in_view(result.variable);
+    if (result.matrix_layout != kNone) result.matrix_layout = in_view(result.matrix_layout);
     return result;
   }
   /// The value itself, or its escape from a construct that has ended.
@@ -109,8 +115,6 @@ struct Context {
   void push(Operand value) {
     for (uint32_t n = 0; n < value.size(); ++n) push(value[n]);
   }
-  /// Pushes the first components of an IR vector.
-  void push_components(Value vector, uint32_t count);
   /// Gives the id the scalars from `first` on, which the caller has made sure are those of the type.
   void define(uint32_t id, const Type& type, uint32_t first) {
     Id& entry = module.define(id, defines_constants ? IdKind::Constant : IdKind::Value, first);
@@ -123,6 +127,8 @@ struct Context {
     push(value);
     define_checked(inst, top() - 1);
   }
+  /// Defines a scalar or a vector as the first words of an IR value, each converted to the size of the result.
+  void define_from_words(Instruction inst, Value words);
   void define(uint32_t id, const Type& type, const Pointer& pointer);
   /// Makes an id stand for the value or the pointer that another one does.
   void define_copy(uint32_t id, const Type& type, uint32_t original);
@@ -132,6 +138,8 @@ struct Context {
     return builder->vec(scalars.run(value.first + first, count));
   }
   Value resize(Value integer, ir::Type type, bool is_signed = false);
+  /// The same for a number of any kind.
+  Value in_size(Value number, ir::NumberKind kind, ir::Type type);
 
   static constexpr uint32_t kMaxValueNodes = 1U << 20;
 
@@ -151,6 +159,7 @@ struct Context {
   std::vector<EmittedPort> emitted_ports;
   std::vector<ir::SourceLine> source_lines;  // By word offset; only if the input asks for them.
   LastLoad last_load;
+  Quads quads = Quads::None;
   uint32_t vertex_counters = 0;  // A geometry shader's leaf with the number of vertices in all, and in the strip.
   bool defines_constants = false;
   bool has_shared_blocks = false;  // Then all shared memory has an explicit layout.

@@ -18,7 +18,8 @@ bool is_return(spv::Op op) { return op == spv::Op::OpReturn || op == spv::Op::Op
 bool is_discard(spv::Op op) { return op == spv::Op::OpKill || op == spv::Op::OpTerminateInvocation; }
 
 bool is_debug_information(Module& module, Instruction inst) {
-  if (inst.op() == spv::Op::OpExtInst) return module[inst[3]].kind == IdKind::IgnoredSet;
+  if (inst.op() == spv::Op::OpExtInst || inst.op() == newer::OpExtInstWithForwardRefsKHR)
+    return module[inst[3]].kind == IdKind::IgnoredSet;
   return inst.op() == spv::Op::OpLine || inst.op() == spv::Op::OpNoLine;
 }
 

@@ -54,6 +54,7 @@ class DeclarationReader {
       case OpMemberDecorate: return module_.annotate(inst[1], inst[2], module_.position);
       case OpGroupDecorate:
         for (uint32_t id : inst.from(2)) module_.apply_group(inst[1], id, kAbsent);
+        if (inst[1] == workgroup_size_) workgroup_size_ = inst.optional(2);
         return;
       case OpGroupMemberDecorate:
         for (uint32_t n = 2; n < inst.size(); n += 2) module_.apply_group(inst[1], inst[n], inst[n + 1]);
@@ -68,7 +69,6 @@ class DeclarationReader {
       case OpVariable:
         module_.define(inst[2], IdKind::Global, module_.position);
         return module_.globals.push_back(inst[2]);
-      case OpExtInst: module_.expect(inst[3], IdKind::IgnoredSet, "a non-semantic instruction set"); return;
       case OpMemoryModel:
       case OpMemberName:
       case OpSource:
@@ -99,8 +99,11 @@ class DeclarationReader {
     if (op >= OpTypeVoid && op <= OpTypeForwardPointer) {
       context_.types.declare(module_, inst, op == OpTypeArray ? array_length(inst[3]) : 0);
       context_.require_features(features_of(context_.type(inst[1])), [] { return "a type of this size"; });
-    } else if (op == OpUndef || (op >= OpConstantTrue && op <= OpSpecConstantOp)) {
+    } else if (op == OpUndef || (op >= OpConstantTrue && op <= OpSpecConstantOp) ||
+               op == newer::OpConstantCompositeReplicateEXT || op == newer::OpSpecConstantCompositeReplicateEXT) {
       translate_instruction(context_, inst);
+    } else if (op == OpExtInst || op == newer::OpExtInstWithForwardRefsKHR) {
+      module_.expect(inst[3], IdKind::IgnoredSet, "a non-semantic instruction set");
     } else {
       unsupported("outside a function, the instruction " + name_of(op));
     }
@@ -125,6 +128,10 @@ class DeclarationReader {
 
   void import(Instruction inst) {
     const std::string name = inst.text(2);
+    if (const std::optional<uint32_t> set = find_amd_set(name)) {
+      module_.define(inst[1], IdKind::AmdSet, *set);
+      return;
+    }
     const bool ignored = name.starts_with("NonSemantic.") || name == "OpenCL.DebugInfo.100" || name == "DebugInfo";
     const IdKind kind = ignored ? IdKind::IgnoredSet : name == "GLSL.std.450" ? IdKind::GlslSet : IdKind::RefusedSet;
     module_.define(inst[1], kind, module_.position);
@@ -174,6 +181,10 @@ class DeclarationReader {
       invocations *= extent;
       require(invocations >= 1 && invocations <= kMaxInvocations, "a workgroup must have 1 to 1024 invocations");
     }
+    require(context_.quads != Quads::InARow || invocations % 4 == 0,
+            "linear derivative groups need a multiple of 4 invocations");
+    require(context_.quads != Quads::InASquare || (size[0] | size[1]) % 2 == 0,
+            "derivative groups in quads need a workgroup of even width and height");
   }
 
   Context& context_;

@@ -16,7 +16,8 @@ constexpr auto kCapabilities = [] {
       DrawParameters, DeviceGroup, MultiView, MultiViewport, ShaderLayer, ShaderViewportIndex,
       ShaderViewportIndexLayerEXT, StencilExportEXT, DemoteToHelperInvocation, UniformDecoration,
       WorkgroupMemoryExplicitLayoutKHR, VulkanMemoryModel, VulkanMemoryModelDeviceScope, VariablePointersStorageBuffer,
-      VariablePointers, AtomicFloat32MinMaxEXT,
+      VariablePointers, AtomicFloat32MinMaxEXT, ExpectAssumeKHR, newer::ReplicatedCompositesEXT,
+      ComputeDerivativeGroupQuadsNV, ComputeDerivativeGroupLinearNV,
       // Float controls.
       DenormPreserve, DenormFlushToZero, SignedZeroInfNanPreserve, RoundingModeRTE, RoundingModeRTZ,
       newer::FloatControls2,
@@ -27,7 +28,7 @@ constexpr auto kCapabilities = [] {
       // Images.
       Sampled1D, Image1D, SampledBuffer, ImageBuffer, SampledCubeArray, ImageCubeArray, ImageMSArray, InputAttachment,
       ImageQuery, ImageGatherExtended, MinLod, StorageImageMultisample, StorageImageExtendedFormats,
-      StorageImageReadWithoutFormat, StorageImageWriteWithoutFormat,
+      StorageImageReadWithoutFormat, StorageImageWriteWithoutFormat, ImageGatherBiasLodAMD, ImageReadWriteLodAMD,
       // Arrays of resources.
       RuntimeDescriptorArray, ShaderNonUniform, UniformBufferArrayDynamicIndexing, SampledImageArrayDynamicIndexing,
       StorageBufferArrayDynamicIndexing, StorageImageArrayDynamicIndexing, InputAttachmentArrayDynamicIndexing,
@@ -36,7 +37,8 @@ constexpr auto kCapabilities = [] {
       StorageImageArrayNonUniformIndexing, InputAttachmentArrayNonUniformIndexing,
       UniformTexelBufferArrayNonUniformIndexing, StorageTexelBufferArrayNonUniformIndexing,
       // Subgroups.
-      GroupNonUniform, GroupNonUniformVote, GroupNonUniformBallot,
+      GroupNonUniform, GroupNonUniformVote, GroupNonUniformBallot, SubgroupVoteKHR, SubgroupBallotKHR,
+      newer::QuadControlKHR,
       // Integer dot products.
       DotProduct, DotProductInputAll, DotProductInput4x8Bit, DotProductInput4x8BitPacked};
 }();
@@ -57,6 +59,7 @@ constexpr auto kOptionalCapabilities = [] {
       {StoragePushConstant8, kNarrowIntegers},
       {WorkgroupMemoryExplicitLayout8BitAccessKHR, kNarrowIntegers},
       {Float16, kFloat16},
+      {Float16ImageAMD, kFloat16},
       {StorageBuffer16BitAccess, kNarrowIntegers | kFloat16},
       {UniformAndStorageBuffer16BitAccess, kNarrowIntegers | kFloat16},
       {StoragePushConstant16, kNarrowIntegers | kFloat16},
@@ -71,6 +74,8 @@ constexpr auto kOptionalCapabilities = [] {
       {GroupNonUniformShuffle, kShuffles},
       {GroupNonUniformShuffleRelative, kShuffles},
       {GroupNonUniformQuad, kShuffles},
+      {GroupNonUniformRotateKHR, kShuffles},
+      {Groups, kReductions},
       {GroupNonUniformArithmetic, kReductions},
       {GroupNonUniformClustered, kReductions},
   });
@@ -88,13 +93,6 @@ constexpr auto kRefusedWhereUsed = [] {
   using enum spv::Capability;
   return std::to_array<InstructionCapability>({
       {AtomicFloat16AddEXT, spv::Op::OpAtomicFAddEXT},
-      {GroupNonUniformRotateKHR, spv::Op::OpGroupNonUniformRotateKHR},
-      {SubgroupBallotKHR, spv::Op::OpSubgroupBallotKHR, spv::Op::OpSubgroupFirstInvocationKHR},
-      {SubgroupBallotKHR, spv::Op::OpSubgroupReadInvocationKHR},
-      {SubgroupVoteKHR, spv::Op::OpSubgroupAllKHR, spv::Op::OpSubgroupAllEqualKHR},
-      {Groups, spv::Op::OpGroupAsyncCopy, spv::Op::OpGroupSMax},
-      {Groups, spv::Op::OpGroupIAddNonUniformAMD, spv::Op::OpGroupSMaxNonUniformAMD},
-      {ExpectAssumeKHR, spv::Op::OpAssumeTrueKHR, spv::Op::OpExpectKHR},
       {SparseResidency, spv::Op::OpImageSparseSampleImplicitLod, spv::Op::OpImageSparseTexelsResident},
       {SparseResidency, spv::Op::OpImageSparseRead},
   });
@@ -104,13 +102,17 @@ constexpr auto kRefusedWhereUsed = [] {
 constexpr std::string_view kExtensions[] = {
     "SPV_AMD_gcn_shader",
     "SPV_AMD_gpu_shader_half_float",
+    "SPV_AMD_gpu_shader_half_float_fetch",
     "SPV_AMD_gpu_shader_int16",
     "SPV_AMD_shader_ballot",
     "SPV_AMD_shader_early_and_late_fragment_tests",
+    "SPV_AMD_shader_image_load_store_lod",
     "SPV_AMD_shader_trinary_minmax",
+    "SPV_AMD_texture_gather_bias_lod",
     "SPV_EXT_demote_to_helper_invocation",
     "SPV_EXT_descriptor_indexing",
     "SPV_EXT_physical_storage_buffer",
+    "SPV_EXT_replicated_composites",
     "SPV_EXT_shader_atomic_float16_add",
     "SPV_EXT_shader_atomic_float_add",
     "SPV_EXT_shader_atomic_float_min_max",
@@ -121,15 +123,19 @@ constexpr std::string_view kExtensions[] = {
     "SPV_GOOGLE_user_type",
     "SPV_KHR_16bit_storage",
     "SPV_KHR_8bit_storage",
+    "SPV_KHR_compute_shader_derivatives",
     "SPV_KHR_device_group",
     "SPV_KHR_expect_assume",
     "SPV_KHR_float_controls",
     "SPV_KHR_float_controls2",
     "SPV_KHR_integer_dot_product",
+    "SPV_KHR_maximal_reconvergence",
     "SPV_KHR_multiview",
     "SPV_KHR_no_integer_wrap_decoration",
     "SPV_KHR_non_semantic_info",
     "SPV_KHR_physical_storage_buffer",
+    "SPV_KHR_quad_control",
+    "SPV_KHR_relaxed_extended_instruction",
     "SPV_KHR_shader_ballot",
     "SPV_KHR_shader_clock",
     "SPV_KHR_shader_draw_parameters",
@@ -141,6 +147,7 @@ constexpr std::string_view kExtensions[] = {
     "SPV_KHR_variable_pointers",
     "SPV_KHR_vulkan_memory_model",
     "SPV_KHR_workgroup_memory_explicit_layout",
+    "SPV_NV_compute_shader_derivatives",
 };
 
 /// Modes that ask for what is done anyway, or that only permit something.
@@ -153,6 +160,7 @@ constexpr auto kHarmlessModes = [] {
                     DepthUnchanged,
                     StencilRefReplacingEXT,
                     SubgroupUniformControlFlowKHR,
+                    newer::QuadDerivativesKHR,
                     EarlyAndLateFragmentTestsAMD,
                     StencilRefUnchangedFrontAMD,
                     StencilRefGreaterFrontAMD,
@@ -205,6 +213,7 @@ void accept_capability(Context& context, spv::Capability capability) {
     unsupported("the capability " + name_of(capability));
   }
   context.capabilities.demote |= capability == DemoteToHelperInvocation;
+  context.capabilities.gather_levels |= capability == ImageGatherBiasLodAMD;
   context.capabilities.multiview |= capability == MultiView;
   context.capabilities.non_uniform |=
       capability == ShaderNonUniform || capability == VariablePointers ||
@@ -233,6 +242,13 @@ void accept_execution_mode(Context& context, Instruction inst) {
     }
   } else if (mode == spv::ExecutionMode::EarlyFragmentTests) {
     context.shader->early_fragment_tests = true;
+  } else if (mode == newer::MaximallyReconvergesKHR || mode == newer::RequireFullQuadsKHR) {
+    // Lanes always join where the source's constructs end. Only helper lanes would otherwise leave early.
+    context.shader->keeps_helpers = context.input.stage == Stage::Fragment;
+  } else if (mode == spv::ExecutionMode::DerivativeGroupQuadsNV ||
+             mode == spv::ExecutionMode::DerivativeGroupLinearNV) {
+    require(context.input.stage == Stage::Compute, "only a compute shader has derivative groups");
+    context.quads = mode == spv::ExecutionMode::DerivativeGroupQuadsNV ? Quads::InASquare : Quads::InARow;
   } else if (mode == spv::ExecutionMode::OutputVertices) {
     context.shader->output_vertices = inst[3];
   } else if (mode == spv::ExecutionMode::Invocations) {

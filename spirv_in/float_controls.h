@@ -5,12 +5,6 @@
 
 namespace kiln::spirv_in {
 
-// The headers of Debian 12 lack SPV_KHR_float_controls2.
-namespace newer {
-inline constexpr spv::Capability FloatControls2{6029};
-inline constexpr spv::ExecutionMode FPFastMathDefault{6028};
-}  // namespace newer
-
 /// Whether the mode sets the rounding or the denormals of one size. It holds for specialization constants too, so it
 /// must be read before them.
 bool sets_float_mode(spv::ExecutionMode mode);

@@ -145,6 +145,7 @@ constexpr auto kGlslRowOf = index_by_opcode<GLSLstd450Count>(kGlslRows);
 void translate_extended(Context& context, Instruction inst) {
   const Id& set = context.module[inst[3]];
   if (set.kind == IdKind::IgnoredSet) return;
+  if (set.kind == IdKind::AmdSet) return translate_amd_instruction(context, inst, set.index);
   if (set.kind == IdKind::RefusedSet)
     unsupported("the instruction set " + Instruction(context.module.words, set.index).text(2));
   context.module.expect(inst[3], IdKind::GlslSet, "an instruction set");

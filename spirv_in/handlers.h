@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 #include <span>
+#include <string_view>
 
 #include "spirv_in/bindings.h"
 
@@ -26,6 +27,11 @@ void translate_local_variable(Context& context, Instruction inst);
 /// Null if the instruction of GLSL.std.450 has none.
 Handler glsl_vector_handler(uint32_t number);
 
+// amd_instructions.cpp
+/// The number of one of AMD's extended instruction sets.
+std::optional<uint32_t> find_amd_set(std::string_view name);
+void translate_amd_instruction(Context& context, Instruction inst, uint32_t set);
+
 // translator.cpp
 /// Any instruction but a declaration or one of control flow.
 void translate_instruction(Context& context, Instruction inst);
@@ -40,6 +46,10 @@ std::optional<Stage> stage_of(spv::ExecutionModel model);
 // declarations.cpp
 /// Reads all that precedes the functions, and returns the entry point's OpEntryPoint.
 Instruction read_declarations(Context& context);
+
+// constants.cpp
+/// Pushes a value of the type. `op` is Const, for zeros, or Undef.
+void push_filler(Context& context, const Type& type, Op op);
 
 // variables.cpp
 /// Gives each variable that the entry point uses its place, and its first value.
@@ -75,6 +85,8 @@ void flag_read_only_loads(Context& context);
 // variable_pointers.cpp
 void push_pointer(Context& context, const Pointer& pointer);
 void push_null_pointer(Context& context);
+/// What `stride_in_memory` is to a matrix or a vector whose pointer has a `matrix_layout`.
+Value stride_by_layout(Context& context, const Pointer& pointer);
 Pointer pointer_from_value(Context& context, Operand value);
 /// Moves the pointer by whole objects of the type that it points to.
 void step_to_sibling(Context& context, Pointer& pointer, const Type& pointer_type, Value index);
@@ -100,6 +112,10 @@ uint32_t stride_in_components(Context& context, const Pointer& pointer);
 void for_each_output_word(Context& context, const std::function<void(uint32_t port, Value, uint64_t, uint8_t)>& store);
 void store_outputs(Context& context);
 
+// atomics.cpp
+/// Defines the result, two words or one integer of 64 bits, as a clock's count.
+void define_by_clock(Context& context, Instruction inst, bool is_real_time);
+
 // geometry.cpp
 void declare_vertex_counters(Context& context);
 
@@ -116,6 +132,8 @@ Value emit_texel_atomic(Context& context, const Pointer& texel, ir::Atomic atomi
 // subgroup.cpp
 /// One word of the mask of the lanes below `lane`.
 Value lanes_below(Context& context, Value lane, uint32_t word);
+/// An instruction of SPV_AMD_shader_ballot. Returns false if the set has no such number.
+bool translate_amd_ballot(Context& context, Instruction inst);
 
 // composites.cpp
 /// Defines the result as the bits of an operand.

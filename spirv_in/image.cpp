@@ -16,6 +16,10 @@ class ImageAccess {
       : context_(context), builder_(*context.builder), shape_(handle.type->image) {
     require(handle.type->kind == TypeKind::Image || handle.type->kind == TypeKind::SampledImage,
             "an operand must be an image");
+    require(!shape_.arrayed || (shape_.dim != spv::Dim::Dim3D && shape_.dim != spv::Dim::Buffer),
+            "such an image cannot be arrayed");
+    require(!shape_.multisampled || shape_.dim == spv::Dim::Dim2D || shape_.dim == spv::Dim::SubpassData,
+            "a multisampled image must have two dimensions");
     handle_ = handle;
     if (shape_.dim == spv::Dim::SubpassData) {
       require(context.input.stage == Stage::Fragment, "only a fragment shader has input attachments");
@@ -25,7 +29,10 @@ class ImageAccess {
 
   Value& operator[](ImageArg which) { return args_[static_cast<size_t>(which)]; }
   [[nodiscard]] const ImageShape& shape() const { return shape_; }
-  [[nodiscard]] Value gather_offsets(uint32_t n) const { return context_.vector(gather_offsets_, 2, 2 * n); }
+  [[nodiscard]] Value gather_offsets(uint32_t n) const {
+    const auto along = [&](uint32_t axis) { return context_.resize(gather_offsets_[2 * n + axis], ir::k32, true); };
+    return builder_.vec(std::array{along(0), along(1)});
+  }
   [[nodiscard]] bool has_gather_offsets() const { return gather_offsets_.type != nullptr; }
 
   /// The coordinates within a layer.
@@ -65,7 +72,7 @@ class ImageAccess {
     const auto fits = [&](const Binding& binding) {
       return holds_image(binding.kind) && binding.image == handle_.type->image;
     };
-    return with_binding(context_, handle_[0], fits, [&](uint32_t binding) {
+    return with_binding(context_, handle_[0], type, fits, [&](uint32_t binding) {
       const uint16_t qualities = qualities_ | (shape_.storage ? context_.bindings[binding].qualities : 0);
       const bool coherent = moves_texels && (qualities & quality::kCoherent) != 0;
       return emit_on(binding, {op, type, args_, fields | kCoherent(coherent),
@@ -92,7 +99,8 @@ class ImageAccess {
     };
     if (handle_[2] == handle_[0]) return with_sampler(image);
     return with_binding(
-        context_, handle_[2], [](const Binding& binding) { return holds_sampler(binding.kind); }, with_sampler);
+        context_, handle_[2], proposal.type, [](const Binding& binding) { return holds_sampler(binding.kind); },
+        with_sampler);
   }
 
   /// Returns how many words the operand has.
@@ -140,10 +148,9 @@ class ImageAccess {
 
 constexpr ir::Type kTexel = ir::k32.vector(4);
 
-void define_from_vector(Context& context, Instruction inst, Value vector) {
-  const uint32_t first = context.top();
-  context.push_components(vector, context.type(inst[1]).scalars);
-  context.define_checked(inst, first);
+void require_quads(const Context& context) {
+  require(context.quads != Quads::None,
+          "only a fragment shader, or one with derivative groups, has an implicit level of detail");
 }
 
 /// The eight sampling opcodes count through explicit level, comparison and projection.
@@ -164,9 +171,8 @@ void translate_sample(Context& context, Instruction inst) {
   access[ImageArg::Coord] = context.builder->vec({coordinates.data(), count});
   if (compares) access[ImageArg::Compare] = projected(context.words(inst[5])[0]);
   access.read_operands(inst, compares ? 6 : 5);
-  require(context.input.stage == Stage::Fragment || access[ImageArg::Lod] != kNone || access[ImageArg::Ddx] != kNone,
-          "only a fragment shader may leave the level of detail implicit");
-  define_from_vector(context, inst, access.emit(Op::ImageSample, compares ? ir::k32 : kTexel));
+  if (access[ImageArg::Lod] == kNone && access[ImageArg::Ddx] == kNone) require_quads(context);
+  context.define_from_words(inst, access.emit(Op::ImageSample, compares ? ir::k32 : kTexel));
 }
 
 void translate_gather(Context& context, Instruction inst) {
@@ -180,13 +186,21 @@ void translate_gather(Context& context, Instruction inst) {
     channel = ir::field::kGathered(context.constant(inst[5]));
   }
   access.read_operands(inst, 6);
+  if (access[ImageArg::Bias] != kNone) require_quads(context);
+  // Under AMD's capability, a gather without either operand no longer reads the base level, but the implicit one.
+  if (context.capabilities.gather_levels && context.quads != Quads::None && access[ImageArg::Lod] == kNone &&
+      access[ImageArg::Bias] == kNone && inst.op() == spv::Op::OpImageGather) {
+    access[ImageArg::Bias] = context.builder->number(0);
+  }
   if (!access.has_gather_offsets())
-    return define_from_vector(context, inst, access.emit(Op::ImageGather, kTexel, channel));
+    return context.define_from_words(inst, access.emit(Op::ImageGather, kTexel, channel));
   // The last texel of a footprint is the one at its offset.
-  define_each(context, inst, 4, [&](uint32_t n) -> Number {
+  Components texels{};
+  for (uint32_t n = 0; n < texels.size(); ++n) {
     access[ImageArg::Offset] = access.gather_offsets(n);
-    return {context.builder, context.builder->extract(access.emit(Op::ImageGather, kTexel, channel), 3)};
-  });
+    texels[n] = context.builder->extract(access.emit(Op::ImageGather, kTexel, channel), 3);
+  }
+  context.define_from_words(inst, context.builder->vec(texels));
 }
 
 /// An input attachment's coordinates count from the fragment's, and its layer is the view.
@@ -207,7 +221,7 @@ void translate_image_read(Context& context, Instruction inst) {
                                 ? attachment_coordinates(context, context.words(inst[4], 2), access.shape().arrayed)
                                 : access.first_components(inst[4], access.texel_coordinates());
   access.read_operands(inst, 5);
-  define_from_vector(context, inst, access.emit(Op::ImageLoad, kTexel));
+  context.define_from_words(inst, access.emit(Op::ImageLoad, kTexel));
 }
 
 void translate_image_write(Context& context, Instruction inst) {
@@ -215,7 +229,7 @@ void translate_image_write(Context& context, Instruction inst) {
   access[ImageArg::Coord] = access.first_components(inst[2], access.texel_coordinates());
   const Operand given = context.words(inst[3]);
   Components texel{};
-  for (uint32_t n = 0; n < 4; ++n) texel[n] = n < given.size() ? given[n] : context.builder->undef(given.type->scalar);
+  for (uint32_t n = 0; n < 4; ++n) texel[n] = n < given.size() ? given[n] : context.builder->undef(ir::k32);
   access[ImageArg::Data] = context.builder->vec(texel);
   access.read_operands(inst, 4);
   access.emit(Op::ImageStore, ir::kVoid);
@@ -225,20 +239,20 @@ void translate_query_size(Context& context, Instruction inst) {
   ImageAccess access(context, context.operand(inst[3]));
   if (inst.op() == spv::Op::OpImageQuerySizeLod) access[ImageArg::Lod] = context.word(inst[4]);
   const uint32_t count = access.sampling_coordinates() - (access.shape().dim == spv::Dim::Cube ? 1 : 0);
-  define_from_vector(context, inst, access.emit(Op::ImageSize, ir::k32.vector(count)));
+  context.define_from_words(inst, access.emit(Op::ImageSize, ir::k32.vector(count)));
 }
 
 void translate_query_lod(Context& context, Instruction inst) {
-  require(context.input.stage == Stage::Fragment, "only a fragment shader may query the level of detail");
+  require_quads(context);
   ImageAccess access(context, context.operand(inst[3]));
   access.use_sampler();
   access[ImageArg::Coord] = access.first_components(inst[4], access.dimensions());
-  define_from_vector(context, inst, access.emit(Op::ImageLod, ir::k32.vector(2)));
+  context.define_from_words(inst, access.emit(Op::ImageLod, ir::k32.vector(2)));
 }
 
 void translate_query_count(Context& context, Instruction inst) {
   const Op op = inst.op() == spv::Op::OpImageQueryLevels ? Op::ImageLevels : Op::ImageSamples;
-  context.define_scalar(inst, ImageAccess(context, context.operand(inst[3])).emit(op, ir::k32));
+  context.define_from_words(inst, ImageAccess(context, context.operand(inst[3])).emit(op, ir::k32));
 }
 
 void translate_sampled_image(Context& context, Instruction inst) {

@@ -6,6 +6,8 @@
 #include <spirv/unified1/spirv.hpp11>
 #include <string>
 
+#include "spirv_in/newer_enumerants.h"
+
 namespace kiln::spirv_in {
 
 using Words = std::span<const uint32_t>;

@@ -1,6 +1,7 @@
 // A stage's inputs and outputs. Each scalar has a port: its slot and component, or the built-in that it is.
+#include <algorithm>
+
 #include "spirv_in/handlers.h"
-#include "spirv_in/number.h"
 
 namespace kiln::spirv_in {
 namespace {
@@ -12,11 +13,6 @@ uint32_t components_of(const Port& port) { return (port.type == ir::k64 ? 3U : 1
 void declare_port(ir::Interface& interface, const Port& port) {
   interface[port.slot].components |= components_of(port);
   interface[port.slot].kind = port.kind;
-}
-
-Value in_size(Context& context, Value value, ir::NumberKind kind, ir::Type type) {
-  if (kind == ir::NumberKind::Float) return Number{context.builder, value}.as_float(type).value;
-  return context.resize(value, type, kind == ir::NumberKind::Signed);
 }
 
 /// Gives out a variable's ports in the order of its scalars.
@@ -99,6 +95,7 @@ Value load_word(Context& context, const Port& port, uint32_t component, const In
   using namespace ir::field;
   ir::Builder& builder = *context.builder;
   const uint64_t place = kSlot(port.slot) | kComponent(component);
+  if (context.input.stage == Stage::TessEval) return builder.emit(Op::LoadArrayedInput, ir::k32, {kNone, kNone}, place);
   if (context.input.stage != Stage::Fragment || (port.qualities & quality::kFlat) != 0) {
     return builder.emit(Op::LoadInput, ir::k32, {}, place);
   }
@@ -115,7 +112,7 @@ Value load_word(Context& context, const Port& port, uint32_t component, const In
 Value load_port(Context& context, const Port& port, const Interpolant& at) {
   if (port.builtin != kAbsent) return load_builtin(context, static_cast<spv::BuiltIn>(port.builtin), port.component);
   const Value word = load_word(context, port, port.component, at);
-  if (port.type != ir::k64) return in_size(context, word, port.kind, port.type);
+  if (port.type != ir::k64) return context.in_size(word, port.kind, port.type);
   return context.builder->emit(Op::Pack64, ir::k64, {word, load_word(context, port, port.component + 1, at)});
 }
 
@@ -136,7 +133,7 @@ uint64_t place_of(const Port& port, uint32_t word) {
 void split_port(Context& context, const Port& port, Value value, const auto& store) {
   ir::Builder& builder = *context.builder;
   const uint8_t flags = (port.qualities & quality::kInvariant) != 0 ? ir::flag::kExact : 0;
-  store(in_size(context, value, port.kind, ir::k32), place_of(port, 0), flags);
+  store(context.in_size(value, port.kind, ir::k32), place_of(port, 0), flags);
   if (port.type != ir::k64) return;
   store(context.resize(builder.alu(Op::UShr, value, builder.word(32)), ir::k32), place_of(port, 1), flags);
 }
@@ -156,8 +153,8 @@ void declare_written_outputs(Context& context) {
   const auto declare = [&](const Pointer& pointer, uint32_t first_port) {
     const uint32_t written = context.locals.written(pointer.base, pointer.offset.constant);
     for (uint32_t n = 0; n < context.types[pointer.type].scalars; ++n) {
-      if ((written >> n & 1) == 0) continue;
       Port& port = context.ports[first_port + n];
+      if ((written >> n & 1) == 0 || port.builtin != kAbsent) continue;
       require((stored[port.slot] & components_of(port)) == 0, "two outputs have the same location and component");
       stored[port.slot] |= components_of(port);
       port.written = true;
@@ -168,16 +165,30 @@ void declare_written_outputs(Context& context) {
   for (const Output& output : context.outputs) for_each_part(context, output.pointer, output.first_port, declare);
 }
 
+bool belongs_to_patch(const Decorations& decorations) {
+  const auto builtin = static_cast<spv::BuiltIn>(decorations.builtin);
+  return builtin == spv::BuiltIn::TessLevelOuter || builtin == spv::BuiltIn::TessLevelInner ||
+         (decorations.qualities & quality::kPatch) != 0;
+}
+
 /// Front ends mark a patch block on its members.
 bool is_per_patch(Context& context, const Type& type, const Decorations& decorations) {
-  const auto builtin = static_cast<spv::BuiltIn>(decorations.builtin);
-  if (builtin == spv::BuiltIn::TessLevelOuter || builtin == spv::BuiltIn::TessLevelInner) return true;
-  const Type* block = &type;
-  while (block->kind == TypeKind::Array) block = &context.types.element(*block);
-  uint16_t qualities = decorations.qualities;
-  if (block->kind == TypeKind::Struct && block->length != 0)
-    qualities |= context.types.members(*block)[0].decorations.qualities;
-  return (qualities & quality::kPatch) != 0;
+  const Type& block = context.types.innermost_element(type);
+  const bool has_members = block.kind == TypeKind::Struct && block.length != 0;
+  return belongs_to_patch(decorations) ||
+         (has_members && belongs_to_patch(context.types.members(block)[0].decorations));
+}
+
+/// Whether the input is a system value, or a block of them. Tessellation levels may stand among those.
+bool holds_system_values(Context& context, const Type& type, const Decorations& decorations) {
+  if (type.kind != TypeKind::Struct) return is_system_value(decorations.builtin);
+  const auto is_system = [](const Member& member) { return is_system_value(member.decorations.builtin); };
+  const auto fits = [&](const Member& member) {
+    return is_system(member) || (context.input.stage == Stage::TessEval && belongs_to_patch(member.decorations));
+  };
+  const std::span<const Member> members = context.types.members(type);
+  context.module.spend(members.size());
+  return std::ranges::any_of(members, is_system) && std::ranges::all_of(members, fits);
 }
 
 /// Makes the ports of a variable that belongs to a patch, or to each of several vertices.
@@ -204,7 +215,7 @@ uint64_t reach_of(const Pointer& pointer, const Port& port) {
 
 Pointer declare_input(Context& context, const Type& type, const Decorations& decorations) {
   const Stage stage = context.input.stage;
-  if (stage > Stage::Vertex && stage < Stage::Fragment && !is_system_value(decorations.builtin)) {
+  if (stage > Stage::Vertex && stage < Stage::Fragment && !holds_system_values(context, type, decorations)) {
     return declare_arrayed(context, type, decorations, false);
   }
   const auto first = static_cast<uint32_t>(context.ports.size());
@@ -255,7 +266,7 @@ void load_arrayed(Context& context, const Pointer& pointer) {
                           {pointer.selector, pointer.offset.dynamic}, place_of(port, word) | reach_of(pointer, port));
     };
     context.push(port.type == ir::k64 ? builder.emit(Op::Pack64, ir::k64, {load_word(0), load_word(1)})
-                                      : in_size(context, load_word(0), port.kind, port.type));
+                                      : context.in_size(load_word(0), port.kind, port.type));
   }
 }
 

@@ -54,7 +54,7 @@ Value load_run(Context& context, const Pointer& pointer, ir::Type type, uint32_t
   if (pointer.space == Space::Push) return builder.emit(Op::LoadPush, type, {offset}, fields);
   if (pointer.space == Space::Shared) return builder.emit(Op::LoadShared, type, {offset}, fields);
   require(pointer.space == Space::Buffer, "the pointer cannot be loaded from");
-  return with_buffer(context, pointer, [&](Value buffer) {
+  return with_buffer(context, pointer, type, [&](Value buffer) {
     return builder.emit(Op::LoadBuffer, type, {buffer, offset}, fields, read_only_flag(pointer.qualities));
   });
 }
@@ -67,7 +67,7 @@ void store_run(Context& context, const Pointer& pointer, Value data, uint32_t ex
   } else if (pointer.space == Space::Shared) {
     context.builder->emit(Op::StoreShared, ir::kVoid, {offset, data}, fields);
   } else {
-    with_buffer(context, pointer, [&](Value buffer) {
+    with_buffer(context, pointer, ir::kVoid, [&](Value buffer) {
       return context.builder->emit(Op::StoreBuffer, ir::kVoid, {buffer, offset, data}, fields);
     });
   }

@@ -19,6 +19,7 @@ enum class IdKind : uint8_t {
   Block,
   Function,
   GlslSet,
+  AmdSet,  // `index` is its number among them.
   IgnoredSet,
   RefusedSet,  // Only where one of its instructions can run. `index` is the word offset of its import.
 };

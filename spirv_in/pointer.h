@@ -19,6 +19,7 @@ enum class Space : uint8_t {
   Global,
   Descriptors,  // Elements of an array of resources, whose last dimension is yet to be indexed.
   Texel,        // Scalars: at that place in Context::scalars are the image's handle, the coordinates and the sample.
+  Nowhere,      // Nothing: the pointer is null or undefined, and of a storage class without variable pointers.
 };
 
 struct Pointer {
@@ -34,6 +35,8 @@ struct Pointer {
   Value selector = kNone;      // Which component of a local vector, which buffer of an array, or a global address.
   uint32_t vector_length = 0;  // Of the local vector whose component it selects, or of a texel's coordinates.
   Value variable = kNone;      // Stands for `base` in a pointer that has been a value.
+  /// Stands for `matrix_stride` and RowMajor in such a pointer, where they are only known at run time.
+  Value matrix_layout = kNone;
 
   [[nodiscard]] bool is_in_writable_memory() const {
     return space == Space::Buffer || space == Space::Shared || space == Space::Global;

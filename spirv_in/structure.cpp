@@ -54,6 +54,7 @@ class Indexer {
       case OpPtrNotEqual:
       case OpPtrDiff: return mention_all(inst.from(3));
       case OpCompositeInsert:
+      case OpAtomicFAddEXT:
       case OpAtomicFMinEXT:
       case OpAtomicFMaxEXT: return mention(inst[3]);
       case OpVariable: return mention_all(inst.from(4));
@@ -67,6 +68,7 @@ class Indexer {
       case OpCopyObject: return mention(inst[3]);
       default:
         if (inst.op() >= OpAtomicLoad && inst.op() <= OpAtomicXor) mention(inst[3]);
+        if (inst.op() == newer::OpCompositeConstructReplicateEXT) mention(inst[3]);
     }
   }
 

@@ -14,7 +14,9 @@ constexpr Handling kOtherHandlers[] = {
     {spv::Op::OpNop, ignore},
     {spv::Op::OpLine, ignore},
     {spv::Op::OpNoLine, ignore},
+    {spv::Op::OpAssumeTrueKHR, ignore},
     {spv::Op::OpExtInst, translate_extended},
+    {newer::OpExtInstWithForwardRefsKHR, translate_extended},
     {spv::Op::OpVariable, translate_local_variable},
 };
 

@@ -21,9 +21,7 @@ Type scalar_type(ScalarKind kind, uint32_t bits) {
   return type;
 }
 
-void require_data(const Type& type) {
-  require(type.kind < TypeKind::Pointer || type.is_variable_pointer(), "a composite cannot hold this type");
-}
+void require_data(const Type& type) { require(type.kind != TypeKind::Void, "a composite cannot hold this type"); }
 
 Type repeated(TypeKind kind, const Type& element, uint64_t length) {
   require_data(element);
@@ -63,11 +61,7 @@ Type pointer_type(spv::StorageClass storage, const Type& pointee, Module& module
 ImageShape image_shape(Instruction inst) {
   const auto dim = inst.get<spv::Dim>(3);
   if (dim == spv::Dim::Rect || dim > spv::Dim::SubpassData) unsupported("the image dimension " + name_of(dim));
-  const ImageShape shape{dim, inst[5] != 0, inst[6] != 0, inst[7] == 2};
-  require(!shape.arrayed || (dim != spv::Dim::Dim3D && dim != spv::Dim::Buffer), "such an image cannot be arrayed");
-  require(!shape.multisampled || dim == spv::Dim::Dim2D || dim == spv::Dim::SubpassData,
-          "a multisampled image must have two dimensions");
-  return shape;
+  return {dim, inst[5] != 0, inst[6] != 0, inst[7] == 2};
 }
 
 }  // namespace
@@ -75,6 +69,7 @@ ImageShape image_shape(Instruction inst) {
 void Types::reset() {
   types_.clear();
   members_.clear();
+  has_row_major_member_ = false;
 }
 
 Type Types::structure(Module& module, Instruction inst) {
@@ -96,7 +91,9 @@ Type Types::structure(Module& module, Instruction inst) {
   Decorations own;
   module.for_each_annotation(inst[1], [&](uint32_t member, uint32_t offset) {
     require(member == kAbsent || member < type.length, "a decoration names a member that the structure lacks");
-    (member == kAbsent ? own : members_[type.first_member + member].decorations).apply(module.words, offset);
+    Decorations& decorations = member == kAbsent ? own : members_[type.first_member + member].decorations;
+    decorations.apply(module.words, offset);
+    has_row_major_member_ |= (decorations.qualities & quality::kRowMajor) != 0;
   });
   type.qualities = own.qualities;
   return type;

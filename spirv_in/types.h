@@ -27,7 +27,7 @@ enum class ScalarKind : uint8_t { None, Bool, Address, Float, Signed, Unsigned }
 
 /// An image or a sampler is held as two scalars: the number of its variable, and an index into its array.
 inline constexpr uint32_t kHandleScalars = 2;
-inline constexpr uint32_t kVariablePointerScalars = 3;
+inline constexpr uint32_t kVariablePointerScalars = 4;
 /// Counts and sizes saturate here.
 inline constexpr uint32_t kHuge = 1U << 30;
 
@@ -103,6 +103,11 @@ class Types {
   [[nodiscard]] const Type& part(const Type& type, uint32_t n) const {
     return types_[type.kind == TypeKind::Struct ? members(type)[n].type : type.element];
   }
+  /// What is left of a type without the arrays around it.
+  [[nodiscard]] const Type& innermost_element(const Type& type) const {
+    return type.kind == TypeKind::Array ? innermost_element(element(type)) : type;
+  }
+  [[nodiscard]] bool has_row_major_member() const { return has_row_major_member_; }
   /// Whether values of the two are the same flat lists, decorations and signedness aside.
   [[nodiscard]] bool match(const Type& a, const Type& b) const { return &a == &b || match_parts(a, b); }
   /// The bytes up to the end of the last member, by the layout decorations. `matrix` are those of the enclosing member.
@@ -115,6 +120,7 @@ class Types {
 
   std::vector<Type> types_;
   std::vector<Member> members_;
+  bool has_row_major_member_ = false;
 };
 
 constexpr uint64_t align_up(uint64_t value, uint64_t alignment) {

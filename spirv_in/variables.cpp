@@ -77,16 +77,34 @@ Pointer declare_push_constants(Context& context, const Type& type) {
   return {.space = Space::Push, .explicit_layout = true, .type = type.self};
 }
 
+/// Padding gives each variable words of its own, and a large one the alignment of the widest access.
+uint64_t place_in_shared(uint64_t taken, const Type& type, bool pads) {
+  if (!pads) return align_up(taken, type.natural_alignment);
+  return align_up(taken,
+                  type.natural_size >= kWideAccessBytes ? kWideAccessBytes : std::max(type.natural_alignment, 4U));
+}
+
+/// Vulkan counts no padding against the limit, so there is none where it would not fit.
+bool has_room_for_padding(Context& context) {
+  uint64_t taken = 0;
+  for (uint32_t id : context.module.globals) {
+    if (!context.module[id].used) continue;
+    const Instruction variable = context.module.visit(context.module[id].index);
+    if (variable.get<spv::StorageClass>(3) != spv::StorageClass::Workgroup) continue;
+    const Type& type = pointee_of(context, variable);
+    taken = place_in_shared(taken, type, true) + type.natural_size;
+  }
+  return taken <= kMaxSharedBytes;
+}
+
 /// Blocks all start at 0 and overlap, and other variables follow each other.
-Pointer declare_shared(Context& context, const Type& type, const Decorations& decorations) {
+Pointer declare_shared(Context& context, const Type& type, const Decorations& decorations, bool pads) {
   const bool is_block = (type.qualities & quality::kBlock) != 0;
   context.has_shared_blocks |= is_block;
   const uint64_t size = is_block ? context.types.explicit_size(context.module, type) : type.natural_size;
-  const uint32_t alignment = size >= kWideAccessBytes ? kWideAccessBytes : type.natural_alignment;
-  const uint64_t offset = is_block ? 0 : align_up(context.shader->shared_bytes, alignment);
+  const uint64_t offset = is_block ? 0 : place_in_shared(context.shader->shared_bytes, type, pads);
   require(offset + size <= kMaxSharedBytes, "shared memory is larger than the limit of 65536 bytes");
-  context.shader->shared_bytes =
-      std::max(context.shader->shared_bytes, static_cast<uint32_t>(align_up(offset + size, 4)));
+  context.shader->shared_bytes = std::max(context.shader->shared_bytes, static_cast<uint32_t>(offset + size));
   return {.space = Space::Shared,
           .explicit_layout = is_block,
           .qualities = decorations.qualities,
@@ -110,7 +128,7 @@ void clear_shared_memory(Context& context) {
   builder.emit(Op::Barrier, ir::kVoid, {}, ir::field::kWaitForWorkgroup(1) | ir::field::kOrdersShared(1));
 }
 
-Pointer declare_global(Context& context, Instruction variable) {
+Pointer declare_global(Context& context, Instruction variable, bool pads_shared) {
   using enum spv::StorageClass;
   const Type& type = pointee_of(context, variable);
   const Decorations decorations = context.module.decorations(variable[2]);
@@ -124,7 +142,7 @@ Pointer declare_global(Context& context, Instruction variable) {
     case PushConstant: return declare_push_constants(context, type);
     case Workgroup:
       require(context.input.stage == Stage::Compute, "only a compute shader has shared memory");
-      return declare_shared(context, type, decorations);
+      return declare_shared(context, type, decorations, pads_shared);
     default: unsupported("outside a function, the storage class " + name_of(storage));
   }
 }
@@ -134,15 +152,26 @@ void initialise(Context& context, Instruction variable) {
   if (!context.tables.assign(context, variable[2], value)) store(context, context.pointer(variable[2]), value);
 }
 
+/// A variable that holds a pointer may be initialised with another variable, which precedes it.
+void use_initialisers(Module& module) {
+  for (auto id = module.globals.rbegin(); id != module.globals.rend(); ++id) {
+    if (!module[*id].used) continue;
+    const Instruction variable = module.visit(module[*id].index);
+    if (variable.size() > 4) module[variable[4]].used = true;
+  }
+}
+
 }  // namespace
 
 void declare_globals(Context& context) {
+  use_initialisers(context.module);
+  const bool pads_shared = context.input.stage != Stage::Compute || has_room_for_padding(context);
   bool clears_shared_memory = false;
   for (uint32_t id : context.module.globals) {
     Id& entry = context.module[id];
     if (!entry.used) continue;
     const Instruction variable = context.module.visit(entry.index);
-    const Pointer pointer = declare_global(context, variable);
+    const Pointer pointer = declare_global(context, variable, pads_shared);
     entry.kind = IdKind::Undefined;
     context.define(id, context.type(variable[1]), pointer);
     if (variable.size() <= 4) continue;
@@ -155,6 +184,7 @@ void declare_globals(Context& context) {
       initialise(context, variable);
     }
   }
+  context.shader->shared_bytes = static_cast<uint32_t>(align_up(context.shader->shared_bytes, 4));
   if (clears_shared_memory) clear_shared_memory(context);
 }
 

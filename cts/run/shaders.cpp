@@ -50,6 +50,10 @@ const std::map<uint32_t, const char*> kFeatureOfCapability = {
     {SpvCapabilityGroupNonUniformShuffleRelative, "SubgroupSupportedOperations.shuffleRelative"},
     {SpvCapabilityGroupNonUniformClustered, "SubgroupSupportedOperations.clustered"},
     {SpvCapabilityGroupNonUniformQuad, "SubgroupSupportedOperations.quad"},
+    {SpvCapabilityGroupNonUniformRotateKHR, "shaderSubgroupRotate"},
+    {SpvCapabilityComputeDerivativeGroupQuadsNV, "computeDerivativeGroupQuads"},
+    {SpvCapabilityComputeDerivativeGroupLinearNV, "computeDerivativeGroupLinear"},
+    {SpvCapabilityExpectAssumeKHR, "shaderExpectAssume"},
     {SpvCapabilityStorageBuffer16BitAccess, "storageBuffer16BitAccess"},
     {SpvCapabilityUniformAndStorageBuffer16BitAccess, "uniformAndStorageBuffer16BitAccess"},
     {SpvCapabilityStoragePushConstant16, "storagePushConstant16"},
@@ -65,6 +69,12 @@ const std::map<uint32_t, const char*> kFeatureOfCapability = {
     {SpvCapabilityPhysicalStorageBufferAddresses, "bufferDeviceAddress"},
     {SpvCapabilityDemoteToHelperInvocation, "shaderDemoteToHelperInvocation"},
     {SpvCapabilityWorkgroupMemoryExplicitLayoutKHR, "workgroupMemoryExplicitLayout"},
+};
+
+/// These only promise reconvergence, which a driver may give without advertising it.
+const std::map<std::string_view, const char*> kPromiseOfExtension = {
+    {"SPV_KHR_maximal_reconvergence", "VK_KHR_shader_maximal_reconvergence"},
+    {"SPV_KHR_subgroup_uniform_control_flow", "VK_KHR_shader_subgroup_uniform_control_flow"},
 };
 
 Stage stage_of(VkShaderStageFlagBits bit) { return static_cast<Stage>(__builtin_ctz(bit)); }
@@ -114,10 +124,9 @@ void add_module_requirements(const Words& words, Requirements& requirements) {
       if (feature != kFeatureOfCapability.end()) requirements.features.insert(feature->second);
     } else if (opcode != SpvOpExtension) {
       return;
-    } else if (reinterpret_cast<const char*>(&words[at + 1]) ==
-               std::string_view("SPV_KHR_subgroup_uniform_control_flow")) {
-      // It only promises reconvergence, which a driver may give without advertising it.
-      requirements.wished_extensions.insert(VK_KHR_SHADER_SUBGROUP_UNIFORM_CONTROL_FLOW_EXTENSION_NAME);
+    } else if (const auto promise = kPromiseOfExtension.find(reinterpret_cast<const char*>(&words[at + 1]));
+               promise != kPromiseOfExtension.end()) {
+      requirements.wished_extensions.insert(promise->second);
     }
   }
 }

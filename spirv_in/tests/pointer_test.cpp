@@ -67,6 +67,20 @@ TEST(VariablePointers, SelectBetweenSharedVariables) {
             Words({7, 3, 7, 3, 7, 3, 7, 3}));
 }
 
+TEST(VariablePointers, NullOfAPrivateClassLeadsNowhere) {
+  EXPECT_EQ(run_with_pointers(R"(%p = OpAccessChain %to_local %nowhere %x  OpStore %p %x  %v = OpLoad %uint %p
+      OpReturnValue %x)",
+                              R"(%List = OpTypeArray %uint %c8  %to_list = OpTypePointer Function %List
+      %nowhere = OpConstantNull %to_list)"),
+            Words({0, 1, 2, 3, 4, 5, 6, 7}));
+}
+
+TEST(VariablePointers, AnUndefinedImageNeedsNoVariable) {
+  EXPECT_EQ(run_with_pointers("%image = OpUndef %Image  %levels = OpImageQueryLevels %uint %image  OpReturnValue %x",
+                              "%Image = OpTypeImage %float 2D 0 0 0 1 Unknown"),
+            Words({0, 1, 2, 3, 4, 5, 6, 7}));
+}
+
 TEST(VariablePointers, NoneLeadsIntoPrivateMemory) {
   EXPECT_THAT(refusal(with_pointers("%p = OpSelect %to_pointer %odd %held %held  OpReturnValue %x")),
               HasSubstr("is not a value"));

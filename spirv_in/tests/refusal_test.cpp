@@ -33,6 +33,10 @@ TEST(Refusal, NamesTheCause) {
       {{.body = "OpReturnValue %x", .annotations = "OpExecutionMode %main Xfb"}, "the execution mode Xfb"},
       {{.body = "OpReturnValue %x", .annotations = "OpMemberDecorate %Data 3 Flat"},
        "a member that the structure lacks"},
+      {{.body = "%r = OpGroupIAdd %uint %c2 Reduce %x  OpReturnValue %r", .capabilities = "OpCapability Groups"},
+       "a group operation on more than a subgroup"},
+      {{.body = "OpReturnValue %x", .annotations = "OpExecutionMode %main DerivativeGroupQuadsNV"},
+       "a workgroup of even width and height"},
       {{"OpEmitVertex OpReturnValue %x"}, "only a geometry shader can emit a vertex"},
       {{"%r = OpFunctionCall %uint %f %x  OpReturnValue %r"}, "called recursively"},
       {{"OpReturnValue %missing"}, "is not a value that is defined here"},
@@ -70,18 +74,10 @@ TEST(Refusal, FeaturesThatTheBackEndLacks) {
 }
 
 TEST(Refusal, NotForCodeThatCannotRun) {
-  const std::pair<std::string, std::string> uses[] = {{"GL_ARB_shader_clock", "clock2x32ARB().x"},
-                                                      {"GL_ARB_shader_group_vote", "uint(anyInvocationARB(i > 1))"},
-                                                      {"GL_ARB_shader_ballot", "readFirstInvocationARB(i)"},
-                                                      {"GL_AMD_shader_trinary_minmax", "mid3(i, d[0], d[1])"},
-                                                      {"GL_AMD_shader_ballot", "addInvocationsNonUniformAMD(i)"}};
-  for (const auto& [extension, use] : uses) {
-    SCOPED_TRACE(extension);
-    const std::string body = "if (kUsed) d[i] = " + use + "; else d[i] = i;";
-    const std::string head = "#extension " + extension + " : require\nlayout(constant_id = 0) const bool kUsed = ";
-    EXPECT_EQ(run(compute(body, head + "false;")), Words({0, 1, 2, 3, 4, 5, 6, 7}));
-    EXPECT_THAT(refusal(compute(body, head + "true;")), HasSubstr("is not supported"));
-  }
+  const std::string body = "if (kUsed) d[i] = uint(sparseTexelsResidentARB(int(i))); else d[i] = i;";
+  const std::string head = "#extension GL_ARB_sparse_texture2 : require\nlayout(constant_id = 0) const bool kUsed = ";
+  EXPECT_EQ(run(compute(body, head + "false;")), Words({0, 1, 2, 3, 4, 5, 6, 7}));
+  EXPECT_THAT(refusal(compute(body, head + "true;")), HasSubstr("OpImageSparseTexelsResident is not supported"));
 }
 
 TEST(Refusal, Limits) {

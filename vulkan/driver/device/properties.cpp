@@ -10,6 +10,9 @@ namespace {
 
 constexpr VkShaderStageFlags kClassicStages = VK_SHADER_STAGE_ALL_GRAPHICS | VK_SHADER_STAGE_COMPUTE_BIT;
 
+/// Those of VK_KHR_shader_subgroup_rotate, plain and clustered, which is newer than the Vulkan headers.
+constexpr VkSubgroupFeatureFlags kRotationBits = 0x200 | 0x400;
+
 constexpr VkPhysicalDeviceVulkan11Properties kProperties11 = {
     .deviceUUID = "kiln simulator",
     .driverUUID = "kiln",
@@ -18,7 +21,7 @@ constexpr VkPhysicalDeviceVulkan11Properties kProperties11 = {
     .subgroupSupportedOperations = VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_VOTE_BIT |
                                    VK_SUBGROUP_FEATURE_ARITHMETIC_BIT | VK_SUBGROUP_FEATURE_BALLOT_BIT |
                                    VK_SUBGROUP_FEATURE_SHUFFLE_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT |
-                                   VK_SUBGROUP_FEATURE_CLUSTERED_BIT | VK_SUBGROUP_FEATURE_QUAD_BIT,
+                                   VK_SUBGROUP_FEATURE_CLUSTERED_BIT | VK_SUBGROUP_FEATURE_QUAD_BIT | kRotationBits,
     .subgroupQuadOperationsInAllStages = true,
     .maxMultiviewViewCount = 32,
     .maxMultiviewInstanceIndex = ~0u,
