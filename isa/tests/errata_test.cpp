@@ -245,6 +245,38 @@ std::string reading(const std::string& declaration, const std::string& expressio
          " t; layout(location = 0) out vec4 c; void main() { ivec2 p = ivec2(gl_FragCoord); c = " + expression + "; }";
 }
 
+TEST(Robustness, WordsOnEitherSideOfAWrapStayApart) {
+  const auto code = [](const std::string& type, const std::string& value, const PipelineState& state) {
+    const std::string text = "layout(local_size_x = 64) in; layout(binding = 0) restrict readonly buffer A { " + type +
+                             " a[]; }; layout(binding = 1) buffer B { uvec2 r[]; };"
+                             "void main() { uint i = gl_GlobalInvocationID.x, k = r[i].x; r[i] = " +
+                             value + "; }";
+    return code_of(Stage::Compute, text, "gfx1030", state);
+  };
+  const PipelineState exact{.robust_buffer_access2 = true};
+  EXPECT_THAT(code("uint", "uvec2(a[k], a[k + 1])", {.robust_buffer_access = true}), HasSubstr("buffer_load_dwordx2"));
+  EXPECT_THAT(code("uint", "uvec2(a[k], a[k + 1])", exact), Not(HasSubstr("buffer_load_dwordx2")));
+  EXPECT_THAT(code("uvec2", "a[k]", exact), HasSubstr("buffer_load_dwordx2"));
+}
+
+TEST(FloatModes, HalvesAndDoublesShareOne) {
+  const auto with_modes = [](const std::string& first, const std::string& second) {
+    const auto mode = [](const std::string& operands) {
+      return "spirv_execution_mode(extensions = [\"SPV_KHR_float_controls\"], " + operands + ");";
+    };
+    const std::string text =
+        "#extension GL_EXT_spirv_intrinsics : require\n" + mode(first) + mode(second) + "void main() {}";
+    return pipeline_of({{Stage::Compute, text}}, "gfx1030");
+  };
+  const std::string preserve = "capabilities = [4464], 4459, ";
+  const std::string flush = "capabilities = [4465], 4460, ";
+  const std::string nearest = "capabilities = [4467], 4462, ";
+  const std::string toward_zero = "capabilities = [4468], 4463, ";
+  EXPECT_THROW(with_modes(preserve + "16", flush + "64"), Error);
+  EXPECT_THROW(with_modes(nearest + "64", toward_zero + "16"), Error);
+  EXPECT_NO_THROW(with_modes(preserve + "32", flush + "64"));
+}
+
 TEST(DescriptorFeatures, MultisampledFetchesReadFmaskWhereThereCanBeOne) {
   const auto loads = [](const std::string& text, const char* target, const PipelineState& state = {}) {
     return count_of(code_of(Stage::Fragment, text, target, state), "image_load");

@@ -86,10 +86,10 @@ Value narrow_integer(Builder& b, const Proposal& proposal) {
   return narrow(b, high ? b.alu(Op::UShr, result, b.word(type.bits)) : result, proposal.type);
 }
 
-/// The estimate where refining it gave NaN, which it does for zeros and infinities.
-Value unless_nan(Builder& b, Value refined, Value estimate) {
-  const Value failed = b.emit(Op::FNe, kBool, {refined, refined}, 0, flag::kExact);
-  return build_wide_integer(b, Op::Select, std::array{failed, estimate, refined});
+/// Refining turns zeros and infinities into NaN, or loses the sign of a zero. For those the estimate is exact.
+Value unless_special(Builder& b, Value refined, Value estimate) {
+  const Value is_sound = b.emit(Op::FLt, kBool, {real(b, 0), exact(b, Op::FAbs, {refined})}, 0, flag::kExact);
+  return build_wide_integer(b, Op::Select, std::array{is_sound, refined, estimate});
 }
 
 /// Newton's method doubles the 23 good bits of the chip's estimate with each step.
@@ -102,7 +102,7 @@ Value divide_doubles(Builder& b, Value x, Value y) {
   }
   const Value quotient = exact(b, Op::FMul, {x, reciprocal});
   const Value refined = exact(b, Op::FFma, {exact(b, Op::FFma, {minus_y, quotient, x}), reciprocal, quotient});
-  return unless_nan(b, refined, exact(b, Op::FMul, {x, estimate}));
+  return unless_special(b, refined, exact(b, Op::FMul, {x, estimate}));
 }
 
 /// Goldschmidt's iteration refines the root and half its reciprocal together.
@@ -115,9 +115,9 @@ Value root_of_double(Builder& b, Op op, Value x) {
     root = exact(b, Op::FFma, {root, error, root});
     half = exact(b, Op::FFma, {half, error, half});
   }
-  if (op == Op::FRsq) return unless_nan(b, exact(b, Op::FAdd, {half, half}), estimate);
+  if (op == Op::FRsq) return unless_special(b, exact(b, Op::FAdd, {half, half}), estimate);
   const Value refined = exact(b, Op::FFma, {exact(b, Op::FFma, {exact(b, Op::FNeg, {root}), root, x}), half, root});
-  return unless_nan(b, refined, exact(b, Op::FSqrt, {x}));
+  return unless_special(b, refined, exact(b, Op::FSqrt, {x}));
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 
+#include "ir/denormals.h"
 #include "opt/algebraic/interval.h"
 
 namespace kiln::opt::rules {
@@ -98,6 +99,22 @@ bool has_no_fraction(const Function& function, Value value, int depth) {
   }
 }
 
+/// In any mode, a denormal must come through loads, stores, phis and selects. One from anywhere else may be flushed.
+bool may_lose_denormal(const Function& function, Value value, int depth) {
+  const auto may_lose = [&](uint32_t n) {
+    return depth > 0 && may_lose_denormal(function, function.arg(value, n), depth - 1);
+  };
+  switch (function.op(value)) {
+    case Op::Interpolate:
+    case Op::ImageSample:
+    case Op::FNeg:
+    case Op::FAbs: return true;
+    case Op::Extract: return may_lose(0);
+    case Op::Select: return may_lose(1) && may_lose(2);
+    default: return is_flushed(function, value);
+  }
+}
+
 }  // namespace
 
 uint64_t possible_ones(const Function& function, Value value) { return ones_of(function, value, kDepth); }
@@ -127,6 +144,13 @@ uint64_t is_whole(const Subject& subject) { return has_no_fraction(subject.funct
 uint64_t is_product(const Subject& subject) {
   const auto& [function, value, constant] = subject;
   return function.op(function.op(value) == Op::FNeg ? function.arg(value, 0) : value) == Op::FMul;
+}
+
+uint64_t suits_arithmetic(const Subject& subject) {
+  const auto& [function, value, constant] = subject;
+  const FloatMode mode = function.float_mode;
+  if (constant.type == k32 ? (mode.keeps_denormals & 32) != 0 : !mode.flushes(16 | 64)) return 1;
+  return may_lose_denormal(function, value, kDepth);
 }
 
 uint64_t log2(const Subject& subject) { return std::bit_width(subject.constant.bits | 1) - 1; }

@@ -36,6 +36,7 @@ uint64_t is_number(const Subject& subject);
 uint64_t is_bounded(const Subject& subject);
 uint64_t is_whole(const Subject& subject);
 uint64_t is_product(const Subject& subject);
+uint64_t suits_arithmetic(const Subject& subject);
 uint64_t log2(const Subject& subject);
 uint64_t is_power_of_two(const Subject& subject);
 uint64_t is_low_mask(const Subject& subject);
@@ -50,10 +51,11 @@ inline constexpr auto kQueries = std::to_array<Query>({
     {"is_natural", 'b', query::is_natural},  // The sign bit is clear.
     {"lowest", 'T', query::lowest},          // Bounds of a float that is not NaN. Either zero may stand for the other.
     {"highest", 'T', query::highest},
-    {"is_number", 'b', query::is_number},    // A float that cannot be NaN.
-    {"is_bounded", 'b', query::is_bounded},  // A float that cannot be infinite.
-    {"is_whole", 'b', query::is_whole},      // A float without a fraction.
-    {"is_product", 'b', query::is_product},  // An fmul, or the negation of one.
+    {"is_number", 'b', query::is_number},                // A float that cannot be NaN.
+    {"is_bounded", 'b', query::is_bounded},              // A float that cannot be infinite.
+    {"is_whole", 'b', query::is_whole},                  // A float without a fraction.
+    {"is_product", 'b', query::is_product},              // An fmul, or the negation of one.
+    {"suits_arithmetic", 'b', query::suits_arithmetic},  // Arithmetic flushes no denormal of it that must be kept.
     // Of a constant.
     {"log2", 'w', query::log2},  // The highest bit that is set.
     {"is_power_of_two", 'b', query::is_power_of_two},

@@ -42,9 +42,10 @@ std::string format_name(uint32_t format) {
 }
 
 Json binding_json(const KilnDescriptorBinding& binding) {
+  const bool is_inline = binding.type == KILN_DESCRIPTOR_INLINE_UNIFORM_BLOCK;
   Json json = {{"set", binding.set},
                {"binding", binding.binding},
-               {"type", kTypeNames.at(binding.type)},
+               {"type", is_inline ? "inline_uniform_block" : kTypeNames.at(binding.type)},
                {"count", binding.count},
                {"placement",
                 {{"offset", binding.offset}, {"stride", binding.stride}, {"sampler_offset", binding.sampler_offset}}}};

@@ -39,7 +39,8 @@ std::vector<Sampler> immutable_samplers(const Objects& objects, const VkDescript
 }
 
 const char* why_foreign(uint32_t type, const std::vector<Sampler>& samplers) {
-  if (type >= kDescriptorSizes.size()) return "a shader uses an inline, mutable or other newer kind of descriptor";
+  if (type >= kDescriptorSizes.size() && type != KILN_DESCRIPTOR_INLINE_UNIFORM_BLOCK)
+    return "a shader uses a mutable or other newer kind of descriptor";
   for (const Sampler& sampler : samplers) {
     if (sampler.converts_ycbcr) return "a shader uses a YCbCr sampler";
     if (sampler != samplers.front()) return "a shader uses an array of different immutable samplers";
@@ -94,7 +95,7 @@ Layout describe_set(const NextDevice& next, const Objects& objects, const Sizes&
     }
     KilnDescriptorBinding& binding = set.bindings.emplace_back(
         KilnDescriptorBinding{sizeof binding, 0, source.binding, source.descriptorType, source.descriptorCount, true});
-    binding.stride = sizes.*kDescriptorSizes[binding.type];
+    binding.stride = binding.type == KILN_DESCRIPTOR_INLINE_UNIFORM_BLOCK ? 1 : sizes.*kDescriptorSizes[binding.type];
     if (binding.type == KILN_DESCRIPTOR_COMBINED_IMAGE_SAMPLER)
       binding.sampler_offset = binding.stride - sizes.samplerDescriptorSize;
     binding.has_immutable_sampler = !samplers.empty();

@@ -116,6 +116,22 @@ class Layer : public Driver {
   std::string log_;
 };
 
+TEST_F(Layer, ReadsAnInlineUniformBlockFromItsSet) {
+  constexpr VkDescriptorType kInline = VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK;
+  const Layout with = layout({{0, kStorage, 1, kAll}, {1, kInline, 32, kAll}});
+  write(with, 0, kStorage, {output.handle, 0, VK_WHOLE_SIZE});
+  const Words words = {1, 20, 30, 40, 50, 60, 70, 80};
+  const VkWriteDescriptorSetInlineUniformBlock data = {VK_TYPE(WRITE_DESCRIPTOR_SET_INLINE_UNIFORM_BLOCK), nullptr, 32,
+                                                       words.data()};
+  const VkWriteDescriptorSet update = {VK_TYPE(WRITE_DESCRIPTOR_SET), &data, with.set, 1, 0, 32, kInline};
+  vkUpdateDescriptorSets(device, 1, &update, 0, nullptr);
+  bind_compute(with, kOutput + R"(
+      layout(binding = 1) uniform Block { uvec4 rows[2]; };
+      void main() { for (uint n = 0; n < 4; ++n) result[n] = rows[0][n] + rows[rows[0].x + gl_LocalInvocationID.x][n]; })");
+  EXPECT_THAT(dispatch(with), ElementsAre(51, 80, 100, 120));
+  EXPECT_THAT(reasons(), ElementsAre(kKilns));
+}
+
 TEST_F(Layer, FindsDynamicBuffersOfSeveralSetsBesidePushConstants) {
   constexpr VkDescriptorType kDynamic = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC;
   const Layout second = layout({{7, kDynamic, 1, kAll}, {3, kDynamic, 1, kAll}});
