@@ -68,14 +68,14 @@ class Flattener {
     // Bit 63 of the base is a descriptor's swizzle flag; this sum turns it into the address's sign extension.
     constexpr uint32_t kToCanonicalAddress = 0x7fff0000;
     const bool by_setreg = program_.chip->has(enc::Feature::ScratchBaseBySetreg);
-    // Before the rasteriser, s0 and s1 also lead to the rings.
-    const uint32_t base = !by_setreg ? enc::code::kFlatScratch : program_.is_merged ? 6 : 0;
+    const uint32_t base = by_setreg ? program_.idle_sgpr_pair : enc::code::kFlatScratch;
     const uint32_t given = program_.stage == Stage::Compute ? 0 : base;
     if (program_.stage != Stage::Compute) emit(s_load_dwordx2, {sgpr(base, 2)}, {sgpr(0, 2), sgpr(enc::code::kNull)});
     emit(s_add_u32, {sgpr(base)}, {sgpr(given), sgpr(program_.scratch_offset_sgpr)});
     emit(s_addc_u32, {sgpr(base + 1)}, {sgpr(given + 1), Operand::constant(kToCanonicalAddress)});
     reserve_sgpr(program_.scratch_offset_sgpr);
     if (!by_setreg) return;
+    reserve_sgpr(base + 1);
     emit(s_setreg_b32, {}, {sgpr(base)}).immediate = enc::hwreg::field(enc::hwreg::kFlatScratchLo);
     emit(s_setreg_b32, {}, {sgpr(base + 1)}).immediate = enc::hwreg::field(enc::hwreg::kFlatScratchHi);
   }

@@ -219,9 +219,10 @@ struct Program {
   const enc::Chip* chip = nullptr;
   Stage stage = Stage::Compute;
   uint32_t wave_size = 64;
-  bool is_merged = false;      // EXEC means nothing at its launch, and s6 and s7 hold nothing.
+  bool is_merged = false;      // EXEC means nothing at its launch.
   uint32_t private_bytes = 0;  // A lane's scratch before the spill slots.
   uint32_t scratch_offset_sgpr = 0;
+  uint32_t idle_sgpr_pair = 0;      // Where the prologue may put the scratch base together.
   uint8_t empty_export_target = 0;  // Where a wave that has no pixel left says so.
   PerBank<uint32_t> launch_registers;
 

@@ -199,6 +199,8 @@ void select_instructions(const Function& function, const Lowered& lowered, const
   program.is_merged = abi.is_merged();
   program.private_bytes = lowered.private_bytes;
   program.scratch_offset_sgpr = abi.scratch_offset_sgpr;
+  // Before the rasteriser, s0 and s1 also lead to the rings. A merged wave has nothing in s6 and s7.
+  program.idle_sgpr_pair = abi.is_merged() ? 6 : abi.uses_rings ? (abi.scratch_offset_sgpr + 2) / 2 * 2 : 0;
   // Without a null target, the export must go to one that has a format, or the chip waits for ever.
   const bool has_only_depth = abi.colors.empty() && abi.depth_format != reg::ExportFormat::Zero;
   const bool has_null_target = chip.has(enc::Feature::ExportFlags);

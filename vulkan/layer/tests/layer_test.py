@@ -26,7 +26,7 @@ probe ssbo uint 0 0 == {value}
 """
 
 REFUSED = """#extension GL_EXT_spirv_intrinsics : require
-spirv_execution_mode(extensions = ["SPV_KHR_maximal_reconvergence"], 6023);"""
+spirv_execution_mode(extensions = ["SPV_KHR_maximal_reconvergence", "SPV_AMD_shader_fragment_mask"], 6023);"""
 
 DRAW = """[vertex shader passthrough]
 [fragment shader]
@@ -161,7 +161,7 @@ class Fallbacks(OnRadv):
     def test_a_pipeline_that_kiln_refuses(self):
         script = self.script("refused", STORE.format(preamble=REFUSED, value=1))
         entry = self.assert_falls_back("Kiln refuses", script, KILN_LAYER_CAPTURE=self.capture)
-        self.assertIn("SPV_KHR_maximal_reconvergence", entry["detail"])
+        self.assertIn("SPV_AMD_shader_fragment_mask", entry["detail"])
         self.assertEqual([each["name"] for each in self.captured("kiln-refused.json")], [entry["hash"]])
 
     def test_tessellation_is_captured_but_not_swapped(self):
