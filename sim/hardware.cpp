@@ -81,6 +81,7 @@ consteval TraitRows trait_rows() {
     {ImageDimensions,                   ".... XXXXXXX XXXX"},  // radv_shader.c
     {Fmask,                             "XXXX XXXXXXX ...."},  // ac_gpu_info.c
     {CompressedImageStores,             ".... XXXXXXX XXXX"},  // ac_descriptors.c
+    {SharedExponentStores,              ".... XXXXXXX XXXX"},
     {ScratchBaseBySetreg,               ".... XXXXXXX ...."},  // aco_lower_to_hw_instr.cpp
     {FlatScratchSgprs,                  "XXXX ....... ...."},  // The same
     {ScratchBaseAtLaunch,               ".... ....... XXXX"},  // The same

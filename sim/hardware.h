@@ -25,6 +25,7 @@ enum class Trait : uint8_t {
   ImageDimensions,         // An image instruction names its dimension. Else the descriptor does, and 1D is 2D.
   Fmask,                   // A multisampled colour image has a map from samples to the places where they lie.
   CompressedImageStores,   // Image descriptors have WRITE_COMPRESS_ENABLE.
+  SharedExponentStores,    // Image stores and colour targets can write the 5_9_9_9 format.
   ScratchBaseBySetreg,
   FlatScratchSgprs,
   ScratchBaseAtLaunch,

@@ -13,14 +13,16 @@
 #include <type_traits>
 #include <vector>
 
+#include "vulkan/driver/newer_vulkan.h"
 #include "vulkan/shared/structures.h"
 
 static_assert(sizeof(void*) == 8, "every handle must be a pointer to a struct of its own");
 
 /// Makes the handle VkName point to a kiln::vk::Name, so that no cast is needed.
-#define KILN_HANDLE(Name)                \
-  struct Vk##Name##_T : kiln::vk::Name { \
-    using Name::Name;                    \
+#define KILN_HANDLE(Name)                                    \
+  struct Vk##Name##_T : kiln::vk::Name {                     \
+    using Name::Name;                                        \
+    ~Vk##Name##_T() { kiln::vk::forget_private_data(this); } \
   }
 
 /// A row of a command table. `function` may return nothing in place of VK_SUCCESS, and may throw Failure.
@@ -28,6 +30,9 @@ static_assert(sizeof(void*) == 8, "every handle must be a pointer to a struct of
   kiln::vk::Command { #name, reinterpret_cast < PFN_vkVoidFunction>(kiln::vk::Thunk <PFN_##name, __VA_ARGS__>::call) }
 
 namespace kiln::vk {
+
+/// Another object may get the same handle, and must start with no private data.
+void forget_private_data(const void* handle);
 
 /// The start of every object for which the loader keeps a dispatch table.
 struct Dispatchable {
@@ -82,6 +87,7 @@ CommandTable feature_commands();
 CommandTable property_commands();
 CommandTable format_commands();
 CommandTable device_commands();
+CommandTable private_data_commands();
 CommandTable queue_commands();
 CommandTable query_commands();
 CommandTable memory_commands();
@@ -89,7 +95,9 @@ CommandTable image_commands();
 CommandTable sampler_commands();
 CommandTable layout_commands();
 CommandTable descriptor_set_commands();
+CommandTable descriptor_update_commands();
 CommandTable pipeline_commands();
+CommandTable shader_commands();
 CommandTable pipeline_cache_commands();
 CommandTable executable_commands();
 CommandTable dynamic_state_commands();

@@ -9,14 +9,19 @@ namespace {
 
 constexpr uint32_t kLoaderInterfaceVersion = 5;
 
-constexpr auto kTables = std::to_array({instance_commands,       extension_commands,     feature_commands,
-                                        property_commands,       format_commands,        device_commands,
-                                        queue_commands,          query_commands,         memory_commands,
-                                        image_commands,          sampler_commands,       layout_commands,
-                                        descriptor_set_commands, pipeline_commands,      pipeline_cache_commands,
-                                        executable_commands,     dynamic_state_commands, command_buffer_commands,
-                                        binding_commands,        render_pass_commands,   rendering_commands,
-                                        transfer_commands,       work_commands});
+constexpr auto kTables = std::to_array({instance_commands,       extension_commands,
+                                        feature_commands,        property_commands,
+                                        format_commands,         device_commands,
+                                        queue_commands,          query_commands,
+                                        memory_commands,         image_commands,
+                                        sampler_commands,        layout_commands,
+                                        descriptor_set_commands, pipeline_commands,
+                                        pipeline_cache_commands, executable_commands,
+                                        dynamic_state_commands,  command_buffer_commands,
+                                        binding_commands,        render_pass_commands,
+                                        rendering_commands,      transfer_commands,
+                                        work_commands,           private_data_commands,
+                                        shader_commands,         descriptor_update_commands});
 
 PFN_vkVoidFunction find_command(std::string_view name);
 

@@ -1,15 +1,33 @@
-// Commands that bind pipelines, sets, push constants and buffers.
+// Commands that bind pipelines, shaders, sets, push constants and buffers.
+#include <bit>
+
 #include "vulkan/driver/commands/command_buffer.h"
 
 namespace kiln::vk {
 namespace {
 
 BufferRange range_of(VkBuffer buffer, VkDeviceSize offset, VkDeviceSize bytes) {
+  if (!buffer) return {};
   return {buffer->place.address + offset, buffer->range(offset, bytes)};
 }
 
 void bind_pipeline(Execution& execution, VkPipelineBindPoint point, VkPipeline pipeline) {
   execution.bind_points[point].pipeline = pipeline;
+  if (point == VK_PIPELINE_BIND_POINT_GRAPHICS) execution.shaders = {};
+}
+
+void bind_shader(Execution& execution, VkShaderStageFlagBits stage, Shader* shader) {
+  if (stage == VK_SHADER_STAGE_COMPUTE_BIT) {
+    execution.bind_points[VK_PIPELINE_BIND_POINT_COMPUTE].pipeline = shader ? shader->compute_pipeline() : nullptr;
+  } else if (stage & VK_SHADER_STAGE_ALL_GRAPHICS) {
+    execution.bind_points[VK_PIPELINE_BIND_POINT_GRAPHICS].pipeline = nullptr;
+    execution.shaders[std::countr_zero<uint32_t>(stage)] = shader;
+  }
+}
+
+void bind_shaders(VkCommandBuffer buffer, uint32_t count, const VkShaderStageFlagBits* stages,
+                  const VkShaderEXT* shaders) {
+  for (uint32_t i = 0; i < count; ++i) kRecord<bind_shader>(buffer, stages[i], shaders ? shaders[i] : nullptr);
 }
 
 void bind_sets(VkCommandBuffer buffer, VkPipelineBindPoint point, VkPipelineLayout, uint32_t first, uint32_t count,
@@ -28,9 +46,14 @@ void push_constants(VkCommandBuffer buffer, VkPipelineLayout, VkShaderStageFlags
   });
 }
 
-void bind_index_buffer(Execution& execution, VkBuffer indices, VkDeviceSize offset, VkIndexType type) {
-  execution.index_buffer = range_of(indices, offset, VK_WHOLE_SIZE);
+void bind_index_range(Execution& execution, VkBuffer indices, VkDeviceSize offset, VkDeviceSize bytes,
+                      VkIndexType type) {
+  execution.index_buffer = range_of(indices, offset, bytes);
   execution.index_bytes = type == VK_INDEX_TYPE_UINT32 ? 4 : type == VK_INDEX_TYPE_UINT16 ? 2 : 1;
+}
+
+void bind_index_buffer(Execution& execution, VkBuffer indices, VkDeviceSize offset, VkIndexType type) {
+  bind_index_range(execution, indices, offset, VK_WHOLE_SIZE, type);
 }
 
 void bind_vertex_buffers2(VkCommandBuffer buffer, uint32_t first, uint32_t count, const VkBuffer* buffers,
@@ -54,9 +77,11 @@ void bind_vertex_buffers(VkCommandBuffer buffer, uint32_t first, uint32_t count,
 CommandTable binding_commands() {
   return {
       KILN_COMMAND(vkCmdBindPipeline, kRecord<bind_pipeline>),
+      KILN_COMMAND(vkCmdBindShadersEXT, bind_shaders),
       KILN_COMMAND(vkCmdBindDescriptorSets, bind_sets),
       KILN_COMMAND(vkCmdPushConstants, push_constants),
       KILN_COMMAND(vkCmdBindIndexBuffer, kRecord<bind_index_buffer>),
+      KILN_COMMAND(vkCmdBindIndexBuffer2KHR, kRecord<bind_index_range>),
       KILN_COMMAND(vkCmdBindVertexBuffers, bind_vertex_buffers),
       KILN_COMMAND(vkCmdBindVertexBuffers2, bind_vertex_buffers2),
   };

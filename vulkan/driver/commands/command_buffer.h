@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "vulkan/driver/descriptors/set.h"
-#include "vulkan/driver/pipelines/pipeline.h"
+#include "vulkan/driver/pipelines/shader.h"
 #include "vulkan/driver/resources/image.h"
 
 namespace kiln::vk {
@@ -52,7 +52,8 @@ struct Execution {
   std::array<BufferRange, kMaxVertexBindings> vertex_buffers;
   BufferRange index_buffer;
   uint32_t index_bytes = 0;
-  GraphicsState dynamic_state;
+  GraphicsShaders shaders = {};  // Bound in place of a graphics pipeline.
+  GraphicsState dynamic_state = {.blends = std::vector<VkPipelineColorBlendAttachmentState>(kMaxColorAttachments)};
   Rendering rendering;
   uint64_t samples_passed = 0;
 };
@@ -72,12 +73,16 @@ class CommandBuffer : public Dispatchable {
   using Step = std::function<void(Execution&)>;
 
   void record(Step step) { steps_.push_back(std::move(step)); }
-  void reset() { steps_.clear(); }
+  void reset() {
+    steps_.clear();
+    pushed_sets = {};
+  }
   void run(Execution& execution) const {
     for (const Step& step : steps_) step(execution);
   }
 
   PassInstance pass_instance;
+  std::array<std::shared_ptr<const DescriptorSet>, 2> pushed_sets;  // The latest, by VkPipelineBindPoint.
 
  private:
   std::vector<Step> steps_;

@@ -46,6 +46,7 @@ constexpr DynamicPart kParts[] = {
     KILN_PART(RASTERIZER_DISCARD_ENABLE, s.raster.discard),
     KILN_PART(DEPTH_BIAS_ENABLE, s.depth_bias_enable),
     KILN_PART(PRIMITIVE_RESTART_ENABLE, s.primitive_restart),
+    KILN_PART(LOGIC_OP_EXT, s.logic_op),
 };
 
 /// The command whose one argument becomes the member at `path`, a chain of member pointers.
@@ -61,6 +62,8 @@ template <auto member>
 constexpr auto kSetRaster = kSet<&GraphicsState::raster, member>;
 template <auto member>
 constexpr auto kSetDepthStencil = kSet<&GraphicsState::depth_stencil, member>;
+template <auto member>
+constexpr auto kSetMultisample = kSet<&GraphicsState::multisample, member>;
 
 template <auto member>
 constexpr auto kSetElements = [](VkCommandBuffer buffer, uint32_t first, uint32_t count, const auto* items) {
@@ -111,6 +114,43 @@ void set_stencil_op(Execution& execution, VkStencilFaceFlags faces, VkStencilOp 
   set_faces<&sim::StencilFace::compare>(execution, faces, compare);
 }
 
+void set_sample_mask(VkCommandBuffer buffer, VkSampleCountFlagBits, const VkSampleMask* mask) {
+  kSetMultisample<&sim::MultisampleState::sample_mask>(buffer, mask[0]);
+}
+
+using BlendState = VkPipelineColorBlendAttachmentState;
+
+void set_blend_enable(BlendState& blend, VkBool32 enable) { blend.blendEnable = enable; }
+void set_write_mask(BlendState& blend, VkColorComponentFlags mask) { blend.colorWriteMask = mask; }
+void set_equation(BlendState& blend, const VkColorBlendEquationEXT& from) {
+  blend = {blend.blendEnable,        from.srcColorBlendFactor, from.dstColorBlendFactor, from.colorBlendOp,
+           from.srcAlphaBlendFactor, from.dstAlphaBlendFactor, from.alphaBlendOp,        blend.colorWriteMask};
+}
+
+template <auto set>
+constexpr auto kSetBlends = [](VkCommandBuffer buffer, uint32_t first, uint32_t count, const auto* items) {
+  buffer->record([=, copy = to_vector(items, count)](Execution& execution) {
+    for (uint32_t i = 0; i < count; ++i) set(execution.dynamic_state.blends[first + i], copy[i]);
+  });
+};
+
+void set_vertex_input(VkCommandBuffer buffer, uint32_t binding_count,
+                      const VkVertexInputBindingDescription2EXT* bindings, uint32_t attribute_count,
+                      const VkVertexInputAttributeDescription2EXT* attributes) {
+  buffer->record([bindings = to_vector(bindings, binding_count),
+                  attributes = to_vector(attributes, attribute_count)](Execution& execution) {
+    GraphicsState& state = execution.dynamic_state;
+    state.vertex_bindings.clear();
+    state.attributes.clear();
+    for (const auto& from : bindings) {
+      state.vertex_bindings.push_back({from.binding, from.stride, from.inputRate});
+      state.strides[from.binding] = from.stride;
+    }
+    for (const auto& from : attributes)
+      state.attributes.push_back({from.location, from.binding, from.format, from.offset});
+  });
+}
+
 }  // namespace
 
 GraphicsState merge_dynamic_state(const GraphicsState& pipeline, const GraphicsState& commands) {
@@ -145,6 +185,21 @@ CommandTable dynamic_state_commands() {
       KILN_COMMAND(vkCmdSetStencilWriteMask, kRecord<set_faces<&sim::StencilFace::write_mask>>),
       KILN_COMMAND(vkCmdSetStencilReference, kRecord<set_faces<&sim::StencilFace::reference>>),
       KILN_COMMAND(vkCmdSetStencilOp, kRecord<set_stencil_op>),
+      KILN_COMMAND(vkCmdSetLogicOpEXT, kSet<&GraphicsState::logic_op>),
+      // Only shader objects take the rest.
+      KILN_COMMAND(vkCmdSetVertexInputEXT, set_vertex_input),
+      KILN_COMMAND(vkCmdSetPatchControlPointsEXT, kSet<&GraphicsState::patch_control_points>),
+      KILN_COMMAND(vkCmdSetTessellationDomainOriginEXT, kSet<&GraphicsState::domain_origin>),
+      KILN_COMMAND(vkCmdSetDepthClampEnableEXT, kSetRaster<&sim::RasterState::depth_clamp>),
+      KILN_COMMAND(vkCmdSetPolygonModeEXT, kSetRaster<&sim::RasterState::polygon_mode>),
+      KILN_COMMAND(vkCmdSetRasterizationSamplesEXT, kSetMultisample<&sim::MultisampleState::samples>),
+      KILN_COMMAND(vkCmdSetSampleMaskEXT, set_sample_mask),
+      KILN_COMMAND(vkCmdSetAlphaToCoverageEnableEXT, kSetMultisample<&sim::MultisampleState::alpha_to_coverage>),
+      KILN_COMMAND(vkCmdSetAlphaToOneEnableEXT, kSetMultisample<&sim::MultisampleState::alpha_to_one>),
+      KILN_COMMAND(vkCmdSetLogicOpEnableEXT, kSet<&GraphicsState::logic_op_enable>),
+      KILN_COMMAND(vkCmdSetColorBlendEnableEXT, kSetBlends<set_blend_enable>),
+      KILN_COMMAND(vkCmdSetColorBlendEquationEXT, kSetBlends<set_equation>),
+      KILN_COMMAND(vkCmdSetColorWriteMaskEXT, kSetBlends<set_write_mask>),
   };
 }
 

@@ -59,14 +59,10 @@ std::vector<uint32_t> ring_table(const Gpu& gpu) {
   return words;
 }
 
-/// A vertex counts only if all of its attributes lie in the buffer, which makes fetches robust.
-reg::BufferDescriptor vertex_descriptor(const reg::ChipLayout& chip, const GraphicsState& state, uint32_t binding,
-                                        BufferRange range, uint32_t stride) {
-  if (stride == 0) return chip.buffer_descriptor(range.address, 0, range.bytes);
-  uint32_t end = 0;
-  for (const auto& attribute : state.attributes)
-    if (attribute.binding == binding) end = std::max(end, attribute.offset + attribute_bytes(attribute.format));
-  return chip.buffer_descriptor(range.address, stride, range.bytes < end ? 0 : (range.bytes - end) / stride + 1);
+/// A vertex counts only if all that is fetched through the descriptor lies in the buffer, which makes fetches robust.
+reg::BufferDescriptor vertex_descriptor(const reg::ChipLayout& chip, BufferRange range, uint32_t stride, uint32_t end) {
+  if (range.bytes < end) return chip.buffer_descriptor(range.address, stride, 0);
+  return chip.buffer_descriptor(range.address, stride, stride == 0 ? range.bytes : (range.bytes - end) / stride + 1);
 }
 
 void add_offset(reg::BufferDescriptor& descriptor, uint32_t offset) {
@@ -163,10 +159,15 @@ std::vector<uint32_t> Launch::push_constant_block() const {
 
 std::vector<uint32_t> Launch::vertex_buffer_table() const {
   std::vector<uint32_t> words;
-  for (const uint32_t binding : pipeline_.object.vertex_buffers) {
-    const BufferRange range = execution_.vertex_buffers.at(binding);
-    const reg::BufferDescriptor descriptor =
-        vertex_descriptor(execution_.gpu.layout(), pipeline_.graphics, binding, range, values_.vertex_strides[binding]);
+  for (const uint32_t number : pipeline_.object.vertex_buffers) {
+    uint32_t binding = number, end = 0;
+    for (const auto& attribute : pipeline_.graphics.attributes) {
+      if (vertex_descriptor_of(attribute, pipeline_.robustness) != number) continue;
+      binding = attribute.binding;
+      end = std::max(end, attribute.offset + attribute_bytes(attribute.format));
+    }
+    const reg::BufferDescriptor descriptor = vertex_descriptor(
+        execution_.gpu.layout(), execution_.vertex_buffers.at(binding), values_.vertex_strides[binding], end);
     words.insert(words.end(), descriptor.begin(), descriptor.end());
   }
   return words;

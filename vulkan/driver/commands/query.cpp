@@ -36,7 +36,7 @@ void write_results(std::span<const Query> queries, uint8_t* to, VkDeviceSize str
 
 VkResult get_results(VkDevice device, VkQueryPool pool, uint32_t first, uint32_t count, size_t, void* data,
                      VkDeviceSize stride, VkQueryResultFlags flags) {
-  const VkResult result = device->queue.wait(flags & VK_QUERY_RESULT_WAIT_BIT ? UINT64_MAX : 0, [&] {
+  const VkResult result = device->scheduler.wait(flags & VK_QUERY_RESULT_WAIT_BIT ? UINT64_MAX : 0, [&] {
     write_results(pool->part(first, count), static_cast<uint8_t*>(data), stride, flags);
     return std::ranges::all_of(pool->part(first, count), &Query::available);
   });

@@ -114,7 +114,7 @@ constexpr auto kNext = [](VkCommandBuffer buffer, auto...) {
   begin_subpass(*buffer);
 };
 
-void get_granularity(VkDevice, VkRenderPass, VkExtent2D* out) { *out = {1, 1}; }
+void get_granularity(VkDevice, const void*, VkExtent2D* out) { *out = {1, 1}; }
 
 }  // namespace
 
@@ -123,12 +123,19 @@ RenderPass::RenderPass(Device&, const VkRenderPassCreateInfo2& info) { read_pass
 
 CommandTable render_pass_commands() {
   return {
-      KILN_COMMAND(vkCreateRenderPass, kCreate),   KILN_COMMAND(vkCreateRenderPass2, kCreate),
-      KILN_COMMAND(vkDestroyRenderPass, kDestroy), KILN_COMMAND(vkGetRenderAreaGranularity, get_granularity),
-      KILN_COMMAND(vkCreateFramebuffer, kCreate),  KILN_COMMAND(vkDestroyFramebuffer, kDestroy),
-      KILN_COMMAND(vkCmdBeginRenderPass, kBegin),  KILN_COMMAND(vkCmdBeginRenderPass2, kBegin),
-      KILN_COMMAND(vkCmdNextSubpass, kNext),       KILN_COMMAND(vkCmdNextSubpass2, kNext),
-      KILN_COMMAND(vkCmdEndRenderPass, kEnd),      KILN_COMMAND(vkCmdEndRenderPass2, kEnd),
+      KILN_COMMAND(vkCreateRenderPass, kCreate),
+      KILN_COMMAND(vkCreateRenderPass2, kCreate),
+      KILN_COMMAND(vkDestroyRenderPass, kDestroy),
+      KILN_COMMAND(vkGetRenderAreaGranularity, get_granularity),
+      KILN_COMMAND(vkCreateFramebuffer, kCreate),
+      KILN_COMMAND(vkDestroyFramebuffer, kDestroy),
+      KILN_COMMAND(vkCmdBeginRenderPass, kBegin),
+      KILN_COMMAND(vkCmdBeginRenderPass2, kBegin),
+      KILN_COMMAND(vkCmdNextSubpass, kNext),
+      KILN_COMMAND(vkCmdNextSubpass2, kNext),
+      KILN_COMMAND(vkCmdEndRenderPass, kEnd),
+      KILN_COMMAND(vkCmdEndRenderPass2, kEnd),
+      KILN_COMMAND(vkGetRenderingAreaGranularityKHR, get_granularity),
   };
 }
 

@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <cmath>
+#include <utility>
 
 namespace kiln::vk {
 namespace {
@@ -29,7 +30,7 @@ void accumulate(Color& sum, const sim::Texel& texel, float weight) {
 sim::Texel average_samples(const Texels& from, uint32_t x, uint32_t y, uint32_t z) {
   Color sum = {};
   for (uint32_t sample = 0; sample < from.samples; ++sample)
-    accumulate(sum, from.decode(from.sample_at(x, y, z, sample)), 1.0f / static_cast<float>(from.samples));
+    accumulate(sum, from.read(x, y, z, sample), 1.0f / static_cast<float>(from.samples));
   return std::bit_cast<sim::Texel>(sum);
 }
 
@@ -66,7 +67,7 @@ sim::Texel filter_linear(const Texels& from, const std::array<Taps, 3>& taps) {
       weight *= side ? taps[axis].weight : 1 - taps[axis].weight;
       at[axis] = taps[axis].texels[side];
     }
-    if (weight != 0) accumulate(sum, from.decode(from.at(at[0], at[1], at[2])), weight);
+    if (weight != 0) accumulate(sum, from.read(at[0], at[1], at[2]), weight);
   }
   return std::bit_cast<sim::Texel>(sum);
 }
@@ -76,6 +77,12 @@ sim::Texel filter_linear(const Texels& from, const std::array<Taps, 3>& taps) {
 Texels crop(Texels texels, VkOffset3D offset, VkExtent3D extent) {
   texels.place = texels.place + (texels.at(offset.x, offset.y, offset.z) - texels.place.host);
   texels.extent = extent;
+  return texels;
+}
+
+Texels in_blocks(Texels texels) {
+  const sim::ImageLayout layout = {.block_shift = std::exchange(texels.block_shift, 0)};
+  texels.extent = {layout.blocks(texels.extent.width), layout.blocks(texels.extent.height), texels.extent.depth};
   return texels;
 }
 
@@ -120,9 +127,8 @@ void blit_texels(const Texels& from, const Corners& from_box, const Texels& to, 
       crop(to, {across.first(), down.first(), deep.first()}, {across.count(), down.count(), deep.count()});
   for_each_pixel(target, [&](uint32_t x, uint32_t y, uint32_t z) {
     const std::array taps = {across.taps(x, filter), down.taps(y, filter), deep.taps(z, filter)};
-    target.encode(filter == VK_FILTER_LINEAR
-                      ? filter_linear(from, taps)
-                      : from.decode(from.at(taps[0].texels[0], taps[1].texels[0], taps[2].texels[0])),
+    target.encode(filter == VK_FILTER_LINEAR ? filter_linear(from, taps)
+                                             : from.read(taps[0].texels[0], taps[1].texels[0], taps[2].texels[0]),
                   target.at(x, y, z));
   });
 }

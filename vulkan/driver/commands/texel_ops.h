@@ -8,6 +8,9 @@ namespace kiln::vk {
 /// `texels` from `offset` on, cut to `extent`.
 Texels crop(Texels texels, VkOffset3D offset, VkExtent3D extent);
 
+/// With a texel for each compressed block, as copies see an image.
+Texels in_blocks(Texels texels);
+
 /// These act on the whole of `to`.
 void copy_texels(const Texels& from, const Texels& to);
 void clear_texels(const Texels& to, VkImageAspectFlags aspect, const VkClearValue& value);

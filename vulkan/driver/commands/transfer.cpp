@@ -10,11 +10,15 @@ void record_regions(VkCommandBuffer buffer, const auto* regions, uint32_t count,
   for (const auto& region : std::span(regions, count)) buffer->record([=](Execution&) { operation(region); });
 }
 
+uint32_t layer_count(const Image& image, const VkImageSubresourceLayers& part) {
+  return part.layerCount == VK_REMAINING_ARRAY_LAYERS ? image.layers - part.baseArrayLayer : part.layerCount;
+}
+
 /// Layers and slices are both counted by z, and one of the two counts is 1.
 Texels region_texels(VkImage image, const VkImageSubresourceLayers& part, VkImageAspectFlags aspect, VkOffset3D offset,
                      VkExtent3D extent) {
-  extent.depth = std::max(extent.depth, part.layerCount);
-  return crop(image->texels(aspect, part.mipLevel, part.baseArrayLayer), offset, extent);
+  extent.depth = std::max(extent.depth, layer_count(*image, part));
+  return in_blocks(crop(image->texels(aspect, part.mipLevel, part.baseArrayLayer), offset, extent));
 }
 
 /// Calls `operation(from, to)` for each aspect of a VkImageCopy or VkImageResolve.
@@ -22,7 +26,9 @@ void between_images(VkImage from, VkImage to, const auto& region, auto operation
   for (const VkImageAspectFlags aspect : kAspects) {
     if (!(region.srcSubresource.aspectMask & aspect)) continue;
     const Texels source = region_texels(from, region.srcSubresource, aspect, region.srcOffset, region.extent);
-    operation(source, region_texels(to, region.dstSubresource, aspect, region.dstOffset, source.extent));
+    Texels target = region_texels(to, region.dstSubresource, aspect, region.dstOffset, {});
+    target.extent = source.extent;
+    operation(source, target);
   }
 }
 
@@ -32,8 +38,10 @@ std::pair<Texels, Texels> both_sides(VkImage image, VkBuffer buffer, const auto&
                                         region.imageOffset, region.imageExtent);
   Texels in_buffer = in_image;
   in_buffer.place = buffer->place + region.bufferOffset;
-  in_buffer.row_pitch = std::max(region.bufferRowLength, region.imageExtent.width) * in_image.texel_bytes;
-  in_buffer.z_pitch = uint64_t{in_buffer.row_pitch} * std::max(region.bufferImageHeight, region.imageExtent.height);
+  const sim::ImageLayout& layout = image->planes[0].layout;
+  in_buffer.row_pitch = std::max(layout.blocks(region.bufferRowLength), in_image.extent.width) * in_image.texel_bytes;
+  in_buffer.z_pitch =
+      uint64_t{in_buffer.row_pitch} * std::max(layout.blocks(region.bufferImageHeight), in_image.extent.height);
   return {in_image, in_buffer};
 }
 
@@ -78,7 +86,7 @@ constexpr auto kBlit = [](VkCommandBuffer buffer, VkImage from, VkImageLayout, V
   record_regions(buffer, regions, count, [=](const auto& region) {
     const VkImageSubresourceLayers &source = region.srcSubresource, &target = region.dstSubresource;
     for (const VkImageAspectFlags aspect : kAspects)
-      for (uint32_t layer = 0; (source.aspectMask & aspect) && layer < source.layerCount; ++layer)
+      for (uint32_t layer = 0; (source.aspectMask & aspect) && layer < layer_count(*from, source); ++layer)
         blit_texels(from->texels(aspect, source.mipLevel, source.baseArrayLayer + layer),
                     std::to_array(region.srcOffsets),
                     to->texels(aspect, target.mipLevel, target.baseArrayLayer + layer),

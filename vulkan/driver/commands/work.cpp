@@ -34,6 +34,7 @@ sim::Framebuffer framebuffer(const Rendering& rendering, const GraphicsState& st
     const VkPipelineColorBlendAttachmentState& blend = state.blends[i];
     result.colors[i] = {surface(rendering.colors[i], VK_IMAGE_ASPECT_COLOR_BIT, view),
                         static_cast<uint8_t>(blend.colorWriteMask)};
+    if (state.logic_op_enable) result.colors[i].logic_op = static_cast<sim::LogicOp>(state.logic_op);
     if (blend.blendEnable)
       result.colors[i].blend = {equation(blend.srcColorBlendFactor, blend.dstColorBlendFactor, blend.colorBlendOp),
                                 equation(blend.srcAlphaBlendFactor, blend.dstAlphaBlendFactor, blend.alphaBlendOp)};
@@ -78,9 +79,34 @@ void disable_dual_quads(sim::RegisterFile& registers) {
   registers.set(reg::kDbShaderControl, registers.get(reg::kDbShaderControl) | sim::kDualQuadDisable(1));
 }
 
+/// Shader objects have no state of their own: all comes from commands and from the attachments.
+GraphicsState state_for_shaders(const Execution& execution) {
+  GraphicsState state = execution.dynamic_state;
+  const auto format_of = [](const Attachment& of) { return of.view ? of.view->format : VK_FORMAT_UNDEFINED; };
+  const Rendering& rendering = execution.rendering;
+  for (const Attachment& color : rendering.colors) state.color_formats.push_back(format_of(color));
+  state.depth_stencil_format = format_of(rendering.depth.view ? rendering.depth : rendering.stencil);
+  state.multiview = rendering.view_mask != 0;
+  state.blends.resize(state.color_formats.size());
+  state.apply_logic_op();
+  if (state.topology != VK_PRIMITIVE_TOPOLOGY_PATCH_LIST) state.patch_control_points = 0;
+  return state;
+}
+
+/// Where shader objects are bound, it also binds the pipeline that they make.
+GraphicsState prepare_draw(Execution& execution) {
+  BindPoint& bound = execution.bind_points[VK_PIPELINE_BIND_POINT_GRAPHICS];
+  Shader* const vertex_shader = execution.shaders.front();
+  if (!vertex_shader) return merge_dynamic_state(bound.bound_pipeline().graphics, execution.dynamic_state);
+  GraphicsState state = state_for_shaders(execution);
+  bound.pipeline = &vertex_shader->link(execution.shaders, state);
+  return state;
+}
+
 void run_draw(Execution& execution, sim::VertexStream stream, LaunchValues values) {
+  GraphicsState state = prepare_draw(execution);
   const Pipeline& pipeline = execution.bind_points[VK_PIPELINE_BIND_POINT_GRAPHICS].bound_pipeline();
-  GraphicsState state = merge_dynamic_state(pipeline.graphics, execution.dynamic_state);
+  state.raster.unrestricted_depth = pipeline.unrestricted_depth;
   state.multisample.sample_shading |= pipeline.object.per_sample;
   stream.topology = static_cast<sim::Topology>(state.topology);
   stream.primitive_restart = state.primitive_restart;

@@ -19,23 +19,34 @@ uint32_t stride_of(Kind kind) {
     case Kind::SampledImage:
     case Kind::InputAttachment: return 2 * kImageBytes;
     case Kind::StorageImage: return kImageBytes;
+    case Kind::InlineUniformBlock: return 1;
     default: return kBufferDescriptorBytes;
   }
 }
 
 bool is_image(const SetBinding& binding) { return binding.slot.stride >= kImageBytes; }
 
+bool is_inline(const VkDescriptorSetLayoutBinding& binding) {
+  return binding.descriptorType == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK;
+}
+
+uint32_t descriptors_in(const VkDescriptorSetLayoutBinding& binding) {
+  return is_inline(binding) ? 1 : binding.descriptorCount;
+}
+
 bool is_supported(const VkDescriptorSetLayoutCreateInfo& info) {
   uint64_t total = 0;
   for (const auto& binding : std::span(info.pBindings, info.bindingCount)) {
-    if (binding.descriptorType > VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT) return false;
-    total += binding.descriptorCount;
+    if (is_inline(binding) ? binding.descriptorCount > kMaxInlineBlockBytes
+                           : binding.descriptorType > VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT)
+      return false;
+    total += descriptors_in(binding);
   }
   return total <= kMaxDescriptors;
 }
 
 SetBinding make_binding(const VkDescriptorSetLayoutBinding& from) {
-  const auto kind = static_cast<Kind>(from.descriptorType);
+  const Kind kind = kind_of(from.descriptorType);
   const bool combined = kind == Kind::CombinedImageSampler;
   SetBinding binding = {
       {0, from.binding, kind, from.descriptorCount, 0, stride_of(kind), combined ? kCombinedSamplerOffset : 0}};
@@ -53,7 +64,7 @@ void place_group(SetLayout& layout, bool images) {
       slot.offset = layout.dynamic_count * slot.stride;
       layout.dynamic_count += slot.count;
     } else {
-      slot.offset = align_up(layout.bytes, std::min(slot.stride, kImageBytes));
+      slot.offset = align_up(layout.bytes, std::clamp(slot.stride, kBufferDescriptorBytes, kImageBytes));
       layout.bytes = slot.offset + slot.count * slot.stride;
     }
   }
@@ -67,7 +78,8 @@ uint32_t room_for_variable_count(const VkDescriptorSetLayoutCreateInfo& info) {
   for (uint32_t i = 0; flags && i < flags->bindingCount; ++i) {
     const bool variable = flags->pBindingFlags[i] & VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT;
     has_variable |= variable;
-    if (!variable) room -= info.pBindings[i].descriptorCount;
+    if (variable && is_inline(info.pBindings[i])) return kMaxInlineBlockBytes;
+    if (!variable) room -= descriptors_in(info.pBindings[i]);
   }
   return has_variable ? room : 0;
 }
@@ -96,13 +108,13 @@ DescriptorSetLayout::DescriptorSetLayout(Device& device, const VkDescriptorSetLa
   layout = std::make_shared<const SetLayout>(std::move(result));
 }
 
-PipelineLayout::PipelineLayout(Device&, const VkPipelineLayoutCreateInfo& info) {
+PipelineLayout::PipelineLayout(Device& device, const VkPipelineLayoutCreateInfo& info) : gpu(&device.gpu) {
   for (const VkPushConstantRange& range : std::span(info.pPushConstantRanges, info.pushConstantRangeCount))
     push_constant_bytes = std::max<uint32_t>(push_constant_bytes, align_up(range.offset + range.size, 16));
   dynamic_offsets.push_back(push_constant_bytes);
-  const SetLayout absent;
   for (uint32_t set = 0; set < info.setLayoutCount; ++set) {
-    const SetLayout& layout = info.pSetLayouts[set] ? *info.pSetLayouts[set]->layout : absent;
+    sets.push_back(info.pSetLayouts[set] ? info.pSetLayouts[set]->layout : std::make_shared<const SetLayout>());
+    const SetLayout& layout = *sets.back();
     for (const SetBinding& binding : layout.bindings) {
       object::DescriptorSlot& slot = slots.emplace_back(binding.slot);
       slot.set = set;

@@ -10,8 +10,12 @@ namespace kiln::vk {
 namespace {
 
 void destroy_device(VkDevice device, const VkAllocationCallbacks*) { delete device; }
-void get_queue(VkDevice device, uint32_t, uint32_t, VkQueue* out) { *out = &device->queue; }
-void get_queue2(VkDevice device, const VkDeviceQueueInfo2*, VkQueue* out) { *out = &device->queue; }
+void get_queue(VkDevice device, uint32_t family, uint32_t index, VkQueue* out) {
+  *out = &device->queues[family + index];
+}
+void get_queue2(VkDevice device, const VkDeviceQueueInfo2* info, VkQueue* out) {
+  get_queue(device, info->queueFamilyIndex, info->queueIndex, out);
+}
 
 void set_options(VkDevice device, const VkSimulationOptionsKILN* options) { device->gpu.set_options(*options); }
 void get_report(VkDevice device, VkSimulationReportKILN* out) { *out = device->gpu.take_report(); }
@@ -40,7 +44,7 @@ Device::Device(PhysicalDevice&, const VkDeviceCreateInfo& info) : gpu(simulated_
   check_features(info);
   for (const std::string_view name : std::span(info.ppEnabledExtensionNames, info.enabledExtensionCount))
     unrestricted_depth |= name == VK_EXT_DEPTH_RANGE_UNRESTRICTED_EXTENSION_NAME;
-  robust_buffers = asks_for_robust_buffers(info);
+  robustness = Robustness::of(info);
   options = compiler_options();
   try {
     compiler = std::make_unique<Compiler>(options);

@@ -1,10 +1,12 @@
-// A logical device: a simulated GPU of its own, a queue and a compiler.
+// A logical device: a simulated GPU of its own, its queues and a compiler.
 #pragma once
 
 #include <memory>
 
 #include "vulkan/driver/device/instance.h"
+#include "vulkan/driver/device/limits.h"
 #include "vulkan/driver/device/queue.h"
+#include "vulkan/driver/device/robustness.h"
 
 namespace kiln::vk {
 
@@ -15,9 +17,11 @@ struct Device : Dispatchable {
   ~Device();
 
   Gpu gpu;
-  VkQueue_T queue{gpu};
+  Scheduler scheduler{gpu};
+  /// The one that can draw, and then those of the compute family.
+  std::array<VkQueue_T, 1 + kComputeQueues> queues = {scheduler, scheduler, scheduler};
   bool unrestricted_depth = false;
-  bool robust_buffers = false;
+  Robustness robustness;
   std::string options;  // From KILN_OPTIONS.
   std::unique_ptr<Compiler> compiler;
 };

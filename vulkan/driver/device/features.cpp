@@ -15,6 +15,7 @@ constexpr VkPhysicalDeviceFeatures kFeatures10 = {
     .tessellationShader = true,
     .sampleRateShading = true,
     .dualSrcBlend = true,
+    .logicOp = true,
     .multiDrawIndirect = true,
     .drawIndirectFirstInstance = true,
     .depthClamp = true,
@@ -25,6 +26,8 @@ constexpr VkPhysicalDeviceFeatures kFeatures10 = {
     .largePoints = true,
     .alphaToOne = true,
     .multiViewport = true,
+    .samplerAnisotropy = true,
+    .textureCompressionBC = true,
     .occlusionQueryPrecise = true,
     .vertexPipelineStoresAndAtomics = true,
     .fragmentStoresAndAtomics = true,
@@ -44,6 +47,8 @@ constexpr VkPhysicalDeviceFeatures kFeatures10 = {
     .shaderInt64 = true,
     .shaderInt16 = true,
     .shaderResourceMinLod = true,
+    .variableMultisampleRate = true,
+    .inheritedQueries = true,
 };
 
 constexpr VkPhysicalDeviceVulkan11Features kFeatures11 = {
@@ -90,6 +95,7 @@ constexpr VkPhysicalDeviceVulkan12Features kFeatures12 = {
     .descriptorBindingPartiallyBound = true,
     .descriptorBindingVariableDescriptorCount = true,
     .runtimeDescriptorArray = true,
+    .samplerFilterMinmax = true,
     .scalarBlockLayout = true,
     .imagelessFramebuffer = true,
     .uniformBufferStandardLayout = true,
@@ -106,7 +112,11 @@ constexpr VkPhysicalDeviceVulkan12Features kFeatures12 = {
 };
 
 constexpr VkPhysicalDeviceVulkan13Features kFeatures13 = {
+    .robustImageAccess = true,
+    .inlineUniformBlock = true,
+    .descriptorBindingInlineUniformBlockUpdateAfterBind = true,
     .pipelineCreationCacheControl = true,
+    .privateData = true,
     .shaderDemoteToHelperInvocation = true,
     .shaderTerminateInvocation = true,
     .subgroupSizeControl = true,

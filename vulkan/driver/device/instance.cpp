@@ -1,4 +1,4 @@
-// Instances, the queue family and the memory type.
+// Instances, the queue families and the memory type.
 #include "vulkan/driver/device/instance.h"
 
 #include "vulkan/driver/device/extensions.h"
@@ -7,8 +7,10 @@
 namespace kiln::vk {
 namespace {
 
-constexpr VkQueueFamilyProperties kQueueFamily = {
-    VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT, 1, 64, {1, 1, 1}};
+constexpr VkQueueFamilyProperties kQueueFamilies[] = {
+    {VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT, 1, 64, {1, 1, 1}},
+    {VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT, kComputeQueues, 64, {1, 1, 1}},
+};
 
 constexpr VkPhysicalDeviceMemoryProperties kMemory = {
     .memoryTypeCount = 1,
@@ -37,11 +39,12 @@ VkResult list_device_groups(VkInstance instance, uint32_t* count, VkPhysicalDevi
 }
 
 void list_queue_families(VkPhysicalDevice, uint32_t* count, VkQueueFamilyProperties* out) {
-  enumerate(1, count, out, [](auto& family, uint32_t) { family = kQueueFamily; });
+  enumerate(std::size(kQueueFamilies), count, out, [](auto& family, uint32_t i) { family = kQueueFamilies[i]; });
 }
 
 void list_queue_families2(VkPhysicalDevice, uint32_t* count, VkQueueFamilyProperties2* out) {
-  enumerate(1, count, out, [](auto& family, uint32_t) { family.queueFamilyProperties = kQueueFamily; });
+  enumerate(std::size(kQueueFamilies), count, out,
+            [](auto& family, uint32_t i) { family.queueFamilyProperties = kQueueFamilies[i]; });
 }
 
 void get_memory(VkPhysicalDevice, VkPhysicalDeviceMemoryProperties* out) { *out = kMemory; }

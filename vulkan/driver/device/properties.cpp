@@ -72,19 +72,50 @@ constexpr VkPhysicalDeviceVulkan12Properties kProperties12 = {
     .supportedStencilResolveModes = VK_RESOLVE_MODE_SAMPLE_ZERO_BIT,
     .independentResolveNone = true,
     .independentResolve = true,
+    .filterMinmaxSingleComponentFormats = true,
+    .filterMinmaxImageComponentMapping = true,
     .maxTimelineSemaphoreValueDifference = ~uint64_t{0},
     .framebufferIntegerColorSampleCounts = kSampleCounts,
 };
+
+constexpr uint32_t kMaxInlineBlocks = 64;
 
 constexpr VkPhysicalDeviceVulkan13Properties kProperties13 = {
     .minSubgroupSize = 32,
     .maxSubgroupSize = 64,
     .maxComputeWorkgroupSubgroups = 32,
     .requiredSubgroupSizeStages = VK_SHADER_STAGE_COMPUTE_BIT | VK_SHADER_STAGE_FRAGMENT_BIT,
+    .maxInlineUniformBlockSize = kMaxInlineBlockBytes,
+    .maxPerStageDescriptorInlineUniformBlocks = kMaxInlineBlocks,
+    .maxPerStageDescriptorUpdateAfterBindInlineUniformBlocks = kMaxInlineBlocks,
+    .maxDescriptorSetInlineUniformBlocks = kMaxInlineBlocks,
+    .maxDescriptorSetUpdateAfterBindInlineUniformBlocks = kMaxInlineBlocks,
+    .maxInlineUniformTotalSize = kMaxInlineBlocks * kMaxInlineBlockBytes,
     .storageTexelBufferOffsetAlignmentBytes = kTexelBufferAlignment,
+    .storageTexelBufferOffsetSingleTexelAlignment = true,
     .uniformTexelBufferOffsetAlignmentBytes = kTexelBufferAlignment,
+    .uniformTexelBufferOffsetSingleTexelAlignment = true,
     .maxBufferSize = kHeapBytes,
 };
+
+constexpr VkPhysicalDevicePushDescriptorPropertiesKHR kPushDescriptors = {.maxPushDescriptors = 32};
+
+constexpr VkPhysicalDeviceRobustness2PropertiesEXT kRobustness2 = {.robustStorageBufferAccessSizeAlignment = 4,
+                                                                   .robustUniformBufferAccessSizeAlignment = 4};
+
+constexpr VkPhysicalDevicePipelineRobustnessPropertiesEXT kDefaultRobustness = {
+    .defaultRobustnessStorageBuffers = VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DISABLED_EXT,
+    .defaultRobustnessUniformBuffers = VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DISABLED_EXT,
+    .defaultRobustnessVertexInputs = VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DISABLED_EXT,
+    .defaultRobustnessImages = VK_PIPELINE_ROBUSTNESS_IMAGE_BEHAVIOR_DISABLED_EXT,
+};
+
+constexpr VkPhysicalDeviceMaintenance5PropertiesKHR kMaintenance5 = {
+    .depthStencilSwizzleOneSupport = true,
+    .polygonModePointSize = true,
+};
+
+constexpr VkPhysicalDeviceComputeShaderDerivativesPropertiesKHR kDerivatives = {};
 
 // clang-format off
 constexpr Run kPropertyRuns[] = {
@@ -110,6 +141,11 @@ constexpr Run kPropertyRuns[] = {
     {KILN_RUN(SHADER_INTEGER_DOT_PRODUCT_PROPERTIES, kProperties13, integerDotProduct8BitUnsignedAccelerated, integerDotProductAccumulatingSaturating64BitMixedSignednessAccelerated)},
     {KILN_RUN(TEXEL_BUFFER_ALIGNMENT_PROPERTIES, kProperties13, storageTexelBufferOffsetAlignmentBytes, uniformTexelBufferOffsetSingleTexelAlignment)},
     {KILN_ONE(MAINTENANCE_4_PROPERTIES, kProperties13, maxBufferSize)},
+    {KILN_ONE(PUSH_DESCRIPTOR_PROPERTIES_KHR, kPushDescriptors, maxPushDescriptors)},
+    {KILN_RUN(ROBUSTNESS_2_PROPERTIES_EXT, kRobustness2, robustStorageBufferAccessSizeAlignment, robustUniformBufferAccessSizeAlignment)},
+    {KILN_RUN(PIPELINE_ROBUSTNESS_PROPERTIES_EXT, kDefaultRobustness, defaultRobustnessStorageBuffers, defaultRobustnessImages)},
+    {kDerivatives.kType, &kDerivatives.meshAndTaskShaderDerivatives, sizeof(VkBool32)},
+    {kMaintenance5.kType, &kMaintenance5.earlyFragmentMultisampleCoverageAfterSampleCounting, 6 * sizeof(VkBool32)},
 };
 // clang-format on
 
@@ -132,6 +168,11 @@ uint32_t subgroup_size() {
 void get_properties2(VkPhysicalDevice device, VkPhysicalDeviceProperties2* out) {
   get_properties(device, &out->properties);
   fill_chain(out->pNext, kPropertyRuns);
+  using ShaderObjects = VkPhysicalDeviceShaderObjectPropertiesEXT;
+  if (auto* binaries = find_output<ShaderObjects>(out->pNext, ShaderObjects::kType)) {
+    std::ranges::copy(out->properties.pipelineCacheUUID, binaries->shaderBinaryUUID);
+    binaries->shaderBinaryVersion = 1;
+  }
   if (auto* subgroups = find_output<VkPhysicalDeviceSubgroupProperties>(
           out->pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES))
     subgroups->subgroupSize = subgroup_size();

@@ -66,14 +66,14 @@ constexpr auto kSubmit = [](VkQueue queue, uint32_t count, const auto* infos, Vk
   std::vector<Submission> submissions;
   for (const auto& info : std::span(infos, count)) submissions.push_back(to_submission(info));
   if (fence) submissions.push_back({.signals = {{fence, 1}}});
-  return queue->submit(std::move(submissions));
+  return queue->scheduler.submit(*queue, std::move(submissions));
 };
 
-VkResult wait_for_queue(VkQueue queue) { return queue->wait_idle(); }
-VkResult wait_for_device(VkDevice device) { return device->queue.wait_idle(); }
+VkResult wait_for_queue(VkQueue queue) { return queue->scheduler.wait_idle(queue); }
+VkResult wait_for_device(VkDevice device) { return device->scheduler.wait_idle(nullptr); }
 
-VkResult wait_for_values(Queue& queue, const std::vector<SignalValue>& values, bool all, uint64_t timeout) {
-  return queue.wait(timeout, [&] {
+VkResult wait_for_values(Scheduler& scheduler, const std::vector<SignalValue>& values, bool all, uint64_t timeout) {
+  return scheduler.wait(timeout, [&] {
     return all ? std::ranges::all_of(values, &SignalValue::is_reached)
                : std::ranges::any_of(values, &SignalValue::is_reached);
   });
@@ -82,7 +82,7 @@ VkResult wait_for_values(Queue& queue, const std::vector<SignalValue>& values, b
 VkResult wait_for_fences(VkDevice device, uint32_t count, const VkFence* fences, VkBool32 all, uint64_t timeout) {
   std::vector<SignalValue> values;
   for (const VkFence fence : std::span(fences, count)) values.push_back({fence, 1});
-  return wait_for_values(device->queue, values, all, timeout);
+  return wait_for_values(device->scheduler, values, all, timeout);
 }
 
 VkResult get_fence(VkDevice device, VkFence fence) {
@@ -91,19 +91,19 @@ VkResult get_fence(VkDevice device, VkFence fence) {
 }
 
 void reset_fences(VkDevice device, uint32_t count, const VkFence* fences) {
-  for (const VkFence fence : std::span(fences, count)) device->queue.set(*fence, 0);
+  for (const VkFence fence : std::span(fences, count)) device->scheduler.set(*fence, 0);
 }
 
 VkResult wait_for_semaphores(VkDevice device, const VkSemaphoreWaitInfo* info, uint64_t timeout) {
-  return wait_for_values(device->queue, pair_up({info->pSemaphores, info->semaphoreCount}, info->pValues),
+  return wait_for_values(device->scheduler, pair_up({info->pSemaphores, info->semaphoreCount}, info->pValues),
                          !(info->flags & VK_SEMAPHORE_WAIT_ANY_BIT), timeout);
 }
 
 VkResult get_semaphore(VkDevice device, VkSemaphore semaphore, uint64_t* value) {
-  return device->queue.get(*semaphore, *value);
+  return device->scheduler.get(*semaphore, *value);
 }
 VkResult signal_semaphore(VkDevice device, const VkSemaphoreSignalInfo* info) {
-  return device->queue.set(*info->semaphore, info->value);
+  return device->scheduler.set(*info->semaphore, info->value);
 }
 
 VkResult get_event(VkDevice, VkEvent event) { return event->is_set ? VK_EVENT_SET : VK_EVENT_RESET; }
@@ -119,25 +119,26 @@ constexpr auto kRecordEvent =
 
 }  // namespace
 
-VkResult Queue::submit(std::vector<Submission> submissions) {
+VkResult Scheduler::submit(const Queue& queue, std::vector<Submission> submissions) {
+  for (Submission& submission : submissions) submission.queue = &queue;
   const std::scoped_lock lock(mutex_);
   std::ranges::move(submissions, std::back_inserter(pending_));
   return drain();
 }
 
-VkResult Queue::set(Signal& signal, uint64_t value) {
+VkResult Scheduler::set(Signal& signal, uint64_t value) {
   const std::scoped_lock lock(mutex_);
   signal.value = value;
   return drain();
 }
 
-VkResult Queue::get(const Signal& signal, uint64_t& value) {
+VkResult Scheduler::get(const Signal& signal, uint64_t& value) {
   const std::scoped_lock lock(mutex_);
   value = signal.value;
   return status();
 }
 
-VkResult Queue::wait(uint64_t nanoseconds, const std::function<bool()>& condition) {
+VkResult Scheduler::wait(uint64_t nanoseconds, const std::function<bool()>& condition) {
   constexpr uint64_t kLongest = uint64_t{1} << 60;  // Decades, yet no overflow when added to the clock.
   std::unique_lock lock(mutex_);
   const bool met = progress_.wait_for(lock, std::chrono::nanoseconds(std::min(nanoseconds, kLongest)),
@@ -145,14 +146,23 @@ VkResult Queue::wait(uint64_t nanoseconds, const std::function<bool()>& conditio
   return met ? status() : VK_TIMEOUT;
 }
 
-VkResult Queue::wait_idle() {
-  return wait(UINT64_MAX, [&] { return pending_.empty(); });
+VkResult Scheduler::wait_idle(const Queue* queue) {
+  return wait(UINT64_MAX,
+              [&] { return queue ? std::ranges::count(pending_, queue, &Submission::queue) == 0 : pending_.empty(); });
 }
 
-VkResult Queue::drain() {
-  for (; !lost_ && !pending_.empty() && std::ranges::all_of(pending_.front().waits, &SignalValue::is_reached);
-       pending_.pop_front()) {
-    const Submission& submission = pending_.front();
+std::deque<Submission>::iterator Scheduler::find_ready() {
+  for (auto next = pending_.begin(); next != pending_.end(); ++next) {
+    const bool is_first = std::ranges::find(pending_, next->queue, &Submission::queue) == next;
+    if (is_first && std::ranges::all_of(next->waits, &SignalValue::is_reached)) return next;
+  }
+  return pending_.end();
+}
+
+VkResult Scheduler::drain() {
+  for (auto ready = find_ready(); !lost_ && ready != pending_.end(); ready = find_ready()) {
+    const Submission submission = std::move(*ready);
+    pending_.erase(ready);
     for (const SignalValue& wait : submission.waits)
       if (wait.signal->binary) wait.signal->value = 0;
     lost_ = !gpu_.run([&](sim::Gpu& simulator) {

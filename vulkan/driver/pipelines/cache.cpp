@@ -52,8 +52,6 @@ class Hasher {
   std::string bytes_;
 };
 
-Hash checksum(const Hash& key, std::span<const uint8_t> elf) { return Hasher().add(key, elf).finish(); }
-
 VkResult get_data(VkDevice, VkPipelineCache cache, size_t* size, void* data) { return cache->save(size, data); }
 
 void merge_caches(VkDevice, VkPipelineCache into, uint32_t count, const VkPipelineCache* sources) {
@@ -69,9 +67,11 @@ VkPipelineCacheHeaderVersionOne pipeline_cache_header() {
   return header;
 }
 
+Hash checksum(const Hash& key, std::span<const uint8_t> bytes) { return Hasher().add(key, bytes).finish(); }
+
 Hash cache_key(const PipelineSource& source, std::string_view options) {
   Hasher hasher;
-  hasher.add(options, source.robust_buffers, source.shaders.size(), source.layout.slots.size(),
+  hasher.add(options, source.robustness, source.shaders.size(), source.layout.slots.size(),
              source.layout.push_constant_bytes);
   for (const auto& [stage, spirv, entry_point, constants, subgroup_size] : source.shaders)
     hasher.add(stage, subgroup_size, spirv, std::string_view(entry_point),

@@ -11,6 +11,7 @@ namespace kiln::vk {
 
 using Hash = std::array<uint64_t, 2>;
 
+Hash checksum(const Hash& key, std::span<const uint8_t> bytes);
 Hash cache_key(const PipelineSource& source, std::string_view options);
 
 class PipelineCache {

@@ -34,13 +34,19 @@ KilnStageInfo stage_info(const ShaderSource& shader) {
           .specialization_data_size = shader.specialization.dataSize};
 }
 
+uint64_t robustness_bits(const Robustness& robustness) {
+  return (robustness.buffers2 ? KILN_ROBUST_BUFFER_ACCESS_2 : 0) | (robustness.images ? KILN_ROBUST_IMAGE_ACCESS : 0) |
+         (robustness.null_descriptors ? KILN_NULL_DESCRIPTORS : 0);
+}
+
 /// A KilnPipelineState and the arrays that it points to.
 class State {
  public:
   explicit State(const PipelineSource& source) {
     for (const object::DescriptorSlot& slot : source.layout.slots)
-      bindings_.push_back({sizeof(KilnDescriptorBinding), slot.set, slot.binding, static_cast<uint32_t>(slot.kind),
-                           slot.count, true, slot.offset, slot.stride, slot.sampler_offset});
+      bindings_.push_back({sizeof(KilnDescriptorBinding), slot.set, slot.binding,
+                           static_cast<uint32_t>(type_of(slot.kind)), slot.count, true, slot.offset, slot.stride,
+                           slot.sampler_offset});
     state_ = {.struct_size = sizeof state_,
               .has_layout = true,
               .push_constant_bytes = source.layout.push_constant_bytes,
@@ -48,17 +54,19 @@ class State {
               .binding_count = bindings_.size(),
               .has_pointer_high = true,
               .pointer_high = sim::kPointerHigh,
-              .robust_buffer_access = source.robust_buffers};
-    if (source.graphics) add_graphics(*source.graphics);
+              .robust_buffer_access = source.robustness.buffers,
+              .robustness = robustness_bits(source.robustness)};
+    if (source.graphics) add_graphics(*source.graphics, source.robustness);
   }
 
   const KilnPipelineState* get() const { return &state_; }
 
  private:
-  void add_graphics(const GraphicsState& graphics) {
+  void add_graphics(const GraphicsState& graphics, const Robustness& robustness) {
     for (const auto& attribute : graphics.attributes)
-      attributes_.push_back({sizeof(KilnVertexAttribute), attribute.location, attribute.binding, attribute.format,
-                             attribute.offset, graphics.is_per_instance(attribute.binding)});
+      attributes_.push_back({sizeof(KilnVertexAttribute), attribute.location,
+                             vertex_descriptor_of(attribute, robustness), attribute.format, attribute.offset,
+                             graphics.is_per_instance(attribute.binding)});
     for (size_t i = 0; i < graphics.color_formats.size(); ++i)
       targets_.push_back({sizeof(KilnColorTarget), graphics.color_formats[i], graphics.blends[i].colorWriteMask,
                           graphics.blends[i].blendEnable != 0});

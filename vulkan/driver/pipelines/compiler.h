@@ -19,8 +19,14 @@ struct PipelineSource {
   std::vector<ShaderSource> shaders;
   const PipelineLayout& layout;
   const GraphicsState* graphics;  // Null for compute.
-  bool robust_buffers;
+  Robustness robustness;
 };
+
+/// Which descriptor an attribute is fetched through. One that is shared must end at the last vertex that is whole, so
+/// for exact bounds each attribute gets its own.
+inline uint32_t vertex_descriptor_of(const VkVertexInputAttributeDescription& attribute, const Robustness& robustness) {
+  return robustness.buffers2 ? attribute.location : attribute.binding;
+}
 
 /// Any number of threads may call it at once. Each function throws Failure with the reason.
 class Compiler {

@@ -87,6 +87,9 @@ void read_formats(const VkGraphicsPipelineCreateInfo& info, GraphicsState& state
 void read_blending(const VkPipelineColorBlendStateCreateInfo& info, GraphicsState& state) {
   std::copy_n(info.pAttachments, std::min<size_t>(info.attachmentCount, state.blends.size()), state.blends.begin());
   std::ranges::copy(info.blendConstants, state.blend_constants.begin());
+  state.logic_op_enable = info.logicOpEnable;
+  state.logic_op = info.logicOp;
+  state.apply_logic_op();
 }
 
 }  // namespace
@@ -104,6 +107,10 @@ bool GraphicsState::has_dual_source_blend() const {
            std::max({blend.srcColorBlendFactor, blend.dstColorBlendFactor, blend.srcAlphaBlendFactor,
                      blend.dstAlphaBlendFactor}) >= VK_BLEND_FACTOR_SRC1_COLOR;
   });
+}
+
+void GraphicsState::apply_logic_op() {
+  for (auto& blend : blends) blend.blendEnable = blend.blendEnable && !logic_op_enable;
 }
 
 GraphicsState read_graphics_state(const VkGraphicsPipelineCreateInfo& info) {

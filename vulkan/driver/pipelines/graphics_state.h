@@ -33,12 +33,16 @@ struct GraphicsState {
   VkFormat depth_stencil_format = VK_FORMAT_UNDEFINED;
   std::vector<VkPipelineColorBlendAttachmentState> blends;  // One for each colour format.
   std::array<float, 4> blend_constants = {};
+  bool logic_op_enable = false;
+  VkLogicOp logic_op = VK_LOGIC_OP_COPY;
 
   std::vector<VkDynamicState> dynamic;
 
   bool is_dynamic(VkDynamicState state) const;
   bool is_per_instance(uint32_t binding) const;
   bool has_dual_source_blend() const;
+  /// A logic operation turns blending off, even for the attachments to which it does not apply.
+  void apply_logic_op();
 };
 
 GraphicsState read_graphics_state(const VkGraphicsPipelineCreateInfo& info);

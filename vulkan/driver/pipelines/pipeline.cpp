@@ -57,12 +57,30 @@ void dump(std::span<const uint8_t> elf, const Device& device, const PipelineSour
   require(file.flush().good(), "KILN_DUMP_ELF: cannot write " + path);
 }
 
-ShaderSource shader_source(const VkPipelineShaderStageCreateInfo& stage) {
-  const auto* size = find_in_chain<VkPipelineShaderStageRequiredSubgroupSizeCreateInfo>(
-      stage.pNext, VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO);
-  return {stage.stage, stage.module->spirv, stage.pName,
-          stage.pSpecializationInfo ? *stage.pSpecializationInfo : VkSpecializationInfo{},
-          size ? size->requiredSubgroupSize : 0};
+/// The code may stand in the chain, in place of a module.
+std::span<const uint32_t> spirv_of(const VkPipelineShaderStageCreateInfo& stage) {
+  if (stage.module) return stage.module->spirv;
+  const auto* code = find_in_chain<VkShaderModuleCreateInfo>(stage.pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
+  return code ? std::span(code->pCode, code->codeSize / 4) : std::span<const uint32_t>();
+}
+
+PipelineSource source_of(const Device& device, const auto& info,
+                         std::span<const VkPipelineShaderStageCreateInfo> stages, const GraphicsState* graphics) {
+  PipelineSource source = {{}, *info.layout, graphics, device.robustness};
+  source.robustness.add(info.pNext);
+  for (const auto& stage : stages) {
+    source.robustness.add(stage.pNext);
+    source.shaders.push_back({stage.stage, spirv_of(stage), stage.pName,
+                              stage.pSpecializationInfo ? *stage.pSpecializationInfo : VkSpecializationInfo{},
+                              required_subgroup_size(stage.pNext)});
+  }
+  return source;
+}
+
+VkFlags64 flags_of(const auto& info) {
+  using Wide = VkPipelineCreateFlags2CreateInfoKHR;
+  const auto* wide = find_in_chain<Wide>(info.pNext, Wide::kType);
+  return wide ? wide->flags : info.flags;
 }
 
 void give_feedback(const void* chain, std::chrono::nanoseconds duration, bool cached) {
@@ -76,7 +94,7 @@ void give_feedback(const void* chain, std::chrono::nanoseconds duration, bool ca
               VkPipelineCreationFeedback{});
 }
 
-VkPipeline build(Device& device, PipelineCache* cache, const PipelineSource& source, VkPipelineCreateFlags flags,
+VkPipeline build(Device& device, PipelineCache* cache, const PipelineSource& source, VkFlags64 flags,
                  const void* chain) try {
   const auto start = std::chrono::steady_clock::now();
   const Hash key = cache ? cache_key(source, device.options) : Hash{};
@@ -97,16 +115,13 @@ VkPipeline build(Device& device, PipelineCache* cache, const PipelineSource& sou
 }
 
 VkPipeline create(Device& device, PipelineCache* cache, const VkComputePipelineCreateInfo& info) {
-  return build(device, cache, {{shader_source(info.stage)}, *info.layout, nullptr, device.robust_buffers}, info.flags,
-               info.pNext);
+  return build(device, cache, source_of(device, info, {&info.stage, 1}, nullptr), flags_of(info), info.pNext);
 }
 
 VkPipeline create(Device& device, PipelineCache* cache, const VkGraphicsPipelineCreateInfo& info) {
-  GraphicsState state = read_graphics_state(info);
-  state.raster.unrestricted_depth = device.unrestricted_depth;
-  PipelineSource source = {{}, *info.layout, &state, device.robust_buffers};
-  for (const auto& stage : std::span(info.pStages, info.stageCount)) source.shaders.push_back(shader_source(stage));
-  return build(device, cache, source, info.flags, info.pNext);
+  const GraphicsState state = read_graphics_state(info);
+  const PipelineSource source = source_of(device, info, {info.pStages, info.stageCount}, &state);
+  return build(device, cache, source, flags_of(info), info.pNext);
 }
 
 constexpr auto kCreatePipelines = [](VkDevice device, VkPipelineCache cache, uint32_t count, const auto* infos,
@@ -117,7 +132,7 @@ constexpr auto kCreatePipelines = [](VkDevice device, VkPipelineCache cache, uin
     const VkResult result = result_of([&] { out[i] = create(*device, cache, infos[i]); });
     if (result == VK_SUCCESS) continue;
     if (worst >= VK_SUCCESS) worst = result;
-    if (infos[i].flags & VK_PIPELINE_CREATE_EARLY_RETURN_ON_FAILURE_BIT) break;
+    if (flags_of(infos[i]) & VK_PIPELINE_CREATE_EARLY_RETURN_ON_FAILURE_BIT) break;
   }
   return worst;
 };
@@ -128,7 +143,19 @@ Pipeline::Pipeline(Device& device, std::span<const uint8_t> elf, const PipelineS
     : object(load(elf, device.gpu.chip(), source.layout)),
       text(device.gpu, object::text_section(object)),
       layout(source.layout),
-      graphics(source.graphics ? *source.graphics : GraphicsState{}) {}
+      graphics(source.graphics ? *source.graphics : GraphicsState{}),
+      robustness(source.robustness),
+      unrestricted_depth(device.unrestricted_depth) {}
+
+uint32_t required_subgroup_size(const void* chain) {
+  const auto* size = find_in_chain<VkPipelineShaderStageRequiredSubgroupSizeCreateInfo>(
+      chain, VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO);
+  return size ? size->requiredSubgroupSize : 0;
+}
+
+std::unique_ptr<VkPipeline_T> compile_pipeline(Device& device, const PipelineSource& source) {
+  return std::unique_ptr<VkPipeline_T>(build(device, nullptr, source, 0, nullptr));
+}
 
 uint64_t Pipeline::entry_address(const object::Executable& executable) const {
   return text.place().address + object::entry_offset(object, &executable - object.executables.data());

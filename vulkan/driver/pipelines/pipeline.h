@@ -14,8 +14,20 @@ struct Pipeline {
   GpuBuffer text;
   PipelineLayout layout;
   GraphicsState graphics;
+  Robustness robustness;
+  bool unrestricted_depth;
 };
 
 }  // namespace kiln::vk
 
 KILN_HANDLE(Pipeline);
+
+namespace kiln::vk {
+
+/// What the chain of a stage or of a shader object asks for; 0 if nothing.
+uint32_t required_subgroup_size(const void* chain);
+
+/// Without a cache. Reports and throws Failure.
+std::unique_ptr<VkPipeline_T> compile_pipeline(Device& device, const PipelineSource& source);
+
+}  // namespace kiln::vk

@@ -19,6 +19,9 @@ struct TexelFormat {
 /// False if the format lacks the aspect, or no image can have it.
 TexelFormat texel_format(VkFormat format, VkImageAspectFlags aspect);
 
+/// What the simulated chip can do with a format. Only linear tiling has images of 12-byte texels, as under RADV.
+VkFormatProperties format_properties(VkFormat format);
+
 /// The bytes of a vertex attribute.
 uint32_t attribute_bytes(VkFormat format);
 

@@ -1,41 +1,10 @@
-// Lays images out, and describes their views to the texture unit.
+// Lays images out.
 #include "vulkan/driver/resources/image.h"
 
-#include <bit>
 #include <cstring>
-
-#include "sim/texture/descriptors.h"
 
 namespace kiln::vk {
 namespace {
-
-using reg::image::Type;
-
-Type descriptor_type(const sim::Hardware& hardware, const ImageView& view, VkDescriptorType use) {
-  const Image& image = *view.image;
-  const bool array = image.layers > 1;
-  const bool cube = view.type == VK_IMAGE_VIEW_TYPE_CUBE || view.type == VK_IMAGE_VIEW_TYPE_CUBE_ARRAY;
-  if (cube && use != VK_DESCRIPTOR_TYPE_STORAGE_IMAGE) return Type::Cube;
-  if (image.type == VK_IMAGE_TYPE_3D) return Type::D3;
-  if (image.type == VK_IMAGE_TYPE_1D && hardware.has(sim::Trait::ImageDimensions))
-    return array ? Type::D1Array : Type::D1;
-  if (image.plane(view.range.aspectMask).layout.samples > 1) return array ? Type::D2MsaaArray : Type::D2Msaa;
-  return array ? Type::D2Array : Type::D2;
-}
-
-sim::Select select(VkComponentSwizzle component, uint32_t channel, const sim::Swizzle& stored) {
-  switch (component) {
-    case VK_COMPONENT_SWIZZLE_IDENTITY: return stored[channel];
-    case VK_COMPONENT_SWIZZLE_ZERO: return sim::Select::Zero;
-    case VK_COMPONENT_SWIZZLE_ONE: return sim::Select::One;
-    default: return stored[component - VK_COMPONENT_SWIZZLE_R];
-  }
-}
-
-/// The fixed border colours are grey, so only where the format keeps alpha matters.
-reg::image::BorderSwizzle border_swizzle(const sim::Swizzle& stored) {
-  return stored[3] == sim::Select::X ? reg::image::BorderSwizzle::WZYX : reg::image::BorderSwizzle::XYZW;
-}
 
 /// As RADV decides, which also puts the samples back in order before a shader may store to them.
 bool needs_fmask(const sim::Hardware& hardware, const VkImageCreateInfo& info) {
@@ -44,17 +13,13 @@ bool needs_fmask(const sim::Hardware& hardware, const VkImageCreateInfo& info) {
   return (info.usage & VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT) && !(info.usage & VK_IMAGE_USAGE_STORAGE_BIT);
 }
 
-sim::ImageLayout fmask_layout(const Image& image) {
-  return {sizeof(sim::SampleMap), image.planes[0].layout.width, image.planes[0].layout.height};
-}
-
 /// Each sample lies in the next one's place, so that code which ignores the FMASK never reads the right one.
 void add_fmask(Gpu& gpu, Image& image) {
   const uint32_t samples = image.planes[0].layout.samples;
   image.sample_map = {0};
   for (uint32_t sample = 0; sample < samples; ++sample)
     image.sample_map.nibbles |= (sample + 1) % samples << 4 * sample;
-  const uint64_t bytes = fmask_layout(image).layer_pitch() * image.layers;
+  const uint64_t bytes = image.fmask_layout().layer_pitch() * image.layers;
   image.fmask = std::make_unique<GpuBuffer>(gpu, bytes, sim::Window::General);
   for (uint64_t offset = 0; offset < bytes; offset += sizeof image.sample_map)
     std::memcpy(image.fmask->place().host + offset, &image.sample_map, sizeof image.sample_map);
@@ -75,12 +40,24 @@ void predict_image_requirements(VkDevice device, const VkDeviceImageMemoryRequir
 
 void list_sparse_requirements(VkDevice, const void*, uint32_t* count, void*) { *count = 0; }
 
-void get_layout(VkDevice, VkImage image, const VkImageSubresource* subresource, VkSubresourceLayout* out) {
-  const Image::Plane& plane = image->plane(subresource->aspectMask);
-  const sim::LevelLayout level = plane.layout.level(subresource->mipLevel);
+VkSubresourceLayout subresource_layout(const Image& image, const VkImageSubresource& part) {
+  const Image::Plane& plane = image.plane(part.aspectMask);
+  const sim::LevelLayout level = plane.layout.level(part.mipLevel);
   const uint64_t layer_pitch = plane.layout.layer_pitch();
-  *out = {plane.offset + subresource->arrayLayer * layer_pitch + level.offset, level.end() - level.offset,
-          level.row_pitch, layer_pitch, level.slice_pitch};
+  return {plane.offset + part.arrayLayer * layer_pitch + level.offset, level.end() - level.offset, level.row_pitch,
+          layer_pitch, level.slice_pitch};
+}
+
+void get_layout(VkDevice, VkImage image, const VkImageSubresource* part, VkSubresourceLayout* out) {
+  *out = subresource_layout(*image, *part);
+}
+
+void get_layout2(VkDevice, VkImage image, const VkImageSubresource2EXT* part, VkSubresourceLayout2EXT* out) {
+  out->subresourceLayout = subresource_layout(*image, part->imageSubresource);
+}
+
+void predict_layout(VkDevice device, const VkDeviceImageSubresourceInfoKHR* info, VkSubresourceLayout2EXT* out) {
+  out->subresourceLayout = subresource_layout(Image(*device, *info->pCreateInfo), info->pSubresource->imageSubresource);
 }
 
 }  // namespace
@@ -90,8 +67,9 @@ Image::Image(Device& device, const VkImageCreateInfo& info)
   for (const VkImageAspectFlags aspect : kAspects) {
     const TexelFormat texel = texel_format(format, aspect);
     if (!texel) continue;
-    const sim::ImageLayout layout = {texel.info().bytes, info.extent.width, info.extent.height,
-                                     info.extent.depth,  info.mipLevels,    static_cast<uint32_t>(info.samples)};
+    const sim::ImageLayout layout = {texel.info().bytes,        info.extent.width, info.extent.height,
+                                     info.extent.depth,         info.mipLevels,    static_cast<uint32_t>(info.samples),
+                                     texel.info().block_shift()};
     planes[aspect == VK_IMAGE_ASPECT_STENCIL_BIT] = {layout, size};
     size += layout.layer_pitch() * layers;
   }
@@ -113,78 +91,18 @@ Texels Image::texels(VkImageAspectFlags aspect, uint32_t level_index, uint32_t f
           .texel_bytes = layout.texel_bytes,
           .row_pitch = level.row_pitch,
           .z_pitch = z_pitch,
-          .sample_map = sample_map};
+          .sample_map = sample_map,
+          .block_shift = layout.block_shift};
+}
+
+sim::ImageLayout Image::fmask_layout() const {
+  return {sizeof(sim::SampleMap), planes[0].layout.width, planes[0].layout.height};
 }
 
 VkImageSubresourceRange Image::resolve(VkImageSubresourceRange range) const {
   if (range.levelCount == VK_REMAINING_MIP_LEVELS) range.levelCount = planes[0].layout.levels - range.baseMipLevel;
   if (range.layerCount == VK_REMAINING_ARRAY_LAYERS) range.layerCount = layers - range.baseArrayLayer;
   return range;
-}
-
-ImageView::ImageView(Device&, const VkImageViewCreateInfo& info)
-    : image(info.image),
-      type(info.viewType),
-      format(info.format),
-      components(info.components),
-      range(image->resolve(info.subresourceRange)) {}
-
-Texels ImageView::texels(VkImageAspectFlags aspect) const {
-  Texels result = image->texels(aspect, range.baseMipLevel, range.baseArrayLayer);
-  result.format = texel_format(format, aspect);
-  return result;
-}
-
-reg::ImageDescriptor ImageView::descriptor(const Gpu& gpu, VkDescriptorType use) const {
-  using namespace reg::image;
-  const reg::ImageFields& fields = gpu.layout().image;
-  const auto& [layout, offset] = image->plane(range.aspectMask);
-  const TexelFormat texel = texel_format(format, range.aspectMask);
-  const uint64_t address = image->place.address + offset;
-  const uint32_t sample_bits = std::countr_zero(layout.samples);
-  const bool volume = image->type == VK_IMAGE_TYPE_3D;
-
-  reg::ImageDescriptor words = {};
-  kBaseAddress.set(words, address >> 8);
-  kBaseAddressHi.set(words, address >> 40);
-  gpu.layout().set_format(fields.format, words, texel.data);
-  fields.width_low.set(words, layout.width - 1);
-  fields.width_high.set(words, (layout.width - 1) >> fields.width_low.bits.width);
-  kHeight.set(words, layout.height - 1);
-  fields.pitch.set(words, layout.level(0).row_pitch / layout.texel_bytes - 1);
-  fields.resource_level.set(words, 1);
-  const VkComponentSwizzle mapping[] = {components.r, components.g, components.b, components.a};
-  for (uint32_t channel = 0; channel < 4; ++channel)
-    reg::dst_sel(channel).set(words, select(mapping[channel], channel, texel.swizzle));
-  fields.border_swizzle.set(words, border_swizzle(texel.swizzle));
-  kType.set(words, descriptor_type(gpu.hardware(), *this, use));
-  // A multisampled image has one level, and these fields count its samples.
-  kBaseLevel.set(words, range.baseMipLevel);
-  kLastLevel.set(words, sample_bits + range.baseMipLevel + range.levelCount - 1);
-  fields.max_mip.set(words, sample_bits + layout.levels - 1);
-  kDepth.set(words, volume ? layout.depth - 1 : range.baseArrayLayer + range.layerCount - 1);
-  fields.base_array.set(words, volume ? 0 : range.baseArrayLayer);
-  if (use == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE && gpu.hardware().has(sim::Trait::CompressedImageStores))
-    sim::kWriteCompression.set(words, 1);
-  return words;
-}
-
-reg::ImageDescriptor ImageView::fmask_descriptor(const Gpu& gpu) const {
-  using namespace reg::image;
-  if (!image->fmask) return {};
-  // It has the size and the layers of the image itself.
-  reg::ImageDescriptor words = descriptor(gpu, VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE);
-  const reg::ImageFields& fields = gpu.layout().image;
-  const sim::ImageLayout layout = fmask_layout(*image);
-  kBaseAddress.set(words, image->fmask->place().address >> 8);
-  kBaseAddressHi.set(words, image->fmask->place().address >> 40);
-  sim::set_fmask_format(fields.format, words, image->planes[0].layout.samples);
-  fields.pitch.set(words, layout.level(0).row_pitch / layout.texel_bytes - 1);
-  for (uint32_t channel = 0; channel < 4; ++channel) reg::dst_sel(channel).set(words, sim::Select::X);
-  kType.set(words, image->layers > 1 ? Type::D2Array : Type::D2);
-  kLastLevel.set(words, 0);
-  fields.max_mip.set(words, 0);
-  return words;
 }
 
 CommandTable image_commands() {
@@ -200,6 +118,8 @@ CommandTable image_commands() {
       KILN_COMMAND(vkBindImageMemory, kBindMemory),
       KILN_COMMAND(vkBindImageMemory2, bind_images),
       KILN_COMMAND(vkGetImageSubresourceLayout, get_layout),
+      KILN_COMMAND(vkGetImageSubresourceLayout2KHR, get_layout2),
+      KILN_COMMAND(vkGetDeviceImageSubresourceLayoutKHR, predict_layout),
       KILN_COMMAND(vkCreateImageView, kCreate),
       KILN_COMMAND(vkDestroyImageView, kDestroy),
   };

@@ -23,16 +23,20 @@ struct Texels {
   uint32_t row_pitch = 0;
   uint64_t z_pitch = 0;
   sim::SampleMap sample_map = {};
+  uint32_t block_shift = 0;
 
-  /// Where a pixel starts.
+  /// Where a pixel starts, or the compressed block that holds it.
   uint8_t* at(uint32_t x, uint32_t y, uint32_t z) const {
+    x >>= block_shift;
+    y >>= block_shift;
     return place.host + z * z_pitch + uint64_t{y} * row_pitch + uint64_t{x} * samples * texel_bytes;
   }
   uint8_t* sample_at(uint32_t x, uint32_t y, uint32_t z, uint32_t sample) const {
     return at(x, y, z) + size_t{sample_map.place_of(sample)} * texel_bytes;
   }
-  sim::Texel decode(const uint8_t* texel) const {
-    return sim::apply_swizzle(format.info(), format.swizzle, sim::decode_texel(format.info(), texel));
+  sim::Texel read(uint32_t x, uint32_t y, uint32_t z, uint32_t sample = 0) const {
+    const sim::Texel stored = sim::decode_block(format.info(), sample_at(x, y, z, sample), x, y);
+    return sim::apply_swizzle(format.info(), format.swizzle, stored);
   }
   void encode(const sim::Texel& value, uint8_t* texel) const {
     sim::encode_texel(format.info(), sim::undo_swizzle(format.swizzle, value), texel);
@@ -48,6 +52,7 @@ struct Image {
   Image(Device&, const VkImageCreateInfo& info);
   const Plane& plane(VkImageAspectFlags aspect) const { return planes[aspect == VK_IMAGE_ASPECT_STENCIL_BIT]; }
   Texels texels(VkImageAspectFlags aspect, uint32_t level, uint32_t first_layer) const;
+  sim::ImageLayout fmask_layout() const;
   /// With counts in place of VK_REMAINING_*.
   VkImageSubresourceRange resolve(VkImageSubresourceRange range) const;
 
@@ -74,6 +79,7 @@ struct ImageView {
   VkFormat format;
   VkComponentMapping components;
   VkImageSubresourceRange range;
+  float min_lod = 0;
 };
 
 struct Sampler {

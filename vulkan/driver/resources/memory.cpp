@@ -17,7 +17,8 @@ uint64_t checked_size(uint64_t bytes) {
 /// nothing is added, so that code which loads more than its source does is stopped.
 uint64_t padding(const Device& device) {
   constexpr uint64_t kWidestScalarLoad = 64;
-  const bool is_needed = device.robust_buffers && device.gpu.hardware().has(sim::Trait::PartialScalarLoadErratum);
+  const bool is_robust = device.robustness.buffers || device.robustness.per_pipeline;
+  const bool is_needed = is_robust && device.gpu.hardware().has(sim::Trait::PartialScalarLoadErratum);
   return is_needed ? kWidestScalarLoad : 0;
 }
 

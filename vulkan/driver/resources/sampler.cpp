@@ -1,4 +1,6 @@
 // A sampler is its descriptor.
+#include <bit>
+
 #include "vulkan/driver/resources/image.h"
 
 namespace kiln::vk {
@@ -13,7 +15,10 @@ int32_t fixed_lod(float lod, float low, float high) {
   return static_cast<int32_t>(std::clamp(lod, low, high) * (1 << kLodFractionBits));
 }
 
-XyFilter filter(VkFilter filter) { return filter == VK_FILTER_LINEAR ? XyFilter::Bilinear : XyFilter::Point; }
+XyFilter filter(VkFilter filter, bool is_anisotropic) {
+  if (is_anisotropic) return filter == VK_FILTER_LINEAR ? XyFilter::AnisoBilinear : XyFilter::AnisoPoint;
+  return filter == VK_FILTER_LINEAR ? XyFilter::Bilinear : XyFilter::Point;
+}
 
 }  // namespace
 
@@ -27,8 +32,14 @@ Sampler::Sampler(Device&, const VkSamplerCreateInfo& info) {
   kMinLod.set(descriptor, fixed_lod(info.minLod, 0, 15));
   kMaxLod.set(descriptor, fixed_lod(info.maxLod, 0, 15));
   kLodBias.set(descriptor, fixed_lod(info.mipLodBias, -16, 16));
-  kXyMagFilter.set(descriptor, filter(info.magFilter));
-  kXyMinFilter.set(descriptor, filter(info.minFilter));
+  const uint32_t anisotropy = info.anisotropyEnable ? static_cast<uint32_t>(std::max(info.maxAnisotropy, 1.0f)) : 1;
+  kMaxAnisoRatio.set(descriptor, std::bit_width(anisotropy) - 1);
+  kXyMagFilter.set(descriptor, filter(info.magFilter, anisotropy > 1));
+  kXyMinFilter.set(descriptor, filter(info.minFilter, anisotropy > 1));
+  kDisableCubeWrap.set(descriptor, (info.flags & VK_SAMPLER_CREATE_NON_SEAMLESS_CUBE_MAP_BIT_EXT) != 0);
+  if (const auto* reduction = find_in_chain<VkSamplerReductionModeCreateInfo>(
+          info.pNext, VK_STRUCTURE_TYPE_SAMPLER_REDUCTION_MODE_CREATE_INFO))
+    kFilterMode.set(descriptor, reduction->reductionMode);
   kMipFilter.set(descriptor, info.mipmapMode == VK_SAMPLER_MIPMAP_MODE_LINEAR ? MipFilter::Linear : MipFilter::Point);
   // Vulkan has a float and an integer form of each colour; the chip tells them apart by the image's format.
   kBorderColorType.set(descriptor, info.borderColor / 2);

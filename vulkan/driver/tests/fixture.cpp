@@ -41,12 +41,16 @@ void Driver::open_device() {
   features.features.robustBufferAccess = has_robust_buffers;
   features13.pNext = more_features;
   const float priority = 1;
-  const VkDeviceQueueCreateInfo queues = {
-      .sType = VK_TYPE(DEVICE_QUEUE_CREATE_INFO), .queueCount = 1, .pQueuePriorities = &priority};
-  const VkDeviceCreateInfo info = {VK_TYPE(DEVICE_CREATE_INFO), &features,        0, 1, &queues, 0, nullptr,
-                                   count(extensions),           extensions.data()};
+  const VkDeviceQueueCreateInfo queues[] = {{VK_TYPE(DEVICE_QUEUE_CREATE_INFO), nullptr, 0, 0, 1, &priority},
+                                            {VK_TYPE(DEVICE_QUEUE_CREATE_INFO), nullptr, 0, 1, 1, &priority}};
+  uint32_t families = 0;
+  vkGetPhysicalDeviceQueueFamilyProperties(physical, &families, nullptr);
+  const VkDeviceCreateInfo info = {
+      VK_TYPE(DEVICE_CREATE_INFO), &features,        0, std::min(families, 2u), queues, 0, nullptr,
+      count(extensions),           extensions.data()};
   ASSERT_EQ(vkCreateDevice(physical, &info, nullptr, &device), VK_SUCCESS);
   vkGetDeviceQueue(device, 0, 0, &queue);
+  if (families > 1) vkGetDeviceQueue(device, 1, 0, &compute_queue);
 }
 
 void Driver::TearDown() {
@@ -82,15 +86,15 @@ TestBuffer Driver::buffer(const Words& words) {
 }
 
 TestImage Driver::image(VkFormat format, VkExtent2D size, const ImageOptions& options) {
-  const VkExtent3D extent = {size.width, size.height, 1};
+  const VkExtent3D extent = {size.width, size.height, options.depth};
   const VkImageSubresourceRange all = {VK_IMAGE_ASPECT_COLOR_BIT, 0, options.levels, 0, options.layers};
   const VkImageCreateFlags flags =
-      options.type == VK_IMAGE_VIEW_TYPE_CUBE_ARRAY ? VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT : 0;
-  const VkImage handle =
-      VK_MAKE(Image, {VK_TYPE(IMAGE_CREATE_INFO), nullptr, flags, VK_IMAGE_TYPE_2D, format, extent, options.levels,
-                      options.layers, options.samples, VK_IMAGE_TILING_OPTIMAL,
-                      VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT | VK_IMAGE_USAGE_SAMPLED_BIT |
-                          VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT});
+      options.flags | (options.type == VK_IMAGE_VIEW_TYPE_CUBE_ARRAY ? VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT : 0);
+  const VkImageType type = options.depth > 1 ? VK_IMAGE_TYPE_3D : VK_IMAGE_TYPE_2D;
+  const VkImage handle = VK_MAKE(Image, {VK_TYPE(IMAGE_CREATE_INFO), nullptr, flags, type, format, extent,
+                                         options.levels, options.layers, options.samples, VK_IMAGE_TILING_OPTIMAL,
+                                         VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT |
+                                             VK_IMAGE_USAGE_SAMPLED_BIT | options.usage});
   VkMemoryRequirements needs;
   vkGetImageMemoryRequirements(device, handle, &needs);
   vkBindImageMemory(device, handle, allocate(needs.size), 0);
@@ -111,8 +115,10 @@ Layout Driver::layout(const std::vector<VkDescriptorSetLayoutBinding>& bindings)
       VK_MAKE(PipelineLayout, {VK_TYPE(PIPELINE_LAYOUT_CREATE_INFO), nullptr, 0, 1, &result.set_layout, 1, &range});
   std::vector<VkDescriptorPoolSize> sizes = {{VK_DESCRIPTOR_TYPE_SAMPLER, 1}};
   for (const auto& binding : bindings) sizes.push_back({binding.descriptorType, binding.descriptorCount});
+  const VkDescriptorPoolInlineUniformBlockCreateInfo blocks = {
+      VK_TYPE(DESCRIPTOR_POOL_INLINE_UNIFORM_BLOCK_CREATE_INFO), nullptr, 1};
   const VkDescriptorPool pool =
-      VK_MAKE(DescriptorPool, {VK_TYPE(DESCRIPTOR_POOL_CREATE_INFO), nullptr, 0, 1, count(sizes), sizes.data()});
+      VK_MAKE(DescriptorPool, {VK_TYPE(DESCRIPTOR_POOL_CREATE_INFO), &blocks, 0, 1, count(sizes), sizes.data()});
   const VkDescriptorSetAllocateInfo allocation = {VK_TYPE(DESCRIPTOR_SET_ALLOCATE_INFO), nullptr, pool, 1,
                                                   &result.set_layout};
   EXPECT_EQ(vkAllocateDescriptorSets(device, &allocation, &result.set), VK_SUCCESS);

@@ -38,6 +38,9 @@ struct ImageOptions {
   VkImageViewType type = VK_IMAGE_VIEW_TYPE_2D;
   uint32_t layers = 1;
   uint32_t levels = 1;
+  uint32_t depth = 1;  // More makes a 3D image.
+  VkImageCreateFlags flags = 0;
+  VkImageUsageFlags usage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT;
 };
 
 struct Layout {
@@ -110,6 +113,12 @@ class Driver : public testing::Test {
 
   VkPipelineShaderStageCreateInfo stage(VkShaderStageFlagBits stage, const std::string& glsl);
 
+  /// Until the test ends.
+  void defer(std::function<void()> work) {
+    const std::scoped_lock lock(cleanup_mutex_);
+    cleanup_.push_back(std::move(work));
+  }
+
   // For SetUp().
   std::vector<const char*> extensions;
   void* more_features = nullptr;
@@ -119,13 +128,10 @@ class Driver : public testing::Test {
   VkPhysicalDevice physical = VK_NULL_HANDLE;
   VkDevice device = VK_NULL_HANDLE;
   VkQueue queue = VK_NULL_HANDLE;
+  VkQueue compute_queue = VK_NULL_HANDLE;  // Of the second family, if there is one.
   VkCommandBuffer commands = VK_NULL_HANDLE;
 
  private:
-  void defer(std::function<void()> work) {
-    const std::scoped_lock lock(cleanup_mutex_);
-    cleanup_.push_back(std::move(work));
-  }
   void open_device();
   void begin_commands();
   VkDeviceMemory allocate(VkDeviceSize bytes);
