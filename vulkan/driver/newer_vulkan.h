@@ -43,6 +43,73 @@ using PFN_vkGetImageSubresourceLayout2KHR = PFN_vkGetImageSubresourceLayout2EXT;
 using PFN_vkGetDeviceImageSubresourceLayoutKHR = void (*)(VkDevice, const VkDeviceImageSubresourceInfoKHR*,
                                                           VkSubresourceLayout2EXT*);
 
+// VK_KHR_maintenance6
+
+struct VkPhysicalDeviceMaintenance6PropertiesKHR {
+  static constexpr auto kType = static_cast<VkStructureType>(1000545001);
+  VkStructureType sType;
+  void* pNext;
+  VkBool32 blockTexelViewCompatibleMultipleLayers;
+  uint32_t maxCombinedImageSamplerDescriptorCount;
+  VkBool32 fragmentShadingRateClampCombinerInputs;
+};
+
+struct VkBindMemoryStatusKHR {
+  static constexpr auto kType = static_cast<VkStructureType>(1000545002);
+  VkStructureType sType;
+  const void* pNext;
+  VkResult* pResult;
+};
+
+struct VkBindDescriptorSetsInfoKHR {
+  static constexpr auto kType = static_cast<VkStructureType>(1000545003);
+  VkStructureType sType;
+  const void* pNext;
+  VkShaderStageFlags stageFlags;
+  VkPipelineLayout layout;
+  uint32_t firstSet;
+  uint32_t descriptorSetCount;
+  const VkDescriptorSet* pDescriptorSets;
+  uint32_t dynamicOffsetCount;
+  const uint32_t* pDynamicOffsets;
+};
+
+struct VkPushConstantsInfoKHR {
+  static constexpr auto kType = static_cast<VkStructureType>(1000545004);
+  VkStructureType sType;
+  const void* pNext;
+  VkPipelineLayout layout;
+  VkShaderStageFlags stageFlags;
+  uint32_t offset;
+  uint32_t size;
+  const void* pValues;
+};
+
+struct VkPushDescriptorSetInfoKHR {
+  VkStructureType sType;
+  const void* pNext;
+  VkShaderStageFlags stageFlags;
+  VkPipelineLayout layout;
+  uint32_t set;
+  uint32_t descriptorWriteCount;
+  const VkWriteDescriptorSet* pDescriptorWrites;
+};
+
+struct VkPushDescriptorSetWithTemplateInfoKHR {
+  VkStructureType sType;
+  const void* pNext;
+  VkDescriptorUpdateTemplate descriptorUpdateTemplate;
+  VkPipelineLayout layout;
+  uint32_t set;
+  const void* pData;
+};
+
+using PFN_vkCmdBindDescriptorSets2KHR = void (*)(VkCommandBuffer, const VkBindDescriptorSetsInfoKHR*);
+using PFN_vkCmdPushConstants2KHR = void (*)(VkCommandBuffer, const VkPushConstantsInfoKHR*);
+using PFN_vkCmdPushDescriptorSet2KHR = void (*)(VkCommandBuffer, const VkPushDescriptorSetInfoKHR*);
+using PFN_vkCmdPushDescriptorSetWithTemplate2KHR = void (*)(VkCommandBuffer,
+                                                            const VkPushDescriptorSetWithTemplateInfoKHR*);
+
 // VK_KHR_compute_shader_derivatives
 
 struct VkPhysicalDeviceComputeShaderDerivativesPropertiesKHR {

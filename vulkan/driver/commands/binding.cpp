@@ -46,6 +46,17 @@ void push_constants(VkCommandBuffer buffer, VkPipelineLayout, VkShaderStageFlags
   });
 }
 
+void bind_sets2(VkCommandBuffer buffer, const VkBindDescriptorSetsInfoKHR* info) {
+  for_each_bind_point(info->stageFlags, [&](VkPipelineBindPoint point) {
+    bind_sets(buffer, point, info->layout, info->firstSet, info->descriptorSetCount, info->pDescriptorSets,
+              info->dynamicOffsetCount, info->pDynamicOffsets);
+  });
+}
+
+void push_constants2(VkCommandBuffer buffer, const VkPushConstantsInfoKHR* info) {
+  push_constants(buffer, info->layout, info->stageFlags, info->offset, info->size, info->pValues);
+}
+
 void bind_index_range(Execution& execution, VkBuffer indices, VkDeviceSize offset, VkDeviceSize bytes,
                       VkIndexType type) {
   execution.index_buffer = range_of(indices, offset, bytes);
@@ -80,6 +91,8 @@ CommandTable binding_commands() {
       KILN_COMMAND(vkCmdBindShadersEXT, bind_shaders),
       KILN_COMMAND(vkCmdBindDescriptorSets, bind_sets),
       KILN_COMMAND(vkCmdPushConstants, push_constants),
+      KILN_COMMAND(vkCmdBindDescriptorSets2KHR, bind_sets2),
+      KILN_COMMAND(vkCmdPushConstants2KHR, push_constants2),
       KILN_COMMAND(vkCmdBindIndexBuffer, kRecord<bind_index_buffer>),
       KILN_COMMAND(vkCmdBindIndexBuffer2KHR, kRecord<bind_index_range>),
       KILN_COMMAND(vkCmdBindVertexBuffers, bind_vertex_buffers),

@@ -94,6 +94,12 @@ KILN_HANDLE(CommandBuffer);
 
 namespace kiln::vk {
 
+/// Calls `visit` for the bind point of each kind of stage among these.
+void for_each_bind_point(VkShaderStageFlags stages, auto visit) {
+  if (stages & VK_SHADER_STAGE_ALL_GRAPHICS) visit(VK_PIPELINE_BIND_POINT_GRAPHICS);
+  if (stages & VK_SHADER_STAGE_COMPUTE_BIT) visit(VK_PIPELINE_BIND_POINT_COMPUTE);
+}
+
 /// The vkCmd* that calls `function(execution, arguments...)` later. No argument may point into the caller's memory.
 template <auto function>
 inline constexpr auto kRecord = [](VkCommandBuffer buffer, auto... arguments) {

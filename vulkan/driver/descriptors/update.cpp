@@ -119,6 +119,16 @@ void push_with_template(VkCommandBuffer buffer, VkDescriptorUpdateTemplate updat
   for (const auto& entry : update->entries) write_entry(set, entry, data, data, data);
 }
 
+void push_descriptors2(VkCommandBuffer buffer, const VkPushDescriptorSetInfoKHR* info) {
+  for_each_bind_point(info->stageFlags, [&](VkPipelineBindPoint point) {
+    push_descriptors(buffer, point, info->layout, info->set, info->descriptorWriteCount, info->pDescriptorWrites);
+  });
+}
+
+void push_with_template2(VkCommandBuffer buffer, const VkPushDescriptorSetWithTemplateInfoKHR* info) {
+  push_with_template(buffer, info->descriptorUpdateTemplate, info->layout, info->set, info->pData);
+}
+
 }  // namespace
 
 CommandTable descriptor_update_commands() {
@@ -129,6 +139,8 @@ CommandTable descriptor_update_commands() {
       KILN_COMMAND(vkUpdateDescriptorSetWithTemplate, update_with_template),
       KILN_COMMAND(vkCmdPushDescriptorSetKHR, push_descriptors),
       KILN_COMMAND(vkCmdPushDescriptorSetWithTemplateKHR, push_with_template),
+      KILN_COMMAND(vkCmdPushDescriptorSet2KHR, push_descriptors2),
+      KILN_COMMAND(vkCmdPushDescriptorSetWithTemplate2KHR, push_with_template2),
   };
 }
 

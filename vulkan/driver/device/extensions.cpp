@@ -132,6 +132,7 @@ const Extension kDeviceExtensions[] = {
     {KILN_EXTENSION(KHR_MAINTENANCE_3)},
     {KILN_EXTENSION(KHR_MAINTENANCE_4)},
     {{"VK_KHR_maintenance5", 1}, 1000470000, {{"maintenance5"}}},
+    {{"VK_KHR_maintenance6", 1}, 1000545000, {{"maintenance6"}}},
     {KILN_EXTENSION(KHR_MULTIVIEW)},
     {KILN_EXTENSION(KHR_PIPELINE_EXECUTABLE_PROPERTIES), KILN_STRUCT(PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR),
      {{"pipelineExecutableInfo"}}},

@@ -115,6 +115,11 @@ constexpr VkPhysicalDeviceMaintenance5PropertiesKHR kMaintenance5 = {
     .polygonModePointSize = true,
 };
 
+constexpr VkPhysicalDeviceMaintenance6PropertiesKHR kMaintenance6 = {
+    .blockTexelViewCompatibleMultipleLayers = true,
+    .maxCombinedImageSamplerDescriptorCount = 1,
+};
+
 constexpr VkPhysicalDeviceComputeShaderDerivativesPropertiesKHR kDerivatives = {};
 
 // clang-format off
@@ -146,6 +151,7 @@ constexpr Run kPropertyRuns[] = {
     {KILN_RUN(PIPELINE_ROBUSTNESS_PROPERTIES_EXT, kDefaultRobustness, defaultRobustnessStorageBuffers, defaultRobustnessImages)},
     {kDerivatives.kType, &kDerivatives.meshAndTaskShaderDerivatives, sizeof(VkBool32)},
     {kMaintenance5.kType, &kMaintenance5.earlyFragmentMultisampleCoverageAfterSampleCounting, 6 * sizeof(VkBool32)},
+    {kMaintenance6.kType, &kMaintenance6.blockTexelViewCompatibleMultipleLayers, 3 * sizeof(VkBool32)},
 };
 // clang-format on
 

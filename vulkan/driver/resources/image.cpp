@@ -25,10 +25,6 @@ void add_fmask(Gpu& gpu, Image& image) {
     std::memcpy(image.fmask->place().host + offset, &image.sample_map, sizeof image.sample_map);
 }
 
-void bind_images(VkDevice device, uint32_t count, const VkBindImageMemoryInfo* infos) {
-  for (const auto& info : std::span(infos, count)) kBindMemory(device, info.image, info.memory, info.memoryOffset);
-}
-
 void get_image_requirements2(VkDevice, const VkImageMemoryRequirementsInfo2* info, VkMemoryRequirements2* out) {
   set_requirements(*out, info->image->size);
 }
@@ -116,7 +112,7 @@ CommandTable image_commands() {
       KILN_COMMAND(vkGetImageSparseMemoryRequirements2, list_sparse_requirements),
       KILN_COMMAND(vkGetDeviceImageSparseMemoryRequirements, list_sparse_requirements),
       KILN_COMMAND(vkBindImageMemory, kBindMemory),
-      KILN_COMMAND(vkBindImageMemory2, bind_images),
+      KILN_COMMAND(vkBindImageMemory2, kBindMemory2<&VkBindImageMemoryInfo::image>),
       KILN_COMMAND(vkGetImageSubresourceLayout, get_layout),
       KILN_COMMAND(vkGetImageSubresourceLayout2KHR, get_layout2),
       KILN_COMMAND(vkGetDeviceImageSubresourceLayoutKHR, predict_layout),

@@ -28,10 +28,6 @@ void map_memory(VkDevice, VkDeviceMemory memory, VkDeviceSize offset, VkDeviceSi
 
 void get_commitment(VkDevice, VkDeviceMemory memory, VkDeviceSize* out) { *out = memory->storage.size(); }
 
-void bind_buffers(VkDevice device, uint32_t count, const VkBindBufferMemoryInfo* infos) {
-  for (const auto& info : std::span(infos, count)) kBindMemory(device, info.buffer, info.memory, info.memoryOffset);
-}
-
 VkDeviceAddress get_address(VkDevice, const VkBufferDeviceAddressInfo* info) { return info->buffer->place.address; }
 
 void get_requirements2(VkDevice, const VkBufferMemoryRequirementsInfo2* info, VkMemoryRequirements2* out) {
@@ -80,7 +76,7 @@ CommandTable memory_commands() {
       KILN_COMMAND(vkGetBufferMemoryRequirements2, get_requirements2),
       KILN_COMMAND(vkGetDeviceBufferMemoryRequirements, predict_requirements),
       KILN_COMMAND(vkBindBufferMemory, kBindMemory),
-      KILN_COMMAND(vkBindBufferMemory2, bind_buffers),
+      KILN_COMMAND(vkBindBufferMemory2, kBindMemory2<&VkBindBufferMemoryInfo::buffer>),
       KILN_COMMAND(vkGetBufferDeviceAddress, get_address),
       KILN_COMMAND(vkCreateBufferView, kCreate),
       KILN_COMMAND(vkDestroyBufferView, kDestroy),

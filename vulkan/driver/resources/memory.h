@@ -36,6 +36,14 @@ void set_requirements(VkMemoryRequirements2& out, uint64_t bytes);
 inline constexpr auto kBindMemory = [](VkDevice, auto* resource, auto* memory, VkDeviceSize offset) {
   resource->place = memory->storage.place() + offset;
 };
+template <auto resource>
+inline constexpr auto kBindMemory2 = [](VkDevice device, uint32_t count, const auto* infos) {
+  for (const auto& info : std::span(infos, count)) {
+    kBindMemory(device, info.*resource, info.memory, info.memoryOffset);
+    if (const auto* status = find_in_chain<VkBindMemoryStatusKHR>(info.pNext, VkBindMemoryStatusKHR::kType))
+      *status->pResult = VK_SUCCESS;
+  }
+};
 inline constexpr auto kGetRequirements = [](VkDevice, auto* resource, VkMemoryRequirements* out) {
   VkMemoryRequirements2 requirements = {};
   set_requirements(requirements, resource->size);

@@ -20,7 +20,7 @@ class Extensions : public Driver {
  protected:
   Extensions() {
     extensions = {VK_EXT_ROBUSTNESS_2_EXTENSION_NAME, VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME, "VK_EXT_shader_object",
-                  "VK_KHR_maintenance5"};
+                  "VK_KHR_maintenance5", "VK_KHR_maintenance6"};
     more_features = &robustness_;
   }
 
@@ -61,7 +61,8 @@ class Extensions : public Driver {
   }
 
  private:
-  OneFeature maintenance5_ = {1000470000}, shader_object_ = {1000482000, &maintenance5_};
+  OneFeature maintenance6_ = {1000545000}, maintenance5_ = {1000470000, &maintenance6_},
+             shader_object_ = {1000482000, &maintenance5_};
   VkPhysicalDeviceRobustness2FeaturesEXT robustness_ = {VK_TYPE(PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT),
                                                         &shader_object_, true, true, true};
 };
@@ -110,6 +111,24 @@ TEST_F(Extensions, APushKeepsTheOtherDescriptorsAndMayBeNull) {
   }
   ASSERT_EQ(finish(), VK_SUCCESS);
   EXPECT_EQ(digits.words[0], 1307u);
+}
+
+TEST_F(Extensions, BindsAndPushesForStages) {
+  const TestBuffer result = buffer({0});
+  const Layout one = layout({{0, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_ALL}});
+  write(one, 0, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, {result.handle, 0, VK_WHOLE_SIZE});
+  bind_compute(one, R"(layout(push_constant) uniform P { uvec2 pushed; }; layout(binding = 0) buffer B { uint result; };
+    void main() { result = pushed.y; })");
+  const uint32_t value = 8;
+  const VkBindDescriptorSetsInfoKHR sets = {
+      VkBindDescriptorSetsInfoKHR::kType, nullptr, VK_SHADER_STAGE_ALL, one.handle, 0, 1, &one.set};
+  const VkPushConstantsInfoKHR constants = {
+      VkPushConstantsInfoKHR::kType, nullptr, one.handle, VK_SHADER_STAGE_ALL, 4, 4, &value};
+  VK_LOAD(vkCmdBindDescriptorSets2KHR)(commands, &sets);
+  VK_LOAD(vkCmdPushConstants2KHR)(commands, &constants);
+  vkCmdDispatch(commands, 1, 1, 1);
+  ASSERT_EQ(finish(), VK_SUCCESS);
+  EXPECT_EQ(result.words[0], 8u);
 }
 
 TEST_F(Extensions, EachVertexAttributeHasItsOwnBounds) {
