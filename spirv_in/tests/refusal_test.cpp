@@ -117,8 +117,8 @@ TEST(Refusal, EveryTruncation) {
   }
 }
 
-TEST(Refusal, CorruptionGivesAnErrorOrValidIr) {
-  const Words module = varied_module();
+void corrupt_each_word(const Words& module, Stage stage) {
+  ASSERT_EQ(refusal(module, {.stage = stage}), "");
   std::mt19937 random(1);
   size_t refused = 0;
   for (size_t at = 5; at < module.size(); ++at) {
@@ -128,10 +128,50 @@ TEST(Refusal, CorruptionGivesAnErrorOrValidIr) {
       SCOPED_TRACE(testing::Message() << "word " << at << " = " << wrong);
       Words corrupt = module;
       corrupt[at] = wrong;
-      refused += refusal(corrupt, {.stage = Stage::Fragment}).empty() ? 0 : 1;
+      refused += refusal(corrupt, {.stage = stage}).empty() ? 0 : 1;
     }
   }
   EXPECT_GT(refused, module.size());
+}
+
+TEST(Refusal, CorruptionGivesAnErrorOrValidIr) { corrupt_each_word(varied_module(), Stage::Fragment); }
+
+TEST(Refusal, CorruptionOfExtensions) {
+  corrupt_each_word(glsl(R"(
+    #extension GL_AMD_gcn_shader : require
+    #extension GL_AMD_shader_ballot : require
+    #extension GL_AMD_shader_trinary_minmax : require
+    #extension GL_AMD_texture_gather_bias_lod : require
+    #extension GL_ARB_shader_ballot : require
+    #extension GL_NV_compute_shader_derivatives : require
+    layout(local_size_x = 2, local_size_y = 2, derivative_group_quadsNV) in;
+    layout(binding = 0) buffer B { vec3 v; uint u; uint64_t mask; }; layout(binding = 1) uniform sampler2D map;
+    void main() {
+      v = swizzleInvocationsAMD(v, uvec4(1)) + mid3(v, dFdx(v), v.yzx) + textureGatherLodAMD(map, cubeFaceCoordAMD(v), 1.0).xyz;
+      u = swizzleInvocationsMaskedAMD(u, uvec3(3, 4, 5)) + writeInvocationAMD(u, gl_LocalInvocationID.x, 2u);
+      mask = mbcntAMD(mask) + ballotARB(cubeFaceIndexAMD(v) > 1) + timeAMD() + readInvocationARB(addInvocationsAMD(u), 1u);
+    })"),
+                    Stage::Compute);
+}
+
+TEST(Refusal, CorruptionOfVariablePointers) {
+  corrupt_each_word(
+      assemble({.body = R"(%odd = OpIEqual %bool %x %c1
+      %pair = OpSelect %to_pair %odd %left %right  %a = OpAccessChain %to_matrix %pair %x %c0
+      %matrix = OpSelect %to_matrix %odd %a %null  %whole = OpLoad %mat2 %matrix  OpStore %a %whole
+      %column = OpAccessChain %to_column %matrix %x  %kept = OpSelect %to_column %odd %column %column
+      %v = OpLoad %vec2 %kept  OpStore %column %v  OpStore %nowhere %x  %no_data = OpUndef %Data
+      %r = OpGroupNonUniformRotateKHR %uint %c3 %x %c1 %c4  OpReturnValue %r)",
+                .declarations = R"(%vec2 = OpTypeVector %float 2  %mat2 = OpTypeMatrix %vec2 2
+      %Block = OpTypeStruct %mat2  %Pair = OpTypeArray %Block %c2  %to_pair = OpTypePointer StorageBuffer %Pair
+      %to_matrix = OpTypePointer StorageBuffer %mat2  %to_column = OpTypePointer StorageBuffer %vec2
+      %left = OpVariable %to_pair StorageBuffer  %right = OpVariable %to_pair StorageBuffer
+      %null = OpConstantNull %to_matrix  %nowhere = OpConstantNull %to_local)",
+                .annotations =
+                    R"(OpDecorate %Block Block  OpMemberDecorate %Block 0 Offset 0  OpMemberDecorate %Block 0 RowMajor
+      OpMemberDecorate %Block 0 MatrixStride 16  OpDecorate %left Binding 1  OpDecorate %right Binding 2)",
+                .valid = false}),
+      Stage::Compute);
 }
 
 }  // namespace
