@@ -6,24 +6,11 @@ kiln_library(kiln_sim
           workgroup.cpp
           execute/access.cpp execute/control.cpp execute/cross_lane.cpp execute/float_kernels.cpp execute/half.cpp
           execute/image.cpp execute/integer_kernels.cpp execute/kernel.cpp execute/lds.cpp
-          execute/memory_instructions.cpp execute/operand_rules.cpp execute/port.cpp execute/scalar.cpp
-          execute/step.cpp execute/valu.cpp
+          execute/memory_instructions.cpp execute/operand_rules.cpp execute/plain_valu.cpp execute/port.cpp
+          execute/scalar.cpp execute/step.cpp execute/valu.cpp
           execute/valu_plan.cpp hazards/dependencies.cpp hazards/replay.cpp hazards/scattered_addresses.cpp
           hazards/wait_states.cpp
   LINK kiln_encoding kiln_object kiln_sim_format kiln_sim_texture)
-
-# Lane loops must vectorise. Neither these options nor the wider instructions change a result.
-target_compile_options(kiln_sim PRIVATE -fno-math-errno -fno-trapping-math)
-option(KILN_SIM_AVX2 "Let the simulator use AVX2 and FMA if the building machine has them" ON)
-if(KILN_SIM_AVX2 AND NOT CMAKE_CROSSCOMPILING)
-  include(CheckCXXSourceRuns)
-  check_cxx_source_runs(
-    "int main() { return !(__builtin_cpu_supports(\"avx2\") && __builtin_cpu_supports(\"fma\") && __builtin_cpu_supports(\"bmi2\")); }"
-    KILN_HOST_HAS_AVX2)
-  if(KILN_HOST_HAS_AVX2)
-    target_compile_options(kiln_sim PRIVATE -mavx2 -mfma -mbmi -mbmi2)
-  endif()
-endif()
 
 kiln_test(sim_wave_test
   SOURCES tests/chips_test.cpp tests/errata_test.cpp tests/instructions_test.cpp tests/rules_test.cpp
@@ -31,3 +18,19 @@ kiln_test(sim_wave_test
 
 add_subdirectory(graphics)
 add_subdirectory(amdgpu)
+
+# Lane loops must vectorise. Neither these options nor the wider instructions change a result.
+set(lane_options -fno-math-errno -fno-trapping-math)
+option(KILN_SIM_AVX2 "Let the simulator use AVX2 and FMA if the building machine has them" ON)
+if(KILN_SIM_AVX2 AND NOT CMAKE_CROSSCOMPILING)
+  include(CheckCXXSourceRuns)
+  check_cxx_source_runs(
+    "int main() { return !(__builtin_cpu_supports(\"avx2\") && __builtin_cpu_supports(\"fma\") && __builtin_cpu_supports(\"bmi2\")); }"
+    KILN_HOST_HAS_AVX2)
+  if(KILN_HOST_HAS_AVX2)
+    list(APPEND lane_options -mavx2 -mfma -mbmi -mbmi2)
+  endif()
+endif()
+foreach(library kiln_sim kiln_sim_format kiln_sim_texture kiln_sim_graphics)
+  target_compile_options(${library} PRIVATE ${lane_options})
+endforeach()

@@ -55,7 +55,7 @@ class Launcher {
     }
     if (volume(group_size_) == 0 || volume(group_size_) > kMaxWorkgroupLanes)
       throw Fault("a workgroup must have 1 to 1024 lanes");
-    for (uint32_t lane = 0; lane < volume(group_size_); ++lane) local_ids_.push_back(grid_point(lane, group_size_));
+    list_local_ids(gpu.hardware.has(Trait::PackedLocalIds));
 
     const uint32_t user_sgprs = reg::rsrc2::kUserSgpr.get(rsrc2_);
     if (user_sgprs > kMaxComputeUserSgprs) throw Fault("a compute shader may have at most 16 user SGPRs");
@@ -67,7 +67,7 @@ class Launcher {
 
   void launch(Workgroup& group, const Triple& position) const {
     const unsigned wave_size = group.shader.config.wave_size;
-    group.reset((local_ids_.size() + wave_size - 1) / wave_size);
+    group.reset((volume(group_size_) + wave_size - 1) / wave_size);
     for (unsigned i = 0; i < group.wave_count(); ++i) {
       set_sgprs(group.wave(i), position);
       set_lanes(group.wave(i));
@@ -75,6 +75,16 @@ class Launcher {
   }
 
  private:
+  void list_local_ids(bool packed) {
+    const unsigned axes = std::min(reg::rsrc2_cs::kTidigCompCnt.get(rsrc2_), 2u) + 1;
+    local_ids_.assign(packed ? 1 : axes, std::vector<uint32_t>(volume(group_size_)));
+    for (uint32_t thread = 0; thread < volume(group_size_); ++thread) {
+      const Triple id = grid_point(thread, group_size_);
+      for (unsigned axis = 0; axis < axes; ++axis)
+        local_ids_[packed ? 0 : axis][thread] |= id[axis] << (packed ? 10 * axis : 0);
+    }
+  }
+
   void set_sgprs(Wave& wave, const Triple& position) const {
     using namespace reg::rsrc2_cs;
     std::ranges::copy(user_data_, wave.scalars.begin());
@@ -93,15 +103,11 @@ class Launcher {
 
   void set_lanes(Wave& wave) const {
     const unsigned first = wave.index * wave.size;
-    const unsigned count = std::min<unsigned>(wave.size, local_ids_.size() - first);
+    const unsigned count = std::min<unsigned>(wave.size, volume(group_size_) - first);
     wave.set_exec(first_lanes(count));
-    const bool packed = wave.gpu.hardware.has(Trait::PackedLocalIds);
-    for (unsigned axis = 0; axis <= std::min(reg::rsrc2_cs::kTidigCompCnt.get(rsrc2_), 2u); ++axis) {
-      Row& row = wave.vgpr(packed ? 0 : axis);
-      for (unsigned lane = 0; lane < count; ++lane) {
-        const uint32_t id = local_ids_[first + lane][axis];
-        row.values[lane] = packed && axis > 0 ? row.values[lane] | id << 10 * axis : id;
-      }
+    for (unsigned vgpr = 0; vgpr < local_ids_.size(); ++vgpr) {
+      Row& row = wave.vgpr(vgpr);
+      std::copy_n(&local_ids_[vgpr][first], count, row.values.begin());
       row.set_undefined_lanes(~first_lanes(count));
     }
   }
@@ -109,7 +115,7 @@ class Launcher {
   uint32_t rsrc2_;
   Triple group_size_;
   Triple first_group_;
-  std::vector<Triple> local_ids_;
+  std::vector<std::vector<uint32_t>> local_ids_;  // By VGPR and thread.
   std::vector<Word> user_data_;
 };
 

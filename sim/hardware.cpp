@@ -115,6 +115,7 @@ consteval TraitRows trait_rows() {
     {CompressedImageLoadErratum,        ".... ..XX.X. ...."},  // has_image_load_dcc_bug
     {BrokenDualQuad,                    "X... ....... ...."},  // rbplus_allowed
     {ExportConflictErratum,             ".... ....... XXXX"},  // has_export_conflict_bug
+    {GroupPerInvocationErratum,         ".... XXXXXXX ...."},  // radv_pipeline_graphics.c
   }};
   // clang-format on
 }

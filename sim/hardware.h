@@ -63,6 +63,7 @@ enum class Trait : uint8_t {
   CompressedImageLoadErratum,
   BrokenDualQuad,
   ExportConflictErratum,
+  GroupPerInvocationErratum,
 
   Count,
 };

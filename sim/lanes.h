@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <cstring>
 
 namespace kiln::sim {
 
@@ -66,12 +67,84 @@ void for_each_lane(LaneMask lanes, Visit visit) {
   for (; lanes != 0; lanes &= lanes - 1) visit(static_cast<unsigned>(std::countr_zero(lanes)));
 }
 
+template <class Value>
+using Lanes = std::array<Value, kMaxLanes>;
+using LaneValues = Lanes<uint32_t>;
+
+// Where each lane of a memory instruction goes. No address has the top bit but the one that means out of bounds.
+using LaneAddresses = Lanes<uint64_t>;
+inline constexpr uint64_t kOutOfBounds = uint64_t{1} << 63;
+
+// Visits the first lane of each half of a wave that has a lane in the mask, and that half's part of the mask.
+template <class Visit>
+void for_each_half(LaneMask lanes, Visit visit) {
+  if (const auto low = static_cast<uint32_t>(lanes)) visit(size_t{0}, low);
+  if (const auto high = static_cast<uint32_t>(lanes >> kLanesPerHalf)) visit(size_t{kLanesPerHalf}, high);
+}
+
+// All lanes of the halves that have one in the mask.
+constexpr LaneMask whole_halves(LaneMask mask) {
+  constexpr LaneMask kLow = first_lanes(kLanesPerHalf);
+  return (mask & kLow ? kLow : 0) | (mask & ~kLow ? ~kLow : 0);
+}
+
+// Visits those, in loops that vectorise. No visit may read what another writes.
+template <class Visit>
+[[gnu::flatten]] void for_whole_halves(LaneMask lanes, Visit visit) {
+  for_each_half(lanes, [&](size_t first, uint32_t) {
+#ifndef __clang__
+#pragma GCC ivdep
+#endif
+    for (size_t i = 0; i < kLanesPerHalf; ++i) visit(first + i);
+  });
+}
+
+// Those of the lanes in which the test holds. It is made in whole halves.
+template <class Test>
+[[gnu::flatten]] LaneMask lanes_where(LaneMask lanes, Test test) {
+  LaneMask mask = 0;
+  for_each_half(lanes, [&](size_t first, uint32_t wanted) {
+    uint32_t bits = 0;
+    for (size_t i = 0; i < kLanesPerHalf; ++i) bits |= (0 - static_cast<uint32_t>(test(first + i))) & kHalfLaneBits[i];
+    mask |= LaneMask{bits & wanted} << first;
+  });
+  return mask;
+}
+
+// As std::min and std::max, whose references keep a loop from vectorising.
+template <class Value>
+constexpr Value lesser(Value a, Value b) { return b < a ? b : a; }
+template <class Value>
+constexpr Value greater(Value a, Value b) { return a < b ? b : a; }
+
+inline void copy_lanes(uint32_t* __restrict to, const uint32_t* __restrict from, LaneMask lanes) {
+  for_each_half(lanes, [=](size_t first, uint32_t chosen) {
+    if (chosen == ~0u) return void(std::memcpy(to + first, from + first, kLanesPerHalf * sizeof *to));
+    for (size_t i = 0; i < kLanesPerHalf; ++i) {
+      const uint32_t kept = chosen & kHalfLaneBits[i] ? 0 : ~0u;
+      to[first + i] = (from[first + i] & ~kept) | (to[first + i] & kept);
+    }
+  });
+}
+
+// Between a mask and values of 0 and 1.
+template <unsigned kLanes = kMaxLanes>
+void expand_mask(LaneMask mask, LaneValues& values) {
+  for (size_t first = 0; first < kLanes; first += kLanesPerHalf) {
+    const auto bits = static_cast<uint32_t>(mask >> first);
+    for (size_t i = 0; i < kLanesPerHalf; ++i) values[first + i] = (bits & kHalfLaneBits[i]) != 0;
+  }
+}
+inline LaneMask gather_mask(const LaneValues& values, LaneMask lanes) {
+  return lanes_where(lanes, [&](size_t lane) { return values[lane]; });
+}
+
 // One VGPR. Nearly every lane is wholly defined or wholly undefined, which two masks say; only the others keep bits.
 struct Row {
-  alignas(32) std::array<uint32_t, kMaxLanes> values{};
+  alignas(32) LaneValues values{};
   LaneMask undefined = ~LaneMask{0};  // Lanes with any undefined bit.
   LaneMask partly_defined = 0;        // Those of them for which `undefined_bits` holds.
-  std::array<uint32_t, kMaxLanes> undefined_bits{};
+  LaneValues undefined_bits{};
 
   Word get(unsigned lane) const {
     return {values[lane], !(undefined >> lane & 1) ? 0 : partly_defined >> lane & 1 ? undefined_bits[lane] : ~0u};
@@ -89,6 +162,18 @@ struct Row {
   void set_undefined_lanes(LaneMask lanes) {
     undefined = lanes;
     partly_defined = 0;
+  }
+  void define(LaneMask lanes) {
+    undefined &= ~lanes;
+    partly_defined &= ~lanes;
+  }
+  // Gives these lanes the word. The others hold nothing of use afterwards.
+  void fill(Word word, LaneMask lanes) {
+    values.fill(word.value);
+    set_undefined_lanes(word.undefined ? lanes : 0);
+    if (word.undefined == 0 || word.undefined == ~0u) return;
+    partly_defined = lanes;
+    undefined_bits.fill(word.undefined);
   }
   // The lanes in which any of these bits is undefined.
   LaneMask undefined_in(uint32_t bits) const {

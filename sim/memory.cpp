@@ -11,8 +11,6 @@
 namespace kiln::sim {
 namespace {
 
-constexpr uint64_t kPageBytes = 4096;
-
 struct Range {
   uint64_t begin;
   uint64_t end;
@@ -25,7 +23,7 @@ constexpr Range kWindows[] = {{0x12'ffff'0000, 0xff'0000'0000},
 
 // The first page after a mapping and its guard page.
 uint64_t after(uint64_t address, uint64_t size) {
-  return (address + size + 2 * kPageBytes - 1) / kPageBytes * kPageBytes;
+  return (address + size + 2 * Memory::kPageBytes - 1) / Memory::kPageBytes * Memory::kPageBytes;
 }
 
 }  // namespace
@@ -64,14 +62,11 @@ uint64_t Memory::find_gap(uint64_t from, uint64_t end, uint64_t size) const {
   return after(from, size) <= end ? from : 0;
 }
 
-uint8_t* Memory::search(uint64_t address, uint64_t size) const {
+[[gnu::noinline]] Allocation Memory::search(uint64_t address) const {
   auto mapping = mappings_.upper_bound(address);
-  if (mapping == mappings_.begin()) return nullptr;
+  if (mapping == mappings_.begin()) return {};
   --mapping;
-  recent_ = {mapping->first, mapping->second.bytes};
-  const uint64_t offset = address - recent_.address;
-  return offset <= recent_.bytes.size() && size <= recent_.bytes.size() - offset ? recent_.bytes.data() + offset
-                                                                                 : nullptr;
+  return {mapping->first, mapping->second.bytes};
 }
 
 uint8_t* Memory::page_fault(uint64_t address, uint64_t size) {

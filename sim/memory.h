@@ -1,6 +1,7 @@
 // The GPU's address space: 48 bits, of which only allocations are mapped. Bits 63:48 of an address are ignored.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <cstdlib>
 #include <map>
@@ -30,6 +31,8 @@ struct Allocation {
 // Not safe for threads.
 class Memory {
  public:
+  static constexpr uint64_t kPageBytes = 4096;
+
   // Zero-filled, aligned to 4 KiB, with unmapped addresses on both sides. Throws std::bad_alloc.
   Allocation allocate(uint64_t size, Window window = Window::General);
   // Gives an address to bytes that the caller owns.
@@ -39,11 +42,18 @@ class Memory {
   // Undoes any of these.
   void release(uint64_t address);
 
+  // The mapping that holds an address, if any does; else perhaps another, or an empty one.
+  const Allocation& mapping_near(uint64_t address) const {
+    address &= kAddressMask;
+    Allocation& recent = recent_[address / kPageBytes % recent_.size()];
+    if (address - recent.address >= recent.bytes.size()) recent = search(address);
+    return recent;
+  }
   // Null unless the whole range lies in one mapping.
   uint8_t* find(uint64_t address, uint64_t size) const {
-    const uint64_t offset = (address & kAddressMask) - recent_.address;
-    const bool hit = offset < recent_.bytes.size() && size <= recent_.bytes.size() - offset;
-    return hit ? recent_.bytes.data() + offset : search(address & kAddressMask, size);
+    const auto& [start, bytes] = mapping_near(address);
+    const uint64_t offset = (address & kAddressMask) - start;
+    return offset <= bytes.size() && size <= bytes.size() - offset ? bytes.data() + offset : nullptr;
   }
   // The same, but throws a Fault.
   uint8_t* at(uint64_t address, uint64_t size) const {
@@ -61,12 +71,12 @@ class Memory {
   };
 
   uint64_t find_gap(uint64_t from, uint64_t end, uint64_t size) const;
-  uint8_t* search(uint64_t address, uint64_t size) const;
+  Allocation search(uint64_t address) const;
   [[noreturn]] static uint8_t* page_fault(uint64_t address, uint64_t size);
 
   std::map<uint64_t, Mapping> mappings_;
-  uint64_t next_[2] = {};  // By window. Addresses are reused late, so that a stale pointer faults.
-  mutable Allocation recent_;
+  uint64_t next_[2] = {};                      // By window. Addresses are reused late, so that a stale pointer faults.
+  mutable std::array<Allocation, 64> recent_;  // By page.
 };
 
 }  // namespace kiln::sim

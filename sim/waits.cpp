@@ -37,8 +37,9 @@ void Waits::reset() {
 }
 
 void Waits::issue(Event event, RegisterRange result, LaneMask lanes) {
-  check_overwrite_by_load(event, result, lanes);
-  const Operation operation{.event = event, .lanes = lanes | always_held_, .registers = {result}};
+  if (may_hold(brief_of(result))) check_overwrite_by_load(event, result, lanes);
+  const Operation operation{
+      .event = event, .lanes = lanes | always_held_, .brief = brief_of(result), .registers = {result}};
   const bool is_vector = event <= Event::VectorStore;
   if (is_vector || event == Event::Flat) push(result.count > 0 ? Counter::Vm : store_counter_, operation);
   if (!is_vector) push(event == Event::ParameterLoad ? Counter::Exp : Counter::Lgkm, operation);
@@ -47,22 +48,26 @@ void Waits::issue(Event event, RegisterRange result, LaneMask lanes) {
 void Waits::issue_export(Event event, const std::array<enc::Operand, 4>& sources, LaneMask lanes) {
   Operation operation{.event = event, .lanes = lanes, .registers = {RegisterRange{enc::code::kExecLo, 2}}};
   for (size_t i = 0; i < sources.size(); ++i) operation.registers[i + 1] = {sources[i].code, sources[i].is_vgpr()};
+  for (const RegisterRange range : operation.registers) operation.brief |= brief_of(range);
   push(Counter::Exp, operation);
 }
 
-void Waits::push(Counter counter, Operation operation) {
+void Waits::push(Counter counter, const Operation& operation) {
   std::vector<Operation>& pending = pending_[index(counter)];
-  operation.sequence = ++issued_[index(counter)];
-  pending.push_back(operation);
-  holders_ += operation.registers[0].count > 0;
+  bool& in_order = in_order_[index(counter)];
+  in_order = is_ordered(operation.event) &&
+             (pending.empty() || (in_order && order_of(pending.back().event) == order_of(operation.event)));
+  pending.emplace_back(operation).sequence = ++issued_[index(counter)];
+  held_ |= operation.brief;
   mark(operation, true);
   // A full counter stalls the wave.
-  if (pending.size() > limits_[index(counter)]) wait(counter, limits_[index(counter)]);
+  wait(counter, limits_[index(counter)]);
 }
 
 void Waits::mark(const Operation& operation, bool held) {
   auto& lanes_by_register = is_export(operation.event) ? exporting_ : loading_;
   for (const RegisterRange range : operation.registers) {
+    if (range.count == 0) continue;
     const LaneMask lanes = range.first < enc::code::kFirstVgpr ? ~LaneMask{0} : operation.lanes;
     for (unsigned i = 0; i < range.count; ++i) {
       LaneMask& marked = lanes_by_register[range.first + i];
@@ -71,21 +76,35 @@ void Waits::mark(const Operation& operation, bool held) {
   }
 }
 
-void Waits::wait(Counter counter, unsigned outstanding) {
+void Waits::finish(Counter counter, unsigned outstanding) {
   std::vector<Operation>& pending = pending_[index(counter)];
-  if (pending.size() <= outstanding) return;
-  std::array<unsigned, kEventCount> remaining{};
-  for (const Operation& operation : pending) ++remaining[order_of(operation.event)];
-  std::erase_if(pending, [&](const Operation& operation) {
-    const unsigned later = --remaining[order_of(operation.event)];
-    if (outstanding > 0 && (!is_ordered(operation.event) || later < outstanding)) return false;
-    holders_ -= operation.registers[0].count > 0;
-    mark(operation, false);
-    return true;
-  });
+  RegisterBrief released = 0;
+  const auto release = [&](const Operation& operation) {
+    if (operation.brief) mark(operation, false);
+    released |= operation.brief;
+  };
+  if (outstanding == 0 || in_order_[index(counter)]) {
+    std::for_each(pending.begin(), pending.end() - outstanding, release);
+    pending.erase(pending.begin(), pending.end() - outstanding);
+  } else {
+    std::array<unsigned, kEventCount> remaining{};
+    for (const Operation& operation : pending) ++remaining[order_of(operation.event)];
+    std::erase_if(pending, [&](const Operation& operation) {
+      const unsigned later = --remaining[order_of(operation.event)];
+      if (!is_ordered(operation.event) || later < outstanding) return false;
+      release(operation);
+      return true;
+    });
+  }
+  if (!released) return;
+
   // Those that are left may hold some of the same registers.
+  held_ = 0;
   for (Counter other : {Counter::Vm, Counter::Exp, Counter::Lgkm}) {
-    for (const Operation& operation : pending_[index(other)]) mark(operation, true);
+    for (const Operation& operation : pending_[index(other)]) {
+      if (operation.brief & released) mark(operation, true);
+      held_ |= operation.brief;
+    }
   }
 }
 

@@ -40,6 +40,14 @@ struct RegisterRange {
   bool is_vgpr() const { return first >= enc::code::kFirstVgpr; }
 };
 
+// A set of registers in brief: each bit stands for every 32nd SGPR or VGPR. Sets whose briefs share no bit are apart.
+using RegisterBrief = uint64_t;
+
+inline RegisterBrief brief_of(RegisterRange range) {
+  const uint32_t bits = std::rotl(static_cast<uint32_t>(first_lanes(range.count)), range.first % 32);
+  return RegisterBrief{bits} << (range.is_vgpr() ? 32 : 0);
+}
+
 class Waits {
  public:
   explicit Waits(const Hardware& hardware);
@@ -49,9 +57,11 @@ class Waits {
   void issue(Event event, RegisterRange result = {}, LaneMask lanes = ~LaneMask{0});
   // Starts an export, which reads these VGPRs and EXEC late.
   void issue_export(Event event, const std::array<enc::Operand, 4>& sources, LaneMask lanes);
-  void wait(Counter counter, unsigned outstanding);
+  void wait(Counter counter, unsigned outstanding) {
+    if (pending_[static_cast<size_t>(counter)].size() > outstanding) finish(counter, outstanding);
+  }
 
-  bool holds_registers() const { return holders_ != 0; }
+  bool may_hold(RegisterBrief registers) const { return (held_ & registers) != 0; }
   void check_read(RegisterRange range, LaneMask lanes) const {
     for (unsigned i = 0; i < range.count; ++i) {
       if (loading_[range.first + i] & lanes) fail("reads", range.first + i, lanes);
@@ -83,10 +93,12 @@ class Waits {
     Event event;
     uint32_t sequence;
     LaneMask lanes;
+    RegisterBrief brief;
     std::array<RegisterRange, 5> registers;
   };
 
-  void push(Counter counter, Operation operation);
+  void push(Counter counter, const Operation& operation);
+  void finish(Counter counter, unsigned outstanding);
   void mark(const Operation& operation, bool held);
   void check_overwrite_by_load(Event event, RegisterRange result, LaneMask lanes) const;
   [[noreturn]] void fail(const char* verb, unsigned code, LaneMask lanes) const;
@@ -96,7 +108,8 @@ class Waits {
   LaneMask always_held_;  // By a load, whether active or not.
   std::array<std::vector<Operation>, 4> pending_;
   std::array<uint32_t, 4> issued_{};
-  unsigned holders_ = 0;
+  std::array<bool, 4> in_order_{};  // Whether all that is pending on a counter is known to finish in order.
+  RegisterBrief held_ = 0;
   std::array<LaneMask, enc::code::kNone> loading_{};
   std::array<LaneMask, enc::code::kNone> exporting_{};
 };

@@ -11,28 +11,23 @@ namespace {
 
 constexpr unsigned kMaxWavesPerGroup = 32;
 
-void blend(uint32_t* __restrict to, const uint32_t* __restrict from, uint32_t lanes) {
-  for (unsigned lane = 0; lane < kLanesPerHalf; ++lane) {
-    const uint32_t chosen = lanes & kHalfLaneBits[lane] ? ~0u : 0;
-    to[lane] = (from[lane] & chosen) | (to[lane] & ~chosen);
-  }
-}
-
 }  // namespace
 
 Wave::Wave(Workgroup& group, unsigned index)
     : gpu(group.shader.gpu),
       group(group),
+      workspace(*group.shader.workspace),
       index(index),
       size(group.shader.config.wave_size),
       vgprs(group.shader.vgprs),
-      waits(gpu.hardware) {}
+      waits(gpu.hardware),
+      hazards(watch_hazards(gpu.hardware)) {}
 
 void Wave::reset() {
   const ShaderConfig& config = group.shader.config;
   helper_lanes = 0;
   status = Status::Running;
-  next = &group.shader.step_at(config.address);
+  next = &group.shader.entry();
   executed = 0;
   scalars.fill(kUndefinedWord);
   scalars[enc::code::kNull] = {};
@@ -47,7 +42,7 @@ void Wave::reset() {
   for (Row& row : vgprs) row.set_undefined_lanes(~LaneMask{0});
   scratch.reset(config.scratch_bytes);
   waits.reset();
-  hazards = watch_hazards(gpu.hardware);
+  for (const auto& watch : hazards) watch->reset();
   history = {};
   sharing = {};
 }
@@ -64,9 +59,7 @@ uint32_t Wave::scratch_offset() const {
 
 void Wave::write_vgpr(unsigned number, const Row& row, LaneMask lanes) {
   Row& to = vgprs[number];
-  for (unsigned first = 0; first < size; first += kLanesPerHalf) {
-    blend(&to.values[first], &row.values[first], static_cast<uint32_t>(lanes >> first));
-  }
+  copy_lanes(to.values.data(), row.values.data(), lanes);
   const LaneMask unknown = undefined_exec();
   to.undefined = (to.undefined & ~lanes) | (row.undefined & lanes) | unknown;
   to.partly_defined = ((to.partly_defined & ~lanes) | (row.partly_defined & lanes)) & ~unknown;

@@ -18,6 +18,7 @@ namespace kiln::sim {
 class Gpu;
 class Workgroup;
 struct Step;
+struct Workspace;
 
 enum class Rounding : uint8_t { NearestEven, Up, Down, TowardZero };
 
@@ -28,6 +29,7 @@ struct FloatMode {
   Rounding rounding(bool single) const { return static_cast<Rounding>(bits >> (single ? 0 : 2) & 3); }
   bool keeps_input_denormals(bool single) const { return bits >> (single ? 4 : 6) & 1; }
   bool keeps_output_denormals(bool single) const { return bits >> (single ? 5 : 7) & 1; }
+  bool rounds_to_even() const { return (bits & 0xf) == 0; }
   bool dx10_clamp() const { return bits >> 8 & 1; }
   bool ieee() const { return bits >> 9 & 1; }
 };
@@ -58,7 +60,8 @@ class Wave {
   LaneMask undefined_exec() const { return read_mask(enc::kExec).undefined; }
   void write_scalar(enc::Operand operand, unsigned dwords, WideWord word) {
     if (operand == enc::kNull) return;
-    for (unsigned i = 0; i < dwords; ++i) scalars[operand.code + i] = dword_of(word, i);
+    if (dwords > 0) scalars[operand.code] = dword_of(word, 0);
+    if (dwords > 1) scalars[operand.code + 1] = dword_of(word, 1);
   }
   void write_mask(enc::Operand operand, WideWord mask) { write_scalar(operand, size / 32, mask); }
   // Copies those lanes. Where EXEC is undefined, so is the register afterwards.
@@ -66,6 +69,7 @@ class Wave {
 
   Gpu& gpu;
   Workgroup& group;
+  Workspace& workspace;  // The shader's.
   const unsigned index;  // In the group.
   const unsigned size;
   LaneMask helper_lanes = 0;  // Of a pixel wave: the lanes that may not write memory.
@@ -81,7 +85,7 @@ class Wave {
   std::vector<Row> vgprs;
   TrackedBytes scratch;
   Waits waits;
-  std::vector<std::unique_ptr<HazardWatch>> hazards;
+  const std::vector<std::unique_ptr<HazardWatch>> hazards;
 
   // What the rules about sequences of instructions remember.
   struct History {

@@ -44,7 +44,8 @@ void Workgroup::reset(unsigned waves) {
   for (unsigned i = 0; i < waves; ++i) waves_[i]->reset();
   lds.reset(config.lds_bytes);
   lds_writers.assign(waves > 1 ? lds.size() / 4 : 0, {});
-  launched_at = shader.gpu.coherence.tick();
+  has_unfinished_lds = false;
+  first_wave = shader.gpu.coherence.number_waves(waves);
   last_barrier = last_acquire = 0;
   shader.gpu.counters.waves += waves;
 }
@@ -58,7 +59,7 @@ bool Workgroup::advance() {
   const unsigned first = shader.gpu.random_below(wave_count_);
   bool any_at_barrier = false;
   for (unsigned i = 0; i < wave_count_; ++i) {
-    Wave& candidate = wave((first + i) % wave_count_);
+    Wave& candidate = wave(first + i < wave_count_ ? first + i : first + i - wave_count_);
     if (candidate.status == Wave::Status::Running) {
       run_steps(candidate, 1 + shader.gpu.random_below(kLongestTurn));
       return true;
@@ -72,6 +73,7 @@ bool Workgroup::advance() {
 // Waves that have ended count as arrived.
 void Workgroup::release_barrier() {
   last_barrier = shader.gpu.coherence.tick();
+  has_unfinished_lds = false;
   for (unsigned i = 0; i < wave_count_; ++i) {
     Wave& arrived = wave(i);
     arrived.sharing.lds = arrived.waits.unfinished(Counter::Lgkm, Event::Lds);
@@ -82,6 +84,7 @@ void Workgroup::release_barrier() {
       sharing.lds.finished = std::max(sharing.lds.finished, sharing.lds_sent);
       sharing.memory.finished = std::max(sharing.memory.finished, sharing.stores_sent);
     }
+    has_unfinished_lds |= !arrived.sharing.lds.empty();
     if (arrived.status == Wave::Status::AtBarrier) arrived.status = Wave::Status::Running;
   }
 }

@@ -15,8 +15,6 @@
 
 namespace kiln::sim {
 
-struct Workspace;
-
 struct Export {
   enc::ExportFields fields;
   LaneMask exec = 0;                    // Always defined.
@@ -53,6 +51,7 @@ class Shader {
   ~Shader();
 
   Step& step_at(uint64_t address);
+  Step& entry() { return *(entry_ ? entry_ : entry_ = &step_at(config.address)); }
 
   Gpu& gpu;
   const ShaderConfig config;
@@ -63,6 +62,7 @@ class Shader {
 
  private:
   std::unordered_map<uint64_t, std::unique_ptr<Step>> steps_;
+  Step* entry_ = nullptr;
 };
 
 // Waves that share LDS and barriers. A pixel wave is a group of one. v_interp_* reads LDS, as on the chip.
@@ -87,9 +87,10 @@ class Workgroup {
   const unsigned slot;
   TrackedBytes lds;
   std::vector<Writer> lds_writers;  // By dword; empty in a group of one wave.
+  bool has_unfinished_lds = false;  // Whether any wave had LDS operations pending at the last barrier.
+  uint32_t first_wave = 0;          // Its waves have consecutive numbers from Coherence::number_waves.
 
   // Times of Coherence::tick.
-  uint64_t launched_at = 0;
   uint64_t last_barrier = 0;
   uint64_t last_acquire = 0;  // An atomic that returned a value, by which another group may have signalled.
 

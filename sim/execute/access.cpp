@@ -51,13 +51,18 @@ Atomic find_atomic(std::string name) {
   return std::ranges::find_if(kAtomicNames, [&](const auto& entry) { return mentions(name, entry.first); })->second;
 }
 
+// As the RDNA3 guide's chapter on float atomics has it. A sum is always rounded to even.
 template <class Float, class Bits>
-Bits apply_float_atomic(Atomic atomic, Bits old, Bits data, Bits other) {
-  const auto a = std::bit_cast<Float>(old), b = std::bit_cast<Float>(data);
-  if (atomic == FloatAdd) return std::bit_cast<Bits>(a + b);
-  if (atomic == FloatCompareSwap) return a == std::bit_cast<Float>(other) ? data : old;
-  if (a == b) return atomic == FloatMin ? old | data : old & data;
-  return std::isnan(a) || (atomic == FloatMin ? b < a : b > a) ? data : old;
+Bits apply_to_floats(Atomic atomic, Bits old, Bits data, Bits other, FloatMode mode) {
+  constexpr bool kSingle = sizeof(Float) == 4;
+  const auto input = [&](Bits bits) { return flush_denormal(bits, mode.keeps_input_denormals(kSingle)); };
+  const auto a = std::bit_cast<Float>(input(old)), b = std::bit_cast<Float>(input(data));
+  if (atomic == FloatAdd) return flush_denormal(std::bit_cast<Bits>(a + b), mode.keeps_output_denormals(kSingle));
+  if (atomic == FloatCompareSwap) return input(a == std::bit_cast<Float>(input(other)) ? data : old);
+  // The one that wins is stored as it was, even if it was flushed for the comparison.
+  const bool is_less = a == b ? std::signbit(b) > std::signbit(a) : b < a;
+  const bool is_greater = a == b ? std::signbit(b) < std::signbit(a) : b > a;
+  return std::isnan(a) || (atomic == FloatMin ? is_less : is_greater) ? data : old;
 }
 
 }  // namespace
@@ -82,7 +87,7 @@ Access describe_access(const enc::OpcodeInfo& op) {
   return access;
 }
 
-uint64_t apply_atomic(Atomic atomic, unsigned dwords, uint64_t old, uint64_t data, uint64_t other) {
+uint64_t apply_atomic(Atomic atomic, unsigned dwords, uint64_t old, uint64_t data, uint64_t other, FloatMode mode) {
   const bool old_is_less = sign_extend(old, 32 * dwords) < sign_extend(data, 32 * dwords);
   switch (atomic) {
     case None:
@@ -107,8 +112,8 @@ uint64_t apply_atomic(Atomic atomic, unsigned dwords, uint64_t old, uint64_t dat
     case FloatMax:
     case FloatAdd: break;
   }
-  return dwords == 2 ? apply_float_atomic<double>(atomic, old, data, other)
-                     : apply_float_atomic<float, uint32_t>(atomic, old, data, other);
+  return dwords == 2 ? apply_to_floats<double>(atomic, old, data, other, mode)
+                     : apply_to_floats<float, uint32_t>(atomic, old, data, other, mode);
 }
 
 }  // namespace kiln::sim

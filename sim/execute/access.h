@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "isa/encoding/opcode.h"
-#include "sim/lanes.h"
+#include "sim/wave.h"
 
 namespace kiln::sim {
 
@@ -58,7 +58,7 @@ constexpr bool takes_two_operands(Atomic atomic) {
 }
 
 // What memory holds afterwards. `other` is what a compare-and-swap expects, or the bits that MaskOr clears.
-uint64_t apply_atomic(Atomic atomic, unsigned dwords, uint64_t old, uint64_t data, uint64_t other);
+uint64_t apply_atomic(Atomic atomic, unsigned dwords, uint64_t old, uint64_t data, uint64_t other, FloatMode mode);
 
 // A value of one or two dwords in consecutive rows.
 inline WideWord read_rows(const Row* rows, unsigned dwords, unsigned lane) {

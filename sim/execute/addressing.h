@@ -1,9 +1,7 @@
 // Where each lane of a buffer, global, flat or scratch instruction goes. Each class has
-//   std::optional<uint64_t> address(lane, byte, size)
-// for the `size` bytes that lie `byte` bytes into the lane's access; there is none if they are out of bounds.
+//   void locate(lanes, byte, size, addresses)
+// for the `size` bytes that lie `byte` bytes into each lane's access.
 #pragma once
-
-#include <optional>
 
 #include "sim/execute/step.h"
 
@@ -12,6 +10,8 @@ namespace kiln::sim {
 inline uint64_t buffer_base(const reg::BufferDescriptor& descriptor) {
   return reg::buffer::kBaseAddress.get(descriptor) | uint64_t{reg::buffer::kBaseAddressHi.get(descriptor)} << 32;
 }
+
+inline constexpr LaneValues kZeroInEachLane{};
 
 // The values of a VGPR that holds part of an address.
 inline const uint32_t* address_row(const Wave& wave, enc::Operand operand, unsigned dword = 0) {
@@ -23,8 +23,9 @@ class BufferAddressing {
   BufferAddressing(const Wave& wave, const enc::Instruction& instruction)
       : descriptor_(read_descriptor<4>(wave, instruction.src[1])),
         scalar_offset_(require_defined(read_scalar(wave, instruction.src[2]), "an address")),
-        offset_(instruction.memory.offset) {
-    if (instruction.memory.idxen) indices_ = address_row(wave, instruction.src[0]);
+        offset_(instruction.memory.offset),
+        has_index_(instruction.memory.idxen) {
+    if (has_index_) indices_ = address_row(wave, instruction.src[0]);
     if (instruction.memory.offen) offsets_ = address_row(wave, instruction.src[0], instruction.memory.idxen);
     using namespace reg::buffer;
     const reg::BufferFields& fields = wave.gpu.layout.buffer;
@@ -35,42 +36,57 @@ class BufferAddressing {
     if (kNumRecords.get(descriptor_) == 0 && Rings::contain(buffer_base(descriptor_)))
       throw Fault("this ring's descriptor has NUM_RECORDS 0, so every access is dropped: the shader must set it");
     if (const uint32_t swizzle = fields.swizzle.get(descriptor_)) element_ = 2u << swizzle;
-    check_ = fields.oob_select.bits.width != 0             ? static_cast<OobSelect>(fields.oob_select.get(descriptor_))
-             : kAddTidEnable.get(descriptor_) && !indices_ ? OobSelect::Disabled
-             : indices_ && kStride.get(descriptor_) != 0   ? OobSelect::Structured
-                                                           : OobSelect::Raw;
+    check_ = fields.oob_select.bits.width != 0 ? static_cast<OobSelect>(fields.oob_select.get(descriptor_))
+             : kAddTidEnable.get(descriptor_) && !has_index_ ? OobSelect::Disabled
+             : has_index_ && kStride.get(descriptor_) != 0   ? OobSelect::Structured
+                                                             : OobSelect::Raw;
   }
 
   const reg::BufferDescriptor& descriptor() const { return descriptor_; }
 
-  std::optional<uint64_t> address(unsigned lane, uint32_t byte, uint32_t size) const {
+  void locate(LaneMask lanes, uint32_t byte, uint32_t size, LaneAddresses& addresses) const {
     using namespace reg::buffer;
-    const uint32_t index = (indices_ ? indices_[lane] : 0) + (kAddTidEnable.get(descriptor_) ? lane : 0);
-    const uint32_t offset = (offsets_ ? offsets_[lane] : 0) + offset_ + byte;
-    const uint64_t stride = kStride.get(descriptor_), records = kNumRecords.get(descriptor_);
-    uint64_t position = index * stride + offset;
-    if (element_ != 0) {
-      const uint64_t interleaved = 8u << kIndexStride.get(descriptor_);
-      position = (index / interleaved * stride + offset - offset % element_) * interleaved +
-                 index % interleaved * element_ + offset % element_;
-    }
-    position += scalar_offset_;
-
-    const bool in_bounds = check_ == OobSelect::Raw ? position + size <= records
-                           : check_ == OobSelect::Disabled
-                               ? records != 0
-                               : index < records && (check_ == OobSelect::Structured || offset < stride);
-    return in_bounds ? std::optional(buffer_base(descriptor_) + position) : std::nullopt;
+    if (check_ != OobSelect::Raw || has_index_ || kAddTidEnable.get(descriptor_) || element_ != 0)
+      return locate_records(lanes, byte, size, addresses);
+    const uint64_t base = buffer_base(descriptor_) + scalar_offset_;
+    const int64_t last = int64_t{kNumRecords.get(descriptor_)} - size - scalar_offset_;
+    const uint32_t constant = offset_ + byte, *offsets = offsets_;
+    for_whole_halves(lanes, [&](size_t lane) {
+      const int64_t offset = offsets[lane] + constant;
+      addresses[lane] = offset <= last ? base + offset : kOutOfBounds;
+    });
   }
 
  private:
+  void locate_records(LaneMask lanes, uint32_t byte, uint32_t size, LaneAddresses& addresses) const {
+    using namespace reg::buffer;
+    const uint64_t base = buffer_base(descriptor_), stride = kStride.get(descriptor_),
+                   records = kNumRecords.get(descriptor_);
+    const uint32_t lane_step = kAddTidEnable.get(descriptor_);
+    // A swizzled buffer interleaves the elements of several records.
+    const unsigned interleave_shift = element_ ? 3 + kIndexStride.get(descriptor_) : 0;
+    const uint32_t within_group = (1u << interleave_shift) - 1, within_element = element_ ? element_ - 1 : 0;
+    for_each_lane(lanes, [&](unsigned lane) {
+      const uint32_t index = indices_[lane] + lane_step * lane, offset = offsets_[lane] + offset_ + byte;
+      const uint64_t group = ((index >> interleave_shift) * stride + (offset & ~within_element)) << interleave_shift;
+      const uint64_t position =
+          group + uint64_t{index & within_group} * element_ + (offset & within_element) + scalar_offset_;
+      const bool in_bounds = check_ == OobSelect::Raw ? position + size <= records
+                             : check_ == OobSelect::Disabled
+                                 ? records != 0
+                                 : index < records && (check_ == OobSelect::Structured || offset < stride);
+      addresses[lane] = in_bounds ? base + position : kOutOfBounds;
+    });
+  }
+
   reg::BufferDescriptor descriptor_;
-  uint64_t scalar_offset_;
+  uint32_t scalar_offset_;
   uint32_t offset_;
+  bool has_index_;
   uint32_t element_ = 0;  // The bytes that stay together in a swizzled buffer.
   reg::buffer::OobSelect check_;
-  const uint32_t* indices_ = nullptr;
-  const uint32_t* offsets_ = nullptr;
+  const uint32_t* indices_ = kZeroInEachLane.data();
+  const uint32_t* offsets_ = kZeroInEachLane.data();
 };
 
 // Flat addresses are taken as global ones: no aperture leads to LDS or scratch.
@@ -80,10 +96,13 @@ class GlobalAddressing {
       : base_(require_defined(read_scalar(wave, instruction.src[1], {.dwords = 2}), "an address") +
               instruction.memory.offset),
         low_(address_row(wave, instruction.src[0])),
-        high_(instruction.src[1].is_none() ? address_row(wave, instruction.src[0], 1) : nullptr) {}
+        high_(instruction.src[1].is_none() ? address_row(wave, instruction.src[0], 1) : kZeroInEachLane.data()) {}
 
-  std::optional<uint64_t> address(unsigned lane, uint32_t byte, uint32_t) const {
-    return base_ + low_[lane] + (high_ ? uint64_t{high_[lane]} << 32 : 0) + byte;
+  void locate(LaneMask lanes, uint32_t byte, uint32_t, LaneAddresses& addresses) const {
+    const uint64_t base = base_ + byte;
+    for_whole_halves(lanes, [&](size_t lane) {
+      addresses[lane] = (base + low_[lane] + (uint64_t{high_[lane]} << 32)) & kAddressMask;
+    });
   }
 
  private:
@@ -100,20 +119,23 @@ class ScratchAddressing {
                                   : join(wave.flat_scratch[0], wave.flat_scratch[1]),
                               "an address: FLAT_SCRATCH was never set")),
         offset_(require_defined(read_scalar(wave, instruction.src[1]), "an address") + instruction.memory.offset),
-        offsets_(instruction.src[0].is_none() ? nullptr : address_row(wave, instruction.src[0])),
-        wave_size_(wave.size) {}
+        offsets_(instruction.src[0].is_none() ? kZeroInEachLane.data() : address_row(wave, instruction.src[0])),
+        wave_shift_(std::countr_zero(wave.size)) {}
 
   // The lanes' dwords are interleaved.
-  std::optional<uint64_t> address(unsigned lane, uint32_t byte, uint32_t) const {
-    const uint32_t offset = offset_ + (offsets_ ? offsets_[lane] : 0) + byte;
-    return base_ + uint64_t{offset & ~3u} * wave_size_ + 4 * lane + offset % 4;
+  void locate(LaneMask lanes, uint32_t byte, uint32_t, LaneAddresses& addresses) const {
+    const uint64_t base = base_;
+    for_whole_halves(lanes, [&](size_t lane) {
+      const uint32_t offset = offset_ + offsets_[lane] + byte;
+      addresses[lane] = (base + (uint64_t{offset & ~3u} << wave_shift_) + 4 * lane + offset % 4) & kAddressMask;
+    });
   }
 
  private:
   uint64_t base_;
   uint32_t offset_;
   const uint32_t* offsets_;
-  unsigned wave_size_;
+  unsigned wave_shift_;
 };
 
 }  // namespace kiln::sim

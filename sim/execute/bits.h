@@ -37,4 +37,14 @@ constexpr int64_t extract_signed(int64_t value, unsigned offset, unsigned width)
   return width == 0 ? 0 : sign_extend(static_cast<uint64_t>(value >> offset), std::min(width, 64u));
 }
 
+// For the bits of a float or a double.
+template <class Bits>
+constexpr Bits flush_denormal(Bits bits, bool keep) {
+  constexpr Bits kSign = Bits{1} << (8 * sizeof(Bits) - 1);
+  constexpr auto kExponent = static_cast<Bits>(sizeof(Bits) == 4 ? 0x7f800000 : 0x7ff0000000000000);
+  // Masks, not branches, so that the loop around it vectorises.
+  const Bits dropped = ~kSign & (Bits{keep} - 1), is_denormal = Bits{0} - ((bits & kExponent) == 0);
+  return bits & ~(dropped & is_denormal);
+}
+
 }  // namespace kiln::sim

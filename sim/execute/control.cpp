@@ -27,7 +27,7 @@ void branch(Wave& wave, Step& step) {
 
 template <uint16_t ConditionCode, bool TakenIf>
 void branch_if(Wave& wave, Step& step) {
-  if (require_defined(read_scalar(wave, {ConditionCode}), "a branch") == TakenIf) branch(wave, step);
+  if (require_defined(read_flag(wave, ConditionCode), "a branch") == TakenIf) branch(wave, step);
 }
 
 void get_pc(Wave& wave, Step& step) { wave.write_scalar(step.instruction.dst[0], 2, {step.end}); }
@@ -51,7 +51,7 @@ void end_program(Wave& wave, Step& step) {
 }
 
 void wait_for_all(Wave& wave, Step& step) {
-  const enc::WaitCounts counts = enc::unpack_waitcnt(wave.gpu.chip, step.instruction.immediate);
+  const enc::WaitCounts counts = step.counts;
   wave.waits.wait(Counter::Vm, counts.vm);
   wave.waits.wait(Counter::Exp, counts.exp);
   wave.waits.wait(Counter::Lgkm, counts.lgkm);
@@ -133,6 +133,16 @@ void send_message(Wave& wave, Step& step) {
   wave.waits.issue(Event::Message);
 }
 
+// Time is counted in instructions, as for s_memrealtime.
+void ask_by_message(Wave& wave, Step& step) {
+  constexpr uint16_t kGetRealtime = 0x83;
+  if (step.instruction.immediate != kGetRealtime) throw Fault("this message is not simulated");
+  const enc::Operand result = step.instruction.dst[0];
+  const uint8_t dwords = step.op->destinations[0].dwords;
+  wave.waits.issue(Event::ScalarLoad, {result.code, dwords});
+  wave.write_scalar(result, dwords, {wave.gpu.counters.instructions});
+}
+
 void export_rows(Wave& wave, Step& step) {
   const enc::Instruction& instruction = step.instruction;
   Export data{instruction.exp, require_defined(wave.read_mask(enc::kExec), "which lanes export")};
@@ -150,7 +160,7 @@ void export_rows(Wave& wave, Step& step) {
   wave.waits.issue_export(event, instruction.src, data.exec);
 }
 
-constexpr std::pair<enc::Opcode, void (*)(Wave&, Step&)> kControlHandlers[] = {
+constexpr std::pair<enc::Opcode, Handler> kControlHandlers[] = {
     {s_branch, branch},
     {s_cbranch_scc0, branch_if<enc::code::kScc, false>},
     {s_cbranch_scc1, branch_if<enc::code::kScc, true>},
@@ -193,7 +203,9 @@ constexpr std::pair<enc::Opcode, void (*)(Wave&, Step&)> kControlHandlers[] = {
 
 }  // namespace
 
-void prepare_control(Step& step) {
+void prepare_control(Step& step, const Gpu& gpu) {
+  if (step.instruction.opcode == s_waitcnt) step.counts = enc::unpack_waitcnt(gpu.chip, step.instruction.immediate);
+  if (step.op->name.starts_with("s_sendmsg_rtn")) step.execute = ask_by_message;
   for (const auto& [opcode, handler] : kControlHandlers) {
     if (opcode == step.instruction.opcode) step.execute = handler;
   }

@@ -38,7 +38,7 @@ int dpp16_source(uint32_t control, int lane) {
 template <class SourceOf>
 const Row& permute(Wave& wave, const Row& source, LaneMask& lanes, bool fetch_inactive, bool zero_if_missing,
                    SourceOf source_of) {
-  Row& result = wave.group.shader.workspace->permuted;
+  Row& result = wave.workspace.permuted;
   result.set_undefined_lanes(0);
   const LaneMask readable = fetch_inactive ? wave.all_lanes() : wave.exec();
   for_each_lane(lanes, [&](unsigned lane) {
@@ -138,18 +138,20 @@ void move_relative(Wave& wave, Step& step) {
       throw Fault("M0 leads beyond the allocated VGPRs");
     return enc::vgpr(operand.vgpr_index() + distance);
   };
-  Step move;
-  move.instruction = {
-      v_mov_b32, {moved(step.instruction.dst[0], MovesDestination)}, {moved(step.instruction.src[0], MovesSource)}};
-  move.op = &enc::info(v_mov_b32);
-  if (MovesSource) wave.waits.check_read({move.instruction.src[0].code, 1}, wave.exec());
-  wave.waits.check_write({move.instruction.dst[0].code, 1}, wave.exec());
-  prepare_valu(move, wave.gpu);
-  execute_valu(wave, move);
+  const enc::Operand to = moved(step.instruction.dst[0], MovesDestination);
+  const enc::Operand from = moved(step.instruction.src[0], MovesSource);
+  if (MovesSource) wave.waits.check_read({from.code, 1}, wave.exec());
+  wave.waits.check_write({to.code, 1}, wave.exec());
+  Row& row = wave.workspace.results[0];
+  if (from.is_vgpr())
+    row = wave.vgprs[from.vgpr_index()];
+  else
+    row.fill(dword_of(read_scalar(wave, from), 0), wave.exec());
+  wave.write_vgpr(to.vgpr_index(), row, wave.exec());
   wave.history.last_valu = &step;
 }
 
-constexpr std::pair<enc::Opcode, void (*)(Wave&, Step&)> kCrossLaneHandlers[] = {
+constexpr std::pair<enc::Opcode, Handler> kCrossLaneHandlers[] = {
     {v_nop, no_operation},
     {v_readlane_b32, read_lane},
     {v_readfirstlane_b32, read_first_lane},
@@ -184,8 +186,8 @@ const Row& permute_source(Wave& wave, const Step& step, const Row& source, LaneM
 }
 
 // For each attribute and primitive, LDS holds P0 and P10 of each channel in turn, and then the four P20s.
-void read_parameter(const Wave& wave, const enc::InterpolationFields& attribute, enc::InterpolationParameter which,
-                    LaneMask lanes, Row& row) {
+[[gnu::noinline]] void read_parameter(const Wave& wave, const enc::InterpolationFields& attribute,
+                                      enc::InterpolationParameter which, LaneMask lanes, Row& row) {
   using enum enc::InterpolationParameter;
   constexpr uint32_t kDwordsPerPrimitive = 12;
   const uint32_t m0 =
@@ -194,12 +196,16 @@ void read_parameter(const Wave& wave, const enc::InterpolationFields& attribute,
   const uint32_t slot = which == P20 ? 8 + attribute.channel : 2 * attribute.channel + (which == P10);
   uint32_t address =
       (m0 & 0xfffc) + 4 * (attribute.attribute * (1 + std::popcount(starts)) * kDwordsPerPrimitive + slot);
+  const auto read = [&] {
+    if (address >= wave.group.lds.size()) throw Fault("the attribute lies beyond the wave's parameters in LDS");
+    return wave.group.lds.read(address);
+  };
+  if (starts == 0 && lanes != 0) return row.fill(read(), whole_quads(lanes));
   row.set_undefined_lanes(0);
   for (unsigned first = 0; first < wave.size; first += 4) {
     address += (starts >> first / 4 & 1) * 4 * kDwordsPerPrimitive;
     if (!(lanes >> first & 0xf)) continue;
-    if (address >= wave.group.lds.size()) throw Fault("the attribute lies beyond the wave's parameters in LDS");
-    const Word word = wave.group.lds.read(address);
+    const Word word = read();
     std::fill_n(&row.values[first], 4, word.value);
     for (unsigned lane = first; word.undefined && lane < first + 4; ++lane) row.set(lane, word);
   }

@@ -66,11 +66,11 @@ double sine_of_turns(double turns) {
 }
 double cosine_of_turns(double turns) { return sine_of_turns(0.25 - std::abs(part_of_turn(turns))); }
 
-float flush(float value) { return std::bit_cast<float>(kernel::flush(std::bit_cast<u32>(value), false)); }
+float flush(float value) { return std::bit_cast<float>(flush_denormal(std::bit_cast<u32>(value), false)); }
 // The product is rounded, and denormals are flushed whatever the mode.
 float unfused(float a, float b, float c) { return flush(flush(flush(a) * flush(b)) + flush(c)); }
-double unfused_half(double a, double b, double c) {
-  const auto flushed = [](double value) { return from_half(to_half(value, Rounding::NearestEven, false)); };
+double unfused_half(double a, double b, double c, FloatMode mode) {
+  const auto flushed = [&](double value) { return from_half(to_half(value, mode.rounding(false), false)); };
   return flushed(flushed(flushed(a) * flushed(b)) + flushed(c));
 }
 float legacy_fma(float a, float b, float c) { return a == 0 || b == 0 ? 0.0f + c : std::fma(a, b, c); }
@@ -116,8 +116,12 @@ void add_arithmetic(KernelTable& t) {
   t.add<Half(float, float, float)>("interp_p2_f16_f32", fma);
   constexpr auto mad = [](float a, float b, float c) { return unfused(a, b, c); };
   t.add_family<3, float>("mad_ mac_ madmk_ madak_ mad_mix_", mad);
-  t.add<Half(float, float, float)>("mad_mixlo_f16 mad_mixhi_f16", mad);
-  t.add_family<3, Half>("mad_ mac_ madmk_ madak_", [](double a, double b, double c) { return unfused_half(a, b, c); });
+  t.add<uint16_t(float, float, float, Mode)>("mad_mixlo_f16 mad_mixhi_f16", [](float a, float b, float c, FloatMode mode) {
+    return to_half(unfused(a, b, c), mode.rounding(false), false);
+  });
+  t.add<Half(Half, Half, Half, Mode)>("mad_f16 mac_f16 madmk_f16 madak_f16", [](double a, double b, double c, FloatMode mode) {
+    return unfused_half(a, b, c, mode);
+  });
   t.add_family<3, float>("mad_legacy_", [](float a, float b, float c) { return flush(a) == 0 || flush(b) == 0 ? unfused(0, 0, c) : unfused(a, b, c); });
   t.add_family<2, float>("mul_legacy_", [](float a, float b) { return a == 0 || b == 0 ? 0 : a * b; });
   t.add_family<3, float>("fma_legacy_ fmac_legacy_", [](float a, float b, float c) { return legacy_fma(a, b, c); });
@@ -191,9 +195,9 @@ void add_conversions(KernelTable& t) {
 void add_packing(KernelTable& t) {
   constexpr auto unorm = [](double a, double b) { return normalize<uint16_t>(a) | normalize<uint16_t>(b) << 16; };
   constexpr auto snorm = [](double a, double b) { return normalize<int16_t>(a) | normalize<int16_t>(b) << 16; };
-  constexpr auto halves = [](double a, double b, FloatMode mode) {
+  constexpr auto halves = [](float a, float b, FloatMode mode) {
     const bool keep = mode.keeps_output_denormals(false);
-    return to_half(a, Rounding::TowardZero, keep) | to_half(b, Rounding::TowardZero, keep) << 16;
+    return to_half_toward_zero(a, keep) | to_half_toward_zero(b, keep) << 16;
   };
   t.add<u32(float, float)>("cvt_pknorm_u16_f32", unorm, kHalves);
   t.add<u32(Half, Half)>("cvt_pknorm_u16_f16", unorm, kHalves);

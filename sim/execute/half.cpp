@@ -5,18 +5,12 @@
 #include <bit>
 #include <cmath>
 
-#include "sim/format/small_float.h"
-
 namespace kiln::sim {
 namespace {
 
 constexpr uint32_t kSign = 0x8000, kInfinity = 0x7c00, kQuietNan = 0x7e00, kSmallestNormal = 0x400;
 
 }  // namespace
-
-double from_half(uint32_t bits, bool keep_denormal) {
-  return decode_small_float(keep_denormal || (bits & kInfinity) ? bits & 0xffff : bits & kSign, 16);
-}
 
 uint32_t to_half(double value, Rounding rounding, bool keep_denormal) {
   const auto bits = std::bit_cast<uint64_t>(value);

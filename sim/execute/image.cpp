@@ -102,8 +102,9 @@ void access_image(Wave& wave, Step& step) {
     const unsigned dwords = std::popcount(fields.dmask) / (takes_two_operands(step.access.atomic) ? 2 : 1);
     const Row* data = &wave.vgprs[instruction.src[3].vgpr_index()];
     for_each_lane(operands.exec, [&](unsigned lane) {
-      port.atomic(lane, image_atomic_address(fields, operands, lane), data, dwords);
+      wave.workspace.addresses[lane] = image_atomic_address(fields, operands, lane).value_or(kOutOfBounds);
     });
+    port.atomic(wave.workspace.addresses, data, dwords);
     return deliver_results(wave, step);
   }
   PortTexels texels(port);
@@ -111,7 +112,7 @@ void access_image(Wave& wave, Step& step) {
   execute_image(fields, operands, texels, result);
   if (step.op->has(enc::kStore) && result.undefined) wave.gpu.report_undefined_output("an image");
   for (unsigned i = 0; i < step.loads.count; ++i) {
-    Row& row = wave.group.shader.workspace->results[i];
+    Row& row = wave.workspace.results[i];
     row.values = result.registers[i];
     row.set_undefined_lanes(result.undefined);
   }

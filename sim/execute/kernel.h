@@ -9,6 +9,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "sim/execute/bits.h"
 #include "sim/execute/half.h"
 #include "sim/execute/valu.h"
 
@@ -29,15 +30,6 @@ struct WithCarry {
 
 namespace kernel {
 
-template <class Bits>
-Bits flush(Bits bits, bool keep) {
-  constexpr Bits kSign = Bits{1} << (8 * sizeof(Bits) - 1);
-  constexpr auto kExponent = static_cast<Bits>(sizeof(Bits) == 4 ? 0x7f800000 : 0x7ff0000000000000);
-  // Masks, not branches, so that the loop around it vectorises.
-  const Bits is_normal = Bits{0} - ((bits & kExponent) != 0);
-  return bits & (kSign | (Bits{0} - keep) | is_normal);
-}
-
 template <class Type>
 auto load(const KernelArguments& arguments, size_t source, size_t lane) {
   const auto [low, high] = arguments.sources[std::min<size_t>(source, 2)];
@@ -51,9 +43,10 @@ auto load(const KernelArguments& arguments, size_t source, size_t lane) {
   } else if constexpr (std::is_same_v<Type, Half>) {
     return from_half(low[lane], mode.keeps_input_denormals(false));
   } else if constexpr (std::is_same_v<Type, float>) {
-    return std::bit_cast<float>(flush(low[lane], mode.keeps_input_denormals(true)));
+    return std::bit_cast<float>(flush_denormal(low[lane], mode.keeps_input_denormals(true)));
   } else if constexpr (std::is_same_v<Type, double>) {
-    return std::bit_cast<double>(flush(low[lane] | uint64_t{high[lane]} << 32, mode.keeps_input_denormals(false)));
+    return std::bit_cast<double>(
+        flush_denormal(low[lane] | uint64_t{high[lane]} << 32, mode.keeps_input_denormals(false)));
   } else if constexpr (sizeof(Type) == 8) {
     return static_cast<Type>(low[lane] | uint64_t{high[lane]} << 32);
   } else {
@@ -75,9 +68,9 @@ struct Result {
     if constexpr (std::is_same_v<Type, Half>) {
       return {to_half(value, mode.rounding(false), mode.keeps_output_denormals(false))};
     } else if constexpr (std::is_same_v<Type, float>) {
-      return {flush(std::bit_cast<uint32_t>(static_cast<float>(value)), mode.keeps_output_denormals(true))};
+      return {flush_denormal(std::bit_cast<uint32_t>(static_cast<float>(value)), mode.keeps_output_denormals(true))};
     } else if constexpr (std::is_same_v<Type, double>) {
-      return {flush(std::bit_cast<uint64_t>(static_cast<double>(value)), mode.keeps_output_denormals(false))};
+      return {flush_denormal(std::bit_cast<uint64_t>(static_cast<double>(value)), mode.keeps_output_denormals(false))};
     } else {
       return {static_cast<std::make_unsigned_t<Type>>(value)};
     }
@@ -113,9 +106,8 @@ struct Loop;
 template <class Function, class Output, class... Inputs>
 struct Loop<Function, Output(Inputs...)> {
   template <size_t... Index>
-  [[gnu::flatten]] static void run_half(const KernelArguments arguments, size_t first, uint32_t* __restrict low,
-                                        uint32_t* __restrict high, uint32_t* __restrict mask,
-                                        std::index_sequence<Index...>) {
+  static void run_half(const KernelArguments& arguments, size_t first, uint32_t* __restrict low,
+                       uint32_t* __restrict high, uint32_t* __restrict mask, std::index_sequence<Index...>) {
     for (size_t i = 0; i < kLanesPerHalf; ++i) {
       const size_t lane = first + i;
       const Bits bits = Result<Output>::pack(Function{}(load<Inputs>(arguments, Index, lane)...), arguments.mode);
@@ -125,7 +117,7 @@ struct Loop<Function, Output(Inputs...)> {
     }
   }
 
-  static void run(const KernelArguments& arguments) {
+  [[gnu::flatten]] static void run(const KernelArguments& arguments) {
     const auto [low, high, mask] = arguments.results;
     for (size_t first = arguments.first_lane; first < arguments.end_lane; first += kLanesPerHalf) {
       run_half(arguments, first, low, high, mask, std::index_sequence_for<Inputs...>());

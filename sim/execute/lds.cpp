@@ -12,8 +12,16 @@ using enum enc::Opcode;
 // One instruction's way into its group's LDS.
 class LdsPort {
  public:
-  LdsPort(Wave& wave, const Step& step) : wave_(wave), group_(wave.group), step_(step), lanes_(wave.exec()) {
+  LdsPort(Wave& wave, const Step& step)
+      : wave_(wave),
+        group_(wave.group),
+        step_(step),
+        lanes_(wave.exec()),
+        bytes_(step.access.bytes * step.access.dwords),
+        size_(wave.group.lds.size()),
+        checks_writers_(wave.group.has_unfinished_lds && !wave.group.lds_writers.empty()) {
     wave.waits.issue(Event::Lds, step.loads, lanes_);
+    writer_ = {wave.waits.issued(Counter::Lgkm), static_cast<uint8_t>(wave.index)};
     const enc::Operand address = step.instruction.src[0];
     if (address.is_vgpr()) base_ = &require_defined(wave.vgprs[address.vgpr_index()], lanes_, "an LDS address");
     const enc::MemoryFields& memory = step.instruction.memory;
@@ -29,33 +37,32 @@ class LdsPort {
 
   uint32_t address(unsigned lane, unsigned element) const {
     const uint32_t address = (base_ ? base_->values[lane] : 4 * lane) + offsets_[element];
-    const uint32_t bytes = step_.access.bytes * step_.access.dwords;
-    if (address & (std::bit_ceil(bytes) - 1))
-      throw Fault(fmt::format("LDS address {:#x} is misaligned for {} bytes", address, bytes));
-    if (uint64_t{address} + bytes > group_.lds.size()) {
-      throw Fault(fmt::format("LDS address {:#x} is beyond the {} bytes allocated", address, group_.lds.size()));
-    }
+    if (address & (std::bit_ceil(bytes_) - 1) || uint64_t{address} + bytes_ > size_)
+      fail_address(address, bytes_, size_);
     return address;
   }
 
-  Word read(uint32_t address) const {
-    check_writer(address);
-    return group_.lds.read(address, step_.access.bytes);
+  Word read(uint32_t address, unsigned bytes = 4) const {
+    if (checks_writers_) check_writer(wave_, address);
+    return group_.lds.read(address, bytes);
   }
 
-  void write(uint32_t address, Word word) const {
-    if (!group_.lds_writers.empty()) {
-      check_writer(address);
-      group_.lds_writers[address / 4] = {wave_.waits.issued(Counter::Lgkm), static_cast<uint8_t>(wave_.index)};
-    }
-    group_.lds.write(address, word, step_.access.bytes);
+  void write(uint32_t address, Word word, unsigned bytes = 4) const {
+    if (checks_writers_) check_writer(wave_, address);
+    if (!group_.lds_writers.empty()) group_.lds_writers[address / 4] = writer_;
+    group_.lds.write(address, word, bytes);
   }
 
  private:
-  void check_writer(uint32_t address) const {
-    if (group_.lds_writers.empty()) return;
-    const Writer writer = group_.lds_writers[address / 4];
-    if (writer.wave != wave_.index && group_.wave(writer.wave).sharing.lds.contains(writer.sequence)) {
+  [[noreturn, gnu::noinline]] static void fail_address(uint32_t address, uint32_t bytes, uint32_t size) {
+    if (address & (std::bit_ceil(bytes) - 1))
+      throw Fault(fmt::format("LDS address {:#x} is misaligned for {} bytes", address, bytes));
+    throw Fault(fmt::format("LDS address {:#x} is beyond the {} bytes allocated", address, size));
+  }
+
+  static void check_writer(const Wave& wave, uint32_t address) {
+    const Writer writer = wave.group.lds_writers[address / 4];
+    if (writer.wave != wave.index && wave.group.wave(writer.wave).sharing.lds.contains(writer.sequence)) {
       throw Fault("touches an LDS write for which another wave did not wait before s_barrier: needs lgkmcnt(0)");
     }
   }
@@ -63,7 +70,10 @@ class LdsPort {
   Wave& wave_;
   Workgroup& group_;
   const Step& step_;
-  LaneMask lanes_;
+  const LaneMask lanes_;
+  const uint32_t bytes_, size_;
+  const bool checks_writers_;
+  Writer writer_;
   const Row* base_ = nullptr;
   std::array<uint32_t, 2> offsets_;
 };
@@ -72,50 +82,53 @@ const Row* source_rows(const Wave& wave, const Step& step, unsigned index) {
   return &wave.vgprs[step.instruction.src[index].vgpr_index()];
 }
 
-void read(Wave& wave, Step& step) {
+[[gnu::flatten]] void read(Wave& wave, Step& step) {
   const LdsPort port(wave, step);
-  const Access& access = step.access;
-  Row* results = wave.group.shader.workspace->results.data();
+  const Access access = step.access;
   const Row& old = wave.vgprs[step.instruction.dst[0].vgpr_index()];
-  for_each_lane(port.lanes(), [&](unsigned lane) {
-    for (unsigned element = 0; element < port.elements(); ++element) {
-      const uint32_t address = port.address(lane, element);
-      for (unsigned dword = 0; dword < access.dwords; ++dword) {
-        results[element * access.dwords + dword].set(lane,
-                                                     access.to_register(port.read(address + 4 * dword), old.get(lane)));
-      }
+  for (unsigned element = 0; element < port.elements(); ++element) {
+    for (unsigned dword = 0; dword < access.dwords; ++dword) {
+      Row& result = wave.workspace.results[element * access.dwords + dword];
+      result.set_undefined_lanes(0);
+      for_each_lane(port.lanes(), [&](unsigned lane) {
+        const Word piece = port.read(port.address(lane, element) + 4 * dword, access.bytes);
+        result.set(lane, access.bytes == 4 ? piece : access.to_register(piece, old.get(lane)));
+      });
     }
-  });
+  }
   deliver_results(wave, step);
 }
 
-void write(Wave& wave, Step& step) {
+// Accesses are aligned, so those of two lanes coincide or are apart, and the order of their dwords does not matter.
+[[gnu::flatten]] void write(Wave& wave, Step& step) {
   require_defined(wave.read_mask(enc::kExec), "which lanes write LDS");
   const LdsPort port(wave, step);
+  const Access access = step.access;
   for (unsigned element = 0; element < port.elements(); ++element) {
-    const Row* data = source_rows(wave, step, 1 + element);
-    for_each_lane(port.lanes(), [&](unsigned lane) {
-      const uint32_t address = port.address(lane, element);
-      for (unsigned dword = 0; dword < step.access.dwords; ++dword)
-        port.write(address + 4 * dword, step.access.from_register(data[dword].get(lane)));
-    });
+    for (unsigned dword = 0; dword < access.dwords; ++dword) {
+      const Row& data = source_rows(wave, step, 1 + element)[dword];
+      for_each_lane(port.lanes(), [&](unsigned lane) {
+        const Word piece = access.bytes == 4 ? data.get(lane) : access.from_register(data.get(lane));
+        port.write(port.address(lane, element) + 4 * dword, piece, access.bytes);
+      });
+    }
   }
 }
 
-void atomic(Wave& wave, Step& step) {
+[[gnu::flatten]] void atomic(Wave& wave, Step& step) {
   require_defined(wave.read_mask(enc::kExec), "which lanes write LDS");
   const LdsPort port(wave, step);
   const Atomic kind = step.access.atomic;
   const unsigned dwords = step.access.dwords;
   const bool two = takes_two_operands(kind);
-  Row* results = wave.group.shader.workspace->results.data();
+  Row* results = wave.workspace.results.data();
   for_each_lane(port.lanes(), [&](unsigned lane) {
     const uint32_t address = port.address(lane, 0);
     const WideWord old = join(port.read(address), dwords == 2 ? port.read(address + 4) : Word{});
     // Unlike in memory, what a compare-and-swap expects comes first.
     const WideWord data = read_rows(source_rows(wave, step, two ? 2 : 1), dwords, lane);
     const WideWord other = two ? read_rows(source_rows(wave, step, 1), dwords, lane) : WideWord{};
-    WideWord updated = {apply_atomic(kind, dwords, old.value, data.value, other.value)};
+    WideWord updated = {apply_atomic(kind, dwords, old.value, data.value, other.value, wave.mode)};
     if (kind == Atomic::And || kind == Atomic::Or) {
       auto settles = [&](WideWord word) { return (kind == Atomic::Or ? word.value : ~word.value) & ~word.undefined; };
       updated.undefined = (old.undefined | data.undefined) & ~(settles(old) | settles(data));
@@ -138,10 +151,10 @@ void count_lanes(Wave& wave, Step& step) {
   const LdsPort port(wave, step);
   const uint32_t address = port.address(0, 0);
   const Word old = port.read(address);
-  port.write(
-      address,
-      dword_of({apply_atomic(step.access.atomic, 1, old.value, count, 0), lowest_bit_and_above(old.undefined)}, 0));
-  for_each_lane(port.lanes(), [&](unsigned lane) { wave.group.shader.workspace->results[0].set(lane, old); });
+  port.write(address, dword_of({apply_atomic(step.access.atomic, 1, old.value, count, 0, wave.mode),
+                                lowest_bit_and_above(old.undefined)},
+                               0));
+  for_each_lane(port.lanes(), [&](unsigned lane) { wave.workspace.results[0].set(lane, old); });
   deliver_results(wave, step);
 }
 
@@ -164,7 +177,7 @@ void permute_lanes(Wave& wave, Step& step) {
 
   const bool spans_wave = opcode != ds_swizzle_b32 && wave.gpu.hardware.has(Trait::PermuteSpansWave);
   const unsigned reach = spans_wave ? kMaxLanes : kLanesPerHalf;
-  Row& result = wave.group.shader.workspace->results[0];
+  Row& result = wave.workspace.results[0];
   result.values.fill(0);
   result.set_undefined_lanes(0);
   for_each_lane(lanes, [&](unsigned lane) {
@@ -183,7 +196,7 @@ void load_parameters(Wave& wave, Step& step) {
   using enum enc::InterpolationParameter;
   const LaneMask lanes = whole_quads(wave.exec());
   wave.waits.issue(Event::ParameterLoad, step.loads, lanes);
-  Row &result = wave.group.shader.workspace->results[0], &parameter = wave.group.shader.workspace->results[1];
+  Row &result = wave.workspace.results[0], &parameter = wave.workspace.results[1];
   result.set_undefined_lanes(lanes);
   for (const enc::InterpolationParameter which : {P0, P10, P20}) {
     read_parameter(wave, step.instruction.interpolation, which, lanes, parameter);

@@ -1,6 +1,7 @@
 // Loads, stores and atomics through buffers and pointers, vector and scalar.
 #include <algorithm>
 #include <cstring>
+#include <optional>
 
 #include "sim/execute/addressing.h"
 #include "sim/execute/port.h"
@@ -18,35 +19,30 @@ const Row* data_rows(const Wave& wave, const Step& step) {
 // The register that TFE adds says that everything was resident.
 void deliver_with_status(Wave& wave, const Step& step) {
   if (step.instruction.memory.tfe) {
-    Row& status = wave.group.shader.workspace->results[step.loads.count - 1];
+    Row& status = wave.workspace.results[step.loads.count - 1];
     status.values.fill(0);
     status.set_undefined_lanes(0);
   }
   deliver_results(wave, step);
 }
 
-// Whole dwords, the usual case, get a loop of their own.
-template <bool kWholeDwords, class Addressing>
-[[gnu::flatten]] void transfer(Wave& wave, const Step& step, MemoryPort& port, const Addressing addressing) {
-  const Access access = kWholeDwords ? Access{.dwords = step.access.dwords} : step.access;
-  for (unsigned dword = 0; dword < access.dwords; ++dword) {
-    auto address_of = [&](unsigned lane) { return addressing.address(lane, 4 * dword, access.bytes); };
-    if (step.op->has(enc::kStore)) {
-      const Row& data = data_rows(wave, step)[dword];
-      for_each_lane(wave.exec(), [&](unsigned lane) {
-        if (const auto address = address_of(lane))
-          port.store(lane, *address, access.bytes, access.from_register(data.get(lane)));
-      });
-      continue;
-    }
-    const Row& old = wave.vgprs[step.instruction.dst[0].vgpr_index()];
-    Row& result = wave.group.shader.workspace->results[dword];
-    result.set_undefined_lanes(0);
-    for_each_lane(wave.exec(), [&](unsigned lane) {
-      const auto address = address_of(lane);
-      result.set(lane, access.to_register(address ? port.load(*address, access.bytes) : Word{}, old.get(lane)));
-    });
-  }
+void store_data(Wave& wave, const Step& step, MemoryPort& port, unsigned dword) {
+  const Access access = step.access;
+  const Row& data = data_rows(wave, step)[dword];
+  if (access.bytes == 4) return port.store(wave.workspace.addresses, 4, data);
+  Row& pieces = wave.workspace.results[0];
+  for_each_lane(wave.exec(), [&](unsigned lane) { pieces.set(lane, access.from_register(data.get(lane))); });
+  port.store(wave.workspace.addresses, access.bytes, pieces);
+}
+
+void load_result(Wave& wave, const Step& step, MemoryPort& port, unsigned dword) {
+  const Access access = step.access;
+  Row& result = wave.workspace.results[dword];
+  port.load(wave.workspace.addresses, access.bytes, result);
+  if (access.bytes == 4) return;
+  const Row& old = wave.vgprs[step.instruction.dst[0].vgpr_index()];
+  for_each_lane(wave.exec(),
+                [&](unsigned lane) { result.set(lane, access.to_register(result.get(lane), old.get(lane))); });
 }
 
 // With no active lane nothing is addressed, so the descriptor and addresses may be anything.
@@ -56,12 +52,15 @@ void access_raw(Wave& wave, Step& step) {
   if (wave.exec() == 0) return deliver_results(wave, step);
   const Addressing addressing(wave, step.instruction);
   const Access& access = step.access;
+  LaneAddresses& addresses = wave.workspace.addresses;
   if (access.atomic == Atomic::None) {
-    access.bytes == 4 ? transfer<true>(wave, step, port, addressing) : transfer<false>(wave, step, port, addressing);
+    for (unsigned dword = 0; dword < access.dwords; ++dword) {
+      addressing.locate(wave.exec(), 4 * dword, access.bytes, addresses);
+      step.op->has(enc::kStore) ? store_data(wave, step, port, dword) : load_result(wave, step, port, dword);
+    }
   } else {
-    for_each_lane(wave.exec(), [&](unsigned lane) {
-      port.atomic(lane, addressing.address(lane, 0, 4 * access.dwords), data_rows(wave, step), access.dwords);
-    });
+    addressing.locate(wave.exec(), 0, 4 * access.dwords, addresses);
+    port.atomic(addresses, data_rows(wave, step), access.dwords);
   }
   deliver_with_status(wave, step);
 }
@@ -104,6 +103,7 @@ class FormattedAccess {
     for (uint32_t channel = 0; channel < 4; ++channel)
       swizzle_[channel] = static_cast<Select>(reg::dst_sel(channel).get(descriptor));
     if (typed) swizzle_ = typed_buffer_swizzle(*format_);
+    addressing_.locate(wave.exec(), 0, format_->bytes, wave.workspace.addresses);
   }
 
   void load(unsigned lane) {
@@ -114,7 +114,7 @@ class FormattedAccess {
       texel = decode_texel(*format_, bytes.data());
     }
     texel = apply_swizzle(*format_, swizzle_, texel);
-    Row* results = wave_.group.shader.workspace->results.data();
+    Row* results = wave_.workspace.results.data();
     const Row* old = &wave_.vgprs[step_.instruction.dst[0].vgpr_index()];
     for (unsigned dword = 0; dword < step_.access.dwords; ++dword) results[dword].set(lane, old[dword].get(lane));
     for (unsigned channel = 0; channel < step_.access.channels; ++channel) {
@@ -143,9 +143,10 @@ class FormattedAccess {
 
  private:
   std::optional<uint64_t> locate(unsigned lane) const {
-    const std::optional<uint64_t> address = addressing_.address(lane, 0, format_->bytes);
+    const uint64_t address = wave_.workspace.addresses[lane];
+    if (address == kOutOfBounds) return std::nullopt;
     const unsigned alignment = format_->bits[0] % 8 == 0 ? format_->bits[0] / 8 : format_->bytes;
-    if (address && *address % alignment != 0) throw Fault("the address is misaligned for its format");
+    if (address % alignment != 0) throw Fault("the address is misaligned for its format");
     return address;
   }
   unsigned register_of(unsigned channel) const { return step_.access.d16 ? channel / 2 : channel; }
@@ -207,13 +208,14 @@ void load_scalars(Wave& wave, Step& step) {
 
   const Bypass bypass(wave.gpu.hardware, instruction.memory);
   wave.waits.issue(Event::ScalarLoad, step.loads);
-  for (unsigned i = 0; i < step.loads.count; ++i) {
+  const auto in_bounds = static_cast<unsigned>(start < size ? (std::min(bytes, size - start) + 3) / 4 : 0);
+  const Memory& memory = wave.gpu.memory;
+  const uint8_t* mapped = memory.find(base + start, uint64_t{4} * in_bounds);
+  for (size_t i = 0; i < step.loads.count; ++i) {
     Word& word = wave.scalars[step.loads.first + i] = {};
-    const uint64_t position = start + 4 * i, address = base + position;
-    if (position >= size) continue;
-    std::memcpy(&word.value, wave.gpu.memory.at(address, 4), 4);
-    if (!bypass.l0 || !bypass.l1) wave.gpu.coherence.scalar_load(address);
+    if (i < in_bounds) std::memcpy(&word.value, mapped ? mapped + 4 * i : memory.at(base + start + 4 * i, 4), 4);
   }
+  if (!bypass.l0 || !bypass.l1) wave.gpu.coherence.scalar_load(base + start, in_bounds);
 }
 
 // Time is counted in instructions.

@@ -20,77 +20,217 @@ uint32_t locate(const Ring& ring, uint64_t address) {
   return offset;
 }
 
+[[noreturn, gnu::noinline]] void fail_alignment(uint64_t address, unsigned bytes) {
+  throw Fault(fmt::format("address {:#x} is misaligned for {} bytes", address & kAddressMask, bytes));
+}
+[[noreturn, gnu::noinline]] void fail_scratch(const Wave& wave) {
+  throw Fault(fmt::format("the address lies outside the wave's {} bytes of scratch", wave.scratch.size()));
+}
+[[noreturn, gnu::noinline]] void fail_helper(unsigned lane) {
+  throw Fault(fmt::format("helper lane {} writes memory: needs exact mode", lane));
+}
+
+void check_alignment(uint64_t address, unsigned bytes) {
+  if (address & (bytes - 1)) fail_alignment(address, bytes);
+}
+bool is_scratch(uint64_t address) { return (address & kAddressMask) - kScratchRing < kScratchRingBytes; }
+
+// Issues an instruction, and gives the Write::sequence of its stores.
+uint32_t issue(Wave& wave, const Step& step, Event event) {
+  if (step.op->has(enc::kStore | enc::kAtomic)) require_defined(wave.read_mask(enc::kExec), "which lanes write memory");
+  if (step.op->has(enc::kAtomic)) wave.gpu.coherence.signal(wave);
+  wave.waits.issue(event, step.loads, wave.exec());
+  if (step.access.atomic >= Atomic::FloatCompareSwap)
+    wave.history.denorm_mode_allowed_at = wave.executed + 1 + kWaitStatesAfterFloatAtomic;
+  // Programs read the counters that others update atomically without any ordering, so those are not judged.
+  return step.op->has(enc::kAtomic) ? 0 : wave.waits.issued_stores();
+}
+
 }  // namespace
+
+// The addresses around one lane's that lie in the same mapping and the same page of the coherence record. The next
+// lanes mostly stay within it, and then need no look-up.
+class MemoryPort::Stretch {
+ public:
+  Stretch() = default;
+  // For aligned accesses of that many bytes. Throws a Fault if this one is not mapped.
+  Stretch(Gpu& gpu, uint64_t address, unsigned bytes) : page_(&gpu.coherence.page(address)) {
+    uint8_t* const memory = gpu.memory.at(address, bytes);
+    const Allocation& mapping = gpu.memory.mapping_near(address);
+    const uint64_t in_page = address % Coherence::kPageBytes, in_mapping = (address & kAddressMask) - mapping.address;
+    const uint64_t before = std::min(in_page, in_mapping);
+    first_ = address - before;
+    size_ = before + std::min(Coherence::kPageBytes - in_page, mapping.bytes.size() - in_mapping) - (bytes - 1);
+    bytes_ = memory - before;
+  }
+
+  bool holds(uint64_t address) const { return address - first_ < size_; }
+  Coherence::Page& page() const { return *page_; }
+
+  template <class Value>
+  Value read(uint64_t address) const {
+    Value value;
+    std::memcpy(&value, bytes_ + (address - first_), sizeof value);
+    return value;
+  }
+  template <class Value>
+  void write(uint64_t address, Value value, const Coherence::Stores& stores) const {
+    const bool changes_value = read<Value>(address) != value;
+    std::memcpy(bytes_ + (address - first_), &value, sizeof value);
+    for (size_t offset = 0; offset < sizeof value; offset += 4)
+      stores.record(*page_, address + offset, std::min<size_t>(sizeof value, 4), changes_value);
+  }
+
+ private:
+  uint64_t first_ = 0, size_ = 0;
+  uint8_t* bytes_ = nullptr;
+  Coherence::Page* page_ = nullptr;
+};
 
 MemoryPort::MemoryPort(Wave& wave, const Step& step, Event load_event, Event store_event)
     : wave_(wave),
       step_(step),
+      lanes_(wave.exec()),
       scratch_base_(kScratchRing + wave.scratch_offset()),
-      bypass_(wave.gpu.hardware, step.instruction.memory) {
-  if (step.op->has(enc::kStore | enc::kAtomic)) require_defined(wave.read_mask(enc::kExec), "which lanes write memory");
-  if (step.op->has(enc::kAtomic)) wave.gpu.coherence.signal(wave);
-  wave.waits.issue(step.loads.count > 0 ? load_event : store_event, step.loads, wave.exec());
-  if (step.access.atomic >= Atomic::FloatCompareSwap)
-    wave.history.denorm_mode_allowed_at = wave.executed + 1 + kWaitStatesAfterFloatAtomic;
+      bypass_(wave.gpu.hardware, step.instruction.memory),
+      loads_(wave.gpu.coherence, wave, bypass_),
+      stores_(wave.gpu.coherence, wave, issue(wave, step, step.loads.count > 0 ? load_event : store_event)) {}
+
+uint32_t MemoryPort::scratch_offset(uint64_t address) const {
+  const uint64_t offset = (address & kAddressMask) - scratch_base_;
+  if (offset >= wave_.scratch.size()) fail_scratch(wave_);
+  return static_cast<uint32_t>(offset);
 }
 
-void MemoryPort::fail_alignment(uint64_t address, unsigned bytes) {
-  throw Fault(fmt::format("address {:#x} is misaligned for {} bytes", address & kAddressMask, bytes));
+void MemoryPort::check_writer(unsigned lane) const {
+  if (wave_.helper_lanes >> lane & 1) fail_helper(lane);
 }
 
-void MemoryPort::fail_scratch() const {
-  throw Fault(fmt::format("the address lies outside the wave's {} bytes of scratch", wave_.scratch.size()));
-}
-
-void MemoryPort::report_undefined(unsigned lane) {
+[[gnu::noinline]] void MemoryPort::report_undefined(unsigned lane) {
   wave_.gpu.report_undefined_output(fmt::format("memory from lane {}", lane));
 }
 
-Word MemoryPort::load_ring(uint64_t address, unsigned bytes) {
+template <class Piece>
+[[gnu::flatten]] void MemoryPort::load_pieces(const LaneAddresses& addresses, Row& pieces) {
+  constexpr unsigned kBytes = sizeof(Piece);
+  pieces.set_undefined_lanes(0);
+  Stretch stretch;
+  for_each_lane(lanes_, [&](unsigned lane) {
+    const uint64_t address = addresses[lane];
+    check_alignment(address, kBytes);
+    if (!stretch.holds(address)) {
+      if (is_scratch(address)) return pieces.set(lane, wave_.scratch.read(scratch_offset(address), kBytes));
+      if (address == kOutOfBounds) return pieces.set(lane, {});
+      if (Rings::contain(address)) return pieces.set(lane, load_ring(address, kBytes));
+      stretch = {wave_.gpu, address, kBytes};
+    }
+    pieces.values[lane] = stretch.read<Piece>(address);
+    loads_.check(stretch.page(), address, kBytes);
+  });
+}
+
+template <class Piece>
+[[gnu::flatten]] void MemoryPort::store_pieces(const LaneAddresses& addresses, const Row& pieces) {
+  constexpr unsigned kBytes = sizeof(Piece);
+  const Coherence::Stores stores = stores_;
+  const LaneMask suspect = pieces.undefined | wave_.helper_lanes;
+  Stretch stretch;
+  for_each_lane(lanes_, [&](unsigned lane) {
+    const uint64_t address = addresses[lane];
+    check_alignment(address, kBytes);
+    if (!stretch.holds(address) || (suspect >> lane & 1)) {
+      if (is_scratch(address)) return wave_.scratch.write(scratch_offset(address), pieces.get(lane), kBytes);
+      if (address == kOutOfBounds) return;
+      if (Rings::contain(address)) return store_ring(address, kBytes, pieces.get(lane));
+      if (pieces.undefined >> lane & 1) report_undefined(lane);
+      check_writer(lane);
+      stretch = {wave_.gpu, address, kBytes};
+    }
+    stretch.write(address, static_cast<Piece>(pieces.values[lane]), stores);
+  });
+}
+
+template <class Value>
+[[gnu::flatten]] void MemoryPort::update(const LaneAddresses& addresses, const Row* data) {
+  constexpr unsigned kBytes = sizeof(Value), kDwords = kBytes / 4;
+  const Atomic kind = step_.access.atomic;
+  const Row* expected = takes_two_operands(kind) ? data + kDwords : data;
+  // In memory, a float sum flushes its inputs whatever the mode.
+  const FloatMode mode = kind == Atomic::FloatAdd ? FloatMode{.bits = 0xa0} : wave_.mode;
+  const LaneMask undefined =
+      data[0].undefined | data[kDwords - 1].undefined | expected[0].undefined | expected[kDwords - 1].undefined;
+  const LaneMask suspect = undefined | wave_.helper_lanes;
+  const uint64_t acquired_at = step_.loads.count > 0 ? wave_.gpu.coherence.tick() : wave_.group.last_acquire;
+  const Coherence::Stores stores = stores_;
+  Row* results = wave_.workspace.results.data();
+  for (unsigned dword = 0; dword < kDwords; ++dword) results[dword].fill({}, lanes_);
+
+  Stretch stretch;
+  for_each_lane(lanes_, [&](unsigned lane) {
+    const uint64_t address = addresses[lane];
+    if (!stretch.holds(address) || (suspect >> lane & 1) || address % kBytes != 0) {
+      if (address == kOutOfBounds) return;
+      if (undefined >> lane & 1) report_undefined(lane);
+      check_alignment(address, kBytes);
+      stretch = {wave_.gpu, address, kBytes};
+      check_writer(lane);
+      wave_.group.last_acquire = acquired_at;
+    }
+    const Value old = stretch.read<Value>(address);
+    const uint64_t updated = apply_atomic(kind, kDwords, old, read_rows(data, kDwords, lane).value,
+                                          read_rows(expected, kDwords, lane).value, mode);
+    stretch.write(address, static_cast<Value>(updated), stores);
+    for (unsigned dword = 0; dword < kDwords; ++dword) results[dword].values[lane] = dword_of({old}, dword).value;
+  });
+}
+
+void MemoryPort::load(const LaneAddresses& addresses, unsigned bytes, Row& pieces) {
+  if (bytes == 4) return load_pieces<uint32_t>(addresses, pieces);
+  bytes == 2 ? load_pieces<uint16_t>(addresses, pieces) : load_pieces<uint8_t>(addresses, pieces);
+}
+
+void MemoryPort::store(const LaneAddresses& addresses, unsigned bytes, const Row& pieces) {
+  if (bytes == 4) return store_pieces<uint32_t>(addresses, pieces);
+  bytes == 2 ? store_pieces<uint16_t>(addresses, pieces) : store_pieces<uint8_t>(addresses, pieces);
+}
+
+void MemoryPort::atomic(const LaneAddresses& addresses, const Row* data, unsigned dwords) {
+  dwords == 2 ? update<uint64_t>(addresses, data) : update<uint32_t>(addresses, data);
+}
+
+[[gnu::noinline]] Word MemoryPort::load_ring(uint64_t address, unsigned bytes) {
   const Ring& ring = wave_.gpu.rings.at(address);
   const uint32_t offset = locate(ring, address);
   if (!bypass_.l0 || !bypass_.l1)
     throw Fault(fmt::format("a cache may hold what an earlier group left in this ring: needs {}",
                             coherent_load_flags(wave_.gpu.hardware)));
-  if (ring.writer_is_running) wave_.gpu.coherence.vector_load(wave_, address, bytes, bypass_);
+  if (ring.writer_is_running) loads_.check(wave_.gpu.coherence.page(address), address, bytes);
   return ring.bytes.read(offset, bytes);
 }
 
-void MemoryPort::store_ring(uint64_t address, unsigned bytes, Word word) {
+[[gnu::noinline]] void MemoryPort::store_ring(uint64_t address, unsigned bytes, Word word) {
   Ring& ring = wave_.gpu.rings.at(address);
   if (!ring.writer_is_running) throw Fault(fmt::format("only {} writes the {} ring", ring.writer, ring.name));
   ring.bytes.write(locate(ring, address), word, bytes);
   wave_.history.last_ring_store = wave_.waits.issued_stores();
-  wave_.gpu.coherence.vector_store(wave_, address, bytes, wave_.history.last_ring_store, true);
+  stores_.record(wave_.gpu.coherence.page(address), address, bytes, true);
+}
+
+void MemoryPort::load_texel(uint64_t address, std::span<uint8_t> bytes) {
+  std::memcpy(bytes.data(), wave_.gpu.memory.at(address, bytes.size()), bytes.size());
+  if (step_.op->has(enc::kSampler)) return;
+  loads_.check(wave_.gpu.coherence.page(address), address, std::min<size_t>(bytes.size(), 4));
 }
 
 void MemoryPort::store_texel(unsigned lane, uint64_t address, std::span<const uint8_t> bytes) {
-  if (wave_.helper_lanes >> lane & 1) throw Fault(fmt::format("helper lane {} writes memory: needs exact mode", lane));
+  check_writer(lane);
   uint8_t* memory = wave_.gpu.memory.at(address, bytes.size());
   const bool changes_value = std::memcmp(memory, bytes.data(), bytes.size()) != 0;
   std::memcpy(memory, bytes.data(), bytes.size());
-  // Programs read the counters that others update atomically without any ordering, so those are not judged.
-  const uint32_t sequence = step_.op->has(enc::kAtomic) ? 0 : wave_.waits.issued_stores();
-  for (size_t offset = 0; offset < bytes.size(); offset += 4)
-    wave_.gpu.coherence.vector_store(wave_, address + offset, std::min<size_t>(bytes.size() - offset, 4), sequence,
-                                     changes_value);
-}
-
-void MemoryPort::atomic(unsigned lane, std::optional<uint64_t> address, const Row* data, unsigned dwords) {
-  uint64_t old = 0;
-  if (address) {
-    const Atomic kind = step_.access.atomic;
-    const WideWord operand = read_rows(data, dwords, lane);
-    const WideWord expected = takes_two_operands(kind) ? read_rows(data + dwords, dwords, lane) : WideWord{};
-    if (operand.undefined | expected.undefined) report_undefined(lane);
-    check_alignment(*address, 4 * dwords);
-    std::memcpy(&old, wave_.gpu.memory.at(*address, 4 * dwords), 4 * dwords);
-    uint64_t updated = apply_atomic(kind, dwords, old, operand.value, expected.value);
-    if (step_.loads.count > 0) wave_.group.last_acquire = wave_.gpu.coherence.tick();
-    store_texel(lane, *address, bytes_of(updated, 4 * dwords));
+  for (size_t offset = 0; offset < bytes.size(); offset += 4) {
+    stores_.record(wave_.gpu.coherence.page(address + offset), address + offset,
+                   std::min<size_t>(bytes.size() - offset, 4), changes_value);
   }
-  for (unsigned dword = 0; dword < dwords; ++dword)
-    wave_.group.shader.workspace->results[dword].set(lane, dword_of({old}, dword));
 }
 
 }  // namespace kiln::sim

@@ -1,6 +1,7 @@
 // Scalar arithmetic, logic and comparisons.
 #include <algorithm>
 #include <string_view>
+#include <utility>
 
 #include "sim/execute/bits.h"
 #include "sim/execute/mnemonics.h"
@@ -140,21 +141,10 @@ constexpr ScalarOperation kOperations[] = {
 };
 // clang-format on
 
-const ScalarOperation* find_operation(enc::Opcode opcode) {
-  static const auto by_opcode = [] {
-    std::array<const ScalarOperation*, enc::kOpcodeCount> table{};
-    for (const ScalarOperation& operation : kOperations) {
-      for_each_opcode("s_", operation.mnemonics, {"b32", "b64"},
-                      [&](enc::Opcode named) { table[static_cast<size_t>(named)] = &operation; });
-    }
-    return table;
-  }();
-  return by_opcode[static_cast<size_t>(opcode)];
-}
-
 using Sources = std::array<WideWord, 3>;  // The last is SCC.
 
-uint64_t undefined_result(const ScalarOperation& operation, const Sources& sources, unsigned width, uint64_t value) {
+[[gnu::noinline]] uint64_t undefined_result(const ScalarOperation& operation, const Sources& sources, unsigned width,
+                                            uint64_t value) {
   using enum Spread::Rule;
   const Spread spread = operation.spread;
   if (spread.rule == Upward)
@@ -163,7 +153,10 @@ uint64_t undefined_result(const ScalarOperation& operation, const Sources& sourc
       (spread.controls & 1 ? sources[0].undefined : 0) | (spread.controls & 2 ? sources[1].undefined : 0);
   if (spread.rule == Whole || undefined_controls & operation.control_bits) return ~uint64_t{0};
   uint64_t varying = 0;
-  for (unsigned set = 0; set < 8; ++set) {
+  const unsigned doubtful =
+      (sources[0].undefined != 0) | (sources[1].undefined != 0) << 1 | (sources[2].undefined != 0) << 2;
+  for (unsigned set = 0; set <= doubtful; ++set) {
+    if (set & ~doubtful) continue;
     auto probe = [&](unsigned i) {
       return set >> i & 1 ? sources[i].value | sources[i].undefined : sources[i].value & ~sources[i].undefined;
     };
@@ -172,33 +165,54 @@ uint64_t undefined_result(const ScalarOperation& operation, const Sources& sourc
   return spread.rule == ProbeWhole && varying ? ~uint64_t{0} : varying;
 }
 
-void execute_scalar(Wave& wave, Step& step) {
-  const enc::Instruction& instruction = step.instruction;
-  const enc::OpcodeInfo& op = *step.op;
-  const unsigned width = op.sources[0].dwords == 2 ? 64 : 32;
-  const enc::Operand second = op.has(enc::kWritesExec) ? enc::kExec : instruction.src[1];
-  const Sources sources = {read_scalar(wave, instruction.src[0], op.sources[0]),
-                           op.has(enc::kImmediate)
-                               ? WideWord{static_cast<uint32_t>(instruction.immediate)}
-                               : read_scalar(wave, second, op.sources[op.has(enc::kWritesExec) ? 0 : 1]),
-                           op.has(enc::kReadsScc) ? join(wave.scc) : WideWord{}};
+// Each operation has a handler of its own, with its function inlined.
+template <size_t kIndex>
+[[gnu::flatten]] void execute_scalar(Wave& wave, Step& step) {
+  constexpr const ScalarOperation& kOperation = kOperations[kIndex];
+  constexpr auto kFunction = kOperation.function;
+  const ScalarPlan& plan = step.scalar;
+  const WideWord a = plan.sources[0].read(wave), b = plan.sources[1].read(wave);
+  const WideWord scc = plan.reads_scc ? join(wave.scc) : WideWord{};
 
-  const ScalarResult outcome = step.scalar->function({sources[0].value, sources[1].value, sources[2].value, width});
-  const unsigned dwords = op.destinations[0].dwords;
-  const uint64_t mask = low_bits(dwords > 0 ? 32 * dwords : width);
-  WideWord result = {outcome.value & mask};
-  if (sources[0].undefined | sources[1].undefined | sources[2].undefined) {
-    result.undefined = undefined_result(*step.scalar, sources, width, outcome.value) & mask;
-  }
+  const ScalarResult outcome = kFunction({a.value, b.value, scc.value, plan.width});
+  WideWord result = {outcome.value & plan.result_bits};
+  if (a.undefined | b.undefined | scc.undefined) [[unlikely]]
+    result.undefined = undefined_result(kOperation, {a, b, scc}, plan.width, outcome.value) & plan.result_bits;
 
-  if (op.has(enc::kWritesScc)) {
+  if (plan.writes_scc) {
     wave.scc = any_bit(result);
     if (outcome.scc != ScalarResult::kIfNonzero) wave.scc.value = outcome.scc;
-    if (step.scalar->spread.rule == Spread::Rule::Upward) wave.scc.undefined = result.undefined != 0;
+    if (kOperation.spread.rule == Spread::Rule::Upward) wave.scc.undefined = result.undefined != 0;
   }
-  const bool saves_exec = op.has(enc::kWritesExec) && mentions(op.name, "saveexec");
-  wave.write_scalar(instruction.dst[0], dwords, saves_exec ? sources[1] : result);
-  if (op.has(enc::kWritesExec)) wave.write_scalar(enc::kExec, dwords, result);
+  wave.write_scalar(plan.destination, plan.result_dwords, plan.saves_exec ? b : result);
+  if (plan.writes_exec) wave.write_scalar(enc::kExec, plan.result_dwords, result);
+}
+
+template <size_t... kIndices>
+std::array<Handler, enc::kOpcodeCount> list_scalar_handlers(std::index_sequence<kIndices...>) {
+  constexpr Handler kHandlers[] = {execute_scalar<kIndices>...};
+  std::array<Handler, enc::kOpcodeCount> by_opcode{};
+  for (size_t i = 0; i < std::size(kOperations); ++i) {
+    for_each_opcode("s_", kOperations[i].mnemonics, {"b32", "b64"},
+                    [&](enc::Opcode opcode) { by_opcode[static_cast<size_t>(opcode)] = kHandlers[i]; });
+  }
+  return by_opcode;
+}
+
+ScalarPlan plan_scalar(const enc::Instruction& instruction, const enc::OpcodeInfo& op) {
+  const ScalarSource second = op.has(enc::kImmediate)    ? ScalarSource(static_cast<uint32_t>(instruction.immediate))
+                              : op.has(enc::kWritesExec) ? ScalarSource(enc::kExec, op.sources[0])
+                                                         : ScalarSource(instruction.src[1], op.sources[1]);
+  const uint8_t width = op.sources[0].dwords == 2 ? 64 : 32, dwords = op.destinations[0].dwords;
+  return {.sources = {ScalarSource(instruction.src[0], op.sources[0]), second},
+          .result_bits = low_bits(dwords > 0 ? 32 * dwords : width),
+          .destination = instruction.dst[0],
+          .width = width,
+          .result_dwords = dwords,
+          .reads_scc = op.has(enc::kReadsScc),
+          .writes_scc = op.has(enc::kWritesScc),
+          .writes_exec = op.has(enc::kWritesExec),
+          .saves_exec = mentions(op.name, "saveexec")};
 }
 
 // s_movrels and s_movreld, whose source or destination lies M0 registers further on.
@@ -217,8 +231,9 @@ void move_scalar_relative(Wave& wave, Step& step) {
 }  // namespace
 
 void prepare_scalar(Step& step) {
-  step.scalar = find_operation(step.instruction.opcode);
-  if (step.scalar) step.execute = execute_scalar;
+  static const auto kHandlers = list_scalar_handlers(std::make_index_sequence<std::size(kOperations)>());
+  step.execute = kHandlers[static_cast<size_t>(step.instruction.opcode)];
+  if (step.execute) step.scalar = plan_scalar(step.instruction, *step.op);
   if (step.op->name.starts_with("s_movrel")) step.execute = move_scalar_relative;
 }
 

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <cstring>
+#include <utility>
 
 #include "isa/encoding/dual.h"
 #include "isa/encoding/encode.h"
@@ -38,6 +39,7 @@ void fetch(const Shader& shader, Step& step) {
   step.end = step.address + 4 * decoded.size;
   if (chip.format(step.instruction.opcode) == enc::Format::Vinterp)
     step.export_wait = step.instruction.interpolation.wait;
+  if (step.export_wait != 0xff) step.named = ~RegisterBrief{0};
   if (decoded.partner)
     step.partner =
         std::make_unique<Step>(Step{.op = &enc::info(decoded.partner->opcode), .instruction = *decoded.partner});
@@ -67,6 +69,7 @@ void list_registers(Shader& shader, const enc::Instruction& instruction, Step& s
   auto add = [&](std::vector<RegisterRange>& list, enc::Operand operand, unsigned dwords) {
     const RegisterRange range = range_of(operand, dwords);
     if (range.count > 0) list.push_back(range);
+    step.named |= brief_of(range);
   };
 
   for (unsigned i = 0; i < op.source_count; ++i)
@@ -86,7 +89,7 @@ void list_registers(Shader& shader, const enc::Instruction& instruction, Step& s
   }
 }
 
-void check_pending_registers(Wave& wave, const Step& step) {
+[[gnu::noinline]] void check_pending_registers(Wave& wave, const Step& step) {
   if (step.export_wait != 0xff) wave.waits.wait(Counter::Exp, step.export_wait);
   // Instructions that pick a lane check that lane themselves.
   const LaneMask exec = step.op && step.op->has(enc::kIgnoresExec) ? 0 : wave.exec();
@@ -95,7 +98,7 @@ void check_pending_registers(Wave& wave, const Step& step) {
   for (const RegisterRange range : step.writes) wave.waits.check_write(range, lanes_of(range));
 }
 
-void continue_clause(Wave::History& history, const Step& step) {
+[[gnu::noinline]] void continue_clause(Wave::History& history, const Step& step) {
   --history.clause_remaining;
   if (step.instruction.opcode == Opcode::s_delay_alu && !history.clause_start)
     throw Fault("s_delay_alu may not begin a clause: it belongs before s_clause");
@@ -110,17 +113,17 @@ void continue_clause(Wave::History& history, const Step& step) {
   }
 }
 
-void run_step(Wave& wave, Step& step) {
-  if (wave.waits.holds_registers()) check_pending_registers(wave, step);
+void run_step(Wave& wave, Step& step, Counters& counters) {
+  if (wave.waits.may_hold(step.named)) check_pending_registers(wave, step);
   if (wave.history.clause_remaining > 0) continue_clause(wave.history, step);
-  for (const auto& watch : wave.hazards) {
-    if (step.op) watch->observe(wave, step);
+  if (step.is_watched) {
+    for (const auto& watch : wave.hazards) watch->observe(wave, step);
   }
   wave.next = step.following;
   step.execute(wave, step);
   ++wave.executed;
-  ++wave.gpu.counters.instructions;
-  ++(wave.gpu.counters.*step.unit_counter);
+  ++counters.instructions;
+  ++(counters.*step.unit_counter);
   if (!wave.next) wave.next = step.following = &wave.group.shader.step_at(step.end);
 }
 
@@ -128,16 +131,17 @@ void run_step(Wave& wave, Step& step) {
 void execute_pair(Wave& wave, Step& step) {
   Row& destination = wave.vgprs[step.instruction.dst[0].vgpr_index()];
   Row other = destination;
-  execute_valu(wave, step);
+  step.execute_first(wave, step);
   std::swap(other, destination);
-  execute_valu(wave, *step.partner);
+  step.partner->execute(wave, *step.partner);
   destination = other;
 }
 
 void prepare_partner(Shader& shader, Step& step) {
   list_registers(shader, step.partner->instruction, step);
   prepare_valu(*step.partner, shader.gpu);
-  step.execute = execute_pair;
+  choose_plain_valu(*step.partner, shader);
+  step.execute_first = std::exchange(step.execute, execute_pair);
 }
 
 std::string describe(const Wave& wave, const Step& step) {
@@ -154,7 +158,7 @@ void choose_handler(Step& step, const Gpu& gpu) {
   const enc::Format format = gpu.chip.format(step.instruction.opcode);
   switch (step.op->unit) {
     case Unit::Salu: prepare_scalar(step); [[fallthrough]];
-    case Unit::Control: return prepare_control(step);
+    case Unit::Control: return prepare_control(step, gpu);
     case Unit::Smem: return prepare_scalar_memory(step);
     case Unit::Valu: prepare_valu(step, gpu); return prepare_cross_lane(step);
     case Unit::Lds: return prepare_lds(step);
@@ -170,12 +174,14 @@ std::unique_ptr<Step> prepare_step(Shader& shader, uint64_t address) {
     fetch(shader, *step);
     list_registers(shader, step->instruction, *step);
     choose_handler(*step, shader.gpu);
+    choose_plain_valu(*step, shader);
     if (step->partner) prepare_partner(shader, *step);
     if (!step->execute) throw Fault("this opcode is not simulated");
   } catch (const Fault& fault) {
     step->error = fault.what();
     step->execute = [](Wave&, Step& broken) { throw Fault(broken.error); };
   }
+  step->is_watched = step->op && is_watched(shader.gpu.hardware, *step);
   return step;
 }
 
@@ -183,26 +189,18 @@ void run_steps(Wave& wave, unsigned count) {
   Step* step = wave.next;
   try {
     const Options& options = wave.gpu.options;
+    Counters& counters = wave.gpu.counters;
     if (wave.executed > options.wave_instruction_budget ||
         wave.gpu.instructions_in_this_work() > options.instruction_budget) {
       throw Fault("the instruction budget is used up; the program may never end");
     }
-    for (; count > 0 && wave.status == Wave::Status::Running; --count) run_step(wave, *(step = wave.next));
+    for (; count > 0 && wave.status == Wave::Status::Running; --count) run_step(wave, *(step = wave.next), counters);
   } catch (const Fault& fault) {
     throw Fault(fmt::format("{}: {}", describe(wave, *step), fault.what()));
   }
 }
 
-WideWord read_scalar(const Wave& wave, enc::Operand operand, enc::OperandShape shape) {
-  if (operand.is_scalar_register()) {
-    return shape.dwords == 2 && operand != enc::kNull ? wave.read_pair(operand.code) : join(wave.scalars[operand.code]);
-  }
-  if (operand.is_constant()) return {enc::constant_value(operand, shape.type)};
-  if (operand.is_none()) return {};
-  if (operand == enc::kScc) return join(wave.scc);
-  const Word any = any_bit(wave.read_mask(operand.code == enc::code::kVccz ? enc::kVcc : enc::kExec));
-  return {any.value ^ 1, any.undefined};
-}
+void fail_undefined(const char* what) { throw Fault(std::string("an undefined value decides ") + what); }
 
 const Row& require_defined(const Row& row, LaneMask lanes, const char* what) {
   if (const LaneMask undefined = row.undefined & lanes) {

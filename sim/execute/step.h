@@ -5,21 +5,43 @@
 #include <string>
 #include <vector>
 
+#include "isa/encoding/immediates.h"
 #include "isa/encoding/instruction.h"
 #include "sim/execute/access.h"
+#include "sim/execute/scalar_source.h"
 #include "sim/execute/valu.h"
 #include "sim/workgroup.h"
 
 namespace kiln::sim {
 
-struct ScalarOperation;
+using Handler = void (*)(Wave& wave, Step& step);
 
+// What a scalar ALU instruction computes with, and which of the result's bits it keeps.
+struct ScalarPlan {
+  std::array<ScalarSource, 2> sources;
+  uint64_t result_bits = 0;
+  enc::Operand destination;
+  uint8_t width = 32;  // Of source 0.
+  uint8_t result_dwords = 0;
+  bool reads_scc = false, writes_scc = false, writes_exec = false, saves_exec = false;
+};
+
+// What every instruction needs comes first, so that it shares a cache line.
 struct Step {
-  void (*execute)(Wave& wave, Step& step) = nullptr;
+  Handler execute = nullptr;
   Step* following = nullptr;  // Both are found when first needed.
   Step* target = nullptr;
   const enc::OpcodeInfo* op = nullptr;
   uint64_t Counters::*unit_counter = nullptr;
+  RegisterBrief named = 0;  // Of `reads` and `writes`; everything if it has an `export_wait`.
+  bool is_watched = false;
+  uint8_t export_wait = 0xff;  // The expcnt for which it waits by a field of its own.
+  enc::WaitCounts counts;      // Of s_waitcnt.
+
+  ScalarPlan scalar;
+  ValuPlan valu;
+  Access access;
+  enc::Instruction instruction;
   uint64_t address = 0;
   uint64_t end = 0;
 
@@ -28,13 +50,9 @@ struct Step {
   std::vector<RegisterRange> writes;
   RegisterRange loads;
 
-  enc::Instruction instruction;
-  std::unique_ptr<Step> partner;  // The second of a dual-issue pair.
-  uint8_t export_wait = 0xff;     // The expcnt for which it waits by a field of its own.
-  const ScalarOperation* scalar = nullptr;
-  ValuPlan valu;
-  Access access;
-  std::string error;  // Why it cannot be executed.
+  std::unique_ptr<Step> partner;    // The second of a dual-issue pair.
+  Handler execute_first = nullptr;  // And how the first would run alone.
+  std::string error;                // Why it cannot be executed.
 };
 
 // Never throws a Fault: that is left for when the step runs.
@@ -46,7 +64,7 @@ void run_steps(Wave& wave, unsigned count);
 // Each sets step.execute if it knows the opcode. The first calls the others.
 void choose_handler(Step& step, const Gpu& gpu);
 void prepare_scalar(Step& step);
-void prepare_control(Step& step);
+void prepare_control(Step& step, const Gpu& gpu);
 void prepare_scalar_memory(Step& step);
 void prepare_cross_lane(Step& step);
 void prepare_valu(Step& step, const Gpu& gpu);
@@ -55,18 +73,15 @@ void prepare_vector_memory(Step& step, enc::Format format);
 void prepare_image(Step& step);
 void prepare_export(Step& step);
 
-// Any source but a VGPR, zero-extended.
-WideWord read_scalar(const Wave& wave, enc::Operand operand, enc::OperandShape shape = {.dwords = 1});
+// Replaces execute_valu with a quicker handler where the plan allows.
+void choose_plain_valu(Step& step, const Shader& shader);
 
-// Whether any bit is set; undefined only if the defined bits do not settle it.
-constexpr Word any_bit(WideWord word) {
-  return {word.value != 0, word.undefined != 0 && (word.value & ~word.undefined) == 0};
-}
+[[noreturn]] void fail_undefined(const char* what);
 
 // The value, which is about to decide `what`.
 template <class Bits>
 Bits require_defined(Tracked<Bits> word, const char* what) {
-  if (word.undefined != 0) throw Fault(std::string("an undefined value decides ") + what);
+  if (word.undefined != 0) fail_undefined(what);
   return word.value;
 }
 // The same for these lanes of a VGPR.
@@ -83,15 +98,17 @@ std::array<uint32_t, Size> read_descriptor(const Wave& wave, enc::Operand operan
 // Rows for intermediate values. No instruction leaves anything in them for the next.
 struct Workspace {
   std::array<std::array<Row, 2>, 3> sources;
+  std::array<LaneValues, 3> signed_sources;
   Row permuted;
   std::array<Row, 5> results;
   std::array<Row, 9> probes;
+  LaneAddresses addresses{};
 };
 
 // Copies the active lanes of Workspace::results to the registers that the step loads.
 inline void deliver_results(Wave& wave, const Step& step) {
   for (unsigned i = 0; i < step.loads.count; ++i) {
-    wave.write_vgpr(step.instruction.dst[0].vgpr_index() + i, wave.group.shader.workspace->results[i], wave.exec());
+    wave.write_vgpr(step.instruction.dst[0].vgpr_index() + i, wave.workspace.results[i], wave.exec());
   }
 }
 

@@ -12,19 +12,8 @@ namespace {
 
 using Origin = SourcePlan::Origin;
 
-void broadcast(Word word, LaneMask lanes, Row& row) {
-  row.values.fill(word.value);
-  row.set_undefined_lanes(word.undefined ? lanes : 0);
-  if (word.undefined == 0 || word.undefined == ~0u) return;
-  row.partly_defined = lanes;
-  row.undefined_bits.fill(word.undefined);
-}
-
-void expand_mask(WideWord mask, LaneMask lanes, Row& row) {
-  for (unsigned half = 0; half < 2; ++half) {
-    const uint32_t bits = dword_of(mask, half).value;
-    for (size_t i = 0; i < kLanesPerHalf; ++i) row.values[half * kLanesPerHalf + i] = (bits & kHalfLaneBits[i]) != 0;
-  }
+void read_lane_mask(WideWord mask, LaneMask lanes, Row& row) {
+  expand_mask(mask.value, row.values);
   row.undefined = row.partly_defined = mask.undefined & lanes;
   if (row.undefined) row.undefined_bits.fill(1);
 }
@@ -34,18 +23,9 @@ void spread_in_quads(const Row& from, unsigned quad_lane, LaneMask lanes, Row& r
   for_each_lane(lanes, [&](unsigned lane) { row.set(lane, from.get((lane & ~3u) | quad_lane)); });
 }
 
-LaneMask gather_mask(const Row& row) {
-  LaneMask mask = 0;
-  for (size_t first = 0; first < kMaxLanes; first += kLanesPerHalf) {
-    uint32_t bits = 0;
-    for (size_t i = 0; i < kLanesPerHalf; ++i) bits |= (0 - row.values[first + i]) & kHalfLaneBits[i];
-    mask |= LaneMask{bits} << first;
-  }
-  return mask;
-}
-
 // `to` may be `from`.
-[[gnu::noinline]] void apply_modifiers(const SourcePlan& plan, const Row& from, LaneMask lanes, Row& to) {
+[[gnu::noinline]] void apply_modifiers(const SourcePlan& plan, const Row& from, LaneMask lanes, FloatMode mode,
+                                       Row& to) {
   const BitField field = plan.field;
   const uint32_t kept = ~plan.cleared, flipped = plan.flipped;
   std::array<uint32_t, kMaxLanes> values = from.values;
@@ -58,9 +38,8 @@ LaneMask gather_mask(const Row& row) {
   for_each_lane(undefined,
                 [&](unsigned lane) { to.set_undefined_bits(lane, field.extract(from.get(lane).undefined)); });
   if (!plan.widened) return;
-  for_each_lane(lanes, [&](unsigned lane) {
-    to.values[lane] = std::bit_cast<uint32_t>(static_cast<float>(from_half(to.values[lane])));
-  });
+  const bool keeps_denormals = !plan.flushes_half && mode.keeps_input_denormals(false);
+  for (uint32_t& value : to.values) value = std::bit_cast<uint32_t>(half_to_float(value, keeps_denormals));
 }
 
 // Moves a result to a neighbour or leaves it, as its own bits and the seed decide, so that equal inputs still give
@@ -76,7 +55,7 @@ void add_noise(uint64_t seed, Row& row) {
 class Evaluation {
  public:
   Evaluation(Wave& wave, const Step& step, LaneMask lanes)
-      : wave_(wave), step_(step), plan_(step.valu), workspace_(*wave.group.shader.workspace), lanes_(lanes) {}
+      : wave_(wave), step_(step), plan_(step.valu), workspace_(wave.workspace), lanes_(lanes) {}
 
   // Those that are to be written, which DPP may have narrowed.
   LaneMask lanes() const { return lanes_; }
@@ -114,11 +93,8 @@ class Evaluation {
     const Row* row = &spare;
     switch (source.origin) {
       case Origin::Vgpr: row = &wave_.vgprs[source.operand.vgpr_index() + dword]; break;
-      case Origin::Constant: broadcast(dword_of({source.constant}, dword), lanes_, spare); break;
-      case Origin::Scalar:
-        broadcast(dword_of(read_scalar(wave_, source.operand, source.shape), dword), lanes_, spare);
-        break;
-      case Origin::LaneMask: expand_mask(wave_.read_mask(source.operand), lanes_, spare); break;
+      case Origin::Scalar: spare.fill(dword_of(source.scalar.read(wave_), dword), lanes_); break;
+      case Origin::LaneMask: read_lane_mask(wave_.read_mask(source.operand), lanes_, spare); break;
       case Origin::Parameter:
         read_parameter(wave_, step_.instruction.interpolation, source.parameter, lanes_, spare);
         break;
@@ -128,21 +104,23 @@ class Evaluation {
     }
     if (source.permuted) row = &permute_source(wave_, step_, *row, lanes_);
     if (source.is_plain || dword + 1 < source.shape.dwords) return *row;
-    apply_modifiers(source, *row, lanes_, spare);
+    apply_modifiers(source, *row, lanes_, wave_.mode, spare);
     return spare;
   }
 
+  // An f16 result is rounded twice, by the host and then to its size. That does no harm if both go the same way.
   void compute(Row& result) {
+    using enum enc::OperandType;
     constexpr int kHostModes[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
-    const bool single = plan_.result_type == enc::OperandType::F32;
-    const bool host_rounds = single || plan_.result_type == enc::OperandType::F64;
+    const bool single = plan_.result_type == F32;
+    const bool host_rounds = single || plan_.result_type == F64 || plan_.result_type == F16;
     const Rounding rounding = host_rounds ? arguments_.mode.rounding(single) : Rounding::NearestEven;
     if (rounding != Rounding::NearestEven) std::fesetround(kHostModes[static_cast<size_t>(rounding)]);
     plan_.kernel(arguments_);
-    if (rounding != Rounding::NearestEven) std::fesetround(FE_TONEAREST);
     if (single && step_.op->has(enc::kTranscendental) && wave_.gpu.options.transcendental_noise)
       add_noise(wave_.gpu.options.seed, result);
     if (plan_.modifies_result) modify_result(plan_.result_type, step_.instruction.modifiers, arguments_);
+    if (rounding != Rounding::NearestEven) std::fesetround(FE_TONEAREST);
   }
 
   // A result that differs between rounding down and up is inexact, and becomes one of those two or a neighbour of
@@ -204,7 +182,7 @@ class Evaluation {
     const Row& first = *rows_[0][0];
     if (plan_.source_count == 1) return lanes & first.partly_defined;
     const Row &second = *rows_[1][0], &choice = *rows_[2][0];
-    const LaneMask takes_second = gather_mask(choice);
+    const LaneMask takes_second = gather_mask(choice.values, lanes_);
     const LaneMask in_doubt = lanes & (first.partly_defined | second.partly_defined | choice.undefined);
     result.undefined &= in_doubt | (first.undefined & ~takes_second) | (second.undefined & takes_second);
     return in_doubt;
@@ -249,38 +227,50 @@ class Evaluation {
   KernelArguments arguments_;
 };
 
+// Replaces a field of `into` with the low bits of `from`.
+void insert_field(BitField field, const Row& from, LaneMask lanes, Row& into) {
+  const LaneValues inserted = from.values;
+  for_whole_halves(lanes,
+                   [&](size_t lane) { into.values[lane] = field.insert({into.values[lane]}, {inserted[lane]}).value; });
+  for_each_lane((from.undefined | into.undefined) & lanes, [&](unsigned lane) {
+    into.set_undefined_bits(lane, field.insert(into.get(lane), from.get(lane)).undefined);
+  });
+}
+
 // Puts a result of fewer than 32 bits in its place.
 void place_in_field(const ValuPlan& plan, const Row& old, LaneMask lanes, Row& result) {
-  const BitField field = plan.result_field;
-  for_each_lane(lanes, [&](unsigned lane) {
-    const Word extended = BitField{0, field.width, field.is_signed}.extract(result.get(lane));
-    const Word shifted = {extended.value << field.shift, extended.undefined << field.shift};
-    result.set(lane, plan.keeps_other_bits ? field.insert(old.get(lane), extended) : shifted);
+  const BitField field = plan.result_field, low = {0, field.width, field.is_signed};
+  const uint32_t kept = plan.keeps_other_bits ? ~field.mask() : 0;
+  const auto place = [=](uint32_t bits, uint32_t old_bits) {
+    return (low.extract(bits) << field.shift & ~kept) | (old_bits & kept);
+  };
+  const LaneValues old_values = old.values;
+  for_whole_halves(lanes, [&](size_t lane) { result.values[lane] = place(result.values[lane], old_values[lane]); });
+  for_each_lane((result.undefined | (kept ? old.undefined : 0)) & lanes, [&](unsigned lane) {
+    result.set_undefined_bits(lane, place(result.get(lane).undefined, old.get(lane).undefined));
   });
 }
 
 }  // namespace
 
-[[gnu::flatten]] void execute_valu(Wave& wave, Step& step) {
+[[gnu::flatten, gnu::noinline]] void execute_valu(Wave& wave, Step& step) {
   const ValuPlan& plan = step.valu;
-  Row* results = wave.group.shader.workspace->results.data();
+  Row* results = wave.workspace.results.data();
   Evaluation evaluation(wave, step, wave.exec());
   evaluation.run(plan.sources[0], results);
   const LaneMask lanes = evaluation.lanes();
   if (plan.packed) {
     evaluation.run(plan.sources[1], results + 1);
-    for_each_lane(lanes, [&](unsigned lane) {
-      results->set(lane, half_field(true).insert(results->get(lane), results[1].get(lane)));
-    });
+    insert_field(half_field(true), results[1], lanes, results[0]);
   }
 
-  const unsigned destination = step.instruction.dst[0].vgpr_index();
+  const unsigned destination = plan.destination;
   if (plan.result_field.width != 32) place_in_field(plan, wave.vgprs[destination], lanes, results[kLowRow]);
   for (unsigned dword = 0; dword < plan.result_dwords; ++dword)
     wave.write_vgpr(destination + dword, results[dword], lanes);
   if (!plan.mask_result.is_none()) {
     const Row& row = results[kMaskRow];
-    const WideWord mask = {gather_mask(row) & lanes, (row.undefined & lanes) | wave.undefined_exec()};
+    const WideWord mask = {gather_mask(row.values, lanes), (row.undefined & lanes) | wave.undefined_exec()};
     wave.write_mask(plan.mask_result, mask);
     if (step.op->has(enc::kWritesExec)) wave.write_mask(enc::kExec, mask);
   }

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "isa/encoding/instruction.h"
+#include "sim/execute/scalar_source.h"
 #include "sim/execute/spread.h"
 #include "sim/wave.h"
 
@@ -35,19 +36,20 @@ struct LaneOperation {
 const LaneOperation& lane_operation(enc::Opcode opcode);
 
 struct SourcePlan {
-  enum class Origin : uint8_t { Vgpr, Constant, Scalar, LaneMask, Parameter, QuadParameter };
+  enum class Origin : uint8_t { Vgpr, Scalar, LaneMask, Parameter, QuadParameter };
 
   Origin origin = Origin::Vgpr;
-  bool is_plain = true;   // Nothing below changes the value.
-  bool permuted = false;  // By DPP or v_permlane*.
-  bool widened = false;   // From f16 to f32.
+  bool is_plain = true;       // Nothing below changes the value.
+  bool permuted = false;      // By DPP or v_permlane*.
+  bool widened = false;       // From f16 to f32.
+  bool flushes_half = false;  // Before it is widened, whatever the mode.
   BitField field;
   uint32_t cleared = 0;  // By abs, in the last dword.
   uint32_t flipped = 0;  // By neg.
   enc::Operand operand;
   enc::OperandShape shape;
-  uint64_t constant = 0;
   enc::InterpolationParameter parameter = {};
+  ScalarSource scalar;
 };
 
 struct ValuPlan {
@@ -55,6 +57,7 @@ struct ValuPlan {
   Spread spread;
   uint8_t condition = 0;
   uint8_t source_count = 0;
+  uint8_t destination = 0;  // A VGPR, if there are result dwords.
   uint8_t result_dwords = 0;
   bool packed = false;
   bool modifies_result = false;  // By omod or clamp on a float.

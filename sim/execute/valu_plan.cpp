@@ -22,7 +22,7 @@ BitField sdwa_field(enc::SdwaSelect select, bool is_signed) {
 
 Origin origin_of(enc::Operand operand, enc::OperandShape shape) {
   if (shape.kind == enc::OperandKind::LaneMask) return Origin::LaneMask;
-  return operand.is_vgpr() ? Origin::Vgpr : operand.is_constant() ? Origin::Constant : Origin::Scalar;
+  return operand.is_vgpr() ? Origin::Vgpr : Origin::Scalar;
 }
 
 // Which bits of source `index` the kernel sees, when it computes the low or the high half.
@@ -55,8 +55,9 @@ SourcePlan plan_source(const Step& step, unsigned index, bool high) {
       .field = source_field(step, index, high), .operand = instruction.src[index], .shape = step.op->sources[index]};
   plan.origin = origin_of(plan.operand, plan.shape);
   plan.widened = (step.op->has(enc::kMixed) || step.op->name.starts_with("v_interp")) && plan.field.width == 16;
+  plan.flushes_half = step.op->name.starts_with("v_mad_mix");
   if (plan.widened) plan.shape.type = OperandType::F16x2;
-  if (plan.origin == Origin::Constant) plan.constant = enc::constant_value(plan.operand, plan.shape.type);
+  if (plan.origin == Origin::Scalar) plan.scalar = {plan.operand, plan.shape};
 
   const uint32_t sign = plan.shape.is_16_bit() || is_pair_of_halves(plan.shape.type) ? 0x8000 : 0x80000000;
   plan.cleared = bit(modifiers.abs, index) ? sign : 0;
@@ -112,6 +113,7 @@ void plan_result(Step& step, const Gpu& gpu) {
   const enc::OperandShape shape = step.op->destinations[0];
   const unsigned last = step.op->destination_count - 1;
   if (step.op->destinations[last].kind == enc::OperandKind::LaneMask) plan.mask_result = instruction.dst[last];
+  plan.destination = static_cast<uint8_t>(instruction.dst[0].vgpr_index());
   plan.result_dwords = shape.dwords;
   plan.result_type = plan.packed && shape.is_float() ? OperandType::F16 : shape.type;
   plan.modifies_result = shape.is_float() && plan.result_type != OperandType::F16x2 &&

@@ -58,6 +58,7 @@ void for_each_run(const VertexStream& stream, std::span<const uint8_t> indices, 
   const size_t size = stream.index_bytes;
   const uint64_t restart_index = (uint64_t{1} << 8 * size) - 1;
   std::vector<uint32_t> run;
+  run.reserve(stream.count);
   for (uint32_t i = 0; i < stream.count; ++i) {
     uint32_t vertex = size ? 0 : i;
     if (size && (i + 1) * size <= indices.size()) std::memcpy(&vertex, &indices[i * size], size);
@@ -81,6 +82,7 @@ unsigned vertices_per_primitive(Topology topology, Adjacency adjacency) {
 std::vector<PrimitiveVertices> assemble_primitives(const VertexStream& stream, std::span<const uint8_t> indices,
                                                    Adjacency adjacency) {
   std::vector<PrimitiveVertices> primitives;
+  primitives.reserve(stream.count / kRules[size_t(stream.topology)].step);
   for_each_run(stream, indices,
                [&](std::span<const uint32_t> run) { assemble_run(stream.topology, adjacency, run, primitives); });
   return primitives;

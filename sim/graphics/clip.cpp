@@ -15,8 +15,7 @@ ClipVertex mix(const ClipVertex& from, const ClipVertex& to, double t) {
 
 /// Keeps the part where `distance` is not negative (Sutherland and Hodgman).
 template <typename Distance>
-void clip_against(std::vector<ClipVertex>& vertices, bool closed, Distance distance) {
-  if (std::ranges::all_of(vertices, [&](const ClipVertex& vertex) { return distance(vertex) >= 0; })) return;
+[[gnu::noinline]] void clip_against(std::vector<ClipVertex>& vertices, bool closed, Distance distance) {
   std::vector<ClipVertex> kept;
   for (size_t i = 0; i < vertices.size(); ++i) {
     const ClipVertex &from = vertices[i], &to = vertices[(i + 1) % vertices.size()];
@@ -31,7 +30,7 @@ void clip_against(std::vector<ClipVertex>& vertices, bool closed, Distance dista
 }
 
 bool is_culled(const Primitive& primitive, uint8_t cull_distances) {
-  for (unsigned i = 0; i < 8; ++i) {
+  for (unsigned i = 0; cull_distances >> i; ++i) {
     const auto outside = [i](const ShadedVertex* vertex) { return vertex->distances[i] < 0; };
     if (cull_distances >> i & 1 && std::ranges::all_of(primitive.vertices, outside)) return true;
   }
@@ -40,7 +39,8 @@ bool is_culled(const Primitive& primitive, uint8_t cull_distances) {
 
 }  // namespace
 
-void clip_primitive(const Primitive& primitive, const ClipState& state, std::vector<ClipVertex>& result) {
+[[gnu::flatten]] void clip_primitive(const Primitive& primitive, const ClipState& state,
+                                     std::vector<ClipVertex>& result) {
   result.clear();
   if (is_culled(primitive, state.cull_distances)) return;
   for (unsigned i = 0; i < primitive.vertex_count; ++i) {
@@ -49,7 +49,10 @@ void clip_primitive(const Primitive& primitive, const ClipState& state, std::vec
     vertex.weights[i] = 1;
   }
 
-  const auto clip = [&](auto distance) { clip_against(result, primitive.vertex_count == 3, distance); };
+  const auto clip = [&](auto distance) {
+    if (!std::ranges::all_of(result, [&](const ClipVertex& vertex) { return distance(vertex) >= 0; }))
+      clip_against(result, primitive.vertex_count == 3, distance);
+  };
   for (unsigned axis = 0; axis < 2; ++axis) {
     const double band = primitive.vertex_count == 1 ? 1 : state.guard_band[axis];
     for (double sign : {-1, 1})
@@ -59,7 +62,7 @@ void clip_primitive(const Primitive& primitive, const ClipState& state, std::vec
     clip([](const ClipVertex& v) { return v.position[2]; });
     clip([](const ClipVertex& v) { return v.position[3] - v.position[2]; });
   }
-  for (unsigned plane = 0; plane < 8; ++plane) {
+  for (unsigned plane = 0; state.clip_distances >> plane; ++plane) {
     if (!(state.clip_distances >> plane & 1)) continue;
     clip([&](const ClipVertex& v) {
       double distance = 0;

@@ -29,8 +29,10 @@ struct PixelBatch {
 
   LaneMask covered_lanes() const {
     LaneMask lanes = 0;
-    for (unsigned lane = 0; lane < 4 * quads.size(); ++lane)
-      if (quads[lane / 4].quad.coverage[lane % 4]) lanes |= lane_bit(lane);
+    for (size_t index = 0; index < quads.size(); ++index) {
+      const auto& [a, b, c, d] = quads[index].quad.coverage;
+      lanes |= LaneMask((a != 0) | (b != 0) << 1 | (c != 0) << 2 | (d != 0) << 3) << 4 * index;
+    }
     return lanes;
   }
 };

@@ -1,6 +1,7 @@
 #include "sim/graphics/pixel_inputs.h"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "isa/object/registers.h"
@@ -30,6 +31,16 @@ constexpr uint32_t kParameterBytes = 48;
 constexpr Word kZero = {0}, kOne = {0x3f800000};
 
 uint32_t bits_of(double value) { return std::bit_cast<uint32_t>(float(value)); }
+
+/// A pixel of a quad, and the place in it at which an input is evaluated.
+struct Fragment {
+  const Shape& shape;
+  const BatchedQuad& batched;
+  unsigned pixel;
+  double x, y;
+
+  double operator[](Interpolant which) const { return shape.interpolate(which, x, y); }
+};
 
 /// One channel of one attribute: its value at the provoking vertex, and the differences to the other two.
 struct Coefficients {
@@ -117,16 +128,12 @@ void PixelInputs::load_vgprs(Wave& wave, const PixelBatch& batch, uint32_t input
     if (!(allocated_ >> input & 1)) continue;
     const unsigned first = std::exchange(next_vgpr, next_vgpr + kInputVgprs[input]);
     if (!(inputs >> input & 1)) continue;
-    std::array<Row*, 3> rows;
+    Rows rows;
     for (unsigned i = 0; i < kInputVgprs[input]; ++i) {
       rows[i] = &wave.vgpr(first + i);
       rows[i]->set_undefined_lanes(~batch.launched_lanes());
     }
-    for (unsigned lane = 0; lane < 4 * batch.quads.size(); ++lane) {
-      const BatchedQuad& quad = batch.quads[lane / 4];
-      const Values values = input_value(input, batch.shape_of(quad), quad, lane % 4);
-      for (unsigned i = 0; i < kInputVgprs[input]; ++i) rows[i]->values[lane] = values[i];
-    }
+    load_input(input, batch, rows);
   }
 }
 
@@ -135,35 +142,69 @@ SampleLocation PixelInputs::centroid(uint8_t coverage) const {
   return partial ? locations_[std::countr_zero(coverage)] : kPixelCenter;
 }
 
-PixelInputs::Values PixelInputs::input_value(unsigned input, const Shape& shape, const BatchedQuad& batched,
-                                             unsigned pixel) const {
-  const Quad& quad = batched.quad;
-  SampleLocation location = per_sample_ ? locations_[batched.sample] : kPixelCenter;
-  if (kCenterInputs >> input & 1 || input == kPullModel) location = kPixelCenter;
-  if (kCenterInputs << 1 >> input & 1) location = centroid(batched.rasterized[pixel]);
-  const double x = quad.x_at(pixel, location), y = quad.y_at(pixel, location);
-  const auto value = [&](Interpolant which) { return shape.interpolate(which, x, y); };
+std::array<SampleLocation, 4> PixelInputs::locations_for(unsigned input, const BatchedQuad& quad) const {
+  const auto& [a, b, c, d] = quad.rasterized;
+  if (kCenterInputs << 1 >> input & 1) return {centroid(a), centroid(b), centroid(c), centroid(d)};
+  const bool at_sample = per_sample_ && !(kCenterInputs >> input & 1) && input != kPullModel;
+  const SampleLocation location = at_sample ? locations_[quad.sample] : kPixelCenter;
+  return {location, location, location, location};
+}
+
+[[gnu::flatten]] void PixelInputs::load_input(unsigned input, const PixelBatch& batch, const Rows& rows) const {
+  // The function gives an array, with a value for each VGPR. The pixels of a quad are computed side by side.
+  const auto load = [&](auto values_of) {
+    for (size_t index = 0; index < batch.quads.size(); ++index) {
+      const BatchedQuad& quad = batch.quads[index];
+      const Shape& shape = batch.shape_of(quad);
+      std::array<double, 4> x = {0.5, 1.5, 0.5, 1.5}, y = {0.5, 0.5, 1.5, 1.5};
+      if (locations_.size() > 1) {
+        const std::array<SampleLocation, 4> locations = locations_for(input, quad);
+        for (unsigned i = 0; i < 4; ++i) x[i] = Quad{}.x_at(i, locations[i]), y[i] = Quad{}.y_at(i, locations[i]);
+      }
+      const double left = quad.quad.x, top = quad.quad.y;
+      constexpr size_t kCount = std::tuple_size_v<decltype(values_of(std::declval<Fragment>()))>;
+      std::array<std::array<uint32_t, 4>, kCount> values;
+      for (unsigned pixel = 0; pixel < 4; ++pixel) {
+        const auto of_pixel = values_of(Fragment{shape, quad, pixel, left + x[pixel], top + y[pixel]});
+        values[0][pixel] = of_pixel[0];
+        if constexpr (kCount > 1) values[1][pixel] = of_pixel[1];
+        if constexpr (kCount > 2) values[2][pixel] = of_pixel[2];
+      }
+      for (size_t i = 0; i < kCount; ++i) std::memcpy(&rows[i]->values[4 * index], &values[i], sizeof values[i]);
+    }
+  };
+  const auto floats = [](auto... values) { return std::array{bits_of(values)...}; };
+  const auto integer = [](uint32_t value) { return std::array{value}; };
 
   switch (input) {
     case kPerspectiveSample:
     case kPerspectiveCenter:
-    case kPerspectiveCentroid: {
-      const double w = 1 / value(kInverseW);
-      return {bits_of(value(kIOverW) * w), bits_of(value(kJOverW) * w)};
-    }
-    case kPullModel: return {bits_of(value(kIOverW)), bits_of(value(kJOverW)), bits_of(value(kInverseW))};
-    case kPositionX: return {bits_of(x)};
-    case kPositionY: return {bits_of(y)};
-    case kPositionZ: return {bits_of(value(kDepth))};
-    case kPositionW: return {bits_of(1 / value(kInverseW))};
+    case kPerspectiveCentroid:
+      return load([&](const Fragment& at) {
+        const double w = 1 / at[kInverseW];
+        return floats(at[kIOverW] * w, at[kJOverW] * w);
+      });
+    case kPullModel: return load([&](const Fragment& at) { return floats(at[kIOverW], at[kJOverW], at[kInverseW]); });
+    case kPositionX: return load([&](const Fragment& at) { return floats(at.x); });
+    case kPositionY: return load([&](const Fragment& at) { return floats(at.y); });
+    case kPositionZ: return load([&](const Fragment& at) { return floats(at[kDepth]); });
+    case kPositionW: return load([&](const Fragment& at) { return floats(1 / at[kInverseW]); });
     case kFrontFace:
-      if (reg::baryc_cntl::kFrontFaceAllBits.get(baryc_control_)) return {shape.front_facing};
-      return {bits_of(shape.front_facing ? 1 : -1)};
-    case kAncillary: return {uint32_t{batched.sample} << 8 | shape.layer << 16};
+      if (reg::baryc_cntl::kFrontFaceAllBits.get(baryc_control_))
+        return load([&](const Fragment& at) { return integer(at.shape.front_facing); });
+      return load([&](const Fragment& at) { return floats(at.shape.front_facing ? 1 : -1); });
+    case kAncillary:
+      return load([&](const Fragment& at) { return integer(uint32_t{at.batched.sample} << 8 | at.shape.layer << 16); });
     // Under sample shading too it is the whole pixel's: the shader picks its own sample's bit.
-    case kCoverage: return {quad.coverage[pixel] ? batched.rasterized[pixel] : 0u};
-    case kIntegerPosition: return {quad.pixel_x(pixel) | quad.pixel_y(pixel) << 16};
-    default: return {bits_of(value(kLinearI)), bits_of(value(kLinearJ))};
+    case kCoverage:
+      return load([&](const Fragment& at) {
+        return integer(at.batched.quad.coverage[at.pixel] ? at.batched.rasterized[at.pixel] : 0);
+      });
+    case kIntegerPosition:
+      return load([&](const Fragment& at) {
+        return integer(at.batched.quad.pixel_x(at.pixel) | at.batched.quad.pixel_y(at.pixel) << 16);
+      });
+    default: return load([&](const Fragment& at) { return floats(at[kLinearI], at[kLinearJ]); });
   }
 }
 

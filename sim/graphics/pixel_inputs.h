@@ -20,11 +20,12 @@ class PixelInputs {
   uint32_t load(Wave& wave, const PixelBatch& batch) const;
 
  private:
-  /// The values of one input in one lane.
-  using Values = std::array<uint32_t, 3>;
+  /// The VGPRs of one input.
+  using Rows = std::array<Row*, 3>;
 
   void load_vgprs(Wave& wave, const PixelBatch& batch, uint32_t inputs) const;
-  Values input_value(unsigned input, const Shape& shape, const BatchedQuad& quad, unsigned pixel) const;
+  void load_input(unsigned input, const PixelBatch& batch, const Rows& rows) const;
+  std::array<SampleLocation, 4> locations_for(unsigned input, const BatchedQuad& quad) const;
   SampleLocation centroid(uint8_t coverage) const;
   bool is_fully_covered(const PixelBatch& batch) const;
   void load_parameters(TrackedBytes& lds, const PixelBatch& batch) const;

@@ -97,10 +97,10 @@ void PixelStage::test_early(const Shape& shape, Quad& quad) const {
   }
 }
 
-void PixelStage::add(const Primitive& primitive, const Shape& shape, std::span<const Quad> quads) {
+[[gnu::flatten]] void PixelStage::add(const Primitive& primitive, const Shape& shape, std::span<const Quad> quads) {
   shape_is_batched_ = false;
   for (Quad quad : quads) {
-    for (uint8_t& coverage : quad.coverage) coverage &= multisample_.sample_mask;
+    quad.keep_samples(uint8_t(multisample_.sample_mask));
     const std::array<uint8_t, 4> rasterized = quad.coverage;
     test_early(shape, quad);
     if (depth_order_ == DepthOrder::Early) passed_samples_ += std::popcount(std::bit_cast<uint32_t>(quad.coverage));
@@ -108,8 +108,7 @@ void PixelStage::add(const Primitive& primitive, const Shape& shape, std::span<c
     const bool per_sample = program_->inputs.per_sample();
     for (uint8_t sample = 0; sample < (per_sample ? locations_.size() : 1); ++sample) {
       BatchedQuad batched = {quad, rasterized, sample};
-      if (per_sample)
-        for (uint8_t& coverage : batched.quad.coverage) coverage &= 1u << sample;
+      if (per_sample) batched.quad.keep_samples(1u << sample);
       if (std::bit_cast<uint32_t>(batched.quad.coverage)) enqueue(primitive, shape, batched);
     }
   }
@@ -123,7 +122,7 @@ void PixelStage::enqueue(const Primitive& primitive, const Shape& shape, Batched
   if (4 * batch_.quads.size() == program_->registers.config.wave_size) flush();
 }
 
-void PixelStage::flush() {
+[[gnu::noinline]] void PixelStage::flush() {
   if (batch_.quads.empty()) return;
   const StageProgram& registers = program_->registers;
   program_->group.reset(1);

@@ -4,7 +4,6 @@
 #include <array>
 #include <cstdint>
 #include <span>
-#include <vector>
 
 #include "sim/lanes.h"
 
@@ -18,7 +17,7 @@ struct ShadedVertex {
   std::array<float, 8> distances = {};
   float point_size = 1;
   uint32_t layer = 0, viewport = 0;
-  std::vector<Parameter> parameters;
+  std::span<Parameter> parameters;
 };
 
 /// The provoking vertex comes first; a line or a point repeats it in the places that it does not need.

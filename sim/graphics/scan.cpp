@@ -87,18 +87,26 @@ void scan_shape(const Shape& shape, uint32_t samples, std::vector<Quad>& quads) 
   const Outline outline(shape);
   const Span rows = rows_of(shape);
   const Span columns = {shape.scissor.x, int64_t{shape.scissor.x} + shape.scissor.width};
+  const auto all_samples = uint8_t((1u << samples) - 1);
 
   for (int64_t y = rows.first & ~1; y < rows.end; y += 2) {
     Span spans[2][kMaxSamples];
+    // Some sample is covered in the columns of the hull, and all are in those of the interior.
     Span hull = {columns.end, columns.first};
+    Span interior = rows.contains(y) && rows.contains(y + 1) ? columns : Span{};
     for (unsigned row = 0; row < 2; ++row) {
       for (unsigned sample = 0; sample < samples && rows.contains(y + row); ++sample) {
         const Span span = spans[row][sample] = outline.row(y + row, locations[sample], columns);
+        interior = {std::max(interior.first, span.first), std::min(interior.end, span.end)};
         if (span.first < span.end) hull = {std::min(hull.first, span.first), std::max(hull.end, span.end)};
       }
     }
     for (int64_t x = hull.first & ~1; x < hull.end; x += 2) {
       Quad quad = {uint32_t(x), uint32_t(y)};
+      if (x >= interior.first && x + 1 < interior.end) {
+        quads.push_back({quad.x, quad.y, {all_samples, all_samples, all_samples, all_samples}});
+        continue;
+      }
       for (unsigned pixel = 0; pixel < 4; ++pixel)
         for (unsigned sample = 0; sample < samples; ++sample)
           quad.coverage[pixel] |= uint8_t(spans[pixel >> 1][sample].contains(quad.pixel_x(pixel)) << sample);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -27,6 +28,9 @@ struct Quad {
   uint32_t x = 0, y = 0;
   std::array<uint8_t, 4> coverage = {};  // A bit for each sample.
 
+  void keep_samples(uint8_t samples) {
+    coverage = std::bit_cast<decltype(coverage)>(std::bit_cast<uint32_t>(coverage) & samples * 0x01010101u);
+  }
   uint32_t pixel_x(unsigned pixel) const { return x + (pixel & 1); }
   uint32_t pixel_y(unsigned pixel) const { return y + (pixel >> 1); }
   double x_at(unsigned pixel, SampleLocation location) const { return pixel_x(pixel) + location.x / 16.0; }

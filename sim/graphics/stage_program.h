@@ -35,7 +35,8 @@ struct Threads {
   void load(unsigned vgpr, auto value) const {
     if (vgpr >= wave.group.shader.private_vgprs) return;
     Row& row = wave.vgpr(vgpr);
-    for (uint32_t lane = 0; lane < count; ++lane) row.set(lane, {value(first + lane)});
+    for (uint32_t lane = 0; lane < count; ++lane) row.values[lane] = value(first + lane);
+    row.define(first_lanes(count));
   }
 
   Wave& wave;

@@ -1,6 +1,7 @@
 #include "sim/graphics/vertex_exports.h"
 
 #include <algorithm>
+#include <functional>
 #include <string>
 
 #include "isa/object/registers.h"
@@ -56,6 +57,7 @@ void VertexExports::begin_group(GroupSize inputs, unsigned waves, unsigned wave_
   if (!kPrimgenEn.get(stages_)) outputs_ = GroupSize{inputs.vertices, 0};
   waves_.assign(waves, {});
   vertices_.clear();
+  parameters_.assign(size_t{waves} * wave_size * parameter_count_, kUndefinedParameter);
   primitives_.clear();
   if (reg::shader_stages_en::kPrimgenPassthruNoMsg.get(stages_)) outputs_ = inputs;
   if (gpu_.hardware.has(Trait::AttributeRing)) open_attribute_ring(waves * wave_size);
@@ -122,10 +124,12 @@ void VertexExports::on_export(Wave& wave, const Export& data) {
     throw Fault("this export target is not enabled for the vertex stage");
 }
 
-ShadedVertex& VertexExports::vertex_of(const Wave& wave, unsigned lane) {
-  const size_t thread = wave.index * wave.size + lane;
-  while (vertices_.size() <= thread) vertices_.emplace_back().parameters.assign(parameter_count_, kUndefinedParameter);
-  return vertices_[thread];
+ShadedVertex* VertexExports::vertices_of(const Wave& wave, LaneMask lanes) {
+  const size_t first = size_t{wave.index} * wave.size, known = vertices_.size();
+  vertices_.resize(std::max<size_t>(known, first + std::bit_width(lanes)));
+  for (size_t thread = known; thread < vertices_.size(); ++thread)
+    vertices_[thread].parameters = std::span(parameters_).subspan(thread * parameter_count_, parameter_count_);
+  return &vertices_[first];
 }
 
 void VertexExports::export_position(Wave& wave, const Export& data) {
@@ -142,29 +146,38 @@ void VertexExports::export_position(Wave& wave, const Export& data) {
     throw Fault("stores to the attribute ring must finish before the position export that has done");
   if (complete && parameter_count_ == 0 && wave.waits.has_unfinished_stores())
     throw Fault("without parameter exports, memory stores must finish before the position export that has done");
-  for_each_lane(data.exec,
-                [&](unsigned lane) { store_position(position_roles_[index], data, lane, vertex_of(wave, lane)); });
+  store_position(position_roles_[index], data, vertices_of(wave, data.exec));
 }
 
-void VertexExports::store_position(PositionRole role, const Export& data, unsigned lane, ShadedVertex& vertex) const {
-  const auto read = [&](unsigned channel, const char* meaning, reg::Field field = {0, 32}) {
-    const Word word = data.rows[channel] ? data.rows[channel]->get(lane) : kUndefinedWord;
-    if (word.undefined & field.mask()) gpu_.report_undefined_output(meaning);
-    return field.get(word.value);
+void VertexExports::store_position(PositionRole role, const Export& data, ShadedVertex* vertices) const {
+  const auto read = [&](unsigned channel, const char* meaning, reg::Field field, auto store) {
+    static constexpr Row kNotExported;
+    const Row& row = data.rows[channel] ? *data.rows[channel] : kNotExported;
+    for_each_lane(row.undefined_in(field.mask()) & data.exec, [&](unsigned) { gpu_.report_undefined_output(meaning); });
+    for_each_lane(data.exec, [&](unsigned lane) { store(vertices[lane], field.get(row.values[lane])); });
+  };
+  const auto read_float = [&](unsigned channel, const char* meaning, auto place) {
+    read(channel, meaning, {0, 32},
+         [&](ShadedVertex& vertex, uint32_t bits) { place(vertex) = std::bit_cast<float>(bits); });
   };
   if (role == PositionRole::Position) {
     for (unsigned i = 0; i < (data.rows[3] ? 4 : 3); ++i)
-      vertex.position[i] = std::bit_cast<float>(read(i, "a position"));
+      read_float(i, "a position", [i](ShadedVertex& vertex) -> float& { return vertex.position[i]; });
   } else if (role == PositionRole::Misc) {
     if (draws_points_ && kUseVtxPointSize.get(out_cntl_))
-      vertex.point_size = std::bit_cast<float>(read(0, "a point size"));
-    if (kUseVtxRenderTargetIndx.get(out_cntl_)) vertex.layer = read(2, "a layer index", kLayer);
-    if (kUseVtxViewportIndx.get(out_cntl_)) vertex.viewport = read(2, "a viewport index", kViewport);
+      read_float(0, "a point size", std::mem_fn(&ShadedVertex::point_size));
+    if (kUseVtxRenderTargetIndx.get(out_cntl_))
+      read(2, "a layer index", kLayer, [](ShadedVertex& vertex, uint32_t layer) { vertex.layer = layer; });
+    if (kUseVtxViewportIndx.get(out_cntl_))
+      read(2, "a viewport index", kViewport, [](ShadedVertex& vertex, uint32_t index) { vertex.viewport = index; });
   } else {
     const unsigned first = role == PositionRole::HighDistances ? 4 : 0;
-    const uint32_t enabled = (kClipDistEna.get(out_cntl_) | kCullDistEna.get(out_cntl_)) >> first;
-    for (unsigned i = 0; i < 4; ++i)
-      if (enabled >> i & 1) vertex.distances[first + i] = std::bit_cast<float>(read(i, "a clip or cull distance"));
+    const uint32_t enabled = kClipDistEna.get(out_cntl_) | kCullDistEna.get(out_cntl_);
+    for (unsigned i = first; i < first + 4; ++i) {
+      if (enabled >> i & 1)
+        read_float(i - first, "a clip or cull distance",
+                   [i](ShadedVertex& vertex) -> float& { return vertex.distances[i]; });
+    }
   }
 }
 
@@ -172,8 +185,9 @@ void VertexExports::export_parameter(const Wave& wave, const Export& data) {
   const unsigned index = data.fields.target - enc::target::kParameter0;
   if (index >= parameter_count_) throw Fault("this parameter is beyond those that SPI_VS_OUT_CONFIG allocates");
   if (data.fields.done) throw Fault("a parameter export cannot have done");
+  ShadedVertex* vertices = vertices_of(wave, data.exec);
   for_each_lane(data.exec, [&](unsigned lane) {
-    Parameter& parameter = vertex_of(wave, lane).parameters[index];
+    Parameter& parameter = vertices[lane].parameters[index];
     for (unsigned i = 0; i < 4; ++i)
       if (data.rows[i]) parameter[i] = data.rows[i]->get(lane);
   });
@@ -217,6 +231,7 @@ void VertexExports::end_group() {
 
 std::vector<PrimitiveVertices> VertexExports::primitives() const {
   std::vector<PrimitiveVertices> kept;
+  kept.reserve(primitives_.size());
   for (const auto& indices : primitives_)
     if (indices) kept.push_back(*indices);
   return kept;

@@ -45,10 +45,11 @@ class VertexExports final : public StageHooks {
   };
 
   void export_position(Wave& wave, const Export& data);
-  void store_position(PositionRole role, const Export& data, unsigned lane, ShadedVertex& vertex) const;
+  void store_position(PositionRole role, const Export& data, ShadedVertex* vertices) const;
   void export_parameter(const Wave& wave, const Export& data);
   void export_primitive(const Wave& wave, const Export& data);
-  ShadedVertex& vertex_of(const Wave& wave, unsigned lane);
+  /// By lane, up to the last of these.
+  ShadedVertex* vertices_of(const Wave& wave, LaneMask lanes);
   void open_attribute_ring(uint32_t threads);
   void read_attribute_ring();
 
@@ -64,6 +65,7 @@ class VertexExports final : public StageHooks {
   unsigned wave_size_ = 64;
   std::vector<WaveExports> waves_;
   std::vector<ShadedVertex> vertices_;
+  std::vector<Parameter> parameters_;  // Of all the vertices.
   std::vector<std::optional<PrimitiveVertices>> primitives_;
 };
 

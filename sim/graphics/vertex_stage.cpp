@@ -61,8 +61,8 @@ VertexStage::Invocations VertexStage::read_invocations() const {
   const uint32_t count = kEnable.get(instancing) ? std::max(kCnt.get(instancing), 1u) : 1;
   if (!stages_.ngg) return {count, count};
   const bool group_for_each = kEnMaxVertOutPerGsInstance.get(instancing);
-  if (group_for_each && stages_.tessellation)
-    throw Fault("EN_MAX_VERT_OUT_PER_GS_INSTANCE does not work with tessellation");
+  if (group_for_each && stages_.tessellation && gpu_.hardware.has(Trait::GroupPerInvocationErratum))
+    throw Fault("EN_MAX_VERT_OUT_PER_GS_INSTANCE does not work with tessellation on this chip");
   const uint32_t lanes = reg::ngg_subgrp_cntl::kPrimAmpFactor.get(registers_.get(reg::kGeNggSubgrpCntl));
   if (lanes < registers_.get(reg::kVgtGsMaxVertOut)) throw Fault("PRIM_AMP_FACTOR is below VGT_GS_MAX_VERT_OUT");
   return {count, group_for_each ? 1 : count, std::max(lanes, 1u)};
@@ -87,22 +87,14 @@ GroupSize VertexStage::read_limit() const {
   return limit;
 }
 
-uint32_t VertexStage::find_or_add(const InputVertex& vertex, bool provoking) {
-  const auto same = [&](const InputVertex& other) { return other.id == vertex.id && other.owner == vertex.owner; };
-  const auto found =
-      provoking && provoking_vertices_are_private_ ? vertices_.end() : std::ranges::find_if(vertices_, same);
-  const auto index = uint32_t(found - vertices_.begin());
-  if (found == vertices_.end()) vertices_.push_back(vertex);
-  return index;
-}
-
 void VertexStage::add(std::span<const InputVertex> primitive) {
   if (primitives_.size() == limit_.primitives) flush();
   const size_t vertices_before = vertices_.size();
   InputPrimitive added = {.id = primitive[0].primitive_id};
-  for (unsigned i = 0; i < input_vertices_; ++i) added.indices[i] = find_or_add(primitive[i], i == 0);
+  for (unsigned i = 0; i < input_vertices_; ++i)
+    added.indices[i] = vertices_.add(primitive[i], i > 0 || !provoking_vertices_are_private_);
   if (vertices_.size() <= limit_.vertices) return primitives_.push_back(added);
-  vertices_.resize(vertices_before);
+  vertices_.close_at(vertices_before);
   flush();
   add(primitive);
 }
@@ -206,6 +198,7 @@ void VertexStage::load_vertices(const Threads& threads, unsigned first_vgpr, uin
 
 void VertexStage::emit_primitives() const {
   std::vector<Primitive> primitives;
+  primitives.reserve(kMaxGroupLanes);
   const auto emit = [&](const PrimitiveVertices& indices) {
     Primitive& primitive = primitives.emplace_back(Primitive{output_vertices_});
     for (unsigned i = 0; i < 3; ++i)

@@ -8,18 +8,10 @@
 
 #include "sim/graphics/active_stages.h"
 #include "sim/graphics/stage_program.h"
-#include "sim/graphics/tessellator.h"
 #include "sim/graphics/vertex_exports.h"
+#include "sim/graphics/vertex_set.h"
 
 namespace kiln::sim {
-
-/// A vertex of the draw, or a point of a patch's domain.
-struct InputVertex {
-  uint32_t id;
-  uint32_t owner;  // The instance, or the patch's number in its hull group.
-  uint32_t primitive_id;
-  DomainPoint point = {};
-};
 
 class GeometryEmitter;
 
@@ -45,7 +37,6 @@ class VertexStage {
 
   Invocations read_invocations() const;
   GroupSize read_limit() const;
-  uint32_t find_or_add(const InputVertex& vertex, bool provoking);
   void run_group(uint32_t first_invocation);
   void launch_legacy(Wave& wave) const;
   void launch_merged(Wave& wave, uint32_t first_invocation) const;
@@ -66,7 +57,7 @@ class VertexStage {
   const std::unique_ptr<GeometryEmitter> emitter_;  // Takes the place of exports_ in a legacy geometry shader.
   Shader shader_;
   Workgroup group_;
-  std::vector<InputVertex> vertices_;
+  VertexSet vertices_;
   std::vector<InputPrimitive> primitives_;
 };
 

@@ -198,6 +198,8 @@ void check_wide_multiply(const Wave& wave, const enc::Instruction& instruction) 
 
 class Dependencies final : public HazardWatch {
  public:
+  void reset() override { *this = {}; }
+
   void observe(const Wave& wave, const Step& step) override {
     const Unit unit = step.op->unit;
     const bool uses_masks = wave.size == 64 && (unit == Unit::Valu || unit == Unit::Salu);

@@ -12,6 +12,8 @@ namespace {
 
 class Replays final : public HazardWatch {
  public:
+  void reset() override { *this = {}; }
+
   void observe(const Wave& wave, const Step& step) override {
     const enc::Unit unit = step.op->unit;
     const bool continues_clause = unit == previous_unit_;

@@ -13,6 +13,8 @@ bool sets_register(enc::Opcode opcode) { return opcode == s_setreg_b32 || opcode
 
 class WaitStates final : public HazardWatch {
  public:
+  void reset() override { *this = {}; }
+
   void observe(const Wave& wave, const Step& step) override {
     check(step);
     if (wave.gpu.options.unconfirmed_errata && enc::is_dpp(step.instruction.form)) check_other_dpp_sources(step);

@@ -14,7 +14,9 @@ struct Step;
 class HazardWatch {
  public:
   virtual ~HazardWatch() = default;
-  // Before each instruction of one wave. Throws a Fault.
+  // Before its wave starts again.
+  virtual void reset() = 0;
+  // Before each instruction of one wave for which is_watched holds. Throws a Fault.
   virtual void observe(const Wave& wave, const Step& step) = 0;
 };
 
@@ -22,6 +24,14 @@ std::unique_ptr<HazardWatch> watch_wait_states();
 std::unique_ptr<HazardWatch> watch_dependencies();
 std::unique_ptr<HazardWatch> watch_replays();
 std::unique_ptr<HazardWatch> watch_scattered_addresses();
+
+bool concerns_scattered_addresses(const Step& step);
+
+// Whether any watch of the chip needs to see the step.
+inline bool is_watched(const Hardware& hardware, const Step& step) {
+  return hardware.has(Trait::WaitStates) || hardware.has(Trait::DependencyHazards) || hardware.has(Trait::Xnack) ||
+         (hardware.has(Trait::ScatteredAddressesAfterExecHazard) && concerns_scattered_addresses(step));
+}
 
 inline std::vector<std::unique_ptr<HazardWatch>> watch_hazards(const Hardware& hardware) {
   std::vector<std::unique_ptr<HazardWatch>> watches;

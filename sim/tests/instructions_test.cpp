@@ -193,6 +193,46 @@ TEST(Arithmetic, VectorFloats) {
   for (const Case& test : cases) check(test);
 }
 
+TEST(Arithmetic, RoundsHalvesAndScaledResultsAsTheModeSays) {
+  const auto toward_zero = [](Instruction instruction) {
+    return lanes_after({move(v(2), c(0)), move(v(3), c(0x7800)), {s_round_mode, {}, {}, 0xf}, instruction})[0];
+  };
+  // 32768 - 2^-48 needs more bits than a double has.
+  EXPECT_EQ(toward_zero({v_fma_f16, {v(2)}, {c(1), c(1), v(3)}, 0, Form::Vop3, {.neg = 1}}), 0x77ffu);
+  EXPECT_EQ(
+      toward_zero({v_add_f32, {v(2)}, {c(0x7f000000), c(0)}, 0, Form::Vop3, {.omod = enc::OutputModifier::Times4}}),
+      kInfinity - 1);
+  for (uint32_t high = 0; high <= 0xfffff; high += 3) {
+    const auto value = std::bit_cast<float>(high << 12 | high % 2);
+    for (const bool keep : {false, true})
+      ASSERT_EQ(to_half_toward_zero(value, keep), to_half(value, Rounding::TowardZero, keep)) << value;
+  }
+}
+
+TEST(Arithmetic, MixedSourcesFollowTheModeButOnVega) {
+  const auto widened = [](enc::Opcode opcode, uint32_t float_mode, const enc::Chip& chip) {
+    Machine machine;
+    machine.chip = &chip;
+    machine.config.rsrc1 = reg::rsrc1::kVgprs(3) | reg::rsrc1::kSgprs(3) | reg::rsrc1::kFloatMode(float_mode);
+    const Instruction mix = {opcode, {v(2)}, {v(3), c(f(1)), c(0)}, 0, Form::Vop3, {.op_sel_hi = 1}};
+    EXPECT_EQ(machine.run({move(v(3), c(1)), mix, store(v(2))}), "");
+    return machine.buffer[0];
+  };
+  EXPECT_EQ(widened(v_fma_mix_f32, 0xc0, enc::kGfx1030), f(0x1p-24));
+  EXPECT_EQ(widened(v_fma_mix_f32, 0x30, enc::kGfx1030), 0u);
+  EXPECT_EQ(widened(v_mad_mix_f32, 0xc0, enc::kGfx900), 0u);
+}
+
+TEST(Arithmetic, FloatAtomicsFollowTheDenormalMode) {
+  constexpr FloatMode kKeep = {0xf0}, kFlush = {0};
+  EXPECT_EQ(apply_atomic(Atomic::FloatAdd, 1, 1, 2, 0, kKeep), 3u);
+  EXPECT_EQ(apply_atomic(Atomic::FloatAdd, 1, 1, 2, 0, kFlush), 0u);
+  EXPECT_EQ(apply_atomic(Atomic::FloatMin, 1, f(1), 2, 0, kFlush), 2u);
+  EXPECT_EQ(apply_atomic(Atomic::FloatMin, 1, 0, f(-0.0), 0, kKeep), f(-0.0));
+  EXPECT_EQ(apply_atomic(Atomic::FloatCompareSwap, 1, 1, f(1), 0, kFlush), f(1));
+  EXPECT_EQ(apply_atomic(Atomic::FloatCompareSwap, 1, 1, f(1), 0, kKeep), 1u);
+}
+
 TEST(Arithmetic, FollowsTheFloatMode) {
   auto result = [](enc::Opcode set_mode, int32_t mode, Instruction instruction) {
     return lanes_after({{set_mode, {}, {}, mode}, instruction})[0];
