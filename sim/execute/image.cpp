@@ -6,18 +6,6 @@
 namespace kiln::sim {
 namespace {
 
-class PortTexels final : public TexelMemory {
- public:
-  explicit PortTexels(MemoryPort& port) : port_(port) {}
-  void read(unsigned, uint64_t address, std::span<uint8_t> bytes) override { port_.load_texel(address, bytes); }
-  void write(unsigned lane, uint64_t address, std::span<const uint8_t> bytes) override {
-    port_.store_texel(lane, address, bytes);
-  }
-
- private:
-  MemoryPort& port_;
-};
-
 ImageOperand operand_of(const Row& row) {
   return {row.values.data(), row.undefined_in(0xffff), row.undefined_in(0xffff0000)};
 }
@@ -101,15 +89,12 @@ void access_image(Wave& wave, Step& step) {
   if (step.op->has(enc::kAtomic)) {
     const unsigned dwords = std::popcount(fields.dmask) / (takes_two_operands(step.access.atomic) ? 2 : 1);
     const Row* data = &wave.vgprs[instruction.src[3].vgpr_index()];
-    for_each_lane(operands.exec, [&](unsigned lane) {
-      wave.workspace.addresses[lane] = image_atomic_address(fields, operands, lane).value_or(kOutOfBounds);
-    });
+    locate_image_atomic(fields, operands, wave.workspace.addresses);
     port.atomic(wave.workspace.addresses, data, dwords);
     return deliver_results(wave, step);
   }
-  PortTexels texels(port);
   ImageResult result;
-  execute_image(fields, operands, texels, result);
+  execute_image(fields, operands, port, result);
   if (step.op->has(enc::kStore) && result.undefined) wave.gpu.report_undefined_output("an image");
   for (unsigned i = 0; i < step.loads.count; ++i) {
     Row& row = wave.workspace.results[i];

@@ -1,11 +1,10 @@
 // Loads, stores and atomics through buffers and pointers, vector and scalar.
 #include <algorithm>
 #include <cstring>
-#include <optional>
 
 #include "sim/execute/addressing.h"
 #include "sim/execute/port.h"
-#include "sim/format/format.h"
+#include "sim/format/texel_rows.h"
 
 namespace kiln::sim {
 namespace {
@@ -103,51 +102,58 @@ class FormattedAccess {
     for (uint32_t channel = 0; channel < 4; ++channel)
       swizzle_[channel] = static_cast<Select>(reg::dst_sel(channel).get(descriptor));
     if (typed) swizzle_ = typed_buffer_swizzle(*format_);
-    addressing_.locate(wave.exec(), 0, format_->bytes, wave.workspace.addresses);
+    locate();
   }
 
-  void load(unsigned lane) {
-    Texel texel = {};
-    if (const std::optional<uint64_t> address = locate(lane)) {
-      std::array<uint8_t, kMaxTexelBytes> bytes;
-      port_.load_texel(*address, {bytes.data(), format_->bytes});
-      texel = decode_texel(*format_, bytes.data());
-    }
-    texel = apply_swizzle(*format_, swizzle_, texel);
+  void load() {
+    const LaneMask lanes = wave_.exec();
+    TexelRows words = {}, stored = {};
+    port_.read(addresses_, in_bounds_, format_->bytes, words);
+    decode_texels(*format_, words, in_bounds_, stored);
+    for_each_lane(lanes & ~in_bounds_, [&](unsigned lane) { set_texel(stored, lane, {}); });
+    const TexelRows texels = apply_swizzles(*format_, swizzle_, stored);
+
     Row* results = wave_.workspace.results.data();
-    const Row* old = &wave_.vgprs[step_.instruction.dst[0].vgpr_index()];
-    for (unsigned dword = 0; dword < step_.access.dwords; ++dword) results[dword].set(lane, old[dword].get(lane));
+    if (step_.access.d16)
+      std::copy_n(&wave_.vgprs[step_.instruction.dst[0].vgpr_index()], step_.access.dwords, results);
     for (unsigned channel = 0; channel < step_.access.channels; ++channel) {
       Row& row = results[register_of(channel)];
-      row.set(lane, field_of(channel).insert(
-                        row.get(lane), {step_.access.d16 ? narrow_channel(*format_, texel[channel]) : texel[channel]}));
+      if (step_.access.d16) {
+        for_each_lane(lanes, [&](unsigned lane) {
+          row.set(lane, field_of(channel).insert(row.get(lane), {narrow_channel(*format_, texels[channel][lane])}));
+        });
+      } else {
+        row.values = texels[channel];
+        row.set_undefined_lanes(0);
+      }
     }
   }
 
-  void store(unsigned lane) {
-    const std::optional<uint64_t> address = locate(lane);
-    if (!address) return;
-    Texel texel = {}, undefined = {};
-    for (unsigned channel = 0; channel < step_.access.channels; ++channel) {
-      const Word word = field_of(channel).extract(data_rows(wave_, step_)[register_of(channel)].get(lane));
-      texel[channel] = step_.access.d16 ? widen_channel(*format_, word.value) : word.value;
-      undefined[channel] = word.undefined;
-    }
-    undefined = undo_swizzle(swizzle_, undefined);
-    if (std::count(undefined.begin(), undefined.begin() + format_->channels, 0u) != format_->channels)
-      wave_.gpu.report_undefined_output("memory");
-    std::array<uint8_t, kMaxTexelBytes> bytes;
-    encode_texel(*format_, undo_swizzle(swizzle_, texel), bytes.data());
-    port_.store_texel(lane, *address, {bytes.data(), format_->bytes});
+  void store() {
+    TexelRows texels = {}, words;
+    for_each_lane(in_bounds_, [&](unsigned lane) {
+      Texel undefined = {};
+      for (unsigned channel = 0; channel < step_.access.channels; ++channel) {
+        const Word word = field_of(channel).extract(data_rows(wave_, step_)[register_of(channel)].get(lane));
+        texels[channel][lane] = step_.access.d16 ? widen_channel(*format_, word.value) : word.value;
+        undefined[channel] = word.undefined;
+      }
+      undefined = undo_swizzle(swizzle_, undefined);
+      if (std::count(undefined.begin(), undefined.begin() + format_->channels, 0u) != format_->channels)
+        wave_.gpu.report_undefined_output("memory");
+    });
+    encode_texels(*format_, undo_swizzles(swizzle_, texels), in_bounds_, words);
+    port_.write(addresses_, in_bounds_, format_->bytes, words);
   }
 
  private:
-  std::optional<uint64_t> locate(unsigned lane) const {
-    const uint64_t address = wave_.workspace.addresses[lane];
-    if (address == kOutOfBounds) return std::nullopt;
+  void locate() {
+    addressing_.locate(wave_.exec(), 0, format_->bytes, addresses_);
+    in_bounds_ = lanes_where(wave_.exec(), [&](size_t lane) { return addresses_[lane] != kOutOfBounds; });
     const unsigned alignment = format_->bits[0] % 8 == 0 ? format_->bits[0] / 8 : format_->bytes;
-    if (address % alignment != 0) throw Fault("the address is misaligned for its format");
-    return address;
+    for_each_lane(in_bounds_, [&](unsigned lane) {
+      if (addresses_[lane] % alignment != 0) throw Fault("the address is misaligned for its format");
+    });
   }
   unsigned register_of(unsigned channel) const { return step_.access.d16 ? channel / 2 : channel; }
   BitField field_of(unsigned channel) const {
@@ -158,6 +164,8 @@ class FormattedAccess {
   const Step& step_;
   MemoryPort& port_;
   BufferAddressing addressing_;
+  LaneAddresses& addresses_ = wave_.workspace.addresses;
+  LaneMask in_bounds_ = 0;
   const FormatInfo* format_;
   Swizzle swizzle_;
 };
@@ -166,7 +174,7 @@ void access_formatted(Wave& wave, Step& step) {
   MemoryPort port(wave, step);
   if (wave.exec() == 0) return deliver_results(wave, step);
   FormattedAccess access(wave, step, port);
-  for_each_lane(wave.exec(), [&](unsigned lane) { step.op->has(enc::kLoad) ? access.load(lane) : access.store(lane); });
+  step.op->has(enc::kLoad) ? access.load() : access.store();
   deliver_with_status(wave, step);
 }
 

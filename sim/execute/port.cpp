@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace kiln::sim {
 namespace {
@@ -35,6 +36,14 @@ void check_alignment(uint64_t address, unsigned bytes) {
 }
 bool is_scratch(uint64_t address) { return (address & kAddressMask) - kScratchRing < kScratchRingBytes; }
 
+// Calls the function with a texel's size as a constant.
+void with_texel_size(unsigned bytes, auto function) {
+  const auto try_sizes = [&]<unsigned... kSizes>(std::integer_sequence<unsigned, kSizes...>) {
+    ((bytes == kSizes ? function(std::integral_constant<unsigned, kSizes>()) : void()), ...);
+  };
+  try_sizes(std::integer_sequence<unsigned, 1, 2, 4, 8, 12, 16>());
+}
+
 // Issues an instruction, and gives the Write::sequence of its stores.
 uint32_t issue(Wave& wave, const Step& step, Event event) {
   if (step.op->has(enc::kStore | enc::kAtomic)) require_defined(wave.read_mask(enc::kExec), "which lanes write memory");
@@ -53,30 +62,31 @@ uint32_t issue(Wave& wave, const Step& step, Event event) {
 class MemoryPort::Stretch {
  public:
   Stretch() = default;
-  // For aligned accesses of that many bytes. Throws a Fault if this one is not mapped.
+  // For accesses of that many bytes. Throws a Fault if this one is not mapped.
   Stretch(Gpu& gpu, uint64_t address, unsigned bytes) : page_(&gpu.coherence.page(address)) {
     uint8_t* const memory = gpu.memory.at(address, bytes);
     const Allocation& mapping = gpu.memory.mapping_near(address);
     const uint64_t in_page = address % Coherence::kPageBytes, in_mapping = (address & kAddressMask) - mapping.address;
     const uint64_t before = std::min(in_page, in_mapping);
     first_ = address - before;
-    size_ = before + std::min(Coherence::kPageBytes - in_page, mapping.bytes.size() - in_mapping) - (bytes - 1);
+    size_ = before + std::min(Coherence::kPageBytes - in_page, mapping.bytes.size() - in_mapping - (bytes - 1));
     bytes_ = memory - before;
   }
 
   bool holds(uint64_t address) const { return address - first_ < size_; }
+  uint8_t* at(uint64_t address) const { return bytes_ + (address - first_); }
   Coherence::Page& page() const { return *page_; }
 
   template <class Value>
   Value read(uint64_t address) const {
     Value value;
-    std::memcpy(&value, bytes_ + (address - first_), sizeof value);
+    std::memcpy(&value, at(address), sizeof value);
     return value;
   }
   template <class Value>
   void write(uint64_t address, Value value, const Coherence::Stores& stores) const {
     const bool changes_value = read<Value>(address) != value;
-    std::memcpy(bytes_ + (address - first_), &value, sizeof value);
+    std::memcpy(at(address), &value, sizeof value);
     for (size_t offset = 0; offset < sizeof value; offset += 4)
       stores.record(*page_, address + offset, std::min<size_t>(sizeof value, 4), changes_value);
   }
@@ -216,21 +226,63 @@ void MemoryPort::atomic(const LaneAddresses& addresses, const Row* data, unsigne
   stores_.record(wave_.gpu.coherence.page(address), address, bytes, true);
 }
 
-void MemoryPort::load_texel(uint64_t address, std::span<uint8_t> bytes) {
-  std::memcpy(bytes.data(), wave_.gpu.memory.at(address, bytes.size()), bytes.size());
-  if (step_.op->has(enc::kSampler)) return;
-  loads_.check(wave_.gpu.coherence.page(address), address, std::min<size_t>(bytes.size(), 4));
+template <unsigned kBytes>
+[[gnu::flatten]] void MemoryPort::read_texels(const LaneAddresses& addresses, LaneMask lanes, TexelRows& words) {
+  const auto copy = [&](unsigned lane, const uint8_t* texel) {
+    for (size_t offset = 0; offset < kBytes; offset += 4) {
+      uint32_t word = 0;
+      std::memcpy(&word, texel + offset, std::min(kBytes, 4u));
+      words[offset / 4][lane] = word;
+    }
+  };
+  // What a sampler reads is not judged, so all that counts is the mapping.
+  if (step_.op->has(enc::kSampler)) {
+    uint64_t first = 0, size = 0;
+    const uint8_t* bytes = nullptr;
+    return for_each_lane(lanes, [&](unsigned lane) {
+      const uint64_t address = addresses[lane];
+      if (address - first >= size) {
+        const uint8_t* texel = wave_.gpu.memory.at(address, kBytes);
+        const std::span<uint8_t> mapped = wave_.gpu.memory.mapping_near(address).bytes;
+        bytes = mapped.data();
+        first = address - (texel - bytes);
+        size = mapped.size() - (kBytes - 1);
+      }
+      copy(lane, bytes + (address - first));
+    });
+  }
+  Stretch stretch;
+  for_each_lane(lanes, [&](unsigned lane) {
+    const uint64_t address = addresses[lane];
+    if (!stretch.holds(address)) stretch = {wave_.gpu, address, kBytes};
+    copy(lane, stretch.at(address));
+    loads_.check(stretch.page(), address, std::min(kBytes, 4u));
+  });
 }
 
-void MemoryPort::store_texel(unsigned lane, uint64_t address, std::span<const uint8_t> bytes) {
-  check_writer(lane);
-  uint8_t* memory = wave_.gpu.memory.at(address, bytes.size());
-  const bool changes_value = std::memcmp(memory, bytes.data(), bytes.size()) != 0;
-  std::memcpy(memory, bytes.data(), bytes.size());
-  for (size_t offset = 0; offset < bytes.size(); offset += 4) {
-    stores_.record(wave_.gpu.coherence.page(address + offset), address + offset,
-                   std::min<size_t>(bytes.size() - offset, 4), changes_value);
-  }
+template <unsigned kBytes>
+[[gnu::flatten]] void MemoryPort::write_texels(const LaneAddresses& addresses, LaneMask lanes, const TexelRows& words) {
+  const Coherence::Stores stores = stores_;
+  Stretch stretch;
+  for_each_lane(lanes, [&](unsigned lane) {
+    const uint64_t address = addresses[lane];
+    check_writer(lane);
+    if (!stretch.holds(address)) stretch = {wave_.gpu, address, kBytes};
+    const Texel texel = texel_of(words, lane);
+    const bool changes_value = std::memcmp(stretch.at(address), texel.data(), kBytes) != 0;
+    std::memcpy(stretch.at(address), texel.data(), kBytes);
+    stores.record(stretch.page(), address, std::min(kBytes, 4u), changes_value);
+    for (uint64_t rest = address + 4; kBytes > 4 && rest < address + kBytes; rest += 4)
+      stores.record(wave_.gpu.coherence.page(rest), rest, 4, changes_value);
+  });
+}
+
+void MemoryPort::read(const LaneAddresses& addresses, LaneMask lanes, unsigned bytes, TexelRows& words) {
+  with_texel_size(bytes, [&](auto size) { read_texels<size>(addresses, lanes, words); });
+}
+
+void MemoryPort::write(const LaneAddresses& addresses, LaneMask lanes, unsigned bytes, const TexelRows& words) {
+  with_texel_size(bytes, [&](auto size) { write_texels<size>(addresses, lanes, words); });
 }
 
 }  // namespace kiln::sim

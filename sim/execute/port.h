@@ -1,13 +1,12 @@
 // A vector memory instruction's way to memory, with the checks that buffers, images and pointers share.
 #pragma once
 
-#include <span>
-
 #include "sim/execute/step.h"
+#include "sim/texture/texture_unit.h"
 
 namespace kiln::sim {
 
-class MemoryPort {
+class MemoryPort final : public TexelMemory {
  public:
   // Issues the instruction.
   MemoryPort(Wave& wave, const Step& step, Event load_event = Event::VectorLoad,
@@ -20,8 +19,9 @@ class MemoryPort {
   // Leaves the old values in Workspace::results; 0 out of bounds.
   void atomic(const LaneAddresses& addresses, const Row* data, unsigned dwords);
 
-  void load_texel(uint64_t address, std::span<uint8_t> bytes);
-  void store_texel(unsigned lane, uint64_t address, std::span<const uint8_t> bytes);
+  // A texel or a formatted element for each of these lanes, all within bounds.
+  void read(const LaneAddresses& addresses, LaneMask lanes, unsigned bytes, TexelRows& words) override;
+  void write(const LaneAddresses& addresses, LaneMask lanes, unsigned bytes, const TexelRows& words) override;
 
  private:
   class Stretch;
@@ -32,6 +32,10 @@ class MemoryPort {
   void store_pieces(const LaneAddresses& addresses, const Row& pieces);
   template <class Value>
   void update(const LaneAddresses& addresses, const Row* data);
+  template <unsigned kBytes>
+  void read_texels(const LaneAddresses& addresses, LaneMask lanes, TexelRows& words);
+  template <unsigned kBytes>
+  void write_texels(const LaneAddresses& addresses, LaneMask lanes, const TexelRows& words);
 
   uint32_t scratch_offset(uint64_t address) const;
   Word load_ring(uint64_t address, unsigned bytes);

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "sim/format/small_float.h"
+#include "sim/format/texel_rows.h"
 
 namespace kiln::sim {
 namespace {
@@ -83,7 +84,9 @@ constexpr uint32_t low_bits(unsigned bits) { return uint32_t((uint64_t{1} << bit
 constexpr int32_t sign_extend(uint32_t value, unsigned bits) { return int32_t(value << (32 - bits)) >> (32 - bits); }
 
 /// NaN becomes 0.
-float clamp_number(float value, float low, float high) { return std::isnan(value) ? 0 : std::clamp(value, low, high); }
+float clamp_number(float value, float low, float high) {
+  return std::isnan(value) ? 0 : lesser(greater(value, low), high);
+}
 
 float srgb_to_linear(uint32_t encoded) {
   static const auto kTable = [] {
@@ -109,14 +112,14 @@ uint32_t encode_channel(NumericKind kind, unsigned bits, uint32_t channel) {
   const float value = std::bit_cast<float>(channel);
   const uint32_t max = low_bits(bits);
   const auto signed_max = int32_t(max >> 1);
-  const auto round = [](double scaled) { return uint32_t(std::lrint(scaled)); };
+  const auto round = [](double scaled) { return uint32_t(int32_t(std::rint(scaled))); };
   switch (kind) {
-    case Unorm: return round(double(clamp_number(value, 0, 1)) * max);
+    case Unorm: return round(double(clamp_number(value, 0, 1)) * int32_t(max));
     case Snorm: return round(double(clamp_number(value, -1, 1)) * signed_max);
     case Uscaled: return round(clamp_number(value, 0, float(max)));
     case Sscaled: return round(clamp_number(value, float(-signed_max - 1), float(signed_max)));
-    case Uint: return std::min(channel, max);
-    case Sint: return uint32_t(std::clamp(int32_t(channel), -signed_max - 1, signed_max));
+    case Uint: return lesser(channel, max);
+    case Sint: return uint32_t(lesser(greater(int32_t(channel), -signed_max - 1), signed_max));
     case Float: return bits == 32 ? channel : encode_small_float(value, bits);
     case Srgb: return round(linear_to_srgb(clamp_number(value, 0, 1)) * max);
     case SharedExponent: break;
@@ -150,8 +153,8 @@ uint32_t encode_shared_exponent(const Texel& texel) {
 uint32_t decode_channel(NumericKind kind, unsigned bits, uint32_t raw) {
   const auto of = [](float value) { return std::bit_cast<uint32_t>(value); };
   switch (kind) {
-    case Unorm: return of(float(raw) / float(low_bits(bits)));
-    case Snorm: return of(std::max(float(sign_extend(raw, bits)) / float(low_bits(bits - 1)), -1.0f));
+    case Unorm: return of(float(int32_t(raw)) / float(low_bits(bits)));
+    case Snorm: return of(greater(float(sign_extend(raw, bits)) / float(low_bits(bits - 1)), -1.0f));
     case Uscaled: return of(float(raw));
     case Sscaled: return of(float(sign_extend(raw, bits)));
     case Sint: return uint32_t(sign_extend(raw, bits));
@@ -216,6 +219,77 @@ Swizzle typed_buffer_swizzle(const FormatInfo& format) {
   Swizzle swizzle = kIdentitySwizzle;
   std::fill(swizzle.begin() + format.channels, swizzle.end(), Select::Zero);
   return swizzle;
+}
+
+// Each common kind has a loop of its own, in which the switch on the kind folds away and the rest vectorises.
+[[gnu::flatten]] void decode_channels(NumericKind kind, unsigned bits, unsigned shift, const LaneValues& words,
+                                      LaneMask lanes, LaneValues& channels) {
+  const uint32_t mask = low_bits(bits);
+  const auto decode = [&](NumericKind known_kind, unsigned known_bits) {
+    for_whole_halves(lanes, [&](size_t lane) {
+      channels[lane] = decode_channel(known_kind, known_bits, words[lane] >> shift & mask);
+    });
+  };
+  if (kind == Uint || (kind == Float && bits == 32)) return decode(Uint, bits);
+  if (kind == Float && bits == 16) return decode(Float, 16);
+  if (kind == Unorm) return decode(Unorm, bits);
+  if (kind == Snorm) return decode(Snorm, bits);
+  if (kind == Sint) return decode(Sint, bits);
+  for_each_lane(lanes,
+                [&](unsigned lane) { channels[lane] = decode_channel(kind, bits, words[lane] >> shift & mask); });
+}
+
+void decode_texels(const FormatInfo& format, const TexelRows& words, LaneMask lanes, TexelRows& texels) {
+  if (format.kind == SharedExponent)
+    return for_each_lane(lanes,
+                         [&](unsigned lane) { set_texel(texels, lane, decode_shared_exponent(words[0][lane])); });
+  for (unsigned i = 0, position = 0; i < format.channels; position += format.bits[i++])
+    decode_channels(channel_kind(format, i), format.bits[i], position % 32, words[position / 32], lanes, texels[i]);
+  for (unsigned i = format.channels; i < 4; ++i) texels[i].fill(i == 3 ? format.one() : 0);
+}
+
+[[gnu::flatten]] void encode_texels(const FormatInfo& format, const TexelRows& texels, LaneMask lanes,
+                                    TexelRows& words) {
+  if (format.kind == SharedExponent)
+    return for_each_lane(lanes,
+                         [&](unsigned lane) { words[0][lane] = encode_shared_exponent(texel_of(texels, lane)); });
+  for (unsigned i = 0, position = 0; i < format.channels; position += format.bits[i++]) {
+    const unsigned bits = format.bits[i], shift = position % 32;
+    const uint32_t mask = low_bits(bits);
+    const LaneValues& channels = texels[i];
+    LaneValues& word = words[position / 32];
+    if (shift == 0) word = {};
+    const auto encoder = [&](NumericKind kind) {
+      return [&, kind](size_t lane) { word[lane] |= (encode_channel(kind, bits, channels[lane]) & mask) << shift; };
+    };
+    const NumericKind kind = channel_kind(format, i);
+    if (bits == 32)
+      word = channels;
+    else if (kind == Unorm)
+      for_whole_halves(lanes, encoder(Unorm));
+    else if (kind == Uint)
+      for_whole_halves(lanes, encoder(Uint));
+    else
+      for_each_lane(lanes, encoder(kind));
+  }
+}
+
+TexelRows apply_swizzles(const FormatInfo& format, const Swizzle& swizzle, const TexelRows& stored) {
+  TexelRows values;
+  for (unsigned i = 0; i < 4; ++i) {
+    if (swizzle[i] >= Select::X)
+      values[i] = stored[unsigned(swizzle[i]) & 3];
+    else
+      values[i].fill(swizzle[i] == Select::One ? format.one() : 0);
+  }
+  return values;
+}
+
+TexelRows undo_swizzles(const Swizzle& swizzle, const TexelRows& values) {
+  TexelRows stored = {};
+  for (unsigned i = 4; i-- > 0;)
+    if (swizzle[i] >= Select::X) stored[unsigned(swizzle[i]) & 3] = values[i];
+  return stored;
 }
 
 uint16_t narrow_channel(const FormatInfo& format, uint32_t channel) {

@@ -21,10 +21,10 @@ float decode_small_float(uint32_t encoded, unsigned bits) {
   const uint32_t mantissa = encoded & ((1u << width) - 1);
   const uint32_t exponent = (encoded >> width) & 31;
   const uint32_t sign = bits == 16 ? (encoded & 0x8000) << 16 : 0;
-  const uint32_t magnitude =
-      exponent == 0 ? std::bit_cast<uint32_t>(float(mantissa) * power_of_two(1 - kBias - int(width)))
-                    : (exponent == kSpecialExponent ? 255 : exponent + 127 - kBias) << 23 | mantissa << (23 - width);
-  return std::bit_cast<float>(sign | magnitude);
+  const auto denormal = std::bit_cast<uint32_t>(float(int32_t(mantissa)) * power_of_two(1 - kBias - int(width)));
+  const uint32_t normal = (exponent == kSpecialExponent ? 255 : exponent + 127 - kBias) << 23 | mantissa
+                                                                                                    << (23 - width);
+  return std::bit_cast<float>(sign | (exponent == 0 ? denormal : normal));
 }
 
 uint32_t encode_small_float(float value, unsigned bits) {

@@ -1,5 +1,6 @@
 #include "sim/graphics/color_output.h"
 
+#include <cstring>
 #include <string>
 
 #include "sim/graphics/blend.h"
@@ -24,6 +25,18 @@ bool suits(ExportFormat exported, const FormatInfo& stored) {
   if (exported == ExportFormat::Uint16) return stored.kind == NumericKind::Uint;
   if (exported == ExportFormat::Sint16) return stored.kind == NumericKind::Sint;
   return exported < ExportFormat::Fp16 || exported == ExportFormat::ABGR32 || !stored.is_integer();
+}
+
+/// The common sizes of a texel are constants, and 0 stands for any other.
+template <unsigned kBytes>
+void scatter(const Attachment attachment, const TexelRows& words, const Fragments& fragments) {
+  for_each_lane(fragments.lanes, [&](unsigned lane) {
+    const Texel texel = texel_of(words, lane);
+    for_each_lane(fragments.samples[lane], [&](unsigned sample) {
+      const size_t bytes = kBytes != 0 ? kBytes : attachment.format().bytes;
+      std::memcpy(attachment.texel(fragments.address(lane, sample)), texel.data(), bytes);
+    });
+  });
 }
 
 }  // namespace
@@ -60,14 +73,16 @@ void ColorOutput::add_target(unsigned location, unsigned export_index, uint8_t s
                       blend || written != stored, logic});
 }
 
-void ColorOutput::check_defined(const Target& target, unsigned lane, const SampleAddress& pixel) const {
-  unsigned undefined = exports_.values(target.export_index).undefined_channels(lane);
-  if (target.sources >> 4) undefined |= exports_.values(kSecondSource).undefined_channels(lane) << 4;
-  undefined &= target.sources;
-  if (!undefined) return;
-  gpu_.report_undefined_output(std::string("channel ") + "RGBA"[std::countr_zero(undefined) % 4] +
-                               " of colour attachment " + std::to_string(target.location) + " at pixel (" +
-                               std::to_string(pixel.x) + ", " + std::to_string(pixel.y) + ")");
+void ColorOutput::check_defined(const Target& target, const Fragments& fragments) const {
+  const ExportedValues &first = exports_.values(target.export_index), &second = exports_.values(kSecondSource);
+  LaneMask lanes = 0;
+  for_each_lane(target.sources, [&](unsigned bit) { lanes |= (bit < 4 ? first : second).undefined[bit % 4]; });
+  for_each_lane(lanes & fragments.lanes, [&](unsigned lane) {
+    const unsigned undefined = (first.undefined_channels(lane) | second.undefined_channels(lane) << 4) & target.sources;
+    gpu_.report_undefined_output(std::string("channel ") + "RGBA"[std::countr_zero(undefined) % 4] +
+                                 " of colour attachment " + std::to_string(target.location) + " at pixel (" +
+                                 std::to_string(fragments.x[lane]) + ", " + std::to_string(fragments.y[lane]) + ")");
+  });
 }
 
 Texel ColorOutput::merge(const Target& target, unsigned lane, const Texel& source, const uint8_t* texel) const {
@@ -76,7 +91,7 @@ Texel ColorOutput::merge(const Target& target, unsigned lane, const Texel& sourc
   Texel result = source;
   if (target.blend) {
     const BlendInputs inputs = {std::bit_cast<Color>(source),
-                                std::bit_cast<Color>(exports_.values(kSecondSource).lanes[lane]),
+                                std::bit_cast<Color>(texel_of(exports_.values(kSecondSource).channels, lane)),
                                 std::bit_cast<Color>(destination), state_.blend_constants};
     result = std::bit_cast<Texel>(blend_colors(*target.blend, format.kind, inputs));
   }
@@ -85,19 +100,33 @@ Texel ColorOutput::merge(const Target& target, unsigned lane, const Texel& sourc
   return result;
 }
 
-void ColorOutput::write(unsigned lane, SampleAddress pixel, uint8_t samples) const {
-  for (const Target& target : targets_) {
-    check_defined(target, lane, pixel);
-    const FormatInfo& format = target.attachment.format();
-    Texel source = exports_.values(target.export_index).lanes[lane];
-    if (state_.multisample.alpha_to_one && !format.is_integer()) source[3] = format.one();
-    for_each_lane(samples, [&](unsigned sample) {
-      pixel.sample = sample;
-      uint8_t* texel = target.attachment.texel(pixel);
+// One sample after another, since two lanes may have the same pixel.
+void ColorOutput::combine(const Target& target, const TexelRows& sources, const Fragments& fragments) const {
+  for_each_lane(fragments.lanes, [&](unsigned lane) {
+    const Texel source = texel_of(sources, lane);
+    for_each_lane(fragments.samples[lane], [&](unsigned sample) {
+      uint8_t* texel = target.attachment.texel(fragments.address(lane, sample));
       if (target.logic) return target.logic->write(undo_swizzle(target.swizzle, source), texel);
-      const Texel value = target.keeps_destination ? merge(target, lane, source, texel) : source;
-      encode_texel(format, undo_swizzle(target.swizzle, value), texel);
+      encode_texel(target.attachment.format(), undo_swizzle(target.swizzle, merge(target, lane, source, texel)), texel);
     });
+  });
+}
+
+void ColorOutput::write(const Fragments& fragments) const {
+  for (const Target& target : targets_) {
+    check_defined(target, fragments);
+    const FormatInfo& format = target.attachment.format();
+    TexelRows sources = exports_.values(target.export_index).channels;
+    if (state_.multisample.alpha_to_one && !format.is_integer()) sources[3].fill(format.one());
+    if (target.logic || target.keeps_destination) {
+      combine(target, sources, fragments);
+      continue;
+    }
+    TexelRows words = {};
+    encode_texels(format, undo_swizzles(target.swizzle, sources), fragments.lanes, words);
+    (format.bytes == 4    ? scatter<4>
+     : format.bytes == 16 ? scatter<16>
+                          : scatter<0>)(target.attachment, words, fragments);
   }
 }
 

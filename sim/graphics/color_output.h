@@ -10,14 +10,22 @@
 
 namespace kiln::sim {
 
+/// Where the lanes of a pixel wave write.
+struct Fragments {
+  LaneMask lanes = 0;
+  LaneValues x = {}, y = {}, layer = {};
+  Lanes<uint8_t> samples = {};
+
+  SampleAddress address(size_t lane, uint32_t sample) const { return {x[lane], y[lane], layer[lane], sample}; }
+};
+
 class ColorOutput {
  public:
   ColorOutput(Gpu& gpu, const FixedFunctionState& state, const PixelExports& exports);
 
   bool writes_anything() const { return !targets_.empty(); }
 
-  /// Writes one lane's colours to these samples of a pixel.
-  void write(unsigned lane, SampleAddress pixel, uint8_t samples) const;
+  void write(const Fragments& fragments) const;
 
  private:
   struct Target {
@@ -32,7 +40,8 @@ class ColorOutput {
   };
 
   void add_target(unsigned location, unsigned export_index, uint8_t shader_mask);
-  void check_defined(const Target& target, unsigned lane, const SampleAddress& pixel) const;
+  void check_defined(const Target& target, const Fragments& fragments) const;
+  void combine(const Target& target, const TexelRows& sources, const Fragments& fragments) const;
   Texel merge(const Target& target, unsigned lane, const Texel& source, const uint8_t* texel) const;
 
   Gpu& gpu_;

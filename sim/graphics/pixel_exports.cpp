@@ -1,7 +1,7 @@
 #include "sim/graphics/pixel_exports.h"
 
 #include <algorithm>
-#include <functional>
+#include <bit>
 
 namespace kiln::sim {
 namespace {
@@ -47,7 +47,7 @@ void PixelExports::begin_wave(LaneMask covered) {
   for (ExportedValues& target : targets_) target.undefined.fill(~LaneMask{0});
 }
 
-void PixelExports::unpack(const Export& data, unsigned target, LaneMask pixels, auto lane_of) {
+void PixelExports::unpack(const Export& data, unsigned target, LaneMask pixels, int distance) {
   const ExportFormat format = formats_[target];
   if (format == ExportFormat::Zero) throw Fault("this export target's format is ZERO");
   ExportLayout layout = kLayouts[size_t(format)];
@@ -63,20 +63,19 @@ void PixelExports::unpack(const Export& data, unsigned target, LaneMask pixels, 
     if (!row) continue;
     const unsigned shift = channel % 2 * 16;
     const LaneMask undefined = row->undefined_in(packed ? 0xffffu << shift : ~0u);
-    values.undefined[channel] &= ~pixels;
-    for_each_lane(pixels, [&](unsigned pixel) {
-      const uint32_t value = row->values[lane_of(pixel)];
-      values.lanes[pixel][channel] = packed ? decode_channel(packed->kind, 16, value >> shift & 0xffff) : value;
-      values.undefined[channel] |= (undefined >> lane_of(pixel) & 1) << pixel;
-    });
+    values.undefined[channel] = (values.undefined[channel] & ~pixels) | (std::rotr(undefined, distance) & pixels);
+    LaneValues unpacked = row->values;
+    if (distance != 0) std::ranges::rotate(unpacked, &unpacked[(distance + kMaxLanes) % kMaxLanes]);
+    if (packed) decode_channels(packed->kind, 16, shift, unpacked, pixels, unpacked);
+    copy_lanes(values.channels[channel].data(), unpacked.data(), pixels);
   }
 }
 
 // The first target serves the even pixels and the second the odd ones, each with its two sources in a pair of lanes.
 void PixelExports::unpack_dual_source(const Export& data) {
-  const LaneMask pixels = data.exec & 0x5555555555555555ull << (data.fields.target - enc::target::kDualSource0);
-  for (unsigned source = 0; source < 2; ++source)
-    unpack(data, source, pixels, [&](unsigned pixel) { return (pixel & ~1u) | source; });
+  const int parity = data.fields.target - enc::target::kDualSource0;
+  for (int source = 0; source < 2; ++source)
+    unpack(data, source, data.exec & 0x5555555555555555ull << parity, source - parity);
 }
 
 void PixelExports::check_dual_source_order(unsigned target, uint64_t time) {
@@ -108,7 +107,7 @@ void PixelExports::accept(const Export& data, uint64_t time) {
   if (may_kill_ && !all_discarded && data.exec & ~covered_)
     throw Fault("a shader that discards runs an export in a helper lane");
   exported_ = true;
-  if (!is_null) is_dual_source ? unpack_dual_source(data) : unpack(data, target, data.exec, std::identity());
+  if (!is_null) is_dual_source ? unpack_dual_source(data) : unpack(data, target, data.exec);
   if (has_flags ? data.fields.valid_mask : data.fields.done) {
     has_valid_mask_ = true;
     survivors_ = data.exec & covered_;

@@ -6,14 +6,14 @@
 #include <optional>
 
 #include "isa/object/registers.h"
-#include "sim/format/format.h"
+#include "sim/format/texel_rows.h"
 #include "sim/workgroup.h"
 
 namespace kiln::sim {
 
 /// One export target as 32-bit channels. Those of the depth target are depth, stencil, sample mask and alpha.
 struct ExportedValues {
-  std::array<Texel, kMaxLanes> lanes = {};
+  TexelRows channels = {};
   std::array<LaneMask, 4> undefined = {};  // By channel.
 
   /// A bit for each channel.
@@ -45,8 +45,8 @@ class PixelExports {
   void check_dual_source_order(unsigned target, uint64_t time);
   void check_empty_export(unsigned target) const;
   void unpack_dual_source(const Export& data);
-  /// Each pixel of `pixels` takes its values from the lane that `lane_of` gives.
-  void unpack(const Export& data, unsigned target, LaneMask pixels, auto lane_of);
+  /// Each pixel of `pixels` takes its values from the lane that lies `distance` further on.
+  void unpack(const Export& data, unsigned target, LaneMask pixels, int distance = 0);
   void finish();
 
   const Hardware& hardware_;

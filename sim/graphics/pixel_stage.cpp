@@ -158,7 +158,7 @@ void PixelStage::on_end(Wave&) {
 uint32_t PixelStage::exported(unsigned target, unsigned channel, unsigned lane, const char* meaning) const {
   const ExportedValues& values = program_->exports.values(target);
   if (values.undefined[channel] >> lane & 1) gpu_.report_undefined_output(meaning);
-  return values.lanes[lane][channel];
+  return values.channels[channel][lane];
 }
 
 uint8_t PixelStage::shader_coverage(unsigned lane) const {
@@ -191,14 +191,26 @@ uint8_t PixelStage::test_late(unsigned lane, uint8_t coverage) const {
 }
 
 void PixelStage::write_wave() {
-  for_each_lane(program_->exports.survivors(), [&](unsigned lane) {
-    const uint8_t coverage = test_late(lane, shader_coverage(lane));
-    if (!coverage) return;
-    if (depth_order_ != DepthOrder::Early) passed_samples_ += std::popcount(coverage);
-    const BatchedQuad& quad = batch_.quads[lane / 4];
-    const SampleAddress pixel = {quad.quad.pixel_x(lane % 4), quad.quad.pixel_y(lane % 4), batch_.shape_of(quad).layer};
-    program_->colors.write(lane, pixel, coverage);
-  });
+  Fragments fragments;
+  fragments.lanes = program_->exports.survivors();
+  for (size_t index = 0; index < batch_.quads.size(); ++index) {
+    const Quad& quad = batch_.quads[index].quad;
+    const uint32_t layer = batch_.shape_of(batch_.quads[index]).layer;
+    for (unsigned pixel = 0; pixel < 4; ++pixel) fragments.x[4 * index + pixel] = quad.pixel_x(pixel);
+    for (unsigned pixel = 0; pixel < 4; ++pixel) fragments.y[4 * index + pixel] = quad.pixel_y(pixel);
+    std::fill_n(&fragments.layer[4 * index], 4, layer);
+    std::ranges::copy(quad.coverage, &fragments.samples[4 * index]);
+  }
+  const bool tests_late = depth_stencil_.is_active() && depth_order_ != DepthOrder::Early;
+  if (tests_late || alpha_to_coverage_ || kMaskExportEnable.get(control_)) {
+    for_each_lane(fragments.lanes, [&](unsigned lane) {
+      fragments.samples[lane] = test_late(lane, shader_coverage(lane));
+      if (fragments.samples[lane] == 0) fragments.lanes &= ~lane_bit(lane);
+    });
+  }
+  if (depth_order_ != DepthOrder::Early)
+    for_each_lane(fragments.lanes, [&](unsigned lane) { passed_samples_ += std::popcount(fragments.samples[lane]); });
+  program_->colors.write(fragments);
 }
 
 }  // namespace kiln::sim

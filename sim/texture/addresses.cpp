@@ -4,8 +4,6 @@
 #include <bit>
 #include <cmath>
 
-#include "sim/format/small_float.h"
-#include "sim/lanes.h"
 #include "sim/texture/cube.h"
 
 namespace kiln::sim {
@@ -14,7 +12,55 @@ namespace {
 using Part = AddressSlot::Part;
 
 /// Truncates, as the chip does with a layer: rounding to nearest is the shader's job.
-uint32_t to_index(float value) { return value >= 0 ? uint32_t(std::min(value, 0x1p30f)) : 0; }
+uint32_t to_index(float value) { return uint32_t(int32_t(lesser(greater(0.0f, value), 0x1p30f))); }
+
+using Vector = std::array<float, 3>;
+
+Vector vector_of(const std::array<Lanes<float>, 3>& rows, unsigned lane) {
+  return {rows[0][lane], rows[1][lane], rows[2][lane]};
+}
+
+/// What two gradients say of a pixel's footprint, as the fields of SamplePoints with the same names.
+struct Stretching {
+  Stretching(const LevelLayout& base, const std::array<Vector, 2>& gradients) {
+    const auto length_squared = [&](const Vector& gradient) {
+      const float x = gradient[0] * float(base.width), y = gradient[1] * float(base.height);
+      const float z = gradient[2] * float(base.depth);
+      return x * x + y * y + z * z;
+    };
+    const std::array lengths = {length_squared(gradients[0]), length_squared(gradients[1])};
+    const bool longer = lengths[0] < lengths[1];
+    lod = std::log2(lengths[longer]) / 2;
+    long_gradient = gradients[longer];
+    squared_elongation = lengths[longer] / lengths[!longer];
+  }
+
+  void give_to(SamplePoints& points, unsigned first, unsigned count) const {
+    std::fill_n(&points.lod[first], count, lod);
+    for (unsigned axis = 0; axis < 3; ++axis)
+      std::fill_n(&points.long_gradient[axis][first], count, long_gradient[axis]);
+    std::fill_n(&points.squared_elongation[first], count, squared_elongation);
+  }
+
+  float lod;
+  Vector long_gradient;
+  float squared_elongation;
+};
+
+/// From the first three lanes of a quad.
+std::array<Vector, 2> differences(unsigned first, auto coordinates_of) {
+  const Vector origin = coordinates_of(first);
+  const auto from_origin = [&](const Vector& to) {
+    return Vector{to[0] - origin[0], to[1] - origin[1], to[2] - origin[2]};
+  };
+  return {from_origin(coordinates_of(first + 1)), from_origin(coordinates_of(first + 2))};
+}
+
+Vector coordinates_on_face(const SamplePoints& points, unsigned lane, uint32_t face) {
+  const FacePoint own = {points.face[lane], 2 * points.coordinates[0][lane] - 1, 2 * points.coordinates[1][lane] - 1};
+  const FacePoint projected = project_onto_face(own, face);
+  return {(projected.s + 1) / 2, (projected.t + 1) / 2, 0};
+}
 
 }  // namespace
 
@@ -36,98 +82,96 @@ uint64_t ImageAddresses::undefined_lanes() const {
   return lanes;
 }
 
-uint32_t ImageAddresses::integer(AddressSlot slot, unsigned lane) const {
-  if (!slot) return 0;
-  const uint32_t value = operands_.address[slot.index].lanes[lane];
-  if (slot.part == Part::Whole) return value;
-  return slot.part == Part::Low ? value & 0xffff : value >> 16;
+LaneValues ImageAddresses::integers(AddressSlot slot) const {
+  if (!slot) return {};
+  LaneValues values;
+  std::copy_n(operands_.address[slot.index].lanes, kMaxLanes, values.begin());
+  if (slot.part == Part::Whole) return values;
+  for (uint32_t& value : values) value = slot.part == Part::Low ? value & 0xffff : value >> 16;
+  return values;
 }
 
-float ImageAddresses::real(AddressSlot slot, unsigned lane) const {
-  const uint32_t bits = integer(slot, lane);
-  return !slot || slot.part == Part::Whole ? std::bit_cast<float>(bits) : decode_small_float(bits, 16);
+Lanes<float> ImageAddresses::reals(AddressSlot slot) const {
+  LaneValues bits = integers(slot);
+  if (slot && slot.part != Part::Whole) decode_channels(NumericKind::Float, 16, 0, bits, ~LaneMask{0}, bits);
+  return std::bit_cast<Lanes<float>>(bits);
 }
 
-ImageAddresses::Vector ImageAddresses::vector(const std::array<AddressSlot, 3>& slots, unsigned lane) const {
-  return {real(slots[0], lane), real(slots[1], lane), real(slots[2], lane)};
+std::array<Lanes<float>, 3> ImageAddresses::vectors(const std::array<AddressSlot, 3>& slots) const {
+  return {reals(slots[0]), reals(slots[1]), reals(slots[2])};
 }
 
-TexelPosition ImageAddresses::position(unsigned lane) const {
+TexelAddresses ImageAddresses::texel_addresses() const {
   const ImageOperation& op = operation_;
-  TexelPosition at = {.x = integer(op.coordinates[0], lane),
-                      .y = integer(op.coordinates[1], lane),
-                      .level = integer(op.lod, lane),
-                      .sample = integer(op.sample, lane)};
-  (view_.type == ImageDim::D3 ? at.z : at.layer) = integer(op.layer ? op.layer : op.coordinates[2], lane);
-  return at;
+  const AddressSlot third = op.layer ? op.layer : op.coordinates[2];
+  const bool is_3d = view_.type == ImageDim::D3;
+  return {.x = integers(op.coordinates[0]),
+          .y = integers(op.coordinates[1]),
+          .z = integers(is_3d ? third : AddressSlot{}),
+          .layer = integers(is_3d ? AddressSlot{} : third),
+          .level = integers(op.lod),
+          .sample = integers(op.sample)};
 }
 
-SamplePoint ImageAddresses::place(unsigned lane) const {
-  SamplePoint point = {.coordinates = vector(operation_.coordinates, lane)};
-  const uint32_t layer = to_index(real(operation_.layer, lane));
+void ImageAddresses::find_layers(SamplePoints& points) const {
+  const Lanes<float> slices = reals(operation_.layer);
+  const uint32_t last = view_.layer_count - 1;
   if (view_.type != ImageDim::Cube) {
-    point.layer = std::min(layer, view_.layer_count - 1);
-    return point;
+    for_whole_halves(~LaneMask{0}, [&](size_t lane) { points.layer[lane] = lesser(to_index(slices[lane]), last); });
+    return;
   }
   // The shader has projected the direction onto a face, into 1..2, and passes 8 * cube + face.
-  for (unsigned axis = 0; axis < 2; ++axis) point.coordinates[axis] -= 1;
-  // The chip clamps the cube alone, so one below 0 keeps its face.
-  const float slice = real(operation_.layer, lane);
-  point.face = std::min(slice < 0 ? to_index(slice - 8 * std::floor(slice / 8)) : layer % 8, 5u);
-  point.layer = 6 * std::min(layer / 8, (view_.layer_count - 1) / 6);
-  return point;
+  for_whole_halves(~LaneMask{0}, [&](size_t lane) {
+    points.coordinates[0][lane] -= 1;
+    points.coordinates[1][lane] -= 1;
+    // The chip clamps the cube alone, so one below 0 keeps its face.
+    const float slice = slices[lane];
+    const uint32_t layer = to_index(slice), below_zero = to_index(slice - 8 * std::floor(slice / 8));
+    points.face[lane] = lesser(slice < 0 ? below_zero : layer % 8, 5u);
+    points.layer[lane] = 6 * lesser(layer / 8, last / 6);
+  });
 }
 
-ImageAddresses::Vector ImageAddresses::coordinates_on_face(unsigned lane, uint32_t face) const {
-  if (view_.type != ImageDim::Cube) return vector(operation_.coordinates, lane);
-  const SamplePoint point = place(lane);
-  const FacePoint projected =
-      project_onto_face({point.face, 2 * point.coordinates[0] - 1, 2 * point.coordinates[1] - 1}, face);
-  return {(projected.s + 1) / 2, (projected.t + 1) / 2, 0};
-}
-
-std::array<ImageAddresses::Vector, 2> ImageAddresses::quad_gradients(unsigned lane, uint32_t face) const {
-  const unsigned first = lane & ~3u;
-  const Vector origin = coordinates_on_face(first, face);
-  std::array<Vector, 2> gradients = {coordinates_on_face(first + 1, face), coordinates_on_face(first + 2, face)};
-  for (Vector& gradient : gradients)
-    for (unsigned axis = 0; axis < 3; ++axis) gradient[axis] -= origin[axis];
-  return gradients;
-}
-
-void ImageAddresses::set_gradients(SamplePoint& point, const std::array<Vector, 2>& gradients) const {
+// On a cube, each lane sees its quad's coordinates on its own face.
+[[gnu::flatten]] void ImageAddresses::take_quad_gradients(LaneMask lanes, SamplePoints& points) const {
   const LevelLayout& base = view_.levels[0];
-  const auto length_squared = [&](const Vector& gradient) {
-    const float x = gradient[0] * float(base.width), y = gradient[1] * float(base.height);
-    const float z = gradient[2] * float(base.depth);
-    return x * x + y * y + z * z;
-  };
-  const std::array lengths = {length_squared(gradients[0]), length_squared(gradients[1])};
-  const bool longer = lengths[0] < lengths[1];
-  point.lod = std::log2(lengths[longer]) / 2;
-  point.long_gradient = gradients[longer];
-  point.squared_elongation = lengths[longer] / lengths[!longer];
+  for_each_lane(whole_quads(lanes) & 0x1111111111111111, [&](unsigned first) {
+    if (view_.type != ImageDim::Cube) {
+      const auto coordinates_of = [&](unsigned lane) { return vector_of(points.coordinates, lane); };
+      return Stretching(base, differences(first, coordinates_of)).give_to(points, first, 4);
+    }
+    for (unsigned lane = first; lane < first + 4; ++lane) {
+      if (lane > first && points.face[lane] == points.face[lane - 1]) continue;
+      const auto coordinates_of = [&](unsigned other) { return coordinates_on_face(points, other, points.face[lane]); };
+      Stretching(base, differences(first, coordinates_of)).give_to(points, lane, first + 4 - lane);
+    }
+  });
+  const Lanes<float> bias = reals(operation_.bias);
+  for_whole_halves(lanes, [&](size_t lane) { points.lod[lane] += bias[lane]; });
 }
 
-SamplePoint ImageAddresses::sample_point(unsigned lane) const {
+void ImageAddresses::take_given_gradients(LaneMask lanes, SamplePoints& points) const {
+  const auto along_x = vectors(operation_.gradients[0]), along_y = vectors(operation_.gradients[1]);
+  for_each_lane(lanes, [&](unsigned lane) {
+    Stretching(view_.levels[0], {vector_of(along_x, lane), vector_of(along_y, lane)}).give_to(points, lane, 1);
+  });
+}
+
+SamplePoints ImageAddresses::sample_points(LaneMask lanes) const {
   const ImageOperation& op = operation_;
-  SamplePoint point = place(lane);
+  SamplePoints points = {.coordinates = vectors(op.coordinates),
+                         .offsets = integers(op.offset),
+                         .min_lod = reals(op.min_lod),
+                         .reference = reals(op.reference),
+                         .has_reference = bool(op.reference)};
+  find_layers(points);
   switch (op.lod_source) {
     case LodSource::Zero: break;
-    case LodSource::Operand: point.lod = real(op.lod, lane); break;
-    case LodSource::Quad:
-      set_gradients(point, quad_gradients(lane, point.face));
-      point.lod += real(op.bias, lane);
-      break;
-    case LodSource::Gradients:
-      set_gradients(point, {vector(op.gradients[0], lane), vector(op.gradients[1], lane)});
-      break;
+    case LodSource::Operand: points.lod = reals(op.lod); break;
+    case LodSource::Quad: take_quad_gradients(lanes, points); break;
+    case LodSource::Gradients: take_given_gradients(lanes, points); break;
   }
-  point.min_lod = real(op.min_lod, lane);
-  if (op.reference) point.reference = real(op.reference, lane);
-  const uint32_t offsets = integer(op.offset, lane);
-  for (unsigned axis = 0; axis < 3; ++axis) point.offset[axis] = int32_t(offsets >> 8 * axis << 26) >> 26;
-  return point;
+  return points;
 }
 
 }  // namespace kiln::sim

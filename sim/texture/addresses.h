@@ -1,10 +1,17 @@
-// An image instruction's address operands, turned lane by lane into texel positions and sample points.
+// An image instruction's address operands, turned into each lane's texel position or sample point.
 #pragma once
 
 #include "sim/texture/filter.h"
 #include "sim/texture/image_operation.h"
 
 namespace kiln::sim {
+
+/// The operands of an opcode without a sampler.
+struct TexelAddresses {
+  LaneValues x, y, z, layer, level, sample;
+
+  TexelPositions positions() const { return {&x, &y, &z, &layer, &sample}; }
+};
 
 class ImageAddresses {
  public:
@@ -14,21 +21,17 @@ class ImageAddresses {
   /// The lanes that have an undefined operand, or that take a derivative in a quad with an undefined coordinate.
   uint64_t undefined_lanes() const;
 
-  /// For the opcodes without a sampler.
-  TexelPosition position(unsigned lane) const;
-  SamplePoint sample_point(unsigned lane) const;
+  TexelAddresses texel_addresses() const;
+  SamplePoints sample_points(LaneMask lanes) const;
 
  private:
-  using Vector = std::array<float, 3>;
-
   uint64_t undefined(AddressSlot slot) const;
-  uint32_t integer(AddressSlot slot, unsigned lane) const;
-  float real(AddressSlot slot, unsigned lane) const;
-  Vector vector(const std::array<AddressSlot, 3>& slots, unsigned lane) const;
-  SamplePoint place(unsigned lane) const;
-  Vector coordinates_on_face(unsigned lane, uint32_t face) const;
-  std::array<Vector, 2> quad_gradients(unsigned lane, uint32_t face) const;
-  void set_gradients(SamplePoint& point, const std::array<Vector, 2>& gradients) const;
+  LaneValues integers(AddressSlot slot) const;
+  Lanes<float> reals(AddressSlot slot) const;
+  std::array<Lanes<float>, 3> vectors(const std::array<AddressSlot, 3>& slots) const;
+  void find_layers(SamplePoints& points) const;
+  void take_quad_gradients(LaneMask lanes, SamplePoints& points) const;
+  void take_given_gradients(LaneMask lanes, SamplePoints& points) const;
 
   const ImageOperation& operation_;
   const ImageOperands& operands_;

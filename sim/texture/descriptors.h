@@ -14,12 +14,6 @@ namespace kiln::sim {
 /// An instruction's DIM field, and a descriptor's TYPE minus 8.
 enum class ImageDim : uint8_t { D1, D2, D3, Cube, D1Array, D2Array, D2Msaa, D2MsaaArray };
 
-/// Level and layer count from the first that the descriptor views.
-struct TexelPosition {
-  uint32_t x = 0, y = 0, z = 0;
-  uint32_t layer = 0, level = 0, sample = 0;
-};
-
 struct ImageView {
   const FormatInfo* format = nullptr;  // Null for a null descriptor, in which case nothing else is set.
   Swizzle swizzle = {};
@@ -33,16 +27,6 @@ struct ImageView {
   float min_lod = 0;
   uint32_t first_readable_level = 0;   // Those wholly below min_lod count as out of bounds.
   std::array<LevelLayout, 16> levels;  // Those viewed.
-
-  bool contains(const TexelPosition& at) const {
-    if (at.level < first_readable_level) return false;
-    if (at.level >= level_count || at.layer >= layer_count || at.sample >= layout.samples) return false;
-    return at.x < levels[at.level].width && at.y < levels[at.level].height && at.z < levels[at.level].depth;
-  }
-
-  uint64_t texel_address(const TexelPosition& at) const {
-    return address + at.layer * layer_pitch + layout.texel_offset(levels[at.level], at.x, at.y, at.z, at.sample);
-  }
 };
 
 enum class Wrap : uint8_t { Repeat, Mirror, Clamp, MirrorOnce, Border = 6, MirrorOnceBorder };

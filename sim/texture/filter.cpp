@@ -9,18 +9,15 @@
 namespace kiln::sim {
 namespace {
 
-using Color = std::array<float, 4>;
-
 constexpr double kFractionSteps = 256;
 
 double to_fixed_point(double value) { return std::floor(value * kFractionSteps + 0.5) / kFractionSteps; }
 
-/// The index within 0..size-1, or -1 for the border.
+/// For an index outside 0..size-1: the one within, or -1 for the border.
 int32_t wrap_index(Wrap wrap, int32_t index, int32_t size) {
-  if (index >= 0 && index < size) return index;
   const int32_t mirrored = index < 0 ? -1 - index : index;
   switch (wrap) {
-    case Wrap::Repeat: return (index % size + size) % size;
+    case Wrap::Repeat: return index < 0 ? size - 1 - mirrored % size : mirrored % size;
     case Wrap::Mirror: return mirrored / size % 2 ? size - 1 - mirrored % size : mirrored % size;
     case Wrap::Clamp: return std::clamp(index, 0, size - 1);
     case Wrap::MirrorOnce: return std::min(mirrored, size - 1);
@@ -30,174 +27,288 @@ int32_t wrap_index(Wrap wrap, int32_t index, int32_t size) {
   return -1;
 }
 
-/// Combines weighted texels. A lone texel passes unchanged, so integers and NaNs keep their bits.
-class Accumulator {
- public:
-  explicit Accumulator(Reduction reduction) : reduction_(reduction) {}
-
-  void add(const Texel& texel, float weight) {
-    const auto color = std::bit_cast<Color>(texel);
-    if (count_++ == 0) first_ = texel;
-    for (unsigned i = 0; i < 4; ++i) {
-      if (reduction_ == Reduction::Blend)
-        total_[i] += double(color[i]) * weight;
-      else if (count_ == 1 || (reduction_ == Reduction::Min ? color[i] < total_[i] : color[i] > total_[i]))
-        total_[i] = color[i];
-    }
-  }
-
-  Texel result() const {
-    if (count_ == 1) return first_;
-    return std::bit_cast<Texel>(Color{float(total_[0]), float(total_[1]), float(total_[2]), float(total_[3])});
-  }
-
- private:
-  Reduction reduction_;
-  unsigned count_ = 0;
-  Texel first_ = {};
-  std::array<double, 4> total_ = {};
-};
+/// Gives the lanes that fall on the border.
+LaneMask wrap_indices(Wrap wrap, uint32_t size, LaneMask lanes, LaneValues& indices) {
+  LaneMask border = 0;
+  for_each_lane(lanes_where(lanes, [&](size_t lane) { return indices[lane] >= size; }), [&](unsigned lane) {
+    const int32_t inside = wrap_index(wrap, int32_t(indices[lane]), int32_t(size));
+    indices[lane] = uint32_t(inside);
+    border |= LaneMask{inside < 0} << lane;
+  });
+  return border;
+}
 
 unsigned axis_count(ImageDim type) {
   if (type == ImageDim::D1 || type == ImageDim::D1Array) return 1;
   return type == ImageDim::D3 ? 3 : 2;
 }
 
-std::array<int32_t, 3> size_of(const LevelLayout& level) {
-  return {int32_t(level.width), int32_t(level.height), int32_t(level.depth)};
+/// The level, perhaps with a fraction, that a clamped level of detail selects.
+Lanes<float> select_levels(const ImageView& view, Filter mip_filter, const Lanes<float>& lods, float least,
+                           LaneMask lanes) {
+  const float last = mip_filter == Filter::None ? 0 : float(view.level_count - 1);
+  Lanes<float> levels = {};
+  for_whole_halves(lanes, [&](size_t lane) { levels[lane] = lesser(greater(lods[lane], least), last); });
+  if (mip_filter == Filter::Point)
+    for_whole_halves(lanes, [&](size_t lane) { levels[lane] = std::ceil(levels[lane] + 0.5f) - 1; });
+  return levels;
+}
+
+/// Visits each level that these lanes lie on or next to, from the largest on, with the lanes that do.
+void for_each_level(const Lanes<float>& levels, LaneMask lanes, auto visit) {
+  for (uint32_t level = 0; lanes != 0; ++level) {
+    const auto here = float(level);
+    if (const LaneMask users = lanes_where(lanes, [&](size_t lane) { return levels[lane] < here + 1; })) {
+      visit(level, users);
+      lanes = lanes_where(lanes, [&](size_t lane) { return levels[lane] > here; });
+    }
+  }
 }
 
 }  // namespace
 
-Texel read_texel(const ImageView& view, const TexelPosition& at, TexelMemory& memory, unsigned lane) {
-  if (!view.contains(at)) return {};
-  std::array<uint8_t, kMaxTexelBytes> bytes;
-  memory.read(lane, view.texel_address(at), {bytes.data(), view.format->bytes});
-  return decode_block(*view.format, bytes.data(), at.x, at.y);
-}
+/// Combines weighted texels. A lone texel passes unchanged, so integers and NaNs keep their bits.
+class TextureFilter::Accumulator {
+ public:
+  explicit Accumulator(Reduction reduction) : reduction_(reduction) {}
 
-TextureFilter::TextureFilter(const ImageView& view, const Sampler& sampler, TexelMemory& memory, unsigned lane,
-                             const SamplePoint& point)
-    : view_(view), sampler_(sampler), memory_(memory), lane_(lane), point_(point) {
-  unclamped_lod_ = point.lod + sampler.lod_bias;
-  if (sampler.max_anisotropy > 1 && point.squared_elongation > 1) {
-    const float ratio = std::min(std::sqrt(point.squared_elongation), sampler.max_anisotropy);
-    unclamped_lod_ -= std::log2(ratio);
-    probes_ = unsigned(std::ceil(to_fixed_point(ratio)));
-  }
-  // The order of the operands makes a NaN yield the limit.
-  const float lowest = std::max(sampler.min_lod, point.min_lod);
-  const auto lod = float(to_fixed_point(std::min(sampler.max_lod, std::max(lowest, unclamped_lod_))));
-  const auto level_of = [&](float clamped) {
-    const float level = sampler.mip_filter == Filter::None ? 0 : std::min(clamped, float(view.level_count - 1));
-    return sampler.mip_filter == Filter::Point ? std::ceil(level + 0.5f) - 1 : level;
-  };
-  magnified_ = std::max(lod, view.min_lod) <= 0;
-  level_ = level_of(std::max(lod, view.min_lod));
-  gathered_level_ = level_of(lod);
-}
-
-Texel TextureFilter::sample() const {
-  const Filter filter = magnified_ ? sampler_.magnify : sampler_.minify;
-  const Filter depth_filter = sampler_.depth_filter == Filter::None ? filter : sampler_.depth_filter;
-  const unsigned probes = view_.format->is_integer() ? 1 : probes_;
-  Accumulator accumulator(sampler_.reduction);
-  const auto add = [&](uint32_t level, const Footprint& area, float share) {
-    const auto& [first, fraction] = area;
-    const auto weight = [&](unsigned axis, int32_t step) {
-      return step ? area.fraction[axis] : 1 - area.fraction[axis];
-    };
-    for (int32_t z = 0; z <= (fraction[2] > 0); ++z)
-      for (int32_t y = 0; y <= (fraction[1] > 0); ++y)
-        for (int32_t x = 0; x <= (fraction[0] > 0); ++x)
-          accumulator.add(fetch(level, {first[0] + x, first[1] + y, first[2] + z}),
-                          share * weight(0, x) * weight(1, y) * weight(2, z));
-  };
-  for (auto level = uint32_t(level_); float(level) < level_ + 1; ++level) {
-    const float share = (1 - std::fabs(float(level) - level_)) / float(probes);
-    for (unsigned probe = 1; probe <= probes; ++probe)
-      add(level, footprint(level, filter, depth_filter, float(probe) / float(probes + 1) - 0.5f), share);
-  }
-  return apply_swizzle(*view_.format, view_.swizzle, accumulator.result());
-}
-
-Texel TextureFilter::gather(unsigned channel) const {
-  constexpr int32_t kCorners[4][2] = {{0, 1}, {1, 1}, {1, 0}, {0, 0}};
-  const auto level = uint32_t(gathered_level_);
-  const Index first = footprint(level, Filter::Linear, Filter::Point).first;
-  Texel result;
-  for (unsigned i = 0; i < 4; ++i) {
-    const Texel texel = fetch(level, {first[0] + kCorners[i][0], first[1] + kCorners[i][1], first[2]});
-    result[i] = apply_swizzle(*view_.format, view_.swizzle, texel)[channel];
-  }
-  return result;
-}
-
-Texel TextureFilter::query_lod() const {
-  constexpr float kLimit = 128;
-  // For derivatives of zero, RADV does not trust the chip's answer and puts the lowest float in its place. What that
-  // answer is has not been published; 0 here makes code that trusts it visibly wrong.
-  const bool has_no_width = std::isinf(point_.lod) && point_.lod < 0;
-  const float lod = has_no_width ? 0 : std::min(kLimit, std::max(-kLimit, unclamped_lod_));
-  return std::bit_cast<Texel>(Color{level_, float(to_fixed_point(lod)), 0, 0});
-}
-
-TextureFilter::Footprint TextureFilter::footprint(uint32_t level, Filter filter, Filter depth_filter,
-                                                  float along) const {
-  constexpr double kLimit = 1 << 30;
-  const Index size = size_of(view_.levels[level]);
-  Footprint result;
-  for (unsigned axis = 0; axis < axis_count(view_.type); ++axis) {
-    const bool linear = (axis == 2 ? depth_filter : filter) == Filter::Linear;
-    float coordinate = point_.coordinates[axis];
-    if (along != 0) {
-      coordinate += along * point_.long_gradient[axis];
-      if (view_.type == ImageDim::Cube) coordinate = std::clamp(coordinate, 0.0f, 1.0f);
+  /// The other lanes of `texels` are as read_texels leaves them, and their weights are finite.
+  void add(const TexelRows& texels, const Lanes<float>& weights, LaneMask lanes) {
+    for (size_t channel = 0; channel < texels.size(); ++channel) {
+      const LaneValues& values = texels[channel];
+      Lanes<double>& total = total_[channel];
+      copy_lanes(first_[channel].data(), values.data(), lanes & ~has_one_);
+      if (reduction_ == Reduction::Blend) {
+        for_whole_halves(
+            lanes, [&](size_t lane) { total[lane] += double(std::bit_cast<float>(values[lane])) * weights[lane]; });
+        continue;
+      }
+      for_each_lane(lanes, [&](unsigned lane) {
+        const auto value = std::bit_cast<float>(values[lane]);
+        const bool wins = reduction_ == Reduction::Min ? value < total[lane] : value > total[lane];
+        if (wins || !(has_one_ >> lane & 1)) total[lane] = value;
+      });
     }
-    double position = coordinate * (sampler_.unnormalized ? 1 : float(size[axis]));
-    position = std::isnan(position) ? 0 : std::clamp(position, -kLimit, kLimit);
-    if (linear || !sampler_.truncate) position = to_fixed_point(position);
-    if (linear) position -= 0.5;
-    const double whole = std::floor(position);
-    result.first[axis] = int32_t(whole) + point_.offset[axis];
-    if (linear)
-      result.fraction[axis] = float(position - whole);
-    else if (view_.type == ImageDim::Cube)
-      result.first[axis] = std::clamp(result.first[axis], 0, size[axis] - 1);
+    has_several_ |= has_one_ & lanes;
+    has_one_ |= lanes;
   }
+
+  const TexelRows& finish() {
+    for (size_t channel = 0; channel < first_.size(); ++channel) {
+      LaneValues rounded;
+      for_whole_halves(has_several_,
+                       [&](size_t lane) { rounded[lane] = std::bit_cast<uint32_t>(float(total_[channel][lane])); });
+      copy_lanes(first_[channel].data(), rounded.data(), has_several_);
+    }
+    return first_;
+  }
+
+ private:
+  Reduction reduction_;
+  LaneMask has_one_ = 0, has_several_ = 0;
+  TexelRows first_ = {};
+  std::array<Lanes<double>, 4> total_ = {};
+};
+
+TextureFilter::TextureFilter(const ImageView& view, const Sampler& sampler, TexelMemory& memory, LaneMask lanes,
+                             const SamplePoints& points)
+    : view_(view),
+      sampler_(sampler),
+      memory_(memory),
+      lanes_(lanes),
+      points_(points),
+      axis_count_(axis_count(view.type)) {
+  const float bias = sampler.lod_bias, min_lod = sampler.min_lod, max_lod = sampler.max_lod;
+  for_whole_halves(lanes, [&](size_t lane) { unclamped_lod_[lane] = points.lod[lane] + bias; });
+  probes_.fill(1);
+  if (sampler.max_anisotropy > 1) spread_probes();
+  // The order of the operands makes a NaN yield the limit.
+  for_whole_halves(lanes, [&](size_t lane) {
+    const float lowest = greater(min_lod, points.min_lod[lane]);
+    clamped_lod_[lane] = float(to_fixed_point(lesser(max_lod, greater(lowest, unclamped_lod_[lane]))));
+  });
+  magnified_ = view.min_lod > 0 ? 0 : lanes_where(lanes, [&](size_t lane) { return clamped_lod_[lane] <= 0; });
+  level_ = select_levels(view, sampler.mip_filter, clamped_lod_, view.min_lod, lanes);
+}
+
+void TextureFilter::spread_probes() {
+  for_each_lane(lanes_, [&](unsigned lane) {
+    if (!(points_.squared_elongation[lane] > 1)) return;
+    const float ratio = std::min(std::sqrt(points_.squared_elongation[lane]), sampler_.max_anisotropy);
+    unclamped_lod_[lane] -= std::log2(ratio);
+    if (!view_.format->is_integer()) probes_[lane] = int32_t(std::ceil(to_fixed_point(ratio)));
+    most_probes_ = std::max(most_probes_, probes_[lane]);
+  });
+}
+
+Lanes<float> TextureFilter::probe_coordinates(unsigned axis, unsigned probe, LaneMask lanes) const {
+  Lanes<float> coordinates = points_.coordinates[axis];
+  for_each_lane(most_probes_ > 1 ? lanes : 0, [&](unsigned lane) {
+    const float along = float(probe) / float(probes_[lane] + 1) - 0.5f;
+    if (along == 0) return;
+    coordinates[lane] += along * points_.long_gradient[axis][lane];
+    if (view_.type == ImageDim::Cube) coordinates[lane] = std::clamp(coordinates[lane], 0.0f, 1.0f);
+  });
+  return coordinates;
+}
+
+TexelRows TextureFilter::sample() const {
+  const LaneMask linear =
+      (sampler_.magnify == Filter::Linear ? magnified_ : 0) | (sampler_.minify == Filter::Linear ? ~magnified_ : 0);
+  const LaneMask linear_in_depth = sampler_.depth_filter == Filter::None     ? linear
+                                   : sampler_.depth_filter == Filter::Linear ? lanes_
+                                                                             : 0;
+  Accumulator total(sampler_.reduction);
+  for_each_level(level_, lanes_, [&](uint32_t level, LaneMask users) {
+    Lanes<float> share;
+    for_whole_halves(
+        users, [&](size_t lane) { share[lane] = (1 - std::fabs(float(level) - level_[lane])) / float(probes_[lane]); });
+    for (int32_t probe = 1; users != 0; ++probe) {
+      Footprint area;
+      area.level = level;
+      for (unsigned axis = 0; axis < axis_count_; ++axis)
+        place(axis, probe_coordinates(axis, probe, users), axis == 2 ? linear_in_depth : linear, users, area);
+      add_corners(area, share, users, total);
+      users = lanes_where(users, [&](size_t lane) { return probes_[lane] > probe; });
+    }
+  });
+  return apply_swizzles(*view_.format, view_.swizzle, total.finish());
+}
+
+void TextureFilter::add_corners(const Footprint& area, const Lanes<float>& share, LaneMask lanes,
+                                Accumulator& total) const {
+  for (unsigned number = 0; number < 1u << axis_count_; ++number) {
+    const Corner corner = {number & 1, number >> 1 & 1, number >> 2};
+    LaneMask users = lanes;
+    for (unsigned axis = 0; axis < axis_count_; ++axis) users &= corner[axis] ? area.axes[axis].has_fraction : users;
+    if (users == 0) continue;
+    Lanes<float> weights = share;
+    for (unsigned axis = 0; axis < axis_count_; ++axis) {
+      const Lanes<float>& fraction = area.axes[axis].fraction;
+      if (corner[axis])
+        for_whole_halves(users, [&](size_t lane) { weights[lane] *= fraction[lane]; });
+      else
+        for_whole_halves(users, [&](size_t lane) { weights[lane] *= 1 - fraction[lane]; });
+    }
+    TexelRows texels;
+    fetch(area, corner, users, texels);
+    total.add(texels, weights, users);
+  }
+}
+
+// A gather does not move up to the view's least level of detail.
+TexelRows TextureFilter::gather(unsigned channel) const {
+  constexpr Corner kCorners[] = {{0, 1}, {1, 1}, {1, 0}, {0, 0}};
+  Lanes<float> levels = select_levels(view_, sampler_.mip_filter, clamped_lod_, 0, lanes_);
+  for (float& level : levels) level = std::floor(level);
+  TexelRows result = {};
+  for_each_level(levels, lanes_, [&](uint32_t level, LaneMask users) {
+    Footprint area;
+    area.level = level;
+    for (unsigned axis = 0; axis < axis_count_; ++axis)
+      place(axis, points_.coordinates[axis], axis < 2 ? users : 0, users, area);
+    for (size_t i = 0; i < result.size(); ++i) {
+      TexelRows texels;
+      fetch(area, kCorners[i], users, texels);
+      copy_lanes(result[i].data(), apply_swizzles(*view_.format, view_.swizzle, texels)[channel].data(), users);
+    }
+  });
   return result;
 }
 
-Texel TextureFilter::fetch(uint32_t level, const Index& index) const {
-  if (view_.type == ImageDim::Cube && sampler_.seamless) return fetch_seamless(level, index);
-  const Index size = size_of(view_.levels[level]);
-  std::array<uint32_t, 3> wrapped = {};
-  for (unsigned axis = 0; axis < axis_count(view_.type); ++axis) {
-    const int32_t inside = wrap_index(sampler_.wrap[axis], index[axis], size[axis]);
-    if (inside < 0) return compared(border());
-    wrapped[axis] = uint32_t(inside);
-  }
-  return fetch_inside({wrapped[0], wrapped[1], wrapped[2], point_.layer + point_.face, level});
+TexelRows TextureFilter::query_lod() const {
+  constexpr float kLimit = 128;
+  TexelRows result = {};
+  for_each_lane(lanes_, [&](unsigned lane) {
+    // For derivatives of zero, RADV does not trust the chip's answer and puts the lowest float in its place. What that
+    // answer is has not been published; 0 here makes code that trusts it visibly wrong.
+    const bool has_no_width = std::isinf(points_.lod[lane]) && points_.lod[lane] < 0;
+    const float lod = has_no_width ? 0 : std::min(kLimit, std::max(-kLimit, unclamped_lod_[lane]));
+    result[0][lane] = std::bit_cast<uint32_t>(level_[lane]);
+    result[1][lane] = std::bit_cast<uint32_t>(float(to_fixed_point(lod)));
+  });
+  return result;
 }
 
-Texel TextureFilter::fetch_seamless(uint32_t level, const Index& index) const {
-  const auto size = int32_t(view_.levels[level].width);
-  const int32_t x = std::clamp(index[0], 0, size - 1), y = std::clamp(index[1], 0, size - 1);
-  if (x != index[0] && y != index[1]) {
-    // Beyond a corner there is no texel: take the mean of the three that meet there.
-    if (view_.format->is_integer()) return fetch_seamless(level, {x, y});
-    Accumulator mean(Reduction::Blend);
-    for (const Index& neighbour : {Index{x, y}, Index{index[0], y}, Index{x, index[1]}})
-      mean.add(fetch_seamless(level, neighbour), 1.0f / 3);
-    return mean.result();
-  }
-  FaceTexel texel = {point_.face, index[0], index[1]};
-  if (x != index[0] || y != index[1]) texel = cross_edge(texel, size);
-  return fetch_inside({uint32_t(texel.x), uint32_t(texel.y), 0, point_.layer + texel.face, level});
+// A position is taken in steps of 1/256 of a texel. A linear filter starts half a texel before it.
+void TextureFilter::place(unsigned axis, const Lanes<float>& coordinates, LaneMask linear, LaneMask lanes,
+                          Footprint& area) const {
+  constexpr float kLimit = 1 << 30;
+  const LevelLayout& level = view_.levels[area.level];
+  const uint32_t size = std::array{level.width, level.height, level.depth}[axis];
+  const float scale = sampler_.unnormalized ? 1 : float(size);
+  const double point_rounding = sampler_.truncate ? 0 : 0.5;
+  LaneValues is_linear;
+  expand_mask(linear, is_linear);
+  Extent& extent = area.axes[axis];
+  LaneValues &first = extent.index[0], &second = extent.index[1];
+  const LaneValues& offsets = points_.offsets;
+  for_whole_halves(lanes, [&](size_t lane) {
+    const float scaled = coordinates[lane] * scale;
+    const double position = std::isnan(scaled) ? 0.0f : lesser(greater(scaled, -kLimit), kLimit);
+    const double if_linear = int32_t(is_linear[lane]);
+    const double steps = std::floor(position * kFractionSteps + greater(point_rounding, if_linear / 2));
+    const double start = steps / kFractionSteps - if_linear / 2, whole = std::floor(start);
+    first[lane] = uint32_t(int32_t(whole) + (int32_t(offsets[lane] >> 8 * axis << 26) >> 26));
+    second[lane] = first[lane] + 1;
+    extent.fraction[lane] = float((start - whole) * if_linear);
+  });
+  extent.has_fraction = lanes_where(lanes & linear, [&](size_t lane) { return extent.fraction[lane] > 0; });
+  if (view_.type == ImageDim::Cube) wrap_indices(Wrap::Clamp, size, lanes & ~linear, first);
+  if (is_seamless()) return;
+  extent.border = {wrap_indices(sampler_.wrap[axis], size, lanes, first),
+                   wrap_indices(sampler_.wrap[axis], size, lanes & linear, second)};
 }
 
-Texel TextureFilter::fetch_inside(const TexelPosition& at) const {
-  return compared(read_texel(view_, at, memory_, lane_));
+void TextureFilter::fetch(const Footprint& area, Corner corner, LaneMask lanes, TexelRows& texels) const {
+  std::array<const LaneValues*, 3> index = {&kAllZero, &kAllZero, &kAllZero};
+  LaneMask on_border = 0;
+  for (unsigned axis = 0; axis < axis_count_; ++axis) {
+    index[axis] = &area.axes[axis].index[corner[axis]];
+    on_border |= area.axes[axis].border[corner[axis]] & lanes;
+  }
+  if (is_seamless()) return fetch_seamless(area.level, *index[0], *index[1], lanes, texels);
+  // An index on the border is -1, so nothing is read there.
+  LaneValues layer;
+  for_whole_halves(lanes, [&](size_t lane) { layer[lane] = points_.layer[lane] + points_.face[lane]; });
+  read_texels(view_, area.level, {index[0], index[1], index[2], &layer}, lanes, memory_, texels);
+  if (on_border != 0)
+    for_each_lane(on_border, [&, color = border()](unsigned lane) { set_texel(texels, lane, color); });
+  compare(lanes, texels[0]);
+}
+
+void TextureFilter::fetch_seamless(uint32_t level, const LaneValues& x, const LaneValues& y, LaneMask lanes,
+                                   TexelRows& texels) const {
+  const uint32_t size = view_.levels[level].width;
+  const LaneMask beyond_x = lanes_where(lanes, [&](size_t lane) { return x[lane] >= size; });
+  const LaneMask beyond_y = lanes_where(lanes, [&](size_t lane) { return y[lane] >= size; });
+  const LaneMask beyond_corner = beyond_x & beyond_y;
+  LaneValues inner_x = x, inner_y = y, layer;
+  for_whole_halves(lanes, [&](size_t lane) { layer[lane] = points_.layer[lane] + points_.face[lane]; });
+  for_each_lane(beyond_x ^ beyond_y, [&](unsigned lane) {
+    const FaceTexel across = cross_edge({points_.face[lane], int32_t(x[lane]), int32_t(y[lane])}, int32_t(size));
+    inner_x[lane] = uint32_t(across.x);
+    inner_y[lane] = uint32_t(across.y);
+    layer[lane] = points_.layer[lane] + across.face;
+  });
+  wrap_indices(Wrap::Clamp, size, beyond_corner, inner_x);
+  wrap_indices(Wrap::Clamp, size, beyond_corner, inner_y);
+  read_texels(view_, level, {.x = &inner_x, .y = &inner_y, .layer = &layer}, lanes, memory_, texels);
+  compare(lanes, texels[0]);
+  if (beyond_corner == 0 || view_.format->is_integer()) return;
+
+  // Beyond a corner there is no texel: take the mean of the three that meet there.
+  Accumulator mean(Reduction::Blend);
+  Lanes<float> third;
+  third.fill(1.0f / 3);
+  const std::pair<const LaneValues&, const LaneValues&> neighbours[] = {{inner_x, inner_y}, {x, inner_y}, {inner_x, y}};
+  for (const auto& [neighbour_x, neighbour_y] : neighbours) {
+    TexelRows neighbour;
+    fetch_seamless(level, neighbour_x, neighbour_y, beyond_corner, neighbour);
+    mean.add(neighbour, third, beyond_corner);
+  }
+  const TexelRows& means = mean.finish();
+  for (size_t i = 0; i < texels.size(); ++i) copy_lanes(texels[i].data(), means[i].data(), beyond_corner);
 }
 
 Texel TextureFilter::border() const {
@@ -206,12 +317,13 @@ Texel TextureFilter::border() const {
   return apply_swizzle(*view_.format, view_.border_swizzle, {color, color, color, alpha});
 }
 
-Texel TextureFilter::compared(Texel texel) const {
-  if (!point_.reference) return texel;
-  const float reference = view_.clamps_reference ? std::clamp(*point_.reference, 0.0f, 1.0f) : *point_.reference;
-  const bool passed = passes(sampler_.compare, reference, std::bit_cast<float>(texel[0]));
-  texel[0] = std::bit_cast<uint32_t>(passed ? 1.0f : 0.0f);
-  return texel;
+void TextureFilter::compare(LaneMask lanes, LaneValues& depths) const {
+  for_each_lane(points_.has_reference ? lanes : 0, [&](unsigned lane) {
+    const float given = points_.reference[lane];
+    const float reference = view_.clamps_reference ? std::clamp(given, 0.0f, 1.0f) : given;
+    const bool passed = passes(sampler_.compare, reference, std::bit_cast<float>(depths[lane]));
+    depths[lane] = std::bit_cast<uint32_t>(passed ? 1.0f : 0.0f);
+  });
 }
 
 }  // namespace kiln::sim

@@ -1,67 +1,78 @@
-// Sampling for one lane, as Vulkan's chapter on image operations describes it: mip selection, wrapping, borders, depth
-// compare and filtering. Like the chip, it keeps 8 fraction bits of texel coordinates and of the level of detail.
+// Sampling, as Vulkan's chapter on image operations describes it: mip selection, wrapping, borders, depth compare and
+// filtering. Like the chip, it keeps 8 fraction bits of texel coordinates and of the level of detail. It works on all
+// lanes of a wave side by side: one level at a time, and within that one corner of the footprint at a time.
 #pragma once
 
 #include <array>
-#include <optional>
 
-#include "sim/texture/descriptors.h"
-#include "sim/texture/texture_unit.h"
+#include "sim/texture/texels.h"
 
 namespace kiln::sim {
 
-struct SamplePoint {
-  std::array<float, 3> coordinates = {};  // On a cube, 0..1 within the face.
-  std::array<int32_t, 3> offset = {};
-  uint32_t layer = 0;  // On a cube, the layer of its first face.
-  uint32_t face = 0;
-  float lod = 0;  // With the shader's bias, without the sampler's.
-  float min_lod = 0;
-  std::array<float, 3> long_gradient = {};  // The one of the two that `lod` comes from.
-  float squared_elongation = 1;             // Its squared length in texels, over the other's.
-  std::optional<float> reference;
+struct SamplePoints {
+  std::array<Lanes<float>, 3> coordinates = {};  // On a cube, 0..1 within the face.
+  LaneValues offsets = {};                       // A byte for each axis, with six bits and a sign.
+  LaneValues layer = {};                         // On a cube, the layer of its first face.
+  LaneValues face = {};
+  Lanes<float> lod = {};  // With the shader's bias, without the sampler's.
+  Lanes<float> min_lod = {};
+  std::array<Lanes<float>, 3> long_gradient = {};  // The one of the two that `lod` comes from.
+  Lanes<float> squared_elongation = {};            // Its squared length in texels, over the other's.
+  Lanes<float> reference = {};
+  bool has_reference = false;
 };
-
-Texel read_texel(const ImageView& view, const TexelPosition& at, TexelMemory& memory, unsigned lane);
 
 class TextureFilter {
  public:
-  TextureFilter(const ImageView& view, const Sampler& sampler, TexelMemory& memory, unsigned lane,
-                const SamplePoint& point);
+  TextureFilter(const ImageView& view, const Sampler& sampler, TexelMemory& memory, LaneMask lanes,
+                const SamplePoints& points);
 
-  Texel sample() const;
+  TexelRows sample() const;
   /// One channel of the four texels that a linear filter would blend.
-  Texel gather(unsigned channel) const;
+  TexelRows gather(unsigned channel) const;
   /// The level that sample() reads, and the level of detail before it is clamped.
-  Texel query_lod() const;
+  TexelRows query_lod() const;
 
  private:
-  using Index = std::array<int32_t, 3>;
-
-  /// The texels that one level contributes: from `first` on, two along each axis that has a fraction.
-  struct Footprint {
-    Index first = {};
-    std::array<float, 3> fraction = {};
+  /// The texels that one level contributes along one axis: one, or two where there is a fraction.
+  struct Extent {
+    std::array<LaneValues, 2> index;  // Wrapped, but for a seamless cube, where it is signed.
+    std::array<LaneMask, 2> border = {};
+    Lanes<float> fraction;
+    LaneMask has_fraction = 0;
   };
+  struct Footprint {
+    uint32_t level;
+    std::array<Extent, 3> axes;
+  };
+  /// 0 or 1 for each axis.
+  using Corner = std::array<unsigned, 3>;
+  class Accumulator;
 
-  /// `along` moves the point by that part of the long gradient.
-  Footprint footprint(uint32_t level, Filter filter, Filter depth_filter, float along = 0) const;
-  Texel fetch(uint32_t level, const Index& index) const;
-  Texel fetch_seamless(uint32_t level, const Index& index) const;
-  Texel fetch_inside(const TexelPosition& at) const;
+  bool is_seamless() const { return view_.type == ImageDim::Cube && sampler_.seamless; }
+  void spread_probes();
+  Lanes<float> probe_coordinates(unsigned axis, unsigned probe, LaneMask lanes) const;
+  void place(unsigned axis, const Lanes<float>& coordinates, LaneMask linear, LaneMask lanes, Footprint& area) const;
+  void add_corners(const Footprint& area, const Lanes<float>& share, LaneMask lanes, Accumulator& total) const;
+  /// These three leave other lanes as read_texels does.
+  void fetch(const Footprint& area, Corner corner, LaneMask lanes, TexelRows& texels) const;
+  void fetch_seamless(uint32_t level, const LaneValues& x, const LaneValues& y, LaneMask lanes,
+                      TexelRows& texels) const;
+  void compare(LaneMask lanes, LaneValues& depths) const;
   Texel border() const;
-  Texel compared(Texel texel) const;
 
   const ImageView& view_;
   const Sampler& sampler_;
   TexelMemory& memory_;
-  unsigned lane_;
-  const SamplePoint& point_;
-  bool magnified_;
-  float level_;
-  float gathered_level_;  // A gather does not move up to the view's least level of detail.
-  float unclamped_lod_;
-  unsigned probes_ = 1;  // How many samples an anisotropic filter spreads along the long gradient.
+  const LaneMask lanes_;
+  const SamplePoints& points_;
+  const unsigned axis_count_;
+  LaneMask magnified_;
+  Lanes<float> level_;
+  Lanes<float> clamped_lod_;  // By the sampler and the shader, but not by the view.
+  Lanes<float> unclamped_lod_;
+  Lanes<int32_t> probes_;  // How many samples an anisotropic filter spreads along the long gradient.
+  int32_t most_probes_ = 1;
 };
 
 }  // namespace kiln::sim

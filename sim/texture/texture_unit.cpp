@@ -10,6 +10,16 @@
 namespace kiln::sim {
 namespace {
 
+/// Visits each value that these lanes hold, with the lanes that hold it.
+void for_each_value(const LaneValues& values, LaneMask lanes, auto visit) {
+  while (lanes != 0) {
+    const uint32_t value = values[std::countr_zero(lanes)];
+    const LaneMask holders = lanes_where(lanes, [&](size_t lane) { return values[lane] == value; });
+    visit(value, holders);
+    lanes &= ~holders;
+  }
+}
+
 /// One instruction in flight.
 class Execution {
  public:
@@ -37,31 +47,45 @@ class Execution {
       if (operation_.kind == ImageKind::Gather && sampler_.truncate)
         throw Fault("with TRUNC_COORD a gather can pick other texels than a linear filter: the shader must clear it");
     }
-    for_each_lane(operands_.exec & ~undefined_, [&](unsigned lane) { pack(read(lane, memory), lane, result); });
+    const LaneMask lanes = operands_.exec & ~undefined_;
+    pack(read(lanes, memory), lanes, result);
   }
 
-  /// Where a store or an atomic acts.
-  std::optional<uint64_t> target(unsigned lane) const {
-    if (undefined_ >> lane & 1) throw Fault("an image address is undefined in lane " + std::to_string(lane));
+  /// Where a store or an atomic acts. Returns the lanes that are within bounds.
+  LaneMask locate_targets(LaneAddresses& targets) const {
+    if (undefined_ != 0)
+      throw Fault("an image address is undefined in lane " + std::to_string(std::countr_zero(undefined_)));
     if (view_.layout.block_shift != 0) throw Fault("a block-compressed image cannot be written");
-    const TexelPosition at = addresses_.position(lane);
-    if (!view_.contains(at)) return std::nullopt;
-    return view_.texel_address(at);
+    const TexelAddresses at = addresses_.texel_addresses();
+    LaneMask inside = 0;
+    for_each_value(at.level, operands_.exec, [&](uint32_t level, LaneMask lanes) {
+      LaneAddresses in_level;
+      const LaneMask found = locate_texels(view_, level, at.positions(), lanes, inside ? in_level : targets);
+      for_each_lane(inside ? found : 0, [&](unsigned lane) { targets[lane] = in_level[lane]; });
+      inside |= found;
+    });
+    return inside;
   }
 
   const FormatInfo* format() const { return view_.format; }
 
  private:
-  Texel load(const TexelPosition& at, unsigned lane, TexelMemory& memory) const {
-    return apply_swizzle(*view_.format, view_.swizzle, read_texel(view_, at, memory, lane));
+  TexelRows load(const TexelAddresses& at, LaneMask lanes, TexelMemory& memory) const {
+    TexelRows stored = {};
+    for_each_value(at.level, lanes, [&](uint32_t level, LaneMask users) {
+      TexelRows texels;
+      read_texels(view_, level, at.positions(), users, memory, texels);
+      for (size_t i = 0; i < texels.size(); ++i) copy_lanes(stored[i].data(), texels[i].data(), users);
+    });
+    return apply_swizzles(*view_.format, view_.swizzle, stored);
   }
 
   /// One channel of the aligned group of four samples that holds the given one.
-  Texel load_samples(TexelPosition at, unsigned lane, TexelMemory& memory) const {
-    Texel samples;
+  TexelRows load_samples(TexelAddresses at, LaneMask lanes, TexelMemory& memory) const {
+    TexelRows samples;
     for (unsigned i = 0; i < 4; ++i) {
-      at.sample = (at.sample & ~3u) | i;
-      samples[i] = load(at, lane, memory)[std::countr_zero(instruction_.dmask)];
+      for (uint32_t& sample : at.sample) sample = (sample & ~3u) | i;
+      samples[i] = load(at, lanes, memory)[std::countr_zero(instruction_.dmask)];
     }
     return samples;
   }
@@ -73,62 +97,74 @@ class Execution {
             view_.type == ImageDim::D3 ? layout.depth : view_.layer_count, view_.level_count};
   }
 
-  Texel read(unsigned lane, TexelMemory& memory) const {
-    if (operation_.kind == ImageKind::Load) return load(addresses_.position(lane), lane, memory);
-    if (operation_.kind == ImageKind::LoadSamples) return load_samples(addresses_.position(lane), lane, memory);
-    if (operation_.kind == ImageKind::GetSize) return size(addresses_.position(lane).level);
-    const SamplePoint point = addresses_.sample_point(lane);
-    const TextureFilter filter(view_, sampler_, memory, lane, point);
+  TexelRows sizes(const LaneValues& levels, LaneMask lanes) const {
+    TexelRows rows = {};
+    for_each_lane(lanes, [&](unsigned lane) { set_texel(rows, lane, size(levels[lane])); });
+    return rows;
+  }
+
+  TexelRows read(LaneMask lanes, TexelMemory& memory) const {
+    if (operation_.kind == ImageKind::Load) return load(addresses_.texel_addresses(), lanes, memory);
+    if (operation_.kind == ImageKind::LoadSamples) return load_samples(addresses_.texel_addresses(), lanes, memory);
+    if (operation_.kind == ImageKind::GetSize) return sizes(addresses_.texel_addresses().level, lanes);
+    const SamplePoints points = addresses_.sample_points(lanes);
+    const TextureFilter filter(view_, sampler_, memory, lanes, points);
     if (operation_.kind == ImageKind::Gather) return filter.gather(std::countr_zero(instruction_.dmask));
     return operation_.kind == ImageKind::GetLod ? filter.query_lod() : filter.sample();
   }
 
-  void pack(const Texel& texel, unsigned lane, ImageResult& result) const {
+  void pack(const TexelRows& texels, LaneMask lanes, ImageResult& result) const {
     const bool whole = operation_.kind == ImageKind::Gather || operation_.kind == ImageKind::LoadSamples;
     unsigned next = 0;
     for (unsigned channel = 0; channel < 4; ++channel) {
       if (!whole && !(instruction_.dmask >> channel & 1)) continue;
-      if (instruction_.d16)
-        result.registers[next / 2][lane] |= uint32_t{narrow_channel(*view_.format, texel[channel])} << next % 2 * 16;
-      else
-        result.registers[next][lane] = texel[channel];
+      if (instruction_.d16) {
+        for_each_lane(lanes, [&](unsigned lane) {
+          result.registers[next / 2][lane] |= uint32_t{narrow_channel(*view_.format, texels[channel][lane])}
+                                              << next % 2 * 16;
+        });
+      } else {
+        copy_lanes(result.registers[next].data(), texels[channel].data(), lanes);
+      }
       ++next;
     }
   }
 
-  /// A store's data in one lane, and for each channel whether it is undefined.
-  std::pair<Texel, Texel> unpack(unsigned lane) const {
-    Texel value = {}, undefined = {};
+  /// A store's data in the shader's order, and for each channel the lanes in which it is undefined.
+  void unpack(LaneMask lanes, TexelRows& values, std::array<LaneMask, 4>& undefined) const {
     unsigned next = 0;
     for (unsigned channel = 0; channel < 4; ++channel) {
       if (!(instruction_.dmask >> channel & 1)) continue;
       const ImageOperand& data = operands_.data[instruction_.d16 ? next / 2 : next];
       if (instruction_.d16) {
-        value[channel] = widen_channel(*view_.format, uint16_t(data.lanes[lane] >> next % 2 * 16));
-        undefined[channel] = (next % 2 ? data.undefined_high : data.undefined_low) >> lane & 1;
+        for_each_lane(lanes, [&](unsigned lane) {
+          values[channel][lane] = widen_channel(*view_.format, uint16_t(data.lanes[lane] >> next % 2 * 16));
+        });
+        undefined[channel] = next % 2 ? data.undefined_high : data.undefined_low;
       } else {
-        value[channel] = data.lanes[lane];
-        undefined[channel] = (data.undefined_low | data.undefined_high) >> lane & 1;
+        std::copy_n(data.lanes, kMaxLanes, values[channel].begin());
+        undefined[channel] = data.undefined_low | data.undefined_high;
       }
       ++next;
     }
-    return {undo_swizzle(view_.swizzle, value), undo_swizzle(view_.swizzle, undefined)};
   }
 
   /// Returns the lanes that stored an undefined channel.
   LaneMask store(TexelMemory& memory) const {
+    LaneAddresses targets;
+    const LaneMask lanes = locate_targets(targets);
+    if (lanes == 0) return 0;
+    TexelRows values = {}, words;
+    std::array<LaneMask, 4> undefined = {};
+    unpack(lanes, values, undefined);
+    encode_texels(*view_.format, undo_swizzles(view_.swizzle, values), lanes, words);
+    memory.write(targets, lanes, view_.format->bytes, words);
+
+    const Texel sources = undo_swizzle(view_.swizzle, {1, 2, 3, 4});
     LaneMask undefined_data = 0;
-    for_each_lane(operands_.exec, [&](unsigned lane) {
-      const std::optional<uint64_t> address = target(lane);
-      if (!address) return;
-      const auto [value, undefined] = unpack(lane);
-      for (unsigned channel = 0; channel < view_.format->channels; ++channel)
-        if (undefined[channel]) undefined_data |= lane_bit(lane);
-      std::array<uint8_t, kMaxTexelBytes> bytes;
-      encode_texel(*view_.format, value, bytes.data());
-      memory.write(lane, *address, {bytes.data(), view_.format->bytes});
-    });
-    return undefined_data;
+    for (unsigned channel = 0; channel < view_.format->channels; ++channel)
+      undefined_data |= sources[channel] ? undefined[sources[channel] - 1] : 0;
+    return undefined_data & lanes;
   }
 
   const ImageInstruction& instruction_;
@@ -147,12 +183,12 @@ void execute_image(const ImageInstruction& instruction, const ImageOperands& ope
   Execution(instruction, operands).run(memory, result);
 }
 
-std::optional<uint64_t> image_atomic_address(const ImageInstruction& instruction, const ImageOperands& operands,
-                                             unsigned lane) {
+void locate_image_atomic(const ImageInstruction& instruction, const ImageOperands& operands, LaneAddresses& addresses) {
   const Execution execution(instruction, operands);
   if (execution.format() && execution.format()->bytes != 4 && execution.format()->bytes != 8)
     throw Fault("image atomics need texels of 32 or 64 bits");
-  return execution.target(lane);
+  const LaneMask inside = execution.locate_targets(addresses);
+  for_each_lane(operands.exec & ~inside, [&](unsigned lane) { addresses[lane] = kOutOfBounds; });
 }
 
 }  // namespace kiln::sim

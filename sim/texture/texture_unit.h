@@ -4,10 +4,9 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
-#include <span>
 
 #include "isa/object/chip_layout.h"
+#include "sim/format/texel_rows.h"
 
 namespace kiln::sim {
 
@@ -39,7 +38,7 @@ ImageShape image_shape(const ImageInstruction& instruction);
 inline constexpr unsigned kMaxImageAddressRegisters = 13;
 inline constexpr unsigned kMaxImageDataRegisters = 5;
 
-/// A VGPR: a value for each lane, and the lanes in which each half of it is undefined.
+/// A VGPR: a value for each of 64 lanes, and the lanes in which each half of it is undefined.
 struct ImageOperand {
   const uint32_t* lanes = nullptr;
   uint64_t undefined_low = 0;
@@ -58,15 +57,15 @@ struct ImageOperands {
 /// Only the active lanes of the first `data_registers` registers are set. An odd count of D16 channels leaves 0 in the
 /// last high half.
 struct ImageResult {
-  std::array<std::array<uint32_t, 64>, kMaxImageDataRegisters> registers;
+  std::array<LaneValues, kMaxImageDataRegisters> registers;
   uint64_t undefined = 0;  // The lanes whose result depends on an undefined address, in their own lane or their quad.
 };
 
-/// Memory as the texture unit reaches it, a texel at a time.
+/// Memory as the texture unit reaches it: a texel of that many bytes for each of these lanes, as dwords.
 class TexelMemory {
  public:
-  virtual void read(unsigned lane, uint64_t address, std::span<uint8_t> bytes) = 0;
-  virtual void write(unsigned lane, uint64_t address, std::span<const uint8_t> bytes) = 0;
+  virtual void read(const LaneAddresses& addresses, LaneMask lanes, unsigned bytes, TexelRows& words) = 0;
+  virtual void write(const LaneAddresses& addresses, LaneMask lanes, unsigned bytes, const TexelRows& words) = 0;
 
  protected:
   ~TexelMemory() = default;
@@ -77,8 +76,7 @@ class TexelMemory {
 void execute_image(const ImageInstruction& instruction, const ImageOperands& operands, TexelMemory& memory,
                    ImageResult& result);
 
-/// The texel on which a lane's atomic acts, as a buffer atomic would; none if out of bounds, where it returns 0.
-std::optional<uint64_t> image_atomic_address(const ImageInstruction& instruction, const ImageOperands& operands,
-                                             unsigned lane);
+/// The texel on which each active lane's atomic acts, as a buffer atomic would. Out of bounds it returns 0.
+void locate_image_atomic(const ImageInstruction& instruction, const ImageOperands& operands, LaneAddresses& addresses);
 
 }  // namespace kiln::sim

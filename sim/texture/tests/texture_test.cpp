@@ -78,11 +78,16 @@ class Texture : public testing::Test, public TexelMemory {
 
   float result(unsigned index) const { return std::bit_cast<float>(result_.registers[index][0]); }
 
-  void read(unsigned, uint64_t address, std::span<uint8_t> bytes) override {
-    std::memcpy(bytes.data(), &memory_.at(address), bytes.size());
+  void read(const LaneAddresses& addresses, LaneMask lanes, unsigned bytes, TexelRows& words) override {
+    for_each_lane(lanes, [&](unsigned lane) {
+      Texel texel = {};
+      std::memcpy(texel.data(), &memory_.at(addresses[lane]), bytes);
+      set_texel(words, lane, texel);
+    });
   }
-  void write(unsigned, uint64_t address, std::span<const uint8_t> bytes) override {
-    std::memcpy(&memory_.at(address), bytes.data(), bytes.size());
+  void write(const LaneAddresses& addresses, LaneMask lanes, unsigned bytes, const TexelRows& words) override {
+    for_each_lane(
+        lanes, [&](unsigned lane) { std::memcpy(&memory_.at(addresses[lane]), texel_of(words, lane).data(), bytes); });
   }
 
   std::vector<uint8_t> memory_;
@@ -153,7 +158,9 @@ TEST_F(Texture, StoresAndLocatesAtomics) {
   run(kStore, {1, 2, 3});
   EXPECT_EQ(run(kLoad, {1, 2, 3}), 7);
   instruction_.opcode = kAtomicAdd;
-  EXPECT_EQ(image_atomic_address(instruction_, operands_, 0), 3 * 1024 + 2 * 256 + 4);
+  LaneAddresses addresses;
+  locate_image_atomic(instruction_, operands_, addresses);
+  EXPECT_EQ(addresses[0], 3 * 1024 + 2 * 256 + 4);
   operands_.data[0].undefined_high = 1;
   run(kStore, {1, 2, 3});
   EXPECT_EQ(result_.undefined, 1u);
