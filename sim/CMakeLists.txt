@@ -28,7 +28,8 @@ if(KILN_SIM_AVX2 AND NOT CMAKE_CROSSCOMPILING)
     "int main() { return !(__builtin_cpu_supports(\"avx2\") && __builtin_cpu_supports(\"fma\") && __builtin_cpu_supports(\"bmi2\")); }"
     KILN_HOST_HAS_AVX2)
   if(KILN_HOST_HAS_AVX2)
-    list(APPEND lane_options -mavx2 -mfma -mbmi -mbmi2)
+    # The tuning adds no instructions. It makes GCC copy and clear rows with whole vectors, not with string instructions.
+    list(APPEND lane_options -mavx2 -mfma -mbmi -mbmi2 -mtune=skylake-avx512)
   endif()
 endif()
 foreach(library kiln_sim kiln_sim_format kiln_sim_texture kiln_sim_graphics)

@@ -81,11 +81,13 @@ class Coherence {
 
     void check(Page& page, uint64_t address, unsigned bytes) {
       page.cached[address % kPageBytes / kLineBytes] = true;
-      for (const Write& write : page.writes_at(address, bytes)) {
-        if (write.stamp == visible_stamp_ || write.stamp < first_stamp_) continue;
+      const auto judge = [&](const Write& write) {
+        if (write.stamp == visible_stamp_ || write.stamp < first_stamp_) return;
         coherence_.check_visible(wave_, write, bypass_);
         visible_stamp_ = write.stamp;
-      }
+      };
+      if (page.is_by_dword()) return judge(page.writes[address % kPageBytes / 4]);
+      std::ranges::for_each(page.writes_at(address, bytes), judge);
     }
 
    private:

@@ -77,9 +77,10 @@ inline constexpr uint64_t kOutOfBounds = uint64_t{1} << 63;
 
 // Visits the first lane of each half of a wave that has a lane in the mask, and that half's part of the mask.
 template <class Visit>
-void for_each_half(LaneMask lanes, Visit visit) {
-  if (const auto low = static_cast<uint32_t>(lanes)) visit(size_t{0}, low);
-  if (const auto high = static_cast<uint32_t>(lanes >> kLanesPerHalf)) visit(size_t{kLanesPerHalf}, high);
+[[gnu::always_inline]] inline void for_each_half(LaneMask lanes, Visit visit) {
+  for (size_t first = 0; lanes != 0; first += kLanesPerHalf, lanes >>= kLanesPerHalf) {
+    if (const auto half = static_cast<uint32_t>(lanes)) visit(first, half);
+  }
 }
 
 // All lanes of the halves that have one in the mask.
@@ -88,23 +89,29 @@ constexpr LaneMask whole_halves(LaneMask mask) {
   return (mask & kLow ? kLow : 0) | (mask & ~kLow ? ~kLow : 0);
 }
 
-// Visits those, in loops that vectorise. No visit may read what another writes.
+// Stands before a loop in which no lane reads what another writes, so that it vectorises whatever pointers it uses.
+#ifdef __clang__
+#define KILN_INDEPENDENT_LANES
+#else
+#define KILN_INDEPENDENT_LANES _Pragma("GCC ivdep")
+#endif
+
+// Visits those lanes, which must be independent.
 template <class Visit>
 [[gnu::flatten]] void for_whole_halves(LaneMask lanes, Visit visit) {
   for_each_half(lanes, [&](size_t first, uint32_t) {
-#ifndef __clang__
-#pragma GCC ivdep
-#endif
+    KILN_INDEPENDENT_LANES
     for (size_t i = 0; i < kLanesPerHalf; ++i) visit(first + i);
   });
 }
 
-// Those of the lanes in which the test holds. It is made in whole halves.
+// The same for a test, and gives the lanes of the mask in which it holds.
 template <class Test>
 [[gnu::flatten]] LaneMask lanes_where(LaneMask lanes, Test test) {
   LaneMask mask = 0;
   for_each_half(lanes, [&](size_t first, uint32_t wanted) {
     uint32_t bits = 0;
+    KILN_INDEPENDENT_LANES
     for (size_t i = 0; i < kLanesPerHalf; ++i) bits |= (0 - static_cast<uint32_t>(test(first + i))) & kHalfLaneBits[i];
     mask |= LaneMask{bits & wanted} << first;
   });
@@ -113,13 +120,18 @@ template <class Test>
 
 // As std::min and std::max, whose references keep a loop from vectorising.
 template <class Value>
-constexpr Value lesser(Value a, Value b) { return b < a ? b : a; }
+constexpr Value lesser(Value a, Value b) {
+  return b < a ? b : a;
+}
 template <class Value>
-constexpr Value greater(Value a, Value b) { return a < b ? b : a; }
+constexpr Value greater(Value a, Value b) {
+  return a < b ? b : a;
+}
 
-inline void copy_lanes(uint32_t* __restrict to, const uint32_t* __restrict from, LaneMask lanes) {
+inline void copy_lanes(uint32_t* to, const uint32_t* from, LaneMask lanes) {
   for_each_half(lanes, [=](size_t first, uint32_t chosen) {
     if (chosen == ~0u) return void(std::memcpy(to + first, from + first, kLanesPerHalf * sizeof *to));
+    KILN_INDEPENDENT_LANES
     for (size_t i = 0; i < kLanesPerHalf; ++i) {
       const uint32_t kept = chosen & kHalfLaneBits[i] ? 0 : ~0u;
       to[first + i] = (from[first + i] & ~kept) | (to[first + i] & kept);
@@ -127,16 +139,14 @@ inline void copy_lanes(uint32_t* __restrict to, const uint32_t* __restrict from,
   });
 }
 
-// Between a mask and values of 0 and 1.
+// Gives each lane its bit of the mask.
 template <unsigned kLanes = kMaxLanes>
 void expand_mask(LaneMask mask, LaneValues& values) {
   for (size_t first = 0; first < kLanes; first += kLanesPerHalf) {
     const auto bits = static_cast<uint32_t>(mask >> first);
+    KILN_INDEPENDENT_LANES
     for (size_t i = 0; i < kLanesPerHalf; ++i) values[first + i] = (bits & kHalfLaneBits[i]) != 0;
   }
-}
-inline LaneMask gather_mask(const LaneValues& values, LaneMask lanes) {
-  return lanes_where(lanes, [&](size_t lane) { return values[lane]; });
 }
 
 // One VGPR. Nearly every lane is wholly defined or wholly undefined, which two masks say; only the others keep bits.

@@ -1,4 +1,4 @@
-// Memory that, like registers, starts undefined and remembers which bits are: LDS and scratch.
+// Memory that, like registers, starts undefined and remembers which bits are: LDS, scratch and the rings.
 #pragma once
 
 #include <cstdint>
@@ -10,8 +10,14 @@ namespace kiln::sim {
 
 class TrackedBytes {
  public:
-  void reset(uint32_t bytes) { words_.assign((bytes + 3) / 4, kUndefinedWord); }
+  void reset(uint32_t bytes) {
+    for (size_t i = 0; i < written_words_; ++i) words_[i] = kUndefinedWord;
+    written_words_ = 0;
+    words_.resize((bytes + 3) / 4, kUndefinedWord);
+  }
   uint32_t size() const { return static_cast<uint32_t>(words_.size() * 4); }
+  // No dword from this one on has been written since the last reset.
+  size_t written_words() const { return written_words_; }
 
   // An access has 1, 2 or 4 bytes, is aligned to that, and lies below size().
   Word read(uint32_t address, unsigned bytes = 4) const {
@@ -19,6 +25,33 @@ class TrackedBytes {
   }
   void write(uint32_t address, Word data, unsigned bytes = 4) {
     words_[address / 4] = bytes == 4 ? data : field(address, bytes).insert(words_[address / 4], data);
+    written_words_ = greater<size_t>(written_words_, address / 4 + 1);
+  }
+
+  // The same for each of these lanes, from the lowest on.
+  void gather(const LaneValues& addresses, LaneMask lanes, unsigned bytes, Row& row) const {
+    row.set_undefined_lanes(0);
+    if (bytes == 4) {
+      uint32_t undefined = 0;
+      for_each_lane(lanes, [&, words = words_.data()](unsigned lane) {
+        const Word word = words[addresses[lane] / 4];
+        row.values[lane] = word.value;
+        undefined |= word.undefined;
+      });
+      if (undefined == 0) return;
+    }
+    for_each_lane(lanes, [&](unsigned lane) { row.set(lane, read(addresses[lane], bytes)); });
+  }
+  void scatter(const LaneValues& addresses, LaneMask lanes, unsigned bytes, const Row& row) {
+    if (bytes != 4 || (row.undefined & lanes))
+      return for_each_lane(lanes, [&](unsigned lane) { write(addresses[lane], row.get(lane), bytes); });
+    size_t written = written_words_;
+    for_each_lane(lanes, [&, words = words_.data()](unsigned lane) {
+      const size_t index = addresses[lane] / 4;
+      words[index] = {row.values[lane]};
+      written = greater(written, index + 1);
+    });
+    written_words_ = written;
   }
 
  private:
@@ -27,6 +60,7 @@ class TrackedBytes {
   }
 
   std::vector<Word> words_;
+  size_t written_words_ = 0;
 };
 
 }  // namespace kiln::sim

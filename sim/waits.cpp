@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 
 #include "sim/fault.h"
 
@@ -59,15 +60,14 @@ void Waits::push(Counter counter, const Operation& operation) {
              (pending.empty() || (in_order && order_of(pending.back().event) == order_of(operation.event)));
   pending.emplace_back(operation).sequence = ++issued_[index(counter)];
   held_ |= operation.brief;
-  mark(operation, true);
+  if (operation.brief) mark(operation, true);
   // A full counter stalls the wave.
   wait(counter, limits_[index(counter)]);
 }
 
 void Waits::mark(const Operation& operation, bool held) {
   auto& lanes_by_register = is_export(operation.event) ? exporting_ : loading_;
-  for (const RegisterRange range : operation.registers) {
-    if (range.count == 0) continue;
+  for (const RegisterRange range : std::span(operation.registers).first(is_export(operation.event) ? 5 : 1)) {
     const LaneMask lanes = range.first < enc::code::kFirstVgpr ? ~LaneMask{0} : operation.lanes;
     for (unsigned i = 0; i < range.count; ++i) {
       LaneMask& marked = lanes_by_register[range.first + i];

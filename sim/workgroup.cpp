@@ -42,8 +42,9 @@ void Workgroup::reset(unsigned waves) {
   while (waves_.size() < waves) waves_.push_back(std::make_unique<Wave>(*this, waves_.size()));
   wave_count_ = waves;
   for (unsigned i = 0; i < waves; ++i) waves_[i]->reset();
+  std::fill_n(lds_writers.begin(), std::min(lds.written_words(), lds_writers.size()), Writer{});
   lds.reset(config.lds_bytes);
-  lds_writers.assign(waves > 1 ? lds.size() / 4 : 0, {});
+  if (waves > 1) lds_writers.resize(lds.size() / 4);
   has_unfinished_lds = false;
   first_wave = shader.gpu.coherence.number_waves(waves);
   last_barrier = last_acquire = 0;
@@ -84,7 +85,7 @@ void Workgroup::release_barrier() {
       sharing.lds.finished = std::max(sharing.lds.finished, sharing.lds_sent);
       sharing.memory.finished = std::max(sharing.memory.finished, sharing.stores_sent);
     }
-    has_unfinished_lds |= !arrived.sharing.lds.empty();
+    has_unfinished_lds |= wave_count_ > 1 && !arrived.sharing.lds.empty();
     if (arrived.status == Wave::Status::AtBarrier) arrived.status = Wave::Status::Running;
   }
 }

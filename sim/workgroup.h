@@ -86,8 +86,8 @@ class Workgroup {
   StageHooks* const hooks;
   const unsigned slot;
   TrackedBytes lds;
-  std::vector<Writer> lds_writers;  // By dword; empty in a group of one wave.
-  bool has_unfinished_lds = false;  // Whether any wave had LDS operations pending at the last barrier.
+  std::vector<Writer> lds_writers;  // By dword; kept only in a group of several waves.
+  bool has_unfinished_lds = false;  // Whether one of several waves had LDS operations pending at the last barrier.
   uint32_t first_wave = 0;          // Its waves have consecutive numbers from Coherence::number_waves.
 
   // Times of Coherence::tick.

@@ -41,13 +41,19 @@ struct Access {
   bool high_half = false;
   Atomic atomic = Atomic::None;
 
-  // Between a piece in memory and the register that holds, or held, it.
-  Word to_register(Word piece, Word old) const {
-    const Word extended = BitField{0, static_cast<uint8_t>(8 * bytes), sign_extends}.extract(piece);
-    return d16 ? half_field(high_half).insert(old, extended) : extended;
+  // From pieces that were loaded to what their register then holds.
+  void to_register(Row& pieces, const Row& old, LaneMask lanes) const {
+    for_each_lane(bytes < 4 ? lanes : 0, [&](unsigned lane) {
+      const Word extended = BitField{0, static_cast<uint8_t>(8 * bytes), sign_extends}.extract(pieces.get(lane));
+      pieces.set(lane, d16 ? half_field(high_half).insert(old.get(lane), extended) : extended);
+    });
   }
-  Word from_register(Word word) const {
-    return BitField{half_field(high_half).shift, static_cast<uint8_t>(8 * bytes)}.extract(word);
+  // The pieces that a register stores, in `spare` unless they are whole dwords.
+  const Row& from_register(const Row& data, LaneMask lanes, Row& spare) const {
+    if (bytes == 4) return data;
+    const BitField field = {half_field(high_half).shift, static_cast<uint8_t>(8 * bytes)};
+    for_each_lane(lanes, [&](unsigned lane) { spare.set(lane, field.extract(data.get(lane))); });
+    return spare;
   }
 };
 

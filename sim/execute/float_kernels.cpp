@@ -16,7 +16,7 @@ template <class Float>
 Float minimum(Float a, Float b) {
   using Bits = std::conditional_t<sizeof(Float) == 4, uint32_t, uint64_t>;
   const auto either_sign = std::bit_cast<Float>(std::bit_cast<Bits>(a) | std::bit_cast<Bits>(b));
-  return a == b ? either_sign : a < b || std::isnan(b) ? a : b;
+  return a == b ? either_sign : int{a < b} | int{std::isnan(b)} ? a : b;
 }
 template <class Float>
 Float maximum(Float a, Float b) {
@@ -24,7 +24,7 @@ Float maximum(Float a, Float b) {
 }
 template <class Float>
 Float median(Float a, Float b, Float c) {
-  const bool any_nan = std::isnan(a) || std::isnan(b) || std::isnan(c);
+  const bool any_nan = int{std::isnan(a)} | int{std::isnan(b)} | int{std::isnan(c)};
   return any_nan ? minimum(minimum(a, b), c) : maximum(minimum(a, b), minimum(maximum(a, b), c));
 }
 
@@ -32,14 +32,21 @@ Float median(Float a, Float b, Float c) {
 template <class Integer>
 constexpr auto to_integer = [](double value) {
   using Limits = std::numeric_limits<Integer>;
-  return static_cast<Integer>(value != value ? 0 : std::clamp<double>(value, Limits::min(), Limits::max()));
+  const double clamped = value != value ? 0 : lesser<double>(greater<double>(value, Limits::min()), Limits::max());
+  // By way of a signed number, the only conversion that the host's vectors have.
+  if constexpr (std::is_same_v<Integer, u32>)
+    return static_cast<u32>(static_cast<i32>(std::trunc(clamped) - 0x1p31)) ^ 0x80000000;
+  else
+    return static_cast<Integer>(static_cast<i32>(clamped));
 };
 
 // Whatever the rounding mode.
 template <class Float>
 Float round_to_even(Float value) {
-  const Float away = std::round(value);
-  return std::abs(away - value) == Float{0.5} ? 2 * std::round(value / 2) : away;
+  const Float whole = std::trunc(value), rest = std::abs(value - whole);
+  const bool is_odd = std::trunc(whole / 2) != whole / 2;
+  const bool goes_away = int{rest > Float{0.5}} | (int{rest == Float{0.5}} & int{is_odd});
+  return goes_away ? whole + std::copysign(Float{1}, value) : whole;
 }
 
 template <class Integer>
@@ -225,22 +232,17 @@ void modify(KernelArguments arguments, enc::OutputModifier omod, bool clamp) {
   };
   constexpr auto clamp_nan_to_zero = [](auto value) { return minimum<decltype(value)>(value > 0 ? value : 0, 1); };
   constexpr auto clamp_keeping_nan = [](auto value) { return value <= 0 ? 0 : value > 1 ? 1 : value; };
-  std::array<std::array<uint32_t, kMaxLanes>, 2> before;
-  auto apply = [&](Kernel kernel) {
-    for (size_t dword = 0; dword < (std::is_same_v<Type, double> ? 2 : 1); ++dword) {
-      std::copy_n(arguments.results[dword], kMaxLanes, before[dword].begin());
-      arguments.sources[0][dword] = before[dword].data();
-    }
-    kernel(arguments);
-  };
+  arguments.sources[0] = {arguments.results[kLowRow], arguments.results[kHighRow]};
   const bool ignores_omod = arguments.mode.keeps_output_denormals(std::is_same_v<Type, float>) || arguments.mode.ieee();
   if (omod != enc::OutputModifier::None && !ignores_omod) {
     arguments.condition = omod == enc::OutputModifier::Half ? 1 : omod == enc::OutputModifier::Times2 ? 4 : 8;
-    apply(kernel::Loop<decltype(scale), Type(Type, Condition)>::run);
+    kernel::Loop<decltype(scale), Type(Type, Condition)>::run(arguments);
   }
   if (!clamp) return;
-  apply(arguments.mode.dx10_clamp() ? kernel::Loop<decltype(clamp_nan_to_zero), Type(Type)>::run
-                                    : kernel::Loop<decltype(clamp_keeping_nan), Type(Type)>::run);
+  if (arguments.mode.dx10_clamp())
+    kernel::Loop<decltype(clamp_nan_to_zero), Type(Type)>::run(arguments);
+  else
+    kernel::Loop<decltype(clamp_keeping_nan), Type(Type)>::run(arguments);
 }
 
 }  // namespace

@@ -152,7 +152,7 @@ void add_products(KernelTable& t) {
 
 void add_choices(KernelTable& t) {
   t.add<u32(u32)>("mov_b32 mov_b16 cvt_u32_u16 permlane16_b32 permlanex16_b32 permlane64_b32 interp_mov_f32", [](u32 a) { return a; }, kSelect);
-  t.add<u32(u32, u32, u32)>("cndmask_b32 cndmask_b16", [](u32 a, u32 b, u32 c) { return c ? b : a; }, kSelect);
+  t.add<u32(u32, u32, u32)>("cndmask_b32 cndmask_b16", [](u32 a, u32 b, u32 c) { return (b & (0 - c)) | (a & (c - 1)); }, kSelect);
   t.add_family<2, u16, i16, u32, i32>("min_ pk_min_", [](auto a, auto b) { return a < b ? a : b; });
   t.add_family<2, u16, i16, u32, i32>("max_ pk_max_", [](auto a, auto b) { return a > b ? a : b; });
   t.add_family<3, u16, i16, u32, i32>("min3_", [](auto a, auto b, auto c) { return std::min(std::min(a, b), c); });
@@ -200,7 +200,10 @@ void add_shifts(KernelTable& t) {
   t.add<i64(u32, i64)>("ashrrev_i64", right, kCountFirst);
   t.add<u32(u32, u32, u32)>("lshl_or_b32", [](u32 a, u32 b, u32 c) { return a << (b & 31) | c; }, bitwise_but(0b010));
   t.add<u32(u32, u32, u32)>("bfe_u32", [](u32 a, u32 b, u32 c) { return a >> (b & 31) & ((1u << (c & 31)) - 1); }, kFieldLast);
-  t.add<u32(i32, u32, u32)>("bfe_i32", [](i32 a, u32 b, u32 c) { return extract_signed(a, b & 31, c & 31); }, kFieldLast);
+  t.add<u32(i32, u32, u32)>("bfe_i32", [](i32 a, u32 b, u32 c) {
+    const u32 unused = (32 - c) & 31, field = static_cast<u32>(a >> (b & 31)) << unused;
+    return c & 31 ? static_cast<i32>(field) >> unused : 0;
+  }, kFieldLast);
   t.add<u32(u32, u32)>("bfm_b32", [](u32 a, u32 b) { return ((1u << (a & 31)) - 1) << (b & 31); });
   t.add<u32(u32, u32, u32)>("alignbit_b32", [](u64 a, u32 b, u32 c) { return (a << 32 | b) >> (c & 31); }, kCountLast);
   t.add<u32(u32, u32, u32)>("alignbyte_b32", [](u64 a, u32 b, u32 c) { return (a << 32 | b) >> 8 * (c & 3); }, kCountLast);

@@ -30,14 +30,20 @@ struct WithCarry {
 
 namespace kernel {
 
+struct Uniforms {
+  FloatMode mode;
+  uint32_t condition;
+};
+using SourceRows = std::array<const uint32_t*, 2>;
+
 template <class Type>
-auto load(const KernelArguments& arguments, size_t source, size_t lane) {
-  const auto [low, high] = arguments.sources[std::min<size_t>(source, 2)];
-  const FloatMode mode = arguments.mode;
+auto load(const Uniforms& uniforms, const SourceRows& rows, size_t lane) {
+  const uint32_t *const low = rows[0], *const high = rows[1];
+  const FloatMode mode = uniforms.mode;
   if constexpr (std::is_same_v<Type, LaneNumber>) {
     return static_cast<uint32_t>(lane);
   } else if constexpr (std::is_same_v<Type, Condition>) {
-    return arguments.condition;
+    return uniforms.condition;
   } else if constexpr (std::is_same_v<Type, Mode>) {
     return mode;
   } else if constexpr (std::is_same_v<Type, Half>) {
@@ -61,7 +67,7 @@ struct Bits {
 
 template <class Type>
 struct Result {
-  static constexpr bool kHasLow = true, kHasHigh = sizeof(Type) == 8, kHasMask = false;
+  static constexpr bool kHasLow = true, kHasHigh = sizeof(Type) == 8;
 
   template <class Value>
   static Bits pack(Value value, FloatMode mode) {
@@ -79,7 +85,7 @@ struct Result {
 
 template <>
 struct Result<bool> {
-  static constexpr bool kHasLow = false, kHasHigh = false, kHasMask = true;
+  static constexpr bool kHasLow = false, kHasHigh = false;
   static Bits pack(bool value, FloatMode) { return {0, value}; }
 };
 
@@ -93,7 +99,6 @@ struct Result<Saturated<Integer>> : Result<Integer> {
 
 template <class Type>
 struct Result<WithCarry<Type>> : Result<Type> {
-  static constexpr bool kHasMask = true;
   template <class Value>
   static Bits pack(WithCarry<Value> result, FloatMode mode) {
     return {Result<Type>::pack(result.value, mode).value, result.carry};
@@ -106,22 +111,22 @@ struct Loop;
 template <class Function, class Output, class... Inputs>
 struct Loop<Function, Output(Inputs...)> {
   template <size_t... Index>
-  static void run_half(const KernelArguments& arguments, size_t first, uint32_t* __restrict low,
-                       uint32_t* __restrict high, uint32_t* __restrict mask, std::index_sequence<Index...>) {
-    for (size_t i = 0; i < kLanesPerHalf; ++i) {
-      const size_t lane = first + i;
-      const Bits bits = Result<Output>::pack(Function{}(load<Inputs>(arguments, Index, lane)...), arguments.mode);
+  static LaneMask run_lanes(const KernelArguments& arguments, std::index_sequence<Index...>) {
+    // Copies, which the stores of the loop cannot change.
+    const Uniforms uniforms = {arguments.mode, arguments.condition};
+    const SourceRows sources[] = {arguments.sources[std::min<size_t>(Index, 2)]...};
+    uint32_t *const low = arguments.results[kLowRow], *const high = arguments.results[kHighRow];
+    return lanes_where(arguments.lanes, [&](size_t lane) {
+      const Bits bits =
+          Result<Output>::pack(Function{}(load<Inputs>(uniforms, sources[Index], lane)...), uniforms.mode);
       if constexpr (Result<Output>::kHasLow) low[lane] = static_cast<uint32_t>(bits.value);
       if constexpr (Result<Output>::kHasHigh) high[lane] = static_cast<uint32_t>(bits.value >> 32);
-      if constexpr (Result<Output>::kHasMask) mask[lane] = bits.mask;
-    }
+      return bits.mask;
+    });
   }
 
-  [[gnu::flatten]] static void run(const KernelArguments& arguments) {
-    const auto [low, high, mask] = arguments.results;
-    for (size_t first = arguments.first_lane; first < arguments.end_lane; first += kLanesPerHalf) {
-      run_half(arguments, first, low, high, mask, std::index_sequence_for<Inputs...>());
-    }
+  [[gnu::flatten]] static LaneMask run(const KernelArguments& arguments) {
+    return run_lanes(arguments, std::index_sequence_for<Inputs...>());
   }
 };
 

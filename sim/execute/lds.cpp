@@ -12,14 +12,7 @@ using enum enc::Opcode;
 // One instruction's way into its group's LDS.
 class LdsPort {
  public:
-  LdsPort(Wave& wave, const Step& step)
-      : wave_(wave),
-        group_(wave.group),
-        step_(step),
-        lanes_(wave.exec()),
-        bytes_(step.access.bytes * step.access.dwords),
-        size_(wave.group.lds.size()),
-        checks_writers_(wave.group.has_unfinished_lds && !wave.group.lds_writers.empty()) {
+  LdsPort(Wave& wave, const Step& step) : wave_(wave), group_(wave.group), step_(step), lanes_(wave.exec()) {
     wave.waits.issue(Event::Lds, step.loads, lanes_);
     writer_ = {wave.waits.issued(Counter::Lgkm), static_cast<uint8_t>(wave.index)};
     const enc::Operand address = step.instruction.src[0];
@@ -35,34 +28,61 @@ class LdsPort {
   LaneMask lanes() const { return lanes_; }
   unsigned elements() const { return step_.op->has(enc::kTwoOffsets) ? 2 : 1; }
 
-  uint32_t address(unsigned lane, unsigned element) const {
-    const uint32_t address = (base_ ? base_->values[lane] : 4 * lane) + offsets_[element];
-    if (address & (std::bit_ceil(bytes_) - 1) || uint64_t{address} + bytes_ > size_)
-      fail_address(address, bytes_, size_);
-    return address;
+  // Of each of these lanes' first dword.
+  LaneValues addresses(unsigned element, LaneMask lanes) const {
+    const uint32_t bytes = step_.access.bytes * step_.access.dwords, size = group_.lds.size();
+    const uint32_t misaligned = std::bit_ceil(bytes) - 1, end = size < bytes ? 0 : size - bytes + 1;
+    const uint32_t offset = offsets_[element];
+    const LaneValues& base = base_ ? base_->values : kOwnDwords;
+    LaneValues addresses;
+    const LaneMask wrong = lanes_where(lanes, [&](size_t lane) {
+      const uint32_t address = addresses[lane] = base[lane] + offset;
+      return ((address & misaligned) != 0) | (address >= end);
+    });
+    if (wrong) fail_address(addresses[std::countr_zero(wrong)], bytes, size);
+    return addresses;
   }
 
-  Word read(uint32_t address, unsigned bytes = 4) const {
-    if (checks_writers_) check_writer(wave_, address);
-    return group_.lds.read(address, bytes);
+  Word read(uint32_t address) const {
+    if (group_.has_unfinished_lds) check_writer(address);
+    return group_.lds.read(address);
+  }
+  // After a read of the same address.
+  void write_back(uint32_t address, Word word) const {
+    if (group_.wave_count() > 1) group_.lds_writers[address / 4] = writer_;
+    group_.lds.write(address, word);
   }
 
-  void write(uint32_t address, Word word, unsigned bytes = 4) const {
-    if (checks_writers_) check_writer(wave_, address);
-    if (!group_.lds_writers.empty()) group_.lds_writers[address / 4] = writer_;
-    group_.lds.write(address, word, bytes);
+  void read(const LaneValues& addresses, Row& pieces) const {
+    check_writers(addresses);
+    group_.lds.gather(addresses, lanes_, step_.access.bytes, pieces);
+  }
+  void write(const LaneValues& addresses, const Row& pieces) const {
+    check_writers(addresses);
+    for_each_lane(group_.wave_count() > 1 ? lanes_ : 0, [&, writers = group_.lds_writers.data(), writer = writer_](
+                                                            unsigned lane) { writers[addresses[lane] / 4] = writer; });
+    group_.lds.scatter(addresses, lanes_, step_.access.bytes, pieces);
   }
 
  private:
+  static constexpr LaneValues kOwnDwords = [] {
+    LaneValues addresses{};
+    for (unsigned lane = 0; lane < kMaxLanes; ++lane) addresses[lane] = 4 * lane;
+    return addresses;
+  }();
+
   [[noreturn, gnu::noinline]] static void fail_address(uint32_t address, uint32_t bytes, uint32_t size) {
     if (address & (std::bit_ceil(bytes) - 1))
       throw Fault(fmt::format("LDS address {:#x} is misaligned for {} bytes", address, bytes));
     throw Fault(fmt::format("LDS address {:#x} is beyond the {} bytes allocated", address, size));
   }
 
-  static void check_writer(const Wave& wave, uint32_t address) {
-    const Writer writer = wave.group.lds_writers[address / 4];
-    if (writer.wave != wave.index && wave.group.wave(writer.wave).sharing.lds.contains(writer.sequence)) {
+  void check_writers(const LaneValues& addresses) const {
+    for_each_lane(group_.has_unfinished_lds ? lanes_ : 0, [&](unsigned lane) { check_writer(addresses[lane]); });
+  }
+  void check_writer(uint32_t address) const {
+    const Writer writer = group_.lds_writers[address / 4];
+    if (writer.wave != wave_.index && group_.wave(writer.wave).sharing.lds.contains(writer.sequence)) {
       throw Fault("touches an LDS write for which another wave did not wait before s_barrier: needs lgkmcnt(0)");
     }
   }
@@ -71,8 +91,6 @@ class LdsPort {
   Workgroup& group_;
   const Step& step_;
   const LaneMask lanes_;
-  const uint32_t bytes_, size_;
-  const bool checks_writers_;
   Writer writer_;
   const Row* base_ = nullptr;
   std::array<uint32_t, 2> offsets_;
@@ -82,35 +100,34 @@ const Row* source_rows(const Wave& wave, const Step& step, unsigned index) {
   return &wave.vgprs[step.instruction.src[index].vgpr_index()];
 }
 
-[[gnu::flatten]] void read(Wave& wave, Step& step) {
+void advance_by_dword(LaneValues& addresses, LaneMask lanes) {
+  for_whole_halves(lanes, [&](size_t lane) { addresses[lane] += 4; });
+}
+
+void read(Wave& wave, Step& step) {
   const LdsPort port(wave, step);
-  const Access access = step.access;
-  const Row& old = wave.vgprs[step.instruction.dst[0].vgpr_index()];
+  Row* results = wave.workspace.results.data();
   for (unsigned element = 0; element < port.elements(); ++element) {
-    for (unsigned dword = 0; dword < access.dwords; ++dword) {
-      Row& result = wave.workspace.results[element * access.dwords + dword];
-      result.set_undefined_lanes(0);
-      for_each_lane(port.lanes(), [&](unsigned lane) {
-        const Word piece = port.read(port.address(lane, element) + 4 * dword, access.bytes);
-        result.set(lane, access.bytes == 4 ? piece : access.to_register(piece, old.get(lane)));
-      });
+    LaneValues addresses = port.addresses(element, port.lanes());
+    for (unsigned dword = 0; dword < step.access.dwords; ++dword) {
+      if (dword > 0) advance_by_dword(addresses, port.lanes());
+      port.read(addresses, results[element * step.access.dwords + dword]);
     }
   }
+  step.access.to_register(*results, wave.vgprs[step.instruction.dst[0].vgpr_index()], port.lanes());
   deliver_results(wave, step);
 }
 
 // Accesses are aligned, so those of two lanes coincide or are apart, and the order of their dwords does not matter.
-[[gnu::flatten]] void write(Wave& wave, Step& step) {
+void write(Wave& wave, Step& step) {
   require_defined(wave.read_mask(enc::kExec), "which lanes write LDS");
   const LdsPort port(wave, step);
-  const Access access = step.access;
   for (unsigned element = 0; element < port.elements(); ++element) {
-    for (unsigned dword = 0; dword < access.dwords; ++dword) {
+    LaneValues addresses = port.addresses(element, port.lanes());
+    for (unsigned dword = 0; dword < step.access.dwords; ++dword) {
+      if (dword > 0) advance_by_dword(addresses, port.lanes());
       const Row& data = source_rows(wave, step, 1 + element)[dword];
-      for_each_lane(port.lanes(), [&](unsigned lane) {
-        const Word piece = access.bytes == 4 ? data.get(lane) : access.from_register(data.get(lane));
-        port.write(port.address(lane, element) + 4 * dword, piece, access.bytes);
-      });
+      port.write(addresses, step.access.from_register(data, port.lanes(), wave.workspace.results[0]));
     }
   }
 }
@@ -122,8 +139,9 @@ const Row* source_rows(const Wave& wave, const Step& step, unsigned index) {
   const unsigned dwords = step.access.dwords;
   const bool two = takes_two_operands(kind);
   Row* results = wave.workspace.results.data();
+  const LaneValues addresses = port.addresses(0, port.lanes());
   for_each_lane(port.lanes(), [&](unsigned lane) {
-    const uint32_t address = port.address(lane, 0);
+    const uint32_t address = addresses[lane];
     const WideWord old = join(port.read(address), dwords == 2 ? port.read(address + 4) : Word{});
     // Unlike in memory, what a compare-and-swap expects comes first.
     const WideWord data = read_rows(source_rows(wave, step, two ? 2 : 1), dwords, lane);
@@ -138,7 +156,7 @@ const Row* source_rows(const Wave& wave, const Step& step, unsigned index) {
                                                                              : 0;
     }
     for (unsigned dword = 0; dword < dwords; ++dword) {
-      port.write(address + 4 * dword, dword_of(updated, dword));
+      port.write_back(address + 4 * dword, dword_of(updated, dword));
       results[dword].set(lane, dword_of(old, dword));
     }
   });
@@ -149,11 +167,11 @@ const Row* source_rows(const Wave& wave, const Step& step, unsigned index) {
 void count_lanes(Wave& wave, Step& step) {
   const unsigned count = std::popcount(require_defined(wave.read_mask(enc::kExec), "which lanes write LDS"));
   const LdsPort port(wave, step);
-  const uint32_t address = port.address(0, 0);
+  const uint32_t address = port.addresses(0, 1)[0];
   const Word old = port.read(address);
-  port.write(address, dword_of({apply_atomic(step.access.atomic, 1, old.value, count, 0, wave.mode),
-                                lowest_bit_and_above(old.undefined)},
-                               0));
+  port.write_back(address, dword_of({apply_atomic(step.access.atomic, 1, old.value, count, 0, wave.mode),
+                                     lowest_bit_and_above(old.undefined)},
+                                    0));
   for_each_lane(port.lanes(), [&](unsigned lane) { wave.workspace.results[0].set(lane, old); });
   deliver_results(wave, step);
 }
@@ -180,10 +198,17 @@ void permute_lanes(Wave& wave, Step& step) {
   Row& result = wave.workspace.results[0];
   result.values.fill(0);
   result.set_undefined_lanes(0);
+  if (opcode == ds_bpermute_b32 && ((addresses.undefined | data.undefined) & lanes) == 0) {
+    for_each_lane(lanes, [&](unsigned lane) {
+      const unsigned partner = (lane & ~(reach - 1)) | ((addresses.values[lane] + offset) / 4 & (reach - 1));
+      result.values[lane] = lanes >> partner & 1 ? data.values[partner] : 0;
+    });
+    return deliver_results(wave, step);
+  }
   for_each_lane(lanes, [&](unsigned lane) {
     const unsigned chosen =
         opcode == ds_swizzle_b32 ? swizzle_source(offset, lane) : (addresses.values[lane] + offset) / 4;
-    const unsigned partner = (lane & ~(reach - 1)) | chosen % reach;
+    const unsigned partner = (lane & ~(reach - 1)) | (chosen & (reach - 1));
     if (opcode == ds_permute_b32) return result.set(partner, data.get(lane));
     if (opcode == ds_bpermute_b32 && addresses.get(lane).undefined) return result.set(lane, kUndefinedWord);
     if (lanes >> partner & 1) result.set(lane, data.get(partner));

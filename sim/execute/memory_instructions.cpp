@@ -26,22 +26,14 @@ void deliver_with_status(Wave& wave, const Step& step) {
 }
 
 void store_data(Wave& wave, const Step& step, MemoryPort& port, unsigned dword) {
-  const Access access = step.access;
-  const Row& data = data_rows(wave, step)[dword];
-  if (access.bytes == 4) return port.store(wave.workspace.addresses, 4, data);
-  Row& pieces = wave.workspace.results[0];
-  for_each_lane(wave.exec(), [&](unsigned lane) { pieces.set(lane, access.from_register(data.get(lane))); });
-  port.store(wave.workspace.addresses, access.bytes, pieces);
+  const Row& pieces = step.access.from_register(data_rows(wave, step)[dword], wave.exec(), wave.workspace.results[0]);
+  port.store(wave.workspace.addresses, step.access.bytes, pieces);
 }
 
 void load_result(Wave& wave, const Step& step, MemoryPort& port, unsigned dword) {
-  const Access access = step.access;
   Row& result = wave.workspace.results[dword];
-  port.load(wave.workspace.addresses, access.bytes, result);
-  if (access.bytes == 4) return;
-  const Row& old = wave.vgprs[step.instruction.dst[0].vgpr_index()];
-  for_each_lane(wave.exec(),
-                [&](unsigned lane) { result.set(lane, access.to_register(result.get(lane), old.get(lane))); });
+  port.load(wave.workspace.addresses, step.access.bytes, result);
+  step.access.to_register(result, wave.vgprs[step.instruction.dst[0].vgpr_index()], wave.exec());
 }
 
 // With no active lane nothing is addressed, so the descriptor and addresses may be anything.

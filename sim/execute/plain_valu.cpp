@@ -43,8 +43,9 @@ class PlainSources {
   }
 
  private:
-  static const uint32_t* change_signs(const SourcePlan& source, const uint32_t* __restrict from, LaneValues& to) {
+  static const uint32_t* change_signs(const SourcePlan& source, const uint32_t* from, LaneValues& to) {
     const uint32_t kept = ~source.cleared, flipped = source.flipped;
+    KILN_INDEPENDENT_LANES
     for (size_t lane = 0; lane < kLanes; ++lane) to[lane] = (from[lane] & kept) ^ flipped;
     return to.data();
   }
@@ -63,26 +64,26 @@ template <unsigned kLanes, size_t... kSources>
   const LaneMask lanes = exec.value;
   if (exec.undefined || !wave.mode.rounds_to_even()) return execute_valu(wave, step);
 
-  Row* results = wave.workspace.results.data();
+  // Where no lane of a computed half must keep its value, the kernel writes the registers themselves.
+  Row* const destination = wave.vgprs.data() + plan.destination;
+  const bool is_in_place = lanes == whole_halves(lanes);
+  Row* const results = is_in_place ? destination : wave.workspace.results.data();
   PlainSources<kLanes> sources(wave, step, lanes);
   const KernelArguments arguments = {
       .sources = {sources.fetch(plan.sources[0][kSources], wave.workspace.sources[kSources].data())...},
-      .results = {results[kLowRow].values.data(), results[kHighRow].values.data(), results[kMaskRow].values.data()},
-      .first_lane = static_cast<uint32_t>(lanes) ? 0 : kLanesPerHalf,
-      .end_lane = lanes >> kLanesPerHalf ? kMaxLanes : kLanesPerHalf,
+      .results = {results->values.data(), results[plan.result_dwords / 2].values.data()},
+      .lanes = lanes,
       .mode = wave.mode,
       .condition = plan.condition};
   if (!sources.are_defined()) return execute_valu(wave, step);
-  plan.kernel(arguments);
+  const WideWord mask = {plan.kernel(arguments)};
   if (plan.modifies_result) modify_result(plan.result_type, step.instruction.modifiers, arguments);
 
   for (unsigned dword = 0; dword < plan.result_dwords; ++dword) {
-    Row& to = wave.vgprs[plan.destination + dword];
-    copy_lanes(to.values.data(), results[dword].values.data(), lanes);
-    to.define(lanes);
+    if (!is_in_place) copy_lanes(destination[dword].values.data(), results[dword].values.data(), lanes);
+    destination[dword].define(lanes);
   }
   if (!plan.mask_result.is_none()) {
-    const WideWord mask = {gather_mask(results[kMaskRow].values, lanes)};
     wave.write_scalar(plan.mask_result, kLanes / 32, mask);
     if (step.op->has(enc::kWritesExec)) wave.write_scalar(enc::kExec, kLanes / 32, mask);
   }

@@ -12,13 +12,27 @@ namespace {
 
 constexpr unsigned kWaitStatesAfterFloatAtomic = 3;
 
-/// The place of an address in the running group's part of its ring.
-uint32_t locate(const Ring& ring, uint64_t address) {
-  const uint32_t offset = static_cast<uint32_t>(address % kRingBytes) - ring.offset;
-  if (offset >= ring.bytes.size())
-    throw Fault(
-        fmt::format("the address lies outside the group's {} bytes of the {} ring", ring.bytes.size(), ring.name));
-  return offset;
+// Visits each ring to which these lanes go, with the lanes that do.
+void for_each_ring(Rings& rings, const LaneAddresses& addresses, LaneMask lanes, auto visit) {
+  while (lanes != 0) {
+    const uint64_t first = addresses[std::countr_zero(lanes)];
+    const LaneMask users =
+        lanes_where(lanes, [&](size_t lane) { return static_cast<uint32_t>(addresses[lane] ^ first) < kRingBytes; });
+    visit(rings.at(first), users);
+    lanes &= ~users;
+  }
+}
+
+// The places of addresses in the running group's part of their ring.
+LaneValues locate(const Ring& ring, const LaneAddresses& addresses, LaneMask lanes) {
+  const uint32_t start = ring.offset, size = ring.bytes.size();
+  LaneValues offsets;
+  const auto is_outside = [&](size_t lane) {
+    return (offsets[lane] = static_cast<uint32_t>(addresses[lane] % kRingBytes) - start) >= size;
+  };
+  if (lanes_where(lanes, is_outside))
+    throw Fault(fmt::format("the address lies outside the group's {} bytes of the {} ring", size, ring.name));
+  return offsets;
 }
 
 [[noreturn, gnu::noinline]] void fail_alignment(uint64_t address, unsigned bytes) {
@@ -101,15 +115,39 @@ MemoryPort::MemoryPort(Wave& wave, const Step& step, Event load_event, Event sto
     : wave_(wave),
       step_(step),
       lanes_(wave.exec()),
-      scratch_base_(kScratchRing + wave.scratch_offset()),
       bypass_(wave.gpu.hardware, step.instruction.memory),
       loads_(wave.gpu.coherence, wave, bypass_),
       stores_(wave.gpu.coherence, wave, issue(wave, step, step.loads.count > 0 ? load_event : store_event)) {}
 
-uint32_t MemoryPort::scratch_offset(uint64_t address) const {
-  const uint64_t offset = (address & kAddressMask) - scratch_base_;
-  if (offset >= wave_.scratch.size()) fail_scratch(wave_);
-  return static_cast<uint32_t>(offset);
+MemoryPort::Routes MemoryPort::route(const LaneAddresses& addresses, unsigned bytes) const {
+  // Scratch and the rings lie side by side, so one test finds the usual case, in which no lane is special.
+  constexpr uint32_t kOwnHigh = kScratchRing >> 32;
+  static_assert(kScratchRingBytes == uint64_t{1} << 32 && kFactorRing >> 32 == (kOwnHigh | 1));
+  const LaneMask special = lanes_where(lanes_, [&](size_t lane) {
+    const auto low = static_cast<uint32_t>(addresses[lane]), high = static_cast<uint32_t>(addresses[lane] >> 32);
+    return ((low & (bytes - 1)) != 0) | ((high & 0xfffe) == kOwnHigh) | (high >> 31);
+  });
+  Routes routes = {.memory = lanes_ & ~special};
+  const auto is_in_scratch = [&](size_t lane) {
+    return is_scratch(addresses[lane]) & ((addresses[lane] & (bytes - 1)) == 0);
+  };
+  routes.scratch = lanes_where(special, is_in_scratch);
+  for_each_lane(special & ~routes.scratch, [&](unsigned lane) {
+    check_alignment(addresses[lane], bytes);
+    if (addresses[lane] != kOutOfBounds)
+      (Rings::contain(addresses[lane]) ? routes.rings : routes.memory) |= lane_bit(lane);
+  });
+  return routes;
+}
+
+LaneValues MemoryPort::scratch_offsets(const LaneAddresses& addresses, LaneMask lanes) const {
+  const uint32_t start = wave_.scratch_offset(), size = wave_.scratch.size();
+  LaneValues offsets;
+  const auto is_outside = [&](size_t lane) {
+    return (offsets[lane] = static_cast<uint32_t>(addresses[lane]) - start) >= size;
+  };
+  if (lanes_where(lanes, is_outside)) fail_scratch(wave_);
+  return offsets;
 }
 
 void MemoryPort::check_writer(unsigned lane) const {
@@ -121,41 +159,26 @@ void MemoryPort::check_writer(unsigned lane) const {
 }
 
 template <class Piece>
-[[gnu::flatten]] void MemoryPort::load_pieces(const LaneAddresses& addresses, Row& pieces) {
-  constexpr unsigned kBytes = sizeof(Piece);
-  pieces.set_undefined_lanes(0);
+[[gnu::flatten]] void MemoryPort::load_pieces(const LaneAddresses& addresses, LaneMask lanes, Row& pieces) {
   Stretch stretch;
-  for_each_lane(lanes_, [&](unsigned lane) {
+  Coherence::Loads loads = loads_;
+  for_each_lane(lanes, [&](unsigned lane) {
     const uint64_t address = addresses[lane];
-    check_alignment(address, kBytes);
-    if (!stretch.holds(address)) {
-      if (is_scratch(address)) return pieces.set(lane, wave_.scratch.read(scratch_offset(address), kBytes));
-      if (address == kOutOfBounds) return pieces.set(lane, {});
-      if (Rings::contain(address)) return pieces.set(lane, load_ring(address, kBytes));
-      stretch = {wave_.gpu, address, kBytes};
-    }
+    if (!stretch.holds(address)) [[unlikely]]
+      stretch = {wave_.gpu, address, sizeof(Piece)};
     pieces.values[lane] = stretch.read<Piece>(address);
-    loads_.check(stretch.page(), address, kBytes);
+    loads.check(stretch.page(), address, sizeof(Piece));
   });
 }
 
 template <class Piece>
-[[gnu::flatten]] void MemoryPort::store_pieces(const LaneAddresses& addresses, const Row& pieces) {
-  constexpr unsigned kBytes = sizeof(Piece);
+[[gnu::flatten]] void MemoryPort::store_pieces(const LaneAddresses& addresses, LaneMask lanes, const Row& pieces) {
   const Coherence::Stores stores = stores_;
-  const LaneMask suspect = pieces.undefined | wave_.helper_lanes;
   Stretch stretch;
-  for_each_lane(lanes_, [&](unsigned lane) {
+  for_each_lane(lanes, [&](unsigned lane) {
     const uint64_t address = addresses[lane];
-    check_alignment(address, kBytes);
-    if (!stretch.holds(address) || (suspect >> lane & 1)) {
-      if (is_scratch(address)) return wave_.scratch.write(scratch_offset(address), pieces.get(lane), kBytes);
-      if (address == kOutOfBounds) return;
-      if (Rings::contain(address)) return store_ring(address, kBytes, pieces.get(lane));
-      if (pieces.undefined >> lane & 1) report_undefined(lane);
-      check_writer(lane);
-      stretch = {wave_.gpu, address, kBytes};
-    }
+    if (!stretch.holds(address)) [[unlikely]]
+      stretch = {wave_.gpu, address, sizeof(Piece)};
     stretch.write(address, static_cast<Piece>(pieces.values[lane]), stores);
   });
 }
@@ -195,35 +218,54 @@ template <class Value>
 }
 
 void MemoryPort::load(const LaneAddresses& addresses, unsigned bytes, Row& pieces) {
-  if (bytes == 4) return load_pieces<uint32_t>(addresses, pieces);
-  bytes == 2 ? load_pieces<uint16_t>(addresses, pieces) : load_pieces<uint8_t>(addresses, pieces);
+  const auto [memory, scratch, rings] = route(addresses, bytes);
+  pieces.fill({}, lanes_);
+  if (scratch) wave_.scratch.gather(scratch_offsets(addresses, scratch), scratch, bytes, pieces);
+  if (rings) load_rings(addresses, rings, bytes, pieces);
+  if (bytes == 4) return load_pieces<uint32_t>(addresses, memory, pieces);
+  bytes == 2 ? load_pieces<uint16_t>(addresses, memory, pieces) : load_pieces<uint8_t>(addresses, memory, pieces);
 }
 
 void MemoryPort::store(const LaneAddresses& addresses, unsigned bytes, const Row& pieces) {
-  if (bytes == 4) return store_pieces<uint32_t>(addresses, pieces);
-  bytes == 2 ? store_pieces<uint16_t>(addresses, pieces) : store_pieces<uint8_t>(addresses, pieces);
+  const auto [memory, scratch, rings] = route(addresses, bytes);
+  if (scratch) wave_.scratch.scatter(scratch_offsets(addresses, scratch), scratch, bytes, pieces);
+  if (rings) store_rings(addresses, rings, bytes, pieces);
+  for_each_lane(memory & (pieces.undefined | wave_.helper_lanes), [&](unsigned lane) {
+    if (pieces.undefined >> lane & 1) report_undefined(lane);
+    check_writer(lane);
+  });
+  if (bytes == 4) return store_pieces<uint32_t>(addresses, memory, pieces);
+  bytes == 2 ? store_pieces<uint16_t>(addresses, memory, pieces) : store_pieces<uint8_t>(addresses, memory, pieces);
 }
 
 void MemoryPort::atomic(const LaneAddresses& addresses, const Row* data, unsigned dwords) {
   dwords == 2 ? update<uint64_t>(addresses, data) : update<uint32_t>(addresses, data);
 }
 
-[[gnu::noinline]] Word MemoryPort::load_ring(uint64_t address, unsigned bytes) {
-  const Ring& ring = wave_.gpu.rings.at(address);
-  const uint32_t offset = locate(ring, address);
-  if (!bypass_.l0 || !bypass_.l1)
-    throw Fault(fmt::format("a cache may hold what an earlier group left in this ring: needs {}",
-                            coherent_load_flags(wave_.gpu.hardware)));
-  if (ring.writer_is_running) loads_.check(wave_.gpu.coherence.page(address), address, bytes);
-  return ring.bytes.read(offset, bytes);
+[[gnu::flatten]] void MemoryPort::load_rings(const LaneAddresses& addresses, LaneMask lanes, unsigned bytes,
+                                             Row& pieces) {
+  for_each_ring(wave_.gpu.rings, addresses, lanes, [&](const Ring& ring, LaneMask users) {
+    const LaneValues offsets = locate(ring, addresses, users);
+    if (!bypass_.l0 || !bypass_.l1)
+      throw Fault(fmt::format("a cache may hold what an earlier group left in this ring: needs {}",
+                              coherent_load_flags(wave_.gpu.hardware)));
+    for_each_lane(ring.writer_is_running ? users : 0, [&](unsigned lane) {
+      loads_.check(wave_.gpu.coherence.page(addresses[lane]), addresses[lane], bytes);
+    });
+    for_each_lane(users, [&](unsigned lane) { pieces.set(lane, ring.bytes.read(offsets[lane], bytes)); });
+  });
 }
 
-[[gnu::noinline]] void MemoryPort::store_ring(uint64_t address, unsigned bytes, Word word) {
-  Ring& ring = wave_.gpu.rings.at(address);
-  if (!ring.writer_is_running) throw Fault(fmt::format("only {} writes the {} ring", ring.writer, ring.name));
-  ring.bytes.write(locate(ring, address), word, bytes);
+[[gnu::flatten]] void MemoryPort::store_rings(const LaneAddresses& addresses, LaneMask lanes, unsigned bytes,
+                                              const Row& pieces) {
   wave_.history.last_ring_store = wave_.waits.issued_stores();
-  stores_.record(wave_.gpu.coherence.page(address), address, bytes, true);
+  for_each_ring(wave_.gpu.rings, addresses, lanes, [&](Ring& ring, LaneMask users) {
+    if (!ring.writer_is_running) throw Fault(fmt::format("only {} writes the {} ring", ring.writer, ring.name));
+    ring.bytes.scatter(locate(ring, addresses, users), users, bytes, pieces);
+    for_each_lane(users, [&](unsigned lane) {
+      stores_.record(wave_.gpu.coherence.page(addresses[lane]), addresses[lane], bytes, true);
+    });
+  });
 }
 
 template <unsigned kBytes>
@@ -241,7 +283,7 @@ template <unsigned kBytes>
     const uint8_t* bytes = nullptr;
     return for_each_lane(lanes, [&](unsigned lane) {
       const uint64_t address = addresses[lane];
-      if (address - first >= size) {
+      if (address - first >= size) [[unlikely]] {
         const uint8_t* texel = wave_.gpu.memory.at(address, kBytes);
         const std::span<uint8_t> mapped = wave_.gpu.memory.mapping_near(address).bytes;
         bytes = mapped.data();
@@ -252,22 +294,25 @@ template <unsigned kBytes>
     });
   }
   Stretch stretch;
+  Coherence::Loads loads = loads_;
   for_each_lane(lanes, [&](unsigned lane) {
     const uint64_t address = addresses[lane];
-    if (!stretch.holds(address)) stretch = {wave_.gpu, address, kBytes};
+    if (!stretch.holds(address)) [[unlikely]]
+      stretch = {wave_.gpu, address, kBytes};
     copy(lane, stretch.at(address));
-    loads_.check(stretch.page(), address, std::min(kBytes, 4u));
+    loads.check(stretch.page(), address, std::min(kBytes, 4u));
   });
 }
 
 template <unsigned kBytes>
 [[gnu::flatten]] void MemoryPort::write_texels(const LaneAddresses& addresses, LaneMask lanes, const TexelRows& words) {
+  for_each_lane(lanes & wave_.helper_lanes, fail_helper);
   const Coherence::Stores stores = stores_;
   Stretch stretch;
   for_each_lane(lanes, [&](unsigned lane) {
     const uint64_t address = addresses[lane];
-    check_writer(lane);
-    if (!stretch.holds(address)) stretch = {wave_.gpu, address, kBytes};
+    if (!stretch.holds(address)) [[unlikely]]
+      stretch = {wave_.gpu, address, kBytes};
     const Texel texel = texel_of(words, lane);
     const bool changes_value = std::memcmp(stretch.at(address), texel.data(), kBytes) != 0;
     std::memcpy(stretch.at(address), texel.data(), kBytes);

@@ -27,9 +27,9 @@ class MemoryPort final : public TexelMemory {
   class Stretch;
 
   template <class Piece>
-  void load_pieces(const LaneAddresses& addresses, Row& pieces);
+  void load_pieces(const LaneAddresses& addresses, LaneMask lanes, Row& pieces);
   template <class Piece>
-  void store_pieces(const LaneAddresses& addresses, const Row& pieces);
+  void store_pieces(const LaneAddresses& addresses, LaneMask lanes, const Row& pieces);
   template <class Value>
   void update(const LaneAddresses& addresses, const Row* data);
   template <unsigned kBytes>
@@ -37,16 +37,20 @@ class MemoryPort final : public TexelMemory {
   template <unsigned kBytes>
   void write_texels(const LaneAddresses& addresses, LaneMask lanes, const TexelRows& words);
 
-  uint32_t scratch_offset(uint64_t address) const;
-  Word load_ring(uint64_t address, unsigned bytes);
-  void store_ring(uint64_t address, unsigned bytes, Word word);
+  // An instruction's lanes, by where they go. Those that are out of bounds are in none.
+  struct Routes {
+    LaneMask memory = 0, scratch = 0, rings = 0;
+  };
+  Routes route(const LaneAddresses& addresses, unsigned bytes) const;
+  LaneValues scratch_offsets(const LaneAddresses& addresses, LaneMask lanes) const;
+  void load_rings(const LaneAddresses& addresses, LaneMask lanes, unsigned bytes, Row& pieces);
+  void store_rings(const LaneAddresses& addresses, LaneMask lanes, unsigned bytes, const Row& pieces);
   void check_writer(unsigned lane) const;
   void report_undefined(unsigned lane);
 
   Wave& wave_;
   const Step& step_;
   const LaneMask lanes_;
-  const uint64_t scratch_base_;
   const Bypass bypass_;
   Coherence::Loads loads_;
   const Coherence::Stores stores_;

@@ -120,6 +120,7 @@ void run_step(Wave& wave, Step& step, Counters& counters) {
     for (const auto& watch : wave.hazards) watch->observe(wave, step);
   }
   wave.next = step.following;
+  __builtin_prefetch(step.following);
   step.execute(wave, step);
   ++wave.executed;
   ++counters.instructions;

@@ -27,7 +27,7 @@ struct ScalarPlan {
 };
 
 // What every instruction needs comes first, so that it shares a cache line.
-struct Step {
+struct alignas(64) Step {
   Handler execute = nullptr;
   Step* following = nullptr;  // Both are found when first needed.
   Step* target = nullptr;

@@ -28,11 +28,7 @@ void spread_in_quads(const Row& from, unsigned quad_lane, LaneMask lanes, Row& r
                                        Row& to) {
   const BitField field = plan.field;
   const uint32_t kept = ~plan.cleared, flipped = plan.flipped;
-  std::array<uint32_t, kMaxLanes> values = from.values;
-  if (field.width != 32) {
-    for (uint32_t& value : values) value = field.extract(value);
-  }
-  for (size_t lane = 0; lane < kMaxLanes; ++lane) to.values[lane] = (values[lane] & kept) ^ flipped;
+  for_whole_halves(lanes, [&](size_t lane) { to.values[lane] = (field.extract(from.values[lane]) & kept) ^ flipped; });
   const LaneMask undefined = from.undefined & lanes;
   if (&to != &from) to.set_undefined_lanes(0);
   for_each_lane(undefined,
@@ -59,6 +55,8 @@ class Evaluation {
 
   // Those that are to be written, which DPP may have narrowed.
   LaneMask lanes() const { return lanes_; }
+  // Of a comparison or a carry.
+  WideWord mask() const { return mask_; }
 
   // `results` are kResultRows rows.
   void run(const std::array<SourcePlan, 3>& sources, Row* results) {
@@ -71,11 +69,11 @@ class Evaluation {
         undefined |= row.undefined;
       }
     }
-    arguments_.first_lane = static_cast<uint32_t>(lanes_) ? 0 : kLanesPerHalf;
-    arguments_.end_lane = lanes_ >> kLanesPerHalf ? kMaxLanes : kLanesPerHalf;
+    arguments_.lanes = lanes_;
     arguments_.mode = wave_.mode;
     arguments_.condition = plan_.condition;
     undefined &= lanes_;
+    mask_.undefined = undefined;
     for (unsigned i = 0; i < kResultRows; ++i) {
       arguments_.results[i] = results[i].values.data();
       results[i].set_undefined_lanes(undefined);
@@ -116,7 +114,7 @@ class Evaluation {
     const bool host_rounds = single || plan_.result_type == F64 || plan_.result_type == F16;
     const Rounding rounding = host_rounds ? arguments_.mode.rounding(single) : Rounding::NearestEven;
     if (rounding != Rounding::NearestEven) std::fesetround(kHostModes[static_cast<size_t>(rounding)]);
-    plan_.kernel(arguments_);
+    mask_.value = plan_.kernel(arguments_);
     if (single && step_.op->has(enc::kTranscendental) && wave_.gpu.options.transcendental_noise)
       add_noise(wave_.gpu.options.seed, result);
     if (plan_.modifies_result) modify_result(plan_.result_type, step_.instruction.modifiers, arguments_);
@@ -182,7 +180,7 @@ class Evaluation {
     const Row& first = *rows_[0][0];
     if (plan_.source_count == 1) return lanes & first.partly_defined;
     const Row &second = *rows_[1][0], &choice = *rows_[2][0];
-    const LaneMask takes_second = gather_mask(choice.values, lanes_);
+    const LaneMask takes_second = lanes_where(lanes_, [&](size_t lane) { return choice.values[lane]; });
     const LaneMask in_doubt = lanes & (first.partly_defined | second.partly_defined | choice.undefined);
     result.undefined &= in_doubt | (first.undefined & ~takes_second) | (second.undefined & takes_second);
     return in_doubt;
@@ -225,13 +223,13 @@ class Evaluation {
   LaneMask lanes_;
   std::array<std::array<const Row*, 2>, 3> rows_{};
   KernelArguments arguments_;
+  WideWord mask_;
 };
 
 // Replaces a field of `into` with the low bits of `from`.
 void insert_field(BitField field, const Row& from, LaneMask lanes, Row& into) {
-  const LaneValues inserted = from.values;
-  for_whole_halves(lanes,
-                   [&](size_t lane) { into.values[lane] = field.insert({into.values[lane]}, {inserted[lane]}).value; });
+  for_whole_halves(
+      lanes, [&](size_t lane) { into.values[lane] = field.insert({into.values[lane]}, {from.values[lane]}).value; });
   for_each_lane((from.undefined | into.undefined) & lanes, [&](unsigned lane) {
     into.set_undefined_bits(lane, field.insert(into.get(lane), from.get(lane)).undefined);
   });
@@ -244,8 +242,7 @@ void place_in_field(const ValuPlan& plan, const Row& old, LaneMask lanes, Row& r
   const auto place = [=](uint32_t bits, uint32_t old_bits) {
     return (low.extract(bits) << field.shift & ~kept) | (old_bits & kept);
   };
-  const LaneValues old_values = old.values;
-  for_whole_halves(lanes, [&](size_t lane) { result.values[lane] = place(result.values[lane], old_values[lane]); });
+  for_whole_halves(lanes, [&](size_t lane) { result.values[lane] = place(result.values[lane], old.values[lane]); });
   for_each_lane((result.undefined | (kept ? old.undefined : 0)) & lanes, [&](unsigned lane) {
     result.set_undefined_bits(lane, place(result.get(lane).undefined, old.get(lane).undefined));
   });
@@ -269,8 +266,7 @@ void place_in_field(const ValuPlan& plan, const Row& old, LaneMask lanes, Row& r
   for (unsigned dword = 0; dword < plan.result_dwords; ++dword)
     wave.write_vgpr(destination + dword, results[dword], lanes);
   if (!plan.mask_result.is_none()) {
-    const Row& row = results[kMaskRow];
-    const WideWord mask = {gather_mask(row.values, lanes), (row.undefined & lanes) | wave.undefined_exec()};
+    const WideWord mask = {evaluation.mask().value, evaluation.mask().undefined | wave.undefined_exec()};
     wave.write_mask(plan.mask_result, mask);
     if (step.op->has(enc::kWritesExec)) wave.write_mask(enc::kExec, mask);
   }

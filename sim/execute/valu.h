@@ -1,5 +1,5 @@
 // A vector ALU instruction as a plan: where each source row comes from, a kernel that maps rows to rows, and where
-// the result goes. Lane masks are rows of 0 and 1 meanwhile, and a packed instruction is its 16-bit kernel run twice.
+// the result goes. A lane mask comes in as a row of 0 and 1, and a packed instruction is its 16-bit kernel run twice.
 #pragma once
 
 #include <array>
@@ -12,18 +12,18 @@
 
 namespace kiln::sim {
 
-// The rows that a kernel writes.
-enum ResultRow : uint8_t { kLowRow, kHighRow, kMaskRow, kResultRows };
+// The rows that a kernel writes. They may be among its sources.
+enum ResultRow : uint8_t { kLowRow, kHighRow, kResultRows };
 
 struct KernelArguments {
   std::array<std::array<const uint32_t*, 2>, 3> sources{};  // By source and dword.
   std::array<uint32_t*, kResultRows> results{};
-  unsigned first_lane = 0;  // Both are multiples of kLanesPerHalf.
-  unsigned end_lane = 0;
+  LaneMask lanes = 0;  // It computes whole halves of the wave.
   FloatMode mode;
   uint32_t condition = 0;  // Of a comparison: the relations for which it holds.
 };
-using Kernel = void (*)(const KernelArguments&);
+// Returns those of the lanes in which a comparison holds or a carry comes out.
+using Kernel = LaneMask (*)(const KernelArguments&);
 
 struct LaneOperation {
   Kernel kernel = nullptr;

@@ -113,7 +113,7 @@ void plan_result(Step& step, const Gpu& gpu) {
   const enc::OperandShape shape = step.op->destinations[0];
   const unsigned last = step.op->destination_count - 1;
   if (step.op->destinations[last].kind == enc::OperandKind::LaneMask) plan.mask_result = instruction.dst[last];
-  plan.destination = static_cast<uint8_t>(instruction.dst[0].vgpr_index());
+  if (shape.dwords > 0) plan.destination = static_cast<uint8_t>(instruction.dst[0].vgpr_index());
   plan.result_dwords = shape.dwords;
   plan.result_type = plan.packed && shape.is_float() ? OperandType::F16 : shape.type;
   plan.modifies_result = shape.is_float() && plan.result_type != OperandType::F16x2 &&

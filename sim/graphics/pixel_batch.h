@@ -9,9 +9,9 @@
 namespace kiln::sim {
 
 struct BatchedQuad {
-  Quad quad;                          // Its coverage: the samples that these invocations stand for. None in a helper.
-  std::array<uint8_t, 4> rasterized;  // Each pixel's coverage before depth tests and before it is split by sample.
-  uint8_t sample = 0;                 // Under sample shading.
+  Quad quad;            // Its coverage: the samples that these invocations stand for. None in a helper.
+  Coverage rasterized;  // Each pixel's coverage before depth tests and before it is split by sample.
+  uint8_t sample = 0;   // Under sample shading.
   uint8_t source = 0;
 };
 

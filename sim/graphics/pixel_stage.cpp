@@ -85,8 +85,7 @@ DepthFragment PixelStage::fragment_at(const Shape& shape, const Quad& quad, unsi
           shape.front_facing};
 }
 
-void PixelStage::test_early(const Shape& shape, Quad& quad) const {
-  if (!depth_stencil_.is_active() || depth_order_ == DepthOrder::Late) return;
+[[gnu::noinline]] Coverage PixelStage::test_early(const Shape& shape, Quad quad) const {
   for (unsigned pixel = 0; pixel < 4; ++pixel) {
     for_each_lane(quad.coverage[pixel], [&](unsigned sample) {
       const DepthFragment fragment = fragment_at(shape, quad, pixel, sample);
@@ -95,30 +94,31 @@ void PixelStage::test_early(const Shape& shape, Quad& quad) const {
       if (fails) quad.coverage[pixel] &= ~(1u << sample);
     });
   }
+  return quad.coverage;
 }
 
 [[gnu::flatten]] void PixelStage::add(const Primitive& primitive, const Shape& shape, std::span<const Quad> quads) {
   shape_is_batched_ = false;
-  for (Quad quad : quads) {
-    quad.keep_samples(uint8_t(multisample_.sample_mask));
-    const std::array<uint8_t, 4> rasterized = quad.coverage;
-    test_early(shape, quad);
-    if (depth_order_ == DepthOrder::Early) passed_samples_ += std::popcount(std::bit_cast<uint32_t>(quad.coverage));
+  const bool tests_early = depth_stencil_.is_active() && depth_order_ != DepthOrder::Late;
+  const bool per_sample = program_ && program_->inputs.per_sample();
+  for (const Quad& quad : quads) {
+    const Coverage rasterized = keep_samples(quad.coverage, uint8_t(multisample_.sample_mask));
+    const Coverage passed = tests_early ? test_early(shape, {quad.x, quad.y, rasterized}) : rasterized;
+    if (depth_order_ == DepthOrder::Early) passed_samples_ += std::popcount(std::bit_cast<uint32_t>(passed));
     if (!program_) continue;
-    const bool per_sample = program_->inputs.per_sample();
     for (uint8_t sample = 0; sample < (per_sample ? locations_.size() : 1); ++sample) {
-      BatchedQuad batched = {quad, rasterized, sample};
-      if (per_sample) batched.quad.keep_samples(1u << sample);
-      if (std::bit_cast<uint32_t>(batched.quad.coverage)) enqueue(primitive, shape, batched);
+      const Coverage shaded = per_sample ? keep_samples(passed, 1u << sample) : passed;
+      if (std::bit_cast<uint32_t>(shaded)) enqueue(primitive, shape, {{quad.x, quad.y, shaded}, rasterized, sample});
     }
   }
 }
 
-void PixelStage::enqueue(const Primitive& primitive, const Shape& shape, BatchedQuad quad) {
+void PixelStage::enqueue(const Primitive& primitive, const Shape& shape, const BatchedQuad& quad) {
   if (!shape_is_batched_) batch_.sources.push_back({primitive, shape});
   shape_is_batched_ = true;
-  quad.source = uint8_t(batch_.sources.size() - 1);
-  batch_.quads.push_back(quad);
+  BatchedQuad& added = batch_.quads.emplace_back();
+  added = quad;
+  added.source = uint8_t(batch_.sources.size() - 1);
   if (4 * batch_.quads.size() == program_->registers.config.wave_size) flush();
 }
 

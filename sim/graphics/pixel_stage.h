@@ -29,8 +29,8 @@ class PixelStage final : StageHooks {
 
   DepthOrder choose_depth_order() const;
   DepthFragment fragment_at(const Shape& shape, const Quad& quad, unsigned pixel, unsigned sample) const;
-  void test_early(const Shape& shape, Quad& quad) const;
-  void enqueue(const Primitive& primitive, const Shape& shape, BatchedQuad quad);
+  Coverage test_early(const Shape& shape, Quad quad) const;
+  void enqueue(const Primitive& primitive, const Shape& shape, const BatchedQuad& quad);
   uint32_t exported(unsigned target, unsigned channel, unsigned lane, const char* meaning) const;
   uint8_t shader_coverage(unsigned lane) const;
   uint8_t test_late(unsigned lane, uint8_t coverage) const;

@@ -104,7 +104,7 @@ void scan_shape(const Shape& shape, uint32_t samples, std::vector<Quad>& quads) 
     for (int64_t x = hull.first & ~1; x < hull.end; x += 2) {
       Quad quad = {uint32_t(x), uint32_t(y)};
       if (x >= interior.first && x + 1 < interior.end) {
-        quads.push_back({quad.x, quad.y, {all_samples, all_samples, all_samples, all_samples}});
+        quads.emplace_back() = {quad.x, quad.y, {all_samples, all_samples, all_samples, all_samples}};
         continue;
       }
       for (unsigned pixel = 0; pixel < 4; ++pixel)

@@ -23,14 +23,18 @@ inline constexpr SampleLocation kPixelCenter = {8, 8};
 /// Vulkan's standard locations for 1, 2, 4 or 8 samples; empty for other counts.
 std::span<const SampleLocation> sample_locations(uint32_t samples);
 
+/// A bit for each sample of each pixel of a quad.
+using Coverage = std::array<uint8_t, 4>;
+
+inline Coverage keep_samples(Coverage coverage, uint8_t samples) {
+  return std::bit_cast<Coverage>(std::bit_cast<uint32_t>(coverage) & samples * 0x01010101u);
+}
+
 /// Its pixels are numbered as a wave's lanes: left to right, then top to bottom.
 struct Quad {
   uint32_t x = 0, y = 0;
-  std::array<uint8_t, 4> coverage = {};  // A bit for each sample.
+  Coverage coverage = {};
 
-  void keep_samples(uint8_t samples) {
-    coverage = std::bit_cast<decltype(coverage)>(std::bit_cast<uint32_t>(coverage) & samples * 0x01010101u);
-  }
   uint32_t pixel_x(unsigned pixel) const { return x + (pixel & 1); }
   uint32_t pixel_y(unsigned pixel) const { return y + (pixel >> 1); }
   double x_at(unsigned pixel, SampleLocation location) const { return pixel_x(pixel) + location.x / 16.0; }

@@ -57,7 +57,8 @@ void VertexExports::begin_group(GroupSize inputs, unsigned waves, unsigned wave_
   if (!kPrimgenEn.get(stages_)) outputs_ = GroupSize{inputs.vertices, 0};
   waves_.assign(waves, {});
   vertices_.clear();
-  parameters_.assign(size_t{waves} * wave_size * parameter_count_, kUndefinedParameter);
+  parameters_.resize(size_t{waves} * wave_size * parameter_count_);
+  for (Parameter& parameter : parameters_) parameter = kUndefinedParameter;
   primitives_.clear();
   if (reg::shader_stages_en::kPrimgenPassthruNoMsg.get(stages_)) outputs_ = inputs;
   if (gpu_.hardware.has(Trait::AttributeRing)) open_attribute_ring(waves * wave_size);

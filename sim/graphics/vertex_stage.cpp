@@ -90,10 +90,12 @@ GroupSize VertexStage::read_limit() const {
 void VertexStage::add(std::span<const InputVertex> primitive) {
   if (primitives_.size() == limit_.primitives) flush();
   const size_t vertices_before = vertices_.size();
-  InputPrimitive added = {.id = primitive[0].primitive_id};
+  InputPrimitive& added = primitives_.emplace_back();
+  added.id = primitive[0].primitive_id;
   for (unsigned i = 0; i < input_vertices_; ++i)
     added.indices[i] = vertices_.add(primitive[i], i > 0 || !provoking_vertices_are_private_);
-  if (vertices_.size() <= limit_.vertices) return primitives_.push_back(added);
+  if (vertices_.size() <= limit_.vertices) return;
+  primitives_.pop_back();
   vertices_.close_at(vertices_before);
   flush();
   add(primitive);
@@ -156,7 +158,9 @@ void VertexStage::launch_merged(Wave& wave, uint32_t first_invocation) const {
 }
 
 void VertexStage::load_primitives(const Threads& threads, uint32_t first_invocation) const {
-  const auto primitive = [&](uint32_t thread) -> auto& { return primitives_[thread / invocations_.per_group]; };
+  const auto primitive = [&](uint32_t thread) -> auto& {
+    return primitives_[stages_.geometry ? thread / invocations_.per_group : thread];
+  };
   const uint32_t item_size =
       registers_.is_set(reg::kVgtEsgsRingItemsize) ? registers_.get(reg::kVgtEsgsRingItemsize) : 1;
   const auto load_pair = [&](unsigned vgpr, unsigned first) {

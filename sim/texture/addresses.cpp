@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstring>
 
 #include "sim/texture/cube.h"
 
@@ -85,15 +86,16 @@ uint64_t ImageAddresses::undefined_lanes() const {
 LaneValues ImageAddresses::integers(AddressSlot slot) const {
   if (!slot) return {};
   LaneValues values;
-  std::copy_n(operands_.address[slot.index].lanes, kMaxLanes, values.begin());
+  std::memcpy(values.data(), operands_.address[slot.index].lanes, sizeof values);
   if (slot.part == Part::Whole) return values;
   for (uint32_t& value : values) value = slot.part == Part::Low ? value & 0xffff : value >> 16;
   return values;
 }
 
 Lanes<float> ImageAddresses::reals(AddressSlot slot) const {
+  if (!slot) return {};
   LaneValues bits = integers(slot);
-  if (slot && slot.part != Part::Whole) decode_channels(NumericKind::Float, 16, 0, bits, ~LaneMask{0}, bits);
+  if (slot.part != Part::Whole) decode_channels(NumericKind::Float, 16, 0, bits, ~LaneMask{0}, bits);
   return std::bit_cast<Lanes<float>>(bits);
 }
 
@@ -157,15 +159,15 @@ void ImageAddresses::take_given_gradients(LaneMask lanes, SamplePoints& points) 
   });
 }
 
-SamplePoints ImageAddresses::sample_points(LaneMask lanes) const {
+SamplePoints ImageAddresses::sample_points(LaneMask lanes, bool with_lod) const {
   const ImageOperation& op = operation_;
   SamplePoints points = {.coordinates = vectors(op.coordinates),
                          .offsets = integers(op.offset),
                          .min_lod = reals(op.min_lod),
                          .reference = reals(op.reference),
                          .has_reference = bool(op.reference)};
-  find_layers(points);
-  switch (op.lod_source) {
+  if (op.layer || view_.type == ImageDim::Cube) find_layers(points);
+  switch (with_lod ? op.lod_source : LodSource::Zero) {
     case LodSource::Zero: break;
     case LodSource::Operand: points.lod = reals(op.lod); break;
     case LodSource::Quad: take_quad_gradients(lanes, points); break;

@@ -22,7 +22,8 @@ class ImageAddresses {
   uint64_t undefined_lanes() const;
 
   TexelAddresses texel_addresses() const;
-  SamplePoints sample_points(LaneMask lanes) const;
+  /// Without `with_lod`, every level of detail is 0.
+  SamplePoints sample_points(LaneMask lanes, bool with_lod) const;
 
  private:
   uint64_t undefined(AddressSlot slot) const;

@@ -72,12 +72,18 @@ class TextureFilter::Accumulator {
  public:
   explicit Accumulator(Reduction reduction) : reduction_(reduction) {}
 
+  /// For lanes that get no other texel.
+  void set(const TexelRows& texels, LaneMask lanes) {
+    for (size_t i = 0; i < texels.size(); ++i) copy_lanes(first_[i].data(), texels[i].data(), lanes);
+  }
+
   /// The other lanes of `texels` are as read_texels leaves them, and their weights are finite.
   void add(const TexelRows& texels, const Lanes<float>& weights, LaneMask lanes) {
+    if (has_one_ == 0) total_ = {};
+    set(texels, lanes & ~has_one_);
     for (size_t channel = 0; channel < texels.size(); ++channel) {
       const LaneValues& values = texels[channel];
       Lanes<double>& total = total_[channel];
-      copy_lanes(first_[channel].data(), values.data(), lanes & ~has_one_);
       if (reduction_ == Reduction::Blend) {
         for_whole_halves(
             lanes, [&](size_t lane) { total[lane] += double(std::bit_cast<float>(values[lane])) * weights[lane]; });
@@ -107,7 +113,7 @@ class TextureFilter::Accumulator {
   Reduction reduction_;
   LaneMask has_one_ = 0, has_several_ = 0;
   TexelRows first_ = {};
-  std::array<Lanes<double>, 4> total_ = {};
+  std::array<Lanes<double>, 4> total_;  // Cleared by the first add().
 };
 
 TextureFilter::TextureFilter(const ImageView& view, const Sampler& sampler, TexelMemory& memory, LaneMask lanes,
@@ -152,6 +158,15 @@ Lanes<float> TextureFilter::probe_coordinates(unsigned axis, unsigned probe, Lan
   return coordinates;
 }
 
+TexelRows TextureFilter::nearest(uint32_t level, LaneMask lanes) const {
+  Footprint area;
+  area.level = level;
+  for (unsigned axis = 0; axis < axis_count_; ++axis) place(axis, points_.coordinates[axis], 0, lanes, area);
+  TexelRows texels;
+  fetch(area, {}, lanes, texels);
+  return texels;
+}
+
 TexelRows TextureFilter::sample() const {
   const LaneMask linear =
       (sampler_.magnify == Filter::Linear ? magnified_ : 0) | (sampler_.minify == Filter::Linear ? ~magnified_ : 0);
@@ -159,7 +174,10 @@ TexelRows TextureFilter::sample() const {
                                    : sampler_.depth_filter == Filter::Linear ? lanes_
                                                                              : 0;
   Accumulator total(sampler_.reduction);
+  const bool reads_one_texel = ((linear | linear_in_depth) & lanes_) == 0 && most_probes_ == 1 &&
+                               (sampler_.mip_filter != Filter::Linear || view_.level_count == 1);
   for_each_level(level_, lanes_, [&](uint32_t level, LaneMask users) {
+    if (reads_one_texel) return total.set(nearest(level, users), users);
     Lanes<float> share;
     for_whole_halves(
         users, [&](size_t lane) { share[lane] = (1 - std::fabs(float(level) - level_[lane])) / float(probes_[lane]); });
@@ -230,14 +248,15 @@ TexelRows TextureFilter::query_lod() const {
   return result;
 }
 
-// A position is taken in steps of 1/256 of a texel. A linear filter starts half a texel before it.
+// A position is rounded to 1/256 of a texel, unless a point filter truncates. A linear filter starts half a texel
+// before it. The whole texels are split off first, so that each step is exact in a float.
 void TextureFilter::place(unsigned axis, const Lanes<float>& coordinates, LaneMask linear, LaneMask lanes,
                           Footprint& area) const {
   constexpr float kLimit = 1 << 30;
   const LevelLayout& level = view_.levels[area.level];
   const uint32_t size = std::array{level.width, level.height, level.depth}[axis];
   const float scale = sampler_.unnormalized ? 1 : float(size);
-  const double point_rounding = sampler_.truncate ? 0 : 0.5;
+  const int32_t always_rounds = !sampler_.truncate;
   LaneValues is_linear;
   expand_mask(linear, is_linear);
   Extent& extent = area.axes[axis];
@@ -245,13 +264,14 @@ void TextureFilter::place(unsigned axis, const Lanes<float>& coordinates, LaneMa
   const LaneValues& offsets = points_.offsets;
   for_whole_halves(lanes, [&](size_t lane) {
     const float scaled = coordinates[lane] * scale;
-    const double position = std::isnan(scaled) ? 0.0f : lesser(greater(scaled, -kLimit), kLimit);
-    const double if_linear = int32_t(is_linear[lane]);
-    const double steps = std::floor(position * kFractionSteps + greater(point_rounding, if_linear / 2));
-    const double start = steps / kFractionSteps - if_linear / 2, whole = std::floor(start);
-    first[lane] = uint32_t(int32_t(whole) + (int32_t(offsets[lane] >> 8 * axis << 26) >> 26));
+    const float position = std::isnan(scaled) ? 0.0f : lesser(greater(scaled, -kLimit), kLimit);
+    const float whole = std::trunc(position);
+    const auto if_linear = int32_t(is_linear[lane]), half_steps = int32_t(std::floor((position - whole) * 512));
+    const int32_t steps = ((half_steps + (always_rounds | if_linear)) >> 1) - 128 * if_linear;
+    const int32_t offset = int32_t(offsets[lane] >> 8 * axis << 26) >> 26;
+    first[lane] = uint32_t(int32_t(whole) + (steps >> 8) + offset);
     second[lane] = first[lane] + 1;
-    extent.fraction[lane] = float((start - whole) * if_linear);
+    extent.fraction[lane] = float(steps & 255 * if_linear) / 256;
   });
   extent.has_fraction = lanes_where(lanes & linear, [&](size_t lane) { return extent.fraction[lane] > 0; });
   if (view_.type == ImageDim::Cube) wrap_indices(Wrap::Clamp, size, lanes & ~linear, first);

@@ -22,6 +22,12 @@ struct SamplePoints {
   bool has_reference = false;
 };
 
+/// False where every level of detail gives the same texels, so that none need be computed.
+inline bool depends_on_lod(const ImageView& view, const Sampler& sampler) {
+  const bool has_levels = view.level_count > 1 && sampler.mip_filter != Filter::None;
+  return has_levels || sampler.magnify != sampler.minify || sampler.max_anisotropy > 1;
+}
+
 class TextureFilter {
  public:
   TextureFilter(const ImageView& view, const Sampler& sampler, TexelMemory& memory, LaneMask lanes,
@@ -53,6 +59,7 @@ class TextureFilter {
   void spread_probes();
   Lanes<float> probe_coordinates(unsigned axis, unsigned probe, LaneMask lanes) const;
   void place(unsigned axis, const Lanes<float>& coordinates, LaneMask linear, LaneMask lanes, Footprint& area) const;
+  TexelRows nearest(uint32_t level, LaneMask lanes) const;
   void add_corners(const Footprint& area, const Lanes<float>& share, LaneMask lanes, Accumulator& total) const;
   /// These three leave other lanes as read_texels does.
   void fetch(const Footprint& area, Corner corner, LaneMask lanes, TexelRows& texels) const;

@@ -107,7 +107,8 @@ class Execution {
     if (operation_.kind == ImageKind::Load) return load(addresses_.texel_addresses(), lanes, memory);
     if (operation_.kind == ImageKind::LoadSamples) return load_samples(addresses_.texel_addresses(), lanes, memory);
     if (operation_.kind == ImageKind::GetSize) return sizes(addresses_.texel_addresses().level, lanes);
-    const SamplePoints points = addresses_.sample_points(lanes);
+    const SamplePoints points =
+        addresses_.sample_points(lanes, operation_.kind == ImageKind::GetLod || depends_on_lod(view_, sampler_));
     const TextureFilter filter(view_, sampler_, memory, lanes, points);
     if (operation_.kind == ImageKind::Gather) return filter.gather(std::countr_zero(instruction_.dmask));
     return operation_.kind == ImageKind::GetLod ? filter.query_lod() : filter.sample();
