@@ -13,7 +13,7 @@ kiln_library(kiln_cts_script
   LINK kiln_frontend fmt::fmt PNG::PNG Vulkan::Headers)
 kiln_library(kiln_cts
   SOURCES
-    harness/cases.cpp harness/report.cpp harness/workers.cpp
+    harness/cases.cpp harness/junit.cpp harness/report.cpp harness/workers.cpp
     run/bindings.cpp run/checks.cpp run/device.cpp run/driver_choice.cpp run/execute.cpp run/features.cpp
     run/pipelines.cpp run/resources.cpp run/shaders.cpp run/targets.cpp
   LINK kiln_cts_script SPIRV-Headers::SPIRV-Headers Vulkan::Vulkan ${CMAKE_DL_LIBS})
@@ -25,8 +25,14 @@ target_link_options(kiln_optimizer PRIVATE LINKER:--exclude-libs=ALL)
 set_target_properties(kiln_optimizer PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 add_dependencies(kiln_cts kiln_optimizer)
 
-add_executable(kiln-cts harness/main.cpp harness/json_results.cpp harness/options.cpp)
-target_link_libraries(kiln-cts PRIVATE kiln_cts CLI11::CLI11 nlohmann_json::nlohmann_json)
+set(program_sources
+  harness/driver.cpp harness/json_results.cpp harness/main.cpp harness/options.cpp harness/scripts.cpp
+  deqp/batch.cpp deqp/case_list.cpp deqp/expectations.cpp deqp/journal.cpp deqp/kept_shaders.cpp deqp/log.cpp
+  deqp/process.cpp deqp/run.cpp deqp/summary.cpp)
+add_executable(kiln-cts ${program_sources})
+kiln_group_by_folder(kiln-cts ${program_sources})
+find_library(RE2_LIBRARY re2 REQUIRED)
+target_link_libraries(kiln-cts PRIVATE kiln_cts CLI11::CLI11 nlohmann_json::nlohmann_json ${RE2_LIBRARY})
 target_include_directories(kiln-cts PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 # A run's time goes to glslang and the driver, so these files are built for a quick build.

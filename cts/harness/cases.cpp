@@ -4,6 +4,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <unordered_set>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 #include "cts/script/readers.h"
 #include "frontend/source.h"
@@ -16,16 +20,6 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kLibraryExtension = "test";
 constexpr std::string_view kExtensions[] = {"amber", "vkscript", "shader_test", "vk_shader_test", kLibraryExtension};
-
-/// Without comments and blank lines.
-std::vector<std::string_view> list_entries(std::string_view text) {
-  std::vector<std::string_view> entries;
-  while (!text.empty()) {
-    const std::string_view line = frontend::trim(frontend::take_line(text));
-    if (!line.empty() && !line.starts_with('#')) entries.push_back(line);
-  }
-  return entries;
-}
 
 std::string read_script_text(const fs::path& path) {
   std::string text = frontend::read_text(path);
@@ -74,29 +68,45 @@ void add_path(const fs::path& given, std::vector<Case>& cases) {
 
 }  // namespace
 
+std::vector<ListEntry> list_entries(std::string_view text) {
+  std::vector<ListEntry> entries;
+  for (size_t number = 1; !text.empty(); ++number) {
+    const std::string_view line = frontend::trim(frontend::take_line(text));
+    if (!line.empty() && !line.starts_with('#')) entries.push_back({line, number});
+  }
+  return entries;
+}
+
+std::vector<Case> narrow(std::vector<Case> found, const Selection& selection) {
+  std::vector<Case> selected;
+  std::unordered_set<std::string> seen;
+  size_t sampled = 0;
+  for (Case& candidate : found) {
+    const std::string& name = candidate.name;
+    const auto is_in_name = [&](const std::string& part) { return name.find(part) != std::string::npos; };
+    if (!selection.matches.empty() && std::ranges::none_of(selection.matches, is_in_name)) continue;
+    if (!seen.insert(name).second || (seen.size() - 1) % selection.every != 0) continue;
+    if (XXH64(name.data(), name.size(), selection.seed) % selection.fraction != 0) continue;
+    if (sampled++ % selection.shard_count == selection.shard - 1) selected.push_back(std::move(candidate));
+  }
+  return selected;
+}
+
 std::vector<Case> find_cases(const Selection& selection) {
   std::vector<Case> found;
   for (const std::string& path : selection.paths) add_path(path, found);
   for (const std::string& list : selection.lists) {
     const std::string text = frontend::read_text(list);
-    for (std::string_view entry : list_entries(text)) add_path(fs::path(list).parent_path() / entry, found);
+    for (const ListEntry& entry : list_entries(text)) add_path(fs::path(list).parent_path() / entry.text, found);
   }
-  std::vector<Case> selected;
-  std::set<std::string> seen;
-  for (Case& candidate : found) {
-    const auto is_in_name = [&](const std::string& part) { return candidate.name.find(part) != std::string::npos; };
-    if (!selection.matches.empty() && std::ranges::none_of(selection.matches, is_in_name)) continue;
-    if (seen.insert(candidate.name).second && (seen.size() - 1) % selection.every == 0) {
-      selected.push_back(std::move(candidate));
-    }
-  }
-  return selected;
+  return narrow(std::move(found), selection);
 }
 
 Annotations::Annotations(std::string_view text, const std::string& origin) {
-  for (std::string_view entry : list_entries(text)) {
+  for (const auto& [entry, line] : list_entries(text)) {
     const size_t gap = entry.find_first_of(" \t");
-    if (gap == std::string_view::npos) bad_input(fmt::format("{}: {} is listed without a reason", origin, entry));
+    if (gap == std::string_view::npos)
+      bad_input(fmt::format("{}:{}: {} is listed without a reason", origin, line, entry));
     reasons_.emplace(entry.substr(0, gap), frontend::trim(entry.substr(gap)));
   }
 }

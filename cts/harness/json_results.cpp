@@ -6,11 +6,10 @@ namespace kiln::cts {
 
 std::string json_results(std::span<const Case> cases, std::span<const Outcome> outcomes) {
   using Json = nlohmann::ordered_json;
-  constexpr const char* kVerdicts[] = {"pass", "fail", "skip"};
   std::string lines;
   for (size_t i = 0; i < cases.size(); ++i) {
     const Json line = {{"case", cases[i].name},
-                       {"verdict", kVerdicts[static_cast<size_t>(outcomes[i].verdict)]},
+                       {"verdict", kVerdictNames[static_cast<size_t>(outcomes[i].verdict)]},
                        {"message", outcomes[i].message},
                        {"gpu_ns", outcomes[i].work.gpu_nanoseconds}};
     // A driver may print any bytes.

@@ -1,74 +1,33 @@
-// kiln-cts: runs test scripts on a Vulkan driver.
+// kiln-cts: runs test scripts, or the Khronos CTS, on a Vulkan driver.
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <filesystem>
 #include <fstream>
-#include <regex>
 
+#include "cts/deqp/case_list.h"
+#include "cts/deqp/run.h"
+#include "cts/deqp/summary.h"
+#include "cts/harness/driver.h"
 #include "cts/harness/json_results.h"
-#include "cts/harness/options.h"
-#include "cts/harness/report.h"
-#include "cts/harness/workers.h"
-#include "cts/run/driver_choice.h"
-#include "cts/run/execute.h"
-#include "cts/run/shaders.h"
-#include "frontend/source.h"
+#include "cts/harness/junit.h"
+#include "cts/harness/scripts.h"
 #include "ir/diagnostic.h"
 
 namespace kiln::cts {
 namespace {
 
-namespace fs = std::filesystem;
-
-constexpr std::string_view kUndefinedOutputs =
-#include "undefined_outputs.inc"
-    ;
-
-/// Of KILN_OPTIONS, ACO can follow the chip and the size of waves.
-void choose_aco() {
-  const char* given = std::getenv("KILN_OPTIONS");
-  const std::string options = given ? given : "";
-  if (!std::regex_match(options, std::regex(R"((\s*(--target[\s=]+\w+|--wave[\s=]+(32|64))\b)*\s*)")))
-    bad_input("KILN_OPTIONS: with ACO, the only options are --target CHIP and --wave 32|64");
-  prepare_stand_in(option_value(options, "--target"), option_value(options, "--wave") == "32");
-  choose_driver(SimulatedDriver::Radv);
-}
-
-/// Chooses the driver and tries it once, in a process of its own: one that has started threads cannot fork workers.
-/// Gives a description of it, and whatever it printed.
-std::string start_driver(const Options& options) {
-  if (options.compiler == "aco") {
-    choose_aco();
-  } else if (options.driver == "kiln") {
-    choose_driver(SimulatedDriver::Kiln);
+/// The cases that went against the known failures, in the form that `--list` reads.
+std::string surprises(const Report& report, bool are_files) {
+  std::string lines;
+  for (size_t i = 0; i < report.cases().size(); ++i) {
+    const std::string& name = report.cases()[i].name;
+    if (report.is_surprise(i)) lines += (are_files ? std::filesystem::absolute(name).string() : name) + "\n";
   }
-  const auto start = [&](size_t) -> Outcome {
-    Instance instance(options.instance);
-    const Capabilities& device = instance.device({}).capabilities();
-    const VkPhysicalDeviceProperties& core = device.core.properties;
-    return {Verdict::Pass, fmt::format("Device: {} ({:04x}:{:04x})\nDriver: {}, {}\n", core.deviceName, core.vendorID,
-                                       core.deviceID, device.v12.driverName, device.v12.driverInfo)};
-  };
-  Outcome outcome;
-  run_in_workers({1, 1, std::max(options.timeout, Options().timeout), start,
-                  [&](size_t, Outcome result) { outcome = std::move(result); }});
-  if (outcome.verdict != Verdict::Pass) bad_input(std::string(frontend::trim(outcome.message)));
-  return outcome.message;
+  return lines;
 }
 
-Annotations read_annotations(const std::string& path, std::string_view built_in) {
-  return path.empty() ? Annotations(built_in, "the built-in list") : Annotations(frontend::read_text(path), path);
-}
-
-std::string picture_prefix(const Options& options, std::string name) {
-  if (options.pictures.empty()) return "";
-  constexpr size_t kLongestName = 160;
-  std::ranges::replace(name, '/', '_');
-  return fs::path(options.pictures) / name.substr(name.size() - std::min(name.size(), kLongestName));
-}
-
-void write_file(const std::string& path, const std::string& text) {
-  if (!path.empty() && !(std::ofstream(path) << text << std::flush)) bad_input("cannot write " + path);
+void write_file(const std::string& path, const std::function<std::string()>& text) {
+  if (!path.empty() && !(std::ofstream(path) << text() << std::flush)) bad_input("cannot write " + path);
 }
 
 bool run(const Options& options) {
@@ -76,36 +35,20 @@ bool run(const Options& options) {
     fmt::print("{}", start_driver(options));
     return true;
   }
-  const std::vector<Case> cases = find_cases(options.selection);
+  const bool are_scripts = options.deqp.path.empty();
+  const std::vector<Case> cases =
+      are_scripts ? find_cases(options.selection) : find_deqp_cases(options.deqp, options.selection);
   if (cases.empty()) bad_input("no case is selected");
   if (options.names_only) {
     for (const Case& selected : cases) fmt::print("{}\n", selected.name);
     return true;
   }
-  const Annotations undefined_outputs = read_annotations(options.undefined_outputs, kUndefinedOutputs);
-  Report report(cases, read_annotations(options.known_failures, ""), options.verbose);
-  if (!options.pictures.empty()) fs::create_directories(options.pictures);
-  start_driver(options);
-  if (cases.size() > options.jobs) warm_up_compiler();
-
-  std::optional<Instance> instance;  // Each worker makes its own.
-  const auto run_case = [&](size_t index) {
-    if (!instance) instance.emplace(options.instance);
-    const Case& current = cases[index];
-    return execute(*instance, current.load,
-                   {.undefined_output_is_warning = undefined_outputs.reason_for(current.name) != nullptr,
-                    .picture_prefix = picture_prefix(options, current.name),
-                    .timed = !options.json.empty()});
-  };
-  run_in_workers({cases.size(), options.jobs, options.timeout, run_case, [&](size_t index, Outcome outcome) {
-                    if (options.fail_skips && outcome.verdict == Verdict::Skip) outcome.verdict = Verdict::Fail;
-                    report.add(index, std::move(outcome));
-                  }});
-
+  const Report report = are_scripts ? run_scripts(options, cases) : run_deqp(options, cases);
+  if (!are_scripts) fmt::print("{}", summarise_groups(report));
   const bool is_as_expected = report.finish(options.least_spilling_percent);
-  write_file(options.json, json_results(cases, report.outcomes()));
-  write_file(options.junit, report.junit());
-  write_file(options.failures_list, report.surprises());
+  write_file(options.json, [&] { return json_results(cases, report.outcomes()); });
+  write_file(options.junit, [&] { return junit(report, are_scripts ? '/' : '.'); });
+  write_file(options.failures_list, [&] { return surprises(report, are_scripts); });
   return is_as_expected;
 }
 

@@ -10,12 +10,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <csignal>
 #include <cstring>
 #include <list>
-#include <system_error>
+#include <utility>
 #include <vector>
+
+#include "cts/harness/system_call.h"
 
 namespace kiln::cts {
 namespace {
@@ -23,17 +26,19 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr size_t kOutputKept = 8192;
+constexpr size_t kSmallestBatch = 32;  // Where jobs come in batches at all.
+
+struct Batch {
+  size_t first;
+  size_t end;
+};
 
 struct Answer {
   Verdict verdict;
+  Failure failure;
   Work work;
   size_t message_size;
 };
-
-int checked(int result, const char* call) {
-  if (result < 0) throw std::system_error(errno, std::generic_category(), call);
-  return result;
-}
 
 bool send_all(int socket, const void* data, size_t size) {
   return send(socket, data, size, MSG_NOSIGNAL) == static_cast<ssize_t>(size);
@@ -53,10 +58,13 @@ Outcome run_job(const Jobs& jobs, size_t job) {
 
 /// Nothing may unwind out of it, into the caller's copy of the parent's code.
 [[noreturn]] void serve(int socket, const Jobs& jobs) noexcept {
-  for (size_t job = 0; receive_all(socket, &job, sizeof job);) {
-    const Outcome outcome = run_job(jobs, job);
+  size_t announced_end = 0;
+  for (Batch batch{}; receive_all(socket, &batch, sizeof batch);) {
+    if (std::exchange(announced_end, batch.end) != batch.end && jobs.batch_begins)
+      jobs.batch_begins(batch.first, batch.end);
+    const Outcome outcome = run_job(jobs, batch.first);
     std::fflush(stdout);
-    const Answer answer{outcome.verdict, outcome.work, outcome.message.size()};
+    const Answer answer{outcome.verdict, outcome.failure, outcome.work, outcome.message.size()};
     send_all(socket, &answer, sizeof answer);
     send_all(socket, outcome.message.data(), outcome.message.size());
   }
@@ -88,10 +96,11 @@ class Worker {
     close(output_);
   }
 
-  void start(size_t job) {
-    job_ = job;
+  /// Starts the batch's first job.
+  void start(Batch batch) {
+    batch_ = batch;
     started_ = Clock::now();
-    send_all(socket_, &job, sizeof job);
+    send_all(socket_, &batch, sizeof batch);
   }
 
   /// Call it when the socket is readable, or else when the time is up.
@@ -103,24 +112,24 @@ class Worker {
   }
 
   [[nodiscard]] bool is_alive() const { return process_ != 0; }
-  [[nodiscard]] size_t job() const { return job_; }
+  [[nodiscard]] Batch batch() const { return batch_; }
   [[nodiscard]] int socket() const { return socket_; }
   [[nodiscard]] double elapsed() const { return std::chrono::duration<double>(Clock::now() - started_).count(); }
 
  private:
   Outcome receive() {
     if (Answer answer{}; receive_all(socket_, &answer, sizeof answer)) {
-      Outcome outcome{answer.verdict, std::string(answer.message_size, '\0'), answer.work};
+      Outcome outcome{answer.verdict, std::string(answer.message_size, '\0'), answer.work, 0, answer.failure};
       if (receive_all(socket_, outcome.message.data(), answer.message_size)) return outcome;
     }
-    const int status = stop();
-    return {Verdict::Fail, WIFSIGNALED(status) ? fmt::format("crashed: {}\n", strsignal(WTERMSIG(status)))
-                                               : fmt::format("crashed: exit status {}\n", WEXITSTATUS(status))};
+    return {.verdict = Verdict::Fail, .message = describe_crash(stop()), .failure = Failure::Crash};
   }
 
   Outcome time_out() {
     stop();
-    return {Verdict::Fail, fmt::format("timed out after {:.0f} s\n", elapsed())};
+    return {.verdict = Verdict::Fail,
+            .message = fmt::format("timed out after {:.0f} s\n", elapsed()),
+            .failure = Failure::Timeout};
   }
 
   int stop() {
@@ -142,7 +151,7 @@ class Worker {
   int output_;
   int socket_ = -1;
   pid_t process_ = 0;
-  size_t job_ = 0;
+  Batch batch_{};
   Clock::time_point started_;
 };
 
@@ -160,20 +169,36 @@ std::vector<pollfd> wait_for_any(const std::list<Worker>& workers, double second
 
 }  // namespace
 
+std::string describe_crash(int status) {
+  return WIFSIGNALED(status) ? fmt::format("crashed: {}\n", strsignal(WTERMSIG(status)))
+                             : fmt::format("crashed: exit status {}\n", WEXITSTATUS(status));
+}
+
 void run_in_workers(const Jobs& jobs) {
+  size_t next = 0;
+  // A batch is at most half of a worker's share of what is left, so that all end at about the same time.
+  const auto next_batch = [&] {
+    const size_t first = next;
+    const size_t share = std::max((jobs.count - next) / (size_t{2} * jobs.workers), kSmallestBatch);
+    next += std::min({share, jobs.largest_batch, jobs.count - next});
+    return Batch{first, next};
+  };
   std::list<Worker> workers;
-  for (size_t next = 0; next < jobs.count || !workers.empty();) {
-    while (next < jobs.count && workers.size() < jobs.workers) workers.emplace_back(jobs).start(next++);
+  while (next < jobs.count || !workers.empty()) {
+    while (next < jobs.count && workers.size() < jobs.workers) workers.emplace_back(jobs).start(next_batch());
     auto worker = workers.begin();
     for (const pollfd& socket : wait_for_any(workers, jobs.seconds_allowed)) {
-      const auto current = worker++;
+      auto current = worker++;
       if (socket.revents == 0 && current->elapsed() < jobs.seconds_allowed) continue;
-      jobs.finished(current->job(), current->finish(socket.revents != 0));
-      if (current->is_alive() && next < jobs.count) {
-        current->start(next++);
-      } else {
+      Batch batch = current->batch();
+      jobs.finished(batch.first++, current->finish(socket.revents != 0));
+      if (batch.first == batch.end && next < jobs.count) batch = next_batch();
+      if (batch.first == batch.end) {
         workers.erase(current);
+        continue;
       }
+      if (!current->is_alive()) current = workers.emplace(workers.erase(current), jobs);
+      current->start(batch);
     }
   }
 }

@@ -15,7 +15,14 @@ struct Jobs {
   std::function<Outcome(size_t job)> run;
   /// Runs in the caller, as each job ends.
   std::function<void(size_t job, Outcome outcome)> finished;
+  /// For jobs that are cheaper together: a worker takes up to this many in a row, and fewer towards the end.
+  size_t largest_batch = 1;
+  /// Runs in a worker, before the first job of each batch.
+  std::function<void(size_t first, size_t end)> batch_begins;
 };
+
+/// Why a process ended, from its status as `waitpid` gives it.
+std::string describe_crash(int status);
 
 void run_in_workers(const Jobs& jobs);
 

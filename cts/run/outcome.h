@@ -7,6 +7,11 @@
 namespace kiln::cts {
 
 enum class Verdict : uint8_t { Pass, Fail, Skip };
+inline constexpr const char* kVerdictNames[] = {"pass", "fail", "skip"};
+
+/// How a case failed. The names are those of Mesa's deqp-runner.
+enum class Failure : uint8_t { Fail, Crash, Timeout, Missing };
+inline constexpr const char* kFailureNames[] = {"Fail", "Crash", "Timeout", "Missing"};
 
 struct Work {
   // What the simulator executed, if there is one.
@@ -21,6 +26,7 @@ struct Outcome {
   std::string message;  // Why it failed or was skipped; for a pass, any warning.
   Work work;
   double seconds = 0;
+  Failure failure = Failure::Fail;
 };
 
 }  // namespace kiln::cts

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "cts/harness/report.h"
+#include "cts/harness/junit.h"
 #include "cts/harness/workers.h"
 #include "ir/diagnostic.h"
 
@@ -81,6 +81,22 @@ TEST(Workers, SurviveACrashAnExitAndAnException) {
   EXPECT_EQ(outcomes[5].work.instructions, 5);
 }
 
+TEST(Workers, GiveTheRestOfABatchToTheNextProcessAfterACrash) {
+  std::string batch;
+  std::vector<std::string> messages(5);
+  run_in_workers(
+      {.count = 5,
+       .seconds_allowed = 600,
+       .run = [&](size_t job) -> Outcome {
+         if (job == 1) _exit(3);
+         return {Verdict::Pass, batch};
+       },
+       .finished = [&](size_t job, const Outcome& outcome) { messages[job] = outcome.message; },
+       .largest_batch = 4,
+       .batch_begins = [&](size_t first, size_t end) { batch = std::to_string(first) + "-" + std::to_string(end); }});
+  EXPECT_THAT(messages, ElementsAre("0-4", "crashed: exit status 3\n", "2-4", "2-4", "4-5"));
+}
+
 TEST(Workers, StopJobsThatHang) {
   for (const Outcome& outcome : run_jobs(3, 0.01, [](size_t) -> Outcome {
          return {Verdict::Pass, std::to_string(pause())};
@@ -93,7 +109,9 @@ TEST(Workers, StopJobsThatHang) {
 TEST(Report, HoldsTheKnownFailuresExactBothWays) {
   const Case cases[] = {{"listed"}, {"other"}};
   const auto is_accepted = [&](Verdict listed, Verdict other) {
-    Report report(cases, Annotations("listed reason", "list"), false);
+    Report report(cases, {[](const std::string& name) {
+                    return name == "listed" ? std::optional(KnownFailure{"reason"}) : std::nullopt;
+                  }});
     report.add(0, {listed});
     report.add(1, {other});
     return report.finish(0);
@@ -106,7 +124,7 @@ TEST(Report, HoldsTheKnownFailuresExactBothWays) {
 
 TEST(Report, CountsCasesThatBothSpillAndFill) {
   const Case cases[] = {{"both"}, {"spills"}};
-  Report report(cases, {}, false);
+  Report report(cases, {});
   report.add(0, {Verdict::Pass, "", {9, 1, 1}});
   report.add(1, {Verdict::Pass, "", {9, 1, 0}});
   EXPECT_TRUE(report.finish(50));
@@ -115,12 +133,13 @@ TEST(Report, CountsCasesThatBothSpillAndFill) {
 
 TEST(Report, WritesJUnit) {
   const Case cases[] = {{"a/fails"}, {"a/skips"}};
-  Report report(cases, {}, false);
+  Report report(cases, {});
   report.add(0, {Verdict::Fail, "1 < 2\nmore"});
   report.add(1, {Verdict::Skip, "no feature"});
-  EXPECT_THAT(report.junit(), HasSubstr(R"(tests="2" failures="1" skipped="1")"));
-  EXPECT_THAT(report.junit(), HasSubstr(R"(classname="a" name="fails" time="0.000"><failure message="1 &#60; 2">)"));
-  EXPECT_THAT(report.junit(), HasSubstr(R"(<skipped message="no feature"/>)"));
+  EXPECT_THAT(junit(report, '/'), HasSubstr(R"(tests="2" failures="1" skipped="1")"));
+  EXPECT_THAT(junit(report, '/'),
+              HasSubstr(R"(classname="a" name="fails" time="0.000"><failure message="1 &#60; 2">)"));
+  EXPECT_THAT(junit(report, '/'), HasSubstr(R"(<skipped message="no feature"/>)"));
 }
 
 }  // namespace
