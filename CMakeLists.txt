@@ -15,6 +15,7 @@ add_subdirectory(api)
 add_subdirectory(cli)
 add_executable(Kiln::kiln ALIAS kiln)
 include(cmake/KilnShaders.cmake)
+add_subdirectory(vulkan/shared)
 add_subdirectory(vulkan/layer)
 
 if(KILN_SIMULATOR)

@@ -73,9 +73,11 @@ if(KILN_TESTS)
   # A sanitized library loads only into sanitized programs, which the shell is not.
   if(NOT KILN_SANITIZE)
     find_package(Python3 3.11 REQUIRED)
-    add_test(NAME aco_test COMMAND Python3::Interpreter -B -m unittest aco_test
-             WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/tests)
-    set_tests_properties(aco_test PROPERTIES ENVIRONMENT KILN_BUILD=${PROJECT_BINARY_DIR})
+    foreach(test aco_test deqp_test)
+      add_test(NAME ${test} COMMAND Python3::Interpreter -B -m unittest ${test}
+               WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/tests)
+      set_tests_properties(${test} PROPERTIES ENVIRONMENT KILN_BUILD=${PROJECT_BINARY_DIR})
+    endforeach()
   endif()
 
   # No optimisation may be needed for right control flow. The pipeline's own table names them.

@@ -11,7 +11,7 @@ kiln_library(kiln_vulkan
           pipelines/pipeline.cpp pipelines/shader.cpp
           resources/format_queries.cpp resources/formats.cpp resources/image.cpp resources/image_view.cpp
           resources/memory.cpp resources/sampler.cpp
-  LINK kiln_core kiln_object kiln_sim kiln_sim_graphics Vulkan::Headers fmt::fmt)
+  LINK kiln_core kiln_object kiln_sim kiln_sim_graphics kiln_vulkan_shared Vulkan::Headers fmt::fmt)
 
 add_library(kiln_icd MODULE icd.cpp)
 target_link_libraries(kiln_icd PRIVATE kiln_vulkan)

@@ -1,17 +1,12 @@
-find_package(nlohmann_json REQUIRED)
-find_package(Vulkan REQUIRED)
-
 set(sources
   device.cpp entry_points.cpp pipelines.cpp settings.cpp
-  output/capture.cpp output/files.cpp output/log.cpp
+  output/log.cpp
   program/objects.cpp program/read_graphics.cpp program/read_pipeline.cpp program/recipe.cpp program/spirv.cpp
   radv/binaries.cpp radv/fit.cpp radv/probe_shaders.cpp radv/probes.cpp radv/record.cpp radv/statistics.cpp
   radv/tested.cpp radv/workarounds.cpp)
 add_library(kiln_layer MODULE ${sources})
 kiln_group_by_folder(kiln_layer ${sources})
-target_include_directories(kiln_layer PRIVATE ${PROJECT_BINARY_DIR})
-target_link_libraries(kiln_layer PRIVATE kiln_core nlohmann_json::nlohmann_json SPIRV-Headers::SPIRV-Headers
-                                         Vulkan::Headers)
+target_link_libraries(kiln_layer PRIVATE kiln_core kiln_vulkan_shared)
 target_link_options(kiln_layer PRIVATE LINKER:-z,nodelete,--no-undefined
                                        LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(kiln_layer PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

@@ -72,7 +72,7 @@ Device::Device(const NextDevice& next, Settings settings, Verdict verdict)
     : next(next),
       settings(std::move(settings)),
       verdict(std::move(verdict)),
-      captured(this->settings.capture_folder + "/kiln-capture.json"),
+      captured(this->settings.capture_folder + "/" + vk::kCaptureManifest),
       refused(this->settings.capture_folder + "/kiln-refused.json") {
   if (this->verdict.driver != nullptr) probes.emplace(this->next, *this->verdict.driver);
 }

@@ -6,12 +6,12 @@
 
 #include "vulkan/layer/fallback.h"
 #include "vulkan/layer/next_device.h"
-#include "vulkan/layer/output/capture.h"
 #include "vulkan/layer/output/log.h"
 #include "vulkan/layer/program/objects.h"
 #include "vulkan/layer/radv/probes.h"
 #include "vulkan/layer/radv/workarounds.h"
 #include "vulkan/layer/settings.h"
+#include "vulkan/shared/capture.h"
 #include "vulkan/shared/compiler_pool.h"
 
 namespace kiln::layer {
@@ -38,8 +38,8 @@ struct Device {
   Objects objects;
   std::optional<Probes> probes;
   vk::CompilerPool compilers;
-  Capture captured;
-  Capture refused;
+  vk::Capture captured;
+  vk::Capture refused;
   std::atomic_flag has_warned;
 };
 

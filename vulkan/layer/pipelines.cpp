@@ -2,10 +2,10 @@
 #include <chrono>
 
 #include "vulkan/layer/device.h"
-#include "vulkan/layer/output/files.h"
 #include "vulkan/layer/radv/binaries.h"
 #include "vulkan/layer/radv/fit.h"
 #include "vulkan/layer/radv/statistics.h"
+#include "vulkan/shared/files.h"
 #include "vulkan/shared/structures.h"
 
 namespace kiln::layer {
@@ -22,8 +22,9 @@ void write_output(Device& device, auto&& write) noexcept {
   }
 }
 
-void capture(Device& device, Capture& manifest, const Recipe& recipe) {
-  if (!device.settings.capture_folder.empty()) write_output(device, [&] { manifest.add(recipe); });
+void capture(Device& device, vk::Capture& manifest, const Recipe& recipe) {
+  if (!device.settings.capture_folder.empty())
+    write_output(device, [&] { manifest.add(vk::hex(recipe.hash()), *CompilerInput(recipe).info()); });
 }
 
 vk::OwnedPipeline compile(Device& device, KilnCompiler* compiler, const Recipe& recipe) {
@@ -41,8 +42,8 @@ vk::OwnedPipeline compile(Device& device, KilnCompiler* compiler, const Recipe& 
 }
 
 vk::OwnedPipeline load_baked(Device& device, KilnCompiler* compiler, const Recipe& recipe, uint64_t hash) {
-  const std::string path = device.settings.baked_folder + "/" + recipe.target + "/" + hex(hash) + ".elf";
-  const std::optional<std::string> file = read_file(path);
+  const std::string path = device.settings.baked_folder + "/" + recipe.target + "/" + vk::hex(hash) + ".elf";
+  const std::optional<std::string> file = vk::read_file(path);
   if (!file) {
     // Only a compile tells which manifest of the capture a new pipeline belongs in.
     if (!device.settings.capture_folder.empty()) compile(device, compiler, recipe);

@@ -8,7 +8,7 @@
 #include <optional>
 #include <sstream>
 
-#include "vulkan/layer/output/files.h"
+#include "vulkan/shared/files.h"
 
 namespace kiln::layer {
 namespace {
@@ -52,7 +52,7 @@ std::vector<HashRange> parse_selection(std::string text) {
 bool forces_shading_rate() {
   const auto is_coarse = [](const std::string& rate) { return rate.substr(0, 3).find('2') != std::string::npos; };
   return is_coarse(environment("RADV_FORCE_VRS")) ||
-         is_coarse(read_file(environment("RADV_FORCE_VRS_CONFIG_FILE")).value_or(""));
+         is_coarse(vk::read_file(environment("RADV_FORCE_VRS_CONFIG_FILE")).value_or(""));
 }
 
 }  // namespace

@@ -4,6 +4,9 @@
 #include <bit>
 #include <cstdio>
 
+#include "vulkan/driver/pipelines/cache.h"
+#include "vulkan/shared/files.h"
+
 namespace kiln::vk {
 namespace {
 
@@ -90,6 +93,12 @@ class State {
   KilnPipelineState state_;
 };
 
+void capture(Capture& manifest, const PipelineSource& source, const KilnPipelineInfo& info) try {
+  manifest.add(hex(cache_key(source, "")[0]), info);
+} catch (const std::runtime_error& error) {
+  throw Failure(VK_ERROR_UNKNOWN, std::string("KILN_CAPTURE: ") + error.what());
+}
+
 }  // namespace
 
 Compiler::Compiler(const std::string& text) {
@@ -97,6 +106,8 @@ Compiler::Compiler(const std::string& text) {
   KilnOptions* options = nullptr;
   check(kiln_options_parse(compiler.get(), text.c_str(), &options), compiler);
   options_.reset(options);
+  if (const char* folder = std::getenv("KILN_CAPTURE"))
+    capture_ = std::make_unique<Capture>(std::filesystem::path(folder) / kCaptureManifest);
   options->on_dump = print_ir;
   options->on_timing = print_time;
   pool_.give_back(std::move(compiler));
@@ -107,6 +118,8 @@ std::vector<uint8_t> Compiler::compile(const PipelineSource& source) {
   for (const ShaderSource& shader : source.shaders) stages.push_back(stage_info(shader));
   const State state(source);
   const KilnPipelineInfo info = {sizeof info, stages.data(), stages.size(), state.get(), options_.get()};
+  // First, so that a pipeline on which the compiler crashes is kept too.
+  if (capture_) capture(*capture_, source, info);
 
   OwnedCompiler compiler = pool_.borrow();
   KilnPipeline* pipeline = nullptr;

@@ -3,6 +3,7 @@
 
 #include "vulkan/driver/descriptors/layout.h"
 #include "vulkan/driver/pipelines/graphics_state.h"
+#include "vulkan/shared/capture.h"
 #include "vulkan/shared/compiler_pool.h"
 
 namespace kiln::vk {
@@ -39,6 +40,7 @@ class Compiler {
  private:
   Owned<KilnOptions, kiln_options_destroy> options_;
   CompilerPool pool_;
+  std::unique_ptr<Capture> capture_;
 };
 
 /// With its version.

@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <span>
 
-#include "vulkan/layer/output/files.h"
+#include "vulkan/shared/files.h"
 
 namespace kiln::layer {
 namespace {
@@ -50,7 +50,7 @@ std::vector<StageFigures> kiln_statistics(const KilnPipelineProperties& pipeline
 void append_to_log(const std::string& path, const DeviceNames& names, const LogEntry& entry) {
   std::vector<const char*> stages;
   for (VkShaderStageFlags rest = entry.stages; rest != 0; rest &= rest - 1) stages.push_back(name_of_first(rest));
-  const nlohmann::ordered_json line = {{"hash", hex(entry.hash)},
+  const nlohmann::ordered_json line = {{"hash", vk::hex(entry.hash)},
                                        {"stages", stages},
                                        {"code", entry.has_kilns_code ? "kiln" : "radv"},
                                        {"reason", entry.reason},
@@ -61,7 +61,8 @@ void append_to_log(const std::string& path, const DeviceNames& names, const LogE
                                        {"kiln", figures_json(entry.kiln)},
                                        {"radv", figures_json(entry.radv)}};
   // A message may quote a name from the shader, which need not be UTF-8.
-  File(path, O_WRONLY | O_APPEND).append(line.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
+  vk::File(path, O_WRONLY | O_APPEND)
+      .append(line.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
 }
 
 }  // namespace kiln::layer

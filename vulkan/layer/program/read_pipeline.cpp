@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <bit>
 
-#include "vulkan/layer/output/files.h"
 #include "vulkan/layer/program/recipe.h"
 #include "vulkan/layer/radv/probe_shaders.h"
+#include "vulkan/shared/files.h"
 #include "vulkan/shared/structures.h"
 
 namespace kiln::layer {
@@ -21,7 +21,7 @@ void check_flags(uint64_t flags) {
                                  VK_PIPELINE_CREATE_EARLY_RETURN_ON_FAILURE_BIT;
   fall_back_if((flags & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR) != 0, "the pipeline is a library");
   if ((flags & ~kHarmless) != 0)
-    throw Fallback("the pipeline has create flags that the layer does not support", hex(flags & ~kHarmless));
+    throw Fallback("the pipeline has create flags that the layer does not support", vk::hex(flags & ~kHarmless));
 }
 
 constexpr VkStructureType kRobustness = KILN_TYPE(PIPELINE_ROBUSTNESS_CREATE_INFO_EXT);

@@ -11,8 +11,8 @@
 #include <string_view>
 #include <vector>
 
-#include "vulkan/layer/output/files.h"
 #include "vulkan/layer/settings.h"
+#include "vulkan/shared/files.h"
 
 namespace kiln::layer {
 namespace {
@@ -107,7 +107,7 @@ std::string find_shader_workaround(const ProgramNames& program) {
     if (environment("RADV_DEBUG").find(flag) != std::string::npos) return flag;
   }
   for (const fs::path& file : drirc_files()) {
-    if (std::string name = workaround_in(read_file(file).value_or(""), program); !name.empty()) return name;
+    if (std::string name = workaround_in(vk::read_file(file).value_or(""), program); !name.empty()) return name;
   }
   return "";
 }

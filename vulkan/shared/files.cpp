@@ -1,4 +1,4 @@
-#include "vulkan/layer/output/files.h"
+#include "vulkan/shared/files.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -12,7 +12,7 @@
 #include <cstdio>
 #include <system_error>
 
-namespace kiln::layer {
+namespace kiln::vk {
 
 std::string hex(uint64_t value) {
   std::array<char, 17> digits{};
@@ -65,4 +65,4 @@ void File::write_from(size_t offset, std::string_view text) const {
   check(ftruncate(descriptor_, static_cast<off_t>(offset + text.size())) == 0);
 }
 
-}  // namespace kiln::layer
+}  // namespace kiln::vk

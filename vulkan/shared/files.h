@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace kiln::layer {
+namespace kiln::vk {
 
 /// Sixteen digits.
 std::string hex(uint64_t value);
@@ -41,4 +41,4 @@ class File {
   int descriptor_;
 };
 
-}  // namespace kiln::layer
+}  // namespace kiln::vk
