@@ -31,7 +31,8 @@ struct Entry {
 void add_entry(std::string_view text, std::string place, std::vector<Entry>& entries) {
   if (text.find_first_of(" \t,{}") != std::string_view::npos)
     bad_input(fmt::format("{}'{}' is no name or pattern of a case; give each by itself", place, text));
-  const std::string whole = text.starts_with(kPackage) ? std::string(text) : fmt::format("{}.{}", kPackage, text);
+  const bool is_whole = text.starts_with(kPackage) || text.starts_with('*');
+  const std::string whole = is_whole ? std::string(text) : fmt::format("{}.{}", kPackage, text);
   entries.push_back({whole, std::move(place)});
 }
 

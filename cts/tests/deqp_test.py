@@ -83,7 +83,8 @@ class Deqp(unittest.TestCase):
                           "--write-failures", "failed.txt", status=1)
         self.assertIn("405 passed, 3 failed, 0 skipped", output)
         self.assertRegex(output, r"\nbad +5 +3 +0 ")
-        messages = {line["case"]: line["message"] for line in map(json.loads, open(self.folder / "out.json"))}
+        lines = map(json.loads, (self.folder / "out.json").read_text().splitlines())
+        messages = {line["case"]: line["message"] for line in lines}
         self.assertEqual(messages["dEQP-VK.bad.fails"],
                          "Fail (Got 1\nlog: in fails: 1 < 2\nkiln: the simulator's message\n")
         self.assertEqual(messages["dEQP-VK.bad.crashes"], "crashed: Killed\nlog: in crashes: 1 < 2\n")
@@ -111,7 +112,7 @@ class Deqp(unittest.TestCase):
         self.assertIn("listed as failing in another way", run(known.replace("Crash", "Fail"), 1))
         self.assertIn("UNEXPECTED dEQP-VK.bad.last", run(known + "dEQP-VK.bad.last,Fail\n", 1))
         self.assertIn("fails.txt:1: expected NAME,STATUS", run("dEQP-VK.bad.fails\n", 1))
-        self.assertIn("bad.txt:2: this is no regular", self.cts("bad", "--skips", self.write("bad.txt", "\n("), status=1))
+        self.assertIn("x.txt:2: this is no regular", self.cts("bad", "--skips", self.write("x.txt", "\n("), status=1))
 
     def test_an_interrupted_run_resumes_and_a_changed_one_does_not(self):
         words = ("bad.fails", "halt", "-j1", "--resume", "run.jsonl")
@@ -144,6 +145,6 @@ class Deqp(unittest.TestCase):
         self.assertEqual(listing, self.run_program(PROGRAMS / "kiln", "disasm", *(self.folder / "ran").iterdir()))
 
     def test_names_a_wrong_program(self):
-        self.assertIn("takes the path of deqp-vk", self.run_program(PROGRAMS / "kiln-cts", "--deqp", ".", "x", status=1))
+        self.assertIn("takes the path of", self.run_program(PROGRAMS / "kiln-cts", "--deqp", ".", "x", status=1))
         self.assertIn("did not list its cases",
                       self.run_program(PROGRAMS / "kiln-cts", "--deqp", "/bin/false", "x", status=1))

@@ -10,8 +10,9 @@ from pathlib import Path
 
 CASES = [f"dEQP-VK.{name}" for name in (
     "good.first", "good.second", "good.warns", "good.unsupported", "good.script",
-    "bad.before", "bad.fails", "bad.after_failure", "bad.crashes", "bad.between", "bad.hangs", "bad.ends_run", "bad.last",
-    "halt.first", "halt.interrupts", "halt.last", *(f"many.case_{n}" for n in range(400)))]
+    "bad.before", "bad.fails", "bad.after_failure", "bad.crashes", "bad.between", "bad.hangs", "bad.ends_run",
+    "bad.last", "halt.first", "halt.interrupts", "halt.last",
+    *(f"many.case_{n}" for n in range(400)))]
 OPTIONS = dict(word.split("=", 1) for word in sys.argv[1:])
 
 
