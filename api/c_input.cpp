@@ -20,17 +20,17 @@ uint64_t load(const unsigned char* bytes) {
   return word;
 }
 
-uint64_t read_value(const KilnSpecializationEntry& entry, std::span<const unsigned char> data) {
+Specialization read_specialization(const KilnSpecializationEntry& entry, std::span<const unsigned char> data) {
   if (entry.offset > data.size() || entry.size > data.size() - entry.offset) {
     bad_input(fmt::format("specialization constant {} lies outside specialization_data", entry.id));
   }
   const unsigned char* bytes = data.data() + entry.offset;
   switch (entry.size) {
-    case 1: return load<uint8_t>(bytes);
-    case 2: return load<uint16_t>(bytes);
-    case 4: return load<uint32_t>(bytes);
-    case 8: return load<uint64_t>(bytes);
-    default: bad_input(fmt::format("specialization constant {} has {} bytes, not 1, 2, 4 or 8", entry.id, entry.size));
+    case 1: return {entry.id, Specialization::Kind::Bits, load<uint8_t>(bytes)};
+    case 2: return {entry.id, Specialization::Kind::Bits, load<uint16_t>(bytes)};
+    case 4: return {entry.id, Specialization::Kind::Bits, load<uint32_t>(bytes)};
+    case 8: return {entry.id, Specialization::Kind::Bits, load<uint64_t>(bytes)};
+    default: return {entry.id, Specialization::Kind::Misfit, entry.size};
   }
 }
 
@@ -40,7 +40,7 @@ std::vector<Specialization> read_specializations(const KilnStageInfo& info) {
   std::vector<Specialization> values;
   for (const auto& entry :
        checked_span(info.specialization_entries, info.specialization_count, "specialization_entries")) {
-    values.push_back({entry.id, Specialization::Kind::Bits, read_value(entry, data)});
+    values.push_back(read_specialization(entry, data));
   }
   std::ranges::sort(values, {}, &Specialization::id);
   if (const auto twin = std::ranges::adjacent_find(values, {}, &Specialization::id); twin != values.end()) {

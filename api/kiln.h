@@ -64,7 +64,7 @@ typedef enum KilnStage {
 typedef struct KilnSpecializationEntry {
   uint32_t id;
   uint32_t offset; /* Into specialization_data. */
-  size_t size;     /* 1, 2, 4 or 8; a bool takes 4. */
+  size_t size;     /* 1, 2, 4 or 8; a bool takes 4. Any size will do for an id that the module lacks. */
 } KilnSpecializationEntry;
 
 typedef struct KilnStageInfo {

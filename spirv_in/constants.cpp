@@ -10,6 +10,8 @@ namespace {
 
 uint64_t convert_specialization(const Specialization& given, const Type& type) {
   const std::string subject = "specialization constant " + std::to_string(given.id);
+  if (given.kind == Specialization::Kind::Misfit)
+    bad_input(subject + " has " + std::to_string(given.value) + " bytes, not 1, 2, 4 or 8");
   if (given.kind == Specialization::Kind::Real) {
     if (!type.is_float()) bad_input(subject + " is not a float, but its value has a fraction");
     return ir::float_to_bits(type.scalar, std::bit_cast<double>(given.value));

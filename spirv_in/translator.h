@@ -19,6 +19,7 @@ struct Specialization {
     Bits,     // As a Vulkan application gives it, zero-extended. A boolean is true unless it is 0.
     Integer,  // `value` is an int64_t, which is converted to the constant's type.
     Real,     // `value` holds the bits of a double. The constant must be a float.
+    Misfit,   // `value` is a size in bytes that no constant has, which Vulkan allows for an id that the module lacks.
   };
   uint32_t id = 0;
   Kind kind = Kind::Bits;

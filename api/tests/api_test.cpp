@@ -85,7 +85,6 @@ TEST_F(Api, ExplainsBadArguments) {
       {[](Arguments& a) { a.stages[0].spirv_word_count = 9; }, "a.frag: error: spirv is NULL"},
       {[](Arguments& a) { a.stages[0].required_subgroup_size = 8; }, "32 or 64"},
       {[](Arguments& a) { a.entries[1].offset = 1; }, "outside"},
-      {[](Arguments& a) { a.entries[1].size = 3; }, "3 bytes"},
       {[](Arguments& a) { a.entries[1].id = 1; }, "two values"},
       {[](Arguments& a) { a.bindings[1].binding = 0; }, "twice"},
       {[](Arguments& a) { a.bindings[1].has_placement = true; }, "or for none"},

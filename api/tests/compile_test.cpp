@@ -136,6 +136,21 @@ TEST(Compile, TakesStagesThatNeverEnd) {
     EXPECT_EQ(refusal_of({"void work() { gl_Position = vec4(1); }", control, evaluation, geometry}, endless), "");
 }
 
+TEST(Compile, JudgesTheSizeOfASpecializationOnlyIfTheModuleHasIt) {
+  const uint32_t value = 0;
+  for (const KilnSpecializationEntry entry : {KilnSpecializationEntry{3, 0, 3}, {77, 0, 3}, {77, 0, 0}}) {
+    Client client;
+    client.stage.specialization_entries = &entry;
+    client.stage.specialization_count = 1;
+    client.stage.specialization_data = &value;
+    client.stage.specialization_data_size = sizeof value;
+    EXPECT_EQ(client.compile() == KILN_SUCCESS, entry.id == 77);
+    if (entry.id == 3) {
+      EXPECT_THAT(kiln_compiler_message(client.compiler), HasSubstr("constant 3 has 3 bytes"));
+    }
+  }
+}
+
 TEST(Compile, HonoursTheDriversChoices) {
   Client client;
   const uint32_t value = 0xabcd1234;
