@@ -21,7 +21,8 @@ SETTINGS = {
         "vertex_attributes": [{"location": 0, "binding": 0, "format": "R32_SFLOAT", "offset": 0, "per_instance": True}],
         "color_targets": [{"format": "R8_UNORM", "write_mask": "r", "blend": True}],
         **dict.fromkeys(["lower_left_domain_origin", "sample_shading", "alpha_to_coverage", "dual_source_blend",
-                         "multiview", "robust_buffer_access", "fmask_descriptors", "truncating_samplers",
+                         "multiview", "robust_buffer_access", "robust_buffer_access2", "robust_image_access",
+                         "null_descriptors", "fmask_descriptors", "truncating_samplers",
                          "compressed_storage_images", "dynamic_buffer_table", "sealed"], False),
         "group_counts": "all"}}
 BRIEF = {key: value if isinstance(value, list) else {} for key, value in SETTINGS.items()}
