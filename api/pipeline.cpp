@@ -108,8 +108,11 @@ class Compiler::Run {
 
     isa::PipelineAbi abi{chip_, state_, std::move(layout), options_.max_sgprs};
     abi.tessellation = isa::settle_tessellation(shaders_, state_);
-    abi.is_ngg = isa::runs_as_ngg(chip_, abi.tessellation, shaders_);
-    if (!abi.is_ngg && chip_.has(enc::Feature::Wave32)) widen_geometry_waves();
+    if (const auto geometry = std::ranges::find(inputs_, Stage::Geometry, &StageInput::stage);
+        geometry != inputs_.end()) {
+      abi.is_ngg = in_stage(*geometry, [&] { return isa::runs_as_ngg(chip_, abi.tessellation, shaders_); });
+      if (!abi.is_ngg && chip_.has(enc::Feature::Wave32)) widen_geometry_waves(*geometry);
+    }
     abi.is_unlinked = (inputs_.front().stage == Stage::Vertex) != (inputs_.back().stage == Stage::Fragment);
     std::vector<isa::StageAbi> stages;
     for (size_t end = inputs_.size(), first = 0; end > 0; end = first) {
@@ -131,8 +134,7 @@ class Compiler::Run {
   }
 
   /// Without NGG a geometry shader has only wave64. The size is folded into what was read, so that is read again.
-  void widen_geometry_waves() {
-    const StageInput& geometry = *std::ranges::find(inputs_, Stage::Geometry, &StageInput::stage);
+  void widen_geometry_waves(const StageInput& geometry) {
     if (wave_size_asked(geometry) != 32) return;
     has_legacy_geometry_ = true;
     pipeline_ = {};

@@ -93,6 +93,14 @@ class Refusals(InFolder):
             "disasm store.comp -o out": "store.comp: error: ",
         })
 
+    def test_a_geometry_shader_that_does_not_fit_is_named(self) -> None:
+        layouts = {"vert": "", "tesc": "layout(vertices = 3) out;", "tese": "layout(isolines) in;",
+                   "geom": "layout(triangles) in; layout(points, max_vertices = 1) out;"}
+        for stage, layout in layouts.items():
+            self.write(f"a.{stage}", f"#version 450\n{layout}\nvoid main() {{}}\n")
+        self.check(1, {f"compile a.vert a.tesc a.tese a.geom -o out --target {target}": "a.geom: error: the geometry"
+                       for target in ("gfx900", "gfx1030", "gfx1100")})
+
     def test_a_failure_keeps_the_old_output(self) -> None:
         self.write("out", "old")
         self.kiln("compile", "store.comp", "-DkValue=(", "-o", "out", "--stats", "stats", status=1)

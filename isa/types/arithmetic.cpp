@@ -19,10 +19,23 @@ Value convert(Builder& b, Op op, Type type, Value x, uint8_t flags) { return b.e
 // beforehand: they are dropped, and the lowest bit that stays is set if any of them was. With two bits more than the
 // result has, the second step then decides as it would have on the whole number.
 
+/// A double's high word, or that of 2^16 with its sign if it is finite and larger.
+Value at_most_half_overflow(Builder& b, Value high) {
+  constexpr uint32_t kSign = 0x80000000;
+  constexpr uint32_t kTwoToThe16 = 0x40f00000;
+  constexpr uint32_t kInfinity = 0x7ff00000;
+  const Value size = b.alu(Op::And, high, b.word(~kSign));
+  const Value limited = b.alu(Op::Or, b.alu(Op::And, high, b.word(kSign)), b.alu(Op::UMin, size, b.word(kTwoToThe16)));
+  return b.alu(Op::Select, b.alu(Op::ULt, size, b.word(kInfinity)), limited, high);
+}
+
 /// The high word's 20 bits of mantissa are enough for a half, and fit a float.
 Value shortened_for_half(Builder& b, Value real) {
   const WordPair pair = split(b, real);
-  return join(b, {b.word(0), b.alu(Op::Or, pair.high, b.alu(Op::UMin, pair.low, b.word(1)))});
+  const Value high = b.alu(Op::Or, pair.high, b.alu(Op::UMin, pair.low, b.word(1)));
+  // Toward zero nothing finite becomes infinite, but the float on the way may round to nearest.
+  const FloatMode mode = b.function().float_mode;
+  return join(b, {b.word(0), mode.truncates(16) && !mode.truncates(32) ? at_most_half_overflow(b, high) : high});
 }
 
 /// The low word with which a 64-bit integer fits a double. A small number fits as it is, and needs all its bits.

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 
+#include "ir/evaluate.h"
 #include "opt/algebraic/facts.h"
 
 namespace kiln::opt::rules {
@@ -13,6 +14,14 @@ using namespace ir;
 
 constexpr float kInfinite = Interval::kInfinite;
 constexpr float kLargestInteger = 0x1p64F;
+
+/// A sum or a product of two bounds, rounded and flushed as the shader's own will be.
+float at_bounds(Op op, float x, float y, FloatMode mode) {
+  if (mode.is_plain()) return op == Op::FAdd ? x + y : x * y;
+  const uint64_t bits =
+      evaluate(op, k32, {{{k32, std::bit_cast<uint32_t>(x)}, {k32, std::bit_cast<uint32_t>(y)}}}, mode);
+  return std::bit_cast<float>(static_cast<uint32_t>(bits));
+}
 
 /// Of the results at the operands' bounds, between which all others lie because rounding is monotonic.
 Interval hull(std::initializer_list<float> corners, bool may_be_nan) {
@@ -24,22 +33,23 @@ Interval negation(Interval a) { return {-a.high, -a.low, a.may_be_nan}; }
 
 Interval magnitude(Interval a) { return {std::max({a.low, -a.high, 0.0F}), std::max(-a.low, a.high), a.may_be_nan}; }
 
-Interval square(Interval a) {
+Interval square(Interval a, FloatMode mode) {
   const Interval size = magnitude(a);
-  return {size.low * size.low, size.high * size.high, a.may_be_nan};
+  return {at_bounds(Op::FMul, size.low, size.low, mode), at_bounds(Op::FMul, size.high, size.high, mode), a.may_be_nan};
 }
 
-Interval product(Interval a, Interval b) {
+Interval product(Interval a, Interval b, FloatMode mode) {
   // Zero times infinity is NaN, which the bounds need not hold.
-  const auto times = [](float x, float y) { return x == 0 || y == 0 ? 0 : x * y; };
+  const auto times = [&](float x, float y) { return x == 0 || y == 0 ? 0 : at_bounds(Op::FMul, x, y, mode); };
   return hull({times(a.low, b.low), times(a.low, b.high), times(a.high, b.low), times(a.high, b.high)},
               !a.is_finite() || !b.is_finite());
 }
 
-Interval sum(Interval a, Interval b) {
+Interval sum(Interval a, Interval b, FloatMode mode) {
   const bool infinities_may_cancel =
       (a.low == -kInfinite && b.high == kInfinite) || (a.high == kInfinite && b.low == -kInfinite);
-  return hull({a.low + b.low, a.high + b.high}, a.may_be_nan || b.may_be_nan || infinities_may_cancel);
+  return hull({at_bounds(Op::FAdd, a.low, b.low, mode), at_bounds(Op::FAdd, a.high, b.high, mode)},
+              a.may_be_nan || b.may_be_nan || infinities_may_cancel);
 }
 
 /// Beside a NaN, the minimum is the other operand, however large that is.
@@ -58,6 +68,7 @@ Interval interval_of(const Function& function, Value value, int depth) {
   if (inst.op == Op::Const) return hull({std::bit_cast<float>(static_cast<uint32_t>(inst.imm))}, false);
   if (depth == 0) return {};
   const auto operand = [&](uint32_t n) { return interval_of(function, function.arg(value, n), depth - 1); };
+  const FloatMode mode = function.float_mode;
   switch (inst.op) {
     case Op::FSat: return {0, 1, false};
     case Op::FFract: return {0, 1, !operand(0).is_finite()};
@@ -74,10 +85,11 @@ Interval interval_of(const Function& function, Value value, int depth) {
     case Op::FAbs: return magnitude(operand(0));
     case Op::FNeg: return negation(operand(0));
     case Op::FMul:
-      return function.arg(value, 0) == function.arg(value, 1) ? square(operand(0)) : product(operand(0), operand(1));
+      return function.arg(value, 0) == function.arg(value, 1) ? square(operand(0), mode)
+                                                              : product(operand(0), operand(1), mode);
     case Op::FAdd: {
       const Interval a = operand(0);
-      return a.may_be_nan && a.low == -kInfinite && a.high == kInfinite ? a : sum(a, operand(1));
+      return a.may_be_nan && a.low == -kInfinite && a.high == kInfinite ? a : sum(a, operand(1), mode);
     }
     case Op::Select: {
       const Interval a = operand(1);
