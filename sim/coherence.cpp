@@ -9,54 +9,92 @@
 namespace kiln::sim {
 namespace {
 
-// The records of this many pages, which take 16 MiB, are kept for the next draw or dispatch.
-constexpr size_t kMostSparePages = 4096;
+// The marks of this many pages, which take 16 MiB, are kept for the next draw or dispatch.
+constexpr size_t kMostSparePages = 1024;
 
 }  // namespace
 
-Coherence::Stores::Stores(Coherence& coherence, const Wave& wave, uint32_t sequence)
-    : coherence_(coherence),
-      first_stamp_(coherence.first_stamp_),
-      write_{2 * coherence.tick(), wave.group.first_wave + wave.index, sequence} {}
-
 void Coherence::reset() {
   for (auto& [number, page] : pages_) {
-    if (page.is_by_dword() && spare_writes_.size() < kMostSparePages) spare_writes_.push_back(std::move(page.writes));
+    if (page.is_by_dword() && spare_marks_.size() < kMostSparePages) spare_marks_.push_back(std::move(page.marks));
   }
   pages_.clear();
   signals_.clear();
+  stores_.resize(1);
+  kept_stores_ = 0;
   recent_ = {};
-  first_stamp_ = 2 * tick();
 }
 
 [[gnu::noinline]] Coherence::Page& Coherence::find_page(uint64_t number) { return pages_[number]; }
 
-[[gnu::noinline]] void Coherence::make_room(Page& page, unsigned bytes) {
-  if (page.writes.empty() && !spare_writes_.empty()) {
-    page.writes = std::move(spare_writes_.back());
-    spare_writes_.pop_back();
+Coherence::Mark Coherence::begin_store(const Wave& wave, uint32_t sequence) {
+  // The list is thinned out so rarely that walking over all marks costs a few steps for each store.
+  if (stores_.size() > 2 * kept_stores_ + kPageBytes / 4 * (pages_.size() + 1)) forget_overwritten_stores();
+  stores_.push_back({tick(), {sequence, wave.number()}});
+  return static_cast<Mark>(2 * (stores_.size() - 1));
+}
+
+void Coherence::forget_overwritten_stores() {
+  std::vector<Store> kept = {{}};
+  std::vector<Mark> renamed(stores_.size());
+  for (auto& [number, page] : pages_) {
+    for (Mark& mark : page.marks) {
+      if (mark != 0 && renamed[mark / 2] == 0) {
+        renamed[mark / 2] = static_cast<Mark>(2 * kept.size());
+        kept.push_back(stores_[mark / 2]);
+      }
+      mark = renamed[mark / 2] | (mark & 1);
+    }
   }
-  if (page.writes.empty()) page.writes.resize(kPageBytes / 4);
+  stores_ = std::move(kept);
+  kept_stores_ = stores_.size();
+}
+
+[[gnu::noinline]] void Coherence::make_room(Page& page, unsigned bytes) {
+  if (page.marks.empty()) {
+    if (!spare_marks_.empty()) {
+      page.marks = std::move(spare_marks_.back());
+      spare_marks_.pop_back();
+    }
+    page.marks.assign(kPageBytes / 4, 0);
+  }
   // Two waves may own different bytes of one dword.
   if (bytes < 4 && page.is_by_dword()) {
-    page.writes.resize(kPageBytes);
-    for (uint64_t byte = kPageBytes; byte-- > 0;) page.writes[byte] = page.writes[byte / 4];
+    page.marks.resize(kPageBytes);
+    for (uint64_t byte = kPageBytes; byte-- > 0;) page.marks[byte] = page.marks[byte / 4];
   }
+}
+
+void Coherence::vector_store(uint64_t address, unsigned bytes, Mark store, bool changes_value) {
+  Page& written = page(address);
+  if (bytes < 4 || written.marks.empty()) make_room(written, bytes);
+  for (Mark& mark : written.marks_at(address, bytes)) mark = written.overwritten(mark, store, address, changes_value);
 }
 
 void Coherence::signal(const Wave& wave) {
-  const uint32_t number = wave.group.first_wave + wave.index;
   const UnfinishedStores stores = wave.waits.unfinished_stores();
   if (stores.empty())
-    signals_.erase(number);
+    signals_.erase(wave.number());
   else
-    signals_[number] = {tick(), stores};
+    signals_[wave.number()] = {tick(), stores};
 }
 
-[[gnu::noinline]] void Coherence::check_visible(const Wave& wave, const Write& write, Bypass bypass) const {
-  const uint64_t time = write.time();
-  const bool stale_in_l0 = write.outdates_cache() && !bypass.l0 && wave.sharing.l0_invalidated < time;
-  const bool stale_in_l1 = write.outdates_cache() && !bypass.l1 && wave.sharing.l1_invalidated < time;
+// Each rule of check_visible is about a store from before the group's last barrier or acquiring atomic.
+bool Coherence::may_fault(const Wave& wave, Bypass bypass) const {
+  const Workgroup& group = wave.group;
+  const uint64_t ordered_until = std::max(group.last_acquire, group.shader.config.wgp_mode ? group.last_barrier : 0);
+  return group.has_unfinished_stores || (group.last_acquire != 0 && !signals_.empty()) ||
+         (!bypass.l0 && wave.sharing.l0_invalidated < ordered_until) ||
+         (!bypass.l1 && wave.sharing.l1_invalidated < group.last_acquire);
+}
+
+[[gnu::noinline]] void Coherence::check_visible(const Wave& wave, Mark mark, Bypass bypass) const {
+  if (mark == 0) return;
+  const uint64_t time = stores_[mark / 2].time;
+  const Writer write = stores_[mark / 2].writer;
+  const bool outdates_cache = mark & 1;
+  const bool stale_in_l0 = outdates_cache && !bypass.l0 && wave.sharing.l0_invalidated < time;
+  const bool stale_in_l1 = outdates_cache && !bypass.l1 && wave.sharing.l1_invalidated < time;
 
   Workgroup& group = wave.group;
   const uint32_t writer = write.wave - group.first_wave;
@@ -88,10 +126,10 @@ void Coherence::signal(const Wave& wave) {
 }
 
 void Coherence::scalar_load(uint64_t address, unsigned dwords) {
+  if (stores_.size() == 1) return;
   for (; dwords > 0; --dwords, address += 4) {
-    for (const Write& write : page(address).writes_at(address, 4)) {
-      if (write.stamp >= first_stamp_)
-        throw Fault("the scalar cache never sees vector stores, and one has written this address");
+    for (const Mark mark : page(address).marks_at(address, 4)) {
+      if (mark != 0) throw Fault("the scalar cache never sees vector stores, and one has written this address");
     }
   }
 }

@@ -17,10 +17,10 @@ namespace kiln::sim {
 
 class Wave;
 
-// Which store of which wave last wrote a dword of LDS.
+// Which store of which wave last wrote a dword of memory or LDS.
 struct Writer {
   uint32_t sequence = 0;  // Among the wave's operations on that counter, from 1; 0 for none.
-  uint8_t wave = 0;
+  uint32_t wave = 0;      // From Coherence::number_waves, so that a record of an earlier group means nothing.
 };
 
 // The stores that a wave had issued but not waited for at some moment, by Writer::sequence.
@@ -46,78 +46,28 @@ inline const char* coherent_load_flags(const Hardware& hardware) {
 
 class Coherence {
  public:
-  static constexpr uint64_t kPageBytes = 1024, kLineBytes = 128;
+  static constexpr uint64_t kPageBytes = 16384, kLineBytes = 128;
 
-  // What is kept of the last store to a dword or a byte.
-  struct Write {
-    uint64_t stamp = 0;     // Twice the time, plus 1 if a cache may hold an older value.
-    uint32_t wave = 0;      // From number_waves.
-    uint32_t sequence = 0;  // As in Writer; 0 for an atomic.
-
-    uint64_t time() const { return stamp / 2; }
-    bool outdates_cache() const { return stamp & 1; }
-  };
+  // What is kept of the last store to a dword or a byte: twice its place in a list of stores, plus 1 if a cache may
+  // hold an older value. It is 0 where there was none.
+  using Mark = uint32_t;
 
   struct Page {
-    // Empty until the first store; then by dword, or by byte once a store was narrower. They are not cleared between
-    // draws: those from before the last reset count as none.
-    std::vector<Write> writes;
+    std::vector<Mark> marks;  // Empty until the first store; then by dword, or by byte once a store was narrower.
     std::array<bool, kPageBytes / kLineBytes> cached{};
 
-    bool is_by_dword() const { return writes.size() == kPageBytes / 4; }
-    std::span<Write> writes_at(uint64_t address, unsigned bytes) {
+    bool is_by_dword() const { return marks.size() == kPageBytes / 4; }
+    std::span<Mark> marks_at(uint64_t address, unsigned bytes) {
       const uint64_t offset = address % kPageBytes;
-      if (writes.empty()) return {};
-      if (is_by_dword()) return {&writes[offset / 4], 1};
-      return {&writes[offset], std::min<uint64_t>(bytes, kPageBytes - offset)};
+      if (marks.empty()) return {};
+      if (is_by_dword()) return {&marks[offset / 4], 1};
+      return {&marks[offset], std::min<uint64_t>(bytes, kPageBytes - offset)};
     }
-  };
-
-  // The loads of one instruction. Here and in Stores, an access has at most 4 bytes, and `page` is that of its address.
-  class Loads {
-   public:
-    Loads(const Coherence& coherence, const Wave& wave, Bypass bypass)
-        : coherence_(coherence), wave_(wave), bypass_(bypass), first_stamp_(coherence.first_stamp_) {}
-
-    void check(Page& page, uint64_t address, unsigned bytes) {
-      page.cached[address % kPageBytes / kLineBytes] = true;
-      const auto judge = [&](const Write& write) {
-        if (write.stamp == visible_stamp_ || write.stamp < first_stamp_) return;
-        coherence_.check_visible(wave_, write, bypass_);
-        visible_stamp_ = write.stamp;
-      };
-      if (page.is_by_dword()) return judge(page.writes[address % kPageBytes / 4]);
-      std::ranges::for_each(page.writes_at(address, bytes), judge);
+    void note_load(uint64_t address) { cached[address % kPageBytes / kLineBytes] = true; }
+    // The new mark of a place that had `old`.
+    Mark overwritten(Mark old, Mark store, uint64_t address, bool changes_value) const {
+      return store | (old & 1) | (changes_value & cached[address % kPageBytes / kLineBytes]);
     }
-
-   private:
-    const Coherence& coherence_;
-    const Wave& wave_;
-    Bypass bypass_;
-    uint64_t first_stamp_;
-    uint64_t visible_stamp_ = 0;  // Of the last write that passed. Neighbours mostly come from one instruction.
-  };
-
-  // The stores of one instruction, which all have the same time.
-  class Stores {
-   public:
-    Stores(Coherence& coherence, const Wave& wave, uint32_t sequence);
-
-    void record(Page& page, uint64_t address, unsigned bytes, bool changes_value) const {
-      const bool outdates_cache = changes_value & page.cached[address % kPageBytes / kLineBytes];
-      const auto overwrite = [&](Write& write) {
-        const bool outdated = write.outdates_cache() & (write.stamp >= first_stamp_);
-        write = {write_.stamp | outdates_cache | outdated, write_.wave, write_.sequence};
-      };
-      if (bytes == 4 && page.is_by_dword()) return overwrite(page.writes[address % kPageBytes / 4]);
-      coherence_.make_room(page, bytes);
-      std::ranges::for_each(page.writes_at(address, bytes), overwrite);
-    }
-
-   private:
-    Coherence& coherence_;
-    uint64_t first_stamp_;
-    Write write_;
   };
 
   void reset();
@@ -134,11 +84,24 @@ class Coherence {
     return *recent.page;
   }
 
+  // The mark for stores that the wave makes now. `sequence` is as in Writer, and 0 for an atomic.
+  Mark begin_store(const Wave& wave, uint32_t sequence);
+  // Here and below, an access has at most 4 bytes. Afterwards the page has marks for one of that size.
+  void make_room(Page& page, unsigned bytes);
+  void vector_store(uint64_t address, unsigned bytes, Mark store, bool changes_value);
+
+  // False if no load that the wave makes now can break a rule, whatever it reads.
+  bool may_fault(const Wave& wave, Bypass bypass) const;
+  void check_visible(const Wave& wave, Mark mark, Bypass bypass) const;
   void scalar_load(uint64_t address, unsigned dwords);
   // Before the wave issues an atomic, by which it may tell other workgroups that its stores are there.
   void signal(const Wave& wave);
 
  private:
+  struct Store {
+    uint64_t time = 0;
+    Writer writer;
+  };
   struct Signal {
     uint64_t time;
     UnfinishedStores stores;
@@ -149,15 +112,15 @@ class Coherence {
   };
 
   Page& find_page(uint64_t number);
-  void make_room(Page& page, unsigned bytes);
-  void check_visible(const Wave& wave, const Write& write, Bypass bypass) const;
+  void forget_overwritten_stores();
 
   std::unordered_map<uint64_t, Page> pages_;
-  std::array<RecentPage, 256> recent_;
-  std::vector<std::vector<Write>> spare_writes_;
+  std::array<RecentPage, 64> recent_;
+  std::vector<std::vector<Mark>> spare_marks_;
+  std::vector<Store> stores_ = {{}};              // The first stands for none.
+  size_t kept_stores_ = 0;                        // By forget_overwritten_stores, when it last ran.
   std::unordered_map<uint32_t, Signal> signals_;  // Each wave's latest, if it had unfinished stores then.
   uint64_t clock_ = 0;
-  uint64_t first_stamp_ = 1;  // Writes with smaller ones are from before the last reset.
   uint32_t waves_ = 0;
 };
 

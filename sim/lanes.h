@@ -118,6 +118,14 @@ template <class Test>
   return mask;
 }
 
+// Whether these lanes, of which there is at least one, have the same value.
+inline bool lanes_agree(const uint32_t* values, LaneMask lanes) {
+  // Mostly the first and the last lane settle it.
+  const uint32_t first = values[std::countr_zero(lanes)];
+  if (values[std::bit_width(lanes) - 1] != first) return false;
+  return lanes_where(lanes, [&](size_t lane) { return values[lane] != first; }) == 0;
+}
+
 // As std::min and std::max, whose references keep a loop from vectorising.
 template <class Value>
 constexpr Value lesser(Value a, Value b) {
@@ -139,6 +147,12 @@ inline void copy_lanes(uint32_t* to, const uint32_t* from, LaneMask lanes) {
   });
 }
 
+template <unsigned kLanes = kMaxLanes>
+void fill_lanes(LaneValues& values, uint32_t value) {
+#pragma GCC unroll 64
+  for (size_t lane = 0; lane < kLanes; ++lane) values[lane] = value;
+}
+
 // Gives each lane its bit of the mask.
 template <unsigned kLanes = kMaxLanes>
 void expand_mask(LaneMask mask, LaneValues& values) {
@@ -147,6 +161,15 @@ void expand_mask(LaneMask mask, LaneValues& values) {
     KILN_INDEPENDENT_LANES
     for (size_t i = 0; i < kLanesPerHalf; ++i) values[first + i] = (bits & kHalfLaneBits[i]) != 0;
   }
+}
+
+// Those of the lanes whose partner is in the set. A partner beyond the wave is in none.
+inline LaneMask lanes_with_partner_in(LaneMask set, const LaneValues& partners, LaneMask lanes) {
+  const auto low = static_cast<uint32_t>(set), high = static_cast<uint32_t>(set >> kLanesPerHalf);
+  return lanes_where(lanes, [&](size_t lane) {
+    const uint32_t partner = partners[lane];
+    return (partner & kLanesPerHalf ? high : low) >> partner % kLanesPerHalf & (partner < kMaxLanes);
+  });
 }
 
 // One VGPR. Nearly every lane is wholly defined or wholly undefined, which two masks say; only the others keep bits.
@@ -177,13 +200,29 @@ struct Row {
     undefined &= ~lanes;
     partly_defined &= ~lanes;
   }
+  void take_lanes(const Row& from, LaneMask lanes) {
+    copy_lanes(values.data(), from.values.data(), lanes);
+    undefined = (undefined & ~lanes) | (from.undefined & lanes);
+    partly_defined = (partly_defined & ~lanes) | (from.partly_defined & lanes);
+    for_each_lane(from.partly_defined & lanes,
+                  [&](unsigned lane) { undefined_bits[lane] = from.undefined_bits[lane]; });
+  }
   // Gives these lanes the word. The others hold nothing of use afterwards.
   void fill(Word word, LaneMask lanes) {
-    values.fill(word.value);
+    fill_lanes(values, word.value);
     set_undefined_lanes(word.undefined ? lanes : 0);
     if (word.undefined == 0 || word.undefined == ~0u) return;
     partly_defined = lanes;
     undefined_bits.fill(word.undefined);
+  }
+  // Gives each of the `present` lanes what its partner has in another row, and all others 0.
+  void shuffle(const Row& from, const LaneValues& partners, LaneMask present) {
+    fill({}, present);
+    if (from.partly_defined) return for_each_lane(present, [&](unsigned lane) { set(lane, from.get(partners[lane])); });
+    LaneValues moved;
+    for_whole_halves(present, [&](size_t lane) { moved[lane] = from.values[partners[lane] % kMaxLanes]; });
+    copy_lanes(values.data(), moved.data(), present);
+    if (from.undefined) undefined = lanes_with_partner_in(from.undefined, partners, present);
   }
   // The lanes in which any of these bits is undefined.
   LaneMask undefined_in(uint32_t bits) const {

@@ -75,8 +75,8 @@ class Memory {
   [[noreturn]] static uint8_t* page_fault(uint64_t address, uint64_t size);
 
   std::map<uint64_t, Mapping> mappings_;
-  uint64_t next_[2] = {};                      // By window. Addresses are reused late, so that a stale pointer faults.
-  mutable std::array<Allocation, 64> recent_;  // By page.
+  uint64_t next_[2] = {};                       // By window. Addresses are reused late, so that a stale pointer faults.
+  mutable std::array<Allocation, 251> recent_;  // By page. A prime, as mappings lie at even distances.
 };
 
 }  // namespace kiln::sim

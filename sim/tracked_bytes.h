@@ -1,6 +1,7 @@
 // Memory that, like registers, starts undefined and remembers which bits are: LDS, scratch and the rings.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -11,13 +12,16 @@ namespace kiln::sim {
 class TrackedBytes {
  public:
   void reset(uint32_t bytes) {
-    for (size_t i = 0; i < written_words_; ++i) words_[i] = kUndefinedWord;
+    // In blocks, which the host fills with whole vectors.
+    constexpr size_t kBlock = 16;
+    size_t done = 0;
+    for (Word* words = words_.data(); done + kBlock <= written_words_; done += kBlock)
+      std::fill_n(words + done, kBlock, kUndefinedWord);
+    std::fill_n(words_.data() + done, written_words_ - done, kUndefinedWord);
     written_words_ = 0;
     words_.resize((bytes + 3) / 4, kUndefinedWord);
   }
   uint32_t size() const { return static_cast<uint32_t>(words_.size() * 4); }
-  // No dword from this one on has been written since the last reset.
-  size_t written_words() const { return written_words_; }
 
   // An access has 1, 2 or 4 bytes, is aligned to that, and lies below size().
   Word read(uint32_t address, unsigned bytes = 4) const {
@@ -29,7 +33,7 @@ class TrackedBytes {
   }
 
   // The same for each of these lanes, from the lowest on.
-  void gather(const LaneValues& addresses, LaneMask lanes, unsigned bytes, Row& row) const {
+  [[gnu::flatten]] void gather(const LaneValues& addresses, LaneMask lanes, unsigned bytes, Row& row) const {
     row.set_undefined_lanes(0);
     if (bytes == 4) {
       uint32_t undefined = 0;
@@ -42,7 +46,7 @@ class TrackedBytes {
     }
     for_each_lane(lanes, [&](unsigned lane) { row.set(lane, read(addresses[lane], bytes)); });
   }
-  void scatter(const LaneValues& addresses, LaneMask lanes, unsigned bytes, const Row& row) {
+  [[gnu::flatten]] void scatter(const LaneValues& addresses, LaneMask lanes, unsigned bytes, const Row& row) {
     if (bytes != 4 || (row.undefined & lanes))
       return for_each_lane(lanes, [&](unsigned lane) { write(addresses[lane], row.get(lane), bytes); });
     size_t written = written_words_;
@@ -60,7 +64,7 @@ class TrackedBytes {
   }
 
   std::vector<Word> words_;
-  size_t written_words_ = 0;
+  size_t written_words_ = 0;  // No word from this one on has been written since the last reset.
 };
 
 }  // namespace kiln::sim

@@ -37,28 +37,39 @@ void Waits::reset() {
   issued_ = {};
 }
 
-void Waits::issue(Event event, RegisterRange result, LaneMask lanes) {
+[[gnu::flatten]] void Waits::issue(Event event, RegisterRange result, LaneMask lanes) {
   if (may_hold(brief_of(result))) check_overwrite_by_load(event, result, lanes);
-  const Operation operation{
-      .event = event, .lanes = lanes | always_held_, .brief = brief_of(result), .registers = {result}};
+  const auto start = [&](Counter counter) {
+    Operation& operation = push(counter, event, lanes | always_held_);
+    operation.registers[0] = result;
+    operation.brief = brief_of(result);
+    hold(counter, operation);
+  };
   const bool is_vector = event <= Event::VectorStore;
-  if (is_vector || event == Event::Flat) push(result.count > 0 ? Counter::Vm : store_counter_, operation);
-  if (!is_vector) push(event == Event::ParameterLoad ? Counter::Exp : Counter::Lgkm, operation);
+  if (is_vector || event == Event::Flat) start(result.count > 0 ? Counter::Vm : store_counter_);
+  if (!is_vector) start(event == Event::ParameterLoad ? Counter::Exp : Counter::Lgkm);
 }
 
 void Waits::issue_export(Event event, const std::array<enc::Operand, 4>& sources, LaneMask lanes) {
-  Operation operation{.event = event, .lanes = lanes, .registers = {RegisterRange{enc::code::kExecLo, 2}}};
+  Operation& operation = push(Counter::Exp, event, lanes);
+  operation.registers[0] = {enc::code::kExecLo, 2};
   for (size_t i = 0; i < sources.size(); ++i) operation.registers[i + 1] = {sources[i].code, sources[i].is_vgpr()};
   for (const RegisterRange range : operation.registers) operation.brief |= brief_of(range);
-  push(Counter::Exp, operation);
+  hold(Counter::Exp, operation);
 }
 
-void Waits::push(Counter counter, const Operation& operation) {
+Waits::Operation& Waits::push(Counter counter, Event event, LaneMask lanes) {
   std::vector<Operation>& pending = pending_[index(counter)];
   bool& in_order = in_order_[index(counter)];
-  in_order = is_ordered(operation.event) &&
-             (pending.empty() || (in_order && order_of(pending.back().event) == order_of(operation.event)));
-  pending.emplace_back(operation).sequence = ++issued_[index(counter)];
+  in_order = is_ordered(event) && (pending.empty() || (in_order && order_of(pending.back().event) == order_of(event)));
+  Operation& operation = pending.emplace_back();
+  operation.event = event;
+  operation.sequence = ++issued_[index(counter)];
+  operation.lanes = lanes;
+  return operation;
+}
+
+void Waits::hold(Counter counter, const Operation& operation) {
   held_ |= operation.brief;
   if (operation.brief) mark(operation, true);
   // A full counter stalls the wave.
@@ -76,7 +87,7 @@ void Waits::mark(const Operation& operation, bool held) {
   }
 }
 
-void Waits::finish(Counter counter, unsigned outstanding) {
+[[gnu::flatten, gnu::noinline]] void Waits::finish(Counter counter, unsigned outstanding) {
   std::vector<Operation>& pending = pending_[index(counter)];
   RegisterBrief released = 0;
   const auto release = [&](const Operation& operation) {
@@ -115,7 +126,7 @@ UnfinishedStores Waits::unfinished(Counter counter, Event event) const {
 }
 
 // A load may overwrite the result of an earlier one of the same kind, because they return in order.
-void Waits::check_overwrite_by_load(Event event, RegisterRange result, LaneMask lanes) const {
+[[gnu::noinline]] void Waits::check_overwrite_by_load(Event event, RegisterRange result, LaneMask lanes) const {
   for (unsigned code = result.first; result.contains(code); ++code) {
     if (exporting_[code] & lanes) fail("overwrites", code, lanes);
     if (!(loading_[code] & lanes)) continue;

@@ -97,7 +97,9 @@ class Waits {
     std::array<RegisterRange, 5> registers;
   };
 
-  void push(Counter counter, const Operation& operation);
+  // An operation starts with these two, and gets its registers in between.
+  Operation& push(Counter counter, Event event, LaneMask lanes);
+  void hold(Counter counter, const Operation& operation);
   void finish(Counter counter, unsigned outstanding);
   void mark(const Operation& operation, bool held);
   void check_overwrite_by_load(Event event, RegisterRange result, LaneMask lanes) const;

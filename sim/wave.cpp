@@ -11,6 +11,22 @@ namespace {
 
 constexpr unsigned kMaxWavesPerGroup = 32;
 
+constexpr auto kUndefinedScalars = [] {
+  decltype(Wave::scalars) scalars;
+  scalars.fill(kUndefinedWord);
+  scalars[enc::code::kNull] = {};
+  return scalars;
+}();
+
+Row with_halves_swapped(const Row& row) {
+  const auto swapped = [](const LaneValues& values) {
+    const auto [low, high] = std::bit_cast<std::array<std::array<uint32_t, kLanesPerHalf>, 2>>(values);
+    return std::bit_cast<LaneValues>(std::array{high, low});
+  };
+  return {swapped(row.values), std::rotl(row.undefined, kLanesPerHalf), std::rotl(row.partly_defined, kLanesPerHalf),
+          swapped(row.undefined_bits)};
+}
+
 }  // namespace
 
 Wave::Wave(Workgroup& group, unsigned index)
@@ -29,8 +45,7 @@ void Wave::reset() {
   status = Status::Running;
   next = &group.shader.entry();
   executed = 0;
-  scalars.fill(kUndefinedWord);
-  scalars[enc::code::kNull] = {};
+  scalars = kUndefinedScalars;
   scc = {0, 1};
   mode = {reg::rsrc1::kFloatMode.get(config.rsrc1) | reg::rsrc1::kDx10Clamp.get(config.rsrc1) << 8 |
           reg::rsrc1::kIeeeMode.get(config.rsrc1) << 9};
@@ -57,21 +72,19 @@ uint32_t Wave::scratch_offset() const {
   return (1 + group.slot * kMaxWavesPerGroup + index) * group.shader.config.scratch_bytes;
 }
 
-void Wave::write_vgpr(unsigned number, const Row& row, LaneMask lanes) {
+uint32_t Wave::number() const { return group.first_wave + index; }
+
+[[gnu::flatten]] void Wave::write_vgpr(unsigned number, const Row& row, LaneMask lanes) {
   Row& to = vgprs[number];
-  copy_lanes(to.values.data(), row.values.data(), lanes);
-  const LaneMask unknown = undefined_exec();
-  to.undefined = (to.undefined & ~lanes) | (row.undefined & lanes) | unknown;
-  to.partly_defined = ((to.partly_defined & ~lanes) | (row.partly_defined & lanes)) & ~unknown;
-  for_each_lane(row.partly_defined & lanes, [&](unsigned lane) { to.undefined_bits[lane] = row.undefined_bits[lane]; });
+  to.take_lanes(row, lanes);
+  to.undefined |= undefined_exec();
+  to.partly_defined &= ~undefined_exec();
 
   // Both halves of the wave see the same 32 values of a shared VGPR, and the high half writes last.
   if (number < group.shader.private_vgprs) return;
-  for_each_lane(lanes, [&](unsigned lane) {
-    const Word word = row.get(lane);
-    to.set(lane, word);
-    to.set(lane ^ kLanesPerHalf, word);
-  });
+  const LaneMask last_writers = lanes & ~(lanes >> kLanesPerHalf);
+  to.take_lanes(row, last_writers);
+  to.take_lanes(with_halves_swapped(row), std::rotl(last_writers, kLanesPerHalf));
 }
 
 }  // namespace kiln::sim

@@ -50,6 +50,9 @@ class Wave {
   // The value of the scratch offset SGPR.
   uint32_t scratch_offset() const;
 
+  // Among all waves of the draw or dispatch.
+  uint32_t number() const;
+
   LaneMask all_lanes() const { return first_lanes(size); }
   WideWord read_pair(unsigned code) const { return join(scalars[code], scalars[code + 1]); }
   WideWord read_mask(enc::Operand operand) const {

@@ -42,10 +42,9 @@ void Workgroup::reset(unsigned waves) {
   while (waves_.size() < waves) waves_.push_back(std::make_unique<Wave>(*this, waves_.size()));
   wave_count_ = waves;
   for (unsigned i = 0; i < waves; ++i) waves_[i]->reset();
-  std::fill_n(lds_writers.begin(), std::min(lds.written_words(), lds_writers.size()), Writer{});
   lds.reset(config.lds_bytes);
   if (waves > 1) lds_writers.resize(lds.size() / 4);
-  has_unfinished_lds = false;
+  has_unfinished_lds = has_unfinished_stores = false;
   first_wave = shader.gpu.coherence.number_waves(waves);
   last_barrier = last_acquire = 0;
   shader.gpu.counters.waves += waves;
@@ -74,7 +73,7 @@ bool Workgroup::advance() {
 // Waves that have ended count as arrived.
 void Workgroup::release_barrier() {
   last_barrier = shader.gpu.coherence.tick();
-  has_unfinished_lds = false;
+  has_unfinished_lds = has_unfinished_stores = false;
   for (unsigned i = 0; i < wave_count_; ++i) {
     Wave& arrived = wave(i);
     arrived.sharing.lds = arrived.waits.unfinished(Counter::Lgkm, Event::Lds);
@@ -86,6 +85,7 @@ void Workgroup::release_barrier() {
       sharing.memory.finished = std::max(sharing.memory.finished, sharing.stores_sent);
     }
     has_unfinished_lds |= wave_count_ > 1 && !arrived.sharing.lds.empty();
+    has_unfinished_stores |= !arrived.sharing.memory.empty();
     if (arrived.status == Wave::Status::AtBarrier) arrived.status = Wave::Status::Running;
   }
 }

@@ -86,9 +86,10 @@ class Workgroup {
   StageHooks* const hooks;
   const unsigned slot;
   TrackedBytes lds;
-  std::vector<Writer> lds_writers;  // By dword; kept only in a group of several waves.
-  bool has_unfinished_lds = false;  // Whether one of several waves had LDS operations pending at the last barrier.
-  uint32_t first_wave = 0;          // Its waves have consecutive numbers from Coherence::number_waves.
+  std::vector<Writer> lds_writers;     // By dword; kept only in a group of several waves.
+  bool has_unfinished_lds = false;     // Whether one of several waves had LDS operations pending at the last barrier.
+  bool has_unfinished_stores = false;  // And whether one had stores to memory.
+  uint32_t first_wave = 0;             // Its waves have consecutive numbers from Coherence::number_waves.
 
   // Times of Coherence::tick.
   uint64_t last_barrier = 0;

@@ -1,7 +1,11 @@
 // Where each lane of a buffer, global, flat or scratch instruction goes. Each class has
 //   void locate(lanes, byte, size, addresses)
-// for the `size` bytes that lie `byte` bytes into each lane's access.
+// for the `size` bytes that lie `byte` bytes into each lane's access, and
+//   std::optional<uint64_t> common_address(lanes, byte, size)
+// which gives the same for some cases in which all lanes agree.
 #pragma once
+
+#include <optional>
 
 #include "sim/execute/step.h"
 
@@ -45,19 +49,39 @@ class BufferAddressing {
   const reg::BufferDescriptor& descriptor() const { return descriptor_; }
 
   void locate(LaneMask lanes, uint32_t byte, uint32_t size, LaneAddresses& addresses) const {
-    using namespace reg::buffer;
-    if (check_ != OobSelect::Raw || has_index_ || kAddTidEnable.get(descriptor_) || element_ != 0)
-      return locate_records(lanes, byte, size, addresses);
-    const uint64_t base = buffer_base(descriptor_) + scalar_offset_;
-    const int64_t last = int64_t{kNumRecords.get(descriptor_)} - size - scalar_offset_;
-    const uint32_t constant = offset_ + byte, *offsets = offsets_;
-    for_whole_halves(lanes, [&](size_t lane) {
-      const int64_t offset = offsets[lane] + constant;
-      addresses[lane] = offset <= last ? base + offset : kOutOfBounds;
-    });
+    if (!is_raw()) return locate_records(lanes, byte, size, addresses);
+    const auto address_of = raw_addresses(byte, size);
+    for_whole_halves(lanes, [&](size_t lane) { addresses[lane] = address_of(lane); });
+  }
+
+  std::optional<uint64_t> common_address(LaneMask lanes, uint32_t byte, uint32_t size) const {
+    if (!is_raw() || !lanes_agree(offsets_, lanes)) return std::nullopt;
+    return raw_addresses(byte, size)(std::countr_zero(lanes));
   }
 
  private:
+  // Where only the offset counts.
+  struct RawAddresses {
+    uint64_t base;
+    int64_t last;
+    uint32_t constant;
+    const uint32_t* offsets;
+
+    uint64_t operator()(size_t lane) const {
+      const int64_t offset = offsets[lane] + constant;
+      return offset <= last ? base + offset : kOutOfBounds;
+    }
+  };
+
+  bool is_raw() const {
+    using namespace reg::buffer;
+    return check_ == OobSelect::Raw && !has_index_ && !kAddTidEnable.get(descriptor_) && element_ == 0;
+  }
+  RawAddresses raw_addresses(uint32_t byte, uint32_t size) const {
+    const int64_t bytes = reg::buffer::kNumRecords.get(descriptor_);
+    return {buffer_base(descriptor_) + scalar_offset_, bytes - size - scalar_offset_, offset_ + byte, offsets_};
+  }
+
   void locate_records(LaneMask lanes, uint32_t byte, uint32_t size, LaneAddresses& addresses) const {
     using namespace reg::buffer;
     const uint64_t base = buffer_base(descriptor_), stride = kStride.get(descriptor_),
@@ -99,13 +123,20 @@ class GlobalAddressing {
         high_(instruction.src[1].is_none() ? address_row(wave, instruction.src[0], 1) : kZeroInEachLane.data()) {}
 
   void locate(LaneMask lanes, uint32_t byte, uint32_t, LaneAddresses& addresses) const {
-    const uint64_t base = base_ + byte;
-    for_whole_halves(lanes, [&](size_t lane) {
-      addresses[lane] = (base + low_[lane] + (uint64_t{high_[lane]} << 32)) & kAddressMask;
-    });
+    const GlobalAddressing copy = *this;
+    for_whole_halves(lanes, [&](size_t lane) { addresses[lane] = copy.address(lane, byte); });
+  }
+
+  std::optional<uint64_t> common_address(LaneMask lanes, uint32_t byte, uint32_t) const {
+    if (!lanes_agree(low_, lanes) || !lanes_agree(high_, lanes)) return std::nullopt;
+    return address(std::countr_zero(lanes), byte);
   }
 
  private:
+  uint64_t address(size_t lane, uint32_t byte) const {
+    return (base_ + byte + (low_[lane] | uint64_t{high_[lane]} << 32)) & kAddressMask;
+  }
+
   uint64_t base_;
   const uint32_t* low_;
   const uint32_t* high_;
@@ -130,6 +161,8 @@ class ScratchAddressing {
       addresses[lane] = (base + (uint64_t{offset & ~3u} << wave_shift_) + 4 * lane + offset % 4) & kAddressMask;
     });
   }
+
+  std::optional<uint64_t> common_address(LaneMask, uint32_t, uint32_t) const { return std::nullopt; }
 
  private:
   uint64_t base_;

@@ -35,19 +35,21 @@ int dpp16_source(uint32_t control, int lane) {
 }
 
 // A lane whose source is missing reads 0 if `zero_if_missing`, and is otherwise not written.
-template <class SourceOf>
 const Row& permute(Wave& wave, const Row& source, LaneMask& lanes, bool fetch_inactive, bool zero_if_missing,
-                   SourceOf source_of) {
-  Row& result = wave.workspace.permuted;
-  result.set_undefined_lanes(0);
+                   const LaneValues& partners) {
   const LaneMask readable = fetch_inactive ? wave.all_lanes() : wave.exec();
-  for_each_lane(lanes, [&](unsigned lane) {
-    const int from = source_of(lane);
-    const bool present = from != kOutsideRow && (readable >> from & 1);
-    result.set(lane, present ? source.get(from) : Word{});
-    if (!present && !zero_if_missing) lanes &= ~lane_bit(lane);
-  });
+  const LaneMask present = lanes_with_partner_in(readable, partners, lanes);
+  Row& result = wave.workspace.permuted;
+  result.shuffle(source, partners, present);
+  if (!zero_if_missing) lanes = present;
   return result;
+}
+
+// The lane from which each lane reads.
+LaneValues list_partners(auto partner_of) {
+  LaneValues partners;
+  for (uint32_t lane = 0; lane < kMaxLanes; ++lane) partners[lane] = static_cast<uint32_t>(partner_of(lane));
+  return partners;
 }
 
 const Row& permute_rows(Wave& wave, const Step& step, const Row& source, LaneMask& lanes) {
@@ -57,16 +59,16 @@ const Row& permute_rows(Wave& wave, const Step& step, const Row& source, LaneMas
   const enc::Instruction& instruction = step.instruction;
   if (instruction.opcode == v_permlane64_b32) {
     if (wave.size == 32) lanes = 0;
-    return permute(wave, source, lanes, true, true,
-                   [](unsigned lane) { return static_cast<int>(lane ^ kLanesPerHalf); });
+    return permute(wave, source, lanes, true, true, list_partners([](uint32_t lane) { return lane ^ kLanesPerHalf; }));
   }
   const uint64_t selectors = require_defined(read_scalar(wave, instruction.src[1]), "a lane") |
                              require_defined(read_scalar(wave, instruction.src[2]), "a lane") << 32;
   const unsigned other_row = instruction.opcode == v_permlanex16_b32 ? 16 : 0;
-  return permute(wave, source, lanes, instruction.modifiers.op_sel & 1, instruction.modifiers.op_sel & 2,
-                 [&](unsigned lane) {
-                   return static_cast<int>(((lane & ~15) ^ other_row) | (selectors >> 4 * (lane & 15) & 15));
-                 });
+  const LaneValues partners = list_partners([&](uint32_t lane) {
+    const auto eight_selectors = static_cast<uint32_t>(lane & 8 ? selectors >> 32 : selectors);
+    return ((lane & ~15u) ^ other_row) | (eight_selectors >> 4 * (lane & 7) & 15);
+  });
+  return permute(wave, source, lanes, instruction.modifiers.op_sel & 1, instruction.modifiers.op_sel & 2, partners);
 }
 
 // A VGPR's lane becomes an SGPR. If it is undefined which lane, so is the result.
@@ -163,26 +165,32 @@ constexpr std::pair<enc::Opcode, Handler> kCrossLaneHandlers[] = {
     {v_movrelsd_b32, move_relative<true, true>},
 };
 
+DppPlan plan_dpp(const enc::Instruction& instruction) {
+  const enc::DppFields& dpp = instruction.dpp;
+  if (enc::is_dpp8(instruction.form))
+    return {list_partners([&](uint32_t lane) { return (lane & ~7u) | (dpp.control >> 3 * (lane & 7) & 7); }),
+            ~LaneMask{0}, true};
+  LaneMask enabled = 0;
+  for (unsigned quad = 0; quad < kMaxLanes / 4; ++quad) {
+    if (dpp.row_mask >> quad / 4 & dpp.bank_mask >> quad % 4 & 1) enabled |= LaneMask{0xf} << 4 * quad;
+  }
+  return {list_partners([&](int lane) { return dpp16_source(dpp.control, lane); }), enabled, dpp.bound_ctrl};
+}
+
 }  // namespace
 
 void prepare_cross_lane(Step& step) {
+  if (enc::is_dpp(step.instruction.form)) step.dpp = std::make_unique<DppPlan>(plan_dpp(step.instruction));
   for (const auto& [opcode, handler] : kCrossLaneHandlers) {
     if (opcode == step.instruction.opcode) step.execute = handler;
   }
 }
 
-const Row& permute_source(Wave& wave, const Step& step, const Row& source, LaneMask& lanes) {
-  const enc::DppFields& dpp = step.instruction.dpp;
-  if (enc::is_dpp8(step.instruction.form)) {
-    return permute(wave, source, lanes, dpp.fetch_inactive, true,
-                   [&](unsigned lane) { return static_cast<int>((lane & ~7) | (dpp.control >> 3 * (lane & 7) & 7)); });
-  }
-  if (!enc::is_dpp(step.instruction.form)) return permute_rows(wave, step, source, lanes);
-  for (unsigned quad = 0; quad < kMaxLanes / 4; ++quad) {
-    if (!(dpp.row_mask >> quad / 4 & dpp.bank_mask >> quad % 4 & 1)) lanes &= ~(LaneMask{0xf} << 4 * quad);
-  }
-  return permute(wave, source, lanes, dpp.fetch_inactive, dpp.bound_ctrl,
-                 [&](unsigned lane) { return dpp16_source(dpp.control, lane); });
+[[gnu::noinline]] const Row& permute_source(Wave& wave, const Step& step, const Row& source, LaneMask& lanes) {
+  if (!step.dpp) return permute_rows(wave, step, source, lanes);
+  lanes &= step.dpp->enabled;
+  return permute(wave, source, lanes, step.instruction.dpp.fetch_inactive, step.dpp->zero_if_missing,
+                 step.dpp->partners);
 }
 
 // For each attribute and primitive, LDS holds P0 and P10 of each channel in turn, and then the four P20s.

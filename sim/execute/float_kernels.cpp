@@ -204,7 +204,7 @@ void add_packing(KernelTable& t) {
   constexpr auto snorm = [](double a, double b) { return normalize<int16_t>(a) | normalize<int16_t>(b) << 16; };
   constexpr auto halves = [](float a, float b, FloatMode mode) {
     const bool keep = mode.keeps_output_denormals(false);
-    return to_half_toward_zero(a, keep) | to_half_toward_zero(b, keep) << 16;
+    return to_half(a, Rounding::TowardZero, keep) | to_half(b, Rounding::TowardZero, keep) << 16;
   };
   t.add<u32(float, float)>("cvt_pknorm_u16_f32", unorm, kHalves);
   t.add<u32(Half, Half)>("cvt_pknorm_u16_f16", unorm, kHalves);

@@ -49,16 +49,16 @@ void gather_addresses(Wave& wave, const enc::ImageFields& image, const ImageInst
   wave.waits.check_read({enc::vgpr(image.addresses[0]).code, count}, wave.exec());
 }
 
-ImageOperands gather_operands(Wave& wave, const Step& step, const ImageInstruction& fields) {
+void gather_operands(Wave& wave, const Step& step, const ImageInstruction& fields, ImageOperands& operands) {
   const enc::Instruction& instruction = step.instruction;
-  ImageOperands operands{
-      .layout = &wave.gpu.layout, .resource = read_descriptor<8>(wave, instruction.src[1]), .exec = wave.exec()};
+  operands.layout = &wave.gpu.layout;
+  operands.resource = read_descriptor<8>(wave, instruction.src[1]);
+  operands.exec = wave.exec();
   if (wave.gpu.locate_image) wave.gpu.locate_image(operands.resource);
   if (step.op->has(enc::kSampler)) operands.sampler = read_descriptor<4>(wave, instruction.src[2]);
   gather_addresses(wave, instruction.image, fields, operands);
   for (unsigned i = 0; i < enc::source_dwords(instruction, 3, wave.size); ++i)
     operands.data[i] = operand_of(wave.vgprs[instruction.src[3].vgpr_index() + i]);
-  return operands;
 }
 
 // The chip counts four result registers for a gather of halves, though it writes two.
@@ -80,7 +80,8 @@ void access_image(Wave& wave, Step& step) {
   // Before the instruction's own result is pending, since that may replace its addresses.
   const bool is_idle = wave.exec() == 0;
   const ImageInstruction fields = is_idle ? ImageInstruction{} : read_fields(wave, step);
-  const ImageOperands operands = is_idle ? ImageOperands{} : gather_operands(wave, step, fields);
+  ImageOperands operands;
+  if (!is_idle) gather_operands(wave, step, fields, operands);
   MemoryPort port(wave, step, step.op->has(enc::kSampler) ? Event::Sample : Event::VectorLoad);
   if (is_idle) return deliver_results(wave, step);
   check_write_compression(wave, step, operands.resource);

@@ -14,7 +14,21 @@ using i64 = int64_t;
 
 constexpr i64 signed_24(u32 value) { return sign_extend(value, 24); }
 constexpr i64 unsigned_24(u32 value) { return value & 0xffffff; }
-constexpr WithCarry<i64> carry_of(i64 sum) { return {sum, sum >> 32 != 0}; }
+constexpr WithCarry<u32> sum_of(u32 a, u32 b, u32 carry = 0) {
+  const u32 sum = a + b + carry;
+  return {sum, ((a & b) | ((a | b) & ~sum)) >> 31 != 0};
+}
+constexpr WithCarry<u32> difference_of(u32 a, u32 b, u32 borrow = 0) {
+  const auto [inverse, carry] = sum_of(~a, b, borrow);
+  return {~inverse, carry};
+}
+
+// Unlike std::popcount, this vectorises.
+constexpr u32 count_ones(u32 bits) {
+  const u32 pairs = bits - (bits >> 1 & 0x55555555), nibbles = (pairs & 0x33333333) + (pairs >> 2 & 0x33333333);
+  const u32 bytes = (nibbles + (nibbles >> 4)) & 0x0f0f0f0f, halves = bytes + (bytes >> 8);
+  return (halves + (halves >> 16)) & 0xff;
+}
 
 // Adds up `term` of the corresponding fields of two dwords.
 template <unsigned Width, bool Signed, class Term>
@@ -78,10 +92,14 @@ void add_clampable(KernelTable& table, std::string_view mnemonics, Function func
   table.add_saturating<Saturated<Output>(Inputs...)>(mnemonics, function);
 }
 
-template <class... Inputs, class Function>
+// The function gives a sum or a difference. With clamp, one that carries becomes `kLimit`.
+template <u32 kLimit, class... Inputs, class Function>
 void add_carrying(KernelTable& table, std::string_view mnemonics, Function function) {
   table.add<WithCarry<u32>(Inputs...)>(mnemonics, function, kUpward);
-  table.add_saturating<WithCarry<Saturated<u32>>(Inputs...)>(mnemonics, function);
+  table.add_saturating<WithCarry<u32>(Inputs...)>(mnemonics, [](Inputs... inputs) {
+    const auto [value, carry] = Function{}(inputs...);
+    return WithCarry<u32>{carry ? kLimit : value, carry};
+  });
 }
 
 // clang-format off
@@ -98,12 +116,12 @@ void add_sums(KernelTable& t) {
   add_clampable<i16, i16, i16>(t, "sub_nc_i16 pk_sub_i16", subtract, kUpward);
   add_clampable<u16, u16, u16>(t, "subrev_nc_u16", [](i64 a, i64 b) { return b - a; }, kUpward);
   add_clampable<u32, u32, u32>(t, "subrev_nc_u32", [](i64 a, i64 b) { return b - a; }, kUpward);
-  add_carrying<u32, u32>(t, "add_co_u32", [](i64 a, i64 b) { return carry_of(a + b); });
-  add_carrying<u32, u32>(t, "sub_co_u32", [](i64 a, i64 b) { return carry_of(a - b); });
-  add_carrying<u32, u32>(t, "subrev_co_u32", [](i64 a, i64 b) { return carry_of(b - a); });
-  add_carrying<u32, u32, u32>(t, "add_co_ci_u32", [](i64 a, i64 b, i64 c) { return carry_of(a + b + c); });
-  add_carrying<u32, u32, u32>(t, "sub_co_ci_u32", [](i64 a, i64 b, i64 c) { return carry_of(a - b - c); });
-  add_carrying<u32, u32, u32>(t, "subrev_co_ci_u32", [](i64 a, i64 b, i64 c) { return carry_of(b - a - c); });
+  add_carrying<~0u, u32, u32>(t, "add_co_u32", [](u32 a, u32 b) { return sum_of(a, b); });
+  add_carrying<0, u32, u32>(t, "sub_co_u32", [](u32 a, u32 b) { return difference_of(a, b); });
+  add_carrying<0, u32, u32>(t, "subrev_co_u32", [](u32 a, u32 b) { return difference_of(b, a); });
+  add_carrying<~0u, u32, u32, u32>(t, "add_co_ci_u32", [](u32 a, u32 b, u32 c) { return sum_of(a, b, c); });
+  add_carrying<0, u32, u32, u32>(t, "sub_co_ci_u32", [](u32 a, u32 b, u32 c) { return difference_of(a, b, c); });
+  add_carrying<0, u32, u32, u32>(t, "subrev_co_ci_u32", [](u32 a, u32 b, u32 c) { return difference_of(b, a, c); });
   t.add<u32(u32, u32, u32)>("add3_u32", [](u32 a, u32 b, u32 c) { return a + b + c; }, kUpward);
   t.add<u32(u32, u32, u32)>("xad_u32", [](u32 a, u32 b, u32 c) { return (a ^ b) + c; }, kUpward);
   t.add<u32(u32, u32, u32)>("lshl_add_u32", [](u32 a, u32 b, u32 c) { return (a << (b & 31)) + c; }, {Spread::Rule::Upward, 0b010});
@@ -180,9 +198,9 @@ void add_logic(KernelTable& t) {
   t.add<u32(u32)>("ffbl_b32", [](u32 a) { return find_lowest_one(a); });
   t.add<u32(u32)>("ffbh_u32", [](u32 a) { return find_highest_one(a, 32); });
   t.add<u32(i32)>("ffbh_i32", [](i32 a) { return find_highest_unlike_sign(a, 32); });
-  t.add<u32(u32, u32)>("bcnt_u32_b32", [](u32 a, u32 b) { return std::popcount(a) + b; });
-  t.add<u32(u32, u32, LaneNumber)>("mbcnt_lo_u32_b32", [](u64 a, u32 b, u32 lane) { return std::popcount(a & low_bits(lane)) + b; });
-  t.add<u32(u32, u32, LaneNumber)>("mbcnt_hi_u32_b32", [](u64 a, u32 b, u32 lane) { return std::popcount(a << 32 & low_bits(lane)) + b; });
+  t.add<u32(u32, u32)>("bcnt_u32_b32", [](u32 a, u32 b) { return count_ones(a) + b; });
+  t.add<u32(u32, u32, LaneNumber)>("mbcnt_lo_u32_b32", [](u32 a, u32 b, u32 lane) { return count_ones(a & (lane < 32 ? (1u << lane % 32) - 1 : ~0u)) + b; });
+  t.add<u32(u32, u32, LaneNumber)>("mbcnt_hi_u32_b32", [](u32 a, u32 b, u32 lane) { return count_ones(a & (lane < 32 ? 0 : (1u << lane % 32) - 1)) + b; });
 }
 
 void add_shifts(KernelTable& t) {

@@ -18,10 +18,11 @@ constexpr std::string_view kConditionNames[] = {"f", "lt",  "eq",  "le",  "gt", 
 template <class Type>
 void add_comparisons(KernelTable& table) {
   constexpr auto compare = [](auto a, auto b, uint32_t relations) {
-    const uint32_t less = a<b, equal = a == b, greater = a> b;
-    const uint32_t relation =
-        less * kLess | equal * kEqual | greater * kGreater | (1 ^ (less | equal | greater)) * kUnordered;
-    return (relation & relations) != 0;
+    const auto if_wanted = [&](Relation relation) { return 0 - uint32_t{(relations & relation) != 0}; };
+    const uint32_t less = 0 - uint32_t{a < b}, equal = 0 - uint32_t{a == b};
+    const uint32_t more = std::is_integral_v<Type> ? ~(less | equal) : 0 - uint32_t{b < a};
+    const uint32_t ordered = (less & if_wanted(kLess)) | (equal & if_wanted(kEqual)) | (more & if_wanted(kGreater));
+    return (ordered | (~(less | equal | more) & if_wanted(kUnordered))) != 0;
   };
   auto add = [&](std::string_view name, uint8_t relations) {
     const std::string stems = std::string("cmp_").append(name).append("_ cmpx_").append(name).append("_");

@@ -72,7 +72,8 @@ struct Result {
   template <class Value>
   static Bits pack(Value value, FloatMode mode) {
     if constexpr (std::is_same_v<Type, Half>) {
-      return {to_half(value, mode.rounding(false), mode.keeps_output_denormals(false))};
+      using Float = std::conditional_t<std::is_same_v<Value, double>, double, float>;
+      return {to_half(static_cast<Float>(value), mode.rounding(false), mode.keeps_output_denormals(false))};
     } else if constexpr (std::is_same_v<Type, float>) {
       return {flush_denormal(std::bit_cast<uint32_t>(static_cast<float>(value)), mode.keeps_output_denormals(true))};
     } else if constexpr (std::is_same_v<Type, double>) {

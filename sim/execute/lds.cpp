@@ -14,7 +14,7 @@ class LdsPort {
  public:
   LdsPort(Wave& wave, const Step& step) : wave_(wave), group_(wave.group), step_(step), lanes_(wave.exec()) {
     wave.waits.issue(Event::Lds, step.loads, lanes_);
-    writer_ = {wave.waits.issued(Counter::Lgkm), static_cast<uint8_t>(wave.index)};
+    writer_ = {wave.waits.issued(Counter::Lgkm), wave.number()};
     const enc::Operand address = step.instruction.src[0];
     if (address.is_vgpr()) base_ = &require_defined(wave.vgprs[address.vgpr_index()], lanes_, "an LDS address");
     const enc::MemoryFields& memory = step.instruction.memory;
@@ -82,7 +82,9 @@ class LdsPort {
   }
   void check_writer(uint32_t address) const {
     const Writer writer = group_.lds_writers[address / 4];
-    if (writer.wave != wave_.index && group_.wave(writer.wave).sharing.lds.contains(writer.sequence)) {
+    const uint32_t index = writer.wave - group_.first_wave;
+    if (index < group_.wave_count() && index != wave_.index &&
+        group_.wave(index).sharing.lds.contains(writer.sequence)) {
       throw Fault("touches an LDS write for which another wave did not wait before s_barrier: needs lgkmcnt(0)");
     }
   }
@@ -196,23 +198,23 @@ void permute_lanes(Wave& wave, Step& step) {
   const bool spans_wave = opcode != ds_swizzle_b32 && wave.gpu.hardware.has(Trait::PermuteSpansWave);
   const unsigned reach = spans_wave ? kMaxLanes : kLanesPerHalf;
   Row& result = wave.workspace.results[0];
-  result.values.fill(0);
-  result.set_undefined_lanes(0);
-  if (opcode == ds_bpermute_b32 && ((addresses.undefined | data.undefined) & lanes) == 0) {
-    for_each_lane(lanes, [&](unsigned lane) {
-      const unsigned partner = (lane & ~(reach - 1)) | ((addresses.values[lane] + offset) / 4 & (reach - 1));
-      result.values[lane] = lanes >> partner & 1 ? data.values[partner] : 0;
-    });
-    return deliver_results(wave, step);
+  LaneValues partners = {};
+  const auto choose = [&](size_t lane, uint32_t chosen) {
+    partners[lane] = (static_cast<uint32_t>(lane) & ~(reach - 1)) | (chosen & (reach - 1));
+  };
+  if (opcode == ds_swizzle_b32)
+    for_each_lane(lanes, [&](unsigned lane) { choose(lane, swizzle_source(offset, lane)); });
+  else
+    for_whole_halves(lanes, [&](size_t lane) { choose(lane, (addresses.values[lane] + offset) / 4); });
+
+  if (opcode == ds_permute_b32) {
+    result.fill({}, lanes);
+    for_each_lane(lanes, [&](unsigned lane) { result.set(partners[lane], data.get(lane)); });
+  } else {
+    result.shuffle(data, partners, lanes_with_partner_in(lanes, partners, lanes));
+    if (opcode == ds_bpermute_b32)
+      for_each_lane(addresses.undefined & lanes, [&](unsigned lane) { result.set(lane, kUndefinedWord); });
   }
-  for_each_lane(lanes, [&](unsigned lane) {
-    const unsigned chosen =
-        opcode == ds_swizzle_b32 ? swizzle_source(offset, lane) : (addresses.values[lane] + offset) / 4;
-    const unsigned partner = (lane & ~(reach - 1)) | (chosen & (reach - 1));
-    if (opcode == ds_permute_b32) return result.set(partner, data.get(lane));
-    if (opcode == ds_bpermute_b32 && addresses.get(lane).undefined) return result.set(lane, kUndefinedWord);
-    if (lanes >> partner & 1) result.set(lane, data.get(partner));
-  });
   deliver_results(wave, step);
 }
 

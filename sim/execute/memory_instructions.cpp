@@ -25,15 +25,23 @@ void deliver_with_status(Wave& wave, const Step& step) {
   deliver_results(wave, step);
 }
 
-void store_data(Wave& wave, const Step& step, MemoryPort& port, unsigned dword) {
-  const Row& pieces = step.access.from_register(data_rows(wave, step)[dword], wave.exec(), wave.workspace.results[0]);
-  port.store(wave.workspace.addresses, step.access.bytes, pieces);
-}
-
-void load_result(Wave& wave, const Step& step, MemoryPort& port, unsigned dword) {
+// Loads or stores one register.
+void transfer(Wave& wave, const Step& step, MemoryPort& port, const auto& addressing, unsigned dword) {
+  const Access& access = step.access;
+  const LaneMask lanes = wave.exec();
+  const std::optional<uint64_t> common = addressing.common_address(lanes, 4 * dword, access.bytes);
+  const auto addresses = [&]() -> const LaneAddresses& {
+    addressing.locate(lanes, 4 * dword, access.bytes, wave.workspace.addresses);
+    return wave.workspace.addresses;
+  };
+  if (step.op->has(enc::kStore)) {
+    const Row& pieces = access.from_register(data_rows(wave, step)[dword], lanes, wave.workspace.results[0]);
+    if (!common || !port.store_common(*common, access.bytes, pieces)) port.store(addresses(), access.bytes, pieces);
+    return;
+  }
   Row& result = wave.workspace.results[dword];
-  port.load(wave.workspace.addresses, step.access.bytes, result);
-  step.access.to_register(result, wave.vgprs[step.instruction.dst[0].vgpr_index()], wave.exec());
+  if (!common || !port.load_common(*common, access.bytes, result)) port.load(addresses(), access.bytes, result);
+  access.to_register(result, wave.vgprs[step.instruction.dst[0].vgpr_index()], lanes);
 }
 
 // With no active lane nothing is addressed, so the descriptor and addresses may be anything.
@@ -43,15 +51,11 @@ void access_raw(Wave& wave, Step& step) {
   if (wave.exec() == 0) return deliver_results(wave, step);
   const Addressing addressing(wave, step.instruction);
   const Access& access = step.access;
-  LaneAddresses& addresses = wave.workspace.addresses;
   if (access.atomic == Atomic::None) {
-    for (unsigned dword = 0; dword < access.dwords; ++dword) {
-      addressing.locate(wave.exec(), 4 * dword, access.bytes, addresses);
-      step.op->has(enc::kStore) ? store_data(wave, step, port, dword) : load_result(wave, step, port, dword);
-    }
+    for (unsigned dword = 0; dword < access.dwords; ++dword) transfer(wave, step, port, addressing, dword);
   } else {
-    addressing.locate(wave.exec(), 0, 4 * access.dwords, addresses);
-    port.atomic(addresses, data_rows(wave, step), access.dwords);
+    addressing.locate(wave.exec(), 0, 4 * access.dwords, wave.workspace.addresses);
+    port.atomic(wave.workspace.addresses, data_rows(wave, step), access.dwords);
   }
   deliver_with_status(wave, step);
 }

@@ -41,24 +41,69 @@ LaneValues locate(const Ring& ring, const LaneAddresses& addresses, LaneMask lan
 [[noreturn, gnu::noinline]] void fail_scratch(const Wave& wave) {
   throw Fault(fmt::format("the address lies outside the wave's {} bytes of scratch", wave.scratch.size()));
 }
-[[noreturn, gnu::noinline]] void fail_helper(unsigned lane) {
-  throw Fault(fmt::format("helper lane {} writes memory: needs exact mode", lane));
-}
 
 void check_alignment(uint64_t address, unsigned bytes) {
   if (address & (bytes - 1)) fail_alignment(address, bytes);
 }
 bool is_scratch(uint64_t address) { return (address & kAddressMask) - kScratchRing < kScratchRingBytes; }
 
-// Calls the function with a texel's size as a constant.
-void with_texel_size(unsigned bytes, auto function) {
-  const auto try_sizes = [&]<unsigned... kSizes>(std::integer_sequence<unsigned, kSizes...>) {
-    ((bytes == kSizes ? function(std::integral_constant<unsigned, kSizes>()) : void()), ...);
-  };
-  try_sizes(std::integer_sequence<unsigned, 1, 2, 4, 8, 12, 16>());
+bool is_ordinary(uint64_t address, unsigned bytes) {
+  return (address & (bytes - 1)) == 0 && address != kOutOfBounds && !is_scratch(address) && !Rings::contain(address);
 }
 
-// Issues an instruction, and gives the Write::sequence of its stores.
+// The addresses around one lane's at which an access of the same size lies in the same mapping, and starts in the same
+// aligned block. The next lanes mostly stay within it, and then need no look-up.
+class Stretch {
+ public:
+  // Throws a Fault if this access is not mapped.
+  Stretch(const Memory& memory, uint64_t address, unsigned bytes, uint64_t block) {
+    uint8_t* const place = memory.at(address, bytes);
+    const Allocation& mapping = memory.mapping_near(address);
+    const uint64_t in_block = address % block, in_mapping = (address & kAddressMask) - mapping.address;
+    const uint64_t before = std::min(in_block, in_mapping);
+    first_ = address - before;
+    size_ = before + std::min(block - in_block, mapping.bytes.size() - in_mapping - (bytes - 1));
+    bytes_ = place - before;
+  }
+
+  // Visits lanes, from the lowest on, for as long as they are within it. Returns those that are left.
+  LaneMask visit_lanes(const LaneAddresses& addresses, LaneMask lanes, auto visit) const {
+    for (; lanes != 0; lanes &= lanes - 1) {
+      const size_t lane = std::countr_zero(lanes);
+      const uint64_t address = addresses[lane];
+      if (address - first_ >= size_) break;
+      visit(lane, address, bytes_ + (address - first_));
+    }
+    return lanes;
+  }
+
+ private:
+  uint64_t first_, size_;
+  uint8_t* bytes_;
+};
+
+template <unsigned kBytes>
+uint32_t read_piece(const uint8_t* bytes) {
+  uint32_t piece = 0;
+  std::memcpy(&piece, bytes, std::min(kBytes, 4u));
+  return piece;
+}
+
+// Returns whether the bytes were different.
+template <unsigned kBytes>
+bool replace(uint8_t* bytes, const void* with) {
+  const bool differs = std::memcmp(bytes, with, kBytes) != 0;
+  std::memcpy(bytes, with, kBytes);
+  return differs;
+}
+
+// Calls the function with the size of a piece or a texel as a constant.
+template <unsigned... kSizes>
+void with_size(unsigned bytes, auto function) {
+  ((bytes == kSizes ? function(std::integral_constant<unsigned, kSizes>()) : void()), ...);
+}
+
+// Issues an instruction, and gives the Writer::sequence of its stores.
 uint32_t issue(Wave& wave, const Step& step, Event event) {
   if (step.op->has(enc::kStore | enc::kAtomic)) require_defined(wave.read_mask(enc::kExec), "which lanes write memory");
   if (step.op->has(enc::kAtomic)) wave.gpu.coherence.signal(wave);
@@ -71,53 +116,13 @@ uint32_t issue(Wave& wave, const Step& step, Event event) {
 
 }  // namespace
 
-// The addresses around one lane's that lie in the same mapping and the same page of the coherence record. The next
-// lanes mostly stay within it, and then need no look-up.
-class MemoryPort::Stretch {
- public:
-  Stretch() = default;
-  // For accesses of that many bytes. Throws a Fault if this one is not mapped.
-  Stretch(Gpu& gpu, uint64_t address, unsigned bytes) : page_(&gpu.coherence.page(address)) {
-    uint8_t* const memory = gpu.memory.at(address, bytes);
-    const Allocation& mapping = gpu.memory.mapping_near(address);
-    const uint64_t in_page = address % Coherence::kPageBytes, in_mapping = (address & kAddressMask) - mapping.address;
-    const uint64_t before = std::min(in_page, in_mapping);
-    first_ = address - before;
-    size_ = before + std::min(Coherence::kPageBytes - in_page, mapping.bytes.size() - in_mapping - (bytes - 1));
-    bytes_ = memory - before;
-  }
-
-  bool holds(uint64_t address) const { return address - first_ < size_; }
-  uint8_t* at(uint64_t address) const { return bytes_ + (address - first_); }
-  Coherence::Page& page() const { return *page_; }
-
-  template <class Value>
-  Value read(uint64_t address) const {
-    Value value;
-    std::memcpy(&value, at(address), sizeof value);
-    return value;
-  }
-  template <class Value>
-  void write(uint64_t address, Value value, const Coherence::Stores& stores) const {
-    const bool changes_value = read<Value>(address) != value;
-    std::memcpy(at(address), &value, sizeof value);
-    for (size_t offset = 0; offset < sizeof value; offset += 4)
-      stores.record(*page_, address + offset, std::min<size_t>(sizeof value, 4), changes_value);
-  }
-
- private:
-  uint64_t first_ = 0, size_ = 0;
-  uint8_t* bytes_ = nullptr;
-  Coherence::Page* page_ = nullptr;
-};
-
 MemoryPort::MemoryPort(Wave& wave, const Step& step, Event load_event, Event store_event)
     : wave_(wave),
       step_(step),
       lanes_(wave.exec()),
       bypass_(wave.gpu.hardware, step.instruction.memory),
-      loads_(wave.gpu.coherence, wave, bypass_),
-      stores_(wave.gpu.coherence, wave, issue(wave, step, step.loads.count > 0 ? load_event : store_event)) {}
+      sequence_(issue(wave, step, step.loads.count > 0 ? load_event : store_event)),
+      coherence_(wave.gpu.coherence) {}
 
 MemoryPort::Routes MemoryPort::route(const LaneAddresses& addresses, unsigned bytes) const {
   // Scratch and the rings lie side by side, so one test finds the usual case, in which no lane is special.
@@ -150,184 +155,200 @@ LaneValues MemoryPort::scratch_offsets(const LaneAddresses& addresses, LaneMask 
   return offsets;
 }
 
-void MemoryPort::check_writer(unsigned lane) const {
-  if (wave_.helper_lanes >> lane & 1) fail_helper(lane);
-}
-
-[[gnu::noinline]] void MemoryPort::report_undefined(unsigned lane) {
-  wave_.gpu.report_undefined_output(fmt::format("memory from lane {}", lane));
-}
-
-template <class Piece>
-[[gnu::flatten]] void MemoryPort::load_pieces(const LaneAddresses& addresses, LaneMask lanes, Row& pieces) {
-  Stretch stretch;
-  Coherence::Loads loads = loads_;
-  for_each_lane(lanes, [&](unsigned lane) {
-    const uint64_t address = addresses[lane];
-    if (!stretch.holds(address)) [[unlikely]]
-      stretch = {wave_.gpu, address, sizeof(Piece)};
-    pieces.values[lane] = stretch.read<Piece>(address);
-    loads.check(stretch.page(), address, sizeof(Piece));
+void MemoryPort::check_writers(LaneMask lanes, LaneMask undefined) const {
+  for_each_lane(lanes & (undefined | wave_.helper_lanes), [&](unsigned lane) {
+    if (undefined >> lane & 1) wave_.gpu.report_undefined_output(fmt::format("memory from lane {}", lane));
+    if (wave_.helper_lanes >> lane & 1)
+      throw Fault(fmt::format("helper lane {} writes memory: needs exact mode", lane));
   });
 }
 
-template <class Piece>
-[[gnu::flatten]] void MemoryPort::store_pieces(const LaneAddresses& addresses, LaneMask lanes, const Row& pieces) {
-  const Coherence::Stores stores = stores_;
-  Stretch stretch;
-  for_each_lane(lanes, [&](unsigned lane) {
-    const uint64_t address = addresses[lane];
-    if (!stretch.holds(address)) [[unlikely]]
-      stretch = {wave_.gpu, address, sizeof(Piece)};
-    stretch.write(address, static_cast<Piece>(pieces.values[lane]), stores);
-  });
+void MemoryPort::judge_load(uint64_t address, unsigned bytes) {
+  Coherence::Page& page = coherence_.page(address);
+  page.note_load(address);
+  for (const Coherence::Mark mark : page.marks_at(address, bytes)) coherence_.check_visible(wave_, mark, bypass_);
 }
 
-template <class Value>
-[[gnu::flatten]] void MemoryPort::update(const LaneAddresses& addresses, const Row* data) {
-  constexpr unsigned kBytes = sizeof(Value), kDwords = kBytes / 4;
-  const Atomic kind = step_.access.atomic;
-  const Row* expected = takes_two_operands(kind) ? data + kDwords : data;
-  // In memory, a float sum flushes its inputs whatever the mode.
-  const FloatMode mode = kind == Atomic::FloatAdd ? FloatMode{.bits = 0xa0} : wave_.mode;
-  const LaneMask undefined =
-      data[0].undefined | data[kDwords - 1].undefined | expected[0].undefined | expected[kDwords - 1].undefined;
-  const LaneMask suspect = undefined | wave_.helper_lanes;
-  const uint64_t acquired_at = step_.loads.count > 0 ? wave_.gpu.coherence.tick() : wave_.group.last_acquire;
-  const Coherence::Stores stores = stores_;
-  Row* results = wave_.workspace.results.data();
-  for (unsigned dword = 0; dword < kDwords; ++dword) results[dword].fill({}, lanes_);
-
-  Stretch stretch;
-  for_each_lane(lanes_, [&](unsigned lane) {
-    const uint64_t address = addresses[lane];
-    if (!stretch.holds(address) || (suspect >> lane & 1) || address % kBytes != 0) {
-      if (address == kOutOfBounds) return;
-      if (undefined >> lane & 1) report_undefined(lane);
-      check_alignment(address, kBytes);
-      stretch = {wave_.gpu, address, kBytes};
-      check_writer(lane);
-      wave_.group.last_acquire = acquired_at;
+template <unsigned kBytes>
+[[gnu::flatten, gnu::noinline]] void MemoryPort::read_lanes(const LaneAddresses& addresses, LaneMask lanes,
+                                                            auto visit) {
+  // What a sampler reads is not judged.
+  const bool is_cached = !step_.op->has(enc::kSampler), is_judged = is_cached && coherence_.may_fault(wave_, bypass_);
+  Coherence::Mark visible = 0;
+  while (lanes != 0) {
+    const uint64_t first = addresses[std::countr_zero(lanes)];
+    const Stretch stretch(wave_.gpu.memory, first, kBytes, is_cached ? Coherence::kPageBytes : kAddressMask + 1);
+    if (!is_cached) {
+      lanes = stretch.visit_lanes(addresses, lanes,
+                                  [=](size_t lane, uint64_t, const uint8_t* bytes) { visit(lane, bytes); });
+      continue;
     }
-    const Value old = stretch.read<Value>(address);
-    const uint64_t updated = apply_atomic(kind, kDwords, old, read_rows(data, kDwords, lane).value,
-                                          read_rows(expected, kDwords, lane).value, mode);
-    stretch.write(address, static_cast<Value>(updated), stores);
-    for (unsigned dword = 0; dword < kDwords; ++dword) results[dword].values[lane] = dword_of({old}, dword).value;
-  });
+    Coherence::Page* const page = &coherence_.page(first);
+    const LaneMask left =
+        stretch.visit_lanes(addresses, lanes, [=](size_t lane, uint64_t address, const uint8_t* bytes) {
+          page->note_load(address);
+          visit(lane, bytes);
+        });
+    // Neighbours mostly have the same mark.
+    for_each_lane(is_judged && !page->marks.empty() ? lanes & ~left : 0, [&](unsigned lane) {
+      for (const Coherence::Mark mark : page->marks_at(addresses[lane], std::min(kBytes, 4u))) {
+        if (mark != visible) coherence_.check_visible(wave_, visible = mark, bypass_);
+      }
+    });
+    lanes = left;
+  }
+}
+
+template <unsigned kBytes>
+[[gnu::flatten, gnu::noinline]] void MemoryPort::write_lanes(const LaneAddresses& addresses, LaneMask lanes,
+                                                             auto visit) {
+  if (lanes == 0) return;
+  const Coherence::Mark store = coherence_.begin_store(wave_, sequence_);
+  while (lanes != 0) {
+    const uint64_t first = addresses[std::countr_zero(lanes)];
+    const Stretch stretch(wave_.gpu.memory, first, kBytes, Coherence::kPageBytes);
+    Coherence::Page* const page = &coherence_.page(first);
+    if (page->marks.empty()) coherence_.make_room(*page, 4);
+    if (kBytes == 4 && page->is_by_dword()) {
+      Coherence::Mark* const marks = page->marks.data();
+      lanes = stretch.visit_lanes(addresses, lanes, [=](size_t lane, uint64_t address, uint8_t* bytes) {
+        Coherence::Mark& mark = marks[address % Coherence::kPageBytes / 4];
+        mark = page->overwritten(mark, store, address, visit(lane, bytes));
+      });
+      continue;
+    }
+    lanes = stretch.visit_lanes(addresses, lanes, [&](size_t lane, uint64_t address, uint8_t* bytes) {
+      const bool changes_value = visit(lane, bytes);
+      for (unsigned offset = 0; offset < kBytes; offset += 4)
+        coherence_.vector_store(address + offset, std::min(kBytes, 4u), store, changes_value);
+    });
+  }
 }
 
 void MemoryPort::load(const LaneAddresses& addresses, unsigned bytes, Row& pieces) {
-  const auto [memory, scratch, rings] = route(addresses, bytes);
+  const Routes routes = route(addresses, bytes);
   pieces.fill({}, lanes_);
-  if (scratch) wave_.scratch.gather(scratch_offsets(addresses, scratch), scratch, bytes, pieces);
-  if (rings) load_rings(addresses, rings, bytes, pieces);
-  if (bytes == 4) return load_pieces<uint32_t>(addresses, memory, pieces);
-  bytes == 2 ? load_pieces<uint16_t>(addresses, memory, pieces) : load_pieces<uint8_t>(addresses, memory, pieces);
+  if (routes.scratch) wave_.scratch.gather(scratch_offsets(addresses, routes.scratch), routes.scratch, bytes, pieces);
+  if (routes.rings) load_rings(addresses, routes.rings, bytes, pieces);
+  with_size<1, 2, 4>(bytes, [&]<class Size>(Size) {
+    read_lanes<Size::value>(addresses, routes.memory,
+                            [values = pieces.values.data()](size_t lane, const uint8_t* piece) {
+                              values[lane] = read_piece<Size::value>(piece);
+                            });
+  });
 }
 
 void MemoryPort::store(const LaneAddresses& addresses, unsigned bytes, const Row& pieces) {
-  const auto [memory, scratch, rings] = route(addresses, bytes);
-  if (scratch) wave_.scratch.scatter(scratch_offsets(addresses, scratch), scratch, bytes, pieces);
-  if (rings) store_rings(addresses, rings, bytes, pieces);
-  for_each_lane(memory & (pieces.undefined | wave_.helper_lanes), [&](unsigned lane) {
-    if (pieces.undefined >> lane & 1) report_undefined(lane);
-    check_writer(lane);
+  const Routes routes = route(addresses, bytes);
+  if (routes.scratch) wave_.scratch.scatter(scratch_offsets(addresses, routes.scratch), routes.scratch, bytes, pieces);
+  if (routes.rings) store_rings(addresses, routes.rings, bytes, pieces);
+  check_writers(routes.memory, pieces.undefined);
+  with_size<1, 2, 4>(bytes, [&]<class Size>(Size) {
+    write_lanes<Size::value>(addresses, routes.memory, [values = pieces.values.data()](size_t lane, uint8_t* piece) {
+      return replace<Size::value>(piece, &values[lane]);
+    });
   });
-  if (bytes == 4) return store_pieces<uint32_t>(addresses, memory, pieces);
-  bytes == 2 ? store_pieces<uint16_t>(addresses, memory, pieces) : store_pieces<uint8_t>(addresses, memory, pieces);
+}
+
+bool MemoryPort::load_common(uint64_t address, unsigned bytes, Row& pieces) {
+  if (!is_ordinary(address, bytes)) return false;
+  const uint8_t* piece = wave_.gpu.memory.at(address, bytes);
+  with_size<1, 2, 4>(bytes, [&]<class Size>(Size) { pieces.fill({read_piece<Size::value>(piece)}, lanes_); });
+  judge_load(address, bytes);
+  return true;
+}
+
+// The last lane wins, but any of them may change the value for a moment.
+bool MemoryPort::store_common(uint64_t address, unsigned bytes, const Row& pieces) {
+  if (!is_ordinary(address, bytes)) return false;
+  check_writers(lanes_, pieces.undefined);
+  uint8_t* piece = wave_.gpu.memory.at(address, bytes);
+  const uint32_t last = pieces.values[std::bit_width(lanes_) - 1];
+  bool changes_value = lanes_where(lanes_, [&](size_t lane) { return pieces.values[lane] != last; }) != 0;
+  with_size<1, 2, 4>(bytes, [&]<class Size>(Size) { changes_value |= replace<Size::value>(piece, &last); });
+  coherence_.vector_store(address, bytes, coherence_.begin_store(wave_, sequence_), changes_value);
+  return true;
+}
+
+template <class Value>
+void MemoryPort::update(const LaneAddresses& addresses, LaneMask lanes, const Row* data) {
+  constexpr unsigned kDwords = sizeof(Value) / 4;
+  Row* const results = wave_.workspace.results.data();
+  const auto operand = [](const Row* rows, size_t lane) {
+    return static_cast<Value>(rows[0].values[lane] | uint64_t{rows[kDwords - 1].values[lane]} << 32);
+  };
+  const auto apply = [&](auto function) {
+    write_lanes<sizeof(Value)>(addresses, lanes, [=](size_t lane, uint8_t* bytes) {
+      Value old;
+      std::memcpy(&old, bytes, sizeof old);
+      const auto updated = static_cast<Value>(function(old, operand(data, lane), lane));
+      std::memcpy(bytes, &updated, sizeof updated);
+      for (unsigned dword = 0; dword < kDwords; ++dword) results[dword].values[lane] = dword_of({old}, dword).value;
+      return updated != old;
+    });
+  };
+  const Atomic kind = step_.access.atomic;
+  if (kind == Atomic::Swap) return apply([](Value, Value given, size_t) { return given; });
+  if (kind == Atomic::Add) return apply([](Value old, Value given, size_t) { return old + given; });
+  // In memory, a float sum flushes its inputs whatever the mode.
+  const FloatMode mode = kind == Atomic::FloatAdd ? FloatMode{.bits = 0xa0} : wave_.mode;
+  const Row* expected = takes_two_operands(kind) ? data + kDwords : data;
+  apply([=](Value old, Value given, size_t lane) {
+    return apply_atomic(kind, kDwords, old, given, operand(expected, lane), mode);
+  });
 }
 
 void MemoryPort::atomic(const LaneAddresses& addresses, const Row* data, unsigned dwords) {
-  dwords == 2 ? update<uint64_t>(addresses, data) : update<uint32_t>(addresses, data);
+  const Routes routes = route(addresses, 4 * dwords);
+  const LaneMask lanes = routes.memory | routes.scratch | routes.rings;
+  LaneMask undefined = 0;
+  for (unsigned i = 0; i < dwords * (takes_two_operands(step_.access.atomic) ? 2 : 1); ++i)
+    undefined |= data[i].undefined;
+  check_writers(lanes, undefined);
+  for (unsigned dword = 0; dword < dwords; ++dword) wave_.workspace.results[dword].fill({}, lanes_);
+  if (lanes != 0 && step_.loads.count > 0) wave_.group.last_acquire = coherence_.tick();
+  dwords == 2 ? update<uint64_t>(addresses, lanes, data) : update<uint32_t>(addresses, lanes, data);
 }
 
-[[gnu::flatten]] void MemoryPort::load_rings(const LaneAddresses& addresses, LaneMask lanes, unsigned bytes,
-                                             Row& pieces) {
+void MemoryPort::load_rings(const LaneAddresses& addresses, LaneMask lanes, unsigned bytes, Row& pieces) {
   for_each_ring(wave_.gpu.rings, addresses, lanes, [&](const Ring& ring, LaneMask users) {
     const LaneValues offsets = locate(ring, addresses, users);
     if (!bypass_.l0 || !bypass_.l1)
       throw Fault(fmt::format("a cache may hold what an earlier group left in this ring: needs {}",
                               coherent_load_flags(wave_.gpu.hardware)));
-    for_each_lane(ring.writer_is_running ? users : 0, [&](unsigned lane) {
-      loads_.check(wave_.gpu.coherence.page(addresses[lane]), addresses[lane], bytes);
-    });
+    for_each_lane(ring.writer_is_running ? users : 0, [&](unsigned lane) { judge_load(addresses[lane], bytes); });
     for_each_lane(users, [&](unsigned lane) { pieces.set(lane, ring.bytes.read(offsets[lane], bytes)); });
   });
 }
 
 [[gnu::flatten]] void MemoryPort::store_rings(const LaneAddresses& addresses, LaneMask lanes, unsigned bytes,
                                               const Row& pieces) {
-  wave_.history.last_ring_store = wave_.waits.issued_stores();
+  wave_.history.last_ring_store = sequence_;
+  const Coherence::Mark store = coherence_.begin_store(wave_, sequence_);
   for_each_ring(wave_.gpu.rings, addresses, lanes, [&](Ring& ring, LaneMask users) {
     if (!ring.writer_is_running) throw Fault(fmt::format("only {} writes the {} ring", ring.writer, ring.name));
     ring.bytes.scatter(locate(ring, addresses, users), users, bytes, pieces);
-    for_each_lane(users, [&](unsigned lane) {
-      stores_.record(wave_.gpu.coherence.page(addresses[lane]), addresses[lane], bytes, true);
-    });
-  });
-}
-
-template <unsigned kBytes>
-[[gnu::flatten]] void MemoryPort::read_texels(const LaneAddresses& addresses, LaneMask lanes, TexelRows& words) {
-  const auto copy = [&](unsigned lane, const uint8_t* texel) {
-    for (size_t offset = 0; offset < kBytes; offset += 4) {
-      uint32_t word = 0;
-      std::memcpy(&word, texel + offset, std::min(kBytes, 4u));
-      words[offset / 4][lane] = word;
-    }
-  };
-  // What a sampler reads is not judged, so all that counts is the mapping.
-  if (step_.op->has(enc::kSampler)) {
-    uint64_t first = 0, size = 0;
-    const uint8_t* bytes = nullptr;
-    return for_each_lane(lanes, [&](unsigned lane) {
-      const uint64_t address = addresses[lane];
-      if (address - first >= size) [[unlikely]] {
-        const uint8_t* texel = wave_.gpu.memory.at(address, kBytes);
-        const std::span<uint8_t> mapped = wave_.gpu.memory.mapping_near(address).bytes;
-        bytes = mapped.data();
-        first = address - (texel - bytes);
-        size = mapped.size() - (kBytes - 1);
-      }
-      copy(lane, bytes + (address - first));
-    });
-  }
-  Stretch stretch;
-  Coherence::Loads loads = loads_;
-  for_each_lane(lanes, [&](unsigned lane) {
-    const uint64_t address = addresses[lane];
-    if (!stretch.holds(address)) [[unlikely]]
-      stretch = {wave_.gpu, address, kBytes};
-    copy(lane, stretch.at(address));
-    loads.check(stretch.page(), address, std::min(kBytes, 4u));
-  });
-}
-
-template <unsigned kBytes>
-[[gnu::flatten]] void MemoryPort::write_texels(const LaneAddresses& addresses, LaneMask lanes, const TexelRows& words) {
-  for_each_lane(lanes & wave_.helper_lanes, fail_helper);
-  const Coherence::Stores stores = stores_;
-  Stretch stretch;
-  for_each_lane(lanes, [&](unsigned lane) {
-    const uint64_t address = addresses[lane];
-    if (!stretch.holds(address)) [[unlikely]]
-      stretch = {wave_.gpu, address, kBytes};
-    const Texel texel = texel_of(words, lane);
-    const bool changes_value = std::memcmp(stretch.at(address), texel.data(), kBytes) != 0;
-    std::memcpy(stretch.at(address), texel.data(), kBytes);
-    stores.record(stretch.page(), address, std::min(kBytes, 4u), changes_value);
-    for (uint64_t rest = address + 4; kBytes > 4 && rest < address + kBytes; rest += 4)
-      stores.record(wave_.gpu.coherence.page(rest), rest, 4, changes_value);
+    for_each_lane(users, [&](unsigned lane) { coherence_.vector_store(addresses[lane], bytes, store, true); });
   });
 }
 
 void MemoryPort::read(const LaneAddresses& addresses, LaneMask lanes, unsigned bytes, TexelRows& words) {
-  with_texel_size(bytes, [&](auto size) { read_texels<size>(addresses, lanes, words); });
+  with_size<1, 2, 4, 8, 12, 16>(bytes, [&]<class Size>(Size) {
+    read_lanes<Size::value>(addresses, lanes, [rows = words.data()](size_t lane, const uint8_t* texel) {
+#pragma GCC unroll 4
+      for (size_t offset = 0; offset < Size::value; offset += 4)
+        rows[offset / 4][lane] = read_piece<Size::value>(texel + offset);
+    });
+  });
 }
 
 void MemoryPort::write(const LaneAddresses& addresses, LaneMask lanes, unsigned bytes, const TexelRows& words) {
-  with_texel_size(bytes, [&](auto size) { write_texels<size>(addresses, lanes, words); });
+  check_writers(lanes, 0);
+  with_size<1, 2, 4, 8, 12, 16>(bytes, [&]<class Size>(Size) {
+    write_lanes<Size::value>(addresses, lanes, [&words](size_t lane, uint8_t* texel) {
+      return replace<Size::value>(texel, texel_of(words, lane).data());
+    });
+  });
 }
 
 }  // namespace kiln::sim

@@ -16,6 +16,9 @@ class MemoryPort final : public TexelMemory {
   // Out of bounds, a load gives 0 and a store does nothing.
   void load(const LaneAddresses& addresses, unsigned bytes, Row& pieces);
   void store(const LaneAddresses& addresses, unsigned bytes, const Row& pieces);
+  // The same where all lanes have one address. These do nothing, and return false, unless it is in ordinary memory.
+  bool load_common(uint64_t address, unsigned bytes, Row& pieces);
+  bool store_common(uint64_t address, unsigned bytes, const Row& pieces);
   // Leaves the old values in Workspace::results; 0 out of bounds.
   void atomic(const LaneAddresses& addresses, const Row* data, unsigned dwords);
 
@@ -24,18 +27,14 @@ class MemoryPort final : public TexelMemory {
   void write(const LaneAddresses& addresses, LaneMask lanes, unsigned bytes, const TexelRows& words) override;
 
  private:
-  class Stretch;
-
-  template <class Piece>
-  void load_pieces(const LaneAddresses& addresses, LaneMask lanes, Row& pieces);
-  template <class Piece>
-  void store_pieces(const LaneAddresses& addresses, LaneMask lanes, const Row& pieces);
+  // These visit each lane with its bytes in memory. A visit that writes says whether it has changed them.
+  template <unsigned kBytes>
+  void read_lanes(const LaneAddresses& addresses, LaneMask lanes, auto visit);
+  template <unsigned kBytes>
+  void write_lanes(const LaneAddresses& addresses, LaneMask lanes, auto visit);
   template <class Value>
-  void update(const LaneAddresses& addresses, const Row* data);
-  template <unsigned kBytes>
-  void read_texels(const LaneAddresses& addresses, LaneMask lanes, TexelRows& words);
-  template <unsigned kBytes>
-  void write_texels(const LaneAddresses& addresses, LaneMask lanes, const TexelRows& words);
+  void update(const LaneAddresses& addresses, LaneMask lanes, const Row* data);
+  void judge_load(uint64_t address, unsigned bytes);
 
   // An instruction's lanes, by where they go. Those that are out of bounds are in none.
   struct Routes {
@@ -45,15 +44,14 @@ class MemoryPort final : public TexelMemory {
   LaneValues scratch_offsets(const LaneAddresses& addresses, LaneMask lanes) const;
   void load_rings(const LaneAddresses& addresses, LaneMask lanes, unsigned bytes, Row& pieces);
   void store_rings(const LaneAddresses& addresses, LaneMask lanes, unsigned bytes, const Row& pieces);
-  void check_writer(unsigned lane) const;
-  void report_undefined(unsigned lane);
+  void check_writers(LaneMask lanes, LaneMask undefined) const;
 
   Wave& wave_;
   const Step& step_;
   const LaneMask lanes_;
   const Bypass bypass_;
-  Coherence::Loads loads_;
-  const Coherence::Stores stores_;
+  const uint32_t sequence_;  // Of its stores, as in Writer.
+  Coherence& coherence_;
 };
 
 }  // namespace kiln::sim

@@ -42,6 +42,10 @@ class ScalarSource {
     const WideWord registers = join(wave.scalars[low_], wave.scalars[high_]);
     return {registers.value | constant_, registers.undefined};
   }
+  // Of a source that has one dword and is no flag.
+  Word read_dword(const Wave& wave) const {
+    return {wave.scalars[low_].value | static_cast<uint32_t>(constant_), wave.scalars[low_].undefined};
+  }
 
  private:
   uint64_t constant_ = 0;

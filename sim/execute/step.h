@@ -26,6 +26,12 @@ struct ScalarPlan {
   bool reads_scc = false, writes_scc = false, writes_exec = false, saves_exec = false;
 };
 
+struct DppPlan {
+  LaneValues partners;  // The lane from which each reads source 0; beyond the wave if there is none.
+  LaneMask enabled;
+  bool zero_if_missing;
+};
+
 // What every instruction needs comes first, so that it shares a cache line.
 struct alignas(64) Step {
   Handler execute = nullptr;
@@ -40,6 +46,7 @@ struct alignas(64) Step {
 
   ScalarPlan scalar;
   ValuPlan valu;
+  std::unique_ptr<DppPlan> dpp;
   Access access;
   enc::Instruction instruction;
   uint64_t address = 0;
@@ -98,11 +105,11 @@ std::array<uint32_t, Size> read_descriptor(const Wave& wave, enc::Operand operan
 // Rows for intermediate values. No instruction leaves anything in them for the next.
 struct Workspace {
   std::array<std::array<Row, 2>, 3> sources;
-  std::array<LaneValues, 3> signed_sources;
   Row permuted;
   std::array<Row, 5> results;
   std::array<Row, 9> probes;
   LaneAddresses addresses{};
+  KernelArguments arguments;
 };
 
 // Copies the active lanes of Workspace::results to the registers that the step loads.

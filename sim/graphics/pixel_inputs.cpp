@@ -67,9 +67,9 @@ Coefficients coefficients(uint32_t route, const Primitive& primitive, unsigned c
   const bool special = kOffset.get(route) & kOffsetUseDefault, flat = kFlatShade.get(route);
   if (special && !flat) return {kDefaultVal.get(route) >> (channel == 3 ? 0 : 1) & 1 ? kOne : kZero};
   const uint32_t parameter = kOffset.get(route) & ~kOffsetUseDefault;
-  if (parameter >= primitive.vertices[0]->parameters.size()) return {kUndefinedWord};
+  if (parameter >= primitive.vertices[0]->parameter_rows.size() / 4) return {kUndefinedWord};
 
-  const auto at = [&](unsigned vertex) { return primitive.vertices[vertex]->parameters[parameter][channel]; };
+  const auto at = [&](unsigned vertex) { return primitive.vertices[vertex]->parameter(parameter, channel); };
   if (special) return {at(0), at(1), at(2)};  // Each vertex's own value, for explicit interpolation.
   if (flat || primitive.vertex_count == 1) return {at(0)};
   const bool halves = kFp16InterpMode.get(route);

@@ -9,15 +9,15 @@
 
 namespace kiln::sim {
 
-using Parameter = std::array<Word, 4>;
-inline constexpr Parameter kUndefinedParameter = {kUndefinedWord, kUndefinedWord, kUndefinedWord, kUndefinedWord};
-
 struct ShadedVertex {
   std::array<float, 4> position = {0, 0, 0, 1};
   std::array<float, 8> distances = {};
   float point_size = 1;
   uint32_t layer = 0, viewport = 0;
-  std::span<Parameter> parameters;
+  std::span<const Row> parameter_rows;  // Of its wave: four for each parameter.
+  unsigned lane = 0;
+
+  Word parameter(size_t index, unsigned channel) const { return parameter_rows[4 * index + channel].get(lane); }
 };
 
 /// The provoking vertex comes first; a line or a point repeats it in the places that it does not need.

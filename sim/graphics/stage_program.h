@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 #include <vector>
 
 #include "isa/object/registers.h"
@@ -35,7 +36,14 @@ struct Threads {
   void load(unsigned vgpr, auto value) const {
     if (vgpr >= wave.group.shader.private_vgprs) return;
     Row& row = wave.vgpr(vgpr);
-    for (uint32_t lane = 0; lane < count; ++lane) row.values[lane] = value(first + lane);
+    std::generate_n(row.values.begin(), count, [&, thread = first]() mutable { return value(thread++); });
+    row.define(first_lanes(count));
+  }
+  /// The same with a value for each thread of the group.
+  void copy(unsigned vgpr, std::span<const uint32_t> values) const {
+    if (vgpr >= wave.group.shader.private_vgprs) return;
+    Row& row = wave.vgpr(vgpr);
+    std::ranges::copy(values.subspan(first, count), row.values.begin());
     row.define(first_lanes(count));
   }
 

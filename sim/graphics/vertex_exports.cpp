@@ -20,6 +20,10 @@ constexpr reg::Field primitive_index(unsigned vertex) { return {uint8_t(10 * ver
 constexpr reg::Field kLayer{0, 11}, kViewport{16, 4};
 constexpr reg::Field kPrimExportCount{8, 5};
 
+PrimitiveVertices unpack_primitive(uint32_t word) {
+  return {primitive_index(0).get(word), primitive_index(1).get(word), primitive_index(2).get(word)};
+}
+
 /// The lanes of a wave that hold the first `count` threads of its group.
 LaneMask lanes_below(uint32_t count, unsigned wave, unsigned wave_size) {
   return first_lanes(std::min(count - std::min(count, wave * wave_size), wave_size));
@@ -57,9 +61,8 @@ void VertexExports::begin_group(GroupSize inputs, unsigned waves, unsigned wave_
   if (!kPrimgenEn.get(stages_)) outputs_ = GroupSize{inputs.vertices, 0};
   waves_.assign(waves, {});
   vertices_.clear();
-  parameters_.resize(size_t{waves} * wave_size * parameter_count_);
-  for (Parameter& parameter : parameters_) parameter = kUndefinedParameter;
-  primitives_.clear();
+  parameter_rows_.resize(std::max(parameter_rows_.size(), size_t{4} * parameter_count_ * waves));
+  for (Row& row : parameter_rows_) row.set_undefined_lanes(~LaneMask{0});
   if (reg::shader_stages_en::kPrimgenPassthruNoMsg.get(stages_)) outputs_ = inputs;
   if (gpu_.hardware.has(Trait::AttributeRing)) open_attribute_ring(waves * wave_size);
 }
@@ -80,8 +83,9 @@ void VertexExports::read_attribute_ring() {
     for (uint32_t index = 0; index < parameter_count_; ++index) {
       const uint32_t place = (vertex / kAttributeRingLanes * parameter_count_ + index) * kAttributeRingLanes +
                              vertex % kAttributeRingLanes;
+      Row* rows = &parameter_rows(vertex / wave_size_)[size_t{4} * index];
       for (uint32_t i = 0; i < 4; ++i)
-        vertices_[vertex].parameters[index][i] = ring.bytes.read(place * kRingElementBytes + 4 * i);
+        rows[i].set(vertex % wave_size_, ring.bytes.read(place * kRingElementBytes + 4 * i));
     }
   }
 }
@@ -125,11 +129,19 @@ void VertexExports::on_export(Wave& wave, const Export& data) {
     throw Fault("this export target is not enabled for the vertex stage");
 }
 
+std::span<Row> VertexExports::parameter_rows(size_t wave) {
+  const size_t count = size_t{4} * parameter_count_;
+  return std::span(parameter_rows_).subspan(wave * count, count);
+}
+
 ShadedVertex* VertexExports::vertices_of(const Wave& wave, LaneMask lanes) {
   const size_t first = size_t{wave.index} * wave.size, known = vertices_.size();
   vertices_.resize(std::max<size_t>(known, first + std::bit_width(lanes)));
-  for (size_t thread = known; thread < vertices_.size(); ++thread)
-    vertices_[thread].parameters = std::span(parameters_).subspan(thread * parameter_count_, parameter_count_);
+  const unsigned shift = std::countr_zero(wave.size);
+  for (size_t thread = known; thread < vertices_.size(); ++thread) {
+    vertices_[thread].parameter_rows = parameter_rows(thread >> shift);
+    vertices_[thread].lane = thread & (wave.size - 1);
+  }
   return &vertices_[first];
 }
 
@@ -150,7 +162,8 @@ void VertexExports::export_position(Wave& wave, const Export& data) {
   store_position(position_roles_[index], data, vertices_of(wave, data.exec));
 }
 
-void VertexExports::store_position(PositionRole role, const Export& data, ShadedVertex* vertices) const {
+[[gnu::flatten]] void VertexExports::store_position(PositionRole role, const Export& data,
+                                                    ShadedVertex* vertices) const {
   const auto read = [&](unsigned channel, const char* meaning, reg::Field field, auto store) {
     static constexpr Row kNotExported;
     const Row& row = data.rows[channel] ? *data.rows[channel] : kNotExported;
@@ -186,12 +199,9 @@ void VertexExports::export_parameter(const Wave& wave, const Export& data) {
   const unsigned index = data.fields.target - enc::target::kParameter0;
   if (index >= parameter_count_) throw Fault("this parameter is beyond those that SPI_VS_OUT_CONFIG allocates");
   if (data.fields.done) throw Fault("a parameter export cannot have done");
-  ShadedVertex* vertices = vertices_of(wave, data.exec);
-  for_each_lane(data.exec, [&](unsigned lane) {
-    Parameter& parameter = vertices[lane].parameters[index];
-    for (unsigned i = 0; i < 4; ++i)
-      if (data.rows[i]) parameter[i] = data.rows[i]->get(lane);
-  });
+  vertices_of(wave, data.exec);
+  for (unsigned i = 0; i < 4; ++i)
+    if (data.rows[i]) parameter_rows(wave.index)[4 * index + i].take_lanes(*data.rows[i], data.exec);
 }
 
 void VertexExports::export_primitive(const Wave& wave, const Export& data) {
@@ -199,16 +209,15 @@ void VertexExports::export_primitive(const Wave& wave, const Export& data) {
     throw Fault("a primitive export needs done, and its data in the first channel");
   if (waves_[wave.index].primitives) throw Fault("a wave exports its primitives twice");
   waves_[wave.index].primitives = data.exec;
-  primitives_.resize(waves_.size() * wave.size);
-  for_each_lane(data.exec, [&](unsigned lane) {
-    const auto read = [word = data.rows[0]->get(lane)](reg::Field field) {
-      if (word.undefined & field.mask()) throw Fault("an undefined value reaches a primitive export");
-      return field.get(word.value);
-    };
-    if (read(kNullPrimitive)) return;
-    PrimitiveVertices& indices = primitives_[wave.index * wave.size + lane].emplace();
-    for (unsigned i = 0; i < primitive_vertices_; ++i) indices[i] = read(primitive_index(i));
-  });
+  const Row& row = *data.rows[0];
+  const LaneMask drawn = lanes_where(data.exec, [&](size_t lane) { return kNullPrimitive.get(row.values[lane]) ^ 1; });
+  uint32_t index_bits = 0;
+  for (unsigned i = 0; i < primitive_vertices_; ++i) index_bits |= primitive_index(i).mask();
+  if ((row.undefined_in(kNullPrimitive.mask()) & data.exec) | (row.undefined_in(index_bits) & drawn))
+    throw Fault("an undefined value reaches a primitive export");
+  WaveExports& exported = waves_[wave.index];
+  exported.drawn = drawn;
+  for_whole_halves(drawn, [&](size_t lane) { exported.indices[lane] = row.values[lane] & index_bits; });
 }
 
 void VertexExports::end_group() {
@@ -224,17 +233,23 @@ void VertexExports::end_group() {
     expect(waves_[wave].primitives, outputs_->primitives, "a primitive");
   }
   if (vertices_.size() > outputs_->vertices) throw Fault("a lane that has no vertex exports a parameter");
-  for (const auto& indices : primitives_)
-    if (indices && std::ranges::max(*indices) >= outputs_->vertices)
+  for (const WaveExports& exported : waves_) {
+    const auto is_beyond = [&, count = outputs_->vertices](size_t lane) {
+      const PrimitiveVertices indices = unpack_primitive(exported.indices[lane]);
+      return greater(greater(indices[0], indices[1]), indices[2]) >= count;
+    };
+    if (lanes_where(exported.drawn, is_beyond))
       throw Fault("an exported primitive names a vertex beyond those of GS_ALLOC_REQ");
+  }
   if (gpu_.hardware.has(Trait::AttributeRing)) read_attribute_ring();
 }
 
 std::vector<PrimitiveVertices> VertexExports::primitives() const {
   std::vector<PrimitiveVertices> kept;
-  kept.reserve(primitives_.size());
-  for (const auto& indices : primitives_)
-    if (indices) kept.push_back(*indices);
+  kept.reserve(waves_.size() * wave_size_);
+  for (const WaveExports& exported : waves_)
+    for_each_lane(exported.drawn,
+                  [&](unsigned lane) { kept.emplace_back() = unpack_primitive(exported.indices[lane]); });
   return kept;
 }
 

@@ -40,6 +40,8 @@ class VertexExports final : public StageHooks {
   struct WaveExports {
     std::array<LaneMask, 4> positions = {};
     LaneMask primitives = 0;
+    LaneMask drawn = 0;       // Those of them that are not null.
+    LaneValues indices = {};  // As they were exported.
     bool positions_done = false;
     uint32_t last_ring_store = 0;  // As it was then.
   };
@@ -50,6 +52,7 @@ class VertexExports final : public StageHooks {
   void export_primitive(const Wave& wave, const Export& data);
   /// By lane, up to the last of these.
   ShadedVertex* vertices_of(const Wave& wave, LaneMask lanes);
+  std::span<Row> parameter_rows(size_t wave);
   void open_attribute_ring(uint32_t threads);
   void read_attribute_ring();
 
@@ -65,8 +68,7 @@ class VertexExports final : public StageHooks {
   unsigned wave_size_ = 64;
   std::vector<WaveExports> waves_;
   std::vector<ShadedVertex> vertices_;
-  std::vector<Parameter> parameters_;  // Of all the vertices.
-  std::vector<std::optional<PrimitiveVertices>> primitives_;
+  std::vector<Row> parameter_rows_;  // By wave, parameter and channel.
 };
 
 }  // namespace kiln::sim

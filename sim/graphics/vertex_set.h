@@ -2,8 +2,8 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
-#include <vector>
 
 #include "sim/graphics/stage_program.h"
 #include "sim/graphics/tessellator.h"
@@ -18,29 +18,40 @@ struct InputVertex {
   DomainPoint point = {};
 };
 
-/// Holds a few more than kMaxGroupLanes at most.
+/// Each field has an array of its own, from which a launch VGPR is filled.
 class VertexSet {
  public:
-  size_t size() const { return vertices_.size(); }
-  const InputVertex& operator[](size_t index) const { return vertices_[index]; }
+  /// The primitive that closes a group adds its vertices before it is found not to fit.
+  using Field = std::array<uint32_t, kMaxGroupLanes + std::tuple_size_v<PrimitiveVertices>>;
+
+  size_t size() const { return size_; }
+  const Field& ids() const { return ids_; }
+  const Field& owners() const { return owners_; }
+  const Field& primitive_ids() const { return primitive_ids_; }
+  /// The bits of u or v.
+  const Field& coordinates(unsigned axis) const { return coordinates_[axis]; }
 
   /// The index of the first vertex with the same ID and owner, if there is one and `shares` is set; else of a new one.
   uint32_t add(const InputVertex& vertex, bool shares) {
     size_t slot = (vertex.id + vertex.owner * 0x10001) * 0x9e3779b9u >> (32 - kSlotBits);
     for (; slots_[slot] != 0; slot = (slot + 1) % slots_.size()) {
-      const InputVertex& other = vertices_[slots_[slot] - 1];
-      if (other.id == vertex.id && other.owner == vertex.owner) break;
+      if (ids_[slots_[slot] - 1] == vertex.id && owners_[slots_[slot] - 1] == vertex.owner) break;
     }
     if (slots_[slot] != 0 && shares) return slots_[slot] - 1;
-    vertices_.push_back(vertex);
-    if (slots_[slot] == 0) slots_[slot] = uint16_t(size());
-    return uint32_t(size() - 1);
+    const size_t index = size_++;
+    ids_[index] = vertex.id;
+    owners_[index] = vertex.owner;
+    primitive_ids_[index] = vertex.primitive_id;
+    coordinates_[0][index] = std::bit_cast<uint32_t>(vertex.point.u);
+    coordinates_[1][index] = std::bit_cast<uint32_t>(vertex.point.v);
+    if (slots_[slot] == 0) slots_[slot] = uint16_t(size_);
+    return uint32_t(index);
   }
 
   /// Drops the latest vertices. Nothing more may be added before the set is cleared.
-  void close_at(size_t size) { vertices_.resize(size); }
+  void close_at(size_t size) { size_ = size; }
   void clear() {
-    vertices_.clear();
+    size_ = 0;
     slots_ = {};
   }
 
@@ -48,7 +59,9 @@ class VertexSet {
   static constexpr unsigned kSlotBits = 10;
   static_assert(1u << kSlotBits >= 2 * kMaxGroupLanes);
 
-  std::vector<InputVertex> vertices_;
+  size_t size_ = 0;
+  Field ids_, owners_, primitive_ids_;
+  std::array<Field, 2> coordinates_;
   std::array<uint16_t, 1 << kSlotBits> slots_ = {};  // A hash table of indices plus 1.
 };
 

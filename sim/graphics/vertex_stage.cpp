@@ -136,7 +136,7 @@ void VertexStage::launch_legacy(Wave& wave) const {
   const uint32_t last_component = reg::rsrc1_vs::kVgprCompCnt.get(program_.config.rsrc1);
   load_vertices(threads, 0, last_component);
   if (last_component >= 2 && stages_.gives_primitive_ids && !stages_.tessellation)
-    threads.load(2, [&](uint32_t thread) { return vertices_[thread].primitive_id; });
+    threads.copy(2, vertices_.primitive_ids());
 }
 
 // EXEC stays undefined: the shader builds it from the counts in s3.
@@ -157,7 +157,7 @@ void VertexStage::launch_merged(Wave& wave, uint32_t first_invocation) const {
   load_vertices(vertices, 5, reg::rsrc2_gs::kEsVgprCompCnt.get(program_.rsrc2));
 }
 
-void VertexStage::load_primitives(const Threads& threads, uint32_t first_invocation) const {
+[[gnu::flatten]] void VertexStage::load_primitives(const Threads& threads, uint32_t first_invocation) const {
   const auto primitive = [&](uint32_t thread) -> auto& {
     return primitives_[stages_.geometry ? thread / invocations_.per_group : thread];
   };
@@ -189,15 +189,16 @@ void VertexStage::load_primitives(const Threads& threads, uint32_t first_invocat
 }
 
 void VertexStage::load_vertices(const Threads& threads, unsigned first_vgpr, uint32_t last_component) const {
-  for (unsigned component = 0; component <= last_component; ++component) {
-    if (!stages_.tessellation && component != 0 && component != gpu_.layout.instance_component) continue;
-    threads.load(first_vgpr + component, [&](uint32_t thread) {
-      const auto& [id, owner, primitive_id, point] = vertices_[thread];
-      if (!stages_.tessellation) return component == 0 ? id : owner;
-      return std::array{std::bit_cast<uint32_t>(point.u), std::bit_cast<uint32_t>(point.v), owner,
-                        primitive_id}[component];
-    });
+  if (stages_.tessellation) {
+    const std::array fields = {&vertices_.coordinates(0), &vertices_.coordinates(1), &vertices_.owners(),
+                               &vertices_.primitive_ids()};
+    for (unsigned component = 0; component <= last_component; ++component)
+      threads.copy(first_vgpr + component, *fields[component]);
+    return;
   }
+  threads.copy(first_vgpr, vertices_.ids());
+  const unsigned instance = gpu_.layout.instance_component;
+  if (instance <= last_component) threads.copy(first_vgpr + instance, vertices_.owners());
 }
 
 void VertexStage::emit_primitives() const {

@@ -202,11 +202,27 @@ TEST(Arithmetic, RoundsHalvesAndScaledResultsAsTheModeSays) {
   EXPECT_EQ(
       toward_zero({v_add_f32, {v(2)}, {c(0x7f000000), c(0)}, 0, Form::Vop3, {.omod = enc::OutputModifier::Times4}}),
       kInfinity - 1);
-  for (uint32_t high = 0; high <= 0xfffff; high += 3) {
-    const auto value = std::bit_cast<float>(high << 12 | high % 2);
-    for (const bool keep : {false, true})
-      ASSERT_EQ(to_half_toward_zero(value, keep), to_half(value, Rounding::TowardZero, keep)) << value;
+}
+
+// At each half, and a little before, at and a little after the midpoint to the next.
+TEST(Arithmetic, HalvesRoundInEachMode) {
+  using enum Rounding;
+  for (uint32_t below = 0; below < 0x7bff; ++below) {
+    const double low = from_half(below), middle = (low + from_half(below + 1)) / 2;
+    const uint32_t above = below + 1;
+    ASSERT_EQ(to_half(low, Up), below);
+    ASSERT_EQ(to_half(std::nextafter(low, 1e9), Up), above);
+    ASSERT_EQ(to_half(-middle, Up), 0x8000 | below);
+    ASSERT_EQ(to_half(-middle, Down), 0x8000 | above);
+    ASSERT_EQ(to_half(std::nextafter(middle, 0), NearestEven), below);
+    ASSERT_EQ(to_half(middle, NearestEven), above & ~1u);
+    ASSERT_EQ(to_half(std::nextafter(middle, 1e9), NearestEven), above);
+    ASSERT_EQ(to_half(std::nextafter(from_half(above), 0), TowardZero), below);
   }
+  EXPECT_EQ(to_half(1e300, TowardZero), 0x7bffu);
+  EXPECT_EQ(to_half(double{INFINITY}, TowardZero), 0x7c00u);
+  EXPECT_EQ(to_half(double{NAN}, TowardZero), 0x7e00u);
+  EXPECT_EQ(to_half(0x1p-15, Up, false), 0u);
 }
 
 TEST(Arithmetic, MixedSourcesFollowTheModeButOnVega) {
@@ -242,7 +258,7 @@ TEST(Arithmetic, FollowsTheFloatMode) {
   EXPECT_EQ(result(s_round_mode, 1, {v_add_f32, {v(2)}, {c(f(1)), c(f(0x1p-30))}}), f(1) + 1);
   EXPECT_EQ(to_half(0x1p-25, Rounding::NearestEven), 0u);
   EXPECT_EQ(to_half(-0x1p-60, Rounding::Down), 0x8001u);
-  EXPECT_EQ(to_half(65520, Rounding::NearestEven), 0x7c00u);
+  EXPECT_EQ(to_half(65520.0, Rounding::NearestEven), 0x7c00u);
   for (uint32_t bits = 0; bits <= 0x7c00; ++bits) ASSERT_EQ(to_half(from_half(bits), Rounding::TowardZero), bits);
 }
 

@@ -191,6 +191,19 @@ TEST(Sharing, AWorkgroupSpansTwoCaches) {
   expect_runs(before + Program{load_other(true)}, two_waves());
 }
 
+TEST(Sharing, AStoreIsRememberedAmongManyLaterOnes) {
+  const Program many_stores = {{s_mov_b32, {s(10)}, {c(20000)}},
+                               store(v(0), {.offset = 1020}),
+                               {s_sub_u32, {s(10)}, {s(10), c(1)}},
+                               {s_cbranch_scc0, {}, {}, -4}};
+  const Program before = Program{kOtherWave, load_other(false), {s_barrier}, store(v(0))} + many_stores +
+                         Program{kWaitForStores, {s_barrier}};
+  expect_needed(before, {{buffer_gl0_inv}}, {load_other(false)}, "may be stale", two_waves());
+  Machine machine = two_waves();
+  EXPECT_EQ(machine.run(before), "");
+  EXPECT_GT(machine.counters.vmem, 40000u);
+}
+
 TEST(Sharing, WorkgroupsShareOnlyTheLastCache) {
   Machine machine;
   machine.groups = 2;

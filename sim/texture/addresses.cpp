@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <span>
 
 #include "sim/texture/cube.h"
 
@@ -73,6 +74,10 @@ uint64_t ImageAddresses::undefined(AddressSlot slot) const {
 
 uint64_t ImageAddresses::undefined_lanes() const {
   const ImageOperation& op = operation_;
+  const auto is_defined = [](const ImageOperand& operand) {
+    return (operand.undefined_low | operand.undefined_high) == 0;
+  };
+  if (std::ranges::all_of(std::span(operands_.address).first(op.address_registers), is_defined)) return 0;
   uint64_t lanes = view_.type == ImageDim::Cube ? undefined(op.layer) : 0;
   for (AddressSlot slot : op.coordinates) lanes |= undefined(slot);
   if (op.lod_source == LodSource::Quad) lanes = whole_quads(lanes);
@@ -81,6 +86,11 @@ uint64_t ImageAddresses::undefined_lanes() const {
   for (const auto& gradient : op.gradients)
     for (AddressSlot slot : gradient) lanes |= undefined(slot);
   return lanes;
+}
+
+bool ImageAddresses::agree(LaneMask lanes) const {
+  return std::ranges::all_of(std::span(operands_.address).first(operation_.address_registers),
+                             [&](const ImageOperand& operand) { return lanes_agree(operand.lanes, lanes); });
 }
 
 LaneValues ImageAddresses::integers(AddressSlot slot) const {
@@ -135,7 +145,7 @@ void ImageAddresses::find_layers(SamplePoints& points) const {
 }
 
 // On a cube, each lane sees its quad's coordinates on its own face.
-[[gnu::flatten]] void ImageAddresses::take_quad_gradients(LaneMask lanes, SamplePoints& points) const {
+[[gnu::flatten, gnu::noinline]] void ImageAddresses::take_quad_gradients(LaneMask lanes, SamplePoints& points) const {
   const LevelLayout& base = view_.levels[0];
   for_each_lane(whole_quads(lanes) & 0x1111111111111111, [&](unsigned first) {
     if (view_.type != ImageDim::Cube) {
@@ -152,20 +162,23 @@ void ImageAddresses::find_layers(SamplePoints& points) const {
   for_whole_halves(lanes, [&](size_t lane) { points.lod[lane] += bias[lane]; });
 }
 
-void ImageAddresses::take_given_gradients(LaneMask lanes, SamplePoints& points) const {
+[[gnu::noinline]] void ImageAddresses::take_given_gradients(LaneMask lanes, SamplePoints& points) const {
   const auto along_x = vectors(operation_.gradients[0]), along_y = vectors(operation_.gradients[1]);
   for_each_lane(lanes, [&](unsigned lane) {
     Stretching(view_.levels[0], {vector_of(along_x, lane), vector_of(along_y, lane)}).give_to(points, lane, 1);
   });
 }
 
-SamplePoints ImageAddresses::sample_points(LaneMask lanes, bool with_lod) const {
+[[gnu::flatten]] SamplePoints ImageAddresses::sample_points(LaneMask lanes, bool with_lod) const {
   const ImageOperation& op = operation_;
-  SamplePoints points = {.coordinates = vectors(op.coordinates),
-                         .offsets = integers(op.offset),
-                         .min_lod = reals(op.min_lod),
-                         .reference = reals(op.reference),
-                         .has_reference = bool(op.reference)};
+  SamplePoints points;
+  for (size_t axis = 0; axis < 3; ++axis) points.coordinates[axis] = reals(op.coordinates[axis]);
+  points.offsets = integers(op.offset);
+  points.layer = points.face = {};
+  points.lod = points.squared_elongation = {};
+  points.min_lod = reals(op.min_lod);
+  points.has_reference = bool(op.reference);
+  if (points.has_reference) points.reference = reals(op.reference);
   if (op.layer || view_.type == ImageDim::Cube) find_layers(points);
   switch (with_lod ? op.lod_source : LodSource::Zero) {
     case LodSource::Zero: break;

@@ -20,6 +20,8 @@ class ImageAddresses {
 
   /// The lanes that have an undefined operand, or that take a derivative in a quad with an undefined coordinate.
   uint64_t undefined_lanes() const;
+  /// Whether these lanes all have the same operands.
+  bool agree(LaneMask lanes) const;
 
   TexelAddresses texel_addresses() const;
   /// Without `with_lod`, every level of detail is 0.

@@ -116,8 +116,8 @@ class TextureFilter::Accumulator {
   std::array<Lanes<double>, 4> total_;  // Cleared by the first add().
 };
 
-TextureFilter::TextureFilter(const ImageView& view, const Sampler& sampler, TexelMemory& memory, LaneMask lanes,
-                             const SamplePoints& points)
+[[gnu::flatten]] TextureFilter::TextureFilter(const ImageView& view, const Sampler& sampler, TexelMemory& memory,
+                                              LaneMask lanes, const SamplePoints& points)
     : view_(view),
       sampler_(sampler),
       memory_(memory),
@@ -137,7 +137,7 @@ TextureFilter::TextureFilter(const ImageView& view, const Sampler& sampler, Texe
   level_ = select_levels(view, sampler.mip_filter, clamped_lod_, view.min_lod, lanes);
 }
 
-void TextureFilter::spread_probes() {
+[[gnu::noinline]] void TextureFilter::spread_probes() {
   for_each_lane(lanes_, [&](unsigned lane) {
     if (!(points_.squared_elongation[lane] > 1)) return;
     const float ratio = std::min(std::sqrt(points_.squared_elongation[lane]), sampler_.max_anisotropy);
@@ -173,9 +173,11 @@ TexelRows TextureFilter::sample() const {
   const LaneMask linear_in_depth = sampler_.depth_filter == Filter::None     ? linear
                                    : sampler_.depth_filter == Filter::Linear ? lanes_
                                                                              : 0;
-  Accumulator total(sampler_.reduction);
   const bool reads_one_texel = ((linear | linear_in_depth) & lanes_) == 0 && most_probes_ == 1 &&
                                (sampler_.mip_filter != Filter::Linear || view_.level_count == 1);
+  if (reads_one_texel && view_.level_count == 1)
+    return apply_swizzles(*view_.format, view_.swizzle, nearest(0, lanes_));
+  Accumulator total(sampler_.reduction);
   for_each_level(level_, lanes_, [&](uint32_t level, LaneMask users) {
     if (reads_one_texel) return total.set(nearest(level, users), users);
     Lanes<float> share;

@@ -10,15 +10,15 @@
 namespace kiln::sim {
 
 struct SamplePoints {
-  std::array<Lanes<float>, 3> coordinates = {};  // On a cube, 0..1 within the face.
-  LaneValues offsets = {};                       // A byte for each axis, with six bits and a sign.
-  LaneValues layer = {};                         // On a cube, the layer of its first face.
-  LaneValues face = {};
-  Lanes<float> lod = {};  // With the shader's bias, without the sampler's.
-  Lanes<float> min_lod = {};
-  std::array<Lanes<float>, 3> long_gradient = {};  // The one of the two that `lod` comes from.
-  Lanes<float> squared_elongation = {};            // Its squared length in texels, over the other's.
-  Lanes<float> reference = {};
+  std::array<Lanes<float>, 3> coordinates;  // On a cube, 0..1 within the face.
+  LaneValues offsets;                       // A byte for each axis, with six bits and a sign.
+  LaneValues layer;                         // On a cube, the layer of its first face.
+  LaneValues face;
+  Lanes<float> lod;  // With the shader's bias, without the sampler's.
+  Lanes<float> min_lod;
+  std::array<Lanes<float>, 3> long_gradient;  // The one that `lod` comes from, if elongated.
+  Lanes<float> squared_elongation;            // Its squared length in texels, over the other's.
+  Lanes<float> reference;
   bool has_reference = false;
 };
 

@@ -140,7 +140,10 @@ ImageOperation decode_image_operation(const ImageInstruction& instruction) {
 }
 
 ImageShape image_shape(const ImageInstruction& instruction) {
-  const ImageOperation operation = decode_image_operation(instruction);
+  return image_shape(instruction, decode_image_operation(instruction));
+}
+
+ImageShape image_shape(const ImageInstruction& instruction, const ImageOperation& operation) {
   const ImageAccess access = access_of(operation.kind);
   const bool uses_sampler = access == ImageAccess::Sample || operation.kind == ImageKind::GetLod;
   const bool one_channel = operation.kind == ImageKind::Gather || operation.kind == ImageKind::LoadSamples;

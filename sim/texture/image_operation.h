@@ -34,5 +34,6 @@ struct ImageOperation {
 
 /// Throws a Fault for an opcode that is not simulated.
 ImageOperation decode_image_operation(const ImageInstruction& instruction);
+ImageShape image_shape(const ImageInstruction& instruction, const ImageOperation& operation);
 
 }  // namespace kiln::sim

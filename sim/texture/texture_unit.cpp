@@ -32,12 +32,12 @@ class Execution {
         undefined_(addresses_.undefined_lanes() & operands.exec) {}
 
   void run(TexelMemory& memory, ImageResult& result) {
-    const ImageShape shape = image_shape(instruction_);
+    const ImageShape shape = image_shape(instruction_, operation_);
     if (shape.access == ImageAccess::Store) {
       result.undefined = store(memory);
       return;
     }
-    for (unsigned i = 0; i < shape.data_registers; ++i) result.registers[i].fill(0);
+    for (unsigned i = 0; i < shape.data_registers; ++i) fill_lanes(result.registers[i], 0);
     result.undefined = view_.format ? undefined_ : 0;
     if (!view_.format) return;
     if (shape.uses_sampler) {
@@ -48,7 +48,14 @@ class Execution {
         throw Fault("with TRUNC_COORD a gather can pick other texels than a linear filter: the shader must clear it");
     }
     const LaneMask lanes = operands_.exec & ~undefined_;
-    pack(read(lanes, memory), lanes, result);
+    if (lanes == 0) return;
+    if (!addresses_.agree(shape.reads_quad ? whole_quads(lanes) : lanes))
+      return pack(read(lanes, memory), lanes, result);
+    // One lane reads for all.
+    const unsigned first = std::countr_zero(lanes);
+    TexelRows texels = read(lane_bit(first), memory);
+    for (LaneValues& channel : texels) fill_lanes(channel, channel[first]);
+    pack(texels, lanes, result);
   }
 
   /// Where a store or an atomic acts. Returns the lanes that are within bounds.
