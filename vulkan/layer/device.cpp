@@ -26,14 +26,16 @@ uint64_t robustness_of(const VkDeviceCreateInfo& info) {
          bit(&Features::nullDescriptor, KILN_NULL_DESCRIPTORS);
 }
 
-/// RADV's shaders do extra work for each of these.
-void check_features(const VkDeviceCreateInfo& info, const Chip& chip) {
-  fall_back_if(!chip.has_ngg && enables(info, KILN_TYPE(PHYSICAL_DEVICE_IMAGE_2D_VIEW_OF_3D_FEATURES_EXT),
-                                        &VkPhysicalDeviceImage2DViewOf3DFeaturesEXT::image2DViewOf3D),
-               "the program enables 2D views of 3D images on Vega");
+/// With each of these, RADV's shaders do extra work for a storage image.
+const char* storage_image_obstacle(const VkDeviceCreateInfo& info, const Chip& chip) {
+  if (!chip.has_ngg && enables(info, KILN_TYPE(PHYSICAL_DEVICE_IMAGE_2D_VIEW_OF_3D_FEATURES_EXT),
+                               &VkPhysicalDeviceImage2DViewOf3DFeaturesEXT::image2DViewOf3D)) {
+    return "the layout has a storage image, and the program enables 2D views of 3D images on Vega";
+  }
   const std::span extensions(info.ppEnabledExtensionNames, info.enabledExtensionCount);
-  fall_back_if(std::ranges::count(extensions, std::string_view("VK_EXT_image_sliced_view_of_3d")) != 0,
-               "the program enables sliced views of 3D images");
+  if (std::ranges::count(extensions, std::string_view("VK_EXT_image_sliced_view_of_3d")) != 0)
+    return "the layout has a storage image, and the program enables sliced views of 3D images";
+  return nullptr;
 }
 
 }  // namespace
@@ -50,7 +52,6 @@ Verdict judge_device(PFN_vkGetPhysicalDeviceProperties2 get_properties, VkPhysic
     const TestedDriver& tested = find_tested(properties.properties, driver.driverID);
     // One that does not know pipeline binaries hands RADV its own handles in place of the driver's, and RADV crashes.
     fall_back_if(has_layer_beneath, "another layer lies between this one and RADV");
-    check_features(info, tested.chip);
     if (const std::string option = find_shader_workaround(program); !option.empty())
       throw Fallback("RADV has a workaround for this program's shaders", option);
 
@@ -59,6 +60,7 @@ Verdict judge_device(PFN_vkGetPhysicalDeviceProperties2 get_properties, VkPhysic
     get_properties(physical, &properties);
     verdict.has_robust_buffers = vk::asks_for_robust_buffers(info);
     verdict.robustness = robustness_of(info);
+    verdict.storage_image_obstacle = storage_image_obstacle(info, tested.chip);
     verdict.driver = &tested;
   } catch (const Fallback& obstacle) {
     verdict.obstacle = obstacle;

@@ -23,7 +23,8 @@ struct Verdict {
   std::optional<Fallback> obstacle;      // Why it does.
   VkPhysicalDeviceDescriptorBufferPropertiesEXT descriptor_sizes{};
   bool has_robust_buffers = false;
-  uint64_t robustness = 0;  // KilnRobustness bits.
+  uint64_t robustness = 0;                       // KilnRobustness bits.
+  const char* storage_image_obstacle = nullptr;  // Why a pipeline that has one keeps RADV's code, if it must.
 };
 
 Verdict judge_device(PFN_vkGetPhysicalDeviceProperties2 get_properties, VkPhysicalDevice physical,

@@ -1,4 +1,5 @@
 // Creates each pipeline with Kiln's code if that can be done, and leaves the rest to the driver.
+#include <algorithm>
 #include <chrono>
 
 #include "vulkan/layer/device.h"
@@ -116,6 +117,10 @@ class Attempt {
     }
     entry_.hash = recipe.hash();
     is_whole_ = true;
+    if (recipe.obstacle == nullptr &&
+        std::ranges::count(recipe.bindings, KILN_DESCRIPTOR_STORAGE_IMAGE, &KilnDescriptorBinding::type) != 0) {
+      recipe.obstacle = verdict.storage_image_obstacle;
+    }
     fall_back_if(!device_.settings.selects(entry_.hash), "KILN_LAYER_PIPELINES does not select the pipeline");
     return recipe;
   }

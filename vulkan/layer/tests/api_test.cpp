@@ -508,7 +508,7 @@ TEST_F(LayerWithRobustness2, FetchesZerosFromANullVertexBuffer) {
   EXPECT_THAT(reasons(), ElementsAre(kKilns));
 }
 
-TEST_F(Layer, LeavesADeviceWithSlicedViewsToRadv) {
+TEST_F(Layer, LeavesStorageImagesToRadvWhereViewsMayBeSliced) {
   VkPhysicalDeviceProperties properties;
   vkGetPhysicalDeviceProperties(physical, &properties);
   if (std::string_view(properties.deviceName).ends_with("VEGA10)")) GTEST_SKIP() << "Vega has no sliced views";
@@ -517,7 +517,11 @@ TEST_F(Layer, LeavesADeviceWithSlicedViewsToRadv) {
   ASSERT_NO_FATAL_FAILURE(SetUp());
   bind_compute(plain, kOutput + "void main() { result[0] = 4; }");
   EXPECT_EQ(dispatch(plain)[0], 4U);
-  EXPECT_THAT(reasons(), ElementsAre(HasSubstr("sliced views")));
+  const Layout with = layout({{0, kStorage, 1, kAll}, {1, VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, 1, kAll}});
+  bind_compute(with, kOutput + R"(
+      layout(binding = 1, r32ui) uniform uimage3D volume;
+      void main() { result[0] = imageSize(volume).z; })");
+  EXPECT_THAT(reasons(), ElementsAre(kKilns, HasSubstr("sliced views")));
 }
 
 }  // namespace
