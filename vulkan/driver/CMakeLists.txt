@@ -7,6 +7,7 @@ kiln_library(kiln_vulkan
           descriptors/layout.cpp descriptors/set.cpp descriptors/update.cpp
           device/device.cpp device/extensions.cpp device/features.cpp device/gpu.cpp device/instance.cpp
           device/limits.cpp device/private_data.cpp device/properties.cpp device/queue.cpp device/robustness.cpp
+          device/versions.cpp
           pipelines/cache.cpp pipelines/compiler.cpp pipelines/executables.cpp pipelines/graphics_state.cpp
           pipelines/pipeline.cpp pipelines/shader.cpp
           resources/format_queries.cpp resources/formats.cpp resources/image.cpp resources/image_view.cpp

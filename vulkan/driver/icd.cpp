@@ -2,7 +2,8 @@
 #include <array>
 #include <unordered_map>
 
-#include "vulkan/driver/dispatch.h"
+#include "vulkan/driver/device/device.h"
+#include "vulkan/driver/device/versions.h"
 
 namespace kiln::vk {
 namespace {
@@ -25,14 +26,18 @@ constexpr auto kTables = std::to_array({instance_commands,       extension_comma
 
 PFN_vkVoidFunction find_command(std::string_view name);
 
-constexpr auto kGetProcAddr = [](auto, const char* name) { return find_command(name); };
+PFN_vkVoidFunction find_for_instance(VkInstance, const char* name) { return find_command(name); }
+
+PFN_vkVoidFunction find_for_device(VkDevice device, const char* name) {
+  return is_newer_than(device->command_version, name) ? nullptr : find_command(name);
+}
 
 std::unordered_map<std::string_view, PFN_vkVoidFunction> all_commands() {
   std::unordered_map<std::string_view, PFN_vkVoidFunction> commands;
   const auto add = [&](const CommandTable& table) {
     for (const Command& command : table) commands.emplace(command.name, command.function);
   };
-  add({KILN_COMMAND(vkGetInstanceProcAddr, kGetProcAddr), KILN_COMMAND(vkGetDeviceProcAddr, kGetProcAddr)});
+  add({KILN_COMMAND(vkGetInstanceProcAddr, find_for_instance), KILN_COMMAND(vkGetDeviceProcAddr, find_for_device)});
   for (const auto table : kTables) add(table());
   return commands;
 }

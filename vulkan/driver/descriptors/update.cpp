@@ -1,4 +1,5 @@
 // The writing, copying and pushing of descriptors. A null descriptor is all zeros.
+#include <optional>
 #include <utility>
 
 #include "vulkan/driver/commands/command_buffer.h"
@@ -41,13 +42,13 @@ void write_element(const SetElement& element, const VkDescriptorBufferInfo& info
 }
 
 /// Writes the descriptors of `entry`, whose infos start at whichever of the three pointers its type uses.
+/// Without a stride they lie side by side, and with one of 0 they are all the same.
 void write_entry(DescriptorSet& set, const VkDescriptorUpdateTemplateEntry& entry, const void* images,
-                 const void* views, const void* buffers) {
+                 const void* views, const void* buffers, std::optional<size_t> stride) {
   for (uint32_t i = 0; i < entry.descriptorCount; ++i) {
     const SetElement element = set.element(entry.dstBinding, entry.dstArrayElement + i);
     const auto info = [&](const void* first, auto value) {
-      std::memcpy(&value,
-                  static_cast<const uint8_t*>(first) + entry.offset + i * (entry.stride ? entry.stride : sizeof value),
+      std::memcpy(&value, static_cast<const uint8_t*>(first) + entry.offset + i * stride.value_or(sizeof value),
                   sizeof value);
       return value;
     };
@@ -75,7 +76,7 @@ void write_descriptors(DescriptorSet& set, const VkWriteDescriptorSet& write) {
                   write.pNext, VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET_INLINE_UNIFORM_BLOCK)
                   ->pData;
   write_entry(set, {write.dstBinding, write.dstArrayElement, write.descriptorCount, write.descriptorType},
-              write.pImageInfo, write.pTexelBufferView, buffers);
+              write.pImageInfo, write.pTexelBufferView, buffers, std::nullopt);
 }
 
 void copy_descriptors(const VkCopyDescriptorSet& copy) {
@@ -93,7 +94,7 @@ void update_sets(VkDevice, uint32_t write_count, const VkWriteDescriptorSet* wri
 }
 
 void update_with_template(VkDevice, VkDescriptorSet set, VkDescriptorUpdateTemplate update, const void* data) {
-  for (const auto& entry : update->entries) write_entry(*set, entry, data, data, data);
+  for (const auto& entry : update->entries) write_entry(*set, entry, data, data, data, entry.stride);
 }
 
 /// Commands before this one still need the descriptors as they were, so each push makes a set, from the previous one.
@@ -116,7 +117,7 @@ void push_descriptors(VkCommandBuffer buffer, VkPipelineBindPoint point, VkPipel
 void push_with_template(VkCommandBuffer buffer, VkDescriptorUpdateTemplate update, VkPipelineLayout layout,
                         uint32_t number, const void* data) {
   DescriptorSet& set = push_set(*buffer, update->point, *layout, number);
-  for (const auto& entry : update->entries) write_entry(set, entry, data, data, data);
+  for (const auto& entry : update->entries) write_entry(set, entry, data, data, data, entry.stride);
 }
 
 void push_descriptors2(VkCommandBuffer buffer, const VkPushDescriptorSetInfoKHR* info) {

@@ -17,6 +17,16 @@ void get_queue2(VkDevice device, const VkDeviceQueueInfo2* info, VkQueue* out) {
   get_queue(device, info->queueFamilyIndex, info->queueIndex, out);
 }
 
+/// A group has one device, whose only peer is itself.
+void get_peer_features(VkDevice, uint32_t, uint32_t, uint32_t, VkPeerMemoryFeatureFlags* out) {
+  *out = VK_PEER_MEMORY_FEATURE_COPY_SRC_BIT | VK_PEER_MEMORY_FEATURE_COPY_DST_BIT |
+         VK_PEER_MEMORY_FEATURE_GENERIC_SRC_BIT | VK_PEER_MEMORY_FEATURE_GENERIC_DST_BIT;
+}
+
+// Every core command must be found, even one that may only be called with a feature that is not offered.
+constexpr auto kNotOffered = [](auto...) { return VK_ERROR_FEATURE_NOT_PRESENT; };
+constexpr auto kNoCaptureAddress = [](auto...) { return uint64_t{0}; };
+
 void set_options(VkDevice device, const VkSimulationOptionsKILN* options) { device->gpu.set_options(*options); }
 void get_report(VkDevice device, VkSimulationReportKILN* out) { *out = device->gpu.take_report(); }
 
@@ -39,11 +49,13 @@ const enc::Chip& simulated_chip() {
   return chip ? *chip : enc::kGfx1030;
 }
 
-Device::Device(PhysicalDevice&, const VkDeviceCreateInfo& info) : gpu(simulated_chip()) {
+Device::Device(PhysicalDevice& physical, const VkDeviceCreateInfo& info) : gpu(simulated_chip()) {
   check_extensions(info);
   check_features(info);
-  for (const std::string_view name : std::span(info.ppEnabledExtensionNames, info.enabledExtensionCount))
+  for (const std::string_view name : std::span(info.ppEnabledExtensionNames, info.enabledExtensionCount)) {
     unrestricted_depth |= name == VK_EXT_DEPTH_RANGE_UNRESTRICTED_EXTENSION_NAME;
+    if (name == "VK_KHR_maintenance5") command_version = physical.program_version;
+  }
   robustness = Robustness::of(info);
   options = compiler_options();
   try {
@@ -61,6 +73,12 @@ CommandTable device_commands() {
       KILN_COMMAND(vkDestroyDevice, destroy_device),
       KILN_COMMAND(vkGetDeviceQueue, get_queue),
       KILN_COMMAND(vkGetDeviceQueue2, get_queue2),
+      KILN_COMMAND(vkGetDeviceGroupPeerMemoryFeatures, get_peer_features),
+      KILN_COMMAND(vkQueueBindSparse, kNotOffered),
+      KILN_COMMAND(vkCreateSamplerYcbcrConversion, kNotOffered),
+      KILN_COMMAND(vkDestroySamplerYcbcrConversion, kAlreadySo),
+      KILN_COMMAND(vkGetBufferOpaqueCaptureAddress, kNoCaptureAddress),
+      KILN_COMMAND(vkGetDeviceMemoryOpaqueCaptureAddress, kNoCaptureAddress),
       KILN_COMMAND(vkSetSimulationOptionsKILN, set_options),
       KILN_COMMAND(vkGetSimulationReportKILN, get_report),
   };

@@ -20,6 +20,8 @@ struct Device : Dispatchable {
   Scheduler scheduler{gpu};
   /// The one that can draw, and then those of the compute family.
   std::array<VkQueue_T, 1 + kComputeQueues> queues = {scheduler, scheduler, scheduler};
+  /// With VK_KHR_maintenance5 the program's version, since the commands of later ones must not be found.
+  uint32_t command_version = VK_API_VERSION_1_3;
   bool unrestricted_depth = false;
   Robustness robustness;
   std::string options;  // From KILN_OPTIONS.

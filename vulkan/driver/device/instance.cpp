@@ -24,6 +24,7 @@ void get_version(uint32_t* version) { *version = VK_API_VERSION_1_3; }
 void create_instance(const VkInstanceCreateInfo* info, const VkAllocationCallbacks*, VkInstance* out) {
   check_extensions(*info);
   *out = new VkInstance_T;
+  if (info->pApplicationInfo) (*out)->physical_device.program_version = info->pApplicationInfo->apiVersion;
 }
 
 void destroy_instance(VkInstance instance, const VkAllocationCallbacks*) { delete instance; }

@@ -6,7 +6,9 @@
 
 namespace kiln::vk {
 
-struct PhysicalDevice : Dispatchable {};
+struct PhysicalDevice : Dispatchable {
+  uint32_t program_version = 0;  // Of Vulkan, as its instance asked.
+};
 
 /// Throws Failure if `info` asks for a feature of Vulkan 1.0 to 1.3 that the physical device lacks.
 void check_features(const VkDeviceCreateInfo& info);

@@ -106,7 +106,10 @@ VkResult signal_semaphore(VkDevice device, const VkSemaphoreSignalInfo* info) {
   return device->scheduler.set(*info->semaphore, info->value);
 }
 
-VkResult get_event(VkDevice, VkEvent event) { return event->is_set ? VK_EVENT_SET : VK_EVENT_RESET; }
+VkResult get_event(VkDevice device, VkEvent event) {
+  const VkResult result = device->scheduler.wait(0, [&] { return event->is_set.load(); });
+  return result == VK_SUCCESS ? VK_EVENT_SET : result == VK_TIMEOUT ? VK_EVENT_RESET : result;
+}
 
 template <bool value>
 void change_event(VkDevice, VkEvent event) {

@@ -43,6 +43,7 @@ constexpr std::pair<VkImageUsageFlags, VkFormatFeatureFlags> kUsageNeeds[] = {
 VkResult get_image_format(VkPhysicalDevice, VkFormat format, VkImageType type, VkImageTiling tiling,
                           VkImageUsageFlags usage, VkImageCreateFlags flags, VkImageFormatProperties* out) {
   *out = {};
+  if (type > VK_IMAGE_TYPE_3D || tiling > VK_IMAGE_TILING_LINEAR) return VK_ERROR_FORMAT_NOT_SUPPORTED;
   const VkFormatProperties properties = format_properties(format);
   const VkFormatFeatureFlags features =
       tiling == VK_IMAGE_TILING_LINEAR ? properties.linearTilingFeatures : properties.optimalTilingFeatures;

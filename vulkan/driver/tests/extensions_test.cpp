@@ -243,6 +243,58 @@ TEST_F(Extensions, PrivateDataDiesWithItsObject) {
   }
 }
 
+TEST_F(Extensions, ATemplateWithoutAStrideRepeatsItsDescriptor) {
+  const TestBuffer first = buffer({1}), second = buffer({1});
+  const Layout pair = layout({{0, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 2, VK_SHADER_STAGE_ALL}});
+  const VkDescriptorUpdateTemplateEntry entry = {0, 0, 2, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 0, 0};
+  const VkDescriptorUpdateTemplate update =
+      VK_MAKE(DescriptorUpdateTemplate, {VK_TYPE(DESCRIPTOR_UPDATE_TEMPLATE_CREATE_INFO), nullptr, 0, 1, &entry,
+                                         VK_DESCRIPTOR_UPDATE_TEMPLATE_TYPE_DESCRIPTOR_SET, pair.set_layout});
+  const VkDescriptorBufferInfo infos[] = {{first.handle, 0, VK_WHOLE_SIZE}, {second.handle, 0, VK_WHOLE_SIZE}};
+  vkUpdateDescriptorSetWithTemplate(device, pair.set, update, infos);
+  bind_compute(pair, "layout(binding = 0) buffer B { uint word; } both[2]; void main() { both[1].word = 2; }");
+  vkCmdBindDescriptorSets(commands, kComputePoint, pair.handle, 0, 1, &pair.set, 0, nullptr);
+  vkCmdDispatch(commands, 1, 1, 1);
+  ASSERT_EQ(finish(), VK_SUCCESS);
+  EXPECT_EQ(first.words[0], 2u);
+  EXPECT_EQ(second.words[0], 1u);
+}
+
+TEST_F(Extensions, AnEventTellsOfALostDevice) {
+  const VkEvent event = VK_MAKE(Event, {VK_TYPE(EVENT_CREATE_INFO)});
+  EXPECT_EQ(vkGetEventStatus(device, event), VK_EVENT_RESET);
+  vkSetEvent(device, event);
+  EXPECT_EQ(vkGetEventStatus(device, event), VK_EVENT_SET);
+  vkCmdDispatch(commands, 1, 1, 1);  // It has no pipeline.
+  ASSERT_EQ(finish(), VK_ERROR_DEVICE_LOST);
+  EXPECT_EQ(vkGetEventStatus(device, event), VK_ERROR_DEVICE_LOST);
+}
+
+TEST_F(Extensions, NoImageHasAnUnknownTiling) {
+  VkImageFormatProperties properties;
+  EXPECT_EQ(vkGetPhysicalDeviceImageFormatProperties(physical, VK_FORMAT_R8_UNORM, VK_IMAGE_TYPE_2D,
+                                                     VK_IMAGE_TILING_DRM_FORMAT_MODIFIER_EXT,
+                                                     VK_IMAGE_USAGE_SAMPLED_BIT, 0, &properties),
+            VK_ERROR_FORMAT_NOT_SUPPORTED);
+}
+
+class OlderProgram : public Extensions {
+ protected:
+  OlderProgram() {
+    version = VK_API_VERSION_1_2;
+    extensions.push_back(VK_KHR_DYNAMIC_RENDERING_EXTENSION_NAME);
+  }
+};
+
+TEST_F(OlderProgram, FindsEveryCommandOfItsVersionAndNoLaterOne) {
+  for (const char* name : {"vkQueueBindSparse", "vkGetDeviceGroupPeerMemoryFeatures", "vkCreateSamplerYcbcrConversion",
+                           "vkGetBufferOpaqueCaptureAddress", "vkWaitSemaphores", "vkCmdBeginRenderingKHR"})
+    EXPECT_NE(vkGetDeviceProcAddr(device, name), nullptr) << name;
+  for (const char* name : {"vkCmdBeginRendering", "vkQueueSubmit2"})
+    EXPECT_EQ(vkGetDeviceProcAddr(device, name), nullptr) << name;
+}
+
+// This needs a driver that keeps the state of fences, which RADV on the stand-in does not.
 TEST_F(Extensions, AWaitingQueueHoldsUpNoOther) {
   if (!compute_queue) GTEST_SKIP() << "the driver has one family of queues";
   const VkSemaphoreTypeCreateInfo timeline = {VK_TYPE(SEMAPHORE_TYPE_CREATE_INFO), nullptr, VK_SEMAPHORE_TYPE_TIMELINE};

@@ -18,7 +18,7 @@ VkBufferImageCopy whole(const TestImage& image) {
 
 void Driver::SetUp() {
   setenv("VK_ICD_FILENAMES", KILN_ICD_MANIFEST, false);
-  const VkApplicationInfo application = {.sType = VK_TYPE(APPLICATION_INFO), .apiVersion = VK_API_VERSION_1_3};
+  const VkApplicationInfo application = {.sType = VK_TYPE(APPLICATION_INFO), .apiVersion = version};
   const VkInstanceCreateInfo info = {.sType = VK_TYPE(INSTANCE_CREATE_INFO), .pApplicationInfo = &application};
   ASSERT_EQ(vkCreateInstance(&info, nullptr, &instance), VK_SUCCESS);
   uint32_t one = 1;

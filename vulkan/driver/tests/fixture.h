@@ -123,6 +123,7 @@ class Driver : public testing::Test {
   std::vector<const char*> extensions;
   void* more_features = nullptr;
   bool has_robust_buffers = true;
+  uint32_t version = VK_API_VERSION_1_3;
 
   VkInstance instance = VK_NULL_HANDLE;
   VkPhysicalDevice physical = VK_NULL_HANDLE;
