@@ -26,9 +26,10 @@ set_target_properties(kiln_optimizer PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJE
 add_dependencies(kiln_cts kiln_optimizer)
 
 set(program_sources
-  harness/driver.cpp harness/json_results.cpp harness/main.cpp harness/options.cpp harness/scripts.cpp
-  deqp/batch.cpp deqp/case_list.cpp deqp/expectations.cpp deqp/journal.cpp deqp/kept_shaders.cpp deqp/log.cpp
-  deqp/process.cpp deqp/run.cpp deqp/summary.cpp)
+  harness/driver.cpp harness/json_results.cpp harness/main.cpp harness/options.cpp harness/outputs.cpp
+  harness/scripts.cpp
+  deqp/batch.cpp deqp/case_list.cpp deqp/expectations.cpp deqp/journal.cpp deqp/kept_shaders.cpp
+  deqp/layer_share.cpp deqp/log.cpp deqp/process.cpp deqp/run.cpp deqp/summary.cpp)
 add_executable(kiln-cts ${program_sources})
 kiln_group_by_folder(kiln-cts ${program_sources})
 find_library(RE2_LIBRARY re2 REQUIRED)

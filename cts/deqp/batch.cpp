@@ -47,15 +47,24 @@ const Status* status_in(std::string_view line) {
 }  // namespace
 
 Outcome DeqpBatch::run_next() {
-  const std::string name = names_.front();
+  // The count moves first, so that an exception cannot give this case's outcome to the next.
+  const size_t current = next_++;
+  const std::string& name = names_.at(current);
   // A process that ends between two cases is no fault of the second.
   bool is_reached = process_ && reach(name);
   if (!is_reached) {
-    start();
+    start(current);
     is_reached = reach(name);
   }
-  names_.pop_front();
   Outcome outcome = is_reached ? await_result() : interruption(kSecondsBetweenCases);
+  if (!is_reached) {
+    outcome.failure = Failure::Missing;
+    outcome.message = "deqp-vk did not get as far as this case; it " + outcome.message;
+  }
+  // A case may ignore what a submission returns, and pass because the work that it expects no effect of never ran.
+  if (outcome.verdict != Verdict::Fail && is_device_lost_) {
+    outcome = {Verdict::Fail, "the simulator stopped work, and the case did not notice\n" + outcome.message};
+  }
   if (outcome.verdict == Verdict::Fail) {
     process_.reset();
     if (is_reached) outcome.message += logged_messages(frontend::read_file(log_path()), name);
@@ -64,17 +73,17 @@ Outcome DeqpBatch::run_next() {
   return outcome;
 }
 
-void DeqpBatch::start() {
+void DeqpBatch::start(size_t first) {
   process_.reset();
   std::ofstream list(list_.path());
-  for (const std::string& name : names_) list << name << '\n';
+  for (size_t i = first; i < names_.size(); ++i) list << names_[i] << '\n';
   list.close();
-  std::vector<std::string> arguments = {"--deqp-caselist-file=" + list_.path(), "--deqp-log-filename=" + log_path()};
-  if (kept_log_.empty()) {
-    arguments.insert(arguments.end(), {"--deqp-log-images=disable", "--deqp-log-shader-sources=disable",
-                                       "--deqp-log-decompiled-spirv=disable"});
-  }
-  process_.emplace(program_, arguments);
+  std::vector<std::string> defaults;
+  if (kept_log_.empty())
+    defaults = {"--deqp-log-images=disable", "--deqp-log-shader-sources=disable",
+                "--deqp-log-decompiled-spirv=disable"};
+  process_.emplace(program_, std::vector{"--deqp-caselist-file=" + list_.path(), "--deqp-log-filename=" + log_path()},
+                   defaults);
 }
 
 bool DeqpBatch::reach(const std::string& name) {
@@ -84,6 +93,7 @@ bool DeqpBatch::reach(const std::string& name) {
   while (const std::optional<std::string> line = process_->read_line(deadline)) {
     if (*line == heading) {
       printed_.clear();
+      is_device_lost_ = false;
       return true;
     }
     note(*line);
@@ -112,6 +122,7 @@ Outcome DeqpBatch::interruption(double seconds_waited) {
 }
 
 void DeqpBatch::note(const std::string& line) {
+  is_device_lost_ |= line.starts_with("kiln: device lost: ");
   if (!line.empty() && printed_.size() < kPrintedKept) printed_ += line.substr(0, kPrintedKept) + "\n";
 }
 

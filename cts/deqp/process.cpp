@@ -26,10 +26,17 @@ DeqpProcess::Deadline DeqpProcess::after(double seconds) {
   return Deadline::clock::now() + std::chrono::duration_cast<Deadline::duration>(wait);
 }
 
-DeqpProcess::DeqpProcess(const DeqpProgram& program, std::vector<std::string> arguments) {
+DeqpProcess::DeqpProcess(const DeqpProgram& program, std::vector<std::string> arguments,
+                         std::vector<std::string> defaults) {
   // Its data lies beside it. Its cache of shaders is a file in the current folder, which processes cannot share.
   const std::string folder = std::filesystem::canonical(program.path).parent_path();
-  arguments.insert(arguments.begin(), {program.path, "--deqp-archive-dir=" + folder, "--deqp-shadercache=disable"});
+  defaults.insert(defaults.end(), {"--deqp-archive-dir=" + folder, "--deqp-shadercache=disable"});
+  // It refuses an option that is given twice.
+  const auto name_of = [](std::string_view option) { return option.substr(0, option.find('=')); };
+  for (const std::string& option : defaults) {
+    if (std::ranges::count(program.options, name_of(option), name_of) == 0) arguments.push_back(option);
+  }
+  arguments.insert(arguments.begin(), program.path);
   arguments.insert(arguments.end(), program.options.begin(), program.options.end());
   std::vector<char*> words;
   for (std::string& argument : arguments) words.push_back(argument.data());

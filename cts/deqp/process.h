@@ -12,7 +12,7 @@ namespace kiln::cts {
 
 struct DeqpProgram {
   std::string path;
-  std::vector<std::string> options;  // The user's own, which come last and so overrule ours.
+  std::vector<std::string> options;  // The user's own, which replace ours of the same name.
 };
 
 /// A file in memory, which a process that is started later can open by its path.
@@ -34,8 +34,8 @@ class DeqpProcess {
   using Deadline = std::chrono::steady_clock::time_point;
   static Deadline after(double seconds);
 
-  /// It ends with this process, however that ends.
-  DeqpProcess(const DeqpProgram& program, std::vector<std::string> arguments);
+  /// It ends with this process, however that ends. The user's options replace `defaults`, but not `arguments`.
+  DeqpProcess(const DeqpProgram& program, std::vector<std::string> arguments, std::vector<std::string> defaults = {});
   DeqpProcess(const DeqpProcess&) = delete;
   DeqpProcess& operator=(const DeqpProcess&) = delete;
   ~DeqpProcess();

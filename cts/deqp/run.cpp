@@ -10,9 +10,12 @@
 #include "cts/deqp/expectations.h"
 #include "cts/deqp/journal.h"
 #include "cts/deqp/kept_shaders.h"
+#include "cts/deqp/layer_share.h"
 #include "cts/deqp/shell.h"
 #include "cts/harness/driver.h"
 #include "cts/harness/workers.h"
+#include "frontend/source.h"
+#include "ir/diagnostic.h"
 
 namespace kiln::cts {
 namespace {
@@ -24,6 +27,7 @@ constexpr size_t kLargestBatch = 2000;
 std::string rerun_command(const Options& options, const std::string& name) {
   std::string command = "again: ";
   if (const char* given = std::getenv("KILN_OPTIONS")) command += "KILN_OPTIONS=" + shell_word(given) + " ";
+  if (const char* launcher = std::getenv("WITH_RADV_COMMAND")) command += launcher;
   command += shell_word(options.program) + " --deqp " + shell_word(options.deqp.path);
   for (const std::string& option : options.deqp.options) command += " " + shell_word("--deqp-option=" + option);
   if (options.driver != Options().driver) command += " --driver " + options.driver;
@@ -74,7 +78,8 @@ void run_batches(const Options& options, const std::vector<std::string>& names,
   const auto folder_of = [&](size_t job) { return std::filesystem::path(options.kept_shaders) / names[job]; };
   std::optional<DeqpBatch> batch;  // Each worker has its own.
   const auto begin = [&](size_t first, size_t end) {
-    batch.emplace(options.deqp, std::deque<std::string>(&names[first], &names[first] + (end - first)), options.timeout);
+    batch.emplace(options.deqp, std::vector<std::string>(&names[first], &names[first] + (end - first)),
+                  options.timeout);
   };
   const auto run = [&](size_t job) {
     if (!keeps_shaders) return batch->run_next();
@@ -104,6 +109,7 @@ Report run_deqp(const Options& options, std::span<const Case> cases) {
 
   std::vector<size_t> indices;
   std::vector<std::string> names;
+  bool has_run_any = false;
   for (size_t i = 0; i < cases.size(); ++i) {
     if (!skips[i].empty()) {
       report.add(i, {Verdict::Skip, "skipped by " + skips[i] + "\n"});
@@ -112,15 +118,22 @@ Report run_deqp(const Options& options, std::span<const Case> cases) {
                  {.verdict = Verdict::Fail, .message = "this deqp-vk has no such case\n", .failure = Failure::Missing});
     } else if (const Outcome* earlier = journal ? journal->find(cases[i].name) : nullptr) {
       report.add(i, *earlier);
+      has_run_any = true;
     } else {
       indices.push_back(i);
       names.push_back(cases[i].name);
     }
   }
+  const LayerShare layer_share;
   run_batches(options, names, [&](size_t job, Outcome outcome) {
-    if (journal) journal->add(names[job], outcome);
+    // What keeps deqp-vk from starting is no result of a case, and most likely holds for all of them.
+    const bool has_run = outcome.failure != Failure::Missing;
+    has_run_any |= has_run;
+    if (!has_run_any) bad_input(fmt::format("{}: {}", names[job], frontend::trim(outcome.message)));
+    if (journal && has_run) journal->add(names[job], outcome);
     report.add(indices[job], std::move(outcome));
   });
+  fmt::print("{}", layer_share.describe());
   return report;
 }
 

@@ -10,6 +10,7 @@
 #include "cts/harness/driver.h"
 #include "cts/harness/json_results.h"
 #include "cts/harness/junit.h"
+#include "cts/harness/outputs.h"
 #include "cts/harness/scripts.h"
 #include "ir/diagnostic.h"
 
@@ -43,6 +44,7 @@ bool run(const Options& options) {
     for (const Case& selected : cases) fmt::print("{}\n", selected.name);
     return true;
   }
+  prepare_outputs(options, cases);
   const Report report = are_scripts ? run_scripts(options, cases) : run_deqp(options, cases);
   if (!are_scripts) fmt::print("{}", summarise_groups(report));
   const bool is_as_expected = report.finish(options.least_spilling_percent);

@@ -44,7 +44,6 @@ Report run_scripts(const Options& options, std::span<const Case> cases) {
                                             ? Annotations(kUndefinedOutputs, "the built-in list")
                                             : read_annotations(options.undefined_outputs);
   Report report(cases, report_options(options));
-  if (!options.pictures.empty()) std::filesystem::create_directories(options.pictures);
   start_driver(options);
   if (cases.size() > options.jobs) warm_up_compiler();
 

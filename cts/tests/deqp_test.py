@@ -144,6 +144,48 @@ class Deqp(unittest.TestCase):
         self.assertIn("0x12345678", listing)
         self.assertEqual(listing, self.run_program(PROGRAMS / "kiln", "disasm", *(self.folder / "ran").iterdir()))
 
+    def test_a_pass_does_not_count_if_the_simulator_stopped(self):
+        output = self.cts("lost", status=1)
+        self.assertRegex(output, r"FAIL dEQP-VK.lost.unnoticed\n(    .*\n)*    kiln: device lost: a rule")
+        self.assertIn("1 passed, 1 failed", output)
+
+    def test_the_users_options_replace_the_defaults(self):
+        self.cts("good.first", "--deqp-option=--deqp-log-images=enable", "--deqp-option=--deqp-archive-dir=.")
+
+    def test_a_program_that_cannot_start_ends_the_run_and_leaves_no_result(self):
+        output = self.cts("many", "--deqp-option=--deqp-vk-device-id=2", "--resume", "run.jsonl", status=1)
+        self.assertEqual(output.count("Invalid --deqp-vk-device-id"), 1)
+        self.assertNotIn("many", (self.folder / "run.jsonl").read_text())
+
+    def test_outputs_are_checked_before_the_run(self):
+        listed = self.write("list.txt", "good.first\nbad.fails\n")
+        known = self.write("known.txt", "# None.\n")
+        (self.folder / "link").symlink_to(listed)
+        for words, cause in ((("--junit", "no/out.xml"), "cannot write no/out.xml"),
+                             (("--json", "."), "cannot write ."),
+                             (("--junit", "link"), "--junit would replace the file of --list"),
+                             (("--baseline", known, "--write-failures", known), "the file of --known-failures"),
+                             (("--resume", "run", "--json", "./run"), "--json would replace the file of --resume")):
+            self.assertIn(cause, self.cts("--list", listed, *words, status=1))
+        self.assertIn("the file of a case",
+                      self.run_program(PROGRAMS / "kiln-cts", ".", "--json", "script.amber", status=1))
+        self.assertFalse(self.started.exists())
+        self.cts("--list", listed, "--write-failures", listed, "--keep-shaders", "kept", "--junit", "kept/out.xml",
+                 status=1)
+        self.assertEqual(self.names("--list", listed), ["bad.fails"])
+
+    def test_says_how_much_of_the_code_under_the_layer_was_kilns(self):
+        lines = '{"code": "kiln", "reason": "compiled"}\n' + 2 * '{"code": "radv", "reason": "multiview"}\n'
+        self.assertIn("Kiln's code to 1 of 3 pipelines.\n       2  kept RADV's: multiview\n",
+                      self.cts("good.script", LAYER_LINES=lines))
+        self.assertNotIn("The layer", self.cts("good.first"))
+
+    def test_the_command_that_runs_a_case_again_keeps_radv(self):
+        launcher = [str(FAKE.parents[2] / "scripts/with-radv"), "--mesa", "25", "gfx1100"]
+        output = self.run_program(*launcher, PROGRAMS / "kiln-cts", "--driver", "system", "--deqp", FAKE, "bad.fails",
+                                  status=1)
+        self.assertEqual(shlex.split(re.search("again: (.*)", output)[1])[:5], [*launcher, str(PROGRAMS / "kiln-cts")])
+
     def test_names_a_wrong_program(self):
         self.assertIn("takes the path of", self.run_program(PROGRAMS / "kiln-cts", "--deqp", ".", "x", status=1))
         self.assertIn("did not list its cases",

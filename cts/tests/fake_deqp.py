@@ -11,7 +11,7 @@ from pathlib import Path
 CASES = [f"dEQP-VK.{name}" for name in (
     "good.first", "good.second", "good.warns", "good.unsupported", "good.script",
     "bad.before", "bad.fails", "bad.after_failure", "bad.crashes", "bad.between", "bad.hangs", "bad.ends_run",
-    "bad.last", "halt.first", "halt.interrupts", "halt.last",
+    "bad.last", "halt.first", "halt.interrupts", "halt.last", "lost.unnoticed", "lost.after",
     *(f"many.case_{n}" for n in range(400)))]
 OPTIONS = dict(word.split("=", 1) for word in sys.argv[1:])
 
@@ -24,6 +24,10 @@ def run(name, log, has_failed):
     if what == "fails":
         print("kiln: the simulator's message", file=sys.stderr, flush=True)
         return "Fail (Got 1\nover two lines)"
+    if what == "unnoticed":
+        print("kiln: device lost: a rule was broken", file=sys.stderr, flush=True)
+    if what == "script" and "LAYER_LINES" in os.environ:
+        Path(os.environ["KILN_LAYER_LOG"]).write_text(os.environ["LAYER_LINES"])
     if what == "crashes":
         os.kill(os.getpid(), signal.SIGKILL)
     if what == "hangs":
@@ -40,6 +44,8 @@ def run(name, log, has_failed):
 
 
 def main():
+    if len(OPTIONS) < len(sys.argv[1:]):
+        sys.exit("Command line option specified multiple times")
     if OPTIONS.get("--deqp-runmode") == "stdout-caselist":
         patterns = OPTIONS["--deqp-case"].split(",")
         print("Writing test log\nGROUP: dEQP-VK.good")
@@ -47,6 +53,8 @@ def main():
             if any(fnmatch.fnmatchcase(name, pattern) for pattern in patterns):
                 print("TEST:", name)
         return
+    if OPTIONS.get("--deqp-vk-device-id", "1") != "1":
+        sys.exit("FATAL ERROR: Invalid --deqp-vk-device-id")
     wanted = Path(OPTIONS["--deqp-caselist-file"]).read_text().split()
     has_failed = False
     with open(OPTIONS["--deqp-log-filename"], "w") as log, open(os.environ["STARTED"], "a", buffering=1) as started:
