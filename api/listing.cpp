@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "ir/diagnostic.h"
-#include "isa/encoding/print.h"
+#include "isa/amd/encoding/print.h"
 #include "isa/object/elf.h"
 
 namespace kiln::api {

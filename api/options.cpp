@@ -10,7 +10,7 @@
 #include "api/spelling.h"
 #include "api/targets.h"
 #include "ir/diagnostic.h"
-#include "isa/encoding/chip.h"
+#include "isa/amd/encoding/chip.h"
 
 namespace kiln::api {
 namespace {

@@ -1,4 +1,4 @@
-// The order of passes. docs/passes.md and docs/back-end.md say what each does.
+// The order of passes. docs/internals/passes.md and docs/internals/back-end.md say what each does.
 #include "api/pipeline.h"
 
 #include <algorithm>
@@ -13,13 +13,13 @@
 #include "ir/parser.h"
 #include "ir/printer.h"
 #include "ir/validator.h"
-#include "isa/abi/describe.h"
-#include "isa/backend.h"
-#include "isa/encoding/print.h"
-#include "isa/types/float_atomics.h"
-#include "isa/types/lower_types.h"
-#include "isa/types/pack_halves.h"
-#include "isa/wave_size.h"
+#include "isa/amd/abi/describe.h"
+#include "isa/amd/backend.h"
+#include "isa/amd/encoding/print.h"
+#include "isa/amd/types/float_atomics.h"
+#include "isa/amd/types/lower_types.h"
+#include "isa/amd/types/pack_halves.h"
+#include "isa/amd/wave_size.h"
 #include "opt/passes.h"
 #include "spirv_in/translator.h"
 
@@ -74,7 +74,7 @@ void require_valid(const ir::Shader& shader, std::string_view pass) {
 
 struct LinkedShaders {
   std::vector<ir::Shader> shaders;
-  isa::Layout layout;
+  amd::Layout layout;
   object::Pipeline pipeline;  // With its reflection and its sources.
 };
 
@@ -82,7 +82,7 @@ struct Compiler::Memory {
   spirv_in::Translator translator;
   ir::Workspace workspace;
   std::vector<ir::Shader> shaders;
-  isa::Backend backend;
+  amd::Backend backend;
 };
 
 /// One compile.
@@ -102,31 +102,31 @@ class Compiler::Run {
 
   object::Pipeline compile(SharedWork* shared) {
     const bool is_linked = shared != nullptr && *shared != nullptr;
-    isa::Layout layout = is_linked ? resume(**shared) : read_and_link();
+    amd::Layout layout = is_linked ? resume(**shared) : read_and_link();
     if (shared != nullptr && !is_linked)
       *shared = std::make_shared<LinkedShaders>(LinkedShaders{{shaders_.begin(), shaders_.end()}, layout, pipeline_});
 
-    isa::PipelineAbi abi{chip_, state_, std::move(layout), options_.max_sgprs};
-    abi.tessellation = isa::settle_tessellation(shaders_, state_);
+    amd::PipelineAbi abi{chip_, state_, std::move(layout), options_.max_sgprs};
+    abi.tessellation = amd::settle_tessellation(shaders_, state_);
     if (const auto geometry = std::ranges::find(inputs_, Stage::Geometry, &StageInput::stage);
         geometry != inputs_.end()) {
-      abi.is_ngg = in_stage(*geometry, [&] { return isa::runs_as_ngg(chip_, abi.tessellation, shaders_); });
+      abi.is_ngg = in_stage(*geometry, [&] { return amd::runs_as_ngg(chip_, abi.tessellation, shaders_); });
       if (!abi.is_ngg && chip_.has(enc::Feature::Wave32)) widen_geometry_waves(*geometry);
     }
     abi.is_unlinked = (inputs_.front().stage == Stage::Vertex) != (inputs_.back().stage == Stage::Fragment);
-    std::vector<isa::StageAbi> stages;
+    std::vector<amd::StageAbi> stages;
     for (size_t end = inputs_.size(), first = 0; end > 0; end = first) {
       first = end > 1 && runs_as(end - 2) == runs_as(end - 1) ? end - 2 : end - 1;
       in_stage(inputs_[end - 1], [&] { generate(first, end, abi, stages); });
       abi.fragment_inputs = stages.front().usage.inputs;
     }
-    isa::describe_registers(abi, shaders_, stages, pipeline_);
+    amd::describe_registers(abi, shaders_, stages, pipeline_);
     if (state_.sealed) pipeline_.seal = make_seal(pipeline_, inputs_, state_, options_);
     return std::move(pipeline_);
   }
 
  private:
-  isa::Layout resume(const LinkedShaders& linked) {
+  amd::Layout resume(const LinkedShaders& linked) {
     std::ranges::copy(linked.shaders, shaders_.begin());
     pipeline_ = linked.pipeline;
     for (size_t n = 0; n < inputs_.size(); ++n) pipeline_.reflection.entry_points[n].runs_as = runs_as(n);
@@ -143,17 +143,17 @@ class Compiler::Run {
   }
 
   /// All that is the same for every target.
-  isa::Layout read_and_link() {
+  amd::Layout read_and_link() {
     for (size_t n = 0; n < inputs_.size(); ++n) {
       in_stage(inputs_[n], [&] {
         read(inputs_[n], shaders_[n]);
-        isa::reflect(shaders_[n], runs_as(n), pipeline_.reflection);
+        amd::reflect(shaders_[n], runs_as(n), pipeline_.reflection);
         optimize(shaders_[n]);
         if (n != 0 && options_.check_interfaces)
           check_interface(shaders_[n - 1], inputs_[n - 1].name, shaders_[n], memory_.workspace.liveness);
       });
     }
-    isa::Layout layout = isa::make_layout(shaders_, state_);
+    amd::Layout layout = amd::make_layout(shaders_, state_);
     // From the last stage back, since each passes on only what the next one reads.
     for (size_t n = shaders_.size(); --n > 0;) link(shaders_[n - 1], shaders_[n]);
     if (shaders_.back().stage == Stage::Fragment) run(kWholeQuads, shaders_.back());
@@ -194,34 +194,34 @@ class Compiler::Run {
   }
 
   /// Makes one program of the stages from `first` up to `end`, and puts it before those that are made already.
-  void generate(size_t first, size_t end, const isa::PipelineAbi& abi, std::vector<isa::StageAbi>& stages) {
+  void generate(size_t first, size_t end, const amd::PipelineAbi& abi, std::vector<amd::StageAbi>& stages) {
     const std::span<ir::Shader> shaders = shaders_.subspan(first, end - first);
     ir::Shader& shader = shaders.back();
     ir::Workspace& workspace = memory_.workspace;
     const uint32_t asked = wave_size_asked(inputs_[end - 1]);
-    const uint32_t wave_size = asked != 0 ? asked : isa::default_wave_size(chip_, shader);
-    const isa::Lanes lanes{wave_size, wave_size == 64 && !chip_.has(enc::Feature::PermuteSpansWave)};
-    isa::Lowered lowered;
+    const uint32_t wave_size = asked != 0 ? asked : amd::default_wave_size(chip_, shader);
+    const amd::Lanes lanes{wave_size, wave_size == 64 && !chip_.has(enc::Feature::PermuteSpansWave)};
+    amd::Lowered lowered;
     for (ir::Shader& part : shaders)
       step(kLowerTypes, part, [&] {
-        isa::emulate_float_atomics(part, chip_, workspace);
-        isa::lower_types(part, lanes, workspace, simplifier_);
+        amd::emulate_float_atomics(part, chip_, workspace);
+        amd::lower_types(part, lanes, workspace, simplifier_);
       });
-    step(kLower, shader, [&] { lowered = isa::lower(shaders, abi, wave_size, workspace, simplifier_); });
-    step(kPackHalves, shader, [&] { isa::pack_halves(shader.body, workspace); });
+    step(kLower, shader, [&] { lowered = amd::lower(shaders, abi, wave_size, workspace, simplifier_); });
+    step(kPackHalves, shader, [&] { amd::pack_halves(shader.body, workspace); });
     pipeline_.executables.insert(pipeline_.executables.begin(), make_code(shader, lowered));
     stages.insert(stages.begin(), std::move(lowered.abi));
-    if (!isa::needs_copy_shader(stages.front())) return;
+    if (!amd::needs_copy_shader(stages.front())) return;
 
     step(kLower, shader,
-         [&] { lowered = isa::lower_copy_shader(shader, abi, stages.front(), workspace, simplifier_); });
+         [&] { lowered = amd::lower_copy_shader(shader, abi, stages.front(), workspace, simplifier_); });
     pipeline_.executables.insert(pipeline_.executables.begin() + 1, make_code(shader, lowered));
     stages.insert(stages.begin() + 1, std::move(lowered.abi));
   }
 
-  object::Executable make_code(ir::Shader& shader, const isa::Lowered& lowered) {
-    isa::Backend& backend = memory_.backend;
-    const isa::LimitOptions limits{options_.max_sgprs, options_.max_vgprs, options_.force_spill};
+  object::Executable make_code(ir::Shader& shader, const amd::Lowered& lowered) {
+    amd::Backend& backend = memory_.backend;
+    const amd::LimitOptions limits{options_.max_sgprs, options_.max_vgprs, options_.force_spill};
     object::Executable executable{.stage = lowered.abi.runs_as, .constant_data = shader.constant_data};
     machine_step(kSelect, shader,
                  [&] { backend.select(shader.body, lowered, chip_, limits, memory_.workspace.liveness); });
@@ -237,7 +237,7 @@ class Compiler::Run {
 
   [[nodiscard]] object::HardwareStage runs_as(size_t n) const {
     const auto has = [&](Stage stage) { return std::ranges::count(inputs_, stage, &StageInput::stage) != 0; };
-    return isa::hardware_stage(chip_, inputs_[n].stage, has(Stage::TessControl), has(Stage::Geometry));
+    return amd::hardware_stage(chip_, inputs_[n].stage, has(Stage::TessControl), has(Stage::Geometry));
   }
 
   /// What one stage requires holds for the other in its program too.

@@ -7,7 +7,7 @@
 
 #include "api/targets.h"
 #include "ir/diagnostic.h"
-#include "isa/encoding/chip.h"
+#include "isa/amd/encoding/chip.h"
 #include "isa/object/elf.h"
 
 namespace kiln::api {

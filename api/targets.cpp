@@ -7,7 +7,7 @@
 
 #include "api/spelling.h"
 #include "ir/diagnostic.h"
-#include "isa/encoding/chip.h"
+#include "isa/amd/encoding/chip.h"
 
 namespace kiln::api {
 namespace {

@@ -6,8 +6,8 @@
 
 namespace kiln::ir {
 
-/// Reads the text that docs/ir.md describes, as it stands: nothing is folded, and only validate() says whether the
-/// result is legal. Throws a BadInput error that reads `line:column: cause`.
+/// Reads the text that docs/internals/ir.md describes, as it stands: nothing is folded, and only validate() says
+/// whether the result is legal. Throws a BadInput error that reads `line:column: cause`.
 Shader parse(std::string_view text);
 
 }  // namespace kiln::ir

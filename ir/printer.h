@@ -1,4 +1,4 @@
-// IR as text, which docs/ir.md describes and parser.h reads back.
+// IR as text, which docs/internals/ir.md describes and parser.h reads back.
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-// The passes on High IR. api/pipeline.cpp puts them in order, and docs/passes.md walks through them.
+// The passes on High IR. api/pipeline.cpp puts them in order, and docs/internals/passes.md walks through them.
 #pragma once
 
 #include "ir/rebuilder.h"

@@ -9,7 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "isa/encoding/instruction.h"
+#include "isa/amd/encoding/instruction.h"
 #include "sim/hardware.h"
 #include "sim/memory.h"
 

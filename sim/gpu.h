@@ -6,7 +6,7 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "isa/encoding/chip.h"
+#include "isa/amd/encoding/chip.h"
 #include "isa/object/chip_layout.h"
 #include "sim/coherence.h"
 #include "sim/fault.h"

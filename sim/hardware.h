@@ -47,7 +47,7 @@ enum class Trait : uint8_t {
   AlphaInDepthExport,    // Alpha to coverage reads the depth export, if there is one.
   VgprDeallocation,
 
-  // Hazards and errata. docs/simulator.md and docs/simulator-graphics.md state each.
+  // Hazards and errata. docs/internals/simulator.md and docs/internals/simulator-graphics.md state each.
   WaitStates,
   DependencyHazards,
   NopEndsPermlaneHazard,

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "isa/encoding/operand.h"
+#include "isa/amd/encoding/operand.h"
 #include "sim/coherence.h"
 #include "sim/hardware.h"
 #include "sim/lanes.h"

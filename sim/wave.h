@@ -6,7 +6,7 @@
 #include <memory>
 #include <vector>
 
-#include "isa/encoding/operand.h"
+#include "isa/amd/encoding/operand.h"
 #include "sim/coherence.h"
 #include "sim/hazards/watch.h"
 #include "sim/lanes.h"

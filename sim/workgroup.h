@@ -8,7 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "isa/encoding/instruction.h"
+#include "isa/amd/encoding/instruction.h"
 #include "sim/allocation.h"
 #include "sim/gpu.h"
 #include "sim/wave.h"

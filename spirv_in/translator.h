@@ -1,4 +1,4 @@
-// SPIR-V to High IR, with reflection. docs/spirv.md says what is accepted and how it is translated.
+// SPIR-V to High IR, with reflection. docs/internals/spirv.md says what is accepted and how it is translated.
 #pragma once
 
 #include <cstdint>

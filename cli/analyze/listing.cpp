@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "ir/diagnostic.h"
-#include "isa/encoding/encode.h"
-#include "isa/encoding/print.h"
+#include "isa/amd/encoding/encode.h"
+#include "isa/amd/encoding/print.h"
 
 namespace kiln::cli::analyze {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "isa/encoding/chip.h"
+#include "isa/amd/encoding/chip.h"
 #include "isa/object/pipeline.h"
 
 namespace kiln::cli::analyze {

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "isa/encoding/chip.h"
+#include "isa/amd/encoding/chip.h"
 #include "isa/object/pipeline.h"
 
 namespace kiln::cli::analyze {

@@ -5,7 +5,7 @@
 
 #include "api/targets.h"
 #include "cli/bake/output.h"
-#include "isa/encoding/chip.h"
+#include "isa/amd/encoding/chip.h"
 
 namespace kiln::cli {
 namespace {

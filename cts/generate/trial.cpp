@@ -12,7 +12,7 @@
 #include "cts/run/execute.h"
 #include "cts/script/readers.h"
 #include "frontend/frontend.h"
-#include "isa/encoding/chip.h"
+#include "isa/amd/encoding/chip.h"
 
 namespace kiln::cts::generate {
 namespace {

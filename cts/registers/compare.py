@@ -1,4 +1,4 @@
-"""Compares every register field that Kiln and RADV program. docs/registers.md says how."""
+"""Compares every register field that Kiln and RADV program. docs/internals/registers.md says how."""
 import argparse
 import json
 import os

@@ -1,4 +1,4 @@
-// What the fuzzers of all folders share. docs/fuzzing.md says how to run them.
+// What the fuzzers of all folders share. docs/internals/fuzzing.md says how to run them.
 #pragma once
 
 #include <cstdint>

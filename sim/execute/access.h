@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "isa/encoding/opcode.h"
+#include "isa/amd/encoding/opcode.h"
 #include "sim/wave.h"
 
 namespace kiln::sim {

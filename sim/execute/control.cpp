@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "isa/encoding/immediates.h"
+#include "isa/amd/encoding/immediates.h"
 #include "sim/execute/bits.h"
 #include "sim/execute/step.h"
 

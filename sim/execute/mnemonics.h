@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "isa/encoding/opcode.h"
+#include "isa/amd/encoding/opcode.h"
 
 namespace kiln::sim {
 

@@ -2,7 +2,7 @@
 // the simulator also runs; these are here so that a rule which the encoder lacks still stops the program.
 #pragma once
 
-#include "isa/encoding/instruction.h"
+#include "isa/amd/encoding/instruction.h"
 #include "sim/hardware.h"
 
 namespace kiln::sim {

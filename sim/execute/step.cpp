@@ -6,9 +6,9 @@
 #include <cstring>
 #include <utility>
 
-#include "isa/encoding/dual.h"
-#include "isa/encoding/encode.h"
-#include "isa/encoding/print.h"
+#include "isa/amd/encoding/dual.h"
+#include "isa/amd/encoding/encode.h"
+#include "isa/amd/encoding/print.h"
 #include "sim/execute/operand_rules.h"
 
 namespace kiln::sim {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "isa/encoding/immediates.h"
-#include "isa/encoding/instruction.h"
+#include "isa/amd/encoding/immediates.h"
+#include "isa/amd/encoding/instruction.h"
 #include "sim/execute/access.h"
 #include "sim/execute/scalar_source.h"
 #include "sim/execute/valu.h"

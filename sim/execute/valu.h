@@ -5,7 +5,7 @@
 #include <array>
 #include <cstdint>
 
-#include "isa/encoding/instruction.h"
+#include "isa/amd/encoding/instruction.h"
 #include "sim/execute/scalar_source.h"
 #include "sim/execute/spread.h"
 #include "sim/wave.h"

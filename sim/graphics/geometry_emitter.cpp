@@ -1,6 +1,6 @@
 #include "sim/graphics/geometry_emitter.h"
 
-#include "isa/encoding/immediates.h"
+#include "isa/amd/encoding/immediates.h"
 
 namespace kiln::sim {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "isa/encoding/immediates.h"
+#include "isa/amd/encoding/immediates.h"
 
 namespace kiln::sim {
 namespace {

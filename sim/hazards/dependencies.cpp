@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bitset>
 
-#include "isa/encoding/immediates.h"
+#include "isa/amd/encoding/immediates.h"
 #include "sim/execute/step.h"
 
 namespace kiln::sim {

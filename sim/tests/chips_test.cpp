@@ -1,5 +1,5 @@
 // What gfx900 and gfx1100 do differently: each hazard with its near miss, and the instructions of their own.
-#include "isa/encoding/dual.h"
+#include "isa/amd/encoding/dual.h"
 #include "sim/compute.h"
 #include "sim/tests/machine.h"
 

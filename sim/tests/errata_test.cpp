@@ -1,6 +1,6 @@
 // The rules that hold on some chips only. Each test has code that breaks one, and a near miss or a chip on which it
 // runs.
-#include "isa/encoding/dual.h"
+#include "isa/amd/encoding/dual.h"
 #include "sim/compute.h"
 #include "sim/tests/machine.h"
 

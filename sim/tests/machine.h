@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "isa/encoding/encode.h"
-#include "isa/encoding/immediates.h"
-#include "isa/encoding/print.h"
+#include "isa/amd/encoding/encode.h"
+#include "isa/amd/encoding/immediates.h"
+#include "isa/amd/encoding/print.h"
 #include "isa/object/descriptors.h"
 #include "sim/workgroup.h"
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "isa/encoding/encode.h"
+#include "isa/amd/encoding/encode.h"
 #include "isa/object/registers.h"
 #include "sim/graphics/draw.h"
 

@@ -1,7 +1,7 @@
 // Draws whose vertices pass through memory: gfx1100's attribute ring, and a legacy geometry shader's ring.
 #include <utility>
 
-#include "isa/encoding/immediates.h"
+#include "isa/amd/encoding/immediates.h"
 #include "sim/graphics/tests/draw_fixture.h"
 
 namespace kiln::sim {

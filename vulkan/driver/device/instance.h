@@ -1,7 +1,7 @@
 // The instance, and its one physical device.
 #pragma once
 
-#include "isa/encoding/chip.h"
+#include "isa/amd/encoding/chip.h"
 #include "vulkan/driver/dispatch.h"
 
 namespace kiln::vk {

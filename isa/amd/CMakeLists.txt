@@ -1,0 +1,28 @@
+kiln_library(kiln_amd
+  SOURCES
+    abi/float_mode.cpp abi/formats.cpp abi/layout.cpp abi/primitives.cpp abi/record_layout.cpp abi/reflect.cpp abi/registers.cpp
+    abi/stage_abi.cpp abi/unlinked.cpp abi/usage.cpp
+    allocate/affinity.cpp allocate/allocate.cpp allocate/check.cpp allocate/edges.cpp allocate/next_use.cpp
+    allocate/parallel_copy.cpp allocate/registers.cpp
+    backend.cpp wave_size.cpp
+    emit/branches.cpp emit/convert.cpp emit/cycles.cpp emit/delays.cpp emit/dependencies.cpp emit/encode.cpp
+    emit/exec_compares.cpp emit/flatten.cpp emit/tracer.cpp emit/pairs.cpp emit/separate.cpp emit/wait_states.cpp emit/waits.cpp
+    lower/arithmetic.cpp lower/cube.cpp lower/descriptor_features.cpp lower/gather.cpp lower/images.cpp lower/inputs.cpp lower/legacy.cpp lower/lower.cpp lower/merged.cpp
+    lower/outputs.cpp lower/records.cpp lower/resources.cpp
+    machine/effects.cpp machine/limits.cpp machine/liveness.cpp machine/print.cpp machine/validate.cpp
+    schedule/hoist_loads.cpp schedule/interleave.cpp schedule/schedule.cpp
+    select/banks.cpp select/batches.cpp select/blocks.cpp select/choose.cpp select/choose_floats.cpp
+    select/choose_halves.cpp select/choose_integers.cpp select/choose_parts.cpp select/control_flow.cpp select/emit_arithmetic.cpp
+    select/emit_memory.cpp select/emit_pixels.cpp select/emit_shared.cpp select/emit_subgroups.cpp select/invariants.cpp select/operands.cpp
+    select/plan.cpp select/pointers.cpp select/select.cpp
+    types/arithmetic.cpp types/float_atomics.cpp types/half_pairs.cpp types/lower_types.cpp types/pack_halves.cpp types/subgroups.cpp
+    types/wide_integers.cpp
+  LINK kiln_ir kiln_encoding kiln_object fmt::fmt)
+
+kiln_test(isa_test
+  SOURCES tests/chips_test.cpp tests/compiler_test.cpp tests/compute_test.cpp tests/errata_test.cpp tests/forms_test.cpp tests/harness.cpp tests/machine_test.cpp
+          tests/mapping_test.cpp
+  LINK kiln_core kiln_frontend kiln_sim)
+kiln_test(isa_abi_test
+  SOURCES abi/tests/graphics.cpp abi/tests/registers_test.cpp abi/tests/unlinked_test.cpp
+  LINK kiln_core kiln_frontend kiln_sim_graphics)

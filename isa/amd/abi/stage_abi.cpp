@@ -1,0 +1,417 @@
+#include "isa/amd/abi/stage_abi.h"
+
+#include <algorithm>
+#include <bit>
+#include <string>
+
+#include "ir/diagnostic.h"
+#include "isa/amd/abi/unlinked.h"
+
+namespace kiln::amd {
+namespace {
+
+using ir::Builtin;
+using object::HardwareStage;
+using object::UserData;
+namespace slot = ir::slot;
+
+/// Where not all push constants fit into user SGPRs, so many still go there.
+constexpr uint32_t kPartlyInlinedPushWords = 8;
+/// The most that follow the user SGPRs, and the allocator's spare one.
+constexpr uint32_t kSystemSgprs = 6;
+/// With Feature::FewLaunchSgprsErratum, for a compute wave32.
+constexpr uint32_t kFewestLaunchSgprs = 16;
+constexpr uint32_t kMaxColorTargets = 8;
+constexpr uint32_t kMaxParameters = 32;
+constexpr uint32_t kMaxAttributeOffset = 2047;
+
+Numeric numeric_of(ir::NumberKind kind) {
+  return kind == ir::NumberKind::Float    ? Numeric::Float
+         : kind == ir::NumberKind::Signed ? Numeric::Sint
+                                          : Numeric::Uint;
+}
+
+FormatInfo known_format(Format format, const std::string& user) {
+  const std::optional<FormatInfo> info = describe(format);
+  if (!info) unsupported("format " + std::to_string(static_cast<uint32_t>(format)) + " of " + user);
+  return *info;
+}
+
+class Planner {
+ public:
+  Planner(const PipelineAbi& pipeline, UsedShader first, const ir::Shader& shader, StageAbi& abi)
+      : pipeline_(pipeline), state_(pipeline.state), first_(first), shader_(shader), usage_(abi.usage), abi_(abi) {}
+
+  void plan_compute() {
+    abi_.workgroup_lanes = workgroup_lanes(shader_);
+    abi_.lds_bytes = shader_.shared_bytes;
+    check_compute_limits();
+    assign_user_sgprs(2, pipeline_.chip.max_compute_user_sgprs, {}, group_counts());
+    const bool needs_group_info = usage_[Builtin::SubgroupId] != 0 && abi_.workgroup_lanes > abi_.wave_size;
+    if (abi_.wave_size == 32 && has(enc::Feature::FewLaunchSgprsErratum)) {
+      const uint32_t system_sgprs = std::popcount(usage_[Builtin::WorkgroupId]) + (needs_group_info ? 1 : 0);
+      abi_.user_sgpr_end = std::max(abi_.user_sgpr_end, kFewestLaunchSgprs - system_sgprs);
+    }
+    uint32_t next = abi_.user_sgpr_end;
+    for (uint32_t axis = 0; axis < 3; ++axis) {
+      if (usage_[Builtin::WorkgroupId] >> axis & 1) abi_.workgroup_id_sgprs[axis] = next++;
+    }
+    if (needs_group_info) abi_.group_info_sgpr = next++;
+    abi_.scratch_offset_sgpr = abi_.launch_sgprs = next;
+    abi_.launch_vgprs = has(enc::Feature::PackedLocalIds) ? 1 : usage_.local_id_axes();
+  }
+
+  void plan_hull() {
+    plan_merged_sgprs();
+    abi_.off_chip_offset_sgpr = hull::kOffChipOffsetSgpr;
+    plan_vertex_vgprs(hull::kVertexIdVgpr, pipeline_.registers.hull_instance_component);
+    if (!has(enc::Feature::HullWaveIndex))
+      abi_.launch_vgprs = std::max(abi_.launch_vgprs, hull::kVertexInGroupVgpr + 1);
+    abi_.patches = plan_patch_group(*pipeline_.tessellation, shader_, abi_.wave_size);
+    abi_.workgroup_lanes = abi_.wave_size;
+    abi_.lds_bytes = abi_.patches.lds_bytes();
+    abi_.starts_all_lanes = true;
+  }
+
+  void plan_hardware_vertex_stage() {
+    assign_user_sgprs(2, pipeline_.chip.max_graphics_user_sgprs, draw_values(), view_index());
+    // An evaluation shader gets the streamout configuration first.
+    abi_.off_chip_offset_sgpr = abi_.user_sgpr_end + 1;
+    abi_.scratch_offset_sgpr = abi_.launch_sgprs = abi_.user_sgpr_end + (pipeline_.tessellation ? 2 : 0);
+    plan_parameters();
+    plan_vertex_vgprs(0, pipeline_.registers.instance_component);
+    if (abi_.adds_primitive_id) abi_.launch_vgprs = std::max(abi_.launch_vgprs, legacy::kPrimitiveIdVgpr + 1);
+  }
+
+  void plan_primitive_stage() {
+    plan_merged_sgprs();
+    abi_.off_chip_offset_sgpr = ngg::kOffChipOffsetSgpr;
+    plan_parameters();
+    plan_vertex_vgprs(ngg::kFirstVertexVgpr, pipeline_.registers.instance_component);
+    abi_.uses_rings |= !pipeline_.is_ngg || (has(enc::Feature::AttributeRing) && !abi_.parameters.empty());
+    PrimitiveGroup& group = abi_.primitives;
+    if (abi_.stage == Stage::Geometry) {
+      group =
+          plan_geometry_group(pipeline_.chip, pipeline_.is_ngg, pipeline_.tessellation, shader_, exported_components());
+    } else {
+      group.input_corners = group.output_corners =
+          pipeline_.tessellation ? pipeline_.tessellation->corners() : static_cast<uint32_t>(state_.topology) + 1;
+    }
+    if (abi_.passes_primitives_through()) return;
+    abi_.starts_all_lanes = true;
+    abi_.workgroup_lanes = group.lanes();
+    abi_.lds_bytes = abi_.adds_primitive_id ? 4 * group.vertices : group.lds_bytes();
+  }
+
+  void plan_fragment() {
+    abi_.per_sample = shader_.runs_per_sample || state_.sample_shading;
+    assign_user_sgprs(2, pipeline_.chip.max_graphics_user_sgprs, {}, view_index());
+    abi_.scratch_offset_sgpr = abi_.launch_sgprs = abi_.primitive_mask_sgpr() + 1;
+    plan_pixel_inputs();
+    if (pipeline_.is_unlinked) unlinked::check_inputs(usage_.inputs);
+    // RADV can give the point coordinates only to the first attribute.
+    if (usage_.inputs[slot::kPointCoord] != 0) add_parameter(slot::kPointCoord);
+    for (uint32_t at = 0; at < slot::kCount; ++at) {
+      if (usage_.inputs[at] != 0 && at != slot::kPointCoord) add_parameter(at);
+    }
+    for (uint32_t location = 0; location < kMaxColorTargets; ++location) plan_color(location);
+    using enum reg::ExportFormat;
+    const bool depth = usage_.outputs[slot::kFragDepth] != 0;
+    const bool stencil = usage_.outputs[slot::kStencilReference] != 0;
+    abi_.depth_format = usage_.outputs[slot::kSampleMask] != 0 ? ABGR32 : stencil ? GR32 : depth ? R32 : Zero;
+    abi_.depth_has_alpha =
+        abi_.depth_format != Zero && state_.alpha_to_coverage && has(enc::Feature::AlphaInDepthExport);
+    if (abi_.depth_has_alpha) abi_.depth_format = ABGR32;
+  }
+
+ private:
+  [[nodiscard]] bool has(enc::Feature feature) const { return pipeline_.chip.has(feature); }
+
+  void plan_vertex_vgprs(uint32_t first, uint32_t instance_component) {
+    abi_.vertex_vgpr = first;
+    abi_.instance_id_vgpr = first + instance_component;
+    if (abi_.first_stage == Stage::Vertex) {
+      abi_.launch_vgprs = 1 + (abi_.needs_instance_id ? abi_.instance_id_vgpr : first);
+    } else {
+      const bool needs_id = abi_.adds_primitive_id || first_.usage[Builtin::PrimitiveId] != 0;
+      abi_.launch_vgprs = 1 + first + (needs_id ? domain::kPatchId : domain::kPatchInGroup);
+    }
+  }
+
+  void check_compute_limits() const {
+    const enc::Chip& chip = pipeline_.chip;
+    if (abi_.workgroup_lanes == 0 || abi_.workgroup_lanes > chip.max_workgroup_size) {
+      bad_input("a workgroup must have from 1 to " + std::to_string(chip.max_workgroup_size) + " invocations");
+    }
+    if (abi_.lds_bytes > chip.lds_bytes) {
+      bad_input("the shader needs " + std::to_string(abi_.lds_bytes) + " bytes of shared memory, and " +
+                std::string(chip.name) + " has " + std::to_string(chip.lds_bytes));
+    }
+  }
+
+  [[nodiscard]] std::vector<object::UserSgpr> group_counts() const {
+    const uint32_t used = usage_[Builtin::NumWorkgroups];
+    if (used == 0) return {};
+    if (state_.group_counts == GroupCounts::Pointer)
+      return {{0, UserData::GroupCountPointer, 0}, {0, UserData::GroupCountPointer, 1}};
+    std::vector<object::UserSgpr> counts;
+    for (uint32_t axis = 0; axis < 3; ++axis) {
+      if (state_.group_counts == GroupCounts::All || (used >> axis & 1) != 0)
+        counts.push_back({0, UserData::GroupCount, axis});
+    }
+    return counts;
+  }
+
+  [[nodiscard]] std::vector<object::UserSgpr> view_index() const {
+    if (usage_[Builtin::ViewIndex] == 0) return {};
+    return {{0, UserData::ViewIndex}};
+  }
+
+  /// Sets and push constants go between the stage's own first and last values, in whatever room those leave.
+  void assign_user_sgprs(uint32_t start, uint32_t limit, std::vector<object::UserSgpr> list,
+                         const std::vector<object::UserSgpr>& last) {
+    if (pipeline_.max_sgprs > start + kSystemSgprs) limit = std::min(limit, pipeline_.max_sgprs - kSystemSgprs);
+    const auto room = [&] { return static_cast<int>(limit - start - list.size() - last.size()); };
+    if (usage_.needs_dynamic_buffer_table) list.push_back({0, UserData::DynamicBufferTable});
+    const bool has_push = usage_.needs_push_pointer || usage_.push_words != 0;
+    if (std::popcount(usage_.sets) > room() - (has_push ? 1 : 0)) {
+      list.push_back({0, UserData::DescriptorSetTable});
+    } else {
+      for (uint32_t sets = usage_.sets; sets != 0; sets &= sets - 1) {
+        list.push_back({0, UserData::DescriptorSet, static_cast<uint32_t>(std::countr_zero(sets))});
+      }
+    }
+    int inlined = std::popcount(usage_.push_words);
+    if (usage_.needs_push_pointer || inlined > room()) {
+      list.push_back({0, UserData::PushConstantPointer});
+      if (inlined > room()) inlined = std::min<int>(room(), kPartlyInlinedPushWords);
+    }
+    for (uint64_t words = usage_.push_words; inlined > 0; words &= words - 1, --inlined) {
+      list.push_back({0, UserData::PushConstant, static_cast<uint32_t>(std::countr_zero(words))});
+    }
+    list.insert(list.end(), last.begin(), last.end());
+    abi_.user_sgpr_end = start;
+    for (object::UserSgpr& entry : list) entry.sgpr = abi_.user_sgpr_end++;
+    abi_.user_sgprs = std::move(list);
+  }
+
+  std::vector<object::UserSgpr> draw_values() {
+    std::vector<object::UserSgpr> draw;
+    if (abi_.first_stage == Stage::Vertex) {
+      plan_fetches();
+      abi_.needs_instance_id |= first_.usage[Builtin::InstanceIndex] != 0;
+      if (!abi_.vertex_buffers.empty()) draw.push_back({0, UserData::VertexBufferTable});
+      draw.push_back({0, UserData::BaseVertex});
+      if (first_.usage[Builtin::DrawIndex] != 0) draw.push_back({0, UserData::DrawId});
+      if (abi_.needs_instance_id || first_.usage[Builtin::BaseInstance] != 0)
+        draw.push_back({0, UserData::BaseInstance});
+    }
+    return draw;
+  }
+
+  void plan_merged_sgprs() {
+    assign_user_sgprs(reg::kMergedFirstUserSgpr, reg::kMergedFirstUserSgpr + pipeline_.chip.max_graphics_user_sgprs,
+                      draw_values(), view_index());
+    abi_.scratch_offset_sgpr = ngg::kScratchOffsetSgpr;
+    abi_.launch_sgprs = abi_.user_sgpr_end;
+  }
+
+  void plan_parameters() {
+    if (pipeline_.is_unlinked) {
+      abi_.parameters = unlinked::exported_slots(usage_.outputs);
+      abi_.adds_primitive_id = abi_.stage != Stage::Geometry && abi_.parameter_of(slot::kPrimitiveId);
+      return;
+    }
+    const SlotMasks& read = *pipeline_.fragment_inputs;
+    for (uint32_t at = 0; at < slot::kCount; ++at) {
+      if (read[at] != 0 && usage_.outputs[at] != 0) add_parameter(at);
+    }
+    abi_.adds_primitive_id = abi_.stage != Stage::Geometry && read[slot::kPrimitiveId] != 0;
+    if (abi_.adds_primitive_id) add_parameter(slot::kPrimitiveId);
+  }
+
+  [[nodiscard]] ir::ComponentSet exported_components() const {
+    ir::ComponentSet exported;
+    const auto add = [&](uint32_t at) { exported |= ir::ComponentSet(usage_.outputs[at]) << size_t{4} * at; };
+    for (uint32_t at : abi_.parameters) {
+      if (at != StageAbi::kNoSlot) add(at);
+    }
+    for (uint32_t at = slot::kPosition; at <= slot::kViewportIndex; ++at) add(at);
+    return exported;
+  }
+
+  void add_parameter(uint32_t at) {
+    if (abi_.parameters.size() == kMaxParameters)
+      bad_input("more than 32 slots pass from the vertex to the fragment stage");
+    abi_.parameters.push_back(at);
+  }
+
+  /// Without state: one buffer, with the declared inputs packed in order.
+  void plan_fetches() {
+    uint32_t packed_offset = 0;
+    for (uint32_t location = 0; location < slot::kLocationCount; ++location) {
+      const ir::InterfaceSlot& input = first_.shader.inputs[location];
+      const auto channels = static_cast<uint8_t>(std::bit_width(input.components));
+      if (first_.usage.inputs[location] != 0) {
+        abi_.fetches[location] = state_.vertex_attributes
+                                     ? given_fetch(*state_.vertex_attributes, location)
+                                     : VertexFetch{{channels, 32, numeric_of(input.kind)}, buffer_of(0), packed_offset};
+        abi_.needs_instance_id |= abi_.fetches[location].per_instance;
+      }
+      packed_offset += 4 * channels;
+    }
+    sort_vertex_buffers();
+  }
+
+  /// RADV fills the table in the order of the bindings.
+  void sort_vertex_buffers() {
+    const std::vector<uint32_t> by_first_use = abi_.vertex_buffers;
+    if (std::ranges::is_sorted(by_first_use)) return;
+    std::ranges::sort(abi_.vertex_buffers);
+    for (VertexFetch& fetch : abi_.fetches) fetch.buffer = buffer_of(by_first_use[fetch.buffer]);
+  }
+
+  VertexFetch given_fetch(const std::vector<VertexAttribute>& attributes, uint32_t location) {
+    const std::string name = "the vertex attribute at location " + std::to_string(location);
+    auto attribute = std::ranges::find(attributes, location, &VertexAttribute::location);
+    if (attribute == attributes.end())
+      attribute = std::ranges::find(attributes, location - 1, &VertexAttribute::location);
+    const std::string missing = name + " is not in the pipeline state";
+    if (attribute == attributes.end()) bad_input(missing);
+    // A format of 64 bits is fetched as words, and those after the fourth belong to the next location.
+    const uint32_t skipped_words = 4 * (location - attribute->location);
+    FormatInfo format = known_format(attribute->format, name);
+    const uint32_t words = format.bits == 64 ? 2 * format.channels : 0;
+    if (skipped_words != 0 && words <= skipped_words) bad_input(missing);
+    if (words != 0)
+      format = {
+          static_cast<uint8_t>(std::min(words - skipped_words, 4U)), 32, Numeric::Uint, false, false, format.fetch};
+    if (format.fetch == reg::DataFormat::Invalid) unsupported("the format of " + name);
+    if (attribute->offset > kMaxAttributeOffset) bad_input(name + " has an offset above 2047");
+    return {format, buffer_of(attribute->binding), attribute->offset + 4 * skipped_words, attribute->per_instance};
+  }
+
+  uint32_t buffer_of(uint32_t binding) {
+    std::vector<uint32_t>& buffers = abi_.vertex_buffers;
+    const auto position = static_cast<uint32_t>(std::find(buffers.begin(), buffers.end(), binding) - buffers.begin());
+    if (position == buffers.size()) buffers.push_back(binding);
+    return position;
+  }
+
+  void plan_pixel_inputs() {
+    const auto bit = [](PixelInput input) { return 1U << static_cast<uint32_t>(input); };
+    const bool mask = usage_[Builtin::SampleMaskIn] != 0;
+    uint32_t inputs = usage_.barycentrics;
+    inputs |= (usage_[Builtin::FragCoord] | usage_[Builtin::SamplePosition]) * bit(PixelInput::Position);
+    if (usage_[Builtin::FrontFacing] != 0) inputs |= bit(PixelInput::Facing);
+    if (usage_[Builtin::SampleId] != 0 || (mask && abi_.per_sample)) inputs |= bit(PixelInput::Ancillary);
+    if (mask) inputs |= bit(PixelInput::Coverage);
+    // The hardware wants some weights in any case, and perspective ones for the position's w.
+    const uint32_t required = reg::ps_input::kPosWFloatEna.get(inputs) != 0 ? 0x0f : 0x7f;
+    if ((inputs & required) == 0) inputs |= reg::ps_input::kPerspCenterEna(1);
+    abi_.pixel_inputs = inputs;
+    abi_.launch_vgprs = abi_.pixel_input_vgpr(16);
+  }
+
+  void plan_color(uint32_t location) {
+    // The blender waits for both of its sources, so neither can be left out.
+    const bool is_blend_source = state_.dual_source_blend && location < 2;
+    if (usage_.outputs[location] == 0 && !is_blend_source) return;
+    const ir::NumberKind kind = shader_.outputs[location].kind;
+    FormatInfo attachment =
+        kind == ir::NumberKind::Float ? FormatInfo{4, 8, Numeric::Unorm} : FormatInfo{4, 32, numeric_of(kind)};
+    const bool for_coverage = location == 0 && state_.alpha_to_coverage;
+    bool needs_alpha = for_coverage;
+    if (state_.color_targets) {
+      const uint32_t at = state_.dual_source_blend && location == 1 ? 0 : location;
+      const ColorTarget target = at < state_.color_targets->size() ? (*state_.color_targets)[at] : ColorTarget{};
+      if (target.format != Format::Undefined && target.write_mask != 0) {
+        attachment = known_format(target.format, "colour target " + std::to_string(at));
+        if (attachment.bits == 64) bad_input("colour target " + std::to_string(at) + " has a format of 64 bits");
+        needs_alpha |= target.blend;
+      } else if (!for_coverage) {
+        return;
+      }
+    }
+    const reg::ExportFormat format = export_format(attachment, needs_alpha);
+    const uint8_t channels = format == reg::ExportFormat::R32 ? 1 : format == reg::ExportFormat::GR32 ? 3 : 15;
+    abi_.colors.push_back({location, attachment, format, channels});
+  }
+
+  const PipelineAbi& pipeline_;
+  const PipelineState& state_;
+  UsedShader first_;
+  const ir::Shader& shader_;  // The last.
+  const Usage& usage_;
+  StageAbi& abi_;
+};
+
+}  // namespace
+
+std::optional<uint32_t> StageAbi::user_sgpr(UserData content, uint32_t index) const {
+  for (const object::UserSgpr& entry : user_sgprs) {
+    if (entry.content == content && entry.index == index) return entry.sgpr;
+  }
+  return std::nullopt;
+}
+
+std::optional<uint32_t> StageAbi::parameter_of(uint32_t slot) const {
+  const auto found = std::ranges::find(parameters, slot);
+  if (found == parameters.end()) return std::nullopt;
+  return static_cast<uint32_t>(found - parameters.begin());
+}
+
+uint32_t StageAbi::pixel_input_vgpr(uint32_t bit) const {
+  constexpr uint32_t kPairs = 0x77;
+  const uint32_t before = pixel_inputs & ((1U << bit) - 1);
+  return std::popcount(before) + std::popcount(before & kPairs);
+}
+
+uint32_t workgroup_lanes(const ir::Shader& shader) {
+  uint64_t lanes = 1;
+  for (uint32_t size : shader.workgroup_size) lanes = std::min<uint64_t>(lanes * size, UINT32_MAX);
+  return static_cast<uint32_t>(lanes);
+}
+
+HardwareStage hardware_stage(const enc::Chip& chip, Stage stage, bool has_tessellation, bool has_geometry) {
+  if (has_tessellation && stage <= Stage::TessControl) return HardwareStage::Hs;
+  if (stage >= Stage::Fragment) return stage == Stage::Compute ? HardwareStage::Cs : HardwareStage::Ps;
+  return has_geometry || chip.has(enc::Feature::Ngg) ? HardwareStage::Gs : HardwareStage::Vs;
+}
+
+StageAbi make_copy_abi(const StageAbi& geometry) {
+  return {.first_stage = Stage::Geometry,
+          .stage = Stage::Geometry,
+          .runs_as = HardwareStage::Vs,
+          .uses_rings = true,
+          .usage = {.outputs = geometry.usage.outputs},
+          .user_sgpr_end = 2,
+          .scratch_offset_sgpr = 2,
+          .launch_sgprs = 2,
+          .launch_vgprs = 1,
+          .primitives = geometry.primitives,
+          .parameters = geometry.parameters};
+}
+
+StageAbi make_stage_abi(const PipelineAbi& pipeline, UsedShader first, UsedShader last, uint32_t wave_size) {
+  StageAbi abi{
+      .first_stage = first.shader.stage, .stage = last.shader.stage, .wave_size = wave_size, .usage = last.usage};
+  abi.runs_as =
+      hardware_stage(pipeline.chip, abi.stage, pipeline.tessellation.has_value(), abi.stage == Stage::Geometry);
+  abi.float_mode = mode_bits(first.shader.body.float_mode);
+  abi.keeps_denormals =
+      ((first.shader.body.float_mode.keeps_denormals | last.shader.body.float_mode.keeps_denormals) & 32) != 0;
+  abi.uses_rings = pipeline.tessellation && abi.stage != Stage::Fragment;
+  abi.usage.add_resources(first.usage);
+  Planner planner(pipeline, first, last.shader, abi);
+  switch (abi.runs_as) {
+    case HardwareStage::Hs: planner.plan_hull(); break;
+    case HardwareStage::Gs: planner.plan_primitive_stage(); break;
+    case HardwareStage::Vs: planner.plan_hardware_vertex_stage(); break;
+    case HardwareStage::Ps: planner.plan_fragment(); break;
+    case HardwareStage::Cs: planner.plan_compute();
+  }
+  return abi;
+}
+
+}  // namespace kiln::amd

@@ -1,0 +1,84 @@
+#include "isa/amd/allocate/next_use.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace kiln::amd {
+namespace {
+
+/// In order of position. A phi's source is used at the end of its predecessor.
+void for_each_use(const Program& program, Bank bank, const auto& visit) {
+  for (const Block& block : program.blocks) {
+    for (uint32_t at = block.code.first + block.phi_count; at < block.code.last; ++at) {
+      for (const Operand& source : program.sources(program.code[at])) {
+        if (source.is_temp(bank)) visit(source.id, at);
+      }
+    }
+    for (const Edge& edge : block.links[bank].successors) {
+      if (edge.target == kNoBlock) continue;
+      for (const Instr& phi : program.phis(program.blocks[edge.target])) {
+        if (!program.is_phi(phi, bank)) continue;
+        const Operand& source = program.sources(phi)[edge.position];
+        if (source.is_temp()) visit(source.id, block.code.last);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+NextUse::NextUse(const Program& program, Bank bank)
+    : program_(program),
+      known_(program.temps.size()),
+      same_loop_until_(program.blocks.size()),
+      defined_at_(program.temps.size()),
+      first_use_(program.temps.size() + 2) {
+  for (uint32_t at = 0; at < program.code.size(); ++at) {
+    for (const Operand& result : program.results(program.code[at])) {
+      if (result.is_temp()) defined_at_[result.id] = at;
+    }
+  }
+  for (size_t n = program.blocks.size(); n-- > 0;) {
+    const bool goes_on = n + 1 < program.blocks.size() && program.blocks[n + 1].loop == program.blocks[n].loop;
+    same_loop_until_[n] = goes_on ? same_loop_until_[n + 1] : program.blocks[n].code.last;
+  }
+  enter_loop(0);
+  // A counting sort: the second walk moves each temporary's start to its end, which is the next one's start.
+  for_each_use(program, bank, [&](uint32_t temp, uint32_t) { ++first_use_[temp + 2]; });
+  std::partial_sum(first_use_.begin(), first_use_.end(), first_use_.begin());
+  uses_.resize(first_use_.back());
+  for_each_use(program, bank, [&](uint32_t temp, uint32_t at) { uses_[first_use_[temp + 1]++] = at; });
+}
+
+void NextUse::enter_loop(uint32_t loop) {
+  loop_ = loop;
+  open_loops_.clear();
+  for (;; loop = program_.loops[loop].parent) {
+    const Interval blocks = program_.loops[loop].blocks;
+    open_loops_.push_back({program_.blocks[blocks.first].code.first, program_.blocks[blocks.last - 1].code.last});
+    if (loop == 0) return;
+  }
+}
+
+/// The use ahead, unless an earlier one comes again first, in the next trip of a loop that ends before it.
+NextUse::Answer NextUse::find(uint32_t temp, uint32_t block, uint32_t position) {
+  if (program_.blocks[block].loop != loop_) enter_loop(program_.blocks[block].loop);
+  const std::span uses = slice(uses_, {first_use_[temp], first_use_[temp + 1]});
+  const auto ahead = std::lower_bound(uses.begin(), uses.end(), position);
+  const uint32_t next = ahead == uses.end() ? UINT32_MAX : *ahead;
+  const auto exits_to = [&](auto loop) { return static_cast<uint64_t>(loop - open_loops_.begin()) * kLoopExit; };
+  const auto with_next = std::ranges::partition_point(open_loops_, [&](Interval code) { return code.last < next; });
+  const uint32_t valid_before = std::min(same_loop_until_[block] - 1, next) + 1;
+  if (ahead != uses.begin()) {
+    const auto with_last =
+        std::partition_point(open_loops_.begin(), with_next, [&](Interval code) { return code.first > ahead[-1]; });
+    if (with_last != with_next && defined_at_[temp] < with_last->first) {
+      const uint32_t again = *std::lower_bound(uses.begin(), ahead, with_last->first);
+      return {exits_to(with_last) + with_last->last + (again - with_last->first), valid_before};
+    }
+  }
+  return ahead == uses.end() ? Answer{exits_to(with_next) + position}
+                             : Answer{exits_to(with_next) + next, valid_before};
+}
+
+}  // namespace kiln::amd

@@ -1,0 +1,41 @@
+// The back end as a row of steps on one shader. api/pipeline.cpp runs them; this object keeps their memory.
+#pragma once
+
+#include "ir/rebuilder.h"
+#include "isa/amd/emit/emit.h"
+#include "isa/amd/emit/tracer.h"
+#include "isa/amd/lower/lower.h"
+#include "isa/amd/machine/limits.h"
+#include "isa/amd/machine/liveness.h"
+#include "isa/amd/schedule/schedule.h"
+#include "isa/amd/select/plan.h"
+
+namespace kiln::amd {
+
+class Backend {
+ public:
+  /// Takes Low IR, and marks its divergence.
+  void select(ir::Function& function, const Lowered& lowered, const enc::Chip& chip, LimitOptions options,
+              ir::Liveness& scratch);
+  void schedule();
+  /// Between scheduling and allocation: asks that emit() fill in the executable's trace.
+  void trace() { tracer_.emplace(program_, liveness_); }
+  void allocate();
+  void emit(object::Executable& executable);
+
+  /// Runs the validator or, after allocation, its checker.
+  void check() const;
+  [[nodiscard]] std::string print() const;
+
+ private:
+  Plan plan_;
+  Program program_;
+  Liveness liveness_;
+  Schedule schedule_;
+  FlatCode flat_;
+  std::optional<Tracer> tracer_;
+  Limits limits_;
+  enc::ResourceUse resources_;
+};
+
+}  // namespace kiln::amd

@@ -1,0 +1,201 @@
+#include "isa/amd/emit/convert.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "isa/amd/encoding/encode.h"
+
+namespace kiln::amd {
+namespace {
+
+using enum Opcode;
+
+enc::Operand convert(std::span<const Operand> group, enc::OperandShape shape) {
+  const Operand& first = group[0];
+  if (!first.is_constant()) return {first.location};
+  if (group.size() == 1) return enc::constant(first.id, first.size == 2 ? enc::OperandType::B32 : shape.type);
+  return enc::constant64(first.id | uint64_t{group[1].id} << 32, shape.type).value_or(enc::Operand{});
+}
+
+void convert_operands(std::span<const Operand> operands, std::span<const enc::OperandShape> shapes,
+                      std::span<enc::Operand> into) {
+  for (size_t first = 0, slot = 0, length = 0; first < operands.size(); first += length, ++slot) {
+    length = group_length(operands, first);
+    into[slot] = convert(operands.subspan(first, length), shapes[slot]);
+  }
+}
+
+void convert_image(const Instr& instr, std::span<const Operand> sources, enc::Instruction& out) {
+  for (size_t n = 0; n < 3; ++n) out.src[n + 1] = {sources[n].location};
+  for (const Operand& address : sources.subspan(2 + group_length(sources, 2))) {
+    out.image.addresses.at(out.image.address_count++) = static_cast<uint8_t>(address.location);
+  }
+  out.image.dmask = instr.detail;
+  out.image.dim = static_cast<enc::ImageDim>(instr.shape);
+  out.image.unorm = !instr.info().has(enc::kSampler);
+}
+
+struct FloatForms {
+  Opcode add, subtract, fma, accumulate, fma_constant_addend, fma_constant_factor;
+};
+constexpr std::array kFloatForms{FloatForms{v_add_f32, v_sub_f32, v_fma_f32, v_fmac_f32, v_fmaak_f32, v_fmamk_f32},
+                                 FloatForms{v_add_f32, v_sub_f32, v_mad_f32, v_mac_f32, v_madak_f32, v_madmk_f32},
+                                 FloatForms{v_add_f16, v_sub_f16, v_fma_f16, v_fmac_f16, v_fmaak_f16, v_fmamk_f16}};
+
+/// With Feature::HalfRegisters, the 32-bit encodings reach the halves of only the first 128 VGPRs.
+bool has_short_halves(const enc::Chip& chip, const enc::Instruction& out) {
+  if (!chip.has(enc::Feature::HalfRegisters)) return true;
+  const enc::OpcodeInfo& info = enc::info(out.opcode);
+  const auto fits = [](enc::Operand operand, enc::OperandShape shape) {
+    return !shape.is_16_bit() || !operand.is_vgpr() || operand.vgpr_index() < 128;
+  };
+  return fits(out.dst[0], info.destinations[0]) && std::ranges::equal(out.src, info.sources, fits);
+}
+
+void shorten_fma(const FloatForms& forms, enc::Instruction& out) {
+  auto& [a, b, addend, unused] = out.src;
+  if (!b.is_vgpr()) std::swap(a, b);
+  if (!b.is_vgpr() && !(addend.is_vgpr() && (a.is_literal() || b.is_literal()))) return;
+  if (b.is_vgpr() && addend == out.dst[0]) {
+    out.opcode = forms.accumulate;
+  } else if (b.is_vgpr() && addend.is_literal()) {
+    out.opcode = forms.fma_constant_addend;
+  } else if (addend.is_vgpr() && (a.is_literal() || b.is_literal())) {
+    if (a.is_literal()) std::swap(a, b);
+    out.opcode = forms.fma_constant_factor;
+  }
+}
+
+/// Some opcodes have a twin that fits the 32-bit encoding where they do not.
+void shorten_vector(const enc::Chip& chip, enc::Instruction& out) {
+  for (const FloatForms& forms : kFloatForms) {
+    const uint8_t negated = out.modifiers.neg;
+    if (out.opcode == forms.add && (negated == 1 || negated == 2) && out.modifiers == enc::Modifiers{.neg = negated}) {
+      if (negated == 1) std::swap(out.src[0], out.src[1]);
+      out.opcode = forms.subtract;
+      out.modifiers.neg = 0;
+    } else if (out.opcode == forms.fma && out.modifiers == enc::Modifiers{} && chip.has(forms.accumulate) &&
+               has_short_halves(chip, out)) {
+      shorten_fma(forms, out);
+    }
+  }
+  if (out.opcode == v_dot4_i32_i8 && out.src[2] == out.dst[0] && out.src[1].is_vgpr()) out.opcode = v_dot4c_i32_i8;
+  if (out.opcode == v_dot4_i32_i8 || out.opcode == v_dot4_u32_u8 || out.opcode == v_dot4_i32_iu8)
+    out.modifiers.op_sel_hi = 0b111;
+  // The bits that would negate its sources say that they are signed.
+  if (out.opcode == v_dot4_i32_iu8) out.modifiers.neg = 0b11;
+  enc::choose_shortest_form(chip, out);
+  if (!has_short_halves(chip, out)) out.form = enc::Form::Vop3;
+}
+
+void shorten_scalar(enc::Instruction& out) {
+  const auto short_literal = [](enc::Operand operand) {
+    return operand.is_literal() && static_cast<int32_t>(operand.literal) == static_cast<int16_t>(operand.literal);
+  };
+  if (out.opcode == s_mov_b32 && short_literal(out.src[0])) {
+    out.opcode = s_movk_i32;
+    out.immediate = static_cast<int16_t>(std::exchange(out.src[0], {}).literal);
+  } else if (out.opcode == s_add_i32 && out.dst[0] == out.src[0] && short_literal(out.src[1])) {
+    out.opcode = s_addk_i32;
+    out.immediate = static_cast<int16_t>(std::exchange(out.src[1], {}).literal);
+  }
+}
+
+/// An opcode that has a 32-bit encoding selects halves by SDWA, and the others by op_sel.
+void select_high_halves(const enc::Chip& chip, uint8_t sources, enc::Instruction& out) {
+  if (!enc::has_form(chip, out.opcode, enc::Form::Sdwa)) {
+    out.modifiers.op_sel = sources;
+    return;
+  }
+  out.form = enc::Form::Sdwa;
+  for (size_t n = 0; n < 2; ++n) {
+    if ((sources >> n & 1) != 0) out.sdwa.source[n] = enc::SdwaSelect::Word1;
+  }
+}
+
+void select_parts(const Instr& instr, enc::Instruction& out) {
+  out.form = enc::Form::Sdwa;
+  for (size_t n = 0; n < 2; ++n) {
+    const Part part = instr.parts[n];
+    if (part.bytes == 1) out.sdwa.source[n] = static_cast<enc::SdwaSelect>(part.first_byte);
+    if (part.bytes == 2) out.sdwa.source[n] = part.first_byte == 0 ? enc::SdwaSelect::Word0 : enc::SdwaSelect::Word1;
+    out.sdwa.sign_extend |= (part.is_signed ? 1 : 0) << n;
+  }
+}
+
+void convert_vector_fields(const enc::Chip& chip, const Instr& instr, enc::Instruction& out) {
+  out.modifiers = {.neg = instr.negated,
+                   .abs = instr.absolute,
+                   .op_sel_hi = instr.halves,
+                   .clamp = instr.has(mark::kClamp),
+                   .omod = static_cast<enc::OutputModifier>(instr.output_modifier)};
+  if (instr.info().has(enc::kInterpolates)) {
+    out.interpolation = {static_cast<uint8_t>(instr.immediate), instr.detail};
+  } else if (chip.format(instr.opcode) == enc::Format::Vinterp) {
+    out.interpolation.wait = instr.shape;
+  } else if (instr.has(mark::kDpp)) {
+    out.form = has_short_halves(chip, out) ? enc::Form::Dpp16 : enc::Form::Vop3Dpp16;
+    const auto rows = static_cast<uint8_t>(~instr.detail & 0xf);
+    out.dpp = {.control = static_cast<uint32_t>(instr.immediate), .row_mask = rows};
+    out.dpp.fetch_inactive = !chip.has(enc::Feature::DppAcrossRows);
+    // Where an inactive lane cannot be read, it gives 0.
+    out.dpp.bound_ctrl = !out.dpp.fetch_inactive && !instr.has(mark::kWholeWaveVgprs);
+  } else if (instr.info().sources[0].type == enc::OperandType::F16x2) {
+    out.modifiers.op_sel = instr.high_halves;
+    out.modifiers.neg_hi = std::exchange(out.modifiers.abs, 0);
+  } else if (instr.parts[0].bytes != 0 || instr.parts[1].bytes != 0) {
+    select_parts(instr, out);
+  } else if (instr.high_halves != 0) {
+    select_high_halves(chip, instr.high_halves, out);
+  } else {
+    shorten_vector(chip, out);
+  }
+}
+
+}  // namespace
+
+enc::Instruction convert(const Program& program, const Instr& instr) {
+  const enc::OpcodeInfo& info = instr.info();
+  enc::Instruction out{instr.opcode};
+  convert_operands(program.results(instr), info.destinations, out.dst);
+  if (program.chip->format(instr.opcode) == enc::Format::Mimg) {
+    convert_image(instr, program.sources(instr), out);
+  } else {
+    convert_operands(program.sources(instr), info.sources, out.src);
+  }
+  if (instr.is(v_fma_mixhi_f16)) out.src[3] = {};
+  switch (info.unit) {
+    case enc::Unit::Valu: convert_vector_fields(*program.chip, instr, out); break;
+    case enc::Unit::Salu:
+    case enc::Unit::Control:
+      out.immediate = instr.immediate;
+      shorten_scalar(out);
+      break;
+    case enc::Unit::Export: {
+      const bool done = instr.has(mark::kDone);
+      const auto target = static_cast<uint8_t>(instr.immediate);
+      out.exp = {target, instr.has(mark::kCompressed), done, done && program.stage == Stage::Fragment};
+      if (!program.chip->has(enc::Feature::ExportFlags))
+        out.exp = {.target = target == enc::target::kNull ? enc::target::kMrt0 : target, .done = done};
+      break;
+    }
+    case enc::Unit::Smem:
+    case enc::Unit::Lds:
+    case enc::Unit::Vmem:
+      if (instr.is(lds_param_load)) {
+        out.interpolation = {
+            .attribute = static_cast<uint8_t>(instr.immediate), .channel = instr.detail, .wait = instr.shape};
+        break;
+      }
+      out.memory = {.offset = instr.immediate,
+                    .second_offset = info.has(enc::kTwoOffsets) ? instr.detail : 0U,
+                    .glc = instr.has(mark::kGlc),
+                    .dlc = instr.has(mark::kDlc),
+                    .offen = instr.has(mark::kOffsetInVgpr),
+                    .idxen = instr.has(mark::kIndexInVgpr),
+                    .format = program.chip->format(instr.opcode) == enc::Format::Mtbuf ? instr.detail : uint8_t{0}};
+  }
+  return out;
+}
+
+}  // namespace kiln::amd

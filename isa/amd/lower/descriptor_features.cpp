@@ -1,0 +1,78 @@
+#include "isa/amd/lower/descriptor_features.h"
+
+#include <algorithm>
+#include <array>
+
+#include "ir/diagnostic.h"
+#include "isa/amd/encoding/instruction.h"
+
+namespace kiln::amd {
+namespace {
+
+using namespace ir;
+
+constexpr uint32_t kImageDescriptorBytes = 32;
+/// FMASK has four bits for each sample. The highest says that the sample's colour is unknown, and is dropped.
+constexpr uint32_t kSamplesInOrder = 0x76543210;
+constexpr uint32_t kFragmentBits = 3;
+
+}  // namespace
+
+Value without_field(Builder& b, Value descriptor, reg::DescriptorField field) {
+  std::array<Value, 8> words{};
+  const uint32_t count = b.type(descriptor).components;
+  for (uint32_t n = 0; n < count; ++n) words.at(n) = b.extract(descriptor, n);
+  words.at(field.word) = b.alu(Op::And, words.at(field.word), b.word(~field.bits.mask()));
+  return b.vec({words.data(), count});
+}
+
+Value read_field(Builder& b, Value descriptor, reg::DescriptorField field) {
+  return b.alu(Op::UBitField, b.extract(descriptor, field.word), b.word(field.bits.shift), b.word(field.bits.width));
+}
+
+Value samples_of(Builder& b, Value image) {
+  return b.alu(Op::Shl, b.word(1), read_field(b, image, reg::image::kLastLevel));
+}
+
+std::array<Value, 3> last_texel_of(Builder& b, const reg::ImageFields& fields, Value image) {
+  const Value high = b.alu(Op::Shl, read_field(b, image, fields.width_high), b.word(fields.width_low.bits.width));
+  return {b.alu(Op::Or, high, read_field(b, image, fields.width_low)), read_field(b, image, reg::image::kHeight),
+          read_field(b, image, reg::image::kDepth)};
+}
+
+Value zero_if_null(Builder& b, Value image, Value answer) {
+  // Any real image has a format in this word.
+  const Value is_null = b.alu(Op::IEq, b.extract(image, reg::image::kFormat.word), b.word(0));
+  std::array<Value, 4> components{};
+  const uint32_t count = b.type(answer).components;
+  for (uint32_t n = 0; n < count; ++n) components.at(n) = b.alu(Op::Select, is_null, b.word(0), b.extract(answer, n));
+  return b.vec({components.data(), count});
+}
+
+bool has_room_for_fmask(const object::DescriptorSlot& slot) {
+  if (slot.kind == object::DescriptorKind::StorageImage) return false;
+  const bool has_sampler = slot.kind == object::DescriptorKind::CombinedImageSampler;
+  const uint32_t room = has_sampler ? std::min(slot.stride, slot.sampler_offset) : slot.stride;
+  return room >= 2 * kImageDescriptorBytes;
+}
+
+Value fragment_of_sample(Builder& b, Value image, std::span<const Value> texel, Value sample, uint8_t flags) {
+  const Function& function = b.function();
+  if (function.op(image) != Op::LoadDescriptor) internal_error("a multisampled image has no place in a set");
+  const uint32_t offset = function[image].get(field::kOffset) + kImageDescriptorBytes;
+  const Value fmask = b.emit(Op::LoadDescriptor, k32.vector(8), {function.arg(image, 0), function.arg(image, 1)},
+                             field::kOffset(offset));
+
+  std::array<Value, 6> operands{fmask, kNone, kNone};
+  std::ranges::copy(texel, operands.begin() + 3);
+  const enc::ImageDim shape = texel.size() == 3 ? enc::ImageDim::D2Array : enc::ImageDim::D2;
+  const uint64_t fields = field::kOpcode(enc::Opcode::image_load) | field::kShape(shape) | field::kChannels(1);
+  const Value stored = b.emit({Op::ImageRead, k32, std::span(operands).first(3 + texel.size()), fields, flags});
+
+  // An image without FMASK has a descriptor of zeros there, and any other has a format in this word.
+  const Value is_present = b.alu(Op::INe, b.extract(fmask, reg::image::kFormat.word), b.word(0));
+  const Value order = b.alu(Op::Select, is_present, stored, b.word(kSamplesInOrder));
+  return b.alu(Op::UBitField, order, b.alu(Op::Shl, sample, b.word(2)), b.word(kFragmentBits));
+}
+
+}  // namespace kiln::amd

@@ -1,0 +1,54 @@
+// A uniform value lives in an SGPR if the scalar unit can compute it from others that do. Uniform floating-point
+// results stay in VGPRs, and are read from the first lane where an SGPR is a must.
+#include <algorithm>
+
+#include "isa/amd/select/plan.h"
+
+namespace kiln::amd {
+namespace {
+
+using namespace ir;
+
+bool is_scalar(const Plan& plan, Value value) {
+  const Function& function = *plan.function;
+  const Inst& inst = function[value];
+  if (inst.is(flag::kDivergent)) return false;
+  const std::span<const Value> args = function.args(value);
+  const bool from_scalars = std::all_of(args.begin(), args.end(), [&](Value arg) { return plan.is_scalar(arg); });
+  // What follows the exact conversion in a uniform division is worth the way back to the scalar unit.
+  if ((inst.op == Op::FToI || inst.op == Op::FToU) && inst.is(flag::kExact)) return true;
+  if (has(inst.op, trait::kAlu)) return from_scalars && runs_on_scalar_unit(function, value);
+  switch (inst.op) {
+    case Op::Phi:
+    case Op::Vec:
+    case Op::Extract: return from_scalars;
+    case Op::LoadBuffer: return inst.type == k32;
+    case Op::LoadGlobal:
+    case Op::Native: return false;
+    default: return true;
+  }
+}
+
+/// Returns whether a value moved to the vector bank.
+bool update(Plan& plan, Value value) {
+  if (!plan.is_scalar(value) || is_scalar(plan, value)) return false;
+  plan.facts[value].bank = Bank::Vector;
+  return true;
+}
+
+}  // namespace
+
+void assign_banks(Plan& plan) {
+  const Function& function = *plan.function;
+  for (Value value = function.all().first; value != function.all().last; value = next(value)) {
+    if (function.op(value) != Op::EndLoop) {
+      if (plan.facts[value].live) update(plan, value);
+      continue;
+    }
+    bool changed = false;
+    for (Value phi : function.phis(function.begin_of(value))) changed |= update(plan, phi);
+    if (changed) value = function.begin_of(value);
+  }
+}
+
+}  // namespace kiln::amd
