@@ -43,8 +43,8 @@ struct BitField {
 
   constexpr uint32_t mask() const { return ~0u >> (32 - width) << shift; }
   constexpr uint32_t extract(uint32_t bits) const {
-    const uint32_t at_top = bits << (32 - width - shift);
-    return is_signed ? static_cast<uint32_t>(static_cast<int32_t>(at_top) >> (32 - width)) : at_top >> (32 - width);
+    const uint32_t sign = uint32_t{is_signed} << (width - 1);
+    return (((bits & mask()) >> shift) ^ sign) - sign;
   }
   constexpr Word extract(Word word) const { return {extract(word.value), extract(word.undefined)}; }
   constexpr Word insert(Word into, Word field) const {
@@ -191,6 +191,19 @@ struct Row {
     undefined = (undefined & ~lane_bit(lane)) | LaneMask{bits != 0} << lane;
     partly_defined = (partly_defined & ~lane_bit(lane)) | LaneMask{bits != 0 && bits != ~0u} << lane;
   }
+  // The undefined bits of these lanes, all at once, and the same for setting them. Other lanes become defined.
+  LaneValues list_undefined_bits(LaneMask lanes) const {
+    LaneValues bits;
+    expand_mask(undefined, bits);
+    for (uint32_t& lane : bits) lane = 0 - lane;
+    copy_lanes(bits.data(), undefined_bits.data(), partly_defined & lanes);
+    return bits;
+  }
+  template <class BitsOf>
+  void set_undefined_bits_by(LaneMask lanes, BitsOf bits_of) {
+    undefined = lanes_where(lanes, [&](size_t lane) { return (undefined_bits[lane] = bits_of(lane)) != 0; });
+    partly_defined = lanes_where(undefined, [&](size_t lane) { return undefined_bits[lane] != ~0u; });
+  }
   // Makes these lanes wholly undefined and all others defined.
   void set_undefined_lanes(LaneMask lanes) {
     undefined = lanes;
@@ -204,8 +217,7 @@ struct Row {
     copy_lanes(values.data(), from.values.data(), lanes);
     undefined = (undefined & ~lanes) | (from.undefined & lanes);
     partly_defined = (partly_defined & ~lanes) | (from.partly_defined & lanes);
-    for_each_lane(from.partly_defined & lanes,
-                  [&](unsigned lane) { undefined_bits[lane] = from.undefined_bits[lane]; });
+    copy_lanes(undefined_bits.data(), from.undefined_bits.data(), from.partly_defined & lanes);
   }
   // Gives these lanes the word. The others hold nothing of use afterwards.
   void fill(Word word, LaneMask lanes) {
@@ -226,10 +238,8 @@ struct Row {
   }
   // The lanes in which any of these bits is undefined.
   LaneMask undefined_in(uint32_t bits) const {
-    LaneMask lanes = undefined & ~partly_defined;
-    for_each_lane(partly_defined,
-                  [&](unsigned lane) { lanes |= LaneMask{(undefined_bits[lane] & bits) != 0} << lane; });
-    return lanes;
+    const auto has_any = [&](size_t lane) { return (undefined_bits[lane] & bits) != 0; };
+    return (undefined & ~partly_defined) | lanes_where(partly_defined, has_any);
   }
 };
 

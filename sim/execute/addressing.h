@@ -123,8 +123,7 @@ class GlobalAddressing {
         high_(instruction.src[1].is_none() ? address_row(wave, instruction.src[0], 1) : kZeroInEachLane.data()) {}
 
   void locate(LaneMask lanes, uint32_t byte, uint32_t, LaneAddresses& addresses) const {
-    const GlobalAddressing copy = *this;
-    for_whole_halves(lanes, [&](size_t lane) { addresses[lane] = copy.address(lane, byte); });
+    for_whole_halves(lanes, [&, copy = *this](size_t lane) { addresses[lane] = copy.address(lane, byte); });
   }
 
   std::optional<uint64_t> common_address(LaneMask lanes, uint32_t byte, uint32_t) const {

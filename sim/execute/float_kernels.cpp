@@ -105,7 +105,7 @@ CubeFace cube_face(float x, float y, float z) {
 // In f32 these flush denormals whatever the mode.
 template <class Function>
 void add_transcendental(KernelTable& table, std::string_view stems, Function function) {
-  table.add_family<1, Half, double>(stems, function);
+  table.add_family<1, WideHalf, double>(stems, function);
   table.add_family<1, float>(stems, [](float a) { return flush(Function{}(flush(a))); });
 }
 
@@ -116,7 +116,7 @@ void add_arithmetic(KernelTable& t) {
   t.add_family<2, Half, float>("sub_", [](auto a, auto b) { return a - b; });
   t.add_family<2, Half, float>("subrev_", [](auto a, auto b) { return b - a; });
   t.add_family<2, Half, float, double>("mul_ pk_mul_", [](auto a, auto b) { return a * b; });
-  t.add_family<3, Half, float, double>("fma_ fmac_ fmamk_ fmaak_ pk_fma_ pk_fmac_", fma);
+  t.add_family<3, WideHalf, float, double>("fma_ fmac_ fmamk_ fmaak_ pk_fma_ pk_fmac_", fma);
   t.add<float(float, float, float)>("fma_mix_f32 interp_p1_f32 interp_p2_f32 interp_p1ll_f16 interp_p1lv_f16", fma);
   t.add<Half(float, float, float)>("fma_mixlo_f16 fma_mixhi_f16 interp_p2_f16", fma);
   t.add<float(float, float, float)>("interp_p10_f32 interp_p2_f32_vgpr interp_p10_f16_f32", fma);
@@ -161,7 +161,7 @@ void add_functions(KernelTable& t) {
   t.add<i32(float)>("frexp_exp_i32_f32", exponent_of);
   t.add<i32(double)>("frexp_exp_i32_f64", exponent_of);
   constexpr auto ldexp = [](auto a, i32 b) { return scale(a, b); };
-  t.add<Half(Half, int16_t)>("ldexp_f16", ldexp);
+  t.add<Half(WideHalf, int16_t)>("ldexp_f16", ldexp);
   t.add<float(float, i32)>("ldexp_f32", ldexp);
   t.add<double(double, i32)>("ldexp_f64", ldexp);
   add_transcendental(t, "rcp_ rcp_iflag_", [](auto a) { return 1 / a; });

@@ -11,10 +11,12 @@ namespace kiln::sim {
 
 // Reads the low 16 bits. None of these branches, so that loops over lanes vectorise.
 inline float half_to_float(uint32_t bits, bool keep_denormal = true) {
-  const uint32_t magnitude = bits & 0x7fff;
-  const uint32_t normal = (magnitude << 13) + (magnitude >= 0x7c00 ? 224u << 23 : 112u << 23);
-  const auto denormal = std::bit_cast<uint32_t>(static_cast<float>(static_cast<int32_t>(magnitude)) * 0x1p-24f);
-  return std::bit_cast<float>((bits & 0x8000) << 16 | (magnitude >= 0x400 ? normal : denormal & (0u - keep_denormal)));
+  const auto magnitude = static_cast<int32_t>(bits & 0x7fff);
+  const int32_t normal = (magnitude << 13) + (112 << 23) + (-int32_t{magnitude >= 0x7c00} & 112 << 23);
+  const int32_t denormal = std::bit_cast<int32_t>(static_cast<float>(magnitude) * 0x1p-24f) & -int32_t{keep_denormal};
+  const int32_t is_normal = -int32_t{magnitude >= 0x400};
+  return std::bit_cast<float>((bits & 0x8000) << 16 |
+                              static_cast<uint32_t>((normal & is_normal) | (denormal & ~is_normal)));
 }
 
 inline uint32_t to_half(float value, Rounding rounding, bool keep_denormal = true) {

@@ -19,8 +19,8 @@ constexpr WithCarry<u32> sum_of(u32 a, u32 b, u32 carry = 0) {
   return {sum, ((a & b) | ((a | b) & ~sum)) >> 31 != 0};
 }
 constexpr WithCarry<u32> difference_of(u32 a, u32 b, u32 borrow = 0) {
-  const auto [inverse, carry] = sum_of(~a, b, borrow);
-  return {~inverse, carry};
+  const u32 difference = a - b - borrow;
+  return {difference, ((~a & b) | ((~a | b) & difference)) >> 31 != 0};
 }
 
 // Unlike std::popcount, this vectorises.

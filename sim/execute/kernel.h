@@ -16,7 +16,8 @@
 namespace kiln::sim {
 
 // Types for signatures, besides the arithmetic ones. A bool result is a lane mask.
-struct Half {};        // A double within the function.
+struct Half {};        // A float within the function. Rounding a sum, a product or a quotient twice then does no harm.
+struct WideHalf {};    // A double, for the functions that need one.
 struct LaneNumber {};  // These three are no operands.
 struct Condition {};
 struct Mode {};
@@ -37,7 +38,7 @@ struct Uniforms {
 using SourceRows = std::array<const uint32_t*, 2>;
 
 template <class Type>
-auto load(const Uniforms& uniforms, const SourceRows& rows, size_t lane) {
+[[gnu::always_inline]] inline auto load(const Uniforms& uniforms, const SourceRows& rows, size_t lane) {
   const uint32_t *const low = rows[0], *const high = rows[1];
   const FloatMode mode = uniforms.mode;
   if constexpr (std::is_same_v<Type, LaneNumber>) {
@@ -47,6 +48,8 @@ auto load(const Uniforms& uniforms, const SourceRows& rows, size_t lane) {
   } else if constexpr (std::is_same_v<Type, Mode>) {
     return mode;
   } else if constexpr (std::is_same_v<Type, Half>) {
+    return half_to_float(low[lane], mode.keeps_input_denormals(false));
+  } else if constexpr (std::is_same_v<Type, WideHalf>) {
     return from_half(low[lane], mode.keeps_input_denormals(false));
   } else if constexpr (std::is_same_v<Type, float>) {
     return std::bit_cast<float>(flush_denormal(low[lane], mode.keeps_input_denormals(true)));
@@ -71,7 +74,7 @@ struct Result {
 
   template <class Value>
   static Bits pack(Value value, FloatMode mode) {
-    if constexpr (std::is_same_v<Type, Half>) {
+    if constexpr (std::is_same_v<Type, Half> || std::is_same_v<Type, WideHalf>) {
       using Float = std::conditional_t<std::is_same_v<Value, double>, double, float>;
       return {to_half(static_cast<Float>(value), mode.rounding(false), mode.keeps_output_denormals(false))};
     } else if constexpr (std::is_same_v<Type, float>) {

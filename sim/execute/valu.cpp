@@ -24,15 +24,17 @@ void spread_in_quads(const Row& from, unsigned quad_lane, LaneMask lanes, Row& r
 }
 
 // `to` may be `from`.
-[[gnu::noinline]] void apply_modifiers(const SourcePlan& plan, const Row& from, LaneMask lanes, FloatMode mode,
-                                       Row& to) {
+[[gnu::flatten, gnu::noinline]] void apply_modifiers(const SourcePlan& plan, const Row& from, LaneMask lanes,
+                                                     FloatMode mode, Row& to) {
   const BitField field = plan.field;
   const uint32_t kept = ~plan.cleared, flipped = plan.flipped;
   for_whole_halves(lanes, [&](size_t lane) { to.values[lane] = (field.extract(from.values[lane]) & kept) ^ flipped; });
-  const LaneMask undefined = from.undefined & lanes;
-  if (&to != &from) to.set_undefined_lanes(0);
-  for_each_lane(undefined,
-                [&](unsigned lane) { to.set_undefined_bits(lane, field.extract(from.get(lane).undefined)); });
+  if (from.undefined & lanes) {
+    const LaneValues undefined = from.list_undefined_bits(lanes);
+    to.set_undefined_bits_by(lanes, [&](size_t lane) { return field.extract(undefined[lane]); });
+  } else {
+    to.set_undefined_lanes(0);
+  }
   if (!plan.widened) return;
   const bool keeps_denormals = !plan.flushes_half && mode.keeps_input_denormals(false);
   for (uint32_t& value : to.values) value = std::bit_cast<uint32_t>(half_to_float(value, keeps_denormals));
@@ -230,9 +232,10 @@ class Evaluation {
 void insert_field(BitField field, const Row& from, LaneMask lanes, Row& into) {
   for_whole_halves(
       lanes, [&](size_t lane) { into.values[lane] = field.insert({into.values[lane]}, {from.values[lane]}).value; });
-  for_each_lane((from.undefined | into.undefined) & lanes, [&](unsigned lane) {
-    into.set_undefined_bits(lane, field.insert(into.get(lane), from.get(lane)).undefined);
-  });
+  if (((from.undefined | into.undefined) & lanes) == 0) return;
+  const LaneValues old_bits = into.list_undefined_bits(lanes), new_bits = from.list_undefined_bits(lanes);
+  into.set_undefined_bits_by(lanes,
+                             [&](size_t lane) { return field.insert({old_bits[lane]}, {new_bits[lane]}).value; });
 }
 
 // Puts a result of fewer than 32 bits in its place.
@@ -243,9 +246,9 @@ void place_in_field(const ValuPlan& plan, const Row& old, LaneMask lanes, Row& r
     return (low.extract(bits) << field.shift & ~kept) | (old_bits & kept);
   };
   for_whole_halves(lanes, [&](size_t lane) { result.values[lane] = place(result.values[lane], old.values[lane]); });
-  for_each_lane((result.undefined | (kept ? old.undefined : 0)) & lanes, [&](unsigned lane) {
-    result.set_undefined_bits(lane, place(result.get(lane).undefined, old.get(lane).undefined));
-  });
+  if (((result.undefined | (kept ? old.undefined : 0)) & lanes) == 0) return;
+  const LaneValues bits = result.list_undefined_bits(lanes), old_bits = old.list_undefined_bits(lanes);
+  result.set_undefined_bits_by(lanes, [&](size_t lane) { return place(bits[lane], old_bits[lane]); });
 }
 
 }  // namespace
