@@ -2,8 +2,8 @@ add_subdirectory(format)
 add_subdirectory(texture)
 
 kiln_library(kiln_sim
-  SOURCES allocation.cpp coherence.cpp compute.cpp gpu.cpp hardware.cpp memory.cpp run_compute.cpp waits.cpp wave.cpp
-          workgroup.cpp
+  SOURCES allocation.cpp coherence.cpp compute.cpp decoded_program.cpp gpu.cpp hardware.cpp memory.cpp run_compute.cpp
+          waits.cpp wave.cpp workgroup.cpp
           execute/access.cpp execute/control.cpp execute/cross_lane.cpp execute/float_kernels.cpp
           execute/image.cpp execute/integer_kernels.cpp execute/kernel.cpp execute/lds.cpp
           execute/memory_instructions.cpp execute/operand_rules.cpp execute/plain_valu.cpp execute/port.cpp

@@ -3,7 +3,18 @@
 
 #include <string>
 
+#include "sim/decoded_program.h"
+
 namespace kiln::sim {
+
+Gpu::Gpu(const Options& options, const enc::Chip& chip)
+    : chip(chip),
+      hardware(find_hardware(chip.name)),
+      layout(reg::layout_for(chip.name)),
+      options(options),
+      random_state_(options.seed) {}
+
+Gpu::~Gpu() = default;
 
 void Gpu::begin_work() {
   coherence.reset();

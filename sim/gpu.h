@@ -3,8 +3,10 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <string_view>
 #include <unordered_map>
+#include <vector>
 
 #include "isa/amd/encoding/chip.h"
 #include "isa/object/chip_layout.h"
@@ -15,6 +17,8 @@
 #include "sim/rings.h"
 
 namespace kiln::sim {
+
+class DecodedProgram;
 
 // The SH and context registers, by the byte addresses of isa/object/registers.h.
 class RegisterFile {
@@ -40,6 +44,8 @@ struct Options {
   bool transcendental_noise = false;         // Results of rcp, rsq, sqrt, exp, log, sin and cos vary within 1 ULP.
   bool random_rounding = false;              // Each instruction that should round to nearest rounds up or down instead.
   bool unconfirmed_errata = true;            // Also stop on the errata that Mesa 25 or 26 does not avoid.
+
+  bool operator==(const Options&) const = default;
 };
 
 // Instructions are counted once for each wave that executes them.
@@ -66,12 +72,8 @@ struct Counters {
 
 class Gpu {
  public:
-  explicit Gpu(const Options& options = {}, const enc::Chip& chip = enc::kGfx1030)
-      : chip(chip),
-        hardware(find_hardware(chip.name)),
-        layout(reg::layout_for(chip.name)),
-        options(options),
-        random_state_(options.seed) {}
+  explicit Gpu(const Options& options = {}, const enc::Chip& chip = enc::kGfx1030);
+  ~Gpu();
 
   // Call before each draw; dispatch does so itself. Earlier writes become visible to all caches, and the budget is
   // renewed.
@@ -95,6 +97,7 @@ class Gpu {
   RegisterFile registers;
   Counters counters;
   Coherence coherence;
+  std::vector<std::unique_ptr<DecodedProgram>> decoded_programs;  // Those that no Shader has now, oldest first.
   // If set, it may change each image descriptor before an instruction uses it, to say where the texels are kept.
   std::function<void(reg::ImageDescriptor&)> locate_image;
 

@@ -32,7 +32,7 @@ Row with_halves_swapped(const Row& row) {
 Wave::Wave(Workgroup& group, unsigned index)
     : gpu(group.shader.gpu),
       group(group),
-      workspace(*group.shader.workspace),
+      workspace(group.shader.workspace()),
       index(index),
       size(group.shader.config.wave_size),
       vgprs(group.shader.vgprs),

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "sim/execute/step.h"
+#include "sim/decoded_program.h"
 
 namespace kiln::sim {
 namespace {
@@ -18,21 +18,18 @@ Shader::Shader(Gpu& gpu, const ShaderConfig& config)
       config(config),
       private_vgprs(std::min(allocated_vgprs(gpu.hardware, config), kMaxWaveVgprs)),
       vgprs(std::min<unsigned>(private_vgprs + config.shared_vgprs, kMaxWaveVgprs)),
-      sgprs(gpu.hardware, config),
-      workspace(std::make_unique<Workspace>()) {
+      program_(DecodedProgram::take(gpu, config)) {
   if (config.shared_vgprs > 0 && config.wave_size != 64) throw Fault("only wave64 has shared VGPRs");
   if (config.lds_bytes > kMaxLdsBytes) throw Fault("a workgroup may have at most 64 KiB of LDS");
   if (!config.mem_ordered && gpu.hardware.has(Trait::OptionalLoadOrder))
     throw Fault("MEM_ORDERED is 0, so loads and samples would not return in order");
 }
 
-Shader::~Shader() = default;
+Shader::~Shader() { DecodedProgram::leave(gpu, std::move(program_)); }
 
-Step& Shader::step_at(uint64_t address) {
-  std::unique_ptr<Step>& step = steps_[address & kAddressMask];
-  if (!step) step = prepare_step(*this, address & kAddressMask);
-  return *step;
-}
+Step& Shader::step_at(uint64_t address) { return program_->step_at(*this, address & kAddressMask); }
+SgprAllocation& Shader::sgprs() { return program_->sgprs; }
+Workspace& Shader::workspace() { return program_->workspace; }
 
 Workgroup::Workgroup(Shader& shader, StageHooks* hooks, unsigned slot) : shader(shader), hooks(hooks), slot(slot) {}
 

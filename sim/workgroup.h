@@ -5,7 +5,6 @@
 #include <array>
 #include <cstdint>
 #include <memory>
-#include <unordered_map>
 #include <vector>
 
 #include "isa/amd/encoding/instruction.h"
@@ -42,6 +41,8 @@ struct ShaderConfig {
   unsigned shared_vgprs = 0;
   uint32_t lds_bytes = 0;
   uint32_t scratch_bytes = 0;  // Of a wave; 0 unless SCRATCH_EN.
+
+  bool operator==(const ShaderConfig&) const = default;
 };
 
 // A program in memory. Each instruction is decoded and checked when a wave first reaches it.
@@ -51,17 +52,17 @@ class Shader {
   ~Shader();
 
   Step& step_at(uint64_t address);
+  SgprAllocation& sgprs();
+  Workspace& workspace();
   Step& entry() { return *(entry_ ? entry_ : entry_ = &step_at(config.address)); }
 
   Gpu& gpu;
   const ShaderConfig config;
   const unsigned private_vgprs;
   const unsigned vgprs;  // With those of the shared ones that have a number.
-  SgprAllocation sgprs;
-  const std::unique_ptr<Workspace> workspace;
 
  private:
-  std::unordered_map<uint64_t, std::unique_ptr<Step>> steps_;
+  std::unique_ptr<DecodedProgram> program_;
   Step* entry_ = nullptr;
 };
 

@@ -134,7 +134,7 @@ MemoryPort::Routes MemoryPort::route(const LaneAddresses& addresses, unsigned by
   });
   Routes routes = {.memory = lanes_ & ~special};
   const auto is_in_scratch = [&](size_t lane) {
-    return is_scratch(addresses[lane]) & ((addresses[lane] & (bytes - 1)) == 0);
+    return int{is_scratch(addresses[lane])} & ((addresses[lane] & (bytes - 1)) == 0);
   };
   routes.scratch = lanes_where(special, is_in_scratch);
   for_each_lane(special & ~routes.scratch, [&](unsigned lane) {

@@ -26,9 +26,8 @@ void fetch(const Shader& shader, Step& step) {
   const enc::Chip& chip = shader.gpu.chip;
   const Hardware& hardware = shader.gpu.hardware;
   if (step.address % 4 != 0) throw Fault("the program counter is misaligned");
-  std::array<uint32_t, enc::kMaxInstructionWords> words;
-  const uint8_t* bytes =
-      shader.gpu.memory.find(step.address, std::max<size_t>(hardware.limits.prefetch_bytes, sizeof words));
+  InstructionWords words;
+  const uint8_t* bytes = find_instruction(shader.gpu, step.address);
   if (!bytes) throw Fault("instruction prefetch reaches unmapped memory: code needs padding");
   std::memcpy(words.data(), bytes, sizeof words);
   const enc::Decoded decoded = enc::decode(chip, words);
@@ -63,7 +62,7 @@ void list_registers(Shader& shader, const enc::Instruction& instruction, Step& s
     }
     const bool is_register = operand.is_vgpr() || (operand.is_scalar_register() && operand != enc::kNull);
     const RegisterRange range = {operand.code, static_cast<uint16_t>(is_register ? dwords : 0)};
-    if (is_register) shader.sgprs.use(range);
+    if (is_register) shader.sgprs().use(range);
     return range;
   };
   auto add = [&](std::vector<RegisterRange>& list, enc::Operand operand, unsigned dwords) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "isa/amd/encoding/encode.h"
 #include "isa/amd/encoding/immediates.h"
 #include "isa/amd/encoding/instruction.h"
 #include "sim/execute/access.h"
@@ -61,6 +62,13 @@ struct alignas(64) Step {
   Handler execute_first = nullptr;  // And how the first would run alone.
   std::string error;                // Why it cannot be executed.
 };
+
+using InstructionWords = std::array<uint32_t, enc::kMaxInstructionWords>;
+
+// Null unless the words there, and those that the chip fetches ahead, are mapped.
+inline const uint8_t* find_instruction(const Gpu& gpu, uint64_t address) {
+  return gpu.memory.find(address, greater<size_t>(gpu.hardware.limits.prefetch_bytes, sizeof(InstructionWords)));
+}
 
 // Never throws a Fault: that is left for when the step runs.
 std::unique_ptr<Step> prepare_step(Shader& shader, uint64_t address);

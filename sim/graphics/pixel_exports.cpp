@@ -65,7 +65,8 @@ void PixelExports::unpack(const Export& data, unsigned target, LaneMask pixels, 
     const LaneMask undefined = row->undefined_in(packed ? 0xffffu << shift : ~0u);
     values.undefined[channel] = (values.undefined[channel] & ~pixels) | (std::rotr(undefined, distance) & pixels);
     LaneValues unpacked = row->values;
-    if (distance != 0) std::ranges::rotate(unpacked, &unpacked[(distance + kMaxLanes) % kMaxLanes]);
+    if (distance != 0)
+      std::rotate(unpacked.begin(), unpacked.begin() + (distance + kMaxLanes) % kMaxLanes, unpacked.end());
     if (packed) decode_channels(packed->kind, 16, shift, unpacked, pixels, unpacked);
     copy_lanes(values.channels[channel].data(), unpacked.data(), pixels);
   }

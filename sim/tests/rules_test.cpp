@@ -191,6 +191,29 @@ TEST(Sharing, AWorkgroupSpansTwoCaches) {
   expect_runs(before + Program{load_other(true)}, two_waves());
 }
 
+TEST(Code, IsDecodedAgainOnlyIfItHasChanged) {
+  Gpu gpu;
+  std::vector<uint32_t> code = assemble({{s_mov_b32, {s(0)}, {c(0x1234)}}}, 64);
+  code.resize(code.size() + 64, enc::kCodeEndWord);
+  const std::span bytes(reinterpret_cast<uint8_t*>(code.data()), 4 * code.size());
+  const ShaderConfig config = {.address = gpu.memory.map(bytes)};
+  const auto run = [&] {
+    Shader shader(gpu, config);
+    Workgroup group(shader);
+    group.reset(1);
+    group.run();
+    return std::pair(group.wave(0).scalars[0].value, &shader.entry());
+  };
+  const auto first = run();
+  EXPECT_EQ(first.first, 0x1234u);
+  EXPECT_EQ(run(), first);
+  code[1] = 0x5678;
+  EXPECT_EQ(run().first, 0x5678u);
+  gpu.memory.release(config.address);
+  gpu.memory.map_at(config.address, bytes.first(32));
+  EXPECT_THAT(run, testing::ThrowsMessage<Fault>(HasSubstr("needs padding")));
+}
+
 TEST(Sharing, AStoreIsRememberedAmongManyLaterOnes) {
   const Program many_stores = {{s_mov_b32, {s(10)}, {c(20000)}},
                                store(v(0), {.offset = 1020}),

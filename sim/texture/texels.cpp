@@ -10,8 +10,9 @@ LaneMask locate_texels(const ImageView& view, uint32_t level, const TexelPositio
   const uint32_t layers = view.layer_count;
   const LaneValues &x = *at.x, &y = *at.y, &z = *at.z, &layer = *at.layer, &sample = *at.sample;
   const LaneMask inside = lanes_where(lanes, [&](size_t lane) {
-    return (x[lane] < part.width) & (y[lane] < part.height) & (z[lane] < part.depth) & (layer[lane] < layers) &
-           (sample[lane] < layout.samples);
+    const auto below = [lane](const LaneValues& values, uint32_t limit) { return uint32_t{values[lane] < limit}; };
+    return below(x, part.width) & below(y, part.height) & below(z, part.depth) & below(layer, layers) &
+           below(sample, layout.samples);
   });
 
   const uint64_t start = view.address, layer_pitch = view.layer_pitch;
