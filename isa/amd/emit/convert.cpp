@@ -30,8 +30,8 @@ void convert_image(const Instr& instr, std::span<const Operand> sources, enc::In
   for (const Operand& address : sources.subspan(2 + group_length(sources, 2))) {
     out.image.addresses.at(out.image.address_count++) = static_cast<uint8_t>(address.location);
   }
-  out.image.dmask = instr.detail;
-  out.image.dim = static_cast<enc::ImageDim>(instr.shape);
+  out.image.dmask = instr.image_channels;
+  out.image.dim = static_cast<enc::ImageDim>(instr.image_dim);
   out.image.unorm = !instr.info().has(enc::kSampler);
 }
 
@@ -130,12 +130,12 @@ void convert_vector_fields(const enc::Chip& chip, const Instr& instr, enc::Instr
                    .clamp = instr.has(mark::kClamp),
                    .omod = static_cast<enc::OutputModifier>(instr.output_modifier)};
   if (instr.info().has(enc::kInterpolates)) {
-    out.interpolation = {static_cast<uint8_t>(instr.immediate), instr.detail};
+    out.interpolation = {static_cast<uint8_t>(instr.immediate), instr.attribute_channel};
   } else if (chip.format(instr.opcode) == enc::Format::Vinterp) {
-    out.interpolation.wait = instr.shape;
+    out.interpolation.wait = instr.wait_count;
   } else if (instr.has(mark::kDpp)) {
     out.form = has_short_halves(chip, out) ? enc::Form::Dpp16 : enc::Form::Vop3Dpp16;
-    const auto rows = static_cast<uint8_t>(~instr.detail & 0xf);
+    const auto rows = static_cast<uint8_t>(~instr.skipped_rows & 0xf);
     out.dpp = {.control = static_cast<uint32_t>(instr.immediate), .row_mask = rows};
     out.dpp.fetch_inactive = !chip.has(enc::Feature::DppAcrossRows);
     // Where an inactive lane cannot be read, it gives 0.
@@ -149,6 +149,19 @@ void convert_vector_fields(const enc::Chip& chip, const Instr& instr, enc::Instr
     select_high_halves(chip, instr.high_halves, out);
   } else {
     shorten_vector(chip, out);
+  }
+}
+
+/// The one place that knows how a chip spells coherence.
+void set_cache_bits(const enc::Chip& chip, const Instr& instr, enc::MemoryFields& fields) {
+  const enc::OpcodeInfo& info = instr.info();
+  if (info.has(enc::kAtomic)) {
+    // An atomic always works in L2. There the bit asks for the old value, which LDS does by another opcode.
+    fields.glc = info.unit == enc::Unit::Vmem && instr.result_count != 0;
+  } else if (instr.scope == Scope::Device) {
+    const bool stores = info.has(enc::kStore);
+    fields.glc = !stores || !chip.has(enc::Feature::CoherentStores);
+    fields.dlc = !stores && chip.has(enc::Feature::DlcBypassesL1);
   }
 }
 
@@ -183,17 +196,17 @@ enc::Instruction convert(const Program& program, const Instr& instr) {
     case enc::Unit::Lds:
     case enc::Unit::Vmem:
       if (instr.is(lds_param_load)) {
-        out.interpolation = {
-            .attribute = static_cast<uint8_t>(instr.immediate), .channel = instr.detail, .wait = instr.shape};
+        out.interpolation = {.attribute = static_cast<uint8_t>(instr.immediate),
+                             .channel = instr.attribute_channel,
+                             .wait = instr.wait_count};
         break;
       }
       out.memory = {.offset = instr.immediate,
-                    .second_offset = info.has(enc::kTwoOffsets) ? instr.detail : 0U,
-                    .glc = instr.has(mark::kGlc),
-                    .dlc = instr.has(mark::kDlc),
+                    .second_offset = instr.second_offset,
                     .offen = instr.has(mark::kOffsetInVgpr),
                     .idxen = instr.has(mark::kIndexInVgpr),
-                    .format = program.chip->format(instr.opcode) == enc::Format::Mtbuf ? instr.detail : uint8_t{0}};
+                    .format = instr.buffer_format};
+      set_cache_bits(*program.chip, instr, out.memory);
   }
   return out;
 }

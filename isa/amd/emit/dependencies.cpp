@@ -208,7 +208,7 @@ void wait_for_dependencies(const Program& program, FlatCode& flat) {
   for (size_t at = 0; program.stage == Stage::Fragment && at < flat.code.size(); ++at) {
     Instr& instr = flat.code[at];
     if (instr.is(Opcode::lds_param_load))
-      instr.shape = harmless_valu_count(program, std::span(flat.code).first(at), instr);
+      instr.wait_count = harmless_valu_count(program, std::span(flat.code).first(at), instr);
   }
 }
 

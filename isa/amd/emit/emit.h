@@ -23,7 +23,7 @@ void flatten(Program& program, FlatCode& flat);
 void simplify_branches(Program& program, FlatCode& flat);
 /// Lets comparisons that only narrow EXEC write it themselves.
 void compare_into_exec(Program& program, FlatCode& flat);
-/// Inserts a wait before each use of a register that a load has yet to fill, or an export to read; expands barriers.
+/// See waits.h.
 void insert_waits(Program& program, FlatCode& flat);
 // For the chips that have these features.
 void form_pairs(const Program& program, FlatCode& flat);

@@ -50,9 +50,8 @@ class Flattener {
     scratch_base_.reset();
   }
   void jump(Opcode opcode, uint32_t to, bool optional = false) {
-    flat_.code.push_back({.opcode = opcode,
-                          .immediate = static_cast<int32_t>(to),
-                          .marks = optional ? uint16_t{mark::kOptional} : uint16_t{0}});
+    flat_.code.push_back(
+        {.opcode = opcode, .immediate = static_cast<int32_t>(to), .marks = optional ? uint32_t{mark::kOptional} : 0});
   }
 
   void emit_prologue() {

@@ -104,12 +104,43 @@ struct OffsetRange {
   constexpr bool contains(int64_t offset) const { return offset >= min && offset <= max; }
 };
 
+// The counters of unfinished operations on which a wave can wait. Unset is for a table that leaves an entry out.
+enum class WaitCounter : uint8_t { Unset, Vm, Exp, Lgkm, Vs };
+
 // The largest value of each wait counter.
 struct CounterLimits {
   uint8_t vm;
   uint8_t exp;
   uint8_t lgkm;
   uint8_t vs;
+
+  constexpr uint8_t of(WaitCounter counter) const {
+    return counter == WaitCounter::Vm     ? vm
+           : counter == WaitCounter::Exp  ? exp
+           : counter == WaitCounter::Lgkm ? lgkm
+                                          : vs;
+  }
+};
+
+// The counter on which each kind of operation counts.
+struct CounterUse {
+  WaitCounter vector_load;
+  WaitCounter vector_store;
+  WaitCounter lds;
+  WaitCounter scalar_load;
+  WaitCounter parameter_load;
+  WaitCounter exports;
+};
+
+// Rough figures in cycles, which guide the scheduler and give the statistics. No result depends on them.
+struct Timings {
+  uint16_t scalar_alu;  // From the issue until the result can be read, as are the next three.
+  uint16_t scalar_load;
+  uint16_t lds;
+  uint16_t vector_memory;
+  uint16_t vector_pipeline;  // What a VALU result takes beyond the cycles of its issue.
+  uint16_t slow_issue;       // Of a transcendental or a 32-bit integer product.
+  uint16_t double_issue;     // Of an operation on 64-bit floats.
 };
 
 struct Chip {
@@ -139,6 +170,8 @@ struct Chip {
   uint8_t max_scattered_addresses;  // The last of them may begin a tuple.
   uint8_t max_clause_length;
   CounterLimits counters;
+  CounterUse counter_of;
+  Timings timings;
   OffsetRange smem_offsets;
   OffsetRange buffer_offsets;
   OffsetRange global_offsets;  // Scratch too.

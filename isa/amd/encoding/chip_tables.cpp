@@ -40,6 +40,28 @@ constexpr OpcodeEncoding kRdna3Encodings[] = {
 #undef KILN_OPCODE
 };
 
+constexpr CounterUse kVegaCounters = {.vector_load = WaitCounter::Vm,
+                                      .vector_store = WaitCounter::Vm,
+                                      .lds = WaitCounter::Lgkm,
+                                      .scalar_load = WaitCounter::Lgkm,
+                                      .parameter_load = WaitCounter::Exp,
+                                      .exports = WaitCounter::Exp};
+constexpr CounterUse kRdnaCounters = {.vector_load = WaitCounter::Vm,
+                                      .vector_store = WaitCounter::Vs,
+                                      .lds = WaitCounter::Lgkm,
+                                      .scalar_load = WaitCounter::Lgkm,
+                                      .parameter_load = WaitCounter::Exp,
+                                      .exports = WaitCounter::Exp};
+
+// One estimate serves all three families so far.
+constexpr Timings kCommonTimings = {.scalar_alu = 2,
+                                    .scalar_load = 30,
+                                    .lds = 40,
+                                    .vector_memory = 320,
+                                    .vector_pipeline = 4,
+                                    .slow_issue = 4,
+                                    .double_issue = 16};
+
 }  // namespace
 
 constexpr Chip kGfx900 = {
@@ -68,6 +90,8 @@ constexpr Chip kGfx900 = {
     .max_scattered_addresses = 1,
     .max_clause_length = 0,
     .counters = {.vm = 63, .exp = 7, .lgkm = 15, .vs = 0},
+    .counter_of = kVegaCounters,
+    .timings = kCommonTimings,
     .smem_offsets = {-(1 << 20), (1 << 20) - 1},
     .buffer_offsets = {0, 4095},
     .global_offsets = {-4096, 4095},
@@ -126,6 +150,8 @@ constexpr Chip kGfx1030 = {
     .max_scattered_addresses = 13,
     .max_clause_length = 63,
     .counters = {.vm = 63, .exp = 7, .lgkm = 63, .vs = 63},
+    .counter_of = kRdnaCounters,
+    .timings = kCommonTimings,
     .smem_offsets = {-(1 << 20), (1 << 20) - 1},
     .buffer_offsets = {0, 4095},
     .global_offsets = {-2048, 2047},
@@ -193,6 +219,8 @@ constexpr Chip kGfx1100 = {
     .max_scattered_addresses = 5,
     .max_clause_length = 32,
     .counters = {.vm = 63, .exp = 7, .lgkm = 63, .vs = 63},
+    .counter_of = kRdnaCounters,
+    .timings = kCommonTimings,
     .smem_offsets = {-(1 << 20), (1 << 20) - 1},
     .buffer_offsets = {0, 4095},
     .global_offsets = {-4096, 4095},
@@ -248,6 +276,16 @@ constexpr auto kChips = [] {
   for (size_t i = 0; i < std::size(kSiblings); ++i) chips[3 + i] = &kSiblings[i];
   return chips;
 }();
+
+constexpr bool has_counters_and_timings(const Chip* chip) {
+  const auto is_filled = [](auto... entries) { return ((entries != decltype(entries){}) && ...); };
+  const auto [vector_load, vector_store, lds, scalar_load, parameter_load, exports] = chip->counter_of;
+  const auto [alu, scalar_memory, shared_memory, vector_memory, pipeline, slow, doubles] = chip->timings;
+  return is_filled(vector_load, vector_store, lds, scalar_load, parameter_load, exports) &&
+         is_filled(alu, scalar_memory, shared_memory, vector_memory, pipeline, slow, doubles) &&
+         chip->has(StoreCounter) == (vector_store != vector_load);
+}
+static_assert(std::all_of(kChips.begin(), kChips.end(), has_counters_and_timings));
 
 }  // namespace
 

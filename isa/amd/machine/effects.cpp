@@ -55,7 +55,9 @@ Effects effects_of_hardware(const Program& program, const Instr& instr) {
   if (info.has(enc::kLoad | enc::kStore | enc::kAtomic) && !instr.has(mark::kReadOnly)) {
     const bool scratch = program.chip->format(instr.opcode) == enc::Format::Scratch;
     const uint8_t space = info.unit == enc::Unit::Lds ? kLds : scratch ? kScratch : kMemory;
-    (info.has(enc::kLoad) && !instr.has(mark::kGlc) ? effects.shared : effects.exclusive) |= space;
+    // Coherent loads keep their order, since another wave may store between them.
+    const bool is_plain_load = info.has(enc::kLoad) && instr.scope == Scope::Invocation;
+    (is_plain_load ? effects.shared : effects.exclusive) |= space;
   }
   return effects;
 }

@@ -58,7 +58,6 @@ std::string print(const Program& program, const Instr& instr) {
     if (value != 0) text += fmt::format(" {}:{:#x}", name, value);
   };
   add("immediate", instr.immediate);
-  add("detail", instr.detail);
   add("neg", instr.negated);
   add("abs", instr.absolute);
   add("omod", instr.output_modifier);

@@ -97,25 +97,28 @@ enum : uint8_t { kShared = 1, kMemory = 2, kWorkgroup = 4, kStores = 8 };
 }
 
 namespace mark {
-enum : uint16_t {
+enum : int32_t {
   kClamp = 1 << 0,
-  kDpp = 1 << 1,  // `immediate` is the control, and `detail` the rows that are skipped.
-  kGlc = 1 << 2,
-  kDlc = 1 << 3,
-  kOffsetInVgpr = 1 << 4,
-  kIndexInVgpr = 1 << 5,
-  kReadOnly = 1 << 6,  // Nothing writes what it loads.
-  kDone = 1 << 7,
-  kCompressed = 1 << 8,
-  kSccUsed = 1 << 9,    // The SCC that it writes is read.
-  kOptional = 1 << 10,  // A branch that only saves time while EXEC is empty.
-  kWholeWaveVgprs = 1 << 11,
-  kSpill = 1 << 12,
-  kFill = 1 << 13,
-  kLeadsPair = 1 << 14,    // It issues together with the next instruction.
-  kDataAddress = 1 << 15,  // Its literal is to be the distance from the last s_getpc_b64 to the constant data.
+  kDpp = 1 << 1,  // `immediate` says which lane each lane reads.
+  kOffsetInVgpr = 1 << 2,
+  kIndexInVgpr = 1 << 3,
+  kReadOnly = 1 << 4,  // Nothing writes what it loads.
+  kDone = 1 << 5,
+  kCompressed = 1 << 6,
+  kSccUsed = 1 << 7,   // The SCC that it writes is read.
+  kOptional = 1 << 8,  // A branch that only saves time while EXEC is empty.
+  kWholeWaveVgprs = 1 << 9,
+  kSpill = 1 << 10,
+  kFill = 1 << 11,
+  kLeadsPair = 1 << 12,    // It issues together with the next instruction.
+  kDataAddress = 1 << 13,  // Its literal is to be the distance from the last s_getpc_b64 to the constant data.
 };
 }
+
+/// Those with whom a load or a store is coherent: the load sees their stores, and they see the store, without a
+/// barrier. Only the encoder knows which cache bits achieve that on a chip. An atomic is always coherent with the whole
+/// device.
+enum class Scope : uint8_t { Invocation, Device };
 
 /// Registers that are live, for each bank.
 using Pressure = PerBank<int32_t>;
@@ -137,22 +140,36 @@ struct Instr {
   uint32_t first_operand = 0;
   ir::SourceLine line;
   int32_t immediate = 0;  // Or a memory offset, an attribute, an export target.
-  uint16_t marks = 0;
-  uint8_t negated = 0;   // A bit for each source, a group counting as one.
-  uint8_t absolute = 0;  // In a packed instruction, `negated` for the upper half of the result.
-  uint8_t output_modifier = 0;
-  uint8_t detail = 0;           // An image's channels, a buffer format, an attribute's channel, or a second LDS offset.
-  uint8_t shape = 0;            // An image's dimensions, or the wait count of an interpolation.
-  uint8_t halves = 0;           // A bit for each source that is a half in a mixed-precision instruction.
-  uint8_t high_halves = 0;      // The same for those that are read from the upper 16 bits.
+  uint32_t marks : 21 = 0;
+
+  // Memory.
+  uint8_t image_dim : 3 = 0;  // An enc::ImageDim.
+  Scope scope = Scope::Invocation;
+  uint8_t buffer_format = 0;       // Of a typed load.
+  uint8_t second_offset = 0;       // Of an LDS access to two places.
+  uint8_t image_channels : 4 = 0;  // A bit for each.
+
+  // Interpolation.
+  uint8_t wait_count : 4 = 0;  // How much may be outstanding, for the opcodes that wait by themselves.
+  uint8_t attribute_channel : 2 = 0;
+
+  // Arithmetic. The masks have a bit for each source, and a group counts as one source.
+  uint8_t output_modifier : 2 = 0;
+  uint8_t skipped_rows : 4 = 0;  // With mark::kDpp, the rows of 16 lanes that keep their old value.
+  uint8_t negated : 4 = 0;
+  uint8_t absolute : 4 = 0;     // In a packed instruction, `negated` for the upper half of the result.
+  uint8_t halves : 4 = 0;       // The sources that are halves in a mixed-precision instruction.
+  uint8_t high_halves : 4 = 0;  // Those that are read from the upper 16 bits.
   std::array<Part, 2> parts{};  // Of the first two sources.
 
   [[nodiscard]] bool is(Pseudo kind) const { return pseudo == kind; }
   [[nodiscard]] bool is(Opcode which) const { return pseudo == Pseudo::None && opcode == which; }
-  [[nodiscard]] bool has(uint16_t any_of) const { return (marks & any_of) != 0; }
+  [[nodiscard]] bool has(uint32_t any_of) const { return (marks & any_of) != 0; }
   /// A pseudo-instruction has that of s_nop.
   [[nodiscard]] const enc::OpcodeInfo& info() const { return enc::info(opcode); }
 };
+
+static_assert(sizeof(Instr) == 32, "every pass copies instructions, so a new field should find room in these bytes");
 
 struct Interval {
   uint32_t first = 0;

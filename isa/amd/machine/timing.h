@@ -1,4 +1,4 @@
-// A rough model of how long instructions take, for the scheduler and the statistics.
+// How long instructions take, by the rough figures of the chip's table. The scheduler and the statistics use it.
 #pragma once
 
 #include <algorithm>
@@ -13,24 +13,25 @@ struct Timing {
 };
 
 inline Timing timing_of(const Program& program, const Instr& instr) {
-  constexpr uint16_t kVectorPipeline = 4;
+  const enc::Timings& cycles = program.chip->timings;
   if (instr.is(Pseudo::Nop) || instr.is(Opcode::s_delay_alu)) return {0, 0};
   const enc::OpcodeInfo& info = instr.info();
   switch (info.unit) {
-    case enc::Unit::Smem: return {1, 30};
-    case enc::Unit::Lds: return {1, 40};
-    case enc::Unit::Vmem: return {1, 320};
+    case enc::Unit::Smem: return {1, cycles.scalar_load};
+    case enc::Unit::Lds: return {1, cycles.lds};
+    case enc::Unit::Vmem: return {1, cycles.vector_memory};
     case enc::Unit::Valu: {
       const bool wide =
           info.sources[0].type == enc::OperandType::F64 || info.destinations[0].type == enc::OperandType::F64;
       const bool slow = info.has(enc::kTranscendental) || instr.opcode == Opcode::v_mul_lo_u32 ||
                         instr.opcode == Opcode::v_mul_hi_u32 || instr.opcode == Opcode::v_mul_hi_i32;
-      const uint16_t issue = wide ? 16 : slow ? 4 : instr.has(mark::kLeadsPair) ? 0 : 1;
-      return {issue, static_cast<uint16_t>(issue + kVectorPipeline)};
+      const uint16_t plain_issue = instr.has(mark::kLeadsPair) ? 0 : 1;
+      const uint16_t issue = wide ? cycles.double_issue : slow ? cycles.slow_issue : plain_issue;
+      return {issue, static_cast<uint16_t>(issue + cycles.vector_pipeline)};
     }
     default: {
       const bool vector_copy = instr.is(Pseudo::Copy) && program.results(instr)[0].bank == Bank::Vector;
-      return {1, static_cast<uint16_t>(vector_copy ? 1 + kVectorPipeline : 2)};
+      return {1, static_cast<uint16_t>(vector_copy ? 1 + cycles.vector_pipeline : cycles.scalar_alu)};
     }
   }
 }

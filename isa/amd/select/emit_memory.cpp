@@ -12,13 +12,11 @@ namespace kiln::amd {
 using namespace ir;
 using namespace memory;
 
-uint16_t Selector::cache_marks(Value access) const {
+Instr& Selector::describe_access(Instr& instr, Value access) const {
   const Inst& inst = function_[access];
-  const uint16_t marks = inst.is_pure() ? mark::kReadOnly : 0;
-  const bool is_coherent_anyway = !has(inst.op, trait::kLoad) && program_.chip->has(enc::Feature::CoherentStores);
-  if (!inst.get<bool>(field::kCoherent) || is_coherent_anyway) return marks;
-  const bool needs_dlc = has(inst.op, trait::kLoad) && program_.chip->has(enc::Feature::DlcBypassesL1);
-  return marks | mark::kGlc | (needs_dlc ? mark::kDlc : 0);
+  if (inst.is_pure()) instr.marks |= mark::kReadOnly;
+  if (inst.get<bool>(field::kCoherent)) instr.scope = Scope::Device;
+  return instr;
 }
 
 void Selector::emit_scalar_load(Opcode opcode, Words results, Operand source, Address address) {
@@ -68,10 +66,10 @@ Selector::BufferAddress Selector::buffer_address(Value access, uint32_t skipped_
   return buffer_address(function_.arg(access, 0), address, indexed);
 }
 
-Instr& Selector::emit_buffer_instruction(Opcode opcode, Words results, const BufferAddress& address, uint16_t marks) {
+Instr& Selector::emit_buffer_instruction(Opcode opcode, Words results, const BufferAddress& address) {
   Instr& instr = emit(opcode, results, address.sources.all());
   instr.immediate = static_cast<int32_t>(address.offset);
-  instr.marks = address.marks | marks;
+  instr.marks = address.marks;
   return instr;
 }
 
@@ -91,12 +89,12 @@ void Selector::emit_batch(Value member) {
     emit_scalar_load(opcode, results.all(), tuple(function_.arg(member, 0)), batch.address);
   } else if (op == Op::LoadGlobal || op == Op::StoreGlobal) {
     const Opcode opcode = sized(stores ? kGlobalStores : kGlobalLoads, 32, batch.words);
-    emit_global(opcode, member, batch.address.offset, data.all(), results.all()).marks = cache_marks(member);
+    describe_access(emit_global(opcode, member, batch.address.offset, data.all(), results.all()), member);
   } else {
     BufferAddress address = buffer_address(function_.arg(member, 0), batch.address, op == Op::LoadRecord);
     add_group(address.sources, data.all(), Bank::Vector);
-    emit_buffer_instruction(sized(stores ? kBufferStores : kBufferLoads, 32, batch.words), results.all(), address,
-                            cache_marks(member));
+    const Opcode opcode = sized(stores ? kBufferStores : kBufferLoads, 32, batch.words);
+    describe_access(emit_buffer_instruction(opcode, results.all(), address), member);
   }
   for (uint32_t n = 0; n < results.size(); ++n) {
     if (batch.members[n] != kNone) bind(batch.members[n], results[n]);
@@ -113,7 +111,7 @@ void Selector::emit_buffer_access(Value access) {
     if (stores) add_group(address.sources, words_of(data, done, count).all(), Bank::Vector);
     const OperandList results = new_group(Bank::Vector, stores ? 0 : count);
     const Opcode opcode = sized(stores ? kBufferStores : kBufferLoads, function_.type(data).bits, count);
-    emit_buffer_instruction(opcode, results.all(), address, cache_marks(access));
+    describe_access(emit_buffer_instruction(opcode, results.all(), address), access);
     loaded.append(results.all());
   }
   bind(access, loaded.all());
@@ -124,13 +122,13 @@ void Selector::emit_formatted_access(Value access) {
   if (function_.op(access) == Op::StoreFormatted) {
     const Value data = function_.arg(access, 2);
     add_group(address.sources, words_of(data).all(), Bank::Vector);
-    emit_buffer_instruction(kFormatStores.at(word_count(data) - 1), {}, address, cache_marks(access));
+    describe_access(emit_buffer_instruction(kFormatStores.at(word_count(data) - 1), {}, address), access);
     return;
   }
   const auto format = function_[access].get<uint8_t>(field::kFormat);
   const OperandList results = new_group(Bank::Vector, word_count(access));
   const Opcode opcode = (format == 0 ? kFormatLoads : kTypedLoads).at(results.size() - 1);
-  emit_buffer_instruction(opcode, results.all(), address, cache_marks(access)).detail = format;
+  describe_access(emit_buffer_instruction(opcode, results.all(), address), access).buffer_format = format;
   bind(access, results.all());
 }
 
@@ -155,7 +153,7 @@ void Selector::emit_buffer_atomic(Value access) {
   data.append(words_of(function_.arg(access, 3)).all());
   const OperandList results = atomic_data(access, data.all(), address.sources);
   const Opcode opcode = atomic_opcodes(function_[access]).buffer;
-  emit_buffer_instruction(opcode, results.all(), address, results.size() != 0 ? mark::kGlc : 0);
+  emit_buffer_instruction(opcode, results.all(), address);
 }
 
 void Selector::emit_scratch_access(Value access) {
@@ -223,7 +221,7 @@ void Selector::emit_global_access(Value access) {
                             ? atomic_opcodes(inst).global
                             : sized(loads ? kGlobalLoads : kGlobalStores, function_.type(data).bits, word_count(data));
   Instr& instr = emit_global(opcode, access, inst.get(field::kOffset), words.all(), results.all());
-  instr.marks = !atomic ? cache_marks(access) : results.size() != 0 ? mark::kGlc : 0;
+  if (!atomic) describe_access(instr, access);
   bind(access, results.all());
 }
 
@@ -239,10 +237,8 @@ void Selector::emit_image(Value access) {
   for (Value address : args.subspan(3 + scattered)) rest.add(word(address));
   OperandList sources{tuple(args[0]), args[1] == kNone ? Operand{} : tuple(args[1])};
   OperandList results;
-  uint16_t marks = cache_marks(access);
   if (inst.op == Op::ImageUpdate) {
     results = atomic_data(access, words_of(args[2]).all(), sources);
-    marks = results.size() != 0 ? mark::kGlc : 0;
   } else if (inst.op == Op::ImageWrite) {
     add_group(sources, words_of(args[2]).all(), Bank::Vector);
   } else {
@@ -253,9 +249,9 @@ void Selector::emit_image(Value access) {
   sources.append(addresses.all());
   add_group(sources, rest.all(), Bank::Vector);
   Instr& instr = emit(inst.get<Opcode>(field::kOpcode), results.all(), sources.all());
-  instr.marks = marks;
-  instr.detail = inst.get<uint8_t>(field::kChannels);
-  instr.shape = inst.get<uint8_t>(field::kShape);
+  describe_access(instr, access);
+  instr.image_channels = inst.get<uint8_t>(field::kChannels);
+  instr.image_dim = inst.get<uint8_t>(field::kShape);
 }
 
 /// An export reads its registers late, so that overwriting one costs a wait. Hence all are filled before the first.

@@ -10,7 +10,7 @@ using enum Opcode;
 Instr& Selector::emit_for_attribute(Value attribute, Opcode opcode, Operand result, Operands sources) {
   Instr& instr = emit(opcode, {result}, sources);
   instr.immediate = function_[attribute].get<int32_t>(field::kSlot);
-  instr.detail = function_[attribute].get<uint8_t>(field::kComponent);
+  instr.attribute_channel = function_[attribute].get<uint8_t>(field::kComponent);
   return instr;
 }
 

@@ -31,7 +31,7 @@ void Selector::emit_shared_batch(const Batch& batch, Words data, Words results) 
   const uint32_t unit = by_rows ? 64 : 1;
   Instr& instr = emit(opcode, results, sources.all());
   instr.immediate = static_cast<int32_t>((address.offset - moved.offset) / 4 / unit);
-  instr.detail = static_cast<uint8_t>(instr.immediate + batch.stride / unit);
+  instr.second_offset = static_cast<uint8_t>(instr.immediate + batch.stride / unit);
 }
 
 /// Leaves in the address an offset that the instruction can hold, even `bytes` further on.
@@ -64,7 +64,7 @@ void Selector::emit_shared_access(Value access) {
                                  : sized(stores ? kSharedStores : kSharedLoads, function_.type(data).bits, count);
     Instr& instr = emit(opcode, results.all(), sources.all());
     instr.immediate = static_cast<int32_t>(paired ? offset / 4 : offset);
-    instr.detail = paired ? offset / 4 + 1 : 0;
+    instr.second_offset = paired ? offset / 4 + 1 : 0;
     loaded.append(results.all());
   }
   bind(access, loaded.all());

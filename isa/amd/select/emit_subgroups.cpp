@@ -42,7 +42,7 @@ void Selector::emit_across(Opcode opcode, uint32_t control, Operand result, Oper
   Instr& instr = emit_in_place(opcode, result, sources);
   instr.marks |= mark::kDpp;
   instr.immediate = static_cast<int32_t>(control);
-  instr.detail = skipped_rows;
+  instr.skipped_rows = skipped_rows;
 }
 
 Operand Selector::read_in_place(Opcode opcode, Operands sources) {

@@ -154,8 +154,8 @@ class Selector {
   Operand rebased(Address address);
   BufferAddress buffer_address(Value descriptor, Address address, bool indexed);
   BufferAddress buffer_address(Value access, uint32_t skipped_bytes = 0);
-  [[nodiscard]] uint16_t cache_marks(Value access) const;
-  Instr& emit_buffer_instruction(Opcode opcode, Words results, const BufferAddress& address, uint16_t marks);
+  Instr& describe_access(Instr& instr, Value access) const;
+  Instr& emit_buffer_instruction(Opcode opcode, Words results, const BufferAddress& address);
   void emit_batch(Value member);
   void emit_scalar_load(Opcode opcode, Words results, Operand source, Address address);
   void emit_buffer_access(Value access);
