@@ -15,6 +15,8 @@ kiln_library(kiln_amd
     select/choose_halves.cpp select/choose_integers.cpp select/choose_parts.cpp select/control_flow.cpp select/emit_arithmetic.cpp
     select/emit_memory.cpp select/emit_pixels.cpp select/emit_shared.cpp select/emit_subgroups.cpp select/invariants.cpp select/operands.cpp
     select/plan.cpp select/pointers.cpp select/select.cpp
+    text/read_blocks.cpp text/read_instruction.cpp text/text.cpp text/well_formed.cpp
+    emit/check_flat.cpp machine_passes.cpp
     types/arithmetic.cpp types/float_atomics.cpp types/half_pairs.cpp types/lower_types.cpp types/pack_halves.cpp types/subgroups.cpp
     types/wide_integers.cpp
   LINK kiln_ir kiln_encoding kiln_object fmt::fmt)

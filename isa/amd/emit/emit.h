@@ -32,6 +32,8 @@ void end_replayed_clauses(const Program& program, FlatCode& flat);
 void separate_long_images(const Program& program, FlatCode& flat);
 void wait_for_dependencies(const Program& program, FlatCode& flat);
 void insert_delays(const Program& program, FlatCode& flat);
+/// Checks labels, pairs and that the chip can encode each instruction. Throws an internal error.
+void check_flat_code(const Program& program, const FlatCode& flat);
 /// The cycles of one wave, with each loop weighed by its trips. The sum saturates.
 uint32_t estimate_cycles(const Program& program, const FlatCode& flat);
 /// Picks each instruction's shortest form, forms clauses and resolves branches. Fills in the code and its statistics.

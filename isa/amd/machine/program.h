@@ -325,6 +325,15 @@ inline size_t group_length(std::span<const Operand> operands, size_t first) {
   return last - first;
 }
 
+/// The source whose register the first result must take, or -1. A buffer or image atomic returns into its data.
+inline int tied_source(const Program& program, const Instr& instr) {
+  const enc::OpcodeInfo& info = instr.info();
+  if (instr.is(Opcode::v_fma_mixhi_f16)) return 3;
+  if (!info.has(enc::kAtomic)) return info.tied_source;
+  const enc::Format format = program.chip->format(instr.opcode);
+  return format == enc::Format::Mimg ? 2 : format == enc::Format::Mubuf ? 3 : -1;
+}
+
 /// An operation on lane masks, which has an opcode for each wave size.
 struct MaskOpcode {
   Opcode wave32;

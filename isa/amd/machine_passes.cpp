@@ -1,0 +1,104 @@
+#include "isa/amd/machine_passes.h"
+
+#include <algorithm>
+
+#include "isa/amd/allocate/allocate.h"
+#include "isa/amd/emit/waits.h"
+#include "isa/amd/machine/validate.h"
+
+namespace kiln::amd {
+namespace {
+
+/// Removes dead code, finds what is live where, and chooses how many registers the program may take.
+void measure(MachineState& state) {
+  state.liveness.compute(state.program);
+  const auto reserved = static_cast<int32_t>(state.program.reserved_vgprs());
+  Pressure needed = state.liveness.peak(state.program.loops[0].blocks);
+  needed[Bank::Vector] += reserved;
+  state.limits = choose_limits(*state.program.chip, state.resources, state.options, needed);
+  int32_t& budget = state.limits.budget[Bank::Vector];
+  budget = state.vgpr_budget != 0 ? static_cast<int32_t>(state.vgpr_budget) : budget - reserved;
+  state.vgpr_budget = std::max(budget, 0);
+  state.is_measured = true;
+}
+
+void schedule_blocks(MachineState& state) {
+  if (!state.is_measured) measure(state);
+  state.schedule.run(state.program, state.liveness, state.limits.budget);
+}
+
+void allocate_both_banks(MachineState& state) {
+  if (!state.is_measured) measure(state);
+  if (state.traces) state.tracer.emplace(state.program, state.liveness);
+  for (Bank bank : kBanks) allocate_registers(state.program, state.liveness, state.limits, bank);
+  state.form = Form::Allocated;
+}
+
+void flatten_blocks(MachineState& state) {
+  flatten(state.program, state.flat);
+  state.form = Form::Flat;
+}
+
+template <auto kPass>
+void on_flat_code(MachineState& state) {
+  kPass(state.program, state.flat);
+}
+
+bool on_any_chip(const Program&) { return true; }
+template <auto kFeatureOrOpcode>
+bool on_chip_with(const Program& program) {
+  return program.chip->has(kFeatureOrOpcode);
+}
+bool issues_pairs(const Program& program) {
+  return program.chip->has(enc::Feature::DualIssue) && program.wave_size == 32;
+}
+
+// Waits come after all passes that move an instruction far, and before pairs, which pass no wait. The hazards count the
+// instructions between two others, so they come when none can move or vanish any more. Delays are last, because each
+// names the instructions around it by their distance.
+// clang-format off
+constexpr auto kMachinePasses = std::to_array<MachinePass>({
+  {"liveness",         Form::Ssa,       false, on_any_chip,                                          measure},
+  {"schedule",         Form::Ssa,       true,  on_any_chip,                                          schedule_blocks},
+  {"allocate",         Form::Ssa,       false, on_any_chip,                                          allocate_both_banks},
+  {"flatten",          Form::Allocated, false, on_any_chip,                                          flatten_blocks},
+  {"branches",         Form::Flat,      false, on_any_chip,                                          on_flat_code<simplify_branches>},
+  {"exec-compares",    Form::Flat,      false, on_any_chip,                                          on_flat_code<compare_into_exec>},
+  {"waits",            Form::Flat,      false, on_any_chip,                                          on_flat_code<insert_waits>},
+  {"pairs",            Form::Flat,      false, issues_pairs,                                         on_flat_code<form_pairs>},
+  {"wait-states",      Form::Flat,      false, on_chip_with<enc::Feature::WaitStates>,               on_flat_code<insert_wait_states>},
+  {"replayed-clauses", Form::Flat,      false, on_chip_with<enc::Feature::ReplaysClauses>,           on_flat_code<end_replayed_clauses>},
+  {"long-images",      Form::Flat,      false, on_chip_with<enc::Feature::LongImageAfterExecHazard>, on_flat_code<separate_long_images>},
+  {"dependencies",     Form::Flat,      false, on_chip_with<enc::Feature::DependencyHazards>,        on_flat_code<wait_for_dependencies>},
+  {"delays",           Form::Flat,      false, on_chip_with<Opcode::s_delay_alu>,                    on_flat_code<insert_delays>},
+});
+// clang-format on
+
+}  // namespace
+
+std::span<const MachinePass> machine_passes() { return kMachinePasses; }
+
+void assemble(MachineState& state, object::Executable& executable) {
+  const enc::Chip& chip = *state.program.chip;
+  enc::ResourceUse resources = state.resources;
+  std::vector<uint32_t> starts;
+  encode(state.program, state.flat, executable, state.tracer ? &starts : nullptr);
+  if (state.tracer) {
+    executable.trace = {state.tracer->steps(state.program, state.flat, starts), resources.workgroup_size,
+                        resources.pixel_inputs, resources.wgp_mode};
+  }
+  executable.lds_bytes = resources.lds_bytes;
+  resources.vgprs = executable.vgprs;
+  resources.sgprs = executable.sgprs + enc::reserved_sgprs(chip, executable.scratch_bytes != 0);
+  executable.statistics.max_waves = enc::occupancy(chip, resources);
+}
+
+void check(const MachineState& state) {
+  switch (state.form) {
+    case Form::Ssa: return validate(state.program);
+    case Form::Allocated: return check_allocation(state.program);
+    case Form::Flat: return check_flat_code(state.program, state.flat);
+  }
+}
+
+}  // namespace kiln::amd
