@@ -138,5 +138,5 @@ KilnResult kiln_pipeline_disassemble(KilnCompiler* compiler, const KilnPipeline*
 }
 
 KilnResult kiln_pipeline_inspect(KilnCompiler* compiler, const KilnPipeline* pipeline, const char** json) {
-  return produce_text(compiler, pipeline, json, object::metadata_json);
+  return produce_text(compiler, pipeline, json, api::metadata_listing);
 }

@@ -6,6 +6,7 @@
 
 #include "ir/diagnostic.h"
 #include "isa/amd/encoding/print.h"
+#include "isa/amd/registers/registers.h"
 #include "isa/object/elf.h"
 
 namespace kiln::api {
@@ -97,6 +98,10 @@ std::string assembly_listing(const object::Pipeline& pipeline) {
   }
   append_padding(text, 4 * object::text_section(pipeline).size() - described);
   return text;
+}
+
+std::string metadata_listing(const object::Pipeline& pipeline) {
+  return object::metadata_json(pipeline, reg::register_name);
 }
 
 }  // namespace kiln::api

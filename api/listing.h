@@ -12,4 +12,7 @@ namespace kiln::api {
 /// unknown target.
 std::string assembly_listing(const object::Pipeline& pipeline);
 
+/// The metadata as indented JSON, with registers by name.
+std::string metadata_listing(const object::Pipeline& pipeline);
+
 }  // namespace kiln::api

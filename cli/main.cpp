@@ -49,7 +49,7 @@ std::string filter(const Arguments& arguments) {
   if (arguments.command == Command::Optimize) return optimize_text(input, arguments.passes);
   const object::Pipeline pipeline = read_pipeline(input);
   std::string text =
-      arguments.command == Command::Inspect ? object::metadata_json(pipeline) : api::assembly_listing(pipeline);
+      arguments.command == Command::Inspect ? api::metadata_listing(pipeline) : api::assembly_listing(pipeline);
   return text.ends_with('\n') ? text : text + "\n";
 }
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "isa/object/registers.h"
+#include "isa/amd/registers/registers.h"
 #include "sim/workgroup.h"
 
 namespace kiln::sim {

@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "isa/object/registers.h"
+#include "isa/amd/registers/registers.h"
 #include "sim/workgroup.h"
 
 namespace kiln::sim {

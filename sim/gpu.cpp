@@ -10,7 +10,7 @@ namespace kiln::sim {
 Gpu::Gpu(const Options& options, const enc::Chip& chip)
     : chip(chip),
       hardware(find_hardware(chip.name)),
-      layout(reg::layout_for(chip.name)),
+      layout(chip.registers),
       options(options),
       random_state_(options.seed) {}
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "isa/amd/encoding/chip.h"
-#include "isa/object/chip_layout.h"
+#include "isa/amd/registers/chip_layout.h"
 #include "sim/coherence.h"
 #include "sim/fault.h"
 #include "sim/hardware.h"
@@ -20,7 +20,7 @@ namespace kiln::sim {
 
 class DecodedProgram;
 
-// The SH and context registers, by the byte addresses of isa/object/registers.h.
+// The SH and context registers, by the byte addresses of isa/amd/registers/registers.h.
 class RegisterFile {
  public:
   void set(uint32_t address, uint32_t value) { values_[address] = value; }

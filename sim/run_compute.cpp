@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "isa/object/descriptors.h"
+#include "isa/amd/registers/descriptors.h"
 #include "isa/object/elf.h"
 #include "sim/compute.h"
 

@@ -3,7 +3,7 @@
 
 #include <fmt/format.h>
 
-#include "isa/object/registers.h"
+#include "isa/amd/registers/registers.h"
 #include "sim/workgroup.h"
 
 namespace kiln::sim {

@@ -8,12 +8,12 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace kiln;
   object::ReadResult read = object::read_elf({data, size});
   if (!read.pipeline) return 0;
-  const std::string metadata = object::metadata_json(*read.pipeline);
+  const std::string metadata = api::metadata_listing(*read.pipeline);
   fuzzing::accepts([&] { api::assembly_listing(*read.pipeline); });
 
   const object::ReadResult again = object::read_elf(object::write_elf(*read.pipeline));
   fuzzing::expect(again.pipeline.has_value(), again.error);
-  fuzzing::expect(object::metadata_json(*again.pipeline) == metadata, "the metadata reads back as something else");
+  fuzzing::expect(api::metadata_listing(*again.pipeline) == metadata, "the metadata reads back as something else");
   fuzzing::accepts([&] { const KilnPipeline with_properties(std::move(*read.pipeline), {}); });
   return 0;
 }

@@ -51,7 +51,7 @@ class Table:
 def kiln_addresses() -> dict[str, int]:
     """By the names that `kiln inspect` prints, less their underscores. Registers are matched by address, so that a
     wrong one shows."""
-    rows = re.findall(r"X\(k(\w+), (0x\w+)\)", (ROOT / "isa/object/registers.h").read_text())
+    rows = re.findall(r"X\(k(\w+), (0x\w+)\)", (ROOT / "isa/amd/registers/registers.h").read_text())
     addresses = {name.upper(): int(address, 16) for name, address in rows}
     return addresses | {f"SPIPSINPUTCNTL{n}": addresses["SPIPSINPUTCNTL0"] + 4 * n for n in range(32)}
 

@@ -2,7 +2,7 @@ find_package(msgpack REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 kiln_library(kiln_object
-  SOURCES chip_layout.cpp dwarf.cpp read_elf.cpp read_metadata.cpp registers.cpp write_elf.cpp write_metadata.cpp)
+  SOURCES dwarf.cpp read_elf.cpp read_metadata.cpp write_elf.cpp write_metadata.cpp)
 target_link_libraries(kiln_object PRIVATE fmt::fmt msgpackc-cxx nlohmann_json::nlohmann_json)
 target_compile_definitions(kiln_object PRIVATE MSGPACK_NO_BOOST)
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -42,7 +43,9 @@ ReadResult read_elf(std::span<const uint8_t> file);
 /// A hash of all that the file says about the pipeline, but for its seal and its source lines.
 uint64_t content_digest(const Pipeline& pipeline, uint64_t seed);
 
-/// The metadata note as indented JSON, with registers by name.
-std::string metadata_json(const Pipeline& pipeline);
+using RegisterNamer = std::function<std::string(uint32_t address)>;
+
+/// The metadata note as indented JSON, with registers by the names that their vendor gives them.
+std::string metadata_json(const Pipeline& pipeline, const RegisterNamer& register_name);
 
 }  // namespace kiln::object

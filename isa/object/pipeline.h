@@ -79,7 +79,7 @@ struct Executable {
 };
 
 struct RegisterValue {
-  uint32_t address = 0;  // In bytes, as in registers.h.
+  uint32_t address = 0;  // In bytes.
   uint32_t value = 0;
   bool operator==(const RegisterValue&) const = default;
 };

@@ -8,7 +8,6 @@
 
 #include "isa/object/elf.h"
 #include "isa/object/metadata.h"
-#include "isa/object/registers.h"
 #include "isa/object/schema.h"
 
 namespace kiln::object {
@@ -100,7 +99,7 @@ std::string quoted_json(std::string_view text) {
 }
 
 /// The library's own arrays and objects will not do: destroying them allocates, and a failure there ends the process.
-void append_json(const Node& node, const std::string& new_line, std::string& out) {
+void append_json(const Node& node, const std::string& new_line, const RegisterNamer& register_name, std::string& out) {
   const std::string inner = new_line + "  ";
   const auto append_list = [&](auto list, char open, char close, auto append_item) {
     out += open;
@@ -115,12 +114,13 @@ void append_json(const Node& node, const std::string& new_line, std::string& out
     case msgpack::type::POSITIVE_INTEGER: out += std::to_string(node.via.u64); break;
     case msgpack::type::STR: out += quoted_json(string_of(node)); break;
     case msgpack::type::ARRAY:
-      return append_list(items(node, ""), '[', ']', [&](const Node& item) { append_json(item, inner, out); });
+      return append_list(items(node, ""), '[', ']',
+                         [&](const Node& item) { append_json(item, inner, register_name, out); });
     default:
       return append_list(entries(node, ""), '{', '}', [&](const msgpack::object_kv& entry) {
         const bool is_named = entry.key.type == msgpack::type::STR;
-        out += quoted_json(is_named ? std::string(string_of(entry.key)) : reg::register_name(entry.key.via.u64 * 4));
-        append_json(entry.val, inner, out += ": ");
+        out += quoted_json(is_named ? std::string(string_of(entry.key)) : register_name(entry.key.via.u64 * 4));
+        append_json(entry.val, inner, register_name, out += ": ");
       });
   }
 }
@@ -150,11 +150,11 @@ Pipeline parse_metadata(std::span<const uint8_t> note, size_t text_bytes) {
   return pipeline;
 }
 
-std::string metadata_json(const Pipeline& pipeline) {
+std::string metadata_json(const Pipeline& pipeline, const RegisterNamer& register_name) {
   std::vector<uint8_t> note;
   append_metadata(pipeline, note);
   std::string json;
-  append_json(unpack(note).get(), "\n", json);
+  append_json(unpack(note).get(), "\n", register_name, json);
   return json;
 }
 

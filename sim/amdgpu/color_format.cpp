@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "isa/object/chip_layout.h"
+#include "isa/amd/registers/chip_layout.h"
 #include "sim/fault.h"
 
 namespace kiln::sim::amdgpu {

@@ -3,7 +3,7 @@
 
 #include <bit>
 
-#include "isa/object/registers.h"
+#include "isa/amd/registers/registers.h"
 #include "sim/gpu.h"
 
 namespace kiln::sim::amdgpu {

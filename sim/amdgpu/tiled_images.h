@@ -5,7 +5,7 @@
 
 #include <map>
 
-#include "isa/object/chip_layout.h"
+#include "isa/amd/registers/chip_layout.h"
 #include "sim/memory.h"
 #include "sim/texture/image_layout.h"
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdint>
 
-#include "isa/object/descriptors.h"
+#include "isa/amd/registers/descriptors.h"
 
 namespace kiln::sim {
 

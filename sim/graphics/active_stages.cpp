@@ -1,6 +1,6 @@
 #include "sim/graphics/active_stages.h"
 
-#include "isa/object/registers.h"
+#include "isa/amd/registers/registers.h"
 
 namespace kiln::sim {
 

@@ -5,7 +5,7 @@
 #include <array>
 #include <optional>
 
-#include "isa/object/registers.h"
+#include "isa/amd/registers/registers.h"
 #include "sim/format/texel_rows.h"
 #include "sim/workgroup.h"
 

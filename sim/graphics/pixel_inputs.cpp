@@ -4,7 +4,7 @@
 #include <cstring>
 #include <utility>
 
-#include "isa/object/registers.h"
+#include "isa/amd/registers/registers.h"
 #include "sim/format/small_float.h"
 
 namespace kiln::sim {

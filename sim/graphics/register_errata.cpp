@@ -3,7 +3,7 @@
 
 #include <fmt/core.h>
 
-#include "isa/object/registers.h"
+#include "isa/amd/registers/registers.h"
 
 namespace kiln::sim {
 namespace {

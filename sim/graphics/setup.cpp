@@ -5,7 +5,7 @@
 #include <limits>
 #include <tuple>
 
-#include "isa/object/registers.h"
+#include "isa/amd/registers/registers.h"
 
 namespace kiln::sim {
 namespace {

@@ -5,7 +5,7 @@
 #include <array>
 #include <vector>
 
-#include "isa/object/registers.h"
+#include "isa/amd/registers/registers.h"
 #include "sim/graphics/assembly.h"
 
 namespace kiln::sim {

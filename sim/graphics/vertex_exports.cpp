@@ -4,7 +4,7 @@
 #include <functional>
 #include <string>
 
-#include "isa/object/registers.h"
+#include "isa/amd/registers/registers.h"
 
 namespace kiln::sim {
 namespace {

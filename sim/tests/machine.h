@@ -10,7 +10,7 @@
 #include "isa/amd/encoding/encode.h"
 #include "isa/amd/encoding/immediates.h"
 #include "isa/amd/encoding/print.h"
-#include "isa/object/descriptors.h"
+#include "isa/amd/registers/descriptors.h"
 #include "sim/workgroup.h"
 
 namespace kiln::sim::test {

@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdint>
 
-#include "isa/object/chip_layout.h"
+#include "isa/amd/registers/chip_layout.h"
 #include "sim/format/compare.h"
 #include "sim/format/format.h"
 #include "sim/texture/image_layout.h"

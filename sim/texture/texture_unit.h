@@ -5,7 +5,7 @@
 #include <array>
 #include <cstdint>
 
-#include "isa/object/chip_layout.h"
+#include "isa/amd/registers/chip_layout.h"
 #include "sim/format/texel_rows.h"
 
 namespace kiln::sim {

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "ir/pipeline_state.h"
-#include "isa/object/descriptors.h"
+#include "isa/amd/registers/descriptors.h"
 
 namespace kiln::amd {
 

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "ir/diagnostic.h"
-#include "isa/object/descriptors.h"
+#include "isa/amd/registers/descriptors.h"
 
 namespace kiln::amd {
 namespace {

@@ -9,7 +9,7 @@
 #include "ir/shader.h"
 #include "isa/amd/abi/record_layout.h"
 #include "isa/amd/encoding/chip.h"
-#include "isa/object/registers.h"
+#include "isa/amd/registers/registers.h"
 
 namespace kiln::amd {
 

@@ -15,7 +15,7 @@
 #include "isa/amd/abi/primitives.h"
 #include "isa/amd/abi/usage.h"
 #include "isa/amd/encoding/chip.h"
-#include "isa/object/chip_layout.h"
+#include "isa/amd/registers/chip_layout.h"
 #include "isa/object/pipeline.h"
 
 namespace kiln::amd {
@@ -32,7 +32,7 @@ struct PipelineAbi {
   /// Only one side of the rasteriser is compiled, so parameters lie where unlinked.h says.
   bool is_unlinked = false;
   bool is_ngg = chip.has(enc::Feature::Ngg);
-  const reg::ChipLayout& registers = reg::layout_for(chip.name);
+  const reg::ChipLayout& registers = chip.registers;
 };
 
 struct VertexFetch {

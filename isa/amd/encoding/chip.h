@@ -7,6 +7,10 @@
 
 #include "isa/amd/encoding/opcode.h"
 
+namespace kiln::reg {
+struct ChipLayout;
+}
+
 namespace kiln::enc {
 
 enum class Feature : uint8_t {
@@ -182,6 +186,7 @@ struct Chip {
 
   std::span<const OpcodeEncoding> encodings;  // Indexed by Opcode.
   const InstructionSet* instruction_set;
+  const reg::ChipLayout& registers;  // A reference, so that a chip without one does not build.
 
   constexpr bool has(Feature feature) const { return (features >> static_cast<unsigned>(feature)) & 1; }
   constexpr bool has(Opcode opcode) const { return number(opcode) != OpcodeEncoding::kAbsent; }

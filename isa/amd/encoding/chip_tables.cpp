@@ -4,6 +4,7 @@
 
 #include "isa/amd/encoding/chip.h"
 #include "isa/amd/encoding/instruction_set.h"
+#include "isa/amd/registers/chip_layout.h"
 
 namespace kiln::enc {
 namespace {
@@ -101,6 +102,7 @@ constexpr Chip kGfx900 = {
     .prefetch_bytes = 0,
     .encodings = kVegaEncodings,
     .instruction_set = &kVegaInstructions,
+    .registers = reg::kVegaLayout,
 };
 
 constexpr Chip kGfx1030 = {
@@ -161,6 +163,7 @@ constexpr Chip kGfx1030 = {
     .prefetch_bytes = 192,
     .encodings = kRdna2Encodings,
     .instruction_set = &kRdna2Instructions,
+    .registers = reg::kRdna2Layout,
 };
 
 constexpr Chip kGfx1100 = {
@@ -230,6 +233,7 @@ constexpr Chip kGfx1100 = {
     .prefetch_bytes = 192,
     .encodings = kRdna3Encodings,
     .instruction_set = &kRdna3Instructions,
+    .registers = reg::kRdna3Layout,
 };
 
 namespace {

@@ -4,8 +4,8 @@
 #include <span>
 
 #include "ir/builder.h"
-#include "isa/object/chip_layout.h"
-#include "isa/object/descriptors.h"
+#include "isa/amd/registers/chip_layout.h"
+#include "isa/amd/registers/descriptors.h"
 #include "isa/object/pipeline.h"
 
 namespace kiln::amd {

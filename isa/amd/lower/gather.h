@@ -4,7 +4,7 @@
 #include <array>
 
 #include "ir/builder.h"
-#include "isa/object/chip_layout.h"
+#include "isa/amd/registers/chip_layout.h"
 
 namespace kiln::amd {
 

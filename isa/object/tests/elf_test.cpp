@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "isa/object/chip_layout.h"
-
 namespace kiln::object {
 namespace {
 
@@ -26,7 +24,7 @@ Pipeline sample() {
                            {60, 70, 1, 2, 3, 4, 16, 5},
                            {{0, UserData::RingTable, 0}, {8, UserData::DescriptorSet, 3}}},
                           {HardwareStage::Ps, {kEndProgram}}};
-  pipeline.registers = {{reg::kSpiShaderPgmRsrc1Ps, 0xf0000001}, {reg::kSpiPsInputCntl0 + 8, 2}};
+  pipeline.registers = {{0xb028, 0xf0000001}, {0x2864c, 2}};
   pipeline.descriptor_layout = {{3, 1, DescriptorKind::CombinedImageSampler, 4, 32, 96, 80}};
   pipeline.vertex_buffers = {2, 0};
   pipeline.color_exports = {1};
@@ -76,42 +74,10 @@ TEST(Elf, RefusesAnotherVersion) {
 }
 
 TEST(Elf, JsonNamesRegistersAndEnumerators) {
-  const std::string json = metadata_json(sample());
-  for (const char* part :
-       {R"("SPI_SHADER_PGM_RSRC1_PS": 4026531841)", R"("SPI_PS_INPUT_CNTL_2": 2)", R"(".type": "Ngg")",
-        R"(".content": "descriptor_set")", R"(".entry_point": "_amdgpu_ps_main")"})
+  const std::string json = metadata_json(sample(), [](uint32_t address) { return std::to_string(address) + "th"; });
+  for (const char* part : {R"("45096th": 4026531841)", R"("165452th": 2)", R"(".type": "Ngg")",
+                           R"(".content": "descriptor_set")", R"(".entry_point": "_amdgpu_ps_main")"})
     EXPECT_THAT(json, HasSubstr(part));
-}
-
-TEST(Descriptors, RawBufferWordHasItsFields) {
-  reg::BufferDescriptor words = {};
-  for (uint32_t channel = 0; channel < 4; ++channel) reg::dst_sel(channel).set(words, 4 + channel);
-  reg::buffer::kFormat.set(words, reg::DataFormat::F32Float);
-  reg::buffer::kResourceLevel.set(words, 1);
-  reg::buffer::kOobSelect.set(words, reg::buffer::OobSelect::Raw);
-  EXPECT_EQ(words[3], reg::buffer::kRawWord3);
-}
-
-TEST(ChipLayout, DescribesARawBufferForEachFamily) {
-  for (const auto& [chip, word3] :
-       {std::pair("gfx900", 0x27facu), {"gfx1030", reg::buffer::kRawWord3}, {"gfx1100", 0x30016facu}})
-    EXPECT_THAT(reg::layout_for(chip).buffer_descriptor(0x1234567000, 0, 1004),
-                testing::ElementsAre(0x34567000, 0x12, 1004, word3));
-}
-
-TEST(ChipLayout, NumbersFormatsAsItsFamilyDoes) {
-  using enum reg::DataFormat;
-  const std::tuple<const char*, reg::DataFormat, uint32_t> cases[] = {
-      {"gfx900", F8_8_8_8Sint, 10 | 5 << 6}, {"gfx900", F16_16Float, 5 | 7 << 6}, {"gfx900", F8_8_8_8Srgb, 10 | 9 << 6},
-      {"gfx1030", F32_32Float, 64},          {"gfx1100", F32_32Float, 50},        {"gfx1100", F4_4Unorm, 72},
-      {"gfx1100", F11_11_10Uint, 0}};
-  for (const auto& [chip, format, code] : cases) {
-    const reg::ChipLayout& layout = reg::layout_for(chip);
-    reg::ImageDescriptor words = {};
-    layout.set_format(layout.image.format, words, format);
-    EXPECT_EQ(words[1] >> 20, code) << chip;
-    EXPECT_EQ(layout.format(layout.image.format, words), code ? format : Invalid) << chip;
-  }
 }
 
 }  // namespace

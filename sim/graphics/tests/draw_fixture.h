@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "isa/amd/encoding/encode.h"
-#include "isa/object/registers.h"
+#include "isa/amd/registers/registers.h"
 #include "sim/graphics/draw.h"
 
 namespace kiln::sim {

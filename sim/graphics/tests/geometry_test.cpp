@@ -4,7 +4,7 @@
 #include <cmath>
 #include <string>
 
-#include "isa/object/registers.h"
+#include "isa/amd/registers/registers.h"
 #include "sim/graphics/assembly.h"
 #include "sim/graphics/scan.h"
 #include "sim/graphics/setup.h"

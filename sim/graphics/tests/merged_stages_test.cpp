@@ -1,5 +1,5 @@
 // Hand-encoded hull, domain and geometry shaders, and the rules that they can break.
-#include "isa/object/descriptors.h"
+#include "isa/amd/registers/descriptors.h"
 #include "sim/graphics/tests/draw_fixture.h"
 
 namespace kiln::sim {

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <vector>
 
-#include "isa/object/descriptors.h"
+#include "isa/amd/registers/descriptors.h"
 #include "sim/fault.h"
 #include "sim/texture/descriptors.h"
 #include "sim/texture/fmask.h"

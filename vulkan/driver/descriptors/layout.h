@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "isa/object/descriptors.h"
+#include "isa/amd/registers/descriptors.h"
 #include "isa/object/pipeline.h"
 #include "vulkan/driver/device/device.h"
 

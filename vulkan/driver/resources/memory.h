@@ -1,7 +1,7 @@
 // Device memory, buffers and buffer views.
 #pragma once
 
-#include "isa/object/descriptors.h"
+#include "isa/amd/registers/descriptors.h"
 #include "vulkan/driver/device/device.h"
 
 namespace kiln::vk {

@@ -6,7 +6,7 @@
 #include <bit>
 #include <span>
 
-#include "isa/object/registers.h"
+#include "isa/amd/registers/registers.h"
 #include "vulkan/layer/fallback.h"
 #include "vulkan/shared/structures.h"
 

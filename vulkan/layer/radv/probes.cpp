@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "isa/object/registers.h"
+#include "isa/amd/registers/registers.h"
 #include "vulkan/layer/fallback.h"
 #include "vulkan/layer/radv/binaries.h"
 #include "vulkan/layer/radv/probe_shaders.h"

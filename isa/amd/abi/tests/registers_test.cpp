@@ -1,5 +1,5 @@
 // Register values that silicon needs. Bits are spelled as numbers, so that a wrong field in registers.h shows.
-#include "isa/object/registers.h"
+#include "isa/amd/registers/registers.h"
 
 #include "isa/amd/abi/tests/graphics.h"
 

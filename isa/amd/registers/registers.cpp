@@ -1,5 +1,5 @@
 // Register names, for people who read metadata.
-#include "isa/object/registers.h"
+#include "isa/amd/registers/registers.h"
 
 #include <fmt/core.h>
 

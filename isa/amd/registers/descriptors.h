@@ -5,7 +5,7 @@
 #include <array>
 #include <cstdint>
 
-#include "isa/object/registers.h"
+#include "isa/amd/registers/registers.h"
 
 namespace kiln::reg {
 

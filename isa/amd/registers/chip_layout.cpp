@@ -1,5 +1,5 @@
-// Vega's and RDNA3's registers, descriptors and formats, as they differ from RDNA2's.
-#include "isa/object/chip_layout.h"
+// Each family's registers, descriptors and formats. A name from registers.h or descriptors.h is RDNA2's place.
+#include "isa/amd/registers/chip_layout.h"
 
 #include <utility>
 
@@ -68,20 +68,40 @@ std::pair<uint32_t, uint32_t> code_of(const FormatFields& fields, const FormatRu
 
 }  // namespace
 
+// A family that leaves an entry out does not build.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic error "-Wmissing-field-initializers"
+
 constexpr ChipLayout kVegaLayout = {
     .hull = {0xb410, kSpiShaderPgmRsrc1Hs, kSpiShaderUserDataHs0, kSpiShaderUserDataAddrLoHs},
     .geometry = {0xb210, kSpiShaderPgmRsrc1Gs, 0xb330, kSpiShaderUserDataAddrLoGs},
+    .vertex = {kSpiShaderPgmLoVs, kSpiShaderPgmRsrc1Vs, kSpiShaderUserDataVs0},
+    .pixel = {kSpiShaderPgmLoPs, kSpiShaderPgmRsrc1Ps, kSpiShaderUserDataPs0},
+    .compute = {kComputePgmLo, kComputePgmRsrc1, kComputeUserData0, 0, kComputeTmpringSize},
     .user_sgpr_msb = {28, 1},
     .shared_vgprs = {},
     .hull_lds_size = {16, 9},
     .no_parameters = {},
+    .primitive_group_size = {},
+    .break_at_instance_end = ge_cntl::kBreakWaveAtEoi,
     .dynamic_hull = {},
+    .scratch_wave_size = tmpring_size::kWavesize,
+    .pixel_lds_unit = 512,
+    .output_primitive_type = kVgtGsOutPrimType,
+    .group_limits = kVgtGsOnchipCntl,
+    .group_vertices = gs_onchip_cntl::kEsVertsPerSubgrp,
+    .group_primitives = gs_onchip_cntl::kGsPrimsPerSubgrp,
     .hull_instance_component = 2,
     .instance_component = 1,
-    .buffer = {.format = {{3, {15, 4}}, {3, {12, 3}}}, .resource_level = {}, .oob_select = {}},
+    .buffer = {.format = {{3, {15, 4}}, {3, {12, 3}}},
+               .swizzle = buffer::kSwizzleEnable,
+               .resource_level = {},
+               .oob_select = {}},
     .image = {.format = {{1, {20, 6}}, {1, {26, 4}}},
               .width_low = {2, {0, 14}},
               .width_high = {},
+              .min_lod_low = image::kMinLod,
+              .min_lod_high = {},
               .resource_level = {},
               .border_swizzle = {4, {29, 3}},
               .base_array = {5, {0, 13}},
@@ -92,37 +112,88 @@ constexpr ChipLayout kVegaLayout = {
     .formats = kVegaFormats,
 };
 
-constexpr ChipLayout kRdna2Layout = {};
+constexpr ChipLayout kRdna2Layout = {
+    .hull = {kSpiShaderPgmLoLs, kSpiShaderPgmRsrc1Hs, kSpiShaderUserDataHs0, kSpiShaderUserDataAddrLoHs},
+    .geometry = {kSpiShaderPgmLoEs, kSpiShaderPgmRsrc1Gs, kSpiShaderUserDataGs0, kSpiShaderUserDataAddrLoGs},
+    .vertex = {kSpiShaderPgmLoVs, kSpiShaderPgmRsrc1Vs, kSpiShaderUserDataVs0},
+    .pixel = {kSpiShaderPgmLoPs, kSpiShaderPgmRsrc1Ps, kSpiShaderUserDataPs0},
+    .compute = {kComputePgmLo, kComputePgmRsrc1, kComputeUserData0, 0, kComputeTmpringSize},
+    .user_sgpr_msb = rsrc2_graphics::kUserSgprMsb,
+    .shared_vgprs = rsrc2_graphics::kSharedVgprCnt,
+    .hull_lds_size = rsrc2_hs::kLdsSize,
+    .no_parameters = vs_out_config::kNoPcExport,
+    .primitive_group_size = {},
+    .break_at_instance_end = ge_cntl::kBreakWaveAtEoi,
+    .dynamic_hull = shader_stages_en::kDynamicHs,
+    .scratch_wave_size = tmpring_size::kWavesize,
+    .pixel_lds_unit = 512,
+    .output_primitive_type = kVgtGsOutPrimType,
+    .group_limits = kVgtGsOnchipCntl,
+    .group_vertices = gs_onchip_cntl::kEsVertsPerSubgrp,
+    .group_primitives = gs_onchip_cntl::kGsPrimsPerSubgrp,
+    .hull_instance_component = 3,
+    .instance_component = 3,
+    .buffer = {.format = {buffer::kFormat},
+               .swizzle = buffer::kSwizzleEnable,
+               .resource_level = buffer::kResourceLevel,
+               .oob_select = buffer::kOobSelect},
+    .image = {.format = {image::kFormat},
+              .width_low = image::kWidthLo,
+              .width_high = image::kWidthHi,
+              .min_lod_low = image::kMinLod,
+              .min_lod_high = {},
+              .resource_level = image::kResourceLevel,
+              .border_swizzle = image::kBcSwizzle,
+              .base_array = image::kBaseArray,
+              .array_pitch = image::kArrayPitch,
+              .max_mip = image::kMaxMip,
+              .pitch = {}},
+    .typed_format = {{0, {0, 7}}},
+    .formats = {},
+};
 
 // The merged stages take s0 and s1 from the program address that their second half no longer needs.
 constexpr ChipLayout kRdna3Layout = {
     .hull = {kSpiShaderPgmLoLs, kSpiShaderPgmRsrc1Hs, kSpiShaderUserDataHs0, 0xb420},
     .geometry = {kSpiShaderPgmLoEs, kSpiShaderPgmRsrc1Gs, kSpiShaderUserDataGs0, 0xb220},
     .vertex = {},
+    .pixel = {kSpiShaderPgmLoPs, kSpiShaderPgmRsrc1Ps, kSpiShaderUserDataPs0},
+    .compute = {kComputePgmLo, kComputePgmRsrc1, kComputeUserData0, 0, kComputeTmpringSize},
+    .user_sgpr_msb = rsrc2_graphics::kUserSgprMsb,
+    .shared_vgprs = rsrc2_graphics::kSharedVgprCnt,
+    .hull_lds_size = rsrc2_hs::kLdsSize,
+    .no_parameters = vs_out_config::kNoPcExport,
     .primitive_group_size = {21, 9},
     .break_at_instance_end = {20, 1},  // BREAK_PRIMGRP_AT_EOI.
+    .dynamic_hull = shader_stages_en::kDynamicHs,
     .scratch_wave_size = {12, 15},
     .pixel_lds_unit = 1024,
     .output_primitive_type = kVgtGsOutPrimTypeUconfig,
     .group_limits = kGeCntl,
     .group_vertices = ge_cntl::kVertGrpSize,
     .group_primitives = ge_cntl::kPrimGrpSize,
-    .buffer = {.format = {{3, {12, 6}}}, .swizzle = {1, {30, 2}}, .resource_level = {}},
+    .hull_instance_component = 3,
+    .instance_component = 3,
+    .buffer = {.format = {{3, {12, 6}}},
+               .swizzle = {1, {30, 2}},
+               .resource_level = {},
+               .oob_select = buffer::kOobSelect},
     .image = {.format = {{1, {20, 8}}},
+              .width_low = image::kWidthLo,
+              .width_high = image::kWidthHi,
               .min_lod_low = {5, {27, 5}},
               .min_lod_high = {6, {0, 7}},
               .resource_level = {},
-              .max_mip = {1, {16, 4}}},
+              .border_swizzle = image::kBcSwizzle,
+              .base_array = image::kBaseArray,
+              .array_pitch = image::kArrayPitch,
+              .max_mip = {1, {16, 4}},
+              .pitch = {}},
+    .typed_format = {{0, {0, 7}}},
     .formats = kRdna3Formats,
 };
 
-const ChipLayout& layout_for(std::string_view chip) {
-  constexpr std::pair<std::string_view, const ChipLayout*> kFamilies[] = {{"gfx90", &kVegaLayout},
-                                                                          {"gfx110", &kRdna3Layout}};
-  for (const auto& [prefix, layout] : kFamilies)
-    if (chip.starts_with(prefix)) return *layout;
-  return kRdna2Layout;
-}
+#pragma GCC diagnostic pop
 
 const StageAddresses& ChipLayout::stage(object::HardwareStage which) const {
   return *std::array{&hull, &geometry, &vertex, &pixel, &compute}[static_cast<size_t>(which)];

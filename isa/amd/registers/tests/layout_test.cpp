@@ -1,0 +1,47 @@
+#include <gmock/gmock.h>
+
+#include "isa/amd/encoding/chip.h"
+#include "isa/amd/registers/chip_layout.h"
+
+namespace kiln::reg {
+namespace {
+
+TEST(Registers, HaveTheirVendorsNames) {
+  EXPECT_EQ(register_name(kSpiShaderPgmRsrc1Ps), "SPI_SHADER_PGM_RSRC1_PS");
+  EXPECT_EQ(register_name(kSpiPsInputCntl0 + 8), "SPI_PS_INPUT_CNTL_2");
+  EXPECT_EQ(register_name(4), "0x4");
+}
+
+TEST(Descriptors, RawBufferWordHasItsFields) {
+  BufferDescriptor words = {};
+  for (uint32_t channel = 0; channel < 4; ++channel) dst_sel(channel).set(words, 4 + channel);
+  buffer::kFormat.set(words, DataFormat::F32Float);
+  buffer::kResourceLevel.set(words, 1);
+  buffer::kOobSelect.set(words, buffer::OobSelect::Raw);
+  EXPECT_EQ(words[3], buffer::kRawWord3);
+}
+
+TEST(ChipLayout, DescribesARawBufferForEachFamily) {
+  for (const auto& [chip, word3] :
+       {std::pair("gfx900", 0x27facu), {"gfx1030", buffer::kRawWord3}, {"gfx1100", 0x30016facu}})
+    EXPECT_THAT(enc::find_chip(chip)->registers.buffer_descriptor(0x1234567000, 0, 1004),
+                testing::ElementsAre(0x34567000, 0x12, 1004, word3));
+}
+
+TEST(ChipLayout, NumbersFormatsAsItsFamilyDoes) {
+  using enum DataFormat;
+  const std::tuple<const char*, DataFormat, uint32_t> cases[] = {
+      {"gfx900", F8_8_8_8Sint, 10 | 5 << 6}, {"gfx900", F16_16Float, 5 | 7 << 6}, {"gfx900", F8_8_8_8Srgb, 10 | 9 << 6},
+      {"gfx1030", F32_32Float, 64},          {"gfx1100", F32_32Float, 50},        {"gfx1100", F4_4Unorm, 72},
+      {"gfx1100", F11_11_10Uint, 0}};
+  for (const auto& [chip, format, code] : cases) {
+    const ChipLayout& layout = enc::find_chip(chip)->registers;
+    ImageDescriptor words = {};
+    layout.set_format(layout.image.format, words, format);
+    EXPECT_EQ(words[1] >> 20, code) << chip;
+    EXPECT_EQ(layout.format(layout.image.format, words), code ? format : Invalid) << chip;
+  }
+}
+
+}  // namespace
+}  // namespace kiln::reg
