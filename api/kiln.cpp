@@ -4,7 +4,7 @@
 #include "api/c_input.h"
 #include "api/c_pipeline.h"
 #include "api/c_structs.h"
-#include "api/listing.h"
+#include "api/compiled.h"
 #include "api/pipeline.h"
 #include "api/seal.h"
 #include "isa/object/elf.h"
@@ -106,9 +106,7 @@ KilnResult kiln_compile(KilnCompiler* compiler, const KilnPipelineInfo* info, Ki
 KilnResult kiln_pipeline_load(KilnCompiler* compiler, const void* elf, size_t size, KilnPipeline** pipeline) {
   return produce(compiler, pipeline, [&] {
     const auto bytes = api::checked_span(static_cast<const uint8_t*>(elf), size, "elf");
-    object::ReadResult read = object::read_elf(bytes);
-    if (!read.pipeline) kiln::bad_input(read.error);
-    return new KilnPipeline(std::move(*read.pipeline), {bytes.begin(), bytes.end()});
+    return new KilnPipeline(api::load_pipeline(bytes), {bytes.begin(), bytes.end()});
   });
 }
 

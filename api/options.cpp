@@ -6,11 +6,11 @@
 #include <array>
 #include <charconv>
 
-#include "api/pipeline.h"
+#include "api/passes.h"
 #include "api/spelling.h"
 #include "api/targets.h"
 #include "ir/diagnostic.h"
-#include "isa/amd/encoding/chip.h"
+#include "isa/target.h"
 
 namespace kiln::api {
 namespace {
@@ -82,18 +82,28 @@ void apply_word(Options& options, std::string_view word, std::string_view& rest)
   spelling->apply(options, value);
 }
 
-void check_limit(std::string_view option, uint32_t value, uint32_t limit, const enc::Chip& chip) {
-  if (value > limit) bad_input(fmt::format("{} is {}, but a wave on {} has only {}", option, value, chip.name, limit));
+void check_limit(std::string_view option, uint32_t value, uint32_t limit, std::string_view chip) {
+  if (value > limit) bad_input(fmt::format("{} is {}, but a wave on {} has only {}", option, value, chip, limit));
+}
+
+std::string one_of(std::span<const uint32_t> numbers) {
+  std::string text;
+  for (const uint32_t number : numbers) text += fmt::format("{}{}", text.empty() ? "" : " or ", number);
+  return text;
+}
+
+void check_wave_size(uint32_t size, const isa::Target& target) {
+  const std::span<const uint32_t> own = target.limits().wave_sizes;
+  if (size == 0 || std::ranges::count(own, size) != 0) return;
+  const std::vector<uint32_t> all = all_wave_sizes();
+  if (std::ranges::count(all, size) == 0) bad_input(fmt::format("--wave takes {}, not {}", one_of(all), size));
+  bad_input(fmt::format("{} has only --wave {}", target.name(), one_of(own)));
 }
 
 }  // namespace
 
-bool Options::disables(std::string_view pass) const {
-  return std::ranges::find(disabled_passes, pass) != disabled_passes.end();
-}
-
-bool Options::dumps(std::string_view pass) const {
-  return on_dump && std::ranges::any_of(dumped_passes, [&](Text name) { return name == pass || name == "all"; });
+isa::CodeOptions code_options(const Options& options) {
+  return {options.wave_size, options.max_vgprs, options.max_sgprs, options.force_spill, options.debug_info};
 }
 
 std::span<const OptionSpelling> option_spellings() { return kSpellings; }
@@ -106,27 +116,16 @@ Options parse_options(std::string_view text) {
 }
 
 void check_options(const Options& options) {
-  const enc::Chip& chip = target_chip(options.target);
-  if (options.wave_size != 0 && options.wave_size != 32 && options.wave_size != 64) {
-    bad_input(fmt::format("--wave takes 32 or 64, not {}", options.wave_size));
-  }
-  if (options.wave_size == 32 && !chip.has(enc::Feature::Wave32))
-    bad_input(fmt::format("{} has only --wave 64", chip.name));
-  check_limit("--max-vgprs", options.max_vgprs, chip.max_vgprs, chip);
-  check_limit("--max-sgprs", options.max_sgprs, chip.max_sgprs, chip);
+  const isa::Target& target = find_target(options.target);
+  check_wave_size(options.wave_size, target);
+  check_limit("--max-vgprs", options.max_vgprs, target.limits().vector_registers, target.name());
+  check_limit("--max-sgprs", options.max_sgprs, target.limits().scalar_registers, target.name());
   for (const std::string& name : options.dumped_passes) {
     if (name != "all") find_pass(name);
   }
   for (const std::string& name : options.disabled_passes) {
     if (!find_pass(name).optional) bad_input(fmt::format("the pass '{}' is a lowering, and cannot be disabled", name));
   }
-}
-
-PassName find_pass(std::string_view name) {
-  const std::vector<PassName> passes = pass_names();
-  const auto pass = std::ranges::find(passes, name, &PassName::name);
-  if (pass == passes.end()) bad_input(unknown_name("pass", name, names_of(passes)));
-  return *pass;
 }
 
 }  // namespace kiln::api

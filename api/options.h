@@ -10,11 +10,15 @@
 
 #include "ir/stage.h"
 
+namespace kiln::isa {
+struct CodeOptions;
+}
+
 namespace kiln::api {
 
 struct Options {
   std::string target = "gfx1030";
-  uint32_t wave_size = 0;  // 32 or 64; 0 leaves the choice to the compiler.
+  uint32_t wave_size = 0;  // 0 leaves the choice to the compiler.
   uint32_t max_vgprs = 0;  // 0: the chip's limit.
   uint32_t max_sgprs = 0;
   bool force_spill = false;
@@ -27,21 +31,10 @@ struct Options {
   std::vector<std::string> dumped_passes;  // "all" stands for every pass.
   std::function<void(std::string_view pass, Stage stage, const std::string& text)> on_dump;
   std::function<void(std::string_view pass, uint64_t nanoseconds)> on_timing;
-
-  [[nodiscard]] bool disables(std::string_view pass) const;
-  /// Whether to call on_dump after this pass.
-  [[nodiscard]] bool dumps(std::string_view pass) const;
-  /// Whether to call on_timing after each pass.
-  [[nodiscard]] bool times() const { return time_passes && on_timing; }
 };
 
-struct PassName {
-  std::string_view name;
-  bool optional = false;  // An optimisation, which can be disabled; a lowering cannot.
-};
-
-/// Throws Error for a name that pass_names() lacks.
-PassName find_pass(std::string_view name);
+/// The options that are the target's to follow.
+isa::CodeOptions code_options(const Options& options);
 
 struct OptionSpelling {
   std::string_view name;

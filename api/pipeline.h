@@ -1,10 +1,8 @@
-// The compiler as C++ sees it. pipeline.cpp is the one place where the order of passes is written.
+// The compiler as C++ sees it. pipeline.cpp has the order of the passes that all targets share.
 #pragma once
 
 #include <memory>
 #include <span>
-#include <string>
-#include <string_view>
 #include <vector>
 
 #include "api/options.h"
@@ -15,8 +13,9 @@
 namespace kiln::api {
 
 struct LinkedShaders;
-/// What compiles of one pipeline have in common if only their targets differ. The first one fills it in.
-using SharedWork = std::shared_ptr<const LinkedShaders>;
+/// What compiles of one pipeline have in common if only their targets differ. A compile adds its linked shaders, unless
+/// it finds some that were made with its own target's costs and subgroup sizes.
+using SharedWork = std::vector<std::shared_ptr<const LinkedShaders>>;
 
 /// Keeps its memory from one compile to the next, unless memory has run out. It serves one thread at a time.
 class Compiler {
@@ -34,12 +33,5 @@ class Compiler {
   class Run;
   std::unique_ptr<Memory> memory_;
 };
-
-/// Every pass once, in the order in which they first run.
-std::vector<PassName> pass_names();
-
-/// Parses and validates IR text, runs the named passes in order, validating after each, and prints the result.
-/// Throws Error; a message about the text starts with `LINE:COLUMN: `.
-std::string run_passes(std::string_view ir_text, std::span<const std::string> names);
 
 }  // namespace kiln::api

@@ -7,7 +7,6 @@
 
 #include "api/targets.h"
 #include "ir/diagnostic.h"
-#include "isa/amd/encoding/chip.h"
 #include "isa/object/elf.h"
 
 namespace kiln::api {
@@ -80,7 +79,7 @@ uint64_t make_seal(const object::Pipeline& pipeline, std::span<const StageInput>
 
 void check_seal(const object::Pipeline& pipeline, std::span<const StageInput> stages, const PipelineState& state,
                 const Options& options) {
-  if (pipeline.target != target_chip(options.target).name) bad_input("the pipeline is for another chip");
+  if (pipeline.target != chip_name(options.target)) bad_input("the pipeline is for another chip");
   if (pipeline.seal == 0) bad_input("the pipeline is not sealed");
   if (pipeline.seal != make_seal(pipeline, stages, state, options))
     bad_input("the pipeline is damaged, or was compiled from other shaders or state");

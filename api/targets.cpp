@@ -4,15 +4,26 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "api/spelling.h"
 #include "ir/diagnostic.h"
-#include "isa/amd/encoding/chip.h"
+#include "isa/amd/target.h"
 
 namespace kiln::api {
 namespace {
 
-constexpr auto kTargets = std::to_array<Target>({
+/// Each finds its own chips by name, and gives null for those of the others.
+constexpr std::array kVendors{amd::find_target};
+
+struct TargetNames {
+  std::string_view name;  // The one that its vendor finds it by.
+  std::string_view code_name;
+  std::string_view product_name;  // Empty unless one product is what people build for.
+  std::string_view products;
+};
+
+constexpr auto kTargets = std::to_array<TargetNames>({
     {"gfx900", "vega10", "", "Radeon RX Vega 56 and 64"},
     {"gfx902", "raven", "", "The graphics of Ryzen 2000 and 3000"},
     {"gfx909", "raven2", "", "The graphics of Athlon 3000"},
@@ -30,7 +41,7 @@ constexpr auto kTargets = std::to_array<Target>({
     {"gfx1103", "phoenix", "", "Radeon 740M, 760M and 780M"},
 });
 
-std::vector<std::string_view> other_names(const Target& target) {
+std::vector<std::string_view> other_names(const TargetNames& target) {
   std::vector<std::string_view> names = {target.code_name, target.product_name};
   std::erase(names, "");
   return names;
@@ -38,24 +49,52 @@ std::vector<std::string_view> other_names(const Target& target) {
 
 }  // namespace
 
-std::span<const Target> all_targets() { return kTargets; }
-
 std::vector<std::string_view> target_names() {
   std::vector<std::string_view> names;
-  for (const Target& target : kTargets) {
+  for (const TargetNames& target : kTargets) {
     names.push_back(target.name);
     std::ranges::copy(other_names(target), std::back_inserter(names));
   }
   return names;
 }
 
-const enc::Chip& target_chip(std::string_view name) {
-  const auto* target = std::ranges::find_if(kTargets, [&](const Target& each) {
+const isa::Target& find_target(std::string_view name) {
+  const auto* target = std::ranges::find_if(kTargets, [&](const TargetNames& each) {
     return !name.empty() && (name == each.name || name == each.code_name || name == each.product_name);
   });
-  if (target != kTargets.end()) return *enc::find_chip(target->name);
+  if (target != kTargets.end()) return *find_chip(target->name);
   // No near name is suggested: the chip whose number is one digit away is another chip.
   bad_input(fmt::format("the target '{}' is not supported; choose from {}", name, join(target_names())));
+}
+
+std::string_view chip_name(std::string_view name) { return find_target(name).name(); }
+
+bool has_wave_size(std::string_view name, uint32_t size) {
+  return std::ranges::count(find_target(name).limits().wave_sizes, size) != 0;
+}
+
+const isa::Target* find_chip(std::string_view chip) {
+  for (const auto find : kVendors) {
+    if (const isa::Target* target = find(chip)) return target;
+  }
+  return nullptr;
+}
+
+std::vector<const isa::Target*> one_target_of_each_vendor() {
+  std::vector<const isa::Target*> targets;
+  for (const auto find : kVendors) {
+    const auto is_its_own = [&](const TargetNames& each) { return find(each.name) != nullptr; };
+    targets.push_back(find(std::ranges::find_if(kTargets, is_its_own)->name));
+  }
+  return targets;
+}
+
+std::vector<uint32_t> all_wave_sizes() {
+  std::set<uint32_t> sizes;
+  for (const TargetNames& target : kTargets) {
+    for (const uint32_t size : find_chip(target.name)->limits().wave_sizes) sizes.insert(size);
+  }
+  return {sizes.begin(), sizes.end()};
 }
 
 std::string describe_targets() {
@@ -63,7 +102,7 @@ std::string describe_targets() {
     return fmt::format("{:9}{:20}{}\n", name, others, products);
   };
   std::string text = row("Target", "Other names", "Products");
-  for (const Target& target : kTargets) text += row(target.name, join(other_names(target)), target.products);
+  for (const TargetNames& target : kTargets) text += row(target.name, join(other_names(target)), target.products);
   return text;
 }
 

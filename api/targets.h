@@ -1,31 +1,34 @@
 // The chips that the compiler writes code for, under every name that users know them by.
 #pragma once
 
-#include <span>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
-namespace kiln::enc {
-struct Chip;
+namespace kiln::isa {
+class Target;
 }
 
 namespace kiln::api {
 
-struct Target {
-  std::string_view name;  // LLVM's, which is also that of its enc::Chip.
-  std::string_view code_name;
-  std::string_view product_name;  // Empty unless one product is what people build for.
-  std::string_view products;
-};
-
-std::span<const Target> all_targets();
-
 /// Every spelling that --target takes.
 std::vector<std::string_view> target_names();
 
-/// Takes any of target_names(), and throws Error for the rest, chips that only the simulator knows included.
-const enc::Chip& target_chip(std::string_view name);
+// These three take any of target_names(), and throw Error for the rest.
+const isa::Target& find_target(std::string_view name);
+/// The name that a pipeline's file has for the target.
+std::string_view chip_name(std::string_view name);
+bool has_wave_size(std::string_view name, uint32_t size);
+
+/// Takes the name in a pipeline's file, and gives null for a chip that no back end knows.
+const isa::Target* find_chip(std::string_view chip);
+
+/// A vendor's chips have the same passes, so these stand for all.
+std::vector<const isa::Target*> one_target_of_each_vendor();
+
+/// The wave sizes that any target has, rising.
+std::vector<uint32_t> all_wave_sizes();
 
 /// What `kiln targets` prints.
 std::string describe_targets();

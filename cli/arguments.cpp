@@ -138,6 +138,15 @@ void add_back_end_options(CLI::App& app, Arguments& arguments) {
   }
 }
 
+/// Those of the back end's options that mean something to a single pass.
+void add_machine_options(CLI::App& app, Arguments& arguments) {
+  add_list(app, "--target", "CHIP", "The chip whose passes and costs to use", arguments.targets);
+  for (const std::string_view name : {"--wave", "--max-vgprs", "--max-sgprs", "--force-spill"}) {
+    const api::OptionSpelling& spelling = *std::ranges::find(api::option_spellings(), name, &api::OptionSpelling::name);
+    add_row(app, spelling, [&](const std::string& value) { spelling.apply(arguments.options, value); });
+  }
+}
+
 void add_build_options(CLI::App& app, Arguments& arguments) {
   add_text(app, "--stats", "FILE", "Write a JSON line for each pipeline and target", arguments.statistics_file);
   add_flag(app, "--MD", "Write a Make rule beside each output, as OUTPUT.d",
@@ -302,6 +311,7 @@ void add_commands(CLI::App& app, Arguments& arguments) {
       ->expected(1, -1)
       ->allow_extra_args()
       ->delimiter(',');
+  add_machine_options(optimize, arguments);
   add_command(app, arguments, Command::ListPasses, "passes", "List the passes in order, and which can be disabled");
   add_command(app, arguments, Command::ListTargets, "targets", "List the chips that --target takes");
   add_report(app, arguments);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "api/passes.h"
 #include "api/spelling.h"
 #include "cli/system/paths.h"
 

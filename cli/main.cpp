@@ -2,8 +2,8 @@
 
 #include <charconv>
 
-#include "api/listing.h"
-#include "api/pipeline.h"
+#include "api/compiled.h"
+#include "api/passes.h"
 #include "api/targets.h"
 #include "cli/analyze/pages.h"
 #include "cli/arguments.h"
@@ -16,23 +16,22 @@
 #include "cli/system/files.h"
 #include "cli/system/process.h"
 #include "frontend/source.h"
-#include "isa/object/elf.h"
 
 namespace kiln::cli {
 namespace {
 
 object::Pipeline read_pipeline(const std::string& path) {
   const std::string bytes = read_input(path);
-  object::ReadResult read = object::read_elf({reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()});
-  if (!read.pipeline) bad_input(read.error);
-  return std::move(*read.pipeline);
+  return api::load_pipeline({reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()});
 }
 
-std::string optimize_text(const std::string& path, std::span<const std::string> passes) {
+std::string optimize_text(const std::string& path, const Arguments& arguments) {
+  api::Options options = arguments.options;
+  if (!arguments.targets.empty()) options.target = arguments.targets.front();
   const std::string name = input_name(path);
   const std::string text = frontend::decode_text(read_input(path), name);
   try {
-    return api::run_passes(text, passes);
+    return api::run_passes(text, arguments.passes, options);
   } catch (const Error& error) {
     const std::string_view message = error.what();
     const size_t place_size = message.find_first_not_of("0123456789:");
@@ -46,7 +45,7 @@ std::string optimize_text(const std::string& path, std::span<const std::string> 
 /// The output of a command that turns one file into text.
 std::string filter(const Arguments& arguments) {
   const std::string& input = arguments.inputs.front();
-  if (arguments.command == Command::Optimize) return optimize_text(input, arguments.passes);
+  if (arguments.command == Command::Optimize) return optimize_text(input, arguments);
   const object::Pipeline pipeline = read_pipeline(input);
   std::string text =
       arguments.command == Command::Inspect ? api::metadata_listing(pipeline) : api::assembly_listing(pipeline);

@@ -81,21 +81,12 @@ if(KILN_TESTS)
     endforeach()
   endif()
 
-  # No optimisation may be needed for right control flow. The pipeline's own table names them.
-  set(pipeline ${PROJECT_SOURCE_DIR}/api/pipeline.cpp)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pipeline})
-  file(READ ${pipeline} pipeline_text)
-  string(REGEX MATCHALL "[a-z-]+\", kOptional" optional_passes "${pipeline_text}")
-  if(NOT optional_passes)
-    message(FATAL_ERROR "${pipeline} lists no optional pass")
-  endif()
-  foreach(row IN LISTS optional_passes)
-    string(REGEX MATCH "[a-z-]+" pass ${row})
-    add_test(NAME cts_control_flow_without_${pass} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
-             COMMAND kiln-cts cases/control_flow --fail-skips -j1)
-    set_tests_properties(cts_control_flow_without_${pass} PROPERTIES
-                         ENVIRONMENT "KILN_OPTIONS=--check --disable-pass ${pass}")
-  endforeach()
+  set(pass_tests ${CMAKE_CURRENT_BINARY_DIR}/without_each_pass.cmake)
+  file(GENERATE OUTPUT ${pass_tests} CONTENT "
+    set(kiln [[$<TARGET_FILE:kiln>]])
+    set(kiln_cts [[$<TARGET_FILE:kiln-cts>]])
+    include([[${CMAKE_CURRENT_SOURCE_DIR}/without_each_pass.cmake]])")
+  set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${pass_tests})
 endif()
 
 add_subdirectory(compare)

@@ -1,6 +1,6 @@
 // Any bytes are loaded or refused, and what loads can be inspected, disassembled, written and loaded again.
 #include "api/c_pipeline.h"
-#include "api/listing.h"
+#include "api/compiled.h"
 #include "ir/tests/fuzzing.h"
 #include "isa/object/elf.h"
 

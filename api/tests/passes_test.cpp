@@ -1,7 +1,7 @@
 // What the passes do to machine code: each test compiles GLSL with a pass on and with it disabled.
 #include <gmock/gmock.h>
 
-#include "api/listing.h"
+#include "api/compiled.h"
 #include "api/pipeline.h"
 #include "frontend/frontend.h"
 

@@ -22,7 +22,7 @@ endforeach()
 configure_file(templates.cpp.in templates.cpp @ONLY)
 
 kiln_library(kiln_analyze
-  SOURCES listing.cpp occupancy.cpp pages.cpp ${CMAKE_CURRENT_BINARY_DIR}/templates.cpp
-  LINK kiln_encoding kiln_object)
+  SOURCES pages.cpp ${CMAKE_CURRENT_BINARY_DIR}/templates.cpp
+  LINK kiln_core)
 target_link_libraries(kiln_analyze PRIVATE nlohmann_json::nlohmann_json)
 set_source_files_properties(pages.cpp PROPERTIES COMPILE_OPTIONS -O1)

@@ -3,10 +3,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
-#include "cli/analyze/listing.h"
-#include "cli/analyze/occupancy.h"
 #include "cli/analyze/templates.h"
-#include "ir/diagnostic.h"
 
 namespace kiln::cli::analyze {
 namespace {
@@ -16,7 +13,6 @@ using Json = nlohmann::json;
 // In the order of their enumerations.
 constexpr std::array kStageNames{"Vertex", "Tessellation control", "Tessellation evaluation", "Geometry", "Fragment",
                                  "Compute"};
-constexpr std::array kUnitNames{"salu", "control", "smem", "valu", "lds", "vmem", "export"};
 constexpr std::array kRoleNames{"", "spill", "fill"};
 
 const char* name_in(const auto& names, auto enumerator) { return names.at(static_cast<size_t>(enumerator)); }
@@ -46,38 +42,39 @@ Json source_json(const object::SourceFile& file) {
 }
 
 /// An array, which halves the size of a page. web/model.js names its members.
-Json row_json(const Row& row) {
+Json row_json(const isa::Row& row) {
   const object::Step& step = row.step;
-  return Json::array({4 * step.word, row.text, name_in(kUnitNames, row.unit), step.file, step.line, step.live_sgprs,
-                      step.live_vgprs, step.issue_cycles, step.stall_cycles, name_in(kRoleNames, step.role)});
+  return Json::array({4 * step.word, row.text, row.unit, step.file, step.line, step.live_sgprs, step.live_vgprs,
+                      step.issue_cycles, step.stall_cycles, name_in(kRoleNames, step.role)});
 }
 
-Json block_json(const BasicBlock& block) {
+Json block_json(const isa::BasicBlock& block) {
   return {{"first", block.first_row},
           {"falls_through", block.falls_through},
           {"target", block.target ? Json(*block.target) : Json()}};
 }
 
-Json occupancy_json(const enc::Chip& chip, const object::Executable& executable) {
-  const Occupancy occupancy = explain_occupancy(chip, executable);
-  const auto limit_json = [](const Limit& limit) {
+Json occupancy_json(const isa::Occupancy& occupancy, const object::Executable& executable) {
+  const auto limit_json = [](const isa::Shortage& limit) {
     return Json{{"resource", limit.resource}, {"used", limit.used}, {"needed", limit.needed}};
   };
-  const auto step_json = [](const VgprStep& step) { return Json{{"vgprs", step.vgprs}, {"waves", step.waves}}; };
+  const auto step_json = [](const isa::RegisterStep& step) {
+    return Json{{"vgprs", step.registers}, {"waves", step.waves}};
+  };
   return {{"waves", occupancy.waves},
-          {"most_waves", chip.max_waves_per_simd},
+          {"most_waves", occupancy.most_waves},
           {"next_waves", occupancy.next_waves},
           {"workgroup_lanes", executable.trace.workgroup_lanes},
-          {"limits", array_of(occupancy.limits, limit_json)},
-          {"vgpr_steps", array_of(occupancy.vgpr_steps, step_json)}};
+          {"limits", array_of(occupancy.shortages, limit_json)},
+          {"vgpr_steps", array_of(occupancy.register_steps, step_json)}};
 }
 
-Json program_json(const enc::Chip& chip, const object::Pipeline& pipeline, const object::Executable& executable) {
+Json program_json(const object::Pipeline& pipeline, const object::Executable& executable) {
   Json stages = Json::array();
   for (const object::EntryPoint& entry : pipeline.reflection.entry_points) {
     if (entry.runs_as == executable.stage) stages.push_back(name_in(kStageNames, entry.stage));
   }
-  const Listing listing = make_listing(chip, executable);
+  const auto [listing, occupancy] = api::analyze(pipeline, executable);
   return {{"symbol", object::symbol_name(executable.stage)},
           {"stages", std::move(stages)},
           {"wave", executable.wave_size},
@@ -90,7 +87,7 @@ Json program_json(const enc::Chip& chip, const object::Pipeline& pipeline, const
           {"scratch_bytes", executable.scratch_bytes},
           {"spills", executable.statistics.spills},
           {"fills", executable.statistics.fills},
-          {"occupancy", occupancy_json(chip, executable)},
+          {"occupancy", occupancy_json(occupancy, executable)},
           {"rows", array_of(listing.rows, row_json)},
           {"blocks", array_of(listing.blocks, block_json)}};
 }
@@ -106,9 +103,7 @@ std::string fill(std::string_view page_template, const Json& data) {
 }  // namespace
 
 std::string pipeline_page(std::string_view name, const object::Pipeline& pipeline) {
-  const enc::Chip* chip = enc::find_chip(pipeline.target);
-  if (chip == nullptr) internal_error("the pipeline's target is unknown");
-  const auto convert = [&](const object::Executable& executable) { return program_json(*chip, pipeline, executable); };
+  const auto convert = [&](const object::Executable& executable) { return program_json(pipeline, executable); };
   return fill(kPipelineTemplate, {{"name", text_json(name)},
                                   {"target", pipeline.target},
                                   {"sources", array_of(pipeline.sources, source_json)},

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "isa/object/pipeline.h"
+#include "api/compiled.h"
 
 namespace kiln::cli::analyze {
 

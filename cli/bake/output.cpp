@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "api/listing.h"
+#include "api/compiled.h"
 #include "cli/analyze/pages.h"
 
 namespace kiln::cli {

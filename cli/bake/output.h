@@ -4,9 +4,9 @@
 #include <string>
 #include <string_view>
 
+#include "api/compiled.h"
 #include "cli/arguments.h"
 #include "cli/bake/job.h"
-#include "isa/object/pipeline.h"
 
 namespace kiln::cli {
 

@@ -5,7 +5,6 @@
 
 #include "api/targets.h"
 #include "cli/bake/output.h"
-#include "isa/amd/encoding/chip.h"
 
 namespace kiln::cli {
 namespace {
@@ -62,8 +61,7 @@ Digest job_key(const Job& job, std::string_view root, const Digest& kiln) {
 
 Digest product_key(const Job& job, const Translation& translation, std::string_view target, const Digest& kiln) {
   Encoder key;
-  key.add("product", kiln, job.recipe->code_key, translation.spirv, api::target_chip(target).name,
-          output_form(job, target));
+  key.add("product", kiln, job.recipe->code_key, translation.spirv, api::chip_name(target), output_form(job, target));
   return key.digest();
 }
 

@@ -93,7 +93,7 @@ class Layers {
 
   void targets(Node list) {
     if (list.elements().empty()) list.fail("the list has no target");
-    for (Node target : list.elements()) target.blame([&] { api::target_chip(target.string()); });
+    for (Node target : list.elements()) target.blame([&] { api::chip_name(target.string()); });
     if (settings_.targets.empty()) settings_.targets = read_strings(list);
   }
 

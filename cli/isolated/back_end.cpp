@@ -6,11 +6,11 @@
 #include <ctime>
 #include <optional>
 
+#include "api/compiled.h"
 #include "api/pipeline.h"
 #include "cli/bake/output.h"
 #include "cli/isolated/words.h"
 #include "cli/system/files.h"
-#include "isa/object/elf.h"
 
 namespace kiln::cli {
 
@@ -41,7 +41,7 @@ class BackEndServer {
  private:
   void take_stages(const Job& job, Decoder& decoder) {
     job_ = nullptr;
-    shared_work_.reset();
+    shared_work_.clear();
     size_t count = 0;
     decoder.take(count);
     modules_.assign(count, {});
@@ -70,7 +70,7 @@ class BackEndServer {
     const uint64_t start = thread_cpu_nanoseconds();
     api::SharedWork* shared = settings.targets.size() > 1 ? &shared_work_ : nullptr;
     const object::Pipeline pipeline = compiler_.compile(stages_, job.recipe->state, options, shared);
-    object::write_elf(pipeline, elf_);
+    api::store_pipeline(pipeline, elf_);
     output.product.compile_nanoseconds = thread_cpu_nanoseconds() - start;
 
     output.bytes = output_bytes(pipeline, {reinterpret_cast<const char*>(elf_.data()), elf_.size()}, job, target);

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "api/pipeline.h"
+#include "api/passes.h"
 #include "api/spelling.h"
 #include "api/targets.h"
 #include "cli/manual/syntax.h"

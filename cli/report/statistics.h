@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "api/compiled.h"
 #include "cli/system/status.h"
-#include "isa/object/pipeline.h"
 
 namespace kiln::cli {
 

@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-#include "api/pipeline.h"
+#include "api/passes.h"
 #include "api/targets.h"
 #include "cts/generate/amber.h"
 #include "cts/harness/workers.h"
@@ -12,7 +12,6 @@
 #include "cts/run/execute.h"
 #include "cts/script/readers.h"
 #include "frontend/frontend.h"
-#include "isa/amd/encoding/chip.h"
 
 namespace kiln::cts::generate {
 namespace {
@@ -68,7 +67,7 @@ Runner::~Runner() = default;
 Trial Runner::trial_of(uint64_t seed) const {
   Random random(mix(seed, 0));
   const uint32_t drawn_size = random.one_of({32, 64});
-  const uint32_t wave_size = api::target_chip(settings_.target).has(enc::Feature::Wave32) ? drawn_size : 64;
+  const uint32_t wave_size = api::has_wave_size(settings_.target, drawn_size) ? drawn_size : 64;
   // Less than a wave, whole waves, and a last one that is not full.
   const uint32_t lanes =
       random.one_of({0U, 0U, 0U, 0U, 13U, wave_size, wave_size, 40U, 64U, wave_size + 8, wave_size + 5});

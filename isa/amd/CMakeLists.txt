@@ -1,10 +1,11 @@
 kiln_library(kiln_amd
   SOURCES
-    abi/float_mode.cpp abi/formats.cpp abi/layout.cpp abi/primitives.cpp abi/record_layout.cpp abi/reflect.cpp abi/registers.cpp
+    abi/float_mode.cpp abi/formats.cpp abi/layout.cpp abi/primitives.cpp abi/record_layout.cpp abi/registers.cpp
     abi/stage_abi.cpp abi/unlinked.cpp abi/usage.cpp
     allocate/affinity.cpp allocate/allocate.cpp allocate/check.cpp allocate/edges.cpp allocate/next_use.cpp
     allocate/parallel_copy.cpp allocate/registers.cpp
-    backend.cpp wave_size.cpp
+    backend.cpp pipeline.cpp target.cpp wave_size.cpp
+    inspect/assembly.cpp inspect/occupancy.cpp inspect/rows.cpp
     emit/branches.cpp emit/convert.cpp emit/cycles.cpp emit/delays.cpp emit/dependencies.cpp emit/encode.cpp
     emit/exec_compares.cpp emit/flatten.cpp emit/tracer.cpp emit/pairs.cpp emit/separate.cpp emit/wait_states.cpp emit/waits.cpp
     lower/arithmetic.cpp lower/cube.cpp lower/descriptor_features.cpp lower/gather.cpp lower/images.cpp lower/inputs.cpp lower/legacy.cpp lower/lower.cpp lower/merged.cpp
@@ -19,7 +20,7 @@ kiln_library(kiln_amd
     emit/check_flat.cpp machine_passes.cpp
     types/arithmetic.cpp types/float_atomics.cpp types/half_pairs.cpp types/lower_types.cpp types/pack_halves.cpp types/subgroups.cpp
     types/wide_integers.cpp
-  LINK kiln_ir kiln_encoding kiln_object fmt::fmt)
+  LINK kiln_isa kiln_encoding fmt::fmt)
 
 kiln_test(isa_test
   SOURCES tests/chips_test.cpp tests/compiler_test.cpp tests/compute_test.cpp tests/errata_test.cpp tests/forms_test.cpp tests/harness.cpp tests/machine_test.cpp

@@ -2,11 +2,43 @@
 
 #include "ir/divergence.h"
 #include "isa/amd/allocate/allocate.h"
+#include "isa/amd/encoding/print.h"
 #include "isa/amd/machine/print.h"
 #include "isa/amd/machine/validate.h"
 #include "isa/amd/select/select.h"
 
 namespace kiln::amd {
+namespace {
+
+constexpr isa::Pass kSelectPass{"select"};
+constexpr isa::Pass kSchedulePass{"schedule", isa::kOptional};
+constexpr isa::Pass kAllocatePass{"allocate"};
+constexpr isa::Pass kEmitPass{"emit"};
+
+}  // namespace
+
+object::Executable Backend::compile(const enc::Chip& chip, ir::Shader& shader, const Lowered& lowered,
+                                    const isa::CodeOptions& options, const isa::PassRunner& passes,
+                                    ir::Workspace& workspace) {
+  const auto run = [&](const isa::Pass& pass, const auto& work) {
+    passes.run(
+        pass, shader.stage, work, [&] { return print(); }, [&] { check(); });
+  };
+  const LimitOptions limits{options.scalar_registers, options.vector_registers, options.force_spill};
+  object::Executable executable{.stage = lowered.abi.runs_as, .constant_data = shader.constant_data};
+  run(kSelectPass, [&] { select(shader.body, lowered, chip, limits, workspace.liveness); });
+  run(kSchedulePass, [&] { schedule(); });
+  if (options.debug_info) trace();
+  run(kAllocatePass, [&] { allocate(); });
+  const auto disassemble = [&] { return enc::disassemble(chip, executable.wave_size, executable.code).text; };
+  passes.run(
+      kEmitPass, shader.stage, [&] { emit(executable); }, disassemble, [] {});
+  return executable;
+}
+
+void Backend::list_passes(std::vector<isa::Pass>& passes) {
+  passes.insert(passes.end(), {kSelectPass, kSchedulePass, kAllocatePass, kEmitPass});
+}
 
 void Backend::select(ir::Function& function, const Lowered& lowered, const enc::Chip& chip, LimitOptions options,
                      ir::Liveness& scratch) {

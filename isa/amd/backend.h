@@ -1,4 +1,4 @@
-// The back end as a row of steps on one shader. api/pipeline.cpp runs them; this object keeps their memory.
+// From one program's Low IR to its executable. This object keeps the memory of those passes between compiles.
 #pragma once
 
 #include "ir/rebuilder.h"
@@ -9,11 +9,18 @@
 #include "isa/amd/machine/liveness.h"
 #include "isa/amd/schedule/schedule.h"
 #include "isa/amd/select/plan.h"
+#include "isa/target.h"
 
 namespace kiln::amd {
 
-class Backend {
+class Backend : public isa::BackendMemory {
  public:
+  object::Executable compile(const enc::Chip& chip, ir::Shader& shader, const Lowered& lowered,
+                             const isa::CodeOptions& options, const isa::PassRunner& passes, ir::Workspace& workspace);
+  /// Appends the passes that compile() may run.
+  static void list_passes(std::vector<isa::Pass>& passes);
+
+ private:
   /// Takes Low IR, and marks its divergence.
   void select(ir::Function& function, const Lowered& lowered, const enc::Chip& chip, LimitOptions options,
               ir::Liveness& scratch);
@@ -27,7 +34,6 @@ class Backend {
   void check() const;
   [[nodiscard]] std::string print() const;
 
- private:
   Plan plan_;
   Program program_;
   Liveness liveness_;

@@ -1,4 +1,4 @@
-// Fills in what a driver needs besides the code: register values, the user SGPR table, and reflection.
+// Fills in what a driver needs besides the code: register values and the user SGPR table.
 #pragma once
 
 #include <span>
@@ -12,9 +12,6 @@ namespace kiln::amd {
 /// The pipeline has an executable for each of `stages`, with its code and its sizes. All three are in pipeline order.
 void describe_registers(const PipelineAbi& abi, std::span<const ir::Shader> shaders, std::span<const StageAbi> stages,
                         object::Pipeline& pipeline);
-
-/// Adds a shader as it was declared, so before linking changes its interface.
-void reflect(const ir::Shader& shader, object::HardwareStage runs_as, object::Reflection& reflection);
 
 /// The vectors that a vertex stage exports as positions, besides the position itself.
 struct PositionExports {

@@ -8,8 +8,11 @@
 #include "ir/pipeline_state.h"
 #include "ir/shader.h"
 #include "isa/object/pipeline.h"
+#include "isa/reflect.h"
 
 namespace kiln::amd {
+
+using isa::descriptor_kind;
 
 inline constexpr uint32_t kMaxSets = 32;
 
@@ -22,23 +25,6 @@ struct Layout {
   /// Throws if the layout lacks the binding.
   [[nodiscard]] const object::DescriptorSlot& find(uint32_t set, uint32_t binding) const;
 };
-
-/// The two layers may not include each other, so each has this enumeration.
-constexpr object::DescriptorKind descriptor_kind(DescriptorType type) {
-  return static_cast<object::DescriptorKind>(type);
-}
-static_assert(descriptor_kind(DescriptorType::Sampler) == object::DescriptorKind::Sampler &&
-              descriptor_kind(DescriptorType::CombinedImageSampler) == object::DescriptorKind::CombinedImageSampler &&
-              descriptor_kind(DescriptorType::SampledImage) == object::DescriptorKind::SampledImage &&
-              descriptor_kind(DescriptorType::StorageImage) == object::DescriptorKind::StorageImage &&
-              descriptor_kind(DescriptorType::UniformTexelBuffer) == object::DescriptorKind::UniformTexelBuffer &&
-              descriptor_kind(DescriptorType::StorageTexelBuffer) == object::DescriptorKind::StorageTexelBuffer &&
-              descriptor_kind(DescriptorType::UniformBuffer) == object::DescriptorKind::UniformBuffer &&
-              descriptor_kind(DescriptorType::StorageBuffer) == object::DescriptorKind::StorageBuffer &&
-              descriptor_kind(DescriptorType::UniformBufferDynamic) == object::DescriptorKind::UniformBufferDynamic &&
-              descriptor_kind(DescriptorType::StorageBufferDynamic) == object::DescriptorKind::StorageBufferDynamic &&
-              descriptor_kind(DescriptorType::InputAttachment) == object::DescriptorKind::InputAttachment &&
-              descriptor_kind(DescriptorType::InlineUniformBlock) == object::DescriptorKind::InlineUniformBlock);
 
 /// A dynamic buffer's descriptor follows the push constants or has a table, and is not in its set.
 constexpr bool is_dynamic(object::DescriptorKind kind) {

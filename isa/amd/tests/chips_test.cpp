@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "api/listing.h"
+#include "api/compiled.h"
 #include "api/pipeline.h"
 #include "isa/amd/encoding/encode.h"
 #include "isa/amd/tests/harness.h"

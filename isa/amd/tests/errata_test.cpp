@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <regex>
 
-#include "api/listing.h"
+#include "api/compiled.h"
 #include "api/pipeline.h"
 #include "frontend/frontend.h"
 #include "isa/amd/emit/emit.h"

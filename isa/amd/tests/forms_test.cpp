@@ -2,7 +2,7 @@
 #include <bit>
 #include <cmath>
 
-#include "api/listing.h"
+#include "api/compiled.h"
 #include "ir/evaluate.h"
 #include "isa/amd/tests/harness.h"
 

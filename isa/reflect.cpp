@@ -1,11 +1,10 @@
+#include "isa/reflect.h"
+
 #include <algorithm>
 #include <array>
 #include <bit>
 
-#include "isa/amd/abi/describe.h"
-#include "isa/amd/abi/layout.h"
-
-namespace kiln::amd {
+namespace kiln::isa {
 namespace {
 
 void reflect_interface(const ir::Interface& interface, object::ApiStage stage,
@@ -22,9 +21,9 @@ void reflect_interface(const ir::Interface& interface, object::ApiStage stage,
 
 }  // namespace
 
-void reflect(const ir::Shader& shader, object::HardwareStage runs_as, object::Reflection& reflection) {
+void reflect(const ir::Shader& shader, object::Reflection& reflection) {
   const auto stage = static_cast<object::ApiStage>(shader.stage);
-  reflection.entry_points.push_back({stage, runs_as, shader.entry_point});
+  reflection.entry_points.push_back({.stage = stage, .name = shader.entry_point});
   if (shader.stage == Stage::Compute) reflection.workgroup_size = shader.workgroup_size;
   reflection.push_constant_bytes = std::max(reflection.push_constant_bytes, shader.push_constant_bytes);
   reflect_interface(shader.inputs, stage, reflection.inputs);
@@ -44,4 +43,4 @@ void reflect(const ir::Shader& shader, object::HardwareStage runs_as, object::Re
   }
 }
 
-}  // namespace kiln::amd
+}  // namespace kiln::isa

@@ -1,13 +1,19 @@
-#include "cli/analyze/listing.h"
-
+// Decodes finished code, finds its basic blocks from its branches, and gives each instruction its step of the trace.
 #include <algorithm>
+#include <array>
 
 #include "ir/diagnostic.h"
 #include "isa/amd/encoding/encode.h"
 #include "isa/amd/encoding/print.h"
+#include "isa/amd/inspect/inspect.h"
 
-namespace kiln::cli::analyze {
+namespace kiln::amd {
 namespace {
+
+std::string_view unit_name(enc::Opcode opcode) {
+  constexpr std::array kNames{"salu", "control", "smem", "valu", "lds", "vmem", "export"};  // Indexed by enc::Unit.
+  return kNames.at(static_cast<size_t>(enc::info(opcode).unit));
+}
 
 struct Located {
   enc::Instruction instruction;
@@ -57,14 +63,14 @@ object::Step step_of(const Located& located, std::span<const object::Step> steps
 
 }  // namespace
 
-Listing make_listing(const enc::Chip& chip, const object::Executable& executable) {
+isa::Listing make_listing(const enc::Chip& chip, const object::Executable& executable) {
   const std::vector<Located> code = decode_all(chip, executable.code);
   const std::vector<uint32_t> starts = find_block_starts(code);
-  Listing listing;
+  isa::Listing listing;
   for (const Located& located : code) {
     if (std::ranges::binary_search(starts, located.word))
       listing.blocks.push_back({static_cast<uint32_t>(listing.rows.size())});
-    BasicBlock& block = listing.blocks.back();
+    isa::BasicBlock& block = listing.blocks.back();
     block.falls_through = located.goes_on() && &located != &code.back();
     std::string label;
     if (located.branches()) {
@@ -72,9 +78,9 @@ Listing make_listing(const enc::Chip& chip, const object::Executable& executable
       label.append("B").append(std::to_string(*block.target));
     }
     listing.rows.push_back({enc::print(chip, executable.wave_size, located.instruction, label),
-                            enc::info(located.instruction.opcode).unit, step_of(located, executable.trace.steps)});
+                            unit_name(located.instruction.opcode), step_of(located, executable.trace.steps)});
   }
   return listing;
 }
 
-}  // namespace kiln::cli::analyze
+}  // namespace kiln::amd

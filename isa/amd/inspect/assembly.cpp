@@ -1,15 +1,13 @@
-#include "api/listing.h"
-
+// A pipeline as the text that LLVM's assembler takes.
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "ir/diagnostic.h"
 #include "isa/amd/encoding/print.h"
-#include "isa/amd/registers/registers.h"
+#include "isa/amd/inspect/inspect.h"
 #include "isa/object/elf.h"
 
-namespace kiln::api {
+namespace kiln::amd {
 namespace {
 
 constexpr size_t kWordsPerLine = 4;
@@ -84,24 +82,18 @@ size_t append_executable(std::string& text, const enc::Chip& chip, const object:
 
 }  // namespace
 
-std::string assembly_listing(const object::Pipeline& pipeline) {
-  const enc::Chip* chip = enc::find_chip(pipeline.target);
-  if (chip == nullptr) unsupported(fmt::format("the target '{}'", pipeline.target));
+std::string assembly_listing(const enc::Chip& chip, const object::Pipeline& pipeline) {
   std::string text =
-      fmt::format("; llvm-mc -triple=amdgcn-amd-amdpal -mcpu={}{} -filetype=obj\n\t.text\n\t.balign {}\n", chip->name,
+      fmt::format("; llvm-mc -triple=amdgcn-amd-amdpal -mcpu={}{} -filetype=obj\n\t.text\n\t.balign {}\n", chip.name,
                   wave_attributes(pipeline), object::kEntryAlignment);
   size_t described = 0;
   for (size_t i = 0; i < pipeline.executables.size(); ++i) {
     const size_t entry = object::entry_offset(pipeline, i);
     append_padding(text, entry - described);
-    described = entry + append_executable(text, *chip, pipeline, i);
+    described = entry + append_executable(text, chip, pipeline, i);
   }
   append_padding(text, 4 * object::text_section(pipeline).size() - described);
   return text;
 }
 
-std::string metadata_listing(const object::Pipeline& pipeline) {
-  return object::metadata_json(pipeline, reg::register_name);
-}
-
-}  // namespace kiln::api
+}  // namespace kiln::amd

@@ -1,0 +1,62 @@
+#include "isa/amd/target.h"
+
+#include <algorithm>
+#include <array>
+
+#include "isa/amd/backend.h"
+#include "isa/amd/encoding/chip.h"
+#include "isa/amd/inspect/inspect.h"
+#include "isa/amd/pipeline.h"
+#include "isa/amd/registers/registers.h"
+
+namespace kiln::amd {
+namespace {
+
+class ChipTarget final : public isa::Target {
+ public:
+  explicit ChipTarget(const enc::Chip* chip) : chip_(*chip) {}
+
+  std::string_view name() const override { return chip_.name; }
+
+  isa::ChipLimits limits() const override {
+    static constexpr std::array<uint32_t, 2> kWaveSizes{32, 64};
+    return {std::span(kWaveSizes).last(chip_.has(enc::Feature::Wave32) ? 2 : 1), chip_.max_vgprs, chip_.max_sgprs};
+  }
+
+  std::vector<isa::Pass> passes() const override { return list_passes(); }
+
+  opt::Options optimizer_options() const override { return {.sample_mask_marks_helpers = true}; }
+
+  uint32_t subgroup_size(std::span<const isa::ShaderRequest> requests, size_t shader,
+                         uint32_t preferred) const override {
+    const uint32_t required = required_wave_size(chip_, requests, shader);
+    return required != 0 ? required : preferred;
+  }
+
+  void generate(isa::Job& job, std::unique_ptr<isa::BackendMemory>& memory) const override {
+    if (dynamic_cast<Backend*>(memory.get()) == nullptr) memory = std::make_unique<Backend>();
+    generate_pipeline(chip_, job, static_cast<Backend&>(*memory));
+  }
+
+  std::string assembly(const object::Pipeline& pipeline) const override { return assembly_listing(chip_, pipeline); }
+
+  std::string register_name(uint32_t address) const override { return reg::register_name(address); }
+
+  isa::Analysis analyze(const object::Executable& executable) const override {
+    return {make_listing(chip_, executable), explain_occupancy(chip_, executable)};
+  }
+
+ private:
+  const enc::Chip& chip_;
+};
+
+}  // namespace
+
+const isa::Target* find_target(std::string_view name) {
+  // They are never destroyed, since a driver's threads may still be compiling while the process exits.
+  static const auto& targets = *new std::vector<ChipTarget>(enc::all_chips().begin(), enc::all_chips().end());
+  const auto found = std::ranges::find(targets, name, &ChipTarget::name);
+  return found != targets.end() ? &*found : nullptr;
+}
+
+}  // namespace kiln::amd
