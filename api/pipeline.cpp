@@ -83,9 +83,7 @@ class Compiler::Run {
 
   void link_once(SharedWork& shared) {
     for (const auto& linked : shared) {
-      if (linked->optimizer_options.sample_mask_marks_helpers != context_.options.sample_mask_marks_helpers ||
-          linked->subgroup_sizes != memory_.subgroup_sizes)
-        continue;
+      if (linked->optimizer_options != context_.options || linked->subgroup_sizes != memory_.subgroup_sizes) continue;
       std::ranges::copy(linked->shaders, shaders_.begin());
       pipeline_ = linked->pipeline;
       return;

@@ -8,7 +8,7 @@ namespace kiln::api {
 
 void arrange_stages(std::span<StageInput> stages) {
   if (stages.empty()) bad_input("a pipeline needs at least one shader");
-  std::ranges::stable_sort(stages, {}, &StageInput::stage);
+  std::ranges::stable_sort(stages, {}, [](const StageInput& input) { return pipeline_position(input.stage); });
   if (const auto twin = std::ranges::adjacent_find(stages, {}, &StageInput::stage); twin != stages.end()) {
     bad_input(fmt::format("{} and {} are both {} shaders, and a pipeline takes one of each stage", twin[0].name,
                           twin[1].name, stage_name(twin->stage)));
@@ -18,7 +18,7 @@ void arrange_stages(std::span<StageInput> stages) {
   }
   const auto has = [&](Stage stage) { return std::ranges::find(stages, stage, &StageInput::stage) != stages.end(); };
   for (const StageInput& input : stages) {
-    if (input.stage == Stage::Vertex || input.stage >= Stage::Fragment) continue;
+    if (!has_trait(input.stage, stage_trait::kArrayedInputs)) continue;
     const Stage partner = input.stage == Stage::TessControl ? Stage::TessEval : Stage::TessControl;
     const Stage needed = input.stage == Stage::Geometry || !has(Stage::Vertex) ? Stage::Vertex : partner;
     if (!has(needed)) {

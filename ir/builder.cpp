@@ -22,6 +22,7 @@ constexpr uint32_t kMaxSimplifierDepth = 12;
 void Builder::start(Function& function, uint32_t expected_size, Simplifier simplifier) {
   function.clear();
   function.level = Level::High;
+  function.target_ops = {};
   function.float_mode = {};
   function.simplified = simplifier != nullptr;
   function_ = &function;
@@ -54,8 +55,7 @@ Value Builder::emit(const Proposal& proposal) {
 Value Builder::append(const Proposal& proposal) {
   if (function_->size() > kMaxInstructions) refuse_growth();
   // An earlier instruction that is visible here has run in all these lanes, and it is undefined to read any other lane.
-  const bool reads_one_lane = proposal.op >= Op::ReadLane && proposal.op <= Op::QuadSwizzle;
-  if (has(proposal.op, trait::kPure) || (proposal.flags & flag::kReadOnly) != 0 || reads_one_lane) {
+  if (has(proposal.op, trait::kPure | trait::kReadsOneLane) || (proposal.flags & flag::kReadOnly) != 0) {
     return numbered_.intern(*function_, proposal);
   }
   return function_->append(proposal.op, proposal.type, proposal.args, proposal.imm, proposal.flags);

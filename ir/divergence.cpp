@@ -45,7 +45,7 @@ class Analysis {
     const Inst& inst = function_[value];
     if (has(inst.op, trait::kUniform)) return false;
     if (has(inst.op, trait::kDivergent) || inst.op == Op::Escape) return true;
-    if (inst.op == Op::LoadBuiltin) return inst.get<Builtin>(field::kBuiltin) > kLastUniformBuiltin;
+    if (inst.op == Op::LoadBuiltin) return !is_uniform(inst.get<Builtin>(field::kBuiltin));
     // Memory that may be written is read through vector registers, so the result is best left there.
     return (has(inst.op, trait::kLoad) && !inst.is(flag::kReadOnly)) || any_arg_divergent(value);
   }

@@ -30,8 +30,7 @@ inline constexpr auto kHintNames = std::to_array<std::string_view>({"none", "alw
 enum class ScopeKind : uint8_t { Plain, LoopBody };
 inline constexpr auto kScopeKindNames = std::to_array<std::string_view>({"plain", "loop_body"});
 
-/// Values that the system gives a shader. Those up to kLastUniformBuiltin are the same in all lanes of a wave.
-/// FrontFacing and HelperAtLaunch are booleans, the others have 32 bits.
+/// Values that the system gives a shader. FrontFacing and HelperAtLaunch are booleans, the others have 32 bits.
 enum class Builtin : uint8_t {
   WorkgroupId,
   NumWorkgroups,
@@ -57,30 +56,44 @@ enum class Builtin : uint8_t {
   SampleMaskIn,
   HelperAtLaunch,
 };
-inline constexpr Builtin kLastUniformBuiltin = Builtin::NumSubgroups;
-inline constexpr auto kBuiltinNames = std::to_array<std::string_view>({"workgroup_id",
-                                                                       "num_workgroups",
-                                                                       "base_vertex",
-                                                                       "base_instance",
-                                                                       "draw_index",
-                                                                       "view_index",
-                                                                       "patch_vertices",
-                                                                       "subgroup_size",
-                                                                       "subgroup_id",
-                                                                       "num_subgroups",
-                                                                       "subgroup_invocation_id",
-                                                                       "local_invocation_id",
-                                                                       "vertex_index",
-                                                                       "instance_index",
-                                                                       "primitive_id",
-                                                                       "invocation_id",
-                                                                       "tess_coord",
-                                                                       "frag_coord",
-                                                                       "front_facing",
-                                                                       "sample_id",
-                                                                       "sample_position",
-                                                                       "sample_mask_in",
-                                                                       "helper_at_launch"});
+
+struct BuiltinInfo {
+  Builtin builtin;
+  std::string_view name;
+  bool is_uniform;  // It is the same in all lanes of a wave.
+};
+inline constexpr auto kBuiltins = std::to_array<BuiltinInfo>({
+    {Builtin::WorkgroupId, "workgroup_id", true},
+    {Builtin::NumWorkgroups, "num_workgroups", true},
+    {Builtin::BaseVertex, "base_vertex", true},
+    {Builtin::BaseInstance, "base_instance", true},
+    {Builtin::DrawIndex, "draw_index", true},
+    {Builtin::ViewIndex, "view_index", true},
+    {Builtin::PatchVertices, "patch_vertices", true},
+    {Builtin::SubgroupSize, "subgroup_size", true},
+    {Builtin::SubgroupId, "subgroup_id", true},
+    {Builtin::NumSubgroups, "num_subgroups", true},
+    {Builtin::SubgroupInvocationId, "subgroup_invocation_id", false},
+    {Builtin::LocalInvocationId, "local_invocation_id", false},
+    {Builtin::VertexIndex, "vertex_index", false},
+    {Builtin::InstanceIndex, "instance_index", false},
+    {Builtin::PrimitiveId, "primitive_id", false},
+    {Builtin::InvocationId, "invocation_id", false},
+    {Builtin::TessCoord, "tess_coord", false},
+    {Builtin::FragCoord, "frag_coord", false},
+    {Builtin::FrontFacing, "front_facing", false},
+    {Builtin::SampleId, "sample_id", false},
+    {Builtin::SamplePosition, "sample_position", false},
+    {Builtin::SampleMaskIn, "sample_mask_in", false},
+    {Builtin::HelperAtLaunch, "helper_at_launch", false},
+});
+inline constexpr auto kBuiltinNames = [] {
+  std::array<std::string_view, kBuiltins.size()> names;
+  for (const BuiltinInfo& row : kBuiltins) names.at(static_cast<size_t>(row.builtin)) = row.name;
+  return names;
+}();
+
+constexpr bool is_uniform(Builtin builtin) { return kBuiltins[static_cast<size_t>(builtin)].is_uniform; }
 
 /// Four 32-bit components of a stage's interface. A location is the slot of its own number.
 namespace slot {
@@ -203,22 +216,7 @@ inline constexpr Field kOrdersShared{"shared", 1, 1};
 inline constexpr Field kOrdersMemory{"memory", 2, 1};  // Buffers and images.
 inline constexpr Field kAwaitsStores{"stores", 3, 1};  // Only that this wave's stores to them have arrived.
 
-// The Low level's. The target gives their numbers a meaning.
-inline constexpr Field kRegister{"register", 0, 8};
-inline constexpr Field kOpcode{"opcode", 0, 16};
-// For each source of a packed instruction, a bit for the low half of the result and one for the high half.
-inline constexpr Field kReadsHigh{"reads_high", 16, 6};
-inline constexpr Field kNegated{"negated", 22, 6};
-inline constexpr Field kClamp{"clamp", 28, 1};
-inline constexpr Field kShape{"shape", 16, 3};
-inline constexpr Field kChannels{"channels", 20, 4};
-inline constexpr Field kFormat{"format", 40, 8};
-inline constexpr Field kExportTarget{"to", 0, 6};
-inline constexpr Field kCompressed{"compressed", 6, 1};
-inline constexpr Field kMessage{"kind", 0, 16};
-inline constexpr Field kModeBits{"mode", 0, 8};
-inline constexpr Field kDone{"done", 7, 1};
-// Once types are lowered, a shuffle reads within its own 32 lanes, or within the other 32 of a wave64.
+// For a target that shuffles by halves: the shuffle reads among the other 32 of 64 lanes, and not among its own 32.
 inline constexpr Field kOtherHalf{"other_half", 0, 1};
 }  // namespace field
 

@@ -20,6 +20,7 @@
 #include "ir/float_mode.h"
 #include "ir/opcode.h"
 #include "ir/source.h"
+#include "ir/target_ops.h"
 #include "ir/type.h"
 
 namespace kiln::ir {
@@ -96,6 +97,7 @@ enum class Level : uint8_t { High, Low };
 class Function {
  public:
   Level level = Level::High;
+  TargetOps target_ops;     // The operations that a Low function has besides the shared ones.
   bool simplified = false;  // It was built with a simplifier, which a copy need not ask again where nothing changes.
   FloatMode float_mode;     // It holds for all operations, and so for the folding of constants too.
   SourceLine current_line;  // Of the instructions that are added from now on.
@@ -125,6 +127,7 @@ class Function {
     return {args_.data() + (*this)[value].first_arg, (*this)[value].arg_count};
   }
 
+  [[nodiscard]] const OpInfo& info(Op op) const { return ir::info(op, target_ops); }
   [[nodiscard]] Op op(Value value) const { return (*this)[value].op; }
   [[nodiscard]] Type type(Value value) const { return (*this)[value].type; }
   [[nodiscard]] Value arg(Value value, uint32_t n) const { return args_[(*this)[value].first_arg + n]; }

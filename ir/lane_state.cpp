@@ -66,7 +66,7 @@ LaneState::LaneState(const Shader& shader, Environment& environment)
 
 void LaneState::execute(Value value, Lanes& active) {
   const Inst& inst = function_[value];
-  if (inst.op >= Op::VoteAny && inst.op <= Op::ExclusiveScan) {
+  if (has(inst.op, trait::kCrossLane)) {
     const uint32_t size = environment_.subgroup_size;
     for (auto first = active.begin(); first != active.end();) {
       const auto last = std::lower_bound(first, active.end(), (*first / size + 1) * size);

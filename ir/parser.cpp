@@ -67,11 +67,14 @@ bool parse_declaration(Token word, Scanner& in, Shader& shader) {
   return true;
 }
 
-std::optional<Op> find_op(std::string_view name) {
+std::optional<Op> find_op(std::string_view name, TargetOps target_ops) {
   if (name == "continue") return Op::Break;
-  for (size_t n = 0; n < static_cast<size_t>(Op::Count); ++n) {
+  for (size_t n = 0; n < kSharedOpCount; ++n) {
     const auto op = static_cast<Op>(n);
     if (info(op).name == name && !has(op, trait::kFloating) && op != Op::Else && !closes_construct(op)) return op;
+  }
+  for (const TargetOp& row : target_ops) {
+    if (row.info.name == name) return row.op;
   }
   return std::nullopt;
 }
@@ -83,7 +86,10 @@ bool starts_operand(Token word) {
 
 class Parser {
  public:
-  explicit Parser(std::string_view text) : in_(text) { constants_.reset(0); }
+  Parser(std::string_view text, TargetOps target_ops) : in_(text) {
+    shader_.body.target_ops = target_ops;
+    constants_.reset(0);
+  }
 
   Shader run() {
     while (!in_.at_end()) {
@@ -112,6 +118,8 @@ class Parser {
     uint32_t edges = 0;
     bool has_else = false;
   };
+
+  [[nodiscard]] Signature signature_of(Op op) const { return Signature(shader_.body.info(op)); }
 
   void parse_statement() {
     const Token first = in_.take();
@@ -145,10 +153,10 @@ class Parser {
       in_.expect("=");
     }
     const Token keyword = named ? in_.take() : first;
-    const std::optional<Op> op = find_op(keyword);
+    const std::optional<Op> op = find_op(keyword, shader_.body.target_ops);
     if (!op) in_.fail_expecting(keyword, "an operation");
     inst.op = *op;
-    const Signature signature(*op);
+    const Signature signature = signature_of(*op);
     if (named && signature.result() == '-') in_.fail(first, std::string(keyword) + " has no result");
 
     const bool labelled = *op == Op::Loop || *op == Op::Scope || *op == Op::Break;
@@ -171,7 +179,7 @@ class Parser {
   }
 
   void parse_operands_and_fields(Statement& statement) {
-    const Signature signature(statement.inst.op);
+    const Signature signature = signature_of(statement.inst.op);
     std::vector<Operand>& operands = statement.operands;
     while (starts_operand(in_.peek())) operands.push_back(parse_operand());
     while (operands.size() < signature.operand_count() && signature.operand(operands.size()).optional) {
@@ -202,9 +210,9 @@ class Parser {
   }
 
   void parse_field(Token name, Inst& inst) {
-    const auto& fields = info(inst.op).fields;
+    const auto& [op_name, signature, fields] = shader_.body.info(inst.op);
     const auto field = std::find_if(fields.begin(), fields.end(), [&](const Field& f) { return f.name == name; });
-    if (field == fields.end()) in_.fail_expecting(name, "a flag or a field of " + std::string(info(inst.op).name));
+    if (field == fields.end()) in_.fail_expecting(name, "a flag or a field of " + std::string(op_name));
     if (field->width == 1 && field->enumerants.empty() && in_.peek() != "=") return inst.set(*field, 1);
     in_.expect("=");
     inst.set(*field,
@@ -212,8 +220,8 @@ class Parser {
   }
 
   /// The first type that is known among the operands with that letter.
-  static Type known_type(const Statement& statement, char letter) {
-    const Signature signature(statement.inst.op);
+  [[nodiscard]] Type known_type(const Statement& statement, char letter) const {
+    const Signature signature = signature_of(statement.inst.op);
     for (uint32_t n = 0; n < statement.operands.size(); ++n) {
       const Type type = statement.operands[n].type;
       if (type != kVoid && signature.operand(n).letter == letter) return type;
@@ -221,7 +229,7 @@ class Parser {
     return k32;
   }
 
-  static Type result_type(const Statement& statement) {
+  [[nodiscard]] Type result_type(const Statement& statement) const {
     switch (statement.inst.op) {
       case Op::Phi:
       case Op::Escape: return known_type(statement, '*');
@@ -229,7 +237,7 @@ class Parser {
       case Op::Vec: return known_type(statement, 'S').vector(std::clamp<size_t>(statement.operands.size(), 1, 255));
       default: break;
     }
-    const char result = Signature(statement.inst.op).result();
+    const char result = signature_of(statement.inst.op).result();
     return result == '-' ? kVoid : result == 'b' ? kBool : result == 'T' ? known_type(statement, 'T') : k32;
   }
 
@@ -240,7 +248,7 @@ class Parser {
       auto& [text, type, constant] = statement.operands[n];
       if (text.empty() || text.starts_with('%')) continue;
       if (type == kVoid) {
-        const char letter = inst.op == Op::Phi ? 'T' : Signature(inst.op).operand(n).letter;
+        const char letter = inst.op == Op::Phi ? 'T' : signature_of(inst.op).operand(n).letter;
         type = letter == 'T' ? inst.type : letter == 'S' ? shared_type : letter == 'b' ? kBool : k32;
       }
       Proposal proposal{text == "undef" ? Op::Undef : Op::Const, type, {}, text == "true" ? 1U : 0U};
@@ -301,6 +309,6 @@ class Parser {
 
 }  // namespace
 
-Shader parse(std::string_view text) { return Parser(text).run(); }
+Shader parse(std::string_view text, TargetOps target_ops) { return Parser(text, target_ops).run(); }
 
 }  // namespace kiln::ir

@@ -70,7 +70,7 @@ enum class Topology : uint8_t { Points, Lines, Triangles };
 
 /// How a compute shader that reads the group counts gets them.
 enum class GroupCounts : uint8_t {
-  Used,     // A user SGPR for each axis that it reads.
+  Used,     // A launch argument for each axis that it reads.
   All,      // Three in a row.
   Pointer,  // Two that hold their address.
 };
@@ -91,14 +91,14 @@ struct PipelineState {
   bool robust_buffer_access2 = false;  // It implies the first kind.
   bool robust_image_access = false;
   bool null_descriptors = false;
-  uint32_t pointer_high = 0xffff8000;  // The upper half of every 32-bit pointer in a user SGPR.
+  uint32_t pointer_high = 0xffff8000;  // The upper half of every 32-bit pointer that the driver passes.
 
-  // What the driver's descriptors may hold, as RADV's do. Each takes work in the shader; see docs/abi.md.
+  // What the driver's descriptors may hold. Each takes work in the shader; see docs/abi.md.
   bool fmask_descriptors = true;
   bool truncating_samplers = true;
   bool compressed_storage_images = true;
 
-  // What a driver that cannot fill user SGPRs freely needs.
+  // What a driver that cannot choose launch arguments freely needs.
   GroupCounts group_counts = GroupCounts::Used;
   bool dynamic_buffer_table = false;  // Dynamic buffers lie behind a pointer of their own.
 

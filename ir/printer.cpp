@@ -56,9 +56,9 @@ std::string constant_text(const Inst& constant, Op user, uint32_t n) {
   return (is_float ? float_text : integer_text)(constant.type, constant.imm) + type_suffix(constant.type);
 }
 
-std::string fields_text(const Inst& inst) {
+std::string fields_text(const Function& function, const Inst& inst) {
   std::string text;
-  for (const Field& field : info(inst.op).fields) {
+  for (const Field& field : function.info(inst.op).fields) {
     if (field.name.empty()) break;
     const auto value = inst.get<uint64_t>(field);
     const bool named = value < field.enumerants.size();
@@ -110,16 +110,16 @@ class Printer {
     if (inst.op == Op::Else) return "} else {";
     if (inst.op == Op::Break) {
       const Value target = function_.target_of(value);
-      return (is_loop_body(target) ? "continue " : "break ") + label(target) + fields_text(inst);
+      return (is_loop_body(target) ? "continue " : "break ") + label(target) + fields_text(function_, inst);
     }
     std::string text;
     if (has_name(value)) {
-      const bool implied = inst.type == kBool && Signature(inst.op).result() == 'b';
+      const bool implied = inst.type == kBool && Signature(function_.info(inst.op)).result() == 'b';
       text = "%" + to_string(numbers_[value]) + (implied ? "" : type_suffix(inst.type)) + " = ";
     }
-    text += info(inst.op).name;
+    text += function_.info(inst.op).name;
     if (has_label(value)) text += " " + label(value);
-    return text + operands(value) + fields_text(inst) + (opens_construct(inst.op) ? " {" : "");
+    return text + operands(value) + fields_text(function_, inst) + (opens_construct(inst.op) ? " {" : "");
   }
 
  private:
@@ -157,7 +157,7 @@ class Printer {
   }
 
   [[nodiscard]] std::string operands(Value value) const {
-    const Signature signature(function_.op(value));
+    const Signature signature(function_.info(function_.op(value)));
     uint32_t count = function_[value].arg_count;
     while (count > 0 && function_.arg(value, count - 1) == kNone && signature.operand(count - 1).optional) --count;
     std::string text;

@@ -29,6 +29,7 @@ void Rebuilder::run() {
   workspace_.change_reach.reset(old.size());
   b.start(workspace_.spare, old.size(), simplifier_);
   workspace_.spare.level = old.level;
+  workspace_.spare.target_ops = old.target_ops;
   workspace_.spare.float_mode = old.float_mode;
   visit_function();
   std::swap(function_, workspace_.spare);

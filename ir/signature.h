@@ -15,7 +15,9 @@ class Signature {
     bool optional = false;
   };
 
-  explicit Signature(Op op) : text_(info(op).signature) {}
+  explicit Signature(const OpInfo& described) : text_(described.signature) {}
+  /// Of a shared operation.
+  explicit Signature(Op op) : Signature(info(op)) {}
 
   [[nodiscard]] char result() const { return text_[0]; }
   [[nodiscard]] bool takes_image_args() const { return text_.ends_with('I'); }

@@ -49,6 +49,8 @@ class Validator {
     if (!open_.empty()) throw Violation{open_.back().marker, "the construct must be closed"};
     for (Value value : function_.all()) {
       current_ = value;
+      const bool is_known = !has(inst().op, trait::kLow) || find(function_.target_ops, inst().op) != nullptr;
+      require(is_known, "the function's target lacks this operation");
       check_signature();
       check_fields();
       check_visibility();
@@ -124,7 +126,7 @@ class Validator {
   }
 
   void check_signature() const {
-    const Signature signature(inst().op);
+    const Signature signature(function_.info(inst().op));
     require(fits(inst().type, signature.result()), "the result's type must fit the signature");
     require(signature.repeats() ? inst().arg_count >= signature.operand_count()
                                 : inst().arg_count == signature.operand_count(),
@@ -149,7 +151,7 @@ class Validator {
   void check_fields() const {
     if (inst().op == Op::Const) return require(inst().imm <= inst().type.mask(), "a constant must fit its type");
     uint64_t known = has(inst().op, trait::kControl) ? field::kEnd.mask() | field::kElse.mask() : 0;
-    for (const Field& field : info(inst().op).fields) {
+    for (const Field& field : function_.info(inst().op).fields) {
       if (field.name.empty()) break;
       known |= field.mask();
       require(field.enumerants.empty() || inst().get(field) < field.enumerants.size(),

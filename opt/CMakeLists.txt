@@ -18,6 +18,12 @@ kiln_library(kiln_opt
     invariance.cpp
     link_arrayed.cpp link_varyings.cpp
     loop_last_continue.cpp
+    lower/arithmetic.cpp
+    lower/division.cpp
+    lower/float_atomics.cpp
+    lower/subgroups.cpp
+    lower/types.cpp
+    lower/wide_integers.cpp
     merge_ifs.cpp
     passengers.cpp
     quad_plan.cpp

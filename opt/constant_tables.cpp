@@ -17,9 +17,6 @@ namespace {
 
 using namespace ir;
 
-/// What a load is worth in compares and selects, counting its latency. Shorter tables are left to `small-arrays`.
-constexpr uint64_t kTableLoadCost = 8;
-
 /// What the stores so far have written to a variable.
 struct Contents {
   bool is_table = true;
@@ -48,8 +45,8 @@ bool record_store(const Function& function, Value store, const Variable& variabl
   return true;
 }
 
-/// For each variable, its place in the constant data if it is a table.
-std::vector<std::optional<ConstantTable>> write_tables(Shader& shader) {
+/// For each variable, its place in the constant data if it is a table. Short ones are left to `small-arrays`.
+std::vector<std::optional<ConstantTable>> write_tables(Shader& shader, const Costs& costs) {
   const Function& function = shader.body;
   std::vector<Contents> found(shader.variables.size());
   for (Value value : function.all()) {
@@ -62,7 +59,7 @@ std::vector<std::optional<ConstantTable>> write_tables(Shader& shader) {
   std::vector<std::optional<ConstantTable>> tables(found.size());
   for (size_t n = 0; n < found.size(); ++n) {
     const Variable& variable = shader.variables[n];
-    if (found[n].is_table && !found[n].components.empty() && cost_of_selecting(variable) > kTableLoadCost)
+    if (found[n].is_table && !found[n].components.empty() && cost_of_selecting(variable) > costs.table_load)
       tables[n] = writer.add(shader.constant_data, variable.element, found[n].components);
   }
   return tables;
@@ -89,7 +86,7 @@ class TableReader : public Rebuilder {
 
 bool constant_tables(Shader& shader, Context& context) {
   if (shader.variables.empty()) return false;
-  const std::vector<std::optional<ConstantTable>> tables = write_tables(shader);
+  const std::vector<std::optional<ConstantTable>> tables = write_tables(shader, context.options.costs);
   if (std::ranges::none_of(tables, &std::optional<ConstantTable>::has_value)) return false;
   TableReader(shader, context, tables).run();
   // This drops the variables that are no longer read, and promotes those whose indices came from a table.

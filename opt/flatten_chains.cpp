@@ -15,13 +15,10 @@ namespace {
 
 using namespace ir;
 
-/// The masks of a shorter chain fit beside what else a shader keeps in scalar registers.
-constexpr uint32_t kShortestChain = 12;
-
-bool nests_deeply(const Function& function) {
+bool nests_deeply(const Function& function, uint32_t levels) {
   uint32_t depth = 0;
   for (Value value : function.all()) {
-    if (function.op(value) == Op::If && ++depth == kShortestChain) return true;
+    if (function.op(value) == Op::If && ++depth == levels) return true;
     if (function.op(value) == Op::EndIf) --depth;
   }
   return false;
@@ -29,7 +26,8 @@ bool nests_deeply(const Function& function) {
 
 class ChainFlattener : public Rebuilder {
  public:
-  ChainFlattener(Function& function, Context& context) : Rebuilder(function, context.workspace) {
+  ChainFlattener(Function& function, Context& context)
+      : Rebuilder(function, context.workspace), shortest_chain_(context.options.costs.shortest_flattened_chain) {
     links_.reset(old.size());
     for (Value value : old.all()) {
       if (old.op(value) == Op::EndIf && live[old.begin_of(value)]) measure(old.begin_of(value));
@@ -53,7 +51,7 @@ class ChainFlattener : public Rebuilder {
       const Value inner = final_if(old.arm(branch, arm));
       if (inner != kNone && links_[inner].length >= link.length) link = {inner, arm, links_[inner].length + 1};
     }
-    has_work |= link.length >= kShortestChain;
+    has_work |= link.length >= shortest_chain_;
   }
 
   /// The if after which the range has nothing to do, or kNone.
@@ -69,7 +67,7 @@ class ChainFlattener : public Rebuilder {
   }
 
   void visit_if(Value first) override {
-    if (links_[first].length < kShortestChain) return Rebuilder::visit_if(first);
+    if (links_[first].length < shortest_chain_) return Rebuilder::visit_if(first);
     std::vector<Value> results;
     for (Value phi : old.phis(old.end_of(first))) {
       if (live[phi]) results.push_back(phi);
@@ -110,13 +108,14 @@ class ChainFlattener : public Rebuilder {
     return values;
   }
 
+  uint32_t shortest_chain_;
   PerValue<Link> links_;
 };
 
 }  // namespace
 
 bool flatten_chains(Shader& shader, Context& context) {
-  if (!nests_deeply(shader.body)) return false;
+  if (!nests_deeply(shader.body, context.options.costs.shortest_flattened_chain)) return false;
   ChainFlattener flattener(shader.body, context);
   if (flattener.has_work) flattener.run();
   return flattener.has_work;

@@ -1,5 +1,5 @@
-// Replaces a load from memory that may change by the value that an earlier load got there, or that a store to LDS put
-// there, if nothing that could write that memory lies between.
+// Replaces a load from memory that may change by the value that an earlier load got there, or that a store to shared
+// memory put there, if nothing that could write that memory lies between.
 //
 //   store_shared a, x; y = load_shared a    =>    store_shared a, x; y = x
 //
@@ -47,9 +47,7 @@ class Finder {
   }
 
  private:
-  [[nodiscard]] bool is_shared(Value access) const {
-    return function_.op(access) >= Op::LoadShared && function_.op(access) <= Op::AtomicShared;
-  }
+  [[nodiscard]] bool is_shared(Value access) const { return has(function_.op(access), trait::kSharedAccess); }
   [[nodiscard]] Value data_of(Value access) const {
     return function_.op(access) == Op::StoreShared ? function_.arg(access, 1) : access;
   }

@@ -19,18 +19,6 @@ namespace {
 
 using namespace ir;
 
-/// The price of a branch, in machine instructions. On 601 real pipelines, higher prices saved under 0.1% more code.
-struct BranchCost {
-  int without_else;
-  int with_else;
-  int max_work;  // Skipping more than this is worth a branch, however few lanes want it.
-};
-/// A wave mostly runs both arms of a divergent if anyway, and the branch keeps loads from being scheduled across it.
-constexpr BranchCost kDivergentBranch{7, 9, 24};
-constexpr BranchCost kUniformBranch{3, 5, 10};
-/// Merging lane masks at a divergent join takes this many instructions.
-constexpr int kMaskPhiCost = 3;
-
 enum class Fate : uint8_t {
   Branch,  // Unless an if around it is flattened.
   Flatten,
@@ -39,7 +27,8 @@ enum class Fate : uint8_t {
 
 class Flattener : public Rebuilder {
  public:
-  Flattener(Shader& shader, Context& context) : Rebuilder(shader.body, context.workspace), shader_(shader) {}
+  Flattener(Shader& shader, Context& context)
+      : Rebuilder(shader.body, context.workspace), shader_(shader), costs_(context.options.costs) {}
 
   /// Returns whether there is anything to flatten.
   bool plan() {
@@ -97,7 +86,7 @@ class Flattener : public Rebuilder {
       } else if (live[value] && work.possible) {
         work.possible = can_speculate(value);
         work.fetches |= op == Op::LoadInput && shader_.stage == Stage::Vertex;
-        work.size += has(op, trait::kSlow) ? 2 : static_cast<int>(size_of(op));
+        work.size += has(op, trait::kSlow) ? costs_.slow_operation : static_cast<int>(costs_.size_of(op));
       }
     }
     return work;
@@ -135,17 +124,17 @@ class Flattener : public Rebuilder {
     return old.last_in(old.arm(branch, which)) == kNone;
   }
 
-  static bool pays(const Work& work, bool divergent, bool has_else, int added) {
+  [[nodiscard]] bool pays(const Work& work, bool divergent, bool has_else, int added) const {
     // A select would wait for a fetch at once, where the branch skips it or lets it run on past the join.
     if (!divergent && (work.has_divergent_guard || work.fetches)) return false;
-    const BranchCost& cost = divergent ? kDivergentBranch : kUniformBranch;
+    const BranchCost& cost = divergent ? costs_.divergent_branch : costs_.uniform_branch;
     const int skipped = divergent ? 0 : work.size / 2;
     return work.size <= cost.max_work && added + skipped <= (has_else ? cost.with_else : cost.without_else);
   }
 
   /// The moves that a component of a phi costs if the branch stays.
   [[nodiscard]] int copies_for(Value branch, Value phi) const {
-    if (old.type(phi) == kBool) return old[phi].is(flag::kDivergent) ? kMaskPhiCost : 1;
+    if (old.type(phi) == kBool) return old[phi].is(flag::kDivergent) ? costs_.mask_phi : 1;
     int constants = 0;
     int made_before = 0;
     for (Value source : old.args(phi)) {
@@ -234,6 +223,7 @@ class Flattener : public Rebuilder {
   }
 
   const Shader& shader_;
+  const Costs& costs_;
   PerValue<Fate> fates_;
   std::set<std::pair<uint64_t, Value>> always_used_;
   bool has_work_ = false;

@@ -18,18 +18,10 @@ namespace {
 
 using namespace ir;
 
-/// Each dropped break nests the rest one deeper, and a divergent level holds a lane mask in scalar registers.
-constexpr uint32_t kMaxDroppedBreaks = 16;
-/// So much arithmetic may be copied into both arms, as in `if (a) { if (b) return x; } return y + 1;`.
-constexpr uint32_t kMaxCopiedSize = 2;
-constexpr uint32_t kNotCopyable = kMaxCopiedSize + 1;
-/// What a continuing arm computes is held until the join. Beyond this many words, later ifs stay outside.
-constexpr uint32_t kMaxHeldWords = 4;
-
 /// Chooses the ifs that take in what follows them.
 class Plan {
  public:
-  explicit Plan(const Function& function) : function_(function) {
+  Plan(const Function& function, const Costs& costs) : function_(function), costs_(costs) {
     notes_.reset(function.size());
     uint32_t depth = 0;
     for (Value value : function.all()) {
@@ -56,7 +48,7 @@ class Plan {
     scope_ = scope;
     is_loop_body_ = function_[scope].get<ScopeKind>(field::kScopeKind) == ScopeKind::LoopBody;
     Note& note = notes_[scope];
-    if (!is_loop_body_ && note.breaks > kMaxDroppedBreaks) return;
+    if (!is_loop_body_ && note.breaks > costs_.max_dropped_breaks) return;
     const Range body = function_.body(scope);
     const uint32_t dropped = plan_tail(body, 0);
     // Other scopes than a loop's body gain nothing unless they vanish.
@@ -74,24 +66,25 @@ class Plan {
   uint32_t plan_tail(Range range, uint32_t rest_size) {
     uint32_t dropped = 0;
     bool passed_an_if = false;
-    for (Value value = range.last; value != range.first && dropped < kMaxDroppedBreaks;) {
+    const uint32_t too_large = costs_.max_copied_size + 1;
+    for (Value value = range.last; value != range.first && dropped < costs_.max_dropped_breaks;) {
       value = previous(value);
       const Op op = function_.op(value);
       if (op == Op::Break) {
-        rest_size = function_.target_of(value) == scope_ ? 0 : kNotCopyable;
+        rest_size = function_.target_of(value) == scope_ ? 0 : too_large;
       } else if (closes_construct(op)) {
         value = function_.begin_of(value);
         if (op == Op::EndIf) {
-          if (passed_an_if && is_loop_body_ && held_words(value) > kMaxHeldWords) break;
+          if (passed_an_if && is_loop_body_ && held_words(value) > costs_.max_held_words) break;
           notes_[value].dropped = plan_if(value, rest_size);
           dropped += notes_[value].dropped;
           passed_an_if |= notes_[value].dropped == 0;
         }
-        rest_size = kNotCopyable;
+        rest_size = too_large;
       } else if (has(op, trait::kAlu | trait::kFloating) || op == Op::Phi || op == Op::Vec || op == Op::Extract) {
-        rest_size += size_of(op);
+        rest_size += costs_.size_of(op);
       } else {
-        rest_size = kNotCopyable;
+        rest_size = too_large;
       }
     }
     return dropped;
@@ -100,7 +93,7 @@ class Plan {
   uint32_t plan_if(Value branch, uint32_t rest_size) {
     const bool then_jumps = function_.ends_in_break(function_.arm(branch, 0));
     const bool else_jumps = function_.ends_in_break(function_.arm(branch, 1));
-    if (then_jumps == else_jumps && (then_jumps || rest_size > kMaxCopiedSize)) return 0;
+    if (then_jumps == else_jumps && (then_jumps || rest_size > costs_.max_copied_size)) return 0;
     uint32_t dropped = 0;
     for (uint32_t which : {0U, 1U}) {
       const Range arm = function_.arm(branch, which);
@@ -123,6 +116,7 @@ class Plan {
   }
 
   const Function& function_;
+  const Costs& costs_;
   PerValue<Note> notes_;
   Value scope_ = kNone;
   bool is_loop_body_ = false;
@@ -201,7 +195,7 @@ class Mover : public Rebuilder {
 
 bool loop_last_continue(Shader& shader, Context& context) {
   if (!contains(shader.body, Op::Scope)) return false;
-  const Plan plan(shader.body);
+  const Plan plan(shader.body, context.options.costs);
   if (plan.has_work()) Mover(shader.body, context, plan).run();
   return plan.has_work();
 }

@@ -33,7 +33,7 @@ Value twin_of(const Function& function, Value branch) {
 bool looks_at_other_lanes(const Function& function, Value branch) {
   for (Value value : Range{branch, function.end_of(branch)}) {
     const Op op = function.op(value);
-    if (op == Op::Barrier || (op >= Op::VoteAny && op <= Op::ExclusiveScan)) return true;
+    if (op == Op::Barrier || has(op, trait::kCrossLane)) return true;
   }
   return false;
 }

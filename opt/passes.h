@@ -3,13 +3,17 @@
 
 #include "ir/rebuilder.h"
 #include "ir/shader.h"
+#include "opt/costs.h"
 
 namespace kiln::opt {
 
-/// What passes know about the target.
+/// All that the passes know about the target. Two targets with equal options can share their results.
 struct Options {
   /// A helper lane's input sample mask is 0, and no other lane's is.
   bool sample_mask_marks_helpers = false;
+  Costs costs;
+
+  bool operator==(const Options&) const = default;
 };
 
 struct Context {

@@ -60,7 +60,7 @@ class ErraticValues {
 /// Up to the last such operation, the back end keeps helper lanes running, and terminated lanes with them.
 bool needs_helpers(const Shader& shader, Value value) {
   const Op op = shader.body.op(value);
-  return reads_quad(shader.body, value) || (shader.keeps_helpers && op >= Op::VoteAny && op <= Op::ExclusiveScan);
+  return reads_quad(shader.body, value) || (shader.keeps_helpers && has(op, trait::kCrossLane));
 }
 
 }  // namespace

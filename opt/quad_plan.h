@@ -44,9 +44,7 @@ class QuadPlan {
 
 /// Whether the result depends on which lanes are active.
 constexpr bool counts_lanes(ir::Op op) {
-  using ir::Op;
-  return has(op, ir::trait::kUniform) || op == Op::QuadAny || op == Op::ClusterReduce || op == Op::InclusiveScan ||
-         op == Op::ExclusiveScan;
+  return has(op, ir::trait::kUniform | ir::trait::kPollsLanes | ir::trait::kCombinesLanes);
 }
 
 /// Whether the operation could fault or hang in a wave whose active lanes are all passengers. An access to a buffer or

@@ -28,31 +28,4 @@ inline uint64_t cost_of_selecting(const ir::Variable& variable) {
   return uint64_t{variable.count - 1} * (1 + variable.element.components);
 }
 
-/// Roughly how many machine instructions an operation takes.
-inline uint32_t size_of(ir::Op op) {
-  using ir::Op;
-  switch (op) {
-    case Op::Vec:
-    case Op::Extract:
-    case Op::Phi:
-    case Op::FNeg:  // These three are modifiers of other instructions.
-    case Op::FAbs:
-    case Op::FSat:
-    case Op::Not:
-    case Op::Descriptor:  // Mostly shared with other uses.
-    case Op::Barycentric:
-    case Op::LoadBuiltin: return 0;
-    case Op::Interpolate:
-    case Op::Ddx:
-    case Op::Ddy: return 2;
-    case Op::FSign:
-    case Op::LoadConstant: return 3;
-    case Op::UDiv:
-    case Op::URem:
-    case Op::IDiv:
-    case Op::IRem: return 8;
-    default: return has(op, ir::trait::kFloating) ? 0 : 1;
-  }
-}
-
 }  // namespace kiln::opt

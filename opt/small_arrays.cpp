@@ -14,13 +14,6 @@ namespace {
 
 using namespace ir;
 
-/// More would take too many registers.
-constexpr uint32_t kMaxSelectedWords = 64;
-/// What an access is worth in compares and selects, counting its latency. Scratch accesses at constant indices are few
-/// instructions and easy to schedule.
-constexpr uint64_t kDynamicScratchCost = 36;
-constexpr uint64_t kConstantScratchCost = 2;
-
 enum class Home : uint8_t { Scratch, Registers };
 
 struct Array {
@@ -34,18 +27,19 @@ struct Array {
   [[nodiscard]] uint32_t word_count() const { return variable.count * variable.element.components; }
 };
 
-Home choose_home(const Array& array) {
+Home choose_home(const Array& array, const Costs& costs) {
   const uint64_t select_cost = cost_of_selecting(array.variable);
   // A table that branches fill in many ways: only a few of its stores run, but a loop repeats all the selects.
   const bool has_variants = array.constant_accesses > 4 * array.variable.count && array.stores_only_constants;
-  if (array.is_indexed_in_loop && has_variants && select_cost >= kDynamicScratchCost) return Home::Scratch;
-  const uint64_t scratch_cost =
-      array.dynamic_accesses * kDynamicScratchCost + array.constant_accesses * kConstantScratchCost;
-  const bool pays = array.word_count() <= kMaxSelectedWords && array.dynamic_accesses * select_cost <= scratch_cost;
+  if (array.is_indexed_in_loop && has_variants && select_cost >= costs.dynamic_scratch_access) return Home::Scratch;
+  const uint64_t scratch_cost = uint64_t{array.dynamic_accesses} * costs.dynamic_scratch_access +
+                                uint64_t{array.constant_accesses} * costs.constant_scratch_access;
+  const bool pays =
+      array.word_count() <= costs.max_selected_words && array.dynamic_accesses * select_cost <= scratch_cost;
   return pays ? Home::Registers : Home::Scratch;
 }
 
-std::vector<Array> survey(const Shader& shader) {
+std::vector<Array> survey(const Shader& shader, const Costs& costs) {
   std::vector<Array> arrays;
   for (const Variable& variable : shader.variables) arrays.push_back({variable});
   const Function& function = shader.body;
@@ -59,7 +53,7 @@ std::vector<Array> survey(const Shader& shader) {
     if (function.op(value) == Op::StoreVar) array.stores_only_constants &= function.is_constant(function.arg(value, 1));
     array.is_indexed_in_loop |= is_dynamic && loops != 0;
   }
-  for (Array& array : arrays) array.home = choose_home(array);
+  for (Array& array : arrays) array.home = choose_home(array, costs);
   return arrays;
 }
 
@@ -126,7 +120,7 @@ class Rewriter : public Rebuilder {
 
 bool small_arrays(Shader& shader, Context& context) {
   if (shader.variables.empty()) return false;
-  std::vector<Array> arrays = survey(shader);
+  std::vector<Array> arrays = survey(shader, context.options.costs);
   if (std::ranges::all_of(arrays, [](const Array& array) { return array.home == Home::Scratch; })) return false;
   Rewriter(shader.body, context, arrays).run();
   for (size_t n = 0; n < arrays.size(); ++n) {

@@ -23,7 +23,7 @@ Value fold_logic(Builder& builder, const Proposal& proposal) {
 class Unroller : public Rebuilder {
  public:
   Unroller(Function& function, Context& context)
-      : Rebuilder(function, context.workspace, fold_logic), plan_(old, live) {}
+      : Rebuilder(function, context.workspace, fold_logic), plan_(old, live, context.options.costs) {}
 
   [[nodiscard]] bool has_work() const { return plan_.has_work(); }
 

@@ -13,26 +13,13 @@ namespace {
 
 using namespace ir;
 
-struct Limits {
-  uint32_t trips;
-  uint32_t growth;  // In machine instructions, beyond the first trip.
-};
-/// Near Mesa's limits. On real shaders, half this growth makes code 0.3% smaller and 0.6% slower.
-constexpr Limits kPlainLimits{32, 896};
-/// Constant indices let an array live in registers, without a chain of selects for each access.
-constexpr Limits kIndexingLimits{64, 2560};
-/// A hint alone saves only the branches, which is not worth filling the instruction cache for.
-constexpr Limits kHintedLimits{64, 1280};
-constexpr Limits kHintedIndexingLimits{1024, 32768};
 /// Bounds the time spent on instructions that fold away.
 constexpr uint32_t kStepsPerInstruction = 16;
-constexpr uint32_t kBranchSize = 3;
-/// Nothing is scheduled across a barrier, so copies of a body that has one gain little.
-constexpr uint32_t kBarrierSize = 32;
 
 }  // namespace
 
-UnrollPlan::UnrollPlan(const Function& function, const Liveness& live) : function_(function), live_(live) {
+UnrollPlan::UnrollPlan(const Function& function, const Liveness& live, const Costs& costs)
+    : function_(function), live_(live), costs_(costs) {
   facts_.reset(function.size());
   for (Value value : function.all()) {
     if (function.is_constant(value)) facts_[value] = {.bits = function[value].imm, .known = true};
@@ -74,7 +61,7 @@ void UnrollPlan::run_instruction(Value value) {
   }
   facts_[value].known = has(op, trait::kAlu) && fold(value);
   if (!facts_[value].known) {
-    tally_.size += op == Op::Barrier ? kBarrierSize : size_of(op);
+    tally_.size += op == Op::Barrier ? costs_.barrier : costs_.size_of(op);
   } else if (function_.type(value) == kBool) {
     ++tally_.decisions;
   }
@@ -109,7 +96,7 @@ bool UnrollPlan::run_if(Value branch) {
     take_edge(end, which, condition.counters);
     return true;
   }
-  tally_.size += kBranchSize;
+  tally_.size += costs_.kept_branch;
   forget_phis(end);
   const bool then_ends = run(function_.arm(branch, 0));
   return run(function_.arm(branch, 1)) || then_ends;
@@ -150,7 +137,7 @@ void UnrollPlan::run_kept_loop(Value loop) {
     tally_.size += fact.bits;
     return;
   }
-  tally_.size += kBranchSize;
+  tally_.size += costs_.kept_branch;
   forget_phis(loop);
   run(function_.body(loop));
   fact.settled = tally_.unsettling == before.unsettling;
@@ -182,9 +169,9 @@ bool UnrollPlan::is_within_limits(Value loop, uint32_t trips, const Tally& first
   const bool indexes = (tally_.indexing & (hinted ? UINT8_MAX : own_counter())) != 0;
   // Copies of an inner loop save next to nothing.
   if (!hinted && !indexes && tally_.kept_loops != first.kept_loops) return false;
-  const Limits& limits = indexes  ? (hinted ? kHintedIndexingLimits : kIndexingLimits)
-                         : hinted ? kHintedLimits
-                                  : kPlainLimits;
+  const UnrollLimits& if_hinted = indexes ? costs_.hinted_indexing_loop : costs_.hinted_loop;
+  const UnrollLimits& if_plain = indexes ? costs_.indexing_loop : costs_.plain_loop;
+  const UnrollLimits& limits = hinted ? if_hinted : if_plain;
   return trips <= limits.trips && tally_.size - first.size <= limits.growth &&
          tally_.steps - first.steps <= limits.growth * kStepsPerInstruction && tally_.steps < kMaxInstructions / 4;
 }

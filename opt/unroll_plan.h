@@ -9,6 +9,7 @@
 
 #include "ir/function.h"
 #include "ir/liveness.h"
+#include "opt/costs.h"
 
 namespace kiln::opt {
 
@@ -19,7 +20,7 @@ inline bool settles(ir::Op op, ir::Type type, uint64_t operand) {
 
 class UnrollPlan {
  public:
-  UnrollPlan(const ir::Function& function, const ir::Liveness& live);
+  UnrollPlan(const ir::Function& function, const ir::Liveness& live, const Costs& costs);
 
   [[nodiscard]] bool has_work() const { return has_work_; }
   /// At most how often the body must be copied, or 0 if the loop stays.
@@ -64,6 +65,7 @@ class UnrollPlan {
 
   const ir::Function& function_;
   const ir::Liveness& live_;
+  const Costs& costs_;
   ir::PerValue<Fact> facts_;
   std::vector<Fact> incoming_;
   Tally tally_;

@@ -11,23 +11,22 @@ namespace {
 
 using spv::BuiltIn;
 
-constexpr uint8_t stage_bit(Stage stage) { return 1U << static_cast<unsigned>(stage); }
-constexpr uint8_t kVertex = stage_bit(Stage::Vertex);
-constexpr uint8_t kControl = stage_bit(Stage::TessControl);
-constexpr uint8_t kEvaluation = stage_bit(Stage::TessEval);
-constexpr uint8_t kGeometry = stage_bit(Stage::Geometry);
-constexpr uint8_t kMiddle = kControl | kEvaluation | kGeometry;
-constexpr uint8_t kFragment = stage_bit(Stage::Fragment);
-constexpr uint8_t kCompute = stage_bit(Stage::Compute);
-constexpr uint8_t kAnyStage = 0xff;
+constexpr StageMask kVertex = stage_bit(Stage::Vertex);
+constexpr StageMask kControl = stage_bit(Stage::TessControl);
+constexpr StageMask kEvaluation = stage_bit(Stage::TessEval);
+constexpr StageMask kGeometry = stage_bit(Stage::Geometry);
+constexpr StageMask kMiddle = kControl | kEvaluation | kGeometry;
+constexpr StageMask kFragment = stage_bit(Stage::Fragment);
+constexpr StageMask kCompute = stage_bit(Stage::Compute);
+constexpr StageMask kAnyStage = ~StageMask{0};
 
 /// A built-in that passes between stages, or to the fixed function.
 struct SlotBuiltin {
   BuiltIn builtin;
   uint32_t slot;
   uint32_t scalars;
-  uint8_t read_in;
-  uint8_t written_in;
+  StageMask read_in;
+  StageMask written_in;
 };
 
 constexpr SlotBuiltin kSlotBuiltins[] = {
@@ -131,7 +130,7 @@ Value lane_mask(Context& context, uint32_t word) {
 
 struct SystemBuiltin {
   BuiltIn builtin;
-  uint8_t stages;
+  StageMask stages;
   uint32_t scalars;
   BuiltinMaker make;
   ir::Type type = ir::k32;
@@ -181,7 +180,7 @@ const Row* find_builtin(const Row (&table)[kCount], BuiltIn builtin) {
 }  // namespace
 
 void place_builtin(Context& context, Port& port, BuiltIn builtin, uint32_t n, bool is_output) {
-  const uint8_t stage = stage_bit(context.input.stage);
+  const StageMask stage = stage_bit(context.input.stage);
   const SlotBuiltin* slot = find_builtin(kSlotBuiltins, builtin);
   const SystemBuiltin* system = is_output ? nullptr : find_builtin(kSystemBuiltins, builtin);
   if (builtin == BuiltIn::SampleMask && n != 0) {

@@ -264,9 +264,15 @@ void accept_execution_mode(Context& context, Instruction inst) {
 }
 
 std::optional<Stage> stage_of(spv::ExecutionModel model) {
-  // The first execution models are numbered as our stages are.
-  if (model > spv::ExecutionModel::GLCompute) return std::nullopt;
-  return static_cast<Stage>(model);
+  switch (model) {
+    case spv::ExecutionModel::Vertex: return Stage::Vertex;
+    case spv::ExecutionModel::TessellationControl: return Stage::TessControl;
+    case spv::ExecutionModel::TessellationEvaluation: return Stage::TessEval;
+    case spv::ExecutionModel::Geometry: return Stage::Geometry;
+    case spv::ExecutionModel::Fragment: return Stage::Fragment;
+    case spv::ExecutionModel::GLCompute: return Stage::Compute;
+    default: return std::nullopt;
+  }
 }
 
 }  // namespace kiln::spirv_in

@@ -215,7 +215,7 @@ uint64_t reach_of(const Pointer& pointer, const Port& port) {
 
 Pointer declare_input(Context& context, const Type& type, const Decorations& decorations) {
   const Stage stage = context.input.stage;
-  if (stage > Stage::Vertex && stage < Stage::Fragment && !holds_system_values(context, type, decorations)) {
+  if (has_trait(stage, stage_trait::kArrayedInputs) && !holds_system_values(context, type, decorations)) {
     return declare_arrayed(context, type, decorations, false);
   }
   const auto first = static_cast<uint32_t>(context.ports.size());

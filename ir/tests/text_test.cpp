@@ -96,7 +96,7 @@ TEST(Text, ConstantsKeepTheirBits) {
 }
 
 TEST(Text, EveryOperationKeepsItsFields) {
-  for (size_t n = 0; n < static_cast<size_t>(Op::Count); ++n) {
+  for (size_t n = 0; n < kSharedOpCount; ++n) {
     const auto op = static_cast<Op>(n);
     if (has(op, trait::kControl | trait::kFloating)) continue;
     Function function;

@@ -8,7 +8,8 @@ kiln_library(kiln_amd
     inspect/assembly.cpp inspect/occupancy.cpp inspect/rows.cpp
     emit/branches.cpp emit/convert.cpp emit/cycles.cpp emit/delays.cpp emit/dependencies.cpp emit/encode.cpp
     emit/exec_compares.cpp emit/flatten.cpp emit/tracer.cpp emit/pairs.cpp emit/separate.cpp emit/wait_states.cpp emit/waits.cpp
-    lower/arithmetic.cpp lower/cube.cpp lower/descriptor_features.cpp lower/gather.cpp lower/images.cpp lower/inputs.cpp lower/legacy.cpp lower/lower.cpp lower/merged.cpp
+    lower/capabilities.cpp lower/half_pairs.cpp lower/low_ops.cpp lower/pack_halves.cpp lower/passes.cpp
+    lower/cube.cpp lower/descriptor_features.cpp lower/gather.cpp lower/images.cpp lower/inputs.cpp lower/legacy.cpp lower/lower.cpp lower/merged.cpp
     lower/outputs.cpp lower/records.cpp lower/resources.cpp
     machine/effects.cpp machine/limits.cpp machine/liveness.cpp machine/print.cpp machine/validate.cpp
     schedule/hoist_loads.cpp schedule/interleave.cpp schedule/schedule.cpp
@@ -18,8 +19,6 @@ kiln_library(kiln_amd
     select/plan.cpp select/pointers.cpp select/select.cpp
     text/read_blocks.cpp text/read_instruction.cpp text/text.cpp text/well_formed.cpp
     emit/check_flat.cpp machine_passes.cpp
-    types/arithmetic.cpp types/float_atomics.cpp types/half_pairs.cpp types/lower_types.cpp types/pack_halves.cpp types/subgroups.cpp
-    types/wide_integers.cpp
   LINK kiln_isa kiln_encoding fmt::fmt)
 
 kiln_test(isa_test

@@ -7,17 +7,13 @@
 
 #include "isa/amd/abi/describe.h"
 #include "isa/amd/backend.h"
-#include "isa/amd/types/float_atomics.h"
-#include "isa/amd/types/lower_types.h"
-#include "isa/amd/types/pack_halves.h"
+#include "isa/amd/lower/passes.h"
 #include "isa/amd/wave_size.h"
 
 namespace kiln::amd {
 namespace {
 
-constexpr isa::Pass kLowerTypesPass{"lower-types"};
 constexpr isa::Pass kLowerPass{"lower"};
-constexpr isa::Pass kPackHalvesPass{"pack-halves", isa::kOptional};
 
 object::HardwareStage runs_as(const enc::Chip& chip, std::span<const isa::ShaderRequest> requests, size_t shader) {
   const auto has = [&](Stage stage) { return std::ranges::count(requests, stage, &isa::ShaderRequest::stage) != 0; };
@@ -76,15 +72,17 @@ class PipelineGenerator {
     const uint32_t asked = job_.subgroup_sizes[end - 1];
     const uint32_t wave_size = asked != 0 ? asked : default_wave_size(chip_, shader);
 
-    const Lanes lanes{wave_size, wave_size == 64 && !chip_.has(enc::Feature::PermuteSpansWave)};
-    for (ir::Shader& part : shaders)
-      passes.run(kLowerTypesPass, part, [&] {
-        emulate_float_atomics(part, chip_, workspace);
-        lower_types(part, lanes, workspace, job_.simplifier);
-      });
-    Lowered lowered;
-    passes.run(kLowerPass, shader, [&] { lowered = lower(shaders, abi_, wave_size, workspace, job_.simplifier); });
-    passes.run(kPackHalvesPass, shader, [&] { pack_halves(shader.body, workspace); });
+    LoweringState state{shaders, abi_, wave_size, workspace, job_.simplifier};
+    for (const LoweringPass& pass : lowering_passes()) {
+      const isa::Pass named{pass.name, pass.optional};
+      // A step that takes the shaders one by one is timed, dumped and checked for each.
+      const size_t count = pass.takes_each_shader ? 1 : shaders.size();
+      for (size_t n = 0; n < shaders.size(); n += count) {
+        state.shaders = shaders.subspan(n, count);
+        passes.run(named, state.shaders.back(), [&] { pass.run(state); });
+      }
+    }
+    Lowered& lowered = state.lowered;
     insert_program(0, shader, lowered);
     if (!needs_copy_shader(programs_.front())) return;
 
@@ -126,7 +124,8 @@ void generate_pipeline(const enc::Chip& chip, isa::Job& job, Backend& backend) {
 }
 
 std::vector<isa::Pass> list_passes() {
-  std::vector<isa::Pass> passes{kLowerTypesPass, kLowerPass, kPackHalvesPass};
+  std::vector<isa::Pass> passes;
+  for (const LoweringPass& pass : lowering_passes()) passes.push_back({pass.name, pass.optional});
   Backend::list_passes(passes);
   return passes;
 }

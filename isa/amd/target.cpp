@@ -6,6 +6,7 @@
 #include "isa/amd/backend.h"
 #include "isa/amd/encoding/chip.h"
 #include "isa/amd/inspect/inspect.h"
+#include "isa/amd/lower/capabilities.h"
 #include "isa/amd/pipeline.h"
 #include "isa/amd/registers/registers.h"
 
@@ -25,7 +26,7 @@ class ChipTarget final : public isa::Target {
 
   std::vector<isa::Pass> passes() const override { return list_passes(); }
 
-  opt::Options optimizer_options() const override { return {.sample_mask_marks_helpers = true}; }
+  opt::Options optimizer_options() const override { return amd::optimizer_options(chip_); }
 
   uint32_t subgroup_size(std::span<const isa::ShaderRequest> requests, size_t shader,
                          uint32_t preferred) const override {

@@ -3,7 +3,6 @@
 #include "isa/amd/wave_size.h"
 
 #include "isa/amd/abi/stage_abi.h"
-#include "isa/amd/types/subgroups.h"
 
 namespace kiln::amd {
 namespace {
@@ -24,7 +23,7 @@ Work count_work(const Function& function) {
     const Inst& inst = function[value];
     const Builtin builtin = inst.op == Op::LoadBuiltin ? inst.get<Builtin>(field::kBuiltin) : Builtin::WorkgroupId;
     work.reads_subgroup_size |= builtin == Builtin::SubgroupSize;
-    work.sees_other_lanes |= has(inst.op, trait::kUniform) || is_across_lanes(inst.op) ||
+    work.sees_other_lanes |= has(inst.op, trait::kUniform) || exchanges_values(inst.op) ||
                              builtin == Builtin::SubgroupId || builtin == Builtin::NumSubgroups ||
                              builtin == Builtin::SubgroupInvocationId;
     const bool is_simple = inst.type == k32 && has(inst.op, trait::kFloat) && has(inst.op, trait::kCommutative);

@@ -41,8 +41,8 @@ PerValue<uint8_t> find_addresses(const Function& function) {
   is_address.reset(function.size());
   for (Value value : function.all()) {
     const Op op = function.op(value);
-    if (op >= Op::LoadBuffer && op <= Op::AtomicBuffer) is_address[function.arg(value, 1)] = 1;
-    if (op >= Op::LoadShared && op <= Op::AtomicGlobal) is_address[function.arg(value, 0)] = 1;
+    if (has(op, trait::kBufferAccess)) is_address[function.arg(value, 1)] = 1;
+    if (has(op, trait::kSharedAccess | trait::kGlobalAccess)) is_address[function.arg(value, 0)] = 1;
   }
   return is_address;
 }
@@ -62,7 +62,7 @@ class Algebraic : public Rebuilder {
 
  private:
   Value visit(Value value) override {
-    if (old.op(value) >= Op::LoadGlobal && old.op(value) <= Op::AtomicGlobal) return with_offset_folded(value);
+    if (has(old.op(value), trait::kGlobalAccess)) return with_offset_folded(value);
     Value made = copy(value);
     if (has(old.op(value), trait::kAlu)) made = with_dying_steps_rewritten(made);
     if (is_address_[value] != 0) made = rules::with_constant_last(b, made);

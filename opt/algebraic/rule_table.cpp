@@ -17,7 +17,8 @@ namespace {
 
 using ir::Op;
 
-constexpr size_t kOpCount = static_cast<size_t>(Op::Count);
+/// No rule names an operation of the target, so all of those count as one more.
+constexpr size_t kOpCount = ir::kSharedOpCount + 1;
 
 /// One topic's rules in the order of their text. Each is a constant expression of its own, since compilers limit how
 /// long one may run.
@@ -117,7 +118,8 @@ constexpr size_t class_of_word(uint32_t word) {
 }
 
 size_t class_of(const ir::Inst& inst) {
-  return inst.op == Op::Const && inst.type.bits == 32 ? class_of_word(inst.imm) : static_cast<size_t>(inst.op);
+  if (inst.op == Op::Const && inst.type.bits == 32) return class_of_word(inst.imm);
+  return std::min(static_cast<size_t>(inst.op), ir::kSharedOpCount);
 }
 
 /// A set of operations. Some share a bit, which only makes the filter let more through.

@@ -35,6 +35,33 @@ bool runs_to_its_end(const ir::Shader& shader, ir::Environment& environment) {
 
 }  // namespace
 
+Costs test_costs() {
+  using enum ir::Op;
+  Costs costs{.divergent_branch = {7, 9, 24},
+              .uniform_branch = {3, 5, 10},
+              .slow_operation = 2,
+              .mask_phi = 3,
+              .max_selected_words = 64,
+              .dynamic_scratch_access = 36,
+              .constant_scratch_access = 2,
+              .table_load = 8,
+              .plain_loop = {32, 896},
+              .indexing_loop = {64, 2560},
+              .hinted_loop = {64, 1280},
+              .hinted_indexing_loop = {1024, 32768},
+              .kept_branch = 3,
+              .barrier = 32,
+              .max_dropped_breaks = 16,
+              .max_copied_size = 2,
+              .max_held_words = 4,
+              .shortest_flattened_chain = 12};
+  costs.sizes.fill(1);
+  for (ir::Op op : {Nop, Const, Undef, Vec, Extract, Phi, FNeg, FAbs, FSat, Not, Descriptor, Barycentric, LoadBuiltin})
+    costs.set_size(op, 0);
+  for (ir::Op op : {UDiv, URem, IDiv, IRem}) costs.set_size(op, 8);
+  return costs;
+}
+
 ir::Environment seeded_environment(const ir::Shader& shader, Fill fill, uint32_t seed) {
   std::mt19937 random(seed);
   const auto word = [&]() -> uint32_t {

@@ -20,8 +20,11 @@ enum class Fill : uint8_t {
   AnyBits,
 };
 
+/// Those of the made-up target that the tests are written for.
+Costs test_costs();
+
 struct Setup {
-  Options options;
+  Options options{.costs = test_costs()};
   std::vector<Fill> fills{Fill::SmallIntegers, Fill::Floats, Fill::AnyBits};
 };
 

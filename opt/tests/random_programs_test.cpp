@@ -204,7 +204,7 @@ TEST(RandomPrograms, KeepTheirMeaningThroughEveryPass) {
   for (int seed = 0; seed < programs; ++seed) {
     ir::Shader shader = ir::parse(Generator(seed).program());
     ASSERT_EQ(ir::validate(shader), std::nullopt) << ir::print(shader);
-    Context context{.workspace = workspace, .scalar_phis = seed % 2 == 0};
+    Context context{.workspace = workspace, .options = {.costs = test_costs()}, .scalar_phis = seed % 2 == 0};
     for (size_t n = 0; n < passes.size(); ++n) {
       const ir::Shader before = shader;
       if (!passes[n](shader, context)) continue;

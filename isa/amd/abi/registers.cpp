@@ -47,7 +47,7 @@ class StageRegisters {
     set(kComputePgmRsrc1,
         common_rsrc1(rsrc1_cs::kMemOrdered) | rsrc1_cs::kWgpMode(has(enc::Feature::WorkgroupProcessors)));
     set(kComputePgmRsrc2, common_rsrc2(stage_.user_sgpr_end) | rsrc2_cs::kTgidXEn(ids) | rsrc2_cs::kTgidYEn(ids >> 1) |
-                              rsrc2_cs::kTgidZEn(ids >> 2) | rsrc2_cs::kTgSizeEn(stage_.group_info_sgpr != 0) |
+                              rsrc2_cs::kTgidZEn(ids >> 2) | rsrc2_cs::kTgSizeEn(stage_.compute.group_info_sgpr != 0) |
                               rsrc2_cs::kTidigCompCnt(usage_.local_id_axes() - 1) | rsrc2_cs::kLdsSize(lds_size()));
     if (has(enc::Feature::SharedVgprs)) set(kComputePgmRsrc3, rsrc3_cs::kSharedVgprCnt(uses_shared_vgprs()));
     for (uint32_t axis = 0; axis < 3; ++axis) set(kComputeNumThreadX + 4 * axis, shader_.workgroup_size[axis]);
@@ -104,7 +104,7 @@ class StageRegisters {
     if (!has(enc::Feature::Ngg)) set(kVgtVertexReuseBlockCntl, is_odd ? kOddSpacingReuseDepth : kReuseDepth);
     if (stage_.is_copy_shader()) return;
     set(kVgtShaderStagesEn, common_stages(hull) | kVsEn(evaluates ? kVsStageDs : 0));
-    const bool needs_id = stage_.adds_primitive_id || has_patch_id();
+    const bool needs_id = stage_.vertex.adds_primitive_id || has_patch_id();
     set(kVgtPrimitiveidEn, primitiveid_en::kPrimitiveidEn(needs_id));
     set(kVgtGsMode, gs_mode::kMode(needs_id ? gs_mode::kScenarioA : 0));
     set(abi_.registers.output_primitive_type,
@@ -113,12 +113,12 @@ class StageRegisters {
 
   /// `previous` is null if the shader is compiled alone.
   void describe_fragment(const StageAbi* previous) {
-    pipeline_.per_sample = stage_.per_sample;
+    pipeline_.per_sample = stage_.pixel.per_sample;
     set(kSpiShaderPgmRsrc1Ps, common_rsrc1(rsrc1_ps::kMemOrdered));
     set(kSpiShaderPgmRsrc2Ps, common_rsrc2(stage_.user_sgpr_end));
-    set(kSpiPsInputEna, stage_.pixel_inputs);
-    set(kSpiPsInputAddr, stage_.pixel_inputs);
-    set(kSpiBarycCntl, baryc_cntl::kPosFloatLocation(stage_.per_sample ? 2 : 0));
+    set(kSpiPsInputEna, stage_.pixel.inputs);
+    set(kSpiPsInputAddr, stage_.pixel.inputs);
+    set(kSpiBarycCntl, baryc_cntl::kPosFloatLocation(stage_.pixel.per_sample ? 2 : 0));
     const auto count = static_cast<uint32_t>(stage_.parameters.size());
     set(kSpiPsInControl,
         ps_in_control::kNumInterp(count) | ps_in_control::kPsW32En(is_wave32()) | ps_in_control::kBcOptimizeDisable(1));
@@ -142,7 +142,7 @@ class StageRegisters {
   [[nodiscard]] bool uses_shared_vgprs() const {
     return usage_.shuffles_across_halves && shuffles_by_shared_vgprs(abi_.chip);
   }
-  [[nodiscard]] uint32_t last_vertex_component() const { return stage_.launch_vgprs - 1 - stage_.vertex_vgpr; }
+  [[nodiscard]] uint32_t last_vertex_component() const { return stage_.launch_vgprs - 1 - stage_.vertex.first_vgpr; }
   [[nodiscard]] bool has_patch_id() const {
     return stage_.first_stage == Stage::TessEval && last_vertex_component() == domain::kPatchId;
   }
@@ -202,7 +202,7 @@ class StageRegisters {
     const PrimitiveGroup& group = stage_.primitives;
     if (stage_.passes_primitives_through()) return 0;
     if (group.input_corners > 4 || group.invocations > 1) return ngg::kInvocationVgpr;
-    if (stage_.adds_primitive_id || usage_[Builtin::PrimitiveId] != 0) return ngg::kPrimitiveIdVgpr;
+    if (stage_.vertex.adds_primitive_id || usage_[Builtin::PrimitiveId] != 0) return ngg::kPrimitiveIdVgpr;
     return group.input_corners > 2 ? 1 : 0;
   }
 
@@ -228,8 +228,8 @@ class StageRegisters {
     const bool evaluates = stage_.first_stage == Stage::TessEval;
     const uint32_t vertices = std::max(group.vertices, kMinNggVertices);
     set(kSpiShaderIdxFormat, kIdxFormat1Comp);
-    set(kVgtPrimitiveidEn, primitiveid_en::kPrimitiveidEn(stage_.adds_primitive_id || has_patch_id()) |
-                               primitiveid_en::kNggDisableProvokReuse(stage_.adds_primitive_id && !evaluates));
+    set(kVgtPrimitiveidEn, primitiveid_en::kPrimitiveidEn(stage_.vertex.adds_primitive_id || has_patch_id()) |
+                               primitiveid_en::kNggDisableProvokReuse(stage_.vertex.adds_primitive_id && !evaluates));
     if (abi_.registers.group_limits == kVgtGsOnchipCntl) set_onchip_limits(vertices);
     set(kGeMaxOutputPerSubgroup, group.output_vertices());
     set(kGeNggSubgrpCntl, ngg_subgrp_cntl::kPrimAmpFactor(group.amplification));
@@ -258,20 +258,20 @@ class StageRegisters {
   void describe_color_exports() {
     uint32_t formats = 0;
     uint32_t mask = 0;
-    for (uint32_t n = 0; n < stage_.colors.size(); ++n) {
-      const ColorExport& color = stage_.colors[n];
+    for (uint32_t n = 0; n < stage_.pixel.colors.size(); ++n) {
+      const ColorExport& color = stage_.pixel.colors[n];
       formats |= export_field(n)(static_cast<uint32_t>(color.format));
       mask |= export_field(color.location)(color.channels);
       pipeline_.color_exports.push_back(abi_.state.dual_source_blend ? 0 : color.location);
     }
     // With no format at all the hardware skips the export, and so never learns which pixels were discarded.
     const bool must_export = usage_.discards || !has(enc::Feature::OptionalPixelExport);
-    if (formats == 0 && stage_.depth_format == ExportFormat::Zero && must_export) {
+    if (formats == 0 && stage_.pixel.depth_format == ExportFormat::Zero && must_export) {
       formats = static_cast<uint32_t>(ExportFormat::R32);
     }
     set(kSpiShaderColFormat, formats);
     set(kCbShaderMask, mask);
-    set(kSpiShaderZFormat, static_cast<uint32_t>(stage_.depth_format));
+    set(kSpiShaderZFormat, static_cast<uint32_t>(stage_.pixel.depth_format));
   }
 
   void describe_depth_control() {
@@ -319,7 +319,7 @@ void describe_registers(const PipelineAbi& abi, std::span<const ir::Shader> shad
   pipeline.elf_flags = abi.chip.elf_flags;
   pipeline.pointer_high = abi.state.pointer_high;
   pipeline.descriptor_layout = abi.layout.slots;
-  pipeline.vertex_buffers = stages.front().vertex_buffers;
+  pipeline.vertex_buffers = stages.front().vertex.buffers;
   for (size_t n = 0; n < stages.size(); ++n) {
     const ir::Shader& shader = *std::ranges::find(shaders, stages[n].stage, &ir::Shader::stage);
     StageRegisters registers(abi, shader, stages[n], pipeline.executables[n], pipeline);

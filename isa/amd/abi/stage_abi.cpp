@@ -54,16 +54,16 @@ class Planner {
     }
     uint32_t next = abi_.user_sgpr_end;
     for (uint32_t axis = 0; axis < 3; ++axis) {
-      if (usage_[Builtin::WorkgroupId] >> axis & 1) abi_.workgroup_id_sgprs[axis] = next++;
+      if (usage_[Builtin::WorkgroupId] >> axis & 1) abi_.compute.workgroup_id_sgprs[axis] = next++;
     }
-    if (needs_group_info) abi_.group_info_sgpr = next++;
+    if (needs_group_info) abi_.compute.group_info_sgpr = next++;
     abi_.scratch_offset_sgpr = abi_.launch_sgprs = next;
     abi_.launch_vgprs = has(enc::Feature::PackedLocalIds) ? 1 : usage_.local_id_axes();
   }
 
   void plan_hull() {
     plan_merged_sgprs();
-    abi_.off_chip_offset_sgpr = hull::kOffChipOffsetSgpr;
+    abi_.vertex.off_chip_offset_sgpr = hull::kOffChipOffsetSgpr;
     plan_vertex_vgprs(hull::kVertexIdVgpr, pipeline_.registers.hull_instance_component);
     if (!has(enc::Feature::HullWaveIndex))
       abi_.launch_vgprs = std::max(abi_.launch_vgprs, hull::kVertexInGroupVgpr + 1);
@@ -76,16 +76,16 @@ class Planner {
   void plan_hardware_vertex_stage() {
     assign_user_sgprs(2, pipeline_.chip.max_graphics_user_sgprs, draw_values(), view_index());
     // An evaluation shader gets the streamout configuration first.
-    abi_.off_chip_offset_sgpr = abi_.user_sgpr_end + 1;
+    abi_.vertex.off_chip_offset_sgpr = abi_.user_sgpr_end + 1;
     abi_.scratch_offset_sgpr = abi_.launch_sgprs = abi_.user_sgpr_end + (pipeline_.tessellation ? 2 : 0);
     plan_parameters();
     plan_vertex_vgprs(0, pipeline_.registers.instance_component);
-    if (abi_.adds_primitive_id) abi_.launch_vgprs = std::max(abi_.launch_vgprs, legacy::kPrimitiveIdVgpr + 1);
+    if (abi_.vertex.adds_primitive_id) abi_.launch_vgprs = std::max(abi_.launch_vgprs, legacy::kPrimitiveIdVgpr + 1);
   }
 
   void plan_primitive_stage() {
     plan_merged_sgprs();
-    abi_.off_chip_offset_sgpr = ngg::kOffChipOffsetSgpr;
+    abi_.vertex.off_chip_offset_sgpr = ngg::kOffChipOffsetSgpr;
     plan_parameters();
     plan_vertex_vgprs(ngg::kFirstVertexVgpr, pipeline_.registers.instance_component);
     abi_.uses_rings |= !pipeline_.is_ngg || (has(enc::Feature::AttributeRing) && !abi_.parameters.empty());
@@ -100,11 +100,11 @@ class Planner {
     if (abi_.passes_primitives_through()) return;
     abi_.starts_all_lanes = true;
     abi_.workgroup_lanes = group.lanes();
-    abi_.lds_bytes = abi_.adds_primitive_id ? 4 * group.vertices : group.lds_bytes();
+    abi_.lds_bytes = abi_.vertex.adds_primitive_id ? 4 * group.vertices : group.lds_bytes();
   }
 
   void plan_fragment() {
-    abi_.per_sample = shader_.runs_per_sample || state_.sample_shading;
+    abi_.pixel.per_sample = shader_.runs_per_sample || state_.sample_shading;
     assign_user_sgprs(2, pipeline_.chip.max_graphics_user_sgprs, {}, view_index());
     abi_.scratch_offset_sgpr = abi_.launch_sgprs = abi_.primitive_mask_sgpr() + 1;
     plan_pixel_inputs();
@@ -118,22 +118,22 @@ class Planner {
     using enum reg::ExportFormat;
     const bool depth = usage_.outputs[slot::kFragDepth] != 0;
     const bool stencil = usage_.outputs[slot::kStencilReference] != 0;
-    abi_.depth_format = usage_.outputs[slot::kSampleMask] != 0 ? ABGR32 : stencil ? GR32 : depth ? R32 : Zero;
-    abi_.depth_has_alpha =
-        abi_.depth_format != Zero && state_.alpha_to_coverage && has(enc::Feature::AlphaInDepthExport);
-    if (abi_.depth_has_alpha) abi_.depth_format = ABGR32;
+    abi_.pixel.depth_format = usage_.outputs[slot::kSampleMask] != 0 ? ABGR32 : stencil ? GR32 : depth ? R32 : Zero;
+    abi_.pixel.depth_has_alpha =
+        abi_.pixel.depth_format != Zero && state_.alpha_to_coverage && has(enc::Feature::AlphaInDepthExport);
+    if (abi_.pixel.depth_has_alpha) abi_.pixel.depth_format = ABGR32;
   }
 
  private:
   [[nodiscard]] bool has(enc::Feature feature) const { return pipeline_.chip.has(feature); }
 
   void plan_vertex_vgprs(uint32_t first, uint32_t instance_component) {
-    abi_.vertex_vgpr = first;
-    abi_.instance_id_vgpr = first + instance_component;
+    abi_.vertex.first_vgpr = first;
+    abi_.vertex.instance_id_vgpr = first + instance_component;
     if (abi_.first_stage == Stage::Vertex) {
-      abi_.launch_vgprs = 1 + (abi_.needs_instance_id ? abi_.instance_id_vgpr : first);
+      abi_.launch_vgprs = 1 + (abi_.vertex.needs_instance_id ? abi_.vertex.instance_id_vgpr : first);
     } else {
-      const bool needs_id = abi_.adds_primitive_id || first_.usage[Builtin::PrimitiveId] != 0;
+      const bool needs_id = abi_.vertex.adds_primitive_id || first_.usage[Builtin::PrimitiveId] != 0;
       abi_.launch_vgprs = 1 + first + (needs_id ? domain::kPatchId : domain::kPatchInGroup);
     }
   }
@@ -199,11 +199,11 @@ class Planner {
     std::vector<object::UserSgpr> draw;
     if (abi_.first_stage == Stage::Vertex) {
       plan_fetches();
-      abi_.needs_instance_id |= first_.usage[Builtin::InstanceIndex] != 0;
-      if (!abi_.vertex_buffers.empty()) draw.push_back({0, UserData::VertexBufferTable});
+      abi_.vertex.needs_instance_id |= first_.usage[Builtin::InstanceIndex] != 0;
+      if (!abi_.vertex.buffers.empty()) draw.push_back({0, UserData::VertexBufferTable});
       draw.push_back({0, UserData::BaseVertex});
       if (first_.usage[Builtin::DrawIndex] != 0) draw.push_back({0, UserData::DrawId});
-      if (abi_.needs_instance_id || first_.usage[Builtin::BaseInstance] != 0)
+      if (abi_.vertex.needs_instance_id || first_.usage[Builtin::BaseInstance] != 0)
         draw.push_back({0, UserData::BaseInstance});
     }
     return draw;
@@ -219,15 +219,15 @@ class Planner {
   void plan_parameters() {
     if (pipeline_.is_unlinked) {
       abi_.parameters = unlinked::exported_slots(usage_.outputs);
-      abi_.adds_primitive_id = abi_.stage != Stage::Geometry && abi_.parameter_of(slot::kPrimitiveId);
+      abi_.vertex.adds_primitive_id = abi_.stage != Stage::Geometry && abi_.parameter_of(slot::kPrimitiveId);
       return;
     }
     const SlotMasks& read = *pipeline_.fragment_inputs;
     for (uint32_t at = 0; at < slot::kCount; ++at) {
       if (read[at] != 0 && usage_.outputs[at] != 0) add_parameter(at);
     }
-    abi_.adds_primitive_id = abi_.stage != Stage::Geometry && read[slot::kPrimitiveId] != 0;
-    if (abi_.adds_primitive_id) add_parameter(slot::kPrimitiveId);
+    abi_.vertex.adds_primitive_id = abi_.stage != Stage::Geometry && read[slot::kPrimitiveId] != 0;
+    if (abi_.vertex.adds_primitive_id) add_parameter(slot::kPrimitiveId);
   }
 
   [[nodiscard]] ir::ComponentSet exported_components() const {
@@ -253,10 +253,10 @@ class Planner {
       const ir::InterfaceSlot& input = first_.shader.inputs[location];
       const auto channels = static_cast<uint8_t>(std::bit_width(input.components));
       if (first_.usage.inputs[location] != 0) {
-        abi_.fetches[location] = state_.vertex_attributes
-                                     ? given_fetch(*state_.vertex_attributes, location)
+        abi_.vertex.fetches[location] =
+            state_.vertex_attributes ? given_fetch(*state_.vertex_attributes, location)
                                      : VertexFetch{{channels, 32, numeric_of(input.kind)}, buffer_of(0), packed_offset};
-        abi_.needs_instance_id |= abi_.fetches[location].per_instance;
+        abi_.vertex.needs_instance_id |= abi_.vertex.fetches[location].per_instance;
       }
       packed_offset += 4 * channels;
     }
@@ -265,10 +265,10 @@ class Planner {
 
   /// RADV fills the table in the order of the bindings.
   void sort_vertex_buffers() {
-    const std::vector<uint32_t> by_first_use = abi_.vertex_buffers;
+    const std::vector<uint32_t> by_first_use = abi_.vertex.buffers;
     if (std::ranges::is_sorted(by_first_use)) return;
-    std::ranges::sort(abi_.vertex_buffers);
-    for (VertexFetch& fetch : abi_.fetches) fetch.buffer = buffer_of(by_first_use[fetch.buffer]);
+    std::ranges::sort(abi_.vertex.buffers);
+    for (VertexFetch& fetch : abi_.vertex.fetches) fetch.buffer = buffer_of(by_first_use[fetch.buffer]);
   }
 
   VertexFetch given_fetch(const std::vector<VertexAttribute>& attributes, uint32_t location) {
@@ -292,7 +292,7 @@ class Planner {
   }
 
   uint32_t buffer_of(uint32_t binding) {
-    std::vector<uint32_t>& buffers = abi_.vertex_buffers;
+    std::vector<uint32_t>& buffers = abi_.vertex.buffers;
     const auto position = static_cast<uint32_t>(std::find(buffers.begin(), buffers.end(), binding) - buffers.begin());
     if (position == buffers.size()) buffers.push_back(binding);
     return position;
@@ -304,13 +304,13 @@ class Planner {
     uint32_t inputs = usage_.barycentrics;
     inputs |= (usage_[Builtin::FragCoord] | usage_[Builtin::SamplePosition]) * bit(PixelInput::Position);
     if (usage_[Builtin::FrontFacing] != 0) inputs |= bit(PixelInput::Facing);
-    if (usage_[Builtin::SampleId] != 0 || (mask && abi_.per_sample)) inputs |= bit(PixelInput::Ancillary);
+    if (usage_[Builtin::SampleId] != 0 || (mask && abi_.pixel.per_sample)) inputs |= bit(PixelInput::Ancillary);
     if (mask) inputs |= bit(PixelInput::Coverage);
     // The hardware wants some weights in any case, and perspective ones for the position's w.
     const uint32_t required = reg::ps_input::kPosWFloatEna.get(inputs) != 0 ? 0x0f : 0x7f;
     if ((inputs & required) == 0) inputs |= reg::ps_input::kPerspCenterEna(1);
-    abi_.pixel_inputs = inputs;
-    abi_.launch_vgprs = abi_.pixel_input_vgpr(16);
+    abi_.pixel.inputs = inputs;
+    abi_.launch_vgprs = abi_.pixel.input_vgpr(16);
   }
 
   void plan_color(uint32_t location) {
@@ -335,7 +335,7 @@ class Planner {
     }
     const reg::ExportFormat format = export_format(attachment, needs_alpha);
     const uint8_t channels = format == reg::ExportFormat::R32 ? 1 : format == reg::ExportFormat::GR32 ? 3 : 15;
-    abi_.colors.push_back({location, attachment, format, channels});
+    abi_.pixel.colors.push_back({location, attachment, format, channels});
   }
 
   const PipelineAbi& pipeline_;
@@ -361,9 +361,9 @@ std::optional<uint32_t> StageAbi::parameter_of(uint32_t slot) const {
   return static_cast<uint32_t>(found - parameters.begin());
 }
 
-uint32_t StageAbi::pixel_input_vgpr(uint32_t bit) const {
+uint32_t PixelAbi::input_vgpr(uint32_t bit) const {
   constexpr uint32_t kPairs = 0x77;
-  const uint32_t before = pixel_inputs & ((1U << bit) - 1);
+  const uint32_t before = inputs & ((1U << bit) - 1);
   return std::popcount(before) + std::popcount(before & kPairs);
 }
 
@@ -374,9 +374,17 @@ uint32_t workgroup_lanes(const ir::Shader& shader) {
 }
 
 HardwareStage hardware_stage(const enc::Chip& chip, Stage stage, bool has_tessellation, bool has_geometry) {
-  if (has_tessellation && stage <= Stage::TessControl) return HardwareStage::Hs;
-  if (stage >= Stage::Fragment) return stage == Stage::Compute ? HardwareStage::Cs : HardwareStage::Ps;
-  return has_geometry || chip.has(enc::Feature::Ngg) ? HardwareStage::Gs : HardwareStage::Vs;
+  const bool runs_as_primitives = has_geometry || chip.has(enc::Feature::Ngg);
+  const HardwareStage before_rasterizer = runs_as_primitives ? HardwareStage::Gs : HardwareStage::Vs;
+  switch (stage) {
+    case Stage::Vertex:
+    case Stage::TessControl: return has_tessellation ? HardwareStage::Hs : before_rasterizer;
+    case Stage::TessEval:
+    case Stage::Geometry: return before_rasterizer;
+    case Stage::Fragment: return HardwareStage::Ps;
+    case Stage::Compute: return HardwareStage::Cs;
+  }
+  internal_error("no hardware stage runs this shader");
 }
 
 StageAbi make_copy_abi(const StageAbi& geometry) {

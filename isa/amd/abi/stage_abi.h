@@ -15,6 +15,7 @@
 #include "isa/amd/abi/primitives.h"
 #include "isa/amd/abi/usage.h"
 #include "isa/amd/encoding/chip.h"
+#include "isa/amd/lower/low_ops.h"
 #include "isa/amd/registers/chip_layout.h"
 #include "isa/object/pipeline.h"
 
@@ -37,7 +38,7 @@ struct PipelineAbi {
 
 struct VertexFetch {
   FormatInfo format;
-  uint32_t buffer = 0;  // In StageAbi::vertex_buffers.
+  uint32_t buffer = 0;  // In VertexAbi::buffers.
   uint32_t offset = 0;
   bool per_instance = false;
 };
@@ -71,7 +72,7 @@ inline constexpr uint32_t kRingOffsetSgpr = 2;   // Of a geometry shader.
 inline constexpr uint32_t kRingLanes = 16;       // So many have their words side by side in the geometry ring.
 }  // namespace legacy
 
-/// The launch VGPRs of an evaluation shader, counted from StageAbi::vertex_vgpr. The first two are its coordinates.
+/// The launch VGPRs of an evaluation shader, counted from VertexAbi::first_vgpr. The first two are its coordinates.
 namespace domain {
 inline constexpr uint32_t kPatchInGroup = 2;
 inline constexpr uint32_t kPatchId = 3;
@@ -97,6 +98,33 @@ inline constexpr uint32_t kAttributeRingEntry = 10;
 /// Bits of SPI_PS_INPUT_ENA, after the barycentrics.
 enum class PixelInput : uint8_t { Position = 8, Facing = 12, Ancillary, Coverage };
 
+struct ComputeAbi {
+  std::array<uint32_t, 3> workgroup_id_sgprs{};
+  uint32_t group_info_sgpr = 0;  // 0 if it is not asked for.
+};
+
+/// Of a program that starts with a vertex or an evaluation shader.
+struct VertexAbi {
+  std::array<VertexFetch, ir::slot::kLocationCount> fetches{};
+  std::vector<uint32_t> buffers;  // The bindings in the table of vertex buffers.
+  bool needs_instance_id = false;
+  uint32_t first_vgpr = 0;  // Of those that describe the vertex.
+  uint32_t instance_id_vgpr = 0;
+  uint32_t off_chip_offset_sgpr = 0;
+  bool adds_primitive_id = false;  // For the fragment shader, in a pipeline without a geometry shader.
+};
+
+struct PixelAbi {
+  bool per_sample = false;
+  uint32_t inputs = 0;  // SPI_PS_INPUT_ENA.
+  std::vector<ColorExport> colors;
+  reg::ExportFormat depth_format = reg::ExportFormat::Zero;
+  bool depth_has_alpha = false;  // For alpha to coverage.
+
+  /// The first register of a bit of `inputs`; for bit 16, their number.
+  [[nodiscard]] uint32_t input_vgpr(uint32_t bit) const;
+};
+
 /// Of one program, which may be two stages.
 struct StageAbi {
   Stage first_stage = Stage::Compute;
@@ -116,26 +144,14 @@ struct StageAbi {
   uint32_t launch_sgprs = 0;
   uint32_t launch_vgprs = 0;
 
-  std::array<uint32_t, 3> workgroup_id_sgprs{};
-  uint32_t group_info_sgpr = 0;  // 0 if it is not asked for.
+  bool starts_all_lanes = false;  // EXEC is set at the start. Otherwise only a first_lanes if gives it a meaning.
 
-  std::array<VertexFetch, ir::slot::kLocationCount> fetches{};
-  std::vector<uint32_t> vertex_buffers;
-  bool needs_instance_id = false;
-  uint32_t vertex_vgpr = 0;  // The first of those that a vertex or evaluation shader is launched with.
-  uint32_t instance_id_vgpr = 0;
-  uint32_t off_chip_offset_sgpr = 0;
-
-  PatchGroup patches;
-  PrimitiveGroup primitives;
-  bool starts_all_lanes = false;   // EXEC is set at the start. Otherwise only a first_lanes if gives it a meaning.
-  bool adds_primitive_id = false;  // For the fragment shader, in a pipeline without a geometry shader.
-
-  bool per_sample = false;
-  uint32_t pixel_inputs = 0;  // SPI_PS_INPUT_ENA.
-  std::vector<ColorExport> colors;
-  reg::ExportFormat depth_format = reg::ExportFormat::Zero;
-  bool depth_has_alpha = false;  // For alpha to coverage.
+  // The parts for each kind of stage. A program that merges two stages uses those of both.
+  ComputeAbi compute;
+  VertexAbi vertex;
+  PatchGroup patches;         // Of a control shader.
+  PrimitiveGroup primitives;  // Of the last stage before the rasteriser.
+  PixelAbi pixel;
 
   /// The slots of a vertex shader's parameter exports, or of a fragment shader's attributes. A parameter that is
   /// skipped has kNoSlot.
@@ -144,14 +160,14 @@ struct StageAbi {
 
   [[nodiscard]] std::optional<uint32_t> parameter_of(uint32_t slot) const;
   [[nodiscard]] std::optional<uint32_t> user_sgpr(object::UserData content, uint32_t index = 0) const;
-  [[nodiscard]] bool is_merged() const { return runs_as <= object::HardwareStage::Gs; }
+  [[nodiscard]] bool is_merged() const {
+    return runs_as == object::HardwareStage::Hs || runs_as == object::HardwareStage::Gs;
+  }
   [[nodiscard]] bool is_copy_shader() const { return stage == Stage::Geometry && !is_merged(); }
   [[nodiscard]] bool passes_primitives_through() const {
-    return stage == Stage::TessEval || (stage == Stage::Vertex && !adds_primitive_id);
+    return stage == Stage::TessEval || (stage == Stage::Vertex && !vertex.adds_primitive_id);
   }
   [[nodiscard]] uint32_t primitive_mask_sgpr() const { return user_sgpr_end; }
-  /// The first register of a bit of SPI_PS_INPUT_ENA; for bit 16, their number.
-  [[nodiscard]] uint32_t pixel_input_vgpr(uint32_t bit) const;
 };
 
 struct UsedShader {

@@ -49,7 +49,7 @@ void note(const Function& function, Value value, const Layout& layout, Usage& us
     case Op::Shuffle: usage.shuffles_across_halves |= inst.get<bool>(field::kOtherHalf); break;
     case Op::Demote:
     case Op::Terminate: usage.discards = true; break;
-    default: usage.writes_memory |= writes_memory(inst.op);
+    default: usage.writes_memory |= has(inst.op, trait::kWritesMemory);
   }
 }
 
@@ -75,8 +75,7 @@ Usage find_usage(const Shader& shader, const Liveness& live, const Layout& layou
   for (Value value : function.all()) {
     if (has(function.op(value), trait::kAlu | trait::kFloating) || !live[value]) continue;
     note(function, value, layout, usage);
-    const bool counts_helpers =
-        shader.keeps_helpers && function.op(value) >= Op::VoteAny && function.op(value) <= Op::ExclusiveScan;
+    const bool counts_helpers = shader.keeps_helpers && has(function.op(value), trait::kCrossLane);
     if (shader.stage == Stage::Fragment && (counts_helpers || reads_quad(function, value)))
       usage.last_quad_operation = value;
   }

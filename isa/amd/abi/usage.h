@@ -48,10 +48,4 @@ Usage find_usage(const ir::Shader& shader, const ir::Liveness& live, const Layou
 /// The bit of SPI_PS_INPUT_ENA that supplies these weights.
 uint32_t barycentric_input(ir::Sampling sampling, bool linear);
 
-/// Whether the instruction writes memory that outlives the wave, which a helper lane must not.
-constexpr bool writes_memory(ir::Op op) {
-  return op == ir::Op::StoreBuffer || op == ir::Op::AtomicBuffer || op == ir::Op::ImageStore ||
-         op == ir::Op::ImageAtomic || op == ir::Op::StoreGlobal || op == ir::Op::AtomicGlobal;
-}
-
 }  // namespace kiln::amd

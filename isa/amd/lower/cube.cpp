@@ -1,6 +1,7 @@
 #include "isa/amd/lower/cube.h"
 
 #include "isa/amd/encoding/opcode.h"
+#include "isa/amd/lower/low_ops.h"
 
 namespace kiln::amd {
 
@@ -8,8 +9,8 @@ using namespace ir;
 
 CubeProjection::CubeProjection(Builder& builder, Value direction) : b_(builder) {
   const auto native = [&](enc::Opcode opcode) {
-    return b_.emit(Op::Native, k32, {b_.extract(direction, 0), b_.extract(direction, 1), b_.extract(direction, 2)},
-                   field::kOpcode(opcode));
+    return b_.emit(LowOp::Native, k32, {b_.extract(direction, 0), b_.extract(direction, 1), b_.extract(direction, 2)},
+                   low_field::kOpcode(opcode));
   };
   major_ = native(enc::Opcode::v_cubema_f32);
   scale_ = b_.alu(Op::FRcp, b_.alu(Op::FAbs, major_));

@@ -5,6 +5,7 @@
 
 #include "ir/diagnostic.h"
 #include "isa/amd/encoding/instruction.h"
+#include "isa/amd/lower/low_ops.h"
 
 namespace kiln::amd {
 namespace {
@@ -58,16 +59,17 @@ bool has_room_for_fmask(const object::DescriptorSlot& slot) {
 
 Value fragment_of_sample(Builder& b, Value image, std::span<const Value> texel, Value sample, uint8_t flags) {
   const Function& function = b.function();
-  if (function.op(image) != Op::LoadDescriptor) internal_error("a multisampled image has no place in a set");
+  if (function.op(image) != LowOp::LoadDescriptor) internal_error("a multisampled image has no place in a set");
   const uint32_t offset = function[image].get(field::kOffset) + kImageDescriptorBytes;
-  const Value fmask = b.emit(Op::LoadDescriptor, k32.vector(8), {function.arg(image, 0), function.arg(image, 1)},
+  const Value fmask = b.emit(LowOp::LoadDescriptor, k32.vector(8), {function.arg(image, 0), function.arg(image, 1)},
                              field::kOffset(offset));
 
   std::array<Value, 6> operands{fmask, kNone, kNone};
   std::ranges::copy(texel, operands.begin() + 3);
   const enc::ImageDim shape = texel.size() == 3 ? enc::ImageDim::D2Array : enc::ImageDim::D2;
-  const uint64_t fields = field::kOpcode(enc::Opcode::image_load) | field::kShape(shape) | field::kChannels(1);
-  const Value stored = b.emit({Op::ImageRead, k32, std::span(operands).first(3 + texel.size()), fields, flags});
+  const uint64_t fields =
+      low_field::kOpcode(enc::Opcode::image_load) | low_field::kShape(shape) | low_field::kChannels(1);
+  const Value stored = b.emit({LowOp::ImageRead, k32, std::span(operands).first(3 + texel.size()), fields, flags});
 
   // An image without FMASK has a descriptor of zeros there, and any other has a format in this word.
   const Value is_present = b.alu(Op::INe, b.extract(fmask, reg::image::kFormat.word), b.word(0));

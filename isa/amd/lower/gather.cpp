@@ -7,6 +7,7 @@
 
 #include "isa/amd/encoding/instruction.h"
 #include "isa/amd/lower/descriptor_features.h"
+#include "isa/amd/lower/low_ops.h"
 
 namespace kiln::amd {
 namespace {
@@ -27,8 +28,8 @@ Value bias_of_sampler(Builder& b, Value sampler) {
 Value level_from_quad(Builder& b, Value image, Value sampler, Value coordinates) {
   const std::array operands{image, sampler, kNone, b.extract(coordinates, 0), b.extract(coordinates, 1)};
   const uint64_t fields =
-      field::kOpcode(enc::Opcode::image_get_lod) | field::kShape(enc::ImageDim::D2) | field::kChannels(3);
-  return b.extract(b.emit({Op::ImageRead, k32.vector(2), operands, fields, flag::kReadOnly}), 1);
+      low_field::kOpcode(enc::Opcode::image_get_lod) | low_field::kShape(enc::ImageDim::D2) | low_field::kChannels(3);
+  return b.extract(b.emit({LowOp::ImageRead, k32.vector(2), operands, fields, flag::kReadOnly}), 1);
 }
 
 /// The level that a gather reads, counted from the view's first. Of the two that a linear filter has, it is the finer.

@@ -165,11 +165,12 @@ Value Lowering::lower_sample(Value value) {
 
   const uint32_t results = inst.op == Op::ImageSample ? used_channels(inst) : (1U << inst.type.components) - 1;
   const uint32_t gathered = (variant & enc::kCompare) != 0 ? 0 : inst.get(field::kGathered);
-  const uint64_t fields = field::kOpcode(inst.op == Op::ImageLod ? Opcode::image_get_lod : sampling_opcode(variant)) |
-                          field::kShape(shape_of(adds_row ? Dim::D2 : dim, arrayed, false)) |
-                          field::kChannels(gathers ? 1U << gathered : results);
+  const uint64_t fields =
+      low_field::kOpcode(inst.op == Op::ImageLod ? Opcode::image_get_lod : sampling_opcode(variant)) |
+      low_field::kShape(shape_of(adds_row ? Dim::D2 : dim, arrayed, false)) |
+      low_field::kChannels(gathers ? 1U << gathered : results);
   const Value packed =
-      b.emit({Op::ImageRead, k32.vector(std::popcount(results)), operands.all(), fields, read_only_flag(value)});
+      b.emit({LowOp::ImageRead, k32.vector(std::popcount(results)), operands.all(), fields, read_only_flag(value)});
   if (inst.op == Op::ImageLod) return with_level_of_a_point(b, packed, coordinates, axes);
   return spread_channels(packed, results, inst.type);
 }
@@ -217,19 +218,19 @@ Value Lowering::lower_storage_access(Value value) {
   const bool has_level = !b.function().is_constant(lod, 0) && operands.add(b, lod);
 
   const uint32_t channels = data == kNone ? used_channels(inst) : (1U << b.type(data).bytes() / 4) - 1;
-  const uint64_t fields = field::kShape(shape_of(adds_row ? Dim::D2 : flat, arrayed, multisampled)) |
-                          field::kChannels(channels) | (inst.imm & field::kCoherent.mask());
+  const uint64_t fields = low_field::kShape(shape_of(adds_row ? Dim::D2 : flat, arrayed, multisampled)) |
+                          low_field::kChannels(channels) | (inst.imm & field::kCoherent.mask());
   if (inst.op == Op::ImageAtomic) {
-    return b.emit({Op::ImageUpdate, inst.type, operands.all(),
-                   fields | field::kOpcode(kImageAtomics.at(inst.get(field::kAtomic)))});
+    return b.emit({LowOp::ImageUpdate, inst.type, operands.all(),
+                   fields | low_field::kOpcode(kImageAtomics.at(inst.get(field::kAtomic)))});
   }
   if (inst.op == Op::ImageStore) {
-    return b.emit({Op::ImageWrite, kVoid, operands.all(),
-                   fields | field::kOpcode(has_level ? Opcode::image_store_mip : Opcode::image_store)});
+    return b.emit({LowOp::ImageWrite, kVoid, operands.all(),
+                   fields | low_field::kOpcode(has_level ? Opcode::image_store_mip : Opcode::image_store)});
   }
-  const Value packed =
-      b.emit({Op::ImageRead, k32.vector(std::popcount(channels)), operands.all(),
-              fields | field::kOpcode(has_level ? Opcode::image_load_mip : Opcode::image_load), read_only_flag(value)});
+  const Value packed = b.emit({LowOp::ImageRead, k32.vector(std::popcount(channels)), operands.all(),
+                               fields | low_field::kOpcode(has_level ? Opcode::image_load_mip : Opcode::image_load),
+                               read_only_flag(value)});
   return spread_channels(packed, channels, inst.type);
 }
 
@@ -239,13 +240,13 @@ Value Lowering::lower_texel_buffer_access(Value value) {
   const Value record = b.extract(image_arg(value, ImageArg::Coord), 0);
   const Value data = image_arg(value, ImageArg::Data);
   if (inst.op == Op::ImageAtomic) {
-    return b.emit(Op::AtomicRecord, inst.type, {buffer, record, data, image_arg(value, ImageArg::Comparand)},
+    return b.emit(LowOp::AtomicRecord, inst.type, {buffer, record, data, image_arg(value, ImageArg::Comparand)},
                   inst.imm & field::kAtomic.mask());
   }
   const uint64_t fields = inst.imm & field::kCoherent.mask();
-  if (inst.op == Op::ImageStore) return b.emit(Op::StoreFormatted, kVoid, {buffer, record, data}, fields);
+  if (inst.op == Op::ImageStore) return b.emit(LowOp::StoreFormatted, kVoid, {buffer, record, data}, fields);
   const uint32_t count = std::bit_width(used_channels(inst));
-  const Value texel = b.emit(Op::LoadFormatted, k32.vector(count), {buffer, record}, fields, read_only_flag(value));
+  const Value texel = b.emit(LowOp::LoadFormatted, k32.vector(count), {buffer, record}, fields, read_only_flag(value));
   return spread_channels(texel, (1U << count) - 1, inst.type);
 }
 

@@ -9,23 +9,23 @@ using namespace ir;
 
 void Lowering::lower_hardware_vertex_shader() {
   visit_range(old.all());
-  if (abi_.adds_primitive_id) {
+  if (abi_.vertex.adds_primitive_id) {
     outputs_[slot::kPrimitiveId][0] = shader_.stage == Stage::TessEval
                                           ? lower_builtin(Builtin::PrimitiveId, 0)
-                                          : argument(Op::VectorArgument, legacy::kPrimitiveIdVgpr);
+                                          : argument(LowOp::VectorArgument, legacy::kPrimitiveIdVgpr);
   }
   if (abi_.usage.writes_memory) await_stores();
   export_vertex();
 }
 
 void Lowering::send_geometry_message(uint32_t message) {
-  const Value wave_id = bit_field(argument(Op::ScalarArgument, ngg::kWaveInfoSgpr), 16, 8);
-  b.emit(Op::Message, kVoid, {wave_id}, field::kMessage(message));
+  const Value wave_id = bit_field(argument(LowOp::ScalarArgument, ngg::kWaveInfoSgpr), 16, 8);
+  b.emit(LowOp::Message, kVoid, {wave_id}, low_field::kMessage(message));
 }
 
 /// Each lane has its own record in the ring. The driver leaves their number to the shader, as it does the stride.
 Value Lowering::geometry_ring() {
-  const Value offset = argument(Op::ScalarArgument, legacy::kRingOffsetSgpr);
+  const Value offset = argument(LowOp::ScalarArgument, legacy::kRingOffsetSgpr);
   const Value part = interleaved_ring(kGeometryWriteEntry, offset, 4 * abi_.primitives.ring_words());
   return b.vec(std::array{b.extract(part, 0), b.extract(part, 1), b.word(abi_.wave_size), b.extract(part, 3)});
 }
@@ -66,7 +66,7 @@ void Lowering::store_in_geometry_ring(Value store) {
 void Lowering::lower_copy_shader() {
   const PrimitiveGroup& group = abi_.primitives;
   const Value records = ring(kGeometryReadEntry);
-  const Value vertex = b.alu(Op::Shl, argument(Op::VectorArgument, 0), b.word(2));
+  const Value vertex = b.alu(Op::Shl, argument(LowOp::VectorArgument, 0), b.word(2));
   for (uint32_t n = 0; n < kVertexComponents; ++n) {
     if (!group.emitted.read()[n]) continue;
     const uint32_t offset = 4 * legacy::kRingLanes * group.ring_row(n);

@@ -2,15 +2,26 @@
 // an access needs control flow around it.
 #include "ir/diagnostic.h"
 #include "ir/quads.h"
-#include "isa/amd/lower/arithmetic.h"
 #include "isa/amd/lower/lowering.h"
-#include "isa/amd/types/subgroups.h"
+#include "opt/lower/division.h"
 
 namespace kiln::amd {
 
 using namespace ir;
 
 namespace {
+
+Value dot_of_bytes(Builder& b, bool is_signed, Value x, Value y) {
+  Value sum = b.word(0);
+  for (uint32_t shift = 0; shift < 32; shift += 8) {
+    const Op extract = is_signed ? Op::IBitField : Op::UBitField;
+    const Value first = b.alu(extract, x, b.word(shift), b.word(8));
+    const Value product = b.emit(LowOp::Native, k32, {first, b.alu(extract, y, b.word(shift), b.word(8)), kNone},
+                                 low_field::kOpcode(enc::Opcode::v_mul_i32_i24));
+    sum = b.alu(Op::IAdd, sum, product);
+  }
+  return sum;
+}
 
 /// The first shader's data keeps its place.
 void share_constant_data(const Shader& first, Shader& last) {
@@ -45,13 +56,14 @@ Lowering::Lowering(Shader& shader, const PipelineAbi& pipeline, const StageAbi& 
 
 void Lowering::visit_function() {
   b.function().level = Level::Low;
+  b.function().target_ops = kLowOps;
   if (shader_.stage != abi_.stage) return lower_first_half();
   if (shader_.stage == Stage::TessControl) return lower_control_shader();
   if (abi_.runs_as == object::HardwareStage::Vs)
     return abi_.is_copy_shader() ? lower_copy_shader() : lower_hardware_vertex_shader();
   if (shader_.stage == Stage::Geometry)
     return abi_.primitives.emits_to_ring ? lower_legacy_geometry_shader() : lower_geometry_shader();
-  if (shader_.stage < Stage::Fragment) return lower_last_vertex_shader();
+  if (has_trait(shader_.stage, stage_trait::kBeforeRasterizer)) return lower_last_vertex_shader();
   // The parameters of a quad are loaded into its lanes, whichever of those have a pixel.
   const bool loads_by_quads = shader_.stage == Stage::Fragment && pipeline_.chip.has(enc::Opcode::lds_param_load);
   const Value last_input = loads_by_quads ? abi_.usage.last_input : kNone;
@@ -60,7 +72,7 @@ void Lowering::visit_function() {
     helpers_running_ = true;
     visit_range({old.all().first, end});
     helpers_running_ = false;
-    b.emit(Op::EndHelpers, kVoid);
+    b.emit(LowOp::EndHelpers, kVoid);
     visit_range({end, old.all().last});
   } else {
     visit_range(old.all());
@@ -83,7 +95,8 @@ Value Lowering::find_end_of_helpers(Value last_input) const {
     depth += (opens_construct(op) ? 1 : 0) - (closes_construct(op) ? 1 : 0);
     has_discarded |= op == Op::Demote || op == Op::Terminate;
     if (statement <= needed_until || !live[value]) continue;
-    if (op == Op::Loop || writes_memory(op) || has(op, trait::kUniform) || is_across_lanes(op)) return statement;
+    if (op == Op::Loop || has(op, trait::kWritesMemory) || has(op, trait::kUniform) || exchanges_values(op))
+      return statement;
     const bool chooses_descriptor = op == Op::Descriptor && (depth != 0 || !old.is_constant(old.arg(value, 0)));
     if (has_discarded && (chooses_descriptor || op == Op::LoadGlobal)) return statement;
   }
@@ -109,7 +122,8 @@ Value Lowering::visit(Value value) {
   if ((old.op(value) == Op::IDot4 || old.op(value) == Op::UDot4) && !pipeline_.chip.has(enc::Opcode::v_dot4_u32_u8))
     return dot_of_bytes(b, old.op(value) == Op::IDot4, map_arg(value, 0), map_arg(value, 1));
   if (has(old.op(value), trait::kAlu)) return has(old.op(value), trait::kHigh) ? lower(value) : copy(value);
-  return helpers_running_ && writes_memory(old.op(value)) ? without_helpers(value) : for_each_descriptor(value);
+  return helpers_running_ && has(old.op(value), trait::kWritesMemory) ? without_helpers(value)
+                                                                      : for_each_descriptor(value);
 }
 
 Value Lowering::without_helpers(Value value) {
@@ -145,7 +159,8 @@ Value Lowering::for_each_descriptor(Value value) {
     }
   }
   if (varying[0] == kNone && varying[1] == kNone) return lower(value);
-  if (shader_.stage >= Stage::Fragment && reads_quad(old, value)) return for_each_descriptor_in_quads(value, varying);
+  if (has_trait(shader_.stage, stage_trait::kQuads) && reads_quad(old, value))
+    return for_each_descriptor_in_quads(value, varying);
 
   const Construct loop = b.begin_loop();
   const Value served = use_descriptors_of(varying, kNone);
@@ -221,7 +236,8 @@ Value Lowering::lower(Value value) {
   }
   if (!has(inst.op, trait::kHigh)) return copy(value);
   if (!has(inst.op, trait::kAlu)) internal_error(std::string(info(inst.op).name) + " has reached the lowering");
-  return expand_arithmetic(b, inst.op, map_arg(value, 0), inst.arg_count > 1 ? map_arg(value, 1) : kNone);
+  if (inst.op == Op::FSign) return opt::build_float_sign(b, map_arg(value, 0));
+  return opt::build_division(b, inst.op, map_arg(value, 0), map_arg(value, 1));
 }
 
 Lowered lower(std::span<Shader> shaders, const PipelineAbi& pipeline, uint32_t wave_size, Workspace& workspace,
@@ -248,7 +264,7 @@ Lowered lower(std::span<Shader> shaders, const PipelineAbi& pipeline, uint32_t w
   first_half.run();
   lowered.private_bytes = std::max(lowered.private_bytes, first_half.private_bytes());
   if (const uint8_t mode = mode_bits(last.body.float_mode); mode != lowered.abi.float_mode)
-    first.body.append(Op::SetFloatMode, kVoid, {}, field::kModeBits(mode));
+    first.body.append(LowOp::SetFloatMode, kVoid, {}, low_field::kModeBits(mode));
   append(first.body, last.body);
   // Each stage has folded its constants in its own mode.
   first.body.float_mode = {};

@@ -67,7 +67,7 @@ class Lowering : public ir::Rebuilder {
   Value spread_channels(Value packed, uint32_t channels, ir::Type type);
 
   // inputs.cpp
-  Value argument(ir::Op bank, uint32_t number) { return b.emit(bank, ir::k32, {}, ir::field::kRegister(number)); }
+  Value argument(ir::Op bank, uint32_t number) { return b.emit(bank, ir::k32, {}, low_field::kRegister(number)); }
   Value pixel_input(PixelInput input, uint32_t component = 0);
   Value lower_local_id(uint32_t axis);
   Value group_count(uint32_t axis);
@@ -129,7 +129,7 @@ class Lowering : public ir::Rebuilder {
 
   [[nodiscard]] bool chip_has(enc::Feature feature) const { return pipeline_.chip.has(feature); }
   Value native(enc::Opcode opcode, Value x, Value y = ir::kNone, Value z = ir::kNone) {
-    return b.emit(ir::Op::Native, ir::k32, {x, y, z}, ir::field::kOpcode(opcode));
+    return b.emit(LowOp::Native, ir::k32, {x, y, z}, low_field::kOpcode(opcode));
   }
   Value bit_field(Value word, uint32_t offset, uint32_t width) {
     return b.alu(ir::Op::UBitField, word, b.word(offset), b.word(width));

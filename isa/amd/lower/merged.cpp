@@ -37,20 +37,20 @@ void Lowering::only_if(Value condition, const std::function<void()>& body) {
 
 /// Half 0 is the vertices, and half 1 the control points or the primitives.
 void Lowering::in_lanes_of_half(uint32_t half, const std::function<void()>& body) {
-  const Value wave = argument(Op::ScalarArgument, ngg::kWaveInfoSgpr);
+  const Value wave = argument(LowOp::ScalarArgument, ngg::kWaveInfoSgpr);
   if (abi_.starts_all_lanes) {
     const Value lanes = bit_field(wave, 8 * half, 8);
-    only_if(b.alu(Op::ULt, b.emit(Op::LaneIndex, k32), lanes), body);
+    only_if(b.alu(Op::ULt, b.emit(LowOp::LaneIndex, k32), lanes), body);
   } else {
-    only_if(b.emit(Op::FirstLanes, kBool, {b.alu(Op::Shl, wave, b.word(16 - 8 * half))}), body);
+    only_if(b.emit(LowOp::FirstLanes, kBool, {b.alu(Op::Shl, wave, b.word(16 - 8 * half))}), body);
   }
 }
 
 /// Waves that do not work together may still be several in a group.
 Value Lowering::lane_in_group(bool spans_waves) {
-  const Value lane = b.emit(Op::LaneIndex, k32);
+  const Value lane = b.emit(LowOp::LaneIndex, k32);
   if (abi_.workgroup_lanes <= abi_.wave_size && !spans_waves) return lane;
-  const Value wave = bit_field(argument(Op::ScalarArgument, ngg::kWaveInfoSgpr), 24, 4);
+  const Value wave = bit_field(argument(LowOp::ScalarArgument, ngg::kWaveInfoSgpr), 24, 4);
   return b.alu(Op::IAdd, b.alu(Op::IMul, wave, b.word(abi_.wave_size)), lane);
 }
 
@@ -62,15 +62,15 @@ void Lowering::wait_for_group(bool awaits_stores) {
 }
 
 void Lowering::allocate_exports(Value vertices, Value primitives) {
-  const Value wave_index = b.alu(Op::And, argument(Op::ScalarArgument, ngg::kWaveInfoSgpr), b.word(0x0f000000));
+  const Value wave_index = b.alu(Op::And, argument(LowOp::ScalarArgument, ngg::kWaveInfoSgpr), b.word(0x0f000000));
   only_if(b.alu(Op::IEq, wave_index, b.word(0)), [&] {
-    b.emit(Op::Message, kVoid, {b.alu(Op::Or, b.alu(Op::Shl, primitives, b.word(12)), vertices)},
-           field::kMessage(enc::message::kGsAllocRequest));
+    b.emit(LowOp::Message, kVoid, {b.alu(Op::Or, b.alu(Op::Shl, primitives, b.word(12)), vertices)},
+           low_field::kMessage(enc::message::kGsAllocRequest));
   });
 }
 
 void Lowering::export_primitive(Value primitive) {
-  emit_export(field::kExportTarget(enc::target::kPrimitive) | field::kDone(1), {primitive});
+  emit_export(low_field::kExportTarget(enc::target::kPrimitive) | low_field::kDone(1), {primitive});
 }
 
 /// A vertex or evaluation shader that leaves its outputs in LDS.
@@ -84,7 +84,7 @@ void Lowering::lower_first_half() {
       if (layout.read()[n]) words.push_back({layout.offset(n), output(n / 4, n % 4, b.word(0))});
     }
     const bool is_given = has_patches && !chip_has(enc::Feature::HullWaveIndex);
-    const Value vertex = is_given ? argument(Op::VectorArgument, hull::kVertexInGroupVgpr) : lane_in_group();
+    const Value vertex = is_given ? argument(LowOp::VectorArgument, hull::kVertexInGroupVgpr) : lane_in_group();
     store_words(advanced({}, vertex, layout.vertex_bytes()), std::move(words));
   });
 }
@@ -101,7 +101,7 @@ void Lowering::lower_control_shader() {
         factors.push_back({4 * static_cast<uint32_t>(factors.size()),
                            written ? load_word(patch_outputs_in_lds(), abi_.patches.outputs, level, 0) : b.word(0)});
       }
-      const Address group{.base = argument(Op::ScalarArgument, hull::kFactorOffsetSgpr),
+      const Address group{.base = argument(LowOp::ScalarArgument, hull::kFactorOffsetSgpr),
                           .ring = ring(kFactorRingEntry)};
       store_words(advanced(group, patch_in_group(), 4 * static_cast<uint32_t>(factors.size())), factors);
     });
@@ -112,7 +112,7 @@ void Lowering::lower_control_shader() {
 void Lowering::assemble_primitives_with_ids() {
   in_lanes_of_half(1, [&] {
     const Value first = corner_vertex(b.word(0));
-    const Value id = argument(Op::VectorArgument, ngg::kPrimitiveIdVgpr);
+    const Value id = argument(LowOp::VectorArgument, ngg::kPrimitiveIdVgpr);
     store_words({.base = b.alu(Op::Shl, first, b.word(2)), .aligned = false}, {{0, id}});
     Value primitive = first;
     for (uint32_t n = 1; n < abi_.primitives.input_corners; ++n) {
@@ -125,19 +125,19 @@ void Lowering::assemble_primitives_with_ids() {
 
 /// A vertex or evaluation shader just before the rasteriser.
 void Lowering::lower_last_vertex_shader() {
-  const Value group = argument(Op::ScalarArgument, ngg::kGroupInfoSgpr);
+  const Value group = argument(LowOp::ScalarArgument, ngg::kGroupInfoSgpr);
   if (!abi_.passes_primitives_through() || !chip_has(enc::Feature::PassthroughWithoutMessage)) {
     const Value primitives = bit_field(group, 22, 9);
     allocate_exports(bit_field(group, 12, 9), primitives);
   }
   if (abi_.passes_primitives_through()) {
-    in_lanes_of_half(1, [&] { export_primitive(argument(Op::VectorArgument, ngg::kPrimitiveVgpr)); });
+    in_lanes_of_half(1, [&] { export_primitive(argument(LowOp::VectorArgument, ngg::kPrimitiveVgpr)); });
   } else {
     assemble_primitives_with_ids();
   }
   in_lanes_of_half(0, [&] {
     visit_range(old.all());
-    if (abi_.adds_primitive_id) {
+    if (abi_.vertex.adds_primitive_id) {
       outputs_[slot::kPrimitiveId][0] =
           shader_.stage == Stage::TessEval
               ? lower_builtin(Builtin::PrimitiveId, 0)
@@ -167,7 +167,7 @@ Value Lowering::primitive_ending_at(Value strip_position) {
 void Lowering::lower_geometry_shader() {
   const PrimitiveGroup& group = abi_.primitives;
   const bool emits_all = count_certain_vertices(old) == group.amplification;
-  const Value count = bit_field(argument(Op::ScalarArgument, ngg::kGroupInfoSgpr), 12, 9);
+  const Value count = bit_field(argument(LowOp::ScalarArgument, ngg::kGroupInfoSgpr), 12, 9);
   const Value has_vertex = b.alu(Op::ULt, lane_in_group(), count);
   const auto own_vertex = [&] {
     return advanced({.offset = group.emitted_start()}, lane_in_group(), group.emitted.bytes());

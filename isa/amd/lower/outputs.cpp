@@ -16,15 +16,17 @@ Value Lowering::output(uint32_t slot, uint32_t component, Value otherwise) {
   return value == kNone || b.function().op(value) == Op::Undef ? otherwise : value;
 }
 
-void Lowering::emit_export(uint64_t fields, const Components& values) { b.emit({Op::Export, kVoid, values, fields}); }
+void Lowering::emit_export(uint64_t fields, const Components& values) {
+  b.emit({LowOp::Export, kVoid, values, fields});
+}
 
 void Lowering::export_positions() {
   const PositionExports positions(shader_, abi_.usage);
   const Value zero = b.word(0);
   uint32_t exported = 0;
   const auto export_position = [&](const Components& values) {
-    const uint64_t target = field::kExportTarget(enc::target::kPosition0 + exported++);
-    emit_export(target | field::kDone(exported == positions.count()), values);
+    const uint64_t target = low_field::kExportTarget(enc::target::kPosition0 + exported++);
+    emit_export(target | low_field::kDone(exported == positions.count()), values);
   };
   export_position({output(slot::kPosition, 0, zero), output(slot::kPosition, 1, zero), output(slot::kPosition, 2, zero),
                    output(slot::kPosition, 3, b.number(1))});
@@ -61,7 +63,7 @@ void Lowering::store_parameters() {
   constexpr uint32_t kParameterBytes = 16;
   const auto count = static_cast<uint32_t>(abi_.parameters.size());
   const Value offset =
-      b.alu(Op::Shl, bit_field(argument(Op::ScalarArgument, ngg::kAttributeOffsetSgpr), 0, 15), b.word(9));
+      b.alu(Op::Shl, bit_field(argument(LowOp::ScalarArgument, ngg::kAttributeOffsetSgpr), 0, 15), b.word(9));
   const Value records = interleaved_ring(kAttributeRingEntry, offset, kParameterBytes * count);
   const Value vertex = lane_in_group(abi_.passes_primitives_through());
   for (uint32_t n = 0; n < count; ++n) {
@@ -70,7 +72,7 @@ void Lowering::store_parameters() {
     while (length > 0 && values[length - 1] == kNone) --length;
     std::ranges::replace(values, kNone, b.undef(k32));
     if (length == 0) continue;
-    b.emit(Op::StoreRecord, kVoid, {records, vertex, b.vec({values.data(), length})},
+    b.emit(LowOp::StoreRecord, kVoid, {records, vertex, b.vec({values.data(), length})},
            field::kOffset(kParameterBytes * n) | field::kCoherent(1));
   }
   await_stores();
@@ -82,7 +84,7 @@ void Lowering::export_vertex() {
   export_positions();
   for (uint32_t n = 0; !has_ring && n < abi_.parameters.size(); ++n) {
     const Components values = parameter(n);
-    if (values != Components{}) emit_export(field::kExportTarget(enc::target::kParameter0 + n), values);
+    if (values != Components{}) emit_export(low_field::kExportTarget(enc::target::kParameter0 + n), values);
   }
 }
 
@@ -109,21 +111,22 @@ Lowering::Components Lowering::pack_color(const ColorExport& color) {
 
 void Lowering::export_pixel() {
   using enum reg::ExportFormat;
-  if (abi_.depth_format != Zero) {
+  if (abi_.pixel.depth_format != Zero) {
     const auto written = [&](uint32_t at) { return abi_.usage.outputs[at] != 0 ? output(at, 0, b.word(0)) : kNone; };
-    emit_export(field::kExportTarget(enc::target::kDepth) | field::kDone(abi_.colors.empty()),
+    emit_export(low_field::kExportTarget(enc::target::kDepth) | low_field::kDone(abi_.pixel.colors.empty()),
                 {written(slot::kFragDepth), written(slot::kStencilReference), written(slot::kSampleMask),
-                 abi_.depth_has_alpha ? output(0, 3, b.number(1)) : kNone});
-  } else if (abi_.colors.empty()) {
-    emit_export(field::kExportTarget(enc::target::kNull) | field::kDone(1), {});
+                 abi_.pixel.depth_has_alpha ? output(0, 3, b.number(1)) : kNone});
+  } else if (abi_.pixel.colors.empty()) {
+    emit_export(low_field::kExportTarget(enc::target::kNull) | low_field::kDone(1), {});
   }
   const bool interleaves = pipeline_.state.dual_source_blend && chip_has(enc::Feature::DualSourceTargets);
-  for (uint32_t n = 0; n < abi_.colors.size(); ++n) {
+  for (uint32_t n = 0; n < abi_.pixel.colors.size(); ++n) {
     const uint32_t first_target = interleaves && n < 2 ? enc::target::kDualSource0 : enc::target::kMrt0;
-    const reg::ExportFormat format = abi_.colors[n].format;
-    emit_export(field::kExportTarget(first_target + n) | field::kCompressed(format >= Fp16 && format <= Sint16) |
-                    field::kDone(n + 1 == abi_.colors.size()),
-                pack_color(abi_.colors[n]));
+    const reg::ExportFormat format = abi_.pixel.colors[n].format;
+    emit_export(low_field::kExportTarget(first_target + n) |
+                    low_field::kCompressed(format >= Fp16 && format <= Sint16) |
+                    low_field::kDone(n + 1 == abi_.pixel.colors.size()),
+                pack_color(abi_.pixel.colors[n]));
   }
 }
 

@@ -32,8 +32,8 @@ Lowering::Address Lowering::advanced(Address address, Value index, uint32_t stri
 }
 
 Value Lowering::ring(uint32_t entry) {
-  const Value table = b.vec(std::array{argument(Op::ScalarArgument, 0), argument(Op::ScalarArgument, 1)});
-  return b.emit(Op::LoadDescriptor, k32.vector(4), {table, b.word(0)}, field::kOffset(16 * entry));
+  const Value table = b.vec(std::array{argument(LowOp::ScalarArgument, 0), argument(LowOp::ScalarArgument, 1)});
+  return b.emit(LowOp::LoadDescriptor, k32.vector(4), {table, b.word(0)}, field::kOffset(16 * entry));
 }
 
 /// The part of a ring from `offset` on, in which neighbouring lanes' records of that stride are interleaved.
@@ -47,12 +47,13 @@ Value Lowering::interleaved_ring(uint32_t entry, Value offset, uint32_t stride) 
 }
 
 Value Lowering::patch_in_group() {
-  if (shader_.stage == Stage::TessEval) return argument(Op::VectorArgument, abi_.vertex_vgpr + domain::kPatchInGroup);
-  return b.alu(Op::And, argument(Op::VectorArgument, hull::kIdsVgpr), b.word(0xff));
+  if (shader_.stage == Stage::TessEval)
+    return argument(LowOp::VectorArgument, abi_.vertex.first_vgpr + domain::kPatchInGroup);
+  return b.alu(Op::And, argument(LowOp::VectorArgument, hull::kIdsVgpr), b.word(0xff));
 }
 
 Lowering::Address Lowering::patch_in_ring() {
-  const Value group = argument(Op::ScalarArgument, abi_.off_chip_offset_sgpr);
+  const Value group = argument(LowOp::ScalarArgument, abi_.vertex.off_chip_offset_sgpr);
   const Value patch = patch_in_group();
   return advanced({.base = group, .ring = ring(kOffChipRingEntry)}, patch, pipeline_.tessellation->ring.bytes());
 }
@@ -63,9 +64,9 @@ Lowering::Address Lowering::patch_outputs_in_lds() {
 
 /// Which of the group's vertices is a corner of this lane's primitive.
 Value Lowering::corner_vertex(Value corner) {
-  Value pair = argument(Op::VectorArgument, ngg::kCornerVgprs[0]);
+  Value pair = argument(LowOp::VectorArgument, ngg::kCornerVgprs[0]);
   for (uint32_t n = 1; 2 * n < abi_.primitives.input_corners; ++n) {
-    const Value later_pair = argument(Op::VectorArgument, ngg::kCornerVgprs.at(n));
+    const Value later_pair = argument(LowOp::VectorArgument, ngg::kCornerVgprs.at(n));
     pair = b.alu(Op::Select, b.alu(Op::ULt, corner, b.word(2 * n)), pair, later_pair);
   }
   return b.alu(Op::UBitField, pair, b.alu(Op::And, b.alu(Op::Shl, corner, b.word(4)), b.word(16)), b.word(16));

@@ -27,7 +27,7 @@ Value gather(Builder& b, uint32_t count, const auto& component) {
 Value Lowering::user_data(UserData content, uint32_t index) {
   const std::optional<uint32_t> sgpr = abi_.user_sgpr(content, index);
   if (!sgpr) internal_error("the lowering needs a user SGPR that was not planned");
-  return argument(Op::ScalarArgument, *sgpr);
+  return argument(LowOp::ScalarArgument, *sgpr);
 }
 
 Value Lowering::pointer(Value low_half) { return b.vec(std::array{low_half, b.word(pipeline_.state.pointer_high)}); }
@@ -54,13 +54,13 @@ Value Lowering::descriptor(Value binding, Value element) {
     base = user_data(UserData::DescriptorSet, slot.set);
   } else {
     const Value table = pointer(user_data(UserData::DescriptorSetTable));
-    base = b.emit(Op::LoadScalar, k32, {table, b.word(0)}, field::kOffset(4 * slot.set));
+    base = b.emit(LowOp::LoadScalar, k32, {table, b.word(0)}, field::kOffset(4 * slot.set));
   }
   if (slot.kind == object::DescriptorKind::InlineUniformBlock)
     return raw_buffer(pointer(b.alu(Op::IAdd, base, b.word(slot.offset))), slot.count);
   const uint32_t offset = slot.offset + (kind == DescriptorKind::Sampler ? slot.sampler_offset : 0);
   base = pointer(base);
-  return b.emit(Op::LoadDescriptor, k32.vector(kind == DescriptorKind::Image ? 8 : 4),
+  return b.emit(LowOp::LoadDescriptor, k32.vector(kind == DescriptorKind::Image ? 8 : 4),
                 {base, b.alu(Op::IMul, element, b.word(slot.stride))}, field::kOffset(offset));
 }
 
@@ -87,7 +87,7 @@ Value Lowering::load_words(Value buffer, Value load, Value offset) {
 
 Value Lowering::push_word(uint32_t offset) {
   if (abi_.user_sgpr(UserData::PushConstant, offset / 4)) return user_data(UserData::PushConstant, offset / 4);
-  return b.emit(Op::LoadScalar, k32, {pointer(user_data(UserData::PushConstantPointer)), b.word(0)},
+  return b.emit(LowOp::LoadScalar, k32, {pointer(user_data(UserData::PushConstantPointer)), b.word(0)},
                 field::kOffset(offset));
 }
 
@@ -105,7 +105,7 @@ Value Lowering::lower_push_load(Value load) {
 
 Value Lowering::lower_constant_load(Value load) {
   const auto bytes = static_cast<uint32_t>(4 * shader_.constant_data.size());
-  const Value data = raw_buffer(b.emit(Op::ConstantAddress, k32.vector(2)), bytes);
+  const Value data = raw_buffer(b.emit(LowOp::ConstantAddress, k32.vector(2)), bytes);
   return load_words(data, load, map_arg(load, 0));
 }
 
@@ -137,13 +137,14 @@ Value Lowering::lower_variable_access(Value access) {
   const Value offset = b.alu(Op::IMul, b.alu(Op::UMin, map_arg(access, 0), b.word(variable.count - 1)), b.word(stride));
   const uint64_t fields = field::kOffset(variable_offsets_[number]);
   if (old.op(access) == Op::LoadVar) {
-    const Value words = b.emit(Op::LoadScratch, stored, {offset}, fields);
+    const Value words = b.emit(LowOp::LoadScratch, stored, {offset}, fields);
     if (!is_boolean) return words;
     return gather(b, stored.components, [&](uint32_t n) { return b.alu(Op::INe, b.extract(words, n), b.word(0)); });
   }
   const Value data = map_arg(access, 1);
   const auto as_word = [&](uint32_t n) { return b.alu(Op::Select, b.extract(data, n), b.word(1), b.word(0)); };
-  return b.emit(Op::StoreScratch, kVoid, {offset, is_boolean ? gather(b, stored.components, as_word) : data}, fields);
+  return b.emit(LowOp::StoreScratch, kVoid, {offset, is_boolean ? gather(b, stored.components, as_word) : data},
+                fields);
 }
 
 }  // namespace kiln::amd

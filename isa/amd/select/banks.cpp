@@ -24,7 +24,7 @@ bool is_scalar(const Plan& plan, Value value) {
     case Op::Extract: return from_scalars;
     case Op::LoadBuffer: return inst.type == k32;
     case Op::LoadGlobal:
-    case Op::Native: return false;
+    case LowOp::Native: return false;
     default: return true;
   }
 }

@@ -131,8 +131,9 @@ class Batcher {
       if (bytes % 4 != 0 || words > most) break;
       const uint32_t fetched = scalar ? std::bit_ceil(words) : words;
       // Behind a pointer nothing catches a read past the end.
-      const bool is_safe =
-          first.op == Op::LoadScalar ? fetched == words : !can_hang || first.offset + 4 * (fetched - 1) <= last_offset_;
+      const bool is_safe = first.op == LowOp::LoadScalar
+                               ? fetched == words
+                               : !can_hang || first.offset + 4 * (fetched - 1) <= last_offset_;
       if (is_safe && fetched <= words_for_each * (n + 1)) best = n + 1;
     }
     return best;
@@ -171,8 +172,9 @@ void batch_accesses(Plan& plan) {
   accesses.reserve(plan.word_accesses.size());
   for (const auto& [value, stretch] : plan.word_accesses) {
     const Op op = function.op(value);
-    const Address address = op == Op::LoadRecord ? Address{function.arg(value, 1), function[value].get(field::kOffset)}
-                                                 : plan.address(value);
+    const Address address = op == LowOp::LoadRecord
+                                ? Address{function.arg(value, 1), function[value].get(field::kOffset)}
+                                : plan.address(value);
     const Value source = is_shared(op) ? kNone : function.arg(value, 0);
     const auto next_exit = hangs_across_end(plan, value) ? std::ranges::lower_bound(exits, value) : exits.begin();
     const auto exits_before = static_cast<uint32_t>(next_exit - exits.begin());

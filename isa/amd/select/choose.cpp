@@ -9,7 +9,7 @@ using enum Opcode;
 
 Choice Chooser::choose(Value value) const {
   const Inst& inst = function_[value];
-  if (inst.op == Op::Native) return for_native(value);
+  if (inst.op == LowOp::Native) return for_native(value);
   if (!has(inst.op, trait::kAlu) || is_renaming(function_, value)) return {};
   if (inst.type == k64 && !has(inst.op, trait::kFloat) && inst.op != Op::IToF && inst.op != Op::UToF) return {};
   if (inst.type == kBool && !is_compare(inst.op)) return for_masks(value);

@@ -82,7 +82,7 @@ Choice Chooser::multiply_add(Value sum) const {
 
 /// The choice for a float that only this user reads, if its instruction can still take result modifiers.
 Choice Chooser::modifiable(Value value) const {
-  if (!used_once(value) || plan_.is_scalar(value) || function_.op(value) == Op::Native) return {};
+  if (!used_once(value) || plan_.is_scalar(value) || function_.op(value) == LowOp::Native) return {};
   const Choice choice = choose(value);
   const enc::OperandShape result = enc::info(choice.opcode).destinations[0];
   return result.is_float() && result.is_16_bit() == (bits(value) == 16) && !choice.clamp &&

@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "isa/amd/encoding/encode.h"
+#include "isa/amd/lower/half_pairs.h"
 #include "isa/amd/select/chooser.h"
-#include "isa/amd/types/half_pairs.h"
 
 namespace kiln::amd {
 
@@ -32,7 +32,7 @@ Choice Chooser::into_half(Value value, Opcode opcode) const {
 }
 
 Choice Chooser::for_native(Value value) const {
-  const auto opcode = function_[value].get<Opcode>(field::kOpcode);
+  const auto opcode = function_[value].get<Opcode>(low_field::kOpcode);
   if (enc::info(opcode).sources[0].type == enc::OperandType::F16x2) return for_packed(value);
   const Choice halves = opcode == v_cvt_pkrtz_f16_f32 || opcode == v_pack_b32_f16 ? half_by_half(value) : Choice{};
   return halves ? halves : on(opcode, function_.args(value));
@@ -40,11 +40,11 @@ Choice Chooser::for_native(Value value) const {
 
 Choice Chooser::for_packed(Value value) const {
   const Inst& inst = function_[value];
-  Choice choice(inst.get<Opcode>(field::kOpcode), {});
-  choice.clamp = inst.get<bool>(field::kClamp);
+  Choice choice(inst.get<Opcode>(low_field::kOpcode), {});
+  choice.clamp = inst.get<bool>(low_field::kClamp);
   for (Value word : function_.args(value).first(enc::info(choice.opcode).source_count)) {
-    const uint32_t negated = inst.get(field::kNegated) >> 2 * choice.count;
-    const uint32_t high = inst.get(field::kReadsHigh) >> 2 * choice.count;
+    const uint32_t negated = inst.get(low_field::kNegated) >> 2 * choice.count;
+    const uint32_t high = inst.get(low_field::kReadsHigh) >> 2 * choice.count;
     choice.sources[choice.count++] = {word, (negated & 1) != 0, (negated & 2) != 0, (high & 2) != 0, (high & 1) != 0};
   }
   return choice;

@@ -39,8 +39,9 @@ uint32_t Chooser::significant_bits(Value value, int depth) const {
   if (function_.is_constant(value)) return std::bit_width(constant(value));
   if (depth == 0 || bits(value) != 32) return 32;
   switch (function_.op(value)) {
-    case Op::VectorArgument: return function_[value].get(field::kWidth) != 0 ? function_[value].get(field::kWidth) : 32;
-    case Op::LaneIndex: return 6;
+    case LowOp::VectorArgument:
+      return function_[value].get(field::kWidth) != 0 ? function_[value].get(field::kWidth) : 32;
+    case LowOp::LaneIndex: return 6;
     case Op::UToU: return std::min(bits(arg(value, 0)), 32U);
     case Op::And:
     case Op::UMin: return std::min(of(0), of(1));
@@ -83,7 +84,8 @@ Choice Chooser::integer_sum(Value sum) const {
       return {v_mad_u32_u24, {{arg(part, 0)}, {arg(part, 1)}, other}};
     const bool is_dot = absorbs(part, Op::IDot4) || absorbs(part, Op::UDot4);
     if (is_dot) return dot_product(part, other);
-    const bool is_narrow = absorbs(part, Op::Native) && function_[part].get<Opcode>(field::kOpcode) == v_mul_i32_i24;
+    const bool is_narrow =
+        absorbs(part, LowOp::Native) && function_[part].get<Opcode>(low_field::kOpcode) == v_mul_i32_i24;
     if (is_narrow) return {v_mad_i32_i24, {{arg(part, 0)}, {arg(part, 1)}, other}};
     if (absorbs(part, Op::BitCount)) return {v_bcnt_u32_b32, {{arg(part, 0)}, other}};
     if (absorbs(part, Op::Select) && is_boolean_as_number(function_, part)) {

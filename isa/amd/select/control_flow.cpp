@@ -188,7 +188,7 @@ void Selector::prepare_else_edge(Frame& frame) {
 
 void Selector::emit_if(Value branch_marker) {
   emit_exports();
-  if (function_.op(function_.arg(branch_marker, 0)) == Op::FirstLanes) return emit_first_lanes_if(branch_marker);
+  if (function_.op(function_.arg(branch_marker, 0)) == LowOp::FirstLanes) return emit_first_lanes_if(branch_marker);
   Frame& frame = open(branch_marker);
   if (plan_.lacks_else(branch_marker)) prepare_else_edge(frame);
   const Value condition = function_.arg(branch_marker, 0);

@@ -248,7 +248,7 @@ void Selector::emit_derivative(Value value) {
 bool Selector::only_exports_follow(Value value) const {
   for (Value later : Range{next(value), function_.all().last}) {
     const Op op = function_.op(later);
-    if (op != Op::Export && !function_[later].is_pure() && op != Op::Nop) return false;
+    if (op != LowOp::Export && !function_[later].is_pure() && op != Op::Nop) return false;
   }
   return true;
 }
@@ -259,16 +259,16 @@ void Selector::emit_lane_operation(Value value) {
   const Operand all = Operand::constant(UINT32_MAX, program_.mask_size());
   const Operand none = Operand::constant(0, program_.mask_size());
   switch (op) {
-    case Op::LaunchLanes: return bind(value, launch_lanes_);
+    case LowOp::LaunchLanes: return bind(value, launch_lanes_);
     case Op::IsHelper:
       bind(value, compute_mask(masks::kAndNot, {program_.exec(), variables_[0]}));
       return mark_within_exec(word(value));
-    case Op::EndHelpers:
+    case LowOp::EndHelpers:
       quads_are_whole_ &= !abi_.usage.discards && only_exports_follow(value);
       if (!quads_are_whole_) write_exec(masks::kMove, {variables_[0]});
       helpers_running_ = false;
       return;
-    case Op::LaneIndex: {
+    case LowOp::LaneIndex: {
       const Operand every_bit = Operand::constant(UINT32_MAX);
       const Operand low = compute(v_mbcnt_lo_u32_b32, {every_bit, Operand::constant(0)});
       return bind(value, program_.wave_size == 32 ? low : compute(v_mbcnt_hi_u32_b32, {every_bit, low}));
@@ -290,7 +290,7 @@ void Selector::emit_lane_operation(Value value) {
       lane = lane.is_constant() ? Operand::constant(lane.id % program_.wave_size) : in_bank(lane, Bank::Scalar);
       return bind(value, x.is_temp(Bank::Vector) ? compute(v_readlane_b32, {x, lane}) : x);
     }
-    default: unsupported(std::string(info(op).name));
+    default: unsupported(std::string(function_.info(op).name));
   }
 }
 

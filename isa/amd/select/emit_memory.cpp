@@ -85,13 +85,14 @@ void Selector::emit_batch(Value member) {
   if (op == Op::LoadShared || op == Op::StoreShared) {
     emit_shared_batch(batch, data.all(), results.all());
   } else if (!stores && plan_.is_scalar(member)) {
-    const Opcode opcode = (op == Op::LoadScalar ? kPointerLoads : kScalarBufferLoads).at(std::countr_zero(batch.words));
+    const Opcode opcode =
+        (op == LowOp::LoadScalar ? kPointerLoads : kScalarBufferLoads).at(std::countr_zero(batch.words));
     emit_scalar_load(opcode, results.all(), tuple(function_.arg(member, 0)), batch.address);
   } else if (op == Op::LoadGlobal || op == Op::StoreGlobal) {
     const Opcode opcode = sized(stores ? kGlobalStores : kGlobalLoads, 32, batch.words);
     describe_access(emit_global(opcode, member, batch.address.offset, data.all(), results.all()), member);
   } else {
-    BufferAddress address = buffer_address(function_.arg(member, 0), batch.address, op == Op::LoadRecord);
+    BufferAddress address = buffer_address(function_.arg(member, 0), batch.address, op == LowOp::LoadRecord);
     add_group(address.sources, data.all(), Bank::Vector);
     const Opcode opcode = sized(stores ? kBufferStores : kBufferLoads, 32, batch.words);
     describe_access(emit_buffer_instruction(opcode, results.all(), address), member);
@@ -119,13 +120,13 @@ void Selector::emit_buffer_access(Value access) {
 
 void Selector::emit_formatted_access(Value access) {
   BufferAddress address = buffer_address(access);
-  if (function_.op(access) == Op::StoreFormatted) {
+  if (function_.op(access) == LowOp::StoreFormatted) {
     const Value data = function_.arg(access, 2);
     add_group(address.sources, words_of(data).all(), Bank::Vector);
     describe_access(emit_buffer_instruction(kFormatStores.at(word_count(data) - 1), {}, address), access);
     return;
   }
-  const auto format = function_[access].get<uint8_t>(field::kFormat);
+  const auto format = function_[access].get<uint8_t>(low_field::kFormat);
   const OperandList results = new_group(Bank::Vector, word_count(access));
   const Opcode opcode = (format == 0 ? kFormatLoads : kTypedLoads).at(results.size() - 1);
   describe_access(emit_buffer_instruction(opcode, results.all(), address), access).buffer_format = format;
@@ -157,7 +158,7 @@ void Selector::emit_buffer_atomic(Value access) {
 }
 
 void Selector::emit_scratch_access(Value access) {
-  const bool stores = function_.op(access) == Op::StoreScratch;
+  const bool stores = function_.op(access) == LowOp::StoreScratch;
   const Value data = stores ? function_.arg(access, 1) : access;
   const Address address = plan_.address(access);
   const auto limit = static_cast<uint32_t>(program_.chip->global_offsets.max);
@@ -237,9 +238,9 @@ void Selector::emit_image(Value access) {
   for (Value address : args.subspan(3 + scattered)) rest.add(word(address));
   OperandList sources{tuple(args[0]), args[1] == kNone ? Operand{} : tuple(args[1])};
   OperandList results;
-  if (inst.op == Op::ImageUpdate) {
+  if (inst.op == LowOp::ImageUpdate) {
     results = atomic_data(access, words_of(args[2]).all(), sources);
-  } else if (inst.op == Op::ImageWrite) {
+  } else if (inst.op == LowOp::ImageWrite) {
     add_group(sources, words_of(args[2]).all(), Bank::Vector);
   } else {
     sources.add({});
@@ -248,10 +249,10 @@ void Selector::emit_image(Value access) {
   }
   sources.append(addresses.all());
   add_group(sources, rest.all(), Bank::Vector);
-  Instr& instr = emit(inst.get<Opcode>(field::kOpcode), results.all(), sources.all());
+  Instr& instr = emit(inst.get<Opcode>(low_field::kOpcode), results.all(), sources.all());
   describe_access(instr, access);
-  instr.image_channels = inst.get<uint8_t>(field::kChannels);
-  instr.image_dim = inst.get<uint8_t>(field::kShape);
+  instr.image_channels = inst.get<uint8_t>(low_field::kChannels);
+  instr.image_dim = inst.get<uint8_t>(low_field::kShape);
 }
 
 /// An export reads its registers late, so that overwriting one costs a wait. Hence all are filled before the first.
@@ -263,7 +264,8 @@ void Selector::emit_exports() {
   }
   for (size_t n = 0; n < pending_exports_.size(); ++n) {
     // The two sources of a blend stay one instruction until the code is laid out, so that nothing gets between them.
-    const bool is_blend_pair = function_[pending_exports_[n]].get(field::kExportTarget) == enc::target::kDualSource0;
+    const bool is_blend_pair =
+        function_[pending_exports_[n]].get(low_field::kExportTarget) == enc::target::kDualSource0;
     const std::span channels = std::span(gathered_).subspan(4 * n, is_blend_pair ? 8 : 4);
     Operand pixels;
     if (is_blend_pair) {
@@ -276,9 +278,9 @@ void Selector::emit_exports() {
     if (!pixels.is_none()) sources.add(pixels);
     Instr& instr =
         pixels.is_none() ? emit(Opcode::exp, {}, sources.all()) : emit(Pseudo::MaskedExport, {}, sources.all());
-    instr.immediate = inst.get<int32_t>(field::kExportTarget);
-    instr.marks =
-        (inst.get<bool>(field::kDone) ? mark::kDone : 0) | (inst.get<bool>(field::kCompressed) ? mark::kCompressed : 0);
+    instr.immediate = inst.get<int32_t>(low_field::kExportTarget);
+    instr.marks = (inst.get<bool>(low_field::kDone) ? mark::kDone : 0) |
+                  (inst.get<bool>(low_field::kCompressed) ? mark::kCompressed : 0);
   }
   pending_exports_.clear();
 }

@@ -78,7 +78,7 @@ void Selector::emit_shuffle(Value value) {
   const bool other_half = function_[value].get<bool>(field::kOtherHalf);
   const bool has_xor_mask = !program_.chip->has(enc::Feature::DppAcrossRows);
   if (!other_half && has_xor_mask && function_.op(lane) == Op::Xor &&
-      function_.op(function_.arg(lane, 0)) == Op::LaneIndex && function_.is_constant(function_.arg(lane, 1)) &&
+      function_.op(function_.arg(lane, 0)) == LowOp::LaneIndex && function_.is_constant(function_.arg(lane, 1)) &&
       function_[function_.arg(lane, 1)].imm < 16) {
     return bind(value, compute_across(v_mov_b32, dpp::kRowXorMask | function_[function_.arg(lane, 1)].imm, {x}));
   }

@@ -48,12 +48,13 @@ Value first_way_out(const Function& function, Value loop) {
 bool may_run_early(const Plan& plan, Value value, bool is_certain) {
   const Function& function = *plan.function;
   const Op op = function.op(value);
-  if (op == Op::LoadDescriptor && !is_certain) return false;
-  if (op == Op::LoadDescriptor || op == Op::LoadScalar || op == Op::LoadBuffer) {
+  if (op == LowOp::LoadDescriptor && !is_certain) return false;
+  if (op == LowOp::LoadDescriptor || op == LowOp::LoadScalar || op == Op::LoadBuffer) {
     return function[value].is_pure() && plan.is_scalar(value) && function.is_constant(function.arg(value, 1));
   }
-  return has(op, trait::kAlu) || op == Op::Native || op == Op::Vec || op == Op::Extract || op == Op::Attribute ||
-         op == Op::ScalarArgument || op == Op::VectorArgument || op == Op::LaneIndex || op == Op::ConstantAddress;
+  return has(op, trait::kAlu) || op == LowOp::Native || op == Op::Vec || op == Op::Extract || op == LowOp::Attribute ||
+         op == LowOp::ScalarArgument || op == LowOp::VectorArgument || op == LowOp::LaneIndex ||
+         op == LowOp::ConstantAddress;
 }
 
 void hoist_from(Plan& plan, Value loop) {

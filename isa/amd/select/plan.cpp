@@ -23,20 +23,20 @@ uint32_t address_position(Op op) {
     case Op::LoadShared:
     case Op::StoreShared:
     case Op::AtomicShared:
-    case Op::LoadScratch:
-    case Op::StoreScratch: return 0;
+    case LowOp::LoadScratch:
+    case LowOp::StoreScratch: return 0;
     case Op::LoadBuffer:
     case Op::StoreBuffer:
     case Op::AtomicBuffer:
-    case Op::LoadDescriptor:
-    case Op::LoadScalar: return 1;
+    case LowOp::LoadDescriptor:
+    case LowOp::LoadScalar: return 1;
     default: return UINT32_MAX;
   }
 }
 
 bool changes_memory(Op op) {
-  return writes_memory(op) || op == Op::StoreFormatted || op == Op::AtomicRecord || op == Op::ImageWrite ||
-         op == Op::ImageUpdate;
+  return has(op, trait::kWritesMemory) || op == LowOp::StoreFormatted || op == LowOp::AtomicRecord ||
+         op == LowOp::ImageWrite || op == LowOp::ImageUpdate;
 }
 
 class Planner {
@@ -116,9 +116,9 @@ class Planner {
   /// A read-only load has no store to its memory before it, but may have one between itself and its first use.
   [[nodiscard]] bool would_pass_write(Value value) const {
     const Op op = function_.op(value);
-    if (op != Op::LoadBuffer && op != Op::LoadFormatted && op != Op::LoadRecord) return false;
+    if (op != Op::LoadBuffer && op != LowOp::LoadFormatted && op != LowOp::LoadRecord) return false;
     // The other descriptors are made up in the shader, for push constants and constant data.
-    const bool is_bound = function_.op(function_.arg(value, 0)) == Op::LoadDescriptor;
+    const bool is_bound = function_.op(function_.arg(value, 0)) == LowOp::LoadDescriptor;
     return is_bound && next_write_ != kNone && facts_[value].anchor > next_write_;
   }
 
@@ -185,7 +185,7 @@ class Planner {
     switch (function_.op(marker)) {
       case Op::If: {
         const Value condition = function_.arg(marker, 0);
-        if (function_.op(condition) == Op::FirstLanes) {
+        if (function_.op(condition) == LowOp::FirstLanes) {
           demand(function_.arg(condition, 0));
         } else if (function_[marker].is(flag::kDivergent)) {
           demand(plan_.condition(condition).value);
@@ -210,7 +210,7 @@ class Planner {
 
   [[nodiscard]] bool holds_vector_register(Value value) const {
     const Op op = function_.op(value);
-    return !plan_.is_scalar(value) && function_.type(value) != kBool && op != Op::VectorArgument;
+    return !plan_.is_scalar(value) && function_.type(value) != kBool && op != LowOp::VectorArgument;
   }
 
   void demand_for_choice(Value value, const Choice& choice) {
@@ -231,8 +231,8 @@ class Planner {
   /// base, but neither may pass anything else that touches memory.
   void note_access(Value value) {
     const Inst& inst = function_[value];
-    const bool loads = inst.op == Op::LoadBuffer || inst.op == Op::LoadShared || inst.op == Op::LoadScalar ||
-                       inst.op == Op::LoadRecord || inst.op == Op::LoadGlobal;
+    const bool loads = inst.op == Op::LoadBuffer || inst.op == Op::LoadShared || inst.op == LowOp::LoadScalar ||
+                       inst.op == LowOp::LoadRecord || inst.op == Op::LoadGlobal;
     const bool stores = inst.op == Op::StoreBuffer || inst.op == Op::StoreShared || inst.op == Op::StoreGlobal;
     // A batch takes its cache bits from one member. Only rings are both read-only and coherent, and in every word.
     const bool is_word = (loads || stores) && (!inst.get<bool>(field::kCoherent) || inst.is_pure()) &&
@@ -253,9 +253,10 @@ class Planner {
   void demand_for_instruction(Value value) {
     const Inst& inst = function_[value];
     if (const Choice choice = choose_instruction(plan_, value)) return demand_for_choice(value, choice);
-    const bool in_quad = inst.op == Op::Ddx || inst.op == Op::Ddy ||
-                         (inst.op == Op::ImageRead && enc::info(inst.get<Opcode>(field::kOpcode)).has(enc::kNeedsQuad));
-    place(value, inst.is_pure() && !in_quad && inst.op != Op::ImageRead && !would_pass_write(value));
+    const bool in_quad =
+        inst.op == Op::Ddx || inst.op == Op::Ddy ||
+        (inst.op == LowOp::ImageRead && enc::info(inst.get<Opcode>(low_field::kOpcode)).has(enc::kNeedsQuad));
+    place(value, inst.is_pure() && !in_quad && inst.op != LowOp::ImageRead && !would_pass_write(value));
     // At a barrier, other waves go on to the stores below it.
     if (plan_.writes_memory && (changes_memory(inst.op) || (inst.op == Op::Barrier && next_write_ != kNone)))
       next_write_ = value;
@@ -312,9 +313,9 @@ Address Plan::address(Value access) const {
     return {kNone, address.offset + static_cast<uint32_t>((*function)[address.base].imm)};
   // Vector memory and LDS add modulo 2^32, as the IR does. Scalar memory, scalar offsets and scratch do not.
   const bool scalar_load = inst.type != kVoid && is_scalar(access);
-  const bool shared = inst.op >= Op::LoadShared && inst.op <= Op::AtomicShared;
-  const bool wraps =
-      shared || (!is_scalar(address.base) && !scalar_load && inst.op != Op::LoadScratch && inst.op != Op::StoreScratch);
+  const bool shared = has(inst.op, trait::kSharedAccess);
+  const bool wraps = shared || (!is_scalar(address.base) && !scalar_load && inst.op != LowOp::LoadScratch &&
+                                inst.op != LowOp::StoreScratch);
   if (wraps && function->op(address.base) == Op::IAdd && function->is_constant(function->arg(address.base, 1))) {
     const uint64_t total = address.offset + (*function)[function->arg(address.base, 1)].imm;
     const Value rest = function->arg(address.base, 0);

@@ -8,6 +8,7 @@
 
 #include "ir/function.h"
 #include "ir/liveness.h"
+#include "isa/amd/lower/low_ops.h"
 #include "isa/amd/machine/program.h"
 
 namespace kiln::amd {
@@ -164,7 +165,7 @@ std::optional<SplitPointer> split_pointer(const Plan& plan, ir::Value access);
 constexpr bool is_global(ir::Op op) {
   return op == ir::Op::LoadGlobal || op == ir::Op::StoreGlobal || op == ir::Op::AtomicGlobal;
 }
-constexpr bool is_compare(ir::Op op) { return op >= ir::Op::IEq && op <= ir::Op::FGe; }
+constexpr bool is_compare(ir::Op op) { return has(op, ir::trait::kCompare); }
 /// Whether the operation only renames words of its operands.
 bool is_renaming(const ir::Function& function, ir::Value value);
 

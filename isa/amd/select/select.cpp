@@ -33,11 +33,11 @@ void Selector::emit_launch() {
   PerBank<std::vector<Operand>> arguments;
   for (Value value : function_.all()) {
     const Inst& inst = function_[value];
-    helpers_running_ |= inst.op == Op::EndHelpers;
+    helpers_running_ |= inst.op == LowOp::EndHelpers;
     orders_memory_ |= inst.op == Op::Barrier && inst.get<bool>(field::kOrdersMemory);
-    if ((inst.op != Op::ScalarArgument && inst.op != Op::VectorArgument) || !plan_.facts[value].needed) continue;
+    if ((inst.op != LowOp::ScalarArgument && inst.op != LowOp::VectorArgument) || !plan_.facts[value].needed) continue;
     const Bank bank = plan_.facts[value].bank;
-    const auto location = static_cast<Location>(first_register(bank) + inst.get(field::kRegister));
+    const auto location = static_cast<Location>(first_register(bank) + inst.get(low_field::kRegister));
     std::vector<Operand>& list = arguments[bank];
     auto same =
         std::find_if(list.begin(), list.end(), [&](const Operand& other) { return other.location == location; });
@@ -123,7 +123,7 @@ void Selector::emit_range(Range range) {
 void Selector::emit_value(Value value) {
   const Inst& inst = function_[value];
   program_.current_line = inst.line;
-  if (has(inst.op, trait::kAlu) || inst.op == Op::Native) {
+  if (has(inst.op, trait::kAlu) || inst.op == LowOp::Native) {
     const uint32_t choice = plan_.facts[value].detail;
     if (choice == 0) return emit_arithmetic(value);
     emit_choice(value, plan_.choices[choice - 1]);
@@ -138,37 +138,37 @@ void Selector::emit_value(Value value) {
     case Op::Break: return emit_break(value);
     case Op::Demote:
     case Op::Terminate: return emit_discard(value);
-    case Op::ScalarArgument:
-    case Op::VectorArgument: return;
+    case LowOp::ScalarArgument:
+    case LowOp::VectorArgument: return;
     case Op::Vec:
     case Op::Extract: return emit_renaming(value);
-    case Op::Attribute: return emit_attribute(value);
+    case LowOp::Attribute: return emit_attribute(value);
     case Op::Ddx:
     case Op::Ddy: return emit_derivative(value);
-    case Op::LoadDescriptor: {
+    case LowOp::LoadDescriptor: {
       const Operand whole = bindings_[value].whole = program_.new_temp(Bank::Scalar, inst.type.components);
       const Opcode opcode = whole.size == 8 ? Opcode::s_load_dwordx8 : Opcode::s_load_dwordx4;
       return emit_scalar_load(opcode, {&whole, 1}, tuple(function_.arg(value, 0)), plan_.address(value));
     }
-    case Op::ConstantAddress:
+    case LowOp::ConstantAddress:
       bindings_[value].whole = program_.new_temp(Bank::Scalar, 2);
       emit(Pseudo::ConstantAddress, {bindings_[value].whole}, {});
       return;
     case Op::LoadBuffer:
     case Op::StoreBuffer:
-    case Op::StoreRecord: return emit_buffer_access(value);
-    case Op::LoadFormatted:
-    case Op::StoreFormatted: return emit_formatted_access(value);
+    case LowOp::StoreRecord: return emit_buffer_access(value);
+    case LowOp::LoadFormatted:
+    case LowOp::StoreFormatted: return emit_formatted_access(value);
     case Op::AtomicBuffer:
-    case Op::AtomicRecord: return emit_buffer_atomic(value);
+    case LowOp::AtomicRecord: return emit_buffer_atomic(value);
     case Op::LoadShared:
     case Op::StoreShared: return emit_shared_access(value);
     case Op::AtomicShared: return emit_shared_atomic(value);
-    case Op::LoadScratch:
-    case Op::StoreScratch: return emit_scratch_access(value);
-    case Op::ImageRead:
-    case Op::ImageWrite:
-    case Op::ImageUpdate: return emit_image(value);
+    case LowOp::LoadScratch:
+    case LowOp::StoreScratch: return emit_scratch_access(value);
+    case LowOp::ImageRead:
+    case LowOp::ImageWrite:
+    case LowOp::ImageUpdate: return emit_image(value);
     case Op::LoadGlobal:
     case Op::StoreGlobal:
     case Op::AtomicGlobal: return emit_global_access(value);
@@ -179,11 +179,11 @@ void Selector::emit_value(Value value) {
     case Op::ExclusiveScan: return emit_reduction(value);
     case Op::Barrier: return emit_barrier(value);
     case Op::Clock: return emit_clock(value);
-    case Op::SetFloatMode: return emit_float_mode(inst.get(field::kModeBits));
-    case Op::Export: return pending_exports_.push_back(value);
-    case Op::Message:
+    case LowOp::SetFloatMode: return emit_float_mode(inst.get(low_field::kModeBits));
+    case LowOp::Export: return pending_exports_.push_back(value);
+    case LowOp::Message:
       set_m0(function_.arg(value, 0));
-      emit(Opcode::s_sendmsg, {}, {}).immediate = inst.get<int32_t>(field::kMessage);
+      emit(Opcode::s_sendmsg, {}, {}).immediate = inst.get<int32_t>(low_field::kMessage);
       return;
     default: return emit_lane_operation(value);
   }
@@ -202,7 +202,7 @@ void select_instructions(const Function& function, const Lowered& lowered, const
   // Before the rasteriser, s0 and s1 also lead to the rings. A merged wave has nothing in s6 and s7.
   program.idle_sgpr_pair = abi.is_merged() ? 6 : abi.uses_rings ? (abi.scratch_offset_sgpr + 2) / 2 * 2 : 0;
   // Without a null target, the export must go to one that has a format, or the chip waits for ever.
-  const bool has_only_depth = abi.colors.empty() && abi.depth_format != reg::ExportFormat::Zero;
+  const bool has_only_depth = abi.pixel.colors.empty() && abi.pixel.depth_format != reg::ExportFormat::Zero;
   const bool has_null_target = chip.has(enc::Feature::ExportFlags);
   program.empty_export_target = has_only_depth && !has_null_target ? enc::target::kDepth : enc::target::kNull;
   program.launch_registers = {{abi.launch_sgprs, abi.launch_vgprs}};

@@ -1,17 +1,21 @@
 // Rewrites the pairs that half_pairs.h finds. Each half of a packed result is then read as a loaded one would be.
 //
 //   a = fmul x, s; b = fmul y, s    =>    p = native v_pk_mul_f16 (x, y), s; a = u2u p; b = u2u (ushr p, 16)
-#include "isa/amd/types/pack_halves.h"
+#include "isa/amd/lower/pack_halves.h"
 
 #include <algorithm>
 
-#include "isa/amd/types/arithmetic.h"
-#include "isa/amd/types/half_pairs.h"
+#include "isa/amd/lower/half_pairs.h"
+#include "isa/amd/lower/low_ops.h"
+#include "opt/lower/arithmetic.h"
 
 namespace kiln::amd {
 namespace {
 
 using namespace ir;
+using opt::Extension;
+using opt::narrow;
+using opt::widen;
 
 class Packer : public Rebuilder {
  public:
@@ -42,7 +46,7 @@ class Packer : public Rebuilder {
   }
 
   Value pack(std::array<Value, 2> halves) {
-    return b.emit(Op::Native, k32, {halves[0], halves[1], kNone}, field::kOpcode(enc::Opcode::v_pack_b32_f16));
+    return b.emit(LowOp::Native, k32, {halves[0], halves[1], kNone}, low_field::kOpcode(enc::Opcode::v_pack_b32_f16));
   }
   Value upper_half(Value word) { return narrow(b, b.alu(Op::UShr, word, b.word(16)), k16); }
 
@@ -63,9 +67,9 @@ class Packer : public Rebuilder {
       reads_high |= uint32_t{source.reads_high} << 2 * n;
       negated |= uint32_t{source.negated} << 2 * n;
     }
-    return b.emit({Op::Native, k32, words,
-                   field::kOpcode(low.opcode) | field::kReadsHigh(reads_high) | field::kNegated(negated) |
-                       field::kClamp(low.clamp)});
+    return b.emit({LowOp::Native, k32, words,
+                   low_field::kOpcode(low.opcode) | low_field::kReadsHigh(reads_high) | low_field::kNegated(negated) |
+                       low_field::kClamp(low.clamp)});
   }
 
   PackedSource source_for(HalfPairs::Term low, HalfPairs::Term high) {

@@ -1,13 +1,13 @@
 // The walk of lower_types, with phis, variables and memory. Arithmetic and subgroup operations have files of their own.
-#include "isa/amd/types/lower_types.h"
+#include "opt/lower/lower.h"
 
 #include <algorithm>
 #include <bit>
 
-#include "isa/amd/types/arithmetic.h"
-#include "isa/amd/types/subgroups.h"
+#include "opt/lower/arithmetic.h"
+#include "opt/lower/subgroups.h"
 
-namespace kiln::amd {
+namespace kiln::opt {
 namespace {
 
 using namespace ir;
@@ -25,8 +25,8 @@ bool is_store(Op op) { return op == Op::StoreBuffer || op == Op::StoreShared || 
 
 class TypeLowering : public Rebuilder {
  public:
-  TypeLowering(Shader& shader, Lanes lanes, Workspace& workspace, Simplifier simplifier)
-      : Rebuilder(shader.body, workspace, simplifier), lanes_(lanes) {}
+  TypeLowering(Shader& shader, const Capabilities& target, Workspace& workspace, Simplifier simplifier)
+      : Rebuilder(shader.body, workspace, simplifier), target_(target) {}
 
  private:
   /// A run of bytes that one access moves.
@@ -41,7 +41,7 @@ class TypeLowering : public Rebuilder {
     for (Value arg : old.args(value)) args_.push_back(map(arg));
     const Proposal proposal{inst.op, inst.type, args_, inst.imm, static_cast<uint8_t>(inst.flags & ~flag::kDivergent)};
     const auto has_odd_type = [&](Value arg) { return is_odd(b.type(arg)); };
-    if (is_across_lanes(inst.op)) return build_across_lanes(b, proposal, lanes_);
+    if (exchanges_values(inst.op)) return build_across_lanes(b, proposal, target_);
     if (!is_odd(inst.type) && std::none_of(args_.begin(), args_.end(), has_odd_type)) return copy(value);
     if (has(inst.op, trait::kAlu)) return build_arithmetic(b, proposal);
     if (is_load(inst.op) && is_odd(inst.type)) return load(value);
@@ -177,23 +177,23 @@ class TypeLowering : public Rebuilder {
     return kNone;
   }
 
-  Lanes lanes_;
+  const Capabilities& target_;
   std::vector<Value> args_;
 };
 
 bool has_work(const Function& function) {
   for (Value value : function.all()) {
-    if (is_odd(function.type(value)) || is_across_lanes(function.op(value))) return true;
+    if (is_odd(function.type(value)) || exchanges_values(function.op(value))) return true;
   }
   return false;
 }
 
 }  // namespace
 
-void lower_types(Shader& shader, Lanes lanes, Workspace& workspace, Simplifier simplifier) {
+void lower_types(Shader& shader, const Capabilities& target, Workspace& workspace, Simplifier simplifier) {
   if (!has_work(shader.body)) return;
-  TypeLowering(shader, lanes, workspace, simplifier).run();
+  TypeLowering(shader, target, workspace, simplifier).run();
   for (Variable& variable : shader.variables) variable.element = as_words(variable.element);
 }
 
-}  // namespace kiln::amd
+}  // namespace kiln::opt

@@ -1,11 +1,11 @@
-#include "isa/amd/types/subgroups.h"
+#include "opt/lower/subgroups.h"
 
 #include <array>
 
 #include "ir/evaluate.h"
-#include "isa/amd/types/arithmetic.h"
+#include "opt/lower/arithmetic.h"
 
-namespace kiln::amd {
+namespace kiln::opt {
 namespace {
 
 using namespace ir;
@@ -25,23 +25,23 @@ bool stays_in_half(Builder& b, Value lane) {
   return keeps_bit && stays_in_half(b, function.arg(lane, 0));
 }
 
-Value move_word(Builder& b, const Proposal& proposal, Value word, Lanes lanes) {
+Value move_word(Builder& b, const Proposal& proposal, Value word, const Capabilities& target) {
   const Value lane = proposal.args.size() > 1 ? proposal.args[1] : kNone;
   const std::array args{word, lane};
   const Value near = b.emit({proposal.op, k32, {args.data(), proposal.args.size()}, proposal.imm});
-  if (proposal.op != Op::Shuffle || !lanes.shuffled_by_halves || stays_in_half(b, lane)) return near;
+  if (proposal.op != Op::Shuffle || !target.shuffles_by_halves || stays_in_half(b, lane)) return near;
   const Value far = b.emit(Op::Shuffle, k32, {word, lane}, field::kOtherHalf(1));
   const Value crosses = b.alu(Op::And, b.alu(Op::Xor, lane, lane_index(b)), b.word(32));
   return b.alu(Op::Select, b.alu(Op::INe, crosses, b.word(0)), far, near);
 }
 
-Value move(Builder& b, const Proposal& proposal, Lanes lanes) {
+Value move(Builder& b, const Proposal& proposal, const Capabilities& target) {
   const Value x = proposal.args[0];
   if (proposal.type == k64) {
     const WordPair pair = split(b, x);
-    return join(b, {move_word(b, proposal, pair.low, lanes), move_word(b, proposal, pair.high, lanes)});
+    return join(b, {move_word(b, proposal, pair.low, target), move_word(b, proposal, pair.high, target)});
   }
-  const Value moved = move_word(b, proposal, widen(b, x, Extension::Any), lanes);
+  const Value moved = move_word(b, proposal, widen(b, x, Extension::Any), target);
   return proposal.type == kBool ? b.alu(Op::INe, moved, b.word(0)) : narrow(b, moved, proposal.type);
 }
 
@@ -57,12 +57,12 @@ Value contributes(Builder& b, const Inst& fields, Value lane) {
 }
 
 /// For what no instruction can combine while it moves data: every lane visits each active one in turn.
-Value combine_in_loop(Builder& b, const Inst& fields, Value x, Lanes lanes) {
+Value combine_in_loop(Builder& b, const Inst& fields, Value x, const Capabilities& target) {
   const auto operation = fields.get<Op>(field::kOperation);
   const Type type = b.type(x);
   const Value active = b.emit(Op::Ballot, k32.vector(2), {b.boolean(true)});
   Value total = b.constant(type, identity_of(operation, type));
-  for (uint32_t half = 0; half < lanes.in_wave / 32; ++half) {
+  for (uint32_t half = 0; half < target.subgroup_size / 32; ++half) {
     const WordPair words = type == k64 ? split(b, total) : WordPair{total, b.word(0)};
     const auto whole = [&](Value low, Value high) { return type == k64 ? join(b, {low, high}) : low; };
     std::array state{words.low, words.high, b.extract(active, half)};
@@ -72,7 +72,7 @@ Value combine_in_loop(Builder& b, const Inst& fields, Value x, Lanes lanes) {
     b.begin_else();
     b.end_if();
     const Value lane = b.alu(Op::IAdd, b.alu(Op::FindLsb, state[2]), b.word(32 * half));
-    const std::array operands{whole(state[0], state[1]), move(b, {Op::ReadLane, type, std::array{x, lane}}, lanes)};
+    const std::array operands{whole(state[0], state[1]), move(b, {Op::ReadLane, type, std::array{x, lane}}, target)};
     const std::array sides{contributes(b, fields, lane), build_arithmetic(b, {operation, type, operands}), operands[0]};
     const Value updated = build_arithmetic(b, {Op::Select, type, sides});
     const WordPair carried = type == k64 ? split(b, updated) : WordPair{updated, state[1]};
@@ -83,18 +83,18 @@ Value combine_in_loop(Builder& b, const Inst& fields, Value x, Lanes lanes) {
   return total;
 }
 
-Value combine(Builder& b, const Proposal& proposal, Lanes lanes) {
+Value combine(Builder& b, const Proposal& proposal, const Capabilities& target) {
   Inst fields{.op = proposal.op, .imm = proposal.imm};
   const auto operation = fields.get<Op>(field::kOperation);
-  if (fields.op == Op::ClusterReduce && fields.get(field::kClusterSize) >= lanes.in_wave)
+  if (fields.op == Op::ClusterReduce && fields.get(field::kClusterSize) >= target.subgroup_size)
     fields = {.op = Op::Reduce, .imm = field::kOperation(operation)};
   const Type type = proposal.type;
   const Value x = proposal.args[0];
-  if (type == k64) return combine_in_loop(b, fields, x, lanes);
+  if (type == k64) return combine_in_loop(b, fields, x, target);
   const bool is_float = has(operation, trait::kFloat);
   const Value word = is_float ? b.emit(Op::FToF, k32, {x}) : widen(b, x, extension_for(operation));
   Value result =
-      operation == Op::IMul ? combine_in_loop(b, fields, word, lanes) : b.emit(fields.op, k32, {word}, fields.imm);
+      operation == Op::IMul ? combine_in_loop(b, fields, word, target) : b.emit(fields.op, k32, {word}, fields.imm);
   if (is_float) return b.emit(Op::FToF, type, {result});
   // An exclusive scan's first lane has the identity of a word, which must become that of the narrow type.
   const bool is_signed = operation == Op::IMin || operation == Op::IMax;
@@ -105,8 +105,8 @@ Value combine(Builder& b, const Proposal& proposal, Lanes lanes) {
 
 }  // namespace
 
-Value build_across_lanes(Builder& b, const Proposal& proposal, Lanes lanes) {
-  return proposal.op >= Op::Reduce ? combine(b, proposal, lanes) : move(b, proposal, lanes);
+Value build_across_lanes(Builder& b, const Proposal& proposal, const Capabilities& target) {
+  return has(proposal.op, trait::kCombinesLanes) ? combine(b, proposal, target) : move(b, proposal, target);
 }
 
-}  // namespace kiln::amd
+}  // namespace kiln::opt

@@ -1,9 +1,9 @@
-// Builds arithmetic of any size from the sizes that the chip has.
+// Builds arithmetic of any size from the sizes that the target has.
 #pragma once
 
 #include "ir/builder.h"
 
-namespace kiln::amd {
+namespace kiln::opt {
 
 struct WordPair {
   ir::Value low;
@@ -26,7 +26,7 @@ ir::Value build_arithmetic(ir::Builder& b, const ir::Proposal& proposal);
 /// An integer operation on 64 bits, other than a conversion.
 ir::Value build_wide_integer(ir::Builder& b, ir::Op op, std::span<const ir::Value> args);
 
-/// An operation on doubles that the chip has only roughly or not at all; else kNone.
+/// An operation on doubles that the target has only roughly or not at all; else kNone.
 ir::Value build_double(ir::Builder& b, ir::Op op, std::span<const ir::Value> args);
 
-}  // namespace kiln::amd
+}  // namespace kiln::opt

@@ -2,9 +2,9 @@
 #include <array>
 
 #include "ir/diagnostic.h"
-#include "isa/amd/types/arithmetic.h"
+#include "opt/lower/arithmetic.h"
 
-namespace kiln::amd {
+namespace kiln::opt {
 namespace {
 
 using namespace ir;
@@ -172,4 +172,4 @@ class Wide {
 
 Value build_wide_integer(Builder& b, Op op, std::span<const Value> args) { return Wide(b).build(op, args); }
 
-}  // namespace kiln::amd
+}  // namespace kiln::opt

@@ -1,9 +1,8 @@
-#include "isa/amd/lower/arithmetic.h"
+#include "opt/lower/division.h"
 
 #include "ir/evaluate.h"
-#include "isa/amd/encoding/opcode.h"
 
-namespace kiln::amd {
+namespace kiln::opt {
 namespace {
 
 using namespace ir;
@@ -40,29 +39,9 @@ Value with_sign_of(Builder& b, Value magnitude, Value source) {
   return b.alu(Op::ISub, b.alu(Op::Xor, magnitude, sign), sign);
 }
 
-Value float_sign(Builder& b, Value x) {
-  const Type type = b.type(x);
-  const auto number = [&](double value) { return b.constant(type, float_to_bits(type, value)); };
-  const Value below = b.alu(Op::Select, b.alu(Op::FLt, x, number(0)), number(-1), number(0));
-  return b.alu(Op::Select, b.alu(Op::FLt, number(0), x), number(1), below);
-}
-
 }  // namespace
 
-Value dot_of_bytes(Builder& b, bool is_signed, Value x, Value y) {
-  Value sum = b.word(0);
-  for (uint32_t shift = 0; shift < 32; shift += 8) {
-    const Op extract = is_signed ? Op::IBitField : Op::UBitField;
-    const Value first = b.alu(extract, x, b.word(shift), b.word(8));
-    const Value product = b.emit(Op::Native, k32, {first, b.alu(extract, y, b.word(shift), b.word(8)), kNone},
-                                 field::kOpcode(enc::Opcode::v_mul_i32_i24));
-    sum = b.alu(Op::IAdd, sum, product);
-  }
-  return sum;
-}
-
-Value expand_arithmetic(Builder& b, Op op, Value x, Value y) {
-  if (op == Op::FSign) return float_sign(b, x);
+Value build_division(Builder& b, Op op, Value x, Value y) {
   if (op == Op::UDiv) return divide_unsigned(b, x, y).quotient;
   if (op == Op::URem) return divide_unsigned(b, x, y).remainder;
   const Value dividend = b.alu(Op::IAbs, x);
@@ -71,4 +50,11 @@ Value expand_arithmetic(Builder& b, Op op, Value x, Value y) {
   return with_sign_of(b, magnitudes.quotient, b.alu(Op::Xor, x, y));
 }
 
-}  // namespace kiln::amd
+Value build_float_sign(Builder& b, Value x) {
+  const Type type = b.type(x);
+  const auto number = [&](double value) { return b.constant(type, float_to_bits(type, value)); };
+  const Value below = b.alu(Op::Select, b.alu(Op::FLt, x, number(0)), number(-1), number(0));
+  return b.alu(Op::Select, b.alu(Op::FLt, number(0), x), number(1), below);
+}
+
+}  // namespace kiln::opt

@@ -1,39 +1,48 @@
 // A compare-exchange is tried until memory holds what it expects. The first guess is the operand itself.
 //
 //   loop { guess = phi x, found; found = compare_exchange (fmin guess, x), guess; if found == guess { break } }
-#include "isa/amd/types/float_atomics.h"
+#include "opt/lower/lower.h"
 
 #include <array>
 #include <vector>
 
-namespace kiln::amd {
+namespace kiln::opt {
 namespace {
 
 using namespace ir;
-using enum enc::Opcode;
 
-bool lacks_instruction(const Inst& inst, const enc::Chip& chip) {
-  const bool is_shared = inst.op == Op::AtomicShared;
-  if (!is_shared && inst.op != Op::AtomicBuffer && inst.op != Op::AtomicGlobal && inst.op != Op::ImageAtomic)
-    return false;
-  const auto atomic = inst.get<Atomic>(field::kAtomic);
-  if (atomic == Atomic::FAdd)
-    return inst.type == k64 || inst.op == Op::ImageAtomic || (!is_shared && !chip.has(buffer_atomic_add_f32));
-  if (is_shared || (atomic != Atomic::FMin && atomic != Atomic::FMax)) return false;
-  return !chip.has(inst.op == Op::ImageAtomic ? image_atomic_fmin
-                   : inst.type == k64         ? buffer_atomic_fmin_x2
-                                              : buffer_atomic_fmin);
+/// Null if the operation is no atomic.
+const FloatAtomics* atomics_for(Op op, const Capabilities& target) {
+  switch (op) {
+    case Op::AtomicShared: return &target.shared_atomics;
+    case Op::AtomicBuffer:
+    case Op::AtomicGlobal: return &target.memory_atomics;
+    case Op::ImageAtomic: return &target.image_atomics;
+    default: return nullptr;
+  }
+}
+
+bool lacks_instruction(const Inst& inst, const Capabilities& target) {
+  const FloatAtomics* native = atomics_for(inst.op, target);
+  if (native == nullptr) return false;
+  const bool is_wide = inst.type == k64;
+  switch (inst.get<Atomic>(field::kAtomic)) {
+    case Atomic::FAdd: return !(is_wide ? native->add_64 : native->add_32);
+    case Atomic::FMin:
+    case Atomic::FMax: return !(is_wide ? native->min_max_64 : native->min_max_32);
+    default: return false;
+  }
 }
 
 class Emulation : public Rebuilder {
  public:
-  Emulation(Shader& shader, const enc::Chip& chip, Workspace& workspace)
-      : Rebuilder(shader.body, workspace), chip_(chip), has_helpers_(shader.stage == Stage::Fragment) {}
+  Emulation(Shader& shader, const Capabilities& target, Workspace& workspace)
+      : Rebuilder(shader.body, workspace), target_(target), has_helpers_(shader.stage == Stage::Fragment) {}
 
  private:
   Value visit(Value value) override {
     Inst inst = old[value];
-    if (!lacks_instruction(inst, chip_)) return copy(value);
+    if (!lacks_instruction(inst, target_)) return copy(value);
     const auto atomic = inst.get<Atomic>(field::kAtomic);
     const Op combine = atomic == Atomic::FAdd ? Op::FAdd : atomic == Atomic::FMin ? Op::FMin : Op::FMax;
     inst.set(field::kAtomic, Atomic::CompareExchange);
@@ -56,16 +65,16 @@ class Emulation : public Rebuilder {
     return b.end_loop(found)[0];
   }
 
-  const enc::Chip& chip_;
+  const Capabilities& target_;
   bool has_helpers_;
 };
 
 }  // namespace
 
-void emulate_float_atomics(Shader& shader, const enc::Chip& chip, Workspace& workspace) {
+void emulate_float_atomics(Shader& shader, const Capabilities& target, Workspace& workspace) {
   for (Value value : shader.body.all()) {
-    if (lacks_instruction(shader.body[value], chip)) return Emulation(shader, chip, workspace).run();
+    if (lacks_instruction(shader.body[value], target)) return Emulation(shader, target, workspace).run();
   }
 }
 
-}  // namespace kiln::amd
+}  // namespace kiln::opt

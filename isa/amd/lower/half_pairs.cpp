@@ -1,4 +1,4 @@
-#include "isa/amd/types/half_pairs.h"
+#include "isa/amd/lower/half_pairs.h"
 
 #include <algorithm>
 #include <tuple>

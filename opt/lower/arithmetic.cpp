@@ -1,10 +1,10 @@
-#include "isa/amd/types/arithmetic.h"
+#include "opt/lower/arithmetic.h"
 
 #include <array>
 #include <bit>
 #include <tuple>
 
-namespace kiln::amd {
+namespace kiln::opt {
 namespace {
 
 using namespace ir;
@@ -105,7 +105,7 @@ Value unless_special(Builder& b, Value refined, Value estimate) {
   return build_wide_integer(b, Op::Select, std::array{is_sound, refined, estimate});
 }
 
-/// Newton's method doubles the 23 good bits of the chip's estimate with each step.
+/// Newton's method doubles the 23 good bits of the target's estimate with each step.
 Value divide_doubles(Builder& b, Value x, Value y) {
   const Value minus_y = exact(b, Op::FNeg, {y});
   const Value estimate = exact(b, Op::FRcp, {y});
@@ -221,4 +221,4 @@ Value build_arithmetic(Builder& b, const Proposal& proposal) {
   return b.emit(proposal);
 }
 
-}  // namespace kiln::amd
+}  // namespace kiln::opt
