@@ -19,8 +19,11 @@ kiln_library(kiln_opt
     link_arrayed.cpp link_varyings.cpp
     loop_last_continue.cpp
     lower/arithmetic.cpp
+    lower/batches.cpp
     lower/division.cpp
     lower/float_atomics.cpp
+    lower/invariants.cpp
+    lower/placement.cpp
     lower/subgroups.cpp
     lower/types.cpp
     lower/wide_integers.cpp
@@ -55,3 +58,4 @@ kiln_test(opt_flow_test
     tests/variables_test.cpp
     tests/whole_quads_test.cpp
   LINK kiln_pass_test)
+kiln_test(placement_test SOURCES tests/placement_test.cpp LINK kiln_opt)

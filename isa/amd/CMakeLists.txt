@@ -13,10 +13,12 @@ kiln_library(kiln_amd
     lower/outputs.cpp lower/records.cpp lower/resources.cpp
     machine/effects.cpp machine/limits.cpp machine/liveness.cpp machine/print.cpp machine/validate.cpp
     schedule/hoist_loads.cpp schedule/interleave.cpp schedule/schedule.cpp
-    select/banks.cpp select/batches.cpp select/blocks.cpp select/choose.cpp select/choose_floats.cpp
-    select/choose_halves.cpp select/choose_integers.cpp select/choose_parts.cpp select/control_flow.cpp select/emit_arithmetic.cpp
-    select/emit_memory.cpp select/emit_pixels.cpp select/emit_shared.cpp select/emit_subgroups.cpp select/invariants.cpp select/operands.cpp
-    select/plan.cpp select/pointers.cpp select/select.cpp
+    select/accesses.cpp select/addresses.cpp select/banks.cpp select/blocks.cpp select/builder.cpp select/choose.cpp
+    select/choose_floats.cpp select/choose_halves.cpp select/choose_integers.cpp select/choose_parts.cpp
+    select/control_flow.cpp select/emit.cpp select/emit_arithmetic.cpp select/emit_conditions.cpp
+    select/emit_exports.cpp select/emit_memory.cpp select/emit_pixels.cpp select/emit_shared.cpp
+    select/emit_subgroups.cpp select/emit_wave.cpp select/exec.cpp select/legalize.cpp select/mask_stack.cpp
+    select/pixel_masks.cpp select/plan.cpp select/select.cpp select/values.cpp
     text/read_blocks.cpp text/read_instruction.cpp text/text.cpp text/well_formed.cpp
     emit/check_flat.cpp machine_passes.cpp
   LINK kiln_isa kiln_encoding fmt::fmt)
@@ -28,3 +30,4 @@ kiln_test(isa_test
 kiln_test(isa_abi_test
   SOURCES abi/tests/graphics.cpp abi/tests/registers_test.cpp abi/tests/unlinked_test.cpp
   LINK kiln_core kiln_frontend kiln_sim_graphics)
+kiln_test(select_test SOURCES select/tests/builder_test.cpp select/tests/masks_test.cpp LINK kiln_amd)

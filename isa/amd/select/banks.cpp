@@ -2,6 +2,7 @@
 // results stay in VGPRs, and are read from the first lane where an SGPR is a must.
 #include <algorithm>
 
+#include "isa/amd/lower/low_ops.h"
 #include "isa/amd/select/plan.h"
 
 namespace kiln::amd {
@@ -32,7 +33,7 @@ bool is_scalar(const Plan& plan, Value value) {
 /// Returns whether a value moved to the vector bank.
 bool update(Plan& plan, Value value) {
   if (!plan.is_scalar(value) || is_scalar(plan, value)) return false;
-  plan.facts[value].bank = Bank::Vector;
+  plan.placement[value].per_lane = true;
   return true;
 }
 
@@ -42,7 +43,7 @@ void assign_banks(Plan& plan) {
   const Function& function = *plan.function;
   for (Value value = function.all().first; value != function.all().last; value = next(value)) {
     if (function.op(value) != Op::EndLoop) {
-      if (plan.facts[value].live) update(plan, value);
+      if (plan.placement[value].live) update(plan, value);
       continue;
     }
     bool changed = false;

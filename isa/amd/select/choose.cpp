@@ -1,129 +1,167 @@
 // Which kind of instruction a value takes, and the forms for lane masks and the scalar unit.
+#include "isa/amd/select/choose.h"
+
+#include "isa/amd/lower/low_ops.h"
 #include "isa/amd/select/alu_table.h"
-#include "isa/amd/select/chooser.h"
 
 namespace kiln::amd {
+namespace {
 
 using namespace ir;
 using enum Opcode;
 
-Choice Chooser::choose(Value value) const {
-  const Inst& inst = function_[value];
-  if (inst.op == LowOp::Native) return for_native(value);
-  if (!has(inst.op, trait::kAlu) || is_renaming(function_, value)) return {};
-  if (inst.type == k64 && !has(inst.op, trait::kFloat) && inst.op != Op::IToF && inst.op != Op::UToF) return {};
-  if (inst.type == kBool && !is_compare(inst.op)) return for_masks(value);
-  if (inst.op == Op::UFindMsb || inst.op == Op::IFindMsb) return {};
-  if (inst.op == Op::FNeg || inst.op == Op::FAbs) return for_sign(value);
-  if (inst.op == Op::UToU || inst.op == Op::IToI) return for_extension(value);
-  return plan_.is_scalar(value) ? for_scalar_unit(value) : for_vector_unit(value);
-}
-
-/// The opcode on these operands, with modifiers where it reads floats.
-Choice Chooser::on(Opcode opcode, std::span<const Value> operands) const {
-  Choice choice(opcode, {});
-  for (Value operand : operands) {
-    const enc::OperandShape shape = enc::info(opcode).sources[choice.count];
-    const bool takes_modifiers = shape.is_float() && shape.is_16_bit() == (bits(operand) == 16);
-    if (operand != kNone) choice.sources[choice.count++] = takes_modifiers ? modified(operand) : Source{operand};
-  }
-  return choice;
-}
-
-Choice Chooser::for_masks(Value value) const {
-  const Op op = function_.op(value);
-  const auto sized = [&](MaskOpcode opcode) { return plan_.wave_size == 64 ? opcode.wave64 : opcode.wave32; };
+Choice for_masks(const LowView& low, Value value) {
+  const Op op = low.op(value);
+  const auto sized = [&](MaskOpcode opcode) { return low.plan.wave_size == 64 ? opcode.wave64 : opcode.wave32; };
   if (op == Op::Select) return {};
   if (op == Op::Not) {
-    const Value inner = arg(value, 0);
-    if (plan_.condition(value).negated) return {};
-    return on(alu::row(function_.op(inner)).opposite.of(bits(arg(inner, 0))), function_.args(inner));
+    const Value inner = low.arg(value, 0);
+    if (low.plan.condition(value).negated) return {};
+    return choice_on(low, alu::row(low.op(inner)).opposite.of(low.bits(low.arg(inner, 0))), low.function.args(inner));
   }
   for (uint32_t n = 0; n < 2 && op != Op::Xor; ++n) {
-    const Condition operand = plan_.condition(arg(value, n));
+    const Condition operand = low.plan.condition(low.arg(value, n));
     if (operand.negated)
-      return {sized(op == Op::And ? masks::kAndNot : masks::kOrNot), {{arg(value, 1 - n)}, {operand.value}}};
+      return {sized(op == Op::And ? masks::kAndNot : masks::kOrNot), {{low.arg(value, 1 - n)}, {operand.value}}};
   }
-  return on(sized(op == Op::And ? masks::kAnd : op == Op::Or ? masks::kOr : masks::kXor), function_.args(value));
+  return choice_on(low,
+                   sized(op == Op::And  ? masks::kAnd
+                         : op == Op::Or ? masks::kOr
+                                        : masks::kXor),
+                   low.function.args(value));
 }
 
-Choice Chooser::for_scalar_unit(Value value) const {
-  const Op op = function_.op(value);
-  if (op == Op::Select || is_compare(op) || scalar_increment(plan_, value)) return {};
-  if (op == Op::FToI || op == Op::FToU) return for_vector_unit(value);
-  if (op == Op::UBitField || op == Op::IBitField) {
-    return {alu::row(op).scalar,
-            {{arg(value, 0)}, number((constant(arg(value, 1)) & 31) | (constant(arg(value, 2)) & 31) << 16)}};
-  }
-  for (uint32_t n = 0; n < 2 && op == Op::IAdd; ++n) {
-    const Value shifted = arg(value, n);
-    if (function_.op(shifted) != Op::Shl || !used_once(shifted) || !function_.is_constant(arg(shifted, 1))) continue;
-    constexpr std::array kShiftAdds{s_lshl1_add_u32, s_lshl2_add_u32, s_lshl3_add_u32, s_lshl4_add_u32};
-    const uint32_t step = constant(arg(shifted, 1)) - 1;
-    if (step < kShiftAdds.size()) return {kShiftAdds[step], {{arg(shifted, 0)}, {arg(value, 1 - n)}}};
-  }
-  return on(alu::row(op).scalar, function_.args(value));
-}
-
-Choice Chooser::for_vector_unit(Value value) const {
-  const Op op = function_.op(value);
-  if (const Choice special = for_special_form(value)) return special;
-  if (const Choice fused = fuse(value)) return fused;
-  const Opcode opcode = alu::row(op).vector.of(bits(arg(value, 0)));
-  if (op == Op::Shl || op == Op::UShr || op == Op::IShr) return {opcode, {{arg(value, 1)}, {arg(value, 0)}}};
-  return on(opcode, function_.args(value));
-}
-
-Choice Chooser::for_special_form(Value value) const {
-  const Value x = arg(value, 0);
-  switch (function_.op(value)) {
-    case Op::Select: return for_select(value);
-    case Op::FAdd: return multiply_add(value);
-    case Op::FMul: return scale_result(value);
-    case Op::FSat: return clamp_result(value);
-    case Op::FMin: return median(value);
-    case Op::IAdd: return integer_sum(value);
-    case Op::IMul:
-      if (const Choice shifted = shift_and_add(value)) return shifted;
-      return narrow_product(value) ? on(v_mul_u32_u24, function_.args(value)) : Choice{};
-    case Op::RotateRight: return {v_alignbit_b32, {{x}, {x}, {arg(value, 1)}}};
-    case Op::ByteSwap: return {v_perm_b32, {number(0), {x}, number(0x00010203)}};
-    case Op::IDot4:
-    case Op::UDot4: return dot_product(value, number(0));
-    case Op::BitCount: return {v_bcnt_u32_b32, {{x}, number(0)}};
-    case Op::IToF: return {bits(value) == 64 ? v_cvt_f64_i32 : v_cvt_f32_i32, {{x}}};
-    case Op::UToF: return bits(value) == 64 ? Choice{v_cvt_f64_u32, {{x}}} : unsigned_to_float(x);
-    case Op::Or: return pack_halves(value);
-    case Op::IMin:
-    case Op::IMax: return integer_median(value);
-    case Op::FToF:
-      if (const Choice mixed = bits(value) == 16 ? into_half(x, v_fma_mixlo_f16) : Choice{}) return mixed;
-      if (const Choice direct = bits(value) == 16 ? integer_to_half(x) : Choice{}) return direct;
-      return {bits(value) == 16   ? v_cvt_f16_f32
-              : bits(value) == 64 ? v_cvt_f64_f32
-              : bits(x) == 16     ? v_cvt_f32_f16
-                                  : v_cvt_f32_f64,
-              {modified(x)}};
-    case Op::FToI:
-      return absorbs(x, Op::FFloor) && bits(x) == 32 ? Choice{v_cvt_flr_i32_f32, {modified(arg(x, 0))}} : Choice{};
-    default: return {};
-  }
-}
-
-Choice Chooser::for_select(Value value) const {
-  const Condition condition = plan_.condition(arg(value, 0));
-  const auto side = [&](uint32_t n) { return bits(value) == 32 ? modified(arg(value, n)) : Source{arg(value, n)}; };
+Choice for_select(const LowView& low, Value value) {
+  const Condition condition = low.plan.condition(low.arg(value, 0));
+  const auto side = [&](uint32_t n) {
+    return low.bits(value) == 32 ? modified(low, low.arg(value, n)) : Source{low.arg(value, n)};
+  };
   return {v_cndmask_b32, {side(condition.negated ? 1 : 2), side(condition.negated ? 2 : 1), {condition.value}}};
 }
 
-Choice choose_instruction(const Plan& plan, Value value) {
-  const Chooser chooser(plan);
-  Choice choice = chooser.choose_with_halves(value);
-  chooser.take_parts(choice);
+Choice for_rotation(const LowView& low, Value value) {
+  const Source word{low.arg(value, 0)};
+  return {v_alignbit_b32, {word, word, {low.arg(value, 1)}}};
+}
+
+Choice for_byte_swap(const LowView& low, Value value) {
+  return {v_perm_b32, {number(0), {low.arg(value, 0)}, number(0x00010203)}};
+}
+
+Choice for_bit_count(const LowView& low, Value value) { return {v_bcnt_u32_b32, {{low.arg(value, 0)}, number(0)}}; }
+
+Choice for_dot_product(const LowView& low, Value value) { return dot_product(low, value, number(0)); }
+
+Choice signed_to_float(const LowView& low, Value value) {
+  return {low.bits(value) == 64 ? v_cvt_f64_i32 : v_cvt_f32_i32, {{low.arg(value, 0)}}};
+}
+
+Choice floor_to_signed(const LowView& low, Value value) {
+  const Value real = low.arg(value, 0);
+  if (!low.absorbs(real, Op::FFloor) || low.bits(real) != 32) return {};
+  return {v_cvt_flr_i32_f32, {modified(low, low.arg(real, 0))}};
+}
+
+struct SpecialForm {
+  Op op;
+  Choice (*choose)(const LowView& low, Value value);
+};
+
+/// What the vector unit tries before the fusions and the plain rows of alu_table.h.
+// clang-format off
+constexpr auto kSpecialForms = std::to_array<SpecialForm>({
+    {Op::Select,      for_select},
+    {Op::FAdd,        multiply_add},
+    {Op::FMul,        scale_result},
+    {Op::FSat,        clamp_result},
+    {Op::FMin,        median},
+    {Op::IAdd,        integer_sum},
+    {Op::IMul,        integer_product},
+    {Op::IMin,        integer_median},
+    {Op::IMax,        integer_median},
+    {Op::IDot4,       for_dot_product},
+    {Op::UDot4,       for_dot_product},
+    {Op::Or,          word_of_halves},
+    {Op::RotateRight, for_rotation},
+    {Op::ByteSwap,    for_byte_swap},
+    {Op::BitCount,    for_bit_count},
+    {Op::IToF,        signed_to_float},
+    {Op::UToF,        unsigned_to_float},
+    {Op::FToF,        float_to_float},
+    {Op::FToI,        floor_to_signed},
+});
+// clang-format on
+
+constexpr auto kSpecialFormOfOp = [] {
+  std::array<decltype(SpecialForm::choose), kOpCount> of_op{};
+  for (const SpecialForm& form : kSpecialForms) of_op[static_cast<size_t>(form.op)] = form.choose;
+  return of_op;
+}();
+
+Choice for_vector_unit(const LowView& low, Value value) {
+  const Op op = low.op(value);
+  if (const auto special_form = kSpecialFormOfOp[static_cast<size_t>(op)]) {
+    if (const Choice special = special_form(low, value)) return special;
+  }
+  if (const Choice fused = fuse(low, value)) return fused;
+  const Opcode opcode = alu::row(op).vector.of(low.bits(low.arg(value, 0)));
+  if (op == Op::Shl || op == Op::UShr || op == Op::IShr) return {opcode, {{low.arg(value, 1)}, {low.arg(value, 0)}}};
+  return choice_on(low, opcode, low.function.args(value));
+}
+
+Choice for_scalar_unit(const LowView& low, Value value) {
+  const Op op = low.op(value);
+  if (op == Op::Select || has(op, trait::kCompare) || scalar_increment(low.plan, value)) return {};
+  if (op == Op::FToI || op == Op::FToU) return for_vector_unit(low, value);
+  if (op == Op::UBitField || op == Op::IBitField) {
+    return {alu::row(op).scalar,
+            {{low.arg(value, 0)},
+             number((low.constant(low.arg(value, 1)) & 31) | (low.constant(low.arg(value, 2)) & 31) << 16)}};
+  }
+  for (uint32_t n = 0; n < 2 && op == Op::IAdd; ++n) {
+    const Value shifted = low.arg(value, n);
+    if (low.op(shifted) != Op::Shl || !low.used_once(shifted) || !low.is_constant(low.arg(shifted, 1))) continue;
+    constexpr std::array kShiftAdds{s_lshl1_add_u32, s_lshl2_add_u32, s_lshl3_add_u32, s_lshl4_add_u32};
+    const uint32_t step = low.constant(low.arg(shifted, 1)) - 1;
+    if (step < kShiftAdds.size()) return {kShiftAdds[step], {{low.arg(shifted, 0)}, {low.arg(value, 1 - n)}}};
+  }
+  return choice_on(low, alu::row(op).scalar, low.function.args(value));
+}
+
+}  // namespace
+
+Choice choose(const LowView& low, Value value) {
+  const Inst& inst = low.function[value];
+  if (inst.op == LowOp::Native) return for_native(low, value);
+  if (!has(inst.op, trait::kAlu) || is_renaming(low.function, value)) return {};
+  if (inst.type == k64 && !has(inst.op, trait::kFloat) && inst.op != Op::IToF && inst.op != Op::UToF) return {};
+  if (inst.type == kBool && !has(inst.op, trait::kCompare)) return for_masks(low, value);
+  if (inst.op == Op::UFindMsb || inst.op == Op::IFindMsb) return {};
+  if (inst.op == Op::FNeg || inst.op == Op::FAbs) return for_sign(low, value);
+  if (inst.op == Op::UToU || inst.op == Op::IToI) return for_extension(low, value);
+  return low.is_scalar(value) ? for_scalar_unit(low, value) : for_vector_unit(low, value);
+}
+
+Choice choice_on(const LowView& low, Opcode opcode, std::span<const Value> operands) {
+  Choice choice(opcode, {});
+  for (Value operand : operands) {
+    const enc::OperandShape shape = enc::info(opcode).sources[choice.count];
+    const bool takes_modifiers = shape.is_float() && shape.is_16_bit() == (low.bits(operand) == 16);
+    if (operand != kNone) choice.sources[choice.count++] = takes_modifiers ? modified(low, operand) : Source{operand};
+  }
   return choice;
 }
 
-Choice choose_upper_half(const Plan& plan, Value value) { return Chooser(plan).for_half_of_word(value, true); }
+Choice choose_instruction(const Plan& plan, Value value) {
+  const LowView low{plan, *plan.function};
+  Choice choice = choose_with_halves(low, value);
+  take_parts(low, choice);
+  return choice;
+}
+
+Choice choose_upper_half(const Plan& plan, Value value) {
+  return for_half_of_word({plan, *plan.function}, value, true);
+}
 
 bool selects_by_scc(const Plan& plan, Value select) {
   return plan.is_scalar(plan.function->arg(select, 0)) &&

@@ -1,0 +1,100 @@
+// Appends Machine instructions to a program. It knows what operands the chip's instructions can take, and nothing of
+// the IR.
+//
+// It also shares copies: a scalar or a constant that several instructions want in another bank is moved there once. A
+// copy holds only in the block that made it, and one in a VGPR only in the lanes that were active, so whoever ends a
+// block or changes EXEC must say so.
+#pragma once
+
+#include <array>
+#include <initializer_list>
+#include <span>
+#include <vector>
+
+#include "isa/amd/machine/program.h"
+
+namespace kiln::amd {
+
+using Operands = std::initializer_list<Operand>;
+using Words = std::span<const Operand>;
+
+/// The sources or the results of one instruction.
+class OperandList {
+ public:
+  OperandList() = default;
+  OperandList(Operands list) { append(list); }
+  void add(const Operand& operand) { items_.at(size_++) = operand; }
+  void append(Words more) {
+    for (const Operand& operand : more) add(operand);
+  }
+  [[nodiscard]] size_t size() const { return size_; }
+  Operand& operator[](size_t n) { return items_[n]; }
+  [[nodiscard]] Words all() const { return {items_.data(), size_}; }
+
+ private:
+  std::array<Operand, 20> items_;
+  size_t size_ = 0;
+};
+
+class MachineBuilder {
+ public:
+  explicit MachineBuilder(Program& program) : program_(program) {}
+
+  /// Appends the instruction as it is, or refuses one that the chip lacks. The reference lasts until the next one.
+  Instr& emit(Opcode opcode, Words results, Words sources);
+  Instr& emit(Pseudo pseudo, Words results, Words sources);
+  template <typename Operation>
+  Instr& emit(Operation operation, Operands results, Operands sources) {
+    return emit(operation, Words(results), Words(sources));
+  }
+  /// Appends an ALU instruction that has one result, after making its sources legal.
+  Operand compute(Opcode opcode, Operands sources);
+  Operand compute_mask(MaskOpcode opcode, Operands sources) { return compute(opcode.in(program_), sources); }
+  /// The same, where source 0 comes from the lane that the DPP control names.
+  Operand compute_across(Opcode opcode, uint32_t control, Operands sources);
+
+  /// A new temporary with the operand's value. Only a uniform value may be asked for in the scalar bank.
+  Operand copy(Operand source, Bank bank);
+  /// The operand itself if it is a temporary of that bank, and otherwise a copy that may be shared.
+  Operand in_bank(Operand operand, Bank bank) { return operand.is_temp(bank) ? operand : shared_copy(operand, bank); }
+  /// A pair of SGPRs, which may be shared.
+  std::array<Operand, 2> wide_constant(uint64_t bits);
+  void note_new_lanes() { copies_.clear(); }
+  void note_end_of_block();
+
+  Operand new_temp(Bank bank, uint32_t size = 1) { return program_.new_temp(bank, size); }
+  Operand new_mask() { return program_.new_temp(Bank::Scalar, program_.mask_size()); }
+  OperandList new_group(Bank bank, uint32_t count);
+  /// Adds the members to an instruction's sources as a tuple, copying those that cannot lie in it.
+  void add_group(OperandList& list, Words members, Bank bank);
+
+  /// The instruction before the next one, or null at the start of a block.
+  [[nodiscard]] Instr* last_in_block() const {
+    return program_.code.size() == program_.blocks.back().code.first ? nullptr : &program_.code.back();
+  }
+  [[nodiscard]] Program& program() const { return program_; }
+  [[nodiscard]] const enc::Chip& chip() const { return *program_.chip; }
+
+ private:
+  struct SharedCopy {
+    Operand source;
+    Operand copy;
+    size_t last_use = 0;
+  };
+  struct WideConstant {
+    uint64_t bits = 0;
+    std::array<Operand, 2> words;
+  };
+
+  Operand shared_copy(Operand operand, Bank bank);
+
+  Program& program_;
+  std::vector<SharedCopy> copies_;
+  std::vector<WideConstant> wide_constants_;  // The most recently used comes last.
+};
+
+/// Moves into registers what an ALU instruction cannot read as it is: it has room for one literal, and a vector one
+/// for only so many scalar values. `modifiers` is the instruction without its operands.
+void legalize(MachineBuilder& code, Opcode opcode, OperandList& sources, const Instr& modifiers = {});
+
+}  // namespace kiln::amd

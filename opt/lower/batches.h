@@ -1,0 +1,90 @@
+// Plans which loads, and which stores, of single words become one wide access. It does not change the function.
+//
+//   %x = load_buffer %b, %i
+//   %z = load_buffer %b, %i offset=8     =>   one load of three words, of which the second goes unused
+//
+// The back end does a batch of loads where it reaches the first member, and a batch of stores at the last. That moves
+// the other members, so only those of one stretch are joined: a part of the code in which their order does not matter.
+#pragma once
+
+#include <array>
+#include <span>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "opt/lower/placement.h"
+
+namespace kiln::opt {
+
+/// An offset in memory: a value, or kNone, plus a constant.
+struct Address {
+  ir::Value base = ir::kNone;
+  uint32_t offset = 0;
+  bool operator==(const Address&) const = default;
+};
+
+inline constexpr size_t kMostBatchedWords = 16;
+
+/// Loads or stores of single words that one instruction serves.
+struct Batch {
+  Address address;
+  uint32_t words = 0;
+  uint32_t stride = 0;         // If not 0, these are two words, so many apart, that are addressed each by itself.
+  ir::Value last = ir::kNone;  // The member that comes last in the function.
+  std::array<ir::Value, kMostBatchedWords> members{};  // By word; kNone in a gap.
+};
+
+/// How far a load may go beyond its last member, where its width is rounded up.
+enum class Overread : uint8_t { Harmless, UpToLastRead, Never };
+
+/// What one kind of the target's memory instructions can do.
+struct BatchRules {
+  uint32_t most_words = 1;
+  uint32_t words_for_each = 1;  // A batch may span so many words for each member. With 1 it has no gaps.
+  uint32_t reach = 0;  // Members further apart than this, in IR instructions, would hold registers for too long.
+  bool powers_of_two = false;    // There are no other widths.
+  bool needs_alignment = false;  // To the width, rounded up to a power of two.
+  Overread overread = Overread::Harmless;
+  /// Whether one instruction can reach the two words at these different offsets, if there is such an instruction.
+  bool (*can_pair)(uint32_t first, uint32_t second) = nullptr;
+};
+
+/// Accesses may be joined if they differ only in their value, their constant offset and their rules.
+struct WordAccess {
+  ir::Value value = ir::kNone;
+  ir::Op op = ir::Op::Nop;
+  uint8_t rules = 0;             // A row of the target's table. A batch follows that of its first word.
+  ir::Value source = ir::kNone;  // The descriptor or pointer.
+  Address address;
+  uint32_t stretch = 0;
+  ir::Value apart = ir::kNone;  // For a target that has its own reason to keep some accesses from others.
+  uint32_t exits_before = 0;    // Counted only where a load must not read ahead of the shader.
+};
+
+/// Numbers the stretches, as a walk meets the instructions that order memory. Loads may pass each other, and so may a
+/// run of stores to one base, but neither may pass anything else that touches memory, nor a control instruction.
+class Stretches {
+ public:
+  /// Read-only words may meet anywhere in their arm, so the numbers below the function's size are left for the arms.
+  explicit Stretches(const ir::Function& function) : current_(function.size()) {}
+
+  void note_control() { ++current_; }
+  void note_other_effect() { enter({}); }
+  uint32_t note_load() { return enter({ir::Op::LoadBuffer, ir::kNone, ir::kNone}); }
+  uint32_t note_store(ir::Op op, ir::Value source, ir::Value base) { return enter({op, source, base}); }
+
+ private:
+  using Run = std::tuple<ir::Op, ir::Value, ir::Value>;
+  uint32_t enter(const Run& run) { return std::exchange(run_, run) == run ? current_ : ++current_; }
+
+  uint32_t current_;
+  Run run_{};
+};
+
+/// Puts each access into exactly one batch, which may have no other member. The accesses must have been placed, and
+/// are left in another order.
+void join_accesses(const Placement& placement, std::span<WordAccess> accesses, std::span<const BatchRules> table,
+                   std::vector<Batch>& batches);
+
+}  // namespace kiln::opt
