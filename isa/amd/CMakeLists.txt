@@ -3,7 +3,7 @@ kiln_library(kiln_amd
     abi/float_mode.cpp abi/formats.cpp abi/layout.cpp abi/primitives.cpp abi/record_layout.cpp abi/registers.cpp
     abi/stage_abi.cpp abi/unlinked.cpp abi/usage.cpp
     allocate/affinity.cpp allocate/allocate.cpp allocate/check.cpp allocate/edges.cpp allocate/next_use.cpp
-    allocate/parallel_copy.cpp allocate/registers.cpp
+    allocate/parallel_copy.cpp allocate/register_file.cpp allocate/room.cpp allocate/slots.cpp
     backend.cpp pipeline.cpp target.cpp wave_size.cpp
     inspect/assembly.cpp inspect/occupancy.cpp inspect/rows.cpp
     emit/branches.cpp emit/convert.cpp emit/cycles.cpp emit/delays.cpp emit/dependencies.cpp emit/encode.cpp
@@ -24,10 +24,19 @@ kiln_library(kiln_amd
   LINK kiln_isa kiln_encoding fmt::fmt)
 
 kiln_test(isa_test
-  SOURCES tests/chips_test.cpp tests/compiler_test.cpp tests/compute_test.cpp tests/errata_test.cpp tests/forms_test.cpp tests/harness.cpp tests/machine_test.cpp
+  SOURCES tests/chips_test.cpp tests/compiler_test.cpp tests/compute_test.cpp tests/errata_test.cpp tests/forms_test.cpp tests/harness.cpp
           tests/mapping_test.cpp
   LINK kiln_core kiln_frontend kiln_sim)
 kiln_test(isa_abi_test
   SOURCES abi/tests/graphics.cpp abi/tests/registers_test.cpp abi/tests/unlinked_test.cpp
   LINK kiln_core kiln_frontend kiln_sim_graphics)
 kiln_test(select_test SOURCES select/tests/builder_test.cpp select/tests/masks_test.cpp LINK kiln_amd)
+
+# Links neither the front end nor the simulator, so that a pass can be edited and tested within seconds.
+kiln_test(machine_test
+  SOURCES tests/passes/allocator_test.cpp tests/passes/cases_test.cpp tests/passes/checkers_test.cpp tests/passes/select_text.cpp
+  LINK kiln_amd)
+if(KILN_TESTS)
+  target_compile_definitions(machine_test PRIVATE KILN_PASS_CASES="${CMAKE_CURRENT_SOURCE_DIR}/tests/passes")
+endif()
+kiln_fuzzer(machine_fuzzer SOURCES tests/machine_fuzzer.cpp LINK kiln_amd)

@@ -1,6 +1,7 @@
 // The allocation's checker. It runs the program on names instead of numbers: each location holds a word of some
 // temporary, a constant, or nothing. Where paths meet, only what they agree on is kept.
 #include <algorithm>
+#include <bit>
 #include <string>
 
 #include "ir/diagnostic.h"
@@ -71,6 +72,11 @@ class Checker {
       if (program_.results(instr)[0].bank == bank_) run_moves(state, instr);
       return;
     }
+    const bool defines = instr.result_count != 0 && program_.results(instr)[0].is_temp(bank_);
+    if (const int tied = defines ? tied_source(program_, instr) : -1; tied >= 0) {
+      require(program_.results(instr)[0].location == program_.sources(instr)[tied].location, instr,
+              "a result is not where its tied source is");
+    }
     for (const std::span<const Operand> operands : {program_.sources(instr), program_.results(instr)}) {
       const bool writes = operands.data() == program_.results(instr).data() && instr.result_count != 0;
       for (size_t n = 0; n < operands.size(); ++n) {
@@ -79,6 +85,10 @@ class Checker {
         require(!is_slot(operand.location), instr, "an operand is in a slot");
         require(!operand.continues || operand.location == operands[n - 1].location + operands[n - 1].size, instr,
                 "a group is not adjacent");
+        const size_t words = operand.continues ? 1 : operand.size * group_length(operands, n);
+        const bool is_aligned =
+            bank_ == Bank::Vector || operand.location % std::min<size_t>(std::bit_ceil(words), 4) == 0;
+        require(is_aligned, instr, "a tuple of SGPRs is not aligned");
         for (uint32_t word = 0; word < operand.size; ++word) {
           Name& held = cell(state, instr, operand, word);
           if (writes) held = name_of(operand, word);

@@ -1,0 +1,29 @@
+#include "isa/amd/tests/passes/select_text.h"
+
+#include "ir/diagnostic.h"
+#include "ir/divergence.h"
+#include "ir/parser.h"
+#include "ir/validator.h"
+#include "isa/amd/select/select.h"
+
+namespace kiln::amd::test {
+
+void select_text(std::string_view low_ir, const enc::Chip& chip, uint32_t wave_size, MachineState& state) {
+  ir::Shader shader = ir::parse(low_ir);
+  if (const auto fault = ir::validate(shader)) bad_input(*fault);
+  Lowered lowered;
+  lowered.abi.stage = lowered.abi.first_stage = shader.stage;
+  lowered.abi.wave_size = wave_size;
+  lowered.abi.launch_sgprs = 16;
+  lowered.abi.launch_vgprs = 4;
+  ir::mark_divergence(shader.body);
+  ir::Liveness liveness;
+  liveness.compute(shader.body);
+  Plan plan;
+  plan.make(shader.body, liveness, chip, lowered.abi);
+  select_instructions(shader.body, lowered, chip, plan, state.program);
+  state.resources = {.wave_size = wave_size};
+  state.begin();
+}
+
+}  // namespace kiln::amd::test
