@@ -1,3 +1,4 @@
+// Sets of one bank's registers, with the searches for runs that tuples need.
 #pragma once
 
 #include <algorithm>

@@ -1,3 +1,5 @@
+// From what a Machine instruction means to the fields that the encoder takes. The registers are known by now, so this
+// is also where an opcode gives way to a twin with a shorter encoding.
 #include "isa/amd/emit/convert.h"
 
 #include <algorithm>

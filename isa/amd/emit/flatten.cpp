@@ -1,3 +1,7 @@
+// Turns allocated blocks into one row of the chip's instructions. Phis and launches vanish, since the allocator has put
+// their values in place. The moves of an edge go at the end of its block, and those of a taken branch get code of their
+// own unless they are harmless on the other path. Every block keeps its label and its branch, for `branches` to thin
+// out.
 #include <optional>
 
 #include "isa/amd/allocate/parallel_copy.h"

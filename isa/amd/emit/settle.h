@@ -12,8 +12,7 @@ namespace kiln::amd {
 
 /// A State is what the instructions so far have left unfinished. It has:
 ///   bool merge(const State&)         Takes in another path's, and returns whether that added anything.
-///   void run(issue, out)             Appends to `out` what must precede the instruction or pair, and notes its
-///   effects.
+///   void run(issue, out)             Appends to `out` what must precede the instruction or pair, and takes it in.
 /// A label's state only grows, so the walk is repeated just until no back edge brings anything new.
 template <typename State>
 void settle_hazards(FlatCode& flat, const State& at_launch) {

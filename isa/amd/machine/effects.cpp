@@ -1,3 +1,5 @@
+// Effects are a few resources that an instruction holds like a lock, either shared or by itself. Two instructions may
+// change places unless one holds by itself what the other holds at all.
 #include "isa/amd/machine/effects.h"
 
 namespace kiln::amd {

@@ -1,3 +1,4 @@
+// The checker of Machine code before allocation.
 #pragma once
 
 #include "isa/amd/machine/program.h"
