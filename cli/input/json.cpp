@@ -7,7 +7,6 @@
 #include <charconv>
 #include <nlohmann/json.hpp>
 #include <set>
-#include <sstream>
 
 #include "api/spelling.h"
 #include "frontend/frontend.h"
@@ -20,6 +19,7 @@ using Json = nlohmann::json;
 
 constexpr size_t kMaxDepth = 32;
 constexpr size_t kMaxMistakes = 50;
+constexpr std::string_view kLineEnds{"\r\n\0", 3};  // What ends a `//` comment for the parser.
 
 [[noreturn]] void fail_at(const JsonFile& file, size_t offset, std::string_view cause) {
   if (file.line != 0) frontend::fail({file.name, file.line}, cause);
@@ -30,25 +30,51 @@ constexpr size_t kMaxMistakes = 50;
   frontend::fail({file.name, line, file.text, static_cast<size_t>(column)}, cause);
 }
 
-/// Passes over white space, punctuation and comments.
-size_t find_token(std::string_view text, size_t offset) {
-  for (;;) {
-    offset = std::min(text.find_first_not_of(" \t\r\n,:]}", offset), text.size());
-    if (!text.substr(offset).starts_with('/')) return offset;
-    const std::string_view end = text.substr(offset).starts_with("//") ? "\n" : "*/";
-    offset = std::min(text.find(end, offset + 2), text.size()) + end.size();
+/// Follows the parser through the text, one key or value at a time. The parser has accepted each before it is asked for
+/// here, so nothing needs checking.
+class TokenCursor {
+ public:
+  explicit TokenCursor(std::string_view text) : text_(text) {}
+
+  /// Moves to the next key, scalar or opening bracket, and returns its offset.
+  size_t advance() {
+    start_ = end_;
+    for (;;) {
+      start_ = text_.find_first_of("\"{[-0123456789tfn/", start_);
+      if (text_[start_] != '/') break;
+      const bool is_line_comment = text_[start_ + 1] == '/';
+      start_ = is_line_comment ? text_.find_first_of(kLineEnds, start_) : text_.find("*/", start_ + 2) + 2;
+    }
+    end_ = start_ + length();
+    return start_;
   }
-}
+
+  [[nodiscard]] std::string_view token() const { return text_.substr(start_, end_ - start_); }
+
+ private:
+  [[nodiscard]] size_t length() const {
+    const std::string_view rest = text_.substr(start_);
+    if (rest[0] == '{' || rest[0] == '[') return 1;
+    if (rest[0] != '"') return std::min(rest.find_first_of(" \t\r\n,]}/"), rest.size());
+    size_t end = 1;
+    while (rest[end] != '"') end += rest[end] == '\\' ? 2 : 1;
+    return end + 1;
+  }
+
+  std::string_view text_;
+  size_t start_ = 0;
+  size_t end_ = 0;
+};
 
 }  // namespace
 
-/// Takes the events of nlohmann's parser, and notes how far it had read at each.
+/// Builds the values from the events of nlohmann's parser, which gives a position only with an error.
 class JsonValue::Reader {
  public:
-  explicit Reader(const JsonFile& file) : file_(file), stream_(file.text) {}
+  explicit Reader(const JsonFile& file) : file_(file), cursor_(file.text) {}
 
   JsonValue read() {
-    Json::sax_parse(stream_, this, Json::input_format_t::json, true, true);
+    Json::sax_parse(file_.text, this, Json::input_format_t::json, true, true);
     return std::move(root_);
   }
 
@@ -65,40 +91,27 @@ class JsonValue::Reader {
   bool end_array() { return close(); }
 
   bool key(const std::string& name) {
-    key_offset_ = take_token();
+    key_offset_ = cursor_.advance();
     if (!keys_.back().insert(name).second) fail_at(file_, key_offset_, fmt::format("the key '{}' comes twice", name));
     key_ = name;
     return true;
   }
 
-  bool parse_error(size_t /*position*/, const std::string& /*token*/, const Json::exception& error) {
+  bool parse_error(size_t bytes_read, const std::string& /*token*/, const Json::exception& error) {
     if (frontend::trim(file_.text).empty())
       frontend::fail({file_.name}, R"(the file is empty; it should hold JSON, as in {"version": 1, ...})");
     const std::string_view message = error.what();
     const size_t cause = message.find(" - ");
-    fail_at(file_, offset(),
+    fail_at(file_, std::clamp<size_t>(bytes_read, 1, file_.text.size()) - 1,
             fmt::format("invalid JSON: {}", cause == message.npos ? message : message.substr(cause + 3)));
   }
 
  private:
-  /// Of the last byte read.
-  size_t offset() {
-    const auto read = static_cast<size_t>(stream_.rdbuf()->pubseekoff(0, std::ios::cur, std::ios::in));
-    return std::max<size_t>(read, 1) - 1;
-  }
-
-  /// Returns where the token that was just read starts.
-  size_t take_token() {
-    token_start_ = find_token(file_.text, token_end_);
-    token_end_ = offset() + 1;
-    return token_start_;
-  }
-
   JsonValue& add(Kind kind) {
     JsonValue* parent = open_.empty() ? nullptr : open_.back();
     JsonValue& value = parent != nullptr ? parent->children_.emplace_back() : root_;
     value.file_ = &file_;
-    value.offset_ = take_token();
+    value.offset_ = cursor_.advance();
     value.kind_ = kind;
     if (parent == nullptr) return value;
     if (parent->kind_ == Kind::Array) {
@@ -119,14 +132,12 @@ class JsonValue::Reader {
   bool number(std::string text) {
     JsonValue& value = add(Kind::Number);
     value.text_ = std::move(text);
-    // The parser has read a byte beyond it.
-    token_end_ = std::min(file_.text.find_first_not_of("0123456789+-.eE", token_start_), file_.text.size());
-    value.spelling_ = file_.text.substr(token_start_, token_end_ - token_start_);
+    value.spelling_ = cursor_.token();
     return true;
   }
 
   bool open(Kind kind) {
-    if (open_.size() == kMaxDepth) fail_at(file_, offset(), "the values nest deeper than the limit of 32");
+    if (open_.size() == kMaxDepth) fail_at(file_, cursor_.advance(), "the values nest deeper than the limit of 32");
     open_.push_back(&add(kind));
     keys_.emplace_back();
     return true;
@@ -139,14 +150,12 @@ class JsonValue::Reader {
   }
 
   const JsonFile& file_;
-  std::istringstream stream_;
+  TokenCursor cursor_;
   JsonValue root_;
   std::vector<JsonValue*> open_;
   std::vector<std::set<std::string>> keys_;  // Of each open value.
   std::string key_;
   size_t key_offset_ = 0;
-  size_t token_start_ = 0;
-  size_t token_end_ = 0;
 };
 
 JsonValue JsonValue::parse(const JsonFile& file) { return Reader(file).read(); }

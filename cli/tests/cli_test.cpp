@@ -57,6 +57,10 @@ TEST(StateFile, GivesThePlaceOfAMistake) {
       {R"("sampels": 4)", "s.json:2:1: error: sampels: unknown key 'sampels'; did you mean 'samples'?"},
       {"\n\"samples\": 3", "s.json:3:1: error: samples: the number of samples is 3"},
       {R"("samples": "4")", "samples: expected a number, not a string"},
+      {R"(/* "{ */ "multiview"/**/:true// "x"
+ , "samples" /* 1 */ : 3)",
+       "s.json:3:4: error: samples: the number of samples is 3"},
+      {R"("topology": "a\\\"/*\\", "samples": 1e0, "samples": 1)", "s.json:2:42: error: the key 'samples' comes twice"},
       {R"("samples": -1)", "-1 is not a whole number"},
       {R"("samples": 4294967297)", "is not a whole number"},
       {R"("samples": 1, "samples": 2)", "'samples' comes twice"},
