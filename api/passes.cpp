@@ -13,15 +13,12 @@
 namespace kiln::api {
 namespace {
 
-/// Text may be anything, so what a pass assumes of the passes before it is checked here.
-void require_input(const SharedPass& pass, const ir::Shader& shader) {
-  const std::string name = "`" + std::string(pass.name) + "`";
-  if (pass.run == nullptr) bad_input(name + " is not a pass on one shader's IR");
-  if (shader.body.level != ir::Level::High) bad_input(name + " takes IR of the High level");
-  if (pass.run == kVariablesToSsa.run) return;
+/// Every pass on High IR but `variables-to-ssa` assumes that this one has run.
+void require_no_escape(const std::string& pass, const ir::Shader& shader) {
+  if (pass == kVariablesToSsa.name) return;
   for (ir::Value value : shader.body.all()) {
     if (shader.body.op(value) == ir::Op::Escape)
-      bad_input(name + " needs `variables-to-ssa` to remove each `escape` first");
+      bad_input("`" + pass + "` needs `variables-to-ssa` to remove each `escape` first");
   }
 }
 
@@ -46,15 +43,20 @@ PassName find_pass(std::string_view name) {
 
 std::string run_passes(std::string_view text, std::span<const std::string> names, const Options& options) {
   const isa::Target& target = find_target(options.target);
-  ir::Shader shader = ir::parse(text);
+  if (target.is_machine_text(text)) return target.run_passes(text, names, code_options(options));
+
+  ir::Shader shader = ir::parse(text, target.low_ops());
   if (const auto fault = ir::validate(shader)) bad_input(*fault);
   ir::Workspace workspace;
   opt::Context context{workspace, target.optimizer_options()};
   const isa::PassRunner runner({.check = true});
-  for (const std::string& name : names) {
+  for (; !names.empty(); names = names.subspan(1)) {
+    const std::string& name = names.front();
+    require_no_escape(name, shader);
     const auto* pass = std::ranges::find(kSharedPasses, name, &SharedPass::name);
-    if (pass == kSharedPasses.end()) bad_input("`" + name + "` is not a pass on one shader's IR");
-    require_input(*pass, shader);
+    if (pass == kSharedPasses.end()) return target.run_passes(shader, names, code_options(options));
+    if (pass->run == nullptr) bad_input("`" + name + "` is not a pass on one shader's IR");
+    if (shader.body.level != ir::Level::High) bad_input("`" + name + "` takes IR of the High level");
     runner.run(*pass, shader, [&] { pass->run(shader, context); });
   }
   return ir::print(shader);

@@ -108,6 +108,16 @@ class Target {
   /// Replaces `memory` if it is null or another vendor's. Throws Error, which is a ShaderError where it can be.
   virtual void generate(Job& job, std::unique_ptr<BackendMemory>& memory) const = 0;
 
+  // For `kiln opt`. The names are those of passes(); each result is checked, and the last one is printed.
+
+  /// The Low operations that the target adds to the IR's own.
+  [[nodiscard]] virtual ir::TargetOps low_ops() const = 0;
+  [[nodiscard]] virtual bool is_machine_text(std::string_view text) const = 0;
+  [[nodiscard]] virtual std::string run_passes(ir::Shader& shader, std::span<const std::string> names,
+                                               const CodeOptions& options) const = 0;
+  [[nodiscard]] virtual std::string run_passes(std::string_view machine_text, std::span<const std::string> names,
+                                               const CodeOptions& options) const = 0;
+
   // These describe a pipeline that was made for this target.
 
   /// Text from which the vendor's assembler makes the same code. Its first line gives the command.

@@ -158,6 +158,31 @@ class Compiles(InFolder):
                          self.kiln("opt", "-", text=text).stdout.split())
         self.assertIn(b"<stdin>:1: error: ", self.kiln("opt", "-", text="nonsense", status=1).stderr)
 
+    def dump(self, name: str, *options: str) -> str:
+        log = self.kiln("compile", "store.comp", "-o", "out", "--dump-ir", name, *options).stderr.decode()
+        return log.split(f"; store.comp after {name}\n")[1]
+
+    def test_opt_takes_a_shader_through_every_level_as_a_compile_does(self) -> None:
+        for options in (["--target", "gfx900"], ["--target", "gfx1100", "--wave", "32"]):
+            log = self.kiln("compile", "store.comp", "-o", "out", "--dump-ir", "all", *options).stderr.decode()
+            dumps = [part.split("\n", 1) for part in log.split("; store.comp after ")[1:]]
+            names = [name for name, _ in dumps]
+            high = names.index("flatten-chains")
+            with self.subTest(options=options, passes="all at once"):
+                code = self.kiln("opt", "-", *options, "--pass", *names[high + 1:], text=dumps[high][1]).stdout
+                self.assertEqual(code.decode().split(), dumps[-1][1].split())
+            for start in ("lower", "schedule", "flatten"):
+                (_, before), (name, after) = dumps[names.index(start):][:2]
+                with self.subTest(options=options, passes=name):
+                    result = self.kiln("opt", "-", *options, "--pass", name, text=before).stdout
+                    self.assertEqual(result.decode().split(), after.split())
+
+    def test_opt_refuses_a_pass_of_another_level(self) -> None:
+        for start, name, cause in [("if-to-select", "waits", b"cannot run here"), ("lower", "unroll", b"High level"),
+                                   ("lower", "select", b"give it High IR"), ("lower", "lower", b"another level"),
+                                   ("select", "emit", b"takes flat code")]:
+            self.assertIn(cause, self.kiln("opt", "-", "--pass", name, text=self.dump(start), status=1).stderr)
+
     def test_bake_goes_on_after_a_failure_and_ignores_the_thread_count(self) -> None:
         self.write("shaders/broken.frag", "#version 450\nvoid main() { x; }")
         names = ["broken", "pbr", "post/blur", "post/histogram", "post/tonemap", "simulation/particles"]

@@ -1,47 +1,39 @@
-// From one program's Low IR to its executable. This object keeps the memory of those passes between compiles.
+// From one program's Low IR to its executable: selection, the table of Machine passes, and encoding.
 #pragma once
 
-#include "ir/rebuilder.h"
-#include "isa/amd/emit/emit.h"
-#include "isa/amd/emit/tracer.h"
+#include <string>
+#include <vector>
+
 #include "isa/amd/lower/lower.h"
-#include "isa/amd/machine/limits.h"
-#include "isa/amd/machine/liveness.h"
-#include "isa/amd/schedule/schedule.h"
+#include "isa/amd/machine_passes.h"
 #include "isa/amd/select/plan.h"
 #include "isa/target.h"
 
 namespace kiln::amd {
 
+inline constexpr isa::Pass kSelectPass{"select"};
+inline constexpr isa::Pass kEmitPass{"emit"};
+
+/// Keeps the memory of those passes from one program to the next.
 class Backend : public isa::BackendMemory {
  public:
   object::Executable compile(const enc::Chip& chip, ir::Shader& shader, const Lowered& lowered,
                              const isa::CodeOptions& options, const isa::PassRunner& passes, ir::Workspace& workspace);
+
+  /// The first of the passes alone. It marks the function's divergence, and leaves its result in machine().
+  void select(const enc::Chip& chip, ir::Function& function, const Lowered& lowered, const isa::CodeOptions& options,
+              ir::Workspace& workspace);
+  MachineState& machine() { return machine_; }
+
   /// Appends the passes that compile() may run.
   static void list_passes(std::vector<isa::Pass>& passes);
 
  private:
-  /// Takes Low IR, and marks its divergence.
-  void select(ir::Function& function, const Lowered& lowered, const enc::Chip& chip, LimitOptions options,
-              ir::Liveness& scratch);
-  void schedule();
-  /// Between scheduling and allocation: asks that emit() fill in the executable's trace.
-  void trace() { tracer_.emplace(program_, liveness_); }
-  void allocate();
-  void emit(object::Executable& executable);
-
-  /// Runs the validator or, after allocation, its checker.
-  void check() const;
-  [[nodiscard]] std::string print() const;
-
   Plan plan_;
-  Program program_;
-  Liveness liveness_;
-  Schedule schedule_;
-  FlatCode flat_;
-  std::optional<Tracer> tracer_;
-  Limits limits_;
-  enc::ResourceUse resources_;
+  MachineState machine_;
 };
+
+/// What `emit` dumps.
+std::string disassemble(const enc::Chip& chip, const object::Executable& executable);
 
 }  // namespace kiln::amd

@@ -7,6 +7,8 @@
 #include "isa/amd/encoding/chip.h"
 #include "isa/amd/inspect/inspect.h"
 #include "isa/amd/lower/capabilities.h"
+#include "isa/amd/lower/low_ops.h"
+#include "isa/amd/named_passes.h"
 #include "isa/amd/pipeline.h"
 #include "isa/amd/registers/registers.h"
 
@@ -37,6 +39,20 @@ class ChipTarget final : public isa::Target {
   void generate(isa::Job& job, std::unique_ptr<isa::BackendMemory>& memory) const override {
     if (dynamic_cast<Backend*>(memory.get()) == nullptr) memory = std::make_unique<Backend>();
     generate_pipeline(chip_, job, static_cast<Backend&>(*memory));
+  }
+
+  ir::TargetOps low_ops() const override { return kLowOps; }
+
+  bool is_machine_text(std::string_view text) const override { return amd::is_machine_text(text); }
+
+  std::string run_passes(ir::Shader& shader, std::span<const std::string> names,
+                         const isa::CodeOptions& options) const override {
+    return run_named_passes(chip_, shader, names, options);
+  }
+
+  std::string run_passes(std::string_view machine_text, std::span<const std::string> names,
+                         const isa::CodeOptions& options) const override {
+    return run_named_passes(chip_, machine_text, names, options);
   }
 
   std::string assembly(const object::Pipeline& pipeline) const override { return assembly_listing(chip_, pipeline); }
