@@ -41,6 +41,13 @@ if(KILN_TESTS)
   add_custom_target(unit_tests)
 endif()
 
+set(layers_script ${CMAKE_CURRENT_LIST_DIR}/CheckLayers.cmake)
+set(layers_stamp ${PROJECT_BINARY_DIR}/layers.stamp)
+add_custom_command(OUTPUT ${layers_stamp} DEPFILE ${layers_stamp}.d DEPENDS ${layers_script}
+  COMMAND ${CMAKE_COMMAND} -D ROOT=${PROJECT_SOURCE_DIR} -D STAMP=${layers_stamp} -P ${layers_script}
+  COMMENT "Checking that no include crosses the layers" VERBATIM)
+add_custom_target(kiln_check_layers DEPENDS ${layers_stamp})
+
 # Most of a source's time in the compiler and in clang-tidy goes to its headers, which a unit reads only once.
 function(kiln_group_by_folder target)
   if(NOT KILN_UNITY)
@@ -60,6 +67,7 @@ function(kiln_library name)
   cmake_parse_arguments(ARG "" "" "SOURCES;LINK" ${ARGN})
   add_library(${name} STATIC ${ARG_SOURCES})
   kiln_group_by_folder(${name} ${ARG_SOURCES})
+  add_dependencies(${name} kiln_check_layers)
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(${name} PUBLIC ${ARG_LINK})
 endfunction()

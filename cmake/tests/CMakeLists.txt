@@ -3,7 +3,7 @@ if(NOT KILN_TESTS OR KILN_SANITIZE)
   return()
 endif()
 find_package(Python3 3.11 REQUIRED)
-foreach(test package_test guides_test)
+foreach(test package_test guides_test layers_test)
   add_test(NAME ${test} COMMAND Python3::Interpreter -B -m unittest ${test}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(${test} PROPERTIES ENVIRONMENT
