@@ -4,16 +4,19 @@
 #include "ir/divergence.h"
 #include "ir/parser.h"
 #include "ir/validator.h"
+#include "isa/amd/lower/low_ops.h"
 #include "isa/amd/select/select.h"
 
 namespace kiln::amd::test {
 
 void select_text(std::string_view low_ir, const enc::Chip& chip, uint32_t wave_size, MachineState& state) {
-  ir::Shader shader = ir::parse(low_ir);
+  ir::Shader shader = ir::parse(low_ir, kLowOps);
   if (const auto fault = ir::validate(shader)) bad_input(*fault);
   Lowered lowered;
   lowered.abi.stage = lowered.abi.first_stage = shader.stage;
   lowered.abi.wave_size = wave_size;
+  lowered.abi.workgroup_lanes = shader.workgroup_size[0] * shader.workgroup_size[1] * shader.workgroup_size[2];
+  lowered.abi.usage.writes_memory = true;
   lowered.abi.launch_sgprs = 16;
   lowered.abi.launch_vgprs = 4;
   ir::mark_divergence(shader.body);
