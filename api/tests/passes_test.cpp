@@ -159,5 +159,22 @@ TEST(Schedule, FillsTheRegistersWithFetchesAndOpensNoneForMoves) {
   EXPECT_THAT(compile(body, "schedule"), Not(HasSubstr("v31")));
 }
 
+TEST(SharedWork, ServesOnlyCompilesWithTheSameSubgroupSize) {
+  const std::string source = R"(#version 450
+    #extension GL_KHR_shader_subgroup_basic : require
+    layout(binding = 0) buffer Data { uint size; };
+    void main() { size = gl_SubgroupSize; })";
+  const frontend::Words words = frontend::compile_glsl(source, "test.comp", Stage::Compute).words;
+  const StageInput stage{.spirv = words};
+  Compiler compiler;
+  SharedWork shared;
+  for (const std::string text : {"--wave 32", "--wave 64", "--wave 32 --target gfx1100"}) {
+    const Options options = parse_options(text);
+    EXPECT_TRUE(compiler.compile({&stage, 1}, {}, options, &shared) == compiler.compile({&stage, 1}, {}, options))
+        << text;
+  }
+  EXPECT_EQ(shared.size(), 2);
+}
+
 }  // namespace
 }  // namespace kiln::api

@@ -92,17 +92,5 @@ TEST(Targets, GiveTheSameBytesFromSharedWork) {
   EXPECT_EQ(readings, 1);
 }
 
-TEST(Targets, ShareNoWorkBetweenSubgroupSizes) {
-  const Words spirv = mapping("uint f(uint i, uint x, uint u) { return x + gl_SubgroupSize; }");
-  const api::StageInput stage{.spirv = spirv};
-  api::Compiler compiler;
-  api::SharedWork shared;
-  for (const std::string options : {"--wave 32", "--wave 64", "--wave 32 --target gfx1100"}) {
-    EXPECT_EQ(object::write_elf(compiler.compile({&stage, 1}, {}, api::parse_options(options), &shared)),
-              object::write_elf(compile(spirv, options)));
-  }
-  EXPECT_EQ(shared.size(), 2);
-}
-
 }  // namespace
 }  // namespace kiln::amd::test
