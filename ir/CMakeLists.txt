@@ -5,6 +5,6 @@ kiln_library(kiln_ir
 
 kiln_test(ir_test
   SOURCES tests/builder_test.cpp tests/interpreter_test.cpp tests/text_test.cpp tests/trip_count_test.cpp
-          tests/validator_test.cpp
+          tests/traits_test.cpp tests/validator_test.cpp
   LINK kiln_ir)
 kiln_fuzzer(ir_fuzzer SOURCES tests/ir_fuzzer.cpp LINK kiln_ir)

@@ -59,3 +59,4 @@ kiln_test(opt_flow_test
     tests/whole_quads_test.cpp
   LINK kiln_pass_test)
 kiln_test(placement_test SOURCES tests/placement_test.cpp LINK kiln_opt)
+kiln_test(opt_lower_test SOURCES tests/lower_test.cpp LINK kiln_pass_test)

@@ -8,9 +8,11 @@ kiln_library(kiln_amd
     inspect/assembly.cpp inspect/occupancy.cpp inspect/rows.cpp
     emit/branches.cpp emit/convert.cpp emit/cycles.cpp emit/delays.cpp emit/dependencies.cpp emit/encode.cpp
     emit/exec_compares.cpp emit/flatten.cpp emit/tracer.cpp emit/pairs.cpp emit/separate.cpp emit/wait_states.cpp emit/waits.cpp
-    lower/capabilities.cpp lower/half_pairs.cpp lower/low_ops.cpp lower/pack_halves.cpp lower/passes.cpp
-    lower/cube.cpp lower/descriptor_features.cpp lower/gather.cpp lower/images.cpp lower/inputs.cpp lower/legacy.cpp lower/lower.cpp lower/merged.cpp
-    lower/outputs.cpp lower/records.cpp lower/resources.cpp
+    lower/arrayed.cpp lower/builtins.cpp lower/capabilities.cpp lower/cube.cpp lower/descriptor_features.cpp
+    lower/gather.cpp lower/group.cpp lower/half_pairs.cpp lower/helper_lanes.cpp lower/images.cpp lower/legacy.cpp
+    lower/low_ops.cpp lower/lower.cpp lower/merged.cpp lower/non_uniform.cpp lower/pack_halves.cpp lower/passes.cpp
+    lower/pixel_exports.cpp lower/pixel_inputs.cpp lower/records.cpp lower/resources.cpp lower/scratch.cpp
+    lower/vertex_exports.cpp lower/vertex_inputs.cpp lower/walk.cpp
     machine/effects.cpp machine/limits.cpp machine/liveness.cpp machine/print.cpp machine/validate.cpp
     schedule/hoist_loads.cpp schedule/interleave.cpp schedule/schedule.cpp
     select/accesses.cpp select/addresses.cpp select/banks.cpp select/blocks.cpp select/builder.cpp select/choose.cpp
@@ -40,3 +42,6 @@ if(KILN_TESTS)
   target_compile_definitions(machine_test PRIVATE KILN_PASS_CASES="${CMAKE_CURRENT_SOURCE_DIR}/tests/passes")
 endif()
 kiln_fuzzer(machine_fuzzer SOURCES tests/machine_fuzzer.cpp LINK kiln_amd)
+kiln_test(isa_lower_test
+  SOURCES lower/tests/images_test.cpp lower/tests/lowered.cpp lower/tests/resources_test.cpp lower/tests/stages_test.cpp
+  LINK kiln_amd)

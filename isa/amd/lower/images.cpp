@@ -1,20 +1,22 @@
-// Lowers sampling, storage images, texel buffers and the queries about them.
+#include "isa/amd/lower/images.h"
+
 #include <algorithm>
 #include <bit>
 #include <limits>
-#include <optional>
 
 #include "ir/diagnostic.h"
 #include "isa/amd/encoding/instruction.h"
 #include "isa/amd/lower/cube.h"
 #include "isa/amd/lower/descriptor_features.h"
 #include "isa/amd/lower/gather.h"
-#include "isa/amd/lower/lowering.h"
+#include "isa/amd/lower/resources.h"
 
-namespace kiln::amd {
-namespace {
+namespace kiln::amd::lowering {
 
 using namespace ir;
+
+namespace {
+
 using enc::Opcode;
 
 /// The operands of an image instruction: image, sampler and data, then addresses.
@@ -108,10 +110,11 @@ constexpr std::array kImageAtomics{Opcode::image_atomic_add,  Opcode::image_atom
                                    Opcode::image_atomic_swap, Opcode::image_atomic_cmpswap, Opcode::image_atomic_fmin,
                                    Opcode::image_atomic_fmax};
 
-}  // namespace
+Value image_arg(Walk& walk, Value value, ImageArg which) { return walk.map(walk.old.arg(value, which)); }
 
 /// The hardware returns the enabled channels without gaps.
-Value Lowering::spread_channels(Value packed, uint32_t channels, Type type) {
+Value spread_channels(Walk& walk, Value packed, uint32_t channels, Type type) {
+  Builder& b = walk.b;
   Components components{};
   uint32_t taken = 0;
   for (uint32_t n = 0; n < type.components; ++n) {
@@ -120,24 +123,46 @@ Value Lowering::spread_channels(Value packed, uint32_t channels, Type type) {
   return b.vec({components.data(), type.components});
 }
 
-Value Lowering::lower_sample(Value value) {
-  const Inst& inst = old[value];
+Value lower_texel_buffer_access(Walk& walk, Value value) {
+  Builder& b = walk.b;
+  const Inst& inst = walk.old[value];
+  const Value buffer = image_arg(walk, value, ImageArg::Image);
+  const Value record = b.extract(image_arg(walk, value, ImageArg::Coord), 0);
+  const Value data = image_arg(walk, value, ImageArg::Data);
+  if (inst.op == Op::ImageAtomic) {
+    return b.emit(LowOp::AtomicRecord, inst.type, {buffer, record, data, image_arg(walk, value, ImageArg::Comparand)},
+                  inst.imm & field::kAtomic.mask());
+  }
+  const uint64_t fields = inst.imm & field::kCoherent.mask();
+  if (inst.op == Op::ImageStore) return b.emit(LowOp::StoreFormatted, kVoid, {buffer, record, data}, fields);
+  const uint32_t count = std::bit_width(used_channels(inst));
+  const Value texel =
+      b.emit(LowOp::LoadFormatted, k32.vector(count), {buffer, record}, fields, read_only_flag(walk, value));
+  return spread_channels(walk, texel, (1U << count) - 1, inst.type);
+}
+
+}  // namespace
+
+Value lower_sample(Walk& walk, Value value) {
+  Builder& b = walk.b;
+  const Inst& inst = walk.old[value];
   ImageArgs args;
-  for (uint32_t n = 0; n < args.size(); ++n) args[n] = map_arg(value, n);
+  for (uint32_t n = 0; n < args.size(); ++n) args[n] = walk.map_arg(value, n);
   const auto arg = [&](ImageArg which) { return args[static_cast<size_t>(which)]; };
   const auto dim = inst.get<Dim>(field::kDim);
   const bool gathers = inst.op == Op::ImageGather;
-  if (gathers && !pipeline_.chip.has(Opcode::image_gather4_l_o))
-    fold_offset_of_gather(b, pipeline_.registers.image, args);
+  if (gathers && !walk.pipeline.chip.has(Opcode::image_gather4_l_o))
+    fold_offset_of_gather(b, walk.pipeline.registers.image, args);
   const bool arrayed = inst.get<bool>(field::kArrayed) && inst.op != Op::ImageLod;
   const uint32_t axes = axes_of(dim);
-  const bool adds_row = dim == Dim::D1 && !chip_has(enc::Feature::ImageDimensions);
+  const bool adds_row = dim == Dim::D1 && !walk.chip_has(enc::Feature::ImageDimensions);
   const Value coordinates = arg(ImageArg::Coord);
   const Value layer = arrayed ? b.alu(Op::FRoundEven, b.extract(coordinates, axes)) : kNone;
 
   // A gather takes the texels of a linear filter, also from a sampler that is set up to find the nearest one.
   Value sampler = arg(ImageArg::Sampler);
-  if (gathers && pipeline_.state.truncating_samplers) sampler = without_field(b, sampler, reg::sampler::kTruncCoord);
+  if (gathers && walk.pipeline.state.truncating_samplers)
+    sampler = without_field(b, sampler, reg::sampler::kTruncCoord);
   Operands operands(arg(ImageArg::Image), sampler, kNone);
   uint64_t variant = gathers ? enc::kGather : uint64_t{0};
   if (operands.add(b, pack_offsets(b, arg(ImageArg::Offset)))) variant |= enc::kTexelOffset;
@@ -153,7 +178,7 @@ Value Lowering::lower_sample(Value value) {
     operands.add(b, layer);
   }
   const Value lod = arg(ImageArg::Lod);
-  const bool has_quads = shader_.stage == Stage::Fragment || shader_.stage == Stage::Compute;
+  const bool has_quads = has_trait(walk.shader.stage, stage_trait::kQuads);
   const bool chooses_level = (variant & (enc::kBias | enc::kDerivatives)) != 0 || (!gathers && has_quads);
   if (lod == kNone ? !chooses_level : b.function().is_constant(lod, 0)) {
     variant |= enc::kLodZero;
@@ -169,29 +194,32 @@ Value Lowering::lower_sample(Value value) {
       low_field::kOpcode(inst.op == Op::ImageLod ? Opcode::image_get_lod : sampling_opcode(variant)) |
       low_field::kShape(shape_of(adds_row ? Dim::D2 : dim, arrayed, false)) |
       low_field::kChannels(gathers ? 1U << gathered : results);
-  const Value packed =
-      b.emit({LowOp::ImageRead, k32.vector(std::popcount(results)), operands.all(), fields, read_only_flag(value)});
+  const Value packed = b.emit(
+      {LowOp::ImageRead, k32.vector(std::popcount(results)), operands.all(), fields, read_only_flag(walk, value)});
   if (inst.op == Op::ImageLod) return with_level_of_a_point(b, packed, coordinates, axes);
-  return spread_channels(packed, results, inst.type);
+  return spread_channels(walk, packed, results, inst.type);
 }
 
-Value Lowering::lower_storage_access(Value value) {
+Value lower_storage_access(Walk& walk, Value value) {
+  Builder& b = walk.b;
+  const Function& old = walk.old;
   const Inst& inst = old[value];
-  const auto arg = [&](ImageArg which) { return image_arg(value, which); };
+  const auto arg = [&](ImageArg which) { return image_arg(walk, value, which); };
   const auto dim = inst.get<Dim>(field::kDim);
-  if (dim == Dim::Buffer) return lower_texel_buffer_access(value);
+  if (dim == Dim::Buffer) return lower_texel_buffer_access(walk, value);
   const bool arrayed = inst.get<bool>(field::kArrayed) || dim == Dim::Cube;
   const Dim flat = dim == Dim::Cube ? Dim::D2 : dim;
-  const bool adds_row = dim == Dim::D1 && !chip_has(enc::Feature::ImageDimensions);
+  const bool adds_row = dim == Dim::D1 && !walk.chip_has(enc::Feature::ImageDimensions);
 
   const Value comparand = arg(ImageArg::Comparand);
   const Value data = comparand == kNone ? arg(ImageArg::Data) : b.vec(std::array{arg(ImageArg::Data), comparand});
   const Inst& binding = old[old.arg(value, ImageArg::Image)];
-  const object::DescriptorSlot& slot = pipeline_.layout.find(binding.get(field::kSet), binding.get(field::kBinding));
+  const object::DescriptorSlot& slot =
+      walk.pipeline.layout.find(binding.get(field::kSet), binding.get(field::kBinding));
   const bool may_be_compressed =
-      slot.kind == object::DescriptorKind::StorageImage && pipeline_.state.compressed_storage_images;
+      slot.kind == object::DescriptorKind::StorageImage && walk.pipeline.state.compressed_storage_images;
   Value image = arg(ImageArg::Image);
-  if (inst.op == Op::ImageLoad && may_be_compressed && chip_has(enc::Feature::CompressedImageLoadErratum))
+  if (inst.op == Op::ImageLoad && may_be_compressed && walk.chip_has(enc::Feature::CompressedImageLoadErratum))
     image = without_field(b, image, reg::image::kWriteCompressEnable);
   Operands operands(image, kNone, data);
   const Value offsets = arg(ImageArg::Offset);
@@ -205,11 +233,11 @@ Value Lowering::lower_storage_access(Value value) {
   if (multisampled) {
     Value sample = arg(ImageArg::Sample);
     if (sample == kNone) bad_input("a multisampled image is used without a sample");
-    if (chip_has(enc::Feature::Fmask) && pipeline_.state.fmask_descriptors && has_room_for_fmask(slot)) {
-      const Value fragment = fragment_of_sample(b, image, operands.addresses(), sample, read_only_flag(value));
+    if (walk.chip_has(enc::Feature::Fmask) && walk.pipeline.state.fmask_descriptors && has_room_for_fmask(slot)) {
+      const Value fragment = fragment_of_sample(b, image, operands.addresses(), sample, read_only_flag(walk, value));
       // FMASK would turn a sample that is out of range into one that is not.
       const Value exists =
-          pipeline_.state.robust_image_access ? b.alu(Op::ULt, sample, samples_of(b, image)) : b.boolean(true);
+          walk.pipeline.state.robust_image_access ? b.alu(Op::ULt, sample, samples_of(b, image)) : b.boolean(true);
       sample = b.alu(Op::Select, exists, fragment, sample);
     }
     operands.add(b, sample);
@@ -230,35 +258,19 @@ Value Lowering::lower_storage_access(Value value) {
   }
   const Value packed = b.emit({LowOp::ImageRead, k32.vector(std::popcount(channels)), operands.all(),
                                fields | low_field::kOpcode(has_level ? Opcode::image_load_mip : Opcode::image_load),
-                               read_only_flag(value)});
-  return spread_channels(packed, channels, inst.type);
+                               read_only_flag(walk, value)});
+  return spread_channels(walk, packed, channels, inst.type);
 }
 
-Value Lowering::lower_texel_buffer_access(Value value) {
-  const Inst& inst = old[value];
-  const Value buffer = image_arg(value, ImageArg::Image);
-  const Value record = b.extract(image_arg(value, ImageArg::Coord), 0);
-  const Value data = image_arg(value, ImageArg::Data);
-  if (inst.op == Op::ImageAtomic) {
-    return b.emit(LowOp::AtomicRecord, inst.type, {buffer, record, data, image_arg(value, ImageArg::Comparand)},
-                  inst.imm & field::kAtomic.mask());
-  }
-  const uint64_t fields = inst.imm & field::kCoherent.mask();
-  if (inst.op == Op::ImageStore) return b.emit(LowOp::StoreFormatted, kVoid, {buffer, record, data}, fields);
-  const uint32_t count = std::bit_width(used_channels(inst));
-  const Value texel = b.emit(LowOp::LoadFormatted, k32.vector(count), {buffer, record}, fields, read_only_flag(value));
-  return spread_channels(texel, (1U << count) - 1, inst.type);
-}
-
-/// The descriptor has the answers, and reading it spares a trip to the texture unit.
-Value Lowering::lower_image_query(Value value) {
+Value lower_image_query(Walk& walk, Value value) {
+  Builder& b = walk.b;
   using namespace reg::image;
-  const Inst& inst = old[value];
-  const Value image = image_arg(value, ImageArg::Image);
+  const Inst& inst = walk.old[value];
+  const Value image = image_arg(walk, value, ImageArg::Image);
   const auto dim = inst.get<Dim>(field::kDim);
   if (dim == Dim::Buffer) return b.extract(image, reg::buffer::kNumRecords.word);
   const auto read = [&](reg::DescriptorField at) { return read_field(b, image, at); };
-  const auto answer = [&](Value x) { return pipeline_.state.null_descriptors ? zero_if_null(b, image, x) : x; };
+  const auto answer = [&](Value x) { return walk.pipeline.state.null_descriptors ? zero_if_null(b, image, x) : x; };
   const auto plus_one = [&](Value x) { return b.alu(Op::IAdd, x, b.word(1)); };
   const auto span_of = [&](reg::DescriptorField first, reg::DescriptorField last) {
     const Value start = read(first);
@@ -267,18 +279,18 @@ Value Lowering::lower_image_query(Value value) {
   if (inst.op == Op::ImageLevels) return answer(span_of(kBaseLevel, kLastLevel));
   if (inst.op == Op::ImageSamples) return answer(samples_of(b, image));
 
-  const reg::ImageFields& fields = pipeline_.registers.image;
+  const reg::ImageFields& fields = walk.pipeline.registers.image;
   Components size{};
   std::ranges::copy(last_texel_of(b, fields, image), size.begin());
   const uint32_t axes = dim == Dim::Cube ? 2 : axes_of(dim);
-  const Value lod = image_arg(value, ImageArg::Lod);
+  const Value lod = image_arg(walk, value, ImageArg::Lod);
   const Value level = lod == kNone ? read(kBaseLevel) : b.alu(Op::IAdd, read(kBaseLevel), lod);
   for (uint32_t n = 0; n < axes; ++n) {
     size[n] = plus_one(size[n]);
     if (!inst.get<bool>(field::kMultisampled)) size[n] = b.alu(Op::UMax, b.alu(Op::UShr, size[n], level), b.word(1));
   }
   size[axes] = span_of(fields.base_array, kDepth);
-  if (dim == Dim::D2 && !inst.get<bool>(field::kMultisampled) && chip_has(enc::Feature::ImageDimensions)) {
+  if (dim == Dim::D2 && !inst.get<bool>(field::kMultisampled) && walk.chip_has(enc::Feature::ImageDimensions)) {
     // An array of one layer may be described as a plain image, whose DEPTH holds the pitch of its rows.
     const Value is_plain = b.alu(Op::IEq, read(kType), b.word(static_cast<uint32_t>(reg::image::Type::D2)));
     size[axes] = b.alu(Op::Select, is_plain, b.word(1), size[axes]);
@@ -288,4 +300,4 @@ Value Lowering::lower_image_query(Value value) {
   return answer(b.vec({size.data(), std::min<size_t>(inst.type.components, size.size())}));
 }
 
-}  // namespace kiln::amd
+}  // namespace kiln::amd::lowering

@@ -1,14 +1,15 @@
-// Lowers the inputs and outputs that pass through LDS or the off-chip ring. The IR moves them a word at a time, and
-// here neighbours are joined again.
+#include "isa/amd/lower/records.h"
+
 #include <algorithm>
 #include <bit>
 
-#include "isa/amd/lower/lowering.h"
+#include "isa/amd/lower/group.h"
 
-namespace kiln::amd {
-namespace {
+namespace kiln::amd::lowering {
 
 using namespace ir;
+
+namespace {
 
 constexpr uint32_t kQuadBytes = 16;
 
@@ -18,27 +19,29 @@ uint64_t place(uint32_t offset, bool aligned) {
 
 }  // namespace
 
-/// Indices and strides fit 24 bits, and that multiplication is four times as fast.
-Lowering::Address Lowering::advanced(Address address, Value index, uint32_t stride) {
+Address advanced(Walk& walk, Address address, Value index, uint32_t stride) {
+  Builder& b = walk.b;
   if (index == kNone || stride == 0) return address;
   if (b.function().is_constant(index)) {
     address.offset += static_cast<uint32_t>(b.function()[index].imm % 256) * stride;
   } else if (address.base == kNone) {
-    address.base = native(enc::Opcode::v_mul_u32_u24, b.word(stride), index);
+    address.base = walk.native(enc::Opcode::v_mul_u32_u24, b.word(stride), index);
   } else {
-    address.base = native(enc::Opcode::v_mad_u32_u24, index, b.word(stride), address.base);
+    address.base = walk.native(enc::Opcode::v_mad_u32_u24, index, b.word(stride), address.base);
   }
   return address;
 }
 
-Value Lowering::ring(uint32_t entry) {
-  const Value table = b.vec(std::array{argument(LowOp::ScalarArgument, 0), argument(LowOp::ScalarArgument, 1)});
+Value ring(Walk& walk, uint32_t entry) {
+  Builder& b = walk.b;
+  const Value table =
+      b.vec(std::array{walk.argument(LowOp::ScalarArgument, 0), walk.argument(LowOp::ScalarArgument, 1)});
   return b.emit(LowOp::LoadDescriptor, k32.vector(4), {table, b.word(0)}, field::kOffset(16 * entry));
 }
 
-/// The part of a ring from `offset` on, in which neighbouring lanes' records of that stride are interleaved.
-Value Lowering::interleaved_ring(uint32_t entry, Value offset, uint32_t stride) {
-  const Value whole = ring(entry);
+Value interleaved_ring(Walk& walk, uint32_t entry, Value offset, uint32_t stride) {
+  Builder& b = walk.b;
+  const Value whole = ring(walk, entry);
   const Value low = b.alu(Op::IAdd, b.extract(whole, 0), offset);
   const Value carry = b.alu(Op::Select, b.alu(Op::ULt, low, offset), b.word(1), b.word(0));
   const Value high =
@@ -46,63 +49,13 @@ Value Lowering::interleaved_ring(uint32_t entry, Value offset, uint32_t stride) 
   return b.vec(std::array{low, high, b.extract(whole, 2), b.extract(whole, 3)});
 }
 
-Value Lowering::patch_in_group() {
-  if (shader_.stage == Stage::TessEval)
-    return argument(LowOp::VectorArgument, abi_.vertex.first_vgpr + domain::kPatchInGroup);
-  return b.alu(Op::And, argument(LowOp::VectorArgument, hull::kIdsVgpr), b.word(0xff));
+Address patch_outputs_in_lds(Walk& walk) {
+  return advanced(walk, {.offset = walk.abi.patches.outputs_start()}, patch_in_group(walk),
+                  walk.abi.patches.outputs.bytes());
 }
 
-Lowering::Address Lowering::patch_in_ring() {
-  const Value group = argument(LowOp::ScalarArgument, abi_.vertex.off_chip_offset_sgpr);
-  const Value patch = patch_in_group();
-  return advanced({.base = group, .ring = ring(kOffChipRingEntry)}, patch, pipeline_.tessellation->ring.bytes());
-}
-
-Lowering::Address Lowering::patch_outputs_in_lds() {
-  return advanced({.offset = abi_.patches.outputs_start()}, patch_in_group(), abi_.patches.outputs.bytes());
-}
-
-/// Which of the group's vertices is a corner of this lane's primitive.
-Value Lowering::corner_vertex(Value corner) {
-  Value pair = argument(LowOp::VectorArgument, ngg::kCornerVgprs[0]);
-  for (uint32_t n = 1; 2 * n < abi_.primitives.input_corners; ++n) {
-    const Value later_pair = argument(LowOp::VectorArgument, ngg::kCornerVgprs.at(n));
-    pair = b.alu(Op::Select, b.alu(Op::ULt, corner, b.word(2 * n)), pair, later_pair);
-  }
-  return b.alu(Op::UBitField, pair, b.alu(Op::And, b.alu(Op::Shl, corner, b.word(4)), b.word(16)), b.word(16));
-}
-
-/// Adds the access's vertex and its dynamic index.
-Lowering::Address Lowering::within(Address record, const RecordLayout& layout, Value access, Value vertex) {
-  record = advanced(record, vertex, layout.vertex_bytes());
-  if (!has_dynamic_index(old, access)) return record;
-  record.aligned = old[access].get<bool>(field::kWholeSlots);
-  // The new index may have folded.
-  if (b.function().is_constant(map_arg(access, 1))) record.aligned = false;
-  return advanced(record, map_arg(access, 1), 4);
-}
-
-Value Lowering::load_word(Address address, const RecordLayout& layout, uint32_t component, uint8_t flags) {
-  const Value base = address.base == kNone ? b.word(0) : address.base;
-  const uint32_t offset = address.offset + layout.offset(component);
-  if (address.ring != kNone) {
-    // Other patches have used this part of the ring, and the caches may still hold theirs.
-    return b.emit(Op::LoadBuffer, k32, {address.ring, base}, place(offset, false) | field::kCoherent(1), flags);
-  }
-  if (!address.aligned) return b.emit(Op::LoadShared, k32, {base}, place(offset, false), flags);
-  const uint32_t start = offset / kQuadBytes * kQuadBytes;
-  const auto loaded = std::ranges::find_if(loaded_quads_, [&](Value quad) {
-    return b.function().arg(quad, 0) == base && b.function()[quad].get(field::kOffset) == start;
-  });
-  if (loaded != loaded_quads_.end()) return b.extract(*loaded, (offset - start) / 4);
-  const Value quad =
-      b.emit(Op::LoadShared, k32.vector(layout.words_around(component)), {base}, place(start, true), flags);
-  // The builder shares read-only loads by itself, and after an endless loop it makes none.
-  if (flags == 0 && b.reachable()) loaded_quads_.push_back(quad);
-  return b.extract(quad, (offset - start) / 4);
-}
-
-void Lowering::store_words(Address address, std::vector<Word> words) {
+void store_words(Walk& walk, Address address, std::vector<Word> words) {
+  Builder& b = walk.b;
   std::ranges::stable_sort(words, {}, &Word::offset);
   const Value base = address.base == kNone ? b.word(0) : address.base;
   for (size_t n = 0; n < words.size();) {
@@ -120,63 +73,24 @@ void Lowering::store_words(Address address, std::vector<Word> words) {
   }
 }
 
-/// The next access to the outputs, or kNone if control flow or another effect comes first.
-Value Lowering::following_access(Value access) const {
-  for (Value value : Range{next(access), old.all().last}) {
-    const Op op = old.op(value);
-    if (op == Op::StoreArrayedOutput || (op == Op::LoadArrayedOutput && live[value])) return value;
-    if (has(op, trait::kControl | trait::kEffect)) break;
+Value RecordReader::load_word(Address address, const RecordLayout& layout, uint32_t component, uint8_t flags) {
+  const Value base = address.base == kNone ? b_.word(0) : address.base;
+  const uint32_t offset = address.offset + layout.offset(component);
+  if (address.ring != kNone) {
+    // Other patches have used this part of the ring, and the caches may still hold theirs.
+    return b_.emit(Op::LoadBuffer, k32, {address.ring, base}, place(offset, false) | field::kCoherent(1), flags);
   }
-  return kNone;
+  if (!address.aligned) return b_.emit(Op::LoadShared, k32, {base}, place(offset, false), flags);
+  const uint32_t start = offset / kQuadBytes * kQuadBytes;
+  const auto loaded = std::ranges::find_if(loaded_quads_, [&](Value quad) {
+    return b_.function().arg(quad, 0) == base && b_.function()[quad].get(field::kOffset) == start;
+  });
+  if (loaded != loaded_quads_.end()) return b_.extract(*loaded, (offset - start) / 4);
+  const Value quad =
+      b_.emit(Op::LoadShared, k32.vector(layout.words_around(component)), {base}, place(start, true), flags);
+  // The builder shares read-only loads by itself, and after an endless loop it makes none.
+  if (flags == 0 && b_.reachable()) loaded_quads_.push_back(quad);
+  return b_.extract(quad, (offset - start) / 4);
 }
 
-Value Lowering::lower_arrayed_input(Value load) {
-  const uint32_t component = first_component(old, load) + constant_index(old, load);
-  const auto from = [&](Address record, const RecordLayout& layout, Value vertex) {
-    return load_word(within(record, layout, load, vertex), layout, component, flag::kReadOnly);
-  };
-  const Value vertex = map_arg(load, 0);
-  if (shader_.stage == Stage::Geometry) return from({}, abi_.primitives.inputs, corner_vertex(vertex));
-  if (shader_.stage == Stage::TessEval) return from(patch_in_ring(), pipeline_.tessellation->ring, vertex);
-  return from(advanced({}, patch_in_group(), abi_.patches.inputs.bytes()), abi_.patches.inputs, vertex);
-}
-
-Value Lowering::lower_arrayed_output(Value load) {
-  const RecordLayout& layout = abi_.patches.outputs;
-  const Value word = load_word(within(patch_outputs_in_lds(), layout, load, map_arg(load, 0)), layout,
-                               first_component(old, load) + constant_index(old, load), 0);
-  if (old.op(following_access(load)) != Op::LoadArrayedOutput) loaded_quads_.clear();
-  return word;
-}
-
-/// Stores wait for as long as the next one has the same vertex and index.
-void Lowering::lower_arrayed_store(Value store) {
-  waiting_stores_.push_back(store);
-  const auto site = [&](Value access) {
-    return std::tuple(old.op(access), old.arg(access, 0), old.arg(access, 1), old[access].get(field::kWholeSlots));
-  };
-  if (const Value following = following_access(store); following != kNone && site(following) == site(store)) return;
-
-  const auto store_into = [&](const RecordLayout& layout, const auto& record) {
-    std::vector<Word> words;
-    for (Value waiting : waiting_stores_) {
-      if ((touched_components(old, waiting) & layout.read()).none()) continue;
-      const Value data = map_arg(waiting, 2);
-      words.push_back({layout.offset(first_component(old, waiting) + constant_index(old, waiting)),
-                       old[waiting].get(field::kSlot) == slot::kStripPosition ? primitive_ending_at(data) : data});
-    }
-    if (!words.empty()) store_words(within(record(), layout, store, map_arg(store, 0)), std::move(words));
-  };
-  if (shader_.stage == Stage::Geometry) {
-    const PrimitiveGroup& group = abi_.primitives;
-    store_into(group.emitted, [&] {
-      return advanced({.offset = group.emitted_start()}, lane_in_group(), group.amplification * group.emitted.bytes());
-    });
-  } else {
-    store_into(abi_.patches.outputs, [&] { return patch_outputs_in_lds(); });
-    store_into(pipeline_.tessellation->ring, [&] { return patch_in_ring(); });
-  }
-  waiting_stores_.clear();
-}
-
-}  // namespace kiln::amd
+}  // namespace kiln::amd::lowering

@@ -1,0 +1,51 @@
+#include "isa/amd/lower/group.h"
+
+namespace kiln::amd::lowering {
+
+using namespace ir;
+
+void in_lanes_of_half(Walk& walk, uint32_t half, const std::function<void()>& body) {
+  Builder& b = walk.b;
+  const Value wave = walk.argument(LowOp::ScalarArgument, ngg::kWaveInfoSgpr);
+  if (walk.abi.starts_all_lanes) {
+    const Value lanes = walk.bit_field(wave, 8 * half, 8);
+    walk.only_if(b.alu(Op::ULt, b.emit(LowOp::LaneIndex, k32), lanes), body);
+  } else {
+    walk.only_if(b.emit(LowOp::FirstLanes, kBool, {b.alu(Op::Shl, wave, b.word(16 - 8 * half))}), body);
+  }
+}
+
+Value lane_in_group(Walk& walk, bool spans_waves) {
+  Builder& b = walk.b;
+  const StageAbi& abi = walk.abi;
+  const Value lane = b.emit(LowOp::LaneIndex, k32);
+  if (abi.workgroup_lanes <= abi.wave_size && !spans_waves) return lane;
+  const Value wave = walk.bit_field(walk.argument(LowOp::ScalarArgument, ngg::kWaveInfoSgpr), 24, 4);
+  return b.alu(Op::IAdd, b.alu(Op::IMul, wave, b.word(abi.wave_size)), lane);
+}
+
+void await_stores(Walk& walk) { walk.b.emit(Op::Barrier, kVoid, {}, field::kAwaitsStores(1)); }
+
+void wait_for_group(Walk& walk, bool awaits_stores) {
+  walk.b.emit(Op::Barrier, kVoid, {},
+              field::kWaitForWorkgroup(1) | field::kOrdersShared(1) | field::kAwaitsStores(awaits_stores));
+}
+
+Value patch_in_group(Walk& walk) {
+  Builder& b = walk.b;
+  if (walk.shader.stage == Stage::TessEval)
+    return walk.argument(LowOp::VectorArgument, walk.abi.vertex.first_vgpr + domain::kPatchInGroup);
+  return b.alu(Op::And, walk.argument(LowOp::VectorArgument, hull::kIdsVgpr), b.word(0xff));
+}
+
+Value corner_vertex(Walk& walk, Value corner) {
+  Builder& b = walk.b;
+  Value pair = walk.argument(LowOp::VectorArgument, ngg::kCornerVgprs[0]);
+  for (uint32_t n = 1; 2 * n < walk.abi.primitives.input_corners; ++n) {
+    const Value later_pair = walk.argument(LowOp::VectorArgument, ngg::kCornerVgprs.at(n));
+    pair = b.alu(Op::Select, b.alu(Op::ULt, corner, b.word(2 * n)), pair, later_pair);
+  }
+  return b.alu(Op::UBitField, pair, b.alu(Op::And, b.alu(Op::Shl, corner, b.word(4)), b.word(16)), b.word(16));
+}
+
+}  // namespace kiln::amd::lowering

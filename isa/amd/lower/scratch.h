@@ -1,0 +1,22 @@
+// Gives the variables that the optimiser has left a place in scratch memory, in the order of their first accesses.
+#pragma once
+
+#include <vector>
+
+#include "isa/amd/lower/walk.h"
+
+namespace kiln::amd::lowering {
+
+class ScratchVariables {
+ public:
+  /// Lowers a load_var or a store_var. Throws if the variables outgrow what a lane can have.
+  ir::Value lower_access(Walk& walk, ir::Value access);
+  /// What a lane needs for the variables so far.
+  [[nodiscard]] uint32_t bytes() const { return bytes_; }
+
+ private:
+  std::vector<uint32_t> offsets_;  // By variable.
+  uint32_t bytes_ = 0;
+};
+
+}  // namespace kiln::amd::lowering

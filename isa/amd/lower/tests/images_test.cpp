@@ -1,0 +1,70 @@
+// Sampling, storage images and queries, and the helper lanes that sampling needs.
+#include "isa/amd/encoding/opcode.h"
+#include "isa/amd/lower/tests/lowered.h"
+
+namespace kiln::amd::lowering_test {
+namespace {
+
+using enc::Opcode;
+
+/// A fragment shader with an %image, a %sampler, a %buffer and coordinates %uv. The body makes %out.
+std::string with_image(const std::string& body) {
+  return R"(
+    shader frag
+    resource 0 0 combined_image_sampler 1 "map"
+    resource 0 1 storage_buffer 1 "data"
+    %image:32x8 = descriptor 0 kind=image
+    %sampler:32x4 = descriptor 0 kind=sampler
+    %buffer:32x4 = descriptor 0 binding=1
+    %u = load_input
+    %uv = vec %u, %u
+  )" + body +
+         "\nstore_output %out";
+}
+
+std::string sampling(const std::string& more) {
+  return "%texel:32x4 = image_sample image=%image sampler=%sampler coord=%uv dim=2d " + more +
+         "\n%out = extract %texel component=2\n";
+}
+
+auto uses(Opcode opcode) { return HasSubstr(" opcode=" + std::to_string(static_cast<int>(opcode)) + " "); }
+
+TEST(Images, TheOperandsChooseTheInstruction) {
+  EXPECT_THAT(lowered(with_image(sampling(""))), uses(Opcode::image_sample));
+  EXPECT_THAT(lowered(with_image(sampling("lod=0.0"))), uses(Opcode::image_sample_lz));
+  EXPECT_THAT(lowered(with_image(sampling("lod=%u"))), uses(Opcode::image_sample_l));
+  EXPECT_THAT(lowered(with_image(sampling("bias=%u"))), uses(Opcode::image_sample_b));
+}
+
+TEST(Images, OnlyTheUsedChannelsAreRead) {
+  EXPECT_THAT(lowered(with_image(sampling("unused=11"))), HasSubstr("channels=4 "));
+  EXPECT_THAT(lowered(with_image(sampling(""))), HasSubstr("channels=15 "));
+}
+
+TEST(Images, AQueryReadsTheDescriptorAndMindsNullOnesOnlyIfAsked) {
+  const std::string query = with_image("%out = image_levels image=%image dim=2d");
+  EXPECT_THAT(lowered(query), Not(ContainsRegex("image_read|select")));
+  EXPECT_THAT(lowered(query, {.state = {.null_descriptors = true}}), HasSubstr("select"));
+}
+
+TEST(HelperLanes, RunOnlyForAShaderThatReadsItsQuad) {
+  EXPECT_THAT(lowered(with_image(sampling(""))), ContainsRegex("image_read.*end_helpers"));
+  EXPECT_THAT(lowered(with_image(sampling("lod=%u"))), Not(HasSubstr("end_helpers")));
+}
+
+TEST(HelperLanes, AreKeptFromAStoreThatComesBeforeTheyStop) {
+  const std::string store = "store_buffer %buffer, 0, %u align=2\n";
+  EXPECT_THAT(lowered(with_image(store + sampling(""))), ContainsRegex("is_helper.*if .*store_buffer.*end_helpers"));
+  const std::string stores_last = lowered(with_image(sampling("") + store));
+  EXPECT_THAT(stores_last, ContainsRegex("end_helpers.*store_buffer"));
+  EXPECT_THAT(stores_last, Not(HasSubstr("is_helper")));
+}
+
+TEST(HelperLanes, JoinAVoteOnlyIfTheShaderKeepsThem) {
+  const std::string vote = "%d = ddx %u\n%c = flt %d, 0.0\n%any = vote_any %c\n%out = select %any, 1, 2";
+  EXPECT_THAT(lowered(with_image(vote)), ContainsRegex("end_helpers.*vote_any"));
+  EXPECT_THAT(lowered(with_image("keeps_helpers\n" + vote)), ContainsRegex("vote_any.*end_helpers"));
+}
+
+}  // namespace
+}  // namespace kiln::amd::lowering_test
