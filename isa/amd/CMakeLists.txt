@@ -1,7 +1,7 @@
 kiln_library(kiln_amd
   SOURCES
     abi/float_mode.cpp abi/formats.cpp abi/layout.cpp abi/primitives.cpp abi/record_layout.cpp abi/registers.cpp
-    abi/stage_abi.cpp abi/unlinked.cpp abi/usage.cpp
+    abi/interfaces.cpp abi/stage_abi.cpp abi/unlinked.cpp abi/usage.cpp
     allocate/affinity.cpp allocate/allocate.cpp allocate/check.cpp allocate/edges.cpp allocate/next_use.cpp
     allocate/parallel_copy.cpp allocate/register_file.cpp allocate/room.cpp allocate/slots.cpp
     backend.cpp named_passes.cpp pipeline.cpp target.cpp wave_size.cpp

@@ -9,7 +9,7 @@ namespace {
 using ir::Op;
 using testing::HasSubstr;
 
-/// Each lane has 16 bytes at %at, in LDS and in the buffers %one and %other. The result is %out.
+/// Each lane has 16 bytes at %at, in shared memory and in the buffers %one and %other. The result is %out.
 std::string compute(const std::string& body) {
   return R"(
     shared_bytes 256

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "ir/diagnostic.h"
+#include "isa/amd/abi/interfaces.h"
 #include "isa/amd/abi/unlinked.h"
 
 namespace kiln::amd {
@@ -21,21 +22,7 @@ constexpr uint32_t kPartlyInlinedPushWords = 8;
 constexpr uint32_t kSystemSgprs = 6;
 /// With Feature::FewLaunchSgprsErratum, for a compute wave32.
 constexpr uint32_t kFewestLaunchSgprs = 16;
-constexpr uint32_t kMaxColorTargets = 8;
 constexpr uint32_t kMaxParameters = 32;
-constexpr uint32_t kMaxAttributeOffset = 2047;
-
-Numeric numeric_of(ir::NumberKind kind) {
-  return kind == ir::NumberKind::Float    ? Numeric::Float
-         : kind == ir::NumberKind::Signed ? Numeric::Sint
-                                          : Numeric::Uint;
-}
-
-FormatInfo known_format(Format format, const std::string& user) {
-  const std::optional<FormatInfo> info = describe(format);
-  if (!info) unsupported("format " + std::to_string(static_cast<uint32_t>(format)) + " of " + user);
-  return *info;
-}
 
 class Planner {
  public:
@@ -104,24 +91,17 @@ class Planner {
   }
 
   void plan_fragment() {
-    abi_.pixel.per_sample = shader_.runs_per_sample || state_.sample_shading;
     assign_user_sgprs(2, pipeline_.chip.max_graphics_user_sgprs, {}, view_index());
     abi_.scratch_offset_sgpr = abi_.launch_sgprs = abi_.primitive_mask_sgpr() + 1;
-    plan_pixel_inputs();
+    plan_pixel_inputs(state_, shader_, usage_, abi_.pixel);
+    abi_.launch_vgprs = abi_.pixel.input_vgpr(16);
     if (pipeline_.is_unlinked) unlinked::check_inputs(usage_.inputs);
     // RADV can give the point coordinates only to the first attribute.
     if (usage_.inputs[slot::kPointCoord] != 0) add_parameter(slot::kPointCoord);
     for (uint32_t at = 0; at < slot::kCount; ++at) {
       if (usage_.inputs[at] != 0 && at != slot::kPointCoord) add_parameter(at);
     }
-    for (uint32_t location = 0; location < kMaxColorTargets; ++location) plan_color(location);
-    using enum reg::ExportFormat;
-    const bool depth = usage_.outputs[slot::kFragDepth] != 0;
-    const bool stencil = usage_.outputs[slot::kStencilReference] != 0;
-    abi_.pixel.depth_format = usage_.outputs[slot::kSampleMask] != 0 ? ABGR32 : stencil ? GR32 : depth ? R32 : Zero;
-    abi_.pixel.depth_has_alpha =
-        abi_.pixel.depth_format != Zero && state_.alpha_to_coverage && has(enc::Feature::AlphaInDepthExport);
-    if (abi_.pixel.depth_has_alpha) abi_.pixel.depth_format = ABGR32;
+    plan_pixel_exports(pipeline_, shader_, usage_, abi_.pixel);
   }
 
  private:
@@ -198,7 +178,7 @@ class Planner {
   std::vector<object::UserSgpr> draw_values() {
     std::vector<object::UserSgpr> draw;
     if (abi_.first_stage == Stage::Vertex) {
-      plan_fetches();
+      plan_fetches(state_, first_, abi_.vertex);
       abi_.vertex.needs_instance_id |= first_.usage[Builtin::InstanceIndex] != 0;
       if (!abi_.vertex.buffers.empty()) draw.push_back({0, UserData::VertexBufferTable});
       draw.push_back({0, UserData::BaseVertex});
@@ -246,98 +226,6 @@ class Planner {
     abi_.parameters.push_back(at);
   }
 
-  /// Without state: one buffer, with the declared inputs packed in order.
-  void plan_fetches() {
-    uint32_t packed_offset = 0;
-    for (uint32_t location = 0; location < slot::kLocationCount; ++location) {
-      const ir::InterfaceSlot& input = first_.shader.inputs[location];
-      const auto channels = static_cast<uint8_t>(std::bit_width(input.components));
-      if (first_.usage.inputs[location] != 0) {
-        abi_.vertex.fetches[location] =
-            state_.vertex_attributes ? given_fetch(*state_.vertex_attributes, location)
-                                     : VertexFetch{{channels, 32, numeric_of(input.kind)}, buffer_of(0), packed_offset};
-        abi_.vertex.needs_instance_id |= abi_.vertex.fetches[location].per_instance;
-      }
-      packed_offset += 4 * channels;
-    }
-    sort_vertex_buffers();
-  }
-
-  /// RADV fills the table in the order of the bindings.
-  void sort_vertex_buffers() {
-    const std::vector<uint32_t> by_first_use = abi_.vertex.buffers;
-    if (std::ranges::is_sorted(by_first_use)) return;
-    std::ranges::sort(abi_.vertex.buffers);
-    for (VertexFetch& fetch : abi_.vertex.fetches) fetch.buffer = buffer_of(by_first_use[fetch.buffer]);
-  }
-
-  VertexFetch given_fetch(const std::vector<VertexAttribute>& attributes, uint32_t location) {
-    const std::string name = "the vertex attribute at location " + std::to_string(location);
-    auto attribute = std::ranges::find(attributes, location, &VertexAttribute::location);
-    if (attribute == attributes.end())
-      attribute = std::ranges::find(attributes, location - 1, &VertexAttribute::location);
-    const std::string missing = name + " is not in the pipeline state";
-    if (attribute == attributes.end()) bad_input(missing);
-    // A format of 64 bits is fetched as words, and those after the fourth belong to the next location.
-    const uint32_t skipped_words = 4 * (location - attribute->location);
-    FormatInfo format = known_format(attribute->format, name);
-    const uint32_t words = format.bits == 64 ? 2 * format.channels : 0;
-    if (skipped_words != 0 && words <= skipped_words) bad_input(missing);
-    if (words != 0)
-      format = {
-          static_cast<uint8_t>(std::min(words - skipped_words, 4U)), 32, Numeric::Uint, false, false, format.fetch};
-    if (format.fetch == reg::DataFormat::Invalid) unsupported("the format of " + name);
-    if (attribute->offset > kMaxAttributeOffset) bad_input(name + " has an offset above 2047");
-    return {format, buffer_of(attribute->binding), attribute->offset + 4 * skipped_words, attribute->per_instance};
-  }
-
-  uint32_t buffer_of(uint32_t binding) {
-    std::vector<uint32_t>& buffers = abi_.vertex.buffers;
-    const auto position = static_cast<uint32_t>(std::find(buffers.begin(), buffers.end(), binding) - buffers.begin());
-    if (position == buffers.size()) buffers.push_back(binding);
-    return position;
-  }
-
-  void plan_pixel_inputs() {
-    const auto bit = [](PixelInput input) { return 1U << static_cast<uint32_t>(input); };
-    const bool mask = usage_[Builtin::SampleMaskIn] != 0;
-    uint32_t inputs = usage_.barycentrics;
-    inputs |= (usage_[Builtin::FragCoord] | usage_[Builtin::SamplePosition]) * bit(PixelInput::Position);
-    if (usage_[Builtin::FrontFacing] != 0) inputs |= bit(PixelInput::Facing);
-    if (usage_[Builtin::SampleId] != 0 || (mask && abi_.pixel.per_sample)) inputs |= bit(PixelInput::Ancillary);
-    if (mask) inputs |= bit(PixelInput::Coverage);
-    // The hardware wants some weights in any case, and perspective ones for the position's w.
-    const uint32_t required = reg::ps_input::kPosWFloatEna.get(inputs) != 0 ? 0x0f : 0x7f;
-    if ((inputs & required) == 0) inputs |= reg::ps_input::kPerspCenterEna(1);
-    abi_.pixel.inputs = inputs;
-    abi_.launch_vgprs = abi_.pixel.input_vgpr(16);
-  }
-
-  void plan_color(uint32_t location) {
-    // The blender waits for both of its sources, so neither can be left out.
-    const bool is_blend_source = state_.dual_source_blend && location < 2;
-    if (usage_.outputs[location] == 0 && !is_blend_source) return;
-    const ir::NumberKind kind = shader_.outputs[location].kind;
-    FormatInfo attachment =
-        kind == ir::NumberKind::Float ? FormatInfo{4, 8, Numeric::Unorm} : FormatInfo{4, 32, numeric_of(kind)};
-    const bool for_coverage = location == 0 && state_.alpha_to_coverage;
-    bool needs_alpha = for_coverage;
-    if (state_.color_targets) {
-      const uint32_t at = state_.dual_source_blend && location == 1 ? 0 : location;
-      const ColorTarget target = at < state_.color_targets->size() ? (*state_.color_targets)[at] : ColorTarget{};
-      if (target.format != Format::Undefined && target.write_mask != 0) {
-        attachment = known_format(target.format, "colour target " + std::to_string(at));
-        if (attachment.bits == 64) bad_input("colour target " + std::to_string(at) + " has a format of 64 bits");
-        needs_alpha |= target.blend;
-      } else if (!for_coverage) {
-        return;
-      }
-    }
-    const reg::ExportFormat format = export_format(attachment, needs_alpha);
-    const uint8_t channels = format == reg::ExportFormat::R32 ? 1 : format == reg::ExportFormat::GR32 ? 3 : 15;
-    abi_.pixel.colors.push_back({location, attachment, format, channels});
-  }
-
   const PipelineAbi& pipeline_;
   const PipelineState& state_;
   UsedShader first_;
@@ -359,12 +247,6 @@ std::optional<uint32_t> StageAbi::parameter_of(uint32_t slot) const {
   const auto found = std::ranges::find(parameters, slot);
   if (found == parameters.end()) return std::nullopt;
   return static_cast<uint32_t>(found - parameters.begin());
-}
-
-uint32_t PixelAbi::input_vgpr(uint32_t bit) const {
-  constexpr uint32_t kPairs = 0x77;
-  const uint32_t before = inputs & ((1U << bit) - 1);
-  return std::popcount(before) + std::popcount(before & kPairs);
 }
 
 uint32_t workgroup_lanes(const ir::Shader& shader) {

@@ -2,6 +2,7 @@
 
 #include <tuple>
 
+#include "ir/diagnostic.h"
 #include "isa/amd/lower/group.h"
 
 namespace kiln::amd::lowering {
@@ -77,6 +78,7 @@ Value ArrayedInterface::lower_arrayed_output(Walk& walk, Value load) {
 
 /// Stores wait for as long as the next one has the same vertex and index.
 void ArrayedInterface::lower_arrayed_store(Walk& walk, Value store) {
+  if (!has_trait(walk.shader.stage, stage_trait::kArrayedInputs)) bad_input("this stage has no arrayed outputs");
   const Function& old = walk.old;
   waiting_stores_.push_back(store);
   const auto site = [&](Value access) {

@@ -35,6 +35,8 @@ Value lower_primitive_builtin(Walk& walk, Builtin builtin, uint32_t component) {
   const StageAbi& abi = walk.abi;
   const auto vgpr = [&](uint32_t number) { return walk.argument(LowOp::VectorArgument, number); };
   const bool controls = walk.shader.stage == Stage::TessControl;
+  if ((builtin == Builtin::PatchVertices || builtin == Builtin::TessCoord) && !walk.pipeline.tessellation)
+    bad_input("only a tessellation shader has the built-ins of a patch");
   switch (builtin) {
     case Builtin::PatchVertices:
       return b.word(controls ? walk.pipeline.tessellation->input_vertices

@@ -11,7 +11,7 @@ namespace kiln::amd::lowering {
 /// Runs the body in the lanes that one of the two stages has.
 /// Half 0 is the vertices, and half 1 the control points or the primitives.
 void in_lanes_of_half(Walk& walk, uint32_t half, const std::function<void()>& body);
-/// Waves that do not work together may still be several in a group.
+/// This lane's number in its group. Waves that do not work together may still be several there: `spans_waves` says so.
 ir::Value lane_in_group(Walk& walk, bool spans_waves = false);
 
 /// Waits until this wave's stores to memory have arrived.

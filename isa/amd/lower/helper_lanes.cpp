@@ -9,7 +9,7 @@ using namespace ir;
 /// Helpers cost nothing in plain arithmetic, and stopping them splits the schedule. So they run on after the last quad
 /// operation, up to the first outermost statement that loops, writes memory or looks at other lanes. Discarded lanes
 /// are among them, and `whole-quads` guards those only up to the last quad operation. So after a discard they also stop
-/// before they could choose a descriptor or an address, even if `last_input` is yet to come.
+/// before they could choose a descriptor or an address, even if an input is yet to come.
 std::optional<Value> find_end_of_helpers(const Walk& walk) {
   const Function& old = walk.old;
   const StageAbi& abi = walk.abi;

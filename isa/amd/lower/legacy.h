@@ -7,7 +7,9 @@
 
 namespace kiln::amd::lowering {
 
+/// A vertex or evaluation shader just before the rasteriser.
 void lower_hardware_vertex_shader(Walk& walk, Outputs& outputs);
+/// Tells the hardware when the wave's vertices are all in the ring.
 void lower_legacy_geometry_shader(Walk& walk);
 /// Lowers a geometry shader's store_arrayed_output.
 /// The place in the strip is the last thing that a vertex stores.

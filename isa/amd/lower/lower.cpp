@@ -186,6 +186,8 @@ Lowered lower(std::span<Shader> shaders, const PipelineAbi& pipeline, uint32_t w
               Simplifier simplifier) {
   Shader& first = shaders.front();
   Shader& last = shaders.back();
+  if ((last.stage == Stage::TessControl || last.stage == Stage::TessEval) && !pipeline.tessellation)
+    bad_input("a tessellation shader cannot be lowered without the other one");
   std::optional<Usage> first_usage;
   if (&first != &last) {
     share_constant_data(first, last);

@@ -45,15 +45,16 @@ Value push_word(Walk& walk, uint32_t offset) {
 Value descriptor(Walk& walk, Value binding, Value element) {
   Builder& b = walk.b;
   const Inst& inst = walk.old[binding];
-  const object::DescriptorSlot& slot = walk.pipeline.layout.find(inst.get(field::kSet), inst.get(field::kBinding));
+  const Layout& layout = walk.pipeline.layout;
+  const object::DescriptorSlot& slot = layout.find(inst.get(field::kSet), inst.get(field::kBinding));
   const auto kind = inst.get<DescriptorKind>(field::kDescriptorKind);
-  const auto immutable = walk.pipeline.layout.immutable_samplers.find({slot.set, slot.binding});
-  if (kind == DescriptorKind::Sampler && immutable != walk.pipeline.layout.immutable_samplers.end())
+  const auto immutable = layout.immutable_samplers.find({slot.set, slot.binding});
+  if (kind == DescriptorKind::Sampler && immutable != layout.immutable_samplers.end())
     return gather(b, 4, [&](uint32_t n) { return b.word(immutable->second.at(n)); });
   Value base = kNone;
   if (is_dynamic(slot.kind)) {
-    base = walk.user_data(walk.pipeline.layout.has_dynamic_buffer_table ? UserData::DynamicBufferTable
-                                                                        : UserData::PushConstantPointer);
+    base =
+        walk.user_data(layout.has_dynamic_buffer_table ? UserData::DynamicBufferTable : UserData::PushConstantPointer);
   } else if (walk.abi.user_sgpr(UserData::DescriptorSet, slot.set)) {
     base = walk.user_data(UserData::DescriptorSet, slot.set);
   } else {

@@ -1,4 +1,5 @@
 // Each stage's inputs and outputs.
+#include "ir/diagnostic.h"
 #include "isa/amd/lower/tests/lowered.h"
 
 namespace kiln::amd::lowering_test {
@@ -80,6 +81,13 @@ TEST(Tessellation, InputsPassThroughLdsAndNeighbouringOutputsShareAStore) {
   // One store is for the two words that are read, and one for the levels.
   EXPECT_EQ(occurrences(hull, "store_buffer"), 2);
   EXPECT_EQ(occurrences(lowered_program({kVertexShader, control, evaluation}, {.first = 2}), "load_buffer"), 2);
+}
+
+TEST(Tessellation, IsRefusedInOtherPipelines) {
+  EXPECT_THROW(lowered("shader tese"), Error);
+  EXPECT_THROW(lowered("store_arrayed_output 0, _, 1"), Error);
+  EXPECT_THROW(lowered("shader vert\n%n = load_builtin builtin=patch_vertices\nstore_output %n"), Error);
+  EXPECT_THROW(lowered("%n = load_builtin builtin=tess_coord\nstore_shared 0, %n"), Error);
 }
 
 TEST(Geometry, EmitsToLdsUnderNggAndToARingWithout) {
