@@ -27,7 +27,7 @@ kiln_library(kiln_amd
 
 kiln_test(isa_test
   SOURCES tests/chips_test.cpp tests/compiler_test.cpp tests/compute_test.cpp tests/errata_test.cpp tests/forms_test.cpp tests/harness.cpp
-          tests/mapping_test.cpp
+          tests/mapping_test.cpp tests/round_trip_test.cpp
   LINK kiln_core kiln_frontend kiln_sim)
 kiln_test(isa_abi_test
   SOURCES abi/tests/graphics.cpp abi/tests/registers_test.cpp abi/tests/unlinked_test.cpp
@@ -36,7 +36,8 @@ kiln_test(select_test SOURCES select/tests/builder_test.cpp select/tests/masks_t
 
 # Links neither the front end nor the simulator, so that a pass can be edited and tested within seconds.
 kiln_test(machine_test
-  SOURCES tests/passes/allocator_test.cpp tests/passes/cases_test.cpp tests/passes/checkers_test.cpp tests/passes/select_text.cpp
+  SOURCES tests/passes/allocator_test.cpp tests/passes/cases_test.cpp tests/passes/checkers_test.cpp tests/passes/convert_test.cpp
+          tests/passes/select_text.cpp
   LINK kiln_amd)
 if(KILN_TESTS)
   target_compile_definitions(machine_test PRIVATE KILN_PASS_CASES="${CMAKE_CURRENT_SOURCE_DIR}/tests/passes")

@@ -7,7 +7,7 @@
 //                                  %v9:v3 = v_not_b32 %v1:v3
 //
 // The allocator assumes a program that validate() accepts, with its liveness up to date. Each tied source dies in its
-// instruction, and no temporary has two places in one instruction's groups. It guarantees that every operand is in a
+// instruction, and no temporary is in two different groups of one instruction. It guarantees that every operand is in a
 // register that holds its value on every path, that groups are adjacent and aligned, and that the limit is kept.
 //
 // Blocks are visited in their order, in which all predecessors but a back edge's come first. Three invariants hold

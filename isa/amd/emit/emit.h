@@ -23,15 +23,15 @@ void flatten(Program& program, FlatCode& flat);
 void simplify_branches(Program& program, FlatCode& flat);
 /// Lets comparisons that only narrow EXEC write it themselves.
 void compare_into_exec(Program& program, FlatCode& flat);
-/// See waits.h.
-void insert_waits(Program& program, FlatCode& flat);
-// For the chips that have these features.
+
+// The steps that only some chips need. The file of each opens with the rule that it serves. waits.h has the waits.
 void form_pairs(const Program& program, FlatCode& flat);
 void insert_wait_states(const Program& program, FlatCode& flat);
 void end_replayed_clauses(const Program& program, FlatCode& flat);
 void separate_long_images(const Program& program, FlatCode& flat);
 void wait_for_dependencies(const Program& program, FlatCode& flat);
 void insert_delays(const Program& program, FlatCode& flat);
+
 /// Checks labels, pairs and that the chip can encode each instruction. Throws an internal error.
 void check_flat_code(const Program& program, const FlatCode& flat);
 /// The cycles of one wave, with each loop weighed by its trips. The sum saturates.

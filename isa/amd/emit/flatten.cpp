@@ -188,15 +188,14 @@ class Flattener {
   /// Two moves of an aligned pair are one.
   bool widen_last_move(Operand to, Operand from) {
     if (to.size != 1 || to.location % 2 != 1 || !flat_.code.back().is(s_mov_b32)) return false;
-    Operand low_to = program_.results(flat_.code.back())[0];
-    Operand low_from = program_.sources(flat_.code.back())[0];
+    const Operand low_to = program_.results(flat_.code.back())[0];
+    const Operand low_from = program_.sources(flat_.code.back())[0];
     const bool is_mask = from.is_constant() && low_from.same_value(from) && (from.id == 0 || from.id == UINT32_MAX);
     const bool is_pair = !from.is_constant() && from.location % 2 == 1 && from.location < enc::code::kM0 &&
                          low_from.location + 1 == from.location;
     if (low_to.location + 1 != to.location || !(is_mask || is_pair)) return false;
     flat_.code.pop_back();
-    low_to.size = low_from.size = 2;
-    emit(s_mov_b64, {low_to}, {low_from});
+    emit(s_mov_b64, {sgpr(low_to.location, 2)}, {is_mask ? Operand::constant(from.id, 2) : sgpr(low_from.location, 2)});
     return true;
   }
 

@@ -31,18 +31,23 @@ const char* fault_in_operand(const Instr& instr, const Operand& operand, bool is
   return operand.location + operand.size > end ? "an operand ends beyond the last register" : nullptr;
 }
 
+/// A whole group may be read twice. Otherwise its members would have to be in two registers at once.
 const char* fault_in_groups(Operands operands) {
-  for (size_t first = 0, length = 0; first < operands.size(); first += length) {
-    length = group_length(operands, first);
-    if (length > kLongestGroup) return "a group has at most 16 members";
-    for (size_t n = first; length > 1 && n < first + length; ++n) {
-      const Operand& member = operands[n];
-      if (member.kind != operands[first].kind || member.bank != operands[first].bank || member.size != 1)
+  std::vector<Operands> groups;
+  std::vector<uint32_t> members;
+  const auto same_value = [](const Operand& one, const Operand& other) { return one.same_value(other); };
+  for (size_t first = 0; first < operands.size(); first += group_length(operands, first)) {
+    const Operands group = operands.subspan(first, group_length(operands, first));
+    if (group.size() > kLongestGroup) return "a group has at most 16 members";
+    const auto is_repeated = [&](Operands earlier) { return std::ranges::equal(earlier, group, same_value); };
+    if (group.size() == 1 || std::ranges::any_of(groups, is_repeated)) continue;
+    groups.push_back(group);
+    for (const Operand& member : group) {
+      if (member.kind != group[0].kind || member.bank != group[0].bank || member.size != 1)
         return "the members of a group are single words of one kind";
-      for (size_t other = n + 1; member.is_temp() && other < operands.size(); ++other) {
-        const bool in_group = operands[other].continues || group_length(operands, other) > 1;
-        if (in_group && operands[other].same_value(member)) return "a temporary cannot have two places in groups";
-      }
+      if (!member.is_temp()) continue;
+      if (std::ranges::count(members, member.id) != 0) return "a temporary cannot have two places in groups";
+      members.push_back(member.id);
     }
   }
   return nullptr;

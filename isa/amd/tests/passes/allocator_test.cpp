@@ -114,7 +114,10 @@ class RandomProgram {
       case 8: return define(Vector, fill("v_cndmask_b32 V, V, M"));
       case 9: return define_group(4, fill("buffer_load_dwordx4 V, Q, S offset_in_vgpr"));
       case 10: return define_group(2, fill("global_load_dwordx2 V+V, _"));
-      case 11: return define_group(2, fill("v_add_f64 V+V, V+V"));
+      case 11: {
+        const std::string both = fill("V+V, V+V");
+        return define_group(2, "v_fma_f64 " + both + ", " + both.substr(0, both.find(',')));
+      }
       case 12: return add(fill("global_store_dwordx3 V+V, _, V+V+V"));
       case 13: {
         const std::string operation = fill("v_writelane_b32 S, 3, ");
