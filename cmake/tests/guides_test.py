@@ -40,5 +40,8 @@ class Guides(installed.Installed):
     def test_conformance(self) -> None:
         self.follow("docs/guides/conformance.md")
 
+    def test_tour(self) -> None:
+        self.follow("docs/internals/tour.md")
+
     def test_your_gpu(self) -> None:
         self.follow("docs/guides/your-gpu.md", launcher=installed.ON_RADV)
