@@ -183,6 +183,22 @@ class Compiles(InFolder):
                                    ("select", "emit", b"takes flat code")]:
             self.assertIn(cause, self.kiln("opt", "-", "--pass", name, text=self.dump(start), status=1).stderr)
 
+    def test_opt_lowers_only_what_a_reader_could_have_made(self) -> None:
+        start = ('resource 0 0 storage_image 1 "i"\n%w = load_shared 0\n%half:16 = u2u %w\n%pair = vec %w, %w\n'
+                 "%image:32x8 = descriptor 0 kind=image\n")
+        for bad, good, cause in [
+                ("store_shared 0, %half", "store_shared 0, %half align=1", b"align=1"),
+                ("%r = reduce %w operation=udiv", "%r = reduce %w operation=iadd", b"associative"),
+                ("%r = load_builtin builtin=frag_coord", "%r = load_builtin builtin=workgroup_id", b"this stage"),
+                ("clip_distances 900", "clip_distances 8", b"distances"),
+                ("store_buffer %w, 0, %w", "store_shared 0, %w", b"`descriptor`"),
+                ("%r = atomic_shared 0, %w atomic=compare_exchange", "%r = atomic_shared 0, %w", b"comparand"),
+                ("image_store image=%image coord=%w data=%w dim=2d",
+                 "image_store image=%image coord=%pair data=%w dim=2d", b"each axis")]:
+            with self.subTest(line=bad):
+                self.assertIn(cause, self.kiln("opt", "-", "--pass", "select", text=start + bad, status=1).stderr)
+                self.assertIn(b"s_endpgm", self.kiln("opt", "-", "--pass", "select", text=start + good).stdout)
+
     def test_bake_goes_on_after_a_failure_and_ignores_the_thread_count(self) -> None:
         self.write("shaders/broken.frag", "#version 450\nvoid main() { x; }")
         names = ["broken", "pbr", "post/blur", "post/histogram", "post/tonemap", "simulation/particles"]

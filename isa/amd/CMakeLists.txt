@@ -21,7 +21,7 @@ kiln_library(kiln_amd
     select/emit_exports.cpp select/emit_memory.cpp select/emit_pixels.cpp select/emit_shared.cpp
     select/emit_subgroups.cpp select/emit_wave.cpp select/exec.cpp select/legalize.cpp select/mask_stack.cpp
     select/pixel_masks.cpp select/plan.cpp select/select.cpp select/values.cpp
-    text/read_blocks.cpp text/read_instruction.cpp text/text.cpp text/well_formed.cpp
+    text/lowerable.cpp text/read_blocks.cpp text/read_instruction.cpp text/text.cpp text/well_formed.cpp
     emit/check_flat.cpp machine_passes.cpp
   LINK kiln_isa kiln_encoding fmt::fmt)
 

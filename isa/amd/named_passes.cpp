@@ -5,6 +5,7 @@
 #include "ir/printer.h"
 #include "isa/amd/backend.h"
 #include "isa/amd/lower/passes.h"
+#include "isa/amd/text/lowerable.h"
 #include "isa/amd/wave_size.h"
 
 namespace kiln::amd {
@@ -56,9 +57,7 @@ class LoneLowering {
 
   void run_checked(const LoweringPass& pass) {
     const bool was_high = shader_.body.level == ir::Level::High;
-    const Stage stage = shader_.stage;
-    if (was_high && stage != Stage::Vertex && stage != Stage::Fragment && stage != Stage::Compute)
-      bad_input("only a vertex, fragment or compute shader can be lowered without the rest of its pipeline");
+    if (was_high) text::check_lowerable(shader_);
     isa::PassRunner({.check = true}).run({pass.name}, shader_, [&] { pass.run(state_); });
     has_lowered_ |= was_high && shader_.body.level == ir::Level::Low;
     next_ = std::max(next_, &pass + 1);
