@@ -47,6 +47,17 @@ class LayersTest(unittest.TestCase):
                 done = self.check(source, include)
                 self.assertEqual(done.returncode, 0, done.stdout)
 
+    def test_passes_over_what_is_not_a_source(self):
+        self.write("examples/build (1)/CMakeCache.txt")
+        self.write("ir/a.h").with_name(".#a.h").symlink_to("someone.123")
+        done = self.check("examples/build (1)/cli/templates.cpp", '"cli/analyze/templates.h"')
+        self.assertEqual(done.returncode, 0, done.stdout)
+        self.assertNotEqual(self.check("examples/a.cpp", '"cli/analyze/templates.h"').returncode, 0)
+
+    def test_checks_a_root_with_brackets_in_its_name(self):
+        self.root /= "kiln [new]"
+        self.assertIn("ir/a.h:2: error: ", self.check("ir/a.h", '"opt/passes.h"').stdout)
+
     def test_stops_the_build_of_a_library_when_a_new_file_crosses(self):
         shutil.copytree(CMAKE_FOLDER, self.root / "cmake")
         self.write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.25)\nproject(Layers CXX)\n"
