@@ -40,8 +40,10 @@ const char* check_assemblable(const Chip& chip, const Instruction& instruction) 
   const Format format = chip.format(instruction.opcode);
   const bool lacks_tfe = format == Format::Mtbuf || (op.has(kGather) && instruction.image.d16);
   if (instruction.memory.tfe ? lacks_tfe : instruction.image.lwe) return "LLVM has no such status result";
-  const bool counts_in_sgpr = instruction.opcode >= Opcode::s_waitcnt_vscnt &&
-                              instruction.opcode <= Opcode::s_waitcnt_lgkmcnt && instruction.src[0] != kNull;
+  const bool waits_for_one_counter =
+      instruction.opcode == Opcode::s_waitcnt_vscnt || instruction.opcode == Opcode::s_waitcnt_vmcnt ||
+      instruction.opcode == Opcode::s_waitcnt_expcnt || instruction.opcode == Opcode::s_waitcnt_lgkmcnt;
+  const bool counts_in_sgpr = waits_for_one_counter && instruction.src[0] != kNull;
   if (counts_in_sgpr && !chip.has(Feature::ZeroFlagSources)) return "LLVM takes no count in an SGPR on this chip";
   if (op.unit != Unit::Valu) return nullptr;
   if (op.has(kInterpolates) && instruction.modifiers.omod != OutputModifier::None)

@@ -2,6 +2,7 @@
 #include "isa/amd/encoding/instruction.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "isa/amd/encoding/check.h"
@@ -9,10 +10,12 @@
 namespace kiln::enc {
 namespace {
 
-// Address spaces and image opcodes are each one run of the opcode table.
-bool is_image(Opcode opcode) { return opcode >= Opcode::image_load && opcode < Opcode::global_load_ubyte; }
-bool is_buffer(Opcode opcode) { return opcode < Opcode::image_load; }
-bool is_scratch(Opcode opcode) { return opcode >= Opcode::scratch_load_ubyte && opcode < Opcode::flat_load_ubyte; }
+// By opcode. An opcode that accesses vector memory has the same format on every chip.
+constexpr std::array<Format, kOpcodeCount> kUsualFormats = {
+#define KILN_OPCODE(name, format, ...) Format::format,
+#include "isa/amd/encoding/opcodes.inc"
+#undef KILN_OPCODE
+};
 
 unsigned image_data_dwords(const Instruction& instruction) {
   const ImageFields& image = instruction.image;
@@ -39,10 +42,11 @@ unsigned source_dwords(const Instruction& instruction, unsigned index, unsigned 
   const OperandShape shape = info(instruction.opcode).sources[index];
   if (shape.kind == OperandKind::LaneMask) return lane_mask_dwords(wave_size);
   if (shape.dwords != 0 || shape.kind == OperandKind::None) return shape.dwords;
-  if (is_buffer(instruction.opcode)) return instruction.memory.idxen + instruction.memory.offen;
-  if (is_image(instruction.opcode)) return index == 0 ? 0 : image_data_dwords(instruction);
+  const Format format = kUsualFormats[static_cast<size_t>(instruction.opcode)];
+  if (format == Format::Mubuf || format == Format::Mtbuf) return instruction.memory.idxen + instruction.memory.offen;
+  if (format == Format::Mimg) return index == 0 ? 0 : image_data_dwords(instruction);
   // The scalar base of a global access makes its vector address a 32-bit offset.
-  return is_scratch(instruction.opcode) || (index == 0 && !instruction.src[1].is_none()) ? 1 : 2;
+  return format == Format::Scratch || (index == 0 && !instruction.src[1].is_none()) ? 1 : 2;
 }
 
 unsigned coordinate_count(ImageDim dim) {
