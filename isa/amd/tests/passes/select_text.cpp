@@ -1,5 +1,7 @@
 #include "isa/amd/tests/passes/select_text.h"
 
+#include <string>
+
 #include "ir/diagnostic.h"
 #include "ir/divergence.h"
 #include "ir/parser.h"
@@ -8,9 +10,24 @@
 #include "isa/amd/select/select.h"
 
 namespace kiln::amd::test {
+namespace {
+
+/// Low text gives a machine opcode by its number, which changes as the table grows. A case gives its name.
+std::string with_opcodes_numbered(std::string text) {
+  constexpr std::string_view kField = "opcode=";
+  for (size_t at = text.find(kField); at != std::string::npos; at = text.find(kField, at)) {
+    at += kField.size();
+    const size_t length = text.find_first_of(" \n", at) - at;
+    if (const auto opcode = enc::find_opcode(text.substr(at, length)))
+      text.replace(at, length, std::to_string(static_cast<int>(*opcode)));
+  }
+  return text;
+}
+
+}  // namespace
 
 void select_text(std::string_view low_ir, const enc::Chip& chip, uint32_t wave_size, MachineState& state) {
-  ir::Shader shader = ir::parse(low_ir, kLowOps);
+  ir::Shader shader = ir::parse(with_opcodes_numbered(std::string(low_ir)), kLowOps);
   if (const auto fault = ir::validate(shader)) bad_input(*fault);
   Lowered lowered;
   lowered.abi.stage = lowered.abi.first_stage = shader.stage;
