@@ -127,10 +127,16 @@ bool Coherence::may_fault(const Wave& wave, Bypass bypass) const {
 
 void Coherence::scalar_load(uint64_t address, unsigned dwords) {
   if (stores_.size() == 1) return;
-  for (; dwords > 0; --dwords, address += 4) {
-    for (const Mark mark : page(address).marks_at(address, 4)) {
-      if (mark != 0) throw Fault("the scalar cache never sees vector stores, and one has written this address");
+  address &= kAddressMask;
+  for (const uint64_t end = address + uint64_t{4} * dwords; address < end;) {
+    const uint64_t end_in_page = std::min(end, address - address % kPageBytes + kPageBytes);
+    Page& read = page(address);
+    for (; !read.marks.empty() && address < end_in_page; address += 4) {
+      for (const Mark mark : read.marks_at(address, 4)) {
+        if (mark != 0) throw Fault("the scalar cache never sees vector stores, and one has written this address");
+      }
     }
+    address = end_in_page;
   }
 }
 

@@ -19,6 +19,19 @@ bool is_ordered(Event event) { return event != Event::ScalarLoad && event != Eve
 bool is_export(Event event) { return event >= Event::ColorExport && event <= Event::ParameterExport; }
 size_t index(Counter counter) { return static_cast<size_t>(counter); }
 
+void mark_range(std::span<LaneMask> lanes_by_register, RegisterRange range, LaneMask vgpr_lanes, bool held) {
+  const LaneMask lanes = range.is_vgpr() ? vgpr_lanes : ~LaneMask{0};
+  const auto change = [=](LaneMask& marked) { marked = held ? marked | lanes : marked & ~lanes; };
+  LaneMask* const marks = lanes_by_register.data() + range.first;
+  // Descriptors and texels come in fours, which the host changes at once.
+  size_t done = 0;
+  for (; done + 4 <= range.count; done += 4) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; ++i) change(marks[done + i]);
+  }
+  for (; done < range.count; ++done) change(marks[done]);
+}
+
 std::string register_name(unsigned code) {
   if (code >= enc::code::kFirstVgpr) return fmt::format("v{}", code - enc::code::kFirstVgpr);
   if (code == enc::code::kVccLo || code == enc::code::kVccHi) return "VCC";
@@ -38,13 +51,17 @@ void Waits::reset() {
 }
 
 [[gnu::flatten]] void Waits::issue(Event event, RegisterRange result, LaneMask lanes) {
-  if (may_hold(brief_of(result))) check_overwrite_by_load(event, result, lanes);
+  const RegisterBrief brief = brief_of(result);
+  if (may_hold(brief)) check_overwrite_by_load(event, result, lanes);
   const auto start = [&](Counter counter) {
     Operation& operation = push(counter, event, lanes | always_held_);
     operation.registers[0] = result;
-    operation.brief = brief_of(result);
-    hold(counter, operation);
+    operation.brief = brief;
+    held_ |= brief;
+    mark_range(loading_, result, lanes | always_held_, true);
+    wait(counter, limits_[index(counter)]);
   };
+  if (event == Event::ScalarLoad) return start(Counter::Lgkm);
   const bool is_vector = event <= Event::VectorStore;
   if (is_vector || event == Event::Flat) start(result.count > 0 ? Counter::Vm : store_counter_);
   if (!is_vector) start(event == Event::ParameterLoad ? Counter::Exp : Counter::Lgkm);
@@ -77,14 +94,8 @@ void Waits::hold(Counter counter, const Operation& operation) {
 }
 
 void Waits::mark(const Operation& operation, bool held) {
-  auto& lanes_by_register = is_export(operation.event) ? exporting_ : loading_;
-  for (const RegisterRange range : std::span(operation.registers).first(is_export(operation.event) ? 5 : 1)) {
-    const LaneMask lanes = range.first < enc::code::kFirstVgpr ? ~LaneMask{0} : operation.lanes;
-    for (unsigned i = 0; i < range.count; ++i) {
-      LaneMask& marked = lanes_by_register[range.first + i];
-      marked = held ? marked | lanes : marked & ~lanes;
-    }
-  }
+  if (!is_export(operation.event)) return mark_range(loading_, operation.registers[0], operation.lanes, held);
+  for (const RegisterRange range : operation.registers) mark_range(exporting_, range, operation.lanes, held);
 }
 
 [[gnu::flatten, gnu::noinline]] void Waits::finish(Counter counter, unsigned outstanding) {
@@ -94,7 +105,10 @@ void Waits::mark(const Operation& operation, bool held) {
     if (operation.brief) mark(operation, false);
     released |= operation.brief;
   };
-  if (outstanding == 0 || in_order_[index(counter)]) {
+  if (outstanding == 0) {
+    std::ranges::for_each(pending, release);
+    pending.clear();
+  } else if (in_order_[index(counter)]) {
     std::for_each(pending.begin(), pending.end() - outstanding, release);
     pending.erase(pending.begin(), pending.end() - outstanding);
   } else {
@@ -110,13 +124,17 @@ void Waits::mark(const Operation& operation, bool held) {
   if (!released) return;
 
   // Those that are left may hold some of the same registers.
-  held_ = 0;
-  for (Counter other : {Counter::Vm, Counter::Exp, Counter::Lgkm}) {
+  RegisterBrief held = 0;
+  const auto hold_again = [&](Counter other) {
     for (const Operation& operation : pending_[index(other)]) {
       if (operation.brief & released) mark(operation, true);
-      held_ |= operation.brief;
+      held |= operation.brief;
     }
-  }
+  };
+  hold_again(Counter::Vm);
+  hold_again(Counter::Exp);
+  hold_again(Counter::Lgkm);
+  held_ = held;
 }
 
 UnfinishedStores Waits::unfinished(Counter counter, Event event) const {

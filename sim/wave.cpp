@@ -76,6 +76,10 @@ uint32_t Wave::number() const { return group.first_wave + index; }
 
 [[gnu::flatten]] void Wave::write_vgpr(unsigned number, const Row& row, LaneMask lanes) {
   Row& to = vgprs[number];
+  if (((row.undefined & lanes) | undefined_exec()) == 0 && number < group.shader.private_vgprs) {
+    copy_lanes(to.values.data(), row.values.data(), lanes);
+    return to.define(lanes);
+  }
   to.take_lanes(row, lanes);
   to.undefined |= undefined_exec();
   to.partly_defined &= ~undefined_exec();

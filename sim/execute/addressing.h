@@ -17,6 +17,10 @@ inline uint64_t buffer_base(const reg::BufferDescriptor& descriptor) {
 
 inline constexpr LaneValues kZeroInEachLane{};
 
+inline bool rows_agree(const uint32_t* values, LaneMask lanes) {
+  return values == kZeroInEachLane.data() || std::has_single_bit(lanes) || lanes_agree(values, lanes);
+}
+
 // The values of a VGPR that holds part of an address.
 inline const uint32_t* address_row(const Wave& wave, enc::Operand operand, unsigned dword = 0) {
   return require_defined(wave.vgprs[operand.vgpr_index() + dword], wave.exec(), "an address").values.data();
@@ -25,10 +29,12 @@ inline const uint32_t* address_row(const Wave& wave, enc::Operand operand, unsig
 class BufferAddressing {
  public:
   BufferAddressing(const Wave& wave, const enc::Instruction& instruction)
-      : descriptor_(read_descriptor<4>(wave, instruction.src[1])),
-        scalar_offset_(require_defined(read_scalar(wave, instruction.src[2]), "an address")),
-        offset_(instruction.memory.offset),
-        has_index_(instruction.memory.idxen) {
+      : offset_(instruction.memory.offset), has_index_(instruction.memory.idxen) {
+    // In place, since the host stalls on copying a whole descriptor that it has just stored word by word.
+#pragma GCC unroll 4
+    for (size_t i = 0; i < descriptor_.size(); ++i)
+      descriptor_[i] = require_defined(wave.scalars[instruction.src[1].code + i], "a descriptor");
+    scalar_offset_ = require_defined(read_scalar(wave, instruction.src[2]), "an address");
     if (has_index_) indices_ = address_row(wave, instruction.src[0]);
     if (instruction.memory.offen) offsets_ = address_row(wave, instruction.src[0], instruction.memory.idxen);
     using namespace reg::buffer;
@@ -49,14 +55,26 @@ class BufferAddressing {
   const reg::BufferDescriptor& descriptor() const { return descriptor_; }
 
   void locate(LaneMask lanes, uint32_t byte, uint32_t size, LaneAddresses& addresses) const {
-    if (!is_raw()) return locate_records(lanes, byte, size, addresses);
+    if (!is_raw()) {
+      return locate_records(lanes, byte, size, [&](unsigned lane, uint64_t address) { addresses[lane] = address; });
+    }
     const auto address_of = raw_addresses(byte, size);
     for_whole_halves(lanes, [&](size_t lane) { addresses[lane] = address_of(lane); });
   }
 
   std::optional<uint64_t> common_address(LaneMask lanes, uint32_t byte, uint32_t size) const {
-    if (!is_raw() || !lanes_agree(offsets_, lanes)) return std::nullopt;
+    if (!is_raw() || !rows_agree(offsets_, lanes)) return std::nullopt;
     return raw_addresses(byte, size)(std::countr_zero(lanes));
+  }
+
+  // The same for a formatted element, which mostly has an index.
+  std::optional<uint64_t> common_element(LaneMask lanes, uint32_t size) const {
+    if (is_raw()) return common_address(lanes, 0, size);
+    if (reg::buffer::kAddTidEnable.get(descriptor_) || !rows_agree(indices_, lanes) || !rows_agree(offsets_, lanes))
+      return std::nullopt;
+    uint64_t common = kOutOfBounds;
+    locate_records(lane_bit(std::countr_zero(lanes)), 0, size, [&](unsigned, uint64_t address) { common = address; });
+    return common;
   }
 
  private:
@@ -82,7 +100,7 @@ class BufferAddressing {
     return {buffer_base(descriptor_) + scalar_offset_, bytes - size - scalar_offset_, offset_ + byte, offsets_};
   }
 
-  void locate_records(LaneMask lanes, uint32_t byte, uint32_t size, LaneAddresses& addresses) const {
+  void locate_records(LaneMask lanes, uint32_t byte, uint32_t size, auto visit) const {
     using namespace reg::buffer;
     const uint64_t base = buffer_base(descriptor_), stride = kStride.get(descriptor_),
                    records = kNumRecords.get(descriptor_);
@@ -99,7 +117,7 @@ class BufferAddressing {
                              : check_ == OobSelect::Disabled
                                  ? records != 0
                                  : index < records && (check_ == OobSelect::Structured || offset < stride);
-      addresses[lane] = in_bounds ? base + position : kOutOfBounds;
+      visit(lane, in_bounds ? base + position : kOutOfBounds);
     });
   }
 
@@ -127,7 +145,7 @@ class GlobalAddressing {
   }
 
   std::optional<uint64_t> common_address(LaneMask lanes, uint32_t byte, uint32_t) const {
-    if (!lanes_agree(low_, lanes) || !lanes_agree(high_, lanes)) return std::nullopt;
+    if (!rows_agree(low_, lanes) || !rows_agree(high_, lanes)) return std::nullopt;
     return address(std::countr_zero(lanes), byte);
   }
 

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "sim/execute/addressing.h"
+#include "sim/execute/broadcast.h"
 #include "sim/execute/port.h"
 #include "sim/format/texel_rows.h"
 
@@ -23,6 +24,12 @@ void deliver_with_status(Wave& wave, const Step& step) {
     status.set_undefined_lanes(0);
   }
   deliver_results(wave, step);
+}
+
+// Whether a load's active lanes can simply be written, with no undefined EXEC, shared VGPR or status to see to.
+bool has_plain_results(const Wave& wave, const Step& step) {
+  return wave.undefined_exec() == 0 && !step.instruction.memory.tfe && !step.access.d16 &&
+         step.instruction.dst[0].vgpr_index() + step.loads.count <= wave.group.shader.private_vgprs;
 }
 
 // Loads or stores one register.
@@ -84,10 +91,9 @@ void access_scratch(Wave& wave, Step& step) {
 // A buffer access that converts its data, with the format of the descriptor or of a typed instruction.
 class FormattedAccess {
  public:
-  FormattedAccess(Wave& wave, const Step& step, MemoryPort& port)
+  FormattedAccess(Wave& wave, const Step& step, MemoryPort& port, bool typed)
       : wave_(wave), step_(step), port_(port), addressing_(wave, step.instruction) {
     const reg::BufferDescriptor& descriptor = addressing_.descriptor();
-    const bool typed = step.op->name.starts_with('t');
     const reg::ChipLayout& layout = wave.gpu.layout;
     const DataFormat number =
         typed ? layout.format(layout.typed_format, std::array<uint32_t, 1>{step.instruction.memory.format})
@@ -95,13 +101,34 @@ class FormattedAccess {
     const bool is_null = number == DataFormat::Invalid && reg::buffer::kNumRecords.get(descriptor) == 0;
     format_ = find_format(is_null ? DataFormat::F32Uint : number);
     if (!format_) throw Fault("the buffer format is invalid or not simulated");
-    for (uint32_t channel = 0; channel < 4; ++channel)
-      swizzle_[channel] = static_cast<Select>(reg::dst_sel(channel).get(descriptor));
-    if (typed) swizzle_ = typed_buffer_swizzle(*format_);
-    locate();
+    const auto select = [&](uint32_t channel) { return static_cast<Select>(reg::dst_sel(channel).get(descriptor)); };
+    swizzle_ = typed ? typed_buffer_swizzle(*format_) : Swizzle{select(0), select(1), select(2), select(3)};
   }
 
-  void load() {
+  // Where all lanes read one element, it is decoded once and goes straight to the registers. Otherwise this does
+  // nothing and returns false.
+  bool load_common() {
+    if (!has_plain_results(wave_, step_)) return false;
+    const LaneMask lanes = wave_.exec();
+    const std::optional<uint64_t> address = addressing_.common_element(lanes, format_->bytes);
+    if (!address) return false;
+    Texel stored = {};
+    if (*address != kOutOfBounds) {
+      check_alignment(*address);
+      stored = decode_texel(*format_, port_.read_common(*address, format_->bytes));
+    }
+    const uint32_t one = format_->one();
+    Row* const registers = &wave_.vgprs[step_.instruction.dst[0].vgpr_index()];
+    for (unsigned channel = 0; channel < step_.access.channels; ++channel) {
+      const Select select = swizzle_[channel];
+      const uint32_t constant = select == Select::One ? one : 0;
+      broadcast(registers[channel], select >= Select::X ? stored[static_cast<size_t>(select) % 4] : constant, lanes);
+    }
+    return true;
+  }
+
+  [[gnu::noinline]] void load() {
+    locate();
     const LaneMask lanes = wave_.exec();
     TexelRows words = {}, stored = {};
     port_.read(addresses_, in_bounds_, format_->bytes, words);
@@ -125,7 +152,8 @@ class FormattedAccess {
     }
   }
 
-  void store() {
+  [[gnu::noinline]] void store() {
+    locate();
     TexelRows texels = {}, words;
     for_each_lane(in_bounds_, [&](unsigned lane) {
       Texel undefined = {};
@@ -146,10 +174,12 @@ class FormattedAccess {
   void locate() {
     addressing_.locate(wave_.exec(), 0, format_->bytes, addresses_);
     in_bounds_ = lanes_where(wave_.exec(), [&](size_t lane) { return addresses_[lane] != kOutOfBounds; });
+    for_each_lane(in_bounds_, [&](unsigned lane) { check_alignment(addresses_[lane]); });
+  }
+  void check_alignment(uint64_t address) const {
     const unsigned alignment = format_->bits[0] % 8 == 0 ? format_->bits[0] / 8 : format_->bytes;
-    for_each_lane(in_bounds_, [&](unsigned lane) {
-      if (addresses_[lane] % alignment != 0) throw Fault("the address is misaligned for its format");
-    });
+    if (std::has_single_bit(alignment) ? address & (alignment - 1) : address % alignment)
+      throw Fault("the address is misaligned for its format");
   }
   unsigned register_of(unsigned channel) const { return step_.access.d16 ? channel / 2 : channel; }
   BitField field_of(unsigned channel) const {
@@ -166,10 +196,12 @@ class FormattedAccess {
   Swizzle swizzle_;
 };
 
-void access_formatted(Wave& wave, Step& step) {
+template <bool kTyped>
+[[gnu::flatten]] void access_formatted(Wave& wave, Step& step) {
   MemoryPort port(wave, step);
   if (wave.exec() == 0) return deliver_results(wave, step);
-  FormattedAccess access(wave, step, port);
+  FormattedAccess access(wave, step, port, kTyped);
+  if (step.op->has(enc::kLoad) && access.load_common()) return;
   step.op->has(enc::kLoad) ? access.load() : access.store();
   deliver_with_status(wave, step);
 }
@@ -215,8 +247,16 @@ void load_scalars(Wave& wave, Step& step) {
   const auto in_bounds = static_cast<unsigned>(start < size ? (std::min(bytes, size - start) + 3) / 4 : 0);
   const Memory& memory = wave.gpu.memory;
   const uint8_t* mapped = memory.find(base + start, uint64_t{4} * in_bounds);
-  for (size_t i = 0; i < step.loads.count; ++i) {
-    Word& word = wave.scalars[step.loads.first + i] = {};
+  Word* const words = &wave.scalars[step.loads.first];
+  size_t done = 0;
+  for (; mapped && done + 4 <= in_bounds; done += 4) {
+    std::array<uint32_t, 4> four;
+    std::memcpy(four.data(), mapped + 4 * done, sizeof four);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < four.size(); ++i) words[done + i] = {four[i]};
+  }
+  for (size_t i = done; i < step.loads.count; ++i) {
+    Word& word = words[i] = {};
     if (i < in_bounds) std::memcpy(&word.value, mapped ? mapped + 4 * i : memory.at(base + start + 4 * i, 4), 4);
   }
   if (!bypass.l0 || !bypass.l1) wave.gpu.coherence.scalar_load(base + start, in_bounds);
@@ -237,9 +277,10 @@ void prepare_vector_memory(Step& step, enc::Format format) {
     case enc::Format::Flat: step.execute = access_raw<GlobalAddressing, Event::Flat, Event::Flat>; break;
     case enc::Format::Scratch: step.execute = access_scratch; break;
     default:
-      step.execute = step.op->source_count == 0 ? invalidate_cache
-                     : step.access.channels > 0 ? access_formatted
-                                                : access_raw<BufferAddressing>;
+      step.execute = step.op->source_count == 0       ? invalidate_cache
+                     : step.access.channels == 0      ? access_raw<BufferAddressing>
+                     : step.op->name.starts_with('t') ? access_formatted<true>
+                                                      : access_formatted<false>;
   }
 }
 

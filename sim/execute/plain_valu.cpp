@@ -3,6 +3,7 @@
 // for each wave size and each common kind of source, so that little is left to decide while it runs.
 #include <span>
 
+#include "sim/execute/broadcast.h"
 #include "sim/execute/step.h"
 
 namespace kiln::sim {
@@ -138,6 +139,29 @@ template <unsigned kLanes, Kind... kKinds>
   wave.history.last_valu = &step;
 }
 
+// v_mov_b32 of an SGPR or a constant.
+template <unsigned kLanes>
+[[gnu::flatten]] void execute_broadcast(Wave& wave, Step& step) {
+  const WideWord exec = read_lanes<kLanes>(wave, enc::kExec);
+  const Word word = step.valu.sources[0][0].scalar.read_dword(wave);
+  if (exec.undefined | word.undefined) return execute_valu(wave, step);
+  broadcast(wave.vgprs[step.valu.destination], word.value, exec.value);
+  wave.history.last_valu = &step;
+}
+
+// Finds the lanes in which a VGPR equals a scalar, as every loop over the distinct values of a wave does.
+template <unsigned kLanes>
+[[gnu::flatten]] void execute_match(Wave& wave, Step& step) {
+  const ValuPlan& plan = step.valu;
+  const WideWord exec = read_lanes<kLanes>(wave, enc::kExec);
+  const Word wanted = plan.sources[0][0].scalar.read_dword(wave);
+  const Row& row = wave.vgprs[plan.sources[0][1].operand.vgpr_index()];
+  if (exec.undefined | wanted.undefined | (row.undefined & exec.value)) return execute_valu(wave, step);
+  const WideWord mask = {lanes_where(exec.value, [&](size_t lane) { return row.values[lane] == wanted.value; })};
+  wave.history.last_valu = &step;
+  wave.write_scalar(plan.mask_result, kLanes / 32, mask);
+}
+
 // Turns the kinds of the remaining sources into template arguments.
 template <unsigned kLanes, bool kMoves, Kind... kKinds>
 Handler find_handler(std::span<const SourcePlan> sources) {
@@ -172,7 +196,12 @@ void choose_plain_valu(Step& step, const Shader& shader) {
   }
   const enc::Opcode opcode = step.instruction.opcode;
   const bool is_wave64 = shader.config.wave_size == 64;
-  if ((opcode == enc::Opcode::v_mov_b32 || opcode == enc::Opcode::v_cndmask_b32) && !plan.modifies_result)
+  const bool starts_with_scalar = !sources.empty() && kind_of(sources[0]) == Kind::Scalar && !plan.modifies_result;
+  if (starts_with_scalar && opcode == enc::Opcode::v_mov_b32)
+    step.execute = is_wave64 ? execute_broadcast<64> : execute_broadcast<32>;
+  else if (starts_with_scalar && opcode == enc::Opcode::v_cmp_eq_u32 && kind_of(sources[1]) == Kind::Vgpr)
+    step.execute = is_wave64 ? execute_match<64> : execute_match<32>;
+  else if ((opcode == enc::Opcode::v_mov_b32 || opcode == enc::Opcode::v_cndmask_b32) && !plan.modifies_result)
     step.execute = is_wave64 ? find_handler<64, true>(sources) : find_handler<32, true>(sources);
   else
     step.execute = is_wave64 ? find_handler<64, false>(sources) : find_handler<32, false>(sources);

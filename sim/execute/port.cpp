@@ -82,6 +82,15 @@ class Stretch {
   uint8_t* bytes_;
 };
 
+// Asks the host for the bytes and marks that a wave is about to write, so that its cache misses overlap.
+void prefetch(const Memory& memory, Coherence& coherence, const LaneAddresses& addresses, LaneMask lanes) {
+  constexpr LaneMask kSomeLanes = 0x8080808080808080;
+  for_each_lane(lanes & kSomeLanes, [&](unsigned lane) {
+    __builtin_prefetch(memory.find(addresses[lane], 1), 1);
+    __builtin_prefetch(coherence.page(addresses[lane]).marks_at(addresses[lane], 1).data(), 1);
+  });
+}
+
 template <unsigned kBytes>
 uint32_t read_piece(const uint8_t* bytes) {
   uint32_t piece = 0;
@@ -166,6 +175,7 @@ void MemoryPort::check_writers(LaneMask lanes, LaneMask undefined) const {
 void MemoryPort::judge_load(uint64_t address, unsigned bytes) {
   Coherence::Page& page = coherence_.page(address);
   page.note_load(address);
+  if (page.marks.empty()) return;
   for (const Coherence::Mark mark : page.marks_at(address, bytes)) coherence_.check_visible(wave_, mark, bypass_);
 }
 
@@ -174,7 +184,11 @@ template <unsigned kBytes>
                                                             auto visit) {
   // What a sampler reads is not judged.
   const bool is_cached = !step_.op->has(enc::kSampler), is_judged = is_cached && coherence_.may_fault(wave_, bypass_);
+  // Neighbours mostly have the same mark.
   Coherence::Mark visible = 0;
+  const auto judge = [&](Coherence::Mark mark) {
+    if (mark != visible) coherence_.check_visible(wave_, visible = mark, bypass_);
+  };
   while (lanes != 0) {
     const uint64_t first = addresses[std::countr_zero(lanes)];
     const Stretch stretch(wave_.gpu.memory, first, kBytes, is_cached ? Coherence::kPageBytes : kAddressMask + 1);
@@ -189,12 +203,15 @@ template <unsigned kBytes>
           page->note_load(address);
           visit(lane, bytes);
         });
-    // Neighbours mostly have the same mark.
-    for_each_lane(is_judged && !page->marks.empty() ? lanes & ~left : 0, [&](unsigned lane) {
-      for (const Coherence::Mark mark : page->marks_at(addresses[lane], std::min(kBytes, 4u))) {
-        if (mark != visible) coherence_.check_visible(wave_, visible = mark, bypass_);
-      }
-    });
+    const LaneMask judged = is_judged && !page->marks.empty() ? lanes & ~left : 0;
+    if (page->is_by_dword()) {
+      const Coherence::Mark* const marks = page->marks.data();
+      for_each_lane(judged, [&](unsigned lane) { judge(marks[addresses[lane] % Coherence::kPageBytes / 4]); });
+    } else {
+      for_each_lane(judged, [&](unsigned lane) {
+        for (const Coherence::Mark mark : page->marks_at(addresses[lane], std::min(kBytes, 4u))) judge(mark);
+      });
+    }
     lanes = left;
   }
 }
@@ -203,17 +220,25 @@ template <unsigned kBytes>
 [[gnu::flatten, gnu::noinline]] void MemoryPort::write_lanes(const LaneAddresses& addresses, LaneMask lanes,
                                                              auto visit) {
   if (lanes == 0) return;
+  prefetch(wave_.gpu.memory, coherence_, addresses, lanes);
   const Coherence::Mark store = coherence_.begin_store(wave_, sequence_);
   while (lanes != 0) {
     const uint64_t first = addresses[std::countr_zero(lanes)];
     const Stretch stretch(wave_.gpu.memory, first, kBytes, Coherence::kPageBytes);
     Coherence::Page* const page = &coherence_.page(first);
     if (page->marks.empty()) coherence_.make_room(*page, 4);
-    if (kBytes == 4 && page->is_by_dword()) {
+    if (kBytes >= 4 && page->is_by_dword()) {
       Coherence::Mark* const marks = page->marks.data();
-      lanes = stretch.visit_lanes(addresses, lanes, [=](size_t lane, uint64_t address, uint8_t* bytes) {
-        Coherence::Mark& mark = marks[address % Coherence::kPageBytes / 4];
-        mark = page->overwritten(mark, store, address, visit(lane, bytes));
+      lanes = stretch.visit_lanes(addresses, lanes, [=, this](size_t lane, uint64_t address, uint8_t* bytes) {
+        const bool changes_value = visit(lane, bytes);
+#pragma GCC unroll 4
+        for (unsigned offset = 0; offset < kBytes; offset += 4) {
+          const uint64_t place = address % Coherence::kPageBytes + offset;
+          if (place < Coherence::kPageBytes) [[likely]]
+            marks[place / 4] = page->overwritten(marks[place / 4], store, place, changes_value);
+          else
+            coherence_.vector_store(address + offset, 4, store, changes_value);
+        }
       });
       continue;
     }
@@ -340,6 +365,12 @@ void MemoryPort::read(const LaneAddresses& addresses, LaneMask lanes, unsigned b
         rows[offset / 4][lane] = read_piece<Size::value>(texel + offset);
     });
   });
+}
+
+const uint8_t* MemoryPort::read_common(uint64_t address, unsigned bytes) {
+  const uint8_t* element = wave_.gpu.memory.at(address, bytes);
+  judge_load(address, std::min(bytes, 4u));
+  return element;
 }
 
 void MemoryPort::write(const LaneAddresses& addresses, LaneMask lanes, unsigned bytes, const TexelRows& words) {

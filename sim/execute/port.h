@@ -25,6 +25,8 @@ class MemoryPort final : public TexelMemory {
   // A texel or a formatted element for each of these lanes, all within bounds.
   void read(const LaneAddresses& addresses, LaneMask lanes, unsigned bytes, TexelRows& words) override;
   void write(const LaneAddresses& addresses, LaneMask lanes, unsigned bytes, const TexelRows& words) override;
+  // The bytes of an element that all lanes read.
+  const uint8_t* read_common(uint64_t address, unsigned bytes);
 
  private:
   // These visit each lane with its bytes in memory. A visit that writes says whether it has changed them.

@@ -173,6 +173,13 @@ const FormatInfo* find_format(DataFormat format) {
 
 // No channel straddles two dwords.
 Texel decode_texel(const FormatInfo& format, const uint8_t* memory) {
+  if (format.bits[0] == 32) {
+    const auto channel = [&](size_t i, uint32_t missing) {
+      if (i < format.channels) std::memcpy(&missing, memory + 4 * i, sizeof missing);
+      return missing;
+    };
+    return {channel(0, 0), channel(1, 0), channel(2, 0), channel(3, format.one())};
+  }
   Texel words = {};
   std::memcpy(words.data(), memory, format.bytes);
   if (format.kind == SharedExponent) return decode_shared_exponent(words[0]);

@@ -16,9 +16,9 @@ class ScatteredAddresses final : public HazardWatch {
   void reset() override { *this = {}; }
 
   void observe(const Wave& wave, const Step& step) override {
-    if (is_long(step) && wave.executed == after_idle_salu_ && wave.exec() != 0 && wave.gpu.options.unconfirmed_errata)
+    if (wave.executed == after_idle_salu_ && is_long(step) && wave.exec() != 0 && wave.gpu.options.unconfirmed_errata)
       throw Fault("an NSA instruction of four words can hang directly after the SALU made EXEC non-zero: needs s_nop");
-    if (step.op->unit == enc::Unit::Salu && wave.exec() == 0) after_idle_salu_ = wave.executed + 1;
+    if (wave.exec() == 0 && step.op->unit == enc::Unit::Salu) after_idle_salu_ = wave.executed + 1;
   }
 
  private:

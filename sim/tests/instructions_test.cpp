@@ -380,6 +380,15 @@ TEST(Memory, BufferBoundsAndFormats) {
        restore[1],
        restore[2]},
       [](uint32_t lane) { return lane < 10 ? f(2 * lane) : 0; }, machine);
+  const auto load_element = [](int32_t offset, reg::DataFormat format) {
+    return with({tbuffer_load_format_x, {v(2)}, {kOff, s(0), kNull}},
+                {.offset = offset, .format = static_cast<uint8_t>(format)});
+  };
+  expect_lanes(
+      {load_element(12, reg::DataFormat::F8_8Uscaled)}, [](uint32_t) { return f(3); }, machine);
+  expect_lanes(
+      {load_element(1024, reg::DataFormat::F32Uint)}, [](uint32_t) { return 0u; }, machine);
+  expect_fault({load_element(2, reg::DataFormat::F32Uint)}, "misaligned for its format");
 }
 
 TEST(Memory, AtomicsScratchAndLds) {

@@ -89,6 +89,7 @@ uint64_t ImageAddresses::undefined_lanes() const {
 }
 
 bool ImageAddresses::agree(LaneMask lanes) const {
+  if (std::has_single_bit(lanes)) return true;
   return std::ranges::all_of(std::span(operands_.address).first(operation_.address_registers),
                              [&](const ImageOperand& operand) { return lanes_agree(operand.lanes, lanes); });
 }
@@ -172,15 +173,28 @@ void ImageAddresses::find_layers(SamplePoints& points) const {
 [[gnu::flatten]] SamplePoints ImageAddresses::sample_points(LaneMask lanes, bool with_lod) const {
   const ImageOperation& op = operation_;
   SamplePoints points;
-  for (size_t axis = 0; axis < 3; ++axis) points.coordinates[axis] = reals(op.coordinates[axis]);
-  points.offsets = integers(op.offset);
-  points.layer = points.face = {};
-  points.lod = points.squared_elongation = {};
-  points.min_lod = reals(op.min_lod);
+  for (size_t axis = 0; axis < 3; ++axis) {
+    const AddressSlot slot = op.coordinates[axis];
+    Lanes<float>& row = points.coordinates[axis];
+    if (!slot)
+      row = {};
+    else if (slot.part == Part::Whole)
+      std::memcpy(row.data(), operands_.address[slot.index].lanes, sizeof row);
+    else
+      row = reals(slot);
+  }
+  fill_lanes(points.offsets, 0);
+  if (op.offset) points.offsets = integers(op.offset);
+  fill_lanes(points.layer, 0);
+  fill_lanes(points.face, 0);
   points.has_reference = bool(op.reference);
   if (points.has_reference) points.reference = reals(op.reference);
   if (op.layer || view_.type == ImageDim::Cube) find_layers(points);
-  switch (with_lod ? op.lod_source : LodSource::Zero) {
+  points.has_lod = with_lod;
+  if (!with_lod) return points;
+  points.lod = points.squared_elongation = {};
+  points.min_lod = reals(op.min_lod);
+  switch (op.lod_source) {
     case LodSource::Zero: break;
     case LodSource::Operand: points.lod = reals(op.lod); break;
     case LodSource::Quad: take_quad_gradients(lanes, points); break;

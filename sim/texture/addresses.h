@@ -24,7 +24,7 @@ class ImageAddresses {
   bool agree(LaneMask lanes) const;
 
   TexelAddresses texel_addresses() const;
-  /// Without `with_lod`, every level of detail is 0.
+  /// `with_lod` becomes SamplePoints::has_lod.
   SamplePoints sample_points(LaneMask lanes, bool with_lod) const;
 
  private:

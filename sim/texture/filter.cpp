@@ -124,6 +124,14 @@ class TextureFilter::Accumulator {
       lanes_(lanes),
       points_(points),
       axis_count_(axis_count(view.type)) {
+  if (!points.has_lod) {
+    magnified_ = 0;
+    for_whole_halves(lanes, [&](size_t lane) {
+      level_[lane] = clamped_lod_[lane] = 0;
+      probes_[lane] = 1;
+    });
+    return;
+  }
   const float bias = sampler.lod_bias, min_lod = sampler.min_lod, max_lod = sampler.max_lod;
   for_whole_halves(lanes, [&](size_t lane) { unclamped_lod_[lane] = points.lod[lane] + bias; });
   probes_.fill(1);
@@ -278,8 +286,8 @@ void TextureFilter::place(unsigned axis, const Lanes<float>& coordinates, LaneMa
   extent.has_fraction = lanes_where(lanes & linear, [&](size_t lane) { return extent.fraction[lane] > 0; });
   if (view_.type == ImageDim::Cube) wrap_indices(Wrap::Clamp, size, lanes & ~linear, first);
   if (is_seamless()) return;
-  extent.border = {wrap_indices(sampler_.wrap[axis], size, lanes, first),
-                   wrap_indices(sampler_.wrap[axis], size, lanes & linear, second)};
+  extent.border[0] = wrap_indices(sampler_.wrap[axis], size, lanes, first);
+  extent.border[1] = lanes & linear ? wrap_indices(sampler_.wrap[axis], size, lanes & linear, second) : 0;
 }
 
 void TextureFilter::fetch(const Footprint& area, Corner corner, LaneMask lanes, TexelRows& texels) const {

@@ -20,6 +20,7 @@ struct SamplePoints {
   Lanes<float> squared_elongation;            // Its squared length in texels, over the other's.
   Lanes<float> reference;
   bool has_reference = false;
+  bool has_lod = true;  // Without it, the four members from `lod` on are not set, and level 0 is read.
 };
 
 /// False where every level of detail gives the same texels, so that none need be computed.

@@ -31,6 +31,13 @@ void read_texels(const ImageView& view, uint32_t level, const TexelPositions& at
   const LaneMask inside = locate_texels(view, level, at, lanes, addresses);
   TexelRows words;
   memory.read(addresses, inside, format.bytes, words);
+  if (format.compression == Compression::None && std::has_single_bit(inside)) {
+    const unsigned lane = std::countr_zero(inside);
+    const auto bytes = std::bit_cast<std::array<uint8_t, kMaxTexelBytes>>(texel_of(words, lane));
+    const Texel texel = decode_texel(format, bytes.data());
+    for (LaneValues& channel : texels) fill_lanes(channel, 0);
+    return set_texel(texels, lane, texel);
+  }
   if (format.compression == Compression::None) {
     decode_texels(format, words, inside, texels);
   } else {

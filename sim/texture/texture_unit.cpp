@@ -37,7 +37,8 @@ class Execution {
       result.undefined = store(memory);
       return;
     }
-    for (unsigned i = 0; i < shape.data_registers; ++i) fill_lanes(result.registers[i], 0);
+    const bool is_all_packed = view_.format && undefined_ == 0 && !instruction_.d16 && !instruction_.tfe;
+    for (unsigned i = 0; !is_all_packed && i < shape.data_registers; ++i) fill_lanes(result.registers[i], 0);
     result.undefined = view_.format ? undefined_ : 0;
     if (!view_.format) return;
     if (shape.uses_sampler) {
@@ -54,7 +55,9 @@ class Execution {
     // One lane reads for all.
     const unsigned first = std::countr_zero(lanes);
     TexelRows texels = read(lane_bit(first), memory);
-    for (LaneValues& channel : texels) fill_lanes(channel, channel[first]);
+    if (lanes != lane_bit(first)) {
+      for (LaneValues& channel : texels) fill_lanes(channel, channel[first]);
+    }
     pack(texels, lanes, result);
   }
 
@@ -78,6 +81,11 @@ class Execution {
 
  private:
   TexelRows load(const TexelAddresses& at, LaneMask lanes, TexelMemory& memory) const {
+    if (lanes_agree(at.level.data(), lanes)) {
+      TexelRows texels;
+      read_texels(view_, at.level[std::countr_zero(lanes)], at.positions(), lanes, memory, texels);
+      return apply_swizzles(*view_.format, view_.swizzle, texels);
+    }
     TexelRows stored = {};
     for_each_value(at.level, lanes, [&](uint32_t level, LaneMask users) {
       TexelRows texels;
@@ -131,6 +139,8 @@ class Execution {
           result.registers[next / 2][lane] |= uint32_t{narrow_channel(*view_.format, texels[channel][lane])}
                                               << next % 2 * 16;
         });
+      } else if (undefined_ == 0) {
+        result.registers[next] = texels[channel];
       } else {
         copy_lanes(result.registers[next].data(), texels[channel].data(), lanes);
       }
