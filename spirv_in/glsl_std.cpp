@@ -41,13 +41,13 @@ Number tangent_function(const Scalars& in) {
   return numerator / cosine(in.x);
 }
 
-/// The powers are halved in their exponents, since a whole one overflows before the result does.
+/// The power overflows a little before the result would. The Khronos CTS demands that infinity, so it is not avoided.
 template <int kSign>
 Number hyperbolic(Number x) {
   const Number exponent = x * std::numbers::log2e;
-  const Number rising = (exponent + -1.0)(Op::FExp2);
-  const Number falling = (-1.0 - exponent)(Op::FExp2);
-  return kSign > 0 ? rising + falling : rising - falling;
+  const Number rising = exponent(Op::FExp2);
+  const Number falling = exponent(Op::FNeg)(Op::FExp2);
+  return (kSign > 0 ? rising + falling : rising - falling) * 0.5;
 }
 
 /// log(x + sqrt(x² + addend)). Long before the square overflows, that has become log(x) + log(2).
