@@ -31,7 +31,7 @@ class Aco(unittest.TestCase):
     def test_scripts_run_on_the_simulator(self) -> None:
         for launcher in WITH_RADV, WITH_STUB, WITH_OLDER_STUB:
             with self.subTest(launcher):
-                self.assertRegex(self.run_program(*launcher, *CTS), r"executed \d+ instructions.*\n2 passed, 0 failed")
+                self.assertRegex(self.run_program(*launcher, *CTS), r"executed \d+ instructions.*\n3 passed, 0 failed")
 
     def test_the_size_of_waves_reaches_radv(self) -> None:
         case = ROOT / "cts/cases/control_flow/barriers.amber"
