@@ -153,8 +153,8 @@ TEST_F(Texture, PacksHalves) {
 
 TEST_F(Texture, StoresAndLocatesAtomics) {
   create(D3, {.width = 4, .height = 4, .depth = 4});
-  const uint32_t value = f(7);
-  operands_.data[0].lanes = &value;
+  const std::array<uint32_t, 64> values = {f(7)};  // A register has a word for every lane.
+  operands_.data[0].lanes = values.data();
   run(kStore, {1, 2, 3});
   EXPECT_EQ(run(kLoad, {1, 2, 3}), 7);
   instruction_.opcode = kAtomicAdd;
