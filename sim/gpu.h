@@ -64,6 +64,9 @@ struct Counters {
   uint64_t lane_writes = 0;  // v_writelane_b32
   uint64_t lane_reads = 0;   // v_readlane_b32
   uint64_t undefined_outputs = 0;
+  uint64_t valu_cycles = 0;
+  uint64_t round_trips = 0;  // Both are sums of the RoundTrips of the waves that have ended.
+  uint64_t vector_round_trips = 0;
 
   // Private arrays and subgroup operations use the same instructions, so these are upper bounds.
   uint64_t spills() const { return scratch_stores + lane_writes; }

@@ -19,6 +19,12 @@ bool is_ordered(Event event) { return event != Event::ScalarLoad && event != Eve
 bool is_export(Event event) { return event >= Event::ColorExport && event <= Event::ParameterExport; }
 size_t index(Counter counter) { return static_cast<size_t>(counter); }
 
+// LDS is part of the compute unit, and an access with no active lane asks memory for nothing.
+RoundTrips due_after(RoundTrips now, Event event, LaneMask lanes) {
+  const bool is_vector = (event <= Event::VectorStore || event == Event::Flat) && lanes != 0;
+  return {now.all + (is_vector || event == Event::ScalarLoad), now.vector + is_vector};
+}
+
 void mark_range(std::span<LaneMask> lanes_by_register, RegisterRange range, LaneMask vgpr_lanes, bool held) {
   const LaneMask lanes = range.is_vgpr() ? vgpr_lanes : ~LaneMask{0};
   const auto change = [=](LaneMask& marked) { marked = held ? marked | lanes : marked & ~lanes; };
@@ -48,6 +54,7 @@ Waits::Waits(const Hardware& hardware)
 void Waits::reset() {
   for (Counter counter : {Counter::Vm, Counter::Exp, Counter::Lgkm, Counter::Vs}) wait(counter, 0);
   issued_ = {};
+  now_ = {};
 }
 
 [[gnu::flatten]] void Waits::issue(Event event, RegisterRange result, LaneMask lanes) {
@@ -55,6 +62,7 @@ void Waits::reset() {
   if (may_hold(brief)) check_overwrite_by_load(event, result, lanes);
   const auto start = [&](Counter counter) {
     Operation& operation = push(counter, event, lanes | always_held_);
+    operation.due = due_after(now_, event, lanes);
     operation.registers[0] = result;
     operation.brief = brief;
     held_ |= brief;
@@ -104,6 +112,7 @@ void Waits::mark(const Operation& operation, bool held) {
   const auto release = [&](const Operation& operation) {
     if (operation.brief) mark(operation, false);
     released |= operation.brief;
+    now_ = {std::max(now_.all, operation.due.all), std::max(now_.vector, operation.due.vector)};
   };
   if (outstanding == 0) {
     std::ranges::for_each(pending, release);

@@ -48,6 +48,13 @@ inline RegisterBrief brief_of(RegisterRange range) {
   return RegisterBrief{bits} << (range.is_vgpr() ? 32 : 0);
 }
 
+// A clock that ticks once for each round trip to memory. An access is due one tick after it starts, and a wait moves
+// the clock on to when the accesses that it finishes are due. So accesses that are in flight together count once.
+struct RoundTrips {
+  uint32_t all = 0;
+  uint32_t vector = 0;  // The same if scalar loads, which mostly hit their cache, took no time.
+};
+
 class Waits {
  public:
   explicit Waits(const Hardware& hardware);
@@ -73,6 +80,8 @@ class Waits {
     }
   }
 
+  RoundTrips round_trips() const { return now_; }
+
   // The sequence number of the latest operation on a counter.
   uint32_t issued(Counter counter) const { return issued_[static_cast<size_t>(counter)]; }
   // From the oldest pending operation of that kind on.
@@ -92,6 +101,7 @@ class Waits {
   struct Operation {
     Event event;
     uint32_t sequence;
+    RoundTrips due;
     LaneMask lanes;
     RegisterBrief brief;
     std::array<RegisterRange, 5> registers;
@@ -112,6 +122,7 @@ class Waits {
   std::array<uint32_t, 4> issued_{};
   std::array<bool, 4> in_order_{};  // Whether all that is pending on a counter is known to finish in order.
   RegisterBrief held_ = 0;
+  RoundTrips now_;
   std::array<LaneMask, enc::code::kNone> loading_{};
   std::array<LaneMask, enc::code::kNone> exporting_{};
 };

@@ -6,7 +6,7 @@ if(NOT spirv_cross_core_FOUND)
 endif()
 
 kiln_library(kiln_reflect SOURCES declarations.cpp reflect.cpp LINK spirv-cross-core Vulkan::Headers)
-kiln_library(kiln_compare SOURCES inputs.cpp judge.cpp outputs.cpp runner.cpp summary.cpp workload.cpp
+kiln_library(kiln_compare SOURCES inputs.cpp judge.cpp outputs.cpp ratios.cpp runner.cpp summary.cpp workload.cpp
   LINK kiln_cts kiln_reflect)
 add_executable(kiln-compare main.cpp)
 target_link_libraries(kiln-compare PRIVATE kiln_compare CLI11::CLI11)
@@ -15,6 +15,7 @@ target_compile_options(kiln_reflect PRIVATE -O0)
 target_compile_options(kiln_compare PRIVATE -O1)
 target_compile_options(kiln-compare PRIVATE -O0)
 
+kiln_test(compare_ratios_test SOURCES tests/ratios_test.cpp LINK kiln_compare)
 if(KILN_TESTS)
   find_package(Python3 3.11 REQUIRED)
   add_test(NAME compare_test COMMAND Python3::Interpreter -B -m unittest compare_test

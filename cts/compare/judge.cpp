@@ -60,11 +60,7 @@ struct Verdicts {
 class Judge {
  public:
   Judge(const Workload& workload, std::span<Runner> runners, const Effort& effort)
-      : workload_(workload),
-        runners_(runners),
-        effort_(effort),
-        verdicts_(runners.size()),
-        instructions_(runners.size()) {}
+      : workload_(workload), runners_(runners), effort_(effort), verdicts_(runners.size()), executed_(runners.size()) {}
 
   Judgement decide() {
     std::optional<Trial> fallback;
@@ -98,7 +94,7 @@ class Judge {
     Judgement result{.is_compute = workload_.pipeline().is_compute};
     for (size_t i = 0; i < runners_.size(); ++i) {
       const Finding finding = verdicts_[i].finding();
-      result.configurations.push_back({finding, instructions_[i]});
+      result.configurations.push_back({finding, executed_[i]});
       if (finding <= result.finding) continue;
       result.finding = finding;
       result.detail = verdicts_[i].detail;
@@ -123,7 +119,7 @@ class Judge {
   /// Gives the worst finding.
   Finding compare(const Trial& trial) {
     Finding worst = Finding::Same;
-    instructions_[0] += trial.reference.instructions;
+    executed_[0] += trial.reference.executed;
     for (size_t i = 1; i < runners_.size(); ++i) {
       const Run run = runners_[i].run(trial.inputs, {.instructionBudget = kBudgetFactor * effort_.budget});
       const auto [finding, detail] = compare(trial, run, runners_[i].is_aco());
@@ -133,7 +129,7 @@ class Judge {
       verdicts.best = std::min(verdicts.best, finding);
       verdicts.worst = std::max(verdicts.worst, finding);
       worst = std::max(worst, finding);
-      instructions_[i] += run.instructions;
+      executed_[i] += run.executed;
     }
     return worst;
   }
@@ -188,7 +184,7 @@ class Judge {
   std::span<Runner> runners_;
   const Effort& effort_;
   std::vector<Verdicts> verdicts_;  // By runner.
-  std::vector<uint64_t> instructions_;
+  std::vector<Executed> executed_;
 };
 
 }  // namespace

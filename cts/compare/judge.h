@@ -28,7 +28,7 @@ struct Judgement {
   bool is_compute = false;
   struct Configuration {
     Finding finding = Finding::Same;
-    uint64_t instructions = 0;  // Executed, over the seeds that all ran to the end.
+    Executed executed;  // Over the seeds that all ran to the end.
   };
   std::vector<Configuration> configurations;  // By runner. Empty if nothing was compared.
 };

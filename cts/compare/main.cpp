@@ -4,8 +4,10 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <filesystem>
 #include <thread>
 
+#include "cts/compare/ratios.h"
 #include "cts/compare/summary.h"
 #include "cts/harness/cases.h"
 #include "cts/harness/workers.h"
@@ -25,6 +27,7 @@ struct Options {
   std::string reference = "-O0";
   std::vector<std::string> others = {"", "--force-spill"};
   bool with_aco = false;
+  std::vector<std::string> apart;
   std::string undefined_sources;
   Effort effort;
   uint32_t jobs = std::max(std::thread::hardware_concurrency(), 1u);
@@ -41,8 +44,13 @@ void declare(CLI::App& app, Options& options) {
   app.add_option("--with", options.others,
                  "Compiler options to compare with those (repeat for several; default: '' and --force-spill)")
       ->allow_extra_args(false);
-  app.add_flag("--aco", options.with_aco,
-               "Compare ACO's code too, and the instructions that it and the first --with execute");
+  CLI::Option* const aco =
+      app.add_flag("--aco", options.with_aco, "Compare ACO's code too, and what it and the first --with execute");
+  app.add_option("--apart", options.apart,
+                 "Applications, which are folders of DIR, to report apart from the rest: A,B,...")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->needs(aco);
   app.add_option("--undefined-sources", options.undefined_sources,
                  "A file of NAME REASON lines: pipelines whose source leaves its results undefined")
       ->check(CLI::ExistingFile);
@@ -71,6 +79,17 @@ std::vector<std::pair<std::string, StageFiles>> select_pipelines(const Options& 
   return selected;
 }
 
+Applications find_applications(const Options& options) {
+  Applications known;
+  for (const auto& entry : std::filesystem::directory_iterator(options.folder)) {
+    if (entry.is_directory()) known.insert(entry.path().filename().string());
+  }
+  for (const std::string& name : options.apart) {
+    if (!known.contains(name)) bad_input(fmt::format("--apart: {} has no folder named '{}'", options.folder, name));
+  }
+  return {options.apart.begin(), options.apart.end()};
+}
+
 Judgement judge_files(const StageFiles& files, std::span<Runner> runners, const Effort& effort) {
   try {
     return judge(make_workload(reflect(files)), runners, effort);
@@ -84,7 +103,7 @@ Judgement judge_files(const StageFiles& files, std::span<Runner> runners, const 
 Judgement excuse(Judgement judgement, const std::string* reason) {
   if (!reason) return judgement;
   Finding worst = Finding::Same;
-  for (auto& [finding, instructions] : judgement.configurations) {
+  for (auto& [finding, executed] : judgement.configurations) {
     if (finding == Finding::Differs) finding = Finding::UndefinedSource;
     worst = std::max(worst, finding);
   }
@@ -93,6 +112,7 @@ Judgement excuse(Judgement judgement, const std::string* reason) {
 }
 
 bool run(const Options& options) {
+  const Applications apart = find_applications(options);
   if (options.with_aco) {
     const std::string target = option_value(options.others.front(), "--target");
     prepare_stand_in(target.empty() ? "gfx1030" : target, false);
@@ -122,8 +142,8 @@ bool run(const Options& options) {
          std::fflush(stdout);
        }});
   if (options.with_aco) {
-    fmt::print("Instructions executed on the simulator, Kiln's over ACO's:\n{}",
-               describe_ratios(judgements, 1, configurations.size() - 1));
+    fmt::print("Executed on the simulator, Kiln's over ACO's, as geometric means:\n{}",
+               describe_ratios(judgements, 1, configurations.size() - 1, apart));
   }
   fmt::print("{}", describe_totals(judgements, configurations));
   return !has_failure;

@@ -95,7 +95,9 @@ Run Runner::try_run(const Inputs& inputs, VkSimulationOptionsKILN options) {
     return {.fault = cause.empty() ? error.what() : cause};
   }
   const VkSimulationReportKILN report = *device_->simulation_report();
-  Run run{Snapshot(inputs.contents.size()), report.executedInstructions, "", *report.pWarning != '\0'};
+  const Executed executed = {report.executedInstructions, report.executedAluCycles, report.executedRoundTrips,
+                             report.executedVectorRoundTrips};
+  Run run{Snapshot(inputs.contents.size()), executed, "", *report.pWarning != '\0'};
   for (BufferId id = 0; id < run.outputs.size(); ++id) {
     if (!workload_->memory[id].is_output) continue;
     const std::span<const uint8_t> bytes = objects_->resources.read(id);

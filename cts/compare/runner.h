@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "cts/compare/executed.h"
 #include "cts/compare/inputs.h"
 #include "cts/run/bindings.h"
 #include "cts/run/targets.h"
@@ -18,7 +19,7 @@ inline std::string title_of(const std::string& configuration) {
 
 struct Run {
   Snapshot outputs;
-  uint64_t instructions = 0;
+  Executed executed;
   std::string fault;  // Why the simulator stopped, if it did.
   bool has_undefined_output = false;
 };

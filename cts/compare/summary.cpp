@@ -4,15 +4,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <sstream>
 
 #include "frontend/source.h"
 
 namespace kiln::cts {
 namespace {
-
-constexpr size_t kWorstShown = 12;
 
 /// By Finding.
 constexpr std::string_view kFindings[] = {"same",
@@ -29,11 +26,15 @@ constexpr std::string_view kFindings[] = {"same",
 
 }  // namespace
 
+std::string_view name_of(Finding finding) { return kFindings[static_cast<size_t>(finding)]; }
+
 Outcome to_outcome(const Judgement& judgement) {
   std::string text = fmt::format("{} {:d} {}", static_cast<int>(judgement.finding), judgement.is_compute,
                                  judgement.configurations.size());
-  for (const auto& [finding, instructions] : judgement.configurations)
-    text += fmt::format(" {} {}", static_cast<int>(finding), instructions);
+  for (const auto& [finding, executed] : judgement.configurations) {
+    text += fmt::format(" {}", static_cast<int>(finding));
+    for (const Measure& measure : kMeasures) text += fmt::format(" {}", executed.*measure.count);
+  }
   return {Verdict::Pass, text + " " + judgement.detail + "\n"};
 }
 
@@ -49,42 +50,23 @@ Judgement to_judgement(const Outcome& outcome) {
   judgement.finding = static_cast<Finding>(number());
   judgement.is_compute = number() != 0;
   judgement.configurations.resize(number());
-  for (auto& configuration : judgement.configurations) configuration = {static_cast<Finding>(number()), number()};
+  for (auto& [finding, executed] : judgement.configurations) {
+    finding = static_cast<Finding>(number());
+    for (const Measure& measure : kMeasures) executed.*measure.count = number();
+  }
   std::getline(text >> std::ws, judgement.detail);
   return judgement;
 }
 
 std::string describe(const std::string& name, const Judgement& judgement) {
-  std::string counts;
-  for (const auto& [finding, count] : judgement.configurations)
-    counts += fmt::format("{}{}", counts.empty() ? " [" : " ", count);
-  return fmt::format("{}: {}{}{}{}{}\n", kFindings[static_cast<size_t>(judgement.finding)], name, counts,
-                     counts.empty() ? "" : "]", judgement.detail.empty() ? "" : ": ", judgement.detail);
-}
-
-std::string describe_ratios(const Judgements& judgements, size_t runner, size_t base) {
-  std::string text;
-  for (const bool is_compute : {true, false}) {
-    std::vector<std::pair<double, std::string>> ratios;
-    double logarithms = 0;
-    for (const auto& [name, judgement] : judgements) {
-      const auto& counts = judgement.configurations;
-      if (counts.empty() || judgement.is_compute != is_compute || judgement.finding >= Finding::Differs) continue;
-      const uint64_t ours = counts[runner].instructions, theirs = counts[base].instructions;
-      if (ours == 0 || theirs == 0) continue;  // A run was stopped.
-      const double ratio = static_cast<double>(ours) / static_cast<double>(theirs);
-      ratios.emplace_back(ratio, fmt::format("{} ({} over {})", name, ours, theirs));
-      logarithms += std::log(ratio);
-    }
-    if (ratios.empty()) continue;
-    text += fmt::format("  {}: {:.3f}, the geometric mean of {} pipelines. The worst:\n",
-                        is_compute ? "compute" : "graphics", std::exp(logarithms / static_cast<double>(ratios.size())),
-                        ratios.size());
-    std::ranges::sort(ratios, std::greater());
-    ratios.resize(std::min(ratios.size(), kWorstShown));
-    for (const auto& [ratio, line] : ratios) text += fmt::format("    {:.2f} {}\n", ratio, line);
+  std::string line = fmt::format("{}: {}", name_of(judgement.finding), name);
+  for (const Measure& measure : kMeasures) {
+    std::string counts;
+    for (const auto& [finding, executed] : judgement.configurations)
+      counts += fmt::format("{}{}", counts.empty() ? "" : " ", executed.*measure.count);
+    if (!counts.empty()) line += fmt::format(" [{}] {}", counts, measure.name);
   }
-  return text;
+  return line + (judgement.detail.empty() ? "" : ": ") + judgement.detail + '\n';
 }
 
 std::string describe_totals(const Judgements& judgements, std::span<const std::string> configurations) {
@@ -109,8 +91,7 @@ std::string describe_totals(const Judgements& judgements, std::span<const std::s
     text += '\n';
   };
   add_row("Against " + title_of(configurations[0]), [&](size_t i) { return title_of(configurations[i]); });
-  for (const auto& row : rows)
-    add_row(kFindings[static_cast<size_t>(row.first)], [&](size_t i) { return row.second[i]; });
+  for (const auto& row : rows) add_row(name_of(row.first), [&](size_t i) { return row.second[i]; });
   return text +
          fmt::format("{} agree, {} not comparable, {} failed\n", agree, judgements.size() - agree - failed, failed);
 }

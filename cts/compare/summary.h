@@ -12,10 +12,9 @@ Judgement to_judgement(const Outcome& outcome);
 
 using Judgements = std::map<std::string, Judgement>;  // By pipeline.
 
-/// One line: the finding, the name, the instructions executed and the detail.
+std::string_view name_of(Finding finding);
+/// One line: the finding, the name, each measure under each configuration, and the detail.
 std::string describe(const std::string& name, const Judgement& judgement);
-/// Geometric means of one runner's executed instructions over another's, and the worst pipelines.
-std::string describe_ratios(const Judgements& judgements, size_t runner, size_t base);
 /// How many pipelines had each finding under each configuration; the last line is `N agree, N not comparable, N
 /// failed`.
 std::string describe_totals(const Judgements& judgements, std::span<const std::string> configurations);

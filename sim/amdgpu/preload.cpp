@@ -113,6 +113,9 @@ extern "C" [[gnu::visibility("default")]] void kiln_stand_in_report(VkDevice, Vk
   const bool has_undefined_output = now.undefined_outputs != before.undefined_outputs;
   client.reported_error = std::exchange(client.error, {});
   *report = {.executedInstructions = now.instructions - before.instructions,
+             .executedAluCycles = now.valu_cycles - before.valu_cycles,
+             .executedRoundTrips = now.round_trips - before.round_trips,
+             .executedVectorRoundTrips = now.vector_round_trips - before.vector_round_trips,
              .executedSpills = now.spills() - before.spills(),
              .executedFills = now.fills() - before.fills(),
              .pError = client.reported_error.c_str(),

@@ -45,6 +45,8 @@ void call(Wave& wave, Step& step) {
 
 void end_program(Wave& wave, Step& step) {
   if (wave.group.hooks) wave.group.hooks->on_end(wave);
+  wave.gpu.counters.round_trips += wave.waits.round_trips().all;
+  wave.gpu.counters.vector_round_trips += wave.waits.round_trips().vector;
   wave.waits.reset();
   wave.status = Wave::Status::Ended;
   wave.next = &step;

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -35,6 +36,7 @@ void fetch(const Shader& shader, Step& step) {
   step.instruction = decoded.instruction;
   step.op = &enc::info(step.instruction.opcode);
   step.unit_counter = kUnitCounters[static_cast<size_t>(step.op->unit)];
+  step.cycles = valu_cycles(hardware, shader.config.wave_size, step.instruction);
   step.end = step.address + 4 * decoded.size;
   if (chip.format(step.instruction.opcode) == enc::Format::Vinterp)
     step.export_wait = step.instruction.interpolation.wait;
@@ -112,12 +114,17 @@ void list_registers(Shader& shader, const enc::Instruction& instruction, Step& s
   }
 }
 
+bool has_lanes_in_both_halves(const Wave& wave) {
+  return std::min(wave.scalars[enc::code::kExecLo].value, wave.scalars[enc::code::kExecLo + 1].value) != 0;
+}
+
 void run_step(Wave& wave, Step& step, Counters& counters) {
   if (wave.waits.may_hold(step.named)) check_pending_registers(wave, step);
   if (wave.history.clause_remaining > 0) continue_clause(wave.history, step);
   if (step.is_watched) {
     for (const auto& watch : wave.hazards) watch->observe(wave, step);
   }
+  counters.valu_cycles += has_lanes_in_both_halves(wave) ? step.cycles.both_halves : step.cycles.one_half;
   wave.next = step.following;
   __builtin_prefetch(step.following);
   step.execute(wave, step);

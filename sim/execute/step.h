@@ -11,6 +11,7 @@
 #include "sim/execute/access.h"
 #include "sim/execute/scalar_source.h"
 #include "sim/execute/valu.h"
+#include "sim/execute/valu_cycles.h"
 #include "sim/workgroup.h"
 
 namespace kiln::sim {
@@ -43,7 +44,8 @@ struct alignas(64) Step {
   RegisterBrief named = 0;  // Of `reads` and `writes`; everything if it has an `export_wait`.
   bool is_watched = false;
   uint8_t export_wait = 0xff;  // The expcnt for which it waits by a field of its own.
-  enc::WaitCounts counts;      // Of s_waitcnt.
+  ValuCycles cycles;
+  enc::WaitCounts counts;  // Of s_waitcnt.
 
   ScalarPlan scalar;
   ValuPlan valu;

@@ -15,6 +15,9 @@ typedef struct VkSimulationOptionsKILN {
 /// All that happened since the last report. The strings are never null, and last until the next report.
 typedef struct VkSimulationReportKILN {
   uint64_t executedInstructions;
+  uint64_t executedAluCycles;         // Of the vector ALU.
+  uint64_t executedRoundTrips;        // To memory, that waves waited for.
+  uint64_t executedVectorRoundTrips;  // The same without scalar loads.
   uint64_t executedSpills;
   uint64_t executedFills;
   uint64_t compiledSpills;  // Instructions in the pipelines that were created.

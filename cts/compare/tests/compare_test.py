@@ -76,7 +76,7 @@ class Compare(unittest.TestCase):
                            input=source.encode(), capture_output=True, check=True)
         done = subprocess.run([os.environ["KILN_COMPARE"], folder, "-v", *options], capture_output=True, text=True)
         self.assertEqual(done.returncode, status, done.stdout + done.stderr)
-        return done.stdout
+        return done.stdout + done.stderr
 
     def expect(self, body: str, pattern: str, *options: str, status: int = 0) -> None:
         with self.subTest(body):
@@ -86,6 +86,15 @@ class Compare(unittest.TestCase):
         self.assertRegex(self.compare({"vert": VERTEX, "frag": FRAGMENT}), r"^same: x \[\d+ \d+ \d+\]")
         self.expect("for (uint k = 0; k < count; ++k) floats[i] += scale;", "1 agree, 0 not comparable, 0 failed")
         self.expect("floats[i] = 1 + gl_SubgroupSize * 1e-6;", "^same: ", *WAVES)
+
+    def test_each_configuration_has_its_measures(self) -> None:
+        # Two workgroups of one wave64 or two wave32 each wait for three fetches in a row, on two seeds.
+        self.expect("floats[i] = words[words[words[i] & 255] & 255] + 2;",
+                    r"\] instructions \[[1-9]\d* [1-9]\d*\] ALU cycles .* \[12 24\] vector round trips", *WAVES)
+
+    def test_applications_apart_must_exist(self) -> None:
+        self.assertIn("no folder named 'game'", self.compare({}, "--aco", "--apart", "game", status=1))
+        self.assertIn("requires --aco", self.compare({}, "--apart", "game", status=2))
 
     def test_matrices_are_near_the_identity(self) -> None:
         self.expect("if (abs(determinant(turn) - 1) < 0.5) words[i] = 9;", "^same: ")

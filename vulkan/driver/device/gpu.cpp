@@ -18,6 +18,9 @@ bool Gpu::run(const std::function<void(sim::Gpu&)>& work) {
   }
   const sim::Counters& counters = simulator_.counters;
   counts_.executedInstructions += counters.instructions;
+  counts_.executedAluCycles += counters.valu_cycles;
+  counts_.executedRoundTrips += counters.round_trips;
+  counts_.executedVectorRoundTrips += counters.vector_round_trips;
   counts_.executedSpills += counters.spills();
   counts_.executedFills += counters.fills();
   if (counters.undefined_outputs != 0)
