@@ -123,6 +123,7 @@ class Compiler::Run {
     run(kInvariance, shader);
     run(kScalarizePhis, shader);
     run(kLoopLastContinue, shader);
+    run(kBoundRemainders, shader);
     // Unrolling makes array indices constant.
     if (run(kUnroll, shader) && run(kVariablesToSsa, shader)) run(kScalarizePhis, shader);
     run(kConstantTables, shader);

@@ -18,6 +18,7 @@ inline constexpr SharedPass kVariablesToSsa{{"variables-to-ssa"}, opt::variables
 inline constexpr SharedPass kInvariance{{"invariance"}, opt::propagate_invariance};
 inline constexpr SharedPass kScalarizePhis{{"scalarize-phis", isa::kOptional}, opt::scalarize_phis};
 inline constexpr SharedPass kLoopLastContinue{{"loop-last-continue", isa::kOptional}, opt::loop_last_continue};
+inline constexpr SharedPass kBoundRemainders{{"bound-remainders", isa::kOptional}, opt::bound_remainders};
 inline constexpr SharedPass kUnroll{{"unroll", isa::kOptional}, opt::unroll};
 inline constexpr SharedPass kConstantTables{{"constant-tables"}, opt::constant_tables};
 inline constexpr SharedPass kSmallArrays{{"small-arrays", isa::kOptional}, opt::small_arrays};
@@ -32,8 +33,8 @@ inline constexpr SharedPass kLinkVaryings{{"link-varyings", isa::kOptional}};
 inline constexpr SharedPass kWholeQuads{{"whole-quads"}, opt::whole_quads};
 
 inline constexpr std::array kSharedPasses{
-    kRead,           kVariablesToSsa, kInvariance,    kScalarizePhis, kLoopLastContinue, kUnroll,
-    kConstantTables, kSmallArrays,    kMergeIfs,      kIfToSelect,    kAlgebraic,        kForwardLoads,
-    kIntrinsics,     kDeadCode,       kFlattenChains, kLinkVaryings,  kWholeQuads};
+    kRead,         kVariablesToSsa, kInvariance,  kScalarizePhis, kLoopLastContinue, kBoundRemainders,
+    kUnroll,       kConstantTables, kSmallArrays, kMergeIfs,      kIfToSelect,       kAlgebraic,
+    kForwardLoads, kIntrinsics,     kDeadCode,    kFlattenChains, kLinkVaryings,     kWholeQuads};
 
 }  // namespace kiln::api

@@ -1,5 +1,5 @@
 kiln_library(kiln_ir
-  SOURCES builder.cpp builder_control.cpp constant_table.cpp counter_run.cpp divergence.cpp evaluate.cpp float_mode.cpp
+  SOURCES builder.cpp builder_control.cpp constant_table.cpp divergence.cpp evaluate.cpp float_mode.cpp induction.cpp
           liveness.cpp opcode.cpp rebuilder.cpp interpreter.cpp lane_state.cpp parser.cpp printer.cpp scanner.cpp
           trip_count.cpp validator.cpp)
 

@@ -1,201 +1,167 @@
+// Each test that ends the loop is taken apart into comparisons, and the first trip in which one has the wanted result
+// follows from how its counter moves. The cost does not depend on the number of trips.
 #include "ir/trip_count.h"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <vector>
 
-#include "ir/counter_run.h"
 #include "ir/evaluate.h"
+#include "ir/induction.h"
 
 namespace kiln::ir {
 namespace {
 
-/// A counter that is shifted or multiplied has passed all its values by then. Others are extrapolated.
-constexpr uint32_t kTripsRun = 64;
-/// How many instructions may lie between a counter and its test, or its next value.
+using Trip = std::optional<uint32_t>;
+
+/// A counter that is shifted, multiplied or divided has passed all its values after so many trips.
+constexpr uint32_t kGeometricTrips = 64;
+/// How many instructions may lie between such a counter and its test, or its next value.
 constexpr int kCounterDepth = 4;
+/// Enough for a flag, and for a test of a 64-bit counter in words.
+constexpr int kLogicDepth = 5;
 
-/// One test that ends the loop, as a function of the trip.
-class ExitTest {
+Trip earlier(Trip a, Trip b) { return a && b ? std::min(a, b) : a ? a : b; }
+Trip later(Trip a, Trip b) { return a && b ? std::max(a, b) : std::nullopt; }
+
+class Estimator {
  public:
-  ExitTest(const Function& function, Value loop, Value condition, bool exits_if)
-      : function_(function), loop_(loop), condition_(condition), exits_if_(exits_if) {}
+  Estimator(const Function& function, Value loop) : function_(function), loop_(loop) {}
 
-  std::optional<uint32_t> trips() {
-    if (!find_counter(condition_, kCounterDepth)) return std::nullopt;
-    const Value start = function_.arg(counter_, 0);
-    const Value step = constant_step();
-    if (function_.is_constant(start)) {
-      start_ = function_[start].imm;
-    } else if (step != kNone) {
-      origin_ = start;
-      if (function_.op(start) == Op::IAdd && function_.is_constant(function_.arg(start, 1))) {
-        origin_ = function_.arg(start, 0);
-        start_ = function_[function_.arg(start, 1)].imm;
-      }
-      if (!rises(step) && !mentions_origin(condition_, kCounterDepth)) return std::nullopt;
-    } else {
-      return std::nullopt;
+  /// The first trip in which the boolean has that value.
+  [[nodiscard]] Trip trip_where(Value condition, bool wanted, int depth) const {
+    const Op op = function_.op(condition);
+    if (has(op, trait::kCompare)) {
+      const Trip trip = has(op, trait::kFloat) ? of_floats(condition, wanted) : of_integers(condition, wanted);
+      return trip ? trip : of_geometric(condition, wanted);
     }
-    const std::optional<uint32_t> count = step != kNone ? extrapolate(step) : run();
-    // A loop that would end at once from 0 surely starts elsewhere.
-    return origin_ != kNone && count <= 1U ? std::nullopt : count;
+    if (depth == 0) return std::nullopt;
+    const auto of_operand = [&](uint32_t n, bool sense) { return trip_where(arg(condition, n), sense, depth - 1); };
+    switch (op) {
+      case Op::Not: return of_operand(0, !wanted);
+      case Op::And:
+      case Op::Or: return (wanted == (op == Op::Or) ? earlier : later)(of_operand(0, wanted), of_operand(1, wanted));
+      case Op::Phi: return of_phi(condition, wanted, depth - 1);
+      default: return std::nullopt;
+    }
   }
 
  private:
-  bool find_counter(Value value, int depth) {
-    if (function_.op(value) == Op::Phi && value > loop_ && value < function_.phis(loop_).last) {
-      counter_ = value;
-      return true;
+  [[nodiscard]] Value arg(Value value, uint32_t n) const { return function_.arg(value, n); }
+
+  /// A flag that the trip before has set, or `a && b` whose second part is under an if.
+  [[nodiscard]] Trip of_phi(Value phi, bool wanted, int depth) const {
+    const Value join = join_of(function_, phi);
+    if (join == loop_) {
+      const Trip set = trip_where(arg(phi, 1), wanted, depth);
+      return set ? Trip(*set + 1) : std::nullopt;
     }
-    if (depth == 0 || !has(function_.op(value), trait::kAlu)) return false;
-    return std::ranges::any_of(function_.args(value), [&](Value arg) { return find_counter(arg, depth - 1); });
-  }
-
-  [[nodiscard]] bool mentions_origin(Value value, int depth) const {
-    if (value == origin_) return true;
-    if (depth == 0 || !has(function_.op(value), trait::kAlu)) return false;
-    return std::ranges::any_of(function_.args(value), [&](Value arg) { return mentions_origin(arg, depth - 1); });
-  }
-
-  /// The constant that each trip adds to the counter or subtracts from it, or kNone.
-  [[nodiscard]] Value constant_step() const {
-    const Value following = function_.arg(counter_, 1);
-    const Op op = function_.op(following);
-    if ((op != Op::IAdd && op != Op::ISub && op != Op::FAdd) || function_.arg(following, 0) != counter_) return kNone;
-    return function_.is_constant(function_.arg(following, 1)) ? function_.arg(following, 1) : kNone;
-  }
-
-  [[nodiscard]] bool rises(Value step) const {
-    const bool is_negative = function_[step].imm > function_.type(step).mask() / 2;
-    return is_negative == (function_.op(function_.arg(counter_, 1)) == Op::ISub);
-  }
-
-  /// The value's bits in a trip in which the counter has these.
-  [[nodiscard]] std::optional<uint64_t> value_of(Value value, uint64_t counter, int depth = kCounterDepth) const {
-    const Inst& inst = function_[value];
-    if (value == counter_) return counter;
-    if (value == origin_) return 0;
-    if (inst.op == Op::Const) return inst.imm;
-    if (depth == 0 || !has(inst.op, trait::kAlu)) return std::nullopt;
-    std::array<Scalar, 3> operands{};
-    for (uint32_t n = 0; n < inst.arg_count; ++n) {
-      const std::optional<uint64_t> bits = value_of(function_.arg(value, n), counter, depth - 1);
-      // In `i < min(n, 400)`, the known part is the bound.
-      if (!bits && (inst.op == Op::IMin || inst.op == Op::UMin || inst.op == Op::FMin))
-        return value_of(function_.arg(value, 1 - n), counter, depth - 1);
-      if (!bits) return std::nullopt;
-      operands[n] = {function_.type(function_.arg(value, n)), *bits};
-    }
-    return evaluate(inst.op, inst.type, operands, function_.float_mode);
-  }
-
-  [[nodiscard]] bool exits_at(uint64_t counter) const { return value_of(condition_, counter) == uint64_t{exits_if_}; }
-
-  [[nodiscard]] std::optional<uint32_t> run() const {
-    std::optional<uint64_t> counter = start_;
-    for (uint32_t trip = 0; counter && trip <= kTripsRun; ++trip) {
-      if (exits_at(*counter)) return counted(trip);
-      counter = value_of(function_.arg(counter_, 1), *counter);
+    for (uint32_t arm = 0; function_.op(join) == Op::EndIf && arm < 2; ++arm) {
+      if (!function_.is_constant(arg(phi, arm), wanted ? 1 : 0)) continue;
+      const Trip decided = trip_where(arg(function_.begin_of(join), 0), arm == 0, depth);
+      return earlier(decided, trip_where(arg(phi, 1 - arm), wanted, depth));
     }
     return std::nullopt;
   }
 
-  [[nodiscard]] uint64_t counter_in(uint64_t trip, Value step) const {
-    const Type type = function_.type(counter_);
-    const uint64_t amount = function_[step].imm;
-    const Op op = function_.op(function_.arg(counter_, 1));
-    if (op != Op::FAdd) return (op == Op::IAdd ? start_ + trip * amount : start_ - trip * amount) & type.mask();
-    return float_to_bits(type,
-                         float_from_bits(type, start_) + static_cast<double>(trip) * float_from_bits(type, amount));
+  [[nodiscard]] Trip of_integers(Value comparison, bool wanted) const {
+    const Progression left = progression_of(function_, loop_, arg(comparison, 0), Reading::Likely);
+    const Progression right = progression_of(function_, loop_, arg(comparison, 1), Reading::Likely);
+    // An unknown part counts as 0 if both sides have it, or if a counter rises from it.
+    const auto is_counted = [](const Progression& side) { return side.base == kNone || side.step > 0; };
+    if (left.base != right.base && !(is_counted(left) && is_counted(right))) return std::nullopt;
+    const Type type = function_.type(arg(comparison, 0));
+    const Trip trip = first_trip_where(function_.op(comparison), wanted, type, left, right);
+    // A loop that would end at once from 0 surely starts elsewhere.
+    return (left.base != kNone || right.base != kNone) && trip <= 1U ? std::nullopt : trip;
   }
 
-  /// Doubles the trip until the test ends the loop, and then bisects.
-  [[nodiscard]] std::optional<uint32_t> extrapolate(Value step) const {
-    if (!value_of(condition_, start_)) return std::nullopt;
-    if (const Op op = function_.op(condition_); op == Op::IEq || op == Op::INe) return trips_until_equal(step);
-    uint32_t end = 1;
-    for (; !exits_at(counter_in(end - 1, step)); end *= 2) {
-      if (end == 1U << 31) return std::nullopt;
-    }
-    uint32_t first = end / 2;
-    for (uint32_t last = end - 1; first < last;) {
-      const uint32_t middle = first + (last - first) / 2;
-      exits_at(counter_in(middle, step)) ? last = middle : first = middle + 1;
-    }
-    return counted(first);
-  }
+  struct Line {
+    double start = 0;
+    double step = 0;
+  };
 
-  /// A test of equality holds in one trip only, which follows from how fast its operands draw near.
-  [[nodiscard]] std::optional<uint32_t> trips_until_equal(Value step) const {
-    const auto gap_in = [&](uint32_t trip) {
-      const auto side = [&](uint32_t n) { return value_of(function_.arg(condition_, n), counter_in(trip, step)); };
-      return int64_t{static_cast<int32_t>(side(0).value_or(0) - side(1).value_or(0))};
+  [[nodiscard]] std::optional<Line> line_of(Value value) const {
+    const auto number = [&](Value constant) {
+      return float_from_bits(function_.type(constant), function_[constant].imm);
     };
-    const int64_t closing = gap_in(0) - gap_in(1);
-    const int64_t trip = closing == 0 ? 0 : gap_in(0) / closing;
-    return trip >= 0 && exits_at(counter_in(trip, step)) ? counted(trip) : std::nullopt;
+    const auto adds_constant = [&](Value sum) {
+      return function_.op(sum) == Op::FAdd && function_.is_constant(arg(sum, 1));
+    };
+    if (function_.is_constant(value)) return Line{number(value)};
+    const Value phi = adds_constant(value) ? arg(value, 0) : value;
+    if (!is_counter(phi) || !adds_constant(arg(phi, 1)) || arg(arg(phi, 1), 0) != phi) return std::nullopt;
+    return Line{number(arg(phi, 0)) + (phi != value ? number(arg(value, 1)) : 0), number(arg(arg(phi, 1), 1))};
   }
 
-  /// A test that comes before the step is at the top of the body, and so the trip in which it ends does no work.
-  [[nodiscard]] std::optional<uint32_t> counted(uint64_t last_trip) const {
-    const bool is_at_bottom = condition_ > function_.arg(counter_, 1);
-    return static_cast<uint32_t>(is_at_bottom ? last_trip + 1 : std::max<uint64_t>(last_trip, 1));
+  [[nodiscard]] Trip of_floats(Value comparison, bool wanted) const {
+    const Op op = function_.op(comparison);
+    const std::optional<Line> left = line_of(arg(comparison, 0));
+    const std::optional<Line> right = line_of(arg(comparison, 1));
+    if (!left || !right || left->step == right->step) return std::nullopt;
+    const double meeting = (right->start - left->start) / (left->step - right->step);
+    if (!(meeting >= 0 && meeting < INT32_MAX)) return std::nullopt;
+    const bool must_pass = op == (wanted ? Op::FLt : Op::FGe);
+    return static_cast<uint32_t>(must_pass ? std::floor(meeting) + 1 : std::ceil(meeting));
+  }
+
+  [[nodiscard]] bool is_counter(Value value) const {
+    return is_carried_by(function_, loop_, value) && function_.is_constant(arg(value, 0));
+  }
+
+  [[nodiscard]] Value find_counter(Value value, int depth) const {
+    if (is_counter(value)) return value;
+    if (depth == 0 || value < loop_ || !has(function_.op(value), trait::kAlu)) return kNone;
+    for (Value operand : function_.args(value)) {
+      if (const Value counter = find_counter(operand, depth - 1); counter != kNone) return counter;
+    }
+    return kNone;
+  }
+
+  /// The value's bits in a trip in which the counter has the given ones.
+  [[nodiscard]] std::optional<uint64_t> value_of(Value value, Value counter, uint64_t bits, int depth) const {
+    const Inst& inst = function_[value];
+    if (value == counter) return bits;
+    if (inst.op == Op::Const) return inst.imm;
+    if (depth == 0 || !has(inst.op, trait::kAlu)) return std::nullopt;
+    std::array<Scalar, 3> operands{};
+    for (uint32_t n = 0; n < inst.arg_count; ++n) {
+      const std::optional<uint64_t> operand = value_of(arg(value, n), counter, bits, depth - 1);
+      if (!operand) return std::nullopt;
+      operands.at(n) = {function_.type(arg(value, n)), *operand};
+    }
+    return evaluate(inst.op, inst.type, operands, function_.float_mode);
+  }
+
+  [[nodiscard]] Trip of_geometric(Value comparison, bool wanted) const {
+    const Value counter = find_counter(comparison, kCounterDepth);
+    if (counter == kNone) return std::nullopt;
+    std::optional<uint64_t> bits = function_[arg(counter, 0)].imm;
+    for (uint32_t trip = 0; bits && trip <= kGeometricTrips; ++trip) {
+      const std::optional<uint64_t> result = value_of(comparison, counter, *bits, kCounterDepth);
+      if (!result) break;
+      if ((*result != 0) == wanted) return trip;
+      bits = value_of(arg(counter, 1), counter, *bits, kCounterDepth);
+    }
+    return std::nullopt;
   }
 
   const Function& function_;
   Value loop_;
-  Value condition_;
-  bool exits_if_;
-  Value counter_ = kNone;
-  Value origin_ = kNone;  // The unknown part of the counter's start, which counts as 0 in the bound too.
-  uint64_t start_ = 0;
 };
-
-std::optional<uint32_t> fewer(std::optional<uint32_t> a, std::optional<uint32_t> b) {
-  return a && b ? std::min(a, b) : a ? a : b;
-}
-
-/// Either part of `i >= n || done` ends the loop by itself.
-std::optional<uint32_t> trips_until(const Function& function, Value loop, Value condition, bool exits_if, int depth) {
-  const auto of_operand = [&](uint32_t n, bool sense) {
-    return trips_until(function, loop, function.arg(condition, n), sense, depth - 1);
-  };
-  const Op op = function.op(condition);
-  if (depth != 0 && op == Op::Not) return of_operand(0, !exits_if);
-  if (depth != 0 && op == (exits_if ? Op::Or : Op::And)) return fewer(of_operand(0, exits_if), of_operand(1, exits_if));
-  // The same, where the second part is under an if.
-  const Value branch = depth != 0 ? joined_by(function, condition) : kNone;
-  for (uint32_t arm = 0; branch != kNone && arm < 2; ++arm) {
-    if (!function.is_constant(function.arg(condition, arm), exits_if ? 1 : 0)) continue;
-    return fewer(trips_until(function, loop, function.arg(branch, 0), arm == 0, depth - 1),
-                 of_operand(1 - arm, exits_if));
-  }
-  return ExitTest(function, loop, condition, exits_if).trips();
-}
 
 }  // namespace
 
 std::optional<uint32_t> estimate_trips(const Function& function, Value loop) {
-  std::vector<LoopExit> exits;
-  const Range body = function.body(loop);
-  for (Value value = body.first; value < body.last; value = next(value)) {
-    const Op op = function.op(value);
-    for (uint32_t which = 0; op == Op::If && which < 2; ++which) {
-      const Value last = function.last_in(function.arm(value, which));
-      if (function.op(last) == Op::Break && function.target_of(last) <= loop)
-        exits.push_back({function.arg(value, 0), which == 0});
-    }
-    // Every trip enters a scope, but what an if or an inner loop holds may not run.
-    if (op == Op::If || op == Op::Loop) value = function.end_of(value);
+  const Estimator estimator(function, loop);
+  Trip trips;
+  for (LoopExit exit = next_exit(function, loop, next(loop)); exit.branch != kNone;
+       exit = next_exit(function, loop, function.end_of(exit.branch))) {
+    const Trip last = estimator.trip_where(exit.condition, exit.exits_if, kLogicDepth);
+    // The trip that ends at a test further up does little work.
+    if (last) trips = earlier(trips, is_at_bottom(function, loop, exit) ? *last + 1 : std::max(*last, 1U));
   }
-  std::optional<uint32_t> trips;
-  for (const LoopExit& exit : exits)
-    trips = fewer(trips, trips_until(function, loop, exit.condition, exit.exits_if, kCounterDepth));
-  if (trips) return trips;
-  trips = run_counters(function, loop, exits);
-  return trips == 0U ? 1 : trips;
+  return trips;
 }
 
 }  // namespace kiln::ir

@@ -9,6 +9,8 @@ kiln_library(kiln_opt
     algebraic/permutations.cpp
     algebraic/rule_table.cpp
     algebraic/simplify.cpp
+    bound_remainders.cpp
+    bounds.cpp
     constant_tables.cpp
     dead_code.cpp
     flatten_chains.cpp

@@ -46,8 +46,11 @@ struct Costs {
   UnrollLimits indexing_loop;
   UnrollLimits hinted_loop;
   UnrollLimits hinted_indexing_loop;
-  uint32_t kept_branch = 0;  // The size of an `if` or a loop that stays in each copy.
-  uint32_t barrier = 0;      // It counts in place of a barrier's size.
+  uint32_t unrolling_percent = 100;  // Scales all those limits, for a search that tries several.
+  uint32_t uncertain_trips = 0;      // How many copies may be made that perhaps never run, unless the loop is indexing.
+  uint32_t max_promoted_words = 0;   // A larger variable would be spilled, so constant indices gain it nothing.
+  uint32_t kept_branch = 0;          // The size of an `if` or a loop that stays in each copy.
+  uint32_t barrier = 0;              // It counts in place of a barrier's size.
 
   // For `loop-last-continue` and `flatten-chains`, which trade the nesting of branches against other things.
   uint32_t max_dropped_breaks = 0;  // Each nests the rest of its scope one level deeper.

@@ -31,6 +31,8 @@ bool variables_to_ssa(ir::Shader& shader, Context& context);
 bool propagate_invariance(ir::Shader& shader, Context& context);
 bool scalarize_phis(ir::Shader& shader, Context& context);
 bool loop_last_continue(ir::Shader& shader, Context& context);
+/// Clamps the count of a loop over a remainder to the range that the ifs around it imply.
+bool bound_remainders(ir::Shader& shader, Context& context);
 bool unroll(ir::Shader& shader, Context& context);
 /// A lowering: turns dynamically indexed variables that hold only constants into constant data.
 bool constant_tables(ir::Shader& shader, Context& context);

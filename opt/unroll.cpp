@@ -4,6 +4,7 @@
 //   loop { i = phi 0, i + 1; if i >= 2 { break }; A(i) }    =>    A(0); A(1)
 #include <vector>
 
+#include "opt/bounds.h"
 #include "opt/passes.h"
 #include "opt/scan.h"
 #include "opt/unroll_plan.h"
@@ -13,17 +14,39 @@ namespace {
 
 using namespace ir;
 
-/// Of all rewrite rules, only this one can end a loop: as in `i < 4 && more`.
-Value fold_logic(Builder& builder, const Proposal& proposal) {
-  if (proposal.args.size() != 2 || !builder.function().is_constant(proposal.args[1])) return kNone;
+/// Keeps a counter with an unknown start at one addition from that start.
+Value fold_sum(Builder& builder, const Proposal& sum) {
+  const Function& function = builder.function();
+  const Value term = sum.args[0];
+  const uint64_t added = function[sum.args[1]].imm;
+  if (added == 0) return term;
+  if (function.op(term) != Op::IAdd || !function.is_constant(function.arg(term, 1))) return kNone;
+  const Value base = function.arg(term, 0);
+  return builder.alu(Op::IAdd, base, builder.constant(sum.type, function[function.arg(term, 1)].imm + added));
+}
+
+Value fold_comparison(Builder& builder, const Proposal& comparison) {
+  const Function& function = builder.function();
+  const std::optional<bool> result =
+      decide(function, comparison.op, split_sum(function, comparison.args[0]), split_sum(function, comparison.args[1]));
+  return result ? builder.boolean(*result) : kNone;
+}
+
+/// The rewrites that can end a loop, and that the plan therefore foresees.
+Value fold_tests(Builder& builder, const Proposal& proposal) {
+  const Function& function = builder.function();
+  if (proposal.args.size() != 2) return kNone;
+  if (compares_words(proposal.op, function.type(proposal.args[0]))) return fold_comparison(builder, proposal);
   const Value constant = proposal.args[1];
-  return settles(proposal.op, proposal.type, builder.function()[constant].imm) ? constant : kNone;
+  if (!function.is_constant(constant)) return kNone;
+  if (proposal.op == Op::IAdd) return fold_sum(builder, proposal);
+  return settles(proposal.op, proposal.type, function[constant].imm) ? constant : kNone;
 }
 
 class Unroller : public Rebuilder {
  public:
-  Unroller(Function& function, Context& context)
-      : Rebuilder(function, context.workspace, fold_logic), plan_(old, live, context.options.costs) {}
+  Unroller(Shader& shader, Context& context)
+      : Rebuilder(shader.body, context.workspace, fold_tests), plan_(shader, live, context.options.costs) {}
 
   [[nodiscard]] bool has_work() const { return plan_.has_work(); }
 
@@ -58,9 +81,11 @@ class Unroller : public Rebuilder {
 
 bool unroll(Shader& shader, Context& context) {
   if (!contains(shader.body, Op::Loop)) return false;
-  Unroller unroller(shader.body, context);
+  Unroller unroller(shader, context);
   if (!unroller.has_work()) return false;
   unroller.run();
+  // The constants that stand for counters have met only a few of the rules.
+  shader.body.simplified = false;
   return true;
 }
 

@@ -15,11 +15,13 @@ using namespace ir;
 
 /// Bounds the time spent on instructions that fold away.
 constexpr uint32_t kStepsPerInstruction = 16;
+constexpr uint32_t kMostCopies = 4096;
 
 }  // namespace
 
-UnrollPlan::UnrollPlan(const Function& function, const Liveness& live, const Costs& costs)
-    : function_(function), live_(live), costs_(costs) {
+UnrollPlan::UnrollPlan(const Shader& shader, const Liveness& live, const Costs& costs)
+    : function_(shader.body), variables_(shader.variables), live_(live), costs_(costs) {
+  const Function& function = shader.body;
   facts_.reset(function.size());
   for (Value value : function.all()) {
     if (function.is_constant(value)) facts_[value] = {.bits = function[value].imm, .known = true};
@@ -56,7 +58,9 @@ void UnrollPlan::run_instruction(Value value) {
   const Op op = function_.op(value);
   tally_.unsettling += accesses_variable(op) ? 1 : 0;
   if (accesses_variable(op) && facts_[function_.arg(value, 0)].known) {
-    tally_.indexing |= facts_[function_.arg(value, 0)].counters;
+    const Variable& variable = variables_[function_[value].get(field::kVariable)];
+    if (uint64_t{variable.count} * variable.element.components <= costs_.max_promoted_words)
+      tally_.indexing |= facts_[function_.arg(value, 0)].counters;
     return;
   }
   facts_[value].known = has(op, trait::kAlu) && fold(value);
@@ -72,6 +76,7 @@ bool UnrollPlan::fold(Value value) {
   std::array<Scalar, 3> operands{};
   bool all_known = true;
   facts_[value].counters = 0;
+  facts_[value].base = kNone;
   for (uint32_t n = 0; n < inst.arg_count; ++n) {
     const Value arg = function_.arg(value, n);
     operands[n] = {function_.type(arg), facts_[arg].bits};
@@ -82,8 +87,36 @@ bool UnrollPlan::fold(Value value) {
       return true;
     }
   }
-  if (all_known) facts_[value].bits = evaluate(inst.op, inst.type, operands, function_.float_mode) & inst.type.mask();
-  return all_known;
+  if (!all_known) return inst.arg_count == 2 && fold_in_part(value);
+  facts_[value].bits = evaluate(inst.op, inst.type, operands, function_.float_mode) & inst.type.mask();
+  return true;
+}
+
+/// Follows sums of a word and constants, and decides the comparisons that bounds allow.
+bool UnrollPlan::fold_in_part(Value value) {
+  const Op op = function_.op(value);
+  const Type type = function_.type(function_.arg(value, 0));
+  Fact& fact = facts_[value];
+  const bool adds = (op == Op::IAdd || op == Op::ISub) && type == k32;
+  if (!adds && (fact.counters == 0 || !compares_words(op, type))) return false;
+  const Progression left = sum_of(function_.arg(value, 0));
+  const Progression right = sum_of(function_.arg(value, 1));
+  if (!adds) {
+    const std::optional<bool> result = decide(function_, op, left, right);
+    fact.bits = result == true ? 1 : 0;
+    return result.has_value();
+  }
+  if (right.base == kNone || (left.base == kNone && op == Op::IAdd)) {
+    fact.base = right.base == kNone ? left.base : right.base;
+    fact.bits = static_cast<uint32_t>(op == Op::IAdd ? left.start + right.start : left.start - right.start);
+  }
+  return false;
+}
+
+Progression UnrollPlan::sum_of(Value value) const {
+  const Fact& fact = facts_[value];
+  return fact.known || fact.base != kNone ? Progression{fact.base, static_cast<int32_t>(fact.bits)}
+                                          : split_sum(function_, value);
 }
 
 bool UnrollPlan::run_if(Value branch) {
@@ -91,7 +124,7 @@ bool UnrollPlan::run_if(Value branch) {
   if (const Fact& condition = facts_[function_.arg(branch, 0)]; condition.known) {
     const uint32_t which = condition.bits != 0 ? 0 : 1;
     ++tally_.decisions;
-    tally_.deciding |= condition.counters;
+    tally_.deciding |= condition.counters & ~(branch == counted_branch_ ? own_counter() : 0);
     if (!run(function_.arm(branch, which))) return false;
     take_edge(end, which, condition.counters);
     return true;
@@ -110,6 +143,7 @@ bool UnrollPlan::run_scope(Value scope) {
 void UnrollPlan::run_loop(Value loop) {
   const Tally before = tally_;
   const Value outer = std::exchange(nearest_loop_, loop);
+  const Value outer_branch = counted_branch_;
   ++depth_;
   tally_.indexing = tally_.deciding = 0;
   if (!facts_[loop].stays && try_unrolling(loop)) {
@@ -124,6 +158,7 @@ void UnrollPlan::run_loop(Value loop) {
   tally_.deciding |= before.deciding;
   --depth_;
   nearest_loop_ = outer;
+  counted_branch_ = outer_branch;
 }
 
 /// Each loop around it would walk it again, which is quadratic in a deep nest; so it is walked only until it is
@@ -139,6 +174,7 @@ void UnrollPlan::run_kept_loop(Value loop) {
   }
   tally_.size += costs_.kept_branch;
   forget_phis(loop);
+  if (depth_ == 1 && !contains(function_, function_.body(loop), Op::Loop)) return;
   run(function_.body(loop));
   fact.settled = tally_.unsettling == before.unsettling;
   fact.bits = tally_.size - before.size;
@@ -150,30 +186,61 @@ uint8_t UnrollPlan::own_counter() const { return 1U << std::min(depth_ - 1, 7U);
 bool UnrollPlan::try_unrolling(Value loop) {
   const Hint hint = function_[loop].get<Hint>(field::kHint);
   if (hint == Hint::Never || (hint == Hint::None && has_continue(loop))) return false;
-  Tally first;
+  Trial trial{.loop = loop, .exit = find_counted_exit(function_, loop)};
+  counted_branch_ = trial.exit.branch;
   for (uint32_t trips = 0;; ++trips) {
-    const uint32_t decisions = tally_.decisions;
+    const Tally before = tally_;
     take_edge(loop, trips == 0 ? 0 : 1, own_counter());
-    const bool repeats = run(function_.body(loop));
-    if (trips == 0) first = tally_;
-    if (!is_within_limits(loop, trips, first) || (repeats && tally_.decisions == decisions)) return false;
+    bool repeats = run(function_.body(loop));
+    if (trips == 0) note_first_trip(trial);
+    const bool has_end_ahead = repeats && trial.last && trial.last->latest > trips;
+    if (repeats && !has_end_ahead && tally_.decisions == before.decisions) return false;
+    // The first trip may differ from the others, since all that the loop carries can start as a constant.
+    if (has_end_ahead && trips == 1 && (tally_.deciding & own_counter()) == 0) {
+      trips = trial.last->latest;
+      repeat_last_trip(before, trips - (is_at_bottom(function_, loop, trial.exit) ? 1 : 2));
+      repeats = false;
+    }
+    if (!is_within_limits(trial, trips)) return false;
     if (repeats) continue;
     facts_[loop].copies = std::max(facts_[loop].copies, static_cast<uint16_t>(trips + 1));
     return true;
   }
 }
 
-bool UnrollPlan::is_within_limits(Value loop, uint32_t trips, const Tally& first) const {
-  const bool hinted = function_[loop].get<Hint>(field::kHint) == Hint::Always;
+void UnrollPlan::note_first_trip(Trial& trial) const {
+  trial.first = tally_;
+  if (trial.exit.branch == kNone) return;
+  for (uint32_t n = 0; n < 2; ++n) {
+    Progression& side = trial.exit.sides.at(n);
+    const Progression now = sum_of(function_.arg(trial.exit.condition, n));
+    // What is known of a value that the loop changes in some other way holds for this trip only.
+    if (side.base > trial.loop && (facts_[side.base].counters & own_counter()) != 0) return;
+    side = {now.base, now.start, side.step};
+  }
+  trial.last = find_last_trip(function_, trial.exit);
+}
+
+void UnrollPlan::repeat_last_trip(const Tally& before, uint64_t times) {
+  tally_.size += (tally_.size - before.size) * times;
+  tally_.steps += (tally_.steps - before.steps) * times;
+}
+
+bool UnrollPlan::is_within_limits(const Trial& trial, uint32_t trips) const {
+  const bool hinted = function_[trial.loop].get<Hint>(field::kHint) == Hint::Always;
   // A hint around such loops marks the core of a kernel, which is worth more room than others.
   const bool indexes = (tally_.indexing & (hinted ? UINT8_MAX : own_counter())) != 0;
   // Copies of an inner loop save next to nothing.
-  if (!hinted && !indexes && tally_.kept_loops != first.kept_loops) return false;
+  if (!hinted && !indexes && tally_.kept_loops != trial.first.kept_loops) return false;
+  const auto scaled = [&](uint32_t limit) { return uint64_t{limit} * costs_.unrolling_percent / 100; };
+  const bool ends_by_bound = trial.last && trips == trial.last->latest;
+  if (ends_by_bound && !indexes && trips - trial.last->earliest > scaled(costs_.uncertain_trips)) return false;
   const UnrollLimits& if_hinted = indexes ? costs_.hinted_indexing_loop : costs_.hinted_loop;
   const UnrollLimits& if_plain = indexes ? costs_.indexing_loop : costs_.plain_loop;
   const UnrollLimits& limits = hinted ? if_hinted : if_plain;
-  return trips <= limits.trips && tally_.size - first.size <= limits.growth &&
-         tally_.steps - first.steps <= limits.growth * kStepsPerInstruction && tally_.steps < kMaxInstructions / 4;
+  const uint64_t growth = scaled(limits.growth);
+  return trips <= std::min<uint64_t>(scaled(limits.trips), kMostCopies) && tally_.size - trial.first.size <= growth &&
+         tally_.steps - trial.first.steps <= growth * kStepsPerInstruction && tally_.steps < kMaxInstructions / 4;
 }
 
 bool UnrollPlan::has_continue(Value loop) const {
@@ -189,7 +256,15 @@ bool UnrollPlan::has_continue(Value loop) const {
 void UnrollPlan::take_edge(Value join, uint32_t edge, uint8_t counters) {
   const Range phis = function_.phis(join);
   incoming_.clear();
-  for (Value phi : phis) incoming_.push_back(facts_[function_.arg(phi, edge)]);
+  for (Value phi : phis) {
+    const Value source = function_.arg(phi, edge);
+    Fact& fact = incoming_.emplace_back(facts_[source]);
+    if (fact.known || function_.type(phi) != k32) continue;
+    // A base that the loop makes is another value in each trip.
+    const Progression sum = sum_of(source);
+    fact.base = sum.base < nearest_loop_ ? sum.base : kNone;
+    fact.bits = static_cast<uint32_t>(sum.start);
+  }
   for (Value phi : phis) {
     facts_[phi] = incoming_[index(phi) - index(phis.first)];
     facts_[phi].counters |= counters;
@@ -197,7 +272,7 @@ void UnrollPlan::take_edge(Value join, uint32_t edge, uint8_t counters) {
 }
 
 void UnrollPlan::forget_phis(Value join) {
-  for (Value phi : function_.phis(join)) facts_[phi].known = false;
+  for (Value phi : function_.phis(join)) facts_[phi] = {};
 }
 
 }  // namespace kiln::opt

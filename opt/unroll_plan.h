@@ -1,14 +1,18 @@
 // Decides which loops to unroll, by trying: it runs a loop trip by trip on the values that are constant, as the builder
 // will when it copies the body, until the end of the body can no longer be reached or a limit is passed. So any counter
 // that arithmetic can step and test is understood, also one that depends on an outer counter, and what folds away is
-// not counted towards the size.
+// not counted towards the size. Where the number of trips has a closed form and the counter decides nothing else, two
+// trips stand for all.
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "ir/function.h"
 #include "ir/liveness.h"
+#include "ir/shader.h"
+#include "opt/bounds.h"
 #include "opt/costs.h"
 
 namespace kiln::opt {
@@ -20,7 +24,7 @@ inline bool settles(ir::Op op, ir::Type type, uint64_t operand) {
 
 class UnrollPlan {
  public:
-  UnrollPlan(const ir::Function& function, const ir::Liveness& live, const Costs& costs);
+  UnrollPlan(const ir::Shader& shader, const ir::Liveness& live, const Costs& costs);
 
   [[nodiscard]] bool has_work() const { return has_work_; }
   /// At most how often the body must be copied, or 0 if the loop stays.
@@ -28,13 +32,14 @@ class UnrollPlan {
 
  private:
   struct Fact {
-    uint64_t bits = 0;     // Or the size of a loop that is settled.
-    uint16_t copies = 0;   // Of a loop.
-    uint8_t counters = 0;  // A bit for each enclosing loop on whose trip a known value depends.
-    bool known = false;    // Whether `bits` holds the value, in the trip that is being run.
-    bool stays = false;    // A loop that failed its trial once.
-    bool settled = false;  // A loop that stays, and of which an outer loop can change nothing that counts.
-    bool left = false;     // A scope that a break has left.
+    uint64_t bits = 0;           // Or the size of a loop that is settled.
+    ir::Value base = ir::kNone;  // A word that is not known may still be this one plus `bits`.
+    uint16_t copies = 0;         // Of a loop.
+    uint8_t counters = 0;        // A bit for each enclosing loop on whose trip a known value depends.
+    bool known : 1 = false;      // Whether `bits` holds the value, in the trip that is being run.
+    bool stays : 1 = false;      // A loop that failed its trial once.
+    bool settled : 1 = false;    // A loop that stays, and of which an outer loop can change nothing that counts.
+    bool left : 1 = false;       // A scope that a break has left.
   };
   /// Running totals. A trial looks at how much they grow.
   struct Tally {
@@ -47,6 +52,14 @@ class UnrollPlan {
     uint32_t unsettling = 0;  // Unrolled loops, accesses to variables, and breaks beyond the nearest loop.
   };
 
+  /// The loop that is being tried.
+  struct Trial {
+    ir::Value loop = ir::kNone;
+    CountedExit exit;
+    std::optional<LastTrip> last;  // By that exit.
+    Tally first;                   // After the first trip.
+  };
+
   // These return whether the end is reached.
   bool run(ir::Range range);
   bool run_if(ir::Value branch);
@@ -56,21 +69,27 @@ class UnrollPlan {
   void run_kept_loop(ir::Value loop);
   void run_instruction(ir::Value value);
   bool fold(ir::Value value);
+  bool fold_in_part(ir::Value value);
+  [[nodiscard]] ir::Progression sum_of(ir::Value value) const;
   bool try_unrolling(ir::Value loop);
-  [[nodiscard]] bool is_within_limits(ir::Value loop, uint32_t trips, const Tally& first) const;
+  void note_first_trip(Trial& trial) const;
+  void repeat_last_trip(const Tally& before, uint64_t times);
+  [[nodiscard]] bool is_within_limits(const Trial& trial, uint32_t trips) const;
   [[nodiscard]] bool has_continue(ir::Value loop) const;
   [[nodiscard]] uint8_t own_counter() const;
   void take_edge(ir::Value join, uint32_t edge, uint8_t counters);
   void forget_phis(ir::Value join);
 
   const ir::Function& function_;
+  const std::vector<ir::Variable>& variables_;
   const ir::Liveness& live_;
   const Costs& costs_;
   ir::PerValue<Fact> facts_;
   std::vector<Fact> incoming_;
   Tally tally_;
   ir::Value nearest_loop_ = ir::kNone;
-  uint32_t depth_ = 0;  // In loops.
+  ir::Value counted_branch_ = ir::kNone;  // The counted exit of the nearest loop.
+  uint32_t depth_ = 0;                    // In loops.
   bool has_work_ = false;
 };
 

@@ -100,6 +100,13 @@ Value subgroup_size(Context& context, uint32_t) {
   return size != 0 ? context.builder->word(size) : system_value<ir::Builtin::SubgroupSize>(context, 0);
 }
 
+Value subgroup_count(Context& context, uint32_t) {
+  const uint32_t size = context.input.subgroup_size;
+  if (size == 0) return system_value<ir::Builtin::NumSubgroups>(context, 0);
+  const auto [x, y, z] = context.shader->workgroup_size;
+  return context.builder->word((x * y * z + size - 1) / size);
+}
+
 Value helper_invocation(Context& context, uint32_t) {
   if (context.capabilities.demote) return context.builder->emit(Op::IsHelper, ir::kBool);
   return system_value<ir::Builtin::HelperAtLaunch>(context, 0);
@@ -161,7 +168,7 @@ constexpr SystemBuiltin kSystemBuiltins[] = {
     {BuiltIn::WorkgroupSize, kCompute, 3, workgroup_extent},
     {BuiltIn::NumWorkgroups, kCompute, 3, system_value<ir::Builtin::NumWorkgroups>},
     {BuiltIn::SubgroupId, kCompute, 1, system_value<ir::Builtin::SubgroupId>},
-    {BuiltIn::NumSubgroups, kCompute, 1, system_value<ir::Builtin::NumSubgroups>},
+    {BuiltIn::NumSubgroups, kCompute, 1, subgroup_count},
     {BuiltIn::SubgroupSize, kAnyStage, 1, subgroup_size},
     {BuiltIn::SubgroupLocalInvocationId, kAnyStage, 1, system_value<ir::Builtin::SubgroupInvocationId>},
     {BuiltIn::SubgroupEqMask, kAnyStage, 4, lane_mask<Lane::Own, Lane::Next>},

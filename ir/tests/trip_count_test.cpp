@@ -49,7 +49,7 @@ TEST(TripCount, TakesAKnownBoundBesideAnUnknownOne) {
   EXPECT_EQ(tested_at_top("%far", "ige %n, %i", "isub %i, 1"), 400);
 }
 
-TEST(TripCount, RunsFlagsAndSeveralCounters) {
+TEST(TripCount, FollowsFlagsAndSeveralCounters) {
   EXPECT_EQ(trips_of("0", "%j = phi 800, %lower\n%done = ige %i, %j\nif %done { break }",
                      "%next = iadd %i, 1\n%lower = isub %j, 1"),
             400);
@@ -63,6 +63,7 @@ TEST(TripCount, RunsFlagsAndSeveralCounters) {
 TEST(TripCount, IsUnknownWithoutABound) {
   EXPECT_EQ(tested_at_top("0", "ige %i, %n", "iadd %i, 1"), std::nullopt);
   EXPECT_EQ(tested_at_top("0", "ige %i, 10", "iadd %i, %n"), std::nullopt);
+  EXPECT_EQ(tested_at_top("0", "ilt 2147483640, %i", "iadd %i, 16"), std::nullopt);
   EXPECT_EQ(tested_at_top("0", "ieq %i, 7", "iadd %i, 2"), std::nullopt);
   EXPECT_EQ(tested_at_top("%n", "ilt %i, 0", "isub %i, 1"), std::nullopt);
   EXPECT_EQ(

@@ -49,6 +49,8 @@ Costs test_costs() {
               .indexing_loop = {64, 2560},
               .hinted_loop = {64, 1280},
               .hinted_indexing_loop = {1024, 32768},
+              .uncertain_trips = 4,
+              .max_promoted_words = 256,
               .kept_branch = 3,
               .barrier = 32,
               .max_dropped_breaks = 16,

@@ -16,12 +16,16 @@ struct Loop {
   std::string body = "%x = imul %sum, %b";
   std::string hint = "none";
   std::string exits = "%sum";
+  std::string before = "";
+  uint32_t percent = 100;
 
   [[nodiscard]] std::string unrolled() const {
-    const std::string text = "variable 0 32 64\nloop @outer hint=" + hint + " {\n%i = phi " + first +
-                             ", %next\n%sum = phi %a, %x\n%done = " + test + "\nif %done {\nbreak\n}\n" + body +
-                             "\n%next = " + step + "\n}\n%out = phi " + exits;
-    return run_pass(unroll, fragment(text), {.fills = {Fill::SmallIntegers}});
+    const std::string text = "variable 0 32 64\nvariable 1 32 300\n" + before + "\nloop @outer hint=" + hint +
+                             " {\n%i = phi " + first + ", %next\n%sum = phi %a, %x\n%done = " + test +
+                             "\nif %done {\nbreak\n}\n" + body + "\n%next = " + step + "\n}\n%out = phi " + exits;
+    Setup setup{.fills = {Fill::SmallIntegers}};
+    setup.options.costs.unrolling_percent = percent;
+    return run_pass(unroll, fragment(text), setup);
   }
 };
 
@@ -57,6 +61,92 @@ TEST(Unroll, LeavesLoopsThatAreLongLargeUncountedOrHinted) {
     EXPECT_EQ(count(after, Op::Loop), 1) << after;
     EXPECT_EQ(count(after, Op::IMul), 1) << after;
   }
+}
+
+TEST(Unroll, ScalesItsLimitsAsAsked) {
+  EXPECT_EQ(count(Loop{.test = "uge %i, 100", .percent = 400}.unrolled(), Op::IMul), 100);
+  EXPECT_EQ(count(Loop{.test = "uge %i, 9", .percent = 25}.unrolled(), Op::IMul), 1);
+}
+
+TEST(Unroll, GivesNoCreditForAnArrayThatWouldBeSpilled) {
+  const Loop loop{.test = "uge %i, 50", .body = "store_var %i, %b variable=1\n%x = imul %sum, %b"};
+  EXPECT_EQ(count(loop.unrolled(), Op::Loop), 1);
+}
+
+TEST(Unroll, FindsTheTripsFromBounds) {
+  struct Case {
+    Loop loop;
+    int copies;
+    int breaks;
+  };
+  const Case cases[] = {
+      {{.test = "uge %i, %n", .before = "%n = umin %u, 3"}, 3, 3},
+      {{.test = "ige %i, %n", .before = "%m = imax %u, 2\n%n = imin %m, 3"}, 3, 1},
+      {{.test = "uge %i, %n", .before = "%n = select %p, 6, 5"}, 6, 1},
+      {{.first = "%s", .test = "uge %i, 12", .step = "iadd %i, 4", .before = "%s = and %a, 3"}, 3, 0},
+      {{.first = "%s", .test = "uge %i, 10", .step = "iadd %i, 4", .before = "%s = and %a, 3"}, 3, 1},
+      {{.first = "%s", .test = "ilt %i, 0", .step = "isub %i, 4", .before = "%s = and %a, 3"}, 1, 0},
+      {{.first = "%s", .test = "uge %i, %n", .before = "%s = and %a, 255\n%n = iadd %s, 7"}, 7, 0},
+      {{.first = "%a", .test = "ieq %i, %n", .before = "%n = iadd %a, 7"}, 7, 0},
+      // The end may have wrapped around, so the tests stay.
+      {{.first = "%s", .test = "uge %i, %n", .before = "%s = isub %a, 5\n%n = iadd %s, 3"}, 3, 3},
+  };
+  for (const auto& [loop, copies, breaks] : cases) {
+    const std::string after = loop.unrolled();
+    EXPECT_EQ(count(after, Op::Loop), 0) << after;
+    EXPECT_EQ(count(after, Op::IMul), copies) << after;
+    EXPECT_EQ(count(after, Op::Break), breaks) << after;
+  }
+}
+
+TEST(Unroll, MakesManyUncertainCopiesOnlyToFixIndices) {
+  Loop loop{.test = "uge %i, %n", .before = "%n = umin %u, 12"};
+  EXPECT_EQ(count(loop.unrolled(), Op::Loop), 1);
+  loop.body = "store_var %i, %b\n%x = imul %sum, %b";
+  EXPECT_EQ(count(loop.unrolled(), Op::Loop), 0);
+}
+
+TEST(Unroll, TakesNoSignedBoundForAnUnsignedOne) {
+  EXPECT_EQ(count(Loop{.test = "uge %i, %n", .before = "%n = imin %u, 3"}.unrolled(), Op::Loop), 1);
+}
+
+/// A loop over the last `n - i` items, under two conditions.
+std::string over_remainder(const std::string& is_whole, const std::string& is_past) {
+  const std::string text = "scope @all {\n%end = iadd %a, 4\n%pair = iadd %a, 2\n%whole = " + is_whole +
+                           "\nif %whole {\nbreak\n}\n%past = " + is_past + R"(
+    if %past {
+    } else {
+      %left = isub %b, %a
+      loop {
+        %i = phi 0, %next
+        %sum = phi %c, %x
+        %done = uge %i, %left
+        if %done {
+          break
+        }
+        %x = imul %sum, %b
+        %next = iadd %i, 1
+      }
+      %product = phi %sum
+    }
+    %rest = phi 1, %product
+  }
+  %out = phi 2, %rest)";
+  return run_passes({bound_remainders, unroll}, fragment(text), {.fills = {Fill::SmallIntegers}});
+}
+
+TEST(BoundRemainders, LetsTheLoopOverARemainderUnroll) {
+  for (const auto& [is_whole, copies] : {std::pair{"uge %b, %end", 3}, {"uge %b, %pair", 1}}) {
+    const std::string after = over_remainder(is_whole, "uge %a, %b");
+    EXPECT_EQ(count(after, Op::Loop), 0) << after;
+    EXPECT_EQ(count(after, Op::IMul), copies) << after;
+  }
+}
+
+TEST(BoundRemainders, NeedsBothConditions) {
+  EXPECT_EQ(count(over_remainder("uge %c, %end", "uge %a, %b"), Op::Loop), 1);
+  EXPECT_EQ(count(over_remainder("ult %b, %end", "uge %a, %b"), Op::Loop), 1);
+  EXPECT_EQ(count(over_remainder("uge %b, %end", "ige %a, %b"), Op::Loop), 1);
 }
 
 TEST(Unroll, KeepsOtherExitsAsBreaks) {

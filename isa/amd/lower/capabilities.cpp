@@ -41,6 +41,9 @@ constexpr opt::Costs kCosts = [] {
   // A hint alone saves only the branches, which is not worth filling the instruction cache for.
   costs.hinted_loop = {.trips = 64, .growth = 1280};
   costs.hinted_indexing_loop = {.trips = 1024, .growth = 32768};
+  // Such a copy keeps its test, so it saves little more than the counter's step.
+  costs.uncertain_trips = 4;
+  costs.max_promoted_words = 256;
   costs.kept_branch = 3;
   // Nothing is scheduled across a barrier, so copies of a body that has one gain little.
   costs.barrier = 32;
