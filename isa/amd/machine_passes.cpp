@@ -9,22 +9,25 @@
 namespace kiln::amd {
 namespace {
 
+VgprSteps vgpr_steps(const MachineState& state) {
+  return {state.program, state.resources, state.limits, static_cast<int32_t>(state.vgpr_budget)};
+}
+
 /// Removes dead code, finds what is live where, and chooses how many registers the program may take.
 void measure(MachineState& state) {
   state.liveness.compute(state.program);
-  const auto reserved = static_cast<int32_t>(state.program.reserved_vgprs());
-  Pressure needed = state.liveness.peak(state.program.loops[0].blocks);
-  needed[Bank::Vector] += reserved;
-  state.limits = choose_limits(*state.program.chip, state.resources, state.options, needed);
-  int32_t& budget = state.limits.budget[Bank::Vector];
-  budget = state.vgpr_budget != 0 ? static_cast<int32_t>(state.vgpr_budget) : budget - reserved;
-  state.vgpr_budget = std::max(budget, 0);
+  state.limits = choose_limits(*state.program.chip, state.resources, state.options);
+  const int32_t needed = state.liveness.peak(state.program.loops[0].blocks)[Bank::Vector];
+  state.limits.budget[Bank::Vector] = vgpr_steps(state).holding(needed).vgprs;
   state.is_measured = true;
 }
 
 void schedule_blocks(MachineState& state) {
   if (!state.is_measured) measure(state);
-  state.schedule.run(state.program, state.liveness, state.limits.budget);
+  Pressure& budget = state.limits.budget;
+  budget[Bank::Vector] = state.scheduler.run(state.program, state.liveness, vgpr_steps(state), budget[Bank::Scalar],
+                                             state.schedule_options);
+  state.vgpr_budget = std::max(budget[Bank::Vector], 0);
 }
 
 void allocate_both_banks(MachineState& state) {

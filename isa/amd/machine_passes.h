@@ -26,6 +26,7 @@ struct MachineState {
   // Whoever makes the program fills these in, and then calls begin().
   Program program;
   LimitOptions options;
+  ScheduleOptions schedule_options;
   enc::ResourceUse resources;
   bool traces = false;  // Whether assemble() is to describe each instruction.
 
@@ -34,7 +35,7 @@ struct MachineState {
   uint32_t vgpr_budget = 0;  // If it is not 0, it replaces the one that the program's pressure would give.
   Liveness liveness;
   Limits limits;
-  Schedule schedule;
+  Scheduler scheduler;
   FlatCode flat;
   std::optional<Tracer> tracer;
 

@@ -5,20 +5,10 @@
 namespace kiln::amd {
 namespace {
 
-enum Resource : uint8_t {
-  // Instructions that only clobber SCC share it: they may pass each other, but not one whose SCC means something.
-  kScc = 1 << 0,
-  kExec = 1 << 1,
-  kM0 = 1 << 2,
-  kLds = 1 << 3,
-  kMemory = 1 << 4,
-  kScratch = 1 << 5,
-  kOrder = 1 << 6,  // Shared by all, so that holding it stops everything.
-  kWaveLives = 1 << 7,
-};
+using namespace resource;
 
-uint8_t fixed_resources(std::span<const Operand> operands) {
-  uint8_t resources = 0;
+uint16_t fixed_resources(std::span<const Operand> operands) {
+  uint16_t resources = 0;
   for (const Operand& operand : operands) {
     if (operand.kind != Operand::Kind::Fixed) continue;
     resources |= operand.location == enc::code::kM0 ? kM0 : operand.location == enc::code::kNull ? 0 : kExec;
@@ -28,10 +18,11 @@ uint8_t fixed_resources(std::span<const Operand> operands) {
 
 Effects effects_of_pseudo(const Program& program, const Instr& instr) {
   switch (instr.pseudo) {
-    case Pseudo::Copy: return {static_cast<uint8_t>(program.results(instr)[0].bank == Bank::Vector ? kExec : 0)};
+    case Pseudo::Copy:
+      return {static_cast<uint16_t>(program.results(instr)[0].bank == Bank::Vector ? kExec | kOutput : 0)};
     case Pseudo::ConstantAddress: return {kScc};
-    case Pseudo::Barrier: return {kExec, kLds | kMemory};
-    case Pseudo::ExitIfNoPixels: return {0, kScc | kExec | kWaveLives};
+    case Pseudo::Barrier: return {kExec | kOutput, kLds | kMemory};
+    case Pseudo::ExitIfNoPixels: return {kOutput, kScc | kExec | kWaveLives};
     case Pseudo::MaskedExport:
     case Pseudo::Launch: return {0, kOrder};
     default: return {};
@@ -45,7 +36,11 @@ Effects effects_of_hardware(const Program& program, const Instr& instr) {
   if (info.has(enc::kReadsScc) || instr.has(mark::kSccUsed)) effects.exclusive |= kScc;
   if (info.has(enc::kWritesExec)) effects.exclusive |= kExec;
   if (info.has(enc::kReadsM0)) effects.shared |= kM0;
-  if (info.unit == enc::Unit::Control || info.unit == enc::Unit::Export) effects.exclusive |= kOrder;
+  if (info.unit == enc::Unit::Export || instr.is(Opcode::s_sendmsg)) {
+    effects.exclusive |= kOutput;
+  } else if (info.unit == enc::Unit::Control) {
+    effects.exclusive |= kOrder;
+  }
   // What sets the float mode or reads a clock must keep its place among all others.
   const bool is_clock = (info.unit == enc::Unit::Smem && !info.has(enc::kLoad)) || instr.is(Opcode::s_getreg_b32) ||
                         instr.is(Opcode::s_sendmsg_rtn_b64);
@@ -53,10 +48,12 @@ Effects effects_of_hardware(const Program& program, const Instr& instr) {
   // Scalar loads ignore EXEC. A discard may be what keeps a descriptor or a computed address from being used.
   if (info.unit == enc::Unit::Smem) effects.shared |= kWaveLives;
   const bool computed_address = info.unit == enc::Unit::Smem && program.sources(instr)[1].is_temp();
-  if (info.unit >= enc::Unit::Valu || computed_address) effects.shared |= kExec;
+  if (computed_address) effects.shared |= kExec;
+  if (info.unit >= enc::Unit::Valu) effects.shared |= kExec | kOutput;
+  if (instr.has(mark::kReadOnly)) effects.shared |= kUnwrittenMemory;
   if (info.has(enc::kLoad | enc::kStore | enc::kAtomic) && !instr.has(mark::kReadOnly)) {
     const bool scratch = program.chip->format(instr.opcode) == enc::Format::Scratch;
-    const uint8_t space = info.unit == enc::Unit::Lds ? kLds : scratch ? kScratch : kMemory;
+    const uint16_t space = info.unit == enc::Unit::Lds ? kLds : scratch ? kScratch : kMemory;
     // Coherent loads keep their order, since another wave may store between them.
     const bool is_plain_load = info.has(enc::kLoad) && instr.scope == Scope::Invocation;
     (is_plain_load ? effects.shared : effects.exclusive) |= space;
@@ -68,8 +65,8 @@ Effects effects_of_hardware(const Program& program, const Instr& instr) {
 
 Effects effects_of(const Program& program, const Instr& instr) {
   Effects effects = instr.is(Pseudo::None) ? effects_of_hardware(program, instr) : effects_of_pseudo(program, instr);
-  effects |=
-      {static_cast<uint8_t>(kOrder | fixed_resources(program.sources(instr))), fixed_resources(program.results(instr))};
+  effects |= {static_cast<uint16_t>(kOrder | fixed_resources(program.sources(instr))),
+              fixed_resources(program.results(instr))};
   return effects;
 }
 

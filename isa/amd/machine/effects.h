@@ -5,10 +5,29 @@
 
 namespace kiln::amd {
 
-struct Effects {
-  uint8_t shared = 0;     // Resources that others may use in the same way meanwhile.
-  uint8_t exclusive = 0;  // Resources that it must have to itself.
+namespace resource {
+enum : uint16_t {
+  /// Instructions that only clobber SCC share it: they may pass each other, but not one whose SCC means something.
+  kScc = 1 << 0,
+  kExec = 1 << 1,
+  kM0 = 1 << 2,
+  kLds = 1 << 3,
+  kMemory = 1 << 4,
+  kUnwrittenMemory = 1 << 5,  // Shared by read-only loads. Nothing holds it, so they may climb above any store.
+  kScratch = 1 << 6,
+  kWaveLives = 1 << 7,
+  kOutput = 1 << 8,  // Held by exports and messages, which only scalar code may pass.
+  kOrder = 1 << 9,   // Shared by all, so that holding it stops everything.
+};
+inline constexpr size_t kCount = 10;
+}  // namespace resource
 
+struct Effects {
+  uint16_t shared = 0;     // Resources that others may use in the same way meanwhile.
+  uint16_t exclusive = 0;  // Resources that it must have to itself.
+
+  /// Whether it stays where it is in its block, with all others on their side of it.
+  [[nodiscard]] bool keeps_its_place() const { return (exclusive & (resource::kOutput | resource::kOrder)) != 0; }
   [[nodiscard]] bool conflicts(Effects other) const {
     return ((exclusive & (other.shared | other.exclusive)) | (shared & other.exclusive)) != 0;
   }

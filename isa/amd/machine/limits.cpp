@@ -9,29 +9,49 @@ namespace {
 constexpr int32_t kSgprSlack = 14;
 /// Kept free for the allocator where it may have to spill: one for moves, and those whose lanes hold SGPRs.
 constexpr int32_t kVgprSlack = 4;
-/// A shader that would fill its VGPRs to the last gives up a wave for room in which to hide latency. On real shaders
-/// each register of this costs 0.4% of occupancy and saves 0.2% of latency.
-constexpr int32_t kSchedulingRoom = 2;
 
 }  // namespace
 
-Limits choose_limits(const enc::Chip& chip, enc::ResourceUse use, const LimitOptions& options, Pressure needed) {
+Limits choose_limits(const enc::Chip& chip, const enc::ResourceUse& use, const LimitOptions& options) {
   const auto capped = [](uint32_t limit, uint32_t wish) {
     return static_cast<int32_t>(wish == 0 ? limit : std::min(limit, wish));
   };
   Limits limits{.force_spill = options.force_spill};
   limits.most[Bank::Scalar] = capped(chip.max_sgprs, options.max_sgprs);
   limits.budget[Bank::Scalar] = limits.most[Bank::Scalar] - kSgprSlack;
-  const auto vgprs_for = [&](uint32_t waves) {
-    return enc::max_vgprs_for_waves(chip, use.wave_size, waves, use.shared_vgprs);
-  };
   // All waves of a workgroup must be resident at once.
-  const int32_t most = capped(vgprs_for(enc::min_waves_per_simd(chip, use)), options.max_vgprs);
-  use.vgprs = std::clamp(needed[Bank::Vector] + kSchedulingRoom, 1, most);
-  const auto at_same_occupancy = static_cast<int32_t>(vgprs_for(std::max(enc::occupancy(chip, use), 1U)));
-  limits.most[Bank::Vector] = most;
-  limits.budget[Bank::Vector] = std::min(at_same_occupancy, most - kVgprSlack);
+  const uint32_t waves = enc::min_waves_per_simd(chip, use);
+  limits.most[Bank::Vector] =
+      capped(enc::max_vgprs_for_waves(chip, use.wave_size, waves, use.shared_vgprs), options.max_vgprs);
   return limits;
+}
+
+VgprSteps::VgprSteps(const Program& program, const enc::ResourceUse& use, const Limits& limits, int32_t fixed)
+    : chip_(*program.chip),
+      use_(use),
+      reserved_(static_cast<int32_t>(program.reserved_vgprs())),
+      last_(limits.most[Bank::Vector] - kVgprSlack - reserved_),
+      fixed_(fixed) {}
+
+uint32_t VgprSteps::waves_by_registers(int32_t vgprs) const {
+  const auto all = static_cast<uint32_t>(std::clamp<int32_t>(vgprs + reserved_, 1, chip_.max_vgprs));
+  return std::max(enc::occupancy(chip_, {.wave_size = use_.wave_size, .vgprs = all, .shared_vgprs = use_.shared_vgprs}),
+                  1U);
+}
+
+VgprSteps::Step VgprSteps::holding(int32_t vgprs) const {
+  if (fixed_ != 0) return {fixed_, 1};
+  const uint32_t waves = waves_by_registers(std::min(vgprs, last_));
+  enc::ResourceUse use = use_;
+  use.vgprs = enc::max_vgprs_for_waves(chip_, use.wave_size, waves, use.shared_vgprs);
+  return {std::min(static_cast<int32_t>(use.vgprs) - reserved_, last_), waves + enc::occupancy(chip_, use)};
+}
+
+int32_t VgprSteps::below(int32_t vgprs) const {
+  const int32_t holding_all = holding(vgprs).vgprs;
+  if (fixed_ != 0 || holding_all < vgprs) return holding_all;
+  const uint32_t waves = std::min<uint32_t>(waves_by_registers(vgprs) + 1, chip_.max_waves_per_simd);
+  return static_cast<int32_t>(enc::max_vgprs_for_waves(chip_, use_.wave_size, waves, use_.shared_vgprs)) - reserved_;
 }
 
 }  // namespace kiln::amd

@@ -19,7 +19,35 @@ struct LimitOptions {
   bool force_spill = false;
 };
 
-/// `needed` is the pressure before scheduling.
-Limits choose_limits(const enc::Chip& chip, enc::ResourceUse use, const LimitOptions& options, Pressure needed);
+/// The budget of VGPRs is left for VgprSteps to tell.
+Limits choose_limits(const enc::Chip& chip, const enc::ResourceUse& use, const LimitOptions& options);
+
+/// Occupancy falls in steps as a program takes more VGPRs. Counts here leave out those that the allocator cannot use.
+class VgprSteps {
+ public:
+  struct Step {
+    int32_t vgprs;
+    /// What the occupancy is worth: the waves that are resident, plus those that the VGPRs alone would allow, since
+    /// registers that LDS keeps one shader from using serve others that run beside it.
+    uint32_t waves;
+  };
+
+  /// With a `fixed` number of VGPRs that is not 0, that is the only step.
+  VgprSteps(const Program& program, const enc::ResourceUse& use, const Limits& limits, int32_t fixed);
+
+  /// The first step with room for so many, or else the last.
+  [[nodiscard]] Step holding(int32_t vgprs) const;
+  /// The VGPRs of the last step that has fewer than these, or else of the first.
+  [[nodiscard]] int32_t below(int32_t vgprs) const;
+
+ private:
+  [[nodiscard]] uint32_t waves_by_registers(int32_t vgprs) const;
+
+  const enc::Chip& chip_;
+  enc::ResourceUse use_;
+  int32_t reserved_;
+  int32_t last_;
+  int32_t fixed_;
+};
 
 }  // namespace kiln::amd

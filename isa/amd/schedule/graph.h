@@ -1,0 +1,124 @@
+// The dependence graph of a region, which is a run of instructions in one block. Any order of the nodes in which every
+// edge points forwards, and which leaves the pinned nodes behind all that came before them, computes the same.
+#pragma once
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include "isa/amd/machine/effects.h"
+#include "isa/amd/machine/timing.h"
+
+namespace kiln::amd::schedule {
+
+/// Nodes are numbered in the order of the code.
+using NodeId = uint16_t;
+using Order = std::vector<NodeId>;
+inline constexpr NodeId kNoNode = UINT16_MAX;
+/// Some steps take time with the square of a region's length, so a longer run is cut.
+inline constexpr size_t kMostNodes = 2048;
+
+enum class Kind : uint8_t { Other, ScalarLoad, Lds, Fetch };
+
+struct Node {
+  uint32_t position = 0;    // In the code.
+  uint32_t first_edge = 0;  // The edges that lead here are adjacent, and so are the reads.
+  uint32_t first_read = 0;
+  uint32_t last_exit = 0;  // The edges that leave are chained from this one. Edge 0 ends the chain.
+  uint32_t available = 0;  // The cycle in which all that it takes from earlier regions is there.
+  Timing timing;
+  Effects effects;
+  PerBank<int16_t> written;  // Words of results.
+  PerBank<int16_t> unread;   // Those of them that nobody reads.
+  Kind kind = Kind::Other;   // A fetch is any vector memory instruction that returns something.
+  /// It writes EXEC, on which nearly all else depends. Instead of an edge from each, it goes ahead of nothing.
+  bool is_pinned = false;
+};
+
+struct Dependence {
+  NodeId from = 0;
+  NodeId to = 0;
+  uint16_t latency = 0;  // 0 if it only keeps the order.
+  uint32_t previous_exit = 0;
+};
+
+/// A temporary that the region reads or writes.
+struct Value {
+  NodeId writer = kNoNode;
+  NodeId last_reader = kNoNode;
+  uint8_t freed = 0;  // The words that its last read frees: none if it outlives the region.
+  Bank bank = Bank::Scalar;
+};
+
+class Graph {
+ public:
+  void clear();
+  /// Appends a node, with the edges that its effects ask for. Those for its operands may follow.
+  Node& add_node(const Program& program, const Instr& instr, uint32_t position, Effects effects);
+  /// Makes the last node wait for an earlier one.
+  void add_edge(NodeId from, uint16_t latency) {
+    const NodeId to = size() - 1;
+    Dependence& latest = edges[nodes[from].last_exit];
+    if (latest.to == to) {
+      latest.latency = std::max(latest.latency, latency);
+      return;
+    }
+    edges.push_back({from, to, latency, nodes[from].last_exit});
+    nodes[from].last_exit = static_cast<uint32_t>(edges.size() - 1);
+  }
+  /// After the last node.
+  void finish();
+
+  [[nodiscard]] NodeId size() const { return size_; }
+  [[nodiscard]] std::span<const Dependence> entries(NodeId node) const {
+    return slice(edges, {nodes[node].first_edge, nodes[node + 1].first_edge});
+  }
+  void for_each_exit(NodeId node, const auto& visit) const {
+    for (uint32_t n = nodes[node].last_exit; n != 0; n = edges[n].previous_exit) visit(edges[n]);
+  }
+  [[nodiscard]] std::span<const uint32_t> values_read(NodeId node) const {
+    return slice(reads, {nodes[node].first_read, nodes[node + 1].first_read});
+  }
+  void source_order(Order& order) const;
+  /// No order ends before this cycle, however many registers it has.
+  [[nodiscard]] uint32_t earliest_end(uint32_t start) const;
+
+  std::vector<Node> nodes;  // And one more, which only ends the last one's edges and reads.
+  std::vector<Dependence> edges;
+  std::vector<Value> values;
+  std::vector<uint32_t> reads;  // Each names a value, once for a node.
+  Order fetches;
+  Pressure at_exit;
+
+ private:
+  void follow_holders(Effects effects);
+  void take_hold(uint32_t resource, const Instr& instr);
+
+  NodeId size_ = 0;
+  uint32_t held_ = 0;  // The resources that have a holder: the last node that had one to itself.
+  std::array<NodeId, resource::kCount> holders_{};
+};
+
+/// Makes the graphs of a program in SSA form, whose liveness is up to date.
+class GraphMaker {
+ public:
+  /// `effects` has an entry for each instruction.
+  void begin(const Program& program, std::span<const Effects> effects);
+  /// Takes instructions from the start of `code`, up to one that nothing may pass. Returns where it stopped.
+  uint32_t make(Interval code, Pressure at_entry, Graph& graph);
+
+  /// For each temporary that an earlier region has written, the cycle in which it can be read.
+  std::vector<uint32_t> arrivals;
+
+ private:
+  void add_sources(const Instr& instr, Node& node, Graph& graph);
+  void add_results(const Instr& instr, Node& node, Graph& graph);
+
+  const Program* program_ = nullptr;
+  std::span<const Effects> effects_;
+  /// Values are numbered throughout the program, so a number below the first of the graph is stale.
+  std::vector<uint32_t> value_of_;
+  uint32_t first_value_ = 0;
+};
+
+}  // namespace kiln::amd::schedule

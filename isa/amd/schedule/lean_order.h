@@ -1,0 +1,37 @@
+// Orders a region for few VGPRs, with no regard to latency.
+//
+// The walk keeps to the order of the code, with two exceptions. A node that would raise the pressure is put off until
+// another needs it, and a node that would not goes as soon as it can.
+//
+//   %a = load;  %b = load;  %x = add %s, %a;  %y = add %x, %b     =>     %a  %x  %b  %y
+#pragma once
+
+#include <vector>
+
+#include "isa/amd/schedule/headroom.h"
+
+namespace kiln::amd::schedule {
+
+class LeanOrder {
+ public:
+  /// Returns whether the order needs fewer VGPRs than that of the code, and no SGPRs beyond the budget that it did not.
+  bool run(const Graph& graph, int32_t sgpr_budget, Order& order);
+
+ private:
+  struct State {
+    uint16_t obstacles = 0;  // Edges from nodes that have not been taken.
+    bool is_taken = false;
+  };
+
+  void take(NodeId node);
+  void take_with_operands(NodeId node);
+  void take_what_is_free();
+
+  const Graph* graph_ = nullptr;
+  Order* order_ = nullptr;
+  Headroom headroom_;
+  std::vector<State> states_;
+  std::vector<NodeId> released_;
+};
+
+}  // namespace kiln::amd::schedule
