@@ -17,6 +17,24 @@ constexpr uint32_t kMaxSimplifierDepth = 12;
   bad_input("the shader grows beyond the limit of " + std::to_string(kMaxInstructions) + " instructions");
 }
 
+/// The first letter of each shared operation's signature.
+constexpr std::array kResultLetters{
+#define KILN_OP(name, text, signature, ...) (signature)[0],
+#include "ir/opcodes.def"
+};
+
+/// The arithmetic that can fold although an operand is not constant.
+constexpr auto kFoldsInPart = [] {
+  std::array<bool, kOpCount> folds{};
+  for (Op op : {Op::Select, Op::Not, Op::FToF, Op::IToI, Op::UToU}) folds[static_cast<size_t>(op)] = true;
+  return folds;
+}();
+
+/// An earlier instruction that is visible here has run in all these lanes, and it is undefined to read any other lane.
+bool is_numbered(Op op, uint8_t flags) {
+  return has(op, trait::kPure | trait::kReadsOneLane) || (flags & flag::kReadOnly) != 0;
+}
+
 }  // namespace
 
 void Builder::start(Function& function, uint32_t expected_size, Simplifier simplifier) {
@@ -38,94 +56,127 @@ void Builder::start(Function& function, uint32_t expected_size, Simplifier simpl
   float_flags = 0;
 }
 
-Value Builder::emit(const Proposal& proposal) {
-  if (has(proposal.op, trait::kFloating)) {
-    return proposal.op == Op::Const ? constant(proposal.type, proposal.imm) : undef(proposal.type);
+Value Builder::constant(Type type, uint64_t bits) {
+  return floating_.intern(*function_, Inst{.op = Op::Const, .type = type, .imm = bits & type.mask()});
+}
+
+Value Builder::undef(Type type) { return floating_.intern(*function_, Inst{.op = Op::Undef, .type = type}); }
+
+Value Builder::append(const Proposal& proposal) {
+  if (function_->size() > kMaxInstructions) refuse_growth();
+  if (is_numbered(proposal.op, proposal.flags)) return numbered_.intern(*function_, proposal);
+  return function_->append(proposal.op, proposal.type, proposal.args, proposal.imm, proposal.flags);
+}
+
+[[gnu::always_inline]] inline Value Builder::append_short(const Inst& inst) {
+  if (function_->size() > kMaxInstructions) refuse_growth();
+  return is_numbered(inst.op, inst.flags) ? numbered_.intern(*function_, inst) : function_->append(inst);
+}
+
+/// Most of what a compile emits comes this way, so the usual case is decided with few branches.
+[[gnu::always_inline]] inline Value Builder::emit_arithmetic(Inst inst, bool simplified) {
+  const Function& function = *function_;
+  auto& [a, b, c] = inst.short_args;
+  const Op first = function.op(a);
+  const Op second = function.op(b);
+  const uint32_t of_all_args = traits_of(first) & traits_of(second) & traits_of(function.op(c));
+  if ((of_all_args & trait::kFloating) != 0 || kFoldsInPart[static_cast<size_t>(inst.op)]) {
+    if (const Value folded = fold_arithmetic(inst.op, inst.type, {a, b, c}); folded != kNone) return folded;
   }
+  // A constant goes last, and otherwise the later value. The masks keep the compiler from branching on that.
+  const uint32_t first_rank = index(a) | -uint32_t{first == Op::Const};
+  const uint32_t second_rank = index(b) | -uint32_t{second == Op::Const};
+  const uint32_t swaps = -uint32_t{first_rank >= second_rank} & -uint32_t{has(inst.op, trait::kCommutative)};
+  const uint32_t difference = (index(a) ^ index(b)) & swaps;
+  a = Value{index(a) ^ difference};
+  b = Value{index(b) ^ difference};
+
+  if (simplifier_ != nullptr && !simplified && simplifier_depth_ < kMaxSimplifierDepth) {
+    const ShortArgs args{a, b, c};
+    ++simplifier_depth_;
+    const Value simpler = simplifier_(*this, {inst.op, inst.type, {args.data(), inst.arg_count}, 0, inst.flags});
+    --simplifier_depth_;
+    if (simpler != kNone) return simpler;
+  }
+  if (function.size() > kMaxInstructions) refuse_growth();
+  inst.imm = 0;
+  return numbered_.intern(*function_, inst);
+}
+
+Value Builder::emit_short(const Inst& inst, bool simplified) {
+  if (has(inst.op, trait::kAlu) && reachable_) return emit_arithmetic(inst, simplified);
+  if (has(inst.op, trait::kFloating)) return inst.op == Op::Const ? constant(inst.type, inst.imm) : undef(inst.type);
+  if (!reachable_) return inst.type == kVoid ? kNone : undef(inst.type);
+  const Value first = inst.short_args[0];
+  if (inst.op == Op::Extract) {
+    if (!type(first).is_vector()) return first;
+    if (function_->op(first) == Op::Vec) return function_->arg(first, static_cast<uint32_t>(inst.imm));
+    if (function_->op(first) == Op::Undef) return undef(inst.type);
+  } else if (inst.op == Op::Vec) {
+    if (const Value folded = fold_vector(inst.type, {inst.short_args.data(), inst.arg_count}); folded != kNone)
+      return folded;
+  } else if (inst.op == Op::Demote || inst.op == Op::Terminate) {
+    if (function_->is_constant(first, 0)) return kNone;
+  }
+  return append_short(inst);
+}
+
+Value Builder::emit(const Proposal& proposal) {
+  const auto count = static_cast<uint32_t>(proposal.args.size());
+  const Inst inst{proposal.op, proposal.flags, proposal.type, count, padded(proposal.args), {}, proposal.imm};
+  if (inst.is_short()) return emit_short(inst, proposal.simplified);
   if (!reachable_) return proposal.type == kVoid ? kNone : undef(proposal.type);
-  if (has(proposal.op, trait::kAlu)) return emit_arithmetic(proposal);
-  if (proposal.op == Op::Vec || proposal.op == Op::Extract) {
-    if (const Value folded = fold_vector(proposal); folded != kNone) return folded;
-  } else if (proposal.op == Op::Demote || proposal.op == Op::Terminate) {
-    if (function_->is_constant(proposal.args[0], 0)) return kNone;
+  if (proposal.op == Op::Vec) {
+    if (const Value folded = fold_vector(proposal.type, proposal.args); folded != kNone) return folded;
   }
   return append(proposal);
 }
 
-Value Builder::append(const Proposal& proposal) {
-  if (function_->size() > kMaxInstructions) refuse_growth();
-  // An earlier instruction that is visible here has run in all these lanes, and it is undefined to read any other lane.
-  if (has(proposal.op, trait::kPure | trait::kReadsOneLane) || (proposal.flags & flag::kReadOnly) != 0) {
-    return numbered_.intern(*function_, proposal);
-  }
-  return function_->append(proposal.op, proposal.type, proposal.args, proposal.imm, proposal.flags);
-}
-
 Value Builder::alu(Op op, Value a, Value b, Value c) {
-  const std::array args{a, b, c};
-  const size_t count = b == kNone ? 1 : c == kNone ? 2 : 3;
-  const char result = info(op).signature[0];
+  const uint32_t count = 1 + uint32_t{b != kNone} + uint32_t{c != kNone};
+  const char result = kResultLetters[static_cast<size_t>(op)];
   const Type result_type = result == 'b' ? kBool : result == 'w' ? k32 : type(op == Op::Select ? b : a);
-  return emit({op, result_type, {args.data(), count}, 0, has(op, trait::kFloat) ? float_flags : uint8_t{0}});
+  if (!reachable_) return undef(result_type);
+  return emit_arithmetic({op, has(op, trait::kFloat) ? float_flags : uint8_t{0}, result_type, count, {a, b, c}}, false);
 }
 
-Value Builder::emit_arithmetic(const Proposal& proposal) {
+Value Builder::extract(Value vector, uint32_t component) {
+  if (reachable_ && function_->op(vector) == Op::Vec) return function_->arg(vector, component);
+  return emit_short({Op::Extract, 0, type(vector).scalar(), 1, {vector}, {}, field::kComponent(component)});
+}
+
+Value Builder::fold_arithmetic(Op op, Type type, const ShortArgs& args) {
   const Function& function = *function_;
-  const size_t count = proposal.args.size();
-  std::array<Value, 3> args{};
-  size_t constants = 0;
-  for (size_t n = 0; n < count; ++n) {
-    args[n] = proposal.args[n];
-    constants += function.is_constant(args[n]) ? 1 : 0;
-  }
-  if (constants == count) {
+  if (std::ranges::all_of(args, [&](Value arg) { return arg == kNone || function.is_constant(arg); })) {
     std::array<Scalar, 3> operands{};
-    for (size_t n = 0; n < count; ++n) operands[n] = {function.type(args[n]), function[args[n]].imm};
-    return constant(proposal.type, evaluate(proposal.op, proposal.type, operands, function.float_mode));
+    for (size_t n = 0; n < args.size(); ++n) operands[n] = {function.type(args[n]), function[args[n]].imm};
+    return constant(type, evaluate(op, type, operands, function.float_mode));
   }
-  if (proposal.op == Op::Select) {
+  if (op == Op::Select) {
     if (function.is_constant(args[0])) return function[args[0]].imm != 0 ? args[1] : args[2];
     if (args[1] == args[2] || function.op(args[2]) == Op::Undef) return args[1];
     if (function.op(args[1]) == Op::Undef) return args[2];
-  } else if (proposal.op == Op::Not && function.op(args[0]) == Op::Not) {
+  } else if (op == Op::Not && function.op(args[0]) == Op::Not) {
     return function.arg(args[0], 0);
-  } else if (proposal.op == Op::FToF || proposal.op == Op::IToI || proposal.op == Op::UToU) {
-    if (function.type(args[0]) == proposal.type) return args[0];
-  } else if (has(proposal.op, trait::kCommutative)) {
-    if (function.is_constant(args[0]) || (!function.is_constant(args[1]) && args[0] > args[1])) {
-      std::swap(args[0], args[1]);
-    }
+  } else if (op == Op::FToF || op == Op::IToI || op == Op::UToU) {
+    if (function.type(args[0]) == type) return args[0];
   }
-  const Proposal ordered{proposal.op, proposal.type, {args.data(), count}, 0, proposal.flags};
-  if (simplifier_ != nullptr && !proposal.simplified && simplifier_depth_ < kMaxSimplifierDepth) {
-    ++simplifier_depth_;
-    const Value simpler = simplifier_(*this, ordered);
-    --simplifier_depth_;
-    if (simpler != kNone) return simpler;
-  }
-  return append(ordered);
+  return kNone;
 }
 
-Value Builder::fold_vector(const Proposal& proposal) {
+Value Builder::fold_vector(Type type, Values components) {
   const Function& function = *function_;
-  const Value first = proposal.args[0];
-  if (proposal.op == Op::Extract) {
-    if (!function.type(first).is_vector()) return first;
-    if (function.op(first) == Op::Vec) return function.arg(first, static_cast<uint32_t>(proposal.imm));
-    return function.op(first) == Op::Undef ? undef(proposal.type) : kNone;
-  }
-  if (proposal.args.size() == 1) return first;
-  if (std::all_of(proposal.args.begin(), proposal.args.end(), [&](Value v) { return function.op(v) == Op::Undef; })) {
-    return undef(proposal.type);
-  }
+  const Value first = components[0];
+  if (components.size() == 1) return first;
+  if (std::ranges::all_of(components, [&](Value part) { return function.op(part) == Op::Undef; })) return undef(type);
   // A vector that was taken apart and is put together again.
   if (function.op(first) != Op::Extract) return kNone;
   const Value whole = function.arg(first, 0);
-  for (size_t n = 0; n < proposal.args.size(); ++n) {
-    const Value part = proposal.args[n];
+  for (size_t n = 0; n < components.size(); ++n) {
+    const Value part = components[n];
     if (function.op(part) != Op::Extract || function.arg(part, 0) != whole || function[part].imm != n) return kNone;
   }
-  return function.type(whole) == proposal.type ? whole : kNone;
+  return function.type(whole) == type ? whole : kNone;
 }
 
 }  // namespace kiln::ir

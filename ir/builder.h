@@ -59,14 +59,14 @@ class Builder {
   Value emit(Op op, Type type, std::initializer_list<Value> args = {}, uint64_t imm = 0, uint8_t flags = 0) {
     return emit({op, type, {args.begin(), args.size()}, imm, flags});
   }
+  /// The same for one with few operands. `simplified` is as in a Proposal.
+  Value emit_short(const Inst& inst, bool simplified = false);
   /// Arithmetic whose signature tells its type: anything but a conversion. A float operation takes `float_flags`.
   Value alu(Op op, Value a, Value b = kNone, Value c = kNone);
   uint8_t float_flags = 0;
 
-  Value constant(Type type, uint64_t bits) {
-    return floating_.intern(*function_, {Op::Const, type, {}, bits & type.mask()});
-  }
-  Value undef(Type type) { return floating_.intern(*function_, {Op::Undef, type}); }
+  Value constant(Type type, uint64_t bits);
+  Value undef(Type type);
   Value word(uint32_t bits) {
     if (bits >= small_words_.size()) return constant(k32, bits);
     if (!function_->is_constant(small_words_[bits])) small_words_[bits] = constant(k32, bits);
@@ -78,9 +78,7 @@ class Builder {
   Value vec(Values components) {
     return emit({Op::Vec, type(components[0]).vector(static_cast<uint32_t>(components.size())), components});
   }
-  Value extract(Value vector, uint32_t component) {
-    return emit(Op::Extract, type(vector).scalar(), {vector}, field::kComponent(component));
-  }
+  Value extract(Value vector, uint32_t component);
 
   bool has_small_stack = false;
   /// Throws unless one more level may be opened inside so many.
@@ -111,8 +109,10 @@ class Builder {
     std::vector<Value> edge_values;  // Edge by edge.
   };
 
-  Value emit_arithmetic(const Proposal& proposal);
-  Value fold_vector(const Proposal& proposal);
+  Value emit_arithmetic(Inst inst, bool simplified);
+  Value fold_arithmetic(Op op, Type type, const ShortArgs& args);
+  Value fold_vector(Type type, Values components);
+  Value append_short(const Inst& inst);
   Value append(const Proposal& proposal);
 
   Frame& push_frame(Value marker);

@@ -13,6 +13,7 @@
 // Nothing edits the tree in place: a pass reads one function and builds another (see rebuilder.h).
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -70,12 +71,20 @@ enum : uint8_t {
 };
 }  // namespace flag
 
+/// As many operands as arithmetic takes, with kNone in the places that are left over. Walks treat all three alike,
+/// since the processor would mispredict the length of a loop over them.
+using ShortArgs = std::array<Value, 3>;
+
+constexpr ShortArgs padded(std::span<const Value> args) {
+  return {args.empty() ? kNone : args[0], args.size() > 1 ? args[1] : kNone, args.size() > 2 ? args[2] : kNone};
+}
+
 struct Inst {
   Op op = Op::Nop;
   uint8_t flags = 0;
   Type type;
   uint32_t arg_count = 0;
-  uint32_t first_arg = 0;
+  ShortArgs short_args{};  // If there are more, the first place says where the function keeps them.
   SourceLine line;
   uint64_t imm = 0;  // A constant's bits, zero-extended, or the fields that the opcode table lists.
 
@@ -87,9 +96,44 @@ struct Inst {
   void set(const Field& field, T value) {
     imm = (imm & ~field.mask()) | field(value);
   }
+  [[nodiscard]] bool is_short() const { return arg_count <= short_args.size(); }
   [[nodiscard]] bool is(uint8_t flag) const { return (flags & flag) != 0; }
   /// Whether two such instructions with equal operands have equal results.
   [[nodiscard]] bool is_pure() const { return has(op, trait::kPure) || is(flag::kReadOnly); }
+};
+
+/// A function's instructions. The memory that it outgrows is kept until it is cleared, so that the operands of a short
+/// instruction can still be read after others have been added.
+class InstArray {
+ public:
+  InstArray() = default;
+  InstArray(const InstArray& other) { *this = other; }
+  InstArray(InstArray&&) = default;
+  InstArray& operator=(const InstArray& other);
+  InstArray& operator=(InstArray&&) = default;
+  ~InstArray() = default;
+
+  void clear() {
+    size_ = 0;
+    outgrown_.clear();
+  }
+  /// Returns a place at the end for the caller to fill.
+  [[gnu::always_inline]] Inst& extend() {
+    if (size_ >= items_.size()) [[unlikely]] {
+      grow();
+    }
+    return items_[size_++];
+  }
+  [[nodiscard]] uint32_t size() const { return size_; }
+  Inst& operator[](uint32_t n) { return items_[n]; }
+  const Inst& operator[](uint32_t n) const { return items_[n]; }
+
+ private:
+  void grow();
+
+  std::vector<Inst> items_;  // Only the first size_ are in use.
+  uint32_t size_ = 0;
+  std::vector<std::vector<Inst>> outgrown_;
 };
 
 enum class Level : uint8_t { High, Low };
@@ -104,33 +148,51 @@ class Function {
 
   Function() { clear(); }
   /// Keeps the memory.
-  void clear() {
-    insts_.assign(1, Inst{});
-    args_.clear();
-    current_line = {};
-  }
+  void clear();
   /// Adds an instruction as it is. `args` must not point into this function. Everyone but the parser uses a Builder.
-  Value append(Op op, Type type, std::span<const Value> args, uint64_t imm = 0, uint8_t flags = 0) {
-    insts_.push_back(
-        {op, flags, type, static_cast<uint32_t>(args.size()), static_cast<uint32_t>(args_.size()), current_line, imm});
-    for (Value arg : args) args_.push_back(arg);
-    return Value{size() - 1};
+  Value append(Op op, Type type, std::span<const Value> args, uint64_t imm = 0, uint8_t flags = 0);
+  /// The same for a short instruction. It gets the current line.
+  [[gnu::always_inline]] Value append(const Inst& inst) {
+    const Value value{size()};
+    insts_.extend() = {inst.op, inst.flags, inst.type, inst.arg_count, inst.short_args, current_line, inst.imm};
+    appended_[static_cast<size_t>(inst.op)] = true;
+    traits_ |= traits_of(inst.op);
+    sizes_ |= inst.type.bits;
+    return value;
   }
 
-  [[nodiscard]] uint32_t size() const { return static_cast<uint32_t>(insts_.size()); }
+  /// False if no such instruction has been appended, which lets a pass leave without a walk. Only a pass that turns
+  /// one operation into another in place can make it miss one.
+  [[nodiscard]] bool may_have(Op op) const { return appended_[static_cast<size_t>(op)]; }
+  /// The same for operations with any of these traits.
+  [[nodiscard]] bool may_have_traits(uint32_t traits) const { return (traits_ & traits) != 0; }
+  /// The same for values of any of these sizes, given as their sum.
+  [[nodiscard]] bool may_have_sizes(uint32_t bits) const { return (sizes_ & bits) != 0; }
+
+  [[nodiscard]] uint32_t size() const { return insts_.size(); }
   [[nodiscard]] Range all() const { return {Value{1}, Value{size()}}; }
-  // Adding an instruction invalidates the references and spans that these return.
+  // Adding an instruction invalidates the references and spans that these return, but for reading a short one.
   Inst& operator[](Value value) { return insts_[index(value)]; }
   const Inst& operator[](Value value) const { return insts_[index(value)]; }
-  std::span<Value> args(Value value) { return {args_.data() + (*this)[value].first_arg, (*this)[value].arg_count}; }
-  [[nodiscard]] std::span<const Value> args(Value value) const {
-    return {args_.data() + (*this)[value].first_arg, (*this)[value].arg_count};
+  std::span<Value> args(Value value) { return args_in<Value>(*this, value); }
+  [[nodiscard]] std::span<const Value> args(Value value) const { return args_in<const Value>(*this, value); }
+  /// Faster than a loop over args(), but `visit` may also be called with kNone.
+  [[gnu::always_inline]] void visit_args(Value value, auto visit) const {
+    const Inst& inst = (*this)[value];
+    if (inst.is_short()) [[likely]] {
+      const auto [first, second, third] = inst.short_args;
+      visit(first);
+      visit(second);
+      visit(third);
+    } else {
+      for (Value arg : args(value)) visit(arg);
+    }
   }
 
   [[nodiscard]] const OpInfo& info(Op op) const { return ir::info(op, target_ops); }
   [[nodiscard]] Op op(Value value) const { return (*this)[value].op; }
   [[nodiscard]] Type type(Value value) const { return (*this)[value].type; }
-  [[nodiscard]] Value arg(Value value, uint32_t n) const { return args_[(*this)[value].first_arg + n]; }
+  [[nodiscard]] Value arg(Value value, uint32_t n) const { return args(value).data()[n]; }
   [[nodiscard]] Value arg(Value value, ImageArg which) const { return arg(value, static_cast<uint32_t>(which)); }
   [[nodiscard]] bool is_constant(Value value) const { return op(value) == Op::Const; }
   [[nodiscard]] bool is_constant(Value value, uint64_t bits) const {
@@ -166,8 +228,20 @@ class Function {
   [[nodiscard]] bool ends_in_break(Range range) const { return op(last_in(range)) == Op::Break; }
 
  private:
-  std::vector<Inst> insts_;
-  std::vector<Value> args_;
+  template <typename Item>
+  static std::span<Item> args_in(auto& function, Value value) {
+    auto& inst = function[value];
+    if (inst.is_short()) [[likely]] {
+      return {inst.short_args.data(), inst.arg_count};
+    }
+    return {function.long_args_.data() + index(inst.short_args[0]), inst.arg_count};
+  }
+
+  InstArray insts_;
+  uint32_t traits_ = 0;
+  uint32_t sizes_ = 0;
+  std::array<bool, kOpCount> appended_{};
+  std::vector<Value> long_args_;
 };
 
 constexpr bool opens_construct(Op op) { return op == Op::If || op == Op::Loop || op == Op::Scope; }

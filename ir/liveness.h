@@ -19,11 +19,11 @@ class Liveness {
     Value next_break = kNone;  // Chains a scope or loop to the breaks that leave it.
   };
 
-  void link(const Function& function);
+  Value pass_control(const Function& function, Value sweep, Value open);
   void mark_from(const Function& function, Value sweep);
 
   PerValue<uint8_t> live_;
-  PerValue<Links> links_;
+  std::vector<Links> links_;  // Of what the sweep has passed, and of the constructs that it is in.
   std::vector<Value> work_;
 };
 

@@ -96,8 +96,9 @@ inline constexpr auto kOfOp = [] {
 }();
 }  // namespace trait
 
+constexpr uint32_t traits_of(Op op) { return trait::kOfOp[static_cast<size_t>(op)]; }
 /// Whether the operation has any of the traits.
-constexpr bool has(Op op, uint32_t traits) { return (trait::kOfOp[static_cast<size_t>(op)] & traits) != 0; }
+constexpr bool has(Op op, uint32_t traits) { return (traits_of(op) & traits) != 0; }
 
 /// Whether the operation takes numbers from other lanes of its subgroup.
 constexpr bool exchanges_values(Op op) { return has(op, trait::kMovesLanes | trait::kCombinesLanes); }

@@ -11,6 +11,35 @@ namespace {
 /// How many instructions deep nearly all of a simplifier's rules look.
 constexpr uint8_t kRuleReach = 4;
 
+/// A value that merges with another is a change too: `x - y` may now be `x - x`.
+uint8_t reach_after(uint8_t reach_of_args, bool is_new) {
+  return is_new ? reach_of_args - uint8_t{reach_of_args != 0} : kRuleReach;
+}
+
+/// An empty list, whose memory goes back to the workspace.
+class BorrowedList {
+ public:
+  explicit BorrowedList(Workspace& workspace) : idle_(workspace.idle_lists) {
+    if (idle_.empty()) return;
+    values = std::move(idle_.back());
+    idle_.pop_back();
+    values.clear();
+  }
+  BorrowedList(const BorrowedList&) = delete;
+  BorrowedList& operator=(const BorrowedList&) = delete;
+  ~BorrowedList() {
+    if (idle_.size() < idle_.capacity()) idle_.push_back(std::move(values));  // Growing could throw.
+  }
+
+  std::vector<Value> values;
+
+ private:
+  std::vector<std::vector<Value>>& idle_;
+};
+
+/// More levels than most shaders have.
+constexpr size_t kKeptLists = 32;
+
 }  // namespace
 
 Rebuilder::Rebuilder(Function& function, Workspace& workspace, Simplifier simplifier)
@@ -26,7 +55,9 @@ Rebuilder::Rebuilder(Function& function, Workspace& workspace, Simplifier simpli
 
 void Rebuilder::run() {
   mapping_.reset(old.size());
-  workspace_.change_reach.reset(old.size());
+  tracks_changes_ = simplifier_ != nullptr && old.simplified;
+  if (tracks_changes_) workspace_.change_reach.reset(old.size());
+  workspace_.idle_lists.reserve(kKeptLists);
   b.start(workspace_.spare, old.size(), simplifier_);
   workspace_.spare.level = old.level;
   workspace_.spare.target_ops = old.target_ops;
@@ -39,26 +70,43 @@ Value Rebuilder::map_floating(Value value) {
   const Inst& inst = old[value];
   if (!has(inst.op, trait::kFloating))
     internal_error("%" + std::to_string(index(value)) + " is used before it is made");
-  return mapping_[value] = b.emit({inst.op, inst.type, {}, inst.imm});
+  return mapping_[value] = b.emit_short(inst);
+}
+
+[[gnu::always_inline]] inline uint8_t Rebuilder::change_reach_from(Value arg, Value mapped) const {
+  const bool is_other_operation = b.function().op(mapped) != old.op(arg);
+  return std::max<uint8_t>(workspace_.change_reach[arg], uint8_t{is_other_operation} * kRuleReach);
 }
 
 Value Rebuilder::copy(Value value) {
-  std::vector<Value>& args = workspace_.args;
   const Inst& inst = old[value];
-  if (args.size() < inst.arg_count) args.resize(inst.arg_count);
-  uint8_t reach = 0;
-  std::ranges::transform(old.args(value), args.begin(), [&](Value arg) {
-    const Value mapped = map(arg);
-    reach = std::max(reach, b.function().op(mapped) == old.op(arg) ? workspace_.change_reach[arg] : kRuleReach);
-    return mapped;
-  });
-
+  if (!inst.is_short()) return copy_long(value);
+  const ShortArgs& args = inst.short_args;
+  const ShortArgs mapped{map(args[0]), map(args[1]), map(args[2])};
   const auto flags = static_cast<uint8_t>(inst.flags & ~flag::kDivergent);
+  const Inst proposal{inst.op, flags, inst.type, inst.arg_count, mapped, {}, inst.imm};
+  if (!tracks_changes_) return b.emit_short(proposal);
+
+  const uint8_t reach = std::max(std::max(change_reach_from(args[0], mapped[0]), change_reach_from(args[1], mapped[1])),
+                                 change_reach_from(args[2], mapped[2]));
   const Value fresh{b.function().size()};
-  const Value made =
-      b.emit({inst.op, inst.type, {args.data(), inst.arg_count}, inst.imm, flags, old.simplified && reach == 0});
-  // A value that merges with another is a change too: `x - y` may now be `x - x`.
-  workspace_.change_reach[value] = made != fresh ? kRuleReach : reach == 0 ? 0 : reach - 1;
+  const Value made = b.emit_short(proposal, reach == 0);
+  workspace_.change_reach[value] = reach_after(reach, made == fresh);
+  return made;
+}
+
+Value Rebuilder::copy_long(Value value) {
+  const Inst& inst = old[value];
+  std::vector<Value>& args = workspace_.args;
+  args.clear();
+  uint8_t reach = 0;
+  for (Value arg : old.args(value)) {
+    args.push_back(map(arg));
+    if (tracks_changes_) reach = std::max(reach, change_reach_from(arg, args.back()));
+  }
+  const Value fresh{b.function().size()};
+  const Value made = b.emit({inst.op, inst.type, args, inst.imm, static_cast<uint8_t>(inst.flags & ~flag::kDivergent)});
+  if (tracks_changes_) workspace_.change_reach[value] = reach_after(reach, made == fresh);
   return made;
 }
 
@@ -117,7 +165,8 @@ void Rebuilder::visit_if(Value branch) {
   const bool swapped = rank(1) < rank(0);
   const Value condition = map_arg(branch, 0);
   b.begin_if(swapped ? b.alu(Op::Not, condition) : condition, old[branch].get<Hint>(field::kHint));
-  std::vector<Value> values;
+  BorrowedList list(workspace_);
+  std::vector<Value>& values = list.values;
   visit_arm(branch, swapped ? 1 : 0, values);
   b.begin_else(values);
   values.clear();
@@ -127,7 +176,8 @@ void Rebuilder::visit_if(Value branch) {
 
 void Rebuilder::visit_loop(Value loop) {
   const bool repeats = !old.ends_in_break(old.body(loop));
-  std::vector<Value> values;
+  BorrowedList list(workspace_);
+  std::vector<Value>& values = list.values;
   collect_edge(loop, 0, values);
   set_target(loop, repeats ? b.begin_loop(values, old[loop].get<Hint>(field::kHint)) : b.begin_scope());
   bind_join(loop, values);
@@ -141,7 +191,8 @@ void Rebuilder::visit_scope(Value scope) {
   const Value end = old.end_of(scope);
   set_target(scope, b.begin_scope(old[scope].get<ScopeKind>(field::kScopeKind)));
   visit_range(old.body(scope));
-  std::vector<Value> values;
+  BorrowedList list(workspace_);
+  std::vector<Value>& values = list.values;
   const Range phis = old.phis(end);
   if (b.reachable()) collect_edge(end, phis.size() == 0 ? 0 : old[phis.first].arg_count - 1, values);
   finish_join(end, b.end_scope(values));
@@ -149,7 +200,8 @@ void Rebuilder::visit_scope(Value scope) {
 
 void Rebuilder::visit_break(Value jump) {
   const Value target = old.target_of(jump);
-  std::vector<Value> values;
+  BorrowedList list(workspace_);
+  std::vector<Value>& values = list.values;
   collect_edge(old.end_of(target), old[jump].get(field::kEdge), values);
   b.jump(Construct{index(mapping_[target])}, values);
 }

@@ -20,6 +20,7 @@ struct Workspace {
   PerValue<Value> mapping;
   PerValue<uint8_t> change_reach;  // For how many more steps from an old value a rule might see a changed operation.
   std::vector<Value> args;
+  std::vector<std::vector<Value>> idle_lists;  // For the values that edges bring.
 };
 
 class Rebuilder {
@@ -60,7 +61,9 @@ class Rebuilder {
   /// The new value that stands for an old one.
   Value map(Value value) {
     const Value mapped = mapping_[value];
-    return mapped != kNone || value == kNone ? mapped : map_floating(value);
+    // One comparison, so that absent operands cost no branch of their own.
+    const bool is_missing = index(mapped) < uint32_t{value != kNone};
+    return is_missing ? map_floating(value) : mapped;
   }
   Value map_arg(Value value, uint32_t n) { return map(old.arg(value, n)); }
   void set(Value value, Value replacement) { mapping_[value] = replacement; }
@@ -79,11 +82,14 @@ class Rebuilder {
 
  private:
   Value map_floating(Value value);
+  Value copy_long(Value value);
+  [[nodiscard]] uint8_t change_reach_from(Value arg, Value mapped) const;
 
   Function& function_;
   Workspace& workspace_;
   PerValue<Value>& mapping_;
   Simplifier simplifier_;
+  bool tracks_changes_ = false;  // The simplifier is asked only near a change.
 };
 
 }  // namespace kiln::ir

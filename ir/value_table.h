@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -24,32 +25,34 @@ class ValueTable {
  public:
   /// The expected size only saves rehashing.
   void reset(uint32_t expected) {
-    entries_.assign(1, Entry{});
-    uint32_t buckets = 64;
-    while (buckets < expected * kBucketsPerValue) buckets *= 2;
-    heads_.assign(buckets, 0);
+    count_ = 1;
+    resize(std::bit_ceil(std::max(expected, kFewestEntries)));
   }
 
   /// The value that equals the proposal, which is appended to the function if there is none.
-  Value intern(Function& function, const Proposal& proposal) {
-    const uint32_t hash = hash_of(proposal);
+  Value intern(Function& function, const Proposal& proposal);
+  /// The same for a short instruction.
+  [[gnu::always_inline]] Value intern(Function& function, const Inst& wanted) {
+    const uint32_t hash = hash_of(wanted);
     for (uint32_t at = head(hash); at != 0; at = entries_[at].next) {
-      if (entries_[at].hash == hash && equal(function, entries_[at].value, proposal)) return entries_[at].value;
+      if (entries_[at].hash != hash) continue;
+      const Inst& known = function[entries_[at].value];
+      const auto& [first, second, third] = known.short_args;
+      const bool has_same_args =
+          first == wanted.short_args[0] && second == wanted.short_args[1] && third == wanted.short_args[2];
+      if (has_same_args && is_same_operation(known, wanted)) return entries_[at].value;
     }
-    if (entries_.size() * kBucketsPerValue > heads_.size()) grow();
-    const Value value = function.append(proposal.op, proposal.type, proposal.args, proposal.imm, proposal.flags);
-    entries_.push_back({value, hash, head(hash)});
-    head(hash) = static_cast<uint32_t>(entries_.size() - 1);
-    return value;
+    return add(function.append(wanted), hash);
   }
 
   void forget_after(Value marker) {
-    for (; entries_.back().value > marker; entries_.pop_back()) head(entries_.back().hash) = entries_.back().next;
+    for (; entries_[count_ - 1].value > marker; --count_) head(entries_[count_ - 1].hash) = entries_[count_ - 1].next;
   }
 
  private:
   /// Most look-ups miss, and a miss in an empty bucket is a branch that the processor predicts.
   static constexpr uint32_t kBucketsPerValue = 4;
+  static constexpr uint32_t kFewestEntries = 32;
 
   struct Entry {
     Value value = kNone;
@@ -57,33 +60,38 @@ class ValueTable {
     uint32_t next = 0;
   };
 
-  static uint32_t hash_of(const Proposal& proposal) {
-    constexpr uint64_t kMultiplier = 0x9e3779b97f4a7c15;
-    uint64_t hash = (proposal.imm ^ (proposal.imm >> 29)) * kMultiplier + static_cast<uint64_t>(proposal.op);
-    for (Value arg : proposal.args) hash = hash * kMultiplier + index(arg);
-    return static_cast<uint32_t>((hash * kMultiplier) >> 32);
+  /// The products do not wait for each other.
+  [[gnu::always_inline]] static uint32_t hash_of(const Inst& inst) {
+    const uint64_t first = index(inst.short_args[0]) | uint64_t{static_cast<uint8_t>(inst.op)} << 24;
+    const uint64_t others = index(inst.short_args[1]) | uint64_t{index(inst.short_args[2])} << 22;
+    const uint64_t sum =
+        first * 0x9e3779b97f4a7c15 + others * 0xc2b2ae3d27d4eb4f + (inst.imm ^ (inst.imm >> 29)) * 0xd6e8feb86659fd93;
+    return static_cast<uint32_t>(sum >> 32);
   }
 
-  static bool equal(const Function& function, Value value, const Proposal& proposal) {
-    const Inst& inst = function[value];
-    const std::span<const Value> args = function.args(value);
-    return inst.op == proposal.op && inst.type == proposal.type && inst.imm == proposal.imm &&
-           inst.flags == proposal.flags &&
-           std::equal(args.begin(), args.end(), proposal.args.begin(), proposal.args.end());
+  static bool is_same_operation(const Inst& a, const Inst& b) {
+    return a.op == b.op && a.flags == b.flags && a.type == b.type && a.arg_count == b.arg_count && a.imm == b.imm;
   }
 
-  uint32_t& head(uint32_t hash) { return heads_[hash & (heads_.size() - 1)]; }
+  /// The upper bits of a hash are the better ones.
+  uint32_t& head(uint32_t hash) { return heads_[hash >> shift_]; }
 
-  void grow() {
-    heads_.assign(heads_.size() * 4, 0);
-    for (uint32_t at = 1; at < entries_.size(); ++at) {
-      entries_[at].next = head(entries_[at].hash);
-      head(entries_[at].hash) = at;
+  [[gnu::always_inline]] Value add(Value value, uint32_t hash) {
+    entries_[count_] = {value, hash, head(hash)};
+    head(hash) = count_++;
+    if (count_ == capacity_) [[unlikely]] {
+      resize(4 * capacity_);
     }
+    return value;
   }
 
-  std::vector<Entry> entries_;
+  void resize(uint32_t capacity);
+
+  std::vector<Entry> entries_;  // The first stands for none.
   std::vector<uint32_t> heads_;
+  uint32_t count_ = 0;
+  uint32_t capacity_ = 0;
+  uint32_t shift_ = 0;
 };
 
 }  // namespace kiln::ir

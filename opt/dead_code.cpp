@@ -4,6 +4,7 @@
 //
 // Every rebuild leaves dead code behind anyway, so this pass works in place unless control flow or phis must go.
 #include <bit>
+#include <vector>
 
 #include "opt/passes.h"
 
@@ -13,6 +14,7 @@ namespace {
 using namespace ir;
 
 bool drop_undefined_outputs(Function& function) {
+  if (!function.may_have(Op::Undef)) return false;
   bool changed = false;
   for (Value value : function.all()) {
     const bool stores = function.op(value) == Op::StoreOutput || function.op(value) == Op::StoreArrayedOutput;
@@ -48,12 +50,15 @@ bool dead_code(Shader& shader, Context& context) {
 
   PerValue<uint16_t> read_components;
   read_components.reset(function.size());
+  std::vector<Value> vectors;
   bool must_rebuild = false;
   for (Value value : function.all()) {
     Inst& inst = function[value];
     if (live[value]) {
       const uint32_t components = inst.op == Op::Extract ? 1U << inst.get(field::kComponent) : ~0U;
-      for (Value arg : function.args(value)) read_components[arg] |= components;
+      if (!has(inst.op, trait::kAlu))
+        function.visit_args(value, [&](Value arg) { read_components[arg] |= components; });
+      if (inst.type.is_vector() && inst.op != Op::Vec) vectors.push_back(value);
     } else if (opens_construct(inst.op) || inst.op == Op::Phi) {
       must_rebuild = true;
     } else if (!has(inst.op, trait::kControl | trait::kFloating)) {
@@ -61,9 +66,8 @@ bool dead_code(Shader& shader, Context& context) {
       changed = true;
     }
   }
-  for (Value value : function.all()) {
+  for (Value value : vectors) {
     Inst& inst = function[value];
-    if (!live[value] || !inst.type.is_vector()) continue;
     changed |= narrow(inst, read_components[value] & ((1U << inst.type.components) - 1));
   }
   if (must_rebuild) rebuilder.run();

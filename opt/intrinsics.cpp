@@ -70,10 +70,17 @@ bool any_value(const Function& function, Predicate holds) {
   return false;
 }
 
+bool may_have_work(const Function& function) {
+  if (function.may_have_traits(trait::kCrossLane)) return true;
+  return function.may_have(Op::LoadBuiltin) &&
+         any_value(function, [&](Value value) { return is_sample_mask(function[value]); });
+}
+
 }  // namespace
 
 bool intrinsics(Shader& shader, Context& context) {
   Function& function = shader.body;
+  if (!may_have_work(function)) return false;
   const bool has_votes = any_value(function, [&](Value value) { return is_vote_or_broadcast(function.op(value)); });
   if (has_votes) mark_divergence(function);
   if (any_value(function, [&](Value value) { return rewrite_of(function, value, context.options) != Rewrite::None; })) {

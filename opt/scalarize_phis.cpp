@@ -40,6 +40,7 @@ class Splitter : public Rebuilder {
 }  // namespace
 
 bool scalarize_phis(Shader& shader, Context& context) {
+  if (!shader.body.may_have(Op::Phi)) return false;
   for (Value value : shader.body.all()) {
     if (shader.body.op(value) != Op::Phi || !shader.body.type(value).is_vector()) continue;
     Splitter(shader.body, context.workspace).run();

@@ -14,7 +14,9 @@ inline bool contains(const ir::Function& function, ir::Range range, ir::Op op) {
   return false;
 }
 
-inline bool contains(const ir::Function& function, ir::Op op) { return contains(function, function.all(), op); }
+inline bool contains(const ir::Function& function, ir::Op op) {
+  return function.may_have(op) && contains(function, function.all(), op);
+}
 
 inline bool accesses_variable(ir::Op op) { return op == ir::Op::LoadVar || op == ir::Op::StoreVar; }
 

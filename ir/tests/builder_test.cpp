@@ -1,6 +1,9 @@
 // The builder, seen through the rebuilder, and the analyses.
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <array>
+
 #include "ir/divergence.h"
 #include "ir/parser.h"
 #include "ir/printer.h"
@@ -22,6 +25,33 @@ void expect_rebuilt(const std::string& before, const std::string& after) {
     ASSERT_EQ(validate(shader), std::nullopt);
   }
   EXPECT_EQ(print(shader), print(parse(after)));
+}
+
+TEST(Function, KeepsShortAndLongOperandsWhileItGrows) {
+  Function function;
+  const Value one = function.append(Op::Const, k32, {}, 1);
+  const Value sum = function.append(Op::IAdd, k32, std::array{one, one});
+  const Value four = function.append(Op::Vec, k32.vector(4), std::array{one, sum, sum, one});
+  const std::span<const Value> read_before = function.args(sum);
+  for (uint32_t n = 0; n < 1000; ++n) function.append(Op::Const, k32, {}, n);
+  EXPECT_TRUE(std::ranges::equal(read_before, std::array{one, one}));
+  const Function copy = function;
+  EXPECT_EQ(copy.size(), function.size());
+  EXPECT_TRUE(std::ranges::equal(copy.args(four), std::array{one, sum, sum, one}));
+}
+
+TEST(Function, KnowsWhatItCannotHave) {
+  Function function;
+  const Value half = function.append(Op::Const, k16, {}, 1);
+  function.append(Op::ReadFirst, k16, std::array{half});
+  EXPECT_TRUE(function.may_have(Op::ReadFirst));
+  EXPECT_FALSE(function.may_have(Op::Loop));
+  EXPECT_TRUE(function.may_have_traits(trait::kCrossLane));
+  EXPECT_FALSE(function.may_have_traits(trait::kControl));
+  EXPECT_TRUE(function.may_have_sizes(16 + 64));
+  EXPECT_FALSE(function.may_have_sizes(8 + 64));
+  function.clear();
+  EXPECT_FALSE(function.may_have(Op::ReadFirst));
 }
 
 TEST(Builder, FoldsAndNumbersValues) {

@@ -72,6 +72,7 @@ class Emulation : public Rebuilder {
 }  // namespace
 
 void emulate_float_atomics(Shader& shader, const Capabilities& target, Workspace& workspace) {
+  if (!shader.body.may_have_traits(trait::kWritesMemory | trait::kSharedAccess)) return;
   for (Value value : shader.body.all()) {
     if (lacks_instruction(shader.body[value], target)) return Emulation(shader, target, workspace).run();
   }

@@ -62,7 +62,7 @@ class Placement {
       const bool closes = op == ir::Op::Else || ir::closes_construct(op);
       fact.live = live[closes ? function.begin_of(value) : value];
       if (!fact.live) continue;
-      for (ir::Value arg : function.args(value)) ++facts_[arg].uses;
+      function.visit_args(value, [&](ir::Value arg) { ++facts_[arg].uses; });
       visit(value);
     }
   }

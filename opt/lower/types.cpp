@@ -182,6 +182,7 @@ class TypeLowering : public Rebuilder {
 };
 
 bool has_work(const Function& function) {
+  if (!function.may_have_sizes(8 + 16 + 64) && !function.may_have_traits(trait::kCrossLane)) return false;
   for (Value value : function.all()) {
     if (is_odd(function.type(value)) || exchanges_values(function.op(value))) return true;
   }

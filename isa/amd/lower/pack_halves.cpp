@@ -127,6 +127,7 @@ class Packer : public Rebuilder {
 };
 
 bool has_half_arithmetic(const Function& function) {
+  if (!function.may_have_sizes(16)) return false;
   for (Value value : function.all()) {
     const Op op = function.op(value);
     if (function.type(value) == k16 && op != Op::FToF && has(op, trait::kFloat)) return true;

@@ -269,7 +269,7 @@ struct Program {
     uses_whole_wave_vgprs = allocated = false;
   }
 
-  Operand new_temp(Bank bank, uint32_t size = 1) {
+  [[gnu::always_inline]] Operand new_temp(Bank bank, uint32_t size = 1) {
     temps.push_back({static_cast<uint8_t>(size), bank});
     return {static_cast<uint32_t>(temps.size() - 1), kNowhere, static_cast<uint8_t>(size), Operand::Kind::Temp, bank};
   }

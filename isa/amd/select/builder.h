@@ -21,9 +21,9 @@ using Words = std::span<const Operand>;
 /// The sources or the results of one instruction.
 class OperandList {
  public:
-  OperandList() = default;
+  OperandList() {}  // NOLINT(modernize-use-equals-default): the union would delete the default.
   OperandList(Operands list) { append(list); }
-  void add(const Operand& operand) { items_.at(size_++) = operand; }
+  [[gnu::always_inline]] void add(const Operand& operand) { items_.at(size_++) = operand; }
   void append(Words more) {
     for (const Operand& operand : more) add(operand);
   }
@@ -32,7 +32,10 @@ class OperandList {
   [[nodiscard]] Words all() const { return {items_.data(), size_}; }
 
  private:
-  std::array<Operand, 20> items_;
+  // The union leaves them as they are: clearing them all would cost more than emitting an instruction.
+  union {
+    std::array<Operand, 20> items_;
+  };
   size_t size_ = 0;
 };
 
