@@ -127,6 +127,7 @@ class Compiler::Run {
     // Unrolling makes array indices constant.
     if (run(kUnroll, shader) && run(kVariablesToSsa, shader)) run(kScalarizePhis, shader);
     run(kConstantTables, shader);
+    run(kForwardCopies, shader);
     run(kSmallArrays, shader);
     run(kMergeIfs, shader);
     run(kIfToSelect, shader);

@@ -21,6 +21,7 @@ inline constexpr SharedPass kLoopLastContinue{{"loop-last-continue", isa::kOptio
 inline constexpr SharedPass kBoundRemainders{{"bound-remainders", isa::kOptional}, opt::bound_remainders};
 inline constexpr SharedPass kUnroll{{"unroll", isa::kOptional}, opt::unroll};
 inline constexpr SharedPass kConstantTables{{"constant-tables"}, opt::constant_tables};
+inline constexpr SharedPass kForwardCopies{{"forward-copies", isa::kOptional}, opt::forward_copies};
 inline constexpr SharedPass kSmallArrays{{"small-arrays", isa::kOptional}, opt::small_arrays};
 inline constexpr SharedPass kMergeIfs{{"merge-ifs", isa::kOptional}, opt::merge_ifs};
 inline constexpr SharedPass kIfToSelect{{"if-to-select", isa::kOptional}, opt::if_to_select};
@@ -33,8 +34,9 @@ inline constexpr SharedPass kLinkVaryings{{"link-varyings", isa::kOptional}};
 inline constexpr SharedPass kWholeQuads{{"whole-quads"}, opt::whole_quads};
 
 inline constexpr std::array kSharedPasses{
-    kRead,         kVariablesToSsa, kInvariance,  kScalarizePhis, kLoopLastContinue, kBoundRemainders,
-    kUnroll,       kConstantTables, kSmallArrays, kMergeIfs,      kIfToSelect,       kAlgebraic,
-    kForwardLoads, kIntrinsics,     kDeadCode,    kFlattenChains, kLinkVaryings,     kWholeQuads};
+    kRead,      kVariablesToSsa, kInvariance,    kScalarizePhis, kLoopLastContinue, kBoundRemainders,
+    kUnroll,    kConstantTables, kForwardCopies, kSmallArrays,   kMergeIfs,         kIfToSelect,
+    kAlgebraic, kForwardLoads,   kIntrinsics,    kDeadCode,      kFlattenChains,    kLinkVaryings,
+    kWholeQuads};
 
 }  // namespace kiln::api

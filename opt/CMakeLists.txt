@@ -14,6 +14,7 @@ kiln_library(kiln_opt
     constant_tables.cpp
     dead_code.cpp
     flatten_chains.cpp
+    forward_copies.cpp
     forward_loads.cpp
     if_to_select.cpp
     intrinsics.cpp

@@ -36,6 +36,8 @@ bool bound_remainders(ir::Shader& shader, Context& context);
 bool unroll(ir::Shader& shader, Context& context);
 /// A lowering: turns dynamically indexed variables that hold only constants into constant data.
 bool constant_tables(ir::Shader& shader, Context& context);
+/// Reads a dynamically indexed copy of read-only memory from that memory.
+bool forward_copies(ir::Shader& shader, Context& context);
 /// Turns small dynamically indexed variables into selects.
 bool small_arrays(ir::Shader& shader, Context& context);
 bool merge_ifs(ir::Shader& shader, Context& context);

@@ -1,12 +1,13 @@
-// Flags as read-only each load from a buffer or an image that no store to its memory can precede. Such a load may be
-// merged with an equal one, hoisted, and served by a cache that does not see stores. The back end keeps it above the
-// stores that follow it.
+// Flags as read-only each load from a buffer, an image or an address that no store to its memory can precede. Such a
+// load may be merged with an equal one, hoisted, and served by a cache that does not see stores. The back end keeps it
+// above the stores that follow it.
 //
 // Any two bindings, and any address, may name the same memory. Only `Restrict` says otherwise. `NonWritable` does not:
 // it promises that nothing is stored through this variable, not that nothing is stored through another.
 //
 // A buffer that is stored to through the load's own binding is never read-only. Shaders race there on purpose, as in
-// `if (x > top) atomicMax(top, x)`, and then another wave's store does precede the load.
+// `if (x > top) atomicMax(top, x)`, and then another wave's store does precede the load. All addresses count as one
+// binding.
 #include <algorithm>
 #include <map>
 #include <unordered_map>
@@ -45,7 +46,8 @@ class AliasAnalysis {
     for (const Load& load : loads_) {
       const Memories memory = memory_of(load.value);
       const bool may_change = (anywhere_ & memory) != 0 && (load.after & (memory | kAcquired)) != 0;
-      const bool may_race = function_.op(load.value) == Op::LoadBuffer && binding_of(load.value).is_written;
+      const bool may_race = has(function_.op(load.value), ir::trait::kBufferAccess | ir::trait::kGlobalAccess) &&
+                            binding_of(load.value).is_written;
       if (!may_change && !may_race) function_[load.value].flags |= ir::flag::kReadOnly;
     }
   }
@@ -63,6 +65,7 @@ class AliasAnalysis {
   };
 
   SharedBinding& binding_of(Value access) {
+    if (has(function_.op(access), ir::trait::kGlobalAccess)) return addresses_;
     const uint64_t descriptor = function_[function_.arg(access, 0)].imm;
     return bindings_[descriptor & (ir::field::kSet.mask() | ir::field::kBinding.mask())];
   }
@@ -78,6 +81,7 @@ class AliasAnalysis {
     Memories changed = 0;
     switch (inst.op) {
       case Op::LoadBuffer:
+      case Op::LoadGlobal:
       case Op::ImageLoad:
       case Op::ImageSample:
       case Op::ImageGather:
@@ -87,13 +91,13 @@ class AliasAnalysis {
         return;
       case Op::StoreBuffer:
       case Op::AtomicBuffer:
+      case Op::StoreGlobal:
+      case Op::AtomicGlobal:
       case Op::ImageStore:
       case Op::ImageAtomic:
         changed = memory_of(value);
         binding_of(value).is_written = true;
         break;
-      case Op::StoreGlobal:
-      case Op::AtomicGlobal: changed = kUnrestricted; break;
       case Op::Barrier: changed = inst.get<bool>(ir::field::kOrdersMemory) ? kAcquired : 0; break;
       default: return;
     }
@@ -133,6 +137,7 @@ class AliasAnalysis {
   /// The stage before may run in the same program, and its stores are not seen from here.
   bool follows_stage_;
   std::unordered_map<uint64_t, SharedBinding> bindings_;
+  SharedBinding addresses_;
   std::vector<Load> loads_;
   Memories written_ = 0;               // On some way to this point.
   std::map<Value, Memories> waiting_;  // For a construct, on the ways that go on at its next marker.
@@ -151,7 +156,7 @@ uint8_t read_only_flag(uint16_t qualities) {
 
 void flag_read_only_loads(Context& context) {
   const auto may_change = [](const Binding& binding) { return binding.kind != DescriptorType::UniformBuffer; };
-  if (std::ranges::any_of(context.bindings, may_change)) AliasAnalysis(context).run();
+  if (context.loads_from_addresses || std::ranges::any_of(context.bindings, may_change)) AliasAnalysis(context).run();
 }
 
 }  // namespace kiln::spirv_in

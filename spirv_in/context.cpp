@@ -29,6 +29,7 @@ void Context::reset(const Input& new_input, ir::Builder& new_builder, ir::Shader
   scalars.clear();
   pointers.clear();
   bindings.clear();
+  loads_from_addresses = false;
   ports.clear();
   outputs.clear();
   emitted_ports.clear();

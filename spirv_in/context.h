@@ -154,6 +154,7 @@ struct Context {
   ScalarPool scalars;
   std::vector<Pointer> pointers;
   std::vector<Binding> bindings;
+  bool loads_from_addresses = false;
   std::vector<Port> ports;
   std::vector<Output> outputs;
   std::vector<EmittedPort> emitted_ports;

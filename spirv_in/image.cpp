@@ -229,7 +229,8 @@ void translate_image_write(Context& context, Instruction inst) {
   access[ImageArg::Coord] = access.first_components(inst[2], access.texel_coordinates());
   const Operand given = context.words(inst[3]);
   Components texel{};
-  for (uint32_t n = 0; n < 4; ++n) texel[n] = n < given.size() ? given[n] : context.builder->undef(ir::k32);
+  const uint32_t stored = std::min<uint32_t>(given.size(), access.shape().channels);
+  for (uint32_t n = 0; n < 4; ++n) texel[n] = n < stored ? given[n] : context.builder->undef(ir::k32);
   access[ImageArg::Data] = context.builder->vec(texel);
   access.read_operands(inst, 4);
   access.emit(Op::ImageStore, ir::kVoid);

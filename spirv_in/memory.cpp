@@ -50,6 +50,7 @@ Value load_run(Context& context, const Pointer& pointer, ir::Type type, uint32_t
   ir::Builder& builder = *context.builder;
   const Value offset = dynamic_offset(context, pointer);
   const uint64_t fields = address_fields(pointer, type, extra_offset);
+  context.loads_from_addresses |= pointer.space == Space::Global;
   if (pointer.space == Space::Global) return builder.emit(Op::LoadGlobal, type, {pointer.selector}, fields);
   if (pointer.space == Space::Push) return builder.emit(Op::LoadPush, type, {offset}, fields);
   if (pointer.space == Space::Shared) return builder.emit(Op::LoadShared, type, {offset}, fields);

@@ -58,10 +58,20 @@ Type pointer_type(spv::StorageClass storage, const Type& pointee, Module& module
   return type;
 }
 
+uint8_t channels_of(spv::ImageFormat format) {
+  using enum spv::ImageFormat;
+  constexpr std::array kOne{R32f, R16f, R16, R8, R16Snorm, R8Snorm, R32i, R16i, R8i, R32ui, R16ui, R8ui};
+  constexpr std::array kTwo{Rg32f, Rg16f, Rg16, Rg8, Rg16Snorm, Rg8Snorm, Rg32i, Rg16i, Rg8i, Rg32ui, Rg16ui, Rg8ui};
+  if (std::ranges::count(kOne, format) != 0) return 1;
+  if (std::ranges::count(kTwo, format) != 0) return 2;
+  return format == R11fG11fB10f ? 3 : 4;
+}
+
 ImageShape image_shape(Instruction inst) {
   const auto dim = inst.get<spv::Dim>(3);
   if (dim == spv::Dim::Rect || dim > spv::Dim::SubpassData) unsupported("the image dimension " + name_of(dim));
-  return {dim, inst[5] != 0, inst[6] != 0, inst[7] == 2};
+  const bool storage = inst[7] == 2;
+  return {dim, inst[5] != 0, inst[6] != 0, storage, storage ? channels_of(inst.get<spv::ImageFormat>(8)) : uint8_t{4}};
 }
 
 }  // namespace

@@ -36,6 +36,7 @@ struct ImageShape {
   bool arrayed = false;
   bool multisampled = false;
   bool storage = false;
+  uint8_t channels = 4;  // Of the declared format, if there is one.
 
   bool operator==(const ImageShape&) const = default;
 };

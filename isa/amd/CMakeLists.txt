@@ -10,7 +10,7 @@ kiln_library(kiln_amd
     emit/exec_compares.cpp emit/flatten.cpp emit/tracer.cpp emit/pairs.cpp emit/separate.cpp emit/wait_states.cpp emit/waits.cpp
     lower/arrayed.cpp lower/builtins.cpp lower/capabilities.cpp lower/cube.cpp lower/descriptor_features.cpp
     lower/gather.cpp lower/group.cpp lower/half_pairs.cpp lower/helper_lanes.cpp lower/images.cpp lower/legacy.cpp
-    lower/low_ops.cpp lower/lower.cpp lower/merged.cpp lower/non_uniform.cpp lower/pack_halves.cpp lower/passes.cpp
+    lower/low_ops.cpp lower/lower.cpp lower/merged.cpp lower/pack_halves.cpp lower/passes.cpp
     lower/pixel_exports.cpp lower/pixel_inputs.cpp lower/records.cpp lower/resources.cpp lower/scratch.cpp
     lower/vertex_exports.cpp lower/vertex_inputs.cpp lower/walk.cpp
     machine/effects.cpp machine/limits.cpp machine/liveness.cpp machine/print.cpp machine/validate.cpp
@@ -23,6 +23,7 @@ kiln_library(kiln_amd
     select/emit_subgroups.cpp select/emit_wave.cpp select/exec.cpp select/legalize.cpp select/mask_stack.cpp
     select/pixel_masks.cpp select/plan.cpp select/select.cpp select/values.cpp
     text/lowerable.cpp text/read_blocks.cpp text/read_instruction.cpp text/text.cpp text/well_formed.cpp
+    emit/descriptor_loops.cpp lower/narrow_accesses.cpp select/lane_descriptors.cpp
     emit/check_flat.cpp machine_passes.cpp
   LINK kiln_isa kiln_encoding fmt::fmt)
 

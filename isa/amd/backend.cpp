@@ -47,6 +47,7 @@ void Backend::select(const enc::Chip& chip, ir::Function& function, const Lowere
   workspace.liveness.compute(function);
   plan_.robust_buffers = lowered.robust_buffers;
   plan_.exact_bounds = lowered.exact_bounds;
+  plan_.pointer_high = lowered.pointer_high;
   plan_.make(function, workspace.liveness, chip, lowered.abi);
   select_instructions(function, lowered, chip, plan_, machine_.program);
   machine_.options = {options.scalar_registers, options.vector_registers, options.force_spill};

@@ -68,6 +68,7 @@ constexpr auto kMachinePasses = std::to_array<MachinePass>({
   {"branches",         Form::Flat,      false, on_any_chip,                                          on_flat_code<simplify_branches>},
   {"exec-compares",    Form::Flat,      false, on_any_chip,                                          on_flat_code<compare_into_exec>},
   {"waits",            Form::Flat,      false, on_any_chip,                                          on_flat_code<insert_waits>},
+  {"descriptor-loops", Form::Flat,      false, on_any_chip,                                          on_flat_code<expand_descriptor_loops>},
   {"pairs",            Form::Flat,      false, issues_pairs,                                         on_flat_code<form_pairs>},
   {"wait-states",      Form::Flat,      false, on_chip_with<enc::Feature::WaitStates>,               on_flat_code<insert_wait_states>},
   {"replayed-clauses", Form::Flat,      false, on_chip_with<enc::Feature::ReplaysClauses>,           on_flat_code<end_replayed_clauses>},

@@ -7,14 +7,145 @@ namespace kiln::opt {
 namespace {
 
 using namespace ir;
-using Accesses = std::span<const WordAccess>;
+
+/// How many neighbours by offset are searched for partners. Where a loop over rows has been unrolled, the words between
+/// two that are read together belong to other trips.
+constexpr size_t kNeighbours = 32;
 
 auto place_of(const WordAccess& access) {
-  return std::tie(access.op, access.source, access.address.base, access.apart, access.stretch, access.exits_before);
+  return std::tie(access.source, access.address.base, access.op, access.stretch, access.apart, access.exits_before);
 }
 
-/// How many of a word's low bits are surely 0.
-int trailing_zeros(const Function& function, Value value, int depth = 5) {
+uint32_t end_of(const WordAccess& access) { return access.address.offset + 4 * access.words; }
+
+/// The part of the function in which some accesses are placed.
+struct Extent {
+  Value earliest;
+  Value latest;
+
+  [[nodiscard]] Extent with(Extent other) const {
+    return {std::min(earliest, other.earliest), std::max(latest, other.latest)};
+  }
+  [[nodiscard]] uint32_t length() const { return index(latest) - index(earliest); }
+};
+
+/// Joins the accesses of one place, which are sorted by offset. One that has joined a batch loses its value.
+class Joiner {
+ public:
+  Joiner(const Placement& placement, std::span<const BatchRules> table, std::vector<Batch>& batches)
+      : placement_(placement), table_(table), batches_(batches) {}
+
+  void join(std::span<WordAccess> accesses) {
+    const auto overlap = [](const WordAccess& a, const WordAccess& b) { return end_of(a) > b.address.offset; };
+    // Two stores to one word must keep their order.
+    const bool stay_apart =
+        has(accesses[0].op, trait::kEffect) && std::ranges::adjacent_find(accesses, overlap) != accesses.end();
+    last_offset_ = accesses.back().address.offset;
+    pairable_.clear();
+    for (size_t n = 0; n < accesses.size(); ++n) {
+      if (accesses[n].value == kNone) continue;
+      add_run(accesses.subspan(n, stay_apart ? 1 : std::min(accesses.size() - n, kNeighbours)), !stay_apart);
+    }
+  }
+
+ private:
+  /// A batch that may yet become the first half of a pair.
+  struct Half {
+    size_t batch;
+    Extent extent;
+  };
+
+  [[nodiscard]] Extent extent_of(const WordAccess& access) const {
+    return {placement_[access.value].anchor, placement_[access.value].anchor};
+  }
+
+  [[nodiscard]] uint32_t aligned_words(const WordAccess& access) const {
+    const Function& function = placement_.function();
+    const int evident =
+        std::min(trailing_zeros(function, access.address.base), std::countr_zero(access.address.offset));
+    const int log_bytes = std::max(evident, function[access.value].get<int>(field::kAlign));
+    return 1U << std::max(log_bytes - 2, 0);
+  }
+
+  [[nodiscard]] bool is_worth_a_run(const BatchRules& rules, uint32_t start, uint32_t words, uint32_t used) const {
+    const uint32_t fetched = rules.powers_of_two ? std::bit_ceil(words) : words;
+    const bool is_safe = rules.overread == Overread::Harmless || fetched == words ||
+                         (rules.overread == Overread::UpToLastRead && start + 4 * (fetched - 1) <= last_offset_);
+    return is_safe && fetched <= rules.words_for_each * used;
+  }
+
+  /// Makes a batch of the first access and those of the others that one run of words should serve.
+  void add_run(std::span<WordAccess> accesses, bool may_pair) {
+    const BatchRules& rules = table_[accesses[0].rules];
+    const uint32_t start = accesses[0].address.offset;
+    const uint32_t aligned = rules.needs_alignment ? aligned_words(accesses[0]) : rules.most_words;
+    const uint32_t most = std::min(rules.most_words, aligned);
+    std::array<WordAccess*, kMostBatchedWords> members{accesses.data()};
+    size_t count = 1;
+    size_t best = 1;
+    uint32_t used = accesses[0].words;
+    Extent extent = extent_of(accesses[0]);
+    Extent best_extent = extent;
+    for (WordAccess& access : accesses.subspan(1)) {
+      const uint32_t bytes = access.address.offset - start;
+      if (bytes / 4 >= most) break;
+      if (access.value == kNone || bytes % 4 != 0 || access.address.offset < end_of(*members[count - 1])) continue;
+      const Extent wider = extent.with(extent_of(access));
+      if (bytes / 4 + access.words > most || wider.length() > rules.reach) continue;
+      members[count++] = &access;
+      extent = wider;
+      used += access.words;
+      if (is_worth_a_run(rules, start, bytes / 4 + access.words, used)) {
+        best = count;
+        best_extent = extent;
+      }
+    }
+
+    Batch& batch = batches_.emplace_back(Batch{.address = accesses[0].address});
+    for (WordAccess* member : std::span(members).first(best)) {
+      const uint32_t position = (member->address.offset - start) / 4;
+      batch.words = position + member->words;
+      batch.last = std::max(batch.last, member->value);
+      batch.members.at(position) = std::exchange(member->value, kNone);
+    }
+    if (rules.powers_of_two) batch.words = std::bit_ceil(batch.words);
+    if (may_pair && rules.can_pair != nullptr && batch.words <= std::min(aligned, 2U)) pair_last(rules, best_extent);
+  }
+
+  /// Makes the last batch the second half of an earlier one, or leaves it to wait for a later one.
+  void pair_last(const BatchRules& rules, Extent extent) {
+    const Batch& second = batches_.back();
+    const auto fits = [&](const Half& half) {
+      const Batch& first = batches_[half.batch];
+      return first.words == second.words && first.address.offset + 4 * first.words <= second.address.offset &&
+             half.extent.with(extent).length() <= rules.reach &&
+             rules.can_pair(first.address.offset, second.address.offset, first.words);
+    };
+    const auto half = std::ranges::find_if(pairable_, fits);
+    if (half == pairable_.end()) {
+      if (pairable_.size() == kNeighbours) pairable_.erase(pairable_.begin());
+      pairable_.push_back({batches_.size() - 1, extent});
+      return;
+    }
+    Batch& first = batches_[half->batch];
+    std::copy_n(second.members.begin(), second.words, first.members.begin() + first.words);
+    first.words += second.words;
+    first.stride = (second.address.offset - first.address.offset) / 4;
+    first.last = std::max(first.last, second.last);
+    pairable_.erase(half);
+    batches_.pop_back();
+  }
+
+  const Placement& placement_;
+  std::span<const BatchRules> table_;
+  std::vector<Batch>& batches_;
+  uint32_t last_offset_ = 0;  // Of the furthest word that the shader reads from this place.
+  std::vector<Half> pairable_;
+};
+
+}  // namespace
+
+int trailing_zeros(const Function& function, Value value, int depth) {
   if (value == kNone) return 32;
   if (function.is_constant(value)) return std::countr_zero(static_cast<uint32_t>(function[value].imm));
   if (depth == 0) return 0;
@@ -33,88 +164,17 @@ int trailing_zeros(const Function& function, Value value, int depth = 5) {
   }
 }
 
-/// How many accesses, from the first on, are to different words and placed near enough to each other.
-size_t within_reach(const Placement& placement, Accesses accesses, const BatchRules& rules) {
-  Value earliest = placement[accesses[0].value].anchor;
-  Value latest = earliest;
-  size_t count = 1;
-  for (; count < std::min(accesses.size(), kMostBatchedWords); ++count) {
-    earliest = std::min(earliest, placement[accesses[count].value].anchor);
-    latest = std::max(latest, placement[accesses[count].value].anchor);
-    const bool repeats = accesses[count].address.offset == accesses[count - 1].address.offset;
-    if (repeats || index(latest) - index(earliest) > rules.reach) break;
-  }
-  return count;
-}
-
-uint32_t most_words(const Function& function, const WordAccess& first, const BatchRules& rules) {
-  if (!rules.needs_alignment) return rules.most_words;
-  const int evident = std::min(trailing_zeros(function, first.address.base), std::countr_zero(first.address.offset));
-  const int log_bytes = std::max(evident, function[first.value].get<int>(field::kAlign));
-  return std::min(rules.most_words, 1U << std::max(log_bytes - 2, 0));
-}
-
-/// How many accesses, from the first on, one run of words should serve. `last_offset` is that of the furthest word
-/// that the shader reads from their place.
-size_t adjacent_length(const Function& function, Accesses accesses, const BatchRules& rules, uint32_t last_offset) {
-  if (accesses.size() == 1) return 1;
-  const uint32_t start = accesses[0].address.offset;
-  const uint32_t most = most_words(function, accesses[0], rules);
-  size_t best = 1;
-  for (size_t n = 1; n < accesses.size(); ++n) {
-    const uint32_t bytes = accesses[n].address.offset - start;
-    const uint32_t words = bytes / 4 + 1;
-    if (bytes % 4 != 0 || words > most) break;
-    const uint32_t fetched = rules.powers_of_two ? std::bit_ceil(words) : words;
-    const bool is_safe = rules.overread == Overread::Harmless || fetched == words ||
-                         (rules.overread == Overread::UpToLastRead && start + 4 * (fetched - 1) <= last_offset);
-    if (is_safe && fetched <= rules.words_for_each * (n + 1)) best = n + 1;
-  }
-  return best;
-}
-
-Batch batch_of(Accesses members, const BatchRules& rules, uint32_t stride) {
-  Batch batch{.address = members[0].address, .stride = stride};
-  for (const WordAccess& access : members) {
-    batch.words = stride != 0 ? batch.words + 1 : (access.address.offset - batch.address.offset) / 4 + 1;
-    batch.members.at(batch.words - 1) = access.value;
-    batch.last = std::max(batch.last, access.value);
-  }
-  if (rules.powers_of_two) batch.words = std::bit_ceil(batch.words);
-  return batch;
-}
-
-/// The accesses have one place, and are sorted by offset.
-void join_at_place(const Placement& placement, Accesses accesses, std::span<const BatchRules> table,
-                   std::vector<Batch>& batches) {
-  const uint32_t last_offset = accesses.back().address.offset;
-  // Two stores to one word must keep their order.
-  const bool stay_apart = has(accesses[0].op, trait::kEffect) &&
-                          std::ranges::adjacent_find(accesses, {}, &WordAccess::address) != accesses.end();
-  while (!accesses.empty()) {
-    const BatchRules& rules = table[accesses[0].rules];
-    const Accesses near = accesses.first(stay_apart ? 1 : within_reach(placement, accesses, rules));
-    const size_t adjacent = adjacent_length(placement.function(), near, rules, last_offset);
-    const bool pairs = adjacent == 1 && near.size() > 1 && rules.can_pair != nullptr &&
-                       rules.can_pair(near[0].address.offset, near[1].address.offset);
-    const uint32_t stride = pairs ? (near[1].address.offset - near[0].address.offset) / 4 : 0;
-    const size_t length = pairs ? 2 : adjacent;
-    batches.push_back(batch_of(accesses.first(length), rules, stride));
-    accesses = accesses.subspan(length);
-  }
-}
-
-}  // namespace
-
 void join_accesses(const Placement& placement, std::span<WordAccess> accesses, std::span<const BatchRules> table,
                    std::vector<Batch>& batches) {
   std::sort(accesses.begin(), accesses.end(), [](const WordAccess& a, const WordAccess& b) {
-    return std::tuple(place_of(a), a.address.offset, a.value) < std::tuple(place_of(b), b.address.offset, b.value);
+    if (place_of(a) != place_of(b)) return place_of(a) < place_of(b);
+    return a.address.offset != b.address.offset ? a.address.offset < b.address.offset : a.value < b.value;
   });
+  Joiner joiner(placement, table, batches);
   for (auto first = accesses.begin(); first != accesses.end();) {
     const auto is_elsewhere = [&](const WordAccess& other) { return place_of(other) != place_of(*first); };
     const auto last = std::find_if(first, accesses.end(), is_elsewhere);
-    join_at_place(placement, {first, last}, table, batches);
+    joiner.join({first, last});
     first = last;
   }
 }

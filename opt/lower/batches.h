@@ -1,4 +1,4 @@
-// Plans which loads, and which stores, of single words become one wide access. It does not change the function.
+// Plans which loads, and which stores, of whole words become one wide access. It does not change the function.
 //
 //   %x = load_buffer %b, %i
 //   %z = load_buffer %b, %i offset=8     =>   one load of three words, of which the second goes unused
@@ -26,13 +26,13 @@ struct Address {
 
 inline constexpr size_t kMostBatchedWords = 16;
 
-/// Loads or stores of single words that one instruction serves.
+/// Loads or stores that one instruction serves.
 struct Batch {
   Address address;
   uint32_t words = 0;
-  uint32_t stride = 0;         // If not 0, these are two words, so many apart, that are addressed each by itself.
+  uint32_t stride = 0;         // If not 0, the two halves of the words lie so many words apart, and each has an offset.
   ir::Value last = ir::kNone;  // The member that comes last in the function.
-  std::array<ir::Value, kMostBatchedWords> members{};  // By word; kNone in a gap.
+  std::array<ir::Value, kMostBatchedWords> members{};  // Each at its first word; kNone at the others.
 };
 
 /// How far a load may go beyond its last member, where its width is rounded up.
@@ -46,15 +46,16 @@ struct BatchRules {
   bool powers_of_two = false;    // There are no other widths.
   bool needs_alignment = false;  // To the width, rounded up to a power of two.
   Overread overread = Overread::Harmless;
-  /// Whether one instruction can reach the two words at these different offsets, if there is such an instruction.
-  bool (*can_pair)(uint32_t first, uint32_t second) = nullptr;
+  /// Whether one instruction can reach two aligned runs of so many words at these offsets, if there is any such.
+  bool (*can_pair)(uint32_t first, uint32_t second, uint32_t words) = nullptr;
 };
 
-/// Accesses may be joined if they differ only in their value, their constant offset and their rules.
+/// Accesses may be joined if they differ only in their value, their size, their constant offset and their rules.
 struct WordAccess {
   ir::Value value = ir::kNone;
   ir::Op op = ir::Op::Nop;
-  uint8_t rules = 0;             // A row of the target's table. A batch follows that of its first word.
+  uint8_t rules = 0;  // A row of the target's table. A batch follows that of its first word.
+  uint8_t words = 1;
   ir::Value source = ir::kNone;  // The descriptor or pointer.
   Address address;
   uint32_t stretch = 0;
@@ -62,8 +63,8 @@ struct WordAccess {
   uint32_t exits_before = 0;    // Counted only where a load must not read ahead of the shader.
 };
 
-/// Numbers the stretches, as a walk meets the instructions that order memory. Loads may pass each other, and so may a
-/// run of stores to one base, but neither may pass anything else that touches memory, nor a control instruction.
+/// Numbers the stretches, as a walk meets the instructions that order one memory. Loads may pass each other, and so may
+/// a run of stores to one base, but neither may pass anything else that touches that memory, nor a control instruction.
 class Stretches {
  public:
   /// Read-only words may meet anywhere in their arm, so the numbers below the function's size are left for the arms.
@@ -82,8 +83,11 @@ class Stretches {
   Run run_{};
 };
 
+/// How many of a word's low bits are surely 0.
+int trailing_zeros(const ir::Function& function, ir::Value value, int depth = 5);
+
 /// Puts each access into exactly one batch, which may have no other member. The accesses must have been placed, and
-/// are left in another order.
+/// are used up.
 void join_accesses(const Placement& placement, std::span<WordAccess> accesses, std::span<const BatchRules> table,
                    std::vector<Batch>& batches);
 

@@ -1,4 +1,4 @@
-// forward-loads, and the addresses that `algebraic` rearranges.
+// forward-loads, forward-copies, and the addresses that `algebraic` rearranges.
 #include <gmock/gmock.h>
 
 #include "opt/tests/pass_test.h"
@@ -85,6 +85,47 @@ TEST(Addresses, EndInTheirConstantThoughAStepHasOtherUses) {
   };
   EXPECT_THAT(rewritten("%x = load_buffer %one, %bytes"), HasSubstr(", 12\n"));
   EXPECT_THAT(rewritten("%x = bit_reverse %bytes"), Not(HasSubstr(", 12\n")));
+}
+
+/// Copies 48 words of %one into a variable, from the offsets that `place` gives, and then runs `rest`.
+std::string after_copy(int (*place)(int), const std::string& rest, const std::string& flag = " read_only") {
+  std::string text = "variable 0 32 48\n%i = imul %id, 5\n";
+  for (int n = 0; n < 48; ++n) {
+    const std::string word = "%w" + std::to_string(n);
+    text += word + " = load_buffer %one, 0 align=2 offset=" + std::to_string(place(n)) + flag + "\n";
+    text += "store_var " + std::to_string(n) + ", " + word + "\n";
+  }
+  return run_pass(forward_copies, compute(text + rest));
+}
+
+int evenly(int n) { return 8 + 12 * n; }
+constexpr const char* kRead = "%out = load_var %i";
+
+TEST(ForwardCopies, ReadsTheElementFromTheBuffer) {
+  EXPECT_EQ(count(after_copy(evenly, kRead), Op::LoadBuffer), 1);
+  EXPECT_EQ(count(after_copy([](int n) { return n / 3 * 48 + n % 3 * 8; }, kRead), Op::LoadBuffer), 1);
+}
+
+TEST(ForwardCopies, NeedsEvenlySpacedReadOnlySources) {
+  EXPECT_EQ(count(after_copy([](int n) { return n == 40 ? 0 : evenly(n); }, kRead), Op::LoadVar), 1);
+  EXPECT_EQ(count(after_copy([](int n) { return evenly(47 - n); }, kRead), Op::LoadVar), 1);
+  EXPECT_EQ(count(after_copy(evenly, kRead, ""), Op::LoadVar), 1);
+}
+
+TEST(ForwardCopies, KeepsACopyThatIsChangedOrWhoseSourceMayBe) {
+  EXPECT_EQ(count(after_copy(evenly, std::string("if %p { store_var 5, 1 }\n") + kRead), Op::LoadVar), 1);
+  EXPECT_EQ(count(after_copy(evenly, std::string("store_buffer %other, %at, 1\n") + kRead), Op::LoadVar), 1);
+  const std::string loop = R"(
+    loop {
+      %trip = phi 0, %next
+      %x = load_var %i
+      store_buffer %other, %at, %x
+      %next = iadd %trip, 1
+      %done = uge %next, 2
+      if %done { break }
+    }
+    %out = not %id)";
+  EXPECT_EQ(count(after_copy(evenly, loop), Op::LoadVar), 1);
 }
 
 }  // namespace

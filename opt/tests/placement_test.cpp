@@ -180,9 +180,17 @@ TEST(Batches, ReadAheadOnlyWhereThatIsSafe) {
 TEST(Batches, RespectAlignmentAndFallBackOnPairs) {
   BatchRules rules{.most_words = 4, .reach = 100, .needs_alignment = true};
   EXPECT_EQ(joined(rules, {4, 8, 12, 16, 20, 24}), "4+1 8+2 16+3");
-  rules.can_pair = [](uint32_t first, uint32_t second) { return second - first < 64; };
+  rules.can_pair = [](uint32_t first, uint32_t second, uint32_t) { return second - first < 64; };
   EXPECT_EQ(joined(rules, {4, 20}), "4/4");
   EXPECT_EQ(joined(rules, {4, 200}), "4+1 200+1");
+  EXPECT_EQ(joined(rules, {8, 12, 40, 44}), "8/8");
+  EXPECT_EQ(joined(rules, {8, 12, 44}), "8+2 44+1");
+}
+
+TEST(Batches, PassOverNeighboursThatAreReadFarAway) {
+  BatchRules rules{.most_words = 4, .reach = 3};
+  rules.can_pair = [](uint32_t, uint32_t, uint32_t) { return true; };
+  EXPECT_EQ(joined(rules, {0, 68, 4, 72}), "0/17 4/17");
 }
 
 TEST(Batches, KeepTheOrderOfTwoStoresToOneWord) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "isa/amd/machine/descriptor_loop.h"
+
 namespace kiln::amd {
 
 Affinity::Affinity(const Program& program, const Liveness& liveness, Bank bank)
@@ -9,7 +11,7 @@ Affinity::Affinity(const Program& program, const Liveness& liveness, Bank bank)
   for (uint32_t temp = 0; temp < members_.size(); ++temp) members_[temp].parent = temp;
   for (uint32_t block = 0; block < program.blocks.size(); ++block) note_phis(program, liveness, block);
   for (const Instr& instr : program.code) {
-    const std::span<const Operand> sources = program.sources(instr);
+    const std::span<const Operand> sources = program.sources(without_loop(program, instr));
     if (instr.is(Pseudo::Phi) || sources.empty()) continue;
     const int tied = instr.is(Pseudo::Copy) ? 0 : instr.is(Opcode::v_fma_mixhi_f16) ? 3 : instr.info().tied_source;
     if (tied >= 0 && sources[tied].dies) join(sources[tied], program.results(instr)[0]);

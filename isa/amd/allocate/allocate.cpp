@@ -28,6 +28,7 @@ bool reads_after_writing(const Program& program, const Instr& instr, Bank bank) 
   const enc::OpcodeInfo& info = instr.info();
   // A wave64 compares in two halves, and writes the first half of the mask before it reads the second time.
   if (info.unit == enc::Unit::Valu) return bank == Bank::Scalar && program.wave_size == 64;
+  if (instr.has(mark::kEachDescriptor)) return true;
   const bool may_miss = info.unit == enc::Unit::Smem || info.unit == enc::Unit::Vmem;
   return may_miss && program.chip->has(enc::Feature::ReplaysClauses);
 }

@@ -6,6 +6,7 @@
 #include "isa/amd/emit/convert.h"
 #include "isa/amd/emit/emit.h"
 #include "isa/amd/encoding/encode.h"
+#include "isa/amd/machine/descriptor_loop.h"
 #include "isa/amd/machine/print.h"
 
 namespace kiln::amd {
@@ -28,7 +29,7 @@ void check_flat_code(const Program& program, const FlatCode& flat) {
       require(has_partner && arrange_pair(*program.chip, convert(program, instr), convert(program, *next)), instr,
               "it cannot issue together with the next instruction");
     }
-    if (instr.is(Pseudo::Label) || instr.is(Pseudo::Barrier)) continue;
+    if (instr.is(Pseudo::Label) || instr.is(Pseudo::Barrier) || instr.is(Pseudo::Reserve)) continue;
     require(instr.is(Pseudo::None), instr, "only labels, barriers and the chip's instructions may remain");
     if (is_branch(instr)) {
       require(is_defined.at(instr.immediate), instr, "its label is not defined");
@@ -38,7 +39,8 @@ void check_flat_code(const Program& program, const FlatCode& flat) {
         next != nullptr && next->is(Opcode::exp) && next->immediate == enc::target::kDualSource1;
     require(second_follows || !is_first_blend_export(instr), instr,
             "the second source of the blend must follow at once");
-    const char* error = enc::encode(*program.chip, program.wave_size, convert(program, instr)).error;
+    const char* error =
+        enc::encode(*program.chip, program.wave_size, convert(program, without_loop(program, instr))).error;
     require(error == nullptr, instr, error);
   }
 }

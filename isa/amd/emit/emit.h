@@ -23,6 +23,8 @@ void flatten(Program& program, FlatCode& flat);
 void simplify_branches(Program& program, FlatCode& flat);
 /// Lets comparisons that only narrow EXEC write it themselves.
 void compare_into_exec(Program& program, FlatCode& flat);
+/// Writes out the loops of the accesses whose lanes name different descriptors.
+void expand_descriptor_loops(Program& program, FlatCode& flat);
 
 // The steps that only some chips need. The file of each opens with the rule that it serves. waits.h has the waits.
 void form_pairs(const Program& program, FlatCode& flat);

@@ -2,6 +2,7 @@
 // their values in place. The moves of an edge go at the end of its block, and those of a taken branch get code of their
 // own unless they are harmless on the other path. Every block keeps its label and its branch, for `branches` to thin
 // out.
+#include <bit>
 #include <optional>
 
 #include "isa/amd/allocate/parallel_copy.h"
@@ -161,7 +162,20 @@ class Flattener {
     flat_.code.push_back(half);
   }
 
+  /// One instruction makes a pair of constants whose low word is 0 and whose high word is a run of ones.
+  bool expand_as_bit_mask(const Instr& combine) {
+    const std::span<const Operand> words = program_.sources(combine);
+    if (words.size() != 2 || !words[0].same_value(Operand::constant(0)) || !words[1].is_constant()) return false;
+    const uint32_t high = words[1].id;
+    const int start = std::countr_zero(high);
+    if (high == 0 || start + std::popcount(high) + std::countl_zero(high) != 32) return false;
+    emit(s_bfm_b64, {program_.results(combine)[0]},
+         {Operand::constant(std::popcount(high)), Operand::constant(32 + start)});
+    return true;
+  }
+
   void expand_combine(const Instr& instr) {
+    if (expand_as_bit_mask(instr)) return;
     Location to = program_.results(instr)[0].location;
     std::vector<WordMove> moves;
     for (const Operand& part : program_.sources(instr)) moves.push_back({to++, part.location, part.id});

@@ -109,7 +109,8 @@ class Waiter {
       for (uint32_t word = 0; word < operand.size; ++word)
         require(waits, operand.location + word, n < instr.result_count);
     }
-    if (instr.info().has(enc::kWritesExec)) require(waits, enc::code::kExecLo, true);
+    if (instr.info().has(enc::kWritesExec) || instr.has(mark::kEachDescriptor))
+      require(waits, enc::code::kExecLo, true);
     // Scalar loads take another way to memory, so a store could overtake one that reads the same words.
     const bool stores = instr.info().unit == enc::Unit::Vmem && instr.info().has(enc::kStore | enc::kAtomic);
     if (stores && is_busy(kScalarLoad) && program_.chip->format(instr.opcode) != enc::Format::Scratch)

@@ -19,16 +19,34 @@ constexpr uint32_t kFragmentBits = 3;
 
 }  // namespace
 
-Value without_field(Builder& b, Value descriptor, reg::DescriptorField field) {
+Value edited(Builder& b, Value descriptor, uint8_t edits) {
+  const Function& function = b.function();
+  const Inst inst = function[descriptor];
+  if (inst.op == LowOp::LaneDescriptor) {
+    return b.emit(inst.op, inst.type, {function.arg(descriptor, 0), function.arg(descriptor, 1)},
+                  inst.imm | low_field::kEdits(edits));
+  }
   std::array<Value, 8> words{};
-  const uint32_t count = b.type(descriptor).components;
-  for (uint32_t n = 0; n < count; ++n) words.at(n) = b.extract(descriptor, n);
-  words.at(field.word) = b.alu(Op::And, words.at(field.word), b.word(~field.bits.mask()));
-  return b.vec({words.data(), count});
+  for (uint32_t n = 0; n < inst.type.components; ++n) words.at(n) = b.extract(descriptor, n);
+  for (const auto& [edit, field, fills] : kFieldEdits) {
+    if ((edits & edit) == 0) continue;
+    const uint32_t mask = field.bits.mask();
+    words.at(field.word) = b.alu(fills ? Op::Or : Op::And, words.at(field.word), b.word(fills ? mask : ~mask));
+  }
+  return b.vec({words.data(), inst.type.components});
+}
+
+Value descriptor_word(Builder& b, Value descriptor, uint32_t word) {
+  const Function& function = b.function();
+  if (function.op(descriptor) != LowOp::LaneDescriptor) return b.extract(descriptor, word);
+  const uint32_t offset = function[descriptor].get(field::kOffset) + 4 * word;
+  const Value address = b.emit(Op::Pack64, k64, {function.arg(descriptor, 0), function.arg(descriptor, 1)});
+  return b.emit(Op::LoadGlobal, k32, {address}, field::kOffset(offset) | field::kAlign(2), flag::kReadOnly);
 }
 
 Value read_field(Builder& b, Value descriptor, reg::DescriptorField field) {
-  return b.alu(Op::UBitField, b.extract(descriptor, field.word), b.word(field.bits.shift), b.word(field.bits.width));
+  const Value word = descriptor_word(b, descriptor, field.word);
+  return b.alu(Op::UBitField, word, b.word(field.bits.shift), b.word(field.bits.width));
 }
 
 Value samples_of(Builder& b, Value image) {
@@ -43,7 +61,7 @@ std::array<Value, 3> last_texel_of(Builder& b, const reg::ImageFields& fields, V
 
 Value zero_if_null(Builder& b, Value image, Value answer) {
   // Any real image has a format in this word.
-  const Value is_null = b.alu(Op::IEq, b.extract(image, reg::image::kFormat.word), b.word(0));
+  const Value is_null = b.alu(Op::IEq, descriptor_word(b, image, reg::image::kFormat.word), b.word(0));
   std::array<Value, 4> components{};
   const uint32_t count = b.type(answer).components;
   for (uint32_t n = 0; n < count; ++n) components.at(n) = b.alu(Op::Select, is_null, b.word(0), b.extract(answer, n));
@@ -59,10 +77,12 @@ bool has_room_for_fmask(const object::DescriptorSlot& slot) {
 
 Value fragment_of_sample(Builder& b, Value image, std::span<const Value> texel, Value sample, uint8_t flags) {
   const Function& function = b.function();
-  if (function.op(image) != LowOp::LoadDescriptor) internal_error("a multisampled image has no place in a set");
+  const Op op = function.op(image);
+  if (op != LowOp::LoadDescriptor && op != LowOp::LaneDescriptor)
+    internal_error("a multisampled image has no place in a set");
   const uint32_t offset = function[image].get(field::kOffset) + kImageDescriptorBytes;
-  const Value fmask = b.emit(LowOp::LoadDescriptor, k32.vector(8), {function.arg(image, 0), function.arg(image, 1)},
-                             field::kOffset(offset));
+  const Value fmask =
+      b.emit(op, k32.vector(8), {function.arg(image, 0), function.arg(image, 1)}, field::kOffset(offset));
 
   std::array<Value, 6> operands{fmask, kNone, kNone};
   std::ranges::copy(texel, operands.begin() + 3);
@@ -72,7 +92,7 @@ Value fragment_of_sample(Builder& b, Value image, std::span<const Value> texel, 
   const Value stored = b.emit({LowOp::ImageRead, k32, std::span(operands).first(3 + texel.size()), fields, flags});
 
   // An image without FMASK has a descriptor of zeros there, and any other has a format in this word.
-  const Value is_present = b.alu(Op::INe, b.extract(fmask, reg::image::kFormat.word), b.word(0));
+  const Value is_present = b.alu(Op::INe, descriptor_word(b, fmask, reg::image::kFormat.word), b.word(0));
   const Value order = b.alu(Op::Select, is_present, stored, b.word(kSamplesInOrder));
   return b.alu(Op::UBitField, order, b.alu(Op::Shl, sample, b.word(2)), b.word(kFragmentBits));
 }

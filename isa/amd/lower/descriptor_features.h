@@ -4,14 +4,18 @@
 #include <span>
 
 #include "ir/builder.h"
+#include "isa/amd/lower/descriptor_edits.h"
 #include "isa/amd/registers/chip_layout.h"
 #include "isa/amd/registers/descriptors.h"
 #include "isa/object/pipeline.h"
 
 namespace kiln::amd {
 
-/// A copy of the descriptor in which the field is 0.
-ir::Value without_field(ir::Builder& b, ir::Value descriptor, reg::DescriptorField field);
+/// A copy of the descriptor with the changes that the `edit::` bits name.
+ir::Value edited(ir::Builder& b, ir::Value descriptor, uint8_t edits);
+
+/// A word of a descriptor. Where lanes have different ones, each reads its own from the set, and sees no edits.
+ir::Value descriptor_word(ir::Builder& b, ir::Value descriptor, uint32_t word);
 
 /// Whether an element of the binding has a place for an FMASK descriptor. A storage image has none, and neither has
 /// a binding to which the driver has given less room than RADV does.

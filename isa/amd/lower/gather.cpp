@@ -21,7 +21,7 @@ Value from_fixed_point(Builder& b, Value number) {
 Value bias_of_sampler(Builder& b, Value sampler) {
   const reg::DescriptorField at = reg::sampler::kLodBias;
   return from_fixed_point(
-      b, b.alu(Op::IBitField, b.extract(sampler, at.word), b.word(at.bits.shift), b.word(at.bits.width)));
+      b, b.alu(Op::IBitField, descriptor_word(b, sampler, at.word), b.word(at.bits.shift), b.word(at.bits.width)));
 }
 
 /// With the sampler's bias, and before any clamp.
@@ -62,12 +62,7 @@ void fold_offset_of_gather(Builder& b, const reg::ImageFields& fields, ImageArgs
   const Value lod = b.alu(Op::FAdd, start, has_level ? arg(Lod) : std::exchange(arg(Bias), kNone));
   const Value level = choose_level(b, image, sampler, lod, std::exchange(arg(MinLod), kNone));
   arg(Lod) = b.emit(Op::UToF, k32, {level});
-  std::array<Value, 4> words{};
-  for (uint32_t n = 0; n < words.size(); ++n) words[n] = b.extract(sampler, n);
-  Value& limits = words[reg::sampler::kMaxLod.word];
-  limits = b.alu(Op::Or, b.alu(Op::And, limits, b.word(~reg::sampler::kMinLod.bits.mask())),
-                 b.word(reg::sampler::kMaxLod.bits.mask()));
-  arg(Sampler) = without_field(b, b.vec(words), reg::sampler::kLodBias);
+  arg(Sampler) = edited(b, sampler, edit::kKeepLevel);
 
   const Value halvings = b.alu(Op::IAdd, level, read_field(b, image, reg::image::kBaseLevel));
   const std::array<Value, 3> last_texel = last_texel_of(b, fields, image);

@@ -123,12 +123,23 @@ Value spread_channels(Walk& walk, Value packed, uint32_t channels, Type type) {
   return b.vec({components.data(), type.components});
 }
 
+/// The data of a store or an atomic. Channels at the end that are undefined, as those that the format lacks are, take
+/// no registers.
+Value data_of(Walk& walk, Value access) {
+  Builder& b = walk.b;
+  const Value data = image_arg(walk, access, ImageArg::Data);
+  if (walk.old.op(access) != Op::ImageStore) return data;
+  uint32_t count = b.type(data).components;
+  while (count > 1 && b.function().op(b.extract(data, count - 1)) == Op::Undef) --count;
+  return gather(b, count, [&](uint32_t n) { return b.extract(data, n); });
+}
+
 Value lower_texel_buffer_access(Walk& walk, Value value) {
   Builder& b = walk.b;
   const Inst& inst = walk.old[value];
   const Value buffer = image_arg(walk, value, ImageArg::Image);
   const Value record = b.extract(image_arg(walk, value, ImageArg::Coord), 0);
-  const Value data = image_arg(walk, value, ImageArg::Data);
+  const Value data = data_of(walk, value);
   if (inst.op == Op::ImageAtomic) {
     return b.emit(LowOp::AtomicRecord, inst.type, {buffer, record, data, image_arg(walk, value, ImageArg::Comparand)},
                   inst.imm & field::kAtomic.mask());
@@ -161,8 +172,7 @@ Value lower_sample(Walk& walk, Value value) {
 
   // A gather takes the texels of a linear filter, also from a sampler that is set up to find the nearest one.
   Value sampler = arg(ImageArg::Sampler);
-  if (gathers && walk.pipeline.state.truncating_samplers)
-    sampler = without_field(b, sampler, reg::sampler::kTruncCoord);
+  if (gathers && walk.pipeline.state.truncating_samplers) sampler = edited(b, sampler, edit::kRoundCoordinates);
   Operands operands(arg(ImageArg::Image), sampler, kNone);
   uint64_t variant = gathers ? enc::kGather : uint64_t{0};
   if (operands.add(b, pack_offsets(b, arg(ImageArg::Offset)))) variant |= enc::kTexelOffset;
@@ -212,7 +222,7 @@ Value lower_storage_access(Walk& walk, Value value) {
   const bool adds_row = dim == Dim::D1 && !walk.chip_has(enc::Feature::ImageDimensions);
 
   const Value comparand = arg(ImageArg::Comparand);
-  const Value data = comparand == kNone ? arg(ImageArg::Data) : b.vec(std::array{arg(ImageArg::Data), comparand});
+  const Value data = comparand == kNone ? data_of(walk, value) : b.vec(std::array{arg(ImageArg::Data), comparand});
   const Inst& binding = old[old.arg(value, ImageArg::Image)];
   const object::DescriptorSlot& slot =
       walk.pipeline.layout.find(binding.get(field::kSet), binding.get(field::kBinding));
@@ -220,7 +230,7 @@ Value lower_storage_access(Walk& walk, Value value) {
       slot.kind == object::DescriptorKind::StorageImage && walk.pipeline.state.compressed_storage_images;
   Value image = arg(ImageArg::Image);
   if (inst.op == Op::ImageLoad && may_be_compressed && walk.chip_has(enc::Feature::CompressedImageLoadErratum))
-    image = without_field(b, image, reg::image::kWriteCompressEnable);
+    image = edited(b, image, edit::kNoWriteCompression);
   Operands operands(image, kNone, data);
   const Value offsets = arg(ImageArg::Offset);
   for (uint32_t n = 0; n < axes_of(flat) + (arrayed ? 1 : 0); ++n) {
@@ -268,7 +278,7 @@ Value lower_image_query(Walk& walk, Value value) {
   const Inst& inst = walk.old[value];
   const Value image = image_arg(walk, value, ImageArg::Image);
   const auto dim = inst.get<Dim>(field::kDim);
-  if (dim == Dim::Buffer) return b.extract(image, reg::buffer::kNumRecords.word);
+  if (dim == Dim::Buffer) return descriptor_word(b, image, reg::buffer::kNumRecords.word);
   const auto read = [&](reg::DescriptorField at) { return read_field(b, image, at); };
   const auto answer = [&](Value x) { return walk.pipeline.state.null_descriptors ? zero_if_null(b, image, x) : x; };
   const auto plus_one = [&](Value x) { return b.alu(Op::IAdd, x, b.word(1)); };

@@ -17,6 +17,7 @@ inline constexpr ir::Field kClamp{"clamp", 28, 1};
 inline constexpr ir::Field kShape{"shape", 16, 3};
 inline constexpr ir::Field kChannels{"channels", 20, 4};
 inline constexpr ir::Field kFormat{"format", 40, 8};
+inline constexpr ir::Field kEdits{"edits", 40, 3};  // See descriptor_edits.h.
 inline constexpr ir::Field kExportTarget{"to", 0, 6};
 inline constexpr ir::Field kCompressed{"compressed", 6, 1};
 inline constexpr ir::Field kMessage{"kind", 0, 16};

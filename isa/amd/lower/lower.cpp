@@ -9,11 +9,12 @@
 #include "ir/diagnostic.h"
 #include "isa/amd/lower/arrayed.h"
 #include "isa/amd/lower/builtins.h"
+#include "isa/amd/lower/descriptor_features.h"
 #include "isa/amd/lower/helper_lanes.h"
 #include "isa/amd/lower/images.h"
 #include "isa/amd/lower/legacy.h"
 #include "isa/amd/lower/merged.h"
-#include "isa/amd/lower/non_uniform.h"
+#include "isa/amd/lower/narrow_accesses.h"
 #include "isa/amd/lower/pixel_exports.h"
 #include "isa/amd/lower/pixel_inputs.h"
 #include "isa/amd/lower/resources.h"
@@ -83,22 +84,18 @@ class Lowering final : public Walk {
     const Op op = old.op(value);
     if (has(op, trait::kAlu)) return lower_arithmetic(value);
     if (helpers_running_ && has(op, trait::kWritesMemory))
-      return without_helpers(*this, value, [&] { return lower_with_descriptors(value); });
-    return lower_with_descriptors(value);
+      return without_helpers(*this, value, [&] { return lower_operation(value); });
+    return lower_operation(value);
   }
 
   Value lower_arithmetic(Value value) {
     const Op op = old.op(value);
     if ((op == Op::IDot4 || op == Op::UDot4) && !pipeline.chip.has(enc::Opcode::v_dot4_u32_u8))
       return dot_of_bytes(b, op == Op::IDot4, map_arg(value, 0), map_arg(value, 1));
+    if (op == Op::UToU || op == Op::IToI) return lower_integer_conversion(*this, value);
     if (!has(op, trait::kHigh)) return copy(value);
     if (op == Op::FSign) return opt::build_float_sign(b, map_arg(value, 0));
     return opt::build_division(b, op, map_arg(value, 0), map_arg(value, 1));
-  }
-
-  Value lower_with_descriptors(Value value) {
-    if (!has_varying_descriptor(old, value)) return lower_operation(value);
-    return for_each_descriptor(*this, value, [&] { return lower_operation(value); });
   }
 
   Value lower_operation(Value value) {
@@ -108,9 +105,13 @@ class Lowering final : public Walk {
       case Op::StoreVar: return scratch_.lower_access(*this, value);
       case Op::LoadConstant: return lower_constant_load(*this, value);
       case Op::LoadPush: return lower_push_load(*this, value);
-      case Op::LoadBuffer: return lower_buffer_load(*this, value);
+      case Op::LoadGlobal: return lower_global_load(*this, value);
+      case Op::LoadBuffer:
+        return inst.type.bits < 32 ? narrow_.lower_load(*this, value) : lower_buffer_load(*this, value);
+      case Op::StoreBuffer:
+      case Op::StoreShared: return narrow_.lower_store(*this, value);
       case Op::Descriptor: return lower_descriptor(*this, value);
-      case Op::BufferSize: return b.extract(map_arg(value, 0), reg::buffer::kNumRecords.word);
+      case Op::BufferSize: return descriptor_word(b, map_arg(value, 0), reg::buffer::kNumRecords.word);
       case Op::LoadBuiltin:
         return lower_builtin(*this, inst.get<Builtin>(field::kBuiltin), inst.get(field::kComponent));
       case Op::LoadInput:
@@ -146,6 +147,7 @@ class Lowering final : public Walk {
 
   bool helpers_running_ = false;
   ScratchVariables scratch_;
+  NarrowAccesses narrow_;
   Outputs outputs_{b};
   ArrayedInterface arrayed_{b};
 };
@@ -196,6 +198,7 @@ Lowered lower(std::span<Shader> shaders, const PipelineAbi& pipeline, uint32_t w
   }
   const bool exact_bounds = pipeline.state.robust_buffer_access2;
   Lowered lowered{.robust_buffers = pipeline.state.robust_buffer_access || exact_bounds, .exact_bounds = exact_bounds};
+  lowered.pointer_high = pipeline.state.pointer_high;
   lowering::Lowering last_half(last, pipeline, lowered.abi, workspace, simplifier);
   const Usage usage = find_usage(last, workspace.liveness, pipeline.layout);
   lowered.abi = make_stage_abi(pipeline, {first, first_usage ? *first_usage : usage}, {last, usage}, wave_size);

@@ -9,6 +9,7 @@ namespace kiln::amd {
 struct Lowered {
   StageAbi abi;
   uint32_t private_bytes = 0;  // The scratch that a lane's variables take.
+  uint32_t pointer_high = 0;   // The upper half of the pointers that have 32 bits.
   bool robust_buffers = false;
   bool exact_bounds = false;  // An access within its buffer must succeed, even beside one that is not.
 };

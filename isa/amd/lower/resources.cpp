@@ -1,5 +1,7 @@
 #include "isa/amd/lower/resources.h"
 
+#include <utility>
+
 namespace kiln::amd::lowering {
 
 using namespace ir;
@@ -40,41 +42,55 @@ Value push_word(Walk& walk, uint32_t offset) {
                 field::kOffset(offset));
 }
 
-}  // namespace
-
-Value descriptor(Walk& walk, Value binding, Value element) {
-  Builder& b = walk.b;
-  const Inst& inst = walk.old[binding];
-  const Layout& layout = walk.pipeline.layout;
-  const object::DescriptorSlot& slot = layout.find(inst.get(field::kSet), inst.get(field::kBinding));
-  const auto kind = inst.get<DescriptorKind>(field::kDescriptorKind);
-  const auto immutable = layout.immutable_samplers.find({slot.set, slot.binding});
-  if (kind == DescriptorKind::Sampler && immutable != layout.immutable_samplers.end())
-    return gather(b, 4, [&](uint32_t n) { return b.word(immutable->second.at(n)); });
-  Value base = kNone;
+/// The low half of the address that the slot's offset counts from.
+Value table_of(Walk& walk, const object::DescriptorSlot& slot) {
   if (is_dynamic(slot.kind)) {
-    base =
-        walk.user_data(layout.has_dynamic_buffer_table ? UserData::DynamicBufferTable : UserData::PushConstantPointer);
-  } else if (walk.abi.user_sgpr(UserData::DescriptorSet, slot.set)) {
-    base = walk.user_data(UserData::DescriptorSet, slot.set);
-  } else {
-    const Value table = walk.pointer(walk.user_data(UserData::DescriptorSetTable));
-    base = b.emit(LowOp::LoadScalar, k32, {table, b.word(0)}, field::kOffset(4 * slot.set));
+    const bool has_table = walk.pipeline.layout.has_dynamic_buffer_table;
+    return walk.user_data(has_table ? UserData::DynamicBufferTable : UserData::PushConstantPointer);
   }
-  if (slot.kind == object::DescriptorKind::InlineUniformBlock)
-    return raw_buffer(walk, walk.pointer(b.alu(Op::IAdd, base, b.word(slot.offset))), slot.count);
-  const uint32_t offset = slot.offset + (kind == DescriptorKind::Sampler ? slot.sampler_offset : 0);
-  base = walk.pointer(base);
-  return b.emit(LowOp::LoadDescriptor, k32.vector(kind == DescriptorKind::Image ? 8 : 4),
-                {base, b.alu(Op::IMul, element, b.word(slot.stride))}, field::kOffset(offset));
+  if (walk.abi.user_sgpr(UserData::DescriptorSet, slot.set)) return walk.user_data(UserData::DescriptorSet, slot.set);
+  const Value sets = walk.pointer(walk.user_data(UserData::DescriptorSetTable));
+  return walk.b.emit(LowOp::LoadScalar, k32, {sets, walk.b.word(0)}, field::kOffset(4 * slot.set));
 }
+
+/// No set has 2^24 descriptors, so the fast multiplication will do.
+Value lane_descriptor(Walk& walk, Type type, Value table, Value element, uint32_t stride, uint32_t offset) {
+  Builder& b = walk.b;
+  if (!walk.pipeline.chip.smem_offsets.contains(uint64_t{offset} + stride))
+    table = b.alu(Op::IAdd, table, b.word(std::exchange(offset, 0)));
+  const Value address = walk.native(enc::Opcode::v_mad_u32_u24, element, b.word(stride), table);
+  return b.emit(LowOp::LaneDescriptor, type, {address, b.word(walk.pipeline.state.pointer_high)},
+                field::kOffset(offset));
+}
+
+}  // namespace
 
 Value lower_descriptor(Walk& walk, Value value) {
   Builder& b = walk.b;
-  const Value element = walk.map_arg(value, 0);
-  if (b.function().is_constant(element)) return descriptor(walk, value, element);
-  // The source promises that all lanes agree; where it does not, each use loads the descriptor for itself.
-  return descriptor(walk, value, b.emit(Op::ReadFirst, k32, {element}));
+  const Inst& inst = walk.old[value];
+  const Layout& layout = walk.pipeline.layout;
+  const object::DescriptorSlot& slot = layout.find(inst.get(field::kSet), inst.get(field::kBinding));
+  const auto kind = inst.get<DescriptorKind>(field::kDescriptorKind);
+  if (kind == DescriptorKind::Sampler) {
+    const auto immutable = layout.immutable_samplers.find({slot.set, slot.binding});
+    if (immutable != layout.immutable_samplers.end())
+      return gather(b, 4, [&](uint32_t n) { return b.word(immutable->second.at(n)); });
+  }
+  const Value table = table_of(walk, slot);
+  if (slot.kind == object::DescriptorKind::InlineUniformBlock)
+    return raw_buffer(walk, walk.pointer(b.alu(Op::IAdd, table, b.word(slot.offset))), slot.count);
+
+  const uint32_t offset = slot.offset + (kind == DescriptorKind::Sampler ? slot.sampler_offset : 0);
+  const Type type = k32.vector(kind == DescriptorKind::Image ? 8 : 4);
+  Value element = walk.map_arg(value, 0);
+  if (!b.function().is_constant(element)) {
+    if (inst.is(flag::kNonUniform) && walk.is_divergent(walk.old.arg(value, 0)))
+      return lane_descriptor(walk, type, table, element, slot.stride, offset);
+    element = b.emit(Op::ReadFirst, k32, {element});
+  }
+  const Value pointer = walk.pointer(table);
+  return b.emit(LowOp::LoadDescriptor, type, {pointer, b.alu(Op::IMul, element, b.word(slot.stride))},
+                field::kOffset(offset));
 }
 
 Value lower_push_load(Walk& walk, Value load) {
@@ -99,6 +115,16 @@ Value lower_constant_load(Walk& walk, Value load) {
 uint8_t read_only_flag(const Walk& walk, Value load) {
   const bool unchanging = !walk.abi.usage.writes_memory && !walk.old[load].get<bool>(field::kCoherent);
   return walk.old[load].is_pure() || unchanging ? flag::kReadOnly : 0;
+}
+
+Value lower_global_load(Walk& walk, Value load) {
+  const Inst& inst = walk.old[load];
+  if (!inst.is_pure() || inst.type.bits != 32) return walk.copy(load);
+  const Value address = walk.map_arg(load, 0);
+  return gather(walk.b, inst.type.components, [&](uint32_t n) {
+    const uint64_t fields = field::kOffset(inst.get(field::kOffset) + 4 * n) | field::kAlign(2);
+    return walk.b.emit(Op::LoadGlobal, k32, {address}, fields, flag::kReadOnly);
+  });
 }
 
 Value lower_buffer_load(Walk& walk, Value load) {

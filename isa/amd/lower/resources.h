@@ -7,12 +7,12 @@
 
 namespace kiln::amd::lowering {
 
-/// Loads an element of the array that a High `descriptor` names. `element` is a Low value, the same in all lanes.
-ir::Value descriptor(Walk& walk, ir::Value binding, ir::Value element);
+/// Gives a `lane_descriptor` where the source lets lanes name different elements and they may really do so.
 ir::Value lower_descriptor(Walk& walk, ir::Value value);
 
 ir::Value lower_push_load(Walk& walk, ir::Value load);
 ir::Value lower_constant_load(Walk& walk, ir::Value load);
+ir::Value lower_global_load(Walk& walk, ir::Value load);
 ir::Value lower_buffer_load(Walk& walk, ir::Value load);
 
 /// ir::flag::kReadOnly or 0, for what a High load becomes.

@@ -24,7 +24,11 @@ class Walk : public ir::Rebuilder {
  public:
   Walk(ir::Shader& lowered, const PipelineAbi& pipeline_abi, const StageAbi& stage_abi, ir::Workspace& workspace,
        ir::Simplifier simplifier)
-      : Rebuilder(lowered.body, workspace, simplifier), shader(lowered), pipeline(pipeline_abi), abi(stage_abi) {}
+      : Rebuilder(lowered.body, workspace, simplifier),
+        shader(lowered),
+        pipeline(pipeline_abi),
+        abi(stage_abi),
+        high_(lowered.body) {}
 
   using Rebuilder::b;
   using Rebuilder::copy;
@@ -39,7 +43,10 @@ class Walk : public ir::Rebuilder {
   const StageAbi& abi;
 
   /// Lowers the shader's own code, at this place in the code that its stage puts around it.
-  void lower_body() { visit_range(old.all()); }
+  void lower_body();
+
+  /// Whether lanes may disagree about a High value. Few shaders ask, so the first question pays for the analysis.
+  bool is_divergent(ir::Value value);
 
   [[nodiscard]] bool chip_has(enc::Feature feature) const { return pipeline.chip.has(feature); }
 
@@ -60,9 +67,14 @@ class Walk : public ir::Rebuilder {
   void only_if(ir::Value condition, const std::function<void()>& body);
 
  private:
+  void fetch_inputs_early();
+
   // The Low level has only scalar phis, so these take vectors apart.
   void collect_edge(ir::Value join, uint32_t edge, std::vector<ir::Value>& values) final;
   void bind_join(ir::Value join, Values values) final;
+
+  ir::Function& high_;
+  bool knows_divergence_ = false;
 };
 
 /// Builds a vector a component at a time.

@@ -32,7 +32,7 @@ Effects effects_of_pseudo(const Program& program, const Instr& instr) {
 Effects effects_of_hardware(const Program& program, const Instr& instr) {
   const enc::OpcodeInfo& info = instr.info();
   Effects effects;
-  if (info.has(enc::kWritesScc)) effects.shared |= kScc;
+  if (info.has(enc::kWritesScc) || instr.has(mark::kEachDescriptor)) effects.shared |= kScc;
   if (info.has(enc::kReadsScc) || instr.has(mark::kSccUsed)) effects.exclusive |= kScc;
   if (info.has(enc::kWritesExec)) effects.exclusive |= kExec;
   if (info.has(enc::kReadsM0)) effects.shared |= kM0;
@@ -47,7 +47,8 @@ Effects effects_of_hardware(const Program& program, const Instr& instr) {
   if (is_clock || instr.is(Opcode::s_setreg_b32)) return {0, kOrder};
   // Scalar loads ignore EXEC. A discard may be what keeps a descriptor or a computed address from being used.
   if (info.unit == enc::Unit::Smem) effects.shared |= kWaveLives;
-  const bool computed_address = info.unit == enc::Unit::Smem && program.sources(instr)[1].is_temp();
+  const bool computed_address =
+      info.unit == enc::Unit::Smem && program.sources(instr)[1].is_temp() && !instr.has(mark::kFixedAddress);
   if (computed_address) effects.shared |= kExec;
   if (info.unit >= enc::Unit::Valu) effects.shared |= kExec | kOutput;
   if (instr.has(mark::kReadOnly)) effects.shared |= kUnwrittenMemory;

@@ -85,6 +85,7 @@ enum class Pseudo : uint8_t {
   Combine,          // Makes an SGPR tuple of words.
   Word,             // Takes word `immediate` of an SGPR tuple.
   ConstantAddress,  // Overwrites SCC.
+  Reserve,          // Defines SGPRs that hold nothing, for a descriptor loop to work in.
   Barrier,          // `immediate` holds barrier:: bits.
   MaskedExport,     // Leaves whole quads for the lanes of its ninth source, and exports both sources of a blend.
   ExitIfNoPixels,   // Ends the wave with a null export if SCC is 0.
@@ -110,8 +111,10 @@ enum : int32_t {
   kWholeWaveVgprs = 1 << 9,
   kSpill = 1 << 10,
   kFill = 1 << 11,
-  kLeadsPair = 1 << 12,    // It issues together with the next instruction.
-  kDataAddress = 1 << 13,  // Its literal is to be the distance from the last s_getpc_b64 to the constant data.
+  kLeadsPair = 1 << 12,       // It issues together with the next instruction.
+  kDataAddress = 1 << 13,     // Its literal is to be the distance from the last s_getpc_b64 to the constant data.
+  kEachDescriptor = 1 << 19,  // It stands for a loop over the descriptors of its lanes: see descriptor_loop.h.
+  kFixedAddress = 1 << 20,    // A scalar load whose offset register holds a pointer from the driver, and no index.
 };
 }
 

@@ -18,7 +18,7 @@ struct Name {
 /// In the order of Pseudo.
 inline constexpr auto kPseudos =
     std::to_array<std::string_view>({"", "nop", "launch", "phi", "copy", "combine", "word", "constant_address",
-                                     "barrier", "masked_export", "exit_if_no_pixels", "move", "label"});
+                                     "reserve", "barrier", "masked_export", "exit_if_no_pixels", "move", "label"});
 inline constexpr PerBank<std::string_view> kGraphs{{"linear", "logical"}};
 inline constexpr PerBank<char> kBankLetters{{'s', 'v'}};
 /// For each successor of a block.
@@ -48,6 +48,8 @@ inline constexpr auto kMarks = std::to_array<Name>({
     {"fill", mark::kFill},
     {"leads_pair", mark::kLeadsPair},
     {"data_address", mark::kDataAddress},
+    {"each_descriptor", mark::kEachDescriptor},
+    {"fixed_address", mark::kFixedAddress},
 });
 
 inline constexpr auto kBarrierDuties = std::to_array<Name>({{"shared", barrier::kShared},

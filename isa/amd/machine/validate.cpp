@@ -4,6 +4,7 @@
 #include <string>
 
 #include "ir/diagnostic.h"
+#include "isa/amd/machine/descriptor_loop.h"
 #include "isa/amd/machine/print.h"
 
 namespace kiln::amd {
@@ -142,13 +143,15 @@ class Validator {
       const enc::OpcodeInfo& info = instr_->info();
       require(scc_is_set || !(info.has(enc::kReadsScc) || instr_->is(Pseudo::ExitIfNoPixels)),
               "SCC holds nothing here");
-      if (info.has(enc::kWritesScc) || instr_->is(Pseudo::ConstantAddress)) scc_is_set = instr_->has(mark::kSccUsed);
+      if (info.has(enc::kWritesScc) || instr_->is(Pseudo::ConstantAddress) || instr_->has(mark::kEachDescriptor))
+        scc_is_set = instr_->has(mark::kSccUsed);
       if (!instr_->is(Pseudo::None)) continue;
       require(block.is_logical || info.unit == enc::Unit::Salu, "only scalar code may stand outside the logical graph");
       check_shapes(program_.results(*instr_), std::span(info.destinations).first(info.destination_count));
       if (program_.chip->format(instr_->opcode) != enc::Format::Mimg) {
         // The half that v_fma_mixhi_f16 keeps is a source to us, though not to the encoder.
-        const size_t count = instr_->source_count - (instr_->is(Opcode::v_fma_mixhi_f16) ? 1 : 0);
+        const size_t count =
+            without_loop(program_, *instr_).source_count - (instr_->is(Opcode::v_fma_mixhi_f16) ? 1 : 0);
         check_shapes(program_.sources(*instr_).first(count), std::span(info.sources).first(info.source_count));
       }
     }

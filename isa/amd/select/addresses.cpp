@@ -51,7 +51,8 @@ Address address_of(const Plan& plan, Value access) {
 std::optional<SplitPointer> split_pointer(const Plan& plan, Value access) {
   const Function& function = *plan.function;
   const Value pointer = function.arg(access, 0);
-  if (function.op(pointer) != Op::Pack64 || plan.is_scalar(pointer) ||
+  const bool is_scalar_load = function.op(access) == Op::LoadGlobal && plan.is_scalar(access);
+  if (function.op(pointer) != Op::Pack64 || plan.is_scalar(pointer) || is_scalar_load ||
       !plan.chip->global_offsets.contains(function[access].get(field::kOffset)))
     return {};
   const Value low = function.arg(pointer, 0);

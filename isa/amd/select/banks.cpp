@@ -23,8 +23,8 @@ bool is_scalar(const Plan& plan, Value value) {
     case Op::Phi:
     case Op::Vec:
     case Op::Extract: return from_scalars;
-    case Op::LoadBuffer: return inst.type == k32;
-    case Op::LoadGlobal:
+    case Op::LoadBuffer:
+    case Op::LoadGlobal: return inst.type == k32;
     case LowOp::Native: return false;
     default: return true;
   }

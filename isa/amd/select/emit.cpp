@@ -48,6 +48,7 @@ constexpr auto kEmitters = [] {
   row(emit_discard, {Op::Demote, Op::Terminate});
 
   row(emit_descriptor, {LowOp::LoadDescriptor});
+  row(emit_lane_descriptor, {LowOp::LaneDescriptor});
   row(emit_buffer_access, {Op::LoadBuffer, Op::StoreBuffer, LowOp::StoreRecord});
   row(emit_formatted_access, {LowOp::LoadFormatted, LowOp::StoreFormatted});
   row(emit_buffer_atomic, {Op::AtomicBuffer, LowOp::AtomicRecord});

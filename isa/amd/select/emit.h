@@ -38,6 +38,7 @@ struct Emission {
   Exec& exec;
   PixelMasks& pixels;
   RebasedAddresses& addresses;
+  Operand window;  // An SGPR pair with the address from which the 32-bit pointers of the driver count.
 };
 
 /// Calls the emitter that the plan, or else the table in emit.cpp, names for the value.
@@ -87,6 +88,12 @@ void emit_buffer_atomic(const Emission& e, ir::Value access);
 void emit_scratch_access(const Emission& e, ir::Value access);
 void emit_global_access(const Emission& e, ir::Value access);
 void emit_image(const Emission& e, ir::Value access);
+
+// lane_descriptors.cpp
+void emit_lane_descriptor(const Emission& e, ir::Value value);
+/// Must follow each buffer or image instruction. Makes it a loop, if the lanes of the access name different
+/// descriptors.
+void repeat_for_each_descriptor(const Emission& e, ir::Value access);
 
 // emit_shared.cpp
 void emit_shared_batch(const Emission& e, const Batch& batch, Words data, Words results);

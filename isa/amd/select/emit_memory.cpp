@@ -29,7 +29,25 @@ Instr& describe_access(const Emission& e, Instr& instr, Value access) {
   return instr;
 }
 
-void emit_scalar_load(const Emission& e, Opcode opcode, Words results, Operand source, Address address) {
+/// The low half of a pointer that the driver has given in one SGPR, or kNone.
+Value short_pointer(const Emission& e, Value pointer) {
+  const Function& function = e.function;
+  if (function.op(pointer) != Op::Vec || function.type(pointer).components != 2) return kNone;
+  const bool is_in_window = function.is_constant(function.arg(pointer, 1), e.plan.pointer_high);
+  return is_in_window && function.op(function.arg(pointer, 0)) == LowOp::ScalarArgument ? function.arg(pointer, 0)
+                                                                                        : kNone;
+}
+
+/// A short pointer serves as the offset from the window that all of them share, which saves making a pair of it.
+void emit_scalar_load(const Emission& e, Opcode opcode, Words results, Value from, Address address) {
+  const bool is_fixed = address.base == kNone && e.code.chip().smem_offsets.contains(address.offset);
+  if (const Value pointer = is_fixed ? short_pointer(e, from) : kNone; pointer != kNone) {
+    Instr& load = e.code.emit(opcode, results, std::array{e.window, e.values.word(pointer)});
+    load.immediate = static_cast<int32_t>(address.offset);
+    load.marks = mark::kReadOnly | mark::kFixedAddress;
+    return;
+  }
+  const Operand source = e.values.tuple(from);
   Operand offset = address.base == kNone ? Operand::fixed(enc::code::kNull)
                                          : e.code.in_bank(e.values.word(address.base), Bank::Scalar);
   if (!e.code.chip().smem_offsets.contains(address.offset)) {
@@ -67,11 +85,14 @@ BufferAddress buffer_address(const Emission& e, Value access, uint32_t skipped_b
   return buffer_address(e, e.function.arg(access, 0), address, indexed);
 }
 
-Instr& emit_buffer_instruction(const Emission& e, Opcode opcode, Words results, const BufferAddress& address) {
+Instr& emit_buffer_instruction(const Emission& e, Value access, Opcode opcode, Words results,
+                               const BufferAddress& address) {
   Instr& instr = e.code.emit(opcode, results, address.sources.all());
   instr.immediate = static_cast<int32_t>(address.offset);
   instr.marks = address.marks;
-  return instr;
+  if (!instr.info().has(enc::kAtomic)) describe_access(e, instr, access);
+  repeat_for_each_descriptor(e, access);
+  return *e.code.last_in_block();
 }
 
 /// A buffer or image atomic returns into its data registers, so if the result is wanted they are copies. Returns the
@@ -126,15 +147,14 @@ void emit_batch(const Emission& e, Value member) {
   const bool stores = has(op, trait::kEffect);
   if (stores ? member != batch.last : e.values.has_words(member)) return;
   OperandList data;
-  for (uint32_t n = 0; stores && n < batch.words; ++n)
-    data.add(e.values.word(e.function.args(batch.members[n]).back()));
+  while (stores && data.size() < batch.words)
+    data.append(e.values.words_of(e.function.args(batch.members[data.size()]).back()).all());
   OperandList results = e.code.new_group(e.plan.bank(member), stores ? 0 : batch.words);
   if (op == Op::LoadShared || op == Op::StoreShared) {
     emit_shared_batch(e, batch, data.all(), results.all());
   } else if (!stores && e.plan.is_scalar(member)) {
-    const Opcode opcode =
-        (op == LowOp::LoadScalar ? kPointerLoads : kScalarBufferLoads).at(std::countr_zero(batch.words));
-    emit_scalar_load(e, opcode, results.all(), e.values.tuple(e.function.arg(member, 0)), batch.address);
+    const Opcode opcode = (op == Op::LoadBuffer ? kScalarBufferLoads : kPointerLoads).at(std::countr_zero(batch.words));
+    emit_scalar_load(e, opcode, results.all(), e.function.arg(member, 0), batch.address);
   } else if (op == Op::LoadGlobal || op == Op::StoreGlobal) {
     const Opcode opcode = sized(stores ? kGlobalStores : kGlobalLoads, 32, batch.words);
     describe_access(e, emit_global(e, opcode, member, batch.address.offset, data.all(), results.all()), member);
@@ -142,10 +162,11 @@ void emit_batch(const Emission& e, Value member) {
     BufferAddress address = buffer_address(e, e.function.arg(member, 0), batch.address, op == LowOp::LoadRecord);
     e.code.add_group(address.sources, data.all(), Bank::Vector);
     const Opcode opcode = sized(stores ? kBufferStores : kBufferLoads, 32, batch.words);
-    describe_access(e, emit_buffer_instruction(e, opcode, results.all(), address), member);
+    emit_buffer_instruction(e, member, opcode, results.all(), address);
   }
   for (uint32_t n = 0; n < results.size(); ++n) {
-    if (batch.members[n] != kNone) e.values.bind(batch.members[n], results[n]);
+    if (batch.members[n] != kNone)
+      e.values.bind(batch.members[n], results.all().subspan(n, e.values.word_count(batch.members[n])));
   }
 }
 
@@ -153,7 +174,7 @@ void emit_descriptor(const Emission& e, Value value) {
   const Operand whole = e.code.new_temp(Bank::Scalar, e.function.type(value).components);
   e.values.bind_tuple(value, whole);
   const Opcode opcode = whole.size == 8 ? s_load_dwordx8 : s_load_dwordx4;
-  emit_scalar_load(e, opcode, {&whole, 1}, e.values.tuple(e.function.arg(value, 0)), address_of(e.plan, value));
+  emit_scalar_load(e, opcode, {&whole, 1}, e.function.arg(value, 0), address_of(e.plan, value));
 }
 
 void emit_buffer_access(const Emission& e, Value access) {
@@ -166,7 +187,7 @@ void emit_buffer_access(const Emission& e, Value access) {
     if (stores) e.code.add_group(address.sources, e.values.words_of(data, done, count).all(), Bank::Vector);
     const OperandList results = e.code.new_group(Bank::Vector, stores ? 0 : count);
     const Opcode opcode = sized(stores ? kBufferStores : kBufferLoads, e.function.type(data).bits, count);
-    describe_access(e, emit_buffer_instruction(e, opcode, results.all(), address), access);
+    emit_buffer_instruction(e, access, opcode, results.all(), address);
     loaded.append(results.all());
   }
   e.values.bind(access, loaded.all());
@@ -178,13 +199,13 @@ void emit_formatted_access(const Emission& e, Value access) {
     const Value data = e.function.arg(access, 2);
     e.code.add_group(address.sources, e.values.words_of(data).all(), Bank::Vector);
     const Opcode opcode = kFormatStores.at(e.values.word_count(data) - 1);
-    describe_access(e, emit_buffer_instruction(e, opcode, {}, address), access);
+    emit_buffer_instruction(e, access, opcode, {}, address);
     return;
   }
   const auto format = e.function[access].get<uint8_t>(low_field::kFormat);
   const OperandList results = e.code.new_group(Bank::Vector, e.values.word_count(access));
   const Opcode opcode = (format == 0 ? kFormatLoads : kTypedLoads).at(results.size() - 1);
-  describe_access(e, emit_buffer_instruction(e, opcode, results.all(), address), access).buffer_format = format;
+  emit_buffer_instruction(e, access, opcode, results.all(), address).buffer_format = format;
   e.values.bind(access, results.all());
 }
 
@@ -194,7 +215,7 @@ void emit_buffer_atomic(const Emission& e, Value access) {
   data.append(e.values.words_of(e.function.arg(access, 3)).all());
   const OperandList results = atomic_data(e, access, data.all(), address.sources);
   const Opcode opcode = atomic_opcodes(e.function[access]).buffer;
-  emit_buffer_instruction(e, opcode, results.all(), address);
+  emit_buffer_instruction(e, access, opcode, results.all(), address);
 }
 
 void emit_scratch_access(const Emission& e, Value access) {
@@ -267,6 +288,7 @@ void emit_image(const Emission& e, Value access) {
   describe_access(e, instr, access);
   instr.image_channels = inst.get<uint8_t>(low_field::kChannels);
   instr.image_dim = inst.get<uint8_t>(low_field::kShape);
+  repeat_for_each_descriptor(e, access);
 }
 
 }  // namespace kiln::amd

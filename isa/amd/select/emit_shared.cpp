@@ -32,17 +32,17 @@ void emit_shared_batch(const Emission& e, const Batch& batch, Words data, Words 
         static_cast<int32_t>(address.offset);
     return;
   }
-  const bool by_rows = pairs_by_rows(address.offset, batch.stride);
-  const Address moved{address.base, by_rows ? 0 : address.offset / kPairedBytes * kPairedBytes};
+  const uint32_t half = batch.words / 2;
+  const uint32_t second = address.offset + 4 * batch.stride;
+  const bool by_rows = pairs_by_rows(address.offset, second, half);
+  const Address moved{address.base, by_rows ? 0 : address.offset / paired_bytes(half) * paired_bytes(half)};
   sources.add(e.addresses.in_vgpr(moved));
-  for (const Operand& part : data) sources.add(e.code.in_bank(part, Bank::Vector));
-  const Opcode opcode = data.empty() ? (by_rows ? ds_read2st64_b32 : ds_read2_b32)
-                        : by_rows    ? ds_write2st64_b32
-                                     : ds_write2_b32;
-  const uint32_t unit = by_rows ? 64 : 1;
-  Instr& instr = e.code.emit(opcode, results, sources.all());
-  instr.immediate = static_cast<int32_t>((address.offset - moved.offset) / 4 / unit);
-  instr.second_offset = static_cast<uint8_t>(instr.immediate + batch.stride / unit);
+  for (size_t n = 0; n < data.size(); n += half) e.code.add_group(sources, data.subspan(n, half), Bank::Vector);
+  const PairedOpcodes& opcodes = (data.empty() ? kPairedLoads : kPairedStores).at(half - 1);
+  const uint32_t unit = 4 * half * (by_rows ? 64 : 1);
+  Instr& instr = e.code.emit(by_rows ? opcodes.by_rows : opcodes.plain, results, sources.all());
+  instr.immediate = static_cast<int32_t>((address.offset - moved.offset) / unit);
+  instr.second_offset = static_cast<uint8_t>((second - moved.offset) / unit);
 }
 
 void emit_shared_access(const Emission& e, Value access) {

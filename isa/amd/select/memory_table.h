@@ -33,6 +33,16 @@ inline Opcode sized(const BySize& opcodes, uint32_t bits, uint32_t words) {
   return opcodes.at(bits < 32 ? bits / 16 : 1 + words);
 }
 
+struct PairedOpcodes {
+  Opcode plain;
+  Opcode by_rows;
+};
+// For halves of one and of two words.
+inline constexpr auto kPairedLoads =
+    std::to_array<PairedOpcodes>({{ds_read2_b32, ds_read2st64_b32}, {ds_read2_b64, ds_read2st64_b64}});
+inline constexpr auto kPairedStores =
+    std::to_array<PairedOpcodes>({{ds_write2_b32, ds_write2st64_b32}, {ds_write2_b64, ds_write2st64_b64}});
+
 // By the logarithm of the word count.
 inline constexpr std::array kPointerLoads{s_load_dword, s_load_dwordx2, s_load_dwordx4, s_load_dwordx8,
                                           s_load_dwordx16};

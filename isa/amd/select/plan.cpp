@@ -105,9 +105,11 @@ void plan_choice(Plan& plan, Value value, const Choice& choice) {
 bool would_pass_write(const Plan& plan, Value value) {
   const Function& function = *plan.function;
   const Op op = function.op(value);
+  if (op == Op::LoadGlobal) return plan.placement.would_pass_write(value);
   if (op != Op::LoadBuffer && op != LowOp::LoadFormatted && op != LowOp::LoadRecord) return false;
   // The other descriptors are made up in the shader, for push constants and constant data.
-  const bool is_bound = function.op(function.arg(value, 0)) == LowOp::LoadDescriptor;
+  const Op source = function.op(function.arg(value, 0));
+  const bool is_bound = source == LowOp::LoadDescriptor || source == LowOp::LaneDescriptor;
   return is_bound && plan.placement.would_pass_write(value);
 }
 
@@ -115,6 +117,16 @@ bool would_pass_write(const Plan& plan, Value value) {
 bool changes_memory(Op op) {
   return has(op, trait::kWritesMemory) || op == LowOp::StoreFormatted || op == LowOp::AtomicRecord ||
          op == LowOp::ImageWrite || op == LowOp::ImageUpdate;
+}
+
+/// The inputs of a stage are fetched together, and stay out of the arms that use them. Only rings are coherent and
+/// pure.
+bool would_fetch_input_late(const Plan& plan, Value value) {
+  const Inst& inst = (*plan.function)[value];
+  const bool is_attribute =
+      inst.op == LowOp::LoadRecord || (inst.op == LowOp::LoadFormatted && inst.get(low_field::kFormat) != 0);
+  const bool is_input = is_attribute || (inst.op == Op::LoadBuffer && inst.get<bool>(field::kCoherent));
+  return is_input && plan.placement[value].wanted_arm != plan.placement[value].arm;
 }
 
 bool needs_quad(const Inst& inst) {
@@ -127,7 +139,8 @@ void plan_emitted(Plan& plan, Value value) {
   opt::Placement& placement = plan.placement;
   const Inst& inst = (*plan.function)[value];
   const bool in_quad = needs_quad(inst);
-  placement.place(value, inst.is_pure() && !in_quad && inst.op != LowOp::ImageRead && !would_pass_write(plan, value));
+  placement.place(value, inst.is_pure() && !in_quad && inst.op != LowOp::ImageRead && !would_pass_write(plan, value) &&
+                             !would_fetch_input_late(plan, value));
   if (plan.writes_memory && changes_memory(inst.op)) placement.note_write(value);
   if (inst.op == Op::Barrier) placement.note_barrier(value);
 

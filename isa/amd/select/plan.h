@@ -61,6 +61,7 @@ struct Plan {
   const ir::Function* function = nullptr;
   const enc::Chip* chip = nullptr;
   uint32_t wave_size = 64;
+  uint32_t pointer_high = 0;  // The upper half of the pointers that have 32 bits.
   bool has_halves = false;
   bool has_helpers = false;  // Helper lanes run from the launch on.
   bool discards = false;

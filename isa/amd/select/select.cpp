@@ -82,9 +82,10 @@ void select_instructions(const Function& function, const Lowered& lowered, const
   MaskStack stack(code, blocks, exec, full_waves);
   PixelMasks pixels(code, exec, stack);
   RebasedAddresses addresses(code, values, exec);
-  const Emission emission{function, plan, code, values, exec, pixels, addresses};
+  const Emission emission{function, plan, code, values, exec, pixels, addresses, code.new_temp(Bank::Scalar, 2)};
 
   emit_launch(emission, abi);
+  code.emit(Pseudo::Combine, {emission.window}, {Operand::constant(0), Operand::constant(plan.pointer_high)});
   emit_body(emission, blocks, stack);
   program.current_line = {};
   if (blocks.current() != kNoBlock) code.emit(Opcode::s_endpgm, {}, {});

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "ir/diagnostic.h"
+#include "isa/amd/machine/descriptor_loop.h"
 #include "isa/amd/machine/print.h"
 
 namespace kiln::amd::text {
@@ -72,6 +73,7 @@ bool has_operands_of_pseudo(const Instr& instr, Operands results, Operands sourc
       return has(1, 1) && is_scalar_word(results[0]) && sources[0].is_temp(Bank::Scalar) &&
              static_cast<uint32_t>(instr.immediate) < sources[0].size;
     case Pseudo::ConstantAddress: return has(1, 0) && is_scalar && results[0].size == 2;
+    case Pseudo::Reserve: return has(1, 0) && is_scalar;
     case Pseudo::MaskedExport: return has(0, 9);
     case Pseudo::Move:
       if (!has(1, 1) || results[0].is_temp() || results[0].size != 1 || sources[0].size != 1) return false;
@@ -102,9 +104,33 @@ const char* fault_in_signature(const Program& program, const Instr& instr, Opera
   return data + 1 < info.sources[info.source_count - 1].dwords ? "the data has too few registers" : nullptr;
 }
 
+bool has_operands_of_loop(const Program& program, const Instr& instr) {
+  constexpr size_t kLeastOwn = 3;
+  if (instr.info().unit != enc::Unit::Vmem || instr.source_count < DescriptorLoop::kSourceCount) return false;
+  const DescriptorLoop loop = DescriptorLoop::of(program, instr);
+  const auto is_sgprs = [](const Operand& operand, uint32_t size) {
+    return is_register(operand) && operand.bank == Bank::Scalar && operand.size == size;
+  };
+  if (!loop.own_count.is_constant() || loop.own_count.id < kLeastOwn ||
+      loop.own_count.id > instr.source_count - DescriptorLoop::kSourceCount)
+    return false;
+  size_t varying = 0;
+  for (size_t n = 0; n < loop.descriptors.size(); ++n) {
+    const auto& [address, offset, edits] = loop.descriptors[n];
+    if (address.is_none()) continue;
+    const Operand& descriptor = program.sources(instr)[n];
+    if (address.bank != Bank::Vector || !offset.is_constant() || !edits.is_constant()) return false;
+    if (!is_sgprs(descriptor, 4) && !is_sgprs(descriptor, 8)) return false;
+    ++varying;
+  }
+  return varying != 0 && is_sgprs(loop.window, 2) && is_sgprs(loop.masks, 4) && is_sgprs(loop.chosen, 1);
+}
+
 const char* fault_in_form(const Instr& instr, Operands results, Form form) {
   if (form == Form::Flat)
-    return instr.is(Pseudo::None) || instr.is(Pseudo::Barrier) ? nullptr : "flat code has no such instruction";
+    return instr.is(Pseudo::None) || instr.is(Pseudo::Barrier) || instr.is(Pseudo::Reserve)
+               ? nullptr
+               : "flat code has no such instruction";
   if (is_branch(instr)) return "in a block, a branch is written after an arrow";
   if (instr.has(mark::kLeadsPair)) return "only flat code has pairs";
   if (form == Form::Allocated) return nullptr;
@@ -192,6 +218,10 @@ const char* find_fault(const Program& program, const Instr& instr, Form form) {
     }
   }
   if (const char* fault = fault_in_form(instr, results, form)) return fault;
+  if (instr.has(mark::kEachDescriptor)) {
+    if (!has_operands_of_loop(program, instr)) return "these operands do not fit a descriptor loop";
+    return find_fault(program, without_loop(program, instr), form);
+  }
   if (!instr.is(Pseudo::None)) {
     const bool has_groups = count_groups(results) + count_groups(sources) != results.size() + sources.size();
     return !has_groups && has_operands_of_pseudo(instr, results, sources) ? nullptr

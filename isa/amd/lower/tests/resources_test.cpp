@@ -23,13 +23,56 @@ TEST(Resources, ADescriptorIsLoadedFromItsPlaceInTheSet) {
   EXPECT_THAT(low, Not(HasSubstr("read_first")));
 }
 
-TEST(Resources, OnlyANonUniformIndexNeedsALoop) {
-  const auto with = [](const std::string& flag) {
-    return lowered(with_buffers("%d:32x4 = descriptor %id " + flag + "\n%out = load_buffer %d, 0 align=2"));
+TEST(Resources, OnlyAnIndexThatMayDifferGivesEachLaneItsOwnDescriptor) {
+  const auto with = [](const std::string& operands) {
+    return lowered(with_buffers("%group = load_builtin builtin=workgroup_id\n%d:32x4 = descriptor " + operands +
+                                "\n%out = load_buffer %d, 0 align=2"));
   };
-  EXPECT_THAT(with("non_uniform"), ContainsRegex("loop .*read_first.*if .*load_buffer.*break"));
-  EXPECT_THAT(with(""), HasSubstr("read_first"));
-  EXPECT_THAT(with(""), Not(HasSubstr("loop")));
+  EXPECT_THAT(with("%id non_uniform"), HasSubstr("lane_descriptor"));
+  EXPECT_THAT(with("%group non_uniform"), Not(HasSubstr("lane_descriptor")));
+  EXPECT_THAT(with("%id"), ContainsRegex("read_first.*load_descriptor"));
+}
+
+TEST(Resources, EachLaneReadsTheSizeOfItsOwnBufferFromTheSet) {
+  const std::string low =
+      lowered(with_buffers("%d:32x4 = descriptor %id binding=1 non_uniform\n%out = buffer_size %d"));
+  EXPECT_THAT(low, ContainsRegex("load_global %[0-9]+ offset=72"));
+}
+
+/// Sums halves that lie at these offsets from `scale` times the lane's number.
+std::string sum_of_halves(int scale, std::initializer_list<int> offsets) {
+  std::string text = "%d:32x4 = descriptor 0\n%at = imul %id, " + std::to_string(scale) + "\n";
+  std::string sum = "0";
+  for (int offset : offsets) {
+    const std::string n = std::to_string(offset);
+    text += "%h" + n + ":16 = load_buffer %d, %at offset=" + n + " align=1 read_only\n%w" + n + " = u2u %h" + n +
+            "\n%s" + n + " = iadd %w" + n + ", " + sum + "\n";
+    sum = "%s" + n;
+  }
+  return lowered(with_buffers(text + "%out = not " + sum));
+}
+
+TEST(NarrowAccesses, LoadsFromOneAlignedWordAreJoined) {
+  EXPECT_THAT(sum_of_halves(8, {0, 2}), Not(HasSubstr(":16 = load_buffer")));
+  EXPECT_THAT(sum_of_halves(8, {2, 4}), HasSubstr(":16 = load_buffer"));
+}
+
+TEST(NarrowAccesses, OnlyALongRunIsShiftedIntoPlace) {
+  EXPECT_THAT(sum_of_halves(34, {2, 4, 6, 8}), Not(HasSubstr(":16 = load_buffer")));
+  EXPECT_THAT(sum_of_halves(34, {2, 4, 6}), Not(HasSubstr("native")));
+}
+
+TEST(NarrowAccesses, StoresAreJoinedIfTheyFillAWordWithNothingBetweenThem) {
+  const auto with = [](const std::string& first, const std::string& between) {
+    return lowered(
+        with_buffers("%d:32x4 = descriptor 0\n%at = shl %id, 3\n%out = not %id\n%h:16 = u2u %id\n"
+                     "store_buffer %d, %at, %h align=1 offset=" +
+                     first + "\n" + between + "\nstore_buffer %d, %at, %h align=1 offset=2"));
+  };
+  const auto two_stores = ContainsRegex("store_buffer.*store_buffer");
+  EXPECT_THAT(with("0", ""), Not(two_stores));
+  EXPECT_THAT(with("4", ""), two_stores);
+  EXPECT_THAT(with("0", "%x = load_buffer %d, 0 align=2\nstore_shared 4, %x align=2"), two_stores);
 }
 
 TEST(Resources, ALoadIsReadOnlyUnlessTheShaderWrites) {
