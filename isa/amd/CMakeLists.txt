@@ -2,8 +2,11 @@ kiln_library(kiln_amd
   SOURCES
     abi/float_mode.cpp abi/formats.cpp abi/layout.cpp abi/primitives.cpp abi/record_layout.cpp abi/registers.cpp
     abi/interfaces.cpp abi/stage_abi.cpp abi/unlinked.cpp abi/usage.cpp
-    allocate/affinity.cpp allocate/allocate.cpp allocate/check.cpp allocate/edges.cpp allocate/next_use.cpp
-    allocate/parallel_copy.cpp allocate/register_file.cpp allocate/room.cpp allocate/slots.cpp
+    allocate/affinity.cpp allocate/allocate.cpp allocate/check.cpp allocate/choose.cpp allocate/clusters.cpp
+    allocate/edges.cpp allocate/footprint.cpp allocate/parallel_copy.cpp allocate/register_file.cpp allocate/repack.cpp
+    allocate/room.cpp
+    spill/dominators.cpp spill/joins.cpp spill/next_use.cpp spill/residents.cpp spill/rewrite.cpp spill/slots.cpp
+    spill/spill.cpp spill/values.cpp
     backend.cpp named_passes.cpp pipeline.cpp target.cpp wave_size.cpp
     inspect/assembly.cpp inspect/occupancy.cpp inspect/rows.cpp
     emit/branches.cpp emit/convert.cpp emit/cycles.cpp emit/delays.cpp emit/dependencies.cpp emit/encode.cpp

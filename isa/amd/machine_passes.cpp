@@ -1,10 +1,12 @@
 #include "isa/amd/machine_passes.h"
 
 #include <algorithm>
+#include <utility>
 
-#include "isa/amd/allocate/allocate.h"
+#include "isa/amd/allocate/check.h"
 #include "isa/amd/emit/waits.h"
 #include "isa/amd/machine/validate.h"
+#include "isa/amd/spill/spill.h"
 
 namespace kiln::amd {
 namespace {
@@ -30,10 +32,16 @@ void schedule_blocks(MachineState& state) {
   state.vgpr_budget = std::max(budget[Bank::Vector], 0);
 }
 
-void allocate_both_banks(MachineState& state) {
+void spill(MachineState& state) {
   if (!state.is_measured) measure(state);
+  if (std::exchange(state.is_spilled, true)) return;
   if (state.traces) state.tracer.emplace(state.program, state.liveness);
-  for (Bank bank : kBanks) allocate_registers(state.program, state.liveness, state.limits, bank);
+  if (!state.program.has_slots()) spill_registers(state.program, state.liveness, state.limits);
+}
+
+void allocate(MachineState& state) {
+  spill(state);
+  state.allocator.run(state.program, state.liveness, state.limits);
   state.form = Form::Allocated;
 }
 
@@ -63,7 +71,8 @@ bool issues_pairs(const Program& program) {
 constexpr auto kMachinePasses = std::to_array<MachinePass>({
   {"liveness",         Form::Ssa,       false, on_any_chip,                                          measure},
   {"schedule",         Form::Ssa,       true,  on_any_chip,                                          schedule_blocks},
-  {"allocate",         Form::Ssa,       false, on_any_chip,                                          allocate_both_banks},
+  {"spill",            Form::Ssa,       false, on_any_chip,                                          spill},
+  {"allocate",         Form::Ssa,       false, on_any_chip,                                          allocate},
   {"flatten",          Form::Allocated, false, on_any_chip,                                          flatten_blocks},
   {"branches",         Form::Flat,      false, on_any_chip,                                          on_flat_code<simplify_branches>},
   {"exec-compares",    Form::Flat,      false, on_any_chip,                                          on_flat_code<compare_into_exec>},
@@ -99,7 +108,10 @@ void assemble(MachineState& state, object::Executable& executable) {
 
 void check(const MachineState& state) {
   switch (state.form) {
-    case Form::Ssa: return validate(state.program);
+    case Form::Ssa:
+      validate(state.program);
+      if (state.program.has_slots()) check_allocation(state.program);
+      return;
     case Form::Allocated: return check_allocation(state.program);
     case Form::Flat: return check_flat_code(state.program, state.flat);
   }

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "isa/amd/allocate/allocate.h"
 #include "isa/amd/emit/emit.h"
 #include "isa/amd/emit/tracer.h"
 #include "isa/amd/machine/limits.h"
@@ -32,16 +33,18 @@ struct MachineState {
 
   Form form = Form::Ssa;
   bool is_measured = false;  // Whether `liveness` and `limits` are those of the program.
+  bool is_spilled = false;
   uint32_t vgpr_budget = 0;  // If it is not 0, it replaces the one that the program's pressure would give.
   Liveness liveness;
   Limits limits;
   Scheduler scheduler;
+  RegisterAllocator allocator;
   FlatCode flat;
   std::optional<Tracer> tracer;
 
   void begin() {
     form = Form::Ssa;
-    is_measured = false;
+    is_measured = is_spilled = false;
     vgpr_budget = 0;
     tracer.reset();
   }

@@ -1,11 +1,13 @@
 // The allocation's checker. It runs the program on names instead of numbers: each location holds a word of some
-// temporary, a constant, or nothing. Where paths meet, only what they agree on is kept.
+// temporary, a constant, or nothing. Where paths meet, only what they agree on is kept. Between
+// spilling and allocation, it follows the slots alone.
+#include "isa/amd/allocate/check.h"
+
 #include <algorithm>
 #include <bit>
 #include <string>
 
 #include "ir/diagnostic.h"
-#include "isa/amd/allocate/allocate.h"
 #include "isa/amd/machine/print.h"
 
 namespace kiln::amd {
@@ -15,7 +17,7 @@ using Name = uint64_t;
 constexpr Name kNothing = 0;
 
 Name name_of(const Operand& operand, uint32_t word) {
-  if (operand.is_temp()) return Name{1} << 62 | Name{word} << 32 | operand.id;
+  if (!operand.is_constant()) return Name{1} << 62 | Name{word} << 32 | operand.id;
   const bool is_negative = static_cast<int32_t>(operand.id) < 0;
   return Name{1} << 63 | (word == 0 ? operand.id : is_negative ? UINT32_MAX : 0);
 }
@@ -67,7 +69,21 @@ class Checker {
     for (size_t n = 0; n < instr.result_count; ++n) cell(state, instr, program_.results(instr)[n], 0) = moved.at(n);
   }
 
+  void run_slot(State& state, const Instr& instr, const Operand& slot, bool writes) const {
+    for (uint32_t word = 0; slot.is_in_slot() && slot.bank == bank_ && word < slot.size; ++word) {
+      Name& held = cell(state, instr, slot, word);
+      if (writes) held = name_of(slot, word);
+      require(held == name_of(slot, word), instr, "a slot holds another value");
+    }
+  }
+
   void run_instruction(State& state, const Instr& instr) const {
+    if (instr.is(Pseudo::Fill)) run_slot(state, instr, program_.sources(instr)[0], false);
+    if (instr.is(Pseudo::Spill)) {
+      require(program_.results(instr)[0].id == program_.sources(instr)[0].id, instr, "another value is stored");
+      run_slot(state, instr, program_.results(instr)[0], true);
+    }
+    if (!program_.allocated) return;
     if (instr.is(Pseudo::Move) || instr.is(Opcode::v_swap_b32)) {
       if (program_.results(instr)[0].bank == bank_) run_moves(state, instr);
       return;
@@ -107,7 +123,8 @@ class Checker {
         if (!program_.is_phi(phi, bank_)) continue;
         const Operand& result = program_.results(phi)[0];
         const Operand& source = program_.sources(phi)[edge.position];
-        for (uint32_t word = 0; word < result.size; ++word) {
+        if (!program_.allocated) run_slot(state, phi, defines ? result : source, defines);
+        for (uint32_t word = 0; program_.allocated && word < result.size; ++word) {
           Name& held = cell(state, phi, result, word);
           require(defines || source.is_none() || held == name_of(source, word), phi,
                   "a phi's location holds another value");

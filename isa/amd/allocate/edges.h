@@ -1,25 +1,31 @@
-// The code that allocation adds, once the walk has decided all places and the slots are known.
+// The code that allocation adds, once the walk has decided all places.
 #pragma once
 
 #include <span>
+#include <vector>
 
+#include "isa/amd/allocate/parallel_copy.h"
 #include "isa/amd/allocate/room.h"
-#include "isa/amd/allocate/slots.h"
 
 namespace kiln::amd {
 
-/// A block's snapshots of the register file.
+/// A block's snapshots of one register file. Neither is taken where no edge could need it.
 struct Boundaries {
-  Version entry{};  // After the phis.
-  Version exit{};
+  RegisterFile::Snapshot entry;  // After the phis.
+  RegisterFile::Snapshot exit;
 };
 
-/// Puts on each edge the moves from the places at its origin's exit to those at its target's entry, phis included.
-void resolve_edges(Program& program, const Liveness& liveness, const RegisterFile& file, const SpillSlots& slots,
-                   std::span<const Boundaries> boundaries);
+/// Whether the edges to the block may need moves. If not, it simply goes on from its one predecessor.
+inline bool is_join(const Block& block, Bank graph) {
+  return block.phi_count != 0 || block.links[graph].predecessors.size() > 1;
+}
 
-/// Puts the walk's moves and fills into the code, and a store after the definition of each spilled value.
-void insert_moves_and_stores(Program& program, const RegisterFile& file, const SpillSlots& slots,
-                             std::span<const Insertion> insertions);
+/// Puts on each edge the moves from the places at its origin's exit to those at its target's entry, phis included.
+/// `moves` is only memory to work in.
+void resolve_edges(Program& program, const RegisterFile& file, std::span<const Allocated> values,
+                   std::span<const Boundaries> boundaries, std::vector<WordMove>& moves);
+
+/// Puts the walk's moves into the code.
+void insert_moves(Program& program, std::span<const Insertion> insertions);
 
 }  // namespace kiln::amd

@@ -13,15 +13,14 @@ class Sequencer {
   void run() {
     std::erase_if(moves_, [](const WordMove& move) { return move.to == move.from; });
     std::sort(moves_.begin(), moves_.end(), [](const WordMove& a, const WordMove& b) { return a.to < b.to; });
-    readers_.assign(moves_.size(), 0);
     for (const WordMove& move : moves_) {
-      if (const size_t writer = writer_of(move.from); writer != moves_.size()) ++readers_[writer];
+      if (const size_t writer = writer_of(move.from); writer != moves_.size()) ++moves_[writer].readers;
     }
     for (size_t n = 0; n < moves_.size(); ++n) {
-      if (readers_[n] == 0) emit_chain(n);
+      if (moves_[n].readers == 0) emit_chain(n);
     }
     for (size_t n = 0; n < moves_.size(); ++n) {
-      if (readers_[n] != kDone) emit_cycle(n);
+      if (moves_[n].readers != kDone) emit_cycle(n);
     }
     moves_.clear();
   }
@@ -55,16 +54,16 @@ class Sequencer {
   void emit_chain(size_t n) {
     do {
       emit(moves_[n]);
-      readers_[n] = kDone;
+      moves_[n].readers = kDone;
       n = writer_of(moves_[n].from);
-    } while (n != moves_.size() && --readers_[n] == 0);
+    } while (n != moves_.size() && --moves_[n].readers == 0);
   }
 
   void emit_cycle(size_t first) {
     std::vector<WordMove> cycle;
-    for (size_t n = first; readers_[n] != kDone; n = writer_of(moves_[n].from)) {
+    for (size_t n = first; moves_[n].readers != kDone; n = writer_of(moves_[n].from)) {
       cycle.push_back(moves_[n]);
-      readers_[n] = kDone;
+      moves_[n].readers = kDone;
     }
     const bool in_registers =
         std::none_of(cycle.begin(), cycle.end(), [](const WordMove& move) { return is_slot(move.to); });
@@ -87,7 +86,6 @@ class Sequencer {
   RegisterUse& use_;
   std::vector<WordMove>& moves_;
   std::vector<Instr>& code_;
-  std::vector<int32_t> readers_;  // Of each move's destination, among the moves that are still to come.
 };
 
 }  // namespace

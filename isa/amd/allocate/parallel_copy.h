@@ -11,6 +11,7 @@ struct WordMove {
   Location to;
   Location from;  // kNowhere for the constant.
   uint32_t constant = 0;
+  int32_t readers = 0;  // Of its destination, among the moves still to come. emit_parallel_copy() counts them.
 };
 
 /// Appends instructions with the effect of all the moves at once, and empties the list. No two have one destination.

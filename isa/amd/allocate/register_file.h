@@ -1,5 +1,5 @@
 // Where each value of one bank is while the allocator walks, and which registers are free. It keeps both directions of
-// that map in step and finds free registers, but it never moves a value by itself and makes no code.
+// that map in step, but it never chooses a register by itself and makes no code.
 #pragma once
 
 #include <array>
@@ -8,7 +8,7 @@
 
 #include "isa/amd/allocate/affinity.h"
 #include "isa/amd/allocate/register_set.h"
-#include "isa/amd/machine/versioned_table.h"
+#include "isa/amd/allocate/reservations.h"
 
 namespace kiln::amd {
 
@@ -17,80 +17,81 @@ inline constexpr uint32_t kNobody = UINT32_MAX;
 class RegisterFile {
  public:
   struct Size {
-    int32_t open;   // So many registers cost no occupancy.
-    int32_t most;   // So many can be had.
-    bool is_tight;  // So few are to spare that the gaps between values matter.
+    int32_t open = 0;       // So many registers cost no occupancy.
+    int32_t most = 0;       // So many can be had.
+    bool is_tight = false;  // So few are to spare that the gaps between values matter.
   };
-  RegisterFile(const Program& program, Bank bank, Affinity& affinity, Size size);
+  /// The state of the file at one end of an edge.
+  struct Snapshot {
+    Interval owners;  // In history_.
+    RegisterSet free;
+  };
+
+  void begin(const Program& program, Bank bank, std::span<Allocated> values, Size size);
 
   [[nodiscard]] Bank bank() const { return bank_; }
-  [[nodiscard]] int32_t size_of(uint32_t temp) const { return program_.temps[temp].size; }
-  [[nodiscard]] int32_t alignment_of(int32_t size) const { return bank_ == Bank::Vector ? 1 : size > 2 ? 4 : size; }
-  [[nodiscard]] Location location(Register at) const { return static_cast<Location>(first_register(bank_) + at); }
-
-  /// kNoRegister for a value that is evicted, dead or not yet defined.
+  [[nodiscard]] int32_t size_of(uint32_t temp) const { return program_->temps[temp].size; }
   [[nodiscard]] Register at(uint32_t temp) const { return values_[temp].at; }
   [[nodiscard]] uint32_t owner(Register at) const { return owners_[at]; }
-  /// Whether it has ever been evicted, and so needs a slot.
-  [[nodiscard]] bool is_spilled(uint32_t temp) const { return values_[temp].spilled; }
-  [[nodiscard]] bool has_spills() const { return has_spills_; }
+  /// VCC is among them, but lies beyond `open`, so that only those who ask for it get it.
   [[nodiscard]] const RegisterSet& free() const { return free_; }
-  /// Free registers that some later value would like.
-  [[nodiscard]] const RegisterSet& awaited() const { return awaited_; }
-  [[nodiscard]] int32_t open() const { return open_; }
-  [[nodiscard]] int32_t most() const { return most_; }
+  [[nodiscard]] int32_t open() const { return size_.open; }
+  [[nodiscard]] bool is_tight() const { return size_.is_tight; }
   /// One past the highest register that was ever taken, VCC aside.
   [[nodiscard]] Register top() const { return top_; }
+  /// One past the highest register that may have an owner.
+  [[nodiscard]] Register extent() const { return bank_ == Bank::Vector ? size_.open : enc::code::kVccHi + 1; }
+  /// Until a value has moved, each is in the same register at both ends of every edge.
+  [[nodiscard]] bool has_moved() const { return has_moved_; }
+  [[nodiscard]] bool fits(const RegisterSet& available, Register at, int32_t size) const {
+    return size == 1 ? available.has(at) : (at & (alignment_of(bank_, size) - 1)) == 0 && available.has_all(at, size);
+  }
 
-  void occupy(uint32_t temp, Register at);
-  void release(uint32_t temp);
-  void evict(uint32_t temp);
-  void evict_all();
+  void occupy(uint32_t temp, Register at, int32_t size) {
+    values_[temp].at = static_cast<int16_t>(at);
+    const Register end = at + size;
+    if (end > top_ && at < size_.most) top_ = end;
+    do {
+      owners_[at] = temp;
+      free_.remove(at);
+    } while (++at < end);
+  }
+  void release(uint32_t temp, int32_t size) {
+    Register at = values_[temp].at;
+    const Register end = at + size;
+    do {
+      owners_[at] = kNobody;
+      free_.add(at);
+    } while (++at < end);
+  }
+  /// Releases a value that is about to occupy other registers.
+  void lift(uint32_t temp) {
+    release(temp, size_of(temp));
+    has_moved_ = true;
+  }
   /// Opens one more register, which may cost occupancy. Returns false at the limit.
   bool widen();
-  [[noreturn]] void give_up() const;
 
-  [[nodiscard]] bool fits(const RegisterSet& available, Register at, int32_t size) const {
-    return at >= 0 && at % alignment_of(size) == 0 && available.has_all(at, size);
+  Snapshot record();
+  void restore(const Snapshot& snapshot);
+  [[nodiscard]] std::span<const uint32_t> owners_in(const Snapshot& snapshot) const {
+    return slice(history_, snapshot.owners);
   }
-  /// A run of open registers, or kNoRegister. It is never VCC, which goes only to those who ask for it.
-  [[nodiscard]] Register find_free(const RegisterSet& available, int32_t size) const;
-  /// The same, but first where the values' webs want to be, and then the preferred register.
-  Register follow_wishes(std::span<const Operand> temps, const RegisterSet& available, int32_t size,
-                         Register preferred = kNoRegister);
+  /// The value must have been live then.
+  [[nodiscard]] Register place_in(const Snapshot& snapshot, uint32_t temp) const;
 
-  /// Takes a snapshot of all places, at the cost of what has moved since the last one.
-  Version record_places();
-  /// Goes back to a snapshot. Nothing may have moved since the last one was taken.
-  void restore_places(Version places);
-  [[nodiscard]] Register place_in(Version places, uint32_t temp) const {
-    return static_cast<Register>(snapshots.get(places, temp)) + kNoRegister;
-  }
-  VersionedTable<8> snapshots;  // For each temporary, its register counted from 1.
+  Reservations reservations;
 
  private:
-  struct Value {
-    Register at = kNoRegister;
-    Register recorded = kNoRegister;  // Where the last snapshot has it.
-    bool spilled = false;
-  };
-
-  void set_place(uint32_t temp, Register at);
-
-  const Program& program_;
-  const Bank bank_;
-  Affinity& affinity_;
-  int32_t open_;
-  const int32_t most_;
-  const bool tuples_from_top_;
+  const Program* program_ = nullptr;
+  Bank bank_ = Bank::Scalar;
+  Size size_;
   Register top_ = 0;
-  bool has_spills_ = false;
-  std::vector<Value> values_;
-  std::array<uint32_t, kMaxRegisters> owners_;
+  bool has_moved_ = false;
+  std::span<Allocated> values_;
   RegisterSet free_;
-  RegisterSet awaited_;
-  Version recorded_{};           // The last snapshot.
-  std::vector<uint32_t> moved_;  // Every temporary that is elsewhere now, and perhaps some that have moved back.
+  std::array<uint32_t, kMaxRegisters> owners_{};
+  std::vector<uint32_t> history_;
 };
 
 }  // namespace kiln::amd

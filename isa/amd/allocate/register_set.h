@@ -6,6 +6,8 @@
 #include <bit>
 #include <cstdint>
 
+#include "isa/amd/machine/program.h"
+
 namespace kiln::amd {
 
 /// A register's number within its bank.
@@ -13,17 +15,27 @@ using Register = int32_t;
 inline constexpr Register kNoRegister = -1;
 inline constexpr Register kMaxRegisters = 256;
 
+constexpr Location location_of(Bank bank, Register at) { return static_cast<Location>(first_register(bank) + at); }
+/// A tuple starts at a multiple of this.
+constexpr int32_t alignment_of(Bank bank, int32_t size) { return bank == Bank::Vector ? 1 : size > 2 ? 4 : size; }
+
 class RegisterSet {
  public:
-  void add(Register first, int32_t count = 1) {
-    for (uint32_t at = first; count > 0; ++at, --count) words_[at / 64] |= uint64_t{1} << (at % 64);
+  void add(uint32_t at) { words_[at / 64] |= uint64_t{1} << (at % 64); }
+  void remove(uint32_t at) { words_[at / 64] &= ~(uint64_t{1} << (at % 64)); }
+  void add(Register first, int32_t count) {
+    for (Register at = first; at < first + count; ++at) add(at);
   }
-  void remove(Register first, int32_t count = 1) {
-    for (uint32_t at = first; count > 0; ++at, --count) words_[at / 64] &= ~(uint64_t{1} << (at % 64));
+  void remove(Register first, int32_t count) {
+    for (Register at = first; at < first + count; ++at) remove(at);
   }
-  [[nodiscard]] bool has(Register at) const {
-    return at >= 0 && at < kMaxRegisters && (words_[at / 64] >> (at % 64) & 1) != 0;
+  static RegisterSet below(Register end) {
+    RegisterSet set;
+    for (int32_t n = 0; 64 * n < end; ++n) set.words_[n] = ~uint64_t{0} >> std::max(64 * (n + 1) - end, 0);
+    return set;
   }
+
+  [[nodiscard]] bool has(uint32_t at) const { return at < kMaxRegisters && (words_[at / 64] >> (at % 64) & 1) != 0; }
   [[nodiscard]] bool has_all(Register first, int32_t count) const {
     for (Register at = first; at < first + count; ++at) {
       if (!has(at)) return false;
@@ -46,26 +58,23 @@ class RegisterSet {
     return other;
   }
 
-  /// The lowest run of registers that starts at a multiple of the alignment, which is 1, 2 or 4.
-  [[nodiscard]] Register find_run(int32_t count, int32_t alignment) const {
-    for (size_t n = 0; n < words_.size(); ++n) {
-      uint64_t starts = words_[n] & (alignment == 1   ? ~uint64_t{0}
-                                     : alignment == 2 ? 0x5555555555555555
-                                                      : 0x1111111111111111);
-      const uint64_t above = n + 1 < words_.size() ? words_[n + 1] : 0;
-      for (int32_t step = 1; step < count && starts != 0; ++step) starts &= words_[n] >> step | above << (64 - step);
-      if (starts != 0) return static_cast<Register>(64 * n + std::countr_zero(starts));
+  /// The lowest run below `end` that starts at a multiple of the alignment (1, 2 or 4) and that `accepts(start)`.
+  Register find_run(int32_t count, int32_t alignment, Register end, const auto& accepts) const {
+    const uint64_t aligned = alignment == 1 ? ~uint64_t{0} : alignment == 2 ? 0x5555555555555555 : 0x1111111111111111;
+    for (int32_t n = 0; 64 * n < end; ++n) {
+      uint64_t starts = words_[n] & aligned;
+      for (int32_t step = 1; step < count && starts != 0; ++step)
+        starts &= words_[n] >> step | (n + 1 < std::ssize(words_) ? words_[n + 1] << (64 - step) : 0);
+      for (; starts != 0; starts &= starts - 1) {
+        const Register start = 64 * n + std::countr_zero(starts);
+        if (start + count > end) return kNoRegister;
+        if (accepts(start)) return start;
+      }
     }
     return kNoRegister;
   }
-
-  /// The highest run below `end`, at any alignment.
-  [[nodiscard]] Register find_last_run(int32_t count, Register end) const {
-    for (int32_t length = 0; end-- > 0;) {
-      length = has(end) ? length + 1 : 0;
-      if (length == count) return end;
-    }
-    return kNoRegister;
+  [[nodiscard]] Register find_run(int32_t count, int32_t alignment, Register end) const {
+    return find_run(count, alignment, end, [](Register) { return true; });
   }
 
  private:

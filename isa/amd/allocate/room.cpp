@@ -1,170 +1,194 @@
 #include "isa/amd/allocate/room.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
+
+#include "isa/amd/allocate/parallel_copy.h"
+#include "isa/amd/allocate/repack.h"
 
 namespace kiln::amd {
 namespace {
 
-/// Any eviction costs more than any number of moves, and less the later the value is needed.
-constexpr uint64_t kMoveCost = 1;
+constexpr uint32_t kMoveCost = 2;
+/// To stand where another value is to be born may cost a move later.
+constexpr uint32_t kCostOfBrokenPromise = 1;
 /// To move the result of a load, the wave must wait for it.
-constexpr uint64_t kCostOfWaiting = 16;
+constexpr uint32_t kCostOfWaiting = 32;
 
-constexpr uint64_t move_cost(bool is_loading) { return is_loading ? kCostOfWaiting : kMoveCost; }
-constexpr uint64_t eviction_cost(uint64_t gain) { return (uint64_t{1} << 48) / (gain + 1); }
+void for_each_group(std::span<const Operand> sources, Bank bank, const auto& visit) {
+  for (size_t first = 0, length = 0; first < sources.size(); first += length) {
+    length = group_length(sources, first);
+    if (length > 1 && sources[first].is_temp(bank)) visit(sources.subspan(first, length));
+  }
+}
+
+Operand register_operand(Bank bank, Register at) { return Operand::fixed(location_of(bank, at), 1, bank); }
 
 }  // namespace
 
+RoomMaker::RoomMaker(const Context& context, RegisterFile& file, const Instr& instr)
+    : context_(context), file_(file), instr_(instr), is_phi_(instr.is(Pseudo::Phi)) {
+  const std::span<const Operand> sources = context.program.sources(instr);
+  if (!is_phi_) sources_.assign(sources.begin(), sources.end());
+  for_each_group(sources_, file.bank(), [&](std::span<const Operand> members) {
+    if (is_in_place(members)) pinned_.add(file_.at(members[0].id), static_cast<int32_t>(members.size()));
+  });
+}
+
+void RoomMaker::add_move(Opcode opcode, Pseudo pseudo, std::span<const Operand> to, std::span<const Operand> from) {
+  if (!is_phi_)
+    context_.insertions.push_back({context_.chooser.position(), context_.program.make(opcode, pseudo, to, from)});
+}
+
 void RoomMaker::relocate(uint32_t temp, Register to) {
-  const Register from = file_.at(temp);
-  for (int32_t n = 0; n < file_.size_of(temp) && !at_block_entry_; ++n) {
-    const std::array ends{
-        Operand::fixed(file_.location(to + n), 1, file_.bank()),
-        Operand::fixed(from == kNoRegister ? static_cast<Location>(n) : file_.location(from + n), 1, file_.bank())};
-    insertions_.push_back({position_, program_.make(Opcode::s_nop, Pseudo::Move, {&ends[0], 1}, {&ends[1], 1}),
-                           from == kNoRegister ? temp : kNobody});
+  for (int32_t n = 0; n < file_.size_of(temp); ++n) {
+    add_move(Opcode::s_nop, Pseudo::Move, std::array{register_operand(file_.bank(), to + n)},
+             std::array{register_operand(file_.bank(), file_.at(temp) + n)});
   }
-  if (from != kNoRegister) file_.release(temp);
-  file_.occupy(temp, to);
+  file_.lift(temp);
+  file_.occupy(temp, to, file_.size_of(temp));
 }
 
 /// Swaps two VGPRs, which needs no free one.
 void RoomMaker::exchange(uint32_t one, uint32_t other) {
   const std::array at{file_.at(one), file_.at(other)};
-  const std::array ends{Operand::fixed(file_.location(at[0]), 1, file_.bank()),
-                        Operand::fixed(file_.location(at[1]), 1, file_.bank())};
-  insertions_.push_back(
-      {position_, program_.make(Opcode::v_swap_b32, Pseudo::None, ends, std::array{ends[1], ends[0]})});
-  file_.release(one);
-  file_.release(other);
-  file_.occupy(one, at[1]);
-  file_.occupy(other, at[0]);
+  const std::array ends{register_operand(Bank::Vector, at[0]), register_operand(Bank::Vector, at[1])};
+  add_move(Opcode::v_swap_b32, Pseudo::None, ends, std::array{ends[1], ends[0]});
+  file_.lift(one);
+  file_.lift(other);
+  file_.occupy(one, at[1], 1);
+  file_.occupy(other, at[0], 1);
 }
 
-/// A value that has its slot already costs no store, and counts double. Nothing is gained by one that this instruction
-/// reads, since that must push out another.
-inline uint64_t RoomMaker::gain_of_evicting(uint32_t temp) {
-  return is_claimed(temp) ? 0 : distance(temp) << (file_.is_spilled(temp) ? 1 : 0);
-}
-
-/// At least `bound` if the window costs that much or cannot be had. Without `evicts`, the cost counts moves.
-inline uint64_t RoomMaker::cost_of_window(const Request& request, Register start, bool evicts, uint64_t bound) {
-  uint64_t cost = 0;
-  for (int32_t n = 0; n < request.size && cost < bound; ++n) {
-    const uint32_t owner = file_.owner(start + n);
-    if (loads_.unread().has(start + n)) cost += kCostOfWaiting;
-    if (!request.members.empty() && owner == request.members[n].id) continue;
-    if (!request.members.empty()) cost += kMoveCost;
-    if (owner == kNobody || request.ignored.has(start + n)) continue;
-    if (is_pinned(owner)) return bound;
-    cost += move_cost(loads_.is_loading(owner));
-    if (!evicts) continue;
-    cost += eviction_cost(gain_of_evicting(owner));
-  }
-  return cost;
-}
-
-/// The cheapest window of one register, while all are taken. This search is most of the time that spilling takes.
-Register RoomMaker::cheapest_register() {
-  struct {
-    Register at = kNoRegister;
-    uint64_t cost = UINT64_MAX;
-    uint64_t gain = 0;
-    uint64_t moving = UINT64_MAX;
-  } best;
-  for (Register at = 0; at < file_.open(); ++at) {
-    const uint32_t owner = file_.owner(at);
-    if (is_pinned(owner)) continue;
-    const uint64_t gain = gain_of_evicting(owner);
-    const uint64_t moving = move_cost(loads_.is_loading(owner));
-    if (gain <= best.gain && moving >= best.moving) continue;  // Saves the division.
-    if (const uint64_t cost = moving + eviction_cost(gain); cost < best.cost) best = {at, cost, gain, moving};
-  }
-  return best.at;
-}
-
-Register RoomMaker::cheapest_window(const Request& request, bool evicts) {
-  if (evicts && request.size == 1) return cheapest_register();
-  std::pair<uint64_t, Register> best{UINT64_MAX, kNoRegister};
-  for (Register start = 0; start + request.size <= file_.open(); start += file_.alignment_of(request.size)) {
-    if (const uint64_t cost = cost_of_window(request, start, evicts, best.first); cost < best.first)
-      best = {cost, start};
-  }
-  return best.second;
-}
-
-bool RoomMaker::move_away(uint32_t temp, const RegisterSet& forbidden) {
-  const Register to = file_.find_free(file_.free() - forbidden, file_.size_of(temp));
+/// To a free register outside a window.
+bool RoomMaker::move_away(uint32_t temp, Register start, int32_t size) {
+  RegisterSet outside = file_.free();
+  outside.remove(start, size);
+  const std::array value{Operand{.id = temp, .size = static_cast<uint8_t>(file_.size_of(temp))}};
+  Register to = context_.chooser.find_free(file_, outside - context_.loads.in_use(file_.bank()), value);
+  if (to == kNoRegister) to = context_.chooser.find_free(file_, outside, value);
   if (to != kNoRegister) relocate(temp, to);
   return to != kNoRegister;
 }
 
-/// With no register free, a value can still leave the window by changing places with one that may lie there: the
-/// member that belongs there, or for results a dying source that is in no group. kNobody if there is none.
-uint32_t RoomMaker::partner_for_exchange(const Request& request, const RegisterSet& window, int32_t n) const {
-  if (file_.bank() != Bank::Vector) return kNobody;
-  if (!request.members.empty()) return file_.at(request.members[n].id) != kNoRegister ? request.members[n].id : kNobody;
-  if (request.ignored.count_below(file_.open()) == 0) return kNobody;
-  const std::span<const Operand> sources = program_.sources(program_.code[position_]);
-  RegisterSet fixed = window;
-  for (const Operand& source : sources) {
-    if (source.continues && source.is_temp(file_.bank())) fixed.add(file_.at(source.id) - 1, 2);
-  }
-  const auto found = std::ranges::find_if(sources, [&](const Operand& source) {
-    return source.is_temp(file_.bank()) && source.dies && !fixed.has(file_.at(source.id));
-  });
-  return found == sources.end() ? kNobody : found->id;
+bool RoomMaker::is_in_place(std::span<const Operand> members) const {
+  Register at = file_.at(members[0].id);
+  if (at % alignment_of(file_.bank(), static_cast<int32_t>(members.size())) != 0) return false;
+  return std::ranges::all_of(members, [&](const Operand& member) { return file_.at(member.id) == at++; });
 }
 
-/// A source of this instruction must stay in a register, so others are evicted until it can move.
-void RoomMaker::clear_window(const Request& request, Register start) {
-  RegisterSet window;
-  window.add(start, request.size);
-  for (int32_t n = 0; n < request.size; ++n) {
-    const uint32_t owner = file_.owner(start + n);
-    if (owner == kNobody || request.ignored.has(start + n) ||
-        (!request.members.empty() && owner == request.members[n].id))
-      continue;
-    while (!move_away(owner, window)) {
-      if (const uint32_t partner = partner_for_exchange(request, window, n); partner != kNobody) {
-        exchange(owner, partner);
-        break;
-      }
-      if (file_.widen()) continue;
-      const uint32_t victim = is_claimed(owner) ? furthest_used(window) : owner;
-      file_.evict(victim);
-      if (victim == owner) break;
-    }
-  }
+uint32_t RoomMaker::cost_of_moving(uint32_t temp) const {
+  return context_.loads.is_loading(context_.affinity.values[temp]) ? kCostOfWaiting : kMoveCost;
 }
 
-uint32_t RoomMaker::furthest_used(const RegisterSet& forbidden) {
-  std::pair<uint64_t, uint32_t> furthest{0, kNobody};
-  for (Register at = 0; at < file_.open(); ++at) {
+/// At least `bound` if the window costs that much or cannot be had.
+uint32_t RoomMaker::cost_of_window(const Request& request, Register start, uint32_t bound) {
+  uint32_t cost = 0;
+  for (int32_t n = 0; n < request.size && cost < bound; ++n) {
+    const Register at = start + n;
     const uint32_t owner = file_.owner(at);
-    if (owner == kNobody || forbidden.has(at) || is_claimed(owner)) continue;
-    furthest = std::max(furthest, {distance(owner) + 1, owner});
+    if (!request.members.empty()) {
+      const uint32_t member = request.members[n].id;
+      if (owner == member) continue;
+      cost += kMoveCost + (context_.chooser.can_stay(file_, member, at) ? 0 : kCostOfBrokenPromise);
+    }
+    if (context_.loads.in_use(file_.bank()).has(at)) cost += kCostOfWaiting;
+    if (owner == kNobody || reusable_.has(at)) continue;
+    if (pinned_.has(at)) return bound;
+    cost += cost_of_moving(owner);
   }
-  if (furthest.second == kNobody) file_.give_up();
-  return furthest.second;
+  return cost;
 }
 
-Register RoomMaker::make_room(const Request& request) {
-  const auto shortage = [&] {
-    int32_t missing = request.size - (file_.free() | request.ignored).count_below(file_.open());
-    for (const Operand& member : request.members) missing -= file_.at(member.id) != kNoRegister ? 1 : 0;
-    return missing;
-  };
-  while (shortage() > 0 && file_.widen()) {
+Register RoomMaker::cheapest_window(const Request& request) {
+  std::pair<uint32_t, Register> best{UINT32_MAX, kNoRegister};
+  const int32_t alignment = alignment_of(file_.bank(), request.size);
+  for (Register start = 0; start + request.size <= file_.open(); start += alignment) {
+    if (const uint32_t cost = cost_of_window(request, start, best.first); cost < best.first) best = {cost, start};
   }
-  do {
-    const Register start = cheapest_window(request, shortage() > 0);
-    if (start == kNoRegister) continue;
-    clear_window(request, start);
-    return start;
-  } while (file_.widen());
-  file_.give_up();
+  return best.second;
+}
+
+bool RoomMaker::gather(std::span<const Operand> members) {
+  const auto size = static_cast<int32_t>(members.size());
+  const Register start = cheapest_window({size, members});
+  if (start == kNoRegister) return false;
+  for (Register at = start; at < start + size; ++at) {
+    const uint32_t member = members[at - start].id;
+    const uint32_t owner = file_.owner(at);
+    if (owner == member) continue;
+    if (owner != kNobody && file_.bank() == Bank::Vector) {
+      exchange(owner, member);
+      continue;
+    }
+    if (owner != kNobody && !move_away(owner, start, size)) return false;
+    relocate(member, at);
+  }
+  return true;
+}
+
+void RoomMaker::gather_groups() {
+  for_each_group(sources_, file_.bank(), [&](std::span<const Operand> members) {
+    while (!is_in_place(members) && !gather(members)) {
+      if (!file_.widen()) return repack_file(footprint_of(context_.program, instr_, file_.bank()));
+    }
+    pinned_.add(file_.at(members[0].id), static_cast<int32_t>(members.size()));
+  });
+}
+
+/// With no register free, a value can still leave a window by changing places with a dying source that is in no group.
+uint32_t RoomMaker::partner_for_exchange(Register start, int32_t size) const {
+  if (file_.bank() != Bank::Vector) return kNobody;
+  RegisterSet candidates = reusable_ - pinned_;
+  candidates.remove(start, size);
+  const Register at = candidates.find_run(1, 1, file_.open());
+  return at == kNoRegister ? kNobody : file_.owner(at);
+}
+
+bool RoomMaker::clear_for_results(int32_t size) {
+  if ((file_.free() | reusable_).count_below(file_.open()) < size) return false;
+  const Register start = cheapest_window({size});
+  if (start == kNoRegister) return false;
+  for (Register at = start; at < start + size; ++at) {
+    const uint32_t owner = file_.owner(at);
+    if (owner == kNobody || reusable_.has(at) || move_away(owner, start, size)) continue;
+    const uint32_t partner = partner_for_exchange(start, size);
+    if (partner == kNobody) return false;
+    reusable_.remove(file_.at(partner));
+    reusable_.add(at);
+    exchange(owner, partner);
+  }
+  return true;
+}
+
+void RoomMaker::make_room_for_results(int32_t size) {
+  const bool reuses = !writes_early(context_.program, instr_, file_.bank());
+  for (const Operand& source : sources_) {
+    if (reuses && source.is_temp(file_.bank()) && source.dies) reusable_.add(file_.at(source.id), source.size);
+  }
+  while (!clear_for_results(size)) {
+    if (!file_.widen())
+      return repack_file(is_phi_ ? Footprint{size} : footprint_of(context_.program, instr_, file_.bank()));
+  }
+}
+
+/// All registers are open by now, so the spare is known.
+void RoomMaker::repack_file(Footprint footprint) {
+  const Bank bank = file_.bank();
+  const std::vector<NewPlace> places = repack(file_, sources_, footprint);
+  std::vector<WordMove> moves;
+  for (const auto& [temp, at] : places) {
+    for (int32_t n = 0; n < file_.size_of(temp); ++n)
+      moves.push_back({location_of(bank, at + n), location_of(bank, file_.at(temp) + n)});
+    file_.lift(temp);
+  }
+  for (const auto& [temp, at] : places) file_.occupy(temp, at, file_.size_of(temp));
+  if (is_phi_) return;
+  std::vector<Instr> code;
+  context_.program.use[bank].spare = location_of(bank, file_.open());
+  emit_parallel_copy(context_.program, bank, moves, code);
+  for (const Instr& move : code) context_.insertions.push_back({context_.chooser.position(), move});
 }
 
 }  // namespace kiln::amd

@@ -2,6 +2,8 @@
 // their values in place. The moves of an edge go at the end of its block, and those of a taken branch get code of their
 // own unless they are harmless on the other path. Every block keeps its label and its branch, for `branches` to thin
 // out.
+#include <algorithm>
+#include <array>
 #include <bit>
 #include <optional>
 
@@ -111,11 +113,18 @@ class Flattener {
   }
 
   void expand(const Instr& instr) {
+    if (instr.is(Pseudo::None) && !instr.has(mark::kWholeWaveVgprs)) return flat_.code.push_back(instr);
+    expand_special(instr);
+  }
+
+  void expand_special(const Instr& instr) {
     switch (instr.pseudo) {
       case Pseudo::Nop:
       case Pseudo::Launch: return;
       case Pseudo::Move:
       case Pseudo::Copy: return expand_move(program_.results(instr)[0], program_.sources(instr)[0]);
+      case Pseudo::Spill:
+      case Pseudo::Fill: return expand_slot_access(program_.results(instr)[0], program_.sources(instr)[0]);
       case Pseudo::Word:
         return expand_move(program_.results(instr)[0], sgpr(program_.sources(instr)[0].location + instr.immediate));
       case Pseudo::Combine: return expand_combine(instr);
@@ -177,11 +186,31 @@ class Flattener {
   void expand_combine(const Instr& instr) {
     if (expand_as_bit_mask(instr)) return;
     Location to = program_.results(instr)[0].location;
+    const std::span<const Operand> parts = program_.sources(instr);
+    const auto is_overwritten = [&, first = to](const Operand& part) {
+      return part.location >= first && part.location < first + (&part - parts.data());
+    };
+    if (std::ranges::none_of(parts, is_overwritten)) {
+      for (uint32_t n = 0; n < instr.source_count; ++n) {
+        const Operand part = program_.sources(instr)[n];
+        expand_move(sgpr(to + n), part.location == kNowhere ? Operand::constant(part.id) : sgpr(part.location));
+      }
+      return;
+    }
     std::vector<WordMove> moves;
-    for (const Operand& part : program_.sources(instr)) moves.push_back({to++, part.location, part.id});
+    for (const Operand& part : parts) moves.push_back({to++, part.location, part.id});
     std::vector<Instr> sequence;
     emit_parallel_copy(program_, Bank::Scalar, moves, sequence);
     for (const Instr& move : sequence) expand(move);
+  }
+
+  void expand_slot_access(Operand to, Operand from) {
+    for (uint32_t n = 0; n < to.size; ++n) {
+      const auto word = [&](Operand end) {
+        return Operand::fixed(static_cast<Location>(end.location + n), 1, end.bank);
+      };
+      expand_move(word(to), word(from));
+    }
   }
 
   void expand_move(Operand to, Operand from) {
@@ -239,9 +268,36 @@ class Flattener {
       reserve_sgpr(base_register.location);
       scratch_base_ = base;
     }
+    if (widen_last_access(stores ? from : to, offset - base, stores)) {
+      --(stores ? flat_.spills : flat_.fills);
+      return;
+    }
     (stores ? emit(scratch_store_dword, {}, {{}, base_register, from})
             : emit(scratch_load_dword, {to}, {{}, base_register}))
         .immediate = offset - base;
+  }
+
+  /// Adjacent VGPRs go to adjacent slots in one access. A new base would stand between the two.
+  bool widen_last_access(Operand vgpr, int32_t offset, bool stores) {
+    constexpr std::array kStores{scratch_store_dword, scratch_store_dwordx2, scratch_store_dwordx3,
+                                 scratch_store_dwordx4};
+    constexpr std::array kLoads{scratch_load_dword, scratch_load_dwordx2, scratch_load_dwordx3, scratch_load_dwordx4};
+    Instr& last = flat_.code.back();
+    const auto& opcodes = stores ? kStores : kLoads;
+    const auto words = static_cast<int32_t>(std::ranges::find(opcodes, last.opcode) - opcodes.begin()) + 1;
+    const bool is_latest = last.first_operand + last.result_count + last.source_count == program_.operands.size();
+    if (!is_latest || words >= std::ssize(opcodes) || !last.has(mark::kSpill | mark::kFill) ||
+        last.immediate + 4 * words != offset)
+      return false;
+    // The data ends its results or its sources.
+    const auto data_end = stores ? program_.operands.end() : program_.operands.begin() + last.first_operand + words;
+    if (data_end[-1].location + 1 != vgpr.location) return false;
+    vgpr.continues = true;
+    program_.operands.insert(data_end, vgpr);
+    last.opcode = opcodes[words];
+    last.source_count += stores ? 1 : 0;
+    last.result_count += stores ? 0 : 1;
+    return true;
   }
 
   Program& program_;

@@ -18,12 +18,21 @@ object::StepRole role_of(const Instr& instr) {
 }  // namespace
 
 Tracer::Tracer(const Program& program, const Liveness& liveness) : pressures_(program.operands.size()) {
-  Pressure pressure;
-  for (const Block& block : program.blocks) {
-    for (uint32_t at = block.code.first; at < block.code.last; ++at) {
-      // VGPRs stay as they are through a block that only switches EXEC.
-      for (Bank bank : kBanks) pressure[bank] = block.is_in(bank) ? liveness.after[at][bank] : pressure[bank];
-      if (has_operands(program.code[at])) pressures_[program.code[at].first_operand] = pressure;
+  Pressure live;
+  for (uint32_t number = 0; number < program.blocks.size(); ++number) {
+    const Block& block = program.blocks[number];
+    // VGPRs stay as they are through a block that only switches EXEC.
+    for (Bank bank : kBanks) live[bank] = block.is_in(bank) ? liveness.blocks[number].at_entry[bank] : live[bank];
+    for (const Instr& instr : slice(program.code, {block.code.first + block.phi_count, block.code.last})) {
+      for (const Operand& source : program.sources(instr))
+        live[source.bank] -= source.is_temp() && source.dies ? source.size : 0;
+      Pressure with_unread = live;
+      for (const Operand& result : program.results(instr)) {
+        if (!result.is_temp()) continue;
+        with_unread[result.bank] += result.size;
+        live[result.bank] += result.dies ? 0 : result.size;
+      }
+      if (has_operands(instr)) pressures_[instr.first_operand] = with_unread;
     }
   }
 }

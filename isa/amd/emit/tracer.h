@@ -12,7 +12,7 @@ namespace kiln::amd {
 
 class Tracer {
  public:
-  /// Notes the pressure at each instruction, before allocation lowers it by spilling.
+  /// Notes the pressure at each instruction, before spilling lowers it.
   Tracer(const Program& program, const Liveness& liveness);
 
   /// `starts` is what encode() gives.

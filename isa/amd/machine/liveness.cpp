@@ -16,32 +16,26 @@ void raise(Pressure& peak, const Pressure& now) {
 
 }  // namespace
 
-inline bool Liveness::add(const Operand& source) {
-  if (stamps_[source.id] == stamp_ || table.get(out_[source.bank].members, source.id) != 0) return false;
-  stamps_[source.id] = stamp_;
-  added_[source.bank].push_back(source.id);
-  pressure_[source.bank] += source.size;
-  return true;
+/// Neighbouring blocks mostly have the same sets, so this is mostly nothing.
+void Liveness::carry(const PerBank<Set>& sets) {
+  for (Bank bank : kBanks) {
+    const Version from = carried_[bank].members;
+    table.for_each_lost(from, sets[bank].members, [&](uint32_t temp) { states_[temp] = State::Dead; });
+    table.for_each_lost(sets[bank].members, from, [&](uint32_t temp) { states_[temp] = State::LiveOut; });
+  }
+  carried_ = sets;
 }
 
-inline bool Liveness::remove(const Operand& result) {
-  if (std::exchange(stamps_[result.id], 0) != stamp_) {
-    if (table.get(out_[result.bank].members, result.id) == 0) return false;
-    removed_[result.bank].push_back(result.id);
+/// Makes the carried sets those that the last walk has left.
+void Liveness::apply_edits(const Program& program, Pressure words) {
+  for (uint32_t temp : added_) {
+    if (states_[temp] != State::Added) continue;
+    states_[temp] = State::LiveOut;
+    table.set(carried_[program.temps[temp].bank].members, temp, 1);
   }
-  pressure_[result.bank] -= result.size;
-  return true;
-}
-
-/// What the last walk has left.
-Liveness::Set Liveness::live_at_top(Bank bank) {
-  Set set{out_[bank].members, pressure_[bank]};
-  for (uint32_t temp : added_[bank]) {
-    if (stamps_[temp] == stamp_) table.set(set.members, temp, 1);
-  }
-  for (uint32_t temp : removed_[bank]) table.set(set.members, temp, 0);
+  for (uint32_t temp : removed_) table.set(carried_[program.temps[temp].bank].members, temp, 0);
   table.seal();
-  return set;
+  for (Bank bank : kBanks) carried_[bank].words = words[bank];
 }
 
 Liveness::Set Liveness::unite(const Program& program, Set a, Set b) {
@@ -74,45 +68,53 @@ Liveness::Set Liveness::find_live_out(const Program& program, uint32_t block, Ba
 void Liveness::walk(Program& program, uint32_t block, bool final) {
   const Interval code = program.blocks[block].code;
   const uint32_t after_phis = code.first + program.blocks[block].phi_count;
-  ++stamp_;
-  out_ = blocks[block].out;
-  for (Bank bank : kBanks) {
-    added_[bank].clear();
-    removed_[bank].clear();
-    pressure_[bank] = out_[bank].words;
-  }
-  Pressure peak = pressure_;
-  blocks[block].at_entry = pressure_;
-  for (uint32_t at = code.last; at-- > code.first;) {
+  carry(blocks[block].out);
+  removed_.clear();
+  added_.clear();
+  State* const states = states_.data();
+  Pressure pressure{{carried_[Bank::Scalar].words, carried_[Bank::Vector].words}};
+  Pressure peak = pressure;
+  const auto define = [&](uint32_t at) {
     Instr& instr = program.code[at];
-    Pressure here = pressure_;
+    Pressure here = pressure;
     bool is_read = false;
     for (Operand& result : program.results(instr)) {
+      is_read |= result.is_in_slot();
       if (!result.is_temp()) continue;
-      result.dies = !remove(result);
+      const State state = std::exchange(states[result.id], State::Dead);
+      result.dies = state == State::Dead;
       is_read |= !result.dies;
-      if (result.dies) here[result.bank] += result.size;
+      if (state == State::LiveOut) removed_.push_back(result.id);
+      result.dies ? here[result.bank] += result.size : pressure[result.bank] -= result.size;
     }
-    if (!is_read && final && is_removable(program, instr)) {
+    if (!is_read && final && instr.result_count != 0 && is_removable(program, instr)) {
       instr = Instr{.pseudo = Pseudo::Nop};
-      here = pressure_;
+      here = pressure;
     }
-    after[at] = here;
     raise(peak, here);
-    if (at < after_phis) continue;
-    for (Operand& source : program.sources(instr)) {
-      if (source.is_temp()) source.dies = add(source);
+  };
+  for (uint32_t at = code.last; at-- > after_phis;) {
+    define(at);
+    for (Operand& source : program.sources(program.code[at])) {
+      if (!source.is_temp()) continue;
+      source.dies = states[source.id] == State::Dead;
+      if (!source.dies) continue;
+      states[source.id] = State::Added;
+      added_.push_back(source.id);
+      pressure[source.bank] += source.size;
     }
-    blocks[block].at_entry = pressure_;
   }
-  raise(peak, blocks[block].at_entry);
+  blocks[block].at_entry = pressure;
+  raise(peak, pressure);
+  for (uint32_t at = after_phis; at-- > code.first;) define(at);
   blocks[block].peak = peak;
+  apply_edits(program, pressure);
 }
 
 void Liveness::visit(Program& program, uint32_t block, bool final) {
   for (Bank bank : kBanks) blocks[block].out[bank] = find_live_out(program, block, bank, final);
   walk(program, block, final);
-  for (Bank bank : kBanks) blocks[block].in[bank] = live_at_top(bank);
+  blocks[block].in = carried_;
 }
 
 /// Leaves at each header what is live throughout its loop, for the back edge to find.
@@ -131,9 +133,8 @@ void Liveness::prepare_nest(Program& program, uint32_t nest) {
 void Liveness::compute(Program& program) {
   blocks.assign(program.blocks.size(), {});
   table.reset(program.temps.size());
-  after.resize(program.code.size());
-  stamps_.assign(program.temps.size(), 0);
-  stamp_ = 0;
+  states_.assign(program.temps.size(), State::Dead);
+  carried_ = {};
   uint32_t prepared = kNoBlock;
   for (auto block = static_cast<uint32_t>(program.blocks.size()); block-- > 0;) {
     if (uint32_t nest = program.blocks[block].loop; nest != 0 && block < prepared) {

@@ -27,8 +27,7 @@ class Liveness {
     Pressure peak;
   };
   std::vector<Sets> blocks;
-  VersionedTable<1> table;      // A bit for each temporary.
-  std::vector<Pressure> after;  // For each instruction, its unread results included.
+  VersionedTable<1> table;  // A bit for each temporary.
 
   [[nodiscard]] Version live_in(uint32_t block, Bank bank) const { return blocks[block].in[bank].members; }
   [[nodiscard]] Version live_out(uint32_t block, Bank bank) const { return blocks[block].out[bank].members; }
@@ -43,17 +42,15 @@ class Liveness {
   Set find_live_out(const Program& program, uint32_t block, Bank bank, bool final);
   void walk(Program& program, uint32_t block, bool final);
   Set unite(const Program& program, Set a, Set b);
-  bool add(const Operand& source);
-  bool remove(const Operand& result);
-  Set live_at_top(Bank bank);
+  void carry(const PerBank<Set>& sets);
+  void apply_edits(const Program& program, Pressure words);
 
-  // The set that is being carried up a block is what is live out of it, and these edits.
-  PerBank<Set> out_;
-  PerBank<std::vector<uint32_t>> added_;  // Counts only those that still have the stamp.
-  PerBank<std::vector<uint32_t>> removed_;
-  std::vector<uint32_t> stamps_;
-  uint32_t stamp_ = 0;
-  Pressure pressure_;
+  // The set that is being carried up a block is flat. It differs from what is live out by the lists of edits.
+  enum class State : uint8_t { Dead, LiveOut, Added };
+  std::vector<State> states_;    // For each temporary.
+  PerBank<Set> carried_;         // The version that the states last agreed with.
+  std::vector<uint32_t> added_;  // Counts only those that still have that state.
+  std::vector<uint32_t> removed_;
 };
 
 }  // namespace kiln::amd

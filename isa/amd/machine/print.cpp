@@ -30,7 +30,7 @@ std::string operand_text(const Program& program, const Instr& instr, const Opera
     const std::string digits = value >= -16 && value <= 64 ? std::to_string(value) : fmt::format("{:#x}", operand.id);
     return operand.size == 2 ? digits + "L" : digits;
   }
-  if (!operand.is_temp()) {
+  if (!operand.is_temp() && !operand.is_in_slot()) {
     const bool is_unnumbered = instr.has(mark::kWholeWaveVgprs) && operand.location >= kWholeWaveVgprs;
     if (is_unnumbered) return fmt::format("wave{}", operand.location - kWholeWaveVgprs);
     return register_text(program, operand.bank, operand.location, operand.size);

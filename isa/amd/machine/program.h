@@ -51,6 +51,7 @@ struct Operand {
     Temp,
     Constant,  // Sign-extended if it has two words.
     Fixed,     // A location that is not allocated: EXEC, M0, null, and the ends of a Move.
+    Slot,      // A temporary's value in the spill slot at `location`. It takes no register.
   };
 
   uint32_t id = 0;  // The temporary's number, or the constant's bits.
@@ -69,6 +70,7 @@ struct Operand {
   [[nodiscard]] bool is_none() const { return kind == Kind::None; }
   [[nodiscard]] bool is_temp() const { return kind == Kind::Temp; }
   [[nodiscard]] bool is_temp(Bank of) const { return is_temp() && bank == of; }
+  [[nodiscard]] bool is_in_slot() const { return kind == Kind::Slot; }
   [[nodiscard]] bool is_constant() const { return kind == Kind::Constant; }
   [[nodiscard]] bool is_fixed(Location at) const { return kind == Kind::Fixed && location == at; }
   [[nodiscard]] bool same_value(const Operand& other) const {
@@ -89,6 +91,8 @@ enum class Pseudo : uint8_t {
   Barrier,          // `immediate` holds barrier:: bits.
   MaskedExport,     // Leaves whole quads for the lanes of its ninth source, and exports both sources of a blend.
   ExitIfNoPixels,   // Ends the wave with a null export if SCC is 0.
+  Spill,            // Stores a temporary in its slot.
+  Fill,             // Gives a new temporary the value that is in a slot.
   Move,             // Made by the allocator: one word between registers and spill slots of one bank, or a constant.
   Label,            // Only in flat code, where a branch's immediate is a label's.
 };
@@ -314,6 +318,7 @@ struct Program {
 
   [[nodiscard]] uint8_t mask_size() const { return wave_size / 32; }
   [[nodiscard]] Operand exec() const { return Operand::fixed(enc::code::kExecLo, mask_size()); }
+  [[nodiscard]] bool has_slots() const { return use[Bank::Scalar].slots + use[Bank::Vector].slots != 0; }
   /// The VGPRs whose lanes hold spilled SGPRs.
   [[nodiscard]] uint32_t lane_vgprs() const { return (use[Bank::Scalar].slots + wave_size - 1) / wave_size; }
   /// Those and the whole-wave VGPRs lie above all that the allocator hands out.

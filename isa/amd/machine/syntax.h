@@ -16,9 +16,9 @@ struct Name {
 };
 
 /// In the order of Pseudo.
-inline constexpr auto kPseudos =
-    std::to_array<std::string_view>({"", "nop", "launch", "phi", "copy", "combine", "word", "constant_address",
-                                     "reserve", "barrier", "masked_export", "exit_if_no_pixels", "move", "label"});
+inline constexpr auto kPseudos = std::to_array<std::string_view>(
+    {"", "nop", "launch", "phi", "copy", "combine", "word", "constant_address", "reserve", "barrier", "masked_export",
+     "exit_if_no_pixels", "spill", "fill", "move", "label"});
 inline constexpr PerBank<std::string_view> kGraphs{{"linear", "logical"}};
 inline constexpr PerBank<char> kBankLetters{{'s', 'v'}};
 /// For each successor of a block.
@@ -48,8 +48,6 @@ inline constexpr auto kMarks = std::to_array<Name>({
     {"fill", mark::kFill},
     {"leads_pair", mark::kLeadsPair},
     {"data_address", mark::kDataAddress},
-    {"each_descriptor", mark::kEachDescriptor},
-    {"fixed_address", mark::kFixedAddress},
 });
 
 inline constexpr auto kBarrierDuties = std::to_array<Name>({{"shared", barrier::kShared},

@@ -103,7 +103,9 @@ class Validator {
     require(instr_->source_count == predecessors.size(), "a phi needs a source for each predecessor");
     for (size_t n = 0; n < predecessors.size(); ++n) {
       const Operand& source = program_.sources(*instr_)[n];
-      require(source.is_none() || source.is_constant() || (source.is_temp(result.bank) && source.size == result.size),
+      const bool is_value = source.is_temp() || source.is_in_slot();
+      require(source.is_none() || source.is_constant() ||
+                  (is_value && source.bank == result.bank && source.size == result.size),
               "a phi's source is of another class");
       check_use(source, predecessors[n], program_.blocks[predecessors[n]].code.last);
     }

@@ -106,6 +106,7 @@ Operand InstructionReader::to_temp(const Line& line, std::string_view word) {
   const std::optional<Operand> at = to_register(line, *place);
   if (!at || at->bank != temp.bank) line.fail_on(*place, "a register of the temporary's bank");
   temp.location = at->location;
+  if (is_slot(temp.location)) temp.kind = Operand::Kind::Slot;
   return temp;
 }
 

@@ -6,6 +6,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "isa/amd/allocate/check.h"
 #include "isa/amd/machine/print.h"
 #include "isa/amd/machine/validate.h"
 #include "isa/amd/machine_passes.h"
@@ -41,13 +42,13 @@ void for_each_setting(auto& state, const auto& visit) {
   visit("max_vgprs", state.options.max_vgprs, UINT32_MAX, 0);
   visit("force_spill", state.options.force_spill, 1, 0);
   visit("vgpr_budget", state.vgpr_budget, chip.max_vgprs, 0);
-  if (state.form == Form::Ssa) return;
-  visit("sgprs", sgprs.registers, chip.max_sgprs, 0);
-  visit("vgprs", vgprs.registers, chip.max_vgprs, 0);
   visit("sgpr_slots", sgprs.slots, text::kMostSlots, 0);
   visit("vgpr_slots", vgprs.slots, text::kMostSlots, 0);
   visit("spilled_sgprs", sgprs.spilled, UINT32_MAX, 0);
   visit("spilled_vgprs", vgprs.spilled, UINT32_MAX, 0);
+  if (state.form == Form::Ssa) return;
+  visit("sgprs", sgprs.registers, chip.max_sgprs, 0);
+  visit("vgprs", vgprs.registers, chip.max_vgprs, 0);
   visit("spare_sgpr", sgprs.spare, chip.max_sgprs, kNowhere);
 }
 
@@ -168,7 +169,7 @@ void parse_machine(std::string_view source, MachineState& state, const enc::Chip
   blame_input([&] {
     validate(program);
     text::check_well_formed(program);
-    if (program.allocated) check(state);
+    if (program.allocated || program.has_slots()) check_allocation(program);
   });
 }
 
@@ -181,6 +182,8 @@ void run_machine_pass(std::string_view name, MachineState& state) {
                           kFormNames[static_cast<size_t>(state.form)]));
   }
   const Program& program = state.program;
+  if (name == "schedule" && (state.is_spilled || program.has_slots()))
+    bad_input("`schedule` takes code that has not been spilled");
   if (!pass->applies(program))
     bad_input(fmt::format("`{}` does not apply to {} in wave{}", name, program.chip->name, program.wave_size));
   pass->run(state);

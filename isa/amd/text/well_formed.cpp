@@ -21,13 +21,16 @@ size_t count_groups(Operands operands) { return std::ranges::count(operands, fal
 bool is_register(const Operand& operand) { return operand.is_temp() || operand.kind == Operand::Kind::Fixed; }
 
 const char* fault_in_operand(const Instr& instr, const Operand& operand, bool is_result, Form form) {
+  if (operand.is_in_slot()) {
+    const bool may_name_it = instr.is(Pseudo::Phi) || instr.is(is_result ? Pseudo::Spill : Pseudo::Fill);
+    return may_name_it ? nullptr : "only a spill, a fill or a phi may have a temporary in a slot";
+  }
   if (!is_register(operand)) return is_result ? "a result must be a temporary or a register" : nullptr;
   const bool is_placed = operand.location != kNowhere;
   if (form == Form::Ssa && operand.is_temp() && is_placed != instr.is(Pseudo::Launch))
     return "before allocation, the results of `launch` have registers and no other temporary has";
   if (!is_placed) return form == Form::Ssa || instr.is(Pseudo::Phi) ? nullptr : "a temporary needs its register here";
-  if (is_slot(operand.location))
-    return instr.is(Pseudo::Move) || instr.is(Pseudo::Phi) ? nullptr : "only a move or a phi may name a slot";
+  if (is_slot(operand.location)) return instr.is(Pseudo::Move) ? nullptr : "only a move may name a slot by itself";
   const uint32_t end = operand.bank == Bank::Vector ? enc::code::kNone : enc::code::kZero;
   return operand.location + operand.size > end ? "an operand ends beyond the last register" : nullptr;
 }
@@ -63,7 +66,13 @@ bool has_operands_of_pseudo(const Instr& instr, Operands results, Operands sourc
       return sources.empty() && std::ranges::all_of(results, [&](const Operand& word) {
                return word.is_temp(results[0].bank) && word.size == 1;
              });
-    case Pseudo::Phi: return results.size() == 1 && results[0].is_temp() && !sources.empty();
+    case Pseudo::Phi:
+      return results.size() == 1 && (results[0].is_temp() || results[0].is_in_slot()) && !sources.empty();
+    case Pseudo::Spill:
+      return has(1, 1) && results[0].is_in_slot() && sources[0].is_temp() && results[0].id == sources[0].id;
+    case Pseudo::Fill:
+      return has(1, 1) && sources[0].is_in_slot() && results[0].is_temp(sources[0].bank) &&
+             results[0].size == sources[0].size;
     case Pseudo::Copy:
       return has(1, 1) && !sources[0].is_none() && (!is_scalar || sources[0].bank == Bank::Scalar) &&
              (sources[0].is_constant() || sources[0].size == results[0].size);

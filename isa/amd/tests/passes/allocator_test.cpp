@@ -1,5 +1,5 @@
-// The allocator against its checker, on random programs with branches, loops, phis, tuples, tied operands and few
-// registers. A program is made as text, so a failure prints one that `kiln opt` takes as it is.
+// The spiller and the allocator against their checker, on random programs with branches, loops, phis, tuples, tied
+// operands and few registers. A program is made as text, so a failure prints one that `kiln opt` takes as it is.
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
@@ -22,7 +22,7 @@ class RandomProgram {
     const std::string_view chip = kChips[below(kChips.size())];
     mask_ = chip.ends_with("32") ? Word : Pair;
     // The lowest limits leave room for the largest instruction here, the spare, and the lanes of spilled SGPRs.
-    const uint32_t vgprs = 14 + below(10);
+    const uint32_t vgprs = 14 + below(below(4) == 0 ? 30 : 10);
     const uint32_t sgprs = 20 + below(20);
     heading_ = fmt::format("machine {} max_vgprs={} max_sgprs={}{}\n", chip, vgprs, sgprs,
                            below(8) == 0 ? " force_spill" : "");
@@ -102,7 +102,7 @@ class RandomProgram {
   }
 
   void instruction() {
-    switch (below(16)) {
+    switch (below(17)) {
       case 0: return define(Vector, fill("v_fma_f32 V, V, V"));
       case 1: return define(Vector, fill("v_add_f32 S, V"));
       case 2: return define(Word, fill("s_add_i32 S, S"));
@@ -128,6 +128,7 @@ class RandomProgram {
         const std::string low = own_copy();
         return define_group(2, operation + low + "+" + own_copy() + " offset_in_vgpr");
       }
+      case 15: return define(below(2) == 0 ? Vector : Word, "copy 9");
       default: {
         const std::string operation = fill("v_add_co_u32 V, V");
         const std::string sum = values_[Vector].emplace_back(fresh(Vector));
@@ -230,13 +231,17 @@ TEST(Allocator, SatisfiesItsCheckerOnRandomPrograms) {
   for (uint32_t seed = 0; seed < count; ++seed) {
     const std::string text = RandomProgram(seed).text();
     MachineState state;
+    bool has_spilled = false;
     try {
       parse_machine(text, state);
       if (seed % 2 == 0) run_machine_pass("schedule", state);
+      run_machine_pass("spill", state);
+      has_spilled = true;
       run_machine_pass("allocate", state);
     } catch (const Error& error) {
       const bool is_short = std::string_view(error.what()).find("is too low") != std::string_view::npos;
-      ASSERT_TRUE(is_short) << "seed " << seed << ": " << error.what() << "\n" << text;
+      // Whatever the spiller lets through, the allocator must be able to place.
+      ASSERT_TRUE(is_short && !has_spilled) << "seed " << seed << ": " << error.what() << "\n" << text;
       ++refused;
       continue;
     }

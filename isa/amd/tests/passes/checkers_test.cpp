@@ -6,7 +6,7 @@
 #include <random>
 
 #include "ir/diagnostic.h"
-#include "isa/amd/allocate/allocate.h"
+#include "isa/amd/allocate/check.h"
 #include "isa/amd/allocate/parallel_copy.h"
 #include "isa/amd/machine/validate.h"
 
@@ -24,6 +24,7 @@ struct Diamond : Program {
   Diamond() {
     clear();
     chip = &enc::kGfx1030;
+    allocated = true;
     const Operand s = temp(Bank::Scalar, 0);
     const Operand a = temp(Bank::Vector, kV0);
     const Operand b = temp(Bank::Vector, kV0 + 1);

@@ -1,4 +1,4 @@
-#include "isa/amd/allocate/next_use.h"
+#include "isa/amd/spill/next_use.h"
 
 #include <algorithm>
 #include <numeric>
@@ -48,6 +48,12 @@ NextUse::NextUse(const Program& program, Bank bank)
   std::partial_sum(first_use_.begin(), first_use_.end(), first_use_.begin());
   uses_.resize(first_use_.back());
   for_each_use(program, bank, [&](uint32_t temp, uint32_t at) { uses_[first_use_[temp + 1]++] = at; });
+}
+
+bool NextUse::is_used_in(uint32_t temp, Interval positions) const {
+  const std::span uses = slice(uses_, {first_use_[temp], first_use_[temp + 1]});
+  const auto ahead = std::lower_bound(uses.begin(), uses.end(), positions.first);
+  return ahead != uses.end() && *ahead < positions.last;
 }
 
 void NextUse::enter_loop(uint32_t loop) {

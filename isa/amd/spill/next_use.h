@@ -18,6 +18,7 @@ class NextUse {
     if (position >= known_[temp].valid_before) known_[temp] = find(temp, block, position);
     return known_[temp].use - position;
   }
+  [[nodiscard]] bool is_used_in(uint32_t temp, Interval positions) const;
 
  private:
   /// Each eviction asks about every register, and an answer holds until the next use or until a loop begins or ends.

@@ -1,0 +1,47 @@
+// From which positions on each register is promised to a value that is not yet defined. Another value may take the
+// register all the same, but if it lives that long, one of the two will have to be moved.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "isa/amd/allocate/affinity.h"
+
+namespace kiln::amd {
+
+class Reservations {
+ public:
+  void clear() {
+    earliest_.fill({});
+    later_.assign(1, {});
+  }
+
+  /// The first promise after a position, or kNever. From call to call, positions must not decrease.
+  uint32_t next(Register at, uint32_t position) {
+    Promise& promise = earliest_[at];
+    while (promise.from <= position) promise = later_[promise.next];
+    return promise.from;
+  }
+
+  /// A promise that comes after others is dropped once it is too far down the list to find its place quickly.
+  void add(Register at, uint32_t from) {
+    constexpr int kLongestSearch = 8;
+    later_.emplace_back();
+    Promise* place = &earliest_[at];
+    for (int n = 0; n < kLongestSearch && place->from < from; ++n) place = &later_[place->next];
+    if (place->from <= from) return later_.pop_back();
+    later_.back() = *place;
+    *place = {from, static_cast<uint32_t>(later_.size() - 1)};
+  }
+
+ private:
+  struct Promise {
+    uint32_t from = kNever;
+    uint32_t next = 0;  // In later_.
+  };
+
+  std::array<Promise, kMaxRegisters> earliest_;
+  std::vector<Promise> later_;
+};
+
+}  // namespace kiln::amd
