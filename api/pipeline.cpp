@@ -135,6 +135,7 @@ class Compiler::Run {
     run(kForwardLoads, shader);
     run(kIntrinsics, shader);
     run(kDeadCode, shader);
+    run(kEarlyDiscard, shader);
     run(kFlattenChains, shader);
   }
 

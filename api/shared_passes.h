@@ -29,14 +29,14 @@ inline constexpr SharedPass kAlgebraic{{"algebraic", isa::kOptional}, opt::algeb
 inline constexpr SharedPass kForwardLoads{{"forward-loads", isa::kOptional}, opt::forward_loads};
 inline constexpr SharedPass kIntrinsics{{"intrinsics", isa::kOptional}, opt::intrinsics};
 inline constexpr SharedPass kDeadCode{{"dead-code", isa::kOptional}, opt::dead_code};
+inline constexpr SharedPass kEarlyDiscard{{"early-discard", isa::kOptional}, opt::early_discard};
 inline constexpr SharedPass kFlattenChains{{"flatten-chains", isa::kOptional}, opt::flatten_chains};
 inline constexpr SharedPass kLinkVaryings{{"link-varyings", isa::kOptional}};
 inline constexpr SharedPass kWholeQuads{{"whole-quads"}, opt::whole_quads};
 
 inline constexpr std::array kSharedPasses{
-    kRead,      kVariablesToSsa, kInvariance,    kScalarizePhis, kLoopLastContinue, kBoundRemainders,
-    kUnroll,    kConstantTables, kForwardCopies, kSmallArrays,   kMergeIfs,         kIfToSelect,
-    kAlgebraic, kForwardLoads,   kIntrinsics,    kDeadCode,      kFlattenChains,    kLinkVaryings,
-    kWholeQuads};
+    kRead,           kVariablesToSsa, kInvariance,   kScalarizePhis, kLoopLastContinue, kBoundRemainders, kUnroll,
+    kConstantTables, kForwardCopies,  kSmallArrays,  kMergeIfs,      kIfToSelect,       kAlgebraic,       kForwardLoads,
+    kIntrinsics,     kDeadCode,       kEarlyDiscard, kFlattenChains, kLinkVaryings,     kWholeQuads};
 
 }  // namespace kiln::api

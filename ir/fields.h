@@ -206,6 +206,7 @@ inline constexpr Field kArrayed{"arrayed", 3, 1};
 inline constexpr Field kMultisampled{"multisampled", 4, 1};
 inline constexpr Field kUnusedChannels{"unused", 8, 4};  // A mask of result components that are left undefined.
 inline constexpr Field kGathered{"gathered", 12, 2};
+inline constexpr Field kIntegerTexels{"integer", 38, 1};  // The image's format is one of integers.
 
 inline constexpr Field kPattern{"pattern", 0, 8};  // For each lane of a quad, two bits: the lane that it reads.
 inline constexpr Field kOperation{"operation", 0, 8, kOpNames};

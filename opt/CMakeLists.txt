@@ -13,13 +13,14 @@ kiln_library(kiln_opt
     bounds.cpp
     constant_tables.cpp
     dead_code.cpp
+    early_discard.cpp
     flatten_chains.cpp
     forward_copies.cpp
     forward_loads.cpp
     if_to_select.cpp
     intrinsics.cpp
     invariance.cpp
-    link_arrayed.cpp link_varyings.cpp
+    link_arrayed.cpp link_taps.cpp link_varyings.cpp
     loop_last_continue.cpp
     lower/arithmetic.cpp
     lower/batches.cpp
@@ -54,6 +55,7 @@ kiln_test(opt_flow_test
   SOURCES
     tests/branches_test.cpp
     tests/chains_test.cpp
+    tests/discard_test.cpp
     tests/memory_test.cpp
     tests/outputs_test.cpp
     tests/random_programs_test.cpp

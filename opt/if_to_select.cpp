@@ -5,9 +5,13 @@
 // An arm may hold only what is harmless in lanes that would not have run it, and two things that can take the arm's
 // condition into their own: a demote or terminate, and one inner `if` with one arm and no phis, called a guard here.
 // So `if (a) { if (b) break; }` becomes one test.
+//
+// Without those two, and without vector phis, no instruction is added: the markers go and each phi becomes a select, in
+// place. The next rebuild merges what the arms have in common.
 #include <algorithm>
-#include <set>
+#include <optional>
 #include <utility>
+#include <vector>
 
 #include "ir/divergence.h"
 #include "opt/passes.h"
@@ -25,6 +29,17 @@ enum class Fate : uint8_t {
   Guard,  // Stays a branch in any case.
 };
 
+void dissolve(Function& function, Value branch) {
+  const Value end = function.end_of(branch);
+  for (Value phi : function.phis(end)) {
+    Inst& inst = function[phi];
+    inst.op = Op::Select;
+    inst.short_args = {function.arg(branch, 0), inst.short_args[0], inst.short_args[1]};
+    inst.arg_count = 3;
+  }
+  for (Value marker : {function.else_of(branch), end, branch}) function[marker] = Inst{};
+}
+
 class Flattener : public Rebuilder {
  public:
   Flattener(Shader& shader, Context& context)
@@ -33,9 +48,20 @@ class Flattener : public Rebuilder {
   /// Returns whether there is anything to flatten.
   bool plan() {
     fates_.reset(old.size());
-    find_always_used_descriptors();
-    measure(old.all());
-    return has_work_;
+    measure(old.all(), {.possible = false});
+    return !flattened_.empty();
+  }
+
+  [[nodiscard]] bool adds_instructions() const { return adds_instructions_; }
+
+  void flatten_in_place() {
+    Function& function = shader_.body;
+    for (Value outermost : flattened_) {
+      for (Value value : Range{outermost, function.end_of(outermost)}) {
+        if (function.op(value) == Op::If && live[value]) dissolve(function, value);
+      }
+    }
+    function.simplified = false;
   }
 
  private:
@@ -46,6 +72,8 @@ class Flattener : public Rebuilder {
     int guards = 0;
     bool has_divergent_guard = false;
     bool fetches = false;  // A vertex attribute, which comes from memory.
+    bool discards = false;
+    bool has_vector_phi = false;
 
     void operator+=(const Work& other) {
       possible &= other.possible;
@@ -53,39 +81,50 @@ class Flattener : public Rebuilder {
       guards += other.guards;
       has_divergent_guard |= other.has_divergent_guard;
       fetches |= other.fetches;
+      discards |= other.discards;
+      has_vector_phi |= other.has_vector_phi;
     }
   };
 
-  [[nodiscard]] std::pair<uint64_t, Value> name_of(Value descriptor) const {
-    return {old[descriptor].imm, old.arg(descriptor, 0)};
-  }
+  using DescriptorName = std::pair<uint64_t, Value>;
+
+  [[nodiscard]] DescriptorName name_of(Value descriptor) const { return {old[descriptor].imm, old.arg(descriptor, 0)}; }
 
   /// Every lane uses those that stand outside all constructs, and before any discard.
-  void find_always_used_descriptors() {
+  [[nodiscard]] std::vector<DescriptorName> find_always_used_descriptors() const {
+    std::vector<DescriptorName> names;
     uint32_t depth = 0;
     for (Value value : old.all()) {
       const Op op = old.op(value);
-      if (op == Op::Demote || op == Op::Terminate) return;
+      if (op == Op::Demote || op == Op::Terminate) break;
       depth += (opens_construct(op) ? 1 : 0) - (closes_construct(op) ? 1 : 0);
-      if (op == Op::Descriptor && depth == 0) always_used_.insert(name_of(value));
+      if (op == Op::Descriptor && depth == 0) names.push_back(name_of(value));
     }
+    std::ranges::sort(names);
+    return names;
   }
 
-  Work measure(Range range) {
-    Work work;
+  bool is_always_used(Value descriptor) {
+    if (!always_used_) always_used_ = find_always_used_descriptors();
+    return std::ranges::binary_search(*always_used_, name_of(descriptor));
+  }
+
+  /// Adds the range to the work. Where that is not possible anyway, this only judges the ifs in it.
+  Work measure(Range range, Work work) {
     for (Value value = range.first; value < range.last; value = next(value)) {
       const Op op = old.op(value);
       if (opens_construct(op)) {
         if (live[value] && op == Op::If) {
           work += judge(value);
         } else if (live[value]) {
-          measure(old.body(value));
+          measure(old.body(value), {.possible = false});
           work.possible = false;
         }
         value = old.end_of(value);
       } else if (live[value] && work.possible) {
         work.possible = can_speculate(value);
         work.fetches |= op == Op::LoadInput && shader_.stage == Stage::Vertex;
+        work.discards |= op == Op::Demote || op == Op::Terminate;
         work.size += has(op, trait::kSlow) ? costs_.slow_operation : static_cast<int>(costs_.size_of(op));
       }
     }
@@ -96,8 +135,8 @@ class Flattener : public Rebuilder {
   Work judge(Value branch) {
     const Hint hint = old[branch].get<Hint>(field::kHint);
     const bool divergent = old[branch].is(flag::kDivergent);
-    Work work = measure(old.arm(branch, 0));
-    const Work else_work = measure(old.arm(branch, 1));
+    Work work = measure(old.arm(branch, 0), {});
+    const Work else_work = measure(old.arm(branch, 1), {});
     const bool has_else = work.size != 0 && else_work.size != 0;
     work += else_work;
     work.possible &= hint != Hint::Never && work.guards <= 1;
@@ -105,19 +144,27 @@ class Flattener : public Rebuilder {
     int selects = 0;
     int copies = 0;
     for (Value phi : old.phis(old.end_of(branch))) {
+      work.has_vector_phi |= old.type(phi).is_vector();
       if (!live[phi]) continue;
       selects += old.type(phi).components;
       copies += old.type(phi).components * copies_for(branch, phi);
     }
     if (work.possible && (hint == Hint::Always || pays(work, divergent, has_else, selects - copies))) {
       fates_[branch] = Fate::Flatten;
-      has_work_ = true;
+      note_flattened(branch, work);
     } else if (selects == 0 && (is_empty(branch, 0) || is_empty(branch, 1))) {
       fates_[branch] = Fate::Guard;
       return {.size = 1, .guards = 1, .has_divergent_guard = divergent};
     }
     work.size += selects;
     return work;
+  }
+
+  /// The ifs inside go with it, unless they are guards.
+  void note_flattened(Value branch, const Work& work) {
+    adds_instructions_ |= work.guards != 0 || work.discards || work.has_vector_phi;
+    while (!flattened_.empty() && flattened_.back() > branch) flattened_.pop_back();
+    flattened_.push_back(branch);
   }
 
   [[nodiscard]] bool is_empty(Value branch, uint32_t which) const {
@@ -145,14 +192,14 @@ class Flattener : public Rebuilder {
     return std::max(constants, made_before / 2);
   }
 
-  [[nodiscard]] bool can_speculate(Value value) const {
+  bool can_speculate(Value value) {
     const Inst& inst = old[value];
     switch (inst.op) {
       case Op::Phi:
       case Op::Demote:
       case Op::Terminate: return true;
       // One that the source does not use may be stale. A load is safe through one that stands before the if.
-      case Op::Descriptor: return is_fixed_uniform_buffer(value) && always_used_.contains(name_of(value));
+      case Op::Descriptor: return is_fixed_uniform_buffer(value) && is_always_used(value);
       case Op::LoadPush: return old.is_constant(old.arg(value, 0));
       case Op::LoadBuffer:
         return inst.is_pure() && is_fixed_uniform_buffer(old.arg(value, 0)) && old.is_constant(old.arg(value, 1));
@@ -222,11 +269,12 @@ class Flattener : public Rebuilder {
     }
   }
 
-  const Shader& shader_;
+  Shader& shader_;
   const Costs& costs_;
   PerValue<Fate> fates_;
-  std::set<std::pair<uint64_t, Value>> always_used_;
-  bool has_work_ = false;
+  std::optional<std::vector<DescriptorName>> always_used_;
+  std::vector<Value> flattened_;  // The outermost ones.
+  bool adds_instructions_ = false;
   const Arm* arm_ = nullptr;
 };
 
@@ -236,12 +284,14 @@ bool if_to_select(Shader& shader, Context& context) {
   if (!contains(shader.body, Op::If)) return false;
   mark_divergence(shader.body);
   Flattener flattener(shader, context);
-  if (flattener.plan()) {
+  const bool flattens = flattener.plan();
+  if (flattener.adds_instructions()) {
     flattener.run();
     return true;
   }
+  if (flattens) flattener.flatten_in_place();
   for (Value value : shader.body.all()) shader.body[value].flags &= ~flag::kDivergent;
-  return false;
+  return flattens;
 }
 
 }  // namespace kiln::opt

@@ -7,31 +7,12 @@
 #include <array>
 
 #include "opt/passes.h"
+#include "opt/varyings.h"
 
 namespace kiln::opt {
 namespace {
 
 using namespace ir;
-
-constexpr uint32_t kComponentCount = slot::kLocationCount * 4;
-
-struct Varying {
-  bool stored = false;
-  bool exact = false;
-  Value value = kNone;        // Of a geometry shader, unless it is always the same constant: one of its stores.
-  bool interpolated = false;  // How the consumer reads it, if it does.
-  bool flat = false;
-  uint32_t position = kComponentCount;  // Its new slot and component, if it travels.
-};
-using Varyings = std::array<Varying, kComponentCount>;
-
-bool is_generic(const Inst& inst) {
-  const bool has_slot = inst.op == Op::StoreOutput || inst.op == Op::StoreArrayedOutput || inst.op == Op::LoadInput ||
-                        inst.op == Op::Interpolate;
-  return has_slot && inst.get(field::kSlot) < slot::kLocationCount;
-}
-
-uint32_t position_of(const Inst& inst) { return inst.get(field::kSlot) * 4 + inst.get(field::kComponent); }
 
 void move_to(Inst& inst, uint32_t position, Interface& interface, bool flat) {
   inst.set(field::kSlot, position / 4);
@@ -40,8 +21,11 @@ void move_to(Inst& inst, uint32_t position, Interface& interface, bool flat) {
   interface[position / 4].kind = flat ? NumberKind::Unsigned : NumberKind::Float;
 }
 
-bool is_input(const Inst& inst) { return is_generic(inst) && !has(inst.op, trait::kEffect); }
-bool is_output(const Inst& inst) { return is_generic(inst) && has(inst.op, trait::kEffect); }
+bool is_generic(const Inst& inst) { return inst.get(field::kSlot) < slot::kLocationCount; }
+bool is_input(const Inst& inst) { return (inst.op == Op::LoadInput || inst.op == Op::Interpolate) && is_generic(inst); }
+bool is_output(const Inst& inst) {
+  return (inst.op == Op::StoreOutput || inst.op == Op::StoreArrayedOutput) && is_generic(inst);
+}
 
 Varyings survey(const Function& producer, const Function& consumer, const Liveness& live) {
   Varyings varyings;
@@ -49,9 +33,9 @@ Varyings survey(const Function& producer, const Function& consumer, const Livene
     if (!is_output(producer[value])) continue;
     Varying& varying = varyings[position_of(producer[value])];
     const Value data = producer.args(value).back();
-    const bool same_constant = producer.is_constant(data) && (!varying.stored || varying.value == data);
+    const bool same_constant = producer.is_constant(data) && (varying.store == kNone || varying.value == data);
     varying.value = producer.op(value) == Op::StoreOutput || same_constant ? data : value;
-    varying.stored = true;
+    varying.store = value;
     varying.exact |= producer[value].is(flag::kExact);
   }
   for (Value value : consumer.all()) {
@@ -62,8 +46,7 @@ Varyings survey(const Function& producer, const Function& consumer, const Livene
   return varyings;
 }
 
-/// What has one value for the whole draw needs no interpolation. It is made flat unless that takes another slot.
-void flatten_uniform(Varyings& varyings, const Function& producer) {
+PerValue<uint8_t> find_uniform_values(const Function& producer) {
   PerValue<uint8_t> uniform;
   uniform.reset(producer.size());
   for (Value value : producer.all()) {
@@ -73,6 +56,11 @@ void flatten_uniform(Varyings& varyings, const Function& producer) {
     uniform[value] =
         from_operands && std::ranges::all_of(producer.args(value), [&](Value arg) { return uniform[arg] != 0; });
   }
+  return uniform;
+}
+
+/// What has one value for the whole draw needs no interpolation. It is made flat unless that takes another slot.
+void flatten_uniform(Varyings& varyings, const Function& producer, const PerValue<uint8_t>& uniform) {
   const auto travels = [&](const Varying& v) { return !has(producer.op(v.value), trait::kFloating); };
   const auto can_flatten = [&](const Varying& v) { return travels(v) && v.interpolated && uniform[v.value] != 0; };
   const auto smooth = std::ranges::count_if(varyings, [&](const Varying& v) { return travels(v) && v.interpolated; });
@@ -150,8 +138,13 @@ bool link_varyings(Shader& producer, Shader& consumer, Context& context) {
   Liveness& live = context.workspace.liveness;
   live.compute(consumer.body);
   Varyings varyings = survey(producer.body, consumer.body, live);
-  const auto is_used = [](const Varying& v) { return v.stored || v.flat || v.interpolated; };
-  flatten_uniform(varyings, producer.body);
+  const PerValue<uint8_t> uniform = find_uniform_values(producer.body);
+  if (derive_taps(varyings, producer.body, uniform, consumer.body, context.workspace)) {
+    live.compute(consumer.body);
+    varyings = survey(producer.body, consumer.body, live);
+  }
+  const auto is_used = [](const Varying& v) { return v.store != kNone || v.flat || v.interpolated; };
+  flatten_uniform(varyings, producer.body, uniform);
   if (!assign_positions(varyings, producer.body)) return false;
   rewrite_inputs(consumer, varyings, producer.body);
   rewrite_outputs(producer, varyings);

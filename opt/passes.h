@@ -47,6 +47,8 @@ bool forward_loads(ir::Shader& shader, Context& context);
 bool intrinsics(ir::Shader& shader, Context& context);
 /// Removes dead code and control flow, and narrows fetches to the channels that are used.
 bool dead_code(ir::Shader& shader, Context& context);
+/// Moves a discard above the work that it does not depend on.
+bool early_discard(ir::Shader& shader, Context& context);
 /// Puts long chains of `else if` in a row, so that their levels need no lane mask each.
 bool flatten_chains(ir::Shader& shader, Context& context);
 

@@ -19,6 +19,8 @@ Number mix(const Scalars& in) {
     const Number distance = in.y - in.x;
     if ((distance + in.x).value == in.y.value) return distance * in.z + in.x;
   }
+  // The components of a vector share the difference.
+  if (in.y.is_constant() && in.y.as_real() == 1) return in.x * (1.0 - in.z) + in.z;
   const Number first = in.x - in.x * in.z;
   return first + in.y * in.z;
 }

@@ -153,6 +153,10 @@ void require_quads(const Context& context) {
           "only a fragment shader, or one with derivative groups, has an implicit level of detail");
 }
 
+uint64_t texel_kind(Context& context, Instruction inst) {
+  return ir::field::kIntegerTexels(context.type(inst[1]).is_integer());
+}
+
 /// The eight sampling opcodes count through explicit level, comparison and projection.
 void translate_sample(Context& context, Instruction inst) {
   const uint32_t variant = static_cast<uint32_t>(inst.op()) - static_cast<uint32_t>(spv::Op::OpImageSampleImplicitLod);
@@ -172,7 +176,7 @@ void translate_sample(Context& context, Instruction inst) {
   if (compares) access[ImageArg::Compare] = projected(context.words(inst[5])[0]);
   access.read_operands(inst, compares ? 6 : 5);
   if (access[ImageArg::Lod] == kNone && access[ImageArg::Ddx] == kNone) require_quads(context);
-  context.define_from_words(inst, access.emit(Op::ImageSample, compares ? ir::k32 : kTexel));
+  context.define_from_words(inst, access.emit(Op::ImageSample, compares ? ir::k32 : kTexel, texel_kind(context, inst)));
 }
 
 void translate_gather(Context& context, Instruction inst) {
@@ -221,7 +225,7 @@ void translate_image_read(Context& context, Instruction inst) {
                                 ? attachment_coordinates(context, context.words(inst[4], 2), access.shape().arrayed)
                                 : access.first_components(inst[4], access.texel_coordinates());
   access.read_operands(inst, 5);
-  context.define_from_words(inst, access.emit(Op::ImageLoad, kTexel));
+  context.define_from_words(inst, access.emit(Op::ImageLoad, kTexel, texel_kind(context, inst)));
 }
 
 void translate_image_write(Context& context, Instruction inst) {

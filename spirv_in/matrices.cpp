@@ -21,8 +21,14 @@ void translate_product(Context& context, Instruction inst) {
   if (inst.op() == spv::Op::OpVectorTimesMatrix || inst.op() == spv::Op::OpDot) a = as_row(a);
   if (inst.op() == spv::Op::OpOuterProduct) b = as_row(b);
   require(a.columns == b.rows && a[0].type() == b[0].type(), "the operands' sizes do not fit each other");
+  // SPIR-V leaves the order of the terms open. The last factor of a point is often 1, and with that term first, every
+  // product can be fused. A short dot product keeps the order of length() and normalize(), whose work it may share.
+  const uint32_t first = inst.op() == spv::Op::OpDot && a.columns < 4 ? 0 : a.columns - 1;
   define_each(context, inst, a.rows * b.columns, [&](uint32_t n) {
-    return sum_of(a.columns, [&](uint32_t k) { return a.at(k, n % a.rows) * b.at(n / a.rows, k); });
+    return sum_of(a.columns, [&](uint32_t term) {
+      const uint32_t k = (first + term) % a.columns;
+      return a.at(k, n % a.rows) * b.at(n / a.rows, k);
+    });
   });
 }
 

@@ -69,6 +69,11 @@ TEST(ScalarizePhis, LetsAFetchRunOnPastAJoinWithConstants) {
   EXPECT_THAT(rest_of_arm, Not(HasSubstr("s_waitcnt"))) << listing;
 }
 
+TEST(Products, OfAMatrixAndAPointNeedNoSeparateSum) {
+  const std::string listing = compile("color = vec4(vec2(mat3x2(v, v.wz * v.x) * vec3(v.yw, 1)), 0, 0) * v.x;");
+  EXPECT_EQ(count(listing, "v_add_f32"), 0) << listing;
+}
+
 TEST(IfToSelect, ReplacesNestedBranches) {
   const std::string body = R"(
     float x = v.x, y = v.y, z = v.z, picked;

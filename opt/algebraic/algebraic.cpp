@@ -5,6 +5,7 @@
 //
 // The counts are estimates, since a value may gain uses further down. They only decide between correct forms.
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "opt/algebraic/rewrites.h"
@@ -22,29 +23,31 @@ constexpr uint64_t kShortOffsets = 2048;
 
 void add_uses(uint8_t& count, uint8_t more) { count = std::min<int>(count + more, kManyUses); }
 
-/// A use in a loop of a value from outside counts as many, so that no rewrite moves work into a loop.
-PerValue<uint8_t> count_uses(const Function& function, const Liveness& live) {
-  PerValue<uint8_t> uses;
-  uses.reset(function.size());
-  std::vector<Value> loops{kNone};
-  for (Value value : function.all()) {
-    if (function.op(value) == Op::Loop) loops.push_back(value);
-    if (function.op(value) == Op::EndLoop) loops.pop_back();
-    if (!live[value]) continue;
-    for (Value arg : function.args(value)) add_uses(uses[arg], arg < loops.back() ? kManyUses : 1);
-  }
-  return uses;
-}
+struct Demand {
+  uint8_t uses = 0;
+  bool is_address = false;
+};
 
-PerValue<uint8_t> find_addresses(const Function& function) {
-  PerValue<uint8_t> is_address;
-  is_address.reset(function.size());
+/// A use in a loop of a value from outside counts as many, so that no rewrite moves work into a loop.
+PerValue<Demand> survey(const Function& function, const Liveness& live) {
+  PerValue<Demand> demands;
+  demands.reset(function.size());
+  std::vector<Value> outer_loops;
+  Value loop = kNone;
   for (Value value : function.all()) {
     const Op op = function.op(value);
-    if (has(op, trait::kBufferAccess)) is_address[function.arg(value, 1)] = 1;
-    if (has(op, trait::kSharedAccess | trait::kGlobalAccess)) is_address[function.arg(value, 0)] = 1;
+    if (has(op, trait::kFloating)) continue;
+    if (op == Op::Loop) outer_loops.push_back(std::exchange(loop, value));
+    if (op == Op::EndLoop) {
+      loop = outer_loops.back();
+      outer_loops.pop_back();
+    }
+    if (!live[value]) continue;
+    function.visit_args(value, [&](Value arg) { add_uses(demands[arg].uses, arg < loop ? kManyUses : 1); });
+    if (has(op, trait::kBufferAccess | trait::kSharedAccess | trait::kGlobalAccess))
+      demands[function.arg(value, has(op, trait::kBufferAccess) ? 1 : 0)].is_address = true;
   }
-  return is_address;
+  return demands;
 }
 
 uint32_t count_instructions(const Function& function) {
@@ -56,7 +59,7 @@ uint32_t count_instructions(const Function& function) {
 class Algebraic : public Rebuilder {
  public:
   Algebraic(Function& function, Workspace& workspace)
-      : Rebuilder(function, workspace, simplify), old_uses_(count_uses(old, live)), new_uses_(old.size()) {}
+      : Rebuilder(function, workspace, simplify), demands_(survey(old, live)), new_uses_(old.size()) {}
 
   bool rewrote = false;
 
@@ -65,9 +68,9 @@ class Algebraic : public Rebuilder {
     if (has(old.op(value), trait::kGlobalAccess)) return with_offset_folded(value);
     Value made = copy(value);
     if (has(old.op(value), trait::kAlu)) made = with_dying_steps_rewritten(made);
-    if (is_address_[value] != 0) made = rules::with_constant_last(b, made);
+    if (demands_[value].is_address) made = rules::with_constant_last(b, made);
     rewrote = rewrote || !is_plain_copy(value, made);
-    note_uses(made, old_uses_[value]);
+    note_uses(made, demands_[value].uses);
     return made;
   }
 
@@ -89,9 +92,7 @@ class Algebraic : public Rebuilder {
   Value with_dying_steps_rewritten(Value made) {
     const Inst inst = b.function()[made];
     if (!has(inst.op, trait::kAlu)) return made;
-    std::array<Value, 3> args{};
-    std::copy_n(b.function().args(made).begin(), inst.arg_count, args.begin());
-    const Proposal proposal{inst.op, inst.type, {args.data(), inst.arg_count}, 0, inst.flags};
+    const Proposal proposal{inst.op, inst.type, {inst.short_args.data(), inst.arg_count}, 0, inst.flags};
     const Value better = rules::apply_first(b, proposal, new_uses_);
     return better == kNone ? made : better;
   }
@@ -109,19 +110,17 @@ class Algebraic : public Rebuilder {
     return true;
   }
 
-  PerValue<uint8_t> old_uses_;
-  PerValue<uint8_t> is_address_ = find_addresses(old);
+  PerValue<Demand> demands_;
   std::vector<uint8_t> new_uses_;
 };
 
 }  // namespace
 
 bool algebraic(Shader& shader, Context& context) {
-  const uint32_t size_before = count_instructions(shader.body);
-
   Algebraic pass(shader.body, context.workspace);
   pass.run();
-  return pass.rewrote || count_instructions(shader.body) != size_before;
+  // The spare function is now the old one.
+  return pass.rewrote || count_instructions(shader.body) != count_instructions(context.workspace.spare);
 }
 
 }  // namespace kiln::opt

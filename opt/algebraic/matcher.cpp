@@ -48,16 +48,22 @@ class Match {
     const Inst& inst = function_[value];
     if (node.kind == NodeKind::Operation) {
       return inst.op == node.op && !(rule_.changes != 0 && inst.is(flag::kExact)) &&
-             (!node.sole_use || has_one_use(uses_, value));
+             (!node.sole_use || has_one_use(uses_, value)) && has_wanted_constant(node, value);
     }
     if (node.bits != 0 && node.bits != inst.type.bits) return false;
     if (node.kind == NodeKind::Variable) return true;
     return inst.op == Op::Const && (node.kind == NodeKind::Constant || inst.imm == literal_bits(node, inst.type));
   }
 
+  /// The builder puts a constant second. Looking there at once spares many a condition, and the other order.
+  [[nodiscard]] bool wants_constant(const Node& node) const { return node.arity == 2 && nodes_[node.args[1]].computed; }
+  [[nodiscard]] bool has_wanted_constant(const Node& node, Value value) const {
+    return !wants_constant(node) || function_.is_constant(function_[value].short_args[1]);
+  }
+
   bool match_operands(uint32_t n, const Value* args, NodeSet bound_before) {
     const Node& node = nodes_[n];
-    const uint32_t orders = has(node.op, trait::kCommutative) ? 2 : 1;
+    const uint32_t orders = has(node.op, trait::kCommutative) && !wants_constant(node) ? 2 : 1;
     for (uint32_t swap = 0; swap < orders; ++swap) {
       NodeSet bound = bound_before;
       if (bind(node.args[0], args[swap], bound) && (node.arity < 2 || bind(node.args[1], args[1 - swap], bound)) &&
@@ -71,7 +77,8 @@ class Match {
 
   bool match_below(uint32_t n, NodeSet bound) {
     while (n-- > 0) {
-      if (nodes_[n].kind == NodeKind::Operation) return match_operands(n, function_.args(values_[n]).data(), bound);
+      if (nodes_[n].kind == NodeKind::Operation)
+        return match_operands(n, function_[values_[n]].short_args.data(), bound);
     }
     return true;
   }
@@ -114,13 +121,14 @@ class Match {
   }
 
   Value build(uint32_t n) {
-    if (n < rule_.root) return values_[n];
+    if (n < rule_.root || (built_ >> n & 1) != 0) return values_[n];
     const Node& node = nodes_[n];
     if (node.computed) return builder_.constant(type_of(node), compute(n).bits);
     std::array<Value, 3> args{};
     for (uint32_t arg = 0; arg < node.arity; ++arg) args[arg] = build(node.args[arg]);
     const uint8_t flags = has(node.op, trait::kFloat) ? flags_ : 0;
-    return builder_.emit({node.op, type_of(node), {args.data(), node.arity}, 0, flags});
+    built_ |= NodeSet{1} << n;
+    return values_[n] = builder_.emit({node.op, type_of(node), {args.data(), node.arity}, 0, flags});
   }
 
   const Rule& rule_;
@@ -130,6 +138,7 @@ class Match {
   const Proposal& proposal_;
   UseCounts uses_;
   uint8_t flags_ = 0;
+  NodeSet built_ = 0;
   std::array<Value, kMaxNodes>
       values_;  // Of the nodes that are bound; clearing the others would cost more than a match.
 };

@@ -63,22 +63,31 @@ constexpr size_t total(size_t Topic::*count) {
 
 constexpr size_t kRuleCount = total(&Topic::rule_count);
 
+/// The rules that one search tries: those of an operation that need use counts, or those that do not.
+constexpr size_t group_of(Op root, bool needs_use_counts) {
+  return 2 * static_cast<size_t>(root) + (needs_use_counts ? 1 : 0);
+}
+constexpr size_t kGroupCount = 2 * kOpCount;
+
+constexpr size_t group_of(const Topic& topic, size_t n) {
+  const Node* first = topic.nodes + topic.rules[n].first_node;
+  const Node* root = first + topic.rules[n].root;
+  return group_of(root->op, std::any_of(first, root, [](const Node& node) { return node.sole_use; }));
+}
+
 struct Table {
   Rule rules[kRuleCount];
   Node nodes[total(&Topic::node_count)];
-  uint16_t first_rule[kOpCount + 1]{};
+  uint16_t first_rule[kGroupCount + 1]{};
 };
 
 constexpr Table merge_topics() {
   Table table;
-  const auto root_of = [](const Topic* topic, size_t n) {
-    return static_cast<size_t>(topic->nodes[topic->rules[n].first_node + topic->rules[n].root].op);
-  };
-  // A counting sort, which keeps the order within an operation. Each entry starts as the end of its range.
+  // A counting sort, which keeps the order within a group. Each entry starts as the end of its range.
   for (const Topic* topic : kTopics) {
-    for (size_t n = 0; n < topic->rule_count; ++n) ++table.first_rule[root_of(topic, n)];
+    for (size_t n = 0; n < topic->rule_count; ++n) ++table.first_rule[group_of(*topic, n)];
   }
-  for (size_t op = 1; op <= kOpCount; ++op) table.first_rule[op] += table.first_rule[op - 1];
+  for (size_t group = 1; group <= kGroupCount; ++group) table.first_rule[group] += table.first_rule[group - 1];
   size_t node_base = total(&Topic::node_count);
   size_t line_base = total(&Topic::line_count);
   for (auto at = kTopics.rbegin(); at != kTopics.rend(); ++at) {
@@ -87,7 +96,7 @@ constexpr Table merge_topics() {
     line_base -= topic->line_count;
     for (size_t n = 0; n < topic->node_count; ++n) table.nodes[node_base + n] = topic->nodes[n];
     for (size_t n = topic->rule_count; n-- > 0;) {
-      Rule& rule = table.rules[--table.first_rule[root_of(topic, n)]] = topic->rules[n];
+      Rule& rule = table.rules[--table.first_rule[group_of(*topic, n)]] = topic->rules[n];
       rule.first_node += node_base;
       rule.line += line_base;
     }
@@ -129,6 +138,7 @@ constexpr uint64_t bit_of(Op op) { return uint64_t{1} << (static_cast<size_t>(op
 constexpr uint64_t kEqualOperands = bit_of(Op::If);
 constexpr uint64_t kOperandOfOperand = bit_of(Op::Else);
 
+/// The operations two steps below the root, and below a negated operand also those three steps below.
 constexpr uint64_t shape_below(const Node& root, const Node* nodes) {
   const auto times_an_operand = [&](uint8_t node) {
     return std::count(&root.args[0], &root.args[0] + root.arity, node);
@@ -136,7 +146,13 @@ constexpr uint64_t shape_below(const Node& root, const Node* nodes) {
   uint64_t shape = 0;
   for (size_t n = 0; n < root.arity; ++n) {
     if (times_an_operand(root.args[n]) > 1) shape |= kEqualOperands;
-    const Node& operand = nodes[root.args[n]];
+    const Node* top = nodes + root.args[n];
+    if (top->op == Op::FNeg && nodes[top->args[0]].kind == NodeKind::Operation) {
+      if (times_an_operand(top->args[0]) > 0) shape |= kOperandOfOperand;
+      top = nodes + top->args[0];
+      shape |= bit_of(top->op);
+    }
+    const Node& operand = *top;
     for (size_t k = 0; k < operand.arity; ++k) {
       if (times_an_operand(operand.args[k]) > 0) shape |= kOperandOfOperand;
       if (nodes[operand.args[k]].kind != NodeKind::Variable) shape |= bit_of(nodes[operand.args[k]].op);
@@ -147,28 +163,32 @@ constexpr uint64_t shape_below(const Node& root, const Node* nodes) {
 
 /// The same of an instruction. It is never empty.
 uint64_t shape_below(const ir::Function& function, std::span<const ir::Value> args) {
+  // An absent operand must not look like another that is absent.
   const ir::Value a = args[0];
-  const ir::Value b = args.size() > 1 ? args[1] : ir::kNone;
-  const ir::Value c = args.size() > 2 ? args[2] : ir::kNone;
+  const ir::Value b = args.size() > 1 ? args[1] : ir::Value{UINT32_MAX};
+  const ir::Value c = args.size() > 2 ? args[2] : ir::Value{UINT32_MAX - 1};
   uint64_t shape = bit_of(Op::Nop) | (a == b || a == c || b == c ? kEqualOperands : 0);
+  const auto note = [&](ir::Value below) {
+    shape |= bit_of(function.op(below)) | (below == a || below == b || below == c ? kOperandOfOperand : 0);
+  };
   for (ir::Value operand : args) {
-    if (!has(function.op(operand), ir::trait::kAlu)) continue;
-    for (ir::Value below : function.args(operand)) {
-      shape |= bit_of(function.op(below)) | (below == a || below == b || below == c ? kOperandOfOperand : 0);
+    if (function.op(operand) == Op::FNeg) {
+      operand = function[operand].short_args[0];
+      note(operand);
     }
+    if (!has(function.op(operand), ir::trait::kAlu)) continue;
+    for (ir::Value below : function[operand].short_args) note(below);
   }
   return shape;
 }
 
 /// What 64 neighbouring rules ask of an instruction's operands. The sets have a bit for each rule.
 struct Filter {
-  uint64_t needs_use_counts = 0;
   uint64_t takes[kClassCount][3]{};  // By an operand's class and its position.
   uint64_t needed_below[64]{};       // For each rule, its shape_below.
 
   constexpr void add(size_t position, const Rule& rule, const Node* nodes) {
     const uint64_t bit = uint64_t{1} << position;
-    for (size_t n = 0; n < rule.root; ++n) needs_use_counts |= nodes[n].sole_use ? bit : 0;
     for (size_t n = 0; n < 3; ++n) {
       const Node operand = n < nodes[rule.root].arity ? nodes[nodes[rule.root].args[n]] : Node{};
       const bool is_literal = operand.kind == NodeKind::Integer || operand.kind == NodeKind::Float;
@@ -190,30 +210,56 @@ constexpr auto kFilters = [] {
   return filters;
 }();
 
-template <bool WithUseCounts>
-ir::Value search(ir::Builder& builder, const ir::Proposal& proposal, UseCounts uses) {
-  const size_t first = kTable.first_rule[static_cast<size_t>(proposal.op)];
-  const size_t last = kTable.first_rule[static_cast<size_t>(proposal.op) + 1];
-  std::array<size_t, 3> classes{};
-  for (size_t n = 0; n < proposal.args.size(); ++n) classes[n] = class_of(builder.function()[proposal.args[n]]);
-  const auto [a, b, c] = classes;
-  uint64_t below = 0;
-  for (size_t base = first / 64 * 64; base < last; base += 64) {
-    const Filter& filter = kFilters[base / 64];
-    uint64_t candidates = filter.takes[a][0] & filter.takes[b][1];
-    if (has(proposal.op, ir::trait::kCommutative)) candidates |= filter.takes[b][0] & filter.takes[a][1];
-    candidates &= filter.takes[c][2] & (WithUseCounts ? filter.needs_use_counts : ~filter.needs_use_counts);
-    if (base < first) candidates &= ~uint64_t{0} << (first - base);
-    if (last - base < 64) candidates &= ~(~uint64_t{0} << (last - base));
-    if (candidates != 0 && below == 0) below = shape_below(builder.function(), proposal.args);
-    for (; candidates != 0; candidates &= candidates - 1) {
-      const int position = std::countr_zero(candidates);
-      if ((filter.needed_below[position] & ~below) != 0) continue;
-      const ir::Value result = apply(kTable.rules[base + position], builder, proposal, uses);
-      if (result != ir::kNone) return result;
-    }
+/// Where a group's rules are among the filters.
+struct Group {
+  uint64_t in_first = 0;  // The bits of the first filter that are its own, and of the last.
+  uint64_t in_last = 0;
+  uint8_t first = 0;
+  uint8_t last = 0;
+};
+
+constexpr auto kGroups = [] {
+  std::array<Group, kGroupCount> groups{};
+  for (size_t n = 0; n < kGroupCount; ++n) {
+    const size_t first = kTable.first_rule[n];
+    const size_t last = kTable.first_rule[n + 1] - 1;
+    if (first == last + 1) continue;
+    groups[n] = {~uint64_t{0} << first % 64, ~uint64_t{0} >> (63 - last % 64), static_cast<uint8_t>(first / 64),
+                 static_cast<uint8_t>(last / 64)};
+  }
+  return groups;
+}();
+
+/// Apart from the search, which mostly finds no candidate and then needs few registers.
+[[gnu::noinline]] ir::Value try_candidates(size_t filter, uint64_t candidates, ir::Builder& builder,
+                                           const ir::Proposal& proposal, UseCounts uses) {
+  const uint64_t missing = ~shape_below(builder.function(), proposal.args);
+  for (; candidates != 0; candidates &= candidates - 1) {
+    const int position = std::countr_zero(candidates);
+    if ((kFilters[filter].needed_below[position] & missing) != 0) continue;
+    const ir::Value result = apply(kTable.rules[64 * filter + position], builder, proposal, uses);
+    if (result != ir::kNone) return result;
   }
   return ir::kNone;
+}
+
+[[gnu::always_inline]] inline ir::Value search(const Group& group, ir::Builder& builder, const ir::Proposal& proposal,
+                                               UseCounts uses) {
+  if (group.in_first == 0) return ir::kNone;
+  const ir::Function& function = builder.function();
+  const size_t count = proposal.args.size();
+  const size_t a = class_of(function[proposal.args[0]]);
+  const size_t b = count > 1 ? class_of(function[proposal.args[1]]) : 0;
+  const size_t c = count > 2 ? class_of(function[proposal.args[2]]) : 0;
+  uint64_t own = group.in_first;
+  for (size_t n = group.first;; ++n, own = ~uint64_t{0}) {
+    const Filter& filter = kFilters[n];
+    uint64_t candidates = filter.takes[a][0] & filter.takes[b][1];
+    if (has(proposal.op, ir::trait::kCommutative)) candidates |= filter.takes[b][0] & filter.takes[a][1];
+    candidates &= filter.takes[c][2] & own & (n == group.last ? group.in_last : own);
+    const ir::Value result = candidates == 0 ? ir::kNone : try_candidates(n, candidates, builder, proposal, uses);
+    if (result != ir::kNone || n == group.last) return result;
+  }
 }
 
 }  // namespace
@@ -223,11 +269,11 @@ const Node* nodes_of(const Rule& rule) { return kTable.nodes + rule.first_node; 
 std::string_view text_of(const Rule& rule) { return kLines[rule.line]; }
 
 ir::Value apply_first(ir::Builder& builder, const ir::Proposal& proposal) {
-  return search<false>(builder, proposal, {});
+  return search(kGroups[group_of(proposal.op, false)], builder, proposal, {});
 }
 
 ir::Value apply_first(ir::Builder& builder, const ir::Proposal& proposal, UseCounts uses) {
-  return search<true>(builder, proposal, uses);
+  return search(kGroups[group_of(proposal.op, true)], builder, proposal, uses);
 }
 
 }  // namespace kiln::opt::rules

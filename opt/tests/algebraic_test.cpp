@@ -182,6 +182,17 @@ TEST(Algebraic, SimplifiesFloats) {
       {.fills = {Fill::Floats}});
 }
 
+TEST(Algebraic, MultipliesOutAHighPowerOnlyOfWhatIsNotNegative) {
+  expect_all({{"fexp2(fmul(flog2(fsat(x)), 16.0))", "fsat fmul fmul fmul fmul"},
+              {"fexp2(fmul(flog2(x), 16.0))", "flog2 fmul fexp2"}},
+             {.fills = {Fill::SmallIntegers}});
+}
+
+TEST(Algebraic, JoinsTheTestsAgainstTheSidesOfABox) {
+  expect_all({{"or(or(or(flt(x, 0.0), flt(1.0, x)), flt(y, 0.0)), flt(1.0, y))", "fmin flt fmax flt or"},
+              {"or(or(flt(x, 0.0), flt(1.0, x)), flt(y, 0.5))", "flt flt or flt or"}});
+}
+
 TEST(Algebraic, RespectsExactInstructionsAndTestsForNaN) {
   expect_all({
       {"fmul(fmul!(x, 3.0), 5.0)", "fmul! fmul"},

@@ -157,5 +157,35 @@ TEST(LinkVaryings, WhatIsTheSameForTheWholeDrawIsNotInterpolated) {
   EXPECT_EQ(interpolations_of("load_input"), 1);
 }
 
+/// How many interpolations are left of a centre %u and the taps %a and %b, which the vertex shader's `taps` make.
+int interpolations_of_taps(const std::string& taps, const std::string& second_coordinate = "%b") {
+  ir::Shader vertex = ir::parse("shader vert\n%u = load_input\n%step = load_push 0\n%own = load_input slot=1\n" + taps +
+                                "\nstore_output %u\nstore_output %a slot=1\nstore_output %b slot=2");
+  ir::Shader pixel = ir::parse(R"(
+    shader frag
+    %w:32x2 = barycentric
+    %u = interpolate %w
+    %a = interpolate %w slot=1
+    %b = interpolate %w slot=2
+    %image:32x8 = descriptor 0 kind=image
+    %sampler:32x4 = descriptor 0 kind=sampler
+    %at = vec %u, %a, )" + second_coordinate +
+                               R"(
+    %texel:32x4 = image_sample image=%image sampler=%sampler coord=%at dim=3d
+    store_shared %b, %texel)");
+  ir::Workspace workspace;
+  Context context{workspace};
+  link_varyings(vertex, pixel, context);
+  return count(ir::print(pixel), Op::Interpolate);
+}
+
+TEST(LinkVaryings, TapsAtAFixedDistanceAreComputedFromTheirCentre) {
+  const std::string two_of_a_step = "%a = fadd %u, %step\n%far = fmul %step, -2.0\n%b = fadd %u, %far";
+  EXPECT_EQ(interpolations_of_taps(two_of_a_step), 1);
+  EXPECT_EQ(interpolations_of_taps("%a = fadd %u, 0.5\n%b = fadd %u, %step"), 2);
+  EXPECT_EQ(interpolations_of_taps(two_of_a_step, "0.0"), 3);
+  EXPECT_EQ(interpolations_of_taps("%a = fadd %u, 0.5 exact\n%b = fadd %u, %own"), 3);
+}
+
 }  // namespace
 }  // namespace kiln::opt::test

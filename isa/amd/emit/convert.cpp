@@ -33,6 +33,7 @@ void convert_image(const Instr& instr, std::span<const Operand> sources, enc::In
     out.image.addresses.at(out.image.address_count++) = static_cast<uint8_t>(address.location);
   }
   out.image.dmask = instr.image_channels;
+  out.image.d16 = instr.has(mark::kCompressed);
   out.image.dim = static_cast<enc::ImageDim>(instr.image_dim);
   out.image.unorm = !instr.info().has(enc::kSampler);
 }

@@ -203,7 +203,7 @@ Value lower_sample(Walk& walk, Value value) {
   const uint64_t fields =
       low_field::kOpcode(inst.op == Op::ImageLod ? Opcode::image_get_lod : sampling_opcode(variant)) |
       low_field::kShape(shape_of(adds_row ? Dim::D2 : dim, arrayed, false)) |
-      low_field::kChannels(gathers ? 1U << gathered : results);
+      low_field::kChannels(gathers ? 1U << gathered : results) | (inst.imm & field::kIntegerTexels.mask());
   const Value packed = b.emit(
       {LowOp::ImageRead, k32.vector(std::popcount(results)), operands.all(), fields, read_only_flag(walk, value)});
   if (inst.op == Op::ImageLod) return with_level_of_a_point(b, packed, coordinates, axes);
@@ -257,7 +257,8 @@ Value lower_storage_access(Walk& walk, Value value) {
 
   const uint32_t channels = data == kNone ? used_channels(inst) : (1U << b.type(data).bytes() / 4) - 1;
   const uint64_t fields = low_field::kShape(shape_of(adds_row ? Dim::D2 : flat, arrayed, multisampled)) |
-                          low_field::kChannels(channels) | (inst.imm & field::kCoherent.mask());
+                          low_field::kChannels(channels) |
+                          (inst.imm & (field::kCoherent.mask() | field::kIntegerTexels.mask()));
   if (inst.op == Op::ImageAtomic) {
     return b.emit({LowOp::ImageUpdate, inst.type, operands.all(),
                    fields | low_field::kOpcode(kImageAtomics.at(inst.get(field::kAtomic)))});

@@ -16,6 +16,8 @@ inline constexpr ir::Field kNegated{"negated", 22, 6};
 inline constexpr ir::Field kClamp{"clamp", 28, 1};
 inline constexpr ir::Field kShape{"shape", 16, 3};
 inline constexpr ir::Field kChannels{"channels", 20, 4};
+// A fetch packs two channels into each of its first components, and leaves the others undefined.
+inline constexpr ir::Field kHalves{"halves", 24, 1};
 inline constexpr ir::Field kFormat{"format", 40, 8};
 inline constexpr ir::Field kEdits{"edits", 40, 3};  // See descriptor_edits.h.
 inline constexpr ir::Field kExportTarget{"to", 0, 6};

@@ -1,6 +1,7 @@
 #include "isa/amd/lower/pixel_exports.h"
 
 #include "isa/amd/encoding/instruction.h"
+#include "isa/amd/lower/pixel_texels.h"
 
 namespace kiln::amd::lowering {
 
@@ -18,6 +19,9 @@ Components pack_color(Walk& walk, const Outputs& outputs, const ColorExport& col
     if ((color.channels >> n & 1) != 0) values[n] = outputs.value_or(color.location, n, b.word(0));
   }
   if (color.format == R32 || color.format == GR32 || color.format == ABGR32) return values;
+  if (color.format == Fp16) {
+    if (const std::optional<Components> words = texel_as_halves(walk, outputs, color.location, values)) return *words;
+  }
 
   // The packing instructions saturate to 16 bits, and a narrower attachment would keep only the low ones.
   for (uint32_t n = 0; n < 4 && color.attachment.is_integer() && color.attachment.bits < 16; ++n) {

@@ -119,6 +119,8 @@ inline constexpr auto kFusions = std::to_array<Fusion>({
     {Op::UMax, Op::UMax, {v_max3_u32}},
     {Op::FMin, Op::FMin, {v_min3_f32, v_min3_f16}},
     {Op::FMax, Op::FMax, {v_max3_f32, v_max3_f16}},
+    {Op::FMin, Op::FMax, {v_maxmin_f32, v_maxmin_f16}},
+    {Op::FMax, Op::FMin, {v_minmax_f32, v_minmax_f16}},
 });
 // clang-format on
 

@@ -18,7 +18,7 @@ bool is_scalar(const Plan& plan, Value value) {
   const bool from_scalars = std::all_of(args.begin(), args.end(), [&](Value arg) { return plan.is_scalar(arg); });
   // What follows the exact conversion in a uniform division is worth the way back to the scalar unit.
   if ((inst.op == Op::FToI || inst.op == Op::FToU) && inst.is(flag::kExact)) return true;
-  if (has(inst.op, trait::kAlu)) return from_scalars && runs_on_scalar_unit(function, value);
+  if (has(inst.op, trait::kAlu)) return from_scalars && runs_on_scalar_unit(plan, value);
   switch (inst.op) {
     case Op::Phi:
     case Op::Vec:

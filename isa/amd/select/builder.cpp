@@ -56,16 +56,18 @@ Operand MachineBuilder::copy(Operand source, Bank bank) {
   return result;
 }
 
-Operand MachineBuilder::shared_copy(Operand operand, Bank bank) {
+Operand MachineBuilder::shared_copy(Operand operand, Bank bank, uint32_t control) {
   const size_t now = program_.code.size();
   std::erase_if(copies_, [&](const SharedCopy& shared) { return shared.last_use + kCopyLifetime < now; });
   for (SharedCopy& shared : copies_) {
     if (!shared.source.same_value(operand) || shared.copy.bank != bank || shared.copy.size != operand.size) continue;
+    if (shared.control != control) continue;
     shared.last_use = now;
     return shared.copy;
   }
-  const Operand result = copy(operand, bank);
-  copies_.push_back({operand, result, now});
+  const Operand result =
+      control == kOwnLane ? copy(operand, bank) : compute_across(Opcode::v_mov_b32, control, {operand});
+  copies_.push_back({operand, result, control, now});
   return result;
 }
 

@@ -60,6 +60,8 @@ class MachineBuilder {
   Operand copy(Operand source, Bank bank);
   /// The operand itself if it is a temporary of that bank, and otherwise a copy that may be shared.
   Operand in_bank(Operand operand, Bank bank) { return operand.is_temp(bank) ? operand : shared_copy(operand, bank); }
+  /// A VGPR as it is in the lane that the DPP control names. The move may be shared.
+  Operand shared_from_lane(uint32_t control, Operand source) { return shared_copy(source, Bank::Vector, control); }
   /// A pair of SGPRs, which may be shared.
   std::array<Operand, 2> wide_constant(uint64_t bits);
   void note_new_lanes() { copies_.clear(); }
@@ -79,9 +81,12 @@ class MachineBuilder {
   [[nodiscard]] const enc::Chip& chip() const { return *program_.chip; }
 
  private:
+  static constexpr uint32_t kOwnLane = UINT32_MAX;
+
   struct SharedCopy {
     Operand source;
     Operand copy;
+    uint32_t control = kOwnLane;
     size_t last_use = 0;
   };
   struct WideConstant {
@@ -89,7 +94,7 @@ class MachineBuilder {
     std::array<Operand, 2> words;
   };
 
-  Operand shared_copy(Operand operand, Bank bank);
+  Operand shared_copy(Operand operand, Bank bank, uint32_t control = kOwnLane);
 
   Program& program_;
   std::vector<SharedCopy> copies_;

@@ -191,8 +191,10 @@ bool is_renaming(const Function& function, Value value) {
          (op == Op::UToU && has(function.op(source), trait::kLoad));
 }
 
-bool runs_on_scalar_unit(const Function& function, Value value) {
+bool runs_on_scalar_unit(const Plan& plan, Value value) {
+  const Function& function = *plan.function;
   const Op op = function.op(value);
+  if (op == Op::FEq || op == Op::FNe) return is_decided_by_bits({plan, function}, value);
   if (is_renaming(function, value) || op == Op::Select || op == Op::UToU || op == Op::IToI) return true;
   if (op == Op::UBitField || op == Op::IBitField) {
     return function.is_constant(function.arg(value, 1)) && function.is_constant(function.arg(value, 2));

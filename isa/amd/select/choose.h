@@ -46,6 +46,8 @@ Choice multiply_add(const LowView& low, ir::Value sum);
 Choice clamp_result(const LowView& low, ir::Value value);
 Choice scale_result(const LowView& low, ir::Value value);
 Choice median(const LowView& low, ir::Value value);
+/// Whether an `feq` or `fne` is a test of its first operand's bits, which the scalar unit can make.
+bool is_decided_by_bits(const LowView& low, ir::Value comparison);
 
 // choose_halves.cpp
 Choice choose_with_halves(const LowView& low, ir::Value value);

@@ -1,6 +1,7 @@
 // What a float instruction absorbs: signs of its operands, a product below a sum, a clamp or a scale of its result.
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "isa/amd/lower/low_ops.h"
 #include "isa/amd/select/alu_table.h"
@@ -114,9 +115,11 @@ Choice scale_result(const LowView& low, Value value) {
   const Value x = low.arg(value, 0);
   if (low.bits(value) != 32 || low.is_exact(value) || low.plan.keeps_denormals || !low.is_constant(low.arg(value, 1)))
     return {};
-  const auto* scale = std::find(kScales.begin(), kScales.end(), std::bit_cast<float>(low.constant(low.arg(value, 1))));
+  const auto factor = std::bit_cast<float>(low.constant(low.arg(value, 1)));
+  const auto* scale = std::ranges::find(kScales, std::fabs(factor));
   const bool scales_again = low.op(x) == Op::FMul && low.is_constant(low.arg(x, 1));
-  Choice choice = scale == kScales.end() || scales_again || low.op(x) == Op::FSat ? Choice{} : modifiable(low, x);
+  if (scale == kScales.end() || scales_again || low.op(x) == Op::FSat) return {};
+  Choice choice = factor < 0 ? negated_through_sources(low, x) : modifiable(low, x);
   if (choice.output_modifier != 0) return {};
   choice.output_modifier = choice ? static_cast<uint8_t>(scale - kScales.begin() + 1) : 0;
   return choice;
@@ -130,6 +133,14 @@ Choice median(const LowView& low, Value value) {
   if (!low.is_constant(bounds[0]) || !low.is_constant(bounds[1])) return {};
   if (!(std::bit_cast<float>(low.constant(bounds[0])) <= std::bit_cast<float>(low.constant(bounds[1])))) return {};
   return choice_on(low, v_med3_f32, std::array{low.arg(inner, 0), bounds[0], bounds[1]});
+}
+
+/// A normal number has just one pattern of bits. While denormals are flushed, all floats without an exponent are zero.
+bool is_decided_by_bits(const LowView& low, Value comparison) {
+  const Value other = low.arg(comparison, 1);
+  if (low.bits(other) != 32 || !low.is_constant(other)) return false;
+  if (low.is_constant(other, 0)) return !low.plan.keeps_denormals;
+  return std::isnormal(std::bit_cast<float>(low.constant(other)));
 }
 
 }  // namespace kiln::amd

@@ -21,15 +21,17 @@ bool is_literal(const LowView& low, const Source& source) {
   return !enc::inline_constant(low.constant(source.value) ^ sign, type);
 }
 
-/// A float sum, product or both as a mixed-precision instruction, which takes no literal and no scale.
+/// A float sum, product or both as a mixed-precision instruction, which takes no literal and no scale. Where it saves
+/// the conversion of its result, one constant is worth an SGPR.
 Choice mix(const LowView& low, Choice choice, Opcode opcode) {
   if (!low.plan.chip->has(opcode)) return {};
   const bool fused = choice.opcode == v_fma_f32;
   if ((!fused && choice.opcode != v_add_f32 && choice.opcode != v_mul_f32) || choice.output_modifier != 0) return {};
   if (choice.opcode == v_mul_f32) choice.sources[2] = {.negated = true};
   if (choice.opcode == v_add_f32) choice.sources = {choice.sources[0], number(kOne), choice.sources[1]};
+  int room_for_constants = opcode == v_fma_mix_f32 ? 0 : 1;
   for (Source& source : choice.sources) {
-    if (is_literal(low, source)) return {};
+    if (is_literal(low, source) && --room_for_constants < 0) return {};
     const Op op = low.op(source.value);
     source.half = op == Op::UnpackHalf || (op == Op::FToF && low.bits(low.arg(source.value, 0)) == 16);
     if (source.half) source.value = low.arg(source.value, 0);

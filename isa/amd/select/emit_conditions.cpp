@@ -31,6 +31,20 @@ void set_scc_if_any(const Emission& e, Operand mask) {
   e.code.emit(differs, {}, {mask, Operand::constant(0, mask.size)}).marks |= mark::kSccUsed;
 }
 
+/// Returns whether SCC is 1 where the floats are equal. See is_decided_by_bits.
+bool compare_float_bits(const Emission& e, Operand x, Operand constant) {
+  constexpr uint32_t kExponentBits = 0x7f800000;
+  if (constant.id == 0) {
+    e.code.compute(s_and_b32, {x, Operand::constant(kExponentBits)});
+  } else {
+    OperandList sources{x, constant};
+    legalize(e.code, s_cmp_eq_u32, sources);
+    e.code.emit(s_cmp_eq_u32, {}, sources.all());
+  }
+  e.code.last_in_block()->marks |= mark::kSccUsed;
+  return constant.id != 0;
+}
+
 }  // namespace
 
 bool set_scc(const Emission& e, Value value) {
@@ -42,6 +56,8 @@ bool set_scc(const Emission& e, Value value) {
   }
   const Op op = e.function.op(condition.value);
   OperandList sources{e.values.arg(condition.value, 0), e.values.arg(condition.value, 1)};
+  if (op == Op::FEq || op == Op::FNe)
+    return compare_float_bits(e, sources[0], sources[1]) == ((op == Op::FEq) != condition.negated);
   if ((op == Op::IEq || op == Op::INe) && sources[1].same_value(Operand::constant(0)) && reuse_scc(e, sources[0])) {
     return (op == Op::INe) != condition.negated;
   }

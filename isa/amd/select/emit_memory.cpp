@@ -279,7 +279,8 @@ void emit_image(const Emission& e, Value access) {
     e.code.add_group(sources, e.values.words_of(args[2]).all(), Bank::Vector);
   } else {
     sources.add({});
-    results = e.code.new_group(Bank::Vector, e.values.word_count(access));
+    const uint32_t channels = e.values.word_count(access);
+    results = e.code.new_group(Bank::Vector, inst.get<bool>(low_field::kHalves) ? (channels + 1) / 2 : channels);
     e.values.bind(access, results.all());
   }
   sources.append(addresses.all());
@@ -287,6 +288,7 @@ void emit_image(const Emission& e, Value access) {
   Instr& instr = e.code.emit(inst.get<Opcode>(low_field::kOpcode), results.all(), sources.all());
   describe_access(e, instr, access);
   instr.image_channels = inst.get<uint8_t>(low_field::kChannels);
+  if (inst.get<bool>(low_field::kHalves)) instr.marks |= mark::kCompressed;
   instr.image_dim = inst.get<uint8_t>(low_field::kShape);
   repeat_for_each_descriptor(e, access);
 }

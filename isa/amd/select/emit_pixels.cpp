@@ -71,7 +71,7 @@ void emit_derivative(const Emission& e, Value value) {
   const uint32_t to = from + (along_x ? quad_perm(1, 1, 1, 1) : quad_perm(2, 2, 2, 2));
   const Operand x = e.values.in_vgpr(e.function.arg(value, 0));
   const Opcode subtract = e.function.type(value) == k16 ? v_sub_f16 : v_sub_f32;
-  e.values.bind(value, e.code.compute_across(subtract, to, {x, e.code.compute_across(v_mov_b32, from, {x})}));
+  e.values.bind(value, e.code.compute_across(subtract, to, {x, e.code.shared_from_lane(from, x)}));
 }
 
 void emit_launch_lanes(const Emission& e, Value value) { e.values.bind(value, e.pixels.launch_lanes()); }

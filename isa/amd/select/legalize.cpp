@@ -65,7 +65,7 @@ void legalize(MachineBuilder& code, Opcode opcode, OperandList& sources, const I
              takes_literal(chip, opcode, sources.all(), first, modifiers);
       if (fits) value = Operand::constant(encoded->literal);
       // A scalar move costs less than a vector one.
-      if (!fits && length == 1 && room > 0 && !chip.has(enc::Feature::Vop3Literal) && vector_unit) {
+      if (!fits && length == 1 && room > 0 && vector_unit) {
         sources[first] = value = code.in_bank(lead, Bank::Scalar);
         fits = true;
       } else if (!fits && length == 2 && room > 0 && vector_unit) {

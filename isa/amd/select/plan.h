@@ -96,7 +96,7 @@ Choice choose_instruction(const Plan& plan, ir::Value value);
 Choice choose_upper_half(const Plan& plan, ir::Value value);
 
 // Forms that the plan and the emitters must agree on, since they decide which operands are read.
-bool runs_on_scalar_unit(const ir::Function& function, ir::Value value);
+bool runs_on_scalar_unit(const Plan& plan, ir::Value value);
 bool selects_by_scc(const Plan& plan, ir::Value select);
 /// Whether the value is `condition ? 1 : 0`.
 bool is_boolean_as_number(const ir::Function& function, ir::Value value);

@@ -13,6 +13,7 @@ namespace kiln::opt::rules {
 inline constexpr RuleText kFloatRules[] = {
     {"fadd(x, -0.0) -> x"},
     {"fadd(x, 0.0) -> x", kZeroSign},
+    {"fadd(x, x) -> fmul(x, 2.0)"},
     {"fmul(x, 1.0) -> x"},
     {"fmul(x, -1.0) -> fneg(x)"},
     {"fmul(x, {0.0|-0.0}) -> 0.0", kSpecials},
@@ -20,6 +21,8 @@ inline constexpr RuleText kFloatRules[] = {
     {"fadd(fadd(x, y), fneg(x)) -> y", kRounding | kSpecials},
     {"fadd(fadd(fneg(x), y), x) -> y", kRounding | kSpecials},
     {"fadd(x, fneg(fadd(x, y))) -> fneg(y)", kRounding | kSpecials},
+    // A mix of x and x + y.
+    {"fadd(fadd(x, fneg(fmul(x, t))), fmul(fadd(x, y), t)) -> ffma(y, t, x)", kRounding | kSpecials},
     {"ffma(x, {1.0|-1.0}, z) -> fadd(fmul(x, {1.0|-1.0}), z)"},
     {"ffma(x, 0.0, z) -> z", kSpecials},
     {"ffma(x, y, 0.0) -> fmul(x, y)", kZeroSign},
@@ -41,7 +44,6 @@ inline constexpr RuleText kFloatRules[] = {
 
     // Constants meet, unless that takes them out of range.
     {"fmul(fmul(x, A), B) -> fmul(x, fmul(A, B)) if is_normal(fmul(A, B))", kRounding},
-    {"fmul(fadd(x, x), A) -> fmul(x, fadd(A, A)) if is_normal(fadd(A, A))", kRounding},
     {"fadd(fmul(x, A), fmul(x, B)) -> fmul(x, fadd(A, B)) if is_normal(fadd(A, B))", kRounding | kSpecials},
     {"fadd(fmul(x, A), x) -> fmul(x, fadd(A, 1.0))", kRounding | kSpecials},
     // Where the inner sum is zero, the result must stay as it was. Shaders write 1 - x + 1e-10 to keep clear of zero.
@@ -55,8 +57,14 @@ inline constexpr RuleText kFloatRules[] = {
     // An infinite y would be subtracted from itself. A ray meets a box at (1 - origin) / direction, which can be that.
     {"fmul(fadd!(x, {1.0|-1.0}), y) -> ffma(x, y, fmul(y, {1.0|-1.0})) if not(is_product(x)), is_bounded(y)",
      kRounding | kNaN | kZeroSign},
-    {"fmul(fadd!(fmul!(x, A), B), C) -> ffma(x, fmul(A, C), fmul(B, C))"
+    {"fmul(fadd!(fmul(x, A), B), C) -> ffma(x, fmul(A, C), fmul(B, C))"
      " if is_normal(fmul(A, C)), is_normal(fmul(B, C))", kRounding | kZeroSign},
+    {"fmul(ffma!(x, A, B), C) -> ffma(x, fmul(A, C), fmul(B, C))"
+     " if is_normal(fmul(A, C)), is_normal(fmul(B, C))", kRounding | kZeroSign},
+    {"ffma(fmul(x, A), B, z) -> ffma(x, fmul(A, B), z) if is_normal(fmul(A, B))", kRounding},
+    // The components of a normalised vector share the scaled root, which uses only half the range of exponents.
+    {"root = frsq(y:32); fmul(fmul!(x, root), A) -> fmul(x, fmul(root, A))"
+     " if flt(0.001, fabs(A)), flt(fabs(A), 1000.0)", kRounding},
 
     // A minimum, a maximum or a clamp against a number removes a NaN, and shaders use them for just that. So these
     // rules give what the hardware would for a NaN, or ask that there be none.
@@ -105,6 +113,11 @@ inline constexpr RuleText kFloatRules[] = {
     {"fexp2(fmul(flog2(x), {3.0|4.0})) -> x2 = fmul(x, x); fmul(x2, {x|x2})", kRounding | kSpecials},
     {"fexp2(fmul(flog2(x), {5.0|6.0|8.0})) -> x2 = fmul(x, x); x4 = fmul(x2, x2); fmul(x4, {x|x2|x4})",
      kRounding | kSpecials},
+    // A highlight's high power would turn a negative cosine into light, where the logarithm's NaN is clamped away.
+    {"fexp2(fmul(flog2(x), {9.0|10.0|12.0|16.0})) -> x2 = fmul(x, x); x4 = fmul(x2, x2); x8 = fmul(x4, x4);"
+     "fmul(x8, {x|x2|x4|x8}) if fge(lowest(x), 0.0)", kRounding | kSpecials},
+    {"fexp2(fmul(flog2(x), {20.0|24.0|32.0})) -> x2 = fmul(x, x); x4 = fmul(x2, x2); x8 = fmul(x4, x4);"
+     "x16 = fmul(x8, x8); fmul(x16, {x4|x8|x16}) if fge(lowest(x), 0.0)", kRounding | kSpecials},
     {"frcp(fexp2!(x)) -> fexp2(fneg(x))", kRounding},
     {"{fsqrt|frsq}(fexp2!(x)) -> fexp2(fmul(x, {0.5|-0.5}))", kRounding},
     {"fmul(fexp2!(x), fexp2!(y)) -> fexp2(fadd(x, y))", kRounding},

@@ -27,6 +27,20 @@ std::string sampling(const std::string& more) {
          "\n%out = extract %texel component=2\n";
 }
 
+TEST(ExportedTexels, AreFetchedAsHalvesUnlessTheyAreIntegersOrHaveOtherReaders) {
+  const auto exporting = [](const std::string& fields, const std::string& more) {
+    std::string body = sampling(fields) + more;
+    for (const std::string n : {"1", "2", "3"})
+      body += "%c" + n + " = extract %texel component=" + n + "\nstore_output %c" + n + " component=" + n + "\n";
+    return lowered(with_image(body.replace(body.find("component=2"), 11, "component=0")));
+  };
+  EXPECT_THAT(exporting("", ""), HasSubstr(" halves"));
+  EXPECT_THAT(exporting("", ""), Not(HasSubstr("native")));
+  EXPECT_THAT(exporting("integer", ""), Not(HasSubstr(" halves")));
+  EXPECT_THAT(exporting("", "store_buffer %buffer, 0, %out\n"), Not(HasSubstr(" halves")));
+  EXPECT_THAT(exporting("", "store_output %out slot=1\n"), Not(HasSubstr(" halves")));
+}
+
 auto uses(Opcode opcode) { return HasSubstr(" opcode=" + std::to_string(static_cast<int>(opcode)) + " "); }
 
 TEST(Images, TheOperandsChooseTheInstruction) {
