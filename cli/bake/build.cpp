@@ -7,6 +7,7 @@
 #include <atomic>
 #include <chrono>
 #include <deque>
+#include <functional>
 #include <future>
 
 #include "cli/analyze/pages.h"
@@ -24,17 +25,24 @@ namespace {
 
 constexpr size_t kMaxBatch = 16;
 constexpr size_t kBatchesPerThread = 16;
+/// A batch is held in memory, and its outputs are written only at its end.
+constexpr size_t kMaxBatchBytes = size_t{512} << 10;
 
 using Jobs = std::vector<const Job*>;
-using Batches = std::vector<std::span<const Job* const>>;
+using Batch = std::span<const Job* const>;
+using Batches = std::vector<Batch>;
 
-/// Neighbouring permutations share the most, so they go to one thread: two would wait for each other.
+/// Neighbouring permutations share the most, so they go to one thread: two would wait for each other. Small pipelines
+/// go together too, since they compile faster back to back.
 Batches make_batches(const Jobs& jobs, size_t threads) {
   Batches batches;
   for (std::span rest = jobs; !rest.empty(); rest = rest.subspan(batches.back().size())) {
-    const size_t limit = std::min(rest.size() / (threads * kBatchesPerThread), kMaxBatch);
+    const size_t share = threads == 1 ? rest.size() : rest.size() / (threads * kBatchesPerThread);
     size_t size = 1;
-    while (size < limit && rest[size]->is_sibling_of(*rest[0])) ++size;
+    for (size_t bytes = rest[0]->bytes; size < std::min(share, kMaxBatch); ++size) {
+      bytes += rest[size]->bytes;
+      if (bytes > kMaxBatchBytes && !rest[size]->is_sibling_of(*rest[0])) break;
+    }
     batches.push_back(rest.first(size));
   }
   return batches;
@@ -47,7 +55,9 @@ class Crew {
 
   void reuse(const Jobs& jobs) {
     const Batches batches = make_batches(jobs, shop_.arguments.threads);
-    run(batches, hire(batches.size()), &Worker::reuse);
+    run(batches, hire(batches.size()), [&](Worker& worker, Batch batch) {
+      for (const Job* job : batch) worker.reuse(*job, result_of(job));
+    });
   }
 
   void build(const Jobs& jobs) {
@@ -61,7 +71,7 @@ class Crew {
     } catch (const Error&) {
       if (started == 0) throw;  // Otherwise those that the system could spare do the work.
     }
-    run(batches, started, &Worker::build);
+    run(batches, started, [&](Worker& worker, Batch batch) { worker.build(batch, results_); });
   }
 
   JobResult& result_of(const Job* job) { return results_[static_cast<size_t>(job - shop_.plan.jobs.data())]; }
@@ -81,13 +91,11 @@ class Crew {
     return threads;
   }
 
-  void run(const Batches& batches, size_t threads, void (Worker::*step)(const Job&, JobResult&)) {
+  void run(const Batches& batches, size_t threads, const std::function<void(Worker&, Batch)>& step) {
     std::atomic<size_t> next = 0;
     const auto work = [&](size_t worker) {
       const CrashStack crash_stack;
-      for (size_t i = next++; i < batches.size(); i = next++) {
-        for (const Job* job : batches[i]) (workers_[worker].*step)(*job, result_of(job));
-      }
+      for (size_t i = next++; i < batches.size(); i = next++) step(workers_[worker], batches[i]);
       workers_[worker].stop_process();
     };
     std::vector<std::future<void>> others;

@@ -141,30 +141,58 @@ std::optional<Worker::Built> Worker::cached_product(const Task& task) const {
   return built;
 }
 
-void Worker::build(const Job& job, JobResult& result) {
+void Worker::build(std::span<const Job* const> jobs, std::span<JobResult> results) {
+  std::vector<LoadedJob> loaded;
+  loaded.reserve(jobs.size());
+  for (const Job* job : jobs) loaded.push_back(load(*job, results[static_cast<size_t>(job - shop_.plan.jobs.data())]));
+  compile_ahead(loaded);
+  for (const LoadedJob& each : loaded) {
+    const CrashSubject crash_subject(each.job.name);
+    for (Outcome& outcome : each.result.outcomes) {
+      attempt(each.job, outcome, [&] {
+        if (each.failure) std::rethrow_exception(each.failure);
+        build_once({each.job, each.result, outcome, each.translation}, each.pipeline);
+      });
+    }
+  }
+  compiled_ahead_.clear();
+}
+
+Worker::LoadedJob Worker::load(const Job& job, JobResult& result) {
   const CrashSubject crash_subject(job.name);
   std::vector<Input> inputs;
-  LoadedPipeline loaded;
-  Translation translation;
-  std::exception_ptr failure;
+  LoadedJob loaded{job, result};
   try {
-    loaded = load_pipeline(job, *process_, inputs, shop_.modules);
-    translation = describe_translation(loaded, inputs, job.recipe->settings, shop_.plan.root);
-    result.warnings = loaded.warnings;
-    if (shop_.cache != nullptr) cache_translation(job, translation);
+    loaded.pipeline = load_pipeline(job, *process_, inputs, shop_.modules);
+    loaded.translation = describe_translation(loaded.pipeline, inputs, job.recipe->settings, shop_.plan.root);
+    result.warnings = loaded.pipeline.warnings;
+    if (shop_.cache != nullptr) cache_translation(job, loaded.translation);
   } catch (...) {
-    failure = std::current_exception();
+    loaded.failure = std::current_exception();
   }
   shop_.guard.add_inputs(inputs);
   if (shop_.arguments.watch) {
     for (const Input& input : inputs) sightings_.add(input.path, input.digest);
   }
-  for (Outcome& outcome : result.outcomes) {
-    attempt(job, outcome, [&] {
-      if (failure) std::rethrow_exception(failure);
-      build_once({job, result, outcome, translation}, loaded);
-    });
+  return loaded;
+}
+
+/// Compiles in one go the outputs that are neither cached nor identical to another. A crash would repeat its dumps.
+void Worker::compile_ahead(std::span<const LoadedJob> jobs) {
+  if (jobs.size() < 2 || shop_.is_observed()) return;
+  std::vector<CompileRequest> requests;
+  std::vector<const Outcome*> outcomes;
+  for (const LoadedJob& each : jobs) {
+    for (Outcome& outcome : each.result.outcomes) {
+      if (each.failure || !outcome.is_pending()) continue;
+      const Task task{each.job, each.result, outcome, each.translation};
+      if (shop_.originals[key_of_product(task)].is_claimed.exchange(true) || cached_product(task)) continue;
+      requests.push_back({&each.job, each.pipeline.stages, outcome.target});
+      outcomes.push_back(&outcome);
+    }
   }
+  std::vector<CompiledOutput> outputs = compile_in(*process_, requests);
+  for (size_t i = 0; i < outputs.size(); ++i) compiled_ahead_.emplace(outcomes[i], std::move(outputs[i]));
 }
 
 /// The first of identical outputs is compiled. The others are copies, unless that failed or its file has changed.
@@ -196,8 +224,16 @@ void Worker::build_once(const Task& task, const LoadedPipeline& loaded) {
 }
 
 Worker::Built Worker::compile(const Task& task, const LoadedPipeline& loaded) {
-  if (std::optional<Built> cached = cached_product(task)) return std::move(*cached);
-  CompiledOutput output = compile_in(*process_, task.job, loaded.stages, task.outcome.target);
+  CompiledOutput output;
+  if (const auto ahead = compiled_ahead_.extract(&task.outcome)) {
+    output = std::move(ahead.mapped());
+  } else if (std::optional<Built> cached = cached_product(task)) {
+    return std::move(*cached);
+  } else {
+    const CompileRequest request{&task.job, loaded.stages, task.outcome.target};
+    output = std::move(compile_in(*process_, {&request, 1})[0]);
+  }
+  if (output.failure.status != Status::Success) throw_failure(output.failure);
   for (const PassTime& time : output.pass_times) add_time(task.result.pass_times, time.pass, time.nanoseconds);
   Built built{std::move(output.product), std::move(output.bytes)};
   if (shop_.cache != nullptr)

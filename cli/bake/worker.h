@@ -1,9 +1,13 @@
 // Builds pipelines one after another, on one thread: from the journal, the cache or the compiler to written output.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
+#include <exception>
+#include <map>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,6 +32,7 @@ struct JobResult {
 
 /// The first output with some product key, from which identical ones are copied.
 struct Original {
+  std::atomic<bool> is_claimed = false;  // Some worker has set out to compile it.
   std::once_flag tried;
   std::optional<Product> product;  // Absent if it did not compile.
   Digest digest;
@@ -63,8 +68,8 @@ class Worker {
   /// build() needs it, and Subprocess says when it may be started. Throws Error.
   void start_process() { process_.emplace(); }
   void stop_process() { process_.reset(); }
-  /// Settles the rest.
-  void build(const Job& job, JobResult& result);
+  /// Settles the rest, for a few jobs at a time. `results` has one for each job of the plan.
+  void build(std::span<const Job* const> jobs, std::span<JobResult> results);
 
   /// Gathered only for --watch.
   [[nodiscard]] const Sightings& sightings() const { return sightings_; }
@@ -76,6 +81,15 @@ class Worker {
     JobResult& result;
     Outcome& outcome;
     const Translation& translation;
+  };
+
+  /// A job whose shaders have been read, or have failed.
+  struct LoadedJob {
+    const Job& job;
+    JobResult& result;
+    LoadedPipeline pipeline;
+    Translation translation;
+    std::exception_ptr failure;
   };
 
   struct Built {
@@ -92,6 +106,8 @@ class Worker {
   void cache_translation(const Job& job, const Translation& translation);
   [[nodiscard]] std::optional<Built> cached_product(const Task& task) const;
 
+  LoadedJob load(const Job& job, JobResult& result);
+  void compile_ahead(std::span<const LoadedJob> jobs);
   void build_once(const Task& task, const LoadedPipeline& loaded);
   Built compile(const Task& task, const LoadedPipeline& loaded);
   void accept(const Task& task, const Product& product);
@@ -104,6 +120,7 @@ class Worker {
   FileDigests digests_;
   Sightings sightings_;
   std::optional<Subprocess> process_;
+  std::map<const Outcome*, CompiledOutput> compiled_ahead_;
 };
 
 }  // namespace kiln::cli

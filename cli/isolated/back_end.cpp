@@ -15,7 +15,9 @@
 namespace kiln::cli {
 
 auto fields(Is<PassTime> auto& of) { return std::tie(of.pass, of.nanoseconds); }
-auto fields(Is<CompiledOutput> auto& of) { return std::tie(of.product, of.bytes, of.pass_times); }
+auto fields(Is<CompiledOutput> auto& of) {
+  return std::tie(of.failure.status, of.failure.message, of.product, of.bytes, of.pass_times);
+}
 
 namespace {
 
@@ -28,18 +30,23 @@ uint64_t thread_cpu_nanoseconds() {
 /// What the subprocess keeps between requests: the compiler's memory, and the work that a job's targets share.
 class BackEndServer {
  public:
-  CompiledOutput serve(std::string_view request) {
-    Decoder decoder(request);
+  /// Takes one request from the decoder.
+  CompiledOutput serve(Decoder& decoder) {
     uintptr_t address = 0;
     std::string target;
-    decoder.take(address, target);
+    std::string_view stages;
+    decoder.take(address, target, stages);
     const Job& job = object_at<Job>(address);
-    if (&job != job_) take_stages(job, decoder);
-    return compile(job, target);
+    try {
+      if (&job != job_) take_stages(job, Decoder(stages));
+      return compile(job, target);
+    } catch (...) {
+      return {current_failure(job.subject())};
+    }
   }
 
  private:
-  void take_stages(const Job& job, Decoder& decoder) {
+  void take_stages(const Job& job, Decoder decoder) {
     job_ = nullptr;
     shared_work_.clear();
     size_t count = 0;
@@ -88,9 +95,34 @@ class BackEndServer {
   api::SharedWork shared_work_;
 };
 
-std::string serve_compiler(std::string_view request, const Subprocess::Notify& /*notify*/) {
+std::string serve_compiler(std::string_view requests, const Subprocess::Notify& /*notify*/) {
   static BackEndServer server;
-  return Encoder().add(server.serve(request)).bytes();
+  Decoder decoder(requests);
+  size_t count = 0;
+  decoder.take(count);
+  std::vector<CompiledOutput> outputs(count);
+  for (CompiledOutput& output : outputs) output = server.serve(decoder);
+  return Encoder().add(outputs).bytes();
+}
+
+std::vector<CompiledOutput> call_compiler(Subprocess& process, std::span<const CompileRequest> requests) {
+  Encoder message;
+  message.add(requests.size());
+  for (const CompileRequest& request : requests) {
+    Encoder stages;
+    stages.add(request.stages.size());
+    for (const api::StageInput& each : request.stages)
+      stages.add(each.stage, each.entry_point, each.name, bytes_of(each.spirv));
+    message.add(address_of(*request.job), request.target, stages.bytes());
+  }
+  try {
+    std::vector<CompiledOutput> outputs;
+    Decoder(process.call(serve_compiler, message.bytes(), requests[0].job->subject())).take(outputs);
+    return outputs;
+  } catch (const SubprocessDied& death) {
+    const bool is_own_fault = death.ending == Ending::Crashed || death.ending == Ending::OutOfStack;
+    throw Error(is_own_fault ? ErrorKind::Internal : ErrorKind::BadInput, "Kiln " + describe_death(death));
+  }
 }
 
 }  // namespace
@@ -100,19 +132,16 @@ void add_time(std::vector<PassTime>& times, std::string_view pass, uint64_t nano
   (entry != times.end() ? *entry : times.emplace_back(PassTime{std::string(pass)})).nanoseconds += nanoseconds;
 }
 
-CompiledOutput compile_in(Subprocess& process, const Job& job, std::span<const api::StageInput> stages,
-                          std::string_view target) {
-  Encoder request;
-  request.add(address_of(job), target, stages.size());
-  for (const api::StageInput& each : stages) request.add(each.stage, each.entry_point, each.name, bytes_of(each.spirv));
+std::vector<CompiledOutput> compile_in(Subprocess& process, std::span<const CompileRequest> requests) {
+  if (requests.empty()) return {};
   try {
-    CompiledOutput output;
-    Decoder(process.call(serve_compiler, request.bytes(), job.subject())).take(output);
-    return output;
-  } catch (const SubprocessDied& death) {
-    const bool is_own_fault = death.ending == Ending::Crashed || death.ending == Ending::OutOfStack;
-    throw Error(is_own_fault ? ErrorKind::Internal : ErrorKind::BadInput, "Kiln " + describe_death(death));
+    return call_compiler(process, requests);
+  } catch (...) {
+    if (requests.size() == 1) return {{current_failure(requests[0].job->subject())}};
   }
+  std::vector<CompiledOutput> outputs;
+  for (const CompileRequest& request : requests) outputs.push_back(std::move(compile_in(process, {&request, 1})[0]));
+  return outputs;
 }
 
 }  // namespace kiln::cli

@@ -10,6 +10,7 @@
 #include "cli/bake/job.h"
 #include "cli/bake/record.h"
 #include "cli/isolated/subprocess.h"
+#include "cli/system/status.h"
 
 namespace kiln::cli {
 
@@ -21,14 +22,23 @@ struct PassTime {
 /// Adds to the pass's entry, or appends one.
 void add_time(std::vector<PassTime>& times, std::string_view pass, uint64_t nanoseconds);
 
+/// The job must be older than the subprocess, and always come with the same stages.
+struct CompileRequest {
+  const Job* job = nullptr;
+  std::span<const api::StageInput> stages;
+  std::string_view target;
+};
+
 struct CompiledOutput {
+  Failure failure;  // The rest is empty unless this is a success.
   Product product;
   std::string bytes;
   std::vector<PassTime> pass_times;
 };
 
-/// The job must be older than the subprocess, and always come with the same stages. Throws Error.
-CompiledOutput compile_in(Subprocess& process, const Job& job, std::span<const api::StageInput> stages,
-                          std::string_view target);
+/// Gives an output for each request. They are compiled back to back, because a small pipeline takes much longer when
+/// reading and writing files has just emptied the processor's caches. After a crash each is tried alone, so that only
+/// the culprit fails.
+std::vector<CompiledOutput> compile_in(Subprocess& process, std::span<const CompileRequest> requests);
 
 }  // namespace kiln::cli

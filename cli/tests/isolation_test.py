@@ -165,6 +165,13 @@ class Isolation(Project):
         self.assertEqual(process.returncode, 70)
         self.assertEqual(self.errors(3), {"bad": "in/bad.comp: internal error: Kiln crashed"})
 
+    def test_a_refusal_among_pipelines_that_compile_together(self) -> None:
+        error = self.error_among_others(glsl("float big[5000000]; big[d[0]] = 1.0; d[1] = uint(big[d[2]]);"))
+        self.assertRegex(error, "^in/bad.comp: error: .*a private array is longer than the limit")
+        for number in range(3):
+            alone = self.kiln("compile", f"in/good{number}.comp", "-o", "-").stdout
+            self.assertEqual(self.read(f"out/gfx1030/good{number}.elf"), alone)
+
     def test_a_killed_bake_leaves_no_process(self) -> None:
         process, _ = self.stalled_bake()
         process.kill()
