@@ -6,6 +6,7 @@
 
 #include "isa/amd/encoding/check.h"
 #include "isa/amd/encoding/layouts.h"
+#include "isa/amd/encoding/plain.h"
 
 namespace kiln::enc {
 namespace {
@@ -99,6 +100,13 @@ bool lane_masks_are_implied(const Chip& chip, const Instruction& instruction) {
 }  // namespace
 
 Encoded encode(const Chip& chip, unsigned wave_size, const Instruction& instruction) {
+  Encoded out;
+  const bool has_wave_size = wave_size != 32 || chip.has(Feature::Wave32);
+  if (!has_wave_size || !encode_plain(chip, instruction, out)) out = encode_in_full(chip, wave_size, instruction);
+  return out;
+}
+
+Encoded encode_in_full(const Chip& chip, unsigned wave_size, const Instruction& instruction) {
   Encoded out;
   out.error = check(chip, wave_size, instruction);
   if (!out.error) out.error = check_assemblable(chip, instruction);
