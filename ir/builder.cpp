@@ -35,6 +35,8 @@ bool is_numbered(Op op, uint8_t flags) {
   return has(op, trait::kPure | trait::kReadsOneLane) || (flags & flag::kReadOnly) != 0;
 }
 
+uint8_t without_divergence(uint8_t flags) { return flags & ~flag::kDivergent; }
+
 }  // namespace
 
 void Builder::start(Function& function, uint32_t expected_size, Simplifier simplifier) {
@@ -99,32 +101,39 @@ Value Builder::append(const Proposal& proposal) {
     if (simpler != kNone) return simpler;
   }
   if (function.size() > kMaxInstructions) refuse_growth();
-  inst.imm = 0;
   return numbered_.intern(*function_, inst);
 }
 
-Value Builder::emit_short(const Inst& inst, bool simplified) {
-  if (has(inst.op, trait::kAlu) && reachable_) return emit_arithmetic(inst, simplified);
+Value Builder::emit_like(const Inst& model, Value a, Value b, Value c, bool simplified) {
+  if (!has(model.op, trait::kAlu) || !reachable_) return emit_other(model, a, b, c);
+  return emit_arithmetic({model.op, without_divergence(model.flags), model.type, model.arg_count, {a, b, c}},
+                         simplified);
+}
+
+[[gnu::noinline]] Value Builder::emit_other(const Inst& model, Value a, Value b, Value c) {
+  const Inst inst{model.op, without_divergence(model.flags), model.type, model.arg_count, {a, b, c}, {}, model.imm};
   if (has(inst.op, trait::kFloating)) return inst.op == Op::Const ? constant(inst.type, inst.imm) : undef(inst.type);
   if (!reachable_) return inst.type == kVoid ? kNone : undef(inst.type);
-  const Value first = inst.short_args[0];
   if (inst.op == Op::Extract) {
-    if (!type(first).is_vector()) return first;
-    if (function_->op(first) == Op::Vec) return function_->arg(first, static_cast<uint32_t>(inst.imm));
-    if (function_->op(first) == Op::Undef) return undef(inst.type);
+    if (!type(a).is_vector()) return a;
+    if (function_->op(a) == Op::Vec) return function_->arg(a, static_cast<uint32_t>(inst.imm));
+    if (function_->op(a) == Op::Undef) return undef(inst.type);
   } else if (inst.op == Op::Vec) {
-    if (const Value folded = fold_vector(inst.type, {inst.short_args.data(), inst.arg_count}); folded != kNone)
-      return folded;
+    const ShortArgs parts{a, b, c};
+    if (const Value folded = fold_vector(inst.type, {parts.data(), inst.arg_count}); folded != kNone) return folded;
   } else if (inst.op == Op::Demote || inst.op == Op::Terminate) {
-    if (function_->is_constant(first, 0)) return kNone;
+    if (function_->is_constant(a, 0)) return kNone;
   }
   return append_short(inst);
 }
 
 Value Builder::emit(const Proposal& proposal) {
   const auto count = static_cast<uint32_t>(proposal.args.size());
-  const Inst inst{proposal.op, proposal.flags, proposal.type, count, padded(proposal.args), {}, proposal.imm};
-  if (inst.is_short()) return emit_short(inst, proposal.simplified);
+  const Inst model{proposal.op, proposal.flags, proposal.type, count, {}, {}, proposal.imm};
+  if (model.is_short()) {
+    const auto [a, b, c] = padded(proposal.args);
+    return emit_like(model, a, b, c, proposal.simplified);
+  }
   if (!reachable_) return proposal.type == kVoid ? kNone : undef(proposal.type);
   if (proposal.op == Op::Vec) {
     if (const Value folded = fold_vector(proposal.type, proposal.args); folded != kNone) return folded;
@@ -142,7 +151,8 @@ Value Builder::alu(Op op, Value a, Value b, Value c) {
 
 Value Builder::extract(Value vector, uint32_t component) {
   if (reachable_ && function_->op(vector) == Op::Vec) return function_->arg(vector, component);
-  return emit_short({Op::Extract, 0, type(vector).scalar(), 1, {vector}, {}, field::kComponent(component)});
+  return emit_other({Op::Extract, 0, type(vector).scalar(), 1, {}, {}, field::kComponent(component)}, vector, kNone,
+                    kNone);
 }
 
 Value Builder::fold_arithmetic(Op op, Type type, const ShortArgs& args) {

@@ -59,8 +59,8 @@ class Builder {
   Value emit(Op op, Type type, std::initializer_list<Value> args = {}, uint64_t imm = 0, uint8_t flags = 0) {
     return emit({op, type, {args.begin(), args.size()}, imm, flags});
   }
-  /// The same for one with few operands. `simplified` is as in a Proposal.
-  Value emit_short(const Inst& inst, bool simplified = false);
+  /// An instruction like the short `model`, but on these operands, and without a mark of divergence.
+  Value emit_like(const Inst& model, Value a, Value b, Value c, bool simplified);
   /// Arithmetic whose signature tells its type: anything but a conversion. A float operation takes `float_flags`.
   Value alu(Op op, Value a, Value b = kNone, Value c = kNone);
   uint8_t float_flags = 0;
@@ -110,6 +110,7 @@ class Builder {
   };
 
   Value emit_arithmetic(Inst inst, bool simplified);
+  Value emit_other(const Inst& model, Value a, Value b, Value c);
   Value fold_arithmetic(Op op, Type type, const ShortArgs& args);
   Value fold_vector(Type type, Values components);
   Value append_short(const Inst& inst);

@@ -14,7 +14,9 @@ class Analysis {
   void walk(Range range) {
     for (Value value = range.first; value < range.last; value = next(value)) {
       const Op op = function_.op(value);
-      if (opens_construct(op)) {
+      if (has(op, trait::kAlu)) {
+        function_[value].flags |= flags_of_args(value) & flag::kDivergent;
+      } else if (opens_construct(op)) {
         walk_construct(value);
         value = function_.end_of(value);
       } else if (op == Op::Break) {
@@ -34,12 +36,12 @@ class Analysis {
   [[nodiscard]] bool divergent(Value value) const { return function_[value].is(flag::kDivergent); }
   void mark(Value value) { function_[value].flags |= flag::kDivergent; }
 
-  [[nodiscard]] bool any_arg_divergent(Value value) const {
-    for (Value arg : function_.args(value)) {
-      if (divergent(arg)) return true;
-    }
-    return false;
+  [[nodiscard]] uint8_t flags_of_args(Value value) const {
+    uint8_t flags = 0;
+    function_.visit_args(value, [&](Value arg) { flags |= function_[arg].flags; });
+    return flags;
   }
+  [[nodiscard]] bool any_arg_divergent(Value value) const { return (flags_of_args(value) & flag::kDivergent) != 0; }
 
   [[nodiscard]] bool yields_divergent(Value value) const {
     const Inst& inst = function_[value];

@@ -70,12 +70,15 @@ Value Rebuilder::map_floating(Value value) {
   const Inst& inst = old[value];
   if (!has(inst.op, trait::kFloating))
     internal_error("%" + std::to_string(index(value)) + " is used before it is made");
-  return mapping_[value] = b.emit_short(inst);
+  return mapping_[value] = inst.op == Op::Const ? b.constant(inst.type, inst.imm) : b.undef(inst.type);
 }
 
 [[gnu::always_inline]] inline uint8_t Rebuilder::change_reach_from(Value arg, Value mapped) const {
-  const bool is_other_operation = b.function().op(mapped) != old.op(arg);
-  return std::max<uint8_t>(workspace_.change_reach[arg], uint8_t{is_other_operation} * kRuleReach);
+  const Op now = b.function().op(mapped);
+  // To the rules, one load or input is as opaque as another.
+  const uint32_t seen = (traits_of(now) | traits_of(old.op(arg))) & (trait::kAlu | trait::kFloating);
+  const bool is_changed = (now != old.op(arg) ? seen : 0) != 0;
+  return std::max<uint8_t>(workspace_.change_reach[arg], uint8_t{is_changed} * kRuleReach);
 }
 
 Value Rebuilder::copy(Value value) {
@@ -83,14 +86,12 @@ Value Rebuilder::copy(Value value) {
   if (!inst.is_short()) return copy_long(value);
   const ShortArgs& args = inst.short_args;
   const ShortArgs mapped{map(args[0]), map(args[1]), map(args[2])};
-  const auto flags = static_cast<uint8_t>(inst.flags & ~flag::kDivergent);
-  const Inst proposal{inst.op, flags, inst.type, inst.arg_count, mapped, {}, inst.imm};
-  if (!tracks_changes_) return b.emit_short(proposal);
+  if (!tracks_changes_) return b.emit_like(inst, mapped[0], mapped[1], mapped[2], false);
 
   const uint8_t reach = std::max(std::max(change_reach_from(args[0], mapped[0]), change_reach_from(args[1], mapped[1])),
                                  change_reach_from(args[2], mapped[2]));
   const Value fresh{b.function().size()};
-  const Value made = b.emit_short(proposal, reach == 0);
+  const Value made = b.emit_like(inst, mapped[0], mapped[1], mapped[2], reach == 0);
   workspace_.change_reach[value] = reach_after(reach, made == fresh);
   return made;
 }

@@ -74,6 +74,7 @@ class Propagation {
 };
 
 bool has_invariant_output(const Shader& shader) {
+  if (!shader.body.may_have(Op::StoreOutput) && !shader.body.may_have(Op::StoreArrayedOutput)) return false;
   // Outputs are stored outside all constructs, and mostly last.
   for (Value value{shader.body.size() - 1}; value != kNone; value = previous(value)) {
     if (is_invariant_output(shader.body[value])) return true;

@@ -21,13 +21,17 @@ class Sink {
   explicit Sink(std::vector<uint8_t>& bytes) : bytes_(bytes), used_(bytes.size()) {}
   ~Sink() { bytes_.resize(used_); }
 
-  void write(const char* data, size_t size) {
-    if (bytes_.size() - used_ < size) bytes_.resize(used_ + size + kStep);
-    std::memcpy(bytes_.data() + used_, data, size);
+  /// Most sizes are known where this is called, and the copy is then a single move.
+  [[gnu::always_inline]] void write(const char* data, size_t size) {
+    if (bytes_.size() - used_ < size) grow(size);
+    uint8_t* place = bytes_.data() + used_;
     used_ += size;
+    std::memcpy(place, data, size);
   }
 
  private:
+  [[gnu::noinline]] void grow(size_t size) { bytes_.resize(used_ + size + kStep); }
+
   static constexpr size_t kStep = 2048;
   std::vector<uint8_t>& bytes_;
   size_t used_;

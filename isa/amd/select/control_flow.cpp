@@ -15,6 +15,7 @@ using namespace ir;
 /// For each construct, the outermost one that lanes jump to from inside it, or itself; kNone if it discards.
 PerValue<Value> find_outermost_targets(const Function& function) {
   PerValue<Value> targets;
+  if (!function.may_have_traits(trait::kControl)) return targets;
   targets.reset(function.size());
   std::vector<Value> around;
   const auto reach = [&](Value target) {
