@@ -134,6 +134,7 @@ class Compiler::Run {
     run(kAlgebraic, shader);
     run(kForwardLoads, shader);
     run(kIntrinsics, shader);
+    run(kReduceStrength, shader);
     run(kDeadCode, shader);
     run(kEarlyDiscard, shader);
     run(kFlattenChains, shader);

@@ -28,6 +28,7 @@ inline constexpr SharedPass kIfToSelect{{"if-to-select", isa::kOptional}, opt::i
 inline constexpr SharedPass kAlgebraic{{"algebraic", isa::kOptional}, opt::algebraic};
 inline constexpr SharedPass kForwardLoads{{"forward-loads", isa::kOptional}, opt::forward_loads};
 inline constexpr SharedPass kIntrinsics{{"intrinsics", isa::kOptional}, opt::intrinsics};
+inline constexpr SharedPass kReduceStrength{{"reduce-strength", isa::kOptional}, opt::reduce_strength};
 inline constexpr SharedPass kDeadCode{{"dead-code", isa::kOptional}, opt::dead_code};
 inline constexpr SharedPass kEarlyDiscard{{"early-discard", isa::kOptional}, opt::early_discard};
 inline constexpr SharedPass kFlattenChains{{"flatten-chains", isa::kOptional}, opt::flatten_chains};
@@ -35,8 +36,8 @@ inline constexpr SharedPass kLinkVaryings{{"link-varyings", isa::kOptional}};
 inline constexpr SharedPass kWholeQuads{{"whole-quads"}, opt::whole_quads};
 
 inline constexpr std::array kSharedPasses{
-    kRead,           kVariablesToSsa, kInvariance,   kScalarizePhis, kLoopLastContinue, kBoundRemainders, kUnroll,
-    kConstantTables, kForwardCopies,  kSmallArrays,  kMergeIfs,      kIfToSelect,       kAlgebraic,       kForwardLoads,
-    kIntrinsics,     kDeadCode,       kEarlyDiscard, kFlattenChains, kLinkVaryings,     kWholeQuads};
+    kRead,           kVariablesToSsa, kInvariance,  kScalarizePhis, kLoopLastContinue, kBoundRemainders, kUnroll,
+    kConstantTables, kForwardCopies,  kSmallArrays, kMergeIfs,      kIfToSelect,       kAlgebraic,       kForwardLoads,
+    kIntrinsics,     kReduceStrength, kDeadCode,    kEarlyDiscard,  kFlattenChains,    kLinkVaryings,    kWholeQuads};
 
 }  // namespace kiln::api

@@ -32,8 +32,10 @@ kiln_library(kiln_opt
     lower/types.cpp
     lower/wide_integers.cpp
     merge_ifs.cpp
+    partial_unroll.cpp
     passengers.cpp
     quad_plan.cpp
+    reduce_strength.cpp
     scalarize_phis.cpp
     small_arrays.cpp
     unroll.cpp
@@ -59,6 +61,7 @@ kiln_test(opt_flow_test
     tests/memory_test.cpp
     tests/outputs_test.cpp
     tests/random_programs_test.cpp
+    tests/strength_test.cpp
     tests/unroll_test.cpp
     tests/variables_test.cpp
     tests/whole_quads_test.cpp

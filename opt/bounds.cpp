@@ -9,10 +9,8 @@ namespace {
 
 using namespace ir;
 
-/// Enough for a clamp plus a constant, or for the constants of a few nested ifs.
-constexpr int kBoundsDepth = 4;
-/// A phi of more edges than this is not looked into.
-constexpr uint32_t kMostEdges = 4;
+/// How many operands are looked at for one value: enough for the constants of a switch with a dozen cases.
+constexpr int kOperandsSeen = 24;
 constexpr int64_t kWordRange = int64_t{1} << 32;
 
 /// A word is one of the numbers from `low` to `high`, modulo 2^32.
@@ -29,22 +27,24 @@ Bounds read_as(Bounds bounds, bool is_signed) {
   return high < least + kWordRange ? Bounds{low, high} : Bounds{least, least + kWordRange - 1};
 }
 
-Bounds bounds_of(const Function& function, Value value, int depth);
+Bounds bounds_of(const Function& function, Value value, int& budget);
 
-Bounds bounds_of_any(const Function& function, std::span<const Value> values, int depth) {
-  Bounds all = bounds_of(function, values[0], depth);
+Bounds bounds_of_any(const Function& function, std::span<const Value> values, int& budget) {
+  Bounds all = bounds_of(function, values[0], budget);
   for (Value value : values.subspan(1)) {
-    const Bounds one = bounds_of(function, value, depth);
+    const Bounds one = bounds_of(function, value, budget);
     all = {std::min(all.low, one.low), std::max(all.high, one.high)};
   }
   return all;
 }
 
-Bounds bounds_of(const Function& function, Value value, int depth) {
+Bounds bounds_of(const Function& function, Value value, int& budget) {
   const Inst& inst = function[value];
   if (inst.op == Op::Const) return {static_cast<int32_t>(inst.imm), static_cast<int32_t>(inst.imm)};
-  const auto operand = [&](uint32_t n) { return bounds_of(function, function.arg(value, n), depth - 1); };
-  switch (depth == 0 ? Op::Nop : inst.op) {
+  const auto operand = [&](uint32_t n) { return bounds_of(function, function.arg(value, n), budget); };
+  budget -= static_cast<int>(inst.arg_count);
+  if (budget < 0) return {};
+  switch (inst.op) {
     case Op::IAdd: {
       const Bounds a = operand(0);
       const Bounds b = operand(1);
@@ -60,17 +60,18 @@ Bounds bounds_of(const Function& function, Value value, int depth) {
       if (inst.op == Op::UMin || inst.op == Op::IMin) return {std::min(a.low, b.low), std::min(a.high, b.high)};
       return {std::max(a.low, b.low), std::max(a.high, b.high)};
     }
-    case Op::Select: return bounds_of_any(function, function.args(value).subspan(1), depth - 1);
+    case Op::Select: return bounds_of_any(function, function.args(value).subspan(1), budget);
     case Op::Phi:
       // The second operand of a loop's phi is not there yet while the loop is being built.
-      if (inst.arg_count > kMostEdges || function.op(join_of(function, value)) == Op::Loop) return {};
-      return bounds_of_any(function, function.args(value), depth - 1);
+      if (function.op(join_of(function, value)) == Op::Loop) return {};
+      return bounds_of_any(function, function.args(value), budget);
     default: return {0, static_cast<int64_t>(rules::possible_ones(function, value))};
   }
 }
 
 Bounds bounds_of_start(const Function& function, const Progression& sum, bool is_signed) {
-  const Bounds base = sum.base == kNone ? Bounds{0, 0} : bounds_of(function, sum.base, kBoundsDepth);
+  int budget = kOperandsSeen;
+  const Bounds base = sum.base == kNone ? Bounds{0, 0} : bounds_of(function, sum.base, budget);
   return read_as({base.low + sum.start, base.high + sum.start}, is_signed);
 }
 

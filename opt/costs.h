@@ -26,6 +26,16 @@ struct UnrollLimits {
   bool operator==(const UnrollLimits&) const = default;
 };
 
+/// How often the body of a loop that stays is repeated.
+struct PartialUnrollLimits {
+  uint32_t copies = 0;
+  uint32_t size = 0;           // Of all copies.
+  uint32_t fetching_size = 0;  // The same, for a body that fetches.
+  uint32_t fetched_words = 0;  // By all copies. Each holds a register while it is on its way.
+
+  bool operator==(const PartialUnrollLimits&) const = default;
+};
+
 struct Costs {
   std::array<uint8_t, ir::kOpCount> sizes{};  // By operation.
 
@@ -46,11 +56,16 @@ struct Costs {
   UnrollLimits indexing_loop;
   UnrollLimits hinted_loop;
   UnrollLimits hinted_indexing_loop;
+  PartialUnrollLimits partial_unrolling;
   uint32_t unrolling_percent = 100;  // Scales all those limits, for a search that tries several.
   uint32_t uncertain_trips = 0;      // How many copies may be made that perhaps never run, unless the loop is indexing.
   uint32_t max_promoted_words = 0;   // A larger variable would be spilled, so constant indices gain it nothing.
   uint32_t kept_branch = 0;          // The size of an `if` or a loop that stays in each copy.
   uint32_t barrier = 0;              // It counts in place of a barrier's size.
+
+  // For `reduce-strength`. Each product that becomes a counter holds a register all through its loop.
+  uint32_t max_reduced_products = 0;
+  uint32_t loop_size_per_reduced_product = 0;
 
   // For `loop-last-continue` and `flatten-chains`, which trade the nesting of branches against other things.
   uint32_t max_dropped_breaks = 0;  // Each nests the rest of its scope one level deeper.

@@ -45,6 +45,8 @@ bool if_to_select(ir::Shader& shader, Context& context);
 bool algebraic(ir::Shader& shader, Context& context);
 bool forward_loads(ir::Shader& shader, Context& context);
 bool intrinsics(ir::Shader& shader, Context& context);
+/// Turns the products of a counter that each lane computes into counters of their own.
+bool reduce_strength(ir::Shader& shader, Context& context);
 /// Removes dead code and control flow, and narrows fetches to the channels that are used.
 bool dead_code(ir::Shader& shader, Context& context);
 /// Moves a discard above the work that it does not depend on.

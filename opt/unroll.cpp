@@ -2,9 +2,12 @@
 // the builder folds the counter and its test on the way. Other exits stay, as breaks from a scope.
 //
 //   loop { i = phi 0, i + 1; if i >= 2 { break }; A(i) }    =>    A(0); A(1)
+//
+// Loops that stay may be rotated and unrolled in part (partial_unroll.h).
 #include <vector>
 
 #include "opt/bounds.h"
+#include "opt/partial_unroll.h"
 #include "opt/passes.h"
 #include "opt/scan.h"
 #include "opt/unroll_plan.h"
@@ -46,14 +49,21 @@ Value fold_tests(Builder& builder, const Proposal& proposal) {
 class Unroller : public Rebuilder {
  public:
   Unroller(Shader& shader, Context& context)
-      : Rebuilder(shader.body, context.workspace, fold_tests), plan_(shader, live, context.options.costs) {}
+      : Rebuilder(shader.body, context.workspace, fold_tests),
+        costs_(context.options.costs),
+        plan_(shader, live, costs_) {}
 
   [[nodiscard]] bool has_work() const { return plan_.has_work(); }
 
  private:
   void visit_loop(Value loop) override {
     const uint32_t copies = plan_.copies(loop);
-    if (copies == 0) return Rebuilder::visit_loop(loop);
+    if (copies != 0) return unroll_fully(loop, copies);
+    const LoopExit test = plan_.is_entered(loop) ? find_top_test(old, loop) : LoopExit{};
+    test.branch != kNone&& passes_at_first(loop, test) ? rotate(loop, test.branch) : Rebuilder::visit_loop(loop);
+  }
+
+  void unroll_fully(Value loop, uint32_t copies) {
     std::vector<Value> carried;
     collect_edge(loop, 0, carried);
     set_target(loop, b.begin_scope());
@@ -74,6 +84,38 @@ class Unroller : public Rebuilder {
     if (b.reachable()) collect_edge(loop, 1, carried);
   }
 
+  /// The plan only foresees this. What is emitted to make sure of it is dead.
+  bool passes_at_first(Value loop, const LoopExit& test) {
+    std::vector<Value> carried;
+    collect_edge(loop, 0, carried);
+    bind_join(loop, carried);
+    visit_range({next(loop), test.branch});
+    return b.function().is_constant(map_arg(test.branch, 0), 0);
+  }
+
+  void rotate(Value loop, Value test) {
+    const Repeats repeats = choose_repeats(old, live, loop, costs_);
+    std::vector<Value> carried;
+    collect_edge(loop, 0, carried);
+    for (uint32_t n = 0; n < repeats.before; ++n) copy_trip_without(test, loop, carried);
+    set_target(loop, b.begin_loop(carried, old[loop].get<Hint>(field::kHint)));
+    for (uint32_t n = 0; n < repeats.within; ++n) copy_trip_without(test, loop, carried);
+    if (b.reachable()) {
+      bind_join(loop, carried);
+      visit_range({next(loop), next(old.end_of(test))});
+    }
+    finish_join(old.end_of(loop), b.end_loop(carried));
+  }
+
+  void copy_trip_without(Value test, Value loop, std::vector<Value>& carried) {
+    bind_join(loop, carried);
+    visit_range({next(loop), test});
+    visit_range({next(old.end_of(test)), old.end_of(loop)});
+    carried.clear();
+    if (b.reachable()) collect_edge(loop, 1, carried);
+  }
+
+  const Costs& costs_;
   const UnrollPlan plan_;
 };
 

@@ -6,6 +6,7 @@
 
 #include "ir/builder.h"
 #include "ir/evaluate.h"
+#include "opt/partial_unroll.h"
 #include "opt/scan.h"
 
 namespace kiln::opt {
@@ -15,6 +16,8 @@ using namespace ir;
 
 /// Bounds the time spent on instructions that fold away.
 constexpr uint32_t kStepsPerInstruction = 16;
+/// How many instructions the code may grow by for each one that folds away.
+constexpr uint32_t kRoomPerSaving = 2;
 constexpr uint32_t kMostCopies = 4096;
 
 }  // namespace
@@ -29,7 +32,7 @@ UnrollPlan::UnrollPlan(const Shader& shader, const Liveness& live, const Costs& 
   for (Value value = function.all().first; value < function.all().last; value = next(value)) {
     if (function.op(value) != Op::Loop || !live[value]) continue;
     run_loop(value);
-    for (Value inner : Range{value, function.end_of(value)}) has_work_ |= copies(inner) != 0;
+    for (Value inner : Range{value, function.end_of(value)}) has_work_ |= copies(inner) != 0 || is_entered(inner);
     value = function.end_of(value);
   }
 }
@@ -66,8 +69,9 @@ void UnrollPlan::run_instruction(Value value) {
   facts_[value].known = has(op, trait::kAlu) && fold(value);
   if (!facts_[value].known) {
     tally_.size += op == Op::Barrier ? costs_.barrier : costs_.size_of(op);
-  } else if (function_.type(value) == kBool) {
-    ++tally_.decisions;
+  } else {
+    tally_.saved += has(op, trait::kSlow) ? costs_.slow_operation : costs_.size_of(op);
+    tally_.decisions += function_.type(value) == kBool ? 1 : 0;
   }
 }
 
@@ -208,8 +212,10 @@ bool UnrollPlan::try_unrolling(Value loop) {
   }
 }
 
-void UnrollPlan::note_first_trip(Trial& trial) const {
+void UnrollPlan::note_first_trip(Trial& trial) {
   trial.first = tally_;
+  const LoopExit top = find_top_test(function_, trial.loop);
+  facts_[trial.loop].entered |= top.branch != kNone && facts_[top.condition].known;
   if (trial.exit.branch == kNone) return;
   for (uint32_t n = 0; n < 2; ++n) {
     Progression& side = trial.exit.sides.at(n);
@@ -223,6 +229,7 @@ void UnrollPlan::note_first_trip(Trial& trial) const {
 
 void UnrollPlan::repeat_last_trip(const Tally& before, uint64_t times) {
   tally_.size += (tally_.size - before.size) * times;
+  tally_.saved += (tally_.saved - before.saved) * times;
   tally_.steps += (tally_.steps - before.steps) * times;
 }
 
@@ -232,13 +239,15 @@ bool UnrollPlan::is_within_limits(const Trial& trial, uint32_t trips) const {
   const bool indexes = (tally_.indexing & (hinted ? UINT8_MAX : own_counter())) != 0;
   // Copies of an inner loop save next to nothing.
   if (!hinted && !indexes && tally_.kept_loops != trial.first.kept_loops) return false;
-  const auto scaled = [&](uint32_t limit) { return uint64_t{limit} * costs_.unrolling_percent / 100; };
+  const auto scaled = [&](uint64_t limit) { return limit * costs_.unrolling_percent / 100; };
   const bool ends_by_bound = trial.last && trips == trial.last->latest;
   if (ends_by_bound && !indexes && trips - trial.last->earliest > scaled(costs_.uncertain_trips)) return false;
   const UnrollLimits& if_hinted = indexes ? costs_.hinted_indexing_loop : costs_.hinted_loop;
   const UnrollLimits& if_plain = indexes ? costs_.indexing_loop : costs_.plain_loop;
   const UnrollLimits& limits = hinted ? if_hinted : if_plain;
-  const uint64_t growth = scaled(limits.growth);
+  // Work that no longer runs is worth some room, up to half as much again.
+  const uint64_t saved = tally_.saved - trial.first.saved;
+  const uint64_t growth = scaled(limits.growth + std::min<uint64_t>(kRoomPerSaving * saved, limits.growth / 2));
   return trips <= std::min<uint64_t>(scaled(limits.trips), kMostCopies) && tally_.size - trial.first.size <= growth &&
          tally_.steps - trial.first.steps <= growth * kStepsPerInstruction && tally_.steps < kMaxInstructions / 4;
 }

@@ -29,6 +29,8 @@ class UnrollPlan {
   [[nodiscard]] bool has_work() const { return has_work_; }
   /// At most how often the body must be copied, or 0 if the loop stays.
   [[nodiscard]] uint32_t copies(ir::Value loop) const { return facts_[loop].stays ? 0 : facts_[loop].copies; }
+  /// Whether the loop's first trip seems sure to pass a test at its top.
+  [[nodiscard]] bool is_entered(ir::Value loop) const { return facts_[loop].entered; }
 
  private:
   struct Fact {
@@ -39,11 +41,13 @@ class UnrollPlan {
     bool known : 1 = false;      // Whether `bits` holds the value, in the trip that is being run.
     bool stays : 1 = false;      // A loop that failed its trial once.
     bool settled : 1 = false;    // A loop that stays, and of which an outer loop can change nothing that counts.
+    bool entered : 1 = false;    // A loop whose test at the top is known in its first trip.
     bool left : 1 = false;       // A scope that a break has left.
   };
   /// Running totals. A trial looks at how much they grow.
   struct Tally {
     uint64_t size = 0;
+    uint64_t saved = 0;  // The size of what has folded away.
     uint64_t steps = 0;
     uint32_t decisions = 0;  // Tests that were constant.
     uint8_t indexing = 0;    // The loops whose unrolling makes an index into a variable constant, as in `counters`.
@@ -72,7 +76,7 @@ class UnrollPlan {
   bool fold_in_part(ir::Value value);
   [[nodiscard]] ir::Progression sum_of(ir::Value value) const;
   bool try_unrolling(ir::Value loop);
-  void note_first_trip(Trial& trial) const;
+  void note_first_trip(Trial& trial);
   void repeat_last_trip(const Tally& before, uint64_t times);
   [[nodiscard]] bool is_within_limits(const Trial& trial, uint32_t trips) const;
   [[nodiscard]] bool has_continue(ir::Value loop) const;

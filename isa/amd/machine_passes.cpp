@@ -76,6 +76,7 @@ constexpr auto kMachinePasses = std::to_array<MachinePass>({
   {"flatten",          Form::Allocated, false, on_any_chip,                                          flatten_blocks},
   {"branches",         Form::Flat,      false, on_any_chip,                                          on_flat_code<simplify_branches>},
   {"exec-compares",    Form::Flat,      false, on_any_chip,                                          on_flat_code<compare_into_exec>},
+  {"rotate-loops",     Form::Flat,      true,  on_any_chip,                                          on_flat_code<rotate_loops>},
   {"waits",            Form::Flat,      false, on_any_chip,                                          on_flat_code<insert_waits>},
   {"descriptor-loops", Form::Flat,      false, on_any_chip,                                          on_flat_code<expand_descriptor_loops>},
   {"pairs",            Form::Flat,      false, issues_pairs,                                         on_flat_code<form_pairs>},

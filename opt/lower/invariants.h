@@ -8,6 +8,7 @@
 // Such a value is given the arm around the loop, and the upward walk then puts it just before the loop. There it also
 // runs where the loop would not have reached it, so the target says for which operations that is harmless. It also
 // holds a register all through the loop, so each loop gives up only as many values as the target has room for.
+// Several arms often compute the same. The later ones then get the first as their `twin`, and need no code.
 #pragma once
 
 #include "opt/lower/placement.h"
@@ -18,6 +19,8 @@ namespace kiln::opt {
 enum class Early : uint8_t {
   Never,
   IfReached,  // Only if the loop's first trip is sure to reach it.
+  /// It may be computed, but its value may be stale, so what can fault on it may run early only if it is reached.
+  Unproven,
   Always,
 };
 

@@ -33,10 +33,12 @@ class Placement {
     ir::Value first_moved = ir::kNone;  // What goes before this one, in order, chained by next_moved.
     ir::Value next_moved = ir::kNone;
     ir::Value last_use = ir::kNone;
-    bool per_lane = false;  // The back end sets this where each lane has its own copy, and the wave not just one.
+    ir::Value twin = ir::kNone;  // An equal value that is hoisted from another arm, and that stands for this one.
+    bool per_lane = false;       // The back end sets this where each lane has its own copy, and the wave not just one.
     bool live = false;
-    bool needed = false;   // It is live, and some chosen instruction reads it.
-    bool hoisted = false;  // It leaves its loop; see invariants.h.
+    bool needed = false;    // It is live, and some chosen instruction reads it.
+    bool unproven = false;  // It is hoisted although the loop might not have got to it, and may be stale.
+    bool hoisted = false;   // It leaves its loop; see invariants.h.
   };
 
   /// An arm of an if, or the body of a scope or loop. Arm 0 is the function's, and the others follow in program order.

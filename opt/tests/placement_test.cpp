@@ -129,6 +129,19 @@ TEST(Invariants, ThatMayFaultMustBeReachedOnTheFirstTrip) {
   EXPECT_TRUE(Placed(counted_loop("%late = uge %i, 4\nif %late { break }\n" + load)).hoists(Op::LoadPush));
 }
 
+TEST(Invariants, ReadNothingEarlyThroughWhatMayBeStale) {
+  HoistingRules rules = kRoomy;
+  rules.may_run_early = [](const Placement& placement, Value value) {
+    const Op op = placement.function().op(value);
+    return op == Op::Descriptor ? Early::Unproven : op == Op::LoadBuffer ? Early::Always : Early::Never;
+  };
+  const std::string load = "%d:32x4 = descriptor 0\n%x = load_buffer %d, 0 read_only\nstore_shared %i, %x";
+  EXPECT_TRUE(Placed(counted_loop(load), rules).hoists(Op::LoadBuffer));
+  const Placed guarded(counted_loop("if %c { break }\n" + load), rules);
+  EXPECT_TRUE(guarded.hoists(Op::Descriptor));
+  EXPECT_FALSE(guarded.hoists(Op::LoadBuffer));
+}
+
 /// Joins loads or stores of LDS at these offsets, and spells each batch as `offset+words`, or `offset/stride`.
 std::string joined(const BatchRules& rules, const std::vector<uint32_t>& offsets, bool stores = false) {
   std::string text;

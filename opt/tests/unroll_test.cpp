@@ -54,7 +54,8 @@ TEST(Unroll, CopiesTheBodyOnceForEachTrip) {
 }
 
 TEST(Unroll, LeavesLoopsThatAreLongLargeUncountedOrHinted) {
-  for (const Loop& loop : {Loop{.test = "uge %i, 33"}, Loop{.test = "uge %i, 65", .hint = "always"},
+  for (const Loop& loop : {Loop{.test = "uge %i, 33", .body = long_body(8)},
+                           Loop{.test = "uge %i, 65", .body = long_body(8), .hint = "always"},
                            Loop{.test = "uge %i, 16", .body = long_body(100)}, Loop{.test = "uge %i, %u"},
                            Loop{.first = "%u"}, Loop{.hint = "never"}}) {
     const std::string after = loop.unrolled();
@@ -108,6 +109,41 @@ TEST(Unroll, MakesManyUncertainCopiesOnlyToFixIndices) {
 
 TEST(Unroll, TakesNoSignedBoundForAnUnsignedOne) {
   EXPECT_EQ(count(Loop{.test = "uge %i, %n", .before = "%n = imin %u, 3"}.unrolled(), Op::Loop), 1);
+}
+
+TEST(Unroll, MovesTheTestOfALoopThatIsEnteredToItsBottom) {
+  const auto is_rotated = [](const Loop& loop) {
+    const std::string after = loop.unrolled();
+    return after.find("imul") < after.find("break");
+  };
+  EXPECT_TRUE(is_rotated({.test = "uge %i, 40", .body = long_body(8)}));
+  EXPECT_TRUE(is_rotated({.test = "fge %i, 40.0", .step = "fadd %i, 1.0"}));
+  EXPECT_TRUE(is_rotated({.test = "uge %i, %n", .before = "%n = umax %u, 1"}));
+  EXPECT_FALSE(is_rotated({.test = "uge %i, %u"}));
+  EXPECT_FALSE(is_rotated({.test = "uge %i, 40\nstore_buffer %ssbo, 0, %i", .body = long_body(8)}));
+}
+
+TEST(Unroll, RepeatsTheBodyOfALongLoop) {
+  const std::string fetch = "%at = shl %i, 2\n%w = load_buffer %ubo, %at read_only\n%x = imul %sum, %w";
+  const std::string wide =
+      "%at = shl %i, 4\n%v:32x4 = load_buffer %ubo, %at read_only\n%w = extract %v\n%x = imul %sum, %w";
+  const std::pair<Loop, int> cases[] = {
+      {{.test = "uge %i, 40", .body = fetch}, 4},
+      {{.test = "uge %i, 39", .body = fetch}, 3},
+      {{.test = "uge %i, 37", .body = fetch}, 1 + 3},
+      {{.test = "uge %i, 40", .body = wide}, 2},
+      {{.first = "%s", .test = "uge %i, 160", .step = "iadd %i, 4", .body = fetch, .before = "%s = and %a, 3"}, 4},
+      // The lanes of this one make 40 or 41 trips.
+      {{.first = "%s", .test = "uge %i, 161", .step = "iadd %i, 4", .body = fetch, .before = "%s = and %a, 3"}, 1},
+      {{.test = "uge %i, 40", .body = "barrier\n" + fetch}, 1},
+      {{.test = "uge %i, 40", .body = fetch, .hint = "never"}, 1},
+  };
+  for (const auto& [loop, copies] : cases) {
+    const std::string after = loop.unrolled();
+    EXPECT_EQ(count(after, Op::Loop), 1) << after;
+    EXPECT_EQ(count(after, Op::Break), 1) << after;
+    EXPECT_EQ(count(after, Op::IMul), copies) << after;
+  }
 }
 
 /// A loop over the last `n - i` items, under two conditions.

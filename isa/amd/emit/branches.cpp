@@ -5,6 +5,7 @@
 
 #include "ir/diagnostic.h"
 #include "isa/amd/emit/emit.h"
+#include "isa/amd/emit/overlap.h"
 
 namespace kiln::amd {
 namespace {
@@ -13,6 +14,8 @@ using enum Opcode;
 
 /// Running so many instructions for no lane costs about as much as the branch around them.
 constexpr uint32_t kCheaperThanBranch = 12;
+
+constexpr MaskOpcode kLaneRun{s_bfm_b32, s_bfm_b64};
 
 class Simplifier {
  public:
@@ -51,8 +54,14 @@ class Simplifier {
   [[nodiscard]] bool writes_exec(const Instr& instr) const {
     return instr.result_count == 1 && program_.results(instr)[0].is_fixed(enc::code::kExecLo);
   }
-  [[nodiscard]] bool restores_exec(const Instr& instr) const {
-    return instr.is(masks::kMove.in(program_)) && writes_exec(instr);
+  /// Whether it writes all of EXEC without reading it.
+  [[nodiscard]] bool replaces_exec(const Instr& instr) const {
+    return (instr.is(masks::kMove.in(program_)) || instr.is(kLaneRun.in(program_))) && writes_exec(instr);
+  }
+  [[nodiscard]] bool turns_lanes_on(const Instr& instr) const {
+    const std::span<const Operand> sources = program_.sources(instr);
+    return instr.is(kLaneRun.in(program_)) && sources[0].is_constant() && sources[0].id % program_.wave_size != 0 &&
+           sources[1].same_value(Operand::constant(0));
   }
 
   /// Whether all up to the label is short, and harmless with an empty EXEC.
@@ -101,9 +110,15 @@ class Simplifier {
   /// A branch can test VCC directly.
   bool keeps_test(const Instr& test) {
     const std::span<const Operand> sources = program_.sources(test);
-    if (sources[0].location != enc::code::kVccLo || !sources[1].same_value(Operand::constant(0)) || rest_.empty())
-      return true;
-    Instr& branch = rest_.back();
+    if (sources[0].location != enc::code::kVccLo || !sources[1].same_value(Operand::constant(0))) return true;
+    // The scheduler may have put vector arithmetic between the two.
+    const auto may_lie_between = [&](const Instr& instr) {
+      return instr.info().unit == enc::Unit::Valu && !orders_everything(program_, instr) &&
+             !overlaps(program_.results(instr), sources.first(1));
+    };
+    const auto reader = std::find_if_not(rest_.rbegin(), rest_.rend(), may_lie_between);
+    if (reader == rest_.rend()) return true;
+    Instr& branch = *reader;
     if (!branch.is(s_cbranch_scc0) && !branch.is(s_cbranch_scc1)) return true;
     branch.opcode = branch.is(s_cbranch_scc0) ? s_cbranch_vccz : s_cbranch_vccnz;
     return false;
@@ -114,8 +129,12 @@ class Simplifier {
     if (instr.is(masks::kSaveAnd.in(program_)) || instr.is(masks::kSaveAndNot.in(program_))) return keeps_save(instr);
     if (instr.is(masks::kDiffers.in(program_))) return keeps_test(instr);
     if (!writes_exec(instr)) return true;
+    if (!rest_.empty() && rest_.back().is(s_cbranch_execz) && turns_lanes_on(instr)) {
+      --references_[rest_.back().immediate];
+      rest_.pop_back();
+    }
     const ptrdiff_t at = skip_labels(next());
-    return at < 0 || !(restores_exec(rest_[at]) || rest_[at].is(s_endpgm));
+    return at < 0 || !(replaces_exec(rest_[at]) || rest_[at].is(s_endpgm));
   }
 
   Program& program_;

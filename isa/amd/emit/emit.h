@@ -21,8 +21,10 @@ struct FlatCode {
 void flatten(Program& program, FlatCode& flat);
 /// Drops the branches and EXEC switches that allocation has left with nothing to do.
 void simplify_branches(Program& program, FlatCode& flat);
-/// Lets comparisons that only narrow EXEC write it themselves.
+/// Lets the instructions whose masks only narrow EXEC write it themselves.
 void compare_into_exec(Program& program, FlatCode& flat);
+/// Repeats the test at the top of a short loop at its bottom.
+void rotate_loops(Program& program, FlatCode& flat);
 /// Writes out the loops of the accesses whose lanes name different descriptors.
 void expand_descriptor_loops(Program& program, FlatCode& flat);
 

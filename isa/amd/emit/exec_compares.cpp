@@ -1,6 +1,11 @@
 // A comparison whose mask only narrows EXEC can write EXEC itself.
 //
 //   v_cmp_lt m, a, b; s_and exec, exec, m; s_cbranch_scc0    =>    v_cmpx_lt a, b; s_cbranch_execz
+//
+// Where one if follows another, EXEC need not be restored only to be narrowed again. In a full wave, the logical
+// operation that makes the mask can then write EXEC.
+//
+//   s_mov exec, -1; s_or m, a, b; s_and exec, exec, m    =>    s_or exec, a, b
 #include <algorithm>
 #include <array>
 
@@ -41,14 +46,14 @@ bool narrows_exec(const Program& program, const Instr& instr) {
   if (!instr.is(masks::kAnd.in(program)) && !instr.is(masks::kAndNot.in(program))) return false;
   const std::span<const Operand> sources = program.sources(instr);
   return program.results(instr)[0].is_fixed(enc::code::kExecLo) && sources[0].is_fixed(enc::code::kExecLo) &&
-         sources[1].dies;
+         !sources[1].is_fixed(enc::code::kExecLo);
 }
 
 /// The instruction that writes the mask, if it could as well come last and nothing else reads its result; else the end.
 size_t find_movable_writer(const Program& program, std::span<const Instr> code, const Operand& mask) {
   for (size_t at = code.size(); at-- > code.size() - std::min(code.size(), kReach);) {
     const Instr& instr = code[at];
-    if (orders_everything(program, instr)) break;
+    if (orders_everything(program, instr) && !instr.is(Pseudo::Barrier)) break;
     if (overlaps(program.results(instr), {&mask, 1})) {
       const auto disturbs = [&](const Instr& later) {
         return overlaps(program.results(later), program.sources(instr));
@@ -61,7 +66,8 @@ size_t find_movable_writer(const Program& program, std::span<const Instr> code, 
 }
 
 /// Returns whether the last instruction of the code now does the work of the narrowing too.
-bool fuse(Program& program, std::span<Instr> code, const Instr& narrowing, Instr& following) {
+bool fuse_comparison(Program& program, std::span<Instr> code, const Instr& narrowing, Instr& following) {
+  if (!program.sources(narrowing)[1].dies) return false;
   const size_t at = find_movable_writer(program, code, program.sources(narrowing)[1]);
   const bool negated = narrowing.is(masks::kAndNot.in(program));
   const Opcode opcode = at == code.size() ? s_nop : writing_exec(code[at].opcode, negated);
@@ -77,15 +83,66 @@ bool fuse(Program& program, std::span<Instr> code, const Instr& narrowing, Instr
   return true;
 }
 
+/// Returns whether the narrowing now starts from a saved mask, whose move to EXEC has become the last instruction of
+/// the code and can go.
+bool absorb_restore(Program& program, std::span<Instr> code, const Instr& narrowing) {
+  const Operand exec = program.exec();
+  for (size_t at = code.size(); at-- > code.size() - std::min(code.size(), kReach);) {
+    const Instr& instr = code[at];
+    if (instr.is(masks::kMove.in(program)) && writes_exec(program, instr)) {
+      const Operand saved = program.sources(instr)[0];
+      const auto rest = code.subspan(at);
+      const auto overwrites = [&](const Instr& later) { return overlaps(program.results(later), {&saved, 1}); };
+      const bool needs_two_literals = saved.is_constant() && saved.id != UINT32_MAX;
+      if (needs_two_literals || std::ranges::any_of(rest, overwrites)) return false;
+      program.sources(narrowing)[0] = saved;
+      std::rotate(rest.begin(), rest.begin() + 1, rest.end());
+      return true;
+    }
+    const bool is_scalar = instr.info().unit == enc::Unit::Salu || instr.info().unit == enc::Unit::Smem;
+    if (!is_scalar || overlaps(program.results(instr), {&exec, 1}) || writes_exec(program, instr)) break;
+    if (overlaps(program.sources(instr), {&exec, 1})) break;
+  }
+  return false;
+}
+
+struct LogicalOperation {
+  MaskOpcode plain;
+  MaskOpcode negated;
+};
+constexpr auto kLogicalOperations = std::to_array<LogicalOperation>({
+    {masks::kAnd, {s_nand_b32, s_nand_b64}},
+    {masks::kOr, {s_nor_b32, s_nor_b64}},
+    {masks::kXor, {s_xnor_b32, s_xnor_b64}},
+});
+
+/// Returns whether the logical operation before a narrowing of all lanes now does its work too.
+bool fuse_logical(Program& program, Instr& logical, const Instr& narrowing) {
+  const std::span<const Operand> sources = program.sources(narrowing);
+  if (!sources[0].is_constant() || !sources[1].dies) return false;
+  for (const auto& [plain, negated] : kLogicalOperations) {
+    if (!logical.is(plain.in(program)) || program.results(logical)[0].location != sources[1].location) continue;
+    if (narrowing.is(masks::kAndNot.in(program))) logical.opcode = negated.in(program);
+    logical.marks = narrowing.marks;
+    program.results(logical)[0] = program.exec();
+    return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 void compare_into_exec(Program& program, FlatCode& flat) {
   std::vector<Instr>& code = flat.code;
   size_t kept = 0;
   for (size_t n = 0; n < code.size(); ++n) {
-    const bool fused = n + 1 < code.size() && narrows_exec(program, code[n]) &&
-                       fuse(program, std::span(code).first(kept), code[n], code[n + 1]);
-    if (!fused) code[kept++] = code[n];
+    if (n + 1 < code.size() && narrows_exec(program, code[n])) {
+      const std::span before = std::span(code).first(kept);
+      if (fuse_comparison(program, before, code[n], code[n + 1])) continue;
+      if (absorb_restore(program, before, code[n]) && --kept != 0 && fuse_logical(program, code[kept - 1], code[n]))
+        continue;
+    }
+    code[kept++] = code[n];
   }
   code.resize(kept);
 }

@@ -35,18 +35,24 @@ constexpr opt::Costs kCosts = [] {
   costs.table_load = 8;
 
   // Near Mesa's limits. On real shaders, half this growth makes code 0.3% smaller and 0.6% slower.
-  costs.plain_loop = {.trips = 32, .growth = 896};
+  costs.plain_loop = {.trips = 32, .growth = 832};
   // Constant indices let an array live in registers, without a chain of selects for each access.
   costs.indexing_loop = {.trips = 64, .growth = 2560};
   // A hint alone saves only the branches, which is not worth filling the instruction cache for.
   costs.hinted_loop = {.trips = 64, .growth = 1280};
   costs.hinted_indexing_loop = {.trips = 1024, .growth = 32768};
+  // Four fetches in flight take most of the waiting away. Without any, only the test and the step are saved.
+  costs.partial_unrolling = {.copies = 8, .size = 32, .fetching_size = 96, .fetched_words = 20};
   // Such a copy keeps its test, so it saves little more than the counter's step.
   costs.uncertain_trips = 4;
   costs.max_promoted_words = 256;
   costs.kept_branch = 3;
   // Nothing is scheduled across a barrier, so copies of a body that has one gain little.
   costs.barrier = 32;
+
+  // A product of words takes three cycles more than a sum, which is then at least a hundredth of a trip.
+  costs.max_reduced_products = 4;
+  costs.loop_size_per_reduced_product = 300;
 
   // Each divergent level holds a lane mask in scalar registers. So many fit beside what else a shader keeps there.
   costs.max_dropped_breaks = 16;

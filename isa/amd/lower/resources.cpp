@@ -63,6 +63,13 @@ Value lane_descriptor(Walk& walk, Type type, Value table, Value element, uint32_
                 field::kOffset(offset));
 }
 
+/// A set may have been allocated without room for its last binding, whose count can be variable.
+bool is_within_set(const Walk& walk, const object::DescriptorSlot& slot, Value element) {
+  const Inst& index = walk.b.function()[element];
+  const bool is_last = &slot == &walk.pipeline.layout.slots.back() || (&slot)[1].set != slot.set;
+  return index.op == Op::Const && index.imm < slot.count && !is_last;
+}
+
 }  // namespace
 
 Value lower_descriptor(Walk& walk, Value value) {
@@ -90,7 +97,7 @@ Value lower_descriptor(Walk& walk, Value value) {
   }
   const Value pointer = walk.pointer(table);
   return b.emit(LowOp::LoadDescriptor, type, {pointer, b.alu(Op::IMul, element, b.word(slot.stride))},
-                field::kOffset(offset));
+                field::kOffset(offset) | low_field::kWithinSet(is_within_set(walk, slot, element)));
 }
 
 Value lower_push_load(Walk& walk, Value load) {

@@ -120,6 +120,13 @@ void MaskStack::enter_then(Operand mask, bool negated) {
   fork(frame);
 }
 
+/// The branch is never taken, and emission drops it.
+void MaskStack::enter_then_with_lanes(uint32_t count) {
+  exec_.write({s_bfm_b32, s_bfm_b64}, {Operand::constant(count), Operand::constant(0)});
+  blocks_.branch(s_cbranch_execz, true);
+  fork(top());
+}
+
 void MaskStack::enter_then_on_scc(bool taken_if) {
   blocks_.branch(taken_if ? s_cbranch_scc0 : s_cbranch_scc1);
   fork(top());

@@ -70,6 +70,8 @@ class MaskStack {
 
   /// Enters the then arm of a divergent if, with the lanes of the mask or with the others.
   void enter_then(Operand mask, bool negated);
+  /// The same with so many of the first lanes, where all lanes are active.
+  void enter_then_with_lanes(uint32_t count);
   /// The same for a uniform if, which is taken if SCC has the given value.
   void enter_then_on_scc(bool taken_if);
   /// Returns false if the if only jumps out. It is then closed already.

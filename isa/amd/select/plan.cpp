@@ -50,7 +50,8 @@ opt::Early may_run_early(const opt::Placement& placement, Value value) {
   if (op == LowOp::LoadDescriptor || op == LowOp::LoadScalar || op == Op::LoadBuffer) {
     const bool is_fixed = function[value].is_pure() && function.is_constant(function.arg(value, 1));
     if (!is_fixed || placement[value].per_lane) return opt::Early::Never;
-    return op == LowOp::LoadDescriptor ? opt::Early::IfReached : opt::Early::Always;
+    if (op != LowOp::LoadDescriptor) return opt::Early::Always;
+    return function[value].get<bool>(low_field::kWithinSet) ? opt::Early::Unproven : opt::Early::IfReached;
   }
   constexpr std::array kHarmless{
       Op::Vec,          Op::Extract,           LowOp::Native,         LowOp::Attribute,
@@ -72,7 +73,7 @@ void plan_control(Plan& plan, Value marker) {
   const Function& function = *plan.function;
   plan.placement.place(marker, false);
   plan.placement.demand_edge_from(marker);
-  if (function.op(marker) != Op::If) return;
+  if (function.op(marker) != Op::If || fixed_lane_count(plan, marker) != 0) return;
   const Value condition = function.arg(marker, 0);
   if (function.op(condition) == LowOp::FirstLanes) {
     plan.placement.demand(function.arg(condition, 0));
@@ -81,6 +82,13 @@ void plan_control(Plan& plan, Value marker) {
   } else {
     demand_scc(plan, condition);
   }
+}
+
+/// It makes no code, but an emitter may look through it at its operands.
+void plan_twin(Plan& plan, Value value) {
+  plan.placement.place(value, true);
+  plan.placement.demand(plan.placement[value].twin);
+  for (Value arg : plan.function->args(value)) plan.placement.demand(arg);
 }
 
 void plan_choice(Plan& plan, Value value, const Choice& choice) {
@@ -185,6 +193,7 @@ void Plan::make(const Function& low, const ir::Liveness& live, const enc::Chip& 
   writes_memory = abi.usage.writes_memory;
   discards = abi.usage.discards;
   wave_size = abi.wave_size;
+  full_waves = abi.stage == Stage::Compute && abi.workgroup_lanes % abi.wave_size == 0;
   several_waves = abi.workgroup_lanes > abi.wave_size;
   facts.reset(low.size());
   choices.clear();
@@ -197,6 +206,8 @@ void Plan::make(const Function& low, const ir::Liveness& live, const enc::Chip& 
     if (has(low.op(value), trait::kControl)) {
       plan_control(*this, value);
       accesses.note_control();
+    } else if (placement[value].twin != kNone) {
+      plan_twin(*this, value);
     } else if (const Choice choice = choose_instruction(*this, value)) {
       plan_choice(*this, value, choice);
     } else {

@@ -67,6 +67,7 @@ struct Plan {
   bool discards = false;
   bool orders_memory = false;    // Some barrier of the shader does.
   bool several_waves = false;    // In a workgroup.
+  bool full_waves = false;       // All lanes are active outside the divergent constructs.
   bool keeps_denormals = false;  // Of 32 bits.
   bool writes_memory = false;    // The source does, so a store may alias a load.
   bool robust_buffers = false;   // The shader may read past the end of a buffer.
@@ -102,6 +103,9 @@ bool selects_by_scc(const Plan& plan, ir::Value select);
 bool is_boolean_as_number(const ir::Function& function, ir::Value value);
 /// Whether the operation only renames words of its operands.
 bool is_renaming(const ir::Function& function, ir::Value value);
+
+/// How many lanes enter the if, where it takes a fixed number of the first lanes of a full wave; else 0.
+uint32_t fixed_lane_count(const Plan& plan, ir::Value branch);
 
 /// A scalar `base + (condition ? 1 : 0)`, which adds SCC.
 struct Increment {

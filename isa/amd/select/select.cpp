@@ -78,8 +78,7 @@ void select_instructions(const Function& function, const Lowered& lowered, const
   ValueMap values(function, code);
   Blocks blocks(code);
   Exec exec(code);
-  const bool full_waves = abi.stage == Stage::Compute && abi.workgroup_lanes % abi.wave_size == 0;
-  MaskStack stack(code, blocks, exec, full_waves);
+  MaskStack stack(code, blocks, exec, plan.full_waves);
   PixelMasks pixels(code, exec, stack);
   RebasedAddresses addresses(code, values, exec);
   const Emission emission{function, plan, code, values, exec, pixels, addresses, code.new_temp(Bank::Scalar, 2)};

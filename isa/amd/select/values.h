@@ -21,6 +21,7 @@ class ValueMap {
   /// The words of one value must be bound in order, with no other value between them.
   void bind_word(ir::Value value, uint32_t n, Operand operand);
   void bind_tuple(ir::Value value, Operand whole) { bindings_[value].whole = whole; }
+  void bind_as(ir::Value value, ir::Value equal) { bindings_[value] = bindings_[equal]; }
   [[nodiscard]] bool has_words(ir::Value value) const { return bindings_[value].first != 0; }
 
   /// Constants need no binding, and an undefined value reads as 0.

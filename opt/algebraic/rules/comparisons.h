@@ -18,6 +18,9 @@ inline constexpr RuleText kComparisonRules[] = {
     {"{ieq|ine}(xor(x, A), B) -> {ieq|ine}(x, xor(A, B))"},
     {"{ieq|ine}(iadd(x, y), x) -> {ieq|ine}(y, 0)"},
     {"{ieq|ine}(iabs(x), 0) -> {ieq|ine}(x, 0)"},
+    {"{ieq|ine}(umin(x, A), 0) -> {ieq|ine}(x, 0) if ine(A, 0)"},
+    {"{ult|uge|ilt|ige}(B, {umin|umin|imin|imin}(x, A)) -> {ult|uge|ilt|ige}(B, x) if {ult|ult|ilt|ilt}(B, A)"},
+    {"{ult|uge|ilt|ige}(B, {umax|umax|imax|imax}(x, A)) -> {ult|uge|ilt|ige}(B, x) if {uge|uge|ige|ige}(B, A)"},
 
     // What the operand's known bits decide.
     {"{ieq|ine}(x, A) -> {false|true} if ine(and(A, not(ones(x))), 0)"},
