@@ -66,7 +66,8 @@ class Algebraic : public Rebuilder {
  private:
   Value visit(Value value) override {
     if (has(old.op(value), trait::kGlobalAccess)) return with_offset_folded(value);
-    Value made = copy(value);
+    const bool is_derivative = old.op(value) == Op::Ddx || old.op(value) == Op::Ddy;
+    Value made = is_derivative ? with_negation_outside(value) : copy(value);
     if (has(old.op(value), trait::kAlu)) made = with_dying_steps_rewritten(made);
     if (demands_[value].is_address) made = rules::with_constant_last(b, made);
     rewrote = rewrote || !is_plain_copy(value, made);
@@ -87,6 +88,14 @@ class Algebraic : public Rebuilder {
     for (Value arg : old.args(access).subspan(1)) args.push_back(map(arg));
     rewrote = true;
     return b.emit({inst.op, inst.type, args, inst.imm, static_cast<uint8_t>(inst.flags & ~flag::kDivergent)});
+  }
+
+  /// Arithmetic negates its operands for free, and a derivative does not.
+  Value with_negation_outside(Value derivative) {
+    const Inst operand = b.function()[map_arg(derivative, 0)];
+    if (operand.op != Op::FNeg || operand.is(flag::kExact)) return copy(derivative);
+    const Inst& inst = old[derivative];
+    return b.alu(Op::FNeg, b.emit(inst.op, inst.type, {operand.short_args[0]}, inst.imm));
   }
 
   Value with_dying_steps_rewritten(Value made) {

@@ -217,6 +217,14 @@ TEST(Algebraic, KeepsASmallConstantThatGuardsAgainstZero) {
   expect_all({{"fadd!(fadd(fadd(x, 1.0), 0.5), 0.0)", "fadd fadd!"}}, {.fills = {Fill::Floats}});
 }
 
+TEST(Algebraic, NegatesAfterADerivativeUnlessTheNegationIsExact) {
+  const auto text = [](const std::string& flag) {
+    return "shader frag\n%x = load_input\n%n = fneg %x" + flag + "\n%d = ddx %n\n%r = fmul %d, %d\nstore_output %r";
+  };
+  EXPECT_EQ(count(run_passes({algebraic, dead_code}, text(""), {.fills = {Fill::Floats}}), ir::Op::FNeg), 0);
+  EXPECT_EQ(run_pass(algebraic, text(" exact"), {.fills = {Fill::Floats}}), normalized(text(" exact")));
+}
+
 TEST(Algebraic, MovesNoWorkIntoALoop) {
   const std::string text = R"(
     %x = load_input

@@ -120,7 +120,7 @@ TEST(LinkVaryings, KeepsWhatAnIndexCanReachAndWhatTheControlShaderReadsBack) {
     return R"(
       shader tesc
       %id = load_builtin builtin=invocation_id
-      store_arrayed_output %id, _, 1 slot=1
+      store_arrayed_output %id, _, %id slot=1
       store_arrayed_output %id, _, 2 slot=5
       %back = load_arrayed_output 0, _ slot=5
       store_arrayed_output _, _, %back slot=45
@@ -142,6 +142,26 @@ TEST(LinkVaryings, KeepsWhatAnIndexCanReachAndWhatTheControlShaderReadsBack) {
   EXPECT_EQ(ir::print(control), normalized(control_text("")));
   EXPECT_EQ(count(ir::print(evaluation), Op::LoadArrayedInput), 1);
   EXPECT_THAT(ir::print(evaluation), HasSubstr("store_output 0 slot=33"));
+}
+
+TEST(LinkVaryings, PassesOnWhatAControlShaderGivesOnlyOneConstant) {
+  const auto linked = [](const std::string& second_store, const std::string& index) {
+    ir::Shader control = ir::parse(
+        "shader tesc\n%id = load_builtin builtin=invocation_id\nstore_arrayed_output %id, _, 7\n" + second_store);
+    ir::Shader evaluation =
+        ir::parse("shader tese\n%id = load_builtin builtin=primitive_id\n%x = load_arrayed_input 0, " + index +
+                  "\nstore_output %x slot=32");
+    ir::Workspace workspace;
+    Context context{workspace};
+    link_varyings(control, evaluation, context);
+    return ir::print(control) + ir::print(evaluation);
+  };
+  const std::string same = linked("store_arrayed_output %id, _, 7 component=1", "%id reach=1");
+  EXPECT_THAT(same, HasSubstr("store_output 7 "));
+  EXPECT_THAT(same, testing::Not(HasSubstr("arrayed")));
+  EXPECT_THAT(linked("store_arrayed_output %id, _, 8 component=1", "%id reach=1"), HasSubstr("load_arrayed_input"));
+  EXPECT_THAT(linked("store_arrayed_output %id, _, 8", "_"), HasSubstr("load_arrayed_input"));
+  EXPECT_THAT(linked("store_arrayed_output %id, _, %id", "_"), HasSubstr("load_arrayed_input"));
 }
 
 TEST(LinkVaryings, WhatIsTheSameForTheWholeDrawIsNotInterpolated) {

@@ -11,7 +11,8 @@ namespace {
 using namespace ir;
 
 /// A copy is shared until it has lain unused for this many instructions, which bounds the registers that copies hold.
-constexpr size_t kCopyLifetime = 24;
+/// It spans a row of a product of two uniform matrices.
+constexpr size_t kCopyLifetime = 40;
 constexpr size_t kSharedWideConstants = 12;
 
 [[noreturn]] void refuse_opcode(const enc::Chip& chip, Opcode opcode) {
@@ -54,6 +55,13 @@ Operand MachineBuilder::copy(Operand source, Bank bank) {
   source.continues = false;
   emit(Pseudo::Copy, {result}, {source});
   return result;
+}
+
+bool MachineBuilder::has_copy(Operand operand, Bank bank) const {
+  return std::ranges::any_of(copies_, [&](const SharedCopy& shared) {
+    return shared.source.same_value(operand) && shared.copy.bank == bank &&
+           shared.last_use + kCopyLifetime >= program_.code.size();
+  });
 }
 
 Operand MachineBuilder::shared_copy(Operand operand, Bank bank, uint32_t control) {

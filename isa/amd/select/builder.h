@@ -60,6 +60,8 @@ class MachineBuilder {
   Operand copy(Operand source, Bank bank);
   /// The operand itself if it is a temporary of that bank, and otherwise a copy that may be shared.
   Operand in_bank(Operand operand, Bank bank) { return operand.is_temp(bank) ? operand : shared_copy(operand, bank); }
+  /// Whether in_bank would find a copy to share.
+  [[nodiscard]] bool has_copy(Operand operand, Bank bank) const;
   /// A VGPR as it is in the lane that the DPP control names. The move may be shared.
   Operand shared_from_lane(uint32_t control, Operand source) { return shared_copy(source, Bank::Vector, control); }
   /// A pair of SGPRs, which may be shared.

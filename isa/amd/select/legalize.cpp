@@ -33,15 +33,42 @@ bool takes_literal(const enc::Chip& chip, Opcode opcode, Words sources, size_t a
   return chip.format(opcode) == enc::Format::Vop2 && sources.size() == 2 && (at == 0 || (twin && chip.has(*twin)));
 }
 
+/// Most instructions read only VGPRs, or one SGPR besides, for which every chip's bus has room.
+bool is_plainly_legal(const enc::OpcodeInfo& info, Words sources) {
+  size_t scalars = 0;
+  for (size_t n = 0; n < sources.size(); ++n) {
+    if (sources[n].continues) return false;
+    if (sources[n].bank == Bank::Vector) continue;
+    if (!sources[n].is_temp() || info.sources[n].kind == enc::OperandKind::Vgpr) return false;
+    ++scalars;
+  }
+  return scalars <= 1;
+}
+
+/// Where the bus has too little room, the SGPRs that are already in VGPRs give way to the others.
+void use_existing_copies(MachineBuilder& code, const enc::OpcodeInfo& info, OperandList& sources, size_t room) {
+  if (std::ranges::any_of(sources.all(), &Operand::continues)) return;
+  const auto is_word_on_bus = [](const Operand& source) { return source.is_temp(Bank::Scalar) && source.size == 1; };
+  auto wanted = static_cast<size_t>(std::ranges::count_if(sources.all(), is_word_on_bus));
+  for (size_t n = 0; n < sources.size() && wanted > room; ++n) {
+    if (!is_word_on_bus(sources[n]) || !info.sources[n].is_float() || !code.has_copy(sources[n], Bank::Vector))
+      continue;
+    sources[n] = code.in_bank(sources[n], Bank::Vector);
+    --wanted;
+  }
+}
+
 }  // namespace
 
 void legalize(MachineBuilder& code, Opcode opcode, OperandList& sources, const Instr& modifiers) {
-  const enc::Chip& chip = code.chip();
   const enc::OpcodeInfo& info = enc::info(opcode);
+  if (is_plainly_legal(info, sources.all())) return;
+  const enc::Chip& chip = code.chip();
   const bool vector_unit = info.unit == enc::Unit::Valu;
   // A lane mask cannot move to a VGPR, so it takes its place on the bus first.
   const bool reads_mask = info.sources[2].kind == enc::OperandKind::LaneMask;
   size_t room = vector_unit ? enc::constant_bus_limit(chip, opcode) - (reads_mask ? 1 : 0) : SIZE_MAX;
+  use_existing_copies(code, info, sources, room);
   std::array<Operand, enc::kMaxSources> on_bus{};
   size_t bus_size = 0;
   std::optional<uint32_t> literal;

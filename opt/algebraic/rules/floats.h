@@ -63,7 +63,7 @@ inline constexpr RuleText kFloatRules[] = {
      " if is_normal(fmul(A, C)), is_normal(fmul(B, C))", kRounding | kZeroSign},
     {"ffma(fmul(x, A), B, z) -> ffma(x, fmul(A, B), z) if is_normal(fmul(A, B))", kRounding},
     // The components of a normalised vector share the scaled root, which uses only half the range of exponents.
-    {"root = frsq(y:32); fmul(fmul!(x, root), A) -> fmul(x, fmul(root, A))"
+    {"root = {frsq|fsqrt}(y:32); fmul(fmul!(x, root), A) -> fmul(x, fmul(root, A))"
      " if flt(0.001, fabs(A)), flt(fabs(A), 1000.0)", kRounding},
 
     // A minimum, a maximum or a clamp against a number removes a NaN, and shaders use them for just that. So these
