@@ -1,6 +1,7 @@
 kiln_library(kiln_core
   SOURCES c_input.cpp c_pipeline.cpp c_structs.cpp check_interface.cpp check_state.cpp compiled.cpp deep_stack.cpp
-          kiln.cpp options.cpp passes.cpp pipeline.cpp seal.cpp sources.cpp spelling.cpp stage_input.cpp targets.cpp
+          kiln.cpp options.cpp passes.cpp pipeline.cpp seal.cpp search.cpp sources.cpp spelling.cpp stage_input.cpp
+          targets.cpp
   LINK kiln_spirv_in kiln_opt kiln_amd fmt::fmt)
 target_compile_definitions(kiln_core PRIVATE KILN_VERSION="${PROJECT_VERSION}")
 
@@ -27,6 +28,7 @@ endforeach()
 
 kiln_test(api_test SOURCES tests/api_test.cpp LINK kiln_glsl)
 kiln_test(api_passes_test SOURCES tests/passes_test.cpp LINK kiln_glsl)
+kiln_test(search_test SOURCES tests/search_test.cpp LINK kiln_glsl)
 kiln_test(compile_test SOURCES tests/compile_test.cpp LINK Kiln::core Kiln::glsl)
 kiln_test(robustness_test SOURCES tests/memory_test.cpp tests/stack_test.cpp LINK Kiln::core Kiln::glsl)
 kiln_fuzzer(elf_fuzzer SOURCES tests/elf_fuzzer.cpp LINK kiln_core)

@@ -159,6 +159,8 @@ Options read_options(const KilnOptions* source) {
   options.max_sgprs = given.max_sgprs;
   options.force_spill = given.force_spill;
   options.optimize = !given.no_optimize;
+  if (given.search > 1) bad_input("options: search is neither 0 nor 1");
+  options.search = given.search != 0;
   options.check = given.check;
   options.time_passes = given.time_passes;
   options.disabled_passes = read_names(given.disabled_passes, given.disabled_pass_count, "disabled_passes");

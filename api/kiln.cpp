@@ -41,6 +41,7 @@ class ParsedOptions : public KilnOptions {
     disabled_pass_count = disabled_.size();
     dumped_passes = dumped_.data();
     dumped_pass_count = dumped_.size();
+    search = parsed_.search ? 1 : 0;
   }
 
  private:

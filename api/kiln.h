@@ -222,11 +222,12 @@ typedef struct KilnOptions {
   KilnDumpCallback on_dump; /* Callbacks run on the compiling thread, and must not use its compiler. */
   KilnTimingCallback on_timing;
   void* user_data;
+  uint64_t search; /* 1 tries several budgets and keeps the best code, in several times the time. */
 } KilnOptions;
 
 /* Reads options as the kiln program spells them, separated by white space: --target NAME, --wave N, --max-vgprs N,
- * --max-sgprs N, --force-spill, -O0, --check, --disable-pass NAME, --dump-ir NAME and --time-passes. NULL reads as "".
- * The caller may change any member of the result, and frees it with kiln_options_destroy(). */
+ * --max-sgprs N, --force-spill, -O0, --search, --check, --disable-pass NAME, --dump-ir NAME and --time-passes. NULL
+ * reads as "". The caller may change any member of the result, and frees it with kiln_options_destroy(). */
 KILN_API KilnResult kiln_options_parse(KilnCompiler* compiler, const char* text, KilnOptions** options);
 KILN_API void kiln_options_destroy(KilnOptions* options);
 

@@ -33,7 +33,7 @@ void set_level(Options& options, std::string_view level) {
 
 using Text = std::string_view;
 
-constexpr std::array<OptionSpelling, 11> kSpellings = {{
+constexpr std::array<OptionSpelling, 12> kSpellings = {{
     {"--target", "CHIP", "The chip to compile for (default gfx1030); `kiln targets` lists them",
      [](Options& options, Text value) { options.target = value; }},
     {"--wave", "32|64", "The wave size (default: Kiln chooses)",
@@ -45,6 +45,8 @@ constexpr std::array<OptionSpelling, 11> kSpellings = {{
     {"--force-spill", "", "Spill all that can be, whatever the pressure",
      [](Options& options, Text) { options.force_spill = true; }},
     {"-O", "LEVEL", "-O0 runs only the lowerings; other levels optimise, as the default does", set_level},
+    {"--search", "", "Try several unrolling, scheduling and register budgets, and keep the best code",
+     [](Options& options, Text) { options.search = true; }},
     {"-g", "", "Keep source lines, as DWARF or as comments in assembly; the code is the same",
      [](Options& options, Text) { options.debug_info = true; }},
     {"--disable-pass", "PASS", "Leave out an optimisation",

@@ -23,6 +23,7 @@ struct Options {
   uint32_t max_sgprs = 0;
   bool force_spill = false;
   bool optimize = true;
+  bool search = false;  // Tries several ways of compiling, and keeps the best. Only if `optimize` is set.
   bool check = false;
   bool check_interfaces = false;  // Without it, an input that the stage before does not output reads as 0.
   bool time_passes = false;

@@ -3,10 +3,12 @@
 #include "api/pipeline.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "api/check_interface.h"
 #include "api/deep_stack.h"
 #include "api/seal.h"
+#include "api/search.h"
 #include "api/shared_passes.h"
 #include "api/sources.h"
 #include "api/targets.h"
@@ -64,8 +66,12 @@ class Compiler::Run {
 
   object::Pipeline compile(SharedWork* shared) {
     ask_for_subgroup_sizes();
-    shared != nullptr ? link_once(*shared) : read_and_link();
-    generate();
+    if (options_.search && options_.optimize) {
+      search();
+    } else {
+      shared != nullptr ? link_once(*shared) : read_and_link();
+      generate();
+    }
     if (state_.sealed) pipeline_.seal = make_seal(pipeline_, inputs_, state_, options_);
     return std::move(pipeline_);
   }
@@ -93,20 +99,73 @@ class Compiler::Run {
     shared.push_back(std::make_shared<LinkedShaders>(std::move(linked)));
   }
 
-  void read_and_link() {
+  void search() {
+    const isa::PassRunner dumping = std::exchange(passes_, passes_.without_dumps());
+    std::vector<ir::Shader> prepared;
+    read_and_link(&prepared);
+    // Making code changes these two, so each candidate starts from copies.
+    const object::Pipeline reflected = pipeline_;
+    const std::vector<uint32_t> subgroup_sizes = memory_.subgroup_sizes;
+    const auto take_up = [&](const opt::Options& options, std::span<const ir::Shader> shaders) {
+      context_.options = options;
+      std::ranges::copy(shaders, shaders_.begin());
+      std::ranges::copy(subgroup_sizes, memory_.subgroup_sizes.begin());
+      pipeline_ = reflected;
+    };
+    const auto linked = [&] { return Candidate{context_.options, {shaders_.begin(), shaders_.end()}}; };
+    const auto link_anew = [&](const opt::Options& options) {
+      take_up(options, prepared);
+      for (ir::Shader& shader : shaders_) optimize(shader);
+      link_all();
+      return linked();
+    };
+    const auto rate = [&](Candidate& candidate) {
+      take_up(candidate.options, candidate.shaders);
+      isa::Search once;
+      generate(&once);
+      candidate.code = std::move(pipeline_);
+      return once.rating;
+    };
+    auto [best, retries] = search_costs(linked(), variations_for(prepared, target_.variations()), {link_anew, rate});
+
+    passes_ = dumping;
+    if (retries == 0 && best.code && !passes_.has_dumps()) {
+      pipeline_ = std::move(*best.code);
+      return;
+    }
+    take_up(best.options, best.shaders);
+    if (passes_.has_dumps()) read_again();
+    isa::Search last{.retries = retries};
+    generate(&last);
+  }
+
+  /// `prepared` gets each shader as it is before the first pass that weighs costs.
+  void read_and_link(std::vector<ir::Shader>* prepared = nullptr) {
     for (size_t n = 0; n < inputs_.size(); ++n) {
       in_stage(inputs_[n], [&] {
         read(inputs_[n], memory_.subgroup_sizes[n], shaders_[n]);
         isa::reflect(shaders_[n], pipeline_.reflection);
+        prepare(shaders_[n]);
+        if (prepared != nullptr) prepared->push_back(shaders_[n]);
         optimize(shaders_[n]);
         if (n != 0 && options_.check_interfaces)
           check_interface(shaders_[n - 1], inputs_[n - 1].name, shaders_[n], memory_.workspace.liveness);
       });
     }
+    link_all();
+    if (options_.debug_info) pipeline_.sources = number_sources(sources_);
+  }
+
+  void read_again() {
+    pipeline_ = {};
+    sources_.clear();
+    read_and_link();
+  }
+
+  void link_all() {
     // From the last stage back, since each passes on only what the next one reads.
     for (size_t n = shaders_.size(); --n > 0;) link(shaders_[n - 1], shaders_[n]);
     if (shaders_.back().stage == Stage::Fragment) run(kWholeQuads, shaders_.back());
-    if (options_.debug_info) pipeline_.sources = number_sources(sources_);
   }
 
   void read(const StageInput& input, uint32_t subgroup_size, ir::Shader& shader) {
@@ -118,10 +177,13 @@ class Compiler::Run {
     });
   }
 
-  void optimize(ir::Shader& shader) {
+  void prepare(ir::Shader& shader) {
     run(kVariablesToSsa, shader);
     run(kInvariance, shader);
     run(kScalarizePhis, shader);
+  }
+
+  void optimize(ir::Shader& shader) {
     run(kLoopLastContinue, shader);
     run(kBoundRemainders, shader);
     // Unrolling makes array indices constant.
@@ -152,22 +214,18 @@ class Compiler::Run {
     return changed;
   }
 
-  void generate() {
-    const auto read_again = [this] {
-      pipeline_ = {};
-      sources_.clear();
-      read_and_link();
-    };
+  void generate(isa::Search* search = nullptr) {
     isa::Job job{.requests = memory_.requests,
                  .shaders = shaders_,
                  .subgroup_sizes = memory_.subgroup_sizes,
-                 .read_again = read_again,
+                 .read_again = [this] { read_again(); },
                  .state = state_,
                  .options = code_options(options_),
                  .passes = passes_,
                  .workspace = memory_.workspace,
                  .simplifier = simplifier_,
-                 .pipeline = pipeline_};
+                 .pipeline = pipeline_,
+                 .search = search};
     try {
       target_.generate(job, memory_.backend);
     } catch (const isa::ShaderError& error) {

@@ -55,7 +55,7 @@ kiln_fuzzer(script_fuzzer SOURCES tests/script_fuzzer.cpp LINK kiln_cts_script)
 
 if(KILN_TESTS)
   set_tests_properties(cts_altered_test PROPERTIES ENVIRONMENT VK_DRIVER_FILES=${PROJECT_BINARY_DIR}/kiln_icd.json)
-  foreach(options "--wave 32" "--wave 64" "-O0" "--force-spill"
+  foreach(options "--wave 32" "--wave 64" "-O0" "--search" "--force-spill"
                   "--target gfx900" "--target gfx1100" "--target gfx1102 --wave 32"
                   "--target gfx902" "--target gfx1033")
     string(REGEX REPLACE "[- ]+" "_" suffix ${options})

@@ -39,6 +39,14 @@ class PassRunner {
 
   [[nodiscard]] bool is_enabled(const Pass& pass) const { return !pass.optional || is_wanted(pass); }
 
+  [[nodiscard]] bool has_dumps() const { return !options_.dumped.empty(); }
+  /// For work whose result may be thrown away. It is still timed and checked.
+  [[nodiscard]] PassRunner without_dumps() const {
+    PassRunner quiet = *this;
+    quiet.options_.dumped = {};
+    return quiet;
+  }
+
   /// Does the work of a pass unless it is disabled. `print` gives its result as text, and `check` throws if that
   /// result is not valid. Each is called only if the options ask for it, and neither counts as the pass's time.
   void run(const Pass& pass, Stage stage, const auto& work, const auto& print, const auto& check) const {

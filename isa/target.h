@@ -19,6 +19,7 @@
 #include "isa/analysis.h"
 #include "isa/object/pipeline.h"
 #include "isa/pass_runner.h"
+#include "isa/search.h"
 #include "opt/passes.h"
 
 namespace kiln::isa {
@@ -60,6 +61,7 @@ struct Job {
   ir::Simplifier simplifier;
   /// Comes with its sources and its reflection, but for where each entry point runs. The target fills in the rest.
   object::Pipeline& pipeline;
+  Search* search = nullptr;  // Null in a plain compile.
 };
 
 /// An error whose cause is one shader of a job.
@@ -104,6 +106,9 @@ class Target {
   /// is CodeOptions::wave_size. Throws Error if the requests cannot be met.
   [[nodiscard]] virtual uint32_t subgroup_size(std::span<const ShaderRequest> requests, size_t shader,
                                                uint32_t preferred) const = 0;
+
+  /// What `--search` tries, in order.
+  [[nodiscard]] virtual std::span<const Variation> variations() const = 0;
 
   /// Replaces `memory` if it is null or another vendor's. Throws Error, which is a ShaderError where it can be.
   virtual void generate(Job& job, std::unique_ptr<BackendMemory>& memory) const = 0;

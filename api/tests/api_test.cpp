@@ -26,7 +26,7 @@ TEST_F(Api, ParsesOptions) {
   KilnOptions* given = nullptr;
   ASSERT_EQ(kiln_options_parse(compiler,
                                " --wave 32\t--max-vgprs=16 --max-sgprs 32 -O0 --force-spill --check\n"
-                               "--dump-ir all --time-passes --target=gfx1030",
+                               "--dump-ir all --search --time-passes --target=gfx1030",
                                &given),
             KILN_SUCCESS);
   const Options options = read_options(given);
@@ -34,7 +34,7 @@ TEST_F(Api, ParsesOptions) {
   EXPECT_EQ(options.wave_size, 32U);
   EXPECT_EQ(options.max_vgprs, 16U);
   EXPECT_EQ(options.max_sgprs, 32U);
-  EXPECT_TRUE(!options.optimize && options.force_spill && options.check && options.time_passes);
+  EXPECT_TRUE(!options.optimize && options.force_spill && options.check && options.time_passes && options.search);
   EXPECT_THAT(options.dumped_passes, ElementsAre("all"));
 }
 

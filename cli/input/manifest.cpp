@@ -22,6 +22,7 @@ using Texts = std::vector<std::string>;
 
 Texts read_number(Node value) { return {std::to_string(value.number())}; }
 Texts read_level(Node value) { return {value.boolean() ? "2" : "0"}; }
+Texts read_flag(Node value) { return value.boolean() ? Texts{""} : Texts{}; }
 Texts read_string(Node value) { return {value.string()}; }
 
 Texts read_strings(Node list) {
@@ -41,19 +42,22 @@ constexpr OptionKey kOptionKeys[] = {{"wave", "--wave", read_number},
                                      {"max_vgprs", "--max-vgprs", read_number},
                                      {"max_sgprs", "--max-sgprs", read_number},
                                      {"optimize", "-O", read_level},
+                                     {"search", "--search", read_flag},
                                      {"disable_passes", "--disable-pass", read_strings},
                                      {"target_env", "--target-env", read_string}};
 
 void apply_option(Settings& settings, std::string_view option, const std::string& text) {
   const std::span spellings = api::option_spellings();
   const auto spelling = std::ranges::find(spellings, option, &api::OptionSpelling::name);
+  const bool is_flag = spelling != spellings.end() && spelling->value_name.empty();
   if (spelling != spellings.end()) {
     spelling->apply(settings.options, text);
   } else {
     set_environment(settings, text);
   }
   api::check_options(settings.options);
-  settings.spelled.insert(settings.spelled.end(), {std::string(option), text});
+  settings.spelled.emplace_back(option);
+  if (!is_flag) settings.spelled.push_back(text);
 }
 
 std::string read_path(Node value, std::string_view folder) {

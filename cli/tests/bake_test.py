@@ -78,6 +78,16 @@ class Incremental(Project):
         self.assertEqual(reports[0][0].count("a.comp:3: warning"), 1)
         self.assertIn("in the pipeline p.A-0.spec0-3 and 3 more", reports[0][0])
 
+    def test_searching_is_part_of_the_key(self) -> None:
+        def counts(search: bool, *words: str) -> dict[str, int]:
+            self.manifest(self.pipeline("p", options={"search": search}))
+            return self.bake("--cache", "cache", *words).counts
+
+        self.assertEqual(counts(False), {"compiled": 1})
+        self.assertEqual(counts(True), {"compiled": 1})
+        self.assertEqual(counts(False, "--search"), {"up to date": 1})
+        self.assertEqual(counts(False), {"cached": 1})
+
     def test_a_budget_is_met_at_its_limit_and_can_be_lifted(self) -> None:
         figures = json.loads(self.bake("--stats", "-").text.splitlines()[-1])["executables"][0]
         for key, figure, step in (("max_vgprs", "vgprs", -1), ("min_waves", "max_waves", 1)):

@@ -56,7 +56,7 @@ class BuildSystems(Project):
         pipelines = [
             {"name": odd, "stages": [{"file": f"{odd}/x.glsl", "stage": "comp"}], "defines": {"A": "(1 + 2)"},
              "state": {"robust_buffer_access": True}, "options": {"optimize": False, "wave": 32}},
-            self.pipeline("p", state="s.json", matrix={"specializations": {"0": [0.1, -2]}}),
+            self.pipeline("p", state="s.json", matrix={"specializations": {"0": [0.1, -2]}}, options={"search": True}),
             {"name": "entry", "stages": [{"file": "two.spvasm", "entry": "large"}], "targets": ["gfx1030", "gfx1033"]}]
         self.manifest(*pipelines)
         words = ["--max-vgprs", "32", "--force-spill"]

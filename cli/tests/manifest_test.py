@@ -11,7 +11,7 @@ SCHEMA = json.loads((DOCS / "manifest.schema.json").read_text())
 SETTINGS = {
     "targets": ["gfx1030"], "include_paths": ["first"], "defines": {"X": 1}, "specializations": {"1": 2},
     "options": {"wave": 32, "max_vgprs": 64, "max_sgprs": 64, "optimize": True, "disable_passes": ["algebraic"],
-                "target_env": "vulkan1.2"},
+                "search": True, "target_env": "vulkan1.2"},
     "budget": dict.fromkeys(SCHEMA["$defs"]["budget"]["properties"], 8),
     "state": {
         "$schema": "", "version": 1, "topology": "lines", "patch_control_points": 3, "samples": 4, "pointer_high": 1,

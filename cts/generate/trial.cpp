@@ -30,6 +30,7 @@ std::vector<std::string> any_options(Random& random, bool always_spill) {
     if (pass.optional && rarity != 0 && random.one_in(rarity))
       options.push_back(fmt::format("--disable-pass {}", pass.name));
   }
+  if (random.one_in(6)) options.emplace_back("--search");
   return options;
 }
 

@@ -2,6 +2,7 @@
 
 #include "ir/divergence.h"
 #include "isa/amd/encoding/print.h"
+#include "isa/amd/search.h"
 #include "isa/amd/select/select.h"
 
 namespace kiln::amd {
@@ -20,13 +21,19 @@ enc::ResourceUse launch_resources(const enc::Chip& chip, const StageAbi& abi) {
 }  // namespace
 
 object::Executable Backend::compile(const enc::Chip& chip, ir::Shader& shader, const Lowered& lowered,
-                                    const isa::CodeOptions& options, const isa::PassRunner& passes,
-                                    ir::Workspace& workspace) {
+                                    const isa::Job& job) {
   const auto print_machine = [&] { return print(machine_); };
   const auto check_machine = [&] { check(machine_); };
-  const auto run_select = [&] { select(chip, shader.body, lowered, options, workspace); };
-  passes.run(kSelectPass, shader.stage, run_select, print_machine, check_machine);
+  const auto run_select = [&] { select(chip, shader.body, lowered, job.options, job.workspace); };
+  job.passes.run(kSelectPass, shader.stage, run_select, print_machine, check_machine);
 
+  const auto run_rest = [&](const isa::PassRunner& passes) { return finish(shader, lowered, passes); };
+  return job.search != nullptr ? search_schedules(machine_, *job.search, job.passes, run_rest) : run_rest(job.passes);
+}
+
+object::Executable Backend::finish(const ir::Shader& shader, const Lowered& lowered, const isa::PassRunner& passes) {
+  const auto print_machine = [&] { return print(machine_); };
+  const auto check_machine = [&] { check(machine_); };
   for (const MachinePass& pass : machine_passes()) {
     if (!pass.applies(machine_.program)) continue;
     const auto run_pass = [&] { pass.run(machine_); };
@@ -35,7 +42,7 @@ object::Executable Backend::compile(const enc::Chip& chip, ir::Shader& shader, c
 
   object::Executable executable{.stage = lowered.abi.runs_as, .constant_data = shader.constant_data};
   const auto run_emit = [&] { assemble(machine_, executable); };
-  const auto print_code = [&] { return disassemble(chip, executable); };
+  const auto print_code = [&] { return disassemble(*machine_.program.chip, executable); };
   const auto encoder_has_checked = [] {};
   passes.run(kEmitPass, shader.stage, run_emit, print_code, encoder_has_checked);
   return executable;
@@ -51,6 +58,7 @@ void Backend::select(const enc::Chip& chip, ir::Function& function, const Lowere
   plan_.make(function, workspace.liveness, chip, lowered.abi);
   select_instructions(function, lowered, chip, plan_, machine_.program);
   machine_.options = {options.scalar_registers, options.vector_registers, options.force_spill};
+  machine_.schedule_options = {};
   machine_.resources = launch_resources(chip, lowered.abi);
   machine_.traces = options.debug_info;
   machine_.begin();

@@ -17,8 +17,7 @@ inline constexpr isa::Pass kEmitPass{"emit"};
 /// Keeps the memory of those passes from one program to the next.
 class Backend : public isa::BackendMemory {
  public:
-  object::Executable compile(const enc::Chip& chip, ir::Shader& shader, const Lowered& lowered,
-                             const isa::CodeOptions& options, const isa::PassRunner& passes, ir::Workspace& workspace);
+  object::Executable compile(const enc::Chip& chip, ir::Shader& shader, const Lowered& lowered, const isa::Job& job);
 
   /// The first of the passes alone. It marks the function's divergence, and leaves its result in machine().
   void select(const enc::Chip& chip, ir::Function& function, const Lowered& lowered, const isa::CodeOptions& options,
@@ -29,6 +28,9 @@ class Backend : public isa::BackendMemory {
   static void list_passes(std::vector<isa::Pass>& passes);
 
  private:
+  /// The passes that follow selection.
+  object::Executable finish(const ir::Shader& shader, const Lowered& lowered, const isa::PassRunner& passes);
+
   Plan plan_;
   MachineState machine_;
 };

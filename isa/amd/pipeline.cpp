@@ -93,8 +93,7 @@ class PipelineGenerator {
 
   void insert_program(ptrdiff_t place, ir::Shader& shader, Lowered& lowered) {
     std::vector<object::Executable>& executables = job_.pipeline.executables;
-    executables.insert(executables.begin() + place,
-                       backend_.compile(chip_, shader, lowered, job_.options, job_.passes, job_.workspace));
+    executables.insert(executables.begin() + place, backend_.compile(chip_, shader, lowered, job_));
     programs_.insert(programs_.begin() + place, std::move(lowered.abi));
   }
 

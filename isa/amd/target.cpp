@@ -11,6 +11,7 @@
 #include "isa/amd/named_passes.h"
 #include "isa/amd/pipeline.h"
 #include "isa/amd/registers/registers.h"
+#include "isa/amd/search.h"
 
 namespace kiln::amd {
 namespace {
@@ -35,6 +36,8 @@ class ChipTarget final : public isa::Target {
     const uint32_t required = required_wave_size(chip_, requests, shader);
     return required != 0 ? required : preferred;
   }
+
+  std::span<const isa::Variation> variations() const override { return cost_variations(); }
 
   void generate(isa::Job& job, std::unique_ptr<isa::BackendMemory>& memory) const override {
     if (dynamic_cast<Backend*>(memory.get()) == nullptr) memory = std::make_unique<Backend>();
