@@ -199,6 +199,7 @@ class Compiler::Run {
     run(kReduceStrength, shader);
     run(kDeadCode, shader);
     run(kEarlyDiscard, shader);
+    run(kRegroup, shader);
     run(kFlattenChains, shader);
   }
 

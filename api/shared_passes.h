@@ -31,13 +31,15 @@ inline constexpr SharedPass kIntrinsics{{"intrinsics", isa::kOptional}, opt::int
 inline constexpr SharedPass kReduceStrength{{"reduce-strength", isa::kOptional}, opt::reduce_strength};
 inline constexpr SharedPass kDeadCode{{"dead-code", isa::kOptional}, opt::dead_code};
 inline constexpr SharedPass kEarlyDiscard{{"early-discard", isa::kOptional}, opt::early_discard};
+inline constexpr SharedPass kRegroup{{"regroup", isa::kOptional}, opt::regroup};
 inline constexpr SharedPass kFlattenChains{{"flatten-chains", isa::kOptional}, opt::flatten_chains};
 inline constexpr SharedPass kLinkVaryings{{"link-varyings", isa::kOptional}};
 inline constexpr SharedPass kWholeQuads{{"whole-quads"}, opt::whole_quads};
 
 inline constexpr std::array kSharedPasses{
-    kRead,           kVariablesToSsa, kInvariance,  kScalarizePhis, kLoopLastContinue, kBoundRemainders, kUnroll,
-    kConstantTables, kForwardCopies,  kSmallArrays, kMergeIfs,      kIfToSelect,       kAlgebraic,       kForwardLoads,
-    kIntrinsics,     kReduceStrength, kDeadCode,    kEarlyDiscard,  kFlattenChains,    kLinkVaryings,    kWholeQuads};
+    kRead,      kVariablesToSsa, kInvariance,    kScalarizePhis,  kLoopLastContinue, kBoundRemainders,
+    kUnroll,    kConstantTables, kForwardCopies, kSmallArrays,    kMergeIfs,         kIfToSelect,
+    kAlgebraic, kForwardLoads,   kIntrinsics,    kReduceStrength, kDeadCode,         kEarlyDiscard,
+    kRegroup,   kFlattenChains,  kLinkVaryings,  kWholeQuads};
 
 }  // namespace kiln::api

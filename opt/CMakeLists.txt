@@ -5,6 +5,7 @@ kiln_library(kiln_opt
     algebraic/division.cpp
     algebraic/facts.cpp
     algebraic/interval.cpp
+    algebraic/known_bits.cpp
     algebraic/matcher.cpp
     algebraic/permutations.cpp
     algebraic/rule_table.cpp
@@ -30,12 +31,15 @@ kiln_library(kiln_opt
     lower/placement.cpp
     lower/subgroups.cpp
     lower/types.cpp
+    lower/uniformity.cpp
     lower/wide_integers.cpp
     merge_ifs.cpp
     partial_unroll.cpp
     passengers.cpp
     quad_plan.cpp
     reduce_strength.cpp
+    regroup.cpp
+    regroup_plan.cpp
     scalarize_phis.cpp
     small_arrays.cpp
     unroll.cpp
@@ -51,7 +55,8 @@ if(KILN_TESTS)
 endif()
 
 kiln_test(algebraic_test
-  SOURCES tests/algebraic_test.cpp tests/float_range_test.cpp tests/intrinsics_test.cpp tests/rules_test.cpp
+  SOURCES tests/algebraic_test.cpp tests/float_range_test.cpp tests/integers_test.cpp tests/intrinsics_test.cpp
+    tests/rules_test.cpp
   LINK kiln_pass_test)
 kiln_test(opt_flow_test
   SOURCES

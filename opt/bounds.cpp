@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "opt/algebraic/facts.h"
+#include "opt/algebraic/known_bits.h"
 
 namespace kiln::opt {
 namespace {
@@ -65,7 +65,7 @@ Bounds bounds_of(const Function& function, Value value, int& budget) {
       // The second operand of a loop's phi is not there yet while the loop is being built.
       if (function.op(join_of(function, value)) == Op::Loop) return {};
       return bounds_of_any(function, function.args(value), budget);
-    default: return {0, static_cast<int64_t>(rules::possible_ones(function, value))};
+    default: return {0, static_cast<int64_t>(known_bits(function, value).most)};
   }
 }
 

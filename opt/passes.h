@@ -43,6 +43,8 @@ bool small_arrays(ir::Shader& shader, Context& context);
 bool merge_ifs(ir::Shader& shader, Context& context);
 bool if_to_select(ir::Shader& shader, Context& context);
 bool algebraic(ir::Shader& shader, Context& context);
+/// Regroups integer sums and products, so that indices share their work and leave more of it to uniform values.
+bool regroup(ir::Shader& shader, Context& context);
 bool forward_loads(ir::Shader& shader, Context& context);
 bool intrinsics(ir::Shader& shader, Context& context);
 /// Turns the products of a counter that each lane computes into counters of their own.

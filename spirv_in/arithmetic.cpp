@@ -19,10 +19,14 @@ Number signed_modulus(const Scalars& in) {
   const Number remainder = in.x(Op::IRem, in.y);
   // As an unsigned number, a negative remainder is larger than its sum with the divisor.
   if (is_positive) return remainder(Op::UMin, remainder(Op::IAdd, in.y));
-  const Number zero = in.x.integer(0);
-  const Number signs_differ = remainder(Op::Xor, in.y)(Op::ILt, zero);
-  const Number wraps = signs_differ(Op::And, remainder(Op::INe, zero));
-  return choose(wraps, remainder(Op::IAdd, in.y), remainder);
+  // So it is for any divisor, once both have been negated where that is negative.
+  const Number top = in.x.word(in.y.type().bits - 1);
+  const Number all_if_negative = in.y(Op::IShr, top);
+  const Number one_if_negative = in.y(Op::UShr, top);
+  const auto negated_alike = [&](Number x) { return x(Op::Xor, all_if_negative)(Op::IAdd, one_if_negative); };
+  const Number turned = negated_alike(remainder);
+  const Number wrapped = turned(Op::IAdd, in.y(Op::IAbs));
+  return negated_alike(turned(Op::UMin, wrapped));
 }
 
 Number less_or_greater(const Scalars& in) {

@@ -11,6 +11,7 @@ kiln_library(kiln_amd
     inspect/assembly.cpp inspect/occupancy.cpp inspect/rows.cpp
     emit/branches.cpp emit/convert.cpp emit/cycles.cpp emit/delays.cpp emit/dependencies.cpp emit/encode.cpp
     emit/exec_compares.cpp emit/flatten.cpp emit/tracer.cpp emit/pairs.cpp emit/rotate_loops.cpp emit/separate.cpp emit/wait_states.cpp emit/waits.cpp
+    lower/arithmetic.cpp
     lower/arrayed.cpp lower/builtins.cpp lower/capabilities.cpp lower/cube.cpp lower/descriptor_features.cpp
     lower/gather.cpp lower/group.cpp lower/half_pairs.cpp lower/helper_lanes.cpp lower/images.cpp lower/legacy.cpp
     lower/low_ops.cpp lower/lower.cpp lower/merged.cpp lower/pack_halves.cpp lower/passes.cpp
@@ -20,10 +21,10 @@ kiln_library(kiln_amd
     schedule/crossing.cpp schedule/fetch_order.cpp schedule/graph.cpp schedule/headroom.cpp schedule/hoist.cpp
     schedule/issue_order.cpp schedule/lean_order.cpp schedule/schedule.cpp
     select/accesses.cpp select/addresses.cpp select/banks.cpp select/blocks.cpp select/builder.cpp select/choose.cpp
-    select/choose_floats.cpp select/choose_halves.cpp select/choose_integers.cpp select/choose_parts.cpp
+    select/choose_bits.cpp select/choose_floats.cpp select/choose_halves.cpp select/choose_integers.cpp select/choose_parts.cpp
     select/control_flow.cpp select/emit.cpp select/emit_arithmetic.cpp select/emit_conditions.cpp
-    select/emit_exports.cpp select/emit_memory.cpp select/emit_pixels.cpp select/emit_shared.cpp
-    select/emit_subgroups.cpp select/emit_wave.cpp select/exec.cpp select/legalize.cpp select/mask_stack.cpp
+    select/emit_exports.cpp select/emit_memory.cpp select/emit_pixels.cpp select/emit_reductions.cpp select/emit_shared.cpp
+    select/emit_shuffles.cpp select/emit_wave.cpp select/exec.cpp select/lanes.cpp select/legalize.cpp select/mask_stack.cpp
     select/pixel_masks.cpp select/plan.cpp select/select.cpp select/values.cpp
     text/lowerable.cpp text/read_blocks.cpp text/read_instruction.cpp text/text.cpp text/well_formed.cpp
     emit/descriptor_loops.cpp lower/narrow_accesses.cpp select/lane_descriptors.cpp

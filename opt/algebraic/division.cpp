@@ -2,10 +2,12 @@
 //
 //   x / d = (x * m) >> (N + s),  where m = 2^(N + s) / d, rounded up,
 //
-// as long as the excess of m * d over 2^(N + s), times x, stays below 2^(N + s). The smallest such s is taken.
+// as long as the excess of m * d over 2^(N + s), times x, stays below 2^(N + s). The smallest such s is taken. A small
+// dividend needs no high product at all, since x * m then fits a word at a much smaller scale.
 #include <bit>
+#include <optional>
 
-#include "opt/algebraic/facts.h"
+#include "opt/algebraic/known_bits.h"
 #include "opt/algebraic/rewrites.h"
 
 namespace kiln::opt::rules {
@@ -28,6 +30,18 @@ Reciprocal reciprocal(Type type, uint64_t divisor, uint64_t largest_dividend) {
   }
 }
 
+/// The shift is the whole scale here. Those that leave a whole half or byte come first, since an operand can often
+/// select that for nothing.
+std::optional<Reciprocal> short_reciprocal(uint64_t divisor, uint64_t largest_dividend) {
+  for (uint32_t shift : {16, 24, 12, 14, 18, 20, 22, 26}) {
+    const uint64_t scale = uint64_t{1} << shift;
+    const uint64_t multiplier = scale / divisor + 1;
+    const bool is_exact = (multiplier * divisor - scale) * largest_dividend < scale;
+    if (is_exact && multiplier * largest_dividend <= UINT32_MAX) return Reciprocal{multiplier, shift};
+  }
+  return std::nullopt;
+}
+
 Value unsigned_quotient(Builder& b, Value x, uint64_t divisor, uint64_t largest) {
   const Type type = b.type(x);
   if (divisor > largest) return b.constant(type, 0);
@@ -36,6 +50,10 @@ Value unsigned_quotient(Builder& b, Value x, uint64_t divisor, uint64_t largest)
   if (divisor > largest / 2) {
     const Value fits = b.alu(Op::UGe, x, b.constant(type, divisor));
     return b.alu(Op::Select, fits, b.constant(type, 1), b.constant(type, 0));
+  }
+  if (const std::optional<Reciprocal> small = type == k32 ? short_reciprocal(divisor, largest) : std::nullopt) {
+    const Value product = b.alu(Op::IMul, x, b.constant(type, static_cast<uint64_t>(small->multiplier)));
+    return b.alu(Op::UShr, product, b.word(small->shift));
   }
   const auto [multiplier, shift] = reciprocal(type, divisor, largest);
   const bool too_wide = multiplier > type.mask();
@@ -66,6 +84,21 @@ Value signed_quotient(Builder& b, Value x, uint64_t divisor) {
   return b.alu(Op::IAdd, rounded_down, b.alu(Op::UShr, x, top));
 }
 
+/// Dividends that differ by a multiple of the divisor, as in an unrolled loop, share one division.
+Value without_multiple(Builder& b, const Proposal& proposal, uint64_t divisor) {
+  const Function& function = b.function();
+  const Value sum = proposal.args[0];
+  if (function.op(sum) != Op::IAdd || !function.is_constant(function.arg(sum, 1))) return kNone;
+  const Value x = function.arg(sum, 0);
+  const uint64_t added = function[function.arg(sum, 1)].imm;
+  const bool wraps = known_bits(function, x, Effort::Thorough).most > proposal.type.mask() - added;
+  if (wraps || added % divisor != 0) return kNone;
+  const Value by = b.constant(proposal.type, divisor);
+  if (proposal.op == Op::URem || proposal.op == Op::IRem) return b.alu(Op::URem, x, by);
+  const Value quotient = b.alu(Op::UDiv, x, by);
+  return b.alu(Op::IAdd, quotient, b.constant(proposal.type, added / divisor));
+}
+
 }  // namespace
 
 Value divide_by_constant(Builder& b, const Proposal& proposal) {
@@ -78,9 +111,12 @@ Value divide_by_constant(Builder& b, const Proposal& proposal) {
   const bool is_remainder = proposal.op == Op::URem || proposal.op == Op::IRem;
   const bool negative = is_signed && divisor > type.mask() / 2;
   const uint64_t magnitude = negative ? -divisor & type.mask() : divisor;
-  const uint64_t largest = possible_ones(function, x);
+  const uint64_t largest = known_bits(function, x, Effort::Thorough).most;
   const bool may_be_negative = is_signed && largest > type.mask() / 2;
 
+  if (const Value shared = may_be_negative || negative ? kNone : without_multiple(b, proposal, divisor);
+      shared != kNone)
+    return shared;
   if (is_remainder && !may_be_negative && std::has_single_bit(magnitude)) {
     return b.alu(Op::And, x, b.constant(type, magnitude - 1));
   }

@@ -12,63 +12,8 @@ namespace {
 
 using namespace ir;
 
-/// Deep enough for a dot product of three squares, or an index that is put together from two fields.
+/// Deep enough for a dot product of three squares.
 constexpr int kDepth = 4;
-constexpr uint64_t kLargestSubgroup = 64;
-
-uint64_t ones_up_to(uint64_t bound) { return bound == 0 ? 0 : ~uint64_t{0} >> std::countl_zero(bound); }
-
-/// The bits of a sum or a product that is at most `bound` unless it wraps, and that ends in so many zeros.
-uint64_t ones_of_arithmetic(__uint128_t bound, int zeros) {
-  if (zeros >= 64) return 0;
-  return (bound >> 64 != 0 ? ~uint64_t{0} : ones_up_to(static_cast<uint64_t>(bound))) >> zeros << zeros;
-}
-
-uint64_t ones_of_builtin(const Inst& inst) {
-  if (inst.get<Builtin>(field::kBuiltin) == Builtin::SubgroupInvocationId) return kLargestSubgroup - 1;
-  const uint32_t width = inst.get(field::kWidth);
-  return width == 0 ? inst.type.mask() : (uint64_t{1} << width) - 1;
-}
-
-uint64_t ones_of(const Function& function, Value value, int depth) {
-  const Inst& inst = function[value];
-  const uint64_t all = inst.type.mask();
-  if (inst.op == Op::Const) return inst.imm;
-  if (inst.op == Op::LoadBuiltin) return ones_of_builtin(inst);
-  if (depth == 0) return all;
-  const auto ones = [&](uint32_t n) { return ones_of(function, function.arg(value, n), depth - 1); };
-  const auto is_constant = [&](uint32_t n) { return function.is_constant(function.arg(value, n)); };
-  const auto count = [&](uint32_t n) { return function[function.arg(value, n)].imm & (inst.type.bits - 1); };
-  switch (inst.op) {
-    case Op::And: return ones(0) & ones(1);
-    case Op::Or:
-    case Op::Xor:
-    case Op::IMin:
-    case Op::IMax:
-    case Op::UMax: return ones(0) | ones(1);
-    case Op::Select:
-    case Op::BitSelect: return ones(1) | ones(2);
-    case Op::UMin: return ones_up_to(std::min(ones(0), ones(1)));
-    case Op::Shl: return is_constant(1) ? (ones(0) << count(1)) & all : all;
-    case Op::UShr: return is_constant(1) ? ones(0) >> count(1) : ones_up_to(ones(0));
-    case Op::UBitField: return is_constant(2) ? (uint64_t{1} << count(2)) - 1 : all;
-    case Op::UToU: return ones(0) & all;
-    case Op::BitCount: return 63;
-    case Op::PackHalf: return 0xffff;
-    case Op::IAdd: {
-      const uint64_t a = ones(0);
-      const uint64_t b = ones(1);
-      return (a & b) == 0 ? a | b : ones_of_arithmetic(__uint128_t{a} + b, std::countr_zero(a | b)) & all;
-    }
-    case Op::IMul: {
-      const uint64_t a = ones(0);
-      const uint64_t b = ones(1);
-      return ones_of_arithmetic(__uint128_t{a} * b, std::countr_zero(a) + std::countr_zero(b)) & all;
-    }
-    case Op::UMulHigh: return ones_of_arithmetic((__uint128_t{ones(0)} * ones(1)) >> inst.type.bits, 0);
-    default: return all;
-  }
-}
 
 /// Infinity and NaN count as whole.
 bool has_no_fraction(const Function& function, Value value, int depth) {
@@ -116,8 +61,6 @@ bool may_lose_denormal(const Function& function, Value value, int depth) {
 }
 
 }  // namespace
-
-uint64_t possible_ones(const Function& function, Value value) { return ones_of(function, value, kDepth); }
 
 namespace query {
 

@@ -7,11 +7,9 @@
 
 #include "ir/evaluate.h"
 #include "ir/function.h"
+#include "opt/algebraic/known_bits.h"
 
 namespace kiln::opt::rules {
-
-/// The bits that may be set, which is also an unsigned upper bound.
-uint64_t possible_ones(const ir::Function& function, ir::Value value);
 
 /// A matched value or a computed constant.
 struct Subject {

@@ -1,5 +1,6 @@
 #include "opt/lower/arithmetic.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <tuple>
@@ -87,7 +88,23 @@ Value resize_integer(Builder& b, Op op, Type type, Value x) {
   return join(b, {word, op == Op::IToI ? b.alu(Op::IShr, word, b.word(31)) : b.word(0)});
 }
 
+/// Shaders estimate reciprocals and roots by a sum or a shift of a half's bits. Those steps keep their size, so that a
+/// target can pair them like the float operations around them.
+bool works_on_half_float(const Function& function, const Proposal& proposal) {
+  if (proposal.type != k16) return false;
+  const auto is_from_float = [&](Value half) {
+    const Op op = function.op(half);
+    const bool computes = has(op, trait::kFloat) && op != Op::FNeg && op != Op::FAbs;
+    return computes || op == Op::UShr;
+  };
+  if (proposal.op == Op::IAdd || proposal.op == Op::ISub) return std::ranges::any_of(proposal.args, is_from_float);
+  return proposal.op == Op::UShr && is_from_float(proposal.args[0]) && function.is_constant(proposal.args[1]) &&
+         function[proposal.args[1]].imm < 16;
+}
+
 Value narrow_integer(Builder& b, const Proposal& proposal) {
+  if (works_on_half_float(b.function(), proposal))
+    return b.emit({proposal.op, k16, proposal.args, 0, proposal.flags, true});
   const Op op = proposal.op;
   const Type type = b.type(proposal.args[0]);
   const Value x = widen(b, proposal.args[0], extension_for(op));

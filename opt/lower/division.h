@@ -6,8 +6,14 @@
 
 namespace kiln::opt {
 
+/// Which operands all lanes seem to agree on. It chooses between forms that are right either way.
+struct UniformOperands {
+  bool dividend = false;
+  bool divisor = false;
+};
+
 /// Builds a udiv, urem, idiv or irem of words. The target's frcp must be within one unit in the last place.
-ir::Value build_division(ir::Builder& b, ir::Op op, ir::Value x, ir::Value y);
+ir::Value build_division(ir::Builder& b, ir::Op op, ir::Value x, ir::Value y, UniformOperands uniform);
 
 /// Builds an fsign from compares and selects.
 ir::Value build_float_sign(ir::Builder& b, ir::Value x);

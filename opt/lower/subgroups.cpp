@@ -25,12 +25,15 @@ bool stays_in_half(Builder& b, Value lane) {
   return keeps_bit && stays_in_half(b, function.arg(lane, 0));
 }
 
+/// A narrower value moves with whatever else its word holds.
 Value move_word(Builder& b, const Proposal& proposal, Value word, const Capabilities& target) {
   const Value lane = proposal.args.size() > 1 ? proposal.args[1] : kNone;
+  const Type type = b.type(word);
+  if (proposal.op == Op::Shuffle && b.function().is_constant(lane)) return b.emit(Op::ReadLane, type, {word, lane});
   const std::array args{word, lane};
-  const Value near = b.emit({proposal.op, k32, {args.data(), proposal.args.size()}, proposal.imm});
+  const Value near = b.emit({proposal.op, type, {args.data(), proposal.args.size()}, proposal.imm});
   if (proposal.op != Op::Shuffle || !target.shuffles_by_halves || stays_in_half(b, lane)) return near;
-  const Value far = b.emit(Op::Shuffle, k32, {word, lane}, field::kOtherHalf(1));
+  const Value far = b.emit(Op::Shuffle, type, {word, lane}, field::kOtherHalf(1));
   const Value crosses = b.alu(Op::And, b.alu(Op::Xor, lane, lane_index(b)), b.word(32));
   return b.alu(Op::Select, b.alu(Op::INe, crosses, b.word(0)), far, near);
 }
@@ -41,8 +44,8 @@ Value move(Builder& b, const Proposal& proposal, const Capabilities& target) {
     const WordPair pair = split(b, x);
     return join(b, {move_word(b, proposal, pair.low, target), move_word(b, proposal, pair.high, target)});
   }
-  const Value moved = move_word(b, proposal, widen(b, x, Extension::Any), target);
-  return proposal.type == kBool ? b.alu(Op::INe, moved, b.word(0)) : narrow(b, moved, proposal.type);
+  if (proposal.type != kBool) return move_word(b, proposal, x, target);
+  return b.alu(Op::INe, move_word(b, proposal, widen(b, x, Extension::Any), target), b.word(0));
 }
 
 /// Whether the given lane's value counts for this one.

@@ -105,25 +105,50 @@ TEST(FloatAtomics, BecomeALoopOnlyWhereTheTargetLacksThem) {
 
 class DivisionExpander : public ir::Rebuilder {
  public:
-  using Rebuilder::Rebuilder;
+  DivisionExpander(ir::Function& function, ir::Workspace& workspace, UniformOperands uniform)
+      : Rebuilder(function, workspace), uniform_(uniform) {}
 
  private:
   ir::Value visit(ir::Value value) override {
     if (!has(old.op(value), ir::trait::kAlu) || !has(old.op(value), ir::trait::kHigh)) return copy(value);
-    return build_division(b, old.op(value), map_arg(value, 0), map_arg(value, 1));
+    return build_division(b, old.op(value), map_arg(value, 0), map_arg(value, 1), uniform_);
   }
+
+  UniformOperands uniform_;
 };
 
+template <bool Uniform>
+bool expand_divisions(ir::Shader& shader, Context& context) {
+  DivisionExpander(shader.body, context.workspace, {Uniform, Uniform}).run();
+  return true;
+}
+
+std::string division(Op op, const std::string& dividend_mask, const std::string& divisor_mask) {
+  return with_lane_data("%small = ishr %y, %x\n%part = and %small, " + divisor_mask + "\n%divisor = or %part, 1\n" +
+                        "%dividend = and %x, " + dividend_mask + "\n%c = " + std::string(info(op).name) +
+                        " %dividend, %divisor\nstore_buffer %buffer, %at, %c align=2");
+}
+
 TEST(Division, GivesExactResultsWithoutDividing) {
-  const Pass expand = [](ir::Shader& shader, Context& context) {
-    DivisionExpander(shader.body, context.workspace).run();
-    return true;
-  };
   for (Op op : {Op::UDiv, Op::URem, Op::IDiv, Op::IRem}) {
-    const std::string body = "%small = ishr %y, %x\n%divisor = or %small, 1\n%c = " + std::string(info(op).name) +
-                             " %x, %divisor\nstore_buffer %buffer, %at, %c align=2";
-    EXPECT_EQ(count(run_pass(expand, with_lane_data(body)), op), 0);
+    for (const char* dividends : {"-1", "0x7fffffff", "0x7ffff"}) {
+      for (const char* divisors : {"-1", "0xffff"}) {
+        EXPECT_EQ(count(run_pass(expand_divisions<false>, division(op, dividends, divisors)), op), 0);
+        EXPECT_EQ(count(run_pass(expand_divisions<true>, division(op, dividends, divisors)), op), 0);
+      }
+    }
   }
+}
+
+TEST(Division, CorrectsItsQuotientOnlyAsOftenAsTheOperandsNeed) {
+  const auto corrections = [](Pass pass, Op op, const std::string& dividends) {
+    return count(run_pass(pass, division(op, dividends, "-1")), Op::UGe);
+  };
+  EXPECT_EQ(corrections(expand_divisions<false>, Op::UDiv, "-1"), 2);
+  EXPECT_EQ(corrections(expand_divisions<true>, Op::UDiv, "-1"), 1);
+  EXPECT_EQ(corrections(expand_divisions<false>, Op::IDiv, "-1"), 1);
+  EXPECT_EQ(corrections(expand_divisions<false>, Op::UDiv, "0xfffff"), 1);
+  EXPECT_EQ(corrections(expand_divisions<false>, Op::UDiv, "0x7ffff"), 0);
 }
 
 TEST(Costs, DecideWhetherALoopIsUnrolled) {

@@ -178,9 +178,10 @@ TEST(Rules, DivisionByAConstantIsExact) {
   for (Op op : {Op::UDiv, Op::URem, Op::IDiv, Op::IRem}) {
     for (uint64_t small = 1; small < 256; ++small) {
       check_division(op, k8, small, 0xff, dice);
+      check_division(op, k32, small, 0xffff >> small % 8, dice);
       for (Type type : {k16, k32, k64}) {
         check_division(op, type, small, type.mask(), dice);
-        check_division(op, type, std::max<uint64_t>(dice.integer(type), 1), type.mask() >> dice.pick({0, 0, 1, 9}),
+        check_division(op, type, std::max<uint64_t>(dice.integer(type), 1), type.mask() >> dice.pick({0, 0, 1, 9, 15}),
                        dice);
       }
     }

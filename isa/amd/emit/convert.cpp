@@ -143,7 +143,8 @@ void convert_vector_fields(const enc::Chip& chip, const Instr& instr, enc::Instr
     out.dpp.fetch_inactive = !chip.has(enc::Feature::DppAcrossRows);
     // Where an inactive lane cannot be read, it gives 0.
     out.dpp.bound_ctrl = !out.dpp.fetch_inactive && !instr.has(mark::kWholeWaveVgprs);
-  } else if (instr.info().sources[0].type == enc::OperandType::F16x2) {
+  } else if (const enc::OperandType type = instr.info().sources[0].type;
+             type == enc::OperandType::F16x2 || type == enc::OperandType::B16x2) {
     out.modifiers.op_sel = instr.high_halves;
     out.modifiers.neg_hi = std::exchange(out.modifiers.abs, 0);
   } else if (instr.parts[0].bytes != 0 || instr.parts[1].bytes != 0) {

@@ -75,7 +75,8 @@ Value lower_builtin(Walk& walk, Builtin builtin, uint32_t component) {
     case Builtin::NumWorkgroups: return group_count(walk, component);
     case Builtin::LocalInvocationId: return lower_local_id(walk, component);
     case Builtin::SubgroupSize: return b.word(abi.wave_size);
-    case Builtin::SubgroupInvocationId: return b.emit(LowOp::LaneIndex, k32);
+    case Builtin::SubgroupInvocationId:
+      return b.emit(LowOp::LaneIndex, k32, {}, field::kWidth(std::countr_zero(abi.wave_size)));
     case Builtin::NumSubgroups: return b.word((abi.workgroup_lanes + abi.wave_size - 1) / abi.wave_size);
     case Builtin::SubgroupId: {
       if (abi.compute.group_info_sgpr == 0) return b.word(0);

@@ -1,5 +1,7 @@
 #include "isa/amd/lower/group.h"
 
+#include "isa/amd/lower/builtins.h"
+
 namespace kiln::amd::lowering {
 
 using namespace ir;
@@ -9,7 +11,7 @@ void in_lanes_of_half(Walk& walk, uint32_t half, const std::function<void()>& bo
   const Value wave = walk.argument(LowOp::ScalarArgument, ngg::kWaveInfoSgpr);
   if (walk.abi.starts_all_lanes) {
     const Value lanes = walk.bit_field(wave, 8 * half, 8);
-    walk.only_if(b.alu(Op::ULt, b.emit(LowOp::LaneIndex, k32), lanes), body);
+    walk.only_if(b.alu(Op::ULt, lower_builtin(walk, Builtin::SubgroupInvocationId, 0), lanes), body);
   } else {
     walk.only_if(b.emit(LowOp::FirstLanes, kBool, {b.alu(Op::Shl, wave, b.word(16 - 8 * half))}), body);
   }
@@ -18,7 +20,7 @@ void in_lanes_of_half(Walk& walk, uint32_t half, const std::function<void()>& bo
 Value lane_in_group(Walk& walk, bool spans_waves) {
   Builder& b = walk.b;
   const StageAbi& abi = walk.abi;
-  const Value lane = b.emit(LowOp::LaneIndex, k32);
+  const Value lane = lower_builtin(walk, Builtin::SubgroupInvocationId, 0);
   if (abi.workgroup_lanes <= abi.wave_size && !spans_waves) return lane;
   const Value wave = walk.bit_field(walk.argument(LowOp::ScalarArgument, ngg::kWaveInfoSgpr), 24, 4);
   return b.alu(Op::IAdd, b.alu(Op::IMul, wave, b.word(abi.wave_size)), lane);

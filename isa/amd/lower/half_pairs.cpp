@@ -13,8 +13,20 @@ using enum enc::Opcode;
 /// Enough for the other columns of a 4 by 4 matrix to lie between two components.
 constexpr uint32_t kPartnerReach = 16;
 
+/// Any two constants make one, and two conversions can each write their own half of a word.
+constexpr uint32_t kHomeOfConstants = UINT32_MAX;
+constexpr uint32_t kHomeOfConversions = UINT32_MAX - 1;
+
+/// Savings are counted in these parts of an instruction, so that groups can share the price of one packing.
+constexpr int kInstruction = 240;
+
 bool is_shift_by_16(const Function& function, Value value, Op op) {
   return function.op(value) == op && function.is_constant(function.arg(value, 1), 16);
+}
+
+bool reads_same_lane(const Function& function, Value a, Value b) {
+  return function.op(a) == function.op(b) && function[a].imm == function[b].imm &&
+         std::ranges::equal(function.args(a).subspan(1), function.args(b).subspan(1));
 }
 
 }  // namespace
@@ -67,17 +79,26 @@ void HalfPairs::count_uses(const Liveness& live) {
 
 /// From the end, so that what its users absorb becomes no node.
 void HalfPairs::find_nodes(const Liveness& live) {
+  uint32_t stretch = 0;
   for (Value value = previous(function_.all().last); value != kNone; value = previous(value)) {
+    stretch += has(function_.op(value), trait::kControl) ? 1 : 0;
     const bool is_half = function_.type(value) == k16;
+    if (is_half || function_.is_constant(value)) facts_[value].home = home_of(value);
     if (!live[value] || (is_half && !facts_[value].needed)) continue;
     const Node node = is_half ? describe(value) : Node{};
-    if (node.value != kNone) nodes_.push_back(node);
+    if (node.value != kNone) nodes_.emplace_back(node).stretch = stretch;
     for (const Term& operand : node.terms) facts_[operand.value].needed = true;
-    if (node.count != 0) continue;
+    if (node.count > 1) continue;
     for (Value arg : function_.args(value)) facts_[arg].needed = true;
   }
   std::reverse(nodes_.begin() + 1, nodes_.end());
   for (uint32_t n = 1; n < nodes_.size(); ++n) nodes_[n].group = facts_[nodes_[n].value].node = n;
+}
+
+uint32_t HalfPairs::home_of(Value half) const {
+  if (has(function_.op(half), trait::kFloating)) return kHomeOfConstants;
+  if (function_.op(half) == Op::FToF && facts_[half].uses == 1) return kHomeOfConversions;
+  return index(place_of_half(function_, half).word);
 }
 
 HalfPairs::Term HalfPairs::term(Value value) const {
@@ -88,10 +109,16 @@ HalfPairs::Term HalfPairs::term(Value value) const {
 
 HalfPairs::Node HalfPairs::describe(Value value) const {
   const auto of = [&](uint32_t n) { return term(function_.arg(value, n)); };
+  const auto bits = [&](uint32_t n) { return Term{function_.arg(value, n)}; };
   switch (function_.op(value)) {
+    case Op::IAdd: return {value, v_pk_add_u16, false, 2, {bits(0), bits(1)}};
+    case Op::ISub: return {value, v_pk_sub_u16, false, 2, {bits(0), bits(1)}};
+    case Op::UShr: return {value, v_pk_lshrrev_b16, false, 2, {bits(1), bits(0)}};
     case Op::Phi: return {value};
     // With one use, a conversion is better paired as that use wants.
     case Op::FToF: return facts_[value].uses > 1 ? Node{value, v_pack_b32_f16} : Node{};
+    case Op::Shuffle:
+    case Op::QuadSwizzle: return {value, v_mov_b32, false, 1, {bits(0)}};
     case Op::FAdd: return describe_sum(value);
     case Op::FMul: return {value, v_pk_mul_f16, false, 2, {of(0), of(1)}};
     case Op::FMin: return {value, v_pk_min_f16, false, 2, {of(0), of(1)}};
@@ -100,7 +127,7 @@ HalfPairs::Node HalfPairs::describe(Value value) const {
     case Op::FSat: {
       const Value x = function_.arg(value, 0);
       Node node = facts_[x].uses == 1 && function_.op(x) != Op::FSat ? describe(x) : Node{};
-      if (node.count == 0) node = {value, v_pk_max_f16, true, 2, {of(0), of(0)}};
+      if (!node.is_float()) node = {value, v_pk_max_f16, true, 2, {of(0), of(0)}};
       node.value = value;
       node.clamp = true;
       return node;
@@ -123,41 +150,45 @@ HalfPairs::Node HalfPairs::describe_sum(Value sum) const {
   return {sum, v_pk_add_f16, false, 2, {terms[0], terms[1]}};
 }
 
-/// Both are done where the later one is, so nothing between them may read the earlier one.
-bool HalfPairs::may_pair(const Node& low, const Node& high) const {
-  if (high.partner != kNone || low.opcode != high.opcode || low.clamp != high.clamp) return false;
-  return low.is_phi() || high.value < facts_[low.value].first_use;
+/// Whether the later operation could be done where the earlier one is.
+bool HalfPairs::is_ready_early(const Node& low, const Node& high) const {
+  for (uint32_t n = 0; n < low.count; ++n) {
+    const Value operand = high.terms[n].value;
+    const bool comes_along = partner(operand) == low.terms[n].value || has(function_.op(operand), trait::kFloating);
+    if (!comes_along && std::max(operand, partner(operand)) >= low.value) return false;
+  }
+  return low.count > 1;
+}
+
+/// Both are done where the later one is, unless something between them reads the earlier one.
+HalfPairs::Candidate HalfPairs::judge(const Node& low, uint32_t n, bool swapped) const {
+  Node high = nodes_[n];
+  if (swapped) std::swap(high.terms[0], high.terms[1]);
+  const bool is_early = !low.is_phi() && facts_[low.value].first_use <= high.value;
+  if (is_early && !is_ready_early(low, high)) return {};
+  return {packing_cost(low, high), n, swapped, is_early};
 }
 
 void HalfPairs::find_partner(uint32_t first) {
   Node& low = nodes_[first];
-  std::tuple<int, uint32_t, bool> best{INT32_MAX, 0, false};
-  Value checked = low.value;
-  for (uint32_t n = first + 1; low.partner == kNone && n < nodes_.size() && n <= first + kPartnerReach; ++n) {
-    while (checked < nodes_[n].value && !has(function_.op(checked), trait::kControl)) checked = next(checked);
-    if (checked < nodes_[n].value) break;
-    if (!may_pair(low, nodes_[n])) continue;
-    Node swapped = nodes_[n];
-    std::swap(swapped.terms[0], swapped.terms[1]);
-    best = std::min({best, {packing_cost(low, nodes_[n]), n, false}, {packing_cost(low, swapped), n, true}});
+  if (low.partner != kNone) return;
+  Candidate best;
+  const auto last = static_cast<uint32_t>(std::min<size_t>(first + kPartnerReach, nodes_.size() - 1));
+  for (uint32_t n = first + 1; n <= last && best.cost != 0 && nodes_[n].stretch == low.stretch; ++n) {
+    const Node& high = nodes_[n];
+    if (high.partner != kNone || low.opcode != high.opcode || low.clamp != high.clamp) continue;
+    if (low.moves_lanes() && !reads_same_lane(function_, low.value, high.value)) continue;
+    best = std::min(best, judge(low, n, false));
+    if (low.commutes()) best = std::min(best, judge(low, n, true));
   }
-  const auto [cost, n, swaps] = best;
-  if (n == 0) return;
-  Node& high = nodes_[n];
-  if (swaps) std::swap(high.terms[0], high.terms[1]);
+  if (best.node == 0) return;
+  Node& high = nodes_[best.node];
+  if (best.swapped) std::swap(high.terms[0], high.terms[1]);
   low.partner = high.value;
   high.partner = low.value;
   high.group = low.group;
-}
-
-/// The instructions that it takes to have two halves in one register.
-int HalfPairs::packing_cost(Value low, Value high) const {
-  const auto is_converted = [&](Value half) { return function_.op(half) == Op::FToF && facts_[half].uses == 1; };
-  const auto is_floating = [&](Value half) { return has(function_.op(half), trait::kFloating); };
-  const bool is_free = place_of_half(function_, low).word == place_of_half(function_, high).word ||
-                       partner(low) == high || (is_floating(low) && is_floating(high)) ||
-                       (is_converted(low) && is_converted(high));
-  return is_free ? 0 : 1;
+  low.is_early = high.is_early = best.is_early;
+  facts_[high.value].home = facts_[low.value].home;
 }
 
 template <typename Visit>
@@ -169,7 +200,7 @@ void HalfPairs::for_each_operand(const Node& low, const Node& high, Visit visit)
 
 int HalfPairs::packing_cost(const Node& low, const Node& high) const {
   int cost = 0;
-  for_each_operand(low, high, [&](Value x, Value y) { cost += packing_cost(x, y); });
+  for_each_operand(low, high, [&](Value x, Value y) { cost += share_a_word(x, y) ? 0 : 1; });
   return cost;
 }
 
@@ -192,27 +223,33 @@ void HalfPairs::form_groups() {
 
 std::vector<int> HalfPairs::savings_of_groups() {
   std::vector<int> savings(nodes_.size());
-  std::vector<std::tuple<uint32_t, Value, Value>> packed;
+  std::vector<std::tuple<Value, Value, uint32_t>> packed;
   for (const Node& low : nodes_) {
     if (low.partner <= low.value) continue;
     const uint32_t group = group_of(low.value);
-    savings[group] += low.count != 0 ? 1 : 0;
+    savings[group] += low.count != 0 ? kInstruction : 0;
     for_each_operand(low, node(low.partner), [&](Value x, Value y) {
-      if (packing_cost(x, y) != 0) packed.emplace_back(group, x, y);
+      if (!share_a_word(x, y)) packed.emplace_back(x, y, group);
     });
   }
   std::sort(packed.begin(), packed.end());
   packed.erase(std::unique(packed.begin(), packed.end()), packed.end());
-  for (const auto& [group, low, high] : packed) --savings[group];
+  // As in a product of matrices, one packed operand may serve many groups.
+  for (auto first = packed.begin(), last = first; first != packed.end(); first = last) {
+    const auto [low, high, unused] = *first;
+    last = std::upper_bound(first, packed.end(), std::tuple(low, high, UINT32_MAX));
+    const int share = std::max(kInstruction / static_cast<int>(last - first), 1);
+    for (auto user = first; user != last; ++user) savings[std::get<uint32_t>(*user)] -= share;
+  }
 
   // Float arithmetic reads an upper half for nothing, and a word of both halves is there already. The rest must shift.
   for (Value user : function_.all()) {
     const auto [low, high] = halves_of_word(function_, user);
-    if (low != kNone && low < high && partner(low) == high) savings[group_of(low)] += 2;
+    if (low != kNone && low < high && partner(low) == high) savings[group_of(low)] += 2 * kInstruction;
     const bool reads_halves =
         partner(user) != kNone || (has(function_.op(user), trait::kFloat) && function_.type(user) != kBool);
     for (Value arg : reads_halves ? std::span<const Value>() : function_.args(user)) {
-      if (partner(arg) != kNone && partner(arg) < arg) --savings[group_of(arg)];
+      if (partner(arg) != kNone && partner(arg) < arg) savings[group_of(arg)] -= kInstruction;
     }
   }
   return savings;

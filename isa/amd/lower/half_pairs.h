@@ -6,6 +6,7 @@
 #pragma once
 
 #include <array>
+#include <compare>
 #include <vector>
 
 #include "ir/function.h"
@@ -39,8 +40,13 @@ class HalfPairs {
     std::array<Term, 3> terms{};
     ir::Value partner = ir::kNone;  // The earlier of the two gets the low half.
     uint32_t group = 0;
+    uint32_t stretch = 0;   // No marker lies between two nodes that have the same one.
+    bool is_early = false;  // The pair is computed where its earlier node is, and not where the later one is.
 
     [[nodiscard]] bool is_phi() const { return opcode == enc::Opcode::s_nop; }
+    [[nodiscard]] bool moves_lanes() const { return opcode == enc::Opcode::v_mov_b32; }
+    [[nodiscard]] bool commutes() const { return enc::info(opcode).has(enc::kCommutative); }
+    [[nodiscard]] bool is_float() const { return count > 1 && enc::info(opcode).sources[0].is_float(); }
   };
 
   HalfPairs(const ir::Function& function, const ir::Liveness& live);
@@ -54,19 +60,32 @@ class HalfPairs {
     uint32_t node = 0;  // Node 0 is none.
     uint32_t uses = 0;
     uint32_t uses_as_addend = 0;
+    uint32_t home = 0;  // Halves that have the same one are in one register at no cost.
     ir::Value first_use{UINT32_MAX};
     bool needed = false;
   };
 
+  /// A possible partner. The best one is the least.
+  struct Candidate {
+    int cost = INT32_MAX;
+    uint32_t node = 0;
+    bool swapped = false;  // Its first two terms change places.
+    bool is_early = false;
+    auto operator<=>(const Candidate&) const = default;
+  };
+
   void count_uses(const ir::Liveness& live);
   void find_nodes(const ir::Liveness& live);
+  [[nodiscard]] uint32_t home_of(ir::Value half) const;
   [[nodiscard]] Term term(ir::Value value) const;
   [[nodiscard]] Node describe(ir::Value value) const;
   [[nodiscard]] Node describe_sum(ir::Value sum) const;
 
   void find_partner(uint32_t first);
-  [[nodiscard]] bool may_pair(const Node& low, const Node& high) const;
-  [[nodiscard]] int packing_cost(ir::Value low, ir::Value high) const;
+  [[nodiscard]] bool is_ready_early(const Node& low, const Node& high) const;
+  [[nodiscard]] Candidate judge(const Node& low, uint32_t n, bool swapped) const;
+  [[nodiscard]] bool share_a_word(ir::Value low, ir::Value high) const { return facts_[low].home == facts_[high].home; }
+  /// The instructions that it takes to have the operands of both in shared registers.
   [[nodiscard]] int packing_cost(const Node& low, const Node& high) const;
 
   uint32_t group_of(ir::Value value);

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "ir/diagnostic.h"
+#include "isa/amd/lower/arithmetic.h"
 #include "isa/amd/lower/arrayed.h"
 #include "isa/amd/lower/builtins.h"
 #include "isa/amd/lower/descriptor_features.h"
@@ -20,7 +21,6 @@
 #include "isa/amd/lower/resources.h"
 #include "isa/amd/lower/scratch.h"
 #include "isa/amd/lower/vertex_inputs.h"
-#include "opt/lower/division.h"
 
 namespace kiln::amd {
 
@@ -28,19 +28,6 @@ using namespace ir;
 
 namespace lowering {
 namespace {
-
-/// For a chip without that instruction.
-Value dot_of_bytes(Builder& b, bool is_signed, Value x, Value y) {
-  Value sum = b.word(0);
-  for (uint32_t shift = 0; shift < 32; shift += 8) {
-    const Op extract = is_signed ? Op::IBitField : Op::UBitField;
-    const Value first = b.alu(extract, x, b.word(shift), b.word(8));
-    const Value product = b.emit(LowOp::Native, k32, {first, b.alu(extract, y, b.word(shift), b.word(8)), kNone},
-                                 low_field::kOpcode(enc::Opcode::v_mul_i32_i24));
-    sum = b.alu(Op::IAdd, sum, product);
-  }
-  return sum;
-}
 
 class Lowering final : public Walk {
  public:
@@ -82,20 +69,10 @@ class Lowering final : public Walk {
 
   Value visit(Value value) override {
     const Op op = old.op(value);
-    if (has(op, trait::kAlu)) return lower_arithmetic(value);
+    if (has(op, trait::kAlu)) return lower_arithmetic(*this, value);
     if (helpers_running_ && has(op, trait::kWritesMemory))
       return without_helpers(*this, value, [&] { return lower_operation(value); });
     return lower_operation(value);
-  }
-
-  Value lower_arithmetic(Value value) {
-    const Op op = old.op(value);
-    if ((op == Op::IDot4 || op == Op::UDot4) && !pipeline.chip.has(enc::Opcode::v_dot4_u32_u8))
-      return dot_of_bytes(b, op == Op::IDot4, map_arg(value, 0), map_arg(value, 1));
-    if (op == Op::UToU || op == Op::IToI) return lower_integer_conversion(*this, value);
-    if (!has(op, trait::kHigh)) return copy(value);
-    if (op == Op::FSign) return opt::build_float_sign(b, map_arg(value, 0));
-    return opt::build_division(b, op, map_arg(value, 0), map_arg(value, 1));
   }
 
   Value lower_operation(Value value) {

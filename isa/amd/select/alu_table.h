@@ -50,7 +50,7 @@ inline constexpr auto kRows = std::to_array<Row>({
     {Op::Xor,        s_xor_b32,      {v_xor_b32}},
     {Op::Not,        s_not_b32,      {v_not_b32}},
     {Op::Shl,        s_lshl_b32,     {v_lshlrev_b32}},
-    {Op::UShr,       s_lshr_b32,     {v_lshrrev_b32}},
+    {Op::UShr,       s_lshr_b32,     {v_lshrrev_b32, v_lshrrev_b16}},
     {Op::IShr,       s_ashr_i32,     {v_ashrrev_i32}},
     {Op::UBitField,  s_bfe_u32,      {v_bfe_u32}},
     {Op::IBitField,  s_bfe_i32,      {v_bfe_i32}},

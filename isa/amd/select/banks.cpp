@@ -30,10 +30,20 @@ bool is_scalar(const Plan& plan, Value value) {
   }
 }
 
+/// A sum is below one of its terms just where it has wrapped.
+void note_carry(Plan& plan, Value comparison) {
+  const Function& function = *plan.function;
+  const Value sum = function.arg(comparison, 0);
+  const Value term = function.arg(comparison, 1);
+  if (function.op(sum) != Op::IAdd || plan.is_scalar(sum) || plan.facts[sum].carry != kNone) return;
+  if (function.arg(sum, 0) == term || function.arg(sum, 1) == term) plan.facts[sum].carry = comparison;
+}
+
 /// Returns whether a value moved to the vector bank.
 bool update(Plan& plan, Value value) {
   if (!plan.is_scalar(value) || is_scalar(plan, value)) return false;
   plan.placement[value].per_lane = true;
+  if (plan.function->op(value) == Op::ULt) note_carry(plan, value);
   return true;
 }
 

@@ -48,7 +48,7 @@ Choice for_byte_swap(const LowView& low, Value value) {
   return {v_perm_b32, {number(0), {low.arg(value, 0)}, number(0x00010203)}};
 }
 
-Choice for_bit_count(const LowView& low, Value value) { return {v_bcnt_u32_b32, {{low.arg(value, 0)}, number(0)}}; }
+Choice for_bit_count(const LowView& low, Value value) { return count_of_bits(low, value, number(0)); }
 
 Choice for_dot_product(const LowView& low, Value value) { return dot_product(low, value, number(0)); }
 
@@ -76,12 +76,17 @@ constexpr auto kSpecialForms = std::to_array<SpecialForm>({
     {Op::FSat,        clamp_result},
     {Op::FMin,        median},
     {Op::IAdd,        integer_sum},
+    {Op::ISub,        integer_difference},
     {Op::IMul,        integer_product},
+    {Op::UMulHigh,    high_product},
     {Op::IMin,        integer_median},
     {Op::IMax,        integer_median},
+    {Op::UMin,        integer_median},
+    {Op::UMax,        integer_median},
     {Op::IDot4,       for_dot_product},
     {Op::UDot4,       for_dot_product},
-    {Op::Or,          word_of_halves},
+    {Op::And,         with_inverted_operand},
+    {Op::Or,          joined_words},
     {Op::RotateRight, for_rotation},
     {Op::ByteSwap,    for_byte_swap},
     {Op::BitCount,    for_bit_count},
@@ -118,6 +123,8 @@ Choice for_scalar_unit(const LowView& low, Value value) {
             {{low.arg(value, 0)},
              number((low.constant(low.arg(value, 1)) & 31) | (low.constant(low.arg(value, 2)) & 31) << 16)}};
   }
+  if (const Choice inverted = op == Op::And || op == Op::Or ? with_inverted_operand(low, value) : Choice{})
+    return inverted;
   for (uint32_t n = 0; n < 2 && op == Op::IAdd; ++n) {
     const Value shifted = low.arg(value, n);
     if (low.op(shifted) != Op::Shl || !low.used_once(shifted) || !low.is_constant(low.arg(shifted, 1))) continue;
@@ -136,6 +143,7 @@ Choice choose(const LowView& low, Value value) {
   if (!has(inst.op, trait::kAlu) || is_renaming(low.function, value)) return {};
   if (inst.type == k64 && !has(inst.op, trait::kFloat) && inst.op != Op::IToF && inst.op != Op::UToF) return {};
   if (inst.type == kBool && !has(inst.op, trait::kCompare)) return for_masks(low, value);
+  if (inst.op == Op::ULt && low.plan.facts[low.arg(value, 0)].carry == value) return {};
   if (inst.op == Op::UFindMsb || inst.op == Op::IFindMsb) return {};
   if (inst.op == Op::FNeg || inst.op == Op::FAbs) return for_sign(low, value);
   if (inst.op == Op::UToU || inst.op == Op::IToI) return for_extension(low, value);
@@ -196,6 +204,8 @@ bool runs_on_scalar_unit(const Plan& plan, Value value) {
   const Op op = function.op(value);
   if (op == Op::FEq || op == Op::FNe) return is_decided_by_bits({plan, function}, value);
   if (is_renaming(function, value) || op == Op::Select || op == Op::UToU || op == Op::IToI) return true;
+  // A half's register may hold anything above it, which a shift of the word would bring down.
+  if (op == Op::UShr && function.type(value) == k16) return false;
   if (op == Op::UBitField || op == Op::IBitField) {
     return function.is_constant(function.arg(value, 1)) && function.is_constant(function.arg(value, 2));
   }

@@ -57,13 +57,23 @@ Choice float_to_float(const LowView& low, ir::Value value);
 Choice word_of_halves(const LowView& low, ir::Value value);
 
 // choose_integers.cpp
-uint32_t significant_bits(const LowView& low, ir::Value value, int depth = 5);
+/// How many of a word's low bits may be set.
+uint32_t significant_bits(const LowView& low, ir::Value value);
 Choice for_extension(const LowView& low, ir::Value value);
 Choice integer_median(const LowView& low, ir::Value value);
 Choice integer_product(const LowView& low, ir::Value product);
+Choice high_product(const LowView& low, ir::Value product);
+Choice count_of_bits(const LowView& low, ir::Value count, Source addend);
+Choice integer_difference(const LowView& low, ir::Value difference);
 Choice integer_sum(const LowView& low, ir::Value sum);
 Choice dot_product(const LowView& low, ir::Value dot, Source addend);
 Choice fuse(const LowView& low, ir::Value value);
+
+// choose_bits.cpp
+/// For an `and` or an `or` of words, on either unit.
+Choice with_inverted_operand(const LowView& low, ir::Value value);
+/// For an `or` on the vector unit.
+Choice joined_words(const LowView& low, ir::Value value);
 
 // choose_parts.cpp
 Source as_part(const LowView& low, ir::Value value);

@@ -111,7 +111,7 @@ Choice choose_with_halves(const LowView& low, Value value) {
 
 Choice for_native(const LowView& low, Value value) {
   const auto opcode = low.function[value].get<Opcode>(low_field::kOpcode);
-  if (enc::info(opcode).sources[0].type == enc::OperandType::F16x2) return for_packed(low, value);
+  if (low.plan.chip->format(opcode) == enc::Format::Vop3p) return for_packed(low, value);
   const Choice halves = opcode == v_cvt_pkrtz_f16_f32 || opcode == v_pack_b32_f16 ? half_by_half(low, value) : Choice{};
   return halves ? halves : choice_on(low, opcode, low.function.args(value));
 }

@@ -60,12 +60,17 @@ void emit_vote_all(const Emission& e, ir::Value value);
 void emit_quad_any(const Emission& e, ir::Value value);
 void emit_ballot(const Emission& e, ir::Value value);
 
-// emit_subgroups.cpp
+// emit_shuffles.cpp
+/// Where a source of the choice has just been read from another lane, lets the instruction do that itself. Returns the
+/// DPP control that it then needs.
+std::optional<uint32_t> absorb_move_across_lanes(const Emission& e, const Choice& choice, OperandList& sources);
 void emit_lane_index(const Emission& e, ir::Value value);
 void emit_read_first(const Emission& e, ir::Value value);
 void emit_read_lane(const Emission& e, ir::Value value);
 void emit_quad_swizzle(const Emission& e, ir::Value value);
 void emit_shuffle(const Emission& e, ir::Value value);
+
+// emit_reductions.cpp
 void emit_reduction(const Emission& e, ir::Value value);
 
 // emit_pixels.cpp

@@ -120,8 +120,10 @@ void emit_choice(const Emission& e, Value value, const Choice& choice) {
   OperandList sources;
   Instr fields;
   for (uint32_t n = 0; n < choice.count; ++n) add_source(e, choice, n, sources, fields);
+  fields.parts = {choice.sources[0].part, choice.sources[1].part};
   fields.output_modifier = choice.output_modifier;
   fields.marks = choice.clamp ? mark::kClamp : 0;
+  const std::optional<uint32_t> lanes = absorb_move_across_lanes(e, choice, sources);
   legalize(e.code, choice.opcode, sources, fields);
   if (choice.opcode == v_fma_mixhi_f16) sources.add(e.values.word(value));
 
@@ -129,7 +131,11 @@ void emit_choice(const Emission& e, Value value, const Choice& choice) {
   const Bank unit = info.unit == enc::Unit::Valu ? Bank::Vector : Bank::Scalar;
   OperandList results = is_mask ? OperandList{e.code.new_mask()} : e.code.new_group(unit, e.values.word_count(value));
   e.values.bind(value, results.all());
-  if (info.destination_count == 2) {
+  if (const Value carry = e.plan.facts[value].carry; carry != kNone) {
+    results.add(e.code.new_mask());
+    e.values.bind(carry, results[1]);
+    e.code.program().temps[results[1].id].prefers_vcc = true;
+  } else if (info.destination_count == 2) {
     // Nobody reads the carry.
     const Operand null = Operand::fixed(enc::code::kNull, e.code.program().mask_size());
     results.add(e.code.chip().has(enc::Feature::NullRegister) ? null : e.code.new_mask());
@@ -139,9 +145,10 @@ void emit_choice(const Emission& e, Value value, const Choice& choice) {
   instr.absolute = fields.absolute;
   instr.halves = fields.halves;
   instr.high_halves = fields.high_halves;
-  instr.parts = {choice.sources[0].part, choice.sources[1].part};
+  instr.parts = fields.parts;
   instr.output_modifier = choice.output_modifier;
-  instr.marks = fields.marks;
+  instr.marks = fields.marks | (lanes ? mark::kDpp : 0);
+  instr.immediate = static_cast<int32_t>(lanes.value_or(0));
 
   if (is_mask) {
     const bool compares = unit == Bank::Vector;
@@ -176,6 +183,7 @@ void emit_arithmetic(const Emission& e, Value value) {
   const Op op = e.function.op(value);
   if (is_renaming(e.function, value)) return emit_renaming(e, value);
   if (op == Op::Select) return emit_select(e, value);
+  if (op == Op::ULt && e.plan.facts[e.function.arg(value, 0)].carry == value) return;
   if (has(op, trait::kCompare)) return e.values.bind(value, boolean_from_scc(e, set_scc(e, value)));
   if (const std::optional<Increment> increment = scalar_increment(e.plan, value))
     return e.values.bind(value, add_scc(e, *increment));

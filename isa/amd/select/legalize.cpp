@@ -20,12 +20,16 @@ std::optional<enc::Operand> encoded_constant(std::span<const Operand> group, enc
 bool takes_literal(const enc::Chip& chip, Opcode opcode, Words sources, size_t at, const Instr& modifiers) {
   const enc::OpcodeInfo& info = enc::info(opcode);
   if (info.has(enc::kMixed)) return false;
+  // SDWA has no room for a literal, and a source may turn out to be one only after its instruction has been chosen.
+  const bool selects = modifiers.parts[0].bytes != 0 || modifiers.parts[1].bytes != 0 || modifiers.high_halves != 0;
+  if (selects && enc::has_form(chip, opcode, enc::Form::Sdwa)) return false;
   if (info.unit != enc::Unit::Valu || chip.has(enc::Feature::Vop3Literal)) return true;
   const bool subtracts = opcode == Opcode::v_add_f32 || opcode == Opcode::v_add_f16;
   if ((modifiers.negated != 0 && !subtracts) || modifiers.absolute != 0 || modifiers.marks != 0 ||
       modifiers.output_modifier != 0)
     return false;
   if (chip.format(opcode) == enc::Format::Vop1) return true;
+  if (info.destination_count > 1) return false;
   const auto vectors = static_cast<size_t>(std::ranges::count(sources, Bank::Vector, &Operand::bank));
   if (vectors + 1 != sources.size()) return false;
   if (opcode == Opcode::v_mad_f32) return true;

@@ -55,6 +55,7 @@ struct Plan {
   struct Fact {
     uint32_t uses_as_addend = 0;  // By sums that could absorb a product.
     uint32_t choice = 0;          // One more than its place in `choices`, if it has one.
+    ir::Value carry = ir::kNone;  // Of a sum: the comparison that tells whether it wrapped, which it sets itself.
     uint32_t batch = 0;           // The same for `batches`.
   };
 
@@ -66,8 +67,8 @@ struct Plan {
   bool has_helpers = false;  // Helper lanes run from the launch on.
   bool discards = false;
   bool orders_memory = false;    // Some barrier of the shader does.
-  bool several_waves = false;    // In a workgroup.
   bool full_waves = false;       // All lanes are active outside the divergent constructs.
+  bool several_waves = false;    // In a workgroup.
   bool keeps_denormals = false;  // Of 32 bits.
   bool writes_memory = false;    // The source does, so a store may alias a load.
   bool robust_buffers = false;   // The shader may read past the end of a buffer.

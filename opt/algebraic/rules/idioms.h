@@ -20,7 +20,9 @@ inline constexpr RuleText kIdiomRules[] = {
     // Extracts.
     {"and(ushr(x:32, S), A) -> ubfe(x, S, bit_count(A)) if is_low_mask(A)"},
     {"and(ushr(x:32, n), iadd(shl(1, width), -1)) -> ubfe(x, n, width)"},
-    {"ushr(and(x:32, A), S) -> ubfe(x, S, bit_count(ushr(A, S))) if is_low_mask(ushr(A, S))"},
+    {"ushr(and(x:32, A), S) -> ubfe(x, S, bit_count(ushr(A, S)))"
+     " if is_low_mask(ushr(A, S)), or(ine(S, 24), ieq(shl(A, 8), 0))"},
+    {"ushr(and!(x:32, A), 24) -> ubfe(x, 24, bit_count(ushr(A, 24))) if is_low_mask(ushr(A, 24))"},
     {"{ushr|ishr}(shl(x:32, S), T) -> {ubfe|ibfe}(x, isub(T, S), isub(32, T)) if uge(T, S), ult(T, 32), ine(T, 0)"},
 
     // Inserts. A constant mask has its lowest bit set, so that each insert has one spelling.

@@ -19,6 +19,7 @@ inline constexpr RuleText kIntegerRules[] = {
     {"isub(isub(x, y), x) -> isub(0, y)"},
     {"isub(0, isub(x, y)) -> isub(y, x)"},
     {"isub(iadd(x, y), iadd(x, z)) -> isub(y, z)"},
+    {"isub(x, and(x, A)) -> and(x, not(A))"},
     {"iadd(not(x), A) -> isub(iadd(A, -1), x)"},
 
     // Constants move outwards, where they meet each other or become the offset of a load.
@@ -42,7 +43,8 @@ inline constexpr RuleText kIntegerRules[] = {
     {"shl(imul!(x, A), B) -> imul(x, shl(A, B))"},
     {"iadd(imul!(x, A), x) -> imul(x, iadd(A, 1))"},
     {"{iadd|isub}(imul!(x, y), imul!(x, z)) -> imul(x, {iadd|isub}(y, z))"},
-    {"umul_high(x, 1) -> 0"},
+    {"umul_high(x, y) -> 0 if ieq(umul_high(ones(x), ones(y)), 0)"},
+    {"umul_high(x, A) -> ushr(x, isub(size(x), log2(A))) if is_power_of_two(A), ine(A, 1)"},
 
     {"udiv(x, shl(1, n)) -> ushr(x, n)"},
     {"power = shl(1, n); urem(x, power) -> and(x, iadd(power, -1))"},
