@@ -11,17 +11,11 @@
 namespace kiln::amd {
 namespace {
 
-void flatten_more(opt::Costs& costs) {
-  opt::BranchCost& branch = costs.divergent_branch;
-  branch = {3 * branch.without_else, 3 * branch.with_else, 3 * branch.max_work};
-}
-
-// No row flattens more of the uniform branches. The rating goes through both arms of every if, as a wave mostly does
-// only where the condition diverges, so it would see the gain of that and not the loss.
+// No row turns more branches into selects. The rating goes through both arms of every if, so it would see the gain of
+// that and not the loss: lighting shaders that skip the lights out of reach then executed twice the instructions.
 constexpr auto kCostVariations = std::to_array<isa::Variation>({
     {ir::Op::Loop, [](opt::Costs& costs) { costs.unrolling_percent = 400; }},
     {ir::Op::Loop, [](opt::Costs& costs) { costs.unrolling_percent = 25; }},
-    {ir::Op::If, flatten_more},
     {ir::Op::If, [](opt::Costs& costs) { costs.divergent_branch = costs.uniform_branch = {}; }},
 });
 
