@@ -26,6 +26,8 @@ Value likely_equal(const Function& function, Value value) {
   const auto arg = [&](uint32_t n) { return function.arg(value, n); };
   switch (function.op(value)) {
     case Op::And: return function.is_constant(arg(1), 0xffff) || function.is_constant(arg(1), 0xff) ? arg(0) : kNone;
+    case Op::UToU:
+    case Op::IToI: return function.type(arg(0)).bits <= 32 ? arg(0) : kNone;
     case Op::UBitField:
     case Op::IBitField: return function.is_constant(arg(1), 0) ? arg(0) : kNone;
     case Op::IMin:

@@ -22,7 +22,8 @@ struct Progression {
 
 enum class Reading : uint8_t {
   Exact,
-  /// For estimates. A mask or a carry is taken to change nothing, and the minimum with a constant to be that constant.
+  /// For estimates. A mask, a change of size or a carry is taken to change nothing, and the minimum with a constant to
+  /// be that constant.
   Likely,
 };
 

@@ -102,7 +102,8 @@ class StrengthReducer : public Rebuilder {
 
   void visit_loop(Value loop) override {
     counters_.clear();
-    for (const Product& product : std::ranges::equal_range(products_, loop, {}, &Product::loop)) {
+    const auto first = std::ranges::lower_bound(products_, loop, {}, &Product::loop);
+    for (const Product& product : std::span(first, std::ranges::upper_bound(products_, loop, {}, &Product::loop))) {
       // The operands of a dead product are not copied.
       if (!live[product.value]) continue;
       const Value factor = in_first_trip(product.factor, loop);

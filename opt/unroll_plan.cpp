@@ -199,10 +199,10 @@ bool UnrollPlan::try_unrolling(Value loop) {
     if (trips == 0) note_first_trip(trial);
     const bool has_end_ahead = repeats && trial.last && trial.last->latest > trips;
     if (repeats && !has_end_ahead && tally_.decisions == before.decisions) return false;
-    // The first trip may differ from the others, since all that the loop carries can start as a constant.
-    if (has_end_ahead && trips == 1 && (tally_.deciding & own_counter()) == 0) {
+    if (has_end_ahead && trips == trial.typical_trip && (tally_.deciding & own_counter()) == 0) {
+      const uint32_t whole_trips = trial.last->latest + (is_at_bottom(function_, loop, trial.exit) ? 1 : 0);
+      repeat_last_trip(before, whole_trips - (trips + 1));
       trips = trial.last->latest;
-      repeat_last_trip(before, trips - (is_at_bottom(function_, loop, trial.exit) ? 1 : 2));
       repeats = false;
     }
     if (!is_within_limits(trial, trips)) return false;
@@ -225,10 +225,15 @@ void UnrollPlan::note_first_trip(Trial& trial) {
     side = {now.base, now.start, side.step};
   }
   trial.last = find_last_trip(function_, trial.exit);
+  for (Value phi : function_.phis(trial.loop)) {
+    const bool is_known_only_at_first = facts_[phi].known && progression_of(function_, trial.loop, phi).step == 0;
+    if (is_known_only_at_first) trial.typical_trip = 1;
+  }
 }
 
 void UnrollPlan::repeat_last_trip(const Tally& before, uint64_t times) {
   tally_.size += (tally_.size - before.size) * times;
+  tally_.kept_loops += (tally_.kept_loops - before.kept_loops) * times;
   tally_.saved += (tally_.saved - before.saved) * times;
   tally_.steps += (tally_.steps - before.steps) * times;
 }

@@ -1,8 +1,8 @@
 // Decides which loops to unroll, by trying: it runs a loop trip by trip on the values that are constant, as the builder
 // will when it copies the body, until the end of the body can no longer be reached or a limit is passed. So any counter
 // that arithmetic can step and test is understood, also one that depends on an outer counter, and what folds away is
-// not counted towards the size. Where the number of trips has a closed form and the counter decides nothing else, two
-// trips stand for all.
+// not counted towards the size. Where the number of trips has a closed form and the counter decides nothing else, one
+// trip stands for all.
 #pragma once
 
 #include <cstdint>
@@ -52,7 +52,7 @@ class UnrollPlan {
     uint32_t decisions = 0;  // Tests that were constant.
     uint8_t indexing = 0;    // The loops whose unrolling makes an index into a variable constant, as in `counters`.
     uint8_t deciding = 0;    // The loops on whose trip a constant test depended.
-    uint32_t kept_loops = 0;
+    uint64_t kept_loops = 0;
     uint32_t unsettling = 0;  // Unrolled loops, accesses to variables, and breaks beyond the nearest loop.
   };
 
@@ -61,6 +61,7 @@ class UnrollPlan {
     ir::Value loop = ir::kNone;
     CountedExit exit;
     std::optional<LastTrip> last;  // By that exit.
+    uint32_t typical_trip = 0;     // The second, if a constant start lets more fold in the first than in the others.
     Tally first;                   // After the first trip.
   };
 

@@ -8,9 +8,10 @@ namespace kiln::ir {
 namespace {
 
 /// Of a loop in which %i goes from `start` to %next, until %done. %n is unknown, and %far is %n + 400.
-std::optional<uint32_t> trips_of(const std::string& start, const std::string& top, const std::string& bottom) {
-  const Shader shader = parse("%n = load_push 0\n%far = iadd %n, 400\nloop {\n%i = phi " + start + ", %next\n" + top +
-                              "\n" + bottom + "\n}");
+std::optional<uint32_t> trips_of(const std::string& start, const std::string& top, const std::string& bottom,
+                                 const std::string& size = "32") {
+  const Shader shader = parse("%n = load_push 0\n%far = iadd %n, 400\nloop {\n%i:" + size + " = phi " + start +
+                              ", %next\n" + top + "\n" + bottom + "\n}");
   Value loop = shader.body.all().first;
   while (shader.body.op(loop) != Op::Loop) loop = next(loop);
   return estimate_trips(shader.body, loop);
@@ -57,6 +58,12 @@ TEST(TripCount, FollowsFlagsAndSeveralCounters) {
       trips_of("0", "%done:bool = phi false, %last\nif %done { break }", "%next = iadd %i, 1\n%last = ige %next, 400"),
       400);
   EXPECT_EQ(trips_of("0", "%done = uge %i, 400\nif %done { break }", "%sum = iadd %i, 1\n%next = and %sum, 65535"),
+            400);
+}
+
+TEST(TripCount, FollowsANarrowCounter) {
+  EXPECT_EQ(trips_of("0:16", "%wide:32 = u2u %i\n%done = uge %wide, 400\nif %done { break }",
+                     "%sum = iadd %wide, 1\n%next:16 = u2u %sum", "16"),
             400);
 }
 

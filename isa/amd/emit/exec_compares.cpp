@@ -99,6 +99,8 @@ bool absorb_restore(Program& program, std::span<Instr> code, const Instr& narrow
       std::rotate(rest.begin(), rest.begin() + 1, rest.end());
       return true;
     }
+    // Only the invalidation of caches is a vector instruction.
+    if (instr.is(Pseudo::Barrier) && (instr.immediate & barrier::kMemory) == 0) continue;
     const bool is_scalar = instr.info().unit == enc::Unit::Salu || instr.info().unit == enc::Unit::Smem;
     if (!is_scalar || overlaps(program.results(instr), {&exec, 1}) || writes_exec(program, instr)) break;
     if (overlaps(program.sources(instr), {&exec, 1})) break;

@@ -6,16 +6,12 @@
 
 #include "ir/trip_count.h"
 #include "isa/amd/lower/low_ops.h"
+#include "isa/amd/select/edges.h"
 
 namespace kiln::amd {
 namespace {
 
 using namespace ir;
-
-/// How many of the latest copies for else arms are searched for one that an inner if can share.
-constexpr size_t kSharedCopies = 16;
-/// Each copy that is made for a break before its branch takes a VGPR from the lanes that go on.
-constexpr uint32_t kCopiesBeforeBreak = 2;
 
 /// For each construct, the outermost one that lanes jump to from inside it, or itself; kNone if it discards.
 PerValue<Value> find_outermost_targets(const Function& function) {
@@ -39,61 +35,6 @@ PerValue<Value> find_outermost_targets(const Function& function) {
     }
   }
   return targets;
-}
-
-bool only_jumps_out(const Function& function, Value branch) {
-  return function.ends_in_break(function.arm(branch, 0)) && opt::lacks_else(function, branch) &&
-         function.phis(function.end_of(branch)).size() == 0;
-}
-
-/// In a workgroup that is one row of one wave, the first launch VGPR counts the lanes.
-bool is_lane_number(const Plan& plan, Value value) {
-  const Inst& inst = (*plan.function)[value];
-  if (inst.op != LowOp::VectorArgument) return inst.op == LowOp::LaneIndex;
-  const bool spans_wave = 1U << inst.get(field::kWidth) == plan.wave_size;
-  return !plan.several_waves && inst.get(low_field::kRegister) == 0 && spans_wave;
-}
-
-/// One word of a live phi.
-struct PhiWord {
-  Value phi;
-  uint32_t n;
-  Bank graph;
-};
-
-/// Visits the words of the live phis after a marker: first those that follow the linear graph, then the others.
-template <typename Visit>
-void for_each_phi_word(const Emission& e, Value join, Visit visit) {
-  const Range phis = e.function.phis(join);
-  for (Bank graph : kBanks) {
-    for (Value phi : phis) {
-      // A boolean is in SGPRs even where it differs between lanes.
-      const Bank bank = e.function.type(phi) == kBool ? Bank::Scalar : e.plan.bank(phi);
-      if (bank != graph || !e.plan.placement[phi].live) continue;
-      for (uint32_t n = 0; n < e.values.word_count(phi); ++n) visit(PhiWord{phi, n, graph});
-    }
-  }
-}
-
-/// What an edge gives a phi, in the phi's bank. It is none if it is undefined.
-Operand phi_source(const Emission& e, PhiWord word, uint32_t edge) {
-  const Value source = opt::phi_operand(e.function, word.phi, edge);
-  if (e.function.op(source) == Op::Undef)
-    return {.size = e.function.type(word.phi) == kBool ? e.code.program().mask_size() : uint8_t{1}};
-  const Operand operand = e.values.word(source, word.n);
-  return operand.is_constant() || operand.bank == word.graph ? operand : e.code.copy(operand, word.graph);
-}
-
-/// Where an arm would only copy the operands of its edge, the copies are made before the branch, and the arm costs
-/// nothing.
-Operand early_source(const Emission& e, PhiWord word, uint32_t edge, Value construct) {
-  const Operand source = phi_source(e, word, edge);
-  const Value value = opt::phi_operand(e.function, word.phi, edge);
-  const bool outlives_if =
-      e.function.op(construct) == Op::If && e.plan.placement[value].last_use > e.function.end_of(construct);
-  const bool is_collected = word.graph == Bank::Scalar && e.function[construct].is(flag::kDivergent);
-  const bool needs_copy = !is_collected && (source.is_constant() || (source.is_temp() && outlives_if));
-  return needs_copy ? e.code.copy(source, word.graph) : source;
 }
 
 class TreeWalk {
@@ -183,52 +124,12 @@ class TreeWalk {
     });
   }
 
-  void prepare_else(Value branch) {
-    const size_t outer_words = else_words_.size();
-    for_each_phi_word(e_, function_.end_of(branch), [&](PhiWord word) {
-      const Operand shared = prepared_by_outer_if(word, outer_words);
-      else_sources_.push_back(shared.is_temp() ? shared : early_source(e_, word, 1, branch));
-      else_words_.push_back(word);
-    });
-  }
-
-  /// In `if a { if b { x }; p = phi x, 0 }; q = phi p, 0`, one copy of the 0 serves both phis.
-  [[nodiscard]] Operand prepared_by_outer_if(PhiWord inner, size_t outer_words) const {
-    if (inner.graph != Bank::Vector) return {};
-    for (size_t at = outer_words - std::min(outer_words, kSharedCopies); at < outer_words; ++at) {
-      const PhiWord outer = else_words_[at];
-      const bool feeds = function_.arg(outer.phi, 0) == inner.phi && outer.n == inner.n && outer.graph == inner.graph;
-      if (feeds && function_.arg(outer.phi, 1) == function_.arg(inner.phi, 1)) return else_sources_[at];
-    }
-    return {};
-  }
-
-  /// Where lanes do nothing but break, the values that they take along are put into VGPRs before the branch. The arm is
-  /// then empty, and EXEC need not be switched to them and back.
-  void prepare_break(Value branch) {
-    if (!function_[branch].is(flag::kDivergent) || !only_jumps_out(function_, branch)) return;
-    const Value jump = function_.last_in(function_.arm(branch, 0));
-    if (function_.last_in({next(branch), jump}) != kNone || e_.plan.placement[jump].first_moved != kNone) return;
-    const Value target = function_.target_of(jump);
-    const uint32_t edge = function_[jump].get(field::kEdge);
-    uint32_t copies = 0;
-    for_each_phi_word(e_, function_.end_of(target), [&](PhiWord word) {
-      const Value source = opt::phi_operand(function_, word.phi, edge);
-      copies += word.graph == Bank::Vector && e_.plan.is_scalar(source) && function_.op(source) != Op::Undef ? 1 : 0;
-    });
-    if (copies == 0 || copies > kCopiesBeforeBreak) return;
-    for_each_phi_word(e_, function_.end_of(target),
-                      [&](PhiWord word) { break_sources_.push_back(early_source(e_, word, edge, target)); });
-  }
-
   void emit_if(Value branch) {
     flush_exports();
     const Value condition = function_.arg(branch, 0);
     if (function_.op(condition) == LowOp::FirstLanes) return emit_first_lanes_if(branch);
     const size_t depth = open(branch);
-    const size_t first_prepared = else_sources_.size();
-    if (opt::lacks_else(function_, branch)) prepare_else(branch);
-    prepare_break(branch);
+    const size_t first_early = early_.enter(branch);
     if (const uint32_t count = fixed_lane_count(e_.plan, branch); count != 0) {
       stack_.enter_then_with_lanes(count);
     } else if (function_[branch].is(flag::kDivergent)) {
@@ -241,9 +142,8 @@ class TreeWalk {
     carry(branch, depth, 0);
     if (!stack_.enter_else()) return;
     emit_arm(function_.arm(branch, 1));
-    carry(branch, depth, 1, Words(else_sources_).subspan(first_prepared));
-    else_sources_.resize(first_prepared);
-    else_words_.resize(first_prepared);
+    carry(branch, depth, 1, early_.for_else(first_early));
+    early_.leave(first_early);
     close(branch);
   }
 
@@ -302,8 +202,8 @@ class TreeWalk {
   void emit_break(Value jump) {
     const Value target = function_.target_of(jump);
     const size_t depth = stack_.depth_of(target);
-    carry(target, depth, function_[jump].get(field::kEdge), break_sources_);
-    break_sources_.clear();
+    carry(target, depth, function_[jump].get(field::kEdge), early_.for_break());
+    early_.note_break();
     stack_.jump(depth);
   }
 
@@ -313,25 +213,10 @@ class TreeWalk {
   MaskStack& stack_;
   const PerValue<Value> targets_;
   std::vector<Value> exports_;
-  std::vector<Operand> else_sources_;   // The prepared phi operands of the open ifs that have no else arm.
-  std::vector<PhiWord> else_words_;     // What each of those is for.
-  std::vector<Operand> break_sources_;  // The prepared phi operands of the break that comes next.
+  EarlyCopies early_{e_};
 };
 
 }  // namespace
-
-uint32_t fixed_lane_count(const Plan& plan, Value branch) {
-  const Function& function = *plan.function;
-  const Value condition = function.arg(branch, 0);
-  const Op op = function.op(condition);
-  if (!plan.full_waves || (op != Op::ULt && op != Op::ILt && op != Op::IEq)) return 0;
-  const Value bound = function.arg(condition, 1);
-  if (!is_lane_number(plan, function.arg(condition, 0)) || !function.is_constant(bound)) return 0;
-  // An if that only jumps out needs EXEC as it was.
-  if (plan.placement.arms()[plan.placement[branch].arm].divergent || only_jumps_out(function, branch)) return 0;
-  if (op == Op::IEq) return function[bound].imm == 0 ? 1 : 0;
-  return function[bound].imm < plan.wave_size ? static_cast<uint32_t>(function[bound].imm) : 0;
-}
 
 void emit_body(const Emission& e, Blocks& blocks, MaskStack& stack) {
   TreeWalk(e, blocks, stack).emit_range(e.function.all());
