@@ -42,6 +42,8 @@ kiln_library(kiln_opt
     regroup_plan.cpp
     scalarize_phis.cpp
     small_arrays.cpp
+    index_range.cpp
+    variant_tables.cpp
     unroll.cpp
     unroll_plan.cpp
     variable_plan.cpp

@@ -2,12 +2,19 @@
 // constant indices, which variables-to-ssa then promotes:
 //
 //   x = load_var i    =>    x = select i == 1, (load_var 1), (load_var 0)
+//
+// Only the elements that the index can name and that something stores are selected from, and only the components that
+// are read count towards the cost. Arrays that hold little but constants go to variant_tables.h first.
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <bitset>
 #include <vector>
 
+#include "opt/index_range.h"
 #include "opt/passes.h"
 #include "opt/scan.h"
+#include "opt/variant_tables.h"
 
 namespace kiln::opt {
 namespace {
@@ -16,42 +23,65 @@ using namespace ir;
 
 enum class Home : uint8_t { Scratch, Registers };
 
+/// A longer array is not looked into, whatever few of its elements are used.
+constexpr uint32_t kMostElements = 256;
+using Elements = std::bitset<kMostElements>;
+
 struct Array {
   Variable variable;
-  uint32_t dynamic_accesses = 0;
+  Elements stored;
+  Elements loaded;
+  uint32_t read_components = 0;  // A bit for each.
   uint32_t constant_accesses = 0;
-  bool is_indexed_in_loop = false;
-  bool stores_only_constants = true;
+  std::vector<Elements> dynamic_accesses;  // What each can name.
   Home home = Home::Scratch;
 
   [[nodiscard]] uint32_t word_count() const { return variable.count * variable.element.components; }
+  [[nodiscard]] Elements used() const { return stored & loaded; }
 };
 
+Elements named_by(const Function& function, Value access, const Variable& variable) {
+  Elements elements;
+  const IndexRange range = range_of_index(function, function.arg(access, 0), variable.count);
+  for (uint64_t element = range.first; element < range.end; element += range.step) elements.set(element);
+  return elements;
+}
+
 Home choose_home(const Array& array, const Costs& costs) {
-  const uint64_t select_cost = cost_of_selecting(array.variable);
-  // A table that branches fill in many ways: only a few of its stores run, but a loop repeats all the selects.
-  const bool has_variants = array.constant_accesses > 4 * array.variable.count && array.stores_only_constants;
-  if (array.is_indexed_in_loop && has_variants && select_cost >= costs.dynamic_scratch_access) return Home::Scratch;
-  const uint64_t scratch_cost = uint64_t{array.dynamic_accesses} * costs.dynamic_scratch_access +
-                                uint64_t{array.constant_accesses} * costs.constant_scratch_access;
-  const bool pays =
-      array.word_count() <= costs.max_selected_words && array.dynamic_accesses * select_cost <= scratch_cost;
+  if (array.variable.count > kMostElements) return Home::Scratch;
+  const uint64_t components = std::popcount(array.read_components);
+  uint64_t select_cost = 0;
+  for (const Elements& named : array.dynamic_accesses)
+    select_cost += (std::max<size_t>((named & array.used()).count(), 1) - 1) * (1 + components);
+  const uint64_t constant_words = uint64_t{array.constant_accesses} * array.variable.element.components;
+  const uint64_t scratch_cost =
+      array.dynamic_accesses.size() * costs.dynamic_scratch_access + constant_words * costs.constant_scratch_access;
+  const bool pays = array.used().count() * components <= costs.max_selected_words && select_cost <= scratch_cost;
   return pays ? Home::Registers : Home::Scratch;
 }
 
-std::vector<Array> survey(const Shader& shader, const Costs& costs) {
+void note_access(const Function& function, Value access, Array& array) {
+  if (array.variable.count > kMostElements) return;
+  const Elements named = named_by(function, access, array.variable);
+  (function.op(access) == Op::LoadVar ? array.loaded : array.stored) |= named;
+  if (is_dynamic_access(function, access)) return array.dynamic_accesses.push_back(named);
+  ++array.constant_accesses;
+}
+
+std::vector<Array> survey(const Shader& shader, const Liveness& live, const Costs& costs) {
   std::vector<Array> arrays;
   for (const Variable& variable : shader.variables) arrays.push_back({variable});
   const Function& function = shader.body;
-  int loops = 0;
   for (Value value : function.all()) {
-    loops += (function.op(value) == Op::Loop ? 1 : 0) - (function.op(value) == Op::EndLoop ? 1 : 0);
-    if (!accesses_variable(function.op(value))) continue;
-    Array& array = arrays[function[value].get(field::kVariable)];
-    const bool is_dynamic = is_dynamic_access(function, value);
-    ++(is_dynamic ? array.dynamic_accesses : array.constant_accesses);
-    if (function.op(value) == Op::StoreVar) array.stores_only_constants &= function.is_constant(function.arg(value, 1));
-    array.is_indexed_in_loop |= is_dynamic && loops != 0;
+    if (!live[value]) continue;
+    if (accesses_variable(function.op(value)))
+      note_access(function, value, arrays[function[value].get(field::kVariable)]);
+    function.visit_args(value, [&](Value source) {
+      if (function.op(source) != Op::LoadVar) return;
+      const uint32_t all = (1U << function.type(source).components) - 1;
+      const uint32_t read = function.op(value) == Op::Extract ? 1U << function[value].get(field::kComponent) : all;
+      arrays[function[source].get(field::kVariable)].read_components |= read;
+    });
   }
   for (Array& array : arrays) array.home = choose_home(array, costs);
   return arrays;
@@ -72,11 +102,15 @@ class Rewriter : public Rebuilder {
     return kNone;
   }
 
-  /// The elements that an index may name.
-  [[nodiscard]] std::pair<uint32_t, uint32_t> candidates(Value position, const Array& array) const {
-    if (!b.function().is_constant(position)) return {0, array.variable.count};
-    const auto element = static_cast<uint32_t>(b.function()[position].imm);
-    return {element, element < array.variable.count ? element + 1 : element};
+  /// The elements that the access can name, and that matter.
+  [[nodiscard]] std::vector<uint32_t> candidates(Value access, const Array& array) const {
+    std::vector<uint32_t> elements;
+    const Elements used = array.used();
+    const IndexRange range = range_of_index(old, old.arg(access, 0), array.variable.count);
+    for (uint64_t element = range.first; element < range.end; element += range.step) {
+      if (used[element]) elements.push_back(static_cast<uint32_t>(element));
+    }
+    return elements;
   }
 
   Value load(Value access, const Array& array) {
@@ -84,9 +118,9 @@ class Rewriter : public Rebuilder {
     const Value position = map_arg(access, 0);
     std::array<Value, kMaxComponents> parts;
     parts.fill(b.undef(type.scalar()));
-    const auto [first, last] = candidates(position, array);
-    for (uint32_t element = first; element < last; ++element) {
-      const Value hit = element == first ? b.boolean(true) : b.alu(Op::IEq, position, b.word(element));
+    const std::vector<uint32_t> elements = candidates(access, array);
+    for (uint32_t element : elements) {
+      const Value hit = element == elements[0] ? b.boolean(true) : b.alu(Op::IEq, position, b.word(element));
       for (uint32_t n = 0; n < type.components; ++n) {
         parts[n] = b.alu(Op::Select, hit, load_word(access, array, element * type.components + n), parts[n]);
       }
@@ -97,8 +131,7 @@ class Rewriter : public Rebuilder {
   void store(Value access, const Array& array) {
     const uint32_t components = array.variable.element.components;
     const Value position = map_arg(access, 0);
-    const auto [first, last] = candidates(position, array);
-    for (uint32_t element = first; element < last; ++element) {
+    for (uint32_t element : candidates(access, array)) {
       const Value hit = b.alu(Op::IEq, position, b.word(element));
       for (uint32_t n = 0; n < components; ++n) {
         const uint32_t word = element * components + n;
@@ -120,8 +153,11 @@ class Rewriter : public Rebuilder {
 
 bool small_arrays(Shader& shader, Context& context) {
   if (shader.variables.empty()) return false;
-  std::vector<Array> arrays = survey(shader, context.options.costs);
-  if (std::ranges::all_of(arrays, [](const Array& array) { return array.home == Home::Scratch; })) return false;
+  const bool has_tables = variant_tables(shader, context);
+  if (shader.variables.empty()) return has_tables;
+  context.workspace.liveness.compute(shader.body);
+  std::vector<Array> arrays = survey(shader, context.workspace.liveness, context.options.costs);
+  if (std::ranges::all_of(arrays, [](const Array& array) { return array.home == Home::Scratch; })) return has_tables;
   Rewriter(shader.body, context, arrays).run();
   for (size_t n = 0; n < arrays.size(); ++n) {
     const Array& array = arrays[n];

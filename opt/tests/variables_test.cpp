@@ -125,25 +125,45 @@ TEST(SmallArrays, SelectsFromOtherSmallArrays) {
   }
 }
 
-TEST(SmallArrays, LeavesATableWithManyVariantsThatALoopReads) {
-  const auto accesses_left = [](int variants) {
-    std::string text = "variable 0 32 20\n" + repeated(20, "store_var #, 9#\n");
-    for (int n = 1; n < variants; ++n)
-      text += "if %q {\n" + repeated(20, "store_var #, " + std::to_string(n) + "#\n") + "}\n";
-    return accesses(run_pass(small_arrays, fragment(text + R"(
-      loop @reads {
-        %i = phi 0, %next
-        %x = load_var %i
-        %next = iadd %i, 1
-        %done = uge %next, 20
-        if %done {
-          break @reads
-        }
-      }
-      %out = phi %x)")));
+/// An array of 20 words with a first variant, to which `more` stores, and which is then read at a dynamic index.
+std::string varied_array(const std::string& more) {
+  return fragment("variable 0 32 20\n" + repeated(20, "store_var #, 9#\n") + more +
+                  "\n%i = urem %a, 20\n%out = load_var %i");
+}
+
+TEST(SmallArrays, MovesVariantsToConstantData) {
+  const std::string shorter = "if %q {\n" + repeated(12, "store_var #, 1#\n") + "}\n";
+  const std::string shortest = "%r = ult %b, 5\nif %r {\n" + repeated(5, "store_var #, 2#\n") + "}\n";
+  const std::string after = run_pass(small_arrays, varied_array(shorter + shortest));
+  EXPECT_EQ(accesses(after), 0);
+  EXPECT_EQ(count(after, Op::LoadConstant), 1);
+  EXPECT_EQ(count(after, Op::Select), 2);
+  EXPECT_EQ(ir::parse(after).constant_data.size(), 20 + 12 + 5);
+}
+
+TEST(SmallArrays, KeepsVariantsApartThatALoadSeparates) {
+  const std::string again = repeated(20, "store_var #, 3#\n") + "store_var 4, %early";
+  const std::string after = run_pass(small_arrays, varied_array("%j = urem %b, 20\n%early = load_var %j\n" + again));
+  EXPECT_EQ(accesses(after), 0);
+  EXPECT_EQ(count(after, Op::LoadConstant), 2);
+}
+
+TEST(SmallArrays, MakesNoTableOfWhatIsStoredAtADynamicIndex) {
+  const std::string after = run_pass(small_arrays, varied_array("%j = urem %b, 20\nstore_var %j, 1"));
+  EXPECT_EQ(count(after, Op::LoadConstant), 0);
+}
+
+TEST(SmallArrays, SelectsOnlyFromWhatTheIndexCanName) {
+  const auto selects_for = [](const std::string& index) {
+    const std::string stores = repeated(100, "%e# = iadd %b, #\nstore_var #, %e#\n");
+    const std::string after =
+        run_pass(small_arrays, fragment("variable 0 32 100\n" + stores + index + "\n%out = load_var %i"));
+    return accesses(after) == 0 ? count(after, Op::Select) : -1;
   };
-  EXPECT_EQ(accesses_left(5), 101);
-  EXPECT_EQ(accesses_left(2), 0);
+  EXPECT_EQ(selects_for("%x = and %a, 3\n%y = imul %x, 5\n%i = iadd %y, 2"), 3);
+  EXPECT_EQ(selects_for("%x = and %a, 7\n%y = shl %x, 3\n%i = iadd %y, 1"), 7);
+  // A product that wraps around can be anything that its factor's powers of two allow.
+  EXPECT_EQ(selects_for("%x = urem %a, 100\n%y = imul %x, 0xaaaaaaab\n%i = imul %y, 3"), -1);
 }
 
 TEST(SmallArrays, LeavesALargeArray) {

@@ -28,7 +28,7 @@ constexpr opt::Costs kCosts = [] {
   costs.slow_operation = 2;
   costs.mask_phi = 3;
 
-  // These count latency too. Scratch accesses at constant indices are few instructions and easy to schedule.
+  // These count latency too. Scratch accesses at constant indices are easy to schedule, and are priced by the word.
   costs.max_selected_words = 64;
   costs.dynamic_scratch_access = 36;
   costs.constant_scratch_access = 2;

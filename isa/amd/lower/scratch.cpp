@@ -1,5 +1,6 @@
 #include "isa/amd/lower/scratch.h"
 
+#include <algorithm>
 #include <string>
 
 #include "ir/diagnostic.h"
@@ -12,9 +13,38 @@ namespace {
 
 /// What TMPRING_SIZE can give a lane of a wave64, less room for spills.
 constexpr uint32_t kMaxPrivateBytes = 120 * 1024;
+constexpr uint32_t kWidestAccess = 4;  // In words.
 constexpr uint32_t kUnplaced = UINT32_MAX;
 
+/// Whether the next thing that happens after a store of words at a constant index is a store to the element after it.
+bool is_continued(const Function& function, Value store, const Variable& variable) {
+  constexpr uint32_t kFurthest = 64;
+  const Value position = function.arg(store, 0);
+  if (!function.is_constant(position) || function[position].imm + 1 >= variable.count) return false;
+  for (Value value : Range{next(store), Value{std::min(index(store) + kFurthest, function.size())}}) {
+    const Inst& inst = function[value];
+    if (inst.op == Op::StoreVar)
+      return inst.imm == function[store].imm &&
+             function.is_constant(function.arg(value, 0), function[position].imm + 1);
+    if (inst.op == Op::LoadVar || has(inst.op, trait::kControl | trait::kEffect)) return false;
+  }
+  return false;
+}
+
 }  // namespace
+
+/// Stores of words to neighbouring elements, as of an initialiser, wait for the last that one access can take.
+Value ScratchVariables::store_words(Walk& walk, Value store, Value offset, uint64_t fields) {
+  Builder& b = walk.b;
+  const Variable& variable = walk.shader.variables[walk.old[store].get(field::kVariable)];
+  if (waiting_.empty()) waiting_offset_ = offset;
+  for (uint32_t n = 0; n < variable.element.components; ++n) waiting_.push_back(b.extract(walk.map_arg(store, 1), n));
+  const bool has_room = waiting_.size() + variable.element.components <= kWidestAccess;
+  if (has_room && is_continued(walk.old, store, variable)) return kNone;
+  const Value words = b.vec(waiting_);
+  waiting_.clear();
+  return b.emit(LowOp::StoreScratch, kVoid, {waiting_offset_, words}, fields);
+}
 
 /// A boolean is kept as a word. The index is clamped, since scratch has no bounds of its own.
 Value ScratchVariables::lower_access(Walk& walk, Value access) {
@@ -40,6 +70,7 @@ Value ScratchVariables::lower_access(Walk& walk, Value access) {
     if (!is_boolean) return words;
     return gather(b, stored.components, [&](uint32_t n) { return b.alu(Op::INe, b.extract(words, n), b.word(0)); });
   }
+  if (variable.element.bits == 32) return store_words(walk, access, offset, fields);
   const Value data = walk.map_arg(access, 1);
   const auto as_word = [&](uint32_t n) { return b.alu(Op::Select, b.extract(data, n), b.word(1), b.word(0)); };
   return b.emit(LowOp::StoreScratch, kVoid, {offset, is_boolean ? gather(b, stored.components, as_word) : data},

@@ -15,8 +15,12 @@ class ScratchVariables {
   [[nodiscard]] uint32_t bytes() const { return bytes_; }
 
  private:
+  ir::Value store_words(Walk& walk, ir::Value store, ir::Value offset, uint64_t fields);
+
   std::vector<uint32_t> offsets_;  // By variable.
   uint32_t bytes_ = 0;
+  std::vector<ir::Value> waiting_;  // Words that the next store is to take along.
+  ir::Value waiting_offset_ = ir::kNone;
 };
 
 }  // namespace kiln::amd::lowering

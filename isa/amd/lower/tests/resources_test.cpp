@@ -99,6 +99,17 @@ TEST(Scratch, VariablesLieInTheOrderOfUseAndIndicesAreClamped) {
   EXPECT_THAT(low, ContainsRegex("umin %[0-9]+, 4\n.*load_scratch %[0-9]+ offset=40\n"));
 }
 
+TEST(Scratch, NeighbouringStoresBecomeOne) {
+  const auto stores_of = [](const std::string& between) {
+    return occurrences(lowered(with_buffers("variable 0 32 8\nstore_var 1, 7\nstore_var 2, %id\n" + between +
+                                            "\nstore_var 3, 8\nstore_var 4, 9\n%out = load_var %id")),
+                       "store_scratch");
+  };
+  EXPECT_EQ(stores_of(""), 1);
+  EXPECT_EQ(stores_of("%early = load_var %id"), 2);
+  EXPECT_EQ(stores_of("store_var 6, 1"), 3);
+}
+
 TEST(Scratch, TooMuchIsRefused) {
   EXPECT_THROW(lowered(with_buffers("variable 0 32 40000\n%out = load_var %id")), Error);
 }
