@@ -290,7 +290,7 @@ inline void Allocator::visit(const Instr& instr) {
     memory_.files[source.bank].release(source.id, source.size);
     if (instr.opcode == Opcode::exp) memory_.loads.note_exported(values_[source.id].at, chooser_.position());
   }
-  if (instr.is(Pseudo::Launch)) return;
+  if (instr.result_count == 0 || instr.is(Pseudo::Launch)) return;
   const uint32_t end = instr.first_operand + instr.result_count;
   for (Interval results{instr.first_operand}; results.first < end; results.first = results.last) {
     results.last = results.first + 1;

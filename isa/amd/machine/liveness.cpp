@@ -3,6 +3,7 @@
 #include "isa/amd/machine/liveness.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "isa/amd/machine/effects.h"
@@ -13,6 +14,21 @@ namespace {
 void raise(Pressure& peak, const Pressure& now) {
   for (Bank bank : kBanks) peak[bank] = std::max(peak[bank], now[bank]);
 }
+
+/// Both banks in one word, which the walk can keep in a register and change without a branch.
+class PackedPressure {
+ public:
+  explicit PackedPressure(Pressure words) : bits_(words[Bank::Scalar] | uint64_t(words[Bank::Vector]) << 32) {}
+
+  void add(const Operand& temp, bool counts) { bits_ += words_of(temp) * uint64_t{counts}; }
+  void remove(const Operand& temp, bool counts) { bits_ -= words_of(temp) * uint64_t{counts}; }
+  [[nodiscard]] Pressure unpacked() const { return {{static_cast<int32_t>(bits_), static_cast<int32_t>(bits_ >> 32)}}; }
+
+ private:
+  static uint64_t words_of(const Operand& temp) { return uint64_t{temp.size} << 32 * static_cast<uint32_t>(temp.bank); }
+
+  uint64_t bits_;
+};
 
 }  // namespace
 
@@ -26,23 +42,32 @@ void Liveness::carry(const PerBank<Set>& sets) {
   carried_ = sets;
 }
 
-/// Makes the carried sets those that the last walk has left.
-void Liveness::apply_edits(const Program& program, Pressure words) {
-  for (uint32_t temp : added_) {
+/// Makes the carried sets those that the last walk has left. Neighbours in a list mostly share a leaf.
+void Liveness::apply_edits(const Program& program, std::span<const uint32_t> added, std::span<const uint32_t> removed) {
+  PerBank<VersionedSets::Members> batches;
+  const auto toggle = [&](uint32_t temp) {
+    const Bank bank = program.temps[temp].bank;
+    const auto member = VersionedSets::Members::of(temp);
+    if (member.leaf != batches[bank].leaf)
+      table.toggle(carried_[bank].members, std::exchange(batches[bank], {member.leaf}));
+    batches[bank].bits |= member.bits;
+  };
+  for (uint32_t temp : added) {
     if (states_[temp] != State::Added) continue;
     states_[temp] = State::LiveOut;
-    table.set(carried_[program.temps[temp].bank].members, temp, 1);
+    toggle(temp);
   }
-  for (uint32_t temp : removed_) table.set(carried_[program.temps[temp].bank].members, temp, 0);
+  for (uint32_t temp : removed) toggle(temp);
+  for (Bank bank : kBanks) table.toggle(carried_[bank].members, batches[bank]);
   table.seal();
-  for (Bank bank : kBanks) carried_[bank].words = words[bank];
 }
 
 Liveness::Set Liveness::unite(const Program& program, Set a, Set b) {
   if (a.words < b.words) std::swap(a, b);
-  table.for_each_lost(b.members, a.members, [&](uint32_t temp) {
-    table.set(a.members, temp, 1);
-    a.words += program.temps[temp].size;
+  if (b.words == 0) return a;
+  table.for_each_lost_leaf(b.members, a.members, [&](VersionedSets::Members members) {
+    table.toggle(a.members, members);
+    members.for_each([&](uint32_t temp) { a.words += program.temps[temp].size; });
   });
   table.seal();
   return a;
@@ -56,8 +81,8 @@ Liveness::Set Liveness::find_live_out(const Program& program, uint32_t block, Ba
     for (const Instr& phi : program.phis(program.blocks[edge.target])) {
       if (!program.is_phi(phi, bank)) continue;
       const Operand& source = program.sources(phi)[edge.position];
-      if (!source.is_temp() || table.get(out.members, source.id) != 0) continue;
-      table.set(out.members, source.id, 1);
+      if (!source.is_temp() || table.has(out.members, source.id)) continue;
+      table.toggle(out.members, VersionedSets::Members::of(source.id));
       out.words += source.size;
     }
     table.seal();
@@ -65,62 +90,76 @@ Liveness::Set Liveness::find_live_out(const Program& program, uint32_t block, Ba
   return out;
 }
 
-void Liveness::walk(Program& program, uint32_t block, bool final) {
-  const Interval code = program.blocks[block].code;
-  const uint32_t after_phis = code.first + program.blocks[block].phi_count;
-  carry(blocks[block].out);
-  removed_.clear();
-  added_.clear();
+/// Whether a value dies cannot be predicted, so nothing here branches on it: the lists always take the next number, and
+/// grow only if it counts.
+template <Liveness::Walk kWalk>
+void Liveness::walk(Program& program, uint32_t block) {
+  Sets& sets = blocks[block];
+  carry(sets.out);
   State* const states = states_.data();
-  Pressure pressure{{carried_[Bank::Scalar].words, carried_[Bank::Vector].words}};
-  Pressure peak = pressure;
-  const auto define = [&](uint32_t at) {
-    Instr& instr = program.code[at];
-    Pressure here = pressure;
-    bool is_read = false;
-    for (Operand& result : program.results(instr)) {
+  Operand* const operands = program.operands.data();
+  uint32_t* added = added_.data();
+  uint32_t* removed = removed_.data();
+  PackedPressure live(Pressure{{sets.out[Bank::Scalar].words, sets.out[Bank::Vector].words}});
+  PackedPressure at_entry = live;
+  Pressure peak = live.unpacked();
+  for (Instr& instr : slice(program.code, program.blocks[block].code) | std::views::reverse) {
+    const std::span results(operands + instr.first_operand, instr.result_count);
+    PackedPressure after = live;
+    bool is_read = results.empty();
+    for (Operand& result : results) {
       is_read |= result.is_in_slot();
       if (!result.is_temp()) continue;
       const State state = std::exchange(states[result.id], State::Dead);
-      result.dies = state == State::Dead;
-      is_read |= !result.dies;
-      if (state == State::LiveOut) removed_.push_back(result.id);
-      result.dies ? here[result.bank] += result.size : pressure[result.bank] -= result.size;
+      const bool dies = state == State::Dead;
+      after.add(result, dies);
+      live.remove(result, !dies);
+      is_read |= !dies;
+      if constexpr (kWalk != Walk::Refresh) *std::exchange(removed, removed + (state == State::LiveOut)) = result.id;
+      result.dies = dies;
     }
-    if (!is_read && final && instr.result_count != 0 && is_removable(program, instr)) {
+    if (kWalk == Walk::Final && !is_read && is_removable(program, instr)) {
       instr = Instr{.pseudo = Pseudo::Nop};
-      here = pressure;
+      continue;
     }
-    raise(peak, here);
-  };
-  for (uint32_t at = code.last; at-- > after_phis;) {
-    define(at);
-    for (Operand& source : program.sources(program.code[at])) {
+    if constexpr (kWalk != Walk::FirstLook) raise(peak, after.unpacked());
+    if (instr.is(Pseudo::Phi) || instr.is(Pseudo::Nop)) continue;
+    for (Operand& source : std::span(results.data() + results.size(), instr.source_count)) {
       if (!source.is_temp()) continue;
-      source.dies = states[source.id] == State::Dead;
-      if (!source.dies) continue;
-      states[source.id] = State::Added;
-      added_.push_back(source.id);
-      pressure[source.bank] += source.size;
+      const State state = states[source.id];
+      const bool dies = state == State::Dead;
+      live.add(source, dies);
+      if constexpr (kWalk != Walk::Refresh) *std::exchange(added, added + dies) = source.id;
+      states[source.id] = kWalk == Walk::Refresh ? State::LiveOut : dies ? State::Added : state;
+      source.dies = dies;
     }
+    at_entry = live;
   }
-  blocks[block].at_entry = pressure;
-  raise(peak, pressure);
-  for (uint32_t at = after_phis; at-- > code.first;) define(at);
-  blocks[block].peak = peak;
-  apply_edits(program, pressure);
+  sets.at_entry = at_entry.unpacked();
+  raise(peak, sets.at_entry);
+  sets.peak = peak;
+  if constexpr (kWalk == Walk::Refresh) {
+    carried_ = sets.in;
+  } else {
+    apply_edits(program, {added_.data(), added}, {removed_.data(), removed});
+    for (Bank bank : kBanks) carried_[bank].words = live.unpacked()[bank];
+    sets.in = carried_;
+  }
 }
 
-void Liveness::visit(Program& program, uint32_t block, bool final) {
-  for (Bank bank : kBanks) blocks[block].out[bank] = find_live_out(program, block, bank, final);
-  walk(program, block, final);
-  blocks[block].in = carried_;
+template <Liveness::Walk kWalk>
+void Liveness::visit(Program& program, uint32_t block) {
+  Sets& sets = blocks[block];
+  for (Bank bank : kBanks) sets.out[bank] = find_live_out(program, block, bank, kWalk == Walk::Final);
+  if (!program.blocks[block].code.empty()) return walk<kWalk>(program, block);
+  sets.in = sets.out;
+  sets.peak = sets.at_entry = {{sets.out[Bank::Scalar].words, sets.out[Bank::Vector].words}};
 }
 
 /// Leaves at each header what is live throughout its loop, for the back edge to find.
 void Liveness::prepare_nest(Program& program, uint32_t nest) {
   const Interval range = program.loops[nest].blocks;
-  for (uint32_t block = range.last; block-- > range.first;) visit(program, block, false);
+  for (uint32_t block = range.last; block-- > range.first;) visit<Walk::FirstLook>(program, block);
   for (const Loop& loop : std::span(program.loops).subspan(nest + 1)) {
     if (loop.parent == 0) break;
     for (Bank bank : kBanks) {
@@ -134,6 +173,8 @@ void Liveness::compute(Program& program) {
   blocks.assign(program.blocks.size(), {});
   table.reset(program.temps.size());
   states_.assign(program.temps.size(), State::Dead);
+  added_.resize(program.temps.size() + 1);
+  removed_.resize(program.temps.size() + 1);
   carried_ = {};
   uint32_t prepared = kNoBlock;
   for (auto block = static_cast<uint32_t>(program.blocks.size()); block-- > 0;) {
@@ -142,11 +183,11 @@ void Liveness::compute(Program& program) {
       prepare_nest(program, nest);
       prepared = program.loops[nest].blocks.first;
     }
-    visit(program, block, true);
+    visit<Walk::Final>(program, block);
   }
 }
 
-void Liveness::refresh(Program& program, uint32_t block) { walk(program, block, false); }
+void Liveness::refresh(Program& program, uint32_t block) { walk<Walk::Refresh>(program, block); }
 
 Pressure Liveness::peak(Interval range) const {
   Pressure highest;

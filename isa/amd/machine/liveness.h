@@ -1,10 +1,11 @@
 // Which temporaries are live where, each in the graph of its bank.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "isa/amd/machine/program.h"
-#include "isa/amd/machine/versioned_table.h"
+#include "isa/amd/machine/versioned_sets.h"
 
 namespace kiln::amd {
 
@@ -27,26 +28,31 @@ class Liveness {
     Pressure peak;
   };
   std::vector<Sets> blocks;
-  VersionedTable<1> table;  // A bit for each temporary.
+  VersionedSets table;
 
   [[nodiscard]] Version live_in(uint32_t block, Bank bank) const { return blocks[block].in[bank].members; }
   [[nodiscard]] Version live_out(uint32_t block, Bank bank) const { return blocks[block].out[bank].members; }
   [[nodiscard]] bool is_live_in(uint32_t block, Bank bank, uint32_t temp) const {
-    return table.get(live_in(block, bank), temp) != 0;
+    return table.has(live_in(block, bank), temp);
   }
   [[nodiscard]] Pressure peak(Interval range) const;
 
  private:
+  /// A first look at a loop only finds sets, and a refresh leaves them as they are.
+  enum class Walk : uint8_t { FirstLook, Final, Refresh };
+  enum class State : uint8_t { Dead, LiveOut, Added };
+
   void prepare_nest(Program& program, uint32_t nest);
-  void visit(Program& program, uint32_t block, bool final);
+  template <Walk kWalk>
+  void visit(Program& program, uint32_t block);
   Set find_live_out(const Program& program, uint32_t block, Bank bank, bool final);
-  void walk(Program& program, uint32_t block, bool final);
+  template <Walk kWalk>
+  void walk(Program& program, uint32_t block);
   Set unite(const Program& program, Set a, Set b);
   void carry(const PerBank<Set>& sets);
-  void apply_edits(const Program& program, Pressure words);
+  void apply_edits(const Program& program, std::span<const uint32_t> added, std::span<const uint32_t> removed);
 
   // The set that is being carried up a block is flat. It differs from what is live out by the lists of edits.
-  enum class State : uint8_t { Dead, LiveOut, Added };
   std::vector<State> states_;    // For each temporary.
   PerBank<Set> carried_;         // The version that the states last agreed with.
   std::vector<uint32_t> added_;  // Counts only those that still have that state.

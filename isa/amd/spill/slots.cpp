@@ -46,7 +46,7 @@ bool are_live_together(const Program& program, const Liveness& liveness, const N
   const Block& block = program.blocks[number];
   if (values[one].definition.block != number && !liveness.is_live_in(number, values.bank(), one)) return false;
   return position < block.code.first + block.phi_count || position == values[one].definition.position ||
-         liveness.table.get(liveness.live_out(number, values.bank()), one) != 0 ||
+         liveness.table.has(liveness.live_out(number, values.bank()), one) ||
          next_use.is_used_in(one, {position + 1, block.code.last});
 }
 
