@@ -10,7 +10,7 @@ kiln_library(kiln_amd
     backend.cpp named_passes.cpp pipeline.cpp search.cpp target.cpp wave_size.cpp
     inspect/assembly.cpp inspect/occupancy.cpp inspect/rows.cpp
     emit/branches.cpp emit/convert.cpp emit/cycles.cpp emit/delays.cpp emit/dependencies.cpp emit/encode.cpp
-    emit/exec_compares.cpp emit/flatten.cpp emit/tracer.cpp emit/pairs.cpp emit/rotate_loops.cpp emit/separate.cpp emit/wait_states.cpp emit/waits.cpp
+    emit/exec_compares.cpp emit/flatten.cpp emit/forward_words.cpp emit/tracer.cpp emit/pairs.cpp emit/rotate_loops.cpp emit/separate.cpp emit/wait_states.cpp emit/waits.cpp
     lower/arithmetic.cpp
     lower/arrayed.cpp lower/builtins.cpp lower/capabilities.cpp lower/cube.cpp lower/descriptor_features.cpp
     lower/gather.cpp lower/group.cpp lower/half_pairs.cpp lower/helper_lanes.cpp lower/images.cpp lower/legacy.cpp

@@ -9,6 +9,7 @@
 
 #include "isa/amd/allocate/parallel_copy.h"
 #include "isa/amd/emit/emit.h"
+#include "isa/amd/emit/forward_words.h"
 #include "isa/amd/encoding/immediates.h"
 #include "isa/amd/encoding/instruction.h"
 
@@ -35,8 +36,11 @@ class Flattener {
     for (uint32_t number = 0; number < program_.blocks.size(); ++number) {
       const Block& block = program_.blocks[number];
       label(number);
-      for (const Instr& instr : slice(program_.code, {block.code.first + block.phi_count, block.code.last}))
-        expand(instr);
+      for (uint32_t at = block.code.first + block.phi_count; at < block.code.last; ++at) {
+        const Instr& instr = program_.code[at];
+        if (!instr.is(Pseudo::Word) || !forward_word(program_, instr, slice(program_.code, {at + 1, block.code.last})))
+          expand(instr);
+      }
       leave(block, number + 1);
     }
     if (!exits_early_) return;

@@ -93,7 +93,7 @@ std::array<Operand, 2> MachineBuilder::wide_constant(uint64_t bits) {
 }
 
 void MachineBuilder::note_end_of_block() {
-  copies_.clear();
+  note_new_lanes();
   wide_constants_.clear();
 }
 
@@ -106,9 +106,28 @@ OperandList MachineBuilder::new_group(Bank bank, uint32_t count) {
   return group;
 }
 
+/// A row of stores that clear memory can all read one tuple.
+void MachineBuilder::add_constant_group(OperandList& list, Words constants) {
+  const size_t now = program_.code.size();
+  const auto holds = [&](const SharedCopy& shared, const Operand& constant) {
+    return shared.source.same_value(constant) && shared.last_use + kCopyLifetime >= now;
+  };
+  if (!std::ranges::equal(constant_group_, constants, holds)) {
+    constant_group_.clear();
+    for (const Operand& constant : constants) constant_group_.push_back({constant, copy(constant, Bank::Vector)});
+  }
+  for (SharedCopy& shared : constant_group_) {
+    shared.last_use = now;
+    shared.copy.continues = &shared != constant_group_.data();
+    list.add(shared.copy);
+  }
+}
+
 /// A temporary can lie in only one place, so one that is in a group of this instruction already is copied.
 void MachineBuilder::add_group(OperandList& list, Words members, Bank bank) {
   if (members.size() == 1) return list.add(in_bank(members[0], bank));
+  if (bank == Bank::Vector && std::ranges::all_of(members, &Operand::is_constant))
+    return add_constant_group(list, members);
   for (size_t n = 0; n < members.size(); ++n) {
     const Words before = list.all();
     const auto same = [&](const Operand& other) { return other.same_value(members[n]); };

@@ -66,7 +66,10 @@ class MachineBuilder {
   Operand shared_from_lane(uint32_t control, Operand source) { return shared_copy(source, Bank::Vector, control); }
   /// A pair of SGPRs, which may be shared.
   std::array<Operand, 2> wide_constant(uint64_t bits);
-  void note_new_lanes() { copies_.clear(); }
+  void note_new_lanes() {
+    copies_.clear();
+    constant_group_.clear();
+  }
   void note_end_of_block();
 
   Operand new_temp(Bank bank, uint32_t size = 1) { return program_.new_temp(bank, size); }
@@ -97,9 +100,11 @@ class MachineBuilder {
   };
 
   Operand shared_copy(Operand operand, Bank bank, uint32_t control = kOwnLane);
+  void add_constant_group(OperandList& list, Words constants);
 
   Program& program_;
   std::vector<SharedCopy> copies_;
+  std::vector<SharedCopy> constant_group_;    // The last tuple of VGPRs that held nothing but constants.
   std::vector<WideConstant> wide_constants_;  // The most recently used comes last.
 };
 
