@@ -109,8 +109,8 @@ void Clusters::build(const Program& program) {
     link(affinity_.web_of(low), affinity_.web_of(high), 1, Bank::Vector);
 }
 
-Register Clusters::first_fit(const Cluster& cluster, Register end) {
-  for (Register base = cluster.phase; base + cluster.width <= end; base += cluster.alignment) {
+Register Clusters::first_fit(const Cluster& cluster, int32_t step, Register end) {
+  for (Register base = cluster.phase; base + cluster.width <= end; base += step) {
     uint32_t number = cluster.first_web;
     for (; number != kNoWeb; number = affinity_.webs[number].next_in_cluster) {
       const Web& web = affinity_.webs[number];
@@ -135,7 +135,10 @@ void Clusters::plan(RegisterFile& file) {
   promises_.clear();
   for (const auto& [born, number] : by_birth_) {
     Cluster& cluster = clusters_[number];
-    if (cluster.base == kNoRegister) cluster.base = first_fit(cluster, file.open());
+    // Pairs and fours of VGPRs may lie anywhere, but aligned ones leave gaps that others of their kind can fill.
+    const bool likes_alignment = cluster.bank == Bank::Vector && (cluster.width == 2 || cluster.width == 4);
+    if (cluster.base == kNoRegister && likes_alignment) cluster.base = first_fit(cluster, cluster.width, file.open());
+    if (cluster.base == kNoRegister) cluster.base = first_fit(cluster, cluster.alignment, file.open());
     if (cluster.base == kNoRegister) continue;
     for_each_web(cluster, [&](const Web& web) {
       for (Register at = cluster.base + web.offset; at < cluster.base + web.offset + web.size; ++at) {

@@ -49,7 +49,7 @@ class Clusters {
   bool link(uint32_t web, uint32_t other, int32_t distance, Bank bank);
   void leave_room(std::span<const Operand> members, uint32_t position);
   void add(const Program& program, const Group& group);
-  Register first_fit(const Cluster& cluster, Register end);
+  Register first_fit(const Cluster& cluster, int32_t step, Register end);
 
   Affinity& affinity_;
   std::vector<Cluster> clusters_;

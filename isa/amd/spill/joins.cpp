@@ -78,7 +78,7 @@ void Joins::admit_live_values(Point start) {
     for (const auto& [value, name] : exit_of(from)) {
       const uint32_t holders = std::exchange(holders_[value], 0);
       if (holders == 0 || !liveness_.is_live_in(start.block, bank_, value)) continue;
-      const bool may_fill = values_[value].recipe != Recipe::Descriptor;
+      const bool may_fill = values_[value].recipe != Recipe::Repeat;
       if (holders == paths.size() || (may_fill && is_worth_filling(value, start))) residents_.add(value, name);
     }
   }

@@ -15,7 +15,7 @@ namespace {
 
 /// With fewer registers, none are spent on loading descriptors again, on filling ahead, or on evicting several at once.
 constexpr int32_t kRoomyLimit = 32;
-/// Once it has to spill at all, the pass leaves one register in so many free, which spares the allocator moves.
+/// Once it has to spill at all, the pass leaves one VGPR in so many free, which spares the allocator moves.
 constexpr int32_t kRegistersPerSpare = 48;
 /// A pointer and an offset.
 constexpr int32_t kAddressWords = 3;
@@ -53,7 +53,7 @@ class Spiller {
         liveness_(liveness),
         bank_(bank),
         limit_(limit),
-        room_(limit - limit / kRegistersPerSpare),
+        room_(bank == Bank::Vector ? limit - limit / kRegistersPerSpare : limit),
         spills_all_(spills_all),
         batches_(bank == Bank::Vector && limit >= kRoomyLimit && !spills_all),
         values_(program, bank, limit >= kRoomyLimit),
@@ -79,8 +79,7 @@ class Spiller {
     find_missing(instr, point_.position);
     if (batches_ && !missing_.empty()) find_missing_ahead();
     make_room(footprint_of(program_, instr, bank_).extra());
-    for (uint32_t value : missing_)
-      residents_.add(value, values_[value].recipe == Recipe::Descriptor ? load_again(value) : fill(value));
+    for (uint32_t value : missing_) residents_.add(value, reload(value));
     missing_.clear();
 
     for (Operand& source : program_.sources(instr)) {
@@ -127,7 +126,7 @@ class Spiller {
     int32_t needed = 0;
     for (uint32_t value : missing_) {
       needed += values_.size_of(value);
-      if (values_[value].recipe == Recipe::Descriptor) extra = std::max(extra, kAddressWords);
+      if (values_[value].recipe == Recipe::Repeat) extra = std::max(extra, kAddressWords);
     }
     needed += extra;
     if (needed == 0 || residents_.words() + needed <= room_) return;
@@ -136,7 +135,9 @@ class Spiller {
     if (residents_.words() + needed > limit_) refuse_limit(bank_);
   }
 
-  /// Returns the new name.
+  /// These return the new name.
+  uint32_t reload(uint32_t value) { return values_[value].recipe == Recipe::Repeat ? repeat(value) : fill(value); }
+
   uint32_t fill(uint32_t value) {
     const std::array ends{values_.temp(values_.new_name(value)), values_.read(value, point_)};
     const Pseudo pseudo = ends[1].is_in_slot() ? Pseudo::Fill : values_.definition(value).pseudo;
@@ -145,11 +146,11 @@ class Spiller {
     return ends[0].id;
   }
 
-  /// A word of the address that is not resident is filled for this load alone. It may be dead by now, so it is stored
-  /// as soon as it is defined.
-  uint32_t load_again(uint32_t value) {
-    const Instr load = values_.definition(value);
-    std::vector<Operand> address(program_.sources(load).begin(), program_.sources(load).end());
+  /// A word of an address that is not resident is brought back for this load alone. It may be dead by now, so it is
+  /// stored as soon as it is defined.
+  uint32_t repeat(uint32_t value) {
+    const Instr original = values_.definition(value);
+    std::vector<Operand> address(program_.sources(original).begin(), program_.sources(original).end());
     for (Operand& part : address) {
       if (!part.is_temp()) continue;
       const uint32_t word = values_.value_of(part.id);
@@ -157,15 +158,16 @@ class Spiller {
         values_[word].outlives_uses = true;
         values_.note_eviction(word, values_[word].definition);
       }
-      part.id = residents_.has(word) ? residents_.name_of(word) : fill(word);
+      part.id = residents_.has(word) ? residents_.name_of(word) : reload(word);
     }
-    const std::span<const Operand> loaded = program_.results(load);
+    const std::span<const Operand> loaded = program_.results(original);
     const auto index = static_cast<int32_t>(std::ranges::find(loaded, value, &Operand::id) - loaded.begin());
     const Operand result = values_.temp(values_.new_name(value));
-    const Opcode opcode = result.size == 4 ? Opcode::s_load_dwordx4 : Opcode::s_load_dwordx8;
-    Instr again = program_.make(opcode, Pseudo::None, {&result, 1}, address);
-    again.immediate = load.immediate + 4 * index * result.size;
-    again.marks = load.marks;
+    const Opcode sized_load = result.size == 4 ? Opcode::s_load_dwordx4 : Opcode::s_load_dwordx8;
+    Instr again =
+        program_.make(original.is(Pseudo::None) ? sized_load : original.opcode, original.pseudo, {&result, 1}, address);
+    again.immediate = original.immediate + 4 * index * result.size;
+    again.marks = original.marks;
     code_.reloads.push_back({point_, again});
     return result.id;
   }

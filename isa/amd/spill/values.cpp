@@ -20,9 +20,13 @@ bool is_constant_copy(const Program& program, const Instr& instr) {
          program.sources(instr)[0].size == program.results(instr)[0].size;
 }
 
+bool is_constant_tuple(const Program& program, const Instr& instr) {
+  return instr.is(Pseudo::Combine) && std::ranges::all_of(program.sources(instr), &Operand::is_constant);
+}
+
 }  // namespace
 
-SpilledValues::SpilledValues(Program& program, Bank bank, bool loads_descriptors_again)
+SpilledValues::SpilledValues(Program& program, Bank bank, bool may_repeat)
     : program_(program),
       bank_(bank),
       dominators_(program, bank),
@@ -39,7 +43,8 @@ SpilledValues::SpilledValues(Program& program, Bank bank, bool loads_descriptors
         SpilledValue& value = values_[result.id];
         value.definition = {block, at};
         if (is_constant_copy(program, instr) || instr.is(Pseudo::Reserve)) value.recipe = Recipe::Constant;
-        if (loads_descriptors_again && is_descriptor_load(instr, result)) value.recipe = Recipe::Descriptor;
+        if (may_repeat && (is_descriptor_load(instr, result) || is_constant_tuple(program, instr)))
+          value.recipe = Recipe::Repeat;
       }
     }
   }

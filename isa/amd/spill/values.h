@@ -24,8 +24,8 @@ struct Point {
 /// How a value comes back into a register.
 enum class Recipe : uint8_t {
   Fill,
-  Constant,    // Or reserved registers, which hold nothing.
-  Descriptor,  // It is loaded again, which takes one instruction instead of two for each word. On an edge it is filled.
+  Constant,  // Or reserved registers, which hold nothing.
+  Repeat,    // The load of a descriptor, or the tuple of constants, runs again. On an edge the value is filled.
 };
 
 struct SpilledValue {
@@ -40,7 +40,7 @@ struct SpilledValue {
 
 class SpilledValues {
  public:
-  SpilledValues(Program& program, Bank bank, bool loads_descriptors_again);
+  SpilledValues(Program& program, Bank bank, bool may_repeat);
 
   [[nodiscard]] Bank bank() const { return bank_; }
   /// The temporaries from here on are new names.

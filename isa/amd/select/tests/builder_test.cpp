@@ -67,6 +67,20 @@ TEST(MachineBuilder, SharesACopyUntilTheLanesOrTheBlockChange) {
   EXPECT_FALSE(b.code.in_bank(b.s0, Bank::Vector).same_value(second));
 }
 
+TEST(MachineBuilder, SharesATupleOfEqualConstantsUntilTheLanesChange) {
+  Bench b;
+  const auto copies_after = [&](uint32_t second) {
+    OperandList sources;
+    b.code.add_group(sources, std::array{Operand::constant(0), Operand::constant(second)}, Bank::Vector);
+    return b.count(Pseudo::Copy);
+  };
+  EXPECT_EQ(copies_after(0), 2);
+  EXPECT_EQ(copies_after(0), 2);
+  EXPECT_EQ(copies_after(1), 4);
+  b.exec.write(masks::kWholeQuads, {b.exec.lanes()});
+  EXPECT_EQ(copies_after(1), 6);
+}
+
 TEST(MachineBuilder, LetsAnUnusedCopyGo) {
   Bench b;
   const Operand first = b.code.in_bank(b.s0, Bank::Vector);
