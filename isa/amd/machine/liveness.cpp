@@ -33,13 +33,10 @@ class PackedPressure {
 }  // namespace
 
 /// Neighbouring blocks mostly have the same sets, so this is mostly nothing.
-void Liveness::carry(const PerBank<Set>& sets) {
-  for (Bank bank : kBanks) {
-    const Version from = carried_[bank].members;
-    table.for_each_lost(from, sets[bank].members, [&](uint32_t temp) { states_[temp] = State::Dead; });
-    table.for_each_lost(sets[bank].members, from, [&](uint32_t temp) { states_[temp] = State::LiveOut; });
-  }
-  carried_ = sets;
+void Liveness::carry(Bank bank, Version to) {
+  table.for_each_lost(carried_[bank], to, [&](uint32_t temp) { states_[temp] = State::Dead; });
+  table.for_each_lost(to, carried_[bank], [&](uint32_t temp) { states_[temp] = State::LiveOut; });
+  carried_[bank] = to;
 }
 
 /// Makes the carried sets those that the last walk has left. Neighbours in a list mostly share a leaf.
@@ -48,8 +45,7 @@ void Liveness::apply_edits(const Program& program, std::span<const uint32_t> add
   const auto toggle = [&](uint32_t temp) {
     const Bank bank = program.temps[temp].bank;
     const auto member = VersionedSets::Members::of(temp);
-    if (member.leaf != batches[bank].leaf)
-      table.toggle(carried_[bank].members, std::exchange(batches[bank], {member.leaf}));
+    if (member.leaf != batches[bank].leaf) table.toggle(carried_[bank], std::exchange(batches[bank], {member.leaf}));
     batches[bank].bits |= member.bits;
   };
   for (uint32_t temp : added) {
@@ -58,7 +54,7 @@ void Liveness::apply_edits(const Program& program, std::span<const uint32_t> add
     toggle(temp);
   }
   for (uint32_t temp : removed) toggle(temp);
-  for (Bank bank : kBanks) table.toggle(carried_[bank].members, batches[bank]);
+  for (Bank bank : kBanks) table.toggle(carried_[bank], batches[bank]);
   table.seal();
 }
 
@@ -95,7 +91,9 @@ Liveness::Set Liveness::find_live_out(const Program& program, uint32_t block, Ba
 template <Liveness::Walk kWalk>
 void Liveness::walk(Program& program, uint32_t block) {
   Sets& sets = blocks[block];
-  carry(sets.out);
+  // The VGPRs are carried past a block that is not in their graph.
+  const std::span banks = std::span(kBanks).first(program.blocks[block].is_logical ? 2 : 1);
+  for (Bank bank : banks) carry(bank, sets.out[bank].members);
   State* const states = states_.data();
   Operand* const operands = program.operands.data();
   uint32_t* added = added_.data();
@@ -139,11 +137,10 @@ void Liveness::walk(Program& program, uint32_t block) {
   raise(peak, sets.at_entry);
   sets.peak = peak;
   if constexpr (kWalk == Walk::Refresh) {
-    carried_ = sets.in;
+    for (Bank bank : banks) carried_[bank] = sets.in[bank].members;
   } else {
     apply_edits(program, {added_.data(), added}, {removed_.data(), removed});
-    for (Bank bank : kBanks) carried_[bank].words = live.unpacked()[bank];
-    sets.in = carried_;
+    for (Bank bank : banks) sets.in[bank] = {carried_[bank], live.unpacked()[bank]};
   }
 }
 

@@ -49,12 +49,12 @@ class Liveness {
   template <Walk kWalk>
   void walk(Program& program, uint32_t block);
   Set unite(const Program& program, Set a, Set b);
-  void carry(const PerBank<Set>& sets);
+  void carry(Bank bank, Version to);
   void apply_edits(const Program& program, std::span<const uint32_t> added, std::span<const uint32_t> removed);
 
   // The set that is being carried up a block is flat. It differs from what is live out by the lists of edits.
   std::vector<State> states_;    // For each temporary.
-  PerBank<Set> carried_;         // The version that the states last agreed with.
+  PerBank<Version> carried_;     // The version that the states last agreed with.
   std::vector<uint32_t> added_;  // Counts only those that still have that state.
   std::vector<uint32_t> removed_;
 };

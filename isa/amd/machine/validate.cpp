@@ -141,7 +141,10 @@ class Validator {
         check_phi();
         continue;
       }
-      for (const Operand& source : program_.sources(*instr_)) check_use(source, block_, at);
+      for (const Operand& source : program_.sources(*instr_)) {
+        require(!source.is_temp() || block.is_in(source.bank), "a VGPR is read outside the logical graph");
+        check_use(source, block_, at);
+      }
       const enc::OpcodeInfo& info = instr_->info();
       require(scc_is_set || !(info.has(enc::kReadsScc) || instr_->is(Pseudo::ExitIfNoPixels)),
               "SCC holds nothing here");
