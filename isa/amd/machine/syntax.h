@@ -48,6 +48,8 @@ inline constexpr auto kMarks = std::to_array<Name>({
     {"fill", mark::kFill},
     {"leads_pair", mark::kLeadsPair},
     {"data_address", mark::kDataAddress},
+    {"each_descriptor", mark::kEachDescriptor},
+    {"fixed_address", mark::kFixedAddress},
 });
 
 inline constexpr auto kBarrierDuties = std::to_array<Name>({{"shared", barrier::kShared},
