@@ -56,6 +56,15 @@ uint32_t count_instructions(const Function& function) {
   return count;
 }
 
+/// Enough for four tests that are joined one by one.
+constexpr int kConditionDepth = 3;
+
+/// An old value that stands for a constant within an arm, and its new value outside.
+struct Assumption {
+  Value value;
+  Value outside;
+};
+
 class Algebraic : public Rebuilder {
  public:
   Algebraic(Function& function, Workspace& workspace)
@@ -73,6 +82,32 @@ class Algebraic : public Rebuilder {
     rewrote = rewrote || !is_plain_copy(value, made);
     note_uses(made, demands_[value].uses);
     return made;
+  }
+
+  /// The phis after the arm keep their own operands, since a constant there would cost a move.
+  void visit_arm(Value branch, uint32_t which, std::vector<Value>& values) override {
+    const size_t outside = assumptions_.size();
+    assume(old.arg(branch, 0), which == 0, kConditionDepth);
+    visit_range(old.arm(branch, which));
+    for (; assumptions_.size() > outside; assumptions_.pop_back())
+      set(assumptions_.back().value, assumptions_.back().outside);
+    if (b.reachable()) collect_edge(old.end_of(branch), which, values);
+  }
+
+  /// Where `a && x == 3` holds, `a` is true and x is 3.
+  void assume(Value condition, bool holds, int depth) {
+    replace_in_arm(condition, b.boolean(holds));
+    const Op op = old.op(condition);
+    if (op == (holds ? Op::IEq : Op::INe) && old.is_constant(old.arg(condition, 1)))
+      replace_in_arm(old.arg(condition, 0), map_arg(condition, 1));
+    if (depth == 0 || (op != Op::Not && op != (holds ? Op::And : Op::Or))) return;
+    for (Value part : old.args(condition)) assume(part, op == Op::Not ? !holds : holds, depth - 1);
+  }
+
+  void replace_in_arm(Value value, Value constant) {
+    if (has(old.op(value), trait::kFloating)) return;
+    assumptions_.push_back({value, map(value)});
+    set(value, constant);
   }
 
   /// The back end sees an address of 64 bits only in halves, between which it could not follow the carry.
@@ -121,6 +156,7 @@ class Algebraic : public Rebuilder {
 
   PerValue<Demand> demands_;
   std::vector<uint8_t> new_uses_;
+  std::vector<Assumption> assumptions_;
 };
 
 }  // namespace

@@ -83,6 +83,21 @@ TEST(Addresses, AConstantPassesAShiftOrAMaskOnlyWithoutACarry) {
   EXPECT_EQ(copies(Op::And, "0x3c", "%at", "16"), 2);
 }
 
+TEST(Arms, AValueIsTheConstantThatItWasFoundToEqual) {
+  const auto products = [](const std::string& test, const std::string& join) {
+    const std::string body = "%three = " + test + " %x, 3\n%small = ult %y, 5\n%c = " + join + R"( %three, %small
+      if %c {
+        %square = imul %x, %x
+        store_buffer %buffer, %at, %square align=2
+      }
+      store_buffer %buffer, %at, %x offset=4 align=2)";
+    return count(run_pass(algebraic, with_words(body)), Op::IMul);
+  };
+  EXPECT_EQ(products("ieq", "and"), 0);
+  EXPECT_EQ(products("ieq", "or"), 1);
+  EXPECT_EQ(products("ine", "and"), 1);
+}
+
 /// Three stores, each in an if of its own, of (%x + n) * factor + %y.
 std::string guarded_rows(const std::string& factor, const std::string& in_arm = "") {
   std::string body;
