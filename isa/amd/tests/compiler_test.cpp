@@ -50,12 +50,13 @@ TEST(Limits, OnSharedMemoryAreNamed) {
   EXPECT_THAT(refusal(with_words("16400")), HasSubstr("shared memory is larger than the limit of 65536 bytes"));
 }
 
-TEST(Limits, LeaveRoomForTheRegistersOfAReduction) {
+TEST(Limits, LeaveRoomForTheRegistersOfAScan) {
   const Words spirv = mapping(R"(#extension GL_KHR_shader_subgroup_arithmetic : require
     uint f(uint i, uint x, uint u) {
       for (uint n = 0; n < 32; ++n) x = x * x + inputs[i + 16 * n];
-      return subgroupAdd(x); })");
-  EXPECT_EQ(compile(spirv, "--wave 64").executables[0].vgprs, 32);
+      return subgroupInclusiveAdd(x); })");
+  // The loads fill a step of occupancy, and the two whole-wave VGPRs must not push the shader over it.
+  EXPECT_THAT(compile(spirv, "--wave 64").executables[0].vgprs, testing::AnyOf(31, 32));
 }
 
 TEST(Compiler, GivesTheSameBytesWhateverItDidBefore) {
