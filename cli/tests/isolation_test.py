@@ -20,6 +20,14 @@ ARRAYS = glsl("", chain(
     "struct S0 { vec4 a; }; const S0 s0 = S0(vec4(1));",
     "struct S{n} {{ S{m} a[2]; }}; const S{n} s{n} = S{n}(S{m}[](s{m}, s{m}));", 30))
 DEEP = glsl("uint x = d[0]; d[1] = M21 x;", chain("#define M0 x +", "#define M{n} M{m} M{m}", 21))
+MANY_ATOMICS = assembly("%all = OpFunctionCall %void %f16", chain(
+    """%two = OpConstant %uint 2\n%none = OpConstant %uint 0
+    %pointer = OpTypePointer Workgroup %uint\n%sum = OpVariable %pointer Workgroup
+    %f0 = OpFunction %void None %function\n%l0 = OpLabel
+    %x = OpAtomicIAdd %uint %sum %two %none %two\n%y = OpAtomicIAdd %uint %sum %two %none %x
+    %z = OpAtomicIAdd %uint %sum %two %none %y\nOpReturn\nOpFunctionEnd""",
+    """%f{n} = OpFunction %void None %function\n%l{n} = OpLabel
+    %a{n} = OpFunctionCall %void %f{m}\n%b{n} = OpFunctionCall %void %f{m}\nOpReturn\nOpFunctionEnd""", 16))
 
 
 def children(process: int) -> list[int]:
@@ -164,6 +172,22 @@ class Isolation(Project):
         process.communicate()
         self.assertEqual(process.returncode, 70)
         self.assertEqual(self.errors(3), {"bad": "in/bad.comp: internal error: Kiln crashed"})
+
+    def test_a_crash_among_pipelines_that_compile_together(self) -> None:
+        # As SPIR-V, so that all the time of the subprocess is the back end's.
+        sources = {f"good{number}": assembly(declarations=f"%c = OpConstant %uint {number}") for number in range(3)}
+        for name, text in (sources | {"bad": MANY_ATOMICS}).items():
+            self.write(f"in/{name}.comp.spv", "")
+            subprocess.run(["spirv-as", "-", "-o", f"in/{name}.comp.spv"], cwd=self.folder, input=text.encode(),
+                           check=True)
+        process = self.launch("--no-validate")
+        crashed: list[int] = []
+        for _ in "in its batch", "alone":
+            crashed.append(self.compiler_of(process, lambda each: each not in crashed and cpu_seconds(each) > 0.05))
+            os.kill(crashed[-1], signal.SIGSEGV)
+        process.communicate()
+        self.assertEqual(process.returncode, 70)
+        self.assertEqual(self.errors(3), {"bad": "in/bad.comp.spv: internal error: Kiln crashed"})
 
     def test_a_refusal_among_pipelines_that_compile_together(self) -> None:
         error = self.error_among_others(glsl("float big[5000000]; big[d[0]] = 1.0; d[1] = uint(big[d[2]]);"))
