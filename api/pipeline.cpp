@@ -166,6 +166,7 @@ class Compiler::Run {
     // From the last stage back, since each passes on only what the next one reads.
     for (size_t n = shaders_.size(); --n > 0;) link(shaders_[n - 1], shaders_[n]);
     if (shaders_.back().stage == Stage::Fragment) run(kWholeQuads, shaders_.back());
+    for (ir::Shader& shader : shaders_) run(kOverlapFetches, shader);
   }
 
   void read(const StageInput& input, uint32_t subgroup_size, ir::Shader& shader) {

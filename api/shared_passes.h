@@ -35,11 +35,12 @@ inline constexpr SharedPass kRegroup{{"regroup", isa::kOptional}, opt::regroup};
 inline constexpr SharedPass kFlattenChains{{"flatten-chains", isa::kOptional}, opt::flatten_chains};
 inline constexpr SharedPass kLinkVaryings{{"link-varyings", isa::kOptional}};
 inline constexpr SharedPass kWholeQuads{{"whole-quads"}, opt::whole_quads};
+inline constexpr SharedPass kOverlapFetches{{"overlap-fetches", isa::kOptional}, opt::overlap_fetches};
 
 inline constexpr std::array kSharedPasses{
     kRead,      kVariablesToSsa, kInvariance,    kScalarizePhis,  kLoopLastContinue, kBoundRemainders,
     kUnroll,    kConstantTables, kForwardCopies, kSmallArrays,    kMergeIfs,         kIfToSelect,
     kAlgebraic, kForwardLoads,   kIntrinsics,    kReduceStrength, kDeadCode,         kEarlyDiscard,
-    kRegroup,   kFlattenChains,  kLinkVaryings,  kWholeQuads};
+    kRegroup,   kFlattenChains,  kLinkVaryings,  kWholeQuads,     kOverlapFetches};
 
 }  // namespace kiln::api

@@ -34,6 +34,8 @@ kiln_library(kiln_opt
     lower/uniformity.cpp
     lower/wide_integers.cpp
     merge_ifs.cpp
+    overlap_fetches.cpp
+    overlap_plan.cpp
     partial_unroll.cpp
     passengers.cpp
     quad_plan.cpp
@@ -67,6 +69,7 @@ kiln_test(opt_flow_test
     tests/discard_test.cpp
     tests/memory_test.cpp
     tests/outputs_test.cpp
+    tests/overlap_test.cpp
     tests/random_programs_test.cpp
     tests/strength_test.cpp
     tests/unroll_test.cpp

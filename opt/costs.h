@@ -73,6 +73,10 @@ struct Costs {
   uint32_t max_held_words = 0;      // Of what a continuing arm computes, and so holds until the join.
   uint32_t shortest_flattened_chain = 0;
 
+  // For `overlap-fetches`.
+  uint32_t fetch_latency = 0;       // In instructions.
+  uint32_t max_awaiting_words = 0;  // Of the values that are held from the fetches to their uses.
+
   [[nodiscard]] constexpr uint32_t size_of(ir::Op op) const { return sizes[static_cast<size_t>(op)]; }
   constexpr void set_size(ir::Op op, uint8_t size) { sizes[static_cast<size_t>(op)] = size; }
 

@@ -59,6 +59,9 @@ bool flatten_chains(ir::Shader& shader, Context& context);
 /// A lowering for fragment shaders: keeps quads together for derivatives, and the lanes that it adds harmless.
 bool whole_quads(ir::Shader& shader, Context& context);
 
+/// Starts the fetches of a row of ifs before it uses any of them.
+bool overlap_fetches(ir::Shader& shader, Context& context);
+
 /// Removes the outputs that the next stage does not read, and packs the others.
 bool link_varyings(ir::Shader& producer, ir::Shader& consumer, Context& context);
 /// Its part for a consumer of the tessellation and geometry stages.

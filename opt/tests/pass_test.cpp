@@ -60,6 +60,8 @@ Costs test_costs() {
               .max_copied_size = 2,
               .max_held_words = 4,
               .shortest_flattened_chain = 12};
+  costs.fetch_latency = 320;
+  costs.max_awaiting_words = 8;
   costs.sizes.fill(1);
   for (ir::Op op : {Nop, Const, Undef, Vec, Extract, Phi, FNeg, FAbs, FSat, Not, Descriptor, Barycentric, LoadBuiltin})
     costs.set_size(op, 0);

@@ -60,6 +60,10 @@ constexpr opt::Costs kCosts = [] {
   // Enough for `if (a) { if (b) return x; } return y + 1;`.
   costs.max_copied_size = 2;
   costs.max_held_words = 4;
+
+  costs.fetch_latency = 320;
+  // On real shaders, more cost as much occupancy as they save latency.
+  costs.max_awaiting_words = 24;
   return costs;
 }();
 
