@@ -18,8 +18,9 @@ kiln_library(kiln_amd
     lower/pixel_exports.cpp lower/pixel_inputs.cpp lower/records.cpp lower/resources.cpp lower/scratch.cpp
     lower/pixel_texels.cpp lower/vertex_exports.cpp lower/vertex_inputs.cpp lower/walk.cpp
     machine/effects.cpp machine/limits.cpp machine/liveness.cpp machine/print.cpp machine/validate.cpp
-    schedule/crossing.cpp schedule/fetch_order.cpp schedule/graph.cpp schedule/headroom.cpp schedule/hoist.cpp
-    schedule/issue_order.cpp schedule/lean_order.cpp schedule/schedule.cpp
+    schedule/crossing.cpp schedule/estimate.cpp schedule/fetch_order.cpp schedule/fills.cpp schedule/forecast.cpp
+    schedule/graph.cpp schedule/headroom.cpp schedule/hoist.cpp schedule/issue_order.cpp schedule/lean_order.cpp
+    schedule/regions.cpp schedule/schedule.cpp
     select/accesses.cpp select/addresses.cpp select/banks.cpp select/blocks.cpp select/builder.cpp select/choose.cpp
     select/choose_bits.cpp select/choose_floats.cpp select/choose_halves.cpp select/choose_integers.cpp select/choose_parts.cpp
     select/control_flow.cpp select/emit.cpp select/emit_arithmetic.cpp select/emit_conditions.cpp

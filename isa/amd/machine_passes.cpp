@@ -6,6 +6,7 @@
 #include "isa/amd/allocate/check.h"
 #include "isa/amd/emit/waits.h"
 #include "isa/amd/machine/validate.h"
+#include "isa/amd/schedule/fills.h"
 #include "isa/amd/spill/spill.h"
 
 namespace kiln::amd {
@@ -13,6 +14,13 @@ namespace {
 
 VgprSteps vgpr_steps(const MachineState& state) {
   return {state.program, state.resources, state.limits, static_cast<int32_t>(state.vgpr_budget)};
+}
+
+void hoist_loads(MachineState& state) {
+  if (!state.schedule_options.crosses_blocks) return;
+  state.limits = choose_limits(*state.program.chip, state.resources, state.options);
+  state.hoister.run(state.program, vgpr_steps(state), state.limits.budget[Bank::Scalar]);
+  state.is_measured = false;
 }
 
 /// Removes dead code, finds what is live where, and chooses how many registers the program may take.
@@ -69,6 +77,7 @@ bool issues_pairs(const Program& program) {
 // names the instructions around it by their distance.
 // clang-format off
 constexpr auto kMachinePasses = std::to_array<MachinePass>({
+  {"hoist-loads",      Form::Ssa,       true,  on_any_chip,                                          hoist_loads},
   {"liveness",         Form::Ssa,       false, on_any_chip,                                          measure},
   {"schedule",         Form::Ssa,       true,  on_any_chip,                                          schedule_blocks},
   {"spill",            Form::Ssa,       false, on_any_chip,                                          spill},
@@ -77,6 +86,7 @@ constexpr auto kMachinePasses = std::to_array<MachinePass>({
   {"branches",         Form::Flat,      false, on_any_chip,                                          on_flat_code<simplify_branches>},
   {"exec-compares",    Form::Flat,      false, on_any_chip,                                          on_flat_code<compare_into_exec>},
   {"rotate-loops",     Form::Flat,      true,  on_any_chip,                                          on_flat_code<rotate_loops>},
+  {"schedule-fills",   Form::Flat,      true,  on_any_chip,                                          on_flat_code<schedule_fills>},
   {"waits",            Form::Flat,      false, on_any_chip,                                          on_flat_code<insert_waits>},
   {"descriptor-loops", Form::Flat,      false, on_any_chip,                                          on_flat_code<expand_descriptor_loops>},
   {"pairs",            Form::Flat,      false, issues_pairs,                                         on_flat_code<form_pairs>},

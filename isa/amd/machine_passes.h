@@ -12,6 +12,7 @@
 #include "isa/amd/emit/tracer.h"
 #include "isa/amd/machine/limits.h"
 #include "isa/amd/machine/liveness.h"
+#include "isa/amd/schedule/hoist.h"
 #include "isa/amd/schedule/schedule.h"
 
 namespace kiln::amd {
@@ -37,6 +38,7 @@ struct MachineState {
   uint32_t vgpr_budget = 0;  // If it is not 0, it replaces the one that the program's pressure would give.
   Liveness liveness;
   Limits limits;
+  schedule::Hoister hoister;
   Scheduler scheduler;
   RegisterAllocator allocator;
   FlatCode flat;

@@ -4,20 +4,22 @@
 #include <array>
 #include <utility>
 
+#include "isa/amd/emit/overlap.h"
+#include "isa/amd/emit/scoreboard.h"
 #include "isa/amd/encoding/immediates.h"
 
 namespace kiln::amd {
 namespace {
 
-/// A kind of operation. Only a write has to wait for an export, which is why that comes last.
-enum Queue : uint8_t { kVectorLoad, kLds, kScalarLoad, kParameter, kExport, kQueueCount };
-using PerQueue = std::array<uint32_t, kQueueCount>;
+using namespace waits;
 
-constexpr uint32_t kNoWait = enc::WaitCounts::kNoWait;
-constexpr PerQueue kNoWaits{kNoWait, kNoWait, kNoWait, kNoWait, kNoWait};
 /// A wait also covers what the next few instructions need, if that was issued right after: it is as good as there.
 constexpr size_t kLookAhead = 16;
 constexpr size_t kSameBurst = 4;
+/// After so many instructions a scalar load has most likely finished, and to wait for it costs nothing.
+constexpr size_t kScalarLoadAge = 24;
+/// A wait for a vector load that is younger than this outlasts any scalar load.
+constexpr size_t kYoungVectorLoad = 200;
 
 std::array<enc::WaitCounter, kQueueCount> counters_of(const enc::Chip& chip) {
   const enc::CounterUse& of = chip.counter_of;
@@ -28,20 +30,14 @@ uint8_t& field_of(enc::WaitCounts& counts, enc::WaitCounter counter) {
   return counter == enc::WaitCounter::Vm ? counts.vm : counter == enc::WaitCounter::Exp ? counts.exp : counts.lgkm;
 }
 
-/// A register that is not yet free, as it travels along a branch.
-struct Outstanding {
-  Location location;
-  Queue queue;
-  uint32_t later;  // How many operations of its queue were issued after it.
-};
-
 /// What the branches to a label bring with them.
 struct Incoming {
   std::vector<Outstanding> registers;
   bool lds_stores = false;
   bool memory_stores = false;
   bool is_loop = false;
-  PerQueue issued_before{};  // For a loop: the numbers from which its own operations start.
+  bool has_arrived = false;
+  std::vector<Outstanding> carried;  // The loads on a back edge that the first walk did not allow for.
 };
 
 class Waiter {
@@ -55,6 +51,20 @@ class Waiter {
 
   void run() {
     find_loops();
+    walk();
+    if (has_loads_to_carry_) {
+      is_last_walk_ = true;
+      for (Incoming& label : labels_) label = {.registers = std::move(label.carried), .is_loop = label.is_loop};
+      held_.finish_all();
+      lds_stores_ = memory_stores_ = false;
+      for (std::vector<size_t>& positions : positions_) positions.clear();
+      walk();
+    }
+    code_.swap(out_);
+  }
+
+ private:
+  void walk() {
     out_.clear();
     for (position_ = 0; position_ < code_.size(); ++position_) {
       const Instr& instr = code_[position_];
@@ -70,16 +80,14 @@ class Waiter {
         depart(labels_[instr.immediate]);
       } else if (program_.chip->format(instr.opcode) == enc::Format::Vinterp) {
         wait_in_interpolation(code_[position_]);
-      } else if (issued_ != finished_) {
+      } else if (held_.is_busy()) {
         wait_for_operands(instr);
       }
       out_.push_back(instr);
       issue(instr);
     }
-    code_.swap(out_);
   }
 
- private:
   void find_loops() {
     std::vector<bool> seen(labels_.size());
     for (const Instr& instr : code_) {
@@ -88,29 +96,22 @@ class Waiter {
     }
   }
 
-  void require(PerQueue& waits, Location location, bool writes) const {
-    for (uint8_t queue = 0; queue < (writes ? kQueueCount : kExport); ++queue) {
-      const uint32_t awaited = awaited_[location][queue];
-      if (awaited > finished_[queue]) waits[queue] = std::min({waits[queue], issued_[queue] - awaited, kNoWait - 1});
-    }
-  }
-
-  [[nodiscard]] bool is_busy(Queue queue) const { return issued_[queue] != finished_[queue]; }
+  [[nodiscard]] bool is_busy(Queue queue) const { return held_.is_busy(queue); }
   /// Otherwise a store takes a place in the queue of the loads.
   [[nodiscard]] bool stores_count_apart() const {
     return program_.chip->counter_of.vector_store != program_.chip->counter_of.vector_load;
   }
 
-  [[nodiscard]] PerQueue needs_of(const Instr& instr) const {
+  [[nodiscard]] PerQueue needs_of(const Instr& instr) {
     PerQueue waits = kNoWaits;
     for (uint32_t n = 0; n < instr.result_count + instr.source_count; ++n) {
       const Operand& operand = program_.operands[instr.first_operand + n];
       if (operand.location == kNowhere) continue;
       for (uint32_t word = 0; word < operand.size; ++word)
-        require(waits, operand.location + word, n < instr.result_count);
+        held_.require(waits, operand.location + word, n < instr.result_count);
     }
     if (instr.info().has(enc::kWritesExec) || instr.has(mark::kEachDescriptor))
-      require(waits, enc::code::kExecLo, true);
+      held_.require(waits, enc::code::kExecLo, true);
     // Scalar loads take another way to memory, so a store could overtake one that reads the same words.
     const bool stores = instr.info().unit == enc::Unit::Vmem && instr.info().has(enc::kStore | enc::kAtomic);
     if (stores && is_busy(kScalarLoad) && program_.chip->format(instr.opcode) != enc::Format::Scratch)
@@ -124,25 +125,57 @@ class Waiter {
     return later < positions.size() ? positions[positions.size() - 1 - later] : 0;
   }
 
+  [[nodiscard]] bool scalar_loads_are_old() const { return position_ - last_scalar_load_ >= kScalarLoadAge; }
+
+  /// Whether finished scalar loads are read soon after this one, and before it is. Their wait should then come first.
+  bool would_delay_older_loads() {
+    if (!is_busy(kScalarLoad) || is_busy(kLds) || !scalar_loads_are_old()) return false;
+    const std::span<const Operand> loaded = program_.results(code_[position_]);
+    for (size_t at = position_ + 1; at < std::min(position_ + kLookAhead, code_.size()); ++at) {
+      if (code_[at].info().unit == enc::Unit::Control || overlaps(program_.sources(code_[at]), loaded)) return false;
+      if (needs_of(code_[at])[kScalarLoad] != kNoWait) return true;
+    }
+    return false;
+  }
+
+  void cover_burst(PerQueue& waits, Queue queue) {
+    const uint32_t own = waits[queue];
+    if (own == kNoWait || own == 0) return;
+    const size_t end_of_burst = issued_at(queue, own) + kSameBurst;
+    for (size_t at = position_ + 1; at < std::min(position_ + kLookAhead, code_.size()); ++at) {
+      const bool has_covered_all = waits[queue] == 0 || issued_at(queue, waits[queue] - 1) > end_of_burst;
+      if (has_covered_all || code_[at].info().unit == enc::Unit::Control || code_[at].info().has(enc::kLoad)) break;
+      const uint32_t later = needs_of(code_[at])[queue];
+      if (later < waits[queue] && issued_at(queue, later) <= end_of_burst) waits[queue] = later;
+    }
+  }
+
+  /// Where it costs nothing, a wait that is needed anyway spares the scalar loads one of their own.
+  void cover_scalar_loads(PerQueue& waits) {
+    if (!is_busy(kScalarLoad)) return;
+    const uint32_t vector = waits[kVectorLoad];
+    const bool is_long = vector != kNoWait && position_ - issued_at(kVectorLoad, vector) < kYoungVectorLoad;
+    if (is_long || (scalar_loads_are_old() && !is_busy(kLds))) waits[kScalarLoad] = 0;
+  }
+
   void wait_for_operands(const Instr& instr) {
     PerQueue waits = needs_of(instr);
     if (is_first_blend_export(instr)) {
       const PerQueue of_second = needs_of(code_[position_ + 1]);
       std::ranges::transform(waits, of_second, waits.begin(), std::ranges::min);
     }
+    if (instr.info().unit == enc::Unit::Smem && would_delay_older_loads()) waits[kScalarLoad] = 0;
     if (waits == kNoWaits) return;
-    const PerQueue own = waits;
-    for (size_t at = position_ + 1; at < std::min(position_ + kLookAhead, code_.size()); ++at) {
-      if (code_[at].info().unit == enc::Unit::Control || code_[at].info().has(enc::kLoad)) break;
-      const PerQueue later = needs_of(code_[at]);
-      for (Queue queue : {kVectorLoad, kLds}) {
-        if (own[queue] != kNoWait && later[queue] < own[queue] &&
-            issued_at(queue, later[queue]) <= issued_at(queue, own[queue]) + kSameBurst)
-          waits[queue] = std::min(waits[queue], later[queue]);
-      }
-      // Nothing hides behind a wait for vector memory as well as another wait does.
-      if (own[kVectorLoad] != kNoWait) waits[kScalarLoad] = std::min(waits[kScalarLoad], later[kScalarLoad]);
-    }
+    cover_burst(waits, kVectorLoad);
+    cover_burst(waits, kLds);
+    cover_scalar_loads(waits);
+    wait(waits);
+  }
+
+  /// Inside the loop this wait would come on every trip, and take the loop's LDS accesses with it.
+  void wait_before_loop() {
+    PerQueue waits = kNoWaits;
+    waits[kScalarLoad] = 0;
     wait(waits);
   }
 
@@ -153,7 +186,7 @@ class Waiter {
     const uint32_t later = is_busy(kExport) ? 0 : std::min(waits[kParameter], most - 1);
     const bool waits_for_parameter = std::exchange(waits[kParameter], kNoWait) != kNoWait;
     instr.wait_count = static_cast<uint8_t>(waits_for_parameter ? later : most);
-    if (waits_for_parameter) finished_[kParameter] = std::max(finished_[kParameter], issued_[kParameter] - later);
+    if (waits_for_parameter) held_.finish(kParameter, later);
     if (waits != kNoWaits) wait(waits);
   }
 
@@ -174,23 +207,17 @@ class Waiter {
     }
     for (uint8_t queue = 0; queue < kQueueCount; ++queue) {
       if (field_of(counts, counters_[queue]) == 0) waits[queue] = 0;
-      if (waits[queue] <= issued_[queue] - finished_[queue] && waits[queue] != kNoWait)
-        finished_[queue] = issued_[queue] - waits[queue];
+      if (waits[queue] != kNoWait) held_.finish(static_cast<Queue>(queue), waits[queue]);
     }
     if (waits[kLds] == 0) lds_stores_ = false;
     out_.push_back({.opcode = Opcode::s_waitcnt, .immediate = enc::pack_waitcnt(*program_.chip, counts)});
-  }
-
-  void mark(Location location, Queue queue, uint32_t number) {
-    if (awaited_[location] == PerQueue{}) touched_.push_back(location);
-    awaited_[location][queue] = std::max(awaited_[location][queue], number);
   }
 
   void issue(const Instr& instr) {
     // The answer to a message arrives as a scalar load does.
     const enc::Unit unit = instr.is(Opcode::s_sendmsg_rtn_b64) ? enc::Unit::Smem : instr.info().unit;
     if (instr.is(Opcode::s_branch) || instr.is(Opcode::s_endpgm)) {
-      finished_ = issued_;
+      held_.finish_all();
       lds_stores_ = memory_stores_ = false;
     }
     if (unit != enc::Unit::Smem && unit < enc::Unit::Lds) return;
@@ -204,57 +231,48 @@ class Waiter {
                         : unit == enc::Unit::Vmem        ? kVectorLoad
                                                          : kExport;
     lds_stores_ |= queue == kLds && instr.result_count == 0;
-    const uint32_t number = ++issued_[queue];
+    held_.issue(queue);
     positions_[queue].push_back(position_);
+    if (queue == kScalarLoad) last_scalar_load_ = position_;
     for (const Operand& operand : queue == kExport ? program_.sources(instr) : program_.results(instr)) {
       for (uint32_t word = 0; word < operand.size && operand.location != kNowhere; ++word)
-        mark(operand.location + word, queue, number);
+        held_.hold(operand.location + word, queue);
     }
-    if (queue == kExport) mark(enc::code::kExecLo, kExport, number);
+    if (queue == kExport) held_.hold(enc::code::kExecLo, kExport);
   }
 
-  /// Calls `visit` for each register that is not yet free, and forgets the others.
-  void for_each_outstanding(const auto& visit) {
-    std::erase_if(touched_, [&](Location location) {
-      PerQueue& awaited = awaited_[location];
-      for (uint8_t queue = 0; queue < kQueueCount; ++queue) {
-        if (awaited[queue] <= finished_[queue]) awaited[queue] = 0;
-        if (awaited[queue] != 0) visit(location, static_cast<Queue>(queue), awaited[queue]);
-      }
-      return awaited == PerQueue{};
-    });
+  /// Whether a register may stay held over a back edge. The first walk notes the loads that the second must allow for.
+  bool may_carry(Incoming& header, const Outstanding& held) {
+    const auto allows_for_it = [&](const Outstanding& known) {
+      return known.location == held.location && known.queue == held.queue && known.later <= held.later;
+    };
+    if (std::ranges::any_of(header.registers, allows_for_it)) return true;
+    if (is_last_walk_ || (held.queue != kVectorLoad && held.queue != kLds)) return false;
+    header.carried.push_back(held);
+    has_loads_to_carry_ = true;
+    return true;
   }
 
   void depart(Incoming& target) {
     PerQueue waits = kNoWaits;
-    for_each_outstanding([&](Location location, Queue queue, uint32_t number) {
-      const uint32_t later = issued_[queue] - number;
-      if (!target.is_loop) target.registers.push_back({location, queue, later});
-      if (target.is_loop && number > target.issued_before[queue])
-        waits[queue] = std::min(waits[queue], std::min(later, kNoWait - 1));
+    held_.for_each_outstanding([&](const Outstanding& held) {
+      if (!target.has_arrived) {
+        target.registers.push_back(held);
+      } else if (!may_carry(target, held)) {
+        waits[held.queue] = std::min({waits[held.queue], held.later, kNoWait - 1});
+      }
     });
     if (waits != kNoWaits) wait(waits);
     target.lds_stores |= lds_stores_;
     target.memory_stores |= memory_stores_;
   }
 
-  /// Numbers start afresh, far enough on that every arrival has room before them. The nearer of two operations counts.
   void arrive(Incoming& incoming) {
-    constexpr uint32_t kRoom = 64;
-    for_each_outstanding([&](Location location, Queue queue, uint32_t number) {
-      incoming.registers.push_back({location, queue, issued_[queue] - number});
-    });
-    for (uint32_t& issued : issued_) issued += kRoom + 1;
-    finished_ = issued_;
-    for (Location location : touched_) awaited_[location] = {};
-    touched_.clear();
+    if (incoming.is_loop && is_busy(kScalarLoad)) wait_before_loop();
+    held_.for_each_outstanding([&](const Outstanding& held) { incoming.registers.push_back(held); });
+    held_.restart(incoming.registers);
     for (std::vector<size_t>& positions : positions_) positions.clear();
-    for (const Outstanding& item : incoming.registers) {
-      const uint32_t number = issued_[item.queue] - std::min(item.later, kRoom);
-      mark(item.location, item.queue, number);
-      finished_[item.queue] = std::min(finished_[item.queue], number - 1);
-    }
-    incoming.issued_before = issued_;
+    incoming.has_arrived = true;
     lds_stores_ |= incoming.lds_stores || incoming.is_loop;
     memory_stores_ |= incoming.memory_stores || incoming.is_loop;
   }
@@ -290,11 +308,11 @@ class Waiter {
   std::vector<Incoming> labels_;
   std::array<enc::WaitCounter, kQueueCount> counters_;
   size_t position_ = 0;
-  PerQueue issued_{};
-  PerQueue finished_{};
-  std::array<PerQueue, enc::code::kNone> awaited_{};  // For each register, the last operation that holds it.
-  std::vector<Location> touched_;                     // Those with an entry in `awaited_`.
+  Scoreboard held_;
   std::array<std::vector<size_t>, kQueueCount> positions_;
+  size_t last_scalar_load_ = 0;
+  bool has_loads_to_carry_ = false;
+  bool is_last_walk_ = false;
   bool lds_stores_ = false;  // Whether a store may be unfinished, which matters only to a barrier.
   bool memory_stores_ = false;
 };

@@ -23,9 +23,10 @@
 //
 // A forward branch carries each held register to its label, with the number of operations that were issued after its
 // own. Where paths meet, the smallest number wins, since a smaller count is a longer wait and so is right for all
-// paths. A back edge first waits for every register that its loop has taken. What is still held then was already held
-// when the loop was entered, and has only gained later operations since. So the state of the entry is right for every
-// trip, and one walk is enough.
+// paths. A back edge may bring a register only if the loop's header has allowed for it, with no more later
+// operations than it has. For any other it waits first, so the state of the header is right for every trip. If that
+// would be a vector load or an LDS access, a second walk starts with those registers held at the header, and the load
+// stays in flight.
 //
 // A store holds no register, and matters only to a barrier. A loop's header assumes that one is unfinished.
 #pragma once

@@ -16,6 +16,18 @@ uint16_t fixed_resources(std::span<const Operand> operands) {
   return resources;
 }
 
+uint16_t special_registers(const enc::Chip& chip, std::span<const Operand> operands) {
+  uint16_t resources = 0;
+  for (const Operand& operand : operands) {
+    if (operand.location == enc::code::kM0) resources |= kM0;
+    // Every scratch access reads this pair without naming it.
+    if (operand.location / 2 == enc::code::kFlatScratch / 2 && chip.has(enc::Feature::FlatScratchSgprs))
+      resources |= kOrder;
+    if (operand.location == enc::code::kExecLo || operand.location == enc::code::kExecLo + 1) resources |= kExec;
+  }
+  return resources;
+}
+
 Effects effects_of_pseudo(const Program& program, const Instr& instr) {
   switch (instr.pseudo) {
     case Pseudo::Copy:
@@ -31,6 +43,9 @@ Effects effects_of_pseudo(const Program& program, const Instr& instr) {
 
 Effects effects_of_hardware(const Program& program, const Instr& instr) {
   const enc::OpcodeInfo& info = instr.info();
+  // Most instructions are plain vector arithmetic.
+  constexpr uint64_t kTouchesState = enc::kWritesScc | enc::kReadsScc | enc::kWritesExec | enc::kReadsM0;
+  if (info.unit == enc::Unit::Valu && !info.has(kTouchesState)) return {kExec | kOutput};
   Effects effects;
   if (info.has(enc::kWritesScc) || instr.has(mark::kEachDescriptor)) effects.shared |= kScc;
   if (info.has(enc::kReadsScc) || instr.has(mark::kSccUsed)) effects.exclusive |= kScc;
@@ -68,6 +83,19 @@ Effects effects_of(const Program& program, const Instr& instr) {
   Effects effects = instr.is(Pseudo::None) ? effects_of_hardware(program, instr) : effects_of_pseudo(program, instr);
   effects |= {static_cast<uint16_t>(kOrder | fixed_resources(program.sources(instr))),
               fixed_resources(program.results(instr))};
+  return effects;
+}
+
+Effects effects_of_flat(const Program& program, const Instr& instr) {
+  // A label is a pseudo-instruction, and so is a barrier. An address of constant data counts from where it stands,
+  // and a descriptor loop overwrites some of its sources.
+  if (!instr.is(Pseudo::None) || instr.is(Opcode::s_getpc_b64) || instr.has(mark::kDataAddress | mark::kEachDescriptor))
+    return {0, kOrder};
+  Effects effects = effects_of_hardware(program, instr);
+  // Nothing says here whose SCC is read.
+  effects.exclusive |= effects.shared & kScc;
+  effects |= {special_registers(*program.chip, program.sources(instr)),
+              special_registers(*program.chip, program.results(instr))};
   return effects;
 }
 

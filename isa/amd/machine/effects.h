@@ -38,6 +38,8 @@ struct Effects {
 };
 
 Effects effects_of(const Program& program, const Instr& instr);
+/// The same in flat code, where registers other than EXEC and M0 are left to the caller.
+Effects effects_of_flat(const Program& program, const Instr& instr);
 
 /// Whether the instruction can go if nothing reads its results.
 bool is_removable(const Program& program, const Instr& instr);

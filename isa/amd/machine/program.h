@@ -117,6 +117,7 @@ enum : int32_t {
   kFill = 1 << 11,
   kLeadsPair = 1 << 12,       // It issues together with the next instruction.
   kDataAddress = 1 << 13,     // Its literal is to be the distance from the last s_getpc_b64 to the constant data.
+  kWithinSet = 1 << 18,       // It loads a descriptor that is there, if perhaps stale, wherever it runs.
   kEachDescriptor = 1 << 19,  // It stands for a loop over the descriptors of its lanes: see descriptor_loop.h.
   kFixedAddress = 1 << 20,    // A scalar load whose offset register holds a pointer from the driver, and no index.
 };

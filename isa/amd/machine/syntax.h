@@ -50,6 +50,7 @@ inline constexpr auto kMarks = std::to_array<Name>({
     {"data_address", mark::kDataAddress},
     {"each_descriptor", mark::kEachDescriptor},
     {"fixed_address", mark::kFixedAddress},
+    {"within_set", mark::kWithinSet},
 });
 
 inline constexpr auto kBarrierDuties = std::to_array<Name>({{"shared", barrier::kShared},

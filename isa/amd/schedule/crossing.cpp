@@ -58,8 +58,10 @@ bool Crossings::ends_in_fork(const Block& block) const {
   if (block.code.empty() || block.links[Bank::Vector].successors[1].target == kNoBlock) return false;
   const Instr& last = program_->code[block.code.last - 1];
   const auto is_opcode = [&](MaskOpcode opcode) { return last.is(opcode.in(*program_)); };
+  constexpr MaskOpcode kFirstLanes{Opcode::s_bfm_b32, Opcode::s_bfm_b64};
   return (effects_[block.code.last - 1].exclusive & resource::kExec) != 0 &&
-         std::ranges::any_of(std::array{masks::kAnd, masks::kAndNot, masks::kSaveAnd, masks::kSaveAndNot}, is_opcode);
+         std::ranges::any_of(std::array{masks::kAnd, masks::kAndNot, masks::kSaveAnd, masks::kSaveAndNot, kFirstLanes},
+                             is_opcode);
 }
 
 /// The last place that is before the fork, and where SCC holds nothing.

@@ -49,34 +49,34 @@ Slot FetchOrder::gather(NodeId node) {
 }
 
 /// Takes the gathered nodes' registers if there are enough.
-FetchOrder::Outcome FetchOrder::take_gathered(NodeId fetch, int32_t spare_vgprs) {
+FetchOrder::Attempt FetchOrder::take_gathered(NodeId fetch, int32_t spare_vgprs) {
   const std::span gathered = std::span(*order_).subspan(first_gathered_);
   const Slot oldest = headroom_.oldest();
-  Outcome outcome;
+  Attempt attempt;
   for (NodeId node : gathered) {
     headroom_.take(node);
-    if (headroom_.free_now(Bank::Scalar) < 0) outcome.obstacle = oldest;
-    if (headroom_.free_now(Bank::Vector) < 0) outcome = {oldest, true};
+    if (headroom_.free_now(Bank::Scalar) < 0) attempt.obstacle = oldest;
+    if (headroom_.free_now(Bank::Vector) < 0) attempt = {oldest, true};
   }
   if (const Slot slot = headroom_.last_shortage(Bank::Vector, fetch, spare_vgprs); slot != kNoSlot) {
-    outcome = {slot, true};
+    attempt = {slot, true};
   } else if (const Slot scalar_slot = headroom_.last_shortage(Bank::Scalar, fetch, 0); scalar_slot != kNoSlot) {
-    outcome.obstacle = scalar_slot;
+    attempt.obstacle = scalar_slot;
   }
-  if (outcome.obstacle == kNoSlot) return outcome;
+  if (attempt.obstacle == kNoSlot) return attempt;
   for (auto node = gathered.rbegin(); node != gathered.rend(); ++node) headroom_.put_back(*node);
-  return outcome;
+  return attempt;
 }
 
-FetchOrder::Outcome FetchOrder::pull_up(NodeId fetch, int32_t spare_vgprs) {
+FetchOrder::Attempt FetchOrder::pull_up(NodeId fetch, int32_t spare_vgprs) {
   if (fetch - headroom_.oldest() > kFetchReach) return {static_cast<Slot>(fetch - kFetchReach)};
   first_gathered_ = order_->size();
-  Outcome outcome{gather(fetch)};
-  if (outcome.obstacle == kNoSlot) outcome = take_gathered(fetch, spare_vgprs);
-  if (outcome.obstacle == kNoSlot) return outcome;
+  Attempt attempt{gather(fetch)};
+  if (attempt.obstacle == kNoSlot) attempt = take_gathered(fetch, spare_vgprs);
+  if (attempt.obstacle == kNoSlot) return attempt;
   for (NodeId node : std::span(*order_).subspan(first_gathered_)) states_[node].round = 0;
   order_->resize(first_gathered_);
-  return outcome;
+  return attempt;
 }
 
 /// Pulls up as many rounds as it can. Returns the slot that must be passed before more will go.
@@ -93,11 +93,11 @@ Slot FetchOrder::pull_up_all() {
         leaves_some = true;
         continue;
       }
-      const Outcome outcome = pull_up(fetches[n], leaves_some ? kVgprsForNextRound : 0);
+      const Attempt attempt = pull_up(fetches[n], leaves_some ? kVgprsForNextRound : 0);
       pass_taken();
-      lacks_vgprs_ |= outcome.lacks_vgprs;
-      if (outcome.obstacle == kNoSlot) continue;
-      if (n == first_waiting_) return std::min<Slot>(outcome.obstacle, fetches[n]);
+      lacks_vgprs_ |= attempt.lacks_vgprs;
+      if (attempt.obstacle == kNoSlot) continue;
+      if (n == first_waiting_) return std::min<Slot>(attempt.obstacle, fetches[n]);
       break;
     }
   }
@@ -107,12 +107,11 @@ inline void FetchOrder::pass_taken() {
   while (headroom_.oldest() < graph_->size() && is_taken(headroom_.oldest())) headroom_.pass_oldest();
 }
 
-bool FetchOrder::run(const Graph& graph, Pressure budget, Order& order) {
+FetchOrder::Outcome FetchOrder::run(const Graph& graph, Pressure budget, Order& order) {
   graph_ = &graph;
   order_ = &order;
+  headroom_.begin(graph, order, budget);
   order.clear();
-  graph.source_order(source_);
-  headroom_.begin(graph, source_, budget);
   states_.assign(graph.size(), {});
   first_waiting_ = 0;
   round_ = 1;
@@ -131,7 +130,7 @@ bool FetchOrder::run(const Graph& graph, Pressure budget, Order& order) {
   for (NodeId node = headroom_.oldest(); node < graph.size(); ++node) {
     if (!is_taken(node)) order.push_back(node);
   }
-  return lacks_vgprs_;
+  return {lacks_vgprs_, headroom_.peak()[Bank::Vector]};
 }
 
 }  // namespace kiln::amd::schedule

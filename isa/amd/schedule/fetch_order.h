@@ -15,15 +15,19 @@ namespace kiln::amd::schedule {
 
 class FetchOrder {
  public:
-  /// Returns whether a fetch was held back for lack of VGPRs.
-  bool run(const Graph& graph, Pressure budget, Order& order);
+  struct Outcome {
+    bool lacks_vgprs = false;  // Whether a fetch was held back for them.
+    int32_t base_vgprs = 0;    // The peak of the order that it was given.
+  };
+  /// Takes the order of the code, and changes it.
+  Outcome run(const Graph& graph, Pressure budget, Order& order);
 
  private:
   struct State {
     NodeId fetch_above = kNoNode;  // The last fetch that it depends on.
     uint16_t round = 0;            // In which it was taken, counted from 1.
   };
-  struct Outcome {
+  struct Attempt {
     Slot obstacle = kNoSlot;  // What must be passed before it is worth trying again.
     bool lacks_vgprs = false;
   };
@@ -32,14 +36,13 @@ class FetchOrder {
   [[nodiscard]] bool is_taken(NodeId node) const { return states_[node].round != 0; }
   [[nodiscard]] bool belongs_to_next_round(NodeId fetch) const;
   Slot gather(NodeId node);
-  Outcome take_gathered(NodeId fetch, int32_t spare_vgprs);
-  Outcome pull_up(NodeId fetch, int32_t spare_vgprs);
+  Attempt take_gathered(NodeId fetch, int32_t spare_vgprs);
+  Attempt pull_up(NodeId fetch, int32_t spare_vgprs);
   Slot pull_up_all();
   void pass_taken();
 
   const Graph* graph_ = nullptr;
   Order* order_ = nullptr;
-  Order source_;
   Headroom headroom_;
   std::vector<State> states_;
   size_t first_waiting_ = 0;   // Among the graph's fetches.

@@ -23,7 +23,9 @@ void Graph::clear() {
   values.clear();
   reads.clear();
   fetches.clear();
+  loads.clear();
   size_ = 0;
+  value_count_ = 0;
   held_ = 0;
 }
 
@@ -41,7 +43,7 @@ void Graph::take_hold(uint32_t resource, const Instr& instr) {
   const uint32_t users = resource == resource::kMemory ? resource | resource::kUnwrittenMemory : resource;
   const bool awaits_lds = resource == resource::kLds && instr.is(Pseudo::Barrier);
   if (resource == resource::kExec) {
-    nodes[last].is_pinned = true;
+    nodes[last].is_pinned = nodes[last].keeps_turn = true;
   } else {
     for (NodeId n = (held_ & resource) != 0 ? holder : 0; n < last; ++n) {
       const Node& user = nodes[n];
@@ -62,6 +64,7 @@ Node& Graph::add_node(const Program& program, const Instr& instr, uint32_t posit
   node.effects = effects;
   node.kind = kind_of(instr);
   if (node.kind == Kind::Fetch) fetches.push_back(size_);
+  if (node.kind != Kind::Other && instr.result_count != 0) loads.push_back(size_);
   ++size_;
   follow_holders(effects);
   for (uint32_t taken = effects.exclusive; taken != 0; taken &= taken - 1) take_hold(taken & -taken, instr);
@@ -89,69 +92,6 @@ uint32_t Graph::earliest_end(uint32_t start) const {
     by_latency = std::max(by_latency, starts[n]);
   }
   return std::max(by_issue, by_latency);
-}
-
-void GraphMaker::begin(const Program& program, std::span<const Effects> effects) {
-  program_ = &program;
-  effects_ = effects;
-  arrivals.assign(program.temps.size(), 0);
-  value_of_.assign(program.temps.size(), 0);
-  first_value_ = 1;
-}
-
-inline void GraphMaker::add_sources(const Instr& instr, Node& node, Graph& graph) {
-  const NodeId reader = graph.size() - 1;
-  for (const Operand& source : program_->sources(instr)) {
-    if (!source.is_temp()) continue;
-    if (value_of_[source.id] < first_value_) {
-      value_of_[source.id] = first_value_ + static_cast<uint32_t>(graph.values.size());
-      graph.values.push_back({.bank = source.bank});
-    }
-    const uint32_t number = value_of_[source.id] - first_value_;
-    Value& value = graph.values[number];
-    if (source.dies) {
-      value.freed = source.size;
-      graph.at_exit[source.bank] -= source.size;
-    }
-    if (value.last_reader == reader) continue;
-    value.last_reader = reader;
-    graph.reads.push_back(number);
-    if (value.writer != kNoNode) {
-      graph.add_edge(value.writer, graph.nodes[value.writer].timing.latency);
-    } else {
-      node.available = std::max(node.available, arrivals[source.id]);
-    }
-  }
-}
-
-inline void GraphMaker::add_results(const Instr& instr, Node& node, Graph& graph) {
-  for (const Operand& result : program_->results(instr)) {
-    if (!result.is_temp()) continue;
-    node.written[result.bank] += result.size;
-    if (result.dies) {
-      node.unread[result.bank] += result.size;
-      continue;
-    }
-    graph.at_exit[result.bank] += result.size;
-    value_of_[result.id] = first_value_ + static_cast<uint32_t>(graph.values.size());
-    graph.values.push_back({.writer = static_cast<NodeId>(graph.size() - 1), .bank = result.bank});
-  }
-}
-
-uint32_t GraphMaker::make(Interval code, Pressure at_entry, Graph& graph) {
-  graph.clear();
-  graph.at_exit = at_entry;
-  uint32_t at = code.first;
-  for (; at < code.last && graph.size() < kMostNodes && !effects_[at].keeps_its_place(); ++at) {
-    const Instr& instr = program_->code[at];
-    if (instr.is(Pseudo::Nop)) continue;
-    Node& node = graph.add_node(*program_, instr, at, effects_[at]);
-    add_sources(instr, node, graph);
-    add_results(instr, node, graph);
-  }
-  graph.finish();
-  first_value_ += static_cast<uint32_t>(graph.values.size());
-  return at;
 }
 
 }  // namespace kiln::amd::schedule

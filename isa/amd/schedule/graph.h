@@ -33,6 +33,7 @@ struct Node {
   Kind kind = Kind::Other;   // A fetch is any vector memory instruction that returns something.
   /// It writes EXEC, on which nearly all else depends. Instead of an edge from each, it goes ahead of nothing.
   bool is_pinned = false;
+  bool keeps_turn = false;  // It is pinned, or it would cost an instruction if it only went ahead to fill a stall.
 };
 
 struct Dependence {
@@ -56,7 +57,7 @@ class Graph {
   /// Appends a node, with the edges that its effects ask for. Those for its operands may follow.
   Node& add_node(const Program& program, const Instr& instr, uint32_t position, Effects effects);
   /// Makes the last node wait for an earlier one.
-  void add_edge(NodeId from, uint16_t latency) {
+  [[gnu::always_inline]] void add_edge(NodeId from, uint16_t latency) {
     const NodeId to = size() - 1;
     Dependence& latest = edges[nodes[from].last_exit];
     if (latest.to == to) {
@@ -65,6 +66,11 @@ class Graph {
     }
     edges.push_back({from, to, latency, nodes[from].last_exit});
     nodes[from].last_exit = static_cast<uint32_t>(edges.size() - 1);
+  }
+  /// Returns its number.
+  uint32_t add_value(Bank bank, NodeId writer) {
+    values.push_back({.writer = writer, .bank = bank});
+    return value_count_++;
   }
   /// After the last node.
   void finish();
@@ -88,6 +94,7 @@ class Graph {
   std::vector<Value> values;
   std::vector<uint32_t> reads;  // Each names a value, once for a node.
   Order fetches;
+  Order loads;  // Of any kind.
   Pressure at_exit;
 
  private:
@@ -95,30 +102,9 @@ class Graph {
   void take_hold(uint32_t resource, const Instr& instr);
 
   NodeId size_ = 0;
+  uint32_t value_count_ = 0;
   uint32_t held_ = 0;  // The resources that have a holder: the last node that had one to itself.
   std::array<NodeId, resource::kCount> holders_{};
-};
-
-/// Makes the graphs of a program in SSA form, whose liveness is up to date.
-class GraphMaker {
- public:
-  /// `effects` has an entry for each instruction.
-  void begin(const Program& program, std::span<const Effects> effects);
-  /// Takes instructions from the start of `code`, up to one that nothing may pass. Returns where it stopped.
-  uint32_t make(Interval code, Pressure at_entry, Graph& graph);
-
-  /// For each temporary that an earlier region has written, the cycle in which it can be read.
-  std::vector<uint32_t> arrivals;
-
- private:
-  void add_sources(const Instr& instr, Node& node, Graph& graph);
-  void add_results(const Instr& instr, Node& node, Graph& graph);
-
-  const Program* program_ = nullptr;
-  std::span<const Effects> effects_;
-  /// Values are numbered throughout the program, so a number below the first of the graph is stale.
-  std::vector<uint32_t> value_of_;
-  uint32_t first_value_ = 0;
 };
 
 }  // namespace kiln::amd::schedule

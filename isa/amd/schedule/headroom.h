@@ -38,7 +38,7 @@ class Headroom {
   }
   /// The last slot up to `last` at which fewer registers than these are free, or kNoSlot.
   [[nodiscard]] Slot last_shortage(Bank bank, Slot last, int32_t words) const;
-  [[nodiscard]] int32_t free_now(Bank bank) const { return free_[bank][oldest_ / kGroup][oldest_ % kGroup]; }
+  [[nodiscard]] int32_t free_now(Bank bank) const { return free_[bank][oldest_]; }
 
   /// The node goes now, whether there is room or not.
   void take(NodeId node);
@@ -63,14 +63,16 @@ class Headroom {
     Bank bank = Bank::Scalar;
   };
 
+  /// Turns the registers that are live into those that are free, and returns their peak.
+  static int32_t subtract_from(int32_t budget, std::vector<int16_t>& live);
   void give(Bank bank, Slot last, int32_t words);
   template <int32_t kDirection>
   void shift(NodeId node);
 
   const Graph* graph_ = nullptr;
   std::vector<Slot> slots_;
-  std::vector<Use> uses_;  // For each value.
-  PerBank<std::vector<Group>> free_;
+  std::vector<Use> uses_;               // For each value.
+  PerBank<std::vector<int16_t>> free_;  // For each slot, in whole groups.
   Pressure peak_;
   Slot oldest_ = 0;
 };

@@ -9,72 +9,64 @@ namespace {
 constexpr size_t kMostMoved = 48;
 /// A load that has passed so many instructions is early enough. Some of them may be in arms that are skipped.
 constexpr uint32_t kFetchLead = 800;
-constexpr uint32_t kScalarLead = 100;
+constexpr uint32_t kScalarLead = 300;
 constexpr uint32_t kLdsLead = 60;
 /// The most registers that a block keeps for its own loads.
-constexpr int32_t kKeptSgprs = 24;
+constexpr int32_t kKeptSgprs = 8;
 constexpr int32_t kKeptVgprs = 16;
 const Pressure kKeptForLoads{{kKeptSgprs, kKeptVgprs}};
 /// The most loads that leave one arm although it may be skipped. Only those near its top have nothing to hide behind.
 constexpr uint32_t kTopOfArm = 30;
-constexpr uint32_t kMostSpeculated = 2;
+constexpr uint32_t kMostSpeculated = 3;
 
 uint32_t lead_of(enc::Unit unit) {
   return unit == enc::Unit::Vmem ? kFetchLead : unit == enc::Unit::Smem ? kScalarLead : kLdsLead;
 }
 
 bool is_load(const Instr& instr) { return instr.info().has(enc::kLoad); }
-bool is_scalar_buffer_load(const Instr& instr) { return instr.info().sources[0].dwords == 4; }
+bool is_scalar_buffer_load(const Instr& instr) {
+  return instr.info().unit == enc::Unit::Smem && instr.info().sources[0].dwords == 4;
+}
 
 }  // namespace
 
-void Hoister::survey(const Liveness& liveness, Pressure budget) {
-  const Program& program = *program_;
-  temps_.assign(program.temps.size(), {});
-  instrs_.resize(program.code.size());
-  if (blocks_.size() < program.blocks.size()) blocks_.resize(program.blocks.size());
-  for (uint32_t block = 0; block < program.blocks.size(); ++block) {
-    const Interval code = program.blocks[block].code;
-    Pressure loaded;
-    Pressure widest;
-    for (uint32_t at = code.first; at < code.last; ++at) {
-      const Instr& instr = program.code[at];
-      instrs_[at] = {block};
-      const std::span<const Operand> results = program.results(instr);
-      const std::span<const Operand> sources = program.sources(instr);
-      for (const Operand& operand : results) {
-        if (operand.is_temp()) temps_[operand.id].position = at;
-      }
-      for (const Operand& operand : sources) {
-        if (operand.is_temp()) ++temps_[operand.id].readers;
-      }
-      if (!is_load(instr) || results.empty()) continue;
-      const auto words = static_cast<int32_t>(results.size() * results[0].size);
-      loaded[results[0].bank] += words;
-      widest[results[0].bank] = std::max(widest[results[0].bank], words);
-      if (instr.info().unit != enc::Unit::Smem || !sources[0].is_temp() || sources[0].size != 4) continue;
-      Temp& descriptor = temps_[sources[0].id];
-      if (descriptor.position >= code.first) descriptor.proven_at = std::min(descriptor.proven_at, at);
-    }
-    BlockState& state = blocks_[block];
-    state.guests.clear();
-    state.has_loads = widest.items != Pressure{}.items;
-    for (Bank bank : kBanks) {
-      const int32_t kept = std::min(loaded[bank] - widest[bank], kKeptForLoads[bank]);
-      state.free[bank] = budget[bank] - liveness.blocks[block].peak[bank] - kept;
-    }
+void Hoister::survey(uint32_t block, Pressure budget) {
+  const Interval code = program_->blocks[block].code;
+  Pressure loaded;
+  Pressure widest;
+  for (uint32_t at = code.first; at < code.last; ++at) {
+    const Instr& instr = program_->code[at];
+    instrs_[at] = {block};
+    effects_[at] = effects_of(*program_, instr);
+    if (!is_load(instr) || instr.result_count == 0) continue;
+    const Operand& result = program_->results(instr)[0];
+    loaded[result.bank] += instr.result_count * result.size;
+    widest[result.bank] = std::max(widest[result.bank], instr.result_count * result.size);
+    if (!is_scalar_buffer_load(instr)) continue;
+    const Operand& descriptor = program_->sources(instr)[0];
+    if (!descriptor.is_temp() || descriptor.size == 1 || definition_of(descriptor) < code.first) continue;
+    uint32_t& proven_at = instrs_[definition_of(descriptor)].proven_at;
+    proven_at = std::min(proven_at, at);
+  }
+  BlockState& state = blocks_[block];
+  state.guests.clear();
+  state.has_loads = widest.items != Pressure{}.items;
+  for (Bank bank : kBanks) {
+    state.kept[bank] = std::min(loaded[bank] - widest[bank], kKeptForLoads[bank]);
+    state.free[bank] = budget[bank] - estimate_.peaks[block][bank] - state.kept[bank];
   }
 }
 
 /// Whether it does no harm if it runs although the wave then skips its block.
 bool Hoister::is_safe(uint32_t position) const {
   const Instr& instr = program_->code[position];
-  const Effects effects = (*effects_)[position];
+  const Effects effects = effects_[position];
   if ((effects.shared & resource::kExec) != 0) return false;
   if (!is_load(instr)) return true;
-  if (!is_scalar_buffer_load(instr)) return crossing_.certainty == Certainty::OtherWave;
+  if (!is_scalar_buffer_load(instr)) return crossing_.certainty == Certainty::OtherWave || instr.has(mark::kWithinSet);
   const Operand& descriptor = program_->sources(instr)[0];
-  return descriptor.is_temp() && temps_[descriptor.id].proven_at < crossing_.landing &&
+  return descriptor.is_temp() && descriptor.size != 1 &&
+         instrs_[definition_of(descriptor)].proven_at < crossing_.landing &&
          !program_->chip->has(enc::Feature::PartialScalarLoadErratum);
 }
 
@@ -92,7 +84,7 @@ bool Hoister::gather(uint32_t position) {
   instrs_[position].home = crossing_.blocks.first;
   for (const Operand& source : program_->sources(program_->code[position])) {
     if (!source.is_temp()) continue;
-    const uint32_t definition = temps_[source.id].position;
+    const uint32_t definition = definition_of(source);
     if (instrs_[definition].home == crossing_.blocks.last && !gather(definition)) return false;
   }
   return true;
@@ -101,18 +93,21 @@ bool Hoister::gather(uint32_t position) {
 /// The results that something is left to read. That sources may die earlier is not counted on.
 Pressure Hoister::growth_by_gathered() {
   for (uint32_t position : gathered_) {
-    for (const Operand& result : program_->results(program_->code[position])) temps_[result.id].moving_readers = 0;
+    for (const Operand& result : program_->results(program_->code[position])) {
+      if (result.is_temp()) moving_readers_[result.id] = 0;
+    }
   }
   for (uint32_t position : gathered_) {
     for (const Operand& source : program_->sources(program_->code[position])) {
-      if (source.is_temp()) ++temps_[source.id].moving_readers;
+      if (source.is_temp()) ++moving_readers_[source.id];
     }
   }
   Pressure growth;
   for (uint32_t position : gathered_) {
     for (const Operand& result : program_->results(program_->code[position])) {
-      const Temp& temp = temps_[result.id];
-      if (temp.readers == 0 || temp.moving_readers < temp.readers) growth[result.bank] += result.size;
+      if (!result.is_temp()) continue;
+      const uint32_t readers = estimate_.temps[result.id].readers;
+      if (readers == 0 || moving_readers_[result.id] < readers) growth[result.bank] += result.size;
     }
   }
   return growth;
@@ -140,16 +135,16 @@ void Hoister::try_to_move(uint32_t load) {
 /// Finds out whether the instruction could cross, and moves it if it is a load. `passed` is what lies above it.
 inline void Hoister::consider(uint32_t position, Effects& passed) {
   const Instr& instr = program_->code[position];
-  const Effects effects = (*effects_)[position];
+  const Effects effects = effects_[position];
   const uint32_t block = crossing_.blocks.last;
   bool may_leave = effects.exclusive == 0 && !effects.conflicts(passed) && instr.result_count != 0 &&
                    (crossing_.certainty == Certainty::Certain || is_safe(position));
   passed |= {effects.shared, static_cast<uint16_t>(effects.exclusive & ~resource::kScc)};
   if (!may_leave) return;
   for (const Operand& source : program_->sources(instr)) {
-    if (!source.is_temp() || temps_[source.id].position < crossing_.landing) continue;
+    if (!source.is_temp() || definition_of(source) < crossing_.landing) continue;
     // To wait for a fetch in the upper block would stall all that lies between.
-    const uint32_t definition = temps_[source.id].position;
+    const uint32_t definition = definition_of(source);
     may_leave &= instrs_[definition].may_leave == block && program_->code[definition].info().unit != enc::Unit::Vmem;
   }
   if (!may_leave) return;
@@ -166,8 +161,7 @@ void Hoister::visit(uint32_t block) {
   const std::span crossed = slice(blocks_, crossing_.blocks);
   taken_ = {};
   speculated_ = 0;
-  // The block itself has counted its loads already, but not that they may now be live together with all else.
-  for (Bank bank : kBanks) free_[bank] = state.free[bank] + kKeptForLoads[bank];
+  for (Bank bank : kBanks) free_[bank] = state.free[bank] + state.kept[bank];
   for (const BlockState& other : crossed) {
     for (Bank bank : kBanks) free_[bank] = std::min(free_[bank], other.free[bank]);
   }
@@ -179,16 +173,15 @@ void Hoister::visit(uint32_t block) {
   for (BlockState& other : crossed) {
     for (Bank bank : kBanks) other.free[bank] -= taken_[bank];
   }
+  for (Bank bank : kBanks) crossed.front().kept[bank] += taken_[bank];
 }
 
 void Hoister::rebuild_code() {
   new_code_.clear();
-  new_effects_.clear();
+  new_code_.reserve(program_->code.size());
   for (uint32_t number = 0; number < program_->blocks.size(); ++number) {
     const auto keep = [&](uint32_t position) {
-      if (instrs_[position].home != number) return;
-      new_code_.push_back(program_->code[position]);
-      new_effects_.push_back((*effects_)[position]);
+      if (instrs_[position].home == number) new_code_.push_back(program_->code[position]);
     };
     const BlockState& state = blocks_[number];
     Interval& code = program_->blocks[number].code;
@@ -200,19 +193,27 @@ void Hoister::rebuild_code() {
     code = {first, static_cast<uint32_t>(new_code_.size())};
   }
   program_->code.swap(new_code_);
-  effects_->swap(new_effects_);
 }
 
-bool Hoister::run(Program& program, const Liveness& liveness, std::vector<Effects>& effects, Pressure budget) {
-  if (program.blocks.size() == 1) return false;
+void Hoister::run(Program& program, const VgprSteps& steps, int32_t sgpr_budget) {
+  const auto block_count = static_cast<uint32_t>(program.blocks.size());
+  if (block_count == 1) return;
   program_ = &program;
-  effects_ = &effects;
   has_moved_ = false;
-  survey(liveness, budget);
-  crossings_.begin(program, effects);
-  for (auto block = static_cast<uint32_t>(program.blocks.size()); block-- > 0;) visit(block);
+  estimate_.compute(program);
+  int32_t needed = 0;
+  for (const Pressure& peak : estimate_.peaks) needed = std::max(needed, peak[Bank::Vector]);
+  // One VGPR is left for the gaps between wide loads.
+  const Pressure budget{{sgpr_budget, steps.holding(needed).vgprs - 1}};
+
+  instrs_.resize(program.code.size());
+  effects_.resize(program.code.size());
+  moving_readers_.resize(program.temps.size());
+  if (blocks_.size() < block_count) blocks_.resize(block_count);
+  for (uint32_t block = 0; block < block_count; ++block) survey(block, budget);
+  crossings_.begin(program, effects_);
+  for (uint32_t block = block_count; block-- > 0;) visit(block);
   if (has_moved_) rebuild_code();
-  return has_moved_;
 }
 
 }  // namespace kiln::amd::schedule

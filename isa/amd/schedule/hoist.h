@@ -8,43 +8,41 @@
 // its operands are defined above its new place or move with it. It then computes the same for the same lanes.
 //
 // A vector load crosses only where it is certain to run. A scalar load at a constant offset may also leave an arm, if
-// it cannot fault: it reads a buffer whose descriptor has been used before, or it is one that some wave is sure to run.
+// it cannot fault: it loads a descriptor that lies within its set, or reads a buffer whose descriptor has been used
+// before, or some wave is sure to run it.
 //
-// No block's pressure rises above the budget, and a block with fetches of its own keeps room for them.
+// By an estimate (estimate.h), no move costs occupancy, and a block with loads of its own keeps room for them.
 #pragma once
 
 #include <vector>
 
-#include "isa/amd/machine/liveness.h"
+#include "isa/amd/machine/limits.h"
 #include "isa/amd/schedule/crossing.h"
+#include "isa/amd/schedule/estimate.h"
 
 namespace kiln::amd::schedule {
 
 class Hoister {
  public:
-  /// Reorders `effects` with the code. Returns whether anything has moved, and the liveness is thus out of date.
-  bool run(Program& program, const Liveness& liveness, std::vector<Effects>& effects, Pressure budget);
+  /// Takes SSA form. Any liveness is out of date afterwards.
+  void run(Program& program, const VgprSteps& steps, int32_t sgpr_budget);
 
  private:
   struct BlockState {
-    Pressure free;
+    Pressure free;  // For values that pass through.
+    Pressure kept;  // Besides those, for its own loads and its guests.
     uint32_t landing = 0;
     bool has_loads = false;
     std::vector<uint32_t> guests;  // Positions, which tell an order that keeps their dependences.
   };
-  struct Temp {
-    uint32_t position = 0;  // Of its definition, before anything has moved.
-    uint32_t readers = 0;
-    uint32_t moving_readers = 0;
-    uint32_t proven_at = UINT32_MAX;  // For a descriptor, the first load through it in the block that defines it.
-  };
   struct InstrState {
-    uint32_t home = 0;              // The block that it is in now.
-    uint32_t may_leave = kNoBlock;  // The block that nothing keeps it in, but for the instructions that it reads.
+    uint32_t home = 0;                // The block that it is in now.
+    uint32_t may_leave = kNoBlock;    // The block that nothing keeps it in, but for the instructions that it reads.
+    uint32_t proven_at = UINT32_MAX;  // If it defines a descriptor: the first load through that, in the same block.
     bool has_left_arm = false;
   };
 
-  void survey(const Liveness& liveness, Pressure budget);
+  void survey(uint32_t block, Pressure budget);
   void visit(uint32_t block);
   [[nodiscard]] bool is_safe(uint32_t position) const;
   void consider(uint32_t position, Effects& passed);
@@ -53,16 +51,17 @@ class Hoister {
   Pressure growth_by_gathered();
   void try_to_move(uint32_t load);
   void rebuild_code();
+  [[nodiscard]] uint32_t definition_of(const Operand& temp) const { return estimate_.temps[temp.id].defined_at; }
 
   Program* program_ = nullptr;
-  std::vector<Effects>* effects_ = nullptr;
+  std::vector<Effects> effects_;
+  PressureEstimate estimate_;
   Crossings crossings_;
   std::vector<BlockState> blocks_;
-  std::vector<Temp> temps_;
+  std::vector<uint32_t> moving_readers_;  // For each temporary.
   std::vector<InstrState> instrs_;
   std::vector<uint32_t> gathered_;
   std::vector<Instr> new_code_;
-  std::vector<Effects> new_effects_;
   Crossing crossing_{};
   Pressure free_;  // Throughout the crossing.
   Pressure taken_;

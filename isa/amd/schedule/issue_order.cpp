@@ -98,8 +98,8 @@ inline bool IssueOrder::has_room(NodeId id) {
   const Node& node = graph_->nodes[id];
   const Slot slot = headroom_.slot_of(id);
   const uint32_t distance = slot - headroom_.oldest();
-  if (node.is_pinned || (distance > kReach && node.kind != Kind::Fetch)) {
-    park(id, node.is_pinned ? slot : slot - kReach);
+  if (node.keeps_turn || (distance > kReach && node.kind != Kind::Fetch)) {
+    park(id, node.keeps_turn ? slot : slot - kReach);
     return false;
   }
   const Pressure growth = headroom_.growth(id);
@@ -187,7 +187,7 @@ IssueOrder::Outcome IssueOrder::run(const Graph& graph, const Order& base, Press
       wake(headroom_.oldest());
     } while (headroom_.oldest() < graph.size() && states_[base[headroom_.oldest()]].is_issued);
   }
-  return {now_, lacks_vgprs};
+  return {now_, lacks_vgprs, headroom_.peak()[Bank::Vector]};
 }
 
 }  // namespace kiln::amd::schedule

@@ -19,6 +19,7 @@ class IssueOrder {
   struct Outcome {
     uint32_t end = 0;          // The first cycle after the region.
     bool lacks_vgprs = false;  // Whether it stalled while a node was held back for them.
+    int32_t base_vgprs = 0;    // The peak of the base order.
   };
   Outcome run(const Graph& graph, const Order& base, Pressure budget, uint32_t start, Order& order);
 

@@ -31,13 +31,9 @@ void LeanOrder::take_with_operands(NodeId node) {
   take_what_is_free();
 }
 
-bool LeanOrder::run(const Graph& graph, int32_t sgpr_budget, Order& order) {
-  graph_ = &graph;
-  order_ = &order;
-  graph.source_order(order);
-  headroom_.begin(graph, order, {});
-  const Pressure before = headroom_.peak();
-  order.clear();
+void LeanOrder::walk() {
+  const Graph& graph = *graph_;
+  order_->clear();
   states_.resize(graph.size());
   for (NodeId node = 0; node < graph.size(); ++node)
     states_[node] = {static_cast<uint16_t>(graph.entries(node).size())};
@@ -59,11 +55,22 @@ bool LeanOrder::run(const Graph& graph, int32_t sgpr_budget, Order& order) {
     if (headroom_.growth(node)[Bank::Vector] <= allowed) take_with_operands(node);
   }
   take_all_before(graph.size());
+}
 
-  headroom_.begin(graph, order, {});
+int32_t LeanOrder::run(const Graph& graph, Pressure budget, Order& order) {
+  graph_ = &graph;
+  order_ = &order;
+  graph.source_order(order);
+  headroom_.begin(graph, order, budget);
+  const Pressure before = headroom_.peak();
+  if (before[Bank::Vector] <= budget[Bank::Vector]) return before[Bank::Vector];
+  walk();
+  headroom_.begin(graph, order, budget);
   const Pressure after = headroom_.peak();
-  return after[Bank::Vector] < before[Bank::Vector] &&
-         after[Bank::Scalar] <= std::max(before[Bank::Scalar], sgpr_budget);
+  const bool has_sgprs = after[Bank::Scalar] <= std::max(before[Bank::Scalar], budget[Bank::Scalar]);
+  if (has_sgprs && after[Bank::Vector] < before[Bank::Vector]) return after[Bank::Vector];
+  graph.source_order(order);
+  return before[Bank::Vector];
 }
 
 }  // namespace kiln::amd::schedule

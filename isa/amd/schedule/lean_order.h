@@ -14,8 +14,9 @@ namespace kiln::amd::schedule {
 
 class LeanOrder {
  public:
-  /// Returns whether the order needs fewer VGPRs than that of the code, and no SGPRs beyond the budget that it did not.
-  bool run(const Graph& graph, int32_t sgpr_budget, Order& order);
+  /// Returns the order's peak of VGPRs. It is the order of the code if that is within the budget, or if the new one
+  /// needs as many VGPRs, or more SGPRs than both the old one and the budget.
+  int32_t run(const Graph& graph, Pressure budget, Order& order);
 
  private:
   struct State {
@@ -26,6 +27,7 @@ class LeanOrder {
   void take(NodeId node);
   void take_with_operands(NodeId node);
   void take_what_is_free();
+  void walk();
 
   const Graph* graph_ = nullptr;
   Order* order_ = nullptr;

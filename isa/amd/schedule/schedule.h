@@ -1,11 +1,9 @@
 // Scheduling before allocation, where only true dependences bind. It chooses the order and the occupancy together.
 //
 // 1. Where the order of the source costs occupancy, a leaner one takes its place (lean_order.h).
-// 2. Loads move to earlier blocks (hoist.h).
-// 3. Each region gets its dependence graph (graph.h). Its fetches claim registers (fetch_order.h), and list scheduling
+// 2. Each region gets its dependence graph (graph.h). Its fetches claim registers (fetch_order.h), and list scheduling
 //    fills the stalls with what is left (issue_order.h). The budget is that of the best occupancy that the code allows.
-// 4. The regions that ran short of VGPRs are tried again with the budgets of fewer waves, for as long as the cycles
-//    saved could make up for the waves lost.
+// 3. If fewer waves promise to pay (forecast.h), the regions that ran short of VGPRs are ordered again with more.
 //
 // The pass assumes valid SSA form with its liveness up to date, and leaves both so.
 #pragma once

@@ -175,6 +175,7 @@ void emit_descriptor(const Emission& e, Value value) {
   e.values.bind_tuple(value, whole);
   const Opcode opcode = whole.size == 8 ? s_load_dwordx8 : s_load_dwordx4;
   emit_scalar_load(e, opcode, {&whole, 1}, e.function.arg(value, 0), address_of(e.plan, value));
+  if (e.function[value].get<bool>(low_field::kWithinSet)) e.code.program().code.back().marks |= mark::kWithinSet;
 }
 
 void emit_buffer_access(const Emission& e, Value access) {
