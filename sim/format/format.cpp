@@ -300,7 +300,11 @@ TexelRows undo_swizzles(const Swizzle& swizzle, const TexelRows& values) {
 }
 
 uint16_t narrow_channel(const FormatInfo& format, uint32_t channel) {
-  return uint16_t(encode_channel(format.is_integer() ? format.kind : Float, 16, channel));
+  const auto nearest = uint16_t(encode_channel(format.is_integer() ? format.kind : Float, 16, channel));
+  // The hardware truncates the floats of a 32-bit format, and rounds all else to nearest.
+  if (format.kind != Float || format.bits[0] != 32) return nearest;
+  const auto magnitude = [](uint32_t bits) { return std::fabs(std::bit_cast<float>(bits)); };
+  return magnitude(decode_channel(Float, 16, nearest)) > magnitude(channel) ? nearest - 1 : nearest;
 }
 
 uint32_t widen_channel(const FormatInfo& format, uint16_t channel) {
