@@ -4,11 +4,13 @@
 //   x = lighting...; c = flt alpha, 0.5; terminate c    =>    c = flt alpha, 0.5; terminate c; x = lighting...
 //
 // Only a discard outside all constructs moves, and only past what cannot tell which lanes are there: no effect, no
-// coherent load, and nothing that looks at other lanes, as a sample does for its level of detail.
+// coherent load, and nothing that looks at other lanes, as a sample does for its level of detail. Where a quad is
+// read later, a terminated lane must also still get the values that the source gives it for its neighbours' sake.
 #include <vector>
 
 #include "ir/quads.h"
 #include "opt/passes.h"
+#include "opt/quad_plan.h"
 #include "opt/scan.h"
 
 namespace kiln::opt {
@@ -24,6 +26,20 @@ bool notices_discard(const Function& function, Value value) {
   if (has(inst.op, trait::kAlu)) return false;
   return has(inst.op, trait::kEffect | trait::kCrossLane) || inst.op == Op::IsHelper ||
          (has(inst.op, trait::kLoad) && inst.get<bool>(field::kCoherent)) || reads_quad(function, value);
+}
+
+/// Whether `whole-quads` could make a terminated lane skip this part of the statement, or run it with another's
+/// operand.
+bool misleads_passenger(const Function& function, Range statement, Value value) {
+  if (!needs_company(function.op(value))) return false;
+  const bool stands_alone = statement.size() == 1;
+  return function.op(value) != Op::Descriptor || !stands_alone || !function.is_constant(function.arg(value, 0));
+}
+
+Value last_quad_read(const Function& function) {
+  Value value = previous(function.all().last);
+  while (value != kNone && !reads_quad(function, value)) value = previous(value);
+  return value;
 }
 
 /// The `moved` instructions, from `first` up to the discard, go before `first`.
@@ -50,11 +66,12 @@ class DiscardPlan {
   void plan(Value discard) {
     if (last_discard_ == kNone) moved.reset(function_.size());
     mark(discard);
+    const bool makes_passengers = function_.op(discard) == Op::Terminate && discard < last_quad_read_;
     Move move{discard, discard};
     uint32_t skipped = 0;
     while (move.first != function_.all().first) {
       const Range statement = statement_before(move.first);
-      if (!can_pass(statement)) break;
+      if (!can_pass(statement, makes_passengers)) break;
       for (Value value : statement) {
         if (moved[value] != 0) mark(value);
         skipped += moved[value] != 0 ? 0 : costs_.size_of(function_.op(value));
@@ -79,15 +96,17 @@ class DiscardPlan {
     return {closes_construct(function_.op(first)) ? function_.begin_of(first) : first, end};
   }
 
-  [[nodiscard]] bool can_pass(Range statement) const {
+  [[nodiscard]] bool can_pass(Range statement, bool makes_passengers) const {
     for (Value value : statement) {
       if (notices_discard(function_, value) || (function_.op(value) == Op::Phi && moved[value] != 0)) return false;
+      if (makes_passengers && misleads_passenger(function_, statement, value)) return false;
     }
     return true;
   }
 
   const Function& function_;
   const Costs& costs_;
+  const Value last_quad_read_ = last_quad_read(function_);
   Value last_discard_ = kNone;  // The marks above it belong to earlier moves.
 };
 

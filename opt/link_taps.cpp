@@ -2,8 +2,7 @@
 // its offset to the centre, which the fragment shader has anyway, so the fragment shader does that instead:
 //
 //   vertex:    store uv; store uv + 2 * step; store uv - 2 * step    =>    store uv; store step
-//   fragment:  interpolate three times                               =>    c = interpolate; s = load_input; c + 2 * s;
-//   ...
+//   fragment:  interpolate three times                               =>    c = interpolate; s = load_input; c + 2 * s
 //
 // Interpolation is an average whose weights sum to 1, so an offset that is the same for the whole draw passes through
 // it. Only the rounding changes, to that of the centre. That could harm a small difference of large numbers, such as a

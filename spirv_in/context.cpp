@@ -24,6 +24,7 @@ void Context::reset(const Input& new_input, ir::Builder& new_builder, ir::Shader
   tables = {};
   capabilities = {.multiview = input.multiview};
   has_shared_blocks = false;
+  has_invariant_output = false;
   all_exact = false;
   fast_sizes = 0;
   scalars.clear();

@@ -164,9 +164,10 @@ struct Context {
   uint32_t vertex_counters = 0;  // A geometry shader's leaf with the number of vertices in all, and in the strip.
   bool defines_constants = false;
   bool has_shared_blocks = false;  // Then all shared memory has an explicit layout.
-  bool all_exact = false;          // An execution mode asks that special values or denormals be preserved.
-  uint8_t fast_sizes = 0;          // The sum of the sizes of float that FPFastMathDefault exempts from that.
-  uint32_t epoch = 0;              // Counts the ends of constructs, which are what hides values.
+  bool has_invariant_output = false;
+  bool all_exact = false;  // An execution mode asks that special values or denormals be preserved.
+  uint8_t fast_sizes = 0;  // The sum of the sizes of float that FPFastMathDefault exempts from that.
+  uint32_t epoch = 0;      // Counts the ends of constructs, which are what hides values.
 
  private:
   uint32_t bring_into_view(uint32_t id);

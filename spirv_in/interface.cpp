@@ -234,8 +234,10 @@ Pointer declare_output(Context& context, const Type& type, const Decorations& de
     pointer = context.outputs.emplace_back(Output{make_local(context, type), first}).pointer;
   }
   for (const Port& port : std::span(context.ports).subspan(first)) {
+    if ((port.qualities & quality::kInvariant) == 0) continue;
+    context.has_invariant_output = true;
     // No rule may touch what an invariant output depends on, and that is only known once all is built.
-    if ((port.qualities & quality::kInvariant) != 0) context.builder->drop_simplifier();
+    context.builder->drop_simplifier();
   }
   return pointer;
 }

@@ -13,6 +13,12 @@ Floats as_row(Floats vector) {
   return vector;
 }
 
+/// A short dot product keeps the order of length() and normalize(), whose work it may share. One that may be exact
+/// keeps it because another shader may have to agree with it, and spell it out from x to w.
+bool sums_in_order(const Context& context, uint32_t terms) {
+  return terms < 4 || context.builder->float_flags == ir::flag::kExact || context.has_invariant_output;
+}
+
 /// Every product is one of matrices, once the vectors that need it are turned into rows.
 void translate_product(Context& context, Instruction inst) {
   context.result_type(inst);
@@ -22,8 +28,8 @@ void translate_product(Context& context, Instruction inst) {
   if (inst.op() == spv::Op::OpOuterProduct) b = as_row(b);
   require(a.columns == b.rows && a[0].type() == b[0].type(), "the operands' sizes do not fit each other");
   // SPIR-V leaves the order of the terms open. The last factor of a point is often 1, and with that term first, every
-  // product can be fused. A short dot product keeps the order of length() and normalize(), whose work it may share.
-  const uint32_t first = inst.op() == spv::Op::OpDot && a.columns < 4 ? 0 : a.columns - 1;
+  // product can be fused.
+  const uint32_t first = inst.op() == spv::Op::OpDot && sums_in_order(context, a.columns) ? 0 : a.columns - 1;
   define_each(context, inst, a.rows * b.columns, [&](uint32_t n) {
     return sum_of(a.columns, [&](uint32_t term) {
       const uint32_t k = (first + term) % a.columns;

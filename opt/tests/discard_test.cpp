@@ -41,6 +41,20 @@ TEST(EarlyDiscard, StaysBelowWhatCouldNoticeIt) {
   }
 }
 
+TEST(EarlyDiscard, LeavesATerminatedLaneWhatALaterDerivativeNeeds) {
+  const std::string indexed = "%own:32x4 = descriptor %b binding=1 non_uniform\n%x = load_buffer %own, 0\n";
+  const std::string in_arm =
+      "if %q {\n%own:32x4 = descriptor 1 binding=1\n%got = load_buffer %own, 0\n}\n%x = phi %got, %a\n";
+  for (const std::string& load : {indexed, in_arm}) {
+    const auto ending = [&](const std::string& op) {
+      return fragment(long_work("w") + load + kLateDiscard + "%y = xor %x, %w40\n%out = " + op + " %y");
+    };
+    EXPECT_EQ(run_pass(early_discard, ending("ddx")), normalized(ending("ddx")));
+    const std::string without_quads = run_pass(early_discard, ending("not"));
+    EXPECT_LT(without_quads.find("terminate"), without_quads.find("imul")) << without_quads;
+  }
+}
+
 TEST(EarlyDiscard, StaysBelowAPhiThatItNeedsAndIsNotMovedForLittle) {
   const std::string needs_phi = long_work("w") + R"(
     if %q {

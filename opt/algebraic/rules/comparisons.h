@@ -43,11 +43,9 @@ inline constexpr RuleText kComparisonRules[] = {
     {"or({flt|fge}!(z, x), {flt|fge}!(z, y)) -> {flt|fge}(z, {fmax|fmin}(x, y))"},
     {"and({flt|fge}!(x, z), {flt|fge}!(y, z)) -> {flt|fge}({fmax|fmin}(x, y), z)", kNaN},
     {"and({flt|fge}!(z, x), {flt|fge}!(z, y)) -> {flt|fge}(z, {fmin|fmax}(x, y))", kNaN},
-    // The same with another test between the two, as in a test against a box.
+    // The same with another test between the two, as in a test against a box. Not for `and`: a NaN must stay outside.
     {"or(or!(c, {flt|fge}!(x, z)), {flt|fge}!(y, z)) -> or(c, {flt|fge}({fmin|fmax}(x, y), z))"},
     {"or(or!(c, {flt|fge}!(z, x)), {flt|fge}!(z, y)) -> or(c, {flt|fge}(z, {fmax|fmin}(x, y)))"},
-    {"and(and!(c, {flt|fge}!(x, z)), {flt|fge}!(y, z)) -> and(c, {flt|fge}({fmax|fmin}(x, y), z))", kNaN},
-    {"and(and!(c, {flt|fge}!(z, x)), {flt|fge}!(z, y)) -> and(c, {flt|fge}(z, {fmin|fmax}(x, y)))", kNaN},
 
     {"flt(x, x) -> false"},
     {"{feq|fne|flt|fge}(fneg(x), fneg(y)) -> {feq|fne|flt|fge}(y, x)"},
