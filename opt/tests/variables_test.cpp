@@ -117,7 +117,7 @@ TEST(ConstantTables, PacksNarrowElements) {
 
 TEST(SmallArrays, SelectsFromOtherSmallArrays) {
   for (const std::string& before :
-       {array_of(3, "#, 1$"), array_of(8, "#, %b"), array_of(8, "#, 1$", "if %q {\nstore_var 3, %e4\n}"),
+       {array_of(3, "#, 1$"), array_of(8, "#, %b"), array_of(4, "#, 1$", "if %q {\nstore_var 2, %e3\n}"),
         array_of(8, "#, 1$", "%j = and %b, 7\nif %q {\nstore_var %j, %e4\n}")}) {
     const std::string after = run_passes({constant_tables, small_arrays}, before);
     EXPECT_EQ(accesses(after) + count(after, Op::LoadConstant), 0) << after;

@@ -29,6 +29,10 @@ bool RegisterFile::widen() {
 
 RegisterFile::Snapshot RegisterFile::record() {
   const auto first = static_cast<uint32_t>(history_.size());
+  // Many blocks only switch EXEC or pass values on, so a snapshot is often the same as the last one.
+  const auto count = static_cast<uint32_t>(extent());
+  if (first >= count && std::equal(history_.end() - count, history_.end(), owners_.begin()))
+    return {{first - count, first}, free_};
   history_.insert(history_.end(), owners_.begin(), owners_.begin() + extent());
   return {{first, static_cast<uint32_t>(history_.size())}, free_};
 }

@@ -75,9 +75,13 @@ void Joins::admit_live_values(Point start) {
     for (const Resident& resident : exit_of(from)) ++holders_[resident.value];
   }
   for (uint32_t from : paths) {
+    liveness_.table.for_each_lost(liveness_.live_out(from, bank_), liveness_.live_in(start.block, bank_),
+                                  [&](uint32_t dead) { holders_[dead] = 0; });
+  }
+  for (uint32_t from : paths) {
     for (const auto& [value, name] : exit_of(from)) {
       const uint32_t holders = std::exchange(holders_[value], 0);
-      if (holders == 0 || !liveness_.is_live_in(start.block, bank_, value)) continue;
+      if (holders == 0) continue;
       const bool may_fill = values_[value].recipe != Recipe::Repeat;
       if (holders == paths.size() || (may_fill && is_worth_filling(value, start))) residents_.add(value, name);
     }
@@ -165,7 +169,23 @@ void Joins::connect_phis(uint32_t block, uint32_t path) {
   });
 }
 
+/// Most blocks go on from one other, and cost only what dies on the way.
+bool Joins::go_straight_on(uint32_t block) {
+  const std::span<const uint32_t> paths = program_.predecessors_of(program_.blocks[block], bank_);
+  if (paths.size() != 1 || program_.blocks[block].phi_count != 0 || program_.is_loop_header(block)) return false;
+  if (paths[0] != last_left_) {
+    residents_.clear();
+    for (const auto& [value, name] : exit_of(paths[0])) residents_.add(value, name);
+  }
+  liveness_.table.for_each_lost(liveness_.live_out(paths[0], bank_), liveness_.live_in(block, bank_),
+                                [&](uint32_t value) {
+                                  if (residents_.has(value)) residents_.remove(value);
+                                });
+  return residents_.words() <= room_;
+}
+
 void Joins::enter(uint32_t block) {
+  if (go_straight_on(block)) return;
   const Point start{block, program_.blocks[block].code.first};
   residents_.clear();
   if (block == 0) return;
@@ -200,9 +220,13 @@ void Joins::close_loop(uint32_t from, const Edge& edge) {
 }
 
 void Joins::leave(uint32_t block) {
-  blocks_[block].exit.first = static_cast<uint32_t>(exits_.size());
-  exits_.insert(exits_.end(), residents_.all().begin(), residents_.all().end());
-  blocks_[block].exit.last = static_cast<uint32_t>(exits_.size());
+  Interval& exit = blocks_[block].exit;
+  exit = blocks_[std::exchange(last_left_, block)].exit;
+  if (!std::ranges::equal(exit_of(block), residents_.all())) {
+    exit.first = static_cast<uint32_t>(exits_.size());
+    exits_.insert(exits_.end(), residents_.all().begin(), residents_.all().end());
+    exit.last = static_cast<uint32_t>(exits_.size());
+  }
   const Edge& edge = program_.blocks[block].links[bank_].successors[0];
   if (edge.target <= block) close_loop(block, edge);
 }

@@ -33,6 +33,7 @@ class Joins {
   void look_at_exit(uint32_t block);
   [[nodiscard]] bool is_at_exit(uint32_t value) const { return at_exit_[value].block == seen_exit_; }
   Operand at_exit(uint32_t value);
+  bool go_straight_on(uint32_t block);
   bool is_worth_filling(uint32_t value, Point start);
   void admit_live_values(Point start);
   void admit_phis(Point start);
@@ -52,6 +53,7 @@ class Joins {
   std::vector<BlockState> blocks_;
   std::vector<int32_t> loop_peaks_;
   std::vector<Resident> exits_;
+  uint32_t last_left_ = 0;
 
   struct AtExit {
     uint32_t block = kNoBlock;

@@ -13,6 +13,8 @@ namespace kiln::amd {
 struct Resident {
   uint32_t value;
   uint32_t name;
+
+  bool operator==(const Resident&) const = default;
 };
 
 class Residents {
