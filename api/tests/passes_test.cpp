@@ -152,15 +152,16 @@ TEST(Intrinsics, TurnsBothPolaritiesOfTheSampleMaskTestIntoTheHelperTest) {
   }
 }
 
-TEST(Schedule, FillsTheRegistersWithFetchesAndOpensNoneForMoves) {
+TEST(Schedule, GivesUpWavesForOneRoundOfFetchesAndOpensNoRegisterForMoves) {
   const std::string body = R"(
     vec3 sum = vec3(0);
     for (int y = -1; y <= 1; ++y)
       for (int x = -2; x <= 2; ++x) sum += texture(first, v.xy + vec2(x, y) * 0.01).rgb;
     color = vec4(sum, 1);)";
   const std::string on = compile(body);
-  EXPECT_THAT(on, HasSubstr("v31"));
-  EXPECT_THAT(on, Not(HasSubstr("v32")));
+  EXPECT_LT(on.rfind("image_sample"), on.find("vmcnt")) << on;
+  // Fifteen fetches of three channels take 45 VGPRs, of the 48 that cost the same occupancy.
+  EXPECT_THAT(on, Not(HasSubstr("v48")));
   EXPECT_THAT(compile(body, "schedule"), Not(HasSubstr("v31")));
 }
 
