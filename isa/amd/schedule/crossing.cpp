@@ -16,6 +16,12 @@ bool enters_merged_stage(const Program& program, const Block& block) {
   return last.is(Opcode::s_bfe_u64) && program.results(last)[0].is_fixed(enc::code::kExecLo);
 }
 
+/// Whether the wave may branch where no lane does, as it skips the rest of an arm whose last lane was just discarded.
+bool ends_in_skip(const Block& block) {
+  const auto forks = [&](Bank graph) { return block.links[graph].successors[1].target != kNoBlock; };
+  return block.is_logical && forks(Bank::Scalar) && !forks(Bank::Vector);
+}
+
 }  // namespace
 
 void Crossings::begin(const Program& program, std::span<const Effects> effects) {
@@ -82,6 +88,7 @@ Effects Crossings::effects_from(const Block& block, uint32_t first) const {
     effects |= effects_[at];
   // Only constructs have blocks outside the logical graph, and SCC does not outlive a block.
   effects.exclusive &= ~(resource::kScc | (block.is_logical ? 0 : resource::kExec));
+  if (ends_in_skip(block)) effects.exclusive |= resource::kWaveLives;
   return effects;
 }
 

@@ -24,6 +24,10 @@ uint32_t lead_of(enc::Unit unit) {
 }
 
 bool is_load(const Instr& instr) { return instr.info().has(enc::kLoad); }
+bool is_permlane(const Instr& instr) {
+  return instr.is(Opcode::v_permlane16_b32) || instr.is(Opcode::v_permlanex16_b32) ||
+         instr.is(Opcode::v_permlane64_b32);
+}
 bool is_scalar_buffer_load(const Instr& instr) {
   return instr.info().unit == enc::Unit::Smem && instr.info().sources[0].dwords == 4;
 }
@@ -38,6 +42,8 @@ void Hoister::survey(uint32_t block, Pressure budget) {
     const Instr& instr = program_->code[at];
     instrs_[at] = {block};
     effects_[at] = effects_of(*program_, instr);
+    if (is_permlane(instr) && program_->sources(instr)[0].is_temp())
+      instrs_[definition_of(program_->sources(instr)[0])].stays = true;
     if (!is_load(instr) || instr.result_count == 0) continue;
     const Operand& result = program_->results(instr)[0];
     loaded[result.bank] += instr.result_count * result.size;
@@ -138,7 +144,7 @@ inline void Hoister::consider(uint32_t position, Effects& passed) {
   const Effects effects = effects_[position];
   const uint32_t block = crossing_.blocks.last;
   bool may_leave = effects.exclusive == 0 && !effects.conflicts(passed) && instr.result_count != 0 &&
-                   (crossing_.certainty == Certainty::Certain || is_safe(position));
+                   !instrs_[position].stays && (crossing_.certainty == Certainty::Certain || is_safe(position));
   passed |= {effects.shared, static_cast<uint16_t>(effects.exclusive & ~resource::kScc)};
   if (!may_leave) return;
   for (const Operand& source : program_->sources(instr)) {

@@ -40,6 +40,7 @@ class Hoister {
     uint32_t may_leave = kNoBlock;    // The block that nothing keeps it in, but for the instructions that it reads.
     uint32_t proven_at = UINT32_MAX;  // If it defines a descriptor: the first load through that, in the same block.
     bool has_left_arm = false;
+    bool stays = false;  // A v_permlane* reads it, and relies on it to stand between itself and any v_cmpx.
   };
 
   void survey(uint32_t block, Pressure budget);
