@@ -272,7 +272,7 @@ class Flattener {
       reserve_sgpr(base_register.location);
       scratch_base_ = base;
     }
-    if (widen_last_access(stores ? from : to, offset - base, stores)) {
+    if (widen_last_access(stores ? from : to, base_register, offset - base, stores)) {
       --(stores ? flat_.spills : flat_.fills);
       return;
     }
@@ -281,8 +281,8 @@ class Flattener {
         .immediate = offset - base;
   }
 
-  /// Adjacent VGPRs go to adjacent slots in one access. A new base would stand between the two.
-  bool widen_last_access(Operand vgpr, int32_t offset, bool stores) {
+  /// Adjacent VGPRs go to adjacent slots in one access. If both have a base, a new one would stand between them.
+  bool widen_last_access(Operand vgpr, Operand base, int32_t offset, bool stores) {
     constexpr std::array kStores{scratch_store_dword, scratch_store_dwordx2, scratch_store_dwordx3,
                                  scratch_store_dwordx4};
     constexpr std::array kLoads{scratch_load_dword, scratch_load_dwordx2, scratch_load_dwordx3, scratch_load_dwordx4};
@@ -291,7 +291,7 @@ class Flattener {
     const auto words = static_cast<int32_t>(std::ranges::find(opcodes, last.opcode) - opcodes.begin()) + 1;
     const bool is_latest = last.first_operand + last.result_count + last.source_count == program_.operands.size();
     if (!is_latest || words >= std::ssize(opcodes) || !last.has(mark::kSpill | mark::kFill) ||
-        last.immediate + 4 * words != offset)
+        last.immediate + 4 * words != offset || !program_.sources(last)[1].same_value(base))
       return false;
     // The data ends its results or its sources.
     const auto data_end = stores ? program_.operands.end() : program_.operands.begin() + last.first_operand + words;

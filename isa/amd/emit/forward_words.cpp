@@ -23,8 +23,8 @@ bool forward_word(Program& program, const Instr& word, std::span<const Instr> re
   const auto origin = static_cast<Location>(program.sources(word)[0].location + word.immediate);
   const auto is_copy = [&](const Operand& source) { return source.same_value(copy); };
   const auto is_last_use = [&](const Operand& source) { return source.dies && is_copy(source); };
-  const auto covers_origin = [&](const Operand& result) {
-    return result.bank == Bank::Scalar && origin >= result.location && origin < result.location + result.size;
+  const auto covers_origin = [&](const Operand& operand) {
+    return operand.bank == Bank::Scalar && origin >= operand.location && origin < operand.location + operand.size;
   };
   for (size_t n = 0; n < std::min(rest.size(), kLongestLife); ++n) {
     const Instr& instr = rest[n];
@@ -38,9 +38,9 @@ bool forward_word(Program& program, const Instr& word, std::span<const Instr> re
     if (!is_last) continue;
     for (const Instr& reader : rest.first(n + 1)) {
       for (Operand& source : program.sources(reader)) {
-        if (!is_copy(source)) continue;
-        source.location = origin;
-        source.dies = false;
+        if (is_copy(source)) source.location = origin;
+        // Later passes drop the write of a register that they take to be read no more, so the tuple must live on.
+        if (covers_origin(source)) source.dies = false;
       }
     }
     return true;
