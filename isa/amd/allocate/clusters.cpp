@@ -1,7 +1,6 @@
 #include "isa/amd/allocate/clusters.h"
 
 #include <algorithm>
-#include <ranges>
 #include <utility>
 
 namespace kiln::amd {
@@ -104,7 +103,7 @@ void Clusters::add(const Program& program, const Group& group) {
 
 void Clusters::build(const Program& program) {
   clusters_.assign(1, {});
-  for (const Group& group : affinity_.groups | std::views::reverse) add(program, group);
+  for (size_t n = affinity_.groups.size(); n-- > 0;) add(program, affinity_.groups[n]);
   for (const auto& [low, high] : affinity_.neighbours)
     link(affinity_.web_of(low), affinity_.web_of(high), 1, Bank::Vector);
 }
@@ -147,7 +146,7 @@ void Clusters::plan(RegisterFile& file) {
       }
     });
   }
-  for (const auto& [from, at] : promises_ | std::views::reverse) file.reservations.add(at, from);
+  for (size_t n = promises_.size(); n-- > 0;) file.reservations.add(promises_[n].second, promises_[n].first);
 }
 
 }  // namespace kiln::amd

@@ -3,7 +3,6 @@
 #include "isa/amd/machine/liveness.h"
 
 #include <algorithm>
-#include <ranges>
 #include <utility>
 
 #include "isa/amd/machine/effects.h"
@@ -101,7 +100,9 @@ void Liveness::walk(Program& program, uint32_t block) {
   PackedPressure live(Pressure{{sets.out[Bank::Scalar].words, sets.out[Bank::Vector].words}});
   PackedPressure at_entry = live;
   Pressure peak = live.unpacked();
-  for (Instr& instr : slice(program.code, program.blocks[block].code) | std::views::reverse) {
+  const std::span code = slice(program.code, program.blocks[block].code);
+  for (size_t at = code.size(); at-- > 0;) {
+    Instr& instr = code[at];
     const std::span results(operands + instr.first_operand, instr.result_count);
     PackedPressure after = live;
     bool is_read = results.empty();

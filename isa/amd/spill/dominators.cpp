@@ -1,7 +1,7 @@
 // Blocks come after their dominators, and back edges change none, so one walk finds the tree.
 #include "isa/amd/spill/dominators.h"
 
-#include <ranges>
+#include <span>
 
 namespace kiln::amd {
 
@@ -9,7 +9,9 @@ Dominators::Dominators(const Program& program, Bank graph) : nodes_(program.bloc
   const auto count = static_cast<uint32_t>(nodes_.size());
   for (uint32_t block = 1; block < count; ++block) {
     uint32_t common = kNoBlock;
-    for (uint32_t from : program.predecessors_of(program.blocks[block], graph) | std::views::reverse) {
+    const std::span<const uint32_t> paths = program.predecessors_of(program.blocks[block], graph);
+    for (size_t n = paths.size(); n-- > 0;) {
+      uint32_t from = paths[n];
       if (from >= block) continue;
       if (common == kNoBlock) common = from;
       while (from != common) from > common ? from = parent(from) : common = parent(common);
