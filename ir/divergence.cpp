@@ -48,8 +48,9 @@ class Analysis {
     if (has(inst.op, trait::kUniform)) return false;
     if (has(inst.op, trait::kDivergent) || inst.op == Op::Escape) return true;
     if (inst.op == Op::LoadBuiltin) return !is_uniform(inst.get<Builtin>(field::kBuiltin));
-    // Memory that may be written is read through vector registers, so the result is best left there.
-    return (has(inst.op, trait::kLoad) && !inst.is(flag::kReadOnly)) || any_arg_divergent(value);
+    // Another wave's store may fall between the lanes of a load. Only a coherent one is allowed to meet such a store.
+    const bool may_tear = has(inst.op, trait::kLoad) && !inst.is(flag::kReadOnly) && inst.get<bool>(field::kCoherent);
+    return may_tear || any_arg_divergent(value);
   }
 
   /// Returns whether a phi changed.

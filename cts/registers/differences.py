@@ -78,7 +78,7 @@ RESOURCES = [
     Difference(r"COMPUTE_PGM_RSRC3\.SHARED_VGPR_CNT", "A wave64 shuffle takes 8 shared VGPRs in Kiln and 16 in ACO",
                values(1, 2)),
     Difference(r"COMPUTE_PGM_RSRC1\.WGP_MODE",
-               "Kiln's compute code always allows for two compute units; ACO's need not",
+               "Kiln leaves a workgroup two compute units where one would cost registers or occupancy",
                values(1, 0)),
     Difference(RSRC1 + r"\.FLOAT_MODE", "ACO rounds 16-bit results towards zero where that lets it fuse a conversion",
                lambda found: found.theirs == found.ours | 0x0c),

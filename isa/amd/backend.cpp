@@ -14,7 +14,7 @@ enc::ResourceUse launch_resources(const enc::Chip& chip, const StageAbi& abi) {
           .lds_bytes = abi.lds_bytes,
           .workgroup_size = abi.workgroup_lanes,
           .pixel_inputs = abi.stage == Stage::Fragment ? static_cast<uint32_t>(abi.parameters.size()) : 0,
-          .wgp_mode = abi.stage == Stage::Compute && chip.has(enc::Feature::WorkgroupProcessors),
+          .wgp_mode = abi.spans_compute_units,
           .shared_vgprs = abi.usage.shuffles_across_halves && shuffles_by_shared_vgprs(chip) ? kSharedVgprs : 0};
 }
 

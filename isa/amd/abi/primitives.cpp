@@ -27,6 +27,9 @@ constexpr uint32_t kLegacyGroupLanes = 127;
 constexpr uint32_t kRingBytes = 32768;
 /// Groups are made small enough for this, so that several share the LDS of a compute unit.
 constexpr uint32_t kPreferredLdsBytes = 16384;
+/// A geometry shader may take this much to fill its wave, of which every instruction costs the same however few lanes run.
+constexpr uint32_t kLdsBytesForFullWave = 32768;
+constexpr uint32_t kWaveLanes = 64;
 
 /// Which of the choices is declared.
 uint32_t chosen(uint32_t modes, std::initializer_list<uint32_t> choices, const std::string& complaint) {
@@ -138,8 +141,10 @@ PrimitiveGroup plan_geometry_group(const enc::Chip& chip, bool is_ngg, const std
               std::string(chip.name) + " has " + std::to_string(chip.lds_bytes));
   }
   const uint32_t lanes = group.emits_to_ring ? kLegacyGroupLanes : kMaxGroupLanes;
+  const uint32_t bytes = std::max(group.lds_bytes(), 1U);
+  const uint32_t for_full_wave = std::min(kWaveLanes / group.invocations, kLdsBytesForFullWave / bytes);
   const uint32_t fitting = std::min({lanes / group.lanes(), kMaxGroupVertices / group.input_corners,
-                                     kPreferredLdsBytes / std::max(group.lds_bytes(), 1U)});
+                                     std::max(kPreferredLdsBytes / bytes, for_full_wave)});
   if (!group.splits_invocations) set_primitives(std::clamp(fitting, 1U, PrimitiveGroup{}.primitives));
   return group;
 }

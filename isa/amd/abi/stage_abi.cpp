@@ -24,6 +24,20 @@ constexpr uint32_t kSystemSgprs = 6;
 constexpr uint32_t kFewestLaunchSgprs = 16;
 constexpr uint32_t kMaxParameters = 32;
 
+/// LDS is faster within one compute unit, and keeps the order of its accesses there. So a workgroup that uses it stays in
+/// one, unless that would cost registers or occupancy.
+bool should_span_compute_units(const enc::Chip& chip, const StageAbi& abi) {
+  if (!chip.has(enc::Feature::WorkgroupProcessors)) return false;
+  const enc::ResourceUse in_one{.wave_size = abi.wave_size, .lds_bytes = abi.lds_bytes, .workgroup_size = abi.workgroup_lanes};
+  enc::ResourceUse in_two = in_one;
+  in_two.wgp_mode = true;
+  const auto most_vgprs = [&](const enc::ResourceUse& use) {
+    return enc::max_vgprs_for_waves(chip, abi.wave_size, enc::min_waves_per_simd(chip, use), 0);
+  };
+  return abi.lds_bytes == 0 || most_vgprs(in_one) < most_vgprs(in_two) ||
+         enc::occupancy(chip, in_one) < enc::occupancy(chip, in_two);
+}
+
 class Planner {
  public:
   Planner(const PipelineAbi& pipeline, UsedShader first, const ir::Shader& shader, StageAbi& abi)
@@ -32,6 +46,7 @@ class Planner {
   void plan_compute() {
     abi_.workgroup_lanes = workgroup_lanes(shader_);
     abi_.lds_bytes = shader_.shared_bytes;
+    abi_.spans_compute_units = should_span_compute_units(pipeline_.chip, abi_);
     check_compute_limits();
     assign_user_sgprs(2, pipeline_.chip.max_compute_user_sgprs, {}, group_counts());
     const bool needs_group_info = usage_[Builtin::SubgroupId] != 0 && abi_.workgroup_lanes > abi_.wave_size;

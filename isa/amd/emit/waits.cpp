@@ -296,6 +296,8 @@ class Waiter {
     }
     if (waits != kNoWaits) wait(waits);
     if (stores && stores_count_apart()) emit(Opcode::s_waitcnt_vscnt, {Operand::fixed(enc::code::kNull)});
+    if ((duties & barrier::kSharedSent) != 0 && (lds_stores_ || is_busy(kLds)))
+      out_.push_back({.opcode = Opcode::s_waitcnt_depctr, .immediate = uint16_t(~enc::depctr::kMemorySources)});
     if ((duties & barrier::kWorkgroup) != 0) emit(Opcode::s_barrier);
     for (Opcode invalidation : {Opcode::buffer_gl1_inv, Opcode::buffer_gl0_inv, Opcode::buffer_wbinvl1}) {
       if (memory && program_.chip->has(invalidation)) emit(invalidation);

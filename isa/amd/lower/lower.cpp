@@ -87,6 +87,7 @@ class Lowering final : public Walk {
         return inst.type.bits < 32 ? narrow_.lower_load(*this, value) : lower_buffer_load(*this, value);
       case Op::StoreBuffer:
       case Op::StoreShared: return narrow_.lower_store(*this, value);
+      case Op::Barrier: return shader.stage == Stage::Compute && value > last_access() ? kNone : copy(value);
       case Op::Descriptor: return lower_descriptor(*this, value);
       case Op::BufferSize: return descriptor_word(b, map_arg(value, 0), reg::buffer::kNumRecords.word);
       case Op::LoadBuiltin:
@@ -122,6 +123,18 @@ class Lowering final : public Walk {
     }
   }
 
+  /// The last instruction that touches memory or may go back to one. A barrier after it has nothing to order.
+  Value last_access() {
+    for (Value value = old.all().last; last_access_ == kNone;) {
+      value = previous(value);
+      const Op op = old.op(value);
+      const bool accesses = has(op, trait::kLoad | trait::kEffect) && op != Op::Barrier;
+      if (accesses || op == Op::EndLoop || value == old.all().first) last_access_ = value;
+    }
+    return last_access_;
+  }
+
+  Value last_access_ = kNone;
   bool helpers_running_ = false;
   ScratchVariables scratch_;
   NarrowAccesses narrow_;

@@ -98,7 +98,13 @@ enum class Pseudo : uint8_t {
 };
 
 namespace barrier {
-enum : uint8_t { kShared = 1, kMemory = 2, kWorkgroup = 4, kStores = 8 };
+enum : uint8_t {
+  kShared = 1,
+  kMemory = 2,
+  kWorkgroup = 4,
+  kStores = 8,
+  kSharedSent = 16,  // LDS keeps the order of the workgroup's accesses, so they need only have left the wave.
+};
 }
 
 namespace mark {

@@ -24,7 +24,8 @@ bool is_scalar(const Plan& plan, Value value) {
     case Op::Vec:
     case Op::Extract: return from_scalars;
     case Op::LoadBuffer:
-    case Op::LoadGlobal: return inst.type == k32;
+    case Op::LoadGlobal: return inst.type == k32 && inst.is_pure();
+    case Op::LoadShared:
     case LowOp::Native: return false;
     default: return true;
   }

@@ -103,7 +103,9 @@ void emit_barrier(const Emission& e, Value barrier) {
   }
   Instr* last = e.code.last_in_block();
   const bool follows_another = last != nullptr && last->is(Pseudo::Barrier);
-  (follows_another ? *last : e.code.emit(Pseudo::Barrier, {}, {})).immediate |= duties;
+  int32_t& all = (follows_another ? *last : e.code.emit(Pseudo::Barrier, {}, {})).immediate;
+  all |= duties;
+  if (e.plan.lds_keeps_order && (all & barrier::kWorkgroup) != 0) all = (all & ~barrier::kShared) | barrier::kSharedSent;
 }
 
 }  // namespace kiln::amd

@@ -195,6 +195,7 @@ void Plan::make(const Function& low, const ir::Liveness& live, const enc::Chip& 
   wave_size = abi.wave_size;
   full_waves = abi.stage == Stage::Compute && abi.workgroup_lanes % abi.wave_size == 0;
   several_waves = abi.workgroup_lanes > abi.wave_size;
+  lds_keeps_order = target.has(enc::Feature::WorkgroupProcessors) && !abi.spans_compute_units;
   facts.reset(low.size());
   choices.clear();
 

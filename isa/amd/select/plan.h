@@ -69,6 +69,7 @@ struct Plan {
   bool orders_memory = false;    // Some barrier of the shader does.
   bool full_waves = false;       // All lanes are active outside the divergent constructs.
   bool several_waves = false;    // In a workgroup.
+  bool lds_keeps_order = false;  // Among all waves of a workgroup.
   bool keeps_denormals = false;  // Of 32 bits.
   bool writes_memory = false;    // The source does, so a store may alias a load.
   bool robust_buffers = false;   // The shader may read past the end of a buffer.
