@@ -32,6 +32,7 @@ class Finder {
   std::vector<std::array<Value, 2>> run() {
     for (Value value : function_.all()) {
       const Inst& inst = function_[value];
+      if (!has(inst.op, trait::kControl | trait::kLoad | trait::kEffect)) continue;
       if (inst.op == Op::Else || closes_construct(inst.op)) {
         std::erase_if(known_, [&](Value access) { return access > function_.begin_of(value); });
       } else if (inst.op == Op::Loop) {
@@ -111,6 +112,8 @@ class Forwarder : public Rebuilder {
 }  // namespace
 
 bool forward_loads(Shader& shader, Context& context) {
+  // Where nothing writes, loads are read-only, and the builder has merged them.
+  if (!shader.body.may_have_traits(trait::kWritesMemory | trait::kSharedAccess)) return false;
   const std::vector<std::array<Value, 2>> found = Finder(shader.body).run();
   if (found.empty()) return false;
   Forwarder(shader.body, context, found).run();

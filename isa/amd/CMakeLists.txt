@@ -29,7 +29,7 @@ kiln_library(kiln_amd
     select/edges.cpp select/fixed_lanes.cpp
     select/pixel_masks.cpp select/plan.cpp select/select.cpp select/values.cpp
     text/lowerable.cpp text/read_blocks.cpp text/read_instruction.cpp text/text.cpp text/well_formed.cpp
-    emit/descriptor_loops.cpp lower/narrow_accesses.cpp select/lane_descriptors.cpp
+    emit/descriptor_loops.cpp lower/half_texels.cpp lower/narrow_accesses.cpp select/lane_descriptors.cpp
     emit/check_flat.cpp machine_passes.cpp
   LINK kiln_isa kiln_encoding fmt::fmt)
 

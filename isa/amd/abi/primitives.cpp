@@ -27,7 +27,8 @@ constexpr uint32_t kLegacyGroupLanes = 127;
 constexpr uint32_t kRingBytes = 32768;
 /// Groups are made small enough for this, so that several share the LDS of a compute unit.
 constexpr uint32_t kPreferredLdsBytes = 16384;
-/// A geometry shader may take this much to fill its wave, of which every instruction costs the same however few lanes run.
+/// A geometry shader may take this much to fill its wave, of which every instruction costs the same however few lanes
+/// run.
 constexpr uint32_t kLdsBytesForFullWave = 32768;
 constexpr uint32_t kWaveLanes = 64;
 

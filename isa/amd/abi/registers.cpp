@@ -44,8 +44,7 @@ class StageRegisters {
 
   void describe_compute() {
     const uint32_t ids = usage_[Builtin::WorkgroupId];
-    set(kComputePgmRsrc1,
-        common_rsrc1(rsrc1_cs::kMemOrdered) | rsrc1_cs::kWgpMode(stage_.spans_compute_units));
+    set(kComputePgmRsrc1, common_rsrc1(rsrc1_cs::kMemOrdered) | rsrc1_cs::kWgpMode(stage_.spans_compute_units));
     set(kComputePgmRsrc2, common_rsrc2(stage_.user_sgpr_end) | rsrc2_cs::kTgidXEn(ids) | rsrc2_cs::kTgidYEn(ids >> 1) |
                               rsrc2_cs::kTgidZEn(ids >> 2) | rsrc2_cs::kTgSizeEn(stage_.compute.group_info_sgpr != 0) |
                               rsrc2_cs::kTidigCompCnt(usage_.local_id_axes() - 1) | rsrc2_cs::kLdsSize(lds_size()));

@@ -24,11 +24,12 @@ constexpr uint32_t kSystemSgprs = 6;
 constexpr uint32_t kFewestLaunchSgprs = 16;
 constexpr uint32_t kMaxParameters = 32;
 
-/// LDS is faster within one compute unit, and keeps the order of its accesses there. So a workgroup that uses it stays in
-/// one, unless that would cost registers or occupancy.
+/// LDS is faster within one compute unit, and keeps the order of its accesses there. So a workgroup that uses it stays
+/// in one, unless that would cost registers or occupancy.
 bool should_span_compute_units(const enc::Chip& chip, const StageAbi& abi) {
   if (!chip.has(enc::Feature::WorkgroupProcessors)) return false;
-  const enc::ResourceUse in_one{.wave_size = abi.wave_size, .lds_bytes = abi.lds_bytes, .workgroup_size = abi.workgroup_lanes};
+  const enc::ResourceUse in_one{
+      .wave_size = abi.wave_size, .lds_bytes = abi.lds_bytes, .workgroup_size = abi.workgroup_lanes};
   enc::ResourceUse in_two = in_one;
   in_two.wgp_mode = true;
   const auto most_vgprs = [&](const enc::ResourceUse& use) {

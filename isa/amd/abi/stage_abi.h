@@ -137,7 +137,7 @@ struct StageAbi {
   uint32_t workgroup_lanes = 0;  // 0 where waves do not work together.
   uint32_t lds_bytes = 0;
   bool spans_compute_units = false;  // A workgroup's waves may run on both of a pair (WGP mode).
-  Usage usage;  // Of the last stage, with the resources of both.
+  Usage usage;                       // Of the last stage, with the resources of both.
 
   std::vector<object::UserSgpr> user_sgprs;  // Without s0 and s1, which always lead to scratch.
   uint32_t user_sgpr_end = 0;

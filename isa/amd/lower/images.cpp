@@ -123,6 +123,20 @@ Value spread_channels(Walk& walk, Value packed, uint32_t channels, Type type) {
   return b.vec({components.data(), type.components});
 }
 
+/// The result has a word for each channel. Halves are widened for that, which the conversions of their readers undo.
+Value read_image(Walk& walk, Value fetch, const Operands& operands, uint64_t fields, uint32_t channels,
+                 bool as_halves) {
+  Builder& b = walk.b;
+  const uint32_t count = std::popcount(channels);
+  const Value texel = b.emit({LowOp::ImageRead, k32.vector(count), operands.all(),
+                              fields | low_field::kHalves(as_halves), read_only_flag(walk, fetch)});
+  if (!as_halves) return texel;
+  return gather(b, count, [&](uint32_t n) {
+    const Value bits = b.alu(Op::UShr, b.extract(texel, n / 2), b.word(n % 2 * 16));
+    return b.emit(Op::FToF, k32, {b.emit(Op::UToU, k16, {bits})});
+  });
+}
+
 /// The data of a store or an atomic. Channels at the end that are undefined, as those that the format lacks are, take
 /// no registers.
 Value data_of(Walk& walk, Value access) {
@@ -154,7 +168,7 @@ Value lower_texel_buffer_access(Walk& walk, Value value) {
 
 }  // namespace
 
-Value lower_sample(Walk& walk, Value value) {
+Value lower_sample(Walk& walk, Value value, bool as_halves) {
   Builder& b = walk.b;
   const Inst& inst = walk.old[value];
   ImageArgs args;
@@ -176,7 +190,9 @@ Value lower_sample(Walk& walk, Value value) {
   Operands operands(arg(ImageArg::Image), sampler, kNone);
   uint64_t variant = gathers ? enc::kGather : uint64_t{0};
   if (operands.add(b, pack_offsets(b, arg(ImageArg::Offset)))) variant |= enc::kTexelOffset;
-  if (operands.add(b, arg(ImageArg::Bias))) variant |= enc::kBias;
+  // A gather takes its level from the quad only if it has a bias.
+  const bool is_unbiased = !gathers && b.function().is_constant(arg(ImageArg::Bias), 0);
+  if (!is_unbiased && operands.add(b, arg(ImageArg::Bias))) variant |= enc::kBias;
   if (operands.add(b, arg(ImageArg::Compare))) variant |= enc::kCompare;
   if (arg(ImageArg::Ddx) != kNone) variant |= enc::kDerivatives;
   if (dim == Dim::Cube) {
@@ -204,13 +220,12 @@ Value lower_sample(Walk& walk, Value value) {
       low_field::kOpcode(inst.op == Op::ImageLod ? Opcode::image_get_lod : sampling_opcode(variant)) |
       low_field::kShape(shape_of(adds_row ? Dim::D2 : dim, arrayed, false)) |
       low_field::kChannels(gathers ? 1U << gathered : results) | (inst.imm & field::kIntegerTexels.mask());
-  const Value packed = b.emit(
-      {LowOp::ImageRead, k32.vector(std::popcount(results)), operands.all(), fields, read_only_flag(walk, value)});
+  const Value packed = read_image(walk, value, operands, fields, results, as_halves);
   if (inst.op == Op::ImageLod) return with_level_of_a_point(b, packed, coordinates, axes);
   return spread_channels(walk, packed, results, inst.type);
 }
 
-Value lower_storage_access(Walk& walk, Value value) {
+Value lower_storage_access(Walk& walk, Value value, bool as_halves) {
   Builder& b = walk.b;
   const Function& old = walk.old;
   const Inst& inst = old[value];
@@ -256,9 +271,9 @@ Value lower_storage_access(Walk& walk, Value value) {
   const bool has_level = !b.function().is_constant(lod, 0) && operands.add(b, lod);
 
   const uint32_t channels = data == kNone ? used_channels(inst) : (1U << b.type(data).bytes() / 4) - 1;
-  const uint64_t fields = low_field::kShape(shape_of(adds_row ? Dim::D2 : flat, arrayed, multisampled)) |
-                          low_field::kChannels(channels) |
-                          (inst.imm & (field::kCoherent.mask() | field::kIntegerTexels.mask()));
+  uint64_t fields = low_field::kShape(shape_of(adds_row ? Dim::D2 : flat, arrayed, multisampled)) |
+                    low_field::kChannels(channels) |
+                    (inst.imm & (field::kCoherent.mask() | field::kIntegerTexels.mask()));
   if (inst.op == Op::ImageAtomic) {
     return b.emit({LowOp::ImageUpdate, inst.type, operands.all(),
                    fields | low_field::kOpcode(kImageAtomics.at(inst.get(field::kAtomic)))});
@@ -267,9 +282,8 @@ Value lower_storage_access(Walk& walk, Value value) {
     return b.emit({LowOp::ImageWrite, kVoid, operands.all(),
                    fields | low_field::kOpcode(has_level ? Opcode::image_store_mip : Opcode::image_store)});
   }
-  const Value packed = b.emit({LowOp::ImageRead, k32.vector(std::popcount(channels)), operands.all(),
-                               fields | low_field::kOpcode(has_level ? Opcode::image_load_mip : Opcode::image_load),
-                               read_only_flag(walk, value)});
+  fields |= low_field::kOpcode(has_level ? Opcode::image_load_mip : Opcode::image_load);
+  const Value packed = read_image(walk, value, operands, fields, channels, as_halves);
   return spread_channels(walk, packed, channels, inst.type);
 }
 

@@ -6,10 +6,10 @@
 
 namespace kiln::amd::lowering {
 
-/// For image_sample, image_gather and image_lod.
-ir::Value lower_sample(Walk& walk, ir::Value value);
+/// For image_sample, image_gather and image_lod. `as_halves` says that the precision of halves will do.
+ir::Value lower_sample(Walk& walk, ir::Value value, bool as_halves);
 /// For image_load, image_store and image_atomic.
-ir::Value lower_storage_access(Walk& walk, ir::Value value);
+ir::Value lower_storage_access(Walk& walk, ir::Value value, bool as_halves);
 /// For image_size, image_levels and image_samples.
 /// The descriptor has the answers, and reading it spares a trip to the texture unit.
 ir::Value lower_image_query(Walk& walk, ir::Value value);

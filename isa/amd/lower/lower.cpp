@@ -11,6 +11,7 @@
 #include "isa/amd/lower/arrayed.h"
 #include "isa/amd/lower/builtins.h"
 #include "isa/amd/lower/descriptor_features.h"
+#include "isa/amd/lower/half_texels.h"
 #include "isa/amd/lower/helper_lanes.h"
 #include "isa/amd/lower/images.h"
 #include "isa/amd/lower/legacy.h"
@@ -110,10 +111,10 @@ class Lowering final : public Walk {
         return kNone;
       case Op::ImageSample:
       case Op::ImageGather:
-      case Op::ImageLod: return lower_sample(*this, value);
+      case Op::ImageLod: return lower_sample(*this, value, half_texels_.suffice_for(*this, value));
       case Op::ImageLoad:
       case Op::ImageStore:
-      case Op::ImageAtomic: return lower_storage_access(*this, value);
+      case Op::ImageAtomic: return lower_storage_access(*this, value, half_texels_.suffice_for(*this, value));
       case Op::ImageSize:
       case Op::ImageLevels:
       case Op::ImageSamples: return lower_image_query(*this, value);
@@ -138,6 +139,7 @@ class Lowering final : public Walk {
   bool helpers_running_ = false;
   ScratchVariables scratch_;
   NarrowAccesses narrow_;
+  HalfTexels half_texels_;
   Outputs outputs_{b};
   ArrayedInterface arrayed_{b};
 };

@@ -56,7 +56,8 @@ inline constexpr auto kMarks = std::to_array<Name>({
 inline constexpr auto kBarrierDuties = std::to_array<Name>({{"shared", barrier::kShared},
                                                             {"memory", barrier::kMemory},
                                                             {"workgroup", barrier::kWorkgroup},
-                                                            {"stores", barrier::kStores}, {"shared_sent", barrier::kSharedSent}});
+                                                            {"stores", barrier::kStores},
+                                                            {"shared_sent", barrier::kSharedSent}});
 
 /// What s_waitcnt_depctr waits for, by clearing these bits.
 inline constexpr auto kDependencies = std::to_array<Name>({{"valu_results", enc::depctr::kValuResults},

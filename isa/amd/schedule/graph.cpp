@@ -41,7 +41,8 @@ void Graph::take_hold(uint32_t resource, const Instr& instr) {
   // A read-only load may pass any store on its way up, but a store below it may be to its memory. So may another
   // wave's store after a barrier.
   const uint32_t users = resource == resource::kMemory ? resource | resource::kUnwrittenMemory : resource;
-  const bool awaits_lds = resource == resource::kLds && instr.is(Pseudo::Barrier) && (instr.immediate & barrier::kShared) != 0;
+  const bool awaits_lds =
+      resource == resource::kLds && instr.is(Pseudo::Barrier) && (instr.immediate & barrier::kShared) != 0;
   if (resource == resource::kExec) {
     nodes[last].is_pinned = nodes[last].keeps_turn = true;
   } else {

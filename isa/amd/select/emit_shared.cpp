@@ -105,7 +105,8 @@ void emit_barrier(const Emission& e, Value barrier) {
   const bool follows_another = last != nullptr && last->is(Pseudo::Barrier);
   int32_t& all = (follows_another ? *last : e.code.emit(Pseudo::Barrier, {}, {})).immediate;
   all |= duties;
-  if (e.plan.lds_keeps_order && (all & barrier::kWorkgroup) != 0) all = (all & ~barrier::kShared) | barrier::kSharedSent;
+  if (e.plan.lds_keeps_order && (all & barrier::kWorkgroup) != 0)
+    all = (all & ~barrier::kShared) | barrier::kSharedSent;
 }
 
 }  // namespace kiln::amd

@@ -1,5 +1,6 @@
 // What the back end refuses, and what a compiler object must not remember.
 #include "api/pipeline.h"
+#include "frontend/frontend.h"
 #include "isa/amd/tests/harness.h"
 #include "isa/object/elf.h"
 
@@ -48,6 +49,19 @@ TEST(Limits, OnSharedMemoryAreNamed) {
   };
   expect_results(with_words("16384"), "", Words(kLanes, kUniform % 72));
   EXPECT_THAT(refusal(with_words("16400")), HasSubstr("shared memory is larger than the limit of 65536 bytes"));
+}
+
+TEST(Workgroups, StayInOneComputeUnitIfTheyUseLdsAndLoseNothingByIt) {
+  const auto spans = [](const std::string& size, const std::string& words) {
+    const std::string source = "#version 450\nlayout(local_size_x = " + size + ") in; shared uint s[" + words + R"(];
+      layout(binding = 0) buffer D { uint d[]; };
+      void main() { uint i = gl_LocalInvocationIndex; s[d[i]] = i; barrier(); d[i] = s[i]; })";
+    const Words spirv = frontend::compile_glsl(source, "test.comp", Stage::Compute).words;
+    return compile(spirv, "-g --wave 64").executables[0].trace.spans_compute_units;
+  };
+  EXPECT_FALSE(spans("256", "1024"));
+  EXPECT_TRUE(spans("1024", "1024"));
+  EXPECT_TRUE(spans("256", "10240"));
 }
 
 TEST(Limits, LeaveRoomForTheRegistersOfAScan) {

@@ -184,7 +184,7 @@ TEST(Errata, NoClauseThatMayBeReplayedOverwritesItsSources) {
 }
 
 TEST(Errata, NothingThatMayBeReplayedIsPendingAtABarrier) {
-  const Words spirv = shader("void main() { d[i] = i; barrier(); }");
+  const Words spirv = shader("void main() { d[i] = i; barrier(); d[i] += u; }");
   EXPECT_THAT(api::assembly_listing(compile(spirv, "--target gfx902")),
               ContainsRegex("vmcnt\\(0\\)[^\n]*\n\\s*s_barrier"));
 }

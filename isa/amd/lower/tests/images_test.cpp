@@ -27,6 +27,28 @@ std::string sampling(const std::string& more) {
          "\n%out = extract %texel component=2\n";
 }
 
+TEST(HalfTexels, AreFetchedWhereEveryReaderConvertsAndMayRoundAsItLikes) {
+  const auto with = [](const std::string& fetch, const std::string& more, std::string_view chip = "gfx1030") {
+    const std::string body = "%texel:32x4 = " + fetch + R"( image=%image sampler=%sampler coord=%uv dim=2d
+      %x = extract %texel
+      %y = extract %texel component=1
+      %a:16 = f2f %x
+      %b:16 = f2f %y )" + more +
+                             "\n%product = fmul %a, %b\n%out:32 = f2f %product";
+    return lowered(with_image(body), {.chip = chip});
+  };
+  EXPECT_THAT(with("image_sample", ""), HasSubstr(" halves"));
+  EXPECT_THAT(with("image_sample", ""), Not(HasSubstr(":16 = f2f")));
+  EXPECT_THAT(with("image_sample integer", ""), Not(HasSubstr(" halves")));
+  EXPECT_THAT(with("image_sample", "exact"), Not(HasSubstr(" halves")));
+  EXPECT_THAT(with("image_sample", "\nstore_output %y component=1"), Not(HasSubstr(" halves")));
+}
+
+TEST(Sampling, ABiasOfZeroTakesNoAddress) {
+  EXPECT_EQ(lowered(with_image(sampling("bias=0.0"))), lowered(with_image(sampling(""))));
+  EXPECT_NE(lowered(with_image(sampling("bias=1.0"))), lowered(with_image(sampling(""))));
+}
+
 TEST(ExportedTexels, AreFetchedAsHalvesUnlessTheyAreIntegersOrHaveOtherReaders) {
   const auto exporting = [](const std::string& fields, const std::string& more) {
     std::string body = sampling(fields) + more;

@@ -89,6 +89,14 @@ TEST(Resources, APushConstantIsInARegisterUnlessItIsIndexed) {
   EXPECT_THAT(lowered(with_buffers("%out = load_push %id align=2")), HasSubstr("load_buffer"));
 }
 
+TEST(Barriers, OneThatNoAccessCanFollowIsDropped) {
+  const std::string start =
+      "workgroup_size 128 1 1\n%id = load_builtin builtin=local_invocation_id\nstore_shared 0, %id\n";
+  EXPECT_THAT(lowered(start + "barrier workgroup shared"), Not(HasSubstr("barrier")));
+  EXPECT_THAT(lowered(start + "barrier workgroup shared\nstore_shared 4, %id"), HasSubstr("barrier"));
+  EXPECT_THAT(lowered(start + "loop {\nstore_shared 4, %id\nbarrier workgroup shared\n}"), HasSubstr("barrier"));
+}
+
 TEST(Scratch, VariablesLieInTheOrderOfUseAndIndicesAreClamped) {
   const std::string low = lowered(with_buffers(R"(
     variable 0 32 5
