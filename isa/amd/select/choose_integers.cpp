@@ -67,7 +67,8 @@ bool is_mask_of_lower_lanes(const LowView& low, Value value, uint32_t word) {
 
 /// A scalar operation too may go into a vector instruction, whose constant bus then carries both its operands.
 bool absorbs_scalar(const LowView& low, Value inner, Op op, Value other) {
-  return low.op(inner) == op && low.used_once(inner) && !low.plan.placement[inner].hoisted && !low.is_scalar(other) &&
+  const bool stays_beside = !low.plan.placement[inner].hoisted || low.plan.placement[other].hoisted;
+  return low.op(inner) == op && low.used_once(inner) && stays_beside && !low.is_scalar(other) &&
          (low.plan.chip->constant_bus_limit >= 2 || low.is_constant(low.arg(inner, 1))) &&
          !scalar_increment(low.plan, inner);
 }

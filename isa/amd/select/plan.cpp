@@ -142,11 +142,38 @@ bool needs_quad(const Inst& inst) {
   return inst.op == Op::Ddx || inst.op == Op::Ddy;
 }
 
+/// Whether every lane that enters the loop also gets to `after`, which follows it in its arm.
+bool always_gets_past(const Function& function, Value loop, Value after) {
+  for (Value value : Range{loop, after}) {
+    const Op op = function.op(value);
+    if (op == Op::Demote || op == Op::Terminate || (op == Op::Break && function.target_of(value) < loop)) return false;
+  }
+  return true;
+}
+
+/// A descriptor that is wanted right after a loop has nothing to hide behind, so it is loaded before the loop. Only a
+/// short one is sure to have the SGPRs to spare. The pointer comes from the driver, and so can move as well.
+void load_before_short_loop(Plan& plan, Value descriptor) {
+  constexpr uint32_t kRightAfter = 24;
+  constexpr uint32_t kShortLoop = 96;
+  const Function& function = *plan.function;
+  opt::Placement::Fact& fact = plan.placement[descriptor];
+  if (!function.may_have(Op::Loop) || !function.is_constant(function.arg(descriptor, 1))) return;
+  if (fact.hoisted || fact.wanted_arm != fact.arm || fact.anchor < descriptor) return;
+  Value end = previous(fact.anchor);
+  while (end != kNone && !has(function.op(end), trait::kControl) && index(fact.anchor) - index(end) < kRightAfter)
+    end = previous(end);
+  if (function.op(end) != Op::EndLoop || end > descriptor || !plan.placement[end].live) return;
+  const Value loop = function.begin_of(end);
+  if (index(end) - index(loop) <= kShortLoop && always_gets_past(function, loop, descriptor)) fact.anchor = loop;
+}
+
 /// For a value that has no choice: demands the operands that its emitter will read.
 void plan_emitted(Plan& plan, Value value) {
   opt::Placement& placement = plan.placement;
   const Inst& inst = (*plan.function)[value];
   const bool in_quad = needs_quad(inst);
+  if (inst.op == LowOp::LoadDescriptor) load_before_short_loop(plan, value);
   placement.place(value, inst.is_pure() && !in_quad && inst.op != LowOp::ImageRead && !would_pass_write(plan, value) &&
                              !would_fetch_input_late(plan, value));
   if (plan.writes_memory && changes_memory(inst.op)) placement.note_write(value);
