@@ -3,7 +3,7 @@
 //
 //   t = image_sample ...; x:16 = f2f (extract t, 1)    =>    t = image_read ... halves; x:16 = u2u (ushr t, 16)
 //
-// How it rounds is not documented, so this is done only where the shader leaves that open. It goes by the image's
+// It truncates 32-bit floats, so this is done only where the shader leaves the rounding open. It goes by the image's
 // format, and would narrow an integer whose bits the shader takes for a float.
 #pragma once
 
