@@ -1,6 +1,8 @@
 // The functions of kiln.h. Each converts its arguments, calls the C++ interface, and catches what that throws.
 #include "api/kiln.h"
 
+#include <cstddef>
+
 #include "api/c_input.h"
 #include "api/c_pipeline.h"
 #include "api/c_structs.h"
@@ -28,7 +30,8 @@ class ParsedOptions : public KilnOptions {
         parsed_(api::parse_options(text != nullptr ? text : "")),
         disabled_(api::pointers_to(parsed_.disabled_passes)),
         dumped_(api::pointers_to(parsed_.dumped_passes)) {
-    struct_size = sizeof(KilnOptions);
+    // A caller whose header lacks `search` may copy the result, and the size must not reach beyond its copy.
+    struct_size = parsed_.search ? sizeof(KilnOptions) : offsetof(KilnOptions, search);
     target = parsed_.target.c_str();
     wave_size = parsed_.wave_size;
     max_vgprs = parsed_.max_vgprs;

@@ -227,7 +227,8 @@ typedef struct KilnOptions {
 
 /* Reads options as the kiln program spells them, separated by white space: --target NAME, --wave N, --max-vgprs N,
  * --max-sgprs N, --force-spill, -O0, --search, --check, --disable-pass NAME, --dump-ir NAME and --time-passes. NULL
- * reads as "". The caller may change any member of the result, and frees it with kiln_options_destroy(). */
+ * reads as "". The caller may change any member of the result, and frees it with kiln_options_destroy(). Its
+ * `struct_size` covers `search` only if the text has --search, so set both to turn that on afterwards. */
 KILN_API KilnResult kiln_options_parse(KilnCompiler* compiler, const char* text, KilnOptions** options);
 KILN_API void kiln_options_destroy(KilnOptions* options);
 

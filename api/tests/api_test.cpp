@@ -38,6 +38,17 @@ TEST_F(Api, ParsesOptions) {
   EXPECT_THAT(options.dumped_passes, ElementsAre("all"));
 }
 
+TEST_F(Api, AnOlderCallerMayCopyParsedOptions) {
+  KilnOptions* parsed = nullptr;
+  ASSERT_EQ(kiln_options_parse(compiler, "--wave 32", &parsed), KILN_SUCCESS);
+  KilnOptions copy = {.search = 0xdead};  // Whatever follows the shorter struct in that caller's memory.
+  std::memcpy(&copy, parsed, offsetof(KilnOptions, search));
+  const Options options = read_options(&copy);
+  kiln_options_destroy(parsed);
+  EXPECT_EQ(options.wave_size, 32U);
+  EXPECT_FALSE(options.search);
+}
+
 TEST_F(Api, ExplainsBadOptions) {
   const std::pair<const char*, const char*> cases[] = {{"--wav 32", "did you mean '--wave'"},
                                                        {"--wave", "needs a value"},
