@@ -41,6 +41,7 @@ kiln_test(isa_abi_test
   SOURCES abi/tests/graphics.cpp abi/tests/registers_test.cpp abi/tests/unlinked_test.cpp
   LINK kiln_core kiln_frontend kiln_sim_graphics)
 kiln_test(select_test SOURCES select/tests/builder_test.cpp select/tests/masks_test.cpp LINK kiln_amd)
+kiln_test(schedule_search_test SOURCES tests/search_test.cpp LINK kiln_amd)
 
 # Links neither the front end nor the simulator, so that a pass can be edited and tested within seconds.
 kiln_test(machine_test

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "ir/diagnostic.h"
 #include "opt/costs.h"
 
 namespace kiln::amd {
@@ -87,8 +88,13 @@ object::Executable search_schedules(MachineState& machine, isa::Search& search, 
        std::span(kScheduleVariations).first(std::min<size_t>(search.retries, kScheduleVariations.size()))) {
     ScheduleOptions options = best.options;
     vary(options);
-    Attempt other = attempt(options, quiet);
-    if (other.rating.cost < best.rating.cost) best = std::move(other);
+    try {
+      Attempt other = attempt(options, quiet);
+      if (other.rating.cost < best.rating.cost) best = std::move(other);
+    } catch (const Error& error) {
+      // Another order can exceed a limit on registers or scratch that the default keeps.
+      if (error.kind() == ErrorKind::Internal) throw;
+    }
   }
   if (passes.has_dumps()) best = attempt(best.options, passes);
   search.rating.cost += best.rating.cost;

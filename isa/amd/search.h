@@ -17,7 +17,8 @@ std::span<const isa::Variation> cost_variations();
 using FinishProgram = std::function<object::Executable(const isa::PassRunner&)>;
 
 /// Finishes a program that has just been selected, by default and then under other settings, and gives the best. It
-/// adds that one's rating to `search`, and dumps the passes of that one alone.
+/// adds that one's rating to `search`, and dumps the passes of that one alone. An error under the default is thrown;
+/// other settings that exceed some limit are dropped.
 object::Executable search_schedules(MachineState& machine, isa::Search& search, const isa::PassRunner& passes,
                                     const FinishProgram& finish);
 
