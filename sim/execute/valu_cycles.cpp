@@ -1,4 +1,5 @@
-// The rates are those that Mesa gives in aco_statistics.cpp, and the passes those of section 2.1 of the RDNA guides.
+// The rates follow Mesa's aco_statistics.cpp, and the passes section 2.1 of the RDNA guides. Mesa lets other
+// arithmetic run beside a transcendental on RDNA; here it takes all its cycles.
 #include "sim/execute/valu_cycles.h"
 
 #include <algorithm>
@@ -38,10 +39,12 @@ constexpr SlowOpcodes kSlowOpcodes[] = {
 
 // RDNA3 has a second ALU for these, on which a wave64 runs its second pass at the same time as its first.
 constexpr std::string_view kDoubledOpcodes[] = {
-    "v_fma_f32", "v_fmac_f32",   "v_fmaak_f32", "v_fmamk_f32",   "v_mul_f32",      "v_add_f32",
-    "v_sub_f32", "v_subrev_f32", "v_min_f32",   "v_max_f32",     "v_fma_f16",      "v_fmac_f16",
-    "v_mul_f16", "v_subrev_f16", "v_fmaak_f16", "v_fmamk_f16",   "v_add_f16",      "v_sub_f16",
-    "v_min_f16", "v_max_f16",    "v_mov_b32",   "v_cndmask_b32", "v_dot2_f32_f16", "v_dot2c_f32_f16"};
+    "v_fma_f32",        "v_fmac_f32",       "v_fmaak_f32",       "v_fmamk_f32",   "v_mul_f32",      "v_add_f32",
+    "v_sub_f32",        "v_subrev_f32",     "v_min_f32",         "v_max_f32",     "v_fma_f16",      "v_fmac_f16",
+    "v_mul_f16",        "v_subrev_f16",     "v_fmaak_f16",       "v_fmamk_f16",   "v_add_f16",      "v_sub_f16",
+    "v_min_f16",        "v_max_f16",        "v_mov_b32",         "v_cndmask_b32", "v_dot2_f32_f16", "v_dot2c_f32_f16",
+    "v_mul_legacy_f32", "v_fma_legacy_f32", "v_fmac_legacy_f32", "v_mov_b16",     "v_cndmask_b16",  "v_movreld_b32",
+    "v_movrels_b32",    "v_movrelsd_b32"};
 
 Rate rate_of(const enc::OpcodeInfo& op) {
   for (const auto& [begins, contains, rate] : kSlowOpcodes) {

@@ -36,6 +36,7 @@ TEST(ValuCycles, FollowTheRateOfEachFamily) {
       {{v_mul_hi_u32, {v(2)}, {v(0), v(0)}}, 16, 8, 8, 4},    {{v_rcp_f32, {v(2)}, {v(0)}}, 16, 8, 8, 4},
       {{v_add_f64, {v(2)}, {v(0), v(0)}}, 32, 32, 32, 16},    {{v_rcp_f64, {v(2)}, {v(0)}}, 64, 32, 32, 16},
       {{v_readlane_b32, {s(10)}, {v(0), c(0)}}, 4, 1, 1, 1},  {{s_mov_b32, {s(10)}, {c(0)}}, 0, 0, 0, 0},
+      {{v_mul_legacy_f32, {v(2)}, {v(0), v(0)}}, 4, 2, 1, 1},
   };
   for (const auto& [instruction, vega, rdna2, rdna3, wave32] : cases) {
     SCOPED_TRACE(enc::name(instruction.opcode));
