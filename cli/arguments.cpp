@@ -328,8 +328,9 @@ void spell_options(const CLI::App& command, Arguments& arguments) {
     if (option->get_group() != "Shaders" && option->get_group() != "Code") continue;
     if (std::ranges::count(kLeftOut, name) != 0) continue;
     for (const std::string& value : option->results()) {
-      arguments.spelled.push_back(name);
-      if (option->get_expected_max() != 0) arguments.spelled.push_back(value);
+      const bool is_flag = option->get_expected_max() == 0;
+      arguments.spelled.push_back(is_flag && !option->as<bool>() ? name + "=false" : name);
+      if (!is_flag) arguments.spelled.push_back(value);
     }
   }
 }

@@ -74,7 +74,7 @@ class Layers {
       : settings_(std::move(settings)), matrix_(matrix), folder_(folder) {
     std::erase_if(settings_.glsl.defines, [&](const std::string& each) { return !claim(macro_of(each)); });
     std::erase_if(settings_.specializations, [&](const auto& each) { return !claim(std::to_string(each.id)); });
-    options_said_.insert(settings_.spelled.begin(), settings_.spelled.end());
+    for (const std::string& word : settings_.spelled) options_said_.insert(word.substr(0, word.find('=')));
   }
 
   void add(Node object, Mistakes& mistakes) {

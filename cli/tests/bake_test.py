@@ -87,6 +87,9 @@ class Incremental(Project):
         self.assertEqual(counts(True), {"compiled": 1})
         self.assertEqual(counts(False, "--search"), {"up to date": 1})
         self.assertEqual(counts(False), {"cached": 1})
+        # A flag that is turned off must not find what was built with it.
+        self.assertEqual(counts(True, "--search=false"), {"compiled": 1})
+        self.assertEqual(counts(False, "--search=0"), {"up to date": 1})
 
     def test_a_budget_is_met_at_its_limit_and_can_be_lifted(self) -> None:
         figures = json.loads(self.bake("--stats", "-").text.splitlines()[-1])["executables"][0]
