@@ -90,6 +90,7 @@ class Joiner {
       const uint32_t bytes = access.address.offset - start;
       if (bytes / 4 >= most) break;
       if (access.value == kNone || bytes % 4 != 0 || access.address.offset < end_of(*members[count - 1])) continue;
+      if (access.guards < accesses[0].guards) continue;
       const Extent wider = extent.with(extent_of(access));
       if (bytes / 4 + access.words > most || wider.length() > rules.reach) continue;
       members[count++] = &access;

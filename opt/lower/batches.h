@@ -61,6 +61,7 @@ struct WordAccess {
   uint32_t stretch = 0;
   ir::Value apart = ir::kNone;  // For a target that has its own reason to keep some accesses from others.
   uint32_t exits_before = 0;    // Counted only where a load must not read ahead of the shader.
+  uint32_t guards = 0;          // The same, where that holds only of a run's first word.
 };
 
 /// Numbers the stretches, as a walk meets the instructions that order one memory. Loads may pass each other, and so may

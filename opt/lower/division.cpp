@@ -18,6 +18,8 @@ struct Division {
 /// Below this, the errors of a float quotient stay under half the distance that `divide_small` keeps from an integer.
 constexpr uint64_t kSmallDividends = 1 << 19;
 constexpr uint64_t kLargestMagnitude = uint64_t{1} << 31;
+/// It lacks 2^-22 of the whole, which is all that the conversion, the reciprocal and the product can add together.
+constexpr float kBelowTwoToThe32 = 4294966272.0F;
 
 Value exactly(Builder& b, Op op, std::initializer_list<Value> args) { return b.emit(op, k32, args, 0, flag::kExact); }
 Value inverse_of(Builder& b, Value divisor) { return exactly(b, Op::FRcp, {b.emit(Op::UToF, k32, {divisor})}); }
@@ -43,10 +45,8 @@ Value shortfall(Builder& b, Value reciprocal, Value divisor) {
 /// After T. Rodeheffer, "Software Integer Division" (2008): a float reciprocal that errs low and one Newton step give
 /// a number that is below 2^32 / d, by less than 2.
 Value reciprocal_of(Builder& b, Value divisor) {
-  // A divisor that is rounded toward zero loses twice as much, which makes its reciprocal larger.
-  const float just_below_two_to_the_32 = b.function().float_mode.truncates(32) ? 4294966272.0F : 4294966784.0F;
   const Value inverse = inverse_of(b, divisor);
-  const Value estimate = exactly(b, Op::FToU, {exactly(b, Op::FMul, {inverse, b.number(just_below_two_to_the_32)})});
+  const Value estimate = exactly(b, Op::FToU, {exactly(b, Op::FMul, {inverse, b.number(kBelowTwoToThe32)})});
   return b.alu(Op::IAdd, estimate, b.alu(Op::UMulHigh, estimate, shortfall(b, estimate, divisor)));
 }
 

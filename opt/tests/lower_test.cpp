@@ -140,6 +140,36 @@ TEST(Division, GivesExactResultsWithoutDividing) {
   }
 }
 
+/// Makes each reciprocal so many units in the last place too large.
+class ReciprocalSpoiler : public ir::Rebuilder {
+ public:
+  ReciprocalSpoiler(ir::Function& function, ir::Workspace& workspace, int units)
+      : Rebuilder(function, workspace), units_(static_cast<uint32_t>(units)) {}
+
+ private:
+  ir::Value visit(ir::Value value) override {
+    const ir::Value made = copy(value);
+    return old.op(value) == Op::FRcp ? b.alu(Op::IAdd, made, b.word(units_)) : made;
+  }
+
+  uint32_t units_;
+};
+
+template <int Units>
+bool expand_with_error(ir::Shader& shader, Context& context) {
+  expand_divisions<true>(shader, context);
+  ReciprocalSpoiler(shader.body, context.workspace, Units).run();
+  return true;
+}
+
+TEST(Division, BearsAReciprocalThatIsOffByOneUnit) {
+  // This divisor is rounded down to 2^24 as a float, and the errors add up.
+  const std::string text = with_lane_data(
+      "%bit = and %y, 1\n%divisor = or %bit, 0x1000000\n%c = udiv %x, %divisor\nstore_buffer %buffer, %at, %c align=2");
+  EXPECT_EQ(count(run_pass(expand_with_error<1>, text), Op::FRcp), 1);
+  EXPECT_EQ(count(run_pass(expand_with_error<-1>, text), Op::FRcp), 1);
+}
+
 TEST(Division, CorrectsItsQuotientOnlyAsOftenAsTheOperandsNeed) {
   const auto corrections = [](Pass pass, Op op, const std::string& dividends) {
     return count(run_pass(pass, division(op, dividends, "-1")), Op::UGe);

@@ -81,7 +81,9 @@ void HalfPairs::count_uses(const Liveness& live) {
 void HalfPairs::find_nodes(const Liveness& live) {
   uint32_t stretch = 0;
   for (Value value = previous(function_.all().last); value != kNone; value = previous(value)) {
-    stretch += has(function_.op(value), trait::kControl) ? 1 : 0;
+    const Op op = function_.op(value);
+    // A shuffle that waited for its partner would miss the lanes that a discard between them takes away.
+    stretch += has(op, trait::kControl) || op == Op::Terminate || op == Op::Demote ? 1 : 0;
     const bool is_half = function_.type(value) == k16;
     if (is_half || function_.is_constant(value)) facts_[value].home = home_of(value);
     if (!live[value] || (is_half && !facts_[value].needed)) continue;

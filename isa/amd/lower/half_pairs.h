@@ -40,7 +40,7 @@ class HalfPairs {
     std::array<Term, 3> terms{};
     ir::Value partner = ir::kNone;  // The earlier of the two gets the low half.
     uint32_t group = 0;
-    uint32_t stretch = 0;   // No marker lies between two nodes that have the same one.
+    uint32_t stretch = 0;   // No marker or discard lies between two nodes that have the same one.
     bool is_early = false;  // The pair is computed where its earlier node is, and not where the later one is.
 
     [[nodiscard]] bool is_phi() const { return opcode == enc::Opcode::s_nop; }

@@ -45,11 +45,13 @@ void collect_narrow(const Walk& walk, std::vector<Access>& accesses) {
   const Function& function = walk.old;
   std::vector<Value> arms{kNone};
   Access last_store;
+  uint32_t exits = 0;
   for (Value value : function.all()) {
     const Inst& inst = function[value];
     if (!has(inst.op, trait::kControl | trait::kLoad | trait::kEffect)) continue;
     if (inst.op == Op::Else || closes_construct(inst.op)) arms.pop_back();
     if (inst.op == Op::Else || opens_construct(inst.op)) arms.push_back(value);
+    exits += inst.op == Op::Break || inst.op == Op::Terminate || inst.op == Op::Demote ? 1 : 0;
     const Type type = is_plain_store(inst) ? function.type(function.args(value).back()) : inst.type;
     if (is_plain_store(inst) && type.bits < 32) {
       Access& store = accesses.emplace_back(describe_narrow(function, value, type));
@@ -59,7 +61,9 @@ void collect_narrow(const Walk& walk, std::vector<Access>& accesses) {
     } else if (!inst.is_pure()) {
       last_store = {};
     } else if (inst.op == Op::LoadBuffer && type.bits < 32 && walk.live[value] && !inst.get<bool>(field::kCoherent)) {
-      accesses.emplace_back(describe_narrow(function, value, type)).stretch = index(arms.back());
+      Access& load = accesses.emplace_back(describe_narrow(function, value, type));
+      load.stretch = index(arms.back());
+      load.exits_before = exits;
     }
   }
 }
@@ -119,6 +123,9 @@ void plan_group(const Walk& walk, std::span<Access> group, const Access* accesse
     group = group.subspan(run.size());
     const int64_t start = alignment.rounded_down(run[0].offset);
     if (run.size() < (is_shifted ? kLeastShiftedLoads : 2) || !fits_words(run, start, stores)) continue;
+    // A first load that the shader may not get to could lie before the buffer, and take the others with it.
+    const auto is_reached_sooner = [&](const Access& access) { return access.exits_before < run[0].exits_before; };
+    if (is_shifted && std::ranges::any_of(run, is_reached_sooner)) continue;
     for (Access& access : run) {
       access.first = static_cast<uint32_t>(run.data() - accesses);
       access.count = static_cast<uint32_t>(run.size());

@@ -29,6 +29,7 @@ class NarrowAccesses {
     ir::Value descriptor = ir::kNone;
     ir::Value base = ir::kNone;  // The offset operand, without the constant that it adds.
     uint32_t stretch = 0;        // Accesses of one stretch may be done together.
+    uint32_t exits_before = 0;   // Of a load: the jumps and discards that precede it.
     int64_t offset = 0;          // From the base.
     uint32_t bytes = 0;
 

@@ -101,8 +101,10 @@ opt::WordAccess AccessCollector::describe(Value value) {
   access.source = has(op, trait::kSharedAccess) ? kNone : function.arg(value, 0);
   access.address = op == LowOp::LoadRecord ? record_address(function, value) : address_of(plan_, value);
   // The offset of one word may be just below 2^32 and that of the next 0. A wide access would count both as outside.
-  const bool may_wrap = plan_.exact_bounds && has(op, trait::kBufferAccess) && access.address.base != kNone;
-  if (may_wrap) access.apart = function.arg(value, 1);
+  // The shader may count on the second if it never gets to the first, and with exact bounds in any case.
+  const bool may_wrap = has(op, trait::kBufferAccess) && access.address.base != kNone;
+  if (may_wrap && plan_.exact_bounds) access.apart = function.arg(value, 1);
+  if (may_wrap && access.rules == kVectorReadOnly) access.guards = exits_before(value);
   if (access.rules == kScalarThatMayHang || op == Op::LoadGlobal) access.exits_before = exits_before(value);
   return access;
 }

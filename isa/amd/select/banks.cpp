@@ -23,8 +23,9 @@ bool is_scalar(const Plan& plan, Value value) {
     case Op::Phi:
     case Op::Vec:
     case Op::Extract: return from_scalars;
-    case Op::LoadBuffer:
-    case Op::LoadGlobal: return inst.type == k32 && inst.is_pure();
+    case Op::LoadBuffer: return inst.type == k32 && inst.is_pure();
+    // The scalar unit drops the low two bits of an address before it adds the offset.
+    case Op::LoadGlobal: return inst.type == k32 && inst.is_pure() && inst.get(field::kOffset) % 4 == 0;
     case Op::LoadShared:
     case LowOp::Native: return false;
     default: return true;

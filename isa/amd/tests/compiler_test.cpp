@@ -65,12 +65,17 @@ TEST(Workgroups, StayInOneComputeUnitIfTheyUseLdsAndLoseNothingByIt) {
 }
 
 TEST(Limits, LeaveRoomForTheRegistersOfAScan) {
-  const Words spirv = mapping(R"(#extension GL_KHR_shader_subgroup_arithmetic : require
-    uint f(uint i, uint x, uint u) {
-      for (uint n = 0; n < 32; ++n) x = x * x + inputs[i + 16 * n];
-      return subgroupInclusiveAdd(x); })");
-  // The loads fill a step of occupancy, and the two whole-wave VGPRs must not push the shader over it.
-  EXPECT_THAT(compile(spirv, "--wave 64").executables[0].vgprs, testing::AnyOf(31, 32));
+  const auto vgprs_with = [](const std::string& result) {
+    const Words spirv = mapping(R"(#extension GL_KHR_shader_subgroup_arithmetic : require
+      uint f(uint i, uint x, uint u) {
+        for (uint n = 0; n < 32; ++n) x = x * x + inputs[i + 16 * n];
+        return )" + result + "; }");
+    return compile(spirv, "--wave 64").executables[0].vgprs;
+  };
+  // The loads fill a step of 32, but for the one that the scheduler leaves to the allocator for gaps. The two
+  // whole-wave VGPRs must come out of the same step.
+  EXPECT_EQ(vgprs_with("x"), 31);
+  EXPECT_EQ(vgprs_with("subgroupInclusiveAdd(x)"), 31);
 }
 
 TEST(Compiler, GivesTheSameBytesWhateverItDidBefore) {

@@ -62,6 +62,29 @@ TEST(NarrowAccesses, OnlyALongRunIsShiftedIntoPlace) {
   EXPECT_THAT(sum_of_halves(34, {2, 4, 6}), Not(HasSubstr("native")));
 }
 
+TEST(NarrowAccesses, ARunDoesNotStartAtALoadThatTheShaderMayNotGetTo) {
+  const auto with = [](const std::string& between) {
+    return lowered(with_buffers(R"(%d:32x4 = descriptor 0
+      %is_first = ieq %id, 0
+      %before = iadd %id, -1
+      %out = not %id
+      loop {
+        %x:8 = load_buffer %d, %id read_only
+        %y:8 = load_buffer %d, %id offset=1 read_only
+        %z:8 = load_buffer %d, %id offset=2 read_only
+        store_shared 0, %x
+        store_shared 8, %y
+        store_shared 16, %z
+        )" + between + R"(
+        %w:8 = load_buffer %d, %before read_only
+        store_shared 24, %w
+        if %is_first { break }
+      })"));
+  };
+  EXPECT_THAT(with(""), HasSubstr("native"));
+  EXPECT_THAT(with("%is_second = ieq %id, 1\nif %is_second { break }"), Not(HasSubstr("native")));
+}
+
 TEST(NarrowAccesses, StoresAreJoinedIfTheyFillAWordWithNothingBetweenThem) {
   const auto with = [](const std::string& first, const std::string& between) {
     return lowered(
