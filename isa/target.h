@@ -92,8 +92,6 @@ class BackendMemory {
 /// One chip. It never changes, so any number of threads may use it.
 class Target {
  public:
-  virtual ~Target() = default;
-
   [[nodiscard]] virtual std::string_view name() const = 0;
   [[nodiscard]] virtual ChipLimits limits() const = 0;
   /// The passes that follow linking, in order, with those that only the vendor's other chips need.
@@ -130,6 +128,9 @@ class Target {
   [[nodiscard]] virtual std::string register_name(uint32_t address) const = 0;
   /// The executable must have a trace.
   [[nodiscard]] virtual Analysis analyze(const object::Executable& executable) const = 0;
+
+ protected:
+  ~Target() = default;
 };
 
 }  // namespace kiln::isa

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <type_traits>
+#include <utility>
 
 #include "isa/amd/backend.h"
 #include "isa/amd/encoding/chip.h"
@@ -70,13 +72,20 @@ class ChipTarget final : public isa::Target {
   const enc::Chip& chip_;
 };
 
+template <size_t... kIndex>
+std::array<ChipTarget, sizeof...(kIndex)> make_targets(std::index_sequence<kIndex...> /*chips*/) {
+  return {ChipTarget(enc::all_chips()[kIndex])...};
+}
+
 }  // namespace
 
 const isa::Target* find_target(std::string_view name) {
-  // They are never destroyed, since a driver's threads may still be compiling while the process exits.
-  static const auto& targets = *new std::vector<ChipTarget>(enc::all_chips().begin(), enc::all_chips().end());
-  const auto found = std::ranges::find(targets, name, &ChipTarget::name);
-  return found != targets.end() ? &*found : nullptr;
+  // A driver's threads may still be compiling while the process exits, so no destructor may run. Nor may the targets be
+  // on the heap, where each unloading of the library would leave them behind.
+  static const auto targets = make_targets(std::make_index_sequence<enc::kChipCount>());
+  static_assert(std::is_trivially_destructible_v<decltype(targets)>);
+  const auto* found = std::ranges::find(targets, name, &ChipTarget::name);
+  return found != targets.end() ? found : nullptr;
 }
 
 }  // namespace kiln::amd

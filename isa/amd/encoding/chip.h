@@ -199,7 +199,8 @@ struct Chip {
 
 extern const Chip kGfx900, kGfx1030, kGfx1100;
 
-std::span<const Chip* const> all_chips();
+inline constexpr size_t kChipCount = 15;
+std::span<const Chip* const, kChipCount> all_chips();
 // Both give null for an unknown chip.
 const Chip* find_chip(std::string_view name);
 const Chip* find_chip_by_elf_flags(uint32_t elf_flags);

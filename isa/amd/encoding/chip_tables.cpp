@@ -293,7 +293,7 @@ static_assert(std::all_of(kChips.begin(), kChips.end(), has_counters_and_timings
 
 }  // namespace
 
-std::span<const Chip* const> all_chips() { return kChips; }
+std::span<const Chip* const, kChipCount> all_chips() { return kChips; }
 
 const Chip* find_chip(std::string_view name) {
   const auto* found = std::ranges::find(kChips, name, &Chip::name);
