@@ -19,7 +19,7 @@ Components pack_color(Walk& walk, const Outputs& outputs, const ColorExport& col
     if ((color.channels >> n & 1) != 0) values[n] = outputs.value_or(color.location, n, b.word(0));
   }
   if (color.format == R32 || color.format == GR32 || color.format == ABGR32) return values;
-  if (color.format == Fp16) {
+  if (color.format == Fp16 && color.attachment.numeric != Numeric::Float) {
     if (const std::optional<Components> words = texel_as_halves(walk, outputs, color.location, values)) return *words;
   }
 

@@ -1,9 +1,9 @@
 //   t:32x4 = image_read ...; export (pack t.x, t.y), (pack t.z, t.w)
 //     =>    t = image_read ... halves; export t.x, t.y
 //
-// Vulkan lets the conversion to an attachment round either way, so the texture unit may do it. Like the export's own
-// conversion, it truncates a 32-bit float, so nothing overflows. But it goes by the image's format, and would narrow an
-// integer where the shader has taken its bits for a float.
+// Vulkan lets the conversion to an attachment round either way, so the texture unit may do it. Not every chip's manual
+// says whether a very large texel then becomes infinite, so the attachment must be one that clamps. And the unit goes
+// by the image's format, so it would narrow an integer where the shader has taken its bits for a float.
 #include "isa/amd/lower/pixel_texels.h"
 
 #include <algorithm>

@@ -50,17 +50,20 @@ TEST(Sampling, ABiasOfZeroTakesNoAddress) {
 }
 
 TEST(ExportedTexels, AreFetchedAsHalvesUnlessTheyAreIntegersOrHaveOtherReaders) {
-  const auto exporting = [](const std::string& fields, const std::string& more) {
+  const auto exporting = [](const std::string& fields, const std::string& more, const Surroundings& around = {}) {
     std::string body = sampling(fields) + more;
     for (const std::string n : {"1", "2", "3"})
       body += "%c" + n + " = extract %texel component=" + n + "\nstore_output %c" + n + " component=" + n + "\n";
-    return lowered(with_image(body.replace(body.find("component=2"), 11, "component=0")));
+    return lowered(with_image(body.replace(body.find("component=2"), 11, "component=0")), around);
   };
   EXPECT_THAT(exporting("", ""), HasSubstr(" halves"));
   EXPECT_THAT(exporting("", ""), Not(HasSubstr("native")));
   EXPECT_THAT(exporting("integer", ""), Not(HasSubstr(" halves")));
   EXPECT_THAT(exporting("", "store_buffer %buffer, 0, %out\n"), Not(HasSubstr(" halves")));
   EXPECT_THAT(exporting("", "store_output %out slot=1\n"), Not(HasSubstr(" halves")));
+  constexpr auto kRgba16Float = static_cast<Format>(97);
+  const Surroundings unclamped{.state = {.color_targets = std::vector{ColorTarget{kRgba16Float}}}};
+  EXPECT_THAT(exporting("", "", unclamped), Not(HasSubstr(" halves")));
 }
 
 auto uses(Opcode opcode) { return HasSubstr(" opcode=" + std::to_string(static_cast<int>(opcode)) + " "); }
