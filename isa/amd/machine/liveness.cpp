@@ -1,5 +1,6 @@
 // One walk upwards is enough without loops. A nest of loops is walked twice: the first time finds what is live at its
-// headers, which in SSA form is then live throughout each loop.
+// headers, which in SSA form is then live wherever a back edge can still be reached. The result is exact. The spiller
+// relies on that, since it frees the register of a value on a path that never comes back to the header.
 #include "isa/amd/machine/liveness.h"
 
 #include <algorithm>
@@ -28,6 +29,25 @@ class PackedPressure {
 
   uint64_t bits_;
 };
+
+/// For the header of each loop in a nest, the innermost header around it to which a path returns, or 0 if none does.
+/// The result is indexed from the nest's first block. Block 0 is no header, and inner headers have higher numbers.
+std::vector<uint32_t> find_returns(const Program& program, Interval nest, Bank bank) {
+  std::vector<uint32_t> returns(nest.size());
+  const auto returns_of = [&](uint32_t block) -> uint32_t& { return returns[block - nest.first]; };
+  for (uint32_t block = nest.last; block-- > nest.first;) {
+    for (const Edge& edge : program.blocks[block].links[bank].successors) {
+      if (edge.target >= nest.last) continue;
+      const uint32_t header = edge.target <= block ? edge.target : returns_of(edge.target);
+      if (header == 0) continue;
+      if (!program.is_loop_header(block)) returns_of(block) = std::max(returns_of(block), header);
+      const Loop* left = &program.loops[program.blocks[block].loop];
+      for (; left->blocks.first > header; left = &program.loops[left->parent])
+        returns_of(left->blocks.first) = std::max(returns_of(left->blocks.first), header);
+    }
+  }
+  return returns;
+}
 
 }  // namespace
 
@@ -158,11 +178,15 @@ void Liveness::visit(Program& program, uint32_t block) {
 void Liveness::prepare_nest(Program& program, uint32_t nest) {
   const Interval range = program.loops[nest].blocks;
   for (uint32_t block = range.last; block-- > range.first;) visit<Walk::FirstLook>(program, block);
-  for (const Loop& loop : std::span(program.loops).subspan(nest + 1)) {
-    if (loop.parent == 0) break;
-    for (Bank bank : kBanks) {
+  const std::span later_loops = std::span(program.loops).subspan(nest + 1);
+  const std::span inner_loops(later_loops.begin(), std::ranges::find(later_loops, 0U, &Loop::parent));
+  if (inner_loops.empty()) return;
+  for (Bank bank : kBanks) {
+    const std::vector<uint32_t> returns = find_returns(program, range, bank);
+    for (const Loop& loop : inner_loops) {
       Set& in = blocks[loop.blocks.first].in[bank];
-      in = unite(program, in, blocks[program.loops[loop.parent].blocks.first].in[bank]);
+      const uint32_t outer = returns[loop.blocks.first - range.first];
+      if (outer != 0) in = unite(program, in, blocks[outer].in[bank]);
     }
   }
 }
