@@ -119,7 +119,7 @@ class PipelinePage(InBrowser):
         for source, expected in (
                 (many_live(50), r"^9 of 16 waves.*by 5\d VGPRs. For 10 waves, use at most 48 VGPRs"),
                 (compute(uses_lds, "shared float s[8192];", 256),
-                 r"^4 of 16 waves.*by 32,768 bytes of LDS. For 5 waves, use at most 25,600 bytes of LDS"),
+                 r"^4 of 16 waves.*by 32,768 bytes of LDS. For 6 waves, use at most 21,504 bytes of LDS"),
                 (compute("v[i] = 1;", lanes=896), r"^14 of 16 waves.*workgroup size of 896"),
                 (compute("v[i] = 1;"), r"^16 of 16 waves.*Nothing limits it.* up to 32 VGPRs")):
             self.write("case.comp", source)

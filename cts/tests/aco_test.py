@@ -52,4 +52,4 @@ class Aco(unittest.TestCase):
         for launcher in WITH_RADV, WITH_OLDER_STUB:
             output = self.run_program(*launcher, PROGRAMS / "kiln-compare", folder, "--aco")
             self.assertIn("1 agree", output)
-            self.assertAlmostEqual(float(re.search(r"compute: ([\d.]+),", output)[1]), 1, delta=0.4)
+            self.assertAlmostEqual(float(re.search(r"compute +1 +([\d.]+)", output)[1]), 1, delta=0.4)
