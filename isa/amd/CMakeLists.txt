@@ -5,8 +5,8 @@ kiln_library(kiln_amd
     allocate/affinity.cpp allocate/allocate.cpp allocate/check.cpp allocate/choose.cpp allocate/clusters.cpp
     allocate/edges.cpp allocate/footprint.cpp allocate/parallel_copy.cpp allocate/register_file.cpp allocate/repack.cpp
     allocate/room.cpp
-    spill/dominators.cpp spill/joins.cpp spill/next_use.cpp spill/residents.cpp spill/rewrite.cpp spill/slots.cpp
-    spill/spill.cpp spill/values.cpp
+    spill/check.cpp spill/dominators.cpp spill/joins.cpp spill/next_use.cpp spill/residents.cpp spill/rewrite.cpp
+    spill/slots.cpp spill/spill.cpp spill/values.cpp
     backend.cpp named_passes.cpp pipeline.cpp search.cpp target.cpp wave_size.cpp
     inspect/assembly.cpp inspect/occupancy.cpp inspect/rows.cpp
     emit/branches.cpp emit/convert.cpp emit/cycles.cpp emit/delays.cpp emit/dependencies.cpp emit/encode.cpp
@@ -46,7 +46,7 @@ kiln_test(schedule_search_test SOURCES tests/search_test.cpp LINK kiln_amd)
 # Links neither the front end nor the simulator, so that a pass can be edited and tested within seconds.
 kiln_test(machine_test
   SOURCES tests/passes/allocator_test.cpp tests/passes/cases_test.cpp tests/passes/checkers_test.cpp tests/passes/convert_test.cpp
-          tests/passes/select_text.cpp
+          tests/passes/select_text.cpp tests/passes/spill_check_test.cpp
   LINK kiln_amd)
 if(KILN_TESTS)
   target_compile_definitions(machine_test PRIVATE KILN_PASS_CASES="${CMAKE_CURRENT_SOURCE_DIR}/tests/passes")

@@ -1,9 +1,12 @@
 #include "isa/amd/backend.h"
 
+#include <optional>
+
 #include "ir/divergence.h"
 #include "isa/amd/encoding/print.h"
 #include "isa/amd/search.h"
 #include "isa/amd/select/select.h"
+#include "isa/amd/spill/check.h"
 
 namespace kiln::amd {
 namespace {
@@ -33,7 +36,16 @@ object::Executable Backend::compile(const enc::Chip& chip, ir::Shader& shader, c
 
 object::Executable Backend::finish(const ir::Shader& shader, const Lowered& lowered, const isa::PassRunner& passes) {
   const auto print_machine = [&] { return print(machine_); };
-  const auto check_machine = [&] { check(machine_); };
+  std::optional<Program> unspilled;  // As the last check saw it, so that only a checked compile pays for the copy.
+  const auto check_machine = [&] {
+    check(machine_);
+    if (!machine_.is_spilled) {
+      unspilled = machine_.program;
+    } else if (unspilled) {
+      check_spilling(*unspilled, machine_.program);
+      unspilled.reset();
+    }
+  };
   for (const MachinePass& pass : machine_passes()) {
     if (!pass.applies(machine_.program)) continue;
     const auto run_pass = [&] { pass.run(machine_); };

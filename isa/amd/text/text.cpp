@@ -10,6 +10,7 @@
 #include "isa/amd/machine/print.h"
 #include "isa/amd/machine/validate.h"
 #include "isa/amd/machine_passes.h"
+#include "isa/amd/spill/check.h"
 #include "isa/amd/text/read_blocks.h"
 #include "isa/amd/text/well_formed.h"
 
@@ -186,6 +187,13 @@ void run_machine_pass(std::string_view name, MachineState& state) {
     bad_input("`schedule` takes code that has not been spilled");
   if (!pass->applies(program))
     bad_input(fmt::format("`{}` does not apply to {} in wave{}", name, program.chip->name, program.wave_size));
+  if (name == "allocate" && !state.is_spilled) run_machine_pass("spill", state);
+  if (name == "spill") {
+    const Program unspilled = program;
+    pass->run(state);
+    check(state);
+    return check_spilling(unspilled, program);
+  }
   pass->run(state);
   if (pass->takes == state.form || state.form != Form::Flat) return check(state);
   // Only now does it show whether the chip has the registers and the operands that the text has asked for.
