@@ -73,24 +73,32 @@ class Finder {
   }
 
   /// A coherent load may be what tells a lane that others have written.
-  void forget_changed_by(Value value) {
+  [[nodiscard]] bool may_change_memory(Value value) const {
     const Inst& inst = function_[value];
-    if (!has(inst.op, trait::kEffect) && !(has(inst.op, trait::kLoad) && inst.get<bool>(field::kCoherent))) return;
+    return has(inst.op, trait::kEffect) || (has(inst.op, trait::kLoad) && inst.get<bool>(field::kCoherent));
+  }
+
+  void forget_changed_by(Value value) {
+    if (!may_change_memory(value)) return;
+    const Inst& inst = function_[value];
     const bool orders = inst.op == Op::Barrier || has(inst.op, trait::kLoad) || inst.type != kVoid;
     std::erase_if(known_, [&](Value access) { return orders || is_shared(access) == is_shared(value); });
   }
 
   /// What a later trip changes is as good as changed already.
   void enter_loop(Value loop) {
-    for (Value value : function_.body(loop)) {
-      if (known_.empty()) return;
+    if (known_.empty()) return;
+    const Range body = function_.body(loop);
+    first_change_ = std::max(first_change_, body.first);
+    while (first_change_ < body.last && !may_change_memory(first_change_)) first_change_ = next(first_change_);
+    for (Value value = first_change_; value < body.last && !known_.empty(); value = next(value))
       forget_changed_by(value);
-    }
   }
 
   const Function& function_;
   std::vector<Value> known_;  // Accesses that dominate this point, and whose memory is as they left it.
   std::vector<std::array<Value, 2>> found_;
+  Value first_change_ = kNone;  // Nothing changes memory from the latest loop up to here, so a nest is searched once.
 };
 
 class Forwarder : public Rebuilder {

@@ -46,7 +46,7 @@ kiln_test(schedule_search_test SOURCES tests/search_test.cpp LINK kiln_amd)
 # Links neither the front end nor the simulator, so that a pass can be edited and tested within seconds.
 kiln_test(machine_test
   SOURCES tests/passes/allocator_test.cpp tests/passes/cases_test.cpp tests/passes/checkers_test.cpp tests/passes/convert_test.cpp
-          tests/passes/select_text.cpp tests/passes/spill_check_test.cpp
+          tests/passes/select_text.cpp tests/passes/spill_check_test.cpp tests/passes/trades_test.cpp
   LINK kiln_amd)
 if(KILN_TESTS)
   target_compile_definitions(machine_test PRIVATE KILN_PASS_CASES="${CMAKE_CURRENT_SOURCE_DIR}/tests/passes")

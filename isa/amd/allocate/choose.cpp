@@ -23,6 +23,15 @@ Register cheapest_run(const RegisterFile& file, const RegisterSet& available, in
   return best.second;
 }
 
+/// Runs that are promised to nobody all cost the same, so only the lowest of them need be looked at.
+RegisterSet worth_comparing(const RegisterFile& file, const RegisterSet& available, int32_t size) {
+  const RegisterSet& promised = file.reservations.promised();
+  RegisterSet candidates = available & promised.widened(size - 1);
+  const Register lowest = (available - promised).find_run(size, alignment_of(file.bank(), size), file.open());
+  if (lowest != kNoRegister) candidates.add(lowest, size);
+  return candidates;
+}
+
 }  // namespace
 
 Register Chooser::wish(uint32_t temp) {
@@ -70,13 +79,16 @@ Register Chooser::follow_wishes(RegisterFile& file, const RegisterSet& available
 Register Chooser::find_free(RegisterFile& file, const RegisterSet& available, std::span<const Operand> temps) {
   const bool is_tight = file.is_tight();
   const int32_t each = temps[0].size;
-  if (temps.size() == 1 && each == 1) {
+  const auto size = static_cast<int32_t>(each * temps.size());
+  // In a file that is not tight, the search ends at the first run that breaks no promise.
+  const RegisterSet candidates = is_tight ? worth_comparing(file, available, size) : available;
+  if (size == 1) {
     const uint32_t until = affinity_.needed_until(temps[0].id);
-    return cheapest_run(file, available, 1, [&](Register at) {
+    return cheapest_run(file, candidates, 1, [&](Register at) {
       return cost_of_gap(until, file.reservations.next(at, position_), is_tight);
     });
   }
-  return cheapest_run(file, available, static_cast<int32_t>(each * temps.size()), [&](Register at) {
+  return cheapest_run(file, candidates, size, [&](Register at) {
     uint64_t cost = 0;
     for (const Operand& temp : temps) {
       const uint32_t until = affinity_.needed_until(temp.id);

@@ -34,18 +34,10 @@ class EdgeResolver {
  private:
   /// Those that were defined before the block, and so are not its phis.
   void move_live_values(const RegisterFile::Snapshot& exit, uint32_t target) {
-    const std::span<const uint32_t> before = file_.owners_in(exit);
-    const std::span<const uint32_t> after = file_.owners_in(boundaries_[target].entry);
-    for (Register at = 0; at < std::ssize(after); ++at) {
-      const uint32_t temp = after[at];
-      if (temp == kNobody) continue;
-      const int32_t size = file_.size_of(temp);
-      const Register last = at + size - 1;
-      const bool stays = last < std::ssize(before) && before[at] == temp && before[last] == temp;
-      if (!stays && values_[temp].life.first < program_.blocks[target].code.first)
-        add_words(location_of(bank_, at), location_of(bank_, file_.place_in(exit, temp)), size);
-      at = last;
-    }
+    file_.for_each_displaced(boundaries_[target].entry, exit, [&](uint32_t temp, Register at) {
+      if (values_[temp].life.first < program_.blocks[target].code.first)
+        add_words(location_of(bank_, at), location_of(bank_, file_.place_in(exit, temp)), file_.size_of(temp));
+    });
   }
 
   void add_words(Location to, Location from, int32_t count) {

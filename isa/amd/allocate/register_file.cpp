@@ -1,7 +1,5 @@
 #include "isa/amd/allocate/register_file.h"
 
-#include <algorithm>
-
 #include "isa/amd/allocate/footprint.h"
 
 namespace kiln::amd {
@@ -27,21 +25,13 @@ bool RegisterFile::widen() {
   return true;
 }
 
-RegisterFile::Snapshot RegisterFile::record() {
-  const auto first = static_cast<uint32_t>(history_.size());
-  // Many blocks only switch EXEC or pass values on, so a snapshot is often the same as the last one.
-  const auto count = static_cast<uint32_t>(extent());
-  if (first >= count && std::equal(history_.end() - count, history_.end(), owners_.begin()))
-    return {{first - count, first}, free_};
-  history_.insert(history_.end(), owners_.begin(), owners_.begin() + extent());
-  return {{first, static_cast<uint32_t>(history_.size())}, free_};
-}
+RegisterFile::Snapshot RegisterFile::record() { return {history_.record(std::span(owners_).first(extent())), free_}; }
 
 void RegisterFile::restore(const Snapshot& snapshot) {
-  const std::span<const uint32_t> owners = owners_in(snapshot);
-  std::ranges::copy(owners, owners_.begin());
+  history_.copy(snapshot.owners, owners_);
+  history_.go_back_to(snapshot.owners);
   free_ = snapshot.free;
-  for (auto opened_since = static_cast<Register>(owners.size()); opened_since < extent(); ++opened_since) {
+  for (auto opened_since = static_cast<Register>(snapshot.owners.size); opened_since < extent(); ++opened_since) {
     owners_[opened_since] = kNobody;
     free_.add(opened_since);
   }
@@ -53,10 +43,12 @@ void RegisterFile::restore(const Snapshot& snapshot) {
 
 Register RegisterFile::place_in(const Snapshot& snapshot, uint32_t temp) const {
   if (!has_moved_) return at(temp);
-  const std::span<const uint32_t> owners = owners_in(snapshot);
-  const Register guess = at(temp);
-  if (guess < std::ssize(owners) && owners[guess] == temp && (guess == 0 || owners[guess - 1] != temp)) return guess;
-  return static_cast<Register>(std::ranges::find(owners, temp) - owners.begin());
+  const auto size = static_cast<Register>(snapshot.owners.size);
+  const auto holds = [&](Register at) { return at >= 0 && at < size && history_.at(snapshot.owners, at) == temp; };
+  if (const Register guess = at(temp); holds(guess) && !holds(guess - 1)) return guess;
+  Register first = 0;
+  while (first < size && !holds(first)) ++first;
+  return first;
 }
 
 }  // namespace kiln::amd

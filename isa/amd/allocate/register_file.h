@@ -4,11 +4,11 @@
 
 #include <array>
 #include <span>
-#include <vector>
 
 #include "isa/amd/allocate/affinity.h"
 #include "isa/amd/allocate/register_set.h"
 #include "isa/amd/allocate/reservations.h"
+#include "isa/amd/allocate/snapshots.h"
 
 namespace kiln::amd {
 
@@ -23,7 +23,7 @@ class RegisterFile {
   };
   /// The state of the file at one end of an edge.
   struct Snapshot {
-    Interval owners;  // In history_.
+    Snapshots<uint32_t>::Id owners;
     RegisterSet free;
   };
 
@@ -74,8 +74,16 @@ class RegisterFile {
 
   Snapshot record();
   void restore(const Snapshot& snapshot);
-  [[nodiscard]] std::span<const uint32_t> owners_in(const Snapshot& snapshot) const {
-    return slice(history_, snapshot.owners);
+  /// Calls `visit(temp, at)`, from the lowest register up, for each value of a snapshot that the other does not have in
+  /// the same place.
+  void for_each_displaced(const Snapshot& snapshot, const Snapshot& other, const auto& visit) const {
+    uint32_t visited = kNobody;
+    history_.for_each_difference(snapshot.owners, other.owners, [&](uint32_t at) {
+      const uint32_t temp = history_.at(snapshot.owners, at);
+      if (temp == kNobody || temp == visited) return;
+      while (at != 0 && history_.at(snapshot.owners, at - 1) == temp) --at;
+      visit(visited = temp, static_cast<Register>(at));
+    });
   }
   /// The value must have been live then.
   [[nodiscard]] Register place_in(const Snapshot& snapshot, uint32_t temp) const;
@@ -91,7 +99,7 @@ class RegisterFile {
   std::span<Allocated> values_;
   RegisterSet free_;
   std::array<uint32_t, kMaxRegisters> owners_{};
-  std::vector<uint32_t> history_;
+  Snapshots<uint32_t> history_;
 };
 
 }  // namespace kiln::amd

@@ -53,9 +53,27 @@ class RegisterSet {
     for (size_t n = 0; n < words_.size(); ++n) other.words_[n] |= words_[n];
     return other;
   }
+  RegisterSet operator&(RegisterSet other) const {
+    for (size_t n = 0; n < words_.size(); ++n) other.words_[n] &= words_[n];
+    return other;
+  }
   RegisterSet operator-(RegisterSet other) const {
     for (size_t n = 0; n < words_.size(); ++n) other.words_[n] = words_[n] & ~other.words_[n];
     return other;
+  }
+
+  /// With all registers that lie within a distance of a member.
+  [[nodiscard]] RegisterSet widened(int32_t distance) const {
+    RegisterSet wide = *this;
+    for (; distance > 0; --distance) {
+      const auto narrow = wide.words_;
+      for (size_t n = 0; n < narrow.size(); ++n) {
+        wide.words_[n] |= narrow[n] << 1 | narrow[n] >> 1;
+        if (n != 0) wide.words_[n] |= narrow[n - 1] >> 63;
+        if (n + 1 != narrow.size()) wide.words_[n] |= narrow[n + 1] << 63;
+      }
+    }
+    return wide;
   }
 
   /// The lowest run below `end` that starts at a multiple of the alignment (1, 2 or 4) and that `accepts(start)`.

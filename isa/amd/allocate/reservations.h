@@ -14,12 +14,19 @@ class Reservations {
   void clear() {
     earliest_.fill({});
     later_.assign(1, {});
+    promised_ = {};
   }
+
+  /// The registers that have a promise, and some whose last one has passed unnoticed.
+  [[nodiscard]] const RegisterSet& promised() const { return promised_; }
 
   /// The first promise after a position, or kNever. From call to call, positions must not decrease.
   uint32_t next(Register at, uint32_t position) {
     Promise& promise = earliest_[at];
-    while (promise.from <= position) promise = later_[promise.next];
+    while (promise.from <= position) {
+      promise = later_[promise.next];
+      if (promise.from == kNever) promised_.remove(at);
+    }
     return promise.from;
   }
 
@@ -30,6 +37,7 @@ class Reservations {
     Promise* place = &earliest_[at];
     for (int n = 0; n < kLongestSearch && place->from < from; ++n) place = &later_[place->next];
     if (place->from <= from) return later_.pop_back();
+    promised_.add(at);
     later_.back() = *place;
     *place = {from, static_cast<uint32_t>(later_.size() - 1)};
   }
@@ -42,6 +50,7 @@ class Reservations {
 
   std::array<Promise, kMaxRegisters> earliest_;
   std::vector<Promise> later_;
+  RegisterSet promised_;
 };
 
 }  // namespace kiln::amd

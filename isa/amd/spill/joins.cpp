@@ -11,6 +11,9 @@ namespace {
 constexpr int32_t kLoopSlack = 2;
 /// A value that is used within so many instructions is hardly evicted before that.
 constexpr uint64_t kImminent = 16;
+/// A value that is filled on one path needs a phi at the end of each construct around it. It is not filled ahead
+/// through more constructs than these, or a deep nest would have phis for all registers at each level.
+constexpr size_t kMostEnclosingJoins = 4;
 
 }  // namespace
 
@@ -26,17 +29,30 @@ Joins::Joins(Program& program, const Liveness& liveness, SpilledValues& values, 
       room_(room),
       blocks_(program.blocks.size()),
       loop_peaks_(program.loops.size()),
-      at_exit_(values.count()),
-      holders_(values.count()) {
+      states_(values.count()) {
   const auto raise = [&](uint32_t loop, int32_t words) { loop_peaks_[loop] = std::max(loop_peaks_[loop], words); };
-  uint32_t crowded = UINT32_MAX;
-  for (size_t n = blocks_.size(); n-- > 0;) {
-    const int32_t peak = liveness.blocks[n].peak[bank_];
-    if (peak > room) crowded = program.blocks[n].code.first;
-    blocks_[n].next_crowded = crowded;
-    raise(program.blocks[n].loop, peak);
-  }
+  for (size_t n = 0; n < blocks_.size(); ++n) raise(program.blocks[n].loop, liveness.blocks[n].peak[bank_]);
   for (size_t n = loop_peaks_.size(); n-- > 0;) raise(program.loops[n].parent, loop_peaks_[n]);
+  find_fill_horizons();
+}
+
+/// A horizon is at the first block whose pressure is above the room, or at one enclosing join too many.
+void Joins::find_fill_horizons() {
+  struct Join {
+    uint32_t fork;
+    uint32_t position;
+  };
+  std::vector<Join> enclosing;  // The nearest is last.
+  uint32_t crowded = UINT32_MAX;
+  for (auto block = static_cast<uint32_t>(blocks_.size()); block-- > 0;) {
+    const uint32_t start = program_.blocks[block].code.first;
+    if (liveness_.blocks[block].peak[bank_] > room_) crowded = start;
+    while (!enclosing.empty() && enclosing.back().fork >= block) enclosing.pop_back();
+    const bool is_deep = enclosing.size() > kMostEnclosingJoins;
+    blocks_[block].fill_horizon =
+        std::min(crowded, is_deep ? enclosing.rbegin()[kMostEnclosingJoins].position : crowded);
+    if (paths_into(block).size() > 1) enclosing.push_back({values_.dominators().parent(block), start});
+  }
 }
 
 /// Without back edges.
@@ -52,38 +68,86 @@ void Joins::for_each_phi(uint32_t block, const auto& visit) {
   }
 }
 
-void Joins::look_at_exit(uint32_t block) {
-  if (std::exchange(seen_exit_, block) == block) return;
-  for (const Resident& resident : exit_of(block)) at_exit_[resident.value] = {block, resident.name};
+/// The sources of phis count as unsettled too, so that their names can be found. So does all at the header of a loop,
+/// whose back edges are still to come. The residents must be those of one of the paths.
+void Joins::find_unsettled(uint32_t block, Residents::Snapshot present) {
+  const Snapshots<Resident>& history = residents_.history();
+  const std::span<const uint32_t> paths = paths_into(block);
+  const auto note = [&](uint32_t place) {
+    if (place >= noted_for_.size()) noted_for_.resize(place + 1, kNoBlock);
+    if (std::exchange(noted_for_[place], block) != block) places_.push_back(place);
+  };
+  places_.clear();
+  if (program_.is_loop_header(block)) history.for_each_difference(present, {}, note);
+  for (uint32_t from : paths) {
+    history.for_each_difference(blocks_[from].exit, present, note);
+    for (uint32_t place = blocks_[from].exit.size; place < present.size; ++place) note(place);
+  }
+  for_each_phi(block, [&](const Instr& phi, uint32_t) {
+    for (const Operand& source : program_.sources(phi).first(paths.size())) {
+      if (source.is_temp() && residents_.has(source.id)) note(residents_.index_of(source.id));
+    }
+  });
+  unsettled_.clear();
+  path_starts_.assign(1, 0);
+  for (uint32_t from : paths) {
+    const Residents::Snapshot exit = blocks_[from].exit;
+    for (uint32_t place : places_) {
+      if (place < exit.size) unsettled_.push_back(history.at(exit, place));
+    }
+    path_starts_.push_back(static_cast<uint32_t>(unsettled_.size()));
+  }
+}
+
+/// The residents must include all that are then asked about.
+void Joins::look_at_exit(uint32_t block, std::span<const Resident> residents) {
+  seen_exit_ = block;
+  for (const auto& [value, name] : residents) {
+    states_[value].exit = block;
+    states_[value].name = name;
+  }
 }
 
 /// What a phi must read to get the value from the block that was last looked at.
 Operand Joins::at_exit(uint32_t value) {
-  if (is_at_exit(value)) return values_.temp(values_.resolve(at_exit_[value].name));
+  if (is_at_exit(value)) return values_.temp(values_.resolve(states_[value].name));
   return values_.read(value, {seen_exit_, program_.blocks[seen_exit_].code.last});
 }
 
 /// To fill a value on the paths that lack it spares the others a fill, provided that it then stays until it is used.
 bool Joins::is_worth_filling(uint32_t value, Point start) {
   const uint64_t distance = next_use_.distance(value, start.block, start.position);
-  return distance < kImminent || start.position + distance < blocks_[start.block].next_crowded;
+  return distance < kImminent || start.position + distance < blocks_[start.block].fill_horizon;
+}
+
+void Joins::drop_dead_values(uint32_t block) {
+  const Version live = liveness_.live_in(block, bank_);
+  for (uint32_t from : paths_into(block)) {
+    liveness_.table.for_each_lost(liveness_.live_out(from, bank_), live, [&](uint32_t dead) {
+      states_[dead].dies_into = block;
+      if (residents_.has(dead)) residents_.remove(dead);
+    });
+  }
+}
+
+void Joins::admit(uint32_t value, uint32_t block) {
+  if (!residents_.has(value)) residents_.add(value, value);
+  if (values_[value].definition.block == block) return;
+  states_[value].admitted_to = block;
+  admitted_.push_back(value);
 }
 
 void Joins::admit_live_values(Point start) {
-  const std::span<const uint32_t> paths = paths_into(start.block);
-  for (uint32_t from : paths) {
-    for (const Resident& resident : exit_of(from)) ++holders_[resident.value];
-  }
-  for (uint32_t from : paths) {
-    liveness_.table.for_each_lost(liveness_.live_out(from, bank_), liveness_.live_in(start.block, bank_),
-                                  [&](uint32_t dead) { holders_[dead] = 0; });
-  }
-  for (uint32_t from : paths) {
-    for (const auto& [value, name] : exit_of(from)) {
-      const uint32_t holders = std::exchange(holders_[value], 0);
-      if (holders == 0) continue;
-      const bool may_fill = values_[value].recipe != Recipe::Repeat;
-      if (holders == paths.size() || (may_fill && is_worth_filling(value, start))) residents_.add(value, name);
+  const size_t paths = paths_into(start.block).size();
+  admitted_.clear();
+  for (const Resident& resident : unsettled_) ++states_[resident.value].holders;
+  for (const auto& [value, name] : unsettled_) {
+    const uint32_t holders = std::exchange(states_[value].holders, 0);
+    if (holders == 0 || states_[value].dies_into == start.block) continue;
+    if (holders == paths || (values_[value].recipe != Recipe::Repeat && is_worth_filling(value, start))) {
+      admit(value, start.block);
+    } else if (residents_.has(value)) {
+      residents_.remove(value);
     }
   }
 }
@@ -93,7 +157,7 @@ void Joins::admit_phis(Point start) {
   const std::span<const uint32_t> paths = paths_into(start.block);
   for_each_phi(start.block, [&](const Instr&, uint32_t value) { residents_.add(value, value); });
   for (size_t path = 0; path < paths.size(); ++path) {
-    look_at_exit(paths[path]);
+    look_at_exit(paths[path], unsettled_on(path));
     for_each_phi(start.block, [&](const Instr& phi, uint32_t value) {
       const Operand& source = program_.sources(phi)[path];
       const bool reads_slot =
@@ -105,54 +169,62 @@ void Joins::admit_phis(Point start) {
 
 /// Keeps spills and fills out of a loop: what it does not use makes room before it, and what it uses is filled there.
 void Joins::prepare_loop(Point start) {
-  int32_t excess = loop_peaks_[program_.blocks[start.block].loop] + kLoopSlack - room_;
-  const auto is_used_in_loop = [&](uint32_t value) {
-    return next_use_.distance(value, start.block, start.position) < NextUse::kLoopExit;
-  };
+  const uint32_t loop = program_.blocks[start.block].loop;
+  // Only what is considered below counts towards the excess. All else stays in its slot throughout the loop.
+  int32_t excess = loop_peaks_[loop] + kLoopSlack - room_ - liveness_.blocks[start.block].in[bank_].words;
   std::vector<std::pair<uint64_t, uint32_t>> by_gain;
   const auto consider = [&](uint32_t value) {
-    if (residents_.has(value) || is_used_in_loop(value)) {
-      by_gain.emplace_back(residents_.gain_of_evicting(value, start), value);
-    } else {
-      excess -= values_.size_of(value);
-    }
+    by_gain.emplace_back(residents_.gain_of_evicting(value, start), value);
+    excess += values_.size_of(value);
   };
-  liveness_.table.for_each(liveness_.live_in(start.block, bank_), consider);
-  for_each_phi(start.block, [&](const Instr&, uint32_t value) { consider(value); });
+  for (const Resident& resident : residents_.all()) consider(resident.value);
+  for (uint32_t value : next_use_.inputs_of(loop)) {
+    if (!residents_.has(value)) consider(value);
+  }
+  for_each_phi(start.block, [&](const Instr&, uint32_t value) {
+    excess -= values_.size_of(value);
+    if (!residents_.has(value) && next_use_.distance(value, start.block, start.position) < NextUse::kLoopExit)
+      consider(value);
+  });
   std::ranges::sort(by_gain, std::greater());
   for (const auto& [gain, value] : by_gain) {
     const bool stays_out = excess > 0;
     excess -= values_.size_of(value);
     if (stays_out && residents_.has(value)) residents_.remove(value);
-    if (!stays_out && !residents_.has(value)) residents_.add(value, value);
+    if (!stays_out && !residents_.has(value)) admit(value, start.block);
   }
 }
 
-/// Each resident that is no phi gets one, unless all paths know it by the same name. A back edge may yet bring another.
+/// A settled value that has to go leaves all paths. name_values() notes which paths the others leave.
+void Joins::make_room(Point start) {
+  for (uint32_t value : residents_.shrink_to(room_, start)) {
+    if (states_[value].admitted_to == start.block || values_[value].definition.block == start.block) continue;
+    for (uint32_t from : paths_into(start.block)) values_.note_eviction(value, {from, Point::kEnd});
+  }
+  std::erase_if(admitted_, [&](uint32_t value) { return !residents_.has(value); });
+}
+
+/// Each admitted value gets a phi, unless all paths know it by the same name. A back edge may yet bring another.
 void Joins::name_values(uint32_t block) {
   const std::span<const uint32_t> paths = paths_into(block);
   const size_t width = program_.blocks[block].links[bank_].predecessors.size();
-  const auto is_live_in = [&](uint32_t value) { return values_[value].definition.block != block; };
-  sources_.assign(residents_.all().size() * width, {});
+  sources_.assign(admitted_.size() * width, {});
   for (size_t path = 0; path < paths.size(); ++path) {
-    look_at_exit(paths[path]);
-    for (const auto& [value, name] : residents_.all()) {
-      if (is_live_in(value)) sources_[residents_.index_of(value) * width + path] = at_exit(value);
-    }
-    for (const auto& [value, name] : exit_of(paths[path])) {
-      if (!residents_.has(value) && liveness_.is_live_in(block, bank_, value))
+    look_at_exit(paths[path], unsettled_on(path));
+    for (size_t n = 0; n < admitted_.size(); ++n) sources_[n * width + path] = at_exit(admitted_[n]);
+    for (const auto& [value, name] : unsettled_on(path)) {
+      if (!residents_.has(value) && states_[value].dies_into != block)
         values_.note_eviction(value, {paths[path], Point::kEnd});
     }
     connect_phis(block, static_cast<uint32_t>(path));
   }
   blocks_[block].new_phis.first = static_cast<uint32_t>(code_.phis.size());
-  for (const Resident& resident : residents_.all()) {
-    if (!is_live_in(resident.value)) continue;
-    const std::span sources = std::span(sources_).subspan(residents_.index_of(resident.value) * width, width);
+  for (size_t n = 0; n < admitted_.size(); ++n) {
+    const std::span sources = std::span(sources_).subspan(n * width, width);
     const auto agrees = [&](const Operand& source) { return source.is_temp() && source.id == sources[0].id; };
     const bool needs_phi = !std::ranges::all_of(sources, agrees);
-    const uint32_t name = needs_phi ? values_.new_name(resident.value) : sources[0].id;
-    residents_.name_of(resident.value) = name;
+    const uint32_t name = needs_phi ? values_.new_name(admitted_[n]) : sources[0].id;
+    residents_.name_of(admitted_[n]) = name;
     if (needs_phi)
       code_.phis.push_back(
           {{block}, program_.make(Opcode::s_nop, Pseudo::Phi, std::array{values_.temp(name)}, sources)});
@@ -169,30 +241,23 @@ void Joins::connect_phis(uint32_t block, uint32_t path) {
   });
 }
 
-/// Most blocks go on from one other, and cost only what dies on the way.
-bool Joins::go_straight_on(uint32_t block) {
-  const std::span<const uint32_t> paths = program_.predecessors_of(program_.blocks[block], bank_);
-  if (paths.size() != 1 || program_.blocks[block].phi_count != 0 || program_.is_loop_header(block)) return false;
-  if (paths[0] != last_left_) {
-    residents_.clear();
-    for (const auto& [value, name] : exit_of(paths[0])) residents_.add(value, name);
-  }
-  liveness_.table.for_each_lost(liveness_.live_out(paths[0], bank_), liveness_.live_in(block, bank_),
-                                [&](uint32_t value) {
-                                  if (residents_.has(value)) residents_.remove(value);
-                                });
-  return residents_.words() <= room_;
-}
-
 void Joins::enter(uint32_t block) {
-  if (go_straight_on(block)) return;
-  const Point start{block, program_.blocks[block].code.first};
-  residents_.clear();
   if (block == 0) return;
+  const std::span<const uint32_t> paths = paths_into(block);
+  const Residents::Snapshot present = blocks_[std::ranges::max(paths)].exit;
+  residents_.restore(present);
+  const bool has_phis = program_.blocks[block].phi_count != 0;
+  const bool is_header = program_.is_loop_header(block);
+  // Most blocks go on from one other, and cost only what dies on the way.
+  if (paths.size() == 1 && !has_phis && !is_header && residents_.words() <= room_) return drop_dead_values(block);
+
+  const Point start{block, program_.blocks[block].code.first};
+  find_unsettled(block, present);
+  drop_dead_values(block);
   admit_live_values(start);
-  if (program_.blocks[block].phi_count != 0) admit_phis(start);
-  if (program_.is_loop_header(block) && room_ != 0) prepare_loop(start);
-  residents_.shrink_to(room_, start);
+  if (has_phis) admit_phis(start);
+  if (is_header && room_ != 0) prepare_loop(start);
+  make_room(start);
   for_each_phi(block, [&](const Instr& phi, uint32_t value) {
     if (residents_.has(value)) return;
     values_[value].is_phi_in_slot = values_[value].has_slot = true;
@@ -203,7 +268,7 @@ void Joins::enter(uint32_t block) {
 
 /// Once all back edges are known, a new phi that each of them only hands back is replaced by its first source.
 void Joins::close_loop(uint32_t from, const Edge& edge) {
-  look_at_exit(from);
+  look_at_exit(from, residents_.all());
   connect_phis(edge.target, edge.position);
   const bool is_last = from == std::ranges::max(program_.predecessors_of(program_.blocks[edge.target], bank_));
   for (NewCode& phi : slice(code_.phis, blocks_[edge.target].new_phis)) {
@@ -220,13 +285,7 @@ void Joins::close_loop(uint32_t from, const Edge& edge) {
 }
 
 void Joins::leave(uint32_t block) {
-  Interval& exit = blocks_[block].exit;
-  exit = blocks_[std::exchange(last_left_, block)].exit;
-  if (!std::ranges::equal(exit_of(block), residents_.all())) {
-    exit.first = static_cast<uint32_t>(exits_.size());
-    exits_.insert(exits_.end(), residents_.all().begin(), residents_.all().end());
-    exit.last = static_cast<uint32_t>(exits_.size());
-  }
+  blocks_[block].exit = residents_.record();
   const Edge& edge = program_.blocks[block].links[bank_].successors[0];
   if (edge.target <= block) close_loop(block, edge);
 }

@@ -1,5 +1,8 @@
 // The spiller's step from block to block. It decides which values are resident where paths meet and where a loop
 // begins, and makes the phis that give each one name there.
+//
+// Most residents are the same on all paths, under the same name. These are *settled*: they stay as they are and cost no
+// time, so that a join takes only as long as its paths differ.
 #pragma once
 
 #include <vector>
@@ -22,22 +25,35 @@ class Joins {
 
  private:
   struct BlockState {
-    Interval exit;                       // In exits_.
+    Residents::Snapshot exit;
     Interval new_phis;                   // In SpillCode::phis.
-    uint32_t next_crowded = UINT32_MAX;  // The start of the first block from here on whose pressure is above the room.
+    uint32_t fill_horizon = UINT32_MAX;  // A value that is used before this position can be kept from here on.
+  };
+  struct ValueState {
+    uint32_t exit = kNoBlock;  // The last block that was looked at and has it resident, under this name.
+    uint32_t name = 0;
+    uint32_t holders = 0;             // How many paths have it resident. 0 between blocks.
+    uint32_t dies_into = kNoBlock;    // The last block that it was found not to reach.
+    uint32_t admitted_to = kNoBlock;  // The last block where it was among admitted_.
   };
 
   [[nodiscard]] std::span<const uint32_t> paths_into(uint32_t block) const;
-  [[nodiscard]] std::span<const Resident> exit_of(uint32_t block) const { return slice(exits_, blocks_[block].exit); }
+  void find_fill_horizons();
   void for_each_phi(uint32_t block, const auto& visit);
-  void look_at_exit(uint32_t block);
-  [[nodiscard]] bool is_at_exit(uint32_t value) const { return at_exit_[value].block == seen_exit_; }
+  void find_unsettled(uint32_t block, Residents::Snapshot present);
+  [[nodiscard]] std::span<const Resident> unsettled_on(size_t path) const {
+    return slice(unsettled_, {path_starts_[path], path_starts_[path + 1]});
+  }
+  void look_at_exit(uint32_t block, std::span<const Resident> residents);
+  [[nodiscard]] bool is_at_exit(uint32_t value) const { return states_[value].exit == seen_exit_; }
   Operand at_exit(uint32_t value);
-  bool go_straight_on(uint32_t block);
+  void drop_dead_values(uint32_t block);
+  void admit(uint32_t value, uint32_t block);
   bool is_worth_filling(uint32_t value, Point start);
   void admit_live_values(Point start);
   void admit_phis(Point start);
   void prepare_loop(Point start);
+  void make_room(Point start);
   void name_values(uint32_t block);
   void connect_phis(uint32_t block, uint32_t path);
   void close_loop(uint32_t from, const Edge& edge);
@@ -52,16 +68,15 @@ class Joins {
   const int32_t room_;
   std::vector<BlockState> blocks_;
   std::vector<int32_t> loop_peaks_;
-  std::vector<Resident> exits_;
-  uint32_t last_left_ = 0;
-
-  struct AtExit {
-    uint32_t block = kNoBlock;
-    uint32_t name = 0;
-  };
-  std::vector<AtExit> at_exit_;  // For each value. It counts only if its block is the one that was last looked at.
+  std::vector<ValueState> states_;
   uint32_t seen_exit_ = kNoBlock;
-  std::vector<uint32_t> holders_;  // For each value, how many paths have it resident. All 0 between blocks.
+
+  // For the block that is being entered.
+  std::vector<uint32_t> places_;       // Those in the list of residents that are not settled.
+  std::vector<uint32_t> noted_for_;    // For each place, the last block that had it among those.
+  std::vector<Resident> unsettled_;    // What each path has in these places.
+  std::vector<uint32_t> path_starts_;  // In unsettled_.
+  std::vector<uint32_t> admitted_;     // The residents that are neither settled nor phis, and so need a name.
   std::vector<Operand> sources_;
 };
 

@@ -6,12 +6,12 @@
 namespace kiln::amd {
 namespace {
 
-/// In order of position. A phi's source is used at the end of its predecessor.
+/// Calls `visit(temp, position, loop)` in order of position. A phi's source is used at the end of its predecessor.
 void for_each_use(const Program& program, Bank bank, const auto& visit) {
   for (const Block& block : program.blocks) {
     for (uint32_t at = block.code.first + block.phi_count; at < block.code.last; ++at) {
       for (const Operand& source : program.sources(program.code[at])) {
-        if (source.is_temp(bank)) visit(source.id, at);
+        if (source.is_temp(bank)) visit(source.id, at, block.loop);
       }
     }
     for (const Edge& edge : block.links[bank].successors) {
@@ -19,10 +19,26 @@ void for_each_use(const Program& program, Bank bank, const auto& visit) {
       for (const Instr& phi : program.phis(program.blocks[edge.target])) {
         if (!program.is_phi(phi, bank)) continue;
         const Operand& source = program.sources(phi)[edge.position];
-        if (source.is_temp()) visit(source.id, block.code.last);
+        if (source.is_temp()) visit(source.id, block.code.last, block.loop);
       }
     }
   }
+}
+
+/// For each temporary, the last loop whose header does not come after it.
+std::vector<uint32_t> loops_begun_at_definitions(const Program& program) {
+  std::vector<uint32_t> loops(program.temps.size());
+  uint32_t begun = 0;
+  for (const Block& block : program.blocks) {
+    begun = std::max(begun, block.loop);
+    if (begun == 0) continue;
+    for (const Instr& instr : slice(program.code, block.code)) {
+      for (const Operand& result : program.results(instr)) {
+        if (result.is_temp()) loops[result.id] = begun;
+      }
+    }
+  }
+  return loops;
 }
 
 }  // namespace
@@ -32,7 +48,8 @@ NextUse::NextUse(const Program& program, Bank bank)
       known_(program.temps.size()),
       same_loop_until_(program.blocks.size()),
       defined_at_(program.temps.size()),
-      first_use_(program.temps.size() + 2) {
+      first_use_(program.temps.size() + 2),
+      loop_inputs_(program.loops.size()) {
   for (uint32_t at = 0; at < program.code.size(); ++at) {
     for (const Operand& result : program.results(program.code[at])) {
       if (result.is_temp()) defined_at_[result.id] = at;
@@ -44,10 +61,17 @@ NextUse::NextUse(const Program& program, Bank bank)
   }
   enter_loop(0);
   // A counting sort: the second walk moves each temporary's start to its end, which is the next one's start.
-  for_each_use(program, bank, [&](uint32_t temp, uint32_t) { ++first_use_[temp + 2]; });
+  for_each_use(program, bank, [&](uint32_t temp, uint32_t, uint32_t) { ++first_use_[temp + 2]; });
   std::partial_sum(first_use_.begin(), first_use_.end(), first_use_.begin());
   uses_.resize(first_use_.back());
-  for_each_use(program, bank, [&](uint32_t temp, uint32_t at) { uses_[first_use_[temp + 1]++] = at; });
+  // Loops are numbered in the order of their headers, so those up to a number have begun by some point.
+  std::vector<uint32_t> loops_begun = loops_begun_at_definitions(program);
+  for_each_use(program, bank, [&](uint32_t temp, uint32_t at, uint32_t loop) {
+    uses_[first_use_[temp + 1]++] = at;
+    for (uint32_t around = loop; around > loops_begun[temp]; around = program.loops[around].parent)
+      loop_inputs_[around].push_back(temp);
+    loops_begun[temp] = std::max(loops_begun[temp], loop);
+  });
 }
 
 bool NextUse::is_used_in(uint32_t temp, Interval positions) const {

@@ -1,6 +1,7 @@
 // How far off the next use of a temporary is, which decides what is spilled.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "isa/amd/machine/program.h"
@@ -19,6 +20,8 @@ class NextUse {
     return known_[temp].use - position;
   }
   [[nodiscard]] bool is_used_in(uint32_t temp, Interval positions) const;
+  /// The temporaries that are defined before a loop and used in it.
+  [[nodiscard]] std::span<const uint32_t> inputs_of(uint32_t loop) const { return loop_inputs_[loop]; }
 
  private:
   /// Each eviction asks about every register, and an answer holds until the next use or until a loop begins or ends.
@@ -38,6 +41,7 @@ class NextUse {
   std::vector<uint32_t> defined_at_;
   std::vector<uint32_t> first_use_;  // In uses_; a temporary's end where the next one's begin.
   std::vector<uint32_t> uses_;
+  std::vector<std::vector<uint32_t>> loop_inputs_;
 };
 
 }  // namespace kiln::amd

@@ -26,6 +26,21 @@ void Residents::clear() {
   words_ = 0;
 }
 
+void Residents::restore(Snapshot snapshot) {
+  const Snapshot present = history_.latest();
+  history_.for_each_difference(present, snapshot, [&](uint32_t index) {
+    states_[list_[index].value].index = kAbsent;
+    words_ -= values_.size_of(list_[index].value);
+  });
+  list_.resize(snapshot.size);
+  history_.for_each_difference(snapshot, present, [&](uint32_t index) {
+    list_[index] = history_.at(snapshot, index);
+    states_[list_[index].value].index = index;
+    words_ += values_.size_of(list_[index].value);
+  });
+  history_.go_back_to(snapshot);
+}
+
 bool Residents::claim(uint32_t value, uint32_t position) {
   return std::exchange(states_[value].claimed_at, position) != position;
 }

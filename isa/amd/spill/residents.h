@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "isa/amd/allocate/snapshots.h"
 #include "isa/amd/spill/next_use.h"
 #include "isa/amd/spill/values.h"
 
@@ -31,6 +32,13 @@ class Residents {
   void remove(uint32_t value);
   void clear();
 
+  /// A copy of all().
+  using Snapshot = Snapshots<Resident>::Id;
+  Snapshot record() { return history_.record(list_); }
+  /// Nothing may have changed since the last record() or restore().
+  void restore(Snapshot snapshot);
+  [[nodiscard]] const Snapshots<Resident>& history() const { return history_; }
+
   /// Keeps the value from being chosen at this position. Returns false if it was claimed there already.
   bool claim(uint32_t value, uint32_t position);
   /// What it is worth to have the value out of the way from a point on.
@@ -50,6 +58,7 @@ class Residents {
   std::vector<State> states_;
   std::vector<Resident> list_;
   int32_t words_ = 0;
+  Snapshots<Resident> history_;
   std::vector<std::pair<uint64_t, uint32_t>> candidates_;
   std::vector<uint32_t> removed_;
 };

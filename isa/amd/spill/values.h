@@ -43,6 +43,7 @@ class SpilledValues {
   SpilledValues(Program& program, Bank bank, bool may_repeat);
 
   [[nodiscard]] Bank bank() const { return bank_; }
+  [[nodiscard]] const Dominators& dominators() const { return dominators_; }
   /// The temporaries from here on are new names.
   [[nodiscard]] uint32_t count() const { return static_cast<uint32_t>(values_.size()); }
   [[nodiscard]] int32_t size_of(uint32_t temp) const { return program_.temps[temp].size; }
