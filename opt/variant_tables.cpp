@@ -25,10 +25,12 @@ using Element = std::array<uint64_t, kMaxComponents>;
 struct Variant {
   std::map<uint32_t, Element> elements;
   uint32_t start = 0;  // Where element 0 would lie in the table. It may wrap around.
+  Value first_store = kNone;
 };
 
 struct VariedArray {
   bool is_table = true;
+  bool has_one_variant_a_path = true;
   uint32_t dynamic_loads = 0;
   uint32_t constant_loads = 0;
   uint32_t stretch = 0;  // That of the last variant, as long as it may still grow.
@@ -50,7 +52,32 @@ std::optional<Element> constant_element(const Function& function, Value data) {
   return element;
 }
 
-void note_store(const Function& function, Value store, uint32_t count, uint32_t stretch, VariedArray& array) {
+/// Where a walk over the function is.
+class Place {
+ public:
+  void pass(Op op, Value value) {
+    stretch_ += has(op, trait::kControl) ? 1 : 0;
+    loops_ += (op == Op::Loop ? 1 : 0) - (op == Op::EndLoop ? 1 : 0);
+    if (op == Op::If) first_arms_.push_back({value, value});
+    if (op == Op::Else) first_arms_.back().last = value;
+    if (op == Op::EndIf) first_arms_.pop_back();
+  }
+
+  /// The same for all code that has no control flow in between.
+  [[nodiscard]] uint32_t stretch() const { return stretch_; }
+  /// Whether no lane that comes here has run that earlier instruction.
+  [[nodiscard]] bool excludes(Value earlier) const {
+    const auto holds_it = [&](Range arm) { return arm.first < earlier && earlier < arm.last; };
+    return loops_ == 0 && std::ranges::any_of(first_arms_, holds_it);
+  }
+
+ private:
+  uint32_t stretch_ = 1;
+  int loops_ = 0;
+  std::vector<Range> first_arms_;  // Of the open ifs. Each is empty until the walk is in the second arm.
+};
+
+void note_store(const Function& function, Value store, uint32_t count, const Place& place, VariedArray& array) {
   array.is_table = !is_dynamic_access(function, store);
   const uint64_t position = function[function.arg(store, 0)].imm;
   if (!array.is_table || position >= count) return;
@@ -59,7 +86,10 @@ void note_store(const Function& function, Value store, uint32_t count, uint32_t 
     array.held.insert(static_cast<uint32_t>(position));
     return;
   }
-  if (std::exchange(array.stretch, stretch) != stretch) array.variants.emplace_back();
+  if (std::exchange(array.stretch, place.stretch()) != place.stretch()) {
+    array.has_one_variant_a_path &= array.variants.empty() || place.excludes(array.variants.back().first_store);
+    array.variants.push_back({.first_store = store});
+  }
   array.variants.back().elements[static_cast<uint32_t>(position)] = *element;
   array.variant_of[store] = static_cast<uint32_t>(array.variants.size() - 1);
 }
@@ -67,9 +97,9 @@ void note_store(const Function& function, Value store, uint32_t count, uint32_t 
 std::vector<VariedArray> find_variants(const Shader& shader) {
   const Function& function = shader.body;
   std::vector<VariedArray> arrays(shader.variables.size());
-  uint32_t stretch = 1;
+  Place place;
   for (Value value : function.all()) {
-    stretch += has(function.op(value), trait::kControl) ? 1 : 0;
+    place.pass(function.op(value), value);
     if (!accesses_variable(function.op(value))) continue;
     const uint32_t number = function[value].get(field::kVariable);
     VariedArray& array = arrays[number];
@@ -77,7 +107,7 @@ std::vector<VariedArray> find_variants(const Shader& shader) {
       ++(is_dynamic_access(function, value) ? array.dynamic_loads : array.constant_loads);
       array.stretch = 0;
     } else if (array.is_table) {
-      note_store(function, value, shader.variables[number].count, stretch, array);
+      note_store(function, value, shader.variables[number].count, place, array);
     }
   }
   return arrays;
@@ -96,6 +126,7 @@ void cut_into_segments(VariedArray& array) {
     }
   }
   std::ranges::set_intersection(cuts, stored, std::back_inserter(array.segments));
+  if (array.has_one_variant_a_path && !array.segments.empty()) array.segments.resize(1);
 }
 
 bool is_worth_a_table(const VariedArray& array, const Variable& variable, const Costs& costs) {
@@ -137,13 +168,16 @@ class VariantReader : public Rebuilder {
     return old.op(value) == Op::LoadVar ? load(value, array) : store(value, array);
   }
 
-  /// The store of a segment's first element stands for all of the segment.
+  /// The store of a variant's first element in a segment stands for all of the segment.
   Value store(Value access, const VariedArray& array) {
     const auto position = static_cast<uint32_t>(old[old.arg(access, 0)].imm);
     if (array.held.contains(position)) return copy(access);
-    const auto segment = std::ranges::lower_bound(array.segments, position);
-    if (segment == array.segments.end() || *segment != position) return kNone;
-    const Value start = b.word(array.variants[array.variant_of.at(access)].start);
+    const auto stored = array.variant_of.find(access);
+    if (stored == array.variant_of.end()) return kNone;  // It lies beyond the array.
+    const Variant& variant = array.variants[stored->second];
+    const auto segment = std::ranges::upper_bound(array.segments, position) - 1;
+    if (variant.elements.lower_bound(*segment)->first != position) return kNone;
+    const Value start = b.word(variant.start);
     const Value number = b.word(static_cast<uint32_t>(segment - array.segments.begin()));
     return b.emit(Op::StoreVar, kVoid, {number, start}, field::kVariable(array.starts_variable));
   }

@@ -7,8 +7,9 @@
 //
 // A variant is the constants that a stretch of code stores, with no load of the array and no control flow in between,
 // so it is seen whole or not at all. Variants may cover different elements. The array is therefore cut into segments
-// that each variant covers wholly or not at all, and each segment remembers its own. The few elements that are ever
-// given another value than a constant stay in the variable, at constant indices.
+// that each variant covers wholly or not at all, and each segment remembers its own. One segment is enough if no path
+// stores two variants, since what a variant leaves out is then undefined. The few elements that are ever given another
+// value than a constant stay in the variable, at constant indices.
 #pragma once
 
 #include "opt/passes.h"

@@ -141,6 +141,21 @@ TEST(SmallArrays, MovesVariantsToConstantData) {
   EXPECT_EQ(ir::parse(after).constant_data.size(), 20 + 12 + 5);
 }
 
+TEST(SmallArrays, NeedsNoSegmentsForVariantsThatExcludeEachOther) {
+  const auto selects_in = [](const std::string& before, const std::string& after) {
+    const std::string variants =
+        "if %q {\n" + repeated(20, "store_var #, 9#\n") + "} else {\n" + repeated(12, "store_var #, 1#\n") + "}\n";
+    const std::string result = run_pass(small_arrays, fragment("variable 0 32 20\n" + before + variants + after +
+                                                               "%n = select %q, 20, 12\n%i = urem %a, %n\n"
+                                                               "%out = load_var %i"));
+    EXPECT_EQ(count(result, Op::LoadConstant), 1);
+    return count(result, Op::Select);
+  };
+  EXPECT_EQ(selects_in("", ""), 1);
+  // A later trip may store the other variant over this one.
+  EXPECT_EQ(selects_in("loop {\n", "%ends = uge %c, 0\nif %ends { break }\n}\n"), 2);
+}
+
 TEST(SmallArrays, KeepsVariantsApartThatALoadSeparates) {
   const std::string again = repeated(20, "store_var #, 3#\n") + "store_var 4, %early";
   const std::string after = run_pass(small_arrays, varied_array("%j = urem %b, 20\n%early = load_var %j\n" + again));
