@@ -69,8 +69,6 @@ RESOURCES = [
                own.sgprs_fit),
     Difference(RSRC2 + r"\.LDS_SIZE", "Follows from each compiler's own LDS layout, and is checked against its size",
                own.lds_fits),
-    Difference(RSRC2 + r"\.SCRATCH_EN", "Only one compiler needs scratch, as their statistics confirm",
-               own.scratch_fits),
     Difference(RSRC2 + r"\.USER_SGPR", "Each compiler has its own user SGPRs; Kiln's count is that of its table",
                lambda found: len(set(own.user_sgprs(found))) == 1),
     Difference(r"COMPUTE_PGM_RSRC2\.USER_SGPR", "Kiln pads a wave32 to 16 launch SGPRs, for an erratum that LLVM lists",

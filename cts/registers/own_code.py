@@ -40,11 +40,6 @@ def lds_fits(found: Finding) -> bool:
                 (found.stage == "HS" or found.theirs == -(-radv["LDS size"] // 512)))
 
 
-def scratch_fits(found: Finding) -> bool:
-    kiln, radv = found.kiln.stages[found.stage], found.radv.stages[found.stage]
-    return (found.ours, found.theirs) == (kiln[".scratch_memory_size"] > 0, radv["Scratch size"] > 0)
-
-
 def user_sgprs(found: Finding) -> tuple[int, int]:
     """Kiln's count in the register, and by its table."""
     count = found.kiln.get(found.register, "USER_SGPR")
