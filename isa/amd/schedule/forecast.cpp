@@ -15,13 +15,6 @@ uint64_t cycles_saved(const ShortRegion& region, int32_t more_vgprs) {
 
 }  // namespace
 
-/// Each wave that goes has its own price, so a loss costs the same in one step as in several.
-bool Pace::beats(const Pace& other, uint32_t worth) const {
-  double price = 1;
-  for (uint32_t kept = step.waves; kept < other.step.waves; ++kept) price *= 1 + worth / (100.0 * kept);
-  return static_cast<double>(cycles) * price < static_cast<double>(other.cycles);
-}
-
 VgprSteps::Step forecast(const VgprSteps& steps, const Pace& now, std::span<const ShortRegion> regions,
                          uint32_t worth) {
   uint64_t avoidable = 0;

@@ -28,7 +28,10 @@ struct Pace {
   uint64_t cycles;
 
   /// Whether its cycles make up for having fewer waves than the other. `worth` is ScheduleOptions::wave_worth.
-  [[nodiscard]] bool beats(const Pace& other, uint32_t worth) const;
+  [[nodiscard]] bool beats(const Pace& other, uint32_t worth) const {
+    const uint64_t kept = uint64_t{100} * step.waves;
+    return cycles * (kept + uint64_t{worth} * (other.step.waves - step.waves)) < other.cycles * kept;
+  }
 };
 
 /// The step that is likely to be best, which may be the present one.
