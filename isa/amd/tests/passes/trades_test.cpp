@@ -17,8 +17,8 @@ TEST(Pace, GivesUpHalfTheWavesForTheSameGainAtAnyOccupancy) {
     };
     EXPECT_TRUE(pays(499, 100));
     EXPECT_FALSE(pays(501, 100));
-    EXPECT_TRUE(pays(605, 70));
-    EXPECT_FALSE(pays(620, 70));
+    EXPECT_TRUE(pays(585, 70));
+    EXPECT_FALSE(pays(590, 70));
     EXPECT_TRUE(pays(999, 0));
     EXPECT_FALSE(pays(1000, 0));
   }
