@@ -192,6 +192,8 @@ void check_launch(const Program& program) {
     for (const Operand& result : instr.is(Pseudo::Launch) ? program.results(instr) : Operands()) {
       if (has_begun[result.bank] || at >= program.blocks[0].code.last)
         refuse(program, instr, "`launch` must define the first temporaries of its bank, in b0");
+      if (result.bank == Bank::Scalar && result.location >= enc::code::kVccLo)
+        refuse(program, instr, "no value is launched in a special register");
       if (taken[result.location]) refuse(program, instr, "two values are launched in one register");
       taken[result.location] = true;
     }
