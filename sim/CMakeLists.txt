@@ -2,8 +2,8 @@ add_subdirectory(format)
 add_subdirectory(texture)
 
 kiln_library(kiln_sim
-  SOURCES allocation.cpp coherence.cpp compute.cpp decoded_program.cpp gpu.cpp hardware.cpp memory.cpp run_compute.cpp
-          waits.cpp wave.cpp workgroup.cpp
+  SOURCES allocation.cpp coherence.cpp compute.cpp decoded_program.cpp gpu.cpp hardware.cpp memory.cpp profile.cpp
+          run_compute.cpp threads/claims.cpp threads/speculation.cpp waits.cpp wave.cpp workgroup.cpp
           execute/access.cpp execute/control.cpp execute/cross_lane.cpp execute/float_kernels.cpp
           execute/image.cpp execute/integer_kernels.cpp execute/kernel.cpp execute/lds.cpp
           execute/memory_instructions.cpp execute/operand_rules.cpp execute/plain_valu.cpp execute/port.cpp
@@ -14,7 +14,7 @@ kiln_library(kiln_sim
 
 kiln_test(sim_wave_test
   SOURCES tests/chips_test.cpp tests/counters_test.cpp tests/errata_test.cpp tests/instructions_test.cpp
-          tests/rules_test.cpp
+          tests/rules_test.cpp tests/threads_test.cpp
   LINK kiln_sim)
 
 add_subdirectory(graphics)

@@ -59,4 +59,10 @@ void SgprAllocation::use(RegisterRange range) {
                             reserved_, allocated_));
 }
 
+bool SgprAllocation::add(const SgprAllocation& other) {
+  named_ = std::max(named_, other.named_);
+  reserved_ = std::max(reserved_, other.reserved_);
+  return named_ + reserved_ <= allocated_;
+}
+
 }  // namespace kiln::sim

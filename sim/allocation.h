@@ -23,6 +23,8 @@ class SgprAllocation {
 
   // Throws a Fault if those named so far do not fit.
   void use(RegisterRange range);
+  // Adds those that the program named on another thread. False if they do not fit.
+  bool add(const SgprAllocation& other);
 
  private:
   unsigned nameable_;

@@ -25,7 +25,24 @@ void Coherence::reset() {
   recent_ = {};
 }
 
-[[gnu::noinline]] Coherence::Page& Coherence::find_page(uint64_t number) { return pages_[number]; }
+[[gnu::noinline]] Coherence::Page& Coherence::find_page(uint64_t number) {
+  const auto [entry, is_new] = pages_.try_emplace(number);
+  if (is_new) entry->second.cached.fill(assumes_cached_);
+  return entry->second;
+}
+
+void Coherence::add_loads_of(const Coherence& helper) {
+  for (const auto& [number, theirs] : helper.pages_) {
+    Page& ours = find_page(number);
+    for (size_t line = 0; line < ours.cached.size(); ++line) ours.cached[line] |= theirs.cached[line];
+  }
+}
+
+bool Coherence::has_stores_outside_rings() const {
+  return std::ranges::any_of(pages_, [](const auto& entry) {
+    return !entry.second.marks.empty() && !Rings::contain(entry.first * kPageBytes);
+  });
+}
 
 Coherence::Mark Coherence::begin_store(const Wave& wave, uint32_t sequence) {
   // The list is thinned out so rarely that walking over all marks costs a few steps for each store.

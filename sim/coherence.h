@@ -97,6 +97,12 @@ class Coherence {
   // Before the wave issues an atomic, by which it may tell other workgroups that its stores are there.
   void signal(const Wave& wave);
 
+  // For a helper, which does not see what other threads load: any line may be in a cache. This only adds faults.
+  void assume_all_lines_cached() { assumes_cached_ = true; }
+  // Notes the lines that a helper's waves have loaded.
+  void add_loads_of(const Coherence& helper);
+  bool has_stores_outside_rings() const;
+
  private:
   struct Store {
     uint64_t time = 0;
@@ -122,6 +128,7 @@ class Coherence {
   std::unordered_map<uint32_t, Signal> signals_;  // Each wave's latest, if it had unfinished stores then.
   uint64_t clock_ = 0;
   uint32_t waves_ = 0;
+  bool assumes_cached_ = false;
 };
 
 }  // namespace kiln::sim

@@ -1,12 +1,15 @@
-// Launches the workgroups of a dispatch, a few at a time.
+// Launches the workgroups of a dispatch, a few at a time on one thread, or side by side on many.
 #include "sim/compute.h"
 
 #include <algorithm>
+#include <deque>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "isa/amd/registers/registers.h"
-#include "sim/workgroup.h"
+#include "sim/threads/claims.h"
+#include "sim/threads/speculation.h"
 
 namespace kiln::sim {
 namespace {
@@ -48,7 +51,8 @@ uint32_t group_info(const Wave& wave) {
 // Fills in the registers with which compute waves start.
 class Launcher {
  public:
-  explicit Launcher(const Gpu& gpu) : rsrc2_(gpu.registers.get(reg::kComputePgmRsrc2)) {
+  Launcher(const Gpu& gpu, const Triple& group_counts)
+      : rsrc2_(gpu.registers.get(reg::kComputePgmRsrc2)), group_counts_(group_counts) {
     for (uint32_t axis = 0; axis < 3; ++axis) {
       group_size_[axis] = reg::num_thread::kNumThreadFull.get(gpu.registers.get(reg::kComputeNumThreadX + 4 * axis));
       first_group_[axis] = gpu.registers.get(reg::kComputeStartX + 4 * axis);
@@ -65,7 +69,12 @@ class Launcher {
     }
   }
 
-  void launch(Workgroup& group, const Triple& position) const {
+  uint64_t group_count() const { return volume(group_counts_); }
+
+  // The order of a group's waves depends on its number alone, and not on where or when it runs.
+  void launch(Workgroup& group, uint64_t number) const {
+    const Triple position = grid_point(number, group_counts_);
+    group.random = group.shader.gpu.random.branch(number);
     const unsigned wave_size = group.shader.config.wave_size;
     group.reset((volume(group_size_) + wave_size - 1) / wave_size);
     for (unsigned i = 0; i < group.wave_count(); ++i) {
@@ -113,23 +122,24 @@ class Launcher {
   }
 
   uint32_t rsrc2_;
+  Triple group_counts_;
   Triple group_size_;
   Triple first_group_;
   std::vector<std::vector<uint32_t>> local_ids_;  // By VGPR and thread.
   std::vector<Word> user_data_;
 };
 
-}  // namespace
+void report_progress(const Gpu& gpu, uint64_t groups, const Launcher& launcher) {
+  if (gpu.on_progress) gpu.on_progress(static_cast<double>(groups) / static_cast<double>(launcher.group_count()));
+}
 
-void dispatch(Gpu& gpu, std::array<uint32_t, 3> group_counts) {
-  gpu.begin_work();
-  Shader shader(gpu, read_config(gpu));
-  const Launcher launcher(gpu);
-
-  uint64_t launched = 0;
+void run_interleaved(Shader& shader, const Launcher& launcher) {
+  Gpu& gpu = shader.gpu;
+  uint64_t launched = 0, finished = 0;
+  std::array<uint64_t, kResidentGroups> numbers;  // By slot.
   auto launch_next = [&](Workgroup& group) {
-    if (launched == volume(group_counts)) return false;
-    launcher.launch(group, grid_point(launched++, group_counts));
+    if (launched == launcher.group_count()) return false;
+    launcher.launch(group, numbers[group.slot] = launched++);
     return true;
   };
   std::vector<std::unique_ptr<Workgroup>> resident;
@@ -137,10 +147,67 @@ void dispatch(Gpu& gpu, std::array<uint32_t, 3> group_counts) {
     auto group = std::make_unique<Workgroup>(shader, nullptr, slot);
     if (launch_next(*group)) resident.push_back(std::move(group));
   }
-  while (!resident.empty()) {
-    const auto chosen = resident.begin() + gpu.random_below(resident.size());
-    if (!(*chosen)->advance() && !launch_next(**chosen)) resident.erase(chosen);
+  for (Random random = gpu.random; !resident.empty();) {
+    const auto chosen = resident.begin() + random.below(resident.size());
+    Workgroup& group = **chosen;
+    if (group.advance()) continue;
+    if (gpu.profile) gpu.profile->heat.add(numbers[group.slot], group.cost.cycles);
+    report_progress(gpu, ++finished, launcher);
+    if (!launch_next(group)) resident.erase(chosen);
   }
+}
+
+struct ComputeHelper {
+  ComputeHelper(const Shader& helped, Claims& claims)
+      : claimant(claims, helped.gpu.memory), gpu(helped.gpu, claimant), shader(gpu, helped.config), group(shader) {
+    gpu.coherence.assume_all_lines_cached();
+  }
+
+  Claimant claimant;
+  Gpu gpu;
+  Shader shader;
+  Workgroup group;
+  std::vector<std::pair<uint64_t, uint64_t>> costs;  // The number and the cycles of each group, for a profile.
+};
+
+// False, with nothing changed, unless the groups turn out to be independent and free of faults.
+bool run_side_by_side(Shader& shader, const Launcher& launcher) {
+  Gpu& gpu = shader.gpu;
+  const unsigned count = count_helpers(gpu, launcher.group_count());
+  if (count == 0 || launcher.group_count() > Claims::kMostGroups) return false;
+  Claims claims;
+  std::deque<ComputeHelper> helpers;
+  std::vector<Shader*> copies;
+  while (helpers.size() < count) copies.push_back(&helpers.emplace_back(shader, claims).shader);
+
+  const auto run_group = [&](unsigned index, uint64_t number, const std::atomic<bool>& has_failed) {
+    ComputeHelper& helper = helpers[index];
+    if (index == 0) report_progress(gpu, number, launcher);
+    helper.claimant.begin_group(number);
+    launcher.launch(helper.group, number);
+    while (!has_failed && helper.group.advance()) {
+    }
+    if (gpu.profile) helper.costs.emplace_back(number, helper.group.cost.cycles);
+  };
+  if (!share_out(count, launcher.group_count(), run_group) || !adopt_work(shader, copies)) {
+    claims.roll_back(gpu.memory);
+    return false;
+  }
+  for (const ComputeHelper& helper : helpers) {
+    helper.claimant.apply_deferred();
+    for (const auto& [number, cycles] : helper.costs) gpu.profile->heat.add(number, cycles);
+  }
+  return true;
+}
+
+}  // namespace
+
+void dispatch(Gpu& gpu, std::array<uint32_t, 3> group_counts) {
+  gpu.begin_work();
+  Shader shader(gpu, read_config(gpu));
+  const Launcher launcher(gpu, group_counts);
+  if (gpu.profile) gpu.profile->heat.begin(group_counts);
+  if (!run_side_by_side(shader, launcher)) run_interleaved(shader, launcher);
 }
 
 }  // namespace kiln::sim

@@ -1,6 +1,7 @@
 // How the simulator stops.
 #pragma once
 
+#include <cstdint>
 #include <stdexcept>
 
 namespace kiln::sim {
@@ -9,6 +10,9 @@ namespace kiln::sim {
 // instruction's address and text are put before it.
 struct Fault : std::runtime_error {
   using std::runtime_error::runtime_error;
+
+  uint64_t address = 0;     // Of that instruction.
+  uint64_t loop_start = 0;  // Where a loop used up a budget: where it begins. The instruction is then its branch back.
 };
 
 }  // namespace kiln::sim

@@ -1,24 +1,44 @@
 // The little that the GPU's shared state does by itself.
 #include "sim/gpu.h"
 
+#include <array>
+#include <bit>
 #include <string>
 
 #include "sim/decoded_program.h"
+#include "sim/profile.h"
 
 namespace kiln::sim {
 
+Counters& Counters::operator+=(const Counters& other) {
+  using Values = std::array<uint64_t, sizeof(Counters) / sizeof(uint64_t)>;
+  auto sums = std::bit_cast<Values>(*this);
+  const auto added = std::bit_cast<Values>(other);
+  for (size_t i = 0; i < sums.size(); ++i) sums[i] += added[i];
+  return *this = std::bit_cast<Counters>(sums);
+}
+
 Gpu::Gpu(const Options& options, const enc::Chip& chip)
-    : chip(chip),
-      hardware(find_hardware(chip.name)),
-      layout(chip.registers),
-      options(options),
-      random_state_(options.seed) {}
+    : chip(chip), hardware(find_hardware(chip.name)), layout(chip.registers), options(options), random(options.seed) {}
+
+Gpu::Gpu(const Gpu& helped, AccessGuard& guard)
+    : chip(helped.chip),
+      hardware(helped.hardware),
+      layout(helped.layout),
+      options(helped.options),
+      random(helped.random),
+      registers(helped.registers),
+      profile(helped.profile ? std::make_unique<Profile>() : nullptr),
+      guard(&guard) {
+  memory.borrow_mappings(helped.memory);
+}
 
 Gpu::~Gpu() = default;
 
 void Gpu::begin_work() {
   coherence.reset();
   rings = {};
+  random = random.branch(0);
   instructions_before_work_ = counters.instructions;
 }
 
@@ -27,10 +47,9 @@ void Gpu::report_undefined_output(std::string_view destination) {
   ++counters.undefined_outputs;
 }
 
-// A linear congruential generator of our own, since the standard distributions differ between libraries.
-uint32_t Gpu::random_below(uint32_t limit) {
-  random_state_ = random_state_ * 6364136223846793005 + 1442695040888963407;
-  return static_cast<uint32_t>((random_state_ >> 32) * limit >> 32);
+uint64_t Gpu::read_clock() const {
+  if (guard) throw Fault("the time depends on what other threads have done");
+  return counters.instructions;
 }
 
 }  // namespace kiln::sim

@@ -53,6 +53,10 @@ void Memory::release(uint64_t address) {
   recent_ = {};
 }
 
+bool Memory::owns_all_bytes() const {
+  return std::ranges::all_of(mappings_, [](const auto& entry) { return entry.second.owned != nullptr; });
+}
+
 uint64_t Memory::find_gap(uint64_t from, uint64_t end, uint64_t size) const {
   auto mapping = mappings_.lower_bound(from);
   if (mapping != mappings_.begin()) --mapping;
@@ -63,6 +67,7 @@ uint64_t Memory::find_gap(uint64_t from, uint64_t end, uint64_t size) const {
 }
 
 [[gnu::noinline]] Allocation Memory::search(uint64_t address) const {
+  if (lender_) return lender_->search(address);
   auto mapping = mappings_.upper_bound(address);
   if (mapping == mappings_.begin()) return {};
   --mapping;

@@ -28,7 +28,7 @@ struct Allocation {
   std::span<uint8_t> bytes;
 };
 
-// Not safe for threads.
+// Not safe for threads, even to look up: each needs its own, and can borrow another's mappings.
 class Memory {
  public:
   static constexpr uint64_t kPageBytes = 4096;
@@ -41,6 +41,10 @@ class Memory {
   void map_at(uint64_t address, std::span<uint8_t> bytes) { mappings_[address & kAddressMask].bytes = bytes; }
   // Undoes any of these.
   void release(uint64_t address);
+  // From now on, look-ups find the other's mappings, which must stay as they are.
+  void borrow_mappings(const Memory& lender) { lender_ = &lender; }
+  // If so, no byte has two addresses.
+  bool owns_all_bytes() const;
 
   // The mapping that holds an address, if any does; else perhaps another, or an empty one.
   const Allocation& mapping_near(uint64_t address) const {
@@ -75,6 +79,7 @@ class Memory {
   [[noreturn]] static uint8_t* page_fault(uint64_t address, uint64_t size);
 
   std::map<uint64_t, Mapping> mappings_;
+  const Memory* lender_ = nullptr;
   uint64_t next_[2] = {};                       // By window. Addresses are reused late, so that a stale pointer faults.
   mutable std::array<Allocation, 251> recent_;  // By page. A prime, as mappings lie at even distances.
 };

@@ -10,6 +10,7 @@
 #include "isa/amd/encoding/instruction.h"
 #include "sim/allocation.h"
 #include "sim/gpu.h"
+#include "sim/profile.h"
 #include "sim/wave.h"
 
 namespace kiln::sim {
@@ -86,6 +87,8 @@ class Workgroup {
   Shader& shader;
   StageHooks* const hooks;
   const unsigned slot;
+  Random random;   // Of the order of its waves.
+  GroupCost cost;  // Kept only while the Gpu has a profile.
   TrackedBytes lds;
   std::vector<Writer> lds_writers;     // By dword; kept only in a group of several waves.
   bool has_unfinished_lds = false;     // Whether one of several waves had LDS operations pending at the last barrier.
@@ -97,10 +100,15 @@ class Workgroup {
   uint64_t last_acquire = 0;  // An atomic that returned a value, by which another group may have signalled.
 
  private:
+  void clear_vgprs();
+  Wave* choose_wave();
+  uint64_t budget_left(const Wave& wave) const;
+  [[noreturn]] void fail_budget(const Wave& wave);
   void release_barrier();
 
   std::vector<std::unique_ptr<Wave>> waves_;
   unsigned wave_count_ = 0;
+  uint64_t executed_ = 0;  // By all its waves.
 };
 
 }  // namespace kiln::sim

@@ -142,7 +142,7 @@ void ask_by_message(Wave& wave, Step& step) {
   const enc::Operand result = step.instruction.dst[0];
   const uint8_t dwords = step.op->destinations[0].dwords;
   wave.waits.issue(Event::ScalarLoad, {result.code, dwords});
-  wave.write_scalar(result, dwords, {wave.gpu.counters.instructions});
+  wave.write_scalar(result, dwords, {wave.gpu.read_clock()});
 }
 
 void export_rows(Wave& wave, Step& step) {

@@ -245,6 +245,7 @@ void load_scalars(Wave& wave, Step& step) {
   const Bypass bypass(wave.gpu.hardware, instruction.memory);
   wave.waits.issue(Event::ScalarLoad, step.loads);
   const auto in_bounds = static_cast<unsigned>(start < size ? (std::min(bytes, size - start) + 3) / 4 : 0);
+  if (wave.gpu.guard) wave.gpu.guard->read_one(base + start, 4 * in_bounds);
   const Memory& memory = wave.gpu.memory;
   const uint8_t* mapped = memory.find(base + start, uint64_t{4} * in_bounds);
   Word* const words = &wave.scalars[step.loads.first];
@@ -265,7 +266,7 @@ void load_scalars(Wave& wave, Step& step) {
 // Time is counted in instructions.
 void read_clock(Wave& wave, Step& step) {
   wave.waits.issue(Event::ScalarLoad, step.loads);
-  wave.write_scalar(step.instruction.dst[0], 2, {wave.gpu.counters.instructions});
+  wave.write_scalar(step.instruction.dst[0], 2, {wave.gpu.read_clock()});
 }
 
 }  // namespace

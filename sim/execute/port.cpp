@@ -131,7 +131,8 @@ MemoryPort::MemoryPort(Wave& wave, const Step& step, Event load_event, Event sto
       lanes_(wave.exec()),
       bypass_(wave.gpu.hardware, step.instruction.memory),
       sequence_(issue(wave, step, step.loads.count > 0 ? load_event : store_event)),
-      coherence_(wave.gpu.coherence) {}
+      coherence_(wave.gpu.coherence),
+      guard_(wave.gpu.guard) {}
 
 MemoryPort::Routes MemoryPort::route(const LaneAddresses& addresses, unsigned bytes) const {
   // Scratch and the rings lie side by side, so one test finds the usual case, in which no lane is special.
@@ -182,6 +183,7 @@ void MemoryPort::judge_load(uint64_t address, unsigned bytes) {
 template <unsigned kBytes>
 [[gnu::flatten, gnu::noinline]] void MemoryPort::read_lanes(const LaneAddresses& addresses, LaneMask lanes,
                                                             auto visit) {
+  if (guard_) guard_->read(addresses, lanes, kBytes);
   // What a sampler reads is not judged.
   const bool is_cached = !step_.op->has(enc::kSampler), is_judged = is_cached && coherence_.may_fault(wave_, bypass_);
   // Neighbours mostly have the same mark.
@@ -220,6 +222,7 @@ template <unsigned kBytes>
 [[gnu::flatten, gnu::noinline]] void MemoryPort::write_lanes(const LaneAddresses& addresses, LaneMask lanes,
                                                              auto visit) {
   if (lanes == 0) return;
+  if (guard_) guard_->write(addresses, lanes, kBytes);
   prefetch(wave_.gpu.memory, coherence_, addresses, lanes);
   const Coherence::Mark store = coherence_.begin_store(wave_, sequence_);
   while (lanes != 0) {
@@ -277,6 +280,7 @@ void MemoryPort::store(const LaneAddresses& addresses, unsigned bytes, const Row
 
 bool MemoryPort::load_common(uint64_t address, unsigned bytes, Row& pieces) {
   if (!is_ordinary(address, bytes)) return false;
+  if (guard_) guard_->read_one(address, bytes);
   const uint8_t* piece = wave_.gpu.memory.at(address, bytes);
   with_size<1, 2, 4>(bytes, [&]<class Size>(Size) { pieces.fill({read_piece<Size::value>(piece)}, lanes_); });
   judge_load(address, bytes);
@@ -287,6 +291,7 @@ bool MemoryPort::load_common(uint64_t address, unsigned bytes, Row& pieces) {
 bool MemoryPort::store_common(uint64_t address, unsigned bytes, const Row& pieces) {
   if (!is_ordinary(address, bytes)) return false;
   check_writers(lanes_, pieces.undefined);
+  if (guard_) guard_->write({&address, 1}, 1, bytes);
   uint8_t* piece = wave_.gpu.memory.at(address, bytes);
   const uint32_t last = pieces.values[std::bit_width(lanes_) - 1];
   bool changes_value = lanes_where(lanes_, [&](size_t lane) { return pieces.values[lane] != last; }) != 0;
@@ -325,13 +330,15 @@ void MemoryPort::update(const LaneAddresses& addresses, LaneMask lanes, const Ro
 
 void MemoryPort::atomic(const LaneAddresses& addresses, const Row* data, unsigned dwords) {
   const Routes routes = route(addresses, 4 * dwords);
-  const LaneMask lanes = routes.memory | routes.scratch | routes.rings;
+  LaneMask lanes = routes.memory | routes.scratch | routes.rings;
   LaneMask undefined = 0;
   for (unsigned i = 0; i < dwords * (takes_two_operands(step_.access.atomic) ? 2 : 1); ++i)
     undefined |= data[i].undefined;
   check_writers(lanes, undefined);
   for (unsigned dword = 0; dword < dwords; ++dword) wave_.workspace.results[dword].fill({}, lanes_);
   if (lanes != 0 && step_.loads.count > 0) wave_.group.last_acquire = coherence_.tick();
+  if (guard_ && dwords == 1 && step_.loads.count == 0)
+    lanes &= ~guard_->defer(addresses, lanes, step_.access.atomic, data->values);
   dwords == 2 ? update<uint64_t>(addresses, lanes, data) : update<uint32_t>(addresses, lanes, data);
 }
 
@@ -368,6 +375,7 @@ void MemoryPort::read(const LaneAddresses& addresses, LaneMask lanes, unsigned b
 }
 
 const uint8_t* MemoryPort::read_common(uint64_t address, unsigned bytes) {
+  if (guard_) guard_->read_one(address, bytes);
   const uint8_t* element = wave_.gpu.memory.at(address, bytes);
   judge_load(address, std::min(bytes, 4u));
   return element;

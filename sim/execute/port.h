@@ -3,6 +3,7 @@
 
 #include "sim/execute/step.h"
 #include "sim/texture/texture_unit.h"
+#include "sim/threads/guard.h"
 
 namespace kiln::sim {
 
@@ -54,6 +55,7 @@ class MemoryPort final : public TexelMemory {
   const Bypass bypass_;
   const uint32_t sequence_;  // Of its stores, as in Writer.
   Coherence& coherence_;
+  AccessGuard* const guard_;
 };
 
 }  // namespace kiln::sim

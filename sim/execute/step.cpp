@@ -195,16 +195,17 @@ std::unique_ptr<Step> prepare_step(Shader& shader, uint64_t address) {
 void run_steps(Wave& wave, unsigned count) {
   Step* step = wave.next;
   try {
-    const Options& options = wave.gpu.options;
     Counters& counters = wave.gpu.counters;
-    if (wave.executed > options.wave_instruction_budget ||
-        wave.gpu.instructions_in_this_work() > options.instruction_budget) {
-      throw Fault("the instruction budget is used up; the program may never end");
-    }
     for (; count > 0 && wave.status == Wave::Status::Running; --count) run_step(wave, *(step = wave.next), counters);
   } catch (const Fault& fault) {
-    throw Fault(fmt::format("{}: {}", describe(wave, *step), fault.what()));
+    throw fault_at(wave, *step, fault.what());
   }
+}
+
+Fault fault_at(const Wave& wave, const Step& step, const char* reason) {
+  Fault fault(fmt::format("{}: {}", describe(wave, step), reason));
+  fault.address = step.address;
+  return fault;
 }
 
 void fail_undefined(const char* what) { throw Fault(std::string("an undefined value decides ") + what); }

@@ -78,6 +78,9 @@ std::unique_ptr<Step> prepare_step(Shader& shader, uint64_t address);
 // Stops early at a barrier or the end.
 void run_steps(Wave& wave, unsigned count);
 
+// One that names the instruction.
+Fault fault_at(const Wave& wave, const Step& step, const char* reason);
+
 // Each sets step.execute if it knows the opcode. The first calls the others.
 void choose_handler(Step& step, const Gpu& gpu);
 void prepare_scalar(Step& step);

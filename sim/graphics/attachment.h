@@ -21,11 +21,14 @@ class Attachment {
     format_ = find_format(surface.format);
     if (!format_) throw Fault("an attachment's format is not simulated");
     const SampleAddress last = {framebuffer.width - 1, framebuffer.height - 1, framebuffer.layers - 1, samples_ - 1};
-    bytes_ = memory.at(surface.address, offset(last) + format_->bytes);
+    size_ = offset(last) + format_->bytes;
+    bytes_ = memory.at(surface.address, size_);
   }
 
   explicit operator bool() const { return format_ != nullptr; }
   const FormatInfo& format() const { return *format_; }
+  /// In bytes, from the surface's address to the end of its last texel.
+  uint64_t size() const { return size_; }
   uint8_t* texel(SampleAddress at) const {
     at.sample = surface_.sample_map.place_of(at.sample);
     return bytes_ + offset(at);
@@ -41,6 +44,7 @@ class Attachment {
   uint32_t samples_;
   const FormatInfo* format_ = nullptr;
   uint8_t* bytes_ = nullptr;
+  uint64_t size_ = 0;
 };
 
 }  // namespace kiln::sim

@@ -73,11 +73,23 @@ void ColorOutput::add_target(unsigned location, unsigned export_index, uint8_t s
                       blend || written != stored, logic});
 }
 
+LaneMask ColorOutput::undefined_lanes(const Target& target) const {
+  LaneMask lanes = 0;
+  for_each_lane(target.sources, [&](unsigned bit) {
+    lanes |= exports_.values(bit < 4 ? target.export_index : kSecondSource).undefined[bit % 4];
+  });
+  return lanes;
+}
+
+LaneMask ColorOutput::undefined_lanes() const {
+  LaneMask lanes = 0;
+  for (const Target& target : targets_) lanes |= undefined_lanes(target);
+  return lanes;
+}
+
 void ColorOutput::check_defined(const Target& target, const Fragments& fragments) const {
   const ExportedValues &first = exports_.values(target.export_index), &second = exports_.values(kSecondSource);
-  LaneMask lanes = 0;
-  for_each_lane(target.sources, [&](unsigned bit) { lanes |= (bit < 4 ? first : second).undefined[bit % 4]; });
-  for_each_lane(lanes & fragments.lanes, [&](unsigned lane) {
+  for_each_lane(undefined_lanes(target) & fragments.lanes, [&](unsigned lane) {
     const unsigned undefined = (first.undefined_channels(lane) | second.undefined_channels(lane) << 4) & target.sources;
     gpu_.report_undefined_output(std::string("channel ") + "RGBA"[std::countr_zero(undefined) % 4] +
                                  " of colour attachment " + std::to_string(target.location) + " at pixel (" +

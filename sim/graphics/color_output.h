@@ -25,6 +25,8 @@ class ColorOutput {
 
   bool writes_anything() const { return !targets_.empty(); }
 
+  /// The lanes of the last wave for which `write` would report an undefined value.
+  LaneMask undefined_lanes() const;
   void write(const Fragments& fragments) const;
 
  private:
@@ -40,6 +42,7 @@ class ColorOutput {
   };
 
   void add_target(unsigned location, unsigned export_index, uint8_t shader_mask);
+  LaneMask undefined_lanes(const Target& target) const;
   void check_defined(const Target& target, const Fragments& fragments) const;
   void combine(const Target& target, const TexelRows& sources, const Fragments& fragments) const;
   Texel merge(const Target& target, unsigned lane, const Texel& source, const uint8_t* texel) const;

@@ -24,14 +24,19 @@ class Rasterizer final : public PrimitiveSink {
         samples_(state.multisample.samples) {}
 
   void consume(std::span<const Primitive> primitives) override {
-    for (const Primitive& primitive : primitives) {
-      for (const Shape& shape : setup_.shapes(primitive)) {
-        scan_shape(shape, samples_, quads_);
-        pixels_.add(primitive, shape, quads_);
+    for (size_t i = 0; i < primitives.size(); ++i) {
+      const std::span<const Shape> shapes = setup_.shapes(primitives[i]);
+      for (size_t j = 0; j < shapes.size(); ++j) {
+        scan_shape(shapes[j], samples_, quads_);
+        pixels_.add(primitives[i], shapes[j], quads_, under_way_.part(i, primitives.size()).part(j, shapes.size()));
       }
     }
     pixels_.flush();
+    under_way_.begin = under_way_.end;
   }
+
+  /// So many of the draw's primitives or patches have gone to its first stage.
+  void note_progress(uint64_t begun, uint64_t total) { under_way_.end = double(begun) / double(total); }
 
   uint64_t passed_samples() const { return pixels_.passed_samples(); }
 
@@ -40,10 +45,11 @@ class Rasterizer final : public PrimitiveSink {
   PixelStage pixels_;
   uint32_t samples_;
   std::vector<Quad> quads_;
+  DrawPart under_way_;  // What has been begun, but has not come here yet.
 };
 
 void draw_primitives(Gpu& gpu, const VertexStream& stream, Adjacency adjacency, PolygonMode polygon_mode,
-                     PrimitiveSink* sink) {
+                     Rasterizer* sink) {
   const std::vector<PrimitiveVertices> primitives =
       assemble_primitives(stream, index_bytes(gpu.memory, stream), adjacency);
   std::vector<InputVertex> vertices(vertices_per_primitive(stream.topology, adjacency));
@@ -52,20 +58,25 @@ void draw_primitives(Gpu& gpu, const VertexStream& stream, Adjacency adjacency, 
     for (uint32_t id = 0; id < primitives.size(); ++id) {
       for (size_t i = 0; i < vertices.size(); ++i) vertices[i] = {primitives[id][i], instance, id};
       stage.add(vertices);
+      if (sink) sink->note_progress(instance * primitives.size() + id + 1, stream.instances * primitives.size());
     }
   }
   stage.flush();
 }
 
-void draw_patches(Gpu& gpu, const VertexStream& stream, PolygonMode polygon_mode, PrimitiveSink* sink) {
+void draw_patches(Gpu& gpu, const VertexStream& stream, PolygonMode polygon_mode, Rasterizer* sink) {
   const TessellatorMode mode = read_tessellator_mode(gpu.registers.get(reg::kVgtTfParam));
   VertexStage domain_stage(gpu, ActiveStages(gpu), mode.primitive_vertices(), polygon_mode, sink);
   HullStage stage(gpu, mode, domain_stage);
   const size_t size = stage.input_control_points();
   const std::vector<uint32_t> patches = assemble_patches(stream, index_bytes(gpu.memory, stream), unsigned(size));
-  for (uint32_t instance = 0; instance < stream.instances && !patches.empty(); ++instance)
-    for (uint32_t id = 0; id < patches.size() / size; ++id)
+  const uint64_t count = patches.size() / size;
+  for (uint32_t instance = 0; instance < stream.instances && count != 0; ++instance) {
+    for (uint32_t id = 0; id < count; ++id) {
       stage.add(std::span(patches).subspan(id * size, size), id, instance);
+      if (sink) sink->note_progress(instance * count + id + 1, stream.instances * count);
+    }
+  }
   stage.flush();
 }
 
@@ -80,7 +91,7 @@ uint64_t draw(Gpu& gpu, const VertexStream& stream, const FixedFunctionState& st
   std::optional<Rasterizer> rasterizer;
   if (!state.raster.discard) rasterizer.emplace(gpu, state);
 
-  PrimitiveSink* const sink = rasterizer ? &*rasterizer : nullptr;
+  Rasterizer* const sink = rasterizer ? &*rasterizer : nullptr;
   if (stages.tessellation)
     draw_patches(gpu, stream, state.raster.polygon_mode, sink);
   else

@@ -23,6 +23,7 @@ struct QuadSource {
 struct PixelBatch {
   std::vector<QuadSource> sources;
   std::vector<BatchedQuad> quads;
+  double progress = 0;  // The share of the draw that comes before it.
 
   const Shape& shape_of(const BatchedQuad& quad) const { return sources[quad.source].shape; }
   LaneMask launched_lanes() const { return first_lanes(4 * unsigned(quads.size())); }

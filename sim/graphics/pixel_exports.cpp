@@ -45,6 +45,10 @@ void PixelExports::begin_wave(LaneMask covered) {
   exported_ = has_valid_mask_ = done_ = false;
   second_source_due_.reset();
   for (ExportedValues& target : targets_) target.undefined.fill(~LaneMask{0});
+  // What the wave leaves out must not show which wave came before it on this thread.
+  for (unsigned i = 0; i < kTargets; ++i) {
+    if (formats_[i] != ExportFormat::Zero) targets_[i].channels = {};
+  }
 }
 
 void PixelExports::unpack(const Export& data, unsigned target, LaneMask pixels, int distance) {

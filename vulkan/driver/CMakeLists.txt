@@ -6,8 +6,8 @@ kiln_library(kiln_vulkan
           commands/transfer.cpp commands/work.cpp
           descriptors/layout.cpp descriptors/set.cpp descriptors/update.cpp
           device/device.cpp device/extensions.cpp device/features.cpp device/gpu.cpp device/instance.cpp
-          device/limits.cpp device/private_data.cpp device/properties.cpp device/queue.cpp device/robustness.cpp
-          device/versions.cpp
+          device/limits.cpp device/private_data.cpp device/profile.cpp device/properties.cpp device/queue.cpp
+          device/robustness.cpp device/versions.cpp
           pipelines/cache.cpp pipelines/compiler.cpp pipelines/executables.cpp pipelines/graphics_state.cpp
           pipelines/pipeline.cpp pipelines/shader.cpp
           resources/format_queries.cpp resources/formats.cpp resources/image.cpp resources/image_view.cpp
@@ -22,7 +22,7 @@ configure_file(icd.json ${PROJECT_BINARY_DIR}/kiln_icd.json COPYONLY)
 
 kiln_test(vulkan_test
   SOURCES tests/driver_test.cpp tests/extensions_test.cpp tests/features_test.cpp tests/fixture.cpp
-          tests/resources_test.cpp
+          tests/resources_test.cpp tests/simulation_test.cpp
   LINK kiln_glsl Vulkan::Vulkan)
 if(KILN_TESTS)
   target_compile_definitions(vulkan_test PRIVATE KILN_ICD_MANIFEST="${PROJECT_BINARY_DIR}/kiln_icd.json")

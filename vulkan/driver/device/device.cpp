@@ -4,7 +4,8 @@
 #include <cstdlib>
 
 #include "vulkan/driver/device/extensions.h"
-#include "vulkan/driver/pipelines/compiler.h"
+#include "vulkan/driver/device/profile.h"
+#include "vulkan/driver/pipelines/pipeline.h"
 
 namespace kiln::vk {
 namespace {
@@ -29,6 +30,10 @@ constexpr auto kNoCaptureAddress = [](auto...) { return uint64_t{0}; };
 
 void set_options(VkDevice device, const VkSimulationOptionsKILN* options) { device->gpu.set_options(*options); }
 void get_report(VkDevice device, VkSimulationReportKILN* out) { *out = device->gpu.take_report(); }
+void get_profile(VkDevice device, VkPipeline pipeline, VkSimulationProfileKILN* out) {
+  device->profile = std::make_unique<PipelineProfile>(device->gpu, *pipeline);
+  *out = device->profile->view();
+}
 
 }  // namespace
 
@@ -81,6 +86,7 @@ CommandTable device_commands() {
       KILN_COMMAND(vkGetDeviceMemoryOpaqueCaptureAddress, kNoCaptureAddress),
       KILN_COMMAND(vkSetSimulationOptionsKILN, set_options),
       KILN_COMMAND(vkGetSimulationReportKILN, get_report),
+      KILN_COMMAND(vkGetSimulationProfileKILN, get_profile),
   };
 }
 

@@ -11,6 +11,7 @@
 namespace kiln::vk {
 
 class Compiler;
+class PipelineProfile;
 
 struct Device : Dispatchable {
   Device(PhysicalDevice&, const VkDeviceCreateInfo& info);
@@ -26,6 +27,7 @@ struct Device : Dispatchable {
   Robustness robustness;
   std::string options;  // From KILN_OPTIONS.
   std::unique_ptr<Compiler> compiler;
+  std::unique_ptr<PipelineProfile> profile;  // The last that was asked for.
 };
 
 }  // namespace kiln::vk

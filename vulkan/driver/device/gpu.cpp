@@ -4,6 +4,8 @@
 #include <cstdio>
 #include <utility>
 
+#include "sim/profile.h"
+
 namespace kiln::vk {
 
 bool Gpu::run(const std::function<void(sim::Gpu&)>& work) {
@@ -14,10 +16,12 @@ bool Gpu::run(const std::function<void(sim::Gpu&)>& work) {
     work(simulator_);
   } catch (const std::exception& fault) {
     note(messages_.error, "device lost", fault.what());
+    if (const auto* located = dynamic_cast<const sim::Fault*>(&fault)) last_fault_ = *located;
     finished = false;
   }
   const sim::Counters& counters = simulator_.counters;
   counts_.executedInstructions += counters.instructions;
+  counts_.sideBySideInstructions += counters.helped_instructions;
   counts_.executedAluCycles += counters.valu_cycles;
   counts_.executedRoundTrips += counters.round_trips;
   counts_.executedVectorRoundTrips += counters.vector_round_trips;
@@ -52,6 +56,13 @@ void Gpu::set_options(const VkSimulationOptionsKILN& options) {
   simulator_.options.random_rounding = simulator_.options.transcendental_noise = options.roundingNoise;
   simulator_.options.instruction_budget =
       options.instructionBudget ? options.instructionBudget : defaults.instruction_budget;
+  const uint64_t group_budget = options.groupInstructionBudget;
+  simulator_.options.group_instruction_budget = group_budget ? group_budget : defaults.group_instruction_budget;
+  simulator_.options.wave_instruction_budget = group_budget ? group_budget : defaults.wave_instruction_budget;
+  simulator_.options.threads = std::max(options.threads, 1u);
+  simulator_.profile = options.profile ? std::make_unique<sim::Profile>() : nullptr;
+  simulator_.on_progress = nullptr;
+  if (options.pfnProgress) simulator_.on_progress = std::bind_front(options.pfnProgress, options.pUserData);
   simulator_.reseed(options.seed ? options.seed : defaults.seed);
   quiet_ = options.quiet;
 }
@@ -62,6 +73,11 @@ VkSimulationReportKILN Gpu::take_report() {
   counts_.pError = reported_messages_.error.c_str();
   counts_.pWarning = reported_messages_.warning.c_str();
   return std::exchange(counts_, {});
+}
+
+void Gpu::inspect(const std::function<void(const sim::Gpu&, const sim::Fault&)>& look) {
+  const std::scoped_lock lock(mutex_);
+  look(simulator_, last_fault_);
 }
 
 GpuBuffer::GpuBuffer(Gpu& gpu, uint64_t bytes, sim::Window window) : gpu_(gpu) {

@@ -25,7 +25,6 @@ class Gpu {
   const enc::Chip& chip() const { return simulator_.chip; }
   const sim::Hardware& hardware() const { return simulator_.hardware; }
   const reg::ChipLayout& layout() const { return simulator_.layout; }
-  /// Before anything runs.
 
   /// Gives `work` the simulator to itself. False if the simulator stopped, with the reason in the report.
   bool run(const std::function<void(sim::Gpu&)>& work);
@@ -35,6 +34,8 @@ class Gpu {
   void count_compiled(const object::Statistics& statistics);
   void set_options(const VkSimulationOptionsKILN& options);
   VkSimulationReportKILN take_report();
+  /// Shows the simulator, and the last fault that stopped it, while nothing runs.
+  void inspect(const std::function<void(const sim::Gpu&, const sim::Fault&)>& look);
 
  private:
   friend class GpuBuffer;
@@ -47,6 +48,7 @@ class Gpu {
 
   std::recursive_mutex mutex_;
   sim::Gpu simulator_;
+  sim::Fault last_fault_{""};
   bool quiet_ = false;
   VkSimulationReportKILN counts_ = {};
   Messages messages_, reported_messages_;

@@ -101,6 +101,11 @@ void capture(Capture& manifest, const PipelineSource& source, const KilnPipeline
 
 }  // namespace
 
+std::shared_ptr<const KilnPipelineState> compiler_state(const PipelineSource& source) {
+  const auto state = std::make_shared<const State>(source);
+  return {state, state->get()};
+}
+
 Compiler::Compiler(const std::string& text) {
   OwnedCompiler compiler = pool_.borrow();
   KilnOptions* options = nullptr;

@@ -43,6 +43,9 @@ class Compiler {
   std::unique_ptr<Capture> capture_;
 };
 
+/// The state with which the source is compiled. Its shaders play no part.
+std::shared_ptr<const KilnPipelineState> compiler_state(const PipelineSource& source);
+
 /// With its version.
 std::string compiler_name();
 
