@@ -8,9 +8,9 @@ glslang_packages=(cmake debian-archive-keyring g++ ninja-build patch python3) # 
 build_packages=("${glslang_packages[@]}" glslang-tools libcli11-dev libfmt-dev libgmock-dev libgtest-dev
   libmsgpack-cxx-dev libpng-dev libre2-dev libvulkan-dev libxxhash-dev nlohmann-json3-dev spirv-tools)
 test_packages=(chromium dpkg-dev file fish groff-base make pkgconf zsh
-  libspirv-cross-c-shared-dev llvm-19 python3-jsonschema spirv-cross)
+  libspirv-cross-c-shared-dev llvm-22 python3-jsonschema spirv-cross)
 mesa_packages=(mesa-vulkan-drivers) # For the libraries that the newer Mesa of bench/with-mesa links, too.
-bench_packages=("${mesa_packages[@]}" glslc libspirv-cross-c-shared-dev llvm-19 spirv-cross)
+bench_packages=("${mesa_packages[@]}" glslc libspirv-cross-c-shared-dev llvm-22 spirv-cross)
 fuzz_packages=(clang libclang-rt-dev)
 lint_packages=(clang-format clang-tidy flake8 git mypy shellcheck)
 

@@ -65,7 +65,7 @@ class DebugInfo(InFolder):
         return subprocess.run(words, cwd=self.folder, check=True, capture_output=True).stdout.decode("latin-1")
 
     def text_section(self, name):
-        self.tool("llvm-objcopy-19", "--dump-section", ".text=text.bin", name, "copy.o")
+        self.tool("llvm-objcopy-22", "--dump-section", ".text=text.bin", name, "copy.o")
         return self.read("text.bin")
 
     def listing(self, *words):
@@ -93,16 +93,16 @@ class DebugInfo(InFolder):
 
     def test_line_table(self):
         self.kiln("compile", "-g", "main.comp", "-o", "main.elf")
-        self.assertIn("No errors", self.tool("llvm-dwarfdump-19", "--verify", "main.elf"))
-        code = re.findall(r"^\t(\w+).*// ([0-9A-F]+):", self.tool("llvm-objdump-19", "-d", "main.elf"), re.M)
+        self.assertIn("No errors", self.tool("llvm-dwarfdump-22", "--verify", "main.elf"))
+        code = re.findall(r"^\t(\w+).*// ([0-9A-F]+):", self.tool("llvm-objdump-22", "-d", "main.elf"), re.M)
         code = [(text, f"0x{address}") for text, address in code if text != "s_code_end"]
-        places = self.tool("llvm-addr2line-19", "-e", "main.elf", *(address for _, address in code)).split()
+        places = self.tool("llvm-addr2line-22", "-e", "main.elf", *(address for _, address in code)).split()
         self.check_lines([(text, "none" if place.endswith(":0") else place) for (text, _), place in zip(code, places)])
 
     def test_every_stage_has_its_lines(self):
         self.kiln("compile", "-g", *PBR, "-o", "pbr.elf")
-        self.assertIn("No errors", self.tool("llvm-dwarfdump-19", "--verify", "pbr.elf"))
-        stages = self.tool("llvm-objdump-19", "-d", "-l", "pbr.elf").split("<_amdgpu_ps_main>:")
+        self.assertIn("No errors", self.tool("llvm-dwarfdump-22", "--verify", "pbr.elf"))
+        stages = self.tool("llvm-objdump-22", "-d", "-l", "pbr.elf").split("<_amdgpu_ps_main>:")
         self.assertEqual([("pbr.vert:" in text, "brdf.glsl:" in text) for text in stages],
                          [(True, False), (False, True)])
 
@@ -113,7 +113,7 @@ class DebugInfo(InFolder):
                 self.kiln("compile", "-g", *words, "-o", "debug.elf")
                 self.kiln("compile", "-g", "-S", *words, "-o", "debug.s")
                 command = self.read("debug.s").split(b"\n")[0].decode().split()[2:]
-                self.tool("llvm-mc-19", *command, "debug.s", "-o", "debug.o")
+                self.tool("llvm-mc-22", *command, "debug.s", "-o", "debug.o")
                 self.assertEqual(self.text_section("debug.elf"), self.text_section("plain.elf"))
                 self.assertEqual(self.text_section("debug.o"), self.text_section("plain.elf"))
                 self.assertEqual(self.kiln("inspect", "debug.elf").stdout, self.kiln("inspect", "plain.elf").stdout)

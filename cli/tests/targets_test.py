@@ -34,7 +34,7 @@ class Targets(program_test.InFolder):
                 self.assertIn(f"-mcpu={chip}", options)
                 if chip in VEGA:  # Otherwise LLVM marks the code as safe to replay after a page fault.
                     options.append("-mattr=-xnack")
-                assembled = subprocess.run(["llvm-mc-19", *options], input=listing, capture_output=True, check=True)
+                assembled = subprocess.run(["llvm-mc-22", *options], input=listing, capture_output=True, check=True)
                 self.assertEqual(elf[ELF_FLAGS], assembled.stdout[ELF_FLAGS])
                 # The suites run on a few chips, whose code the others share except where they have an erratum.
                 simulated = next(family[0] for family in SAME_CODE if chip in family)

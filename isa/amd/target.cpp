@@ -85,7 +85,7 @@ const isa::Target* find_target(std::string_view name) {
   static const auto targets = make_targets(std::make_index_sequence<enc::kChipCount>());
   static_assert(std::is_trivially_destructible_v<decltype(targets)>);
   const auto* found = std::ranges::find(targets, name, &ChipTarget::name);
-  return found != targets.end() ? found : nullptr;
+  return found != targets.end() && enc::find_chip(name)->has_back_end ? found : nullptr;
 }
 
 }  // namespace kiln::amd

@@ -1,4 +1,4 @@
-// What the chip would run, but LLVM 19's assembler could not reproduce from our text.
+// What the chip would run, but LLVM 22's assembler could not reproduce from our text.
 #include <algorithm>
 
 #include "isa/amd/encoding/check.h"
@@ -24,7 +24,44 @@ Error check_assemblable_constant(Operand source, OperandShape shape) {
   return nullptr;
 }
 
+// LLVM takes the shift count of these for a 16-bit operand where registers have halves.
+bool has_wide_shift_count(const Instruction& instruction) {
+  if (instruction.opcode != Opcode::v_alignbit_b32 && instruction.opcode != Opcode::v_alignbyte_b32) return false;
+  const Operand count = instruction.src[2];
+  if (count.is_literal()) return count.literal > 0xffff || inline_constant(count.literal, OperandType::F16);
+  return count.is_inline_constant() && count.code >= code::kFirstFloat;
+}
+
+bool lacks_half_selectors(const Instruction& instruction, const OpcodeInfo& op, Format format) {
+  const Modifiers& modifiers = instruction.modifiers;
+  const bool is_dot_of_words = format == Format::Vop3p && op.sources[0].type == OperandType::B32;
+  if (is_dot_of_words) return modifiers.op_sel != 0 || modifiers.op_sel_hi != 0b111;
+  if (instruction.opcode != Opcode::v_cndmask_b16 && instruction.opcode != Opcode::v_fmac_f16) return false;
+  const auto is_high_scalar = [&](unsigned i) { return (modifiers.op_sel >> i & 1) && !instruction.src[i].is_vgpr(); };
+  return is_high_scalar(0) || is_high_scalar(1);
+}
+
 }  // namespace
+
+bool assembler_lacks(const Chip& chip, const Instruction& instruction) {
+  const OpcodeInfo& op = info(instruction.opcode);
+  const Format format = chip.format(instruction.opcode);
+  const MemoryFields& memory = instruction.memory;
+  if (op.unit == Unit::Vmem) {
+    // LLVM mistakes these bits for the hint that bypasses the caches.
+    const bool looks_like_bypass =
+        memory.glc && memory.temporal == TemporalHint::NonTemporal && memory.scope == Scope::System;
+    return looks_like_bypass || (format >= Format::Global && instruction.src[1] == kExec);
+  }
+  if (op.unit != Unit::Valu) return false;
+  if (op.has(kIgnoresExec) && instruction.dst[0] == kM0) return true;
+  // From RDNA3 on, this opcode reads an inline constant in both halves, which LLVM's syntax cannot say.
+  if (instruction.opcode == Opcode::v_pk_fmac_f16 && chip.has(Feature::HalfRegisters))
+    return instruction.src[0].is_inline_constant();
+  if (op.has(kMixed) && is_dpp(instruction.form) && !instruction.src[1].is_vgpr()) return true;
+  return (chip.has(Feature::HalfRegisters) && has_wide_shift_count(instruction)) ||
+         lacks_half_selectors(instruction, op, format);
+}
 
 const char* check_assemblable(const Chip& chip, const Instruction& instruction) {
   const OpcodeInfo& op = info(instruction.opcode);
@@ -57,11 +94,8 @@ const char* check_assemblable(const Chip& chip, const Instruction& instruction) 
     return "LLVM has no DPP comparisons on this chip";
   if (instruction.modifiers.clamp && format == Format::Vopc && !op.sources[1].is_float())
     return "LLVM has no clamp for this opcode";
-  if (instruction.opcode == Opcode::v_swap_b16 ||
-      (instruction.opcode == Opcode::v_mov_b16 && is_wide(instruction.form)))
-    return "LLVM lacks this opcode in this form";
-  const bool has_op_sel = instruction.opcode == Opcode::v_mov_b16 || (op.has(kOpSel) && !is_short_valu(format));
-  if (format != Format::Vop3p && instruction.modifiers.op_sel && !has_op_sel)
+  const bool has_op_sel = format == Format::Vop3p || (op.has(kOpSel) && !is_short_valu(format));
+  if (instruction.modifiers.op_sel && !has_op_sel && !names_halves(chip, instruction))
     return "LLVM has no op_sel for this opcode";
   if (instruction.form == Form::Sdwa && (instruction.sdwa.sign_extend & float_sources(instruction, op)))
     return "sext on a float source";

@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "isa/amd/encoding/encode.h"
+#include "isa/amd/encoding/immediates.h"
 #include "isa/amd/encoding/layouts.h"
 
 namespace kiln::enc {
@@ -41,6 +42,7 @@ Error check_operand(const Chip& chip, Operand operand, OperandKind kind, unsigne
   if (chip.has(Feature::FlatScratchSgprs) && operand.code >= code::kFlatScratch &&
       operand.code + dwords <= code::kFlatScratch + 2u)
     return nullptr;
+  if (operand.is_trap_register() && dwords == 1 && chip.has(Feature::GroupIdsInTrapRegisters)) return nullptr;
   if (operand == kVcc || operand == kExec) return dwords > 2 ? "an SGPR is out of range" : nullptr;
   return dwords == 1 && (operand == kVccHi || operand == kExecHi || operand == kM0) ? nullptr
                                                                                     : "an SGPR is out of range";
@@ -67,6 +69,7 @@ Error check_operands(const Chip& chip, unsigned wave_size, const Instruction& in
     if (instruction.dst[i].is_none() == expected)
       return expected ? "a destination is missing" : "too many destinations";
     if (!expected) continue;
+    if (instruction.dst[i].is_trap_register()) return "only a trap handler may write a trap register";
     const unsigned dwords = destination_dwords(instruction, i, wave_size);
     if (Error error = check_operand(chip, instruction.dst[i], op.destinations[i].kind, dwords)) return error;
   }
@@ -135,7 +138,8 @@ bool is_dpp16_control(const Chip& chip, uint32_t control) {
 
 Error check_dpp(const Chip& chip, const Instruction& instruction, const OpcodeInfo& op) {
   if (!instruction.src[0].is_vgpr()) return "DPP's source 0 must be a VGPR";
-  if (op.source_count > 1 && !instruction.src[1].is_vgpr()) return "source 1 must be a VGPR";
+  const bool takes_scalar = is_wide(instruction.form) && chip.has(Feature::ScalarSourceWithDpp);
+  if (op.source_count > 1 && !instruction.src[1].is_vgpr() && !takes_scalar) return "source 1 must be a VGPR";
   return is_dpp8(instruction.form) || is_dpp16_control(chip, instruction.dpp.control) ? nullptr
                                                                                       : "an unknown DPP control";
 }
@@ -193,6 +197,7 @@ unsigned selectable_halves(const Chip& chip, const Instruction& instruction, con
   if (is_permlane(instruction.opcode)) return 0b11;
   if (format == Format::Vop3p) return (1u << op.source_count) - 1;
   if (format != Format::Vop3 && !chip.has(Feature::HalfRegisters)) return 0;
+  if (is_pseudo_scalar(op)) return 0;
   return sources_where(op, [](OperandShape shape) { return shape.is_16_bit(); }) | op.destinations[0].is_16_bit() << 3;
 }
 
@@ -238,6 +243,8 @@ Error check_valu(const Chip& chip, unsigned wave_size, const Instruction& instru
   if (is_swap(instruction.opcode) && instruction.dst[1] != instruction.src[0])
     return "a tied source is not the destination";
   if (op.has(kIgnoresExec) && instruction.src[1].is_literal()) return "a lane number may not be a literal";
+  if (is_pseudo_scalar(op) && instruction.dst[0].code >= code::kVccLo && instruction.dst[0] != kNull)
+    return "the result must be an ordinary SGPR";
   if (op.has(kInterpolates)) {
     const InterpolationFields& fields = instruction.interpolation;
     if (fields.attribute > 32 || fields.parameter > InterpolationParameter::P0) return "an attribute is out of range";
@@ -279,7 +286,8 @@ Error check_flat(const Chip& chip, const Instruction& instruction, Format format
   if (scalar && (format == Format::Flat || instruction.src[1] == kNull || instruction.src[1] == kExecHi))
     return "an operand is of the wrong kind";
   if (instruction.memory.tfe) return "a modifier that this form lacks";
-  return check_offset({format == Format::Flat ? 0 : chip.global_offsets.min, chip.global_offsets.max}, instruction);
+  const bool is_unsigned = format == Format::Flat && !chip.instruction_set->flat.has_negative_flat_offsets;
+  return check_offset({is_unsigned ? 0 : chip.global_offsets.min, chip.global_offsets.max}, instruction);
 }
 
 Error check_vmem(const Chip& chip, const Instruction& instruction, const OpcodeInfo& op) {
@@ -287,6 +295,11 @@ Error check_vmem(const Chip& chip, const Instruction& instruction, const OpcodeI
   const Format format = chip.format(instruction.opcode);
   if (memory.dlc && op.has(kStore | kAtomic) && chip.has(Feature::DlcBypassesL1)) return "dlc on a store or an atomic";
   if ((memory.tfe || instruction.image.lwe) && !op.has(kLoad)) return "tfe on an instruction that loads nothing";
+  const TemporalHint last_hint = op.source_count == 0 ? TemporalHint::Regular
+                                 : op.has(kAtomic)    ? TemporalHint::NonTemporal
+                                                      : TemporalHint::NearNonTemporalFarHighPriority;
+  if (memory.temporal > last_hint) return "a temporal hint that this opcode lacks";
+  if (op.source_count == 0) return nullptr;
   if (format >= Format::Global) return check_flat(chip, instruction, format);
   if (op.has(kAtomic) && memory.glc && instruction.dst[0] != instruction.src[3])
     return "an atomic returns into its data registers";
@@ -294,6 +307,8 @@ Error check_vmem(const Chip& chip, const Instruction& instruction, const OpcodeI
     return "an operand is of the wrong kind";
   if (format == Format::Mimg) return check_image(chip, instruction, op);
   if (instruction.src[0].is_none() == (memory.offen || memory.idxen)) return "the address does not fit offen and idxen";
+  if (!instruction.src[2].is_scalar_register() && !chip.has(Feature::ConstantBufferOffsets))
+    return "the scalar offset must be a register or null";
   return check_offset(chip.buffer_offsets, instruction);
 }
 
@@ -316,6 +331,15 @@ bool has_export_target(const Chip& chip, unsigned to) {
 Error check_lds(const Chip& chip, const Instruction& instruction) {
   if (instruction.opcode != Opcode::lds_param_load) return check_offset(chip.lds_offsets, instruction);
   return instruction.interpolation.attribute > 32 ? "an attribute is out of range" : nullptr;
+}
+
+Error check_barrier(const Instruction& instruction) {
+  const bool signals_another =
+      instruction.opcode == Opcode::s_barrier_signal && instruction.src[0] != constant(kWorkgroupBarrier);
+  const bool awaits_another =
+      instruction.opcode == Opcode::s_barrier_wait && instruction.immediate != static_cast<uint16_t>(kWorkgroupBarrier);
+  return signals_another || awaits_another ? "a shader has no barrier but the workgroup's, which is number -1"
+                                           : nullptr;
 }
 
 Error check_export(const Chip& chip, const Instruction& instruction) {
@@ -364,7 +388,7 @@ const char* check(const Chip& chip, unsigned wave_size, const Instruction& instr
     case Unit::Lds: return check_lds(chip, instruction);
     case Unit::Export: return check_export(chip, instruction);
     case Unit::Salu:
-    case Unit::Control: break;
+    case Unit::Control: return check_barrier(instruction);
   }
   return nullptr;
 }

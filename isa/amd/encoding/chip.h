@@ -1,6 +1,7 @@
 // A chip as a table: its limits, its features by name, and its opcode numbers.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -23,10 +24,13 @@ enum class Feature : uint8_t {
   Dpp8,
   DppAcrossRows,  // The wave shifts and row_bcast, in place of row_share, row_xmask and fetch-inactive.
   Vop3Dpp,
+  ScalarSourceWithDpp,    // Source 1 of VOP3 with DPP need not be a VGPR.
   HalfRegisters,          // op_sel works in the 32-bit encodings, where 16-bit operands lie in v0-v127.
   HalfResultsFillDword,   // A 16-bit result of VOP1 or VOP2 clears the high half, unless kKeepsOtherHalf.
   CmpxWritesDestination,  // v_cmpx writes a scalar pair besides EXEC.
   DualIssue,              // See dual.h.
+  DualSharesPorts,        // The two of a pair may read one VGPR through one port, and two moves use different ports.
+  FixedFloatModes,        // MODE has no IEEE and DX10_CLAMP bits: omod always applies, and clamp takes NaN to 0.
   SharedVgprs,
   PermuteSpansWave,  // ds_permute and ds_bpermute reach all 64 lanes.
 
@@ -42,9 +46,13 @@ enum class Feature : uint8_t {
   ScratchBaseBySetreg,
   FlatScratchSgprs,  // The scratch base is in code::kFlatScratch, and a scratch access needs an address register.
   ScratchBaseAtLaunch,
-  TwoScratchAddresses,  // A scratch access may add a VGPR and an SGPR.
-  ReplaysClauses,       // XNACK: after a page miss a run of memory instructions starts again, and needs its sources.
-  Fmask,                // A multisampled colour image may keep its samples in any order, which a second image gives.
+  TwoScratchAddresses,    // A scratch access may add a VGPR and an SGPR.
+  ReplaysClauses,         // XNACK: after a page miss a run of memory instructions starts again, and needs its sources.
+  Fmask,                  // A multisampled colour image may keep its samples in any order, which a second image gives.
+  CacheScopes,            // A scope and a temporal hint take the place of glc, slc and dlc.
+  ConstantBufferOffsets,  // The scalar offset of a buffer instruction may be an inline constant.
+  UnorderedLoadResults,   // Loads count down in order, but may write their VGPRs in any.
+  PointSamplesAsLoads,    // image_sample, _l and _lz may return in order with loads, and not with samples.
 
   // Stages.
   Ngg,
@@ -55,16 +63,20 @@ enum class Feature : uint8_t {
   HullWaveIndex,         // In s5, in place of a VGPR with the vertex's place in the group.
   WaveIndexInGroupInfo,  // Bits 24:20 of a compute wave's group info. Else the ordered append term, 11:6, serves.
   PackedLocalIds,
-  ExportFlags,           // compr and vm, and the null target.
-  OptionalPixelExport,   // A pixel shader with nothing to say need not export.
-  PackedRedAlphaExport,  // 32_AR has alpha in the second channel, not the fourth.
-  AlphaInDepthExport,    // Alpha to coverage reads the depth export, if there is one.
-  DualSourceTargets,     // Both sources of a blend go to targets of their own, interleaved by lanes.
+  GroupIdsInTrapRegisters,  // ttmp9 has x, ttmp7 y and z, and bits 29:25 of ttmp8 the wave's index.
+  ExportFlags,              // compr and vm, and the null target.
+  OptionalPixelExport,      // A pixel shader with nothing to say need not export.
+  PackedRedAlphaExport,     // 32_AR has alpha in the second channel, not the fourth.
+  AlphaInDepthExport,       // Alpha to coverage reads the depth export, if there is one.
+  DualSourceTargets,        // Both sources of a blend go to targets of their own, interleaved by lanes.
   VgprDeallocation,
 
   // Hazards and errata. docs/internals/errata.md states each.
   WaitStates,
   DependencyHazards,
+  TranscendentalUseHazard,
+  ScalarReadHazard,
+  DualOverwriteHazard,
   PermlaneAfterCmpxHazard,
   NopEndsPermlaneHazard,
   DenormModeAfterFloatAtomicHazard,
@@ -78,7 +90,13 @@ enum class Feature : uint8_t {
   ExportConflictErratum,
   DualQuadErratum,
   SplitInvocationsErratum,
+  ExportPriorityErratum,
+  AttributeRingWaitErratum,
+
+  Count,
 };
+
+using FeatureSet = std::array<bool, static_cast<size_t>(Feature::Count)>;
 
 struct InstructionSet;
 
@@ -109,7 +127,8 @@ struct OffsetRange {
 };
 
 // The counters of unfinished operations on which a wave can wait. Unset is for a table that leaves an entry out.
-enum class WaitCounter : uint8_t { Unset, Vm, Exp, Lgkm, Vs };
+// RDNA4 calls Vm loadcnt, Lgkm dscnt and Vs storecnt, and has split the last two off Vm and Lgkm.
+enum class WaitCounter : uint8_t { Unset, Vm, Exp, Lgkm, Vs, Sample, Km };
 
 // The largest value of each wait counter.
 struct CounterLimits {
@@ -117,12 +136,12 @@ struct CounterLimits {
   uint8_t exp;
   uint8_t lgkm;
   uint8_t vs;
+  uint8_t sample = 0;
+  uint8_t km = 0;
 
   constexpr uint8_t of(WaitCounter counter) const {
-    return counter == WaitCounter::Vm     ? vm
-           : counter == WaitCounter::Exp  ? exp
-           : counter == WaitCounter::Lgkm ? lgkm
-                                          : vs;
+    const uint8_t limits[] = {0, vm, exp, lgkm, vs, sample, km};
+    return limits[static_cast<size_t>(counter)];
   }
 };
 
@@ -134,6 +153,7 @@ struct CounterUse {
   WaitCounter scalar_load;
   WaitCounter parameter_load;
   WaitCounter exports;
+  WaitCounter sample;
 };
 
 // Rough figures in cycles, which guide the scheduler and give the statistics. No result depends on them.
@@ -149,8 +169,9 @@ struct Timings {
 
 struct Chip {
   std::string_view name;
-  uint32_t elf_flags;  // EF_AMDGPU_MACH.
-  uint64_t features;   // A bit for each Feature.
+  uint32_t elf_flags;        // EF_AMDGPU_MACH.
+  bool has_back_end = true;  // Else only the encoder, the decoder and the simulator know the chip.
+  FeatureSet features;
 
   uint16_t max_sgprs;  // Addressable by a wave, besides VCC.
   uint16_t max_vgprs;
@@ -188,7 +209,7 @@ struct Chip {
   const InstructionSet* instruction_set;
   const reg::ChipLayout& registers;  // A reference, so that a chip without one does not build.
 
-  constexpr bool has(Feature feature) const { return (features >> static_cast<unsigned>(feature)) & 1; }
+  constexpr bool has(Feature feature) const { return features[static_cast<size_t>(feature)]; }
   constexpr bool has(Opcode opcode) const { return number(opcode) != OpcodeEncoding::kAbsent; }
   constexpr const VgprFile& vgpr_file(unsigned wave_size) const {
     return wave_size == 32 ? wave32_vgprs : wave64_vgprs;
@@ -197,9 +218,9 @@ struct Chip {
   constexpr unsigned number(Opcode opcode) const { return encodings[static_cast<size_t>(opcode)].number; }
 };
 
-extern const Chip kGfx900, kGfx1030, kGfx1100;
+extern const Chip kGfx900, kGfx1030, kGfx1100, kGfx1151, kGfx1201;
 
-inline constexpr size_t kChipCount = 15;
+inline constexpr size_t kChipCount = 21;
 std::span<const Chip* const, kChipCount> all_chips();
 // Both give null for an unknown chip.
 const Chip* find_chip(std::string_view name);

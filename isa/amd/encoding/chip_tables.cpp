@@ -12,9 +12,11 @@ namespace {
 using enum Feature;
 using enum Format;
 
-constexpr uint64_t feature_set(std::initializer_list<Feature> features) {
-  uint64_t set = 0;
-  for (Feature feature : features) set |= uint64_t{1} << static_cast<unsigned>(feature);
+using Features = std::initializer_list<Feature>;
+
+constexpr FeatureSet feature_set(Features added, FeatureSet set = {}, Features dropped = {}) {
+  for (const Feature feature : added) set[static_cast<size_t>(feature)] = true;
+  for (const Feature feature : dropped) set[static_cast<size_t>(feature)] = false;
   return set;
 }
 
@@ -23,38 +25,47 @@ constexpr uint16_t no = OpcodeEncoding::kAbsent;
 constexpr OpcodeEncoding as(Format format, uint16_t number) { return {format, number}; }
 constexpr OpcodeEncoding as(Format, OpcodeEncoding moved) { return moved; }
 
-constexpr OpcodeEncoding kVegaEncodings[] = {
-#define KILN_OPCODE(name, format, vega, rdna2, rdna3, ...) as(format, vega),
-#include "isa/amd/encoding/opcodes.inc"
-#undef KILN_OPCODE
-};
+enum class Column : uint8_t { Vega, Rdna2, Rdna3, Rdna35, Rdna4 };
 
-constexpr OpcodeEncoding kRdna2Encodings[] = {
-#define KILN_OPCODE(name, format, vega, rdna2, rdna3, ...) as(format, rdna2),
+consteval std::array<OpcodeEncoding, kOpcodeCount> list_encodings(Column column) {
+  const auto refresh = [=](uint16_t number) { return column == Column::Rdna35 ? number : no; };
+  const OpcodeEncoding rows[][5] = {
+#define KILN_OPCODE(name, format, vega, rdna2, rdna3, rdna4, ...) \
+  {as(format, vega), as(format, rdna2), as(format, rdna3), as(format, rdna3), as(format, rdna4)},
 #include "isa/amd/encoding/opcodes.inc"
 #undef KILN_OPCODE
-};
+  };
+  std::array<OpcodeEncoding, kOpcodeCount> encodings{};
+  for (size_t i = 0; i < kOpcodeCount; ++i) encodings[i] = rows[i][static_cast<size_t>(column)];
+  return encodings;
+}
 
-constexpr OpcodeEncoding kRdna3Encodings[] = {
-#define KILN_OPCODE(name, format, vega, rdna2, rdna3, ...) as(format, rdna3),
-#include "isa/amd/encoding/opcodes.inc"
-#undef KILN_OPCODE
-};
+template <Column kColumn>
+constexpr auto kEncodings = list_encodings(kColumn);
 
 constexpr CounterUse kVegaCounters = {.vector_load = WaitCounter::Vm,
                                       .vector_store = WaitCounter::Vm,
                                       .lds = WaitCounter::Lgkm,
                                       .scalar_load = WaitCounter::Lgkm,
                                       .parameter_load = WaitCounter::Exp,
-                                      .exports = WaitCounter::Exp};
+                                      .exports = WaitCounter::Exp,
+                                      .sample = WaitCounter::Vm};
 constexpr CounterUse kRdnaCounters = {.vector_load = WaitCounter::Vm,
                                       .vector_store = WaitCounter::Vs,
                                       .lds = WaitCounter::Lgkm,
                                       .scalar_load = WaitCounter::Lgkm,
                                       .parameter_load = WaitCounter::Exp,
-                                      .exports = WaitCounter::Exp};
+                                      .exports = WaitCounter::Exp,
+                                      .sample = WaitCounter::Vm};
+constexpr CounterUse kSplitCounters = {.vector_load = WaitCounter::Vm,
+                                       .vector_store = WaitCounter::Vs,
+                                       .lds = WaitCounter::Lgkm,
+                                       .scalar_load = WaitCounter::Km,
+                                       .parameter_load = WaitCounter::Exp,
+                                       .exports = WaitCounter::Exp,
+                                       .sample = WaitCounter::Sample};
 
-// One estimate serves all three families so far.
+// One estimate serves all families so far.
 constexpr Timings kCommonTimings = {.scalar_alu = 2,
                                     .scalar_load = 30,
                                     .lds = 40,
@@ -70,8 +81,8 @@ constexpr Chip kGfx900 = {
     .elf_flags = 0x2c,
     .features = feature_set({ZeroFlagSources, Sdwa, DppAcrossRows, HalfResultsFillDword, CmpxWritesDestination,
                              PermuteSpansWave, OrderedComputeUnit, FlatScratchSgprs, LegacyVertexStages, ExportFlags,
-                             Fmask, WaitStates, NegativeScratchOffsetErratum, ShiftedVertexInputsErratum,
-                             PartialScalarLoadErratum, DualQuadErratum}),
+                             Fmask, ConstantBufferOffsets, WaitStates, NegativeScratchOffsetErratum,
+                             ShiftedVertexInputsErratum, PartialScalarLoadErratum, DualQuadErratum}),
     .max_sgprs = 102,
     .max_vgprs = 256,
     .wave64_vgprs = {.registers = 256, .allocation_step = 4, .encoding_step = 4},
@@ -100,7 +111,7 @@ constexpr Chip kGfx900 = {
     .code_alignment = 256,
     .code_padding = 256,
     .prefetch_bytes = 0,
-    .encodings = kVegaEncodings,
+    .encodings = kEncodings<Column::Vega>,
     .instruction_set = &kVegaInstructions,
     .registers = reg::kVegaLayout,
 };
@@ -123,6 +134,7 @@ constexpr Chip kGfx1030 = {
                              ImageDimensions,
                              ScratchBaseBySetreg,
                              Fmask,
+                             ConstantBufferOffsets,
                              WaveIndexInGroupInfo,
                              Ngg,
                              LegacyVertexStages,
@@ -161,7 +173,7 @@ constexpr Chip kGfx1030 = {
     .code_alignment = 256,
     .code_padding = 256,
     .prefetch_bytes = 192,
-    .encodings = kRdna2Encodings,
+    .encodings = kEncodings<Column::Rdna2>,
     .instruction_set = &kRdna2Instructions,
     .registers = reg::kRdna2Layout,
 };
@@ -185,6 +197,7 @@ constexpr Chip kGfx1100 = {
                              ImageDimensions,
                              ScratchBaseAtLaunch,
                              TwoScratchAddresses,
+                             ConstantBufferOffsets,
                              Ngg,
                              PassthroughWithoutMessage,
                              AttributeRing,
@@ -198,11 +211,13 @@ constexpr Chip kGfx1100 = {
                              DualSourceTargets,
                              VgprDeallocation,
                              DependencyHazards,
+                             TranscendentalUseHazard,
                              PermlaneAfterCmpxHazard,
                              NopEndsPermlaneHazard,
                              WideMultiplyOverlapErratum,
                              FewLaunchSgprsErratum,
-                             ExportConflictErratum}),
+                             ExportConflictErratum,
+                             AttributeRingWaitErratum}),
     .max_sgprs = 106,
     .max_vgprs = 256,
     .wave32_vgprs = {.registers = 1536, .allocation_step = 24, .encoding_step = 8},
@@ -231,23 +246,79 @@ constexpr Chip kGfx1100 = {
     .code_alignment = 256,
     .code_padding = 256,
     .prefetch_bytes = 192,
-    .encodings = kRdna3Encodings,
+    .encodings = kEncodings<Column::Rdna3>,
     .instruction_set = &kRdna3Instructions,
+    .registers = reg::kRdna3Layout,
+};
+
+// RDNA3.5 is RDNA3 with scalar floats and other errata.
+constexpr Chip kGfx1151 = [] {
+  Chip chip = kGfx1100;
+  chip.name = "gfx1151";
+  chip.elf_flags = 0x4a;
+  chip.has_back_end = false;
+  chip.features =
+      feature_set({ScalarSourceWithDpp, PointSamplesAsLoads, ExportPriorityErratum}, chip.features,
+                  {TranscendentalUseHazard, WideMultiplyOverlapErratum, FewLaunchSgprsErratum, ExportConflictErratum});
+  chip.encodings = kEncodings<Column::Rdna35>;
+  return chip;
+}();
+
+constexpr Chip kGfx1201 = {
+    .name = "gfx1201",
+    .elf_flags = 0x4e,
+    .has_back_end = false,
+    .features = feature_set({ScalarSourceWithDpp, DualSharesPorts, FixedFloatModes, PermuteSpansWave, CacheScopes,
+                             UnorderedLoadResults, GroupIdsInTrapRegisters, ScalarReadHazard, DualOverwriteHazard},
+                            kGfx1100.features,
+                            {SharedVgprs, CoherentStores, ConstantBufferOffsets, WaveIndexInGroupInfo,
+                             DependencyHazards, TranscendentalUseHazard, WideMultiplyOverlapErratum,
+                             FewLaunchSgprsErratum, ExportConflictErratum, AttributeRingWaitErratum}),
+    .max_sgprs = 106,
+    .max_vgprs = 256,
+    .wave32_vgprs = kGfx1100.wave32_vgprs,
+    .wave64_vgprs = kGfx1100.wave64_vgprs,
+    .max_waves_per_simd = 16,
+    .simds_per_compute_unit = 2,
+    .max_workgroups_per_compute_unit = 16,
+    .max_workgroup_size = 1024,
+    .max_compute_user_sgprs = 16,
+    .max_graphics_user_sgprs = 32,
+    .lds_bytes = 65536,
+    .lds_encoding_step = 512,
+    .lds_allocation_step = 1024,
+    .lds_bytes_per_pixel_input = 48,
+    .scratch_allocation_step = 256,
+    .constant_bus_limit = 2,
+    .max_scattered_addresses = 4,
+    .max_clause_length = 32,
+    .counters = {.vm = 63, .exp = 7, .lgkm = 63, .vs = 63, .sample = 63, .km = 31},
+    .counter_of = kSplitCounters,
+    .timings = kCommonTimings,
+    .smem_offsets = {-(1 << 23), (1 << 23) - 1},
+    .buffer_offsets = {0, (1 << 23) - 1},
+    .global_offsets = {-(1 << 23), (1 << 23) - 1},
+    .lds_offsets = {0, 65535},
+    .code_alignment = 256,
+    .code_padding = 256,
+    .prefetch_bytes = 192,
+    .encodings = kEncodings<Column::Rdna4>,
+    .instruction_set = &kRdna4Instructions,
     .registers = reg::kRdna3Layout,
 };
 
 namespace {
 
 // The chips of a family differ in their numbers of compute units and their caches, and in little that a Chip holds.
-constexpr Chip sibling(Chip chip, std::string_view name, uint32_t elf_flags, uint64_t dropped_features = 0) {
+constexpr Chip sibling(Chip chip, std::string_view name, uint32_t elf_flags, Features dropped = {}) {
   chip.name = name;
   chip.elf_flags = elf_flags;
-  chip.features &= ~dropped_features;
+  chip.features = feature_set({}, chip.features, dropped);
   return chip;
 }
 
 constexpr Chip with(Feature feature, Chip chip) {
-  chip.features |= feature_set({feature});
+  chip.features = feature_set({feature}, chip.features);
   return chip;
 }
 
@@ -257,11 +328,10 @@ constexpr Chip with_vgprs_of(const Chip& other, Chip chip) {
   return chip;
 }
 
-constexpr uint64_t kMendedInRaven2 =
-    feature_set({DualQuadErratum, ShiftedVertexInputsErratum, PartialScalarLoadErratum});
+constexpr Features kMendedInRaven2 = {DualQuadErratum, ShiftedVertexInputsErratum, PartialScalarLoadErratum};
 
 constexpr Chip kSiblings[] = {
-    with(ReplaysClauses, sibling(kGfx900, "gfx902", 0x2d, feature_set({DualQuadErratum}))),
+    with(ReplaysClauses, sibling(kGfx900, "gfx902", 0x2d, {DualQuadErratum})),
     with(ReplaysClauses, sibling(kGfx900, "gfx909", 0x31, kMendedInRaven2)),
     with(ReplaysClauses, sibling(kGfx900, "gfx90c", 0x32, kMendedInRaven2)),
     sibling(kGfx1030, "gfx1031", 0x37),
@@ -270,22 +340,26 @@ constexpr Chip kSiblings[] = {
     sibling(kGfx1030, "gfx1034", 0x3e),
     with(CompressedImageLoadErratum, sibling(kGfx1030, "gfx1035", 0x3d)),
     sibling(kGfx1030, "gfx1036", 0x45),
-    sibling(kGfx1100, "gfx1101", 0x46, feature_set({FewLaunchSgprsErratum})),
+    sibling(kGfx1100, "gfx1101", 0x46, {FewLaunchSgprsErratum}),
     with_vgprs_of(kGfx1030, sibling(kGfx1100, "gfx1102", 0x47)),
-    with_vgprs_of(kGfx1030, sibling(kGfx1100, "gfx1103", 0x44, feature_set({FewLaunchSgprsErratum}))),
+    with_vgprs_of(kGfx1030, sibling(kGfx1100, "gfx1103", 0x44, {FewLaunchSgprsErratum})),
+    with_vgprs_of(kGfx1030, sibling(kGfx1151, "gfx1150", 0x43)),
+    with_vgprs_of(kGfx1030, sibling(kGfx1151, "gfx1152", 0x55)),
+    with_vgprs_of(kGfx1030, sibling(kGfx1151, "gfx1153", 0x58, {PointSamplesAsLoads})),
+    sibling(kGfx1201, "gfx1200", 0x48),
 };
 
 constexpr auto kChips = [] {
-  std::array<const Chip*, 3 + std::size(kSiblings)> chips = {&kGfx900, &kGfx1030, &kGfx1100};
-  for (size_t i = 0; i < std::size(kSiblings); ++i) chips[3 + i] = &kSiblings[i];
+  std::array<const Chip*, kChipCount> chips = {&kGfx900, &kGfx1030, &kGfx1100, &kGfx1151, &kGfx1201};
+  for (size_t i = 0; i < std::size(kSiblings); ++i) chips[kChipCount - std::size(kSiblings) + i] = &kSiblings[i];
   return chips;
 }();
 
 constexpr bool has_counters_and_timings(const Chip* chip) {
   const auto is_filled = [](auto... entries) { return ((entries != decltype(entries){}) && ...); };
-  const auto [vector_load, vector_store, lds, scalar_load, parameter_load, exports] = chip->counter_of;
+  const auto [vector_load, vector_store, lds, scalar_load, parameter_load, exports, sample] = chip->counter_of;
   const auto [alu, scalar_memory, shared_memory, vector_memory, pipeline, slow, doubles] = chip->timings;
-  return is_filled(vector_load, vector_store, lds, scalar_load, parameter_load, exports) &&
+  return is_filled(vector_load, vector_store, lds, scalar_load, parameter_load, exports, sample) &&
          is_filled(alu, scalar_memory, shared_memory, vector_memory, pipeline, slow, doubles) &&
          chip->has(StoreCounter) == (vector_store != vector_load);
 }

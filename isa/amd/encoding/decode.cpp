@@ -29,9 +29,11 @@ class Reader {
   void field(unsigned position, unsigned width, Value& value) {
     value = static_cast<Value>(read(position, width));
   }
-  void optional(unsigned position, unsigned width, bool& value) {
-    value = position != kNoField && read(position, width);
+  template <class Value>
+  void optional(unsigned position, unsigned width, Value& value) {
+    if (position != kNoField) field(position, width, value);
   }
+  void cleared_by(unsigned position, bool& value) { value = position != kNoField && !read(position, 1); }
   void signed_field(unsigned position, unsigned width, int32_t& value) {
     value = static_cast<int32_t>(read(position, width) << (32 - width)) >> (32 - width);
   }
@@ -66,22 +68,22 @@ class Reader {
     if (read(enable_position, enable_width)) vgpr(position, operand);
   }
   void flat_address(Instruction& instruction) {
-    const uint32_t base = read(48, 7);
     const FlatPositions& at = set_.flat;
+    const uint32_t base = read(at.base, 7);
     const uint32_t no_base = format_ == Format::Flat ? at.no_base_in_flat : at.no_base;
-    if (base != no_base && base != at.no_address) operand(48, 7, instruction.src[1]);
+    if (base != no_base && base != at.no_address) operand(at.base, 7, instruction.src[1]);
     const bool has_vgpr = at.scratch_vgpr_enable == kNoField ? base == no_base : read(at.scratch_vgpr_enable, 1);
-    if (format_ != Format::Scratch || has_vgpr) vgpr(32, instruction.src[0]);
+    if (format_ != Format::Scratch || has_vgpr) vgpr(at.address, instruction.src[0]);
   }
-  void image_addresses(Instruction& instruction) {
+  void image_addresses(const ImagePositions& at, Instruction& instruction) {
     ImageFields& image = instruction.image;
-    const unsigned extra_words = read(set_.mimg.extra_words, set_.mimg.extra_words_width), fields = 1 + 4 * extra_words;
+    const unsigned extra_words = read(at.extra_words, at.extra_words_width);
+    const unsigned fields = at.always_scatters() ? chip_.max_scattered_addresses : 1 + 4 * extra_words;
     image.address_count = static_cast<uint8_t>(image_address_count(instruction.opcode, image.dim, image.a16));
     if (extra_words > 0 && fields < chip_.max_scattered_addresses)
       image.address_count = std::min<uint8_t>(image.address_count, fields);
     for (unsigned i = 0; i < image.address_count; ++i)
-      image.addresses[i] =
-          static_cast<uint8_t>(i >= fields ? image.addresses[i - 1] + 1 : read(i == 0 ? 32 : 56 + 8 * i, 8));
+      image.addresses[i] = static_cast<uint8_t>(i >= fields ? image.addresses[i - 1] + 1 : read(at.address(i), 8));
     out_.size += extra_words;
   }
 
@@ -101,7 +103,7 @@ class OpcodeIndex {
       const auto opcode = static_cast<Opcode>(i);
       if (!chip.has(opcode)) continue;
       const auto [format, number] = chip.encodings[i];
-      opcodes_[slot(format, number)] = opcode;
+      opcodes_[slot(chip.instruction_set->word_format(format, info(opcode)), number)] = opcode;
       if (is_short_valu(format) && has_form(chip, opcode, Form::Vop3)) {
         opcodes_[slot(Format::Vop3, promoted_number(chip, format, number))] = opcode;
       }
@@ -138,7 +140,7 @@ std::optional<Format> format_of(const InstructionSet& set, uint32_t word) {
 
 // Source 0's code tells of a further word.
 void read_form(const Chip& chip, const Reader& reader, Format format, Instruction& instruction) {
-  if (format != chip.format(instruction.opcode)) instruction.form = Form::Vop3;
+  if (format == Format::Vop3 && format != chip.format(instruction.opcode)) instruction.form = Form::Vop3;
   const bool wide = (format == Format::Vop3 || format == Format::Vop3p) && chip.has(Feature::Vop3Dpp);
   if (!wide && !is_short_valu(format)) return;
   const unsigned marker = reader.read(wide ? 32 : 0, 9);

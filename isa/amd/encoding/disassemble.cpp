@@ -5,6 +5,7 @@
 #include <map>
 #include <vector>
 
+#include "isa/amd/encoding/check.h"
 #include "isa/amd/encoding/dual.h"
 #include "isa/amd/encoding/encode.h"
 #include "isa/amd/encoding/print.h"
@@ -34,7 +35,9 @@ std::vector<Line> split_into_lines(const Chip& chip, unsigned wave_size, std::sp
     line.partner = decoded.partner;
     const Encoded encoded = decoded.partner ? encode_dual(chip, wave_size, decoded.instruction, *decoded.partner)
                                             : encode(chip, wave_size, decoded.instruction);
-    line.reassembles = std::ranges::equal(encoded.span(), line.words);
+    const bool has_no_text = decoded.partner ? assembler_lacks_pair(chip, decoded.instruction, *decoded.partner)
+                                             : assembler_lacks(chip, decoded.instruction);
+    line.reassembles = !has_no_text && std::ranges::equal(encoded.span(), line.words);
   }
   return lines;
 }

@@ -35,12 +35,24 @@ const DualOpcode* find(Key DualOpcode::*member, Key key) {
 unsigned second_source(Opcode opcode) { return opcode == v_fmamk_f32 ? 2 : 1; }
 
 // Each of the three ports reads one VGPR from a bank. The third has two banks, the others four.
-bool share_a_bank(const Instruction& first, const Instruction& second) {
+bool share_a_bank(const Instruction& first, const Instruction& second, bool may_share_vgprs) {
   for (unsigned port = 0; port < 3; ++port) {
     const Operand a = first.src[port], b = second.src[port];
-    if (a.is_vgpr() && b.is_vgpr() && (a.code - b.code) % (port == 2 ? 2 : 4) == 0) return true;
+    const bool is_one_read =
+        may_share_vgprs && a == b && (first.opcode == v_dot2c_f32_f16) == (second.opcode == v_dot2c_f32_f16);
+    if (a.is_vgpr() && b.is_vgpr() && (a.code - b.code) % (port == 2 ? 2 : 4) == 0 && !is_one_read) return true;
   }
   return false;
+}
+
+bool uses_separate_ports(const Chip& chip, const Instruction& first, const Instruction& second) {
+  return chip.has(Feature::DualSharesPorts) && first.opcode == v_mov_b32 && second.opcode == v_mov_b32;
+}
+
+// RDNA4 has v_dot2c_f32_f16 only in a pair. Its operands obey the rules of v_fmac_f32's.
+const char* check_half(const Chip& chip, Instruction half) {
+  if (half.opcode == v_dot2c_f32_f16) half.opcode = v_fmac_f32;
+  return check(chip, 32, half);
 }
 
 bool is_scalar_value(Operand source) {
@@ -95,10 +107,13 @@ const char* check_dual(const Chip& chip, unsigned wave_size, const Instruction& 
   if (!can_lead_pair(first.opcode) || !can_follow_in_pair(second.opcode)) return "the opcode cannot be paired so";
   for (const Instruction* half : {&first, &second}) {
     if (half->form != Form::Native) return "a pair takes the 32-bit forms only";
-    if (const char* error = check(chip, wave_size, *half)) return error;
+    if (const char* error = check_half(chip, *half)) return error;
   }
   if ((first.dst[0].code - second.dst[0].code) % 2 == 0) return "a pair needs one even and one odd destination";
-  if (share_a_bank(first, second)) return "a pair reads one VGPR bank twice through the same port";
+  if (!uses_separate_ports(chip, first, second) && share_a_bank(first, second, chip.has(Feature::DualSharesPorts)))
+    return "a pair reads one VGPR bank twice through the same port";
+  if (chip.has(Feature::DualOverwriteHazard) && std::ranges::count(second.src, first.dst[0]) != 0)
+    return "the first of a pair overwrites a source of the second";
   return check_scalars(chip, first, second);
 }
 
@@ -117,6 +132,13 @@ Encoded encode_dual(const Chip& chip, unsigned wave_size, const Instruction& fir
     if (literal != half->src.end() && out.size == 2) out.words[out.size++] = literal->literal;
   }
   return out;
+}
+
+// LLVM lets no two halves share a VGPR, and counts VCC once more where v_cndmask_b32 implies it.
+bool assembler_lacks_pair(const Chip& chip, const Instruction& first, const Instruction& second) {
+  const bool implies_vcc = first.opcode == v_cndmask_b32 || second.opcode == v_cndmask_b32;
+  if (implies_vcc && (first.src[0] == kVcc || second.src[0] == kVcc)) return true;
+  return !uses_separate_ports(chip, first, second) && share_a_bank(first, second, false);
 }
 
 bool is_dual(const Chip& chip, uint32_t first_word) {

@@ -1,4 +1,5 @@
-// Dual issue (VOPD): two ordinary VALU instructions in one encoding. Both read their sources before either writes.
+// Dual issue (VOPD): two ordinary VALU instructions in one encoding. Both read their sources before either writes,
+// but for Feature::DualOverwriteHazard.
 #pragma once
 
 #include "isa/amd/encoding/encode.h"

@@ -24,10 +24,12 @@ class Writer {
     if (static_cast<uint32_t>(value) >> width) out_.error = "a value does not fit its field";
     fixed(position, width, static_cast<uint32_t>(value));
   }
-  void optional(unsigned position, unsigned width, bool value) {
-    if (position != kNoField) return fixed(position, width, value);
-    if (value) out_.error = "a modifier that this chip lacks";
+  template <class Value>
+  void optional(unsigned position, unsigned width, Value value) {
+    if (position != kNoField) return field(position, width, value);
+    if (value != Value{}) out_.error = "a modifier that this chip lacks";
   }
+  void cleared_by(unsigned position, bool value) { optional(position, 1, position == kNoField ? value : !value); }
   void signed_field(unsigned position, unsigned width, int32_t value) {
     if ((static_cast<uint32_t>(value) + (1u << (width - 1))) >> width) out_.error = "a value does not fit its field";
     fixed(position, width, static_cast<uint32_t>(value) & ((1u << width) - 1));
@@ -65,21 +67,22 @@ class Writer {
   }
   void flat_address(const Instruction& instruction) {
     const Operand vector = instruction.src[0], scalar = instruction.src[1];
-    if (!vector.is_none()) vgpr(32, vector);
     const FlatPositions& at = set_.flat;
+    if (!vector.is_none()) vgpr(at.address, vector);
     if (format_ == Format::Scratch && at.scratch_vgpr_enable != kNoField)
       fixed(at.scratch_vgpr_enable, 1, !vector.is_none());
-    if (!scalar.is_none()) return operand(48, 7, scalar);
-    fixed(48, 7, format_ == Format::Flat ? at.no_base_in_flat : vector.is_none() ? at.no_address : at.no_base);
+    if (!scalar.is_none()) return operand(at.base, 7, scalar);
+    fixed(at.base, 7, format_ == Format::Flat ? at.no_base_in_flat : vector.is_none() ? at.no_address : at.no_base);
   }
-  void image_addresses(const Instruction& instruction) {
+  void image_addresses(const ImagePositions& at, const Instruction& instruction) {
     const ImageFields& image = instruction.image;
-    fixed(32, 8, image.addresses[0]);
-    if (has_consecutive_addresses(image)) return;
+    fixed(at.first_address, 8, image.addresses[0]);
+    if (!at.always_scatters() && has_consecutive_addresses(image)) return;
     const unsigned fields = std::min(image.address_count, chip_.max_scattered_addresses);
-    for (unsigned i = 1; i < fields; ++i) fixed(56 + 8 * i, 8, image.addresses[i]);
+    for (unsigned i = 1; i < fields; ++i) fixed(at.address(i), 8, image.addresses[i]);
+    if (at.always_scatters()) return;
     const unsigned extra_words = (fields + 2) / 4;
-    fixed(set_.mimg.extra_words, set_.mimg.extra_words_width, extra_words);
+    fixed(at.extra_words, at.extra_words_width, extra_words);
     out_.size += extra_words;
   }
 
@@ -112,7 +115,7 @@ Encoded encode_in_full(const Chip& chip, unsigned wave_size, const Instruction& 
   if (!out.error) out.error = check_assemblable(chip, instruction);
   if (out.error) return out;
 
-  Format format = chip.format(instruction.opcode);
+  Format format = chip.instruction_set->word_format(chip.format(instruction.opcode), info(instruction.opcode));
   unsigned number = chip.number(instruction.opcode);
   if (is_wide(instruction.form) && is_short_valu(format)) {
     number = promoted_number(chip, format, number);

@@ -11,7 +11,7 @@
 //   global, scratch, flat   vector address     scalar base    data
 //
 // What the assembler calls "off" is an Operand left empty. A VMEM atomic has dst[0] if and only if it has glc; on
-// buffers and images that must be its data register.
+// buffers and images that must be its data register. That is glc's only use with Feature::CacheScopes.
 #pragma once
 
 #include <array>
@@ -74,6 +74,21 @@ struct DppFields {
   bool fetch_inactive = false;
 };
 
+// With Feature::CacheScopes: the widest set of waves that an access is coherent with.
+enum class Scope : uint8_t { ComputeUnit, ShaderEngine, Device, System };
+
+// And how soon its data will be used again, in the near caches and the far one. A scalar load takes the first four,
+// and an atomic the first two.
+enum class TemporalHint : uint8_t {
+  Regular,
+  NonTemporal,
+  HighPriority,
+  LastUse,  // Of a store: stay dirty in the far cache. At Scope::System, both bypass the caches.
+  NearNonTemporal,
+  FarNonTemporal,
+  NearNonTemporalFarHighPriority,
+};
+
 struct MemoryFields {
   int32_t offset = 0;  // Bytes; with kTwoOffsets, elements. The pattern of ds_swizzle_b32.
   uint32_t second_offset = 0;
@@ -84,6 +99,8 @@ struct MemoryFields {
   bool idxen = false;
   bool tfe = false;    // One more result register, for the residency status.
   uint8_t format = 0;  // MTBUF: a value of the descriptor's FORMAT field.
+  Scope scope = Scope::ComputeUnit;
+  TemporalHint temporal = TemporalHint::Regular;
 };
 
 enum class ImageDim : uint8_t { D1, D2, D3, Cube, D1Array, D2Array, D2Msaa, D2MsaaArray };
@@ -112,6 +129,7 @@ struct InterpolationFields {
   InterpolationParameter parameter = InterpolationParameter::P0;  // v_interp_mov_f32.
   bool high = false;                                              // The 16-bit opcodes.
   uint8_t wait = 0;  // What may be outstanding: VALU instructions for lds_param_load, expcnt for VINTERP.
+  bool waits_for_memory_sources = false;  // RDNA4's lds_param_load: as depctr::kMemorySources.
 };
 
 namespace target {

@@ -1,4 +1,4 @@
-// The encodings of Vega, RDNA2 and RDNA3.
+// The encodings of Vega, RDNA2, RDNA3 and RDNA4. RDNA3.5 has RDNA3's.
 #include "isa/amd/encoding/instruction_set.h"
 
 #include <initializer_list>
@@ -48,7 +48,50 @@ constexpr Respelling kRdna3Spellings[] = {
     {"smin", "min_i32"}, {"umin", "min_u32"}, {"smax", "max_i32"}, {"umax", "max_u32"},
     {"atomic_and", "atomic_and_b32"}, {"atomic_or", "atomic_or_b32"}, {"atomic_xor", "atomic_xor_b32"},
     {"atomic_inc", "atomic_inc_u32"}, {"atomic_dec", "atomic_dec_u32"}};
+
+constexpr Respelling kRdna4Spellings[] = {
+    {" s_add_u32", " s_add_co_u32"}, {" s_sub_u32", " s_sub_co_u32"}, {" s_add_i32", " s_add_co_i32"},
+    {" s_sub_i32", " s_sub_co_i32"}, {"s_addc", "s_add_co_ci"}, {"s_subb", "s_sub_co_ci"}, {"s_addk", "s_addk_co"},
+    {"waitcnt_depctr", "wait_alu"}, {"lds_param", "ds_param"}, {" exp ", " export "}, {"mad_u64", "mad_co_u64"},
+    {"mad_i64", "mad_co_i64"}, {"min_f", "min_num_f"}, {"max_f", "max_num_f"}, {"min3_f", "min3_num_f"},
+    {"max3_f", "max3_num_f"}, {"med3_f", "med3_num_f"}, {"min_rtn_f", "min_num_rtn_f"},
+    {"max_rtn_f", "max_num_rtn_f"}, {"csub", "sub_clamp"}, {"_add ", "_add_uint "}, {"_sub ", "_sub_uint "},
+    {"smin ", "min_int "}, {"umin ", "min_uint "}, {"smax ", "max_int "}, {"umax ", "max_uint "},
+    {"inc ", "inc_uint "}, {"dec ", "dec_uint "}, {"fmin ", "min_flt "}, {"fmax ", "max_flt "}};
 // clang-format on
+
+constexpr CacheBits kScopeBits = {.scope = 50};
+constexpr BufferPositions kRdna4Buffer = {.cache = kScopeBits,
+                                          .offen = 62,
+                                          .idxen = 63,
+                                          .tfe = 22,
+                                          .offset = 72,
+                                          .offset_width = 24,
+                                          .scalar_offset = 0,
+                                          .scalar_offset_width = 7,
+                                          .address = 64,
+                                          .data = 32,
+                                          .descriptor = 43,
+                                          .format = 55,
+                                          .lds = kNoField,
+                                          .untyped = 55};
+
+constexpr ImagePositions rdna4_image(uint8_t unorm, uint8_t tfe, uint8_t lwe) {
+  return {.cache = kScopeBits,
+          .dim = 0,
+          .unorm = unorm,
+          .short_descriptor = 4,
+          .tfe = tfe,
+          .lwe = lwe,
+          .a16 = 6,
+          .d16 = 5,
+          .sampler = 57,
+          .dmask = 22,
+          .data = 32,
+          .descriptor = 43,
+          .first_address = 64,
+          .second_address = 72};
+}
 
 }  // namespace
 
@@ -167,6 +210,46 @@ constexpr InstructionSet kRdna3Instructions = {
              .no_address = 124,
              .scratch_vgpr_enable = 55},
     .respellings = kRdna3Spellings,
+};
+
+constexpr InstructionSet kRdna4Instructions = {
+    .formats = formats({{Smem, {0xfc000000, 0xf4000000, 2, 13, 8}},
+                        {Vop3, {0xfc000000, 0xd4000000, 2, 16, 10}},
+                        {Vop3p, {0xff000000, 0xcc000000, 2, 16, 7}},
+                        {Vinterp, {0xff000000, 0xcd000000, 2, 16, 7}},
+                        {Ldsdir, {0xff000000, 0xce000000, 1, 20, 2}},
+                        {Ds, {0xfc000000, 0xd8000000, 2, 18, 8}},
+                        {Mubuf, {0xfc000000, 0xc4000000, 3, 14, 8}},
+                        {Mtbuf, {0xfc3c0000, 0xc4200000, 3, 14, 4}},
+                        {Mimg, {0xfc000000, 0xd0000000, 3, 14, 8}},
+                        {Vsample, {0xfc000000, 0xe4000000, 3, 14, 8}},
+                        {Global, {0xff000000, 0xee000000, 3, 14, 8}},
+                        {Scratch, {0xff000000, 0xed000000, 3, 14, 8}},
+                        {Flat, {0xff000000, 0xec000000, 3, 14, 8}},
+                        {Exp, {0xfc000000, 0xf8000000, 2}}}),
+    .first_promoted_vop1 = 0x180,
+    .exchanges_m0_and_null = true,
+    .smem = {.cache = {.scope = 21}, .offset_width = 24},
+    .ds = {.gds = 17, .expected_value_last = true, .skips_source_wait = 23},
+    .mubuf = kRdna4Buffer,
+    .mtbuf = kRdna4Buffer,
+    .mimg = rdna4_image(kNoField, 55, kNoField),
+    .vsample = rdna4_image(13, 3, 40),
+    .flat = {.cache = kScopeBits,
+             .offset_width = 24,
+             .lds = kNoField,
+             .no_base = 124,
+             .no_base_in_flat = 124,
+             .no_address = 124,
+             .scratch_vgpr_enable = 49,
+             .offset = 72,
+             .address = 64,
+             .data = 55,
+             .base = 0,
+             .destination = 32,
+             .has_negative_flat_offsets = true},
+    .respellings = kRdna3Spellings,
+    .later_respellings = kRdna4Spellings,
 };
 
 }  // namespace kiln::enc

@@ -4,6 +4,7 @@
 // count bits from the start of the first word; those that vary come from the InstructionSet. A Codec has:
 //   field(position, width, value)          an unsigned value, a bool or an enumerator
 //   optional(position, width, value)       the same, but the position may be kNoField
+//   cleared_by(position, value)            an optional bit that is set unless the value is
 //   signed_field(position, width, value)
 //   bit_of(position, mask, index)          one bit of a mask
 //   operand(position, width, operand)      a source code, of which the field holds the low bits
@@ -39,7 +40,7 @@ class Fields {
   Fields(const Chip& chip, Codec& codec, InstructionType& instruction)
       : chip_(chip), set_(*chip.instruction_set), c_(codec), i_(instruction), op_(info(instruction.opcode)) {}
 
-  // `format` is Vop3 for a promoted instruction.
+  // `format` is Vop3 for a promoted instruction, and may be Vsample.
   void transfer(Format format) {
     switch (format) {
       case Format::Sop2:
@@ -59,7 +60,8 @@ class Fields {
       case Format::Ds: return ds();
       case Format::Mubuf:
       case Format::Mtbuf: return buffer(format);
-      case Format::Mimg: return mimg();
+      case Format::Mimg:
+      case Format::Vsample: return mimg(set_.image(format));
       case Format::Global:
       case Format::Scratch:
       case Format::Flat: return flat();
@@ -90,7 +92,7 @@ class Fields {
 
   void scalar_arithmetic() {
     source(0, 8, 0);
-    source(8, 8, 1);
+    source(8, 8, holds_source(1) ? 1 : 2);
     destination(16, 7);
     if (op_.has(kImmediate)) c_.field(0, 8, i_.immediate);  // A message, in place of the source.
   }
@@ -114,12 +116,17 @@ class Fields {
   }
 
   void scalar_offsets() {
-    c_.signed_field(32, 21, i_.memory.offset);
+    c_.signed_field(32, set_.smem.offset_width, i_.memory.offset);
     source(57, 7, 1);
   }
 
   void cache_bits(CacheBits at) {
-    c_.optional(at.glc, 1, i_.memory.glc);
+    // The lowest bit of an atomic's temporal hint asks for the old value, as glc does elsewhere.
+    const bool has_scope = at.scope != kNoField, hint_has_glc = has_scope && op_.has(kAtomic);
+    const unsigned hint_width = op_.unit == Unit::Smem || hint_has_glc ? 2 : 3;
+    c_.optional(at.scope, 2, i_.memory.scope);
+    c_.optional(has_scope ? at.scope + 2 + hint_has_glc : kNoField, hint_width, i_.memory.temporal);
+    c_.optional(hint_has_glc ? at.scope + 2 : at.glc, 1, i_.memory.glc);
     c_.optional(at.slc, 1, i_.memory.slc);
     c_.optional(at.dlc, 1, i_.memory.dlc);
   }
@@ -240,6 +247,7 @@ class Fields {
     c_.field(8, 2, i_.interpolation.channel);
     c_.field(10, 6, i_.interpolation.attribute);
     c_.field(16, 4, i_.interpolation.wait);
+    c_.cleared_by(set_.ds.skips_source_wait, i_.interpolation.waits_for_memory_sources);
   }
 
   void ds() {
@@ -253,42 +261,44 @@ class Fields {
   void buffer(Format format) {
     if (op_.source_count == 0) return;
     const BufferPositions& at = format == Format::Mtbuf ? set_.mtbuf : set_.mubuf;
-    c_.field(0, 12, i_.memory.offset);
+    c_.field(at.offset, at.offset_width, i_.memory.offset);
     c_.field(at.offen, 1, i_.memory.offen);
     c_.field(at.idxen, 1, i_.memory.idxen);
     c_.field(at.tfe, 1, i_.memory.tfe);
     cache_bits(at.cache);
-    format == Format::Mtbuf ? c_.field(19, 7, i_.memory.format) : c_.unsupported(16);  // A load into LDS.
-    if (i_.memory.offen || i_.memory.idxen) vgpr_source(32, 0);
-    data(40);
-    c_.tuple(48, 5, 2, i_.src[1]);
-    source(56, 8, 2);
+    format == Format::Mtbuf ? c_.field(at.format, 7, i_.memory.format) : c_.unsupported(at.lds);
+    if (format == Format::Mubuf && at.untyped != kNoField) c_.fixed(at.untyped, 1, 1);
+    if (i_.memory.offen || i_.memory.idxen) vgpr_source(at.address, 0);
+    data(at.data);
+    c_.tuple(at.descriptor, 5, 2, i_.src[1]);
+    source(at.scalar_offset, at.scalar_offset_width, 2);
   }
 
-  void mimg() {
-    const ImagePositions& at = set_.mimg;
+  void mimg(const ImagePositions& at) {
     chip_.has(Feature::ImageDimensions) ? c_.field(at.dim, 3, i_.image.dim) : c_.layered(at.dim, i_.image.dim);
-    c_.field(8, 4, i_.image.dmask);
-    c_.field(at.unorm, 1, i_.image.unorm);
+    c_.field(at.dmask, 4, i_.image.dmask);
+    c_.optional(at.unorm, 1, i_.image.unorm);
     cache_bits(at.cache);
     c_.unsupported(at.short_descriptor);
     c_.field(at.tfe, 1, i_.memory.tfe);
-    c_.field(at.lwe, 1, i_.image.lwe);
-    data(40);
-    c_.tuple(48, 5, 2, i_.src[1]);
+    c_.optional(at.lwe, 1, i_.image.lwe);
+    data(at.data);
+    c_.tuple(at.descriptor, 5, 2, i_.src[1]);
     if (op_.has(kSampler)) c_.tuple(at.sampler, 5, 2, i_.src[2]);
     c_.field(at.a16, 1, i_.image.a16);
     c_.field(at.d16, 1, i_.image.d16);
-    c_.image_addresses(i_);
+    c_.image_addresses(at, i_);
   }
 
   void flat() {
-    c_.signed_field(0, set_.flat.offset_width, i_.memory.offset);
-    cache_bits(set_.flat.cache);
-    c_.unsupported(set_.flat.lds);
+    const FlatPositions& at = set_.flat;
+    cache_bits(at.cache);
+    if (op_.source_count == 0) return c_.fixed(at.base, 7, at.no_base);
+    c_.signed_field(at.offset, at.offset_width, i_.memory.offset);
+    c_.unsupported(at.lds);
     c_.flat_address(i_);
-    vgpr_source(40, 2);
-    if (op_.has(kLoad) || i_.memory.glc) destination(56);
+    vgpr_source(at.data, 2);
+    if (op_.has(kLoad) || i_.memory.glc) destination(at.destination);
   }
 
   void exp() {

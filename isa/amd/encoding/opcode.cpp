@@ -87,7 +87,7 @@ std::optional<Opcode> find_mirror_image(Opcode opcode) {
 }  // namespace
 
 constexpr std::array<OpcodeInfo, kOpcodeCount> kOpcodeInfo = {
-#define KILN_OPCODE(name, format, vega, rdna2, rdna3, signature, flags) \
+#define KILN_OPCODE(name, format, vega, rdna2, rdna3, rdna4, signature, flags) \
   describe(#name, Format::format, signature, flags),
 #include "isa/amd/encoding/opcodes.inc"
 #undef KILN_OPCODE

@@ -17,11 +17,12 @@ enum class Opcode : uint16_t {
 inline constexpr size_t kOpcodeCount = static_cast<size_t>(Opcode::exp) + 1;
 
 // A layout of instruction words. Which one an opcode has depends on the chip: see Chip::format.
+// No opcode has Vsample, which is the layout that RDNA4 gives those of Mimg that take a sampler.
 // clang-format off
 enum class Format : uint8_t {
   Sop2, Sopk, Sop1, Sopc, Sopp, Smem,
   Vop2, Vop1, Vopc, Vintrp, Vop3, Vop3p, Vinterp,
-  Ldsdir, Ds, Mubuf, Mtbuf, Mimg, Global, Scratch, Flat, Exp,
+  Ldsdir, Ds, Mubuf, Mtbuf, Mimg, Vsample, Global, Scratch, Flat, Exp,
 };
 // clang-format on
 inline constexpr size_t kFormatCount = static_cast<size_t>(Format::Exp) + 1;

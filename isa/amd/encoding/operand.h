@@ -13,6 +13,7 @@ namespace kiln::enc {
 namespace code {
 inline constexpr uint16_t kFlatScratch = 102;  // A pair, with Feature::FlatScratchSgprs.
 inline constexpr uint16_t kVccLo = 106, kVccHi = 107, kM0 = 124, kNull = 125, kExecLo = 126, kExecHi = 127;
+inline constexpr uint16_t kFirstTrapRegister = 108;  // ttmp0 to ttmp15, which a shader can only read.
 inline constexpr uint16_t kZero = 128, kMinusOne = 193, kMinusSixteen = 208, kFirstFloat = 240, kLastFloat = 248;
 inline constexpr uint16_t kVccz = 251, kExecz = 252, kScc = 253, kLiteral = 255, kFirstVgpr = 256, kNone = 512;
 }  // namespace code
@@ -25,6 +26,7 @@ struct Operand {
   constexpr bool is_none() const { return code == code::kNone; }
   constexpr bool is_vgpr() const { return code >= code::kFirstVgpr && code < code::kNone; }
   constexpr bool is_scalar_register() const { return code < code::kZero; }
+  constexpr bool is_trap_register() const { return code >= code::kFirstTrapRegister && code < code::kM0; }
   constexpr bool is_literal() const { return code == code::kLiteral; }
   constexpr bool is_inline_constant() const {
     return (code >= code::kZero && code <= code::kMinusSixteen) ||
@@ -38,6 +40,7 @@ struct Operand {
 
 constexpr Operand sgpr(unsigned index) { return {static_cast<uint16_t>(index)}; }
 constexpr Operand vgpr(unsigned index) { return {static_cast<uint16_t>(code::kFirstVgpr + index)}; }
+constexpr Operand trap_register(unsigned index) { return sgpr(code::kFirstTrapRegister + index); }
 // For OperandKind::Literal. Elsewhere use constant(): encode refuses a literal whose value has an inline code.
 constexpr Operand literal(uint32_t value) { return {code::kLiteral, value}; }
 

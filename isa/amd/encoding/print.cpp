@@ -44,6 +44,7 @@ std::string operand_text(const Chip& chip, Operand operand, unsigned dwords) {
   }
   if (chip.has(Feature::FlatScratchSgprs) && (operand.code & ~1) == code::kFlatScratch)
     return dwords == 2 ? "flat_scratch" : operand.code & 1 ? "flat_scratch_hi" : "flat_scratch_lo";
+  if (operand.is_trap_register()) return format("ttmp{}", operand.code - code::kFirstTrapRegister);
   if (operand.is_vgpr()) return register_text('v', operand.vgpr_index(), dwords);
   if (!operand.is_inline_constant()) return register_text('s', operand.code, dwords);
   if (operand.code >= code::kFirstFloat) return kFloats[operand.code - code::kFirstFloat];
@@ -95,6 +96,26 @@ std::string dpp_control_text(uint32_t control) {
   if ((control & ~15u) == dpp::kWaveShiftLeft)
     return format("wave_{}:1", name_in({"shl", "rol", "shr", "ror"}, control / 4 % 4));
   return format("{}:{}", name_in(kKinds, (control - dpp::kRowShiftLeft) >> 4), control & 15);
+}
+
+// Empty for the usual one.
+std::string temporal_hint_text(const OpcodeInfo& op, const MemoryFields& memory) {
+  const bool is_regular = memory.temporal == TemporalHint::Regular;
+  if (op.has(kAtomic))
+    return is_regular && !memory.glc ? ""
+                                     : format("th:TH_ATOMIC{}{}", is_regular ? "" : "_NT", memory.glc ? "_RETURN" : "");
+  const char* last_use = memory.scope == Scope::System ? "BYPASS" : op.has(kStore) ? "WB" : "LU";
+  const char* const names[] = {"RT", "NT", "HT", last_use, "NT_RT", "RT_NT", "NT_HT"};
+  return is_regular ? "" : format("th:TH_{}_{}", op.has(kStore) ? "STORE" : "LOAD", name_in(names, memory.temporal));
+}
+
+void respell(std::string& text, std::span<const Respelling> respellings) {
+  for (const auto& [from, to] : respellings) {
+    const size_t at = text.find(from);
+    if (at == std::string::npos) continue;
+    text.replace(at, from.size(), to);
+    return;
+  }
 }
 
 class Printer {
@@ -149,6 +170,12 @@ class Printer {
     }
   }
   void cache_flags() {
+    if (chip_.has(Feature::CacheScopes)) {
+      const std::string hint = temporal_hint_text(op_, i_.memory);
+      flag(!hint.empty(), hint);
+      return flag(i_.memory.scope != Scope::ComputeUnit,
+                  format("scope:SCOPE_{}", name_in({"CU", "SE", "DEV", "SYS"}, i_.memory.scope)));
+    }
     flag(i_.memory.glc, "glc");
     flag(i_.memory.slc, "slc");
     flag(i_.memory.dlc, "dlc");
@@ -187,12 +214,11 @@ class Printer {
         is_short_valu(format_) && (i_.form != Form::Native || has_form(chip_, i_.opcode, Form::Vop3));
     if (has_other_forms || format_ == Format::Vintrp || is_dpp(i_.form)) text_ += name_in(kSuffixes, i_.form);
     if (!writes_only_exec(chip_, op_)) destination(0);
-    name_half(i_.dst[0], 3);
+    text_ += half_suffix(i_.dst[0], op_.destinations[0], 3);
     if (op_.destinations[1].kind == OperandKind::LaneMask) destination(1);
     if (i_.opcode == Opcode::v_interp_mov_f32) operand(name_in({"p10", "p20", "p0"}, i_.interpolation.parameter));
     for (unsigned index = 0; index < 3; ++index) {
       if (shows_source(index)) operand(modified_source(index));
-      name_half(i_.src[index], index);
       if (index == 0 && op_.has(kInterpolates)) attribute();
     }
     flag(i_.interpolation.high, "high");
@@ -204,9 +230,9 @@ class Printer {
     if (is_dpp(i_.form)) dpp();
   }
 
-  // The one opcode whose registers LLVM names by halves.
-  void name_half(Operand operand, unsigned index) {
-    if (i_.opcode == Opcode::v_mov_b16 && operand.is_vgpr()) text_ += i_.modifiers.op_sel >> index & 1 ? ".h" : ".l";
+  const char* half_suffix(Operand operand, OperandShape shape, unsigned index) const {
+    if (!operand.is_vgpr() || !shape.is_16_bit() || !names_halves(chip_, i_)) return "";
+    return i_.modifiers.op_sel >> index & 1 ? ".h" : ".l";
   }
 
   void attribute() { operand(format("attr{}.{}", i_.interpolation.attribute, "xyzw"[i_.interpolation.channel & 3])); }
@@ -220,11 +246,14 @@ class Printer {
   void parameter_load() {
     destination(0);
     attribute();
-    suffix(format("wait_vdst:{}", i_.interpolation.wait));
+    const InterpolationFields& fields = i_.interpolation;
+    suffix(chip_.instruction_set->ds.skips_source_wait == kNoField
+               ? format("wait_vdst:{}", fields.wait)
+               : format("wait_va_vdst:{} wait_vm_vsrc:{:d}", fields.wait, !fields.waits_for_memory_sources));
   }
 
   std::string modified_source(unsigned index) const {
-    std::string text = source_text(index);
+    std::string text = source_text(index) + half_suffix(i_.src[index], op_.sources[index], index);
     if (format_ == Format::Vop3p && !op_.has(kMixed)) return text;
     const bool abs = i_.modifiers.abs >> index & 1;
     if (abs) text = format("|{}|", text);
@@ -235,7 +264,9 @@ class Printer {
 
   void half_selectors() {
     const unsigned bits = i_.modifiers.op_sel, sources = op_.source_count;
-    if (bits == 0 || i_.opcode == Opcode::v_mov_b16) return;
+    // The high half of a scalar has no name.
+    const auto is_named = [&](unsigned index) { return !(bits >> index & 1) || i_.src[index].is_vgpr(); };
+    if (bits == 0 || (names_halves(chip_, i_) && is_named(0) && is_named(1) && is_named(2))) return;
     suffix("op_sel:" +
            (is_permlane(i_.opcode) ? list_text(bits, 2) : list_text((bits & 7) | (bits >> 3) << sources, sources + 1)));
   }
@@ -296,7 +327,8 @@ class Printer {
   std::string image_addresses() const {
     const ImageFields& image = i_.image;
     const unsigned count = std::min<unsigned>(image.address_count, kMaxImageAddresses);
-    if (count == image.address_count && has_consecutive_addresses(image))
+    const bool may_be_tuple = count == 1 || !chip_.instruction_set->mimg.always_scatters();
+    if (may_be_tuple && count == image.address_count && has_consecutive_addresses(image))
       return register_text('v', image.addresses[0], count);
     const unsigned fields = std::min<unsigned>(count, chip_.max_scattered_addresses);
     std::string text = "[";
@@ -324,6 +356,7 @@ class Printer {
   }
 
   void flat() {
+    if (op_.source_count == 0) return cache_flags();
     destination(0);
     source(0);
     if (shows_source(2)) source(2);
@@ -366,12 +399,10 @@ std::string print_dual(const Chip& chip, const Instruction& first, const Instruc
 }
 
 std::string mnemonic(const Chip& chip, Opcode opcode) {
-  std::string text(name(opcode));
-  if (chip.format(opcode) == Format::Mimg) return text;
-  for (const auto& [from, to] : chip.instruction_set->respellings) {
-    if (const size_t at = text.find(from); at != std::string::npos) return text.replace(at, from.size(), to);
-  }
-  return text;
+  std::string text = format(" {} ", name(opcode));
+  if (chip.format(opcode) != Format::Mimg) respell(text, chip.instruction_set->respellings);
+  respell(text, chip.instruction_set->later_respellings);
+  return text.substr(1, text.size() - 2);
 }
 
 }  // namespace kiln::enc

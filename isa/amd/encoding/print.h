@@ -1,4 +1,4 @@
-// Instructions as text, in the syntax of LLVM 19.
+// Instructions as text, in the syntax of LLVM 22.
 #pragma once
 
 #include <cstdint>
@@ -33,8 +33,8 @@ struct Disassembly {
   unsigned undecodable_words = 0;
 };
 
-// A function's body, which llvm-mc assembles to the same words (with -mattr=+wavefrontsize64 for wave64). Whatever
-// would not come back as it is, is written as .long.
+// A function's body, which llvm-mc assembles to the same words (with -mattr=+wavefrontsize64 for wave64, and
+// +real-true16 for RDNA4). Whatever would not come back as it is, is written as .long.
 Disassembly disassemble(const Chip& chip, unsigned wave_size, std::span<const uint32_t> words,
                         const DisassemblyOptions& options = {});
 

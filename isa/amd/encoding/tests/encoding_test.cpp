@@ -87,6 +87,22 @@ TEST(Encode, EachChipRefusesSomethingThatAnotherTakes) {
        kGfx900,
        kGfx1100,
        "scattered"},
+      {{s_add_f32, {sgpr(0)}, {sgpr(1), sgpr(2)}}, kGfx1100, kGfx1151, "lacks this opcode"},
+      {{v_add_f32, {vgpr(0)}, {vgpr(1), sgpr(2)}, 0, Form::Vop3Dpp16}, kGfx1100, kGfx1151, "must be a VGPR"},
+      {{s_mov_b32, {sgpr(0)}, {trap_register(9)}}, kGfx1151, kGfx1201, "out of range"},
+      {{buffer_load_dword, {vgpr(0)}, {off, sgpr(0), constant(0)}}, kGfx1201, kGfx1100, "must be a register"},
+      {{.opcode = global_load_dword, .dst = {vgpr(0)}, .src = {vgpr(0)}, .memory = {.glc = true}},
+       kGfx1201,
+       kGfx1100,
+       "this chip lacks"},
+      {{.opcode = global_load_dword, .dst = {vgpr(0)}, .src = {vgpr(0)}, .memory = {.scope = Scope::Device}},
+       kGfx1100,
+       kGfx1201,
+       "this chip lacks"},
+      {{.opcode = flat_load_dword, .dst = {vgpr(0)}, .src = {vgpr(0)}, .memory = {.offset = -4}},
+       kGfx1100,
+       kGfx1201,
+       "offset"},
   };
   for (const auto& [instruction, refuses, takes, reason] : cases) {
     const char* error = encode(refuses, 64, instruction).error;
@@ -114,6 +130,36 @@ TEST(Encode, PairsObeyTheRulesOfDualIssue) {
     EXPECT_THAT(error ? error : "accepted", testing::HasSubstr(reason));
   }
   EXPECT_THAT(check_dual(kGfx1100, 64, first, cases[0].first), testing::HasSubstr("wave32"));
+}
+
+TEST(Encode, Rdna4PairsMayShareASourceButNotOverwriteOne) {
+  const Instruction first = {v_mul_f32, {vgpr(0)}, {vgpr(4), vgpr(2)}};
+  const Instruction sharing = {v_add_f32, {vgpr(1)}, {vgpr(4), vgpr(2)}};
+  EXPECT_THAT(check_dual(kGfx1100, 32, first, sharing), testing::HasSubstr("bank"));
+  EXPECT_STREQ(check_dual(kGfx1201, 32, first, sharing), nullptr);
+  EXPECT_THAT(check_dual(kGfx1201, 32, first, {v_add_f32, {vgpr(1)}, {vgpr(8), vgpr(3)}}), testing::HasSubstr("bank"));
+
+  const Instruction reader = {v_add_f32, {vgpr(1)}, {vgpr(5), vgpr(0)}};
+  EXPECT_STREQ(check_dual(kGfx1100, 32, first, reader), nullptr);
+  EXPECT_THAT(check_dual(kGfx1201, 32, first, reader), testing::HasSubstr("overwrites"));
+  EXPECT_STREQ(check_dual(kGfx1201, 32, reader, first), nullptr);
+}
+
+TEST(Encode, RefusesWhatOnlyATrapHandlerMayDo) {
+  EXPECT_THAT(check(kGfx1201, 32, {s_mov_b32, {trap_register(9)}, {sgpr(0)}}), testing::HasSubstr("trap handler"));
+  EXPECT_THAT(check(kGfx1201, 32, {s_barrier_signal, {}, {constant(-2)}}), testing::HasSubstr("barrier"));
+}
+
+TEST(Disassemble, GivesTheWordsOfWhatEncodesButLlvmRefuses) {
+  const Encoded rotation = encode(kGfx1100, 32, {v_alignbit_b32, {vgpr(0)}, {vgpr(1), vgpr(1), literal(100000)}});
+  EXPECT_THAT(disassemble(kGfx1100, 32, rotation.span()).text, testing::StartsWith("\t.long"));
+}
+
+TEST(Print, NamesHalvesOnlyWhereOpSelCannotSayThem) {
+  const auto text = [](const Instruction& instruction) { return print(kGfx1201, 32, instruction); };
+  EXPECT_EQ(text({v_add_f16, {vgpr(0)}, {vgpr(1), vgpr(2)}}), "v_add_f16_e32 v0, v1, v2");
+  EXPECT_EQ(text({v_add_f16, {vgpr(0)}, {vgpr(1), vgpr(2)}, 0, Form::Native, {.op_sel = 9}}),
+            "v_add_f16_e32 v0.h, v1.h, v2.l");
 }
 
 TEST(Print, SpellsAnOpcodeAsItsChipDoes) {

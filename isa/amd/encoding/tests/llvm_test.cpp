@@ -39,8 +39,10 @@ class Generator {
     for (unsigned i = 0; i < op.source_count; ++i) result.src[i] = operand(op.sources[i]);
     if (op.tied_source >= 0) result.src[op.tied_source] = result.dst[0];
     if (op.has(kImmediate)) result.immediate = immediate(opcode);
+    if (opcode == Opcode::s_barrier_signal) result.src[0] = constant(kWorkgroupBarrier);
     if (op.unit == Unit::Valu) fill_valu(result);
     if (op.has(kLoad | kStore | kAtomic) || op.unit == Unit::Lds) fill_memory(result);
+    if (chip_.has(Feature::CacheScopes) && (op.unit == Unit::Vmem || op.has(kLoad))) fill_scope(result);
     if (op.unit == Unit::Export) result.exp = {byte(64), coin(), coin(), coin()};
     for (Operand& source : result.src) source = op.unit == Unit::Export && coin() ? Operand{} : source;
     return result;
@@ -54,13 +56,14 @@ class Generator {
 
   int32_t immediate(Opcode opcode) {
     if (opcode == Opcode::s_waitcnt) return pack_waitcnt(chip_, {byte(80), byte(10), byte(80)});
+    if (opcode == Opcode::s_barrier_wait) return static_cast<uint16_t>(kWorkgroupBarrier);
     if (opcode == Opcode::s_sendmsg_rtn_b64) return message::kGetRealTime;
     return static_cast<int32_t>(below(65536)) - (info(opcode).has(kSignedImmediate) ? 32768 : 0);
   }
 
   Operand scalar_register(unsigned dwords) {
-    constexpr Operand kSpecial[] = {kVcc, kVccHi, kExec, kExecHi, kM0, kNull};
-    return below(5) == 0 ? kSpecial[below(6)] : sgpr(below(106) & -std::clamp(dwords, 1u, 4u));
+    constexpr Operand kSpecial[] = {kVcc, kVccHi, kExec, kExecHi, kM0, kNull, trap_register(7)};
+    return below(5) == 0 ? kSpecial[below(7)] : sgpr(below(106) & -std::clamp(dwords, 1u, 4u));
   }
 
   Operand operand(OperandShape shape) {
@@ -101,10 +104,12 @@ class Generator {
     const Format format = chip_.format(result.opcode);
     MemoryFields& memory = result.memory;
     if (format == Format::Ldsdir) {
-      result.interpolation = {.attribute = byte(33), .channel = byte(4), .wait = byte(16)};
+      result.interpolation = {
+          .attribute = byte(33), .channel = byte(4), .wait = byte(16), .waits_for_memory_sources = coin()};
       return;
     }
     memory.offset = op.has(kTwoOffsets) ? below(300) : static_cast<int32_t>(below(9000)) - 4300;
+    if (below(8) == 0) memory.offset *= 2048;
     memory.second_offset = op.has(kTwoOffsets) ? below(300) : 0;
     if (op.unit == Unit::Lds) return;
     memory.glc = coin();
@@ -124,6 +129,14 @@ class Generator {
       memory.idxen = coin();
       memory.format = byte(128);
     }
+  }
+
+  void fill_scope(Instruction& result) {
+    MemoryFields& memory = result.memory;
+    memory.glc &= info(result.opcode).has(kAtomic);
+    memory.slc = memory.dlc = false;
+    memory.scope = Scope(below(4));
+    memory.temporal = TemporalHint(coin() ? below(8) : 0);
   }
 
   void fill_image(Instruction& result) {
@@ -148,7 +161,7 @@ class Generator {
 };
 
 bool has_llvm() {
-  return std::system("llvm-mc-19 --version >/dev/null 2>&1 && llvm-objcopy-19 --version >/dev/null 2>&1") == 0;
+  return std::system("llvm-mc-22 --version >/dev/null 2>&1 && llvm-objcopy-22 --version >/dev/null 2>&1") == 0;
 }
 
 // The words that llvm-mc makes of the text; none if it refuses, in which case it has said why.
@@ -156,9 +169,9 @@ std::vector<uint32_t> assemble(const std::string& text, Target target) {
   const std::string base = fmt::format("{}kiln-encoding-{}", testing::TempDir(), std::random_device()());
   std::ofstream(base + ".s") << text;
   const std::string command = fmt::format(
-      "llvm-mc-19 -triple=amdgcn -mcpu={2} -mattr=+wavefrontsize{1} -filetype=obj {0}.s -o {0}.o && "
-      "llvm-objcopy-19 -O binary --only-section=.text {0}.o {0}.bin",
-      base, target.wave_size, target.chip->name);
+      "llvm-mc-22 -triple=amdgcn -mcpu={2} -mattr=+wavefrontsize{1}{3} -filetype=obj {0}.s -o {0}.o && "
+      "llvm-objcopy-22 -O binary --only-section=.text {0}.o {0}.bin",
+      base, target.wave_size, target.chip->name, target.chip->has(Feature::HalfRegisters) ? ",+real-true16" : "");
   std::vector<uint32_t> words;
   if (std::system(command.c_str()) == 0) {
     words.resize(std::filesystem::file_size(base + ".bin") / 4);
@@ -171,6 +184,7 @@ std::vector<uint32_t> assemble(const std::string& text, Target target) {
 struct Sample {
   std::string text;
   Encoded encoded;
+  bool assembles;
 };
 
 constexpr unsigned kSamplesPerForm = 12, kAttempts = 3000;
@@ -183,8 +197,7 @@ bool collect(std::vector<Sample>& samples, unsigned wanted, auto attempt) {
 }
 
 bool llvm_lacks(const Chip& chip, Opcode opcode, Form form) {
-  return opcode == Opcode::v_swap_b16 || (opcode == Opcode::v_mov_b16 && is_wide(form)) ||
-         (is_dpp(form) && chip.format(opcode) == Format::Vopc && !chip.has(Feature::Vop3Dpp));
+  return is_dpp(form) && chip.format(opcode) == Format::Vopc && !chip.has(Feature::Vop3Dpp);
 }
 
 void sample_every_pair(Target target, Generator& generator, std::vector<Sample>& samples) {
@@ -203,7 +216,9 @@ void sample_every_pair(Target target, Generator& generator, std::vector<Sample>&
                             for (Operand& source : second.src)
                               source = source.is_literal() && shared != first.src.end() ? *shared : source;
                             const Encoded encoded = encode_dual(*target.chip, target.wave_size, first, second);
-                            if (!encoded.error) samples.push_back({print_dual(*target.chip, first, second), encoded});
+                            if (!encoded.error)
+                              samples.push_back({print_dual(*target.chip, first, second), encoded,
+                                                 !assembler_lacks_pair(*target.chip, first, second)});
                           }))
           << name(leader) << " never pairs with " << name(follower);
     }
@@ -223,7 +238,8 @@ std::vector<Sample> sample_every_opcode(Target target) {
                             const Instruction instruction = generator.make(opcode, form);
                             const Encoded encoded = encode(chip, target.wave_size, instruction);
                             if (!encoded.error)
-                              samples.push_back({print(chip, target.wave_size, instruction), encoded});
+                              samples.push_back({print(chip, target.wave_size, instruction), encoded,
+                                                 !assembler_lacks(chip, instruction)});
                           }))
           << name(opcode) << " never encodes in form " << static_cast<int>(form);
     }
@@ -235,7 +251,8 @@ std::vector<Sample> sample_every_opcode(Target target) {
 class EveryOpcode : public testing::TestWithParam<Target> {};
 INSTANTIATE_TEST_SUITE_P(Targets, EveryOpcode,
                          testing::Values(Target{&kGfx900, 64}, Target{&kGfx1030, 32}, Target{&kGfx1030, 64},
-                                         Target{&kGfx1100, 32}, Target{&kGfx1100, 64}),
+                                         Target{&kGfx1100, 32}, Target{&kGfx1100, 64}, Target{&kGfx1151, 32},
+                                         Target{&kGfx1201, 32}, Target{&kGfx1201, 64}),
                          testing::PrintToStringParamName());
 
 TEST_P(EveryOpcode, DecodesToItself) {
@@ -254,8 +271,10 @@ TEST_P(EveryOpcode, DecodesToItself) {
 }
 
 TEST_P(EveryOpcode, AssemblesToTheSameWords) {
-  if (!has_llvm()) GTEST_SKIP() << "needs llvm-mc-19 and llvm-objcopy-19";
-  const std::vector<Sample> samples = sample_every_opcode(GetParam());
+  if (!has_llvm()) GTEST_SKIP() << "needs llvm-mc-22 and llvm-objcopy-22";
+  std::vector<Sample> samples = sample_every_opcode(GetParam());
+  const size_t left_out = std::erase_if(samples, [](const Sample& sample) { return !sample.assembles; });
+  EXPECT_LT(left_out, samples.size() / 50);
   // Each sample gets a slot of its own, so that one of another size does not shift the rest.
   constexpr size_t kSlotWords = 8;
   std::string text;
@@ -273,7 +292,7 @@ TEST_P(EveryOpcode, AssemblesToTheSameWords) {
 }
 
 TEST_P(EveryOpcode, DisassemblyOfRandomWordsAssemblesToThem) {
-  if (!has_llvm()) GTEST_SKIP() << "needs llvm-mc-19 and llvm-objcopy-19";
+  if (!has_llvm()) GTEST_SKIP() << "needs llvm-mc-22 and llvm-objcopy-22";
   std::mt19937 random(GetParam().wave_size);
   std::vector<uint32_t> words(30000);
   const uint32_t branch = encode(*GetParam().chip, 64, {Opcode::s_branch}).words[0];

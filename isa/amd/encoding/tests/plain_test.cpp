@@ -53,7 +53,7 @@ Instruction nearly_plain_instruction(Opcode opcode, std::mt19937& dice) {
 
 TEST(PlainEncoding, AgreesWithTheFullWay) {
   std::mt19937 dice(1);
-  for (const Chip* chip : {&kGfx900, &kGfx1030, &kGfx1100}) {
+  for (const Chip* chip : {&kGfx900, &kGfx1030, &kGfx1100, &kGfx1201}) {
     unsigned accepted = 0;
     for (size_t number = 0; number < kOpcodeCount; ++number) {
       const auto opcode = static_cast<Opcode>(number);
