@@ -7,14 +7,14 @@ kiln_library(kiln_sim
           execute/access.cpp execute/control.cpp execute/cross_lane.cpp execute/float_kernels.cpp
           execute/image.cpp execute/integer_kernels.cpp execute/kernel.cpp execute/lds.cpp
           execute/memory_instructions.cpp execute/operand_rules.cpp execute/plain_valu.cpp execute/port.cpp
-          execute/scalar.cpp execute/step.cpp execute/valu.cpp execute/valu_cycles.cpp
+          execute/scalar.cpp execute/step.cpp execute/synchronisation.cpp execute/valu.cpp execute/valu_cycles.cpp
           execute/valu_plan.cpp hazards/dependencies.cpp hazards/replay.cpp hazards/scattered_addresses.cpp
-          hazards/wait_states.cpp
+          hazards/wait_states.cpp hazards/alu_waits.cpp hazards/export_priority.cpp hazards/scalar_reads.cpp
   LINK kiln_encoding kiln_object kiln_sim_format kiln_sim_texture)
 
 kiln_test(sim_wave_test
   SOURCES tests/chips_test.cpp tests/counters_test.cpp tests/errata_test.cpp tests/instructions_test.cpp
-          tests/rules_test.cpp tests/threads_test.cpp
+          tests/rdna4_test.cpp tests/rules_test.cpp tests/threads_test.cpp
   LINK kiln_sim)
 
 add_subdirectory(graphics)

@@ -25,6 +25,7 @@ unsigned scale_vgprs(const Hardware& hardware, unsigned wave_size, unsigned coun
 
 unsigned allocated_vgprs(const Hardware& hardware, const ShaderConfig& config) {
   if (config.wave_size == 32 && !hardware.has(Trait::Wave32)) throw Fault("this chip lacks wave32");
+  if (config.shared_vgprs > 0 && !hardware.has(Trait::SharedVgprs)) throw Fault("this chip has no shared VGPRs");
   const unsigned requested = (reg::rsrc1::kVgprs.get(config.rsrc1) + 1) * (config.wave_size == 32 ? 8 : 4);
   if (requested > kMaxWaveVgprs) throw Fault("a wave may have at most 256 VGPRs");
   return round_up_to(requested, scale_vgprs(hardware, config.wave_size, hardware.limits.wave64_vgpr_step));

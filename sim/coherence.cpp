@@ -135,11 +135,13 @@ bool Coherence::may_fault(const Wave& wave, Bypass bypass) const {
   const bool has_two_caches = group.shader.config.wgp_mode;
   if (!has_two_caches && wave.gpu.hardware.has(Trait::OrderedComputeUnit)) return;
   if (group.wave(writer).sharing.memory.contains(write.sequence)) {
-    throw Fault("reads a store for which another wave did not wait before s_barrier: needs vscnt(0)");
+    throw Fault("reads a store for which another wave did not wait before s_barrier: needs " +
+                wave.waits.wait_for_stores());
   }
-  if (stale_in_l0 && has_two_caches)
-    throw Fault(
-        "reads what another wave wrote through a cache that may be stale: needs glc or buffer_gl0_inv in WGP mode");
+  if (!stale_in_l0 || !has_two_caches) return;
+  const std::string cure =
+      wave.gpu.hardware.has(Trait::CacheScopes) ? "scope:SCOPE_SE or global_inv" : "glc or buffer_gl0_inv";
+  throw Fault("reads what another wave wrote through a cache that may be stale: needs " + cure + " in WGP mode");
 }
 
 void Coherence::scalar_load(uint64_t address, unsigned dwords) {

@@ -35,12 +35,14 @@ struct UnfinishedStores {
 // The caches that a load does not look in.
 struct Bypass {
   Bypass(const Hardware& hardware, const enc::MemoryFields& memory)
-      : l0(memory.glc), l1(hardware.has(Trait::DlcBypassesL1) ? memory.dlc : memory.glc) {}
+      : l0(memory.glc || memory.scope > enc::Scope::ComputeUnit),
+        l1((hardware.has(Trait::DlcBypassesL1) ? memory.dlc : memory.glc) || memory.scope >= enc::Scope::Device) {}
 
   bool l0, l1;
 };
 
 inline const char* coherent_load_flags(const Hardware& hardware) {
+  if (hardware.has(Trait::CacheScopes)) return "scope:SCOPE_DEV";
   return hardware.has(Trait::DlcBypassesL1) ? "glc and dlc" : "glc";
 }
 

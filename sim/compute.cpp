@@ -44,6 +44,7 @@ ShaderConfig read_config(const Gpu& gpu) {
 
 // Bits 11:6 order the waves for appends, and so count them in a dispatch that has no ordered appends.
 uint32_t group_info(const Wave& wave) {
+  if (wave.gpu.hardware.has(Trait::GroupIdsInTrapRegisters)) return wave.group.wave_count() | wave.index << 6;
   const uint32_t wave_id = wave.gpu.hardware.has(Trait::WaveIdInGroupInfo) ? wave.index : 0;
   return wave.group.wave_count() | wave.index << 6 | wave_id << 20 | uint32_t{wave.index == 0} << 31;
 }
@@ -99,7 +100,9 @@ class Launcher {
     std::ranges::copy(user_data_, wave.scalars.begin());
     unsigned next = user_data_.size();
     const reg::Field enables[] = {kTgidXEn, kTgidYEn, kTgidZEn};
-    for (unsigned axis = 0; axis < 3; ++axis) {
+    const bool uses_trap_registers = wave.gpu.hardware.has(Trait::GroupIdsInTrapRegisters);
+    if (uses_trap_registers) set_trap_registers(wave, position);
+    for (unsigned axis = 0; axis < 3 && !uses_trap_registers; ++axis) {
       if (enables[axis].get(rsrc2_)) wave.set_sgpr(next++, first_group_[axis] + position[axis]);
     }
     if (kTgSizeEn.get(rsrc2_)) wave.set_sgpr(next++, group_info(wave));
@@ -108,6 +111,15 @@ class Launcher {
     if (next < 16 && wave.size == 32 && wave.gpu.hardware.has(Trait::FewLaunchSgprsErratum) &&
         wave.gpu.options.unconfirmed_errata)
       throw Fault("a compute wave32 must start with at least 16 user and system SGPRs");
+  }
+
+  // The rest of ttmp8 is for debuggers.
+  void set_trap_registers(Wave& wave, const Triple& position) const {
+    const auto id = [&](unsigned axis) { return first_group_[axis] + position[axis]; };
+    const bool has_z = reg::rsrc2_cs::kTgidZEn.get(rsrc2_), has_y = has_z || reg::rsrc2_cs::kTgidYEn.get(rsrc2_);
+    if (has_y) wave.set_sgpr(enc::trap_register(7).code, (id(1) & 0xffff) | (has_z ? id(2) << 16 : 0));
+    wave.scalars[enc::trap_register(8).code] = {wave.index << 25 | uint32_t{has_y} << 30, ~(0x3fu << 25)};
+    wave.set_sgpr(enc::trap_register(9).code, id(0));
   }
 
   void set_lanes(Wave& wave) const {

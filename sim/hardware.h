@@ -2,6 +2,7 @@
 // compiler's enc::Chip, so that a feature which the compiler forgets is still checked.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 
@@ -12,13 +13,24 @@ enum class Trait : uint8_t {
   // Instructions.
   Wave32,
   DualIssue,
-  HalfResultsFillDword,  // A 16-bit result of VOP1 or VOP2 clears the high half.
-  PermuteSpansWave,      // ds_permute and ds_bpermute reach all 64 lanes.
-  LargeVgprFile,         // Half as many registers again, allocated in steps that are as much larger.
+  DualSharesPorts,             // A pair may read one VGPR twice through a port, and two moves use different ports.
+  PackedFmacRepeatsConstants,  // v_pk_fmac_f16 sees an inline constant in both halves.
+  FixedFloatModes,             // No IEEE and DX10_CLAMP bits: omod always applies, and clamp takes NaN to 0.
+  WideClock,                   // SHADER_CYCLES has 64 bits, not 20.
+  HalfResultsFillDword,        // A 16-bit result of VOP1 or VOP2 clears the high half.
+  PermuteSpansWave,            // ds_permute and ds_bpermute reach all 64 lanes.
+  LargeVgprFile,               // Half as many registers again, allocated in steps that are as much larger.
+  SharedVgprs,
 
   // Memory.
   OrderedComputeUnit,      // Within one, a load sees earlier stores that have not finished.
   StoreCounter,            // Stores count on vscnt, not on vmcnt.
+  SplitCounters,           // Samples count on samplecnt, and scalar loads and messages on kmcnt.
+  UnorderedLoadResults,    // Vector loads count down in order, but write their VGPRs in any.
+  PointSamplesAsLoads,     // image_sample, _l and _lz may take the way of loads, and overtake other samples.
+  CacheScopes,             // A scope, in place of glc and dlc, says which caches an access passes by.
+  DenormalsInAtomics,      // Float atomics in memory flush nothing.
+  WholeScalarElements,     // A scalar buffer load gives 0 for a dword of which only a part is in bounds.
   LoadsHoldInactiveLanes,  // A pending load holds its whole VGPR.
   OptionalLoadOrder,       // Loads and samples return in order only with MEM_ORDERED.
   DlcBypassesL1,           // A coherent load needs dlc besides glc.
@@ -39,6 +51,7 @@ enum class Trait : uint8_t {
   TessFactorMessage,
   HullWaveIndex,
   PackedLocalIds,
+  GroupIdsInTrapRegisters,
   WaveIdInGroupInfo,     // Bits 24:20 of a compute wave's group info.
   PrimitiveGroupBreaks,  // GE_CNTL has BREAK_PRIMGRP_AT_EOI, in place of BREAK_WAVE_AT_EOI.
   ExportFlags,           // compr and vm, and the null target.
@@ -50,6 +63,10 @@ enum class Trait : uint8_t {
   // Hazards and errata. docs/internals/simulator.md and docs/internals/simulator-graphics.md state each.
   WaitStates,
   DependencyHazards,
+  TranscendentalUseHazard,
+  ParameterLoadHazards,
+  ScalarReadHazard,
+  DualOverwriteHazard,
   NopEndsPermlaneHazard,
   ScatteredAddressesAfterExecHazard,
   ShiftedVertexInputsErratum,
@@ -64,6 +81,8 @@ enum class Trait : uint8_t {
   BrokenDualQuad,
   ExportConflictErratum,
   GroupPerInvocationErratum,
+  ExportPriorityErratum,
+  AttributeRingWaitErratum,
 
   Count,
 };
@@ -100,9 +119,9 @@ inline constexpr unsigned kMaxWaveVgprs = 256, kMaxWorkgroupLanes = 1024, kMaxLd
 struct Hardware {
   std::string_view name;
   Limits limits;
-  uint64_t traits = 0;  // A bit for each.
+  std::array<bool, static_cast<size_t>(Trait::Count)> traits{};
 
-  constexpr bool has(Trait trait) const { return traits >> static_cast<unsigned>(trait) & 1; }
+  constexpr bool has(Trait trait) const { return traits[static_cast<size_t>(trait)]; }
 };
 
 // For a name such as "gfx1030". Throws a Fault for a chip that the simulator does not know.

@@ -11,7 +11,24 @@
 namespace kiln::sim {
 namespace {
 
-constexpr size_t kEventCount = static_cast<size_t>(Event::ParameterLoad) + 1;
+// Those whose operations may hold registers.
+constexpr Counter kHoldingCounters[] = {Counter::Vm, Counter::Exp, Counter::Lgkm, Counter::Sample, Counter::Km};
+
+Counter find_counter(const Hardware& hardware, Event event) {
+  const bool is_split = hardware.has(Trait::SplitCounters);
+  switch (event) {
+    case Event::VectorLoad: return Counter::Vm;
+    case Event::Sample:
+    case Event::PointSample: return is_split ? Counter::Sample : Counter::Vm;
+    case Event::ScratchStore:
+    case Event::VectorStore: return hardware.has(Trait::StoreCounter) ? Counter::Vs : Counter::Vm;
+    case Event::ScalarLoad:
+    case Event::Message: return is_split ? Counter::Km : Counter::Lgkm;
+    case Event::Lds:
+    case Event::Flat: return Counter::Lgkm;
+    default: return Counter::Exp;
+  }
+}
 
 // Operations for which this gives the same number finish in order among themselves.
 size_t order_of(Event event) { return event <= Event::VectorStore ? 0 : static_cast<size_t>(event); }
@@ -47,21 +64,26 @@ std::string register_name(unsigned code) {
 }  // namespace
 
 Waits::Waits(const Hardware& hardware)
-    : limits_{63, 7, static_cast<uint8_t>(hardware.limits.lgkm_count), 63},
-      store_counter_(hardware.has(Trait::StoreCounter) ? Counter::Vs : Counter::Vm),
-      always_held_(hardware.has(Trait::LoadsHoldInactiveLanes) ? ~LaneMask{0} : 0) {}
+    : hardware_(hardware),
+      limits_{63, 7, static_cast<uint8_t>(hardware.limits.lgkm_count), 63, 63, 31},
+      store_counter_(find_counter(hardware, Event::VectorStore)),
+      always_held_(hardware.has(Trait::LoadsHoldInactiveLanes) ? ~LaneMask{0} : 0) {
+  for (size_t i = 0; i < kEventCount; ++i) counter_of_[i] = find_counter(hardware, static_cast<Event>(i));
+}
 
 void Waits::reset() {
-  for (Counter counter : {Counter::Vm, Counter::Exp, Counter::Lgkm, Counter::Vs}) wait(counter, 0);
+  wait(CounterWaits{.counts = {}});
   issued_ = {};
   now_ = {};
 }
 
-[[gnu::flatten]] void Waits::issue(Event event, RegisterRange result, LaneMask lanes) {
+[[gnu::flatten]] void Waits::issue(Event event, RegisterRange result, LaneMask lanes, Halves halves) {
   const RegisterBrief brief = brief_of(result);
-  if (may_hold(brief)) check_overwrite_by_load(event, result, lanes);
+  if (may_hold(brief)) check_overwrite_by_load(event, result, lanes, halves);
   const auto start = [&](Counter counter) {
     Operation& operation = push(counter, event, lanes | always_held_);
+    operation.active = lanes;
+    operation.halves = halves;
     operation.due = due_after(now_, event, lanes);
     operation.registers[0] = result;
     operation.brief = brief;
@@ -69,10 +91,8 @@ void Waits::reset() {
     mark_range(loading_, result, lanes | always_held_, true);
     wait(counter, limits_[index(counter)]);
   };
-  if (event == Event::ScalarLoad) return start(Counter::Lgkm);
-  const bool is_vector = event <= Event::VectorStore;
-  if (is_vector || event == Event::Flat) start(result.count > 0 ? Counter::Vm : store_counter_);
-  if (!is_vector) start(event == Event::ParameterLoad ? Counter::Exp : Counter::Lgkm);
+  if (event == Event::Flat) start(result.count > 0 ? Counter::Vm : store_counter_);
+  start(counter_of(event));
 }
 
 void Waits::issue_export(Event event, const std::array<enc::Operand, 4>& sources, LaneMask lanes) {
@@ -140,9 +160,7 @@ void Waits::mark(const Operation& operation, bool held) {
       held |= operation.brief;
     }
   };
-  hold_again(Counter::Vm);
-  hold_again(Counter::Exp);
-  hold_again(Counter::Lgkm);
+  for (const Counter other : kHoldingCounters) hold_again(other);
   held_ = held;
 }
 
@@ -152,18 +170,34 @@ UnfinishedStores Waits::unfinished(Counter counter, Event event) const {
   return {oldest == pending.end() ? issued(counter) : oldest->sequence - 1, issued(counter)};
 }
 
-// A load may overwrite the result of an earlier one of the same kind, because they return in order.
-[[gnu::noinline]] void Waits::check_overwrite_by_load(Event event, RegisterRange result, LaneMask lanes) const {
+// A load may overwrite the result of an earlier one of the same kind if they write in order. If not, the two must fill
+// different lanes or different halves of the register.
+bool Waits::may_overwrite(const Operation& earlier, Event event, LaneMask lanes, Halves halves) const {
+  if (earlier.event != event || !is_ordered(event)) return false;
+  const bool is_unordered =
+      event == Event::PointSample || (event <= Event::Sample && hardware_.has(Trait::UnorderedLoadResults));
+  const bool share_a_half = (static_cast<unsigned>(earlier.halves) & static_cast<unsigned>(halves)) != 0;
+  return !is_unordered || !share_a_half || (earlier.active & lanes) == 0;
+}
+
+[[gnu::noinline]] void Waits::check_overwrite_by_load(Event event, RegisterRange result, LaneMask lanes,
+                                                      Halves halves) const {
   for (unsigned code = result.first; result.contains(code); ++code) {
     if (exporting_[code] & lanes) fail("overwrites", code, lanes);
     if (!(loading_[code] & lanes)) continue;
-    for (Counter counter : {Counter::Vm, Counter::Exp, Counter::Lgkm}) {
+    for (Counter counter : kHoldingCounters) {
       for (const Operation& earlier : pending_[index(counter)]) {
         const bool collides = earlier.registers[0].contains(code) && (earlier.lanes & lanes);
-        if (collides && (earlier.event != event || !is_ordered(event))) fail("overwrites", code, lanes);
+        if (collides && !may_overwrite(earlier, event, lanes, halves)) fail("overwrites", code, lanes);
       }
     }
   }
+}
+
+std::string Waits::name_of(Counter counter) const {
+  constexpr const char* kNames[] = {"vmcnt", "expcnt", "lgkmcnt", "vscnt"};
+  constexpr const char* kSplitNames[] = {"loadcnt", "expcnt", "dscnt", "storecnt", "samplecnt", "kmcnt"};
+  return hardware_.has(Trait::SplitCounters) ? kSplitNames[index(counter)] : kNames[index(counter)];
 }
 
 void Waits::fail(const char* verb, unsigned code, LaneMask lanes) const {
@@ -177,9 +211,7 @@ void Waits::fail(const char* verb, unsigned code, LaneMask lanes) const {
     });
   };
   throw Fault(fmt::format("{} {} while a load to it is pending: needs a wait for {}", verb, register_name(code),
-                          held_on(Counter::Vm)    ? "vmcnt"
-                          : held_on(Counter::Exp) ? "expcnt"
-                                                  : "lgkmcnt"));
+                          name_of(*std::ranges::find_if(kHoldingCounters, held_on))));
 }
 
 }  // namespace kiln::sim

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "isa/amd/encoding/operand.h"
@@ -13,11 +14,22 @@
 
 namespace kiln::sim {
 
-enum class Counter : uint8_t { Vm, Exp, Lgkm, Vs };
+// The last two come with Trait::SplitCounters, where Vm is called loadcnt, Lgkm dscnt and Vs storecnt.
+enum class Counter : uint8_t { Vm, Exp, Lgkm, Vs, Sample, Km };
+inline constexpr size_t kCounterCount = static_cast<size_t>(Counter::Km) + 1;
+
+// What an instruction leaves outstanding on each counter.
+struct CounterWaits {
+  std::array<uint8_t, kCounterCount> counts = {0xff, 0xff, 0xff, 0xff, 0xff, 0xff};
+
+  uint8_t& operator[](Counter counter) { return counts[static_cast<size_t>(counter)]; }
+  uint8_t operator[](Counter counter) const { return counts[static_cast<size_t>(counter)]; }
+};
 
 enum class Event : uint8_t {
   VectorLoad,
   Sample,
+  PointSample,  // See Trait::PointSamplesAsLoads.
   ScratchStore,
   VectorStore,
   Lds,
@@ -26,9 +38,15 @@ enum class Event : uint8_t {
   Flat,
   ColorExport,
   PositionExport,
+  PrimitiveExport,
+  DualSourceExport,
   ParameterExport,
   ParameterLoad,
 };
+inline constexpr size_t kEventCount = static_cast<size_t>(Event::ParameterLoad) + 1;
+
+// The halves of its VGPR that a load fills, as bits.
+enum class Halves : uint8_t { Low = 1, High = 2, Both = 3 };
 
 // Registers by their source codes.
 struct RegisterRange {
@@ -61,12 +79,17 @@ class Waits {
   void reset();
 
   // Starts an operation that will write those lanes of `result`. Stores have none.
-  void issue(Event event, RegisterRange result = {}, LaneMask lanes = ~LaneMask{0});
+  void issue(Event event, RegisterRange result = {}, LaneMask lanes = ~LaneMask{0}, Halves halves = Halves::Both);
   // Starts an export, which reads these VGPRs and EXEC late.
   void issue_export(Event event, const std::array<enc::Operand, 4>& sources, LaneMask lanes);
   void wait(Counter counter, unsigned outstanding) {
     if (pending_[static_cast<size_t>(counter)].size() > outstanding) finish(counter, outstanding);
   }
+  void wait(const CounterWaits& waits) {
+    for (size_t i = 0; i < kCounterCount; ++i) wait(static_cast<Counter>(i), waits.counts[i]);
+  }
+  // For a flat access, which also counts on one of the vector counters, that of its LDS part.
+  Counter counter_of(Event event) const { return counter_of_[static_cast<size_t>(event)]; }
 
   bool may_hold(RegisterBrief registers) const { return (held_ & registers) != 0; }
   void check_read(RegisterRange range, LaneMask lanes) const {
@@ -95,14 +118,17 @@ class Waits {
     return unfinished_stores(event).contains(issued_stores());
   }
   // Such as "vscnt(0)".
-  const char* wait_for_stores() const { return store_counter_ == Counter::Vs ? "vscnt(0)" : "vmcnt(0)"; }
+  std::string wait_for_all(Counter counter) const { return name_of(counter) + "(0)"; }
+  std::string wait_for_stores() const { return wait_for_all(store_counter_); }
 
  private:
   struct Operation {
     Event event;
+    Halves halves;
     uint32_t sequence;
     RoundTrips due;
-    LaneMask lanes;
+    LaneMask lanes;   // Those that it holds.
+    LaneMask active;  // And those that it writes.
     RegisterBrief brief;
     std::array<RegisterRange, 5> registers;
   };
@@ -112,15 +138,19 @@ class Waits {
   void hold(Counter counter, const Operation& operation);
   void finish(Counter counter, unsigned outstanding);
   void mark(const Operation& operation, bool held);
-  void check_overwrite_by_load(Event event, RegisterRange result, LaneMask lanes) const;
+  void check_overwrite_by_load(Event event, RegisterRange result, LaneMask lanes, Halves halves) const;
+  bool may_overwrite(const Operation& earlier, Event event, LaneMask lanes, Halves halves) const;
+  std::string name_of(Counter counter) const;
   [[noreturn]] void fail(const char* verb, unsigned code, LaneMask lanes) const;
 
-  std::array<uint8_t, 4> limits_;
+  const Hardware& hardware_;
+  std::array<uint8_t, kCounterCount> limits_;
+  std::array<Counter, kEventCount> counter_of_;
   Counter store_counter_;
   LaneMask always_held_;  // By a load, whether active or not.
-  std::array<std::vector<Operation>, 4> pending_;
-  std::array<uint32_t, 4> issued_{};
-  std::array<bool, 4> in_order_{};  // Whether all that is pending on a counter is known to finish in order.
+  std::array<std::vector<Operation>, kCounterCount> pending_;
+  std::array<uint32_t, kCounterCount> issued_{};
+  std::array<bool, kCounterCount> in_order_{};  // Whether all that is pending on a counter is known to finish in order.
   RegisterBrief held_ = 0;
   RoundTrips now_;
   std::array<LaneMask, enc::code::kNone> loading_{};

@@ -49,6 +49,7 @@ void Wave::reset() {
   scc = {0, 1};
   mode = {reg::rsrc1::kFloatMode.get(config.rsrc1) | reg::rsrc1::kDx10Clamp.get(config.rsrc1) << 8 |
           reg::rsrc1::kIeeeMode.get(config.rsrc1) << 9};
+  if (gpu.hardware.has(Trait::FixedFloatModes)) mode = {reg::rsrc1::kFloatMode.get(config.rsrc1), true};
   flat_scratch.fill(kUndefinedWord);
   if (gpu.hardware.has(Trait::ScratchBaseAtLaunch)) {
     const WideWord base = {kScratchRing + scratch_offset()};
@@ -73,6 +74,21 @@ uint32_t Wave::scratch_offset() const {
 }
 
 uint32_t Wave::number() const { return group.first_wave + index; }
+
+UnfinishedWrites Wave::unfinished_writes() const {
+  UnfinishedWrites writes = {waits.unfinished(Counter::Lgkm, Event::Lds), waits.unfinished_stores()};
+  // In CU mode, the group's accesses share one queue for LDS and one for memory, and keep their order once in it.
+  if (!group.shader.config.wgp_mode) {
+    writes.lds.finished = std::max(writes.lds.finished, sharing.lds_sent);
+    writes.memory.finished = std::max(writes.memory.finished, sharing.stores_sent);
+  }
+  // The others may have passed the barrier as soon as this wave signalled, so nothing that it finished later counts.
+  if (const auto& signal = sharing.at_signal) {
+    writes.lds.finished = signal->lds.finished;
+    writes.memory.finished = signal->memory.finished;
+  }
+  return writes;
+}
 
 [[gnu::flatten]] void Wave::write_vgpr(unsigned number, const Row& row, LaneMask lanes) {
   Row& to = vgprs[number];

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "isa/amd/encoding/operand.h"
@@ -24,14 +25,23 @@ enum class Rounding : uint8_t { NearestEven, Up, Down, TowardZero };
 
 // The MODE register. f16 and f64 share their settings.
 struct FloatMode {
+  static constexpr uint32_t kKeepsOutputDenormals = 0xa0, kKeepsAllDenormals = 0xf0;
+
   uint32_t bits = 0;
+  bool is_fixed = false;  // See Trait::FixedFloatModes.
 
   Rounding rounding(bool single) const { return static_cast<Rounding>(bits >> (single ? 0 : 2) & 3); }
   bool keeps_input_denormals(bool single) const { return bits >> (single ? 4 : 6) & 1; }
   bool keeps_output_denormals(bool single) const { return bits >> (single ? 5 : 7) & 1; }
   bool rounds_to_even() const { return (bits & 0xf) == 0; }
-  bool dx10_clamp() const { return bits >> 8 & 1; }
-  bool ieee() const { return bits >> 9 & 1; }
+  bool dx10_clamp() const { return is_fixed || (bits >> 8 & 1); }
+  bool ignores_omod(bool single) const { return !is_fixed && (keeps_output_denormals(single) || (bits >> 9 & 1)); }
+};
+
+// A wave's writes that others cannot yet be sure to see.
+struct UnfinishedWrites {
+  UnfinishedStores lds;
+  UnfinishedStores memory;
 };
 
 class Wave {
@@ -52,6 +62,9 @@ class Wave {
 
   // Among all waves of the draw or dispatch.
   uint32_t number() const;
+
+  // As the other waves of its group see them.
+  UnfinishedWrites unfinished_writes() const;
 
   LaneMask all_lanes() const { return first_lanes(size); }
   WideWord read_pair(unsigned code) const { return join(scalars[code], scalars[code + 1]); }
@@ -103,7 +116,8 @@ class Wave {
   struct Sharing {
     UnfinishedStores lds;  // Both as they were at the last barrier.
     UnfinishedStores memory;
-    uint32_t lds_sent = 0, stores_sent = 0;  // The last of each whose sources a wait has seen read.
+    uint32_t lds_sent = 0, stores_sent = 0;     // The last of each whose sources a wait has seen read.
+    std::optional<UnfinishedWrites> at_signal;  // From s_barrier_signal until the barrier lets the wave pass.
     uint64_t l0_invalidated = 0;
     uint64_t l1_invalidated = 0;
     uint64_t volatile_lines_invalidated = 0;

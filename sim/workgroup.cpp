@@ -129,14 +129,10 @@ void Workgroup::release_barrier() {
   has_unfinished_lds = has_unfinished_stores = false;
   for (unsigned i = 0; i < wave_count_; ++i) {
     Wave& arrived = wave(i);
-    arrived.sharing.lds = arrived.waits.unfinished(Counter::Lgkm, Event::Lds);
-    arrived.sharing.memory = arrived.waits.unfinished_stores();
-    // In CU mode, the group's accesses share one queue for LDS and one for memory, and keep their order once in it.
-    if (!shader.config.wgp_mode) {
-      Wave::Sharing& sharing = arrived.sharing;
-      sharing.lds.finished = std::max(sharing.lds.finished, sharing.lds_sent);
-      sharing.memory.finished = std::max(sharing.memory.finished, sharing.stores_sent);
-    }
+    const UnfinishedWrites writes = arrived.unfinished_writes();
+    arrived.sharing.lds = writes.lds;
+    arrived.sharing.memory = writes.memory;
+    arrived.sharing.at_signal.reset();
     has_unfinished_lds |= wave_count_ > 1 && !arrived.sharing.lds.empty();
     has_unfinished_stores |= !arrived.sharing.memory.empty();
     if (arrived.status == Wave::Status::AtBarrier) arrived.status = Wave::Status::Running;

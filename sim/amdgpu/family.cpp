@@ -44,7 +44,8 @@ constexpr std::pair<std::string_view, Family> kChips[] = {{"gfx900", kVega},
                                                           {"gfx1033", with_backends(kRdna2, 2)},
                                                           {"gfx1100", kRdna3},
                                                           {"gfx1102", with_backends(kRdna3, 8)},
-                                                          {"gfx1103", with_backends(kRdna3, 4)}};
+                                                          {"gfx1103", with_backends(kRdna3, 4)},
+                                                          {"gfx1150", with_backends(kRdna3, 4)}};
 
 }  // namespace
 

@@ -26,6 +26,8 @@ inline const uint32_t* address_row(const Wave& wave, enc::Operand operand, unsig
   return require_defined(wave.vgprs[operand.vgpr_index() + dword], wave.exec(), "an address").values.data();
 }
 
+// The sum of a lane's offset and the instruction's wraps at 2^32. The later dwords of a wide access do not: they lie
+// beyond any buffer, and not at its start.
 class BufferAddressing {
  public:
   BufferAddressing(const Wave& wave, const enc::Instruction& instruction)
@@ -97,7 +99,7 @@ class BufferAddressing {
   }
   RawAddresses raw_addresses(uint32_t byte, uint32_t size) const {
     const int64_t bytes = reg::buffer::kNumRecords.get(descriptor_);
-    return {buffer_base(descriptor_) + scalar_offset_, bytes - size - scalar_offset_, offset_ + byte, offsets_};
+    return {buffer_base(descriptor_) + scalar_offset_ + byte, bytes - size - scalar_offset_ - byte, offset_, offsets_};
   }
 
   void locate_records(LaneMask lanes, uint32_t byte, uint32_t size, auto visit) const {
@@ -109,8 +111,10 @@ class BufferAddressing {
     const unsigned interleave_shift = element_ ? 3 + kIndexStride.get(descriptor_) : 0;
     const uint32_t within_group = (1u << interleave_shift) - 1, within_element = element_ ? element_ - 1 : 0;
     for_each_lane(lanes, [&](unsigned lane) {
-      const uint32_t index = indices_[lane] + lane_step * lane, offset = offsets_[lane] + offset_ + byte;
-      const uint64_t group = ((index >> interleave_shift) * stride + (offset & ~within_element)) << interleave_shift;
+      const uint32_t index = indices_[lane] + lane_step * lane, start = offsets_[lane] + offset_;
+      const uint64_t offset = uint64_t{start} + byte;
+      const uint64_t group = ((index >> interleave_shift) * stride + (offset & ~uint64_t{within_element}))
+                             << interleave_shift;
       const uint64_t position =
           group + uint64_t{index & within_group} * element_ + (offset & within_element) + scalar_offset_;
       const bool in_bounds = check_ == OobSelect::Raw ? position + size <= records

@@ -1,4 +1,4 @@
-// Branches, waits, barriers, modes, messages and exports.
+// Branches, modes, messages and exports.
 #include <algorithm>
 #include <utility>
 
@@ -12,13 +12,6 @@ namespace {
 using enum enc::Opcode;
 
 void nothing(Wave&, Step&) {}
-
-// The hazard watches make more of it.
-void wait_for_dependencies(Wave& wave, Step& step) {
-  if (step.instruction.immediate & enc::depctr::kMemorySources) return;
-  wave.sharing.lds_sent = wave.waits.issued(Counter::Lgkm);
-  wave.sharing.stores_sent = wave.waits.issued_stores();
-}
 
 void branch(Wave& wave, Step& step) {
   if (!step.target) step.target = &wave.group.shader.step_at(step.end + int64_t{4} * step.instruction.immediate);
@@ -44,25 +37,13 @@ void call(Wave& wave, Step& step) {
 }
 
 void end_program(Wave& wave, Step& step) {
+  if (wave.sharing.at_signal) throw Fault("the wave ends between s_barrier_signal and s_barrier_wait");
   if (wave.group.hooks) wave.group.hooks->on_end(wave);
   wave.gpu.counters.round_trips += wave.waits.round_trips().all;
   wave.gpu.counters.vector_round_trips += wave.waits.round_trips().vector;
   wave.waits.reset();
   wave.status = Wave::Status::Ended;
   wave.next = &step;
-}
-
-void wait_for_all(Wave& wave, Step& step) {
-  const enc::WaitCounts counts = step.counts;
-  wave.waits.wait(Counter::Vm, counts.vm);
-  wave.waits.wait(Counter::Exp, counts.exp);
-  wave.waits.wait(Counter::Lgkm, counts.lgkm);
-}
-
-template <Counter Which>
-void wait_for(Wave& wave, Step& step) {
-  if (step.instruction.src[0] != enc::kNull) throw Fault("a count in an SGPR is not simulated");
-  wave.waits.wait(Which, step.instruction.immediate);
 }
 
 void begin_clause(Wave& wave, Step& step) {
@@ -109,12 +90,17 @@ void set_register(Wave& wave, Step& step) {
   half = which.field.insert(half, word);
 }
 
+uint32_t read_register(const Wave& wave, unsigned id) {
+  const bool has_wide_clock = wave.gpu.hardware.has(Trait::WideClock);
+  if (id == enc::hwreg::kMode) return wave.mode.bits;
+  if (id == enc::hwreg::kShaderCycles) return wave.executed & low_bits(has_wide_clock ? 32 : 20);
+  if (id == enc::hwreg::kShaderCyclesHigh && has_wide_clock) return wave.executed >> 32;
+  throw Fault("this register is not simulated");
+}
+
 void get_register(Wave& wave, Step& step) {
   const HardwareRegister which(step.instruction.immediate);
-  if (which.id != enc::hwreg::kMode && which.id != enc::hwreg::kShaderCycles)
-    throw Fault("this register is not simulated");
-  const uint32_t value = which.id == enc::hwreg::kMode ? wave.mode.bits : wave.executed & low_bits(20);
-  wave.write_scalar(step.instruction.dst[0], 1, {which.field.extract(value)});
+  wave.write_scalar(step.instruction.dst[0], 1, {which.field.extract(read_register(wave, which.id))});
 }
 
 StageHooks& hooks_of(Wave& wave) {
@@ -124,7 +110,7 @@ StageHooks& hooks_of(Wave& wave) {
 
 void deallocate_vgprs(Wave& wave) {
   if (wave.waits.has_unfinished_stores(Event::ScratchStore))
-    throw Fault("scratch stores must finish before the VGPRs are given up: needs vscnt(0)");
+    throw Fault("scratch stores must finish before the VGPRs are given up: needs " + wave.waits.wait_for_stores());
   for (Row& row : wave.vgprs) row.set_undefined_lanes(~LaneMask{0});
 }
 
@@ -145,6 +131,15 @@ void ask_by_message(Wave& wave, Step& step) {
   wave.write_scalar(result, dwords, {wave.gpu.read_clock()});
 }
 
+// Exports finish in order only with those of the same event. Only RDNA4's guide sets two of them apart.
+Event export_event(const Hardware& hardware, uint8_t target) {
+  using namespace enc::target;
+  if (target >= kParameter0) return Event::ParameterExport;
+  if (target >= kPrimitive && hardware.has(Trait::SplitCounters))
+    return target == kPrimitive ? Event::PrimitiveExport : Event::DualSourceExport;
+  return target >= kPosition0 && target <= kPrimitive ? Event::PositionExport : Event::ColorExport;
+}
+
 void export_rows(Wave& wave, Step& step) {
   const enc::Instruction& instruction = step.instruction;
   Export data{instruction.exp, require_defined(wave.read_mask(enc::kExec), "which lanes export")};
@@ -155,11 +150,7 @@ void export_rows(Wave& wave, Step& step) {
     data.rows[i] = &wave.vgprs[number];
   }
   hooks_of(wave).on_export(wave, data);
-  const uint8_t target = instruction.exp.target;
-  const Event event = target >= enc::target::kParameter0                                       ? Event::ParameterExport
-                      : target >= enc::target::kPosition0 && target <= enc::target::kPrimitive ? Event::PositionExport
-                                                                                               : Event::ColorExport;
-  wave.waits.issue_export(event, instruction.src, data.exec);
+  wave.waits.issue_export(export_event(wave.gpu.hardware, instruction.exp.target), instruction.src, data.exec);
 }
 
 constexpr std::pair<enc::Opcode, Handler> kControlHandlers[] = {
@@ -177,12 +168,6 @@ constexpr std::pair<enc::Opcode, Handler> kControlHandlers[] = {
     {s_endpgm, end_program},
     {s_code_end, [](Wave&, Step&) { throw Fault("the wave has run off the end of its program"); }},
     {s_trap, [](Wave&, Step&) { throw Fault("the program traps"); }},
-    {s_barrier, [](Wave& wave, Step&) { wave.status = Wave::Status::AtBarrier; }},
-    {s_waitcnt, wait_for_all},
-    {s_waitcnt_vscnt, wait_for<Counter::Vs>},
-    {s_waitcnt_vmcnt, wait_for<Counter::Vm>},
-    {s_waitcnt_expcnt, wait_for<Counter::Exp>},
-    {s_waitcnt_lgkmcnt, wait_for<Counter::Lgkm>},
     {s_clause, begin_clause},
     {s_nop, count_wait_states},
     {s_round_mode,
@@ -200,13 +185,11 @@ constexpr std::pair<enc::Opcode, Handler> kControlHandlers[] = {
     {s_inst_prefetch, nothing},
     {s_icache_inv, nothing},
     {s_delay_alu, nothing},
-    {s_waitcnt_depctr, wait_for_dependencies},
 };
 
 }  // namespace
 
-void prepare_control(Step& step, const Gpu& gpu) {
-  if (step.instruction.opcode == s_waitcnt) step.counts = enc::unpack_waitcnt(gpu.chip, step.instruction.immediate);
+void prepare_control(Step& step) {
   if (step.op->name.starts_with("s_sendmsg_rtn")) step.execute = ask_by_message;
   for (const auto& [opcode, handler] : kControlHandlers) {
     if (opcode == step.instruction.opcode) step.execute = handler;

@@ -22,6 +22,15 @@ template <class Float>
 Float maximum(Float a, Float b) {
   return -minimum(-a, -b);
 }
+// IEEE 754-2019's minimum and maximum, in which a NaN wins.
+template <class Float>
+Float strict_minimum(Float a, Float b) {
+  return std::isunordered(a, b) ? a + b : minimum(a, b);
+}
+template <class Float>
+Float strict_maximum(Float a, Float b) {
+  return std::isunordered(a, b) ? a + b : maximum(a, b);
+}
 template <class Float>
 Float median(Float a, Float b, Float c) {
   const bool any_nan = int{std::isnan(a)} | int{std::isnan(b)} | int{std::isnan(c)};
@@ -141,6 +150,12 @@ void add_arithmetic(KernelTable& t) {
   t.add_family<3, Half, float>("max3_", [](auto a, auto b, auto c) { return maximum(maximum(a, b), c); });
   t.add_family<3, Half, float>("minmax_", [](auto a, auto b, auto c) { return maximum(minimum(a, b), c); });
   t.add_family<3, Half, float>("maxmin_", [](auto a, auto b, auto c) { return minimum(maximum(a, b), c); });
+  t.add_family<2, Half, float, double>("minimum_ pk_minimum_", [](auto a, auto b) { return strict_minimum(a, b); });
+  t.add_family<2, Half, float, double>("maximum_ pk_maximum_", [](auto a, auto b) { return strict_maximum(a, b); });
+  t.add_family<3, Half, float>("minimum3_", [](auto a, auto b, auto c) { return strict_minimum(strict_minimum(a, b), c); });
+  t.add_family<3, Half, float>("maximum3_", [](auto a, auto b, auto c) { return strict_maximum(strict_maximum(a, b), c); });
+  t.add_family<3, Half, float>("minimummaximum_", [](auto a, auto b, auto c) { return strict_maximum(strict_minimum(a, b), c); });
+  t.add_family<3, Half, float>("maximumminimum_", [](auto a, auto b, auto c) { return strict_minimum(strict_maximum(a, b), c); });
   t.add_family<3, Half, float>("med3_", [](auto a, auto b, auto c) { return median(a, b, c); });
   t.add_family<3, float>("cubeid_", [](float x, float y, float z) { return cube_face(x, y, z).id; });
   t.add_family<3, float>("cubesc_", [](float x, float y, float z) { return cube_face(x, y, z).s; });
@@ -233,8 +248,8 @@ void modify(KernelArguments arguments, enc::OutputModifier omod, bool clamp) {
   constexpr auto clamp_nan_to_zero = [](auto value) { return minimum<decltype(value)>(value > 0 ? value : 0, 1); };
   constexpr auto clamp_keeping_nan = [](auto value) { return value <= 0 ? 0 : value > 1 ? 1 : value; };
   arguments.sources[0] = {arguments.results[kLowRow], arguments.results[kHighRow]};
-  const bool ignores_omod = arguments.mode.keeps_output_denormals(std::is_same_v<Type, float>) || arguments.mode.ieee();
-  if (omod != enc::OutputModifier::None && !ignores_omod) {
+  if (omod != enc::OutputModifier::None && !arguments.mode.ignores_omod(std::is_same_v<Type, float>)) {
+    arguments.mode.bits &= ~FloatMode::kKeepsOutputDenormals;  // Where omod applies, it flushes them.
     arguments.condition = omod == enc::OutputModifier::Half ? 1 : omod == enc::OutputModifier::Times2 ? 4 : 8;
     kernel::Loop<decltype(scale), Type(Type, Condition)>::run(arguments);
   }

@@ -23,7 +23,10 @@ ImageInstruction read_fields(const Wave& wave, const Step& step) {
   constexpr unsigned kHalfDerivatives = 128;
   const enc::Instruction& instruction = step.instruction;
   const enc::ImageFields& image = instruction.image;
-  ImageInstruction fields = {static_cast<uint8_t>(enc::kGfx1030.number(instruction.opcode)),
+  // It only locates the texels of an atomic, and gfx1030 lacks one of those.
+  const enc::Opcode opcode =
+      instruction.opcode == enc::Opcode::image_atomic_add_flt ? enc::Opcode::image_atomic_add : instruction.opcode;
+  ImageInstruction fields = {static_cast<uint8_t>(enc::kGfx1030.number(opcode)),
                              static_cast<uint8_t>(image.dim),
                              image.dmask,
                              image.unorm,
@@ -75,6 +78,14 @@ void check_write_compression(const Wave& wave, const Step& step, const reg::Imag
     throw Fault("this chip misreads an image whose descriptor has WRITE_COMPRESS_ENABLE: the shader must clear it");
 }
 
+Event load_event(const Hardware& hardware, const Step& step) {
+  using enum enc::Opcode;
+  if (!step.op->has(enc::kSampler)) return Event::VectorLoad;
+  const enc::Opcode opcode = step.instruction.opcode;
+  const bool may_be_point = opcode == image_sample || opcode == image_sample_l || opcode == image_sample_lz;
+  return may_be_point && hardware.has(Trait::PointSamplesAsLoads) ? Event::PointSample : Event::Sample;
+}
+
 void access_image(Wave& wave, Step& step) {
   if (step.op->has(enc::kGather) && step.instruction.image.d16) check_half_gather(wave, step);
   // Before the instruction's own result is pending, since that may replace its addresses.
@@ -82,7 +93,7 @@ void access_image(Wave& wave, Step& step) {
   const ImageInstruction fields = is_idle ? ImageInstruction{} : read_fields(wave, step);
   ImageOperands operands;
   if (!is_idle) gather_operands(wave, step, fields, operands);
-  MemoryPort port(wave, step, step.op->has(enc::kSampler) ? Event::Sample : Event::VectorLoad);
+  MemoryPort port(wave, step, load_event(wave.gpu.hardware, step));
   if (is_idle) return deliver_results(wave, step);
   check_write_compression(wave, step, operands.resource);
   const enc::Instruction& instruction = step.instruction;

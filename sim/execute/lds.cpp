@@ -85,7 +85,8 @@ class LdsPort {
     const uint32_t index = writer.wave - group_.first_wave;
     if (index < group_.wave_count() && index != wave_.index &&
         group_.wave(index).sharing.lds.contains(writer.sequence)) {
-      throw Fault("touches an LDS write for which another wave did not wait before s_barrier: needs lgkmcnt(0)");
+      throw Fault("touches an LDS write for which another wave did not wait before s_barrier: needs " +
+                  wave_.waits.wait_for_all(Counter::Lgkm));
     }
   }
 
@@ -196,7 +197,7 @@ void permute_lanes(Wave& wave, Step& step) {
   if (opcode == ds_permute_b32) require_defined(addresses, lanes, "a lane");
 
   const bool spans_wave = opcode != ds_swizzle_b32 && wave.gpu.hardware.has(Trait::PermuteSpansWave);
-  const unsigned reach = spans_wave ? kMaxLanes : kLanesPerHalf;
+  const unsigned reach = spans_wave ? wave.size : kLanesPerHalf;
   Row& result = wave.workspace.results[0];
   LaneValues partners = {};
   const auto choose = [&](size_t lane, uint32_t chosen) {

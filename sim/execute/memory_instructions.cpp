@@ -217,6 +217,17 @@ void invalidate_cache(Wave& wave, Step& step) {
   if (opcode != Opcode::buffer_gl0_inv) wave.sharing.l1_invalidated = wave.gpu.coherence.tick();
 }
 
+// global_inv, global_wb and global_wbinv, for the caches within their scope. Those of a compute unit write through,
+// so a write-back only takes its turn among the stores.
+void maintain_caches(Wave& wave, Step& step) {
+  const Opcode opcode = step.instruction.opcode;
+  wave.waits.issue(opcode == Opcode::global_inv ? Event::VectorLoad : Event::VectorStore, {}, 0);
+  if (opcode == Opcode::global_wb) return;
+  const Bypass reached(wave.gpu.hardware, step.instruction.memory);
+  if (reached.l0) wave.sharing.l0_invalidated = wave.gpu.coherence.tick();
+  if (reached.l1) wave.sharing.l1_invalidated = wave.gpu.coherence.tick();
+}
+
 // The bytes beyond a buffer's end read as 0, but some chips fetch them all the same if the load starts inside it.
 void check_partial_load(const Gpu& gpu, uint64_t address, unsigned bytes) {
   if (!gpu.hardware.has(Trait::PartialScalarLoadErratum) || !gpu.options.unconfirmed_errata) return;
@@ -224,10 +235,18 @@ void check_partial_load(const Gpu& gpu, uint64_t address, unsigned bytes) {
     throw Fault("a scalar load that is partly out of bounds can hang this chip, as the rest of it is not mapped");
 }
 
-void load_scalars(Wave& wave, Step& step) {
+// Where a scalar load starts, and how many bytes its buffer has.
+struct ScalarPlace {
+  uint64_t base, start, size;
+};
+
+// The parts of the address lose their low bits, down to a multiple of `unit`.
+ScalarPlace locate_scalars(const Wave& wave, const Step& step, uint64_t unit) {
   const enc::Instruction& instruction = step.instruction;
-  const int64_t offset = static_cast<int64_t>(require_defined(read_scalar(wave, instruction.src[1]), "an address")) +
-                         instruction.memory.offset;
+  const bool is_exact = wave.gpu.hardware.has(Trait::WholeScalarElements);
+  const auto in_register = static_cast<int64_t>(require_defined(read_scalar(wave, instruction.src[1]), "an address"));
+  const int64_t offset =
+      (is_exact ? in_register & -static_cast<int64_t>(unit) : in_register) + instruction.memory.offset;
   if (offset < 0) throw Fault("the total offset of a scalar load may not be negative");
   uint64_t base = 0, size = ~uint64_t{0};
   if (step.op->sources[0].dwords == 4) {
@@ -237,9 +256,29 @@ void load_scalars(Wave& wave, Step& step) {
   } else {
     base = require_defined(wave.read_pair(instruction.src[0].code), "an address");
   }
+  return {base & -unit, offset & -unit, is_exact ? size & -unit : size};
+}
 
-  const uint64_t start = offset & ~3, bytes = uint64_t{4} * step.loads.count;
-  base &= ~uint64_t{3};
+// A byte or a 16-bit value, extended to a dword.
+void load_narrow_scalar(Wave& wave, Step& step) {
+  const Access& access = step.access;
+  const auto [base, start, size] = locate_scalars(wave, step, access.bytes);
+  wave.waits.issue(Event::ScalarLoad, step.loads);
+  uint32_t piece = 0;
+  if (start < size) {
+    if (wave.gpu.guard) wave.gpu.guard->read_one(base + start, access.bytes);
+    std::memcpy(&piece, wave.gpu.memory.at(base + start, access.bytes), access.bytes);
+    if (!Bypass(wave.gpu.hardware, step.instruction.memory).l1)
+      wave.gpu.coherence.scalar_load((base + start) & ~uint64_t{3}, 1);
+  }
+  const BitField field = {0, static_cast<uint8_t>(8 * access.bytes), access.sign_extends};
+  wave.write_scalar(step.instruction.dst[0], 1, {field.extract(piece)});
+}
+
+void load_scalars(Wave& wave, Step& step) {
+  const enc::Instruction& instruction = step.instruction;
+  const auto [base, start, size] = locate_scalars(wave, step, 4);
+  const uint64_t bytes = uint64_t{4} * step.loads.count;
   if (start < size && start + bytes > size) check_partial_load(wave.gpu, base + start, bytes);
 
   const Bypass bypass(wave.gpu.hardware, instruction.memory);
@@ -274,7 +313,9 @@ void read_clock(Wave& wave, Step& step) {
 void prepare_vector_memory(Step& step, enc::Format format) {
   step.access = describe_access(*step.op);
   switch (format) {
-    case enc::Format::Global: step.execute = access_raw<GlobalAddressing>; break;
+    case enc::Format::Global:
+      step.execute = step.op->source_count == 0 ? maintain_caches : access_raw<GlobalAddressing>;
+      break;
     case enc::Format::Flat: step.execute = access_raw<GlobalAddressing, Event::Flat, Event::Flat>; break;
     case enc::Format::Scratch: step.execute = access_scratch; break;
     default:
@@ -286,7 +327,9 @@ void prepare_vector_memory(Step& step, enc::Format format) {
 }
 
 void prepare_scalar_memory(Step& step) {
-  if (step.op->destination_count > 0) step.execute = step.op->has(enc::kLoad) ? load_scalars : read_clock;
+  if (step.op->destination_count == 0) return;
+  step.access = describe_access(*step.op);
+  step.execute = !step.op->has(enc::kLoad) ? read_clock : step.access.bytes < 4 ? load_narrow_scalar : load_scalars;
 }
 
 }  // namespace kiln::sim

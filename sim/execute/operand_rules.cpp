@@ -22,6 +22,19 @@ void check_scalar_count(size_t count, unsigned limit) {
   if (count > limit) throw Fault("too many scalar values on the constant bus");
 }
 
+void check_banks(const Hardware& hardware, const enc::Instruction& first, const enc::Instruction& second) {
+  const bool shares_ports = hardware.has(Trait::DualSharesPorts);
+  if (shares_ports && first.opcode == v_mov_b32 && second.opcode == v_mov_b32) return;
+  const bool have_one_size = (first.opcode == v_dot2c_f32_f16) == (second.opcode == v_dot2c_f32_f16);
+  for (unsigned port = 0; port < 3; ++port) {
+    const enc::Operand a = first.src[port], b = second.src[port];
+    if (!a.is_vgpr() || !b.is_vgpr() || (shares_ports && have_one_size && a == b)) continue;
+    const unsigned banks = port < 2 ? 4 : 2;
+    if (a.vgpr_index() % banks == b.vgpr_index() % banks)
+      throw Fault("a pair reads one VGPR bank twice through the same port");
+  }
+}
+
 }  // namespace
 
 // No guide says either. Mesa 26 found both by experiment.
@@ -46,16 +59,14 @@ void check_constant_bus(const Hardware& hardware, const enc::Instruction& instru
   check_scalar_count(values.size(), is_wide_shift ? 1 : unsigned{hardware.limits.constant_bus});
 }
 
-// The rules are those of the RDNA3 guide, section 7.6. The encoding itself keeps those about destinations and literals.
+// The rules are those of the RDNA3 guide, 7.6, and the RDNA4 guide, 7.8. The encoding itself keeps those about
+// destinations and literals.
 void check_pair(const Hardware& hardware, unsigned wave_size, const enc::Instruction& first,
                 const enc::Instruction& second) {
   if (!hardware.has(Trait::DualIssue) || wave_size != 32) throw Fault("dual issue needs wave32, on a chip that has it");
-  for (unsigned port = 0; port < 3; ++port) {
-    const enc::Operand a = first.src[port], b = second.src[port];
-    const unsigned banks = port < 2 ? 4 : 2;
-    if (a.is_vgpr() && b.is_vgpr() && a.vgpr_index() % banks == b.vgpr_index() % banks)
-      throw Fault("a pair reads one VGPR bank twice through the same port");
-  }
+  check_banks(hardware, first, second);
+  if (hardware.has(Trait::DualOverwriteHazard) && std::ranges::count(second.src, first.dst[0]) != 0)
+    throw Fault("the first of a pair overwrites a source of the second");
   for (const enc::Instruction* half : {&first, &second}) {
     std::vector<enc::Operand> own;
     add_scalar_values(*half, own);

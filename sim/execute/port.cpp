@@ -112,11 +112,26 @@ void with_size(unsigned bytes, auto function) {
   ((bytes == kSizes ? function(std::integral_constant<unsigned, kSizes>()) : void()), ...);
 }
 
+Halves halves_loaded(const Access& access) {
+  if (!access.d16 || access.channels > 1) return Halves::Both;
+  return access.high_half ? Halves::High : Halves::Low;
+}
+
+// The guide lets a nearer cache carry out an atomic of a narrower scope, and LLVM names the scope. Mesa 26 does not.
+void check_atomic_scope(const Gpu& gpu, const Step& step) {
+  if (gpu.hardware.has(Trait::CacheScopes) && gpu.options.unconfirmed_errata &&
+      step.instruction.memory.scope < enc::Scope::Device)
+    throw Fault("other workgroups may not see this atomic: needs scope:SCOPE_DEV");
+}
+
 // Issues an instruction, and gives the Writer::sequence of its stores.
 uint32_t issue(Wave& wave, const Step& step, Event event) {
   if (step.op->has(enc::kStore | enc::kAtomic)) require_defined(wave.read_mask(enc::kExec), "which lanes write memory");
-  if (step.op->has(enc::kAtomic)) wave.gpu.coherence.signal(wave);
-  wave.waits.issue(event, step.loads, wave.exec());
+  if (step.op->has(enc::kAtomic)) {
+    check_atomic_scope(wave.gpu, step);
+    wave.gpu.coherence.signal(wave);
+  }
+  wave.waits.issue(event, step.loads, wave.exec(), halves_loaded(step.access));
   if (step.access.atomic >= Atomic::FloatCompareSwap)
     wave.history.denorm_mode_allowed_at = wave.executed + 1 + kWaitStatesAfterFloatAtomic;
   // Programs read the counters that others update atomically without any ordering, so those are not judged.
@@ -320,8 +335,9 @@ void MemoryPort::update(const LaneAddresses& addresses, LaneMask lanes, const Ro
   const Atomic kind = step_.access.atomic;
   if (kind == Atomic::Swap) return apply([](Value, Value given, size_t) { return given; });
   if (kind == Atomic::Add) return apply([](Value old, Value given, size_t) { return old + given; });
-  // In memory, a float sum flushes its inputs whatever the mode.
-  const FloatMode mode = kind == Atomic::FloatAdd ? FloatMode{.bits = 0xa0} : wave_.mode;
+  // In memory, a float sum flushes its inputs whatever the mode, unless the chip flushes nothing there.
+  FloatMode mode = kind == Atomic::FloatAdd ? FloatMode{FloatMode::kKeepsOutputDenormals} : wave_.mode;
+  if (wave_.gpu.hardware.has(Trait::DenormalsInAtomics)) mode = {FloatMode::kKeepsAllDenormals};
   const Row* expected = takes_two_operands(kind) ? data + kDwords : data;
   apply([=](Value old, Value given, size_t lane) {
     return apply_atomic(kind, kDwords, old, given, operand(expected, lane), mode);

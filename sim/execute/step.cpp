@@ -164,10 +164,16 @@ std::string describe(const Wave& wave, const Step& step) {
 void choose_handler(Step& step, const Gpu& gpu) {
   const enc::Format format = gpu.chip.format(step.instruction.opcode);
   switch (step.op->unit) {
-    case Unit::Salu: prepare_scalar(step); [[fallthrough]];
-    case Unit::Control: return prepare_control(step, gpu);
+    case Unit::Salu:
+      prepare_scalar(step);
+      prepare_uniform_float(step, gpu);
+      [[fallthrough]];
+    case Unit::Control: prepare_control(step); return prepare_synchronisation(step, gpu);
     case Unit::Smem: return prepare_scalar_memory(step);
-    case Unit::Valu: prepare_valu(step, gpu); return prepare_cross_lane(step);
+    case Unit::Valu:
+      prepare_valu(step, gpu);
+      prepare_uniform_float(step, gpu);
+      return prepare_cross_lane(step);
     case Unit::Lds: return prepare_lds(step);
     case Unit::Vmem: return format == enc::Format::Mimg ? prepare_image(step) : prepare_vector_memory(step, format);
     case Unit::Export: return prepare_export(step);

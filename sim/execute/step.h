@@ -45,7 +45,7 @@ struct alignas(64) Step {
   bool is_watched = false;
   uint8_t export_wait = 0xff;  // The expcnt for which it waits by a field of its own.
   ValuCycles cycles;
-  enc::WaitCounts counts;  // Of s_waitcnt.
+  CounterWaits counts;  // Of an instruction that waits.
 
   ScalarPlan scalar;
   ValuPlan valu;
@@ -84,10 +84,12 @@ Fault fault_at(const Wave& wave, const Step& step, const char* reason);
 // Each sets step.execute if it knows the opcode. The first calls the others.
 void choose_handler(Step& step, const Gpu& gpu);
 void prepare_scalar(Step& step);
-void prepare_control(Step& step, const Gpu& gpu);
+void prepare_control(Step& step);
+void prepare_synchronisation(Step& step, const Gpu& gpu);
 void prepare_scalar_memory(Step& step);
 void prepare_cross_lane(Step& step);
 void prepare_valu(Step& step, const Gpu& gpu);
+void prepare_uniform_float(Step& step, const Gpu& gpu);
 void prepare_lds(Step& step);
 void prepare_vector_memory(Step& step, enc::Format format);
 void prepare_image(Step& step);

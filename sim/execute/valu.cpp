@@ -276,4 +276,17 @@ void place_in_field(const ValuPlan& plan, const Row& old, LaneMask lanes, Row& r
   wave.history.last_valu = &step;
 }
 
+void execute_uniform(Wave& wave, Step& step) {
+  Row* results = wave.workspace.results.data();
+  Evaluation evaluation(wave, step, lane_bit(0));
+  evaluation.run(step.valu.sources[0], results);
+  if (step.op->has(enc::kWritesScc)) {
+    wave.scc = dword_of(evaluation.mask(), 0);
+  } else {
+    const BitField field = step.op->destinations[0].is_16_bit() ? half_field(false) : BitField{};
+    wave.write_scalar(step.instruction.dst[0], 1, join(field.extract(results[kLowRow].get(0))));
+  }
+  if (step.op->unit == enc::Unit::Valu) wave.history.last_valu = &step;
+}
+
 }  // namespace kiln::sim

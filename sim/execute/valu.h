@@ -69,6 +69,8 @@ struct ValuPlan {
 };
 
 void execute_valu(Wave& wave, Step& step);
+// Runs the plan for one lane, whatever EXEC is, and puts the result in an SGPR or in SCC.
+void execute_uniform(Wave& wave, Step& step);
 
 // Source 0 as DPP or v_permlane* moves it. Takes from `lanes` those that may not be written.
 const Row& permute_source(Wave& wave, const Step& step, const Row& source, LaneMask& lanes);

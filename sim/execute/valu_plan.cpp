@@ -1,5 +1,7 @@
 // Turns the operands and modifiers of a vector ALU instruction into a ValuPlan.
 #include <algorithm>
+#include <optional>
+#include <string>
 
 #include "sim/execute/step.h"
 
@@ -37,9 +39,9 @@ BitField source_field(const Step& step, unsigned index, bool high) {
   BitField field;
   if (instruction.form == enc::Form::Sdwa && index < 2)
     field = sdwa_field(instruction.sdwa.source[index], bit(instruction.sdwa.sign_extend, index));
-  if (instruction.opcode >= Opcode::v_cvt_f32_ubyte0 && instruction.opcode <= Opcode::v_cvt_f32_ubyte3) {
-    const auto byte = static_cast<uint8_t>(static_cast<unsigned>(instruction.opcode) -
-                                           static_cast<unsigned>(Opcode::v_cvt_f32_ubyte0));
+  if (instruction.opcode == Opcode::s_cvt_hi_f32_f16) return half_field(true);
+  if (step.op->name.starts_with("v_cvt_f32_ubyte")) {
+    const int byte = step.op->name.back() - '0';
     if (8 * byte >= field.width) throw Fault("a byte outside the SDWA selection is not simulated");
     return {static_cast<uint8_t>(field.shift + 8 * byte), 8};
   }
@@ -113,7 +115,7 @@ void plan_result(Step& step, const Gpu& gpu) {
   const enc::OperandShape shape = step.op->destinations[0];
   const unsigned last = step.op->destination_count - 1;
   if (step.op->destinations[last].kind == enc::OperandKind::LaneMask) plan.mask_result = instruction.dst[last];
-  if (shape.dwords > 0) plan.destination = static_cast<uint8_t>(instruction.dst[0].vgpr_index());
+  if (shape.kind == enc::OperandKind::Vgpr) plan.destination = static_cast<uint8_t>(instruction.dst[0].vgpr_index());
   plan.result_dwords = shape.dwords;
   plan.result_type = plan.packed && shape.is_float() ? OperandType::F16 : shape.type;
   plan.modifies_result = shape.is_float() && plan.result_type != OperandType::F16x2 &&
@@ -129,12 +131,8 @@ void plan_result(Step& step, const Gpu& gpu) {
   }
 }
 
-}  // namespace
-
-void prepare_valu(Step& step, const Gpu& gpu) {
+void make_plan(Step& step, const Gpu& gpu, const LaneOperation& operation) {
   const enc::Instruction& instruction = step.instruction;
-  const LaneOperation& operation = lane_operation(instruction.opcode);
-  if (!operation.kernel) return;
   const bool saturates = instruction.modifiers.clamp && step.op->has(enc::kSaturates);
   ValuPlan& plan = step.valu;
   plan.kernel = saturates && operation.saturating ? operation.saturating : operation.kernel;
@@ -149,11 +147,39 @@ void prepare_valu(Step& step, const Gpu& gpu) {
   for (unsigned index = 0; index < plan.source_count; ++index) {
     for (unsigned high = 0; high <= plan.packed; ++high) plan.sources[high][index] = plan_source(step, index, high);
   }
+  if (instruction.opcode == Opcode::v_pk_fmac_f16 && instruction.src[0].is_inline_constant() &&
+      gpu.hardware.has(Trait::PackedFmacRepeatsConstants))
+    plan.sources[1][0] = plan.sources[0][0];
   plan.sources[0][0].permuted = is_permlane || enc::is_dpp(instruction.form);
   if (step.op->has(enc::kInterpolates)) plan_interpolation(step);
   if (gpu.chip.format(instruction.opcode) == enc::Format::Vinterp) plan_quad_interpolation(step);
-  plan_result(step, gpu);
+  if (step.op->destination_count > 0) plan_result(step, gpu);
+}
+
+// The vector opcode that computes in each lane what a scalar float opcode, or a v_s_* one, computes once.
+std::optional<Opcode> vector_twin(Opcode opcode) {
+  if (opcode == Opcode::s_cvt_hi_f32_f16) return Opcode::v_cvt_f32_f16;
+  const enc::OpcodeInfo& op = enc::info(opcode);
+  const bool is_scalar = op.unit == enc::Unit::Salu || op.name.starts_with("v_s_");
+  if (!is_scalar || (!op.destinations[0].is_float() && !op.sources[0].is_float())) return std::nullopt;
+  return enc::find_opcode(std::string("v").append(op.name.substr(op.name.find("s_") + 1)));
+}
+
+}  // namespace
+
+void prepare_valu(Step& step, const Gpu& gpu) {
+  const LaneOperation& operation = lane_operation(step.instruction.opcode);
+  if (!operation.kernel) return;
+  make_plan(step, gpu, operation);
   step.execute = execute_valu;
+}
+
+// The guides promise the vector unit's results, bit for bit.
+void prepare_uniform_float(Step& step, const Gpu& gpu) {
+  const std::optional<Opcode> twin = vector_twin(step.instruction.opcode);
+  if (!twin) return;
+  make_plan(step, gpu, lane_operation(*twin));
+  step.execute = execute_uniform;
 }
 
 }  // namespace kiln::sim

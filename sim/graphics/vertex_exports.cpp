@@ -155,7 +155,8 @@ void VertexExports::export_position(Wave& wave, const Export& data) {
   if (data.fields.done != complete) throw Fault("the last position export, and no other, must have done");
   exported.positions_done = complete;
   exported.last_ring_store = wave.history.last_ring_store;
-  if (complete && wave.waits.unfinished_stores().contains(exported.last_ring_store))
+  if (complete && gpu_.hardware.has(Trait::AttributeRingWaitErratum) &&
+      wave.waits.unfinished_stores().contains(exported.last_ring_store))
     throw Fault("stores to the attribute ring must finish before the position export that has done");
   if (complete && parameter_count_ == 0 && wave.waits.has_unfinished_stores())
     throw Fault("without parameter exports, memory stores must finish before the position export that has done");

@@ -1,10 +1,10 @@
-// Trait::DependencyHazards: results that the chip fails to forward, unless s_waitcnt_depctr, a wait field or enough
-// other work comes between. Time is counted in VALU instructions.
+// Trait::DependencyHazards, TranscendentalUseHazard and ParameterLoadHazards: results that the chip fails to forward,
+// unless s_waitcnt_depctr, a wait field or enough other work comes between. Time is counted in VALU instructions.
 #include <algorithm>
 #include <bitset>
 
 #include "isa/amd/encoding/immediates.h"
-#include "sim/execute/step.h"
+#include "sim/hazards/alu_waits.h"
 
 namespace kiln::sim {
 namespace {
@@ -13,7 +13,6 @@ using enum enc::Opcode;
 using namespace enc::depctr;
 using enc::Unit;
 
-using Sgprs = std::bitset<enc::code::kZero>;
 using Vgprs = std::bitset<256>;
 
 template <class Visit>
@@ -23,40 +22,6 @@ void for_each_vgpr(std::span<const RegisterRange> ranges, Visit visit) {
   }
 }
 
-Sgprs sgprs_in(std::span<const RegisterRange> ranges) {
-  Sgprs set;
-  for (const RegisterRange range : ranges) {
-    for (unsigned i = 0; !range.is_vgpr() && i < range.count; ++i) set.set(range.first + i);
-  }
-  return set;
-}
-
-const Sgprs kVcc = Sgprs(3) << enc::code::kVccLo, kExec = Sgprs(3) << enc::code::kExecLo;
-
-// The fields of s_waitcnt_depctr for which the instruction waits, by its own immediate or by its nature.
-uint16_t waits_of(const Step& step) {
-  switch (step.op->unit) {
-    case Unit::Vmem: return kValuResults | kValuSgprs | kValuVcc;
-    case Unit::Smem: return kValuSgprs | kValuVcc;
-    case Unit::Export: return kValuResults | kMemorySources;
-    case Unit::Valu: return kMemorySources;
-    case Unit::Lds:
-      return step.instruction.opcode != lds_param_load || step.instruction.interpolation.wait == 0 ? kValuResults : 0;
-    case Unit::Salu: {
-      const Sgprs named = sgprs_in(step.reads) | sgprs_in(step.writes);
-      return ((named & kVcc).any() ? kValuVcc : 0) |
-             ((named << (named.size() - enc::code::kVccLo)).any() ? kValuSgprs : 0);
-    }
-    case Unit::Control: break;
-  }
-  if (step.op->has(enc::kReadsVcc)) return kValuVcc;
-  uint16_t fields = 0;
-  for (const uint16_t field : {kValuResults, kValuSgprs, kMemorySources, kValuVcc, kSaluResults}) {
-    if (step.instruction.opcode == s_waitcnt_depctr && !(step.instruction.immediate & field)) fields |= field;
-  }
-  return fields;
-}
-
 // The VALU's last use of each VGPR.
 class VectorResults {
  public:
@@ -64,8 +29,8 @@ class VectorResults {
     for_each_vgpr(step.reads, [&](unsigned number) {
       const Write& write = writes_[number];
       if (write.at.valu <= finished_) return;
-      if (write.is_transcendental && now_.valu - write.at.valu <= 5 &&
-          now_.transcendental - write.at.transcendental <= 1)
+      if (write.is_transcendental && wave.gpu.hardware.has(Trait::TranscendentalUseHazard) &&
+          now_.valu - write.at.valu <= 5 && now_.transcendental - write.at.transcendental <= 1)
         throw Fault("reads a transcendental's result too soon: needs s_waitcnt_depctr 0x0fff");
       if (wave.size == 64 && write.exec_changes != exec_changes_) check_forwarding(write, step);
     });
@@ -121,13 +86,6 @@ class VectorResults {
   std::array<Time, 256> uses_{};
 };
 
-bool waits_for_salu_results(const Step& step) {
-  constexpr enc::Opcode kBranches[] = {s_cbranch_scc0, s_cbranch_scc1, s_cbranch_vccz, s_cbranch_vccnz};
-  const Unit unit = step.op->unit;
-  if (unit == Unit::Valu) return sgprs_in(step.writes).any();
-  return unit == Unit::Vmem || unit == Unit::Smem || std::ranges::count(kBranches, step.instruction.opcode) != 0;
-}
-
 // In wave64, the second half of a VALU instruction may still be reading its lane mask when that is overwritten.
 class LaneMasks {
  public:
@@ -141,14 +99,14 @@ class LaneMasks {
 
   void wait(uint16_t fields) {
     if (fields & kSaluResults) written_by_salu_.reset();
-    if (fields & (kValuResults | kValuSgprs)) written_by_valu_ &= kVcc;
-    if (fields & (kValuResults | kValuVcc)) written_by_valu_ &= ~kVcc;
+    if (fields & (kValuResults | kValuSgprs)) written_by_valu_ &= kVccPair;
+    if (fields & (kValuResults | kValuVcc)) written_by_valu_ &= ~kVccPair;
   }
 
   void record(const Step& step) {
     const bool is_valu = step.op->unit == Unit::Valu;
     // Reading any SGPR waits for the earlier reads.
-    if (is_valu && (sgprs_in(step.reads) & ~kExec).any()) in_use_.reset();
+    if (is_valu && (sgprs_in(step.reads) & ~kExecPair).any()) in_use_.reset();
     (is_valu ? written_by_valu_ : written_by_salu_) |= sgprs_in(step.writes) & in_use_;
     for (unsigned i = 0; i < step.op->source_count; ++i) {
       const enc::Operand mask = step.instruction.src[i];
@@ -165,27 +123,26 @@ class LaneMasks {
 class MemorySources {
  public:
   void check_parameter_load(const enc::Instruction& load) const {
-    if ((loads_ | stores_ | lds_)[load.dst[0].vgpr_index()])
+    const auto holds_it = [&](const Vgprs& used) { return used[load.dst[0].vgpr_index()]; };
+    if (!load.interpolation.waits_for_memory_sources && std::ranges::any_of(by_counter_, holds_it))
       throw Fault("overwrites a VGPR that a memory instruction may still be using: needs s_waitcnt_depctr 0xffe3");
   }
 
-  void finish_all() { loads_ = stores_ = lds_ = {}; }
+  void finish_all() { by_counter_ = {}; }
 
-  void record(const enc::Chip& chip, const Step& step) {
-    const enc::Instruction& instruction = step.instruction;
-    if (instruction.opcode == s_waitcnt) {
-      const enc::WaitCounts counts = enc::unpack_waitcnt(chip, instruction.immediate);
-      if (counts.vm == 0) loads_.reset();
-      if (counts.lgkm == 0) lds_.reset();
+  void record(const Wave& wave, const Step& step) {
+    for (size_t i = 0; step.op->unit != Unit::Valu && i < kCounterCount; ++i) {
+      if (step.counts.counts[i] == 0) by_counter_[i].reset();
     }
-    if (instruction.opcode == s_waitcnt_vscnt && instruction.immediate == 0) stores_.reset();
     if (step.op->unit != Unit::Vmem && step.op->unit != Unit::Lds) return;
-    Vgprs& used = step.op->unit == Unit::Lds ? lds_ : step.loads.count > 0 ? loads_ : stores_;
+    const Event load = step.op->has(enc::kSampler) ? Event::Sample : Event::VectorLoad;
+    const Event event = step.op->unit == Unit::Lds ? Event::Lds : step.loads.count > 0 ? load : Event::VectorStore;
+    Vgprs& used = by_counter_[static_cast<size_t>(wave.waits.counter_of(event))];
     for_each_vgpr(step.reads, [&](unsigned number) { used.set(number); });
   }
 
  private:
-  Vgprs loads_, stores_, lds_;
+  std::array<Vgprs, kCounterCount> by_counter_;
 };
 
 void check_wide_multiply(const Wave& wave, const enc::Instruction& instruction) {
@@ -202,7 +159,8 @@ class Dependencies final : public HazardWatch {
 
   void observe(const Wave& wave, const Step& step) override {
     const Unit unit = step.op->unit;
-    const bool uses_masks = wave.size == 64 && (unit == Unit::Valu || unit == Unit::Salu);
+    const bool uses_masks = wave.size == 64 && wave.gpu.hardware.has(Trait::DependencyHazards) &&
+                            (unit == Unit::Valu || unit == Unit::Salu);
     const uint16_t waits = waits_of(step);
     // Mesa 26 counts on more of the waits that instructions make by themselves than LLVM and Mesa 25 do.
     const bool trusts_own_waits = !wave.gpu.options.unconfirmed_errata;
@@ -217,8 +175,8 @@ class Dependencies final : public HazardWatch {
 
     if (uses_masks) masks_.record(step);
     if (unit == Unit::Valu) results_.record_valu(step);
-    if (unit == Unit::Salu && (sgprs_in(step.writes) & kExec).any()) results_.record_exec_change();
-    sources_.record(wave.gpu.chip, step);
+    if (unit == Unit::Salu && (sgprs_in(step.writes) & kExecPair).any()) results_.record_exec_change();
+    sources_.record(wave, step);
     follows_nop_ = step.instruction.opcode == s_nop;
   }
 
@@ -226,7 +184,7 @@ class Dependencies final : public HazardWatch {
   void check(const Wave& wave, const Step& step) const {
     const enc::Instruction& instruction = step.instruction;
     if (step.op->unit == Unit::Valu) {
-      results_.check_valu(wave, step);
+      if (wave.gpu.hardware.has(Trait::DependencyHazards)) results_.check_valu(wave, step);
       check_wide_multiply(wave, instruction);
     } else if (instruction.opcode == lds_param_load) {
       results_.check_parameter_load(instruction);

@@ -24,21 +24,39 @@ std::unique_ptr<HazardWatch> watch_wait_states();
 std::unique_ptr<HazardWatch> watch_dependencies();
 std::unique_ptr<HazardWatch> watch_replays();
 std::unique_ptr<HazardWatch> watch_scattered_addresses();
+std::unique_ptr<HazardWatch> watch_scalar_reads();
+std::unique_ptr<HazardWatch> watch_export_priority();
 
 bool concerns_scattered_addresses(const Step& step);
 
+struct WatchKind {
+  Trait trait;  // That of the chips which need it.
+  std::unique_ptr<HazardWatch> (*make)();
+  bool (*concerns)(const Step&) = nullptr;  // Null if it must see every step.
+};
+
+inline constexpr WatchKind kWatchKinds[] = {
+    {Trait::WaitStates, watch_wait_states},
+    {Trait::ParameterLoadHazards, watch_dependencies},
+    {Trait::Xnack, watch_replays},
+    {Trait::ScatteredAddressesAfterExecHazard, watch_scattered_addresses, concerns_scattered_addresses},
+    {Trait::ScalarReadHazard, watch_scalar_reads},
+    {Trait::ExportPriorityErratum, watch_export_priority},
+};
+
 // Whether any watch of the chip needs to see the step.
 inline bool is_watched(const Hardware& hardware, const Step& step) {
-  return hardware.has(Trait::WaitStates) || hardware.has(Trait::DependencyHazards) || hardware.has(Trait::Xnack) ||
-         (hardware.has(Trait::ScatteredAddressesAfterExecHazard) && concerns_scattered_addresses(step));
+  for (const WatchKind& kind : kWatchKinds) {
+    if (hardware.has(kind.trait) && (!kind.concerns || kind.concerns(step))) return true;
+  }
+  return false;
 }
 
 inline std::vector<std::unique_ptr<HazardWatch>> watch_hazards(const Hardware& hardware) {
   std::vector<std::unique_ptr<HazardWatch>> watches;
-  if (hardware.has(Trait::WaitStates)) watches.push_back(watch_wait_states());
-  if (hardware.has(Trait::DependencyHazards)) watches.push_back(watch_dependencies());
-  if (hardware.has(Trait::Xnack)) watches.push_back(watch_replays());
-  if (hardware.has(Trait::ScatteredAddressesAfterExecHazard)) watches.push_back(watch_scattered_addresses());
+  for (const WatchKind& kind : kWatchKinds) {
+    if (hardware.has(kind.trait)) watches.push_back(kind.make());
+  }
   return watches;
 }
 

@@ -26,7 +26,7 @@ TEST(Hardware, KnowsEveryChipOfTheCompiler) {
 
 TEST(Hardware, ChecksAHazardThatTheCompilerHasForgotten) {
   enc::Chip forgetful = enc::kGfx1100;
-  forgetful.features &= ~(uint64_t{1} << static_cast<unsigned>(enc::Feature::DependencyHazards));
+  forgetful.features[static_cast<size_t>(enc::Feature::DependencyHazards)] = false;
   Machine machine;
   machine.chip = &forgetful;
   expect_fault({{v_sqrt_f32, {v(2)}, {v(0)}}, move(v(3), v(2))}, "transcendental", machine);

@@ -349,6 +349,19 @@ TEST(Lanes, Permutes) {
       [](uint32_t lane) { return lane | 32; }, shared);
 }
 
+TEST(Memory, TheLaterWordsOfAWideAccessDoNotWrapToTheStart) {
+  const auto second_word = [](uint32_t offset, int32_t field) {
+    Machine machine;
+    machine.buffer[0] = 7;
+    machine.buffer[1] = 8;
+    const Instruction wide = with({buffer_load_dwordx2, {v(2)}, {v(2), s(0), c(0)}}, {.offset = field, .offen = true});
+    EXPECT_EQ(machine.run({move(v(2), c(offset)), wide, wait({.vm = 0}), store(v(3))}), "");
+    return machine.buffer[5];
+  };
+  EXPECT_EQ(second_word(-4, 0), 0u);
+  EXPECT_EQ(second_word(-4, 4), 8u);
+}
+
 TEST(Memory, BufferBoundsAndFormats) {
   Machine machine;
   std::iota(machine.buffer.begin(), machine.buffer.end(), 0x8000);

@@ -56,6 +56,9 @@ inline std::vector<uint32_t> assemble(const Program& program, unsigned wave_size
   std::vector<uint32_t> words;
   for (Instruction instruction : program + Program{{s_endpgm}}) {
     enc::choose_shortest_form(chip, instruction);
+    const bool lacks_zero =
+        chip.format(instruction.opcode) == enc::Format::Mubuf && !chip.has(enc::Feature::ConstantBufferOffsets);
+    if (lacks_zero && instruction.src[2] == c(0)) instruction.src[2] = kNull;
     const enc::Encoded encoded = enc::encode(chip, wave_size, instruction);
     EXPECT_STREQ(encoded.error, nullptr) << enc::print(chip, wave_size, instruction);
     words.insert(words.end(), encoded.span().begin(), encoded.span().end());
