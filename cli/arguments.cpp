@@ -172,14 +172,24 @@ void add_pipeline_options(CLI::App& app, Arguments& arguments) {
   add_text(app, "--name", "NAME", "The pipeline's name (default: the first file's)", arguments.pipeline_name);
 }
 
+/// What decides which pipelines a folder has.
+void add_choice_options(CLI::App& app, Arguments& arguments) {
+  add_list(app, "--include", "PATTERN", "Take only the files, folders or pipelines that match, as in 'post/*'",
+           arguments.filter.included);
+  add_list(app, "--exclude", "PATTERN", "Leave out those that match", arguments.filter.excluded);
+  add_flag(app, "--prefer-spirv", "Of x.frag and x.frag.spv, take the SPIR-V", [&] { arguments.prefer_spirv = true; });
+  add_flag(app, "--pair-by-name", "Never pair shaders of different names by their interface",
+           [&] { arguments.pair_by_name = true; });
+  add_flag(app, "-q,--quiet", "Print only errors and warnings", [&] { arguments.quiet = true; });
+}
+
 void add_folder_options(CLI::App& app, Arguments& arguments) {
   arguments.threads = std::max(std::thread::hardware_concurrency(), 1U);
   app.add_option("-j,--jobs", arguments.threads, "Threads (default: one for each processor)")
       ->check(CLI::Range(1U, kMaxThreads).description(""))
       ->type_name("N")
       ->take_last();
-  add_flag(app, "--prefer-spirv", "Of x.frag and x.frag.spv, take the SPIR-V", [&] { arguments.prefer_spirv = true; });
-  add_flag(app, "-q,--quiet", "Print only errors and warnings", [&] { arguments.quiet = true; });
+  add_choice_options(app, arguments);
 }
 
 void add_compile(CLI::App& app, Arguments& arguments) {
@@ -200,8 +210,9 @@ void add_compile(CLI::App& app, Arguments& arguments) {
 
 void add_bake(CLI::App& app, Arguments& arguments) {
   CLI::App& bake = add_command(app, arguments, Command::Bake, "bake",
-                               "Compile the pipelines of a folder or a manifest that are not up to date");
-  add_input(bake, arguments, "DIR|MANIFEST", "In a folder, files that share a path and a name are one pipeline")
+                               "Compile the pipelines of a folder, a manifest or a capture that are not up to date");
+  add_input(bake, arguments, "DIR|MANIFEST",
+            "Or a Fossilize capture, x.foz. In a folder, files of one name are a pipeline")
       ->required(false);
   add_text(bake, "-o", "OUT", "Write OUT/<target>/<name>.elf", arguments.output)->required();
   add_folder_options(bake, arguments);
@@ -219,6 +230,17 @@ void add_bake(CLI::App& app, Arguments& arguments) {
       "Examples:\n  kiln bake shaders -o baked\n  kiln bake shaders.json -o baked --cache ~/.cache/kiln --watch\n"
       "  kiln bake shaders.json -o baked --emit-ninja && ninja -C baked");
   add_build_options(bake, arguments);
+}
+
+void add_init(CLI::App& app, Arguments& arguments) {
+  CLI::App& init =
+      add_command(app, arguments, Command::Init, "init", "Write the manifest that bake infers for a folder");
+  add_input(init, arguments, "DIR", "The folder of shaders");
+  add_text(init, "-o", "FILE", "The manifest (default: DIR/kiln.json); - is standard output", arguments.output);
+  add_flag(init, "--force", "Replace the file if it exists", [&] { arguments.force = true; });
+  add_choice_options(init, arguments);
+  add_list(init, "-D", "NAME[=VALUE]", "Define a GLSL macro, here and in the manifest", arguments.glsl.defines);
+  add_list(init, "-I", "DIR", "Look for GLSL includes here, likewise", arguments.glsl.include_folders);
 }
 
 void add_analyze(CLI::App& app, Arguments& arguments) {
@@ -303,6 +325,7 @@ void add_self_test(CLI::App& app, Arguments& arguments) {
 void add_commands(CLI::App& app, Arguments& arguments) {
   add_compile(app, arguments);
   add_bake(app, arguments);
+  add_init(app, arguments);
   add_analyze(app, arguments);
   add_filter(app, arguments, Command::Disassemble, "disasm", "Print an ELF file's code, in LLVM's syntax");
   add_filter(app, arguments, Command::Inspect, "inspect", "Print an ELF file's metadata as JSON");

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/folder/filter.h"
 #include "cli/gpu/layer_setup.h"
 #include "cli/gpu/selftest.h"
 #include "cli/input/settings.h"
@@ -18,6 +19,7 @@ namespace kiln::cli {
 enum class Command : uint8_t {
   Compile,
   Bake,
+  Init,
   Overview,
   Disassemble,
   Inspect,
@@ -58,7 +60,9 @@ struct Arguments : Settings {
   std::string cache_folder;
   uint64_t cache_bytes = uint64_t{1} << 30;
 
+  Filter filter;
   bool prefer_spirv = false;
+  bool pair_by_name = false;
   unsigned threads = 1;
   Shard shard;
   bool quiet = false;

@@ -7,6 +7,7 @@
 
 #include "api/passes.h"
 #include "api/spelling.h"
+#include "cli/bake/plan.h"
 #include "cli/system/paths.h"
 
 namespace kiln::cli {
@@ -31,6 +32,13 @@ void check_overwrites(const Arguments& arguments) {
   }
 }
 
+/// A capture says these things itself, and its shaders are no files that another command could name.
+void check_capture(const Arguments& arguments) {
+  if (!arguments.state_file.empty() || !arguments.state_text.empty() || !arguments.specializations.empty())
+    bad_input("a capture has each pipeline's own state and constants, so it takes no --state or --spec");
+  if (arguments.ninja_file) bad_input("--emit-ninja needs shaders in files; --shard divides a capture");
+}
+
 void check_bake(Arguments& arguments) {
   // In `--emit-ninja shaders.json`, the option has taken the input for its own value.
   if (arguments.inputs.empty() && !arguments.ninja_file.value_or("").empty()) {
@@ -41,6 +49,7 @@ void check_bake(Arguments& arguments) {
   std::error_code ignored;
   const std::filesystem::path capture = std::filesystem::path(arguments.inputs.front()) / "kiln-capture.json";
   if (std::filesystem::exists(capture, ignored)) arguments.inputs.front() = capture;
+  if (is_capture(arguments.inputs.front())) check_capture(arguments);
   if (arguments.output == "-") bad_input("bake writes a folder, so -o cannot be standard output");
   if (arguments.watch && arguments.state_file == "-") bad_input("--watch cannot read standard input again");
   if (arguments.ninja_file == "") arguments.ninja_file = arguments.output + "/build.ninja";
@@ -56,7 +65,8 @@ void check_bake(Arguments& arguments) {
 void settle_analysis(Arguments& arguments) {
   const auto has_many = [](const std::string& path) {
     std::error_code ignored;
-    return path.ends_with(".json") || path.ends_with(".jsonl") || std::filesystem::is_directory(path, ignored);
+    return path.ends_with(".json") || path.ends_with(".jsonl") || is_capture(path) ||
+           std::filesystem::is_directory(path, ignored);
   };
   if (std::ranges::none_of(arguments.inputs, has_many)) return;
   if (arguments.inputs.size() > 1 || !arguments.shader_files.empty()) {
@@ -90,6 +100,8 @@ void check_combination(Arguments& arguments) {
   for (const std::string& pass : arguments.passes) api::find_pass(pass);
 
   check_output_form(arguments);
+  if (arguments.command == Command::Init && arguments.output.empty())
+    arguments.output = std::filesystem::path(arguments.inputs.front()) / "kiln.json";
   if (arguments.output.empty()) arguments.output = "-";
   const bool baking = arguments.writes_folder();
   const bool to_standard_output = arguments.output == "-";

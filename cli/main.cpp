@@ -11,6 +11,7 @@
 #include "cli/bake/ninja.h"
 #include "cli/bake/output.h"
 #include "cli/bake/watch.h"
+#include "cli/folder/init.h"
 #include "cli/glslc/preprocess.h"
 #include "cli/gpu/launch.h"
 #include "cli/system/files.h"
@@ -100,6 +101,8 @@ Status bake(const Arguments& arguments) {
   if (arguments.stop != Stop::Never) {
     OutputGuard guard(plan, arguments);
     preprocess(plan.jobs.front(), arguments, guard);
+  } else if (arguments.command == Command::Init) {
+    write_manifest(plan, arguments);
   } else if (arguments.list) {
     write_output("-", list_outputs(plan, arguments));
   } else if (arguments.ninja_file) {
@@ -116,7 +119,8 @@ Status run(const Arguments& arguments) {
   if (arguments.command == Command::SelfTest) return self_test(arguments.self_test);
   prepare_process();
   if (arguments.command == Command::Report) return report(arguments);
-  if (arguments.command == Command::Compile || arguments.writes_folder()) return bake(arguments);
+  if (arguments.command == Command::Compile || arguments.command == Command::Init || arguments.writes_folder())
+    return bake(arguments);
   write_output(arguments.output, text_of(arguments));
   return Status::Success;
 }

@@ -1,6 +1,6 @@
 kiln_library(kiln_frontend
   SOURCES embedded_text.cpp environment.cpp foreign.cpp glsl.cpp glslang_log.cpp includer.cpp nesting.cpp novelty.cpp
-          pragma_once.cpp source.cpp spirv.cpp
+          pragma_once.cpp sections.cpp source.cpp spirv.cpp
   LINK kiln_glslang fmt::fmt SPIRV-Headers::SPIRV-Headers)
 if(KILN_SANITIZE)
   # This check needs type information, and glslang is built without.

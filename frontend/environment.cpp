@@ -28,6 +28,7 @@ std::optional<Environment> parse_environment(std::string_view name) {
     return Environment{*minor, kNewestSpirvOfVulkan[*minor]};
   }
   if (auto minor = minor_version(name, "spv1.", kNewestSpirvOfVulkan.back())) return spirv_environment(*minor);
+  if (auto minor = minor_version(name, "spirv1.", kNewestSpirvOfVulkan.back())) return spirv_environment(*minor);
   return std::nullopt;
 }
 

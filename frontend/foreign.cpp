@@ -68,26 +68,35 @@ bool any_listed(std::string_view list, const auto& matches) {
   return false;
 }
 
-}  // namespace
-
-void refuse_if_foreign(std::string_view bytes, const std::string& name) {
+const ForeignLanguage* guess_language(std::string_view bytes, const std::string& name) {
   constexpr size_t kBytesRead = size_t{1} << 20;
   const auto words = words_of(bytes.substr(0, kBytesRead));
   const auto is_used = [&](std::string_view word) { return words.contains(word); };
   // GLSL that shares headers with HLSL defines its names as macros.
-  if (any_listed("#version OpCapability gl_Position gl_FragColor gl_FragCoord", is_used)) return;
+  if (any_listed("#version OpCapability gl_Position gl_FragColor gl_FragCoord", is_used)) return nullptr;
 
-  const auto refuse_first = [&](const auto& matches) {
-    const auto* language = std::ranges::find_if(kForeignLanguages, matches);
-    if (language == kForeignLanguages.end()) return;
-    fail({name}, fmt::format("this is {}, which is not supported; {}", language->name, language->remedy));
-  };
   const auto is_extension = [own = extension_of(name)](std::string_view extension) { return extension == own; };
-  refuse_first([&](const ForeignLanguage& row) { return !row.magic.empty() && bytes.starts_with(row.magic); });
-  refuse_first([&](const ForeignLanguage& row) { return any_listed(row.extensions, is_extension); });
+  for (const ForeignLanguage& row : kForeignLanguages) {
+    if (!row.magic.empty() && bytes.starts_with(row.magic)) return &row;
+  }
+  for (const ForeignLanguage& row : kForeignLanguages) {
+    if (any_listed(row.extensions, is_extension)) return &row;
+  }
   // A binary of any kind may hold names from the source that it was made of.
-  if (bytes.find('\0') != std::string_view::npos) return;
-  refuse_first([&](const ForeignLanguage& row) { return any_listed(row.words, is_used); });
+  if (bytes.find('\0') != std::string_view::npos) return nullptr;
+  for (const ForeignLanguage& row : kForeignLanguages) {
+    if (any_listed(row.words, is_used)) return &row;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+bool is_foreign(std::string_view bytes, const std::string& name) { return guess_language(bytes, name) != nullptr; }
+
+void refuse_if_foreign(std::string_view bytes, const std::string& name) {
+  if (const ForeignLanguage* language = guess_language(bytes, name))
+    fail({name}, fmt::format("this is {}, which is not supported; {}", language->name, language->remedy));
 }
 
 }  // namespace kiln::frontend

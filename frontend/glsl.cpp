@@ -107,7 +107,7 @@ class Translation {
       : name_(name),
         options_(options),
         dialect_(options.dialect),
-        includer_(name, source, options),
+        includer_(name, source, stage, options),
         text_(includer_.files().front().marked_text.c_str()),
         alias_(includer_.alias_for(name)),
         text_name_(alias_.c_str()),

@@ -36,12 +36,24 @@ std::string replace_all(std::string text, std::string_view from, std::string_vie
 
 }  // namespace
 
+Includer::Includer(const std::string& path, std::string_view bytes, Stage stage, const GlslOptions& options)
+    : options_(options), stage_(stage), sections_(decode_text(bytes, path), path, options) {
+  const std::vector<Stage> stages = sections_.stages();
+  if (!stages.empty() && std::ranges::count(stages, stage) == 0)
+    fail({path}, fmt::format("no #pragma stage in the file starts a {} shader", stage_name(stage)));
+  add_file(path, bytes);
+}
+
 Includer::IncludeResult* Includer::includeLocal(const char* name, const char* includer, size_t depth) {
   if (std::string_view(name).starts_with(kOnceMarker)) {
     const size_t file = std::strtoul(name + kOnceMarker.size(), nullptr, 10);
     if (file >= files_.size()) return nullptr;
     files_[file].is_once = true;
     return new IncludeResult(name, "", 0, nullptr);
+  }
+  if (std::string_view(name).starts_with(kOptionalMarker)) {
+    IncludeResult* found = includeLocal(name + kOptionalMarker.size(), includer, depth);
+    return found != nullptr ? found : new IncludeResult(name, "", 0, nullptr);
   }
   const fs::path beside = path_in(fs::path(without_aliases(includer)).parent_path(), name);
   return finds(beside) ? include(beside, depth) : nullptr;
@@ -71,7 +83,8 @@ std::string Includer::without_aliases(std::string text) const {
 const SourceFile& Includer::add_file(const std::string& path, std::string_view bytes) {
   // The line feed ends a last line that is a directive or a comment.
   std::string text = decode_text(bytes, path) + "\n";
-  std::string marked_text = with_once_markers(text, fmt::format("{}{}", kOnceMarker, files_.size()));
+  const std::string own_text = sections_.select(text, path, stage_);
+  std::string marked_text = with_once_markers(own_text, fmt::format("{}{}", kOnceMarker, files_.size()));
   return files_.emplace_back(SourceFile{path, std::move(text), std::string(bytes), std::move(marked_text)});
 }
 

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "frontend/frontend.h"
+#include "frontend/sections.h"
 
 namespace kiln::frontend {
 
@@ -15,15 +16,13 @@ struct SourceFile {
   std::string path;
   std::string text;
   std::string bytes;        // As they were read.
-  std::string marked_text;  // What glslang reads: see pragma_once.h.
+  std::string marked_text;  // What glslang reads: see pragma_once.h and sections.h.
   bool is_once = false;     // Whether the preprocessor has met a `#pragma once` in it.
 };
 
 class Includer final : public glslang::TShader::Includer {
  public:
-  Includer(const std::string& path, std::string_view bytes, const GlslOptions& options) : options_(options) {
-    add_file(path, bytes);
-  }
+  Includer(const std::string& path, std::string_view bytes, Stage stage, const GlslOptions& options);
 
   IncludeResult* includeLocal(const char* name, const char* includer, size_t depth) override;
   IncludeResult* includeSystem(const char* name, const char* includer, size_t depth) override;
@@ -44,6 +43,8 @@ class Includer final : public glslang::TShader::Includer {
   IncludeResult* refuse(std::string reason);
 
   const GlslOptions& options_;
+  Stage stage_;
+  Sections sections_;
   std::deque<SourceFile> files_;              // A deque, because glslang keeps pointers to the texts.
   std::map<std::string, std::string> paths_;  // By alias.
   std::string refusal_;

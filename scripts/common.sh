@@ -6,7 +6,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 glslang_packages=(cmake debian-archive-keyring g++ ninja-build patch python3) # For scripts/build-glslang.
 # Debian 12's own glslang and SPIRV-Tools serve the tests and the examples, as programs, and kiln-cts as its optimizer.
 build_packages=("${glslang_packages[@]}" glslang-tools libcli11-dev libfmt-dev libgmock-dev libgtest-dev
-  libmsgpack-cxx-dev libpng-dev libre2-dev libvulkan-dev libxxhash-dev nlohmann-json3-dev spirv-tools)
+  libmsgpack-cxx-dev libpng-dev libre2-dev libvulkan-dev libxxhash-dev nlohmann-json3-dev spirv-tools zlib1g-dev)
 test_packages=(chromium dpkg-dev file fish groff-base make pkgconf zsh
   libspirv-cross-c-shared-dev llvm-22 python3-jsonschema spirv-cross)
 mesa_packages=(mesa-vulkan-drivers) # For the libraries that the newer Mesa of bench/with-mesa links, too.

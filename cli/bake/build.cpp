@@ -183,6 +183,9 @@ Status build(const Plan& plan, const Arguments& arguments, Sightings& sightings)
   if (arguments.writes_folder()) journal.emplace(arguments.output);
   // A file that has entries is a journal, so a bake with nothing to do need not look for its inputs.
   if (journal && journal->entries().empty()) guard.check(Journal::path_in(arguments.output));
+  for (const auto& [name, finding] : plan.findings) {
+    if (journal) journal->append(name, finding);
+  }
   std::vector<JobResult> results = run_jobs(plan, arguments, guard, journal ? &*journal : nullptr, sightings);
   print_diagnostic(messages(plan, results, arguments));
   if (!arguments.dependency_file.empty()) write_dependencies(results, arguments, guard);

@@ -19,7 +19,7 @@ OutputGuard::OutputGuard(const Plan& plan, const Arguments& arguments) : plan_(p
     check(output);
   }
   if (arguments.writes_folder()) claim(Journal::path_in(arguments.output));
-  if (arguments.stop != Stop::Never) return;
+  if (arguments.stop != Stop::Never || arguments.command == Command::Init) return;
   for (const Job& job : plan.jobs) claim_outputs_of(job);
   for (const Job& job : plan.elsewhere) claim_outputs_of(job);
 }
@@ -79,11 +79,12 @@ void OutputGuard::add_input(const std::string& path) {
 void OutputGuard::find_inputs() {
   add_input(plan_.manifest);
   IncludeFinder finder;
-  for (const std::vector<Job>* jobs : {&plan_.jobs, &plan_.elsewhere}) {
+  for (const std::vector<Job>* jobs : {&plan_.jobs, &plan_.elsewhere, &plan_.left_out}) {
     for (const Job& job : *jobs) {
       const Settings& settings = job.recipe->settings;
       add_input(settings.state_file);
       for (const ShaderFile& file : job.files) {
+        if (file.embedded) continue;
         add_input(file.path);
         if (file.language == Language::Glsl) finder.search(file.path, settings.glsl.include_folders);
       }

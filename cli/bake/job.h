@@ -1,4 +1,4 @@
-// One pipeline to build, and how those in a folder are found.
+// One pipeline to build.
 #pragma once
 
 #include <cstdint>
@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "api/samplers.h"
 #include "cli/input/permutations.h"
 #include "cli/input/settings.h"
 #include "cli/input/shader_file.h"
@@ -19,8 +20,9 @@ struct Recipe {
   Settings settings;
   Matrix matrix;
   PipelineState state;
-  Digest code_key;    // Of what decides the code, besides SPIR-V, constants and the target.
-  Digest source_key;  // Of that and all other settings that are not targets or limits.
+  std::vector<api::ImmutableSampler> samplers;  // They join the state once the target is known.
+  Digest code_key;                              // Of what decides the code, besides SPIR-V, constants and the target.
+  Digest source_key;                            // Of that and all other settings that are not targets or limits.
 };
 
 struct Job {
@@ -29,6 +31,7 @@ struct Job {
   uint64_t bytes = 0;  // Of the files: a guess at the work.
   std::shared_ptr<const Recipe> recipe;
   uint32_t permutation = 0;
+  std::string refusal;  // The message with which it fails, if that is certain before a shader is read.
 
   [[nodiscard]] std::vector<std::string> defines() const;
   [[nodiscard]] std::vector<api::Specialization> constants() const;
@@ -41,10 +44,5 @@ struct Job {
     return recipe == other.recipe && permutation != other.permutation;
   }
 };
-
-/// The pipelines in a folder and all below it, sorted by name. Hidden files and folders are passed over. Of a stage's
-/// GLSL, assembly and binary the first is taken, or with `prefer_spirv` the last. They have no recipe yet.
-/// Throws a frontend::SourceError.
-std::vector<Job> jobs_in_folder(const std::string& folder, bool prefer_spirv);
 
 }  // namespace kiln::cli

@@ -5,8 +5,10 @@
 #include <algorithm>
 
 #include "api/spelling.h"
+#include "cli/input/embedded_shader.h"
 #include "cli/system/files.h"
 #include "frontend/foreign.h"
+#include "frontend/sections.h"
 #include "frontend/source.h"
 #include "spirv_in/translator.h"
 
@@ -61,18 +63,19 @@ class Loader {
 
   void add(const ShaderFile& file) {
     const std::optional<Stage> stage = file.stage ? file.stage : settings_.stage;
-    const std::string& entry_point = file.entry_point.empty() ? settings_.entry_point : file.entry_point;
     const std::string name = input_name(file.path);
     if (!file.unsupported.empty() && !file.stage)
       frontend::fail({name}, fmt::format("{} is not supported", file.unsupported));
-    const frontend::Words& words = result_.modules.emplace_back(load(file, name, stage));
-    api::StageInput input{.spirv = words, .specializations = job_.constants(), .name = name};
-    for (const EntryPoint& entry :
-         api::in_stage(input, [&] { return choose_entry_points(words, stage, entry_point); })) {
-      input.stage = entry.stage;
-      input.entry_point = entry.name;
-      result_.stages.push_back(input);
-    }
+    const Source source = read(file, name);
+    if (source.language != Language::Glsl) return add_module(source, stage, shared_);
+
+    frontend::GlslOptions options{.include_folders = settings_.glsl.include_folders};
+    options.on_include = [&](const std::string& path, const std::string* bytes) {
+      note(Input{path, bytes != nullptr ? digest_of(*bytes) : Digest()});
+    };
+    const std::vector<Stage> stages = stages_of_glsl(source.bytes, name, stage, options);
+    // What is shared is one module for each file.
+    for (const Stage each : stages) add_module(source, each, stages.size() == 1 ? shared_ : nullptr);
   }
 
   LoadedPipeline finish() {
@@ -81,39 +84,75 @@ class Loader {
   }
 
  private:
-  frontend::Words load(const ShaderFile& file, const std::string& name, std::optional<Stage> stage) {
-    if (file.path != "-") inputs_.push_back({file.path});
-    const std::string bytes = read_input(file.path);
-    const Digest digest = digest_of(bytes);
-    if (file.path != "-") inputs_.back().digest = digest;
+  struct Source {
+    const ShaderFile& file;
+    const std::string& name;
+    std::string bytes;
+    Digest digest;
+    Language language = file.language;
+  };
 
-    FrontEnd front_end(process_, job_, name, bytes);
-    const auto make = [&] { return translate(front_end, bytes, file.language, stage); };
+  Source read(const ShaderFile& file, const std::string& name) {
+    Source source{file, name};
+    if (file.embedded) {
+      source.bytes = api::in_stage({.name = name}, file.embedded->read);
+      return source;
+    }
+    if (file.path != "-") inputs_.push_back({file.path});
+    source.bytes = read_input(file.path);
+    source.digest = digest_of(source.bytes);
+    if (file.path != "-") inputs_.back().digest = source.digest;
+    if (frontend::is_spirv_binary(source.bytes)) source.language = Language::Binary;
+    return source;
+  }
+
+  void add_module(const Source& source, std::optional<Stage> stage, SharedModules* shared) {
+    const ShaderFile& file = source.file;
+    const frontend::Words& words = result_.modules.emplace_back(load(source, stage, shared));
+    api::StageInput input{.spirv = words, .specializations = job_.constants(), .name = source.name};
+    if (file.embedded) {
+      input.specializations = file.embedded->constants;
+      input.required_subgroup_size = file.embedded->subgroup_size;
+    }
+    const std::string& entry_point = file.entry_point.empty() ? settings_.entry_point : file.entry_point;
+    for (const EntryPoint& entry :
+         api::in_stage(input, [&] { return choose_entry_points(words, stage, entry_point); })) {
+      input.stage = entry.stage;
+      input.entry_point = entry.name;
+      result_.stages.push_back(input);
+    }
+  }
+
+  frontend::Words load(const Source& source, std::optional<Stage> stage, SharedModules* shared) {
+    FrontEnd front_end(process_, job_, source.name, source.bytes);
+    const auto make = [&] { return translate(front_end, source, stage); };
     Module module;
     try {
-      module = shared_ != nullptr ? shared_->get(file, digest, front_end, make) : make();
+      module = shared != nullptr ? shared->get(source.file, source.digest, front_end, make) : make();
     } catch (...) {
       note(front_end.reading());
       throw;
     }
     note(module.reading);
+    for (const PassTime& time : front_end.times()) add_time(result_.front_end_times, time.pass, time.nanoseconds);
     if (!module.warnings.empty()) result_.warnings += module.warnings + "\n";
     return std::move(module.words);
   }
 
+  void note(const Input& input) {
+    if (std::ranges::find(inputs_, input) == inputs_.end()) inputs_.push_back(input);
+  }
+
   void note(const Reading& reading) {
-    for (const Input& input : reading.includes) {
-      if (std::ranges::find(inputs_, input) == inputs_.end()) inputs_.push_back(input);
-    }
+    for (const Input& input : reading.includes) note(input);
     result_.has_absolute_include |= reading.has_absolute_include;
   }
 
-  Module translate(FrontEnd& front_end, std::string_view bytes, Language language, std::optional<Stage> stage) {
-    if (frontend::is_spirv_binary(bytes)) language = Language::Binary;
-    if (language == Language::Assembly) return front_end.assemble();
-    Module module = language == Language::Binary
-                        ? Module{frontend::read_binary(bytes, front_end.name())}
-                        : front_end.compile_glsl(stage_of_glsl(bytes, front_end.name(), stage));
+  /// GLSL has a stage.
+  Module translate(FrontEnd& front_end, const Source& source, std::optional<Stage> stage) {
+    if (source.language == Language::Assembly) return front_end.assemble();
+    Module module = source.language == Language::Binary ? Module{frontend::read_binary(source.bytes, source.name)}
+                                                        : front_end.compile_glsl(*stage);
     if (!settings_.validate) return module;
     if (shared_ != nullptr) {
       shared_->validate(module.words, front_end);
@@ -133,18 +172,21 @@ class Loader {
 
 }  // namespace
 
-Stage stage_of_glsl(std::string_view bytes, const std::string& name, std::optional<Stage> stage) {
+std::vector<Stage> stages_of_glsl(std::string_view bytes, const std::string& name, std::optional<Stage> stage,
+                                  const frontend::GlslOptions& options) {
   if (frontend::extension_of(name) == "hlsl") frontend::refuse_if_foreign("", name);
-  if (!stage) stage = stage_of_pragma(frontend::decode_text(bytes, name));
-  if (!stage) {
-    frontend::refuse_if_foreign(bytes, name);
-    frontend::fail({name}, fmt::format("the stage is unknown: give --stage, or end the file's name with one of {}",
-                                       api::join(kStageNames)));
-  }
-  return *stage;
+  if (stage) return {*stage};
+  const std::string text = frontend::decode_text(bytes, name);
+  if (const std::optional<Stage> named = stage_of_pragma(text)) return {*named};
+  std::vector<Stage> stages = frontend::Sections(text, name, options).stages();
+  if (!stages.empty()) return stages;
+  frontend::refuse_if_foreign(bytes, name);
+  frontend::fail({name}, fmt::format("the stage is unknown: give --stage, or end the file's name with one of {}",
+                                     api::join(kStageNames)));
 }
 
 LoadedPipeline load_pipeline(const Job& job, Subprocess& process, std::vector<Input>& inputs, SharedModules* shared) {
+  if (!job.refusal.empty()) throw frontend::SourceError(job.refusal);
   Loader loader(job, process, shared, inputs);
   // One stage's mistakes must not hide the next one's.
   Mistakes mistakes;

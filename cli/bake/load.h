@@ -14,11 +14,13 @@ struct LoadedPipeline {
   std::vector<frontend::Words> modules;
   std::vector<api::StageInput> stages;  // In pipeline order; they point into `modules`.
   std::string warnings;
+  std::vector<PassTime> front_end_times;  // Only under --time-passes.
   bool has_absolute_include = false;
 };
 
-/// `stage` if there is one, or else that of a pragma in the text. Throws a frontend::SourceError.
-Stage stage_of_glsl(std::string_view bytes, const std::string& name, std::optional<Stage> stage);
+/// `stage` if there is one, or else those that pragmas in the text give. Throws a frontend::SourceError.
+std::vector<Stage> stages_of_glsl(std::string_view bytes, const std::string& name, std::optional<Stage> stage,
+                                  const frontend::GlslOptions& options);
 
 /// Adds each file that it reads or looks for to `inputs`, also when it then throws Error.
 LoadedPipeline load_pipeline(const Job& job, Subprocess& process, std::vector<Input>& inputs, SharedModules* shared);

@@ -45,17 +45,26 @@ class MessageList {
   std::unordered_map<std::string_view, size_t> places_;
 };
 
-std::string pass_times(std::span<const JobResult> results) {
-  std::vector<PassTime> times;
+/// Appends the sums of one kind of time, and then their total under the given name. Returns that total.
+uint64_t sum_times(std::span<const JobResult> results, std::vector<PassTime> JobResult::*kind, const char* name,
+                   std::vector<PassTime>& times) {
   uint64_t total = 0;
   for (const JobResult& result : results) {
-    for (const PassTime& time : result.pass_times) {
+    for (const PassTime& time : result.*kind) {
       add_time(times, time.pass, time.nanoseconds);
       total += time.nanoseconds;
     }
   }
+  if (total != 0) times.push_back({name, total});
+  return total;
+}
+
+std::string pass_times(std::span<const JobResult> results) {
+  std::vector<PassTime> times;
+  uint64_t total = sum_times(results, &JobResult::front_end_times, "front end", times);
+  total += sum_times(results, &JobResult::pass_times, "all passes", times);
   if (total == 0) return {};
-  times.push_back({"all passes", total});
+  times.push_back({"total", total});
   std::string text;
   for (const PassTime& time : times) {
     const auto nanoseconds = static_cast<double>(time.nanoseconds);

@@ -5,6 +5,7 @@
 
 #include "api/targets.h"
 #include "cli/bake/output.h"
+#include "cli/input/embedded_shader.h"
 
 namespace kiln::cli {
 namespace {
@@ -55,6 +56,9 @@ Digest job_key(const Job& job, std::string_view root, const Digest& kiln) {
   key.add(false);
   for (const ShaderFile& file : job.files) {
     key.add(portable_path(file.path, root), file.stage ? stage_name(*file.stage) : "", file.entry_point);
+    if (!file.embedded) continue;
+    key.add(file.embedded->digest, file.embedded->subgroup_size, file.embedded->constants.size());
+    for (const api::Specialization& each : file.embedded->constants) key.add(each.id, each.kind, each.value);
   }
   return key.digest();
 }
@@ -81,7 +85,8 @@ Translation describe_translation(const LoadedPipeline& loaded, std::span<const I
 
   Encoder spirv;
   for (const api::StageInput& stage : loaded.stages) {
-    spirv.add(stage.stage, stage.entry_point, digest_of(stage.spirv), settings.glsl.debug_info ? stage.name : "");
+    spirv.add(stage.stage, stage.entry_point, stage.required_subgroup_size, digest_of(stage.spirv),
+              settings.glsl.debug_info ? stage.name : "");
     for (const api::Specialization& constant : stage.specializations) {
       if (declares_constant(stage.spirv, constant.id)) spirv.add(true, constant.id, constant.kind, constant.value);
     }

@@ -47,7 +47,7 @@ auto fields(Is<Translation> auto& of) { return std::tie(of.inputs, of.warnings, 
 auto fields(Is<Product> auto& of) { return std::tie(of.executables, of.specialization_ids, of.compile_nanoseconds); }
 auto fields(Is<Record> auto& of) { return std::tie(of.key, of.output, of.translation, of.product); }
 
-/// `state` is the recipe's, as compact JSON.
+/// `state` is the recipe's, as compact JSON or in any other form that tells states apart.
 void set_keys(Recipe& recipe, std::string_view state, std::string_view root);
 
 /// Of all that decides a job's outputs, but for the contents of files and the target. `kiln` is the program's digest.

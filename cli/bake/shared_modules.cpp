@@ -27,7 +27,7 @@ SharedModules::SharedModules(std::span<const Job* const> jobs) : verdicts_(2 * j
     if (previous == nullptr || !job->is_sibling_of(*previous)) surveys.clear();
     previous = job;
     for (const ShaderFile& file : job->files) {
-      if (file.language == Language::Binary) continue;
+      if (file.language == Language::Binary || file.embedded) continue;
       const std::vector<std::string>& folders = job->recipe->settings.glsl.include_folders;
       Survey& survey = surveys.try_emplace(file.path, file.path, folders).first->second;
       if (survey.texts().empty()) continue;

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "cli/bake/build.h"
+#include "cli/folder/listing.h"
 #include "cli/store/encoding.h"
 #include "cli/system/files.h"
 
@@ -20,12 +21,10 @@ constexpr std::chrono::milliseconds kInterval(200);
 /// Of the paths of the shaders in the folder, if a folder is baked.
 Digest listing_of(const Arguments& arguments) {
   const std::string& input = arguments.inputs.front();
-  if (is_manifest(input)) return {};
+  if (lists_pipelines(input)) return {};
   Encoder paths;
   try {
-    for (const Job& job : jobs_in_folder(input, arguments.prefer_spirv)) {
-      for (const ShaderFile& file : job.files) paths.add(file.path);
-    }
+    for (const ListedFile& each : list_folder(input, arguments.filter).files) paths.add(each.file.path);
   } catch (const Error& error) {
     paths.add(error.what());
   }

@@ -166,6 +166,7 @@ Worker::LoadedJob Worker::load(const Job& job, JobResult& result) {
     loaded.pipeline = load_pipeline(job, *process_, inputs, shop_.modules);
     loaded.translation = describe_translation(loaded.pipeline, inputs, job.recipe->settings, shop_.plan.root);
     result.warnings = loaded.pipeline.warnings;
+    result.front_end_times = loaded.pipeline.front_end_times;
     if (shop_.cache != nullptr) cache_translation(job, loaded.translation);
   } catch (...) {
     loaded.failure = std::current_exception();

@@ -26,6 +26,7 @@ struct JobResult {
   std::vector<Outcome> outcomes;  // One for each target.
   std::string warnings;
   std::vector<std::string> files_read;  // Only if an option asks for them.
+  std::vector<PassTime> front_end_times;
   std::vector<PassTime> pass_times;
   std::vector<uint32_t> specialization_ids;  // Those that its shaders declare.
 };

@@ -25,13 +25,14 @@ void preprocess(const Job& job, const Arguments& arguments, OutputGuard& guard) 
       if (arguments.stop == Stop::AfterText) frontend::fail({name}, "-E takes only GLSL");
       continue;
     }
-    const Stage stage = stage_of_glsl(bytes, name, file.stage ? file.stage : arguments.stage);
-    FrontEnd front_end(process, job, name, bytes);
-    const frontend::PreprocessedGlsl result = front_end.preprocess_glsl(stage);
-    guard.add_inputs(front_end.reading().includes);
-    text += result.text;
-    std::ranges::for_each(result.includes, note);
-    if (!result.warnings.empty()) print_diagnostic(result.warnings + "\n");
+    for (const Stage stage : stages_of_glsl(bytes, name, file.stage ? file.stage : arguments.stage, arguments.glsl)) {
+      FrontEnd front_end(process, job, name, bytes);
+      const frontend::PreprocessedGlsl result = front_end.preprocess_glsl(stage);
+      guard.add_inputs(front_end.reading().includes);
+      text += result.text;
+      std::ranges::for_each(result.includes, note);
+      if (!result.warnings.empty()) print_diagnostic(result.warnings + "\n");
+    }
   }
   if (arguments.stop == Stop::AfterText) return guard.write(arguments.output, text);
 

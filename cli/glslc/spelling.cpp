@@ -6,6 +6,7 @@
 #include <array>
 
 #include "cli/glslc/flags.h"
+#include "cli/glslc/validator_flags.h"
 #include "cli/input/shader_file.h"
 
 namespace kiln::cli {
@@ -63,7 +64,9 @@ std::string respell_word(std::string word, std::span<const std::string>& rest) {
 
 }  // namespace
 
-std::vector<std::string> respell(std::span<const std::string> words) {
+std::vector<std::string> respell(std::span<const std::string> typed) {
+  const std::vector<std::string> translated = translate_validator_flags(typed);
+  std::span<const std::string> words = translated;
   std::vector<std::string> respelled;
   while (!words.empty() && words.front() != "--") {
     const std::string& word = words.front();

@@ -7,8 +7,9 @@
 
 namespace kiln::cli {
 
-/// The words as the parser takes them. Throws Error, with the reason, for a flag of glslc's that Kiln lacks.
-std::vector<std::string> respell(std::span<const std::string> words);
+/// The words as the parser takes them. Throws Error, with the reason, for a flag of glslc's or of glslangValidator's
+/// that Kiln lacks.
+std::vector<std::string> respell(std::span<const std::string> typed);
 
 /// The parser's name for an option, as users type it.
 std::string as_typed(const std::string& name);

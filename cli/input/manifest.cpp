@@ -188,10 +188,14 @@ class ManifestReader {
   std::vector<ManifestPipeline> read() {
     // A newer file's version explains more than its unknown keys do.
     root_.check_version(kManifestVersion, false);
-    Layers::allow_keys(root_, {"$schema", "version", "pipelines"});
+    Layers::allow_keys(root_, {"$schema", "version", "pipelines", "matrix"});
     mistakes_.attempt([&] { root_.check_version(kManifestVersion, true); });
     const std::span values = root_.at("pipelines").elements();
     if (values.empty()) root_.at("pipelines").fail("the list has no pipeline");
+
+    mistakes_.attempt([&] {
+      if (const JsonValue* matrix = root_.find("matrix")) shared_matrix_ = Matrix(*matrix);
+    });
 
     std::vector<ManifestPipeline> pipelines(values.size());
     for (size_t i = 0; i < values.size(); ++i) read_pipeline(values[i], pipelines[i]);
@@ -228,7 +232,9 @@ class ManifestReader {
 
   void read_matrix(Node pipeline, Matrix& matrix) {
     const JsonValue* value = pipeline.find("matrix");
-    if (value != nullptr) matrix = Matrix(*value);
+    const bool opts_out = value != nullptr && value->is_null();
+    if (value != nullptr && !opts_out) matrix = Matrix(*value);
+    if (!opts_out) matrix.inherit(shared_matrix_, pipeline);
     const bool was_within_limit = permutations_ <= kMaxPermutations;
     permutations_ += matrix.size();
     if (was_within_limit && permutations_ > kMaxPermutations) {
@@ -259,6 +265,7 @@ class ManifestReader {
   std::string_view folder_;
   const Settings& command_line_;
   Mistakes mistakes_;
+  Matrix shared_matrix_;
   uint64_t permutations_ = 0;
   std::unordered_map<std::string, std::string> names_;  // By their lower case.
 };

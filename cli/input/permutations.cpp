@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 #include <set>
+#include <utility>
 
 #include "api/spelling.h"
 #include "cli/input/specialization.h"
@@ -83,10 +84,7 @@ Matrix::Matrix(const JsonValue& value) {
   value.allow_keys({"defines", "specializations", "exclude"});
   if (const JsonValue* defines = value.find("defines")) add_axes(*defines, read_define);
   if (const JsonValue* constants = value.find("specializations")) add_axes(*constants, read_constant);
-  for (size_t i = axes_.size(); i-- > 0;) {
-    axes_[i].stride = size_;
-    size_ = static_cast<uint32_t>(std::min<uint64_t>(size_ * axes_[i].choices.size(), kMaxPermutations + 1));
-  }
+  number_permutations();
   const JsonValue* exclusions = value.find("exclude");
   if (exclusions == nullptr) return;
   for (const JsonValue& exclusion : exclusions->elements()) {
@@ -94,6 +92,52 @@ Matrix::Matrix(const JsonValue& value) {
     std::vector<Condition>& conditions = exclusions_.emplace_back();
     for (const JsonValue& member : exclusion.members()) conditions.push_back(read_condition(member));
   }
+}
+
+void Matrix::number_permutations() {
+  size_ = 1;
+  for (size_t i = axes_.size(); i-- > 0;) {
+    axes_[i].stride = size_;
+    size_ = static_cast<uint32_t>(std::min<uint64_t>(size_ * axes_[i].choices.size(), kMaxPermutations + 1));
+  }
+}
+
+void Matrix::inherit(const Matrix& outer, const JsonValue& pipeline) {
+  if (outer.axes_.empty()) return;
+  const Matrix own = std::exchange(*this, {});
+  for (const Axis& axis : outer.axes_) {
+    const Axis* replacement = own.find(axis.key);
+    axes_.push_back(replacement != nullptr ? *replacement : axis);
+    const JsonValue* settings = pipeline.find(axis.is_constant() ? "specializations" : "defines");
+    const JsonValue* fixed = settings != nullptr && replacement == nullptr ? settings->find(axis.key) : nullptr;
+    if (fixed != nullptr) axes_.back().choices = {(axis.is_constant() ? read_constant : read_define)(*fixed, *fixed)};
+  }
+  for (const Axis& axis : own.axes_) {
+    if (!outer.varies(axis.key)) axes_.push_back(axis);
+  }
+  if (axes_.size() > kMaxAxes)
+    pipeline.fail(fmt::format("with the top level's, the matrix has more than the limit of {} keys", kMaxAxes));
+  std::ranges::stable_sort(axes_, {}, &Axis::is_constant);
+  number_permutations();
+  for (const Matrix* owner : {&outer, &own}) {
+    for (const std::vector<Condition>& exclusion : owner->exclusions_) {
+      std::vector<Condition>& conditions = exclusions_.emplace_back();
+      for (const Condition& condition : exclusion) conditions.push_back(translate(condition, *owner));
+    }
+  }
+}
+
+/// The same condition on this matrix's axis of the same key, whose values may be others.
+Matrix::Condition Matrix::translate(const Condition& condition, const Matrix& owner) const {
+  const Axis& source = owner.axes_[condition.axis];
+  std::set<std::optional<std::string>> matched;
+  for (size_t i = 0; i < source.choices.size(); ++i) {
+    if (condition.matches[i]) matched.insert(source.choices[i].text);
+  }
+  const Axis& axis = axis_named(source.key);
+  Condition translated{static_cast<size_t>(&axis - axes_.data())};
+  for (const Choice& choice : axis.choices) translated.matches.push_back(matched.contains(choice.text));
+  return translated;
 }
 
 void Matrix::add_axes(const JsonValue& object, Choice read(const JsonValue&, const JsonValue&)) {
@@ -157,15 +201,38 @@ void Matrix::add_constants(uint32_t permutation, std::vector<api::Specialization
   }
 }
 
+/// An engine computes this to find a permutation's file, so it is the plain FNV-1a that docs/manifest.md spells out.
+std::string Matrix::hash(uint32_t permutation) const {
+  constexpr uint64_t kOffsetBasis = 0xcbf29ce484222325;
+  constexpr uint64_t kPrime = 0x100000001b3;
+  std::vector<std::string> lines;
+  for (const Axis& axis : axes_) {
+    if (const auto& text = axis.at(permutation).text) lines.push_back(axis.key + "=" + *text + "\n");
+  }
+  std::ranges::sort(lines);
+  uint64_t hash = kOffsetBasis;
+  for (const std::string& line : lines) {
+    for (const char byte : line) hash = (hash ^ static_cast<uint8_t>(byte)) * kPrime;
+  }
+  return fmt::format("{:016x}", hash);
+}
+
 std::string Matrix::name(std::string_view pattern, uint32_t permutation) const {
   std::string name;
   uint64_t named = 0;
   for (size_t open = pattern.find('{'); open != std::string_view::npos; open = pattern.find('{')) {
     const size_t close = pattern.find('}', open);
     if (close == std::string_view::npos) bad_input("a { has no }");
-    const Axis& axis = axis_named(pattern.substr(open + 1, close - open - 1));
-    named |= uint64_t{1} << (&axis - axes_.data());
-    name.append(pattern.substr(0, open)).append(label_of(axis.at(permutation)));
+    const std::string_view key = pattern.substr(open + 1, close - open - 1);
+    name += pattern.substr(0, open);
+    if (key == "hash" && !varies(key)) {
+      named = ~uint64_t{0};
+      name += hash(permutation);
+    } else {
+      const Axis& axis = axis_named(key);
+      named |= uint64_t{1} << (&axis - axes_.data());
+      name += label_of(axis.at(permutation));
+    }
     pattern.remove_prefix(close + 1);
     if (name.size() > kMaxNameBytes) break;
   }

@@ -31,6 +31,10 @@ class Matrix {
   Matrix() = default;
   explicit Matrix(const JsonValue& value);
 
+  /// Adds the axes and the exclusions of the manifest's top level. Where both have an axis, this one's values stand.
+  /// Where `pipeline` gives a macro or a constant one value, that becomes its axis's only one.
+  void inherit(const Matrix& outer, const JsonValue& pipeline);
+
   /// Excluded ones count. Anything above kMaxPermutations stands for "too many".
   [[nodiscard]] uint32_t size() const { return size_; }
   [[nodiscard]] bool excludes(uint32_t permutation) const;
@@ -40,7 +44,8 @@ class Matrix {
   void add_defines(uint32_t permutation, std::vector<std::string>& defines) const;
   void add_constants(uint32_t permutation, std::vector<api::Specialization>& constants) const;
 
-  /// Fills in the pattern's `{KEY}`s, and appends the other axes. Throws Error unless that gives a safe relative path.
+  /// Fills in the pattern's `{KEY}`s, and appends the other axes unless it has a `{hash}`. Throws Error unless that
+  /// gives a safe relative path.
   [[nodiscard]] std::string name(std::string_view pattern, uint32_t permutation) const;
 
  private:
@@ -49,6 +54,7 @@ class Matrix {
     std::vector<Choice> choices;
     uint32_t stride = 1;
 
+    [[nodiscard]] bool is_constant() const { return choices.front().constant.has_value(); }
     [[nodiscard]] size_t index(uint32_t permutation) const { return permutation / stride % choices.size(); }
     [[nodiscard]] const Choice& at(uint32_t permutation) const { return choices[index(permutation)]; }
   };
@@ -59,6 +65,9 @@ class Matrix {
   };
 
   void add_axes(const JsonValue& object, Choice read(const JsonValue&, const JsonValue&));
+  void number_permutations();
+  [[nodiscard]] Condition translate(const Condition& condition, const Matrix& owner) const;
+  [[nodiscard]] std::string hash(uint32_t permutation) const;
   [[nodiscard]] Condition read_condition(const JsonValue& member) const;
   [[nodiscard]] const Axis* find(std::string_view key) const;
   [[nodiscard]] const Axis& axis_named(std::string_view key) const;

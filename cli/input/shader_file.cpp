@@ -11,9 +11,6 @@
 namespace kiln::cli {
 namespace {
 
-constexpr std::array<std::string_view, kStageNames.size()> kLongStageNames = {"vertex",   "tesscontrol", "tesseval",
-                                                                              "geometry", "fragment",    "compute"};
-
 struct ForeignStage {
   std::string_view extension;
   std::string_view description;
@@ -28,27 +25,36 @@ constexpr std::array<ForeignStage, 8> kForeignStages = {{{"mesh", "a mesh shader
                                                          {"rmiss", "ray tracing"},
                                                          {"rcall", "ray tracing"}}};
 
-}  // namespace
-
-std::optional<Stage> find_stage(std::string_view name) {
-  for (size_t i = 0; i < kStageNames.size(); ++i) {
-    if (name == kStageNames[i] || name == kLongStageNames[i]) return static_cast<Stage>(i);
-  }
-  return std::nullopt;
+bool names_source_language(std::string_view extension) {
+  return extension == "glsl" || extension == "hlsl" || extension == "slang";
 }
 
-ShaderFile classify(std::string path) {
-  ShaderFile file{std::move(path)};
-  std::string extension = frontend::extension_of(file.path);
-  if (extension == "spv" || extension == "spvasm" || extension == "glsl") {
-    if (extension != "glsl") file.language = extension == "spv" ? Language::Binary : Language::Assembly;
-    file.extension_size = extension.size() + 1;
-    extension = frontend::extension_of(file.stem());
-  }
+/// Takes the stage from the extension that ends the file's stem, if that is one.
+bool take_stage(ShaderFile& file) {
+  const std::string extension = frontend::extension_of(file.stem());
   if (std::ranges::count(kStageNames, extension) != 0) file.stage = find_stage(extension);
   const auto* foreign = std::ranges::find(kForeignStages, extension, &ForeignStage::extension);
   if (foreign != kForeignStages.end()) file.unsupported = foreign->description;
-  if (file.stage || !file.unsupported.empty()) file.extension_size += extension.size() + 1;
+  if (!file.stage && file.unsupported.empty()) return false;
+  file.extension_size += extension.size() + 1;
+  return true;
+}
+
+}  // namespace
+
+ShaderFile classify(std::string path) {
+  ShaderFile file{std::move(path)};
+  const std::string last = frontend::extension_of(file.path);
+  const bool is_spirv = last == "spv" || last == "spvasm";
+  if (is_spirv) file.language = last == "spv" ? Language::Binary : Language::Assembly;
+  if (is_spirv || names_source_language(last)) file.extension_size = last.size() + 1;
+  if (take_stage(file) || !is_spirv) return file;
+
+  // Build scripts append .spv to the source's whole name, as in x.frag.hlsl.spv.
+  const std::string source = frontend::extension_of(file.stem());
+  if (!names_source_language(source)) return file;
+  file.extension_size += source.size() + 1;
+  if (!take_stage(file)) file.extension_size -= source.size() + 1;
   return file;
 }
 

@@ -2,16 +2,20 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "frontend/stage_names.h"
 #include "ir/stage.h"
 
 namespace kiln::cli {
 
 /// From source to product.
 enum class Language : uint8_t { Glsl, Assembly, Binary };
+
+struct EmbeddedShader;
 
 struct ShaderFile {
   std::string path;
@@ -20,6 +24,7 @@ struct ShaderFile {
   std::string_view unsupported;  // What the name promises that Kiln cannot compile, such as "a mesh shader".
   size_t extension_size = 0;     // Of `.frag.spv`; what comes before is the pipeline's name.
   std::string entry_point;       // Empty unless one was chosen for this very file.
+  std::shared_ptr<const EmbeddedShader> embedded;  // If there is one, `path` serves only for messages.
 
   /// Whether the name alone shows a shader. `common.glsl` is taken for an include.
   [[nodiscard]] bool is_shader() const { return stage || language != Language::Glsl || !unsupported.empty(); }
@@ -34,7 +39,6 @@ ShaderFile parse_shader_file(std::string_view text);
 /// Up to and including the last slash.
 inline std::string_view folder_of(std::string_view path) { return path.substr(0, path.rfind('/') + 1); }
 
-/// Takes `frag` and `fragment` alike.
-std::optional<Stage> find_stage(std::string_view name);
+using frontend::find_stage;
 
 }  // namespace kiln::cli

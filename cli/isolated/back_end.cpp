@@ -12,6 +12,10 @@
 #include "cli/isolated/words.h"
 #include "cli/system/files.h"
 
+namespace kiln::spirv_in {
+auto fields(cli::Is<Specialization> auto& of) { return std::tie(of.id, of.kind, of.value); }
+}  // namespace kiln::spirv_in
+
 namespace kiln::cli {
 
 auto fields(Is<PassTime> auto& of) { return std::tie(of.pass, of.nanoseconds); }
@@ -52,10 +56,11 @@ class BackEndServer {
     size_t count = 0;
     decoder.take(count);
     modules_.assign(count, {});
-    stages_.assign(count, {.specializations = job.constants()});
+    stages_.assign(count, {});
     for (size_t i = 0; i < count; ++i) {
       std::string_view words;
-      decoder.take(stages_[i].stage, stages_[i].entry_point, stages_[i].name, words);
+      decoder.take(stages_[i].stage, stages_[i].entry_point, stages_[i].name, stages_[i].required_subgroup_size,
+                   stages_[i].specializations, words);
       modules_[i] = words_of(words);
       stages_[i].spirv = modules_[i];
     }
@@ -112,7 +117,8 @@ std::vector<CompiledOutput> call_compiler(Subprocess& process, std::span<const C
     Encoder stages;
     stages.add(request.stages.size());
     for (const api::StageInput& each : request.stages)
-      stages.add(each.stage, each.entry_point, each.name, bytes_of(each.spirv));
+      stages.add(each.stage, each.entry_point, each.name, each.required_subgroup_size, each.specializations,
+                 bytes_of(each.spirv));
     message.add(address_of(*request.job), request.target, stages.bytes());
   }
   try {
@@ -126,11 +132,6 @@ std::vector<CompiledOutput> call_compiler(Subprocess& process, std::span<const C
 }
 
 }  // namespace
-
-void add_time(std::vector<PassTime>& times, std::string_view pass, uint64_t nanoseconds) {
-  const auto entry = std::ranges::find(times, pass, &PassTime::pass);
-  (entry != times.end() ? *entry : times.emplace_back(PassTime{std::string(pass)})).nanoseconds += nanoseconds;
-}
 
 std::vector<CompiledOutput> compile_in(Subprocess& process, std::span<const CompileRequest> requests) {
   if (requests.empty()) return {};

@@ -9,18 +9,11 @@
 
 #include "cli/bake/job.h"
 #include "cli/bake/record.h"
+#include "cli/isolated/pass_times.h"
 #include "cli/isolated/subprocess.h"
 #include "cli/system/status.h"
 
 namespace kiln::cli {
-
-struct PassTime {
-  std::string pass;
-  uint64_t nanoseconds = 0;
-};
-
-/// Adds to the pass's entry, or appends one.
-void add_time(std::vector<PassTime>& times, std::string_view pass, uint64_t nanoseconds);
 
 /// The job must be older than the subprocess, and always come with the same stages.
 struct CompileRequest {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <chrono>
 #include <utility>
 
 #include "cli/bake/includes.h"
@@ -79,6 +80,12 @@ std::string serve_validator(std::string_view bytes, const Subprocess::Notify& no
   return {};
 }
 
+/// What --time-passes calls it.
+std::string_view step_of(Subprocess::Routine routine) {
+  if (routine == serve_assembler) return "spirv-assembler";
+  return routine == serve_validator ? "spirv-validator" : "glslang";
+}
+
 std::string cause_of(const SubprocessDied& death, std::string_view tool, size_t bytes) {
   const auto over_limit = [&](uint64_t limit, std::string_view unit, std::string_view variable) {
     return fmt::format(
@@ -136,8 +143,13 @@ std::string FrontEnd::call(Subprocess::Routine routine, std::string_view input, 
     reading_.has_absolute_include |= is_absolute;
   };
   try {
-    return process_.call(routine, Encoder().add(address_of(job_), name_, stage, reading_.bytes, input).bytes(), name_,
-                         add_include);
+    const auto start = std::chrono::steady_clock::now();
+    std::string answer = process_.call(
+        routine, Encoder().add(address_of(job_), name_, stage, reading_.bytes, input).bytes(), name_, add_include);
+    const std::chrono::nanoseconds time = std::chrono::steady_clock::now() - start;
+    if (job_.recipe->settings.options.time_passes)
+      add_time(times_, step_of(routine), static_cast<uint64_t>(time.count()));
+    return answer;
   } catch (const SubprocessDied& death) {
     const bool is_glslang = routine == serve_glsl || routine == serve_preprocessor;
     throw FrontEndStopped(name_, cause_of(death, is_glslang ? "glslang" : "SPIRV-Tools", reading_.bytes));

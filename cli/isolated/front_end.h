@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "cli/bake/job.h"
+#include "cli/isolated/pass_times.h"
 #include "cli/isolated/subprocess.h"
 #include "frontend/frontend.h"
 
@@ -50,6 +51,8 @@ class FrontEnd {
   [[nodiscard]] const std::string& name() const { return name_; }
   /// It is kept up to date even if a method throws.
   [[nodiscard]] const Reading& reading() const { return reading_; }
+  /// Of the tools that it has run, if the job asks for times.
+  [[nodiscard]] const std::vector<PassTime>& times() const { return times_; }
 
  private:
   std::string call(Subprocess::Routine routine, std::string_view input, Stage stage = {});
@@ -60,6 +63,7 @@ class FrontEnd {
   std::string name_;
   std::string_view bytes_;
   Reading reading_;
+  std::vector<PassTime> times_;
 };
 
 }  // namespace kiln::cli

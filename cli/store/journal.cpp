@@ -21,18 +21,20 @@ std::string sealed_entry(std::string_view output, std::string_view record) {
 
 }  // namespace
 
-Journal::Journal(const std::string& folder) : path_(path_in(folder)) {
-  std::error_code failure;
-  std::filesystem::create_directories(folder, failure);
-  if (failure) frontend::fail({folder}, "cannot make the folder: " + failure.message());
-  open_shared();
+Journal::Journal(const std::string& folder, Access access) : path_(path_in(folder)) {
+  if (access == Access::Append) {
+    std::error_code failure;
+    std::filesystem::create_directories(folder, failure);
+    if (failure) frontend::fail({folder}, "cannot make the folder: " + failure.message());
+    open_shared();
+  }
   bytes_ = read_if_present(path_).value_or("");
   size_t count = 0;
   for (std::string_view rest = bytes_; const auto payload = take_sealed(rest); ++count) {
     std::string_view output, record;
     if (Decoder(*payload).take(output, record)) entries_[output] = record;
   }
-  if (count > 2 * entries_.size()) compact(folder);
+  if (access == Access::Append && count > 2 * entries_.size()) compact(folder);
 }
 
 Journal::~Journal() {

@@ -11,12 +11,13 @@ namespace kiln::cli {
 /// reader checks against the files, so one that is lost, torn or late costs no more than a rebuild.
 class Journal {
  public:
+  enum class Access : bool { ReadOnly, Append };
   using Entries = std::unordered_map<std::string_view, std::string_view>;
 
   static std::string path_in(const std::string& folder) { return folder + "/.kiln-journal"; }
 
   /// Makes the folder, or throws a frontend::SourceError.
-  explicit Journal(const std::string& folder);
+  explicit Journal(const std::string& folder, Access access = Access::Append);
   Journal(const Journal&) = delete;
   ~Journal();
 

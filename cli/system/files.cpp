@@ -120,6 +120,15 @@ std::optional<std::string> read_if_present(const std::string& path) {
   return bytes;
 }
 
+std::string read_start(const std::string& path, size_t count) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (descriptor < 0) return {};
+  std::string bytes(count, '\0');
+  bytes.resize(static_cast<size_t>(std::max<ssize_t>(read(descriptor, bytes.data(), count), 0)));
+  close(descriptor);
+  return bytes;
+}
+
 int write_all(int descriptor, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t count = write(descriptor, bytes.data(), bytes.size());

@@ -24,6 +24,9 @@ bool read_pieces(const std::string& path, const std::function<void(std::string_v
 /// The bytes of a regular file, or nothing if it cannot be read.
 std::optional<std::string> read_if_present(const std::string& path);
 
+/// At most `count` bytes from the start of a file. Empty if it cannot be read.
+std::string read_start(const std::string& path, size_t count);
+
 /// Returns errno, or 0.
 int write_all(int descriptor, std::string_view bytes);
 

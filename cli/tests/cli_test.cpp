@@ -8,6 +8,7 @@
 
 #include "cli/bake/depfile.h"
 #include "cli/bake/job.h"
+#include "cli/folder/grouping.h"
 #include "cli/input/specialization.h"
 #include "cli/input/state_file.h"
 #include "cli/system/files.h"
@@ -105,7 +106,8 @@ class Folder : public testing::Test {
   /// Each job as "name: file file".
   [[nodiscard]] std::vector<std::string> jobs(bool prefer_spirv) const {
     std::vector<std::string> lines;
-    for (const Job& job : jobs_in_folder(root, prefer_spirv)) {
+    Remarks remarks;
+    for (const Job& job : group_by_name(list_folder(root, {}), prefer_spirv, {}, remarks)) {
       lines.push_back(job.name + ":");
       for (const ShaderFile& file : job.files) lines.back() += " " + fs::path(file.path).filename().string();
     }

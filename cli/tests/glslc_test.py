@@ -1,4 +1,4 @@
-"""glslc's flags, and output as C."""
+"""The flags of glslc and of glslangValidator, and output as C."""
 import json
 import struct
 import subprocess
@@ -113,6 +113,38 @@ class Flags(program_test.InFolder):
                             "-mfmt=c": "-S", "-E": "-S", "-fnan-clam": "did you mean '-fnan-clamp'"}.items():
             with self.subTest(flag):
                 self.assertIn(cause, self.refusal(f"{flag} store.comp", 2))
+
+    def test_glslang_validators_flags(self) -> None:
+        self.write("store.glsl", program_test.STORE)
+        self.write("loose.frag", UNBOUND)
+        for theirs, ours in {
+                "-V -l -Od --quiet --client vulkan100 --spirv-val -e main store.comp": "store.comp",
+                "-V -S comp store.glsl": "store.comp", "-V -gVS store.comp": "-g store.comp",
+                "-g -g0 -e shade --source-entrypoint main store.comp": "store.comp",
+                "-e large two.spvasm": "--entry large two.spvasm",
+                "--amb --aml --sub frag 3 --shift-texture-binding 8 loose.frag":
+                    "-fauto-bind-uniforms -fauto-map-locations -fubo-binding-base frag 3 -ftexture-binding-base 8 "
+                    "loose.frag"}.items():
+            with self.subTest(theirs):
+                self.assertEqual(self.compile(theirs), self.compile(ours))
+        self.kiln("compile", "--stdin", "-S", "comp", "-o", "out", text=program_test.STORE)
+        self.kiln("compile", "-V", "store.comp", "--depfile", "rule", "-o", "out")
+        self.assertEqual(self.read("rule"), b"out: store.comp\n")
+        vote = self.source("#version 450\n#extension GL_KHR_shader_subgroup_basic : require\n"
+                           "void main() { subgroupElect(); }\n")
+        self.assertIn("1.3", self.refusal(f"{vote} --target-env spirv1.0 --target-env vulkan1.3", 1))
+        self.compile(f"{vote} --target-env vulkan1.0 --target-env spirv1.4")
+        self.compile(f"{vote} --target-env=spirv1.4")
+
+    def test_flags_of_glslang_validator_that_clash_or_are_lacking(self) -> None:
+        for flag, advice in {"-x": "-mfmt=num", "-D": "it is for HLSL", "-D -V": "it is for HLSL", "-q": "kiln inspect",
+                             "--vn code": "-mfmt=header", "-H": "--dump-ir", "-G": "Vulkan GLSL",
+                             "--client opengl100": "Vulkan GLSL", "--sep other": "always main",
+                             "-S mesh": "unknown stage 'mesh'"}.items():
+            with self.subTest(flag):
+                self.assertIn(advice, self.refusal(f"{flag} store.comp", 2))
+        self.write("comp", program_test.STORE)
+        self.assertIn(b"s_endpgm", self.compile("--stage comp -S comp"))
 
 
 class OutputAsC(program_test.InFolder):

@@ -26,7 +26,7 @@ SETTINGS = {
                          "compressed_storage_images", "dynamic_buffer_table", "sealed"], False),
         "group_counts": "all"}}
 BRIEF = {key: value if isinstance(value, list) else {} for key, value in SETTINGS.items()}
-EVERY_KEY = {"$schema": "", "version": 1, **BRIEF, "pipelines": [{
+EVERY_KEY = {"$schema": "", "version": 1, **BRIEF, "matrix": {}, "pipelines": [{
     "name": "p", "stages": [{"file": "a.comp", "stage": "comp", "entry": "main"}], **SETTINGS,
     "matrix": {"defines": {"A": [0, 1]}, "specializations": {"0": [1, 2]}, "exclude": []}}]}
 
@@ -63,6 +63,26 @@ class Manifests(Project):
         self.assertEqual(self.names(), ["qvec2_1.0_/x_-3.B-1", "qvec2_1.0_/x_-3.B-1.0"])
         self.manifest(self.pipeline("long", matrix={"defines": {f"A_LONG_FEATURE_{i}": [1] for i in range(30)}}))
         self.assertEqual(self.bake().counts, {"compiled": 1})
+
+    def test_a_matrix_at_the_top_level(self) -> None:
+        self.manifest(self.pipeline("all"), self.pipeline("none", matrix=None), self.pipeline("one", defines={"A": 3}),
+                      self.pipeline("own", matrix={"defines": {"B": [5], "A": [2, 4]}, "exclude": [{"A": 4}]}),
+                      matrix={"defines": {"A": [1, 2]}, "specializations": {"0": [7, 8]}, "exclude": [{"A": 2, "0": 8}]})
+        self.assertEqual(self.names(), ["all.A-1.spec0-7", "all.A-1.spec0-8", "all.A-2.spec0-7", "none",
+                                        "one.A-3.spec0-7", "one.A-3.spec0-8", "own.A-2.B-5.spec0-7"])
+        self.bake()
+        self.assertEqual(self.read("out/gfx1030/one.A-3.spec0-8.elf"),
+                         self.kiln("compile", "a.comp", "-Ifirst", "-DA=3", "--spec", "0=8", "-o", "-").stdout)
+
+    def test_names_by_hash(self) -> None:
+        def fnv(text: str) -> str:
+            value = 0xcbf29ce484222325
+            for byte in text.encode():
+                value = (value ^ byte) * 0x100000001b3 % 2 ** 64
+            return f"{value:016x}"
+        self.manifest(self.pipeline("q{B}/{hash}", matrix={"defines": {"B": [True], "A": [None, "x y"]},
+                                                           "specializations": {"0": [0.5]}}))
+        self.assertEqual(self.names(), sorted(f"q1/{fnv(text)}" for text in ("0=0.5\nB=1\n", "0=0.5\nA=x y\nB=1\n")))
 
     def test_each_layer_overrules_the_one_before(self) -> None:
         self.write("second/value.glsl", "#define VALUE 9.0")

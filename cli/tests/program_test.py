@@ -1,6 +1,7 @@
 """Runs the kiln program, whose path is in the environment variable KILN, as its users do."""
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -149,7 +150,10 @@ class Compiles(InFolder):
     def test_dumps_and_times(self) -> None:
         log = self.kiln("compile", "store.comp", "-o", "out", "--dump-ir", "all", "--time-passes").stderr
         self.assertIn(b"; store.comp after ", log)
-        self.assertIn(b"all passes", log)
+        times = {name.decode(): float(time) for name, time in re.findall(rb"(?m)^(\S.*?) +([\d.]+) ms", log)}
+        self.assertGreater(times["glslang"], 0)
+        self.assertAlmostEqual(times["front end"], times["glslang"] + times["spirv-validator"], delta=0.002)
+        self.assertAlmostEqual(times["total"], times["front end"] + times["all passes"], delta=0.002)
 
     def test_opt_reads_a_dump(self) -> None:
         dump = self.kiln("compile", "store.comp", "-o", "out", "--dump-ir", "if-to-select").stderr.decode()
