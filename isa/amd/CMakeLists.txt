@@ -17,7 +17,8 @@ kiln_library(kiln_amd
     lower/low_ops.cpp lower/lower.cpp lower/merged.cpp lower/pack_halves.cpp lower/passes.cpp
     lower/pixel_exports.cpp lower/pixel_inputs.cpp lower/records.cpp lower/resources.cpp lower/scratch.cpp
     lower/pixel_texels.cpp lower/vertex_exports.cpp lower/vertex_inputs.cpp lower/walk.cpp
-    machine/effects.cpp machine/limits.cpp machine/liveness.cpp machine/print.cpp machine/validate.cpp
+    machine/effects.cpp machine/limits.cpp machine/liveness.cpp machine/print.cpp machine/timing.cpp
+    machine/validate.cpp
     schedule/crossing.cpp schedule/estimate.cpp schedule/fetch_order.cpp schedule/fills.cpp schedule/forecast.cpp
     schedule/graph.cpp schedule/headroom.cpp schedule/hoist.cpp schedule/issue_order.cpp schedule/lean_order.cpp
     schedule/regions.cpp schedule/schedule.cpp

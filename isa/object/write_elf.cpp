@@ -2,6 +2,7 @@
 #include <elf.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
 
@@ -23,7 +24,14 @@ constexpr std::string_view kStringTable =
     "\0.text\0.note\0.symtab\0.strtab\0_amdgpu_hs_main\0_amdgpu_gs_main\0_amdgpu_vs_main\0_amdgpu_ps_main\0"
     "_amdgpu_cs_main\0.debug_abbrev\0.debug_info\0.debug_line\0"sv;
 
-constexpr uint32_t name_offset(std::string_view name) { return kStringTable.find(name); }
+consteval uint32_t name_offset(std::string_view name) { return kStringTable.find(name); }
+
+constexpr auto kSymbolNames = []() consteval {
+  std::array<uint32_t, static_cast<size_t>(HardwareStage::Cs) + 1> offsets{};
+  for (size_t n = 0; n < offsets.size(); ++n) offsets[n] = name_offset(symbol_name(static_cast<HardwareStage>(n)));
+  return offsets;
+}
+();
 
 constexpr size_t align_up(size_t value, size_t alignment) { return (value + alignment - 1) / alignment * alignment; }
 
@@ -68,7 +76,7 @@ void append_symbols(const Pipeline& pipeline, std::vector<uint8_t>& file) {
   file.resize(file.size() + sizeof(Elf64_Sym));
   for (size_t i = 0; i < pipeline.executables.size(); ++i) {
     const Executable& executable = pipeline.executables[i];
-    const Elf64_Sym symbol{.st_name = name_offset(symbol_name(executable.stage)),
+    const Elf64_Sym symbol{.st_name = kSymbolNames[static_cast<size_t>(executable.stage)],
                            .st_info = ELF64_ST_INFO(STB_GLOBAL, STT_FUNC),
                            .st_shndx = kText,
                            .st_value = entry_offset(pipeline, i),
@@ -143,12 +151,12 @@ void write_elf(const Pipeline& pipeline, std::vector<uint8_t>& file) {
   add(kStrings, {.sh_name = name_offset(".strtab"), .sh_type = SHT_STRTAB, .sh_addralign = 1},
       [&] { append_bytes(file, kStringTable.data(), has_lines ? kStringTable.size() : name_offset(".debug_abbrev")); });
   if (has_lines) {
-    const auto debug_section = [](std::string_view name) {
-      return Elf64_Shdr{.sh_name = name_offset(name), .sh_type = SHT_PROGBITS, .sh_addralign = 1};
+    const auto debug_section = [](uint32_t name) {
+      return Elf64_Shdr{.sh_name = name, .sh_type = SHT_PROGBITS, .sh_addralign = 1};
     };
-    add(kDebugAbbrev, debug_section(".debug_abbrev"), [&] { append_debug_abbrev(file); });
-    add(kDebugInfo, debug_section(".debug_info"), [&] { append_debug_info(pipeline, file); });
-    add(kDebugLine, debug_section(".debug_line"), [&] { append_debug_line(pipeline, file); });
+    add(kDebugAbbrev, debug_section(name_offset(".debug_abbrev")), [&] { append_debug_abbrev(file); });
+    add(kDebugInfo, debug_section(name_offset(".debug_info")), [&] { append_debug_info(pipeline, file); });
+    add(kDebugLine, debug_section(name_offset(".debug_line")), [&] { append_debug_line(pipeline, file); });
   }
 
   pad(file, 8);

@@ -130,17 +130,23 @@ class Writer {
     put(value);
   }
 
+  // Nearly all is written by these two. With the packer's own calls inlined, each knows the size of its header.
+  [[gnu::flatten, gnu::noinline]] void put_number(uint64_t number) { packer_.pack_uint64(number); }
+  [[gnu::flatten, gnu::noinline]] void put_text(std::string_view text) {
+    packer_.pack_str(text.size());
+    if (!text.empty()) packer_.pack_str_body(text.data(), text.size());
+  }
+
   template <class T>
   void put(const T& value) {
     if constexpr (std::is_same_v<T, bool>) {
       value ? packer_.pack_true() : packer_.pack_false();
     } else if constexpr (std::is_integral_v<T>) {
-      packer_.pack_uint64(value);
+      put_number(value);
     } else if constexpr (std::is_enum_v<T>) {
       put(schema::kNames<T>[static_cast<size_t>(value)]);
     } else if constexpr (std::is_convertible_v<T, std::string_view>) {
-      packer_.pack_str(value.size());
-      if (!value.empty()) packer_.pack_str_body(value.data(), value.size());
+      put_text(value);
     } else if constexpr (std::ranges::range<T>) {
       packer_.pack_array(value.size());
       for (const auto& item : value) put(item);

@@ -12,8 +12,16 @@ using namespace ir;
 /// two that are read together belong to other trips.
 constexpr size_t kNeighbours = 32;
 
+/// Accesses with the same key may be joined. Two fields share a word, which halves the comparisons of the sort.
 auto place_of(const WordAccess& access) {
-  return std::tie(access.source, access.address.base, access.op, access.stretch, access.apart, access.exits_before);
+  const auto both = [](auto high, auto low) { return static_cast<uint64_t>(high) << 32 | static_cast<uint64_t>(low); };
+  return std::tuple(both(access.source, access.address.base), both(access.op, access.stretch),
+                    both(access.apart, access.exits_before));
+}
+
+bool comes_before(const WordAccess& a, const WordAccess& b) {
+  if (const auto order = place_of(a) <=> place_of(b); order != 0) return order < 0;
+  return a.address.offset != b.address.offset ? a.address.offset < b.address.offset : a.value < b.value;
 }
 
 uint32_t end_of(const WordAccess& access) { return access.address.offset + 4 * access.words; }
@@ -167,10 +175,10 @@ int trailing_zeros(const Function& function, Value value, int depth) {
 
 void join_accesses(const Placement& placement, std::span<WordAccess> accesses, std::span<const BatchRules> table,
                    std::vector<Batch>& batches) {
-  std::sort(accesses.begin(), accesses.end(), [](const WordAccess& a, const WordAccess& b) {
-    if (place_of(a) != place_of(b)) return place_of(a) < place_of(b);
-    return a.address.offset != b.address.offset ? a.address.offset < b.address.offset : a.value < b.value;
-  });
+  // They were found from the bottom up, and most shaders read in rising order.
+  std::ranges::reverse(accesses);
+  std::sort(accesses.begin(), accesses.end(),
+            [](const WordAccess& a, const WordAccess& b) { return comes_before(a, b); });
   Joiner joiner(placement, table, batches);
   for (auto first = accesses.begin(); first != accesses.end();) {
     const auto is_elsewhere = [&](const WordAccess& other) { return place_of(other) != place_of(*first); };

@@ -16,6 +16,7 @@
 // Its operands still dominate it, because they are demanded at its new place.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "ir/function.h"
@@ -83,7 +84,16 @@ class Placement {
 
   /// Settles where the value goes. The demands that follow are made from there.
   void place(ir::Value value, bool movable);
-  void demand(ir::Value value) { demand_at(value, here_); }
+  [[gnu::always_inline]] void demand(ir::Value value) {
+    // Most values are defined and used in one arm, where the first use is all that there is to find.
+    Fact& fact = facts_[value];
+    if (ir::has(function_->op(value), ir::trait::kFloating)) return;
+    if (fact.arm != here_.arm || (fact.needed && fact.wanted_arm != here_.arm)) return demand_at(value, here_);
+    fact.last_use = std::max(fact.last_use, here_.anchor);
+    fact.anchor = fact.needed ? std::min(fact.anchor, here_.anchor) : here_.anchor;
+    fact.wanted_arm = here_.arm;
+    fact.needed = true;
+  }
   /// For an operand that is read from the other lanes of a quad. Those may not enter a divergent arm, so the operand
   /// does not sink into one.
   void demand_in_quad(ir::Value value);

@@ -33,7 +33,7 @@ inline void Affinity::note_use(uint32_t temp, uint32_t position, uint32_t loop) 
 }
 
 /// A value that is used in a loop which begins after its definition lives to the end of that loop.
-inline void Affinity::note_definition(uint32_t temp, uint32_t position, uint32_t loop) {
+[[gnu::always_inline]] inline void Affinity::note_definition(uint32_t temp, uint32_t position, uint32_t loop) {
   Allocated& value = values[temp];
   value.life = {position, std::max(value.life.last, position + 1)};
   for (uint32_t around = value.loop_of_last_use; around > loop; around = program_->loops[around].parent) {
@@ -69,6 +69,7 @@ void Affinity::note_group(Interval operands, uint32_t position, bool must_be_gat
 }
 
 void Affinity::note_source_groups(const Instr& instr, uint32_t position) {
+  group_readers.push_back(position);
   const std::span<const Operand> sources = program_->sources(instr);
   const uint32_t base = instr.first_operand + instr.result_count;
   for (uint32_t first = 0, length = 0; first < sources.size(); first += length) {
@@ -106,22 +107,38 @@ void Affinity::note_slot_access(const Instr& access, const Instr& before) {
   neighbours.push_back({end(before, false).id, end(access, false).id});
 }
 
-inline void Affinity::note_instruction(const Instr& instr, uint32_t position, uint32_t loop) {
+/// What the results would like, other than any free register.
+void Affinity::note_wishes(const Instr& instr, uint32_t position) {
   const std::span<const Operand> results = program_->results(instr);
   const std::span<const Operand> sources = program_->sources(instr);
-  if (!results.empty()) {
-    if ((instr.is(Pseudo::Spill) || instr.is(Pseudo::Fill)) && position != 0)
-      note_slot_access(instr, program_->code[position - 1]);
-    if (instr.is(Pseudo::Copy) && sources[0].dies) join(sources[0], results[0]);
-    if (const int tied = tied_source(*program_, instr); tied >= 0 && results[0].is_temp()) {
-      values[results[0].id].is_tied = true;
-      join(sources[tied], results[0]);
-    }
-    if (results.size() > 1 || results[0].size > 2) note_result_tuple(instr, position);
-    if (instr.is(Pseudo::Launch)) launches.push_back(position);
-    for (const Operand& result : results) {
-      if (result.is_temp()) note_definition(result.id, position, loop);
-    }
+  if ((instr.is(Pseudo::Spill) || instr.is(Pseudo::Fill)) && position != 0)
+    note_slot_access(instr, program_->code[position - 1]);
+  if (instr.is(Pseudo::Copy) && sources[0].dies) join(sources[0], results[0]);
+  if (const int tied = tied_source(*program_, instr); tied >= 0 && results[0].is_temp()) {
+    values[results[0].id].is_tied = true;
+    join(sources[tied], results[0]);
+  }
+  if (results.size() > 1 || results[0].size > 2) note_result_tuple(instr, position);
+  if (instr.is(Pseudo::Launch)) launches.push_back(position);
+}
+
+/// They may lie anywhere, but side by side they need a shorter instruction.
+void Affinity::note_image_addresses(const Instr& instr, uint32_t position) {
+  if (is_tight_[Bank::Vector] || program_->chip->format(instr.opcode) != enc::Format::Mimg) return;
+  const std::span<const Operand> sources = program_->sources(instr);
+  const uint32_t base = instr.first_operand + instr.result_count;
+  const auto first = static_cast<uint32_t>(2 + group_length(sources, 2));
+  const uint32_t end = without_loop(*program_, instr).source_count;
+  if (first + 1 < end && !sources[first + 1].continues) note_group({base + first, base + end}, position, false);
+}
+
+[[gnu::always_inline]] inline void Affinity::note_instruction(const Instr& instr, uint32_t position, uint32_t loop) {
+  const std::span<const Operand> results = program_->results(instr);
+  const std::span<const Operand> sources = program_->sources(instr);
+  const bool is_plain = results.size() == 1 && instr.is_arithmetic() && tied_source(*program_, instr) < 0;
+  if (!is_plain && !results.empty()) note_wishes(instr, position);
+  for (const Operand& result : results) {
+    if (result.is_temp()) note_definition(result.id, position, loop);
   }
   if (instr.is(Pseudo::Phi)) return;
   bool has_group = false;
@@ -131,14 +148,7 @@ inline void Affinity::note_instruction(const Instr& instr, uint32_t position, ui
     has_group |= source.continues;
   }
   if (has_group) note_source_groups(instr, position);
-
-  // An image's addresses may lie anywhere, but side by side they need a shorter instruction.
-  if (sources.size() > 4 && !is_tight_[Bank::Vector] && program_->chip->format(instr.opcode) == enc::Format::Mimg) {
-    const uint32_t base = instr.first_operand + instr.result_count;
-    const auto first = static_cast<uint32_t>(2 + group_length(sources, 2));
-    const uint32_t end = without_loop(*program_, instr).source_count;
-    if (first + 1 < end && !sources[first + 1].continues) note_group({base + first, base + end}, position, false);
-  }
+  if (sources.size() > 4) note_image_addresses(instr, position);
 }
 
 void Affinity::survey(const Program& program, const Liveness& liveness, PerBank<bool> is_tight) {
@@ -147,6 +157,7 @@ void Affinity::survey(const Program& program, const Liveness& liveness, PerBank<
   values.assign(program.temps.size(), {});
   webs.assign(1, {});
   groups.clear();
+  group_readers.clear();
   neighbours.clear();
   launches.clear();
   for (uint32_t block = 0; block < program.blocks.size(); ++block) {

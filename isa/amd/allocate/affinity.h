@@ -59,9 +59,10 @@ class Affinity {
   /// Where registers are tight, the tuples of results are listed as groups even if no member has another wish.
   void survey(const Program& program, const Liveness& liveness, PerBank<bool> is_tight);
 
-  std::vector<Allocated> values;  // For each temporary.
-  std::vector<Web> webs;
-  std::vector<Group> groups;                        // From the end of the program to its start.
+  Buffer<Allocated> values;  // For each temporary.
+  Buffer<Web> webs;
+  std::vector<Group> groups;       // From the end of the program to its start.
+  Buffer<uint32_t> group_readers;  // The positions of the instructions that read one, in that order too.
   std::vector<std::array<uint32_t, 2>> neighbours;  // VGPRs that one access could spill or fill if they were adjacent.
   std::vector<uint32_t> launches;                   // Their positions.
 
@@ -90,6 +91,8 @@ class Affinity {
   void note_source_groups(const Instr& instr, uint32_t position);
   void note_result_tuple(const Instr& instr, uint32_t position);
   void note_slot_access(const Instr& access, const Instr& before);
+  void note_wishes(const Instr& instr, uint32_t position);
+  void note_image_addresses(const Instr& instr, uint32_t position);
   void note_instruction(const Instr& instr, uint32_t position, uint32_t loop);
 
   const Program* program_ = nullptr;

@@ -58,12 +58,16 @@ class Allocator {
   Register register_for_phi(RegisterFile& file, uint32_t block, const Instr& phi);
   void place_phis(RegisterFile& file, uint32_t block);
   void leave_block(RegisterFile& file, uint32_t block);
+  void locate(Operand& source);
   bool locate_sources(const Instr& instr);
+  void take_sources(const Instr& instr);
   Register preferred_register(RegisterFile& file, const Instr& instr, const Operand& result);
   Register register_for_pair(RegisterFile& file, const RegisterSet& available, uint32_t temp);
   Register choose(RegisterFile& file, const Instr& instr, Interval results);
   void make_room(RegisterFile& file, const Instr& instr, int32_t size);
   void place_results(const Instr& instr, Interval results);
+  bool place_plain_result(const Instr& instr, Operand& result);
+  void place_all_results(const Instr& instr);
   void visit(const Instr& instr);
 
   Program& program_;
@@ -182,18 +186,22 @@ void Allocator::leave_block(RegisterFile& file, uint32_t block) {
     memory_.boundaries[bank][block].exit = file.record();
 }
 
+[[gnu::always_inline]] inline void Allocator::locate(Operand& source) {
+  const Allocated& value = values_[source.id];
+  source.location = location_of(source.bank, value.at);
+  memory_.loads.note_read(value, chooser_.position());
+}
+
 /// Returns false if a group is not a tuple as it lies.
-inline bool Allocator::locate_sources(const Instr& instr) {
+bool Allocator::locate_sources(const Instr& instr) {
   bool are_in_place = true;
   uint32_t words = 1;  // Of the group so far.
   for (Operand& source : program_.sources(instr)) {
     if (!source.is_temp()) continue;
-    const Allocated& value = values_[source.id];
-    source.location = location_of(source.bank, value.at);
-    memory_.loads.note_read(value, chooser_.position());
+    locate(source);
     words = source.continues ? words + 1 : 1;
     if (words == 1) continue;
-    const uint32_t start = value.at + 1 - words;
+    const uint32_t start = values_[source.id].at + 1 - words;
     are_in_place &= source.location == (&source)[-1].location + 1 &&
                     start % alignment_of(source.bank, static_cast<int32_t>(words)) == 0;
   }
@@ -201,7 +209,8 @@ inline bool Allocator::locate_sources(const Instr& instr) {
 }
 
 /// Where the result makes the instruction shorter, or makes it vanish.
-inline Register Allocator::preferred_register(RegisterFile& file, const Instr& instr, const Operand& result) {
+[[gnu::always_inline]] inline Register Allocator::preferred_register(RegisterFile& file, const Instr& instr,
+                                                                     const Operand& result) {
   if (result.bank == Bank::Scalar && program_.temps[result.id].prefers_vcc) return enc::code::kVccLo;
   const std::span<const Operand> sources = program_.sources(instr);
   if (instr.is(Pseudo::None)) {
@@ -224,7 +233,7 @@ Register Allocator::register_for_pair(RegisterFile& file, const RegisterSet& ava
 }
 
 /// The sources that die have been released. Returns kNoRegister if no run is free.
-inline Register Allocator::choose(RegisterFile& file, const Instr& instr, Interval results) {
+Register Allocator::choose(RegisterFile& file, const Instr& instr, Interval results) {
   const std::span<const Operand> temps = slice(program_.operands, results);
   const Allocated& value = values_[temps[0].id];
   if (value.is_tied) return file.at(program_.sources(instr)[tied_source(program_, instr)].id);
@@ -280,17 +289,48 @@ inline void Allocator::place_results(const Instr& instr, Interval results) {
   }
 }
 
-inline void Allocator::visit(const Instr& instr) {
-  if (!locate_sources(instr)) {
-    for (RegisterFile& file : memory_.files.items) RoomMaker(context_, file, instr).gather_groups();
-    locate_sources(instr);
+/// A short way for vector arithmetic whose result has no wish. It chooses as choose() would, or else returns false.
+inline bool Allocator::place_plain_result(const Instr& instr, Operand& result) {
+  if (!result.is_temp(Bank::Vector) || result.size != 1 || result.dies || forms_pairs_) return false;
+  if (values_[result.id].web != kNoWeb || values_[result.id].is_tied) return false;
+  RegisterFile& file = memory_.files[Bank::Vector];
+  const RegisterSet idle = file.free() - memory_.loads.in_use(Bank::Vector);
+  Register at = preferred_register(file, instr, result);
+  if (!idle.has(at)) at = chooser_.find_free_word(file, idle, result.id);
+  if (at == kNoRegister) return false;
+  result.location = location_of(Bank::Vector, at);
+  file.occupy(result.id, at, 1);
+  return true;
+}
+
+/// Their groups must be in place. The registers of those that die are free for the results.
+inline void Allocator::take_sources(const Instr& instr) {
+  for (Operand& source : program_.sources(instr)) {
+    if (!source.is_temp()) continue;
+    locate(source);
+    if (source.dies) memory_.files[source.bank].release(source.id, source.size);
   }
+  if (instr.opcode != Opcode::exp) return;
   for (const Operand& source : program_.sources(instr)) {
-    if (!source.dies || !source.is_temp()) continue;
-    memory_.files[source.bank].release(source.id, source.size);
-    if (instr.opcode == Opcode::exp) memory_.loads.note_exported(values_[source.id].at, chooser_.position());
+    if (source.is_temp() && source.dies) memory_.loads.note_exported(values_[source.id].at, chooser_.position());
   }
+}
+
+inline void Allocator::visit(const Instr& instr) {
+  Buffer<uint32_t>& group_readers = memory_.affinity.group_readers;
+  if (!group_readers.empty() && group_readers.back() == chooser_.position()) {
+    group_readers.pop_back();
+    if (!locate_sources(instr)) {
+      for (RegisterFile& file : memory_.files.items) RoomMaker(context_, file, instr).gather_groups();
+    }
+  }
+  take_sources(instr);
   if (instr.result_count == 0 || instr.is(Pseudo::Launch)) return;
+  const bool is_plain = instr.result_count == 1 && instr.info().unit == enc::Unit::Valu;
+  if (!is_plain || !place_plain_result(instr, program_.results(instr)[0])) place_all_results(instr);
+}
+
+[[gnu::noinline]] void Allocator::place_all_results(const Instr& instr) {
   const uint32_t end = instr.first_operand + instr.result_count;
   for (Interval results{instr.first_operand}; results.first < end; results.first = results.last) {
     results.last = results.first + 1;

@@ -1,5 +1,6 @@
 #include "isa/amd/allocate/choose.h"
 
+#include <bit>
 #include <utility>
 
 namespace kiln::amd {
@@ -76,18 +77,32 @@ Register Chooser::follow_wishes(RegisterFile& file, const RegisterSet& available
   return find_room_for_cluster(file, available, web, size);
 }
 
+Register Chooser::find_free_word(RegisterFile& file, const RegisterSet& available, uint32_t temp) {
+  const uint32_t until = affinity_.needed_until(temp);
+  std::pair<uint64_t, Register> best{UINT64_MAX, kNoRegister};
+  uint64_t others = UINT64_MAX;  // Of the registers without a promise, only the lowest need be looked at.
+  for (Register first = 0; first < file.open(); first += 64) {
+    const uint64_t promised = file.reservations.promised().bits_from(first);
+    for (uint64_t rest = available.bits_from(first); (rest &= promised | others) != 0; rest &= rest - 1) {
+      const Register at = first + std::countr_zero(rest);
+      if (at >= file.open()) break;
+      const uint32_t promised_from = file.reservations.next(at, position_);
+      const uint64_t cost = cost_of_gap(until, promised_from, file.is_tight());
+      if (cost == 0) return at;
+      if (cost < best.first) best = {cost, at};
+      if (promised_from == kNever) others = 0;
+    }
+  }
+  return best.second;
+}
+
 Register Chooser::find_free(RegisterFile& file, const RegisterSet& available, std::span<const Operand> temps) {
   const bool is_tight = file.is_tight();
   const int32_t each = temps[0].size;
   const auto size = static_cast<int32_t>(each * temps.size());
+  if (size == 1) return find_free_word(file, available, temps[0].id);
   // In a file that is not tight, the search ends at the first run that breaks no promise.
   const RegisterSet candidates = is_tight ? worth_comparing(file, available, size) : available;
-  if (size == 1) {
-    const uint32_t until = affinity_.needed_until(temps[0].id);
-    return cheapest_run(file, candidates, 1, [&](Register at) {
-      return cost_of_gap(until, file.reservations.next(at, position_), is_tight);
-    });
-  }
   return cheapest_run(file, candidates, size, [&](Register at) {
     uint64_t cost = 0;
     for (const Operand& temp : temps) {

@@ -23,6 +23,8 @@ class Chooser {
   Register follow_wishes(RegisterFile& file, const RegisterSet& available, std::span<const Operand> temps);
   /// The same whatever their wishes, or kNoRegister if there is no such run.
   Register find_free(RegisterFile& file, const RegisterSet& available, std::span<const Operand> temps);
+  /// The same for one temporary of one word, which most are.
+  Register find_free_word(RegisterFile& file, const RegisterSet& available, uint32_t temp);
   /// Whether the temporary could stay in the register without breaking a promise.
   bool can_stay(RegisterFile& file, uint32_t temp, Register at) {
     return file.reservations.next(at, position_) >= affinity_.needed_until(temp);

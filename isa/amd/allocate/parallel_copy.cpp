@@ -7,7 +7,7 @@ namespace {
 
 class Sequencer {
  public:
-  Sequencer(Program& program, Bank bank, std::vector<WordMove>& moves, std::vector<Instr>& code)
+  Sequencer(Program& program, Bank bank, std::vector<WordMove>& moves, Buffer<Instr>& code)
       : program_(program), bank_(bank), use_(program.use[bank]), moves_(moves), code_(code) {}
 
   void run() {
@@ -85,12 +85,12 @@ class Sequencer {
   Bank bank_;
   RegisterUse& use_;
   std::vector<WordMove>& moves_;
-  std::vector<Instr>& code_;
+  Buffer<Instr>& code_;
 };
 
 }  // namespace
 
-void emit_parallel_copy(Program& program, Bank bank, std::vector<WordMove>& moves, std::vector<Instr>& code) {
+void emit_parallel_copy(Program& program, Bank bank, std::vector<WordMove>& moves, Buffer<Instr>& code) {
   Sequencer(program, bank, moves, code).run();
 }
 

@@ -16,6 +16,6 @@ struct WordMove {
 
 /// Appends instructions with the effect of all the moves at once, and empties the list. No two have one destination.
 /// Cycles, and moves into a slot from anything but a register, go through the bank's spare register or a spare slot.
-void emit_parallel_copy(Program& program, Bank bank, std::vector<WordMove>& moves, std::vector<Instr>& code);
+void emit_parallel_copy(Program& program, Bank bank, std::vector<WordMove>& moves, Buffer<Instr>& code);
 
 }  // namespace kiln::amd

@@ -23,7 +23,6 @@ class PendingLoads {
   }
   /// Free registers that a load or an export may still be using.
   [[nodiscard]] const RegisterSet& in_use(Bank bank) const { return in_use_[bank]; }
-  [[nodiscard]] bool uses_free_registers() const { return !parts_.empty(); }
 
   void note_result(const Instr& load, const Operand& result, Allocated& value) {
     const enc::Unit unit = load.info().unit;

@@ -1,5 +1,7 @@
 #include "isa/amd/allocate/register_file.h"
 
+#include <utility>
+
 #include "isa/amd/allocate/footprint.h"
 
 namespace kiln::amd {
@@ -10,7 +12,7 @@ void RegisterFile::begin(const Program& program, Bank bank, std::span<Allocated>
   bank_ = bank;
   size_ = size;
   top_ = 0;
-  has_moved_ = false;
+  has_moved_ = is_recorded_ = false;
   values_ = values;
   free_ = RegisterSet::below(size.open);
   if (bank == Bank::Scalar) free_.add(enc::code::kVccLo, program.mask_size());
@@ -22,14 +24,20 @@ void RegisterFile::begin(const Program& program, Bank bank, std::span<Allocated>
 bool RegisterFile::widen() {
   if (size_.open == size_.most) return false;
   free_.add(size_.open++);
+  is_recorded_ = false;
   return true;
 }
 
-RegisterFile::Snapshot RegisterFile::record() { return {history_.record(std::span(owners_).first(extent())), free_}; }
+RegisterFile::Snapshot RegisterFile::record() {
+  if (!std::exchange(is_recorded_, true)) history_.record(std::span(owners_).first(extent()));
+  return {history_.latest(), free_};
+}
 
 void RegisterFile::restore(const Snapshot& snapshot) {
+  if (is_recorded_ && snapshot.owners == history_.latest()) return;
   history_.copy(snapshot.owners, owners_);
   history_.go_back_to(snapshot.owners);
+  is_recorded_ = static_cast<Register>(snapshot.owners.size) == extent();
   free_ = snapshot.free;
   for (auto opened_since = static_cast<Register>(snapshot.owners.size); opened_since < extent(); ++opened_since) {
     owners_[opened_since] = kNobody;

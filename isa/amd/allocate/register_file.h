@@ -51,6 +51,7 @@ class RegisterFile {
     values_[temp].at = static_cast<int16_t>(at);
     const Register end = at + size;
     if (end > top_ && at < size_.most) top_ = end;
+    is_recorded_ = false;
     do {
       owners_[at] = temp;
       free_.remove(at);
@@ -59,6 +60,7 @@ class RegisterFile {
   void release(uint32_t temp, int32_t size) {
     Register at = values_[temp].at;
     const Register end = at + size;
+    is_recorded_ = false;
     do {
       owners_[at] = kNobody;
       free_.add(at);
@@ -96,6 +98,7 @@ class RegisterFile {
   Size size_;
   Register top_ = 0;
   bool has_moved_ = false;
+  bool is_recorded_ = false;  // The latest snapshot still holds, as it does throughout an empty block.
   std::span<Allocated> values_;
   RegisterSet free_;
   std::array<uint32_t, kMaxRegisters> owners_{};

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <array>
-#include <vector>
 
 #include "isa/amd/allocate/affinity.h"
 
@@ -12,7 +11,10 @@ namespace kiln::amd {
 class Reservations {
  public:
   void clear() {
-    earliest_.fill({});
+    promised_.find_run(1, 1, kMaxRegisters, [&](Register at) {
+      earliest_[at] = {};
+      return false;
+    });
     later_.assign(1, {});
     promised_ = {};
   }
@@ -33,7 +35,7 @@ class Reservations {
   /// A promise that comes after others is dropped once it is too far down the list to find its place quickly.
   void add(Register at, uint32_t from) {
     constexpr int kLongestSearch = 8;
-    later_.emplace_back();
+    later_.extend(1);
     Promise* place = &earliest_[at];
     for (int n = 0; n < kLongestSearch && place->from < from; ++n) place = &later_[place->next];
     if (place->from <= from) return later_.pop_back();
@@ -49,7 +51,7 @@ class Reservations {
   };
 
   std::array<Promise, kMaxRegisters> earliest_;
-  std::vector<Promise> later_;
+  Buffer<Promise> later_;
   RegisterSet promised_;
 };
 

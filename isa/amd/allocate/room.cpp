@@ -65,7 +65,7 @@ void RoomMaker::exchange(uint32_t one, uint32_t other) {
 bool RoomMaker::move_away(uint32_t temp, Register start, int32_t size) {
   RegisterSet outside = file_.free();
   outside.remove(start, size);
-  const std::array value{Operand{.id = temp, .size = static_cast<uint8_t>(file_.size_of(temp))}};
+  const std::array value{Operand(temp, kNowhere, file_.size_of(temp), Operand::Kind::Temp, file_.bank())};
   Register to = context_.chooser.find_free(file_, outside - context_.loads.in_use(file_.bank()), value);
   if (to == kNoRegister) to = context_.chooser.find_free(file_, outside, value);
   if (to != kNoRegister) relocate(temp, to);
@@ -185,7 +185,7 @@ void RoomMaker::repack_file(Footprint footprint) {
   }
   for (const auto& [temp, at] : places) file_.occupy(temp, at, file_.size_of(temp));
   if (is_phi_) return;
-  std::vector<Instr> code;
+  Buffer<Instr> code;
   context_.program.use[bank].spare = location_of(bank, file_.open());
   emit_parallel_copy(context_.program, bank, moves, code);
   for (const Instr& move : code) context_.insertions.push_back({context_.chooser.position(), move});

@@ -10,7 +10,8 @@
 #include <cstring>
 #include <span>
 #include <type_traits>
-#include <vector>
+
+#include "isa/amd/machine/buffer.h"
 
 namespace kiln::amd {
 
@@ -37,15 +38,15 @@ class Snapshots {
   Id record(std::span<const Entry> table) {
     const auto size = static_cast<uint32_t>(table.size());
     const uint32_t count = (size + kPage - 1) / kPage;
-    uint32_t same = 0;
-    while (same < count && is_unchanged(table, same)) ++same;
-    if (same == count) return latest_ = {latest_.first_page, size};
-
     const Id id{static_cast<uint32_t>(directory_.size()), size};
-    directory_.resize(id.first_page + count);
-    std::copy_n(&directory_[latest_.first_page], same, &directory_[id.first_page]);
-    for (uint32_t n = same; n < count; ++n)
+    const size_t old_pages = pages_.size();
+    directory_.extend(count);
+    for (uint32_t n = 0; n < count; ++n)
       directory_[id.first_page + n] = is_unchanged(table, n) ? directory_[latest_.first_page + n] : add_page(table, n);
+    if (pages_.size() == old_pages) {
+      directory_.resize(id.first_page);
+      return latest_ = {latest_.first_page, size};
+    }
     return latest_ = id;
   }
 
@@ -91,12 +92,12 @@ class Snapshots {
 
   uint32_t add_page(std::span<const Entry> table, uint32_t page) {
     const std::span rest = table.subspan(size_t{page} * kPage);
-    std::copy_n(rest.begin(), std::min<size_t>(rest.size(), kPage), pages_.emplace_back().begin());
+    std::copy_n(rest.begin(), std::min<size_t>(rest.size(), kPage), pages_.push_back({}).begin());
     return static_cast<uint32_t>(pages_.size() - 1);
   }
 
-  std::vector<Page> pages_;
-  std::vector<uint32_t> directory_;
+  Buffer<Page> pages_;
+  Buffer<uint32_t> directory_;
   Id latest_;
 };
 

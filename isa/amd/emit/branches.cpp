@@ -27,12 +27,15 @@ class Simplifier {
       if (is_branch(instr)) ++references_[instr.immediate];
     }
     rest_.clear();
-    for (auto instr = flat_.code.rbegin(); instr != flat_.code.rend(); ++instr) {
-      if (instr->is(Pseudo::Label) ? references_[instr->immediate] != 0 : keeps(*instr)) rest_.push_back(*instr);
+    for (size_t at = flat_.code.size(); at-- > 0;) {
+      Instr& instr = flat_.code[at];
+      const bool is_scalar = instr.info().unit == enc::Unit::Salu || instr.info().unit == enc::Unit::Control;
+      if (!is_scalar || keeps(instr)) rest_.push_back(instr);
     }
     flat_.code.clear();
-    for (auto instr = rest_.rbegin(); instr != rest_.rend(); ++instr) {
-      if (!instr->is(Pseudo::Label) || references_[instr->immediate] != 0) flat_.code.push_back(*instr);
+    for (size_t at = rest_.size(); at-- > 0;) {
+      const Instr& instr = rest_[at];
+      if (!instr.is(Pseudo::Label) || references_[instr.immediate] != 0) flat_.code.push_back(instr);
     }
   }
 
@@ -116,8 +119,9 @@ class Simplifier {
       return instr.info().unit == enc::Unit::Valu && !orders_everything(program_, instr) &&
              !overlaps(program_.results(instr), sources.first(1));
     };
-    const auto reader = std::find_if_not(rest_.rbegin(), rest_.rend(), may_lie_between);
-    if (reader == rest_.rend()) return true;
+    const std::span<Instr> rest = rest_;
+    const auto reader = std::find_if_not(rest.rbegin(), rest.rend(), may_lie_between);
+    if (reader == rest.rend()) return true;
     Instr& branch = *reader;
     if (!branch.is(s_cbranch_scc0) && !branch.is(s_cbranch_scc1)) return true;
     branch.opcode = branch.is(s_cbranch_scc0) ? s_cbranch_vccz : s_cbranch_vccnz;
@@ -125,6 +129,7 @@ class Simplifier {
   }
 
   bool keeps(Instr& instr) {
+    if (instr.is(Pseudo::Label)) return references_[instr.immediate] != 0;
     if (is_branch(instr)) return keeps_branch(instr);
     if (instr.is(masks::kSaveAnd.in(program_)) || instr.is(masks::kSaveAndNot.in(program_))) return keeps_save(instr);
     if (instr.is(masks::kDiffers.in(program_))) return keeps_test(instr);
@@ -139,7 +144,7 @@ class Simplifier {
 
   Program& program_;
   FlatCode& flat_;
-  std::vector<Instr>& rest_;  // In reverse.
+  Buffer<Instr>& rest_;  // In reverse.
   std::vector<uint32_t> references_;
 };
 

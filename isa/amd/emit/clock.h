@@ -11,7 +11,7 @@ namespace kiln::amd {
 class Clock {
  public:
   /// Runs an allocated instruction, and returns the cycle in which it starts.
-  uint32_t run(const Program& program, const Instr& instr) {
+  [[gnu::always_inline]] uint32_t run(const Program& program, const Instr& instr) {
     uint32_t start = now_;
     for (const Operand& source : program.sources(instr)) start = std::max(start, ready_[source.location]);
     const Timing timing = timing_of(program, instr);

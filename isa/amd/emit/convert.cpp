@@ -3,6 +3,7 @@
 #include "isa/amd/emit/convert.h"
 
 #include <algorithm>
+#include <memory>
 #include <utility>
 
 #include "isa/amd/encoding/encode.h"
@@ -12,18 +13,23 @@ namespace {
 
 using enum Opcode;
 
-enc::Operand convert(std::span<const Operand> group, enc::OperandShape shape) {
-  const Operand& first = group[0];
-  if (!first.is_constant()) return {first.location};
-  if (group.size() == 1) return enc::constant(first.id, first.size == 2 ? enc::OperandType::B32 : shape.type);
-  return enc::constant64(first.id | uint64_t{group[1].id} << 32, shape.type).value_or(enc::Operand{});
+/// Of the operands from the constant on, the second may be its upper word.
+[[gnu::noinline]] enc::Operand convert_constant(std::span<const Operand> rest, enc::OperandShape shape) {
+  const Operand& first = rest[0];
+  if (group_length(rest, 0) == 1) return enc::constant(first.id, first.size == 2 ? enc::OperandType::B32 : shape.type);
+  return enc::constant64(first.id | uint64_t{rest[1].id} << 32, shape.type).value_or(enc::Operand{});
 }
 
-void convert_operands(std::span<const Operand> operands, std::span<const enc::OperandShape> shapes,
-                      std::span<enc::Operand> into) {
-  for (size_t first = 0, slot = 0, length = 0; first < operands.size(); first += length, ++slot) {
-    length = group_length(operands, first);
-    into[slot] = convert(operands.subspan(first, length), shapes[slot]);
+/// A group is named by its first member.
+[[gnu::always_inline]] inline void convert_operands(std::span<const Operand> operands,
+                                                    std::span<const enc::OperandShape> shapes,
+                                                    std::span<enc::Operand> into) {
+  size_t slot = 0;
+  for (const Operand& operand : operands) {
+    if (operand.continues) continue;
+    into[slot].code = operand.location;
+    if (operand.is_constant()) into[slot] = convert_constant({&operand, std::to_address(operands.end())}, shapes[slot]);
+    ++slot;
   }
 }
 
@@ -71,8 +77,9 @@ void shorten_fma(const FloatForms& forms, enc::Instruction& out) {
 
 /// Some opcodes have a twin that fits the 32-bit encoding where they do not.
 void shorten_vector(const enc::Chip& chip, enc::Instruction& out) {
+  const uint8_t negated = out.modifiers.neg;
+#pragma GCC unroll 3
   for (const FloatForms& forms : kFloatForms) {
-    const uint8_t negated = out.modifiers.neg;
     if (out.opcode == forms.add && (negated == 1 || negated == 2) && out.modifiers == enc::Modifiers{.neg = negated}) {
       if (negated == 1) std::swap(out.src[0], out.src[1]);
       out.opcode = forms.subtract;
@@ -171,9 +178,14 @@ void set_cache_bits(const enc::Chip& chip, const Instr& instr, enc::MemoryFields
 
 }  // namespace
 
+/// To copy this takes a few moves. Were it a constant, GCC would clear the record with a string instruction instead,
+/// which takes longer than all the rest of a conversion.
+constinit enc::Instruction blank_instruction;
+
 enc::Instruction convert(const Program& program, const Instr& instr) {
   const enc::OpcodeInfo& info = instr.info();
-  enc::Instruction out{instr.opcode};
+  enc::Instruction out = blank_instruction;
+  out.opcode = instr.opcode;
   convert_operands(program.results(instr), info.destinations, out.dst);
   if (program.chip->format(instr.opcode) == enc::Format::Mimg) {
     convert_image(instr, program.sources(instr), out);

@@ -17,7 +17,7 @@ constexpr size_t kLongestSkip = 5;
 
 class Delays {
  public:
-  Delays(const Program& program, std::vector<Instr>& out) : program_(program), out_(out) {}
+  Delays(const Program& program, Buffer<Instr>& out) : program_(program), out_(out) {}
 
   void add(std::span<const Instr> issue) {
     const enc::Unit unit = issue[0].info().unit;
@@ -31,7 +31,7 @@ class Delays {
     }
     last_scalar_ =
         unit == enc::Unit::Salu && issue[0].result_count != 0 ? program_.results(issue[0])[0].location : kNowhere;
-    out_.insert(out_.end(), issue.begin(), issue.end());
+    out_.append(issue);
     ++skipped_;
   }
 
@@ -80,7 +80,7 @@ class Delays {
   }
 
   const Program& program_;
-  std::vector<Instr>& out_;
+  Buffer<Instr>& out_;
   std::array<Time, enc::code::kNone> written_{};
   Time now_{};
   Time arrived_{};

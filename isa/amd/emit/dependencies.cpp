@@ -60,7 +60,7 @@ class Unfinished {
     return std::ranges::count(grew, true) != 0;
   }
 
-  void run(std::span<const Instr> issue, std::vector<Instr>& out) {
+  void run(std::span<const Instr> issue, Buffer<Instr>& out) {
     uint16_t waits = 0;
     for (const Instr& instr : issue) waits |= needs_of(instr);
     if (waits != 0)

@@ -52,7 +52,7 @@ struct DescriptorLoad {
 class SharedLoop {
  public:
   DescriptorLoop operands;
-  std::vector<Instr> accesses;
+  Buffer<Instr> accesses;
   std::vector<DescriptorLoad> loads;
 
   SharedLoop(const Program& program, const Instr& first)
@@ -150,7 +150,7 @@ class LoopWriter {
   }
 
   Instr& emit(Opcode opcode, std::initializer_list<Operand> results, std::initializer_list<Operand> sources) {
-    Instr& instr = out_.emplace_back(program_.make(opcode, Pseudo::None, results, sources));
+    Instr& instr = out_.push_back(program_.make(opcode, Pseudo::None, results, sources));
     instr.line = line_;
     return instr;
   }
@@ -213,7 +213,7 @@ class LoopWriter {
 
   Program& program_;
   FlatCode& flat_;
-  std::vector<Instr>& out_;
+  Buffer<Instr>& out_;
   ir::SourceLine line_;
 };
 

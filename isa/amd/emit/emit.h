@@ -10,8 +10,8 @@
 namespace kiln::amd {
 
 struct FlatCode {
-  std::vector<Instr> code;
-  std::vector<Instr> spare;  // For a step to write into.
+  Buffer<Instr> code;
+  Buffer<Instr> spare;  // For a step to write into.
   uint32_t label_count = 0;
   uint32_t spills = 0;
   uint32_t fills = 0;

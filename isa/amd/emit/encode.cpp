@@ -2,6 +2,7 @@
 #include "isa/amd/encoding/encode.h"
 
 #include <algorithm>
+#include <array>
 
 #include "ir/diagnostic.h"
 #include "isa/amd/emit/convert.h"
@@ -20,25 +21,16 @@ constexpr uint32_t kIslandSpacing = 512;
 
 class Assembler {
  public:
-  Assembler(const Program& program, const FlatCode& flat, object::Executable& executable, std::vector<uint32_t>* starts)
-      : program_(program),
-        code_(flat.code),
-        words_(executable.code),
-        statistics_(executable.statistics),
-        starts_(starts),
-        labels_(flat.label_count) {}
+  Assembler(const Program& program, const FlatCode& flat, object::Statistics& statistics, std::vector<uint32_t>* starts)
+      : program_(program), code_(flat.code), statistics_(statistics), starts_(starts), labels_(flat.label_count) {}
 
-  void run() {
-    words_.clear();
+  std::vector<uint32_t> run() {
     words_.reserve(2 * code_.size());
     for (size_t at = 0, clause_end = 0; at < code_.size(); ++at) {
       if (starts_ != nullptr) starts_->push_back(size());
       if (at >= clause_end) {
-        // An island would move the word that s_getpc_b64 gives.
-        const bool follows_getpc = at > 0 && code_[at - 1].is(Opcode::s_getpc_b64);
-        const bool is_tied = follows_getpc || (at > 0 && is_first_blend_export(code_[at - 1]));
-        if (size() >= island_sites_.back() + kIslandSpacing && !is_tied) island_sites_.push_back(size());
-        clause_end = at + open_clause(at);
+        if (size() >= island_sites_.back() + kIslandSpacing && !is_tied_to_last(at)) island_sites_.push_back(size());
+        if (code_[at].info().has(enc::kLoad)) clause_end = at + open_clause(at);
       }
       if (!code_[at].has(mark::kLeadsPair)) {
         add(code_[at]);
@@ -53,6 +45,7 @@ class Assembler {
     for (const Reference& branch : branches_) words_[branch.at] |= static_cast<uint16_t>(distance(branch));
     for (size_t n = 0; n < data_references_.size(); n += 2)
       words_[data_references_[n + 1]] = object::constant_data_offset(4 * size()) - 4 * data_references_[n];
+    return {words_.begin(), words_.end()};
   }
 
  private:
@@ -66,13 +59,21 @@ class Assembler {
     return int64_t{labels_[branch.label]} - branch.at - 1;
   }
 
-  void add_words(const enc::Encoded& encoded, const Instr& origin) {
-    if (encoded.error != nullptr)
-      internal_error("`" + print(program_, origin) + "` cannot be encoded: " + encoded.error);
+  /// An island would move the word that s_getpc_b64 gives.
+  [[nodiscard]] bool is_tied_to_last(size_t at) const {
+    return at > 0 && (code_[at - 1].is(Opcode::s_getpc_b64) || is_first_blend_export(code_[at - 1]));
+  }
+
+  [[noreturn, gnu::noinline]] void refuse(const Instr& instr, const char* error) const {
+    internal_error("`" + print(program_, instr) + "` cannot be encoded: " + error);
+  }
+
+  [[gnu::always_inline]] void add_words(const enc::Encoded& encoded, const Instr& origin) {
+    if (encoded.error != nullptr) refuse(origin, encoded.error);
     for (uint32_t word : encoded.span()) words_.push_back(word);
   }
 
-  void add(const enc::Instruction& instruction, const Instr& origin) {
+  [[gnu::always_inline]] void add(const enc::Instruction& instruction, const Instr& origin) {
     add_words(enc::encode(*program_.chip, program_.wave_size, instruction), origin);
     if (instruction.opcode == Opcode::s_nop) statistics_.wait_states += instruction.immediate + 1;
     if (instruction.opcode != Opcode::s_clause && instruction.opcode != Opcode::s_delay_alu) ++statistics_.instructions;
@@ -103,8 +104,7 @@ class Assembler {
     const auto kind = [&](const Instr& instr) {
       return std::pair(program_.chip->format(instr.opcode), instr.info().flags & (enc::kLoad | enc::kSampler));
     };
-    const enc::OpcodeInfo& info = code_[first].info();
-    if (!info.has(enc::kLoad) || info.unit == enc::Unit::Lds) return 1;
+    if (code_[first].info().unit == enc::Unit::Lds) return 1;
     size_t length = 1;
     while (first + length < code_.size() && length < program_.chip->max_clause_length &&
            kind(code_[first + length]) == kind(code_[first]))
@@ -129,7 +129,7 @@ class Assembler {
         int64_t{branches_[branch].at} + (distance(branches_[branch]) > 0 ? int64_t{kHop} : -int64_t{kHop});
     const uint32_t site = *std::lower_bound(island_sites_.begin(), island_sites_.end() - 1, towards);
     const uint32_t jump = enc::encode(*program_.chip, program_.wave_size, {Opcode::s_branch}).words[0];
-    words_.insert(words_.begin() + site, {jump | 1, jump});
+    words_.insert(site, std::array{jump | 1, jump});
     statistics_.instructions += 2;
     const auto shift = [&](uint32_t& at) { at += at >= site ? 2 : 0; };
     for (std::vector<uint32_t>* places : {&labels_, &data_references_, &island_sites_})
@@ -152,12 +152,12 @@ class Assembler {
   }
 
   const Program& program_;
-  const std::vector<Instr>& code_;
-  std::vector<uint32_t>& words_;
+  const std::span<const Instr> code_;
+  Buffer<uint32_t> words_;
   object::Statistics& statistics_;
   std::vector<uint32_t>* starts_;
   std::vector<uint32_t> labels_;
-  std::vector<Reference> branches_;
+  Buffer<Reference> branches_;
   std::vector<uint32_t>
       data_references_;  // In pairs: the word that s_getpc_b64 gives, and the literal that counts from it.
   std::vector<uint32_t> island_sites_{0};
@@ -177,7 +177,7 @@ void encode(const Program& program, const FlatCode& flat, object::Executable& ex
   executable.sgprs = program.use[Bank::Scalar].registers;
   executable.vgprs = program.use[Bank::Vector].registers + program.reserved_vgprs();
   executable.scratch_bytes = program.scratch_bytes();
-  Assembler(program, flat, executable, starts).run();
+  executable.code = Assembler(program, flat, executable.statistics, starts).run();
 }
 
 }  // namespace kiln::amd

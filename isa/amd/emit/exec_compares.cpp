@@ -135,10 +135,10 @@ bool fuse_logical(Program& program, Instr& logical, const Instr& narrowing) {
 }  // namespace
 
 void compare_into_exec(Program& program, FlatCode& flat) {
-  std::vector<Instr>& code = flat.code;
+  Buffer<Instr>& code = flat.code;
   size_t kept = 0;
   for (size_t n = 0; n < code.size(); ++n) {
-    if (n + 1 < code.size() && narrows_exec(program, code[n])) {
+    if (code[n].info().unit == enc::Unit::Salu && n + 1 < code.size() && narrows_exec(program, code[n])) {
       const std::span before = std::span(code).first(kept);
       if (fuse_comparison(program, before, code[n], code[n + 1])) continue;
       if (absorb_restore(program, before, code[n]) && --kept != 0 && fuse_logical(program, code[kept - 1], code[n]))

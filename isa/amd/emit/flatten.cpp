@@ -54,7 +54,7 @@ class Flattener {
 
  private:
   Instr& emit(Opcode opcode, Operands results, Operands sources) {
-    return flat_.code.emplace_back(program_.make(opcode, Pseudo::None, results, sources));
+    return flat_.code.push_back(program_.make(opcode, Pseudo::None, results, sources));
   }
   void label(uint32_t number) {
     flat_.code.push_back({.pseudo = Pseudo::Label, .immediate = static_cast<int32_t>(number)});
@@ -117,8 +117,11 @@ class Flattener {
   }
 
   void expand(const Instr& instr) {
-    if (instr.is(Pseudo::None) && !instr.has(mark::kWholeWaveVgprs)) return flat_.code.push_back(instr);
-    expand_special(instr);
+    if (instr.is(Pseudo::None) && !instr.has(mark::kWholeWaveVgprs)) {
+      flat_.code.push_back(instr);
+    } else {
+      expand_special(instr);
+    }
   }
 
   void expand_special(const Instr& instr) {
@@ -169,7 +172,7 @@ class Flattener {
     half.opcode = Opcode::exp;
     half.source_count = 4;
     half.immediate = enc::target::kDualSource0;
-    flat_.code.emplace_back(half).marks &= ~mark::kDone;
+    flat_.code.push_back(half).marks &= ~mark::kDone;
     half.first_operand += 4;
     half.immediate = enc::target::kDualSource1;
     flat_.code.push_back(half);
@@ -203,7 +206,7 @@ class Flattener {
     }
     std::vector<WordMove> moves;
     for (const Operand& part : parts) moves.push_back({to++, part.location, part.id});
-    std::vector<Instr> sequence;
+    Buffer<Instr> sequence;
     emit_parallel_copy(program_, Bank::Scalar, moves, sequence);
     for (const Instr& move : sequence) expand(move);
   }
@@ -294,10 +297,10 @@ class Flattener {
         last.immediate + 4 * words != offset || !program_.sources(last)[1].same_value(base))
       return false;
     // The data ends its results or its sources.
-    const auto data_end = stores ? program_.operands.end() : program_.operands.begin() + last.first_operand + words;
-    if (data_end[-1].location + 1 != vgpr.location) return false;
+    const size_t data_end = stores ? program_.operands.size() : last.first_operand + words;
+    if (program_.operands[data_end - 1].location + 1 != vgpr.location) return false;
     vgpr.continues = true;
-    program_.operands.insert(data_end, vgpr);
+    program_.operands.insert(data_end, {&vgpr, 1});
     last.opcode = opcodes[words];
     last.source_count += stores ? 1 : 0;
     last.result_count += stores ? 0 : 1;

@@ -37,7 +37,7 @@ bool must_follow(const Program& program, const Instr& later, const Instr& earlie
 
 class Pairing {
  public:
-  Pairing(const Program& program, std::vector<Instr>& code) : program_(program), code_(code) {
+  Pairing(const Program& program, Buffer<Instr>& code) : program_(program), code_(code) {
     for (const Instr& instr : code) halves_.push_back(as_half(program, instr));
   }
 
@@ -75,7 +75,7 @@ class Pairing {
   }
 
   const Program& program_;
-  std::vector<Instr>& code_;
+  Buffer<Instr>& code_;
   std::vector<std::optional<enc::Instruction>> halves_;
 };
 

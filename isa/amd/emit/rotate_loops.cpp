@@ -31,15 +31,11 @@ struct TopTestedLoop {
 
 bool is_label(const Instr& instr, int32_t number) { return instr.is(Pseudo::Label) && instr.immediate == number; }
 
-bool is_plain_arithmetic(const Instr& instr) {
-  return instr.is(Pseudo::None) && (instr.info().unit == enc::Unit::Salu || instr.info().unit == enc::Unit::Valu);
-}
-
 /// Adds the loop that begins at the label, if it can be rotated.
 void find_loop_at(std::span<const Instr> code, size_t header, std::vector<TopTestedLoop>& loops) {
   const size_t reach = std::min(code.size(), header + kLongestRotatedLoop);
   size_t exit = header + 1;
-  while (exit < reach && exit <= header + kLongestTest && is_plain_arithmetic(code[exit])) ++exit;
+  while (exit < reach && exit <= header + kLongestTest && code[exit].is_arithmetic()) ++exit;
   if (exit == reach || !is_branch(code[exit]) || code[exit].is(Opcode::s_branch)) return;
   size_t end = exit + 1;
   while (end < reach && !is_label(code[end], code[exit].immediate)) ++end;
@@ -53,7 +49,7 @@ void find_loop_at(std::span<const Instr> code, size_t header, std::vector<TopTes
 Instr duplicate(Program& program, Instr instr) {
   const uint32_t first = std::exchange(instr.first_operand, static_cast<uint32_t>(program.operands.size()));
   for (uint32_t n = 0; n < instr.result_count + instr.source_count; ++n)
-    program.operands.push_back(Operand(program.operands[first + n]));
+    program.operands.push_back(program.operands[first + n]);
   return instr;
 }
 
@@ -74,11 +70,9 @@ void rotate_loops(Program& program, FlatCode& flat) {
     if (is_branch(instr)) ++references[instr.immediate];
   }
 
-  std::vector<Instr>& rotated = flat.spare;
+  Buffer<Instr>& rotated = flat.spare;
   rotated.clear();
-  const auto keep = [&](size_t first, size_t last) {
-    rotated.insert(rotated.end(), code.data() + first, code.data() + last);
-  };
+  const auto keep = [&](size_t first, size_t last) { rotated.append(code.subspan(first, last - first)); };
   size_t done = 0;
   for (const auto [header, exit, back_edge] : loops) {
     if (references[code[header].immediate] != 1) continue;

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <span>
-#include <vector>
 
 #include "isa/amd/encoding/immediates.h"
 #include "isa/amd/machine/program.h"
@@ -27,10 +25,40 @@ struct Outstanding {
   uint32_t later;  // How many operations of its queue were issued after it.
 };
 
+/// Lists of those, which share their memory.
+class OutstandingLists {
+ public:
+  /// A list is named by its last link, and 0 is the empty one.
+  using List = uint32_t;
+
+  void add(List& list, const Outstanding& item) {
+    links_.push_back({item, list});
+    list = static_cast<List>(links_.size());
+  }
+  void for_each(List list, const auto& visit) const {
+    for (; list != 0; list = links_[list - 1].rest) visit(links_[list - 1].item);
+  }
+
+ private:
+  struct Link {
+    Outstanding item;
+    List rest;
+  };
+  Buffer<Link> links_;
+};
+
 class Scoreboard {
  public:
+  Scoreboard() {}  // NOLINT(modernize-use-equals-default): the default would clear all holders.
+
   [[nodiscard]] bool is_busy(Queue queue) const { return issued_[queue] != finished_[queue]; }
-  [[nodiscard]] bool is_busy() const { return issued_ != finished_; }
+  /// False if all its registers are free, as those of most operands are.
+  [[nodiscard]] bool may_hold(const Operand& operand) const {
+    if (operand.size == 1) return may_be_held_[operand.location];
+    if (operand.location == kNowhere) return false;
+    const bool* const first = &may_be_held_[operand.location];
+    return std::find(first, first + operand.size, true) != first + operand.size;
+  }
 
   void issue(Queue queue) { ++issued_[queue]; }
   /// The latest operation of the queue holds the register.
@@ -56,7 +84,8 @@ class Scoreboard {
 
   /// Calls `visit(outstanding)` for each register that is not yet free, and forgets the others.
   void for_each_outstanding(const auto& visit) {
-    std::erase_if(touched_, [&](Location location) {
+    size_t kept = 0;
+    for (Location location : touched_) {
       const PerQueue& holders = holders_[location];
       bool is_held = false;
       for (uint8_t queue = 0; queue < kQueueCount && may_be_held_[location]; ++queue) {
@@ -65,36 +94,38 @@ class Scoreboard {
         visit(Outstanding{location, static_cast<Queue>(queue), issued_[queue] - holders[queue]});
       }
       may_be_held_[location] = is_touched_[location] = is_held;
-      return !is_held;
-    });
+      if (is_held) touched_[kept++] = location;
+    }
+    touched_.resize(kept);
   }
 
   /// Starts afresh, with numbers far enough on that each of these has room before them and that all older ones are
   /// finished. Of two operations that hold one register, the later counts.
-  void restart(std::span<const Outstanding> held) {
+  void restart(const OutstandingLists& lists, OutstandingLists::List held) {
     constexpr uint32_t kRoom = 64;
     for (uint32_t& issued : issued_) issued += kRoom + 1;
     finished_ = issued_;
-    for (const Outstanding& item : held) {
+    lists.for_each(held, [&](const Outstanding& item) {
       const uint32_t number = issued_[item.queue] - std::min(item.later, kRoom);
       mark(item.location, item.queue, number);
       finished_[item.queue] = std::min(finished_[item.queue], number - 1);
-    }
+    });
   }
 
  private:
   void mark(Location location, Queue queue, uint32_t number) {
     if (!is_touched_[location]) touched_.push_back(location);
+    if (!may_be_held_[location]) holders_[location] = {};
     may_be_held_[location] = is_touched_[location] = true;
     holders_[location][queue] = std::max(holders_[location][queue], number);
   }
 
   PerQueue issued_{};
   PerQueue finished_{};
-  std::array<PerQueue, enc::code::kNone> holders_{};  // For each register, the last operation that has held it.
-  std::array<bool, enc::code::kNone> may_be_held_{};  // Spares most registers a look at each queue.
-  std::array<bool, enc::code::kNone> is_touched_{};
-  std::vector<Location> touched_;  // It has all that are held.
+  std::array<bool, kNowhere + 1> may_be_held_{};  // Spares most registers a look at each queue.
+  std::array<PerQueue, kNowhere> holders_;        // For each of those registers, the last operation that has held it.
+  std::array<bool, kNowhere> is_touched_{};
+  Buffer<Location> touched_;  // It has all that are held.
 };
 
 }  // namespace kiln::amd::waits

@@ -70,17 +70,17 @@ bool follows_exec_write(const Program& program, std::span<const Instr> before) {
 
 /// Puts an s_nop before each instruction whose position `needs_one` accepts. Most programs need none, nor a copy.
 void insert_nops(FlatCode& flat, auto needs_one) {
-  const std::vector<Instr>& code = flat.code;
-  std::vector<Instr>& out = flat.spare;
+  const Buffer<Instr>& code = flat.code;
+  Buffer<Instr>& out = flat.spare;
   out.clear();
-  auto copied = code.begin();
-  for (auto instr = code.begin(); instr != code.end(); ++instr) {
+  const Instr* copied = code.begin();
+  for (const Instr* instr = code.begin(); instr != code.end(); ++instr) {
     if (instr->is(Pseudo::Label) || !needs_one(instr - code.begin())) continue;
-    out.insert(out.end(), std::exchange(copied, instr), instr);
+    out.append({std::exchange(copied, instr), instr});
     out.push_back({.opcode = Opcode::s_nop, .line = instr->line});
   }
   if (out.empty()) return;
-  out.insert(out.end(), copied, code.end());
+  out.append({copied, code.end()});
   flat.code.swap(out);
 }
 

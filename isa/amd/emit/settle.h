@@ -22,7 +22,7 @@ void settle_hazards(FlatCode& flat, const State& at_launch) {
     at_label[label] = state;
     return true;
   };
-  std::vector<Instr>& out = flat.spare;
+  Buffer<Instr>& out = flat.spare;
   for (bool again = true; std::exchange(again, false);) {
     std::vector<bool> is_behind(flat.label_count);
     State state = at_launch;
@@ -38,7 +38,7 @@ void settle_hazards(FlatCode& flat, const State& at_launch) {
       } else {
         state.run(issue, out);
       }
-      out.insert(out.end(), issue.begin(), issue.end());
+      out.append(issue);
       if (is_branch(instr)) again |= arrive(instr.immediate, state) && is_behind[instr.immediate];
       if (instr.is(Opcode::s_branch) || instr.is(Opcode::s_endpgm)) state = at_launch;
     }

@@ -18,7 +18,7 @@ class RecentWrites {
 
   bool merge(const RecentWrites& other) { return add_missing(recent_, other.recent_); }
 
-  void run(std::span<const Instr> issue, std::vector<Instr>& out) {
+  void run(std::span<const Instr> issue, Buffer<Instr>& out) {
     const Instr& instr = issue[0];
     int missing = 0;
     for (const Access& access : recent_) missing = std::max(missing, states_between(access, instr) - access.age);

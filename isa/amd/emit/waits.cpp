@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <utility>
+#include <vector>
 
 #include "isa/amd/emit/overlap.h"
 #include "isa/amd/emit/scoreboard.h"
@@ -20,6 +21,8 @@ constexpr size_t kSameBurst = 4;
 constexpr size_t kScalarLoadAge = 24;
 /// A wait for a vector load that is younger than this outlasts any scalar load.
 constexpr size_t kYoungVectorLoad = 200;
+/// No wait counts further back than this.
+constexpr size_t kRemembered = kNoWait + 1;
 
 std::array<enc::WaitCounter, kQueueCount> counters_of(const enc::Chip& chip) {
   const enc::CounterUse& of = chip.counter_of;
@@ -32,12 +35,13 @@ uint8_t& field_of(enc::WaitCounts& counts, enc::WaitCounter counter) {
 
 /// What the branches to a label bring with them.
 struct Incoming {
-  std::vector<Outstanding> registers;
+  OutstandingLists::List registers = 0;
   bool lds_stores = false;
   bool memory_stores = false;
+  bool is_behind = false;  // While loops are being found.
   bool is_loop = false;
   bool has_arrived = false;
-  std::vector<Outstanding> carried;  // The loads on a back edge that the first walk did not allow for.
+  OutstandingLists::List carried = 0;  // The loads on a back edge that the first walk did not allow for.
 };
 
 class Waiter {
@@ -54,10 +58,10 @@ class Waiter {
     walk();
     if (has_loads_to_carry_) {
       is_last_walk_ = true;
-      for (Incoming& label : labels_) label = {.registers = std::move(label.carried), .is_loop = label.is_loop};
+      for (Incoming& label : labels_) label = {.registers = label.carried, .is_loop = label.is_loop};
       held_.finish_all();
       lds_stores_ = memory_stores_ = false;
-      for (std::vector<size_t>& positions : positions_) positions.clear();
+      issued_since_label_ = {};
       walk();
     }
     code_.swap(out_);
@@ -68,31 +72,48 @@ class Waiter {
     out_.clear();
     for (position_ = 0; position_ < code_.size(); ++position_) {
       const Instr& instr = code_[position_];
-      if (instr.is(Pseudo::Barrier)) {
-        const size_t first = out_.size();
-        expand_barrier(instr.immediate);
-        for (Instr& part : std::span(out_).subspan(first)) part.line = instr.line;
-        continue;
+      if (needs_nothing(instr)) {
+        out_.push_back(instr);
+      } else {
+        visit(code_[position_]);
       }
-      if (instr.is(Pseudo::Label)) {
-        arrive(labels_[instr.immediate]);
-      } else if (is_branch(instr)) {
-        depart(labels_[instr.immediate]);
-      } else if (program_.chip->format(instr.opcode) == enc::Format::Vinterp) {
-        wait_in_interpolation(code_[position_]);
-      } else if (held_.is_busy()) {
-        wait_for_operands(instr);
-      }
-      out_.push_back(instr);
-      issue(instr);
     }
   }
 
+  /// Whether it is arithmetic on free registers, which most instructions are.
+  [[nodiscard]] bool needs_nothing(const Instr& instr) const {
+    if (!instr.is_arithmetic() || instr.info().has(enc::kWritesExec) || instr.is(Opcode::s_sendmsg_rtn_b64))
+      return false;
+    for (const Operand& operand : program_.operands_of(instr)) {
+      if (held_.may_hold(operand)) return false;
+    }
+    return program_.chip->format(instr.opcode) != enc::Format::Vinterp;
+  }
+
+  [[gnu::noinline]] void visit(Instr& instr) {
+    if (instr.is(Pseudo::Barrier)) {
+      const size_t first = out_.size();
+      expand_barrier(instr.immediate);
+      for (Instr& part : std::span(out_).subspan(first)) part.line = instr.line;
+      return;
+    }
+    if (instr.is(Pseudo::Label)) {
+      arrive(labels_[instr.immediate]);
+    } else if (is_branch(instr)) {
+      depart(labels_[instr.immediate]);
+    } else if (program_.chip->format(instr.opcode) == enc::Format::Vinterp) {
+      wait_in_interpolation(instr);
+    } else {
+      wait_for_operands(instr);
+    }
+    out_.push_back(instr);
+    issue(instr);
+  }
+
   void find_loops() {
-    std::vector<bool> seen(labels_.size());
     for (const Instr& instr : code_) {
-      if (instr.is(Pseudo::Label)) seen[instr.immediate] = true;
-      if (is_branch(instr) && seen[instr.immediate]) labels_[instr.immediate].is_loop = true;
+      if (instr.is(Pseudo::Label)) labels_[instr.immediate].is_behind = true;
+      if (is_branch(instr)) labels_[instr.immediate].is_loop |= labels_[instr.immediate].is_behind;
     }
   }
 
@@ -104,9 +125,10 @@ class Waiter {
 
   [[nodiscard]] PerQueue needs_of(const Instr& instr) {
     PerQueue waits = kNoWaits;
-    for (uint32_t n = 0; n < instr.result_count + instr.source_count; ++n) {
-      const Operand& operand = program_.operands[instr.first_operand + n];
-      if (operand.location == kNowhere) continue;
+    const std::span<const Operand> operands = program_.operands_of(instr);
+    for (size_t n = 0; n < operands.size(); ++n) {
+      const Operand& operand = operands[n];
+      if (!held_.may_hold(operand)) continue;
       for (uint32_t word = 0; word < operand.size; ++word)
         held_.require(waits, operand.location + word, n < instr.result_count);
     }
@@ -121,8 +143,8 @@ class Waiter {
 
   /// The position of the operation that has so many after it. Across a label it is not known, and counts as 0.
   [[nodiscard]] size_t issued_at(Queue queue, uint32_t later) const {
-    const std::vector<size_t>& positions = positions_[queue];
-    return later < positions.size() ? positions[positions.size() - 1 - later] : 0;
+    const uint32_t count = issued_since_label_[queue];
+    return later < count ? positions_[queue][(count - 1 - later) % kRemembered] : 0;
   }
 
   [[nodiscard]] bool scalar_loads_are_old() const { return position_ - last_scalar_load_ >= kScalarLoadAge; }
@@ -232,7 +254,7 @@ class Waiter {
                                                          : kExport;
     lds_stores_ |= queue == kLds && instr.result_count == 0;
     held_.issue(queue);
-    positions_[queue].push_back(position_);
+    positions_[queue][issued_since_label_[queue]++ % kRemembered] = static_cast<uint32_t>(position_);
     if (queue == kScalarLoad) last_scalar_load_ = position_;
     for (const Operand& operand : queue == kExport ? program_.sources(instr) : program_.results(instr)) {
       for (uint32_t word = 0; word < operand.size && operand.location != kNowhere; ++word)
@@ -243,12 +265,13 @@ class Waiter {
 
   /// Whether a register may stay held over a back edge. The first walk notes the loads that the second must allow for.
   bool may_carry(Incoming& header, const Outstanding& held) {
-    const auto allows_for_it = [&](const Outstanding& known) {
-      return known.location == held.location && known.queue == held.queue && known.later <= held.later;
-    };
-    if (std::ranges::any_of(header.registers, allows_for_it)) return true;
+    bool is_allowed_for = false;
+    lists_.for_each(header.registers, [&](const Outstanding& known) {
+      is_allowed_for |= known.location == held.location && known.queue == held.queue && known.later <= held.later;
+    });
+    if (is_allowed_for) return true;
     if (is_last_walk_ || (held.queue != kVectorLoad && held.queue != kLds)) return false;
-    header.carried.push_back(held);
+    lists_.add(header.carried, held);
     has_loads_to_carry_ = true;
     return true;
   }
@@ -257,7 +280,7 @@ class Waiter {
     PerQueue waits = kNoWaits;
     held_.for_each_outstanding([&](const Outstanding& held) {
       if (!target.has_arrived) {
-        target.registers.push_back(held);
+        lists_.add(target.registers, held);
       } else if (!may_carry(target, held)) {
         waits[held.queue] = std::min({waits[held.queue], held.later, kNoWait - 1});
       }
@@ -269,9 +292,9 @@ class Waiter {
 
   void arrive(Incoming& incoming) {
     if (incoming.is_loop && is_busy(kScalarLoad)) wait_before_loop();
-    held_.for_each_outstanding([&](const Outstanding& held) { incoming.registers.push_back(held); });
-    held_.restart(incoming.registers);
-    for (std::vector<size_t>& positions : positions_) positions.clear();
+    held_.for_each_outstanding([&](const Outstanding& held) { lists_.add(incoming.registers, held); });
+    held_.restart(lists_, incoming.registers);
+    issued_since_label_ = {};
     incoming.has_arrived = true;
     lds_stores_ |= incoming.lds_stores || incoming.is_loop;
     memory_stores_ |= incoming.memory_stores || incoming.is_loop;
@@ -305,13 +328,15 @@ class Waiter {
   }
 
   Program& program_;
-  std::vector<Instr>& code_;
-  std::vector<Instr>& out_;
+  Buffer<Instr>& code_;
+  Buffer<Instr>& out_;
   std::vector<Incoming> labels_;
   std::array<enc::WaitCounter, kQueueCount> counters_;
   size_t position_ = 0;
   Scoreboard held_;
-  std::array<std::vector<size_t>, kQueueCount> positions_;
+  OutstandingLists lists_;
+  PerQueue issued_since_label_{};
+  std::array<std::array<uint32_t, kRemembered>, kQueueCount> positions_;  // Of the latest of those, in a ring.
   size_t last_scalar_load_ = 0;
   bool has_loads_to_carry_ = false;
   bool is_last_walk_ = false;

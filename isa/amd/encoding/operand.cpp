@@ -25,23 +25,31 @@ const uint64_t* float_constants(OperandType type) {
   return bit_width(type) == 64 ? kDoubles : kFloats;
 }
 
-}  // namespace
-
-std::optional<uint16_t> inline_constant(uint64_t bits, OperandType type) {
+/// code::kLiteral if there is no inline one.
+uint16_t code_of_constant(uint64_t bits, OperandType type) {
   const unsigned unused = 64 - bit_width(type);
   const int64_t value = static_cast<int64_t>(bits << unused) >> unused;
   if (value >= 0 && value <= 64) return code::kZero + value;
   if (value >= -16 && value < 0) return code::kMinusOne - 1 - value;
   const uint64_t* floats = float_constants(type);
-  for (unsigned i = 0; i < kFloatCount; ++i) {
-    if (floats[i] == truncate(bits, type)) return code::kFirstFloat + i;
+  const uint64_t sought = truncate(bits, type);
+  // All but the last are powers of two, and so have a low byte of 0.
+  for (unsigned i = sought % 256 == 0 ? 0 : kFloatCount - 1; i < kFloatCount; ++i) {
+    if (floats[i] == sought) return code::kFirstFloat + i;
   }
-  return std::nullopt;
+  return code::kLiteral;
+}
+
+}  // namespace
+
+std::optional<uint16_t> inline_constant(uint64_t bits, OperandType type) {
+  const uint16_t found = code_of_constant(bits, type);
+  return found == code::kLiteral ? std::nullopt : std::optional(found);
 }
 
 Operand constant(uint32_t bits, OperandType type) {
-  if (const auto code = inline_constant(bits, type)) return {*code};
-  return literal(static_cast<uint32_t>(truncate(bits, type)));
+  const uint16_t found = code_of_constant(bits, type);
+  return found == code::kLiteral ? literal(static_cast<uint32_t>(truncate(bits, type))) : Operand{found};
 }
 
 std::optional<Operand> constant64(uint64_t bits, OperandType type) {

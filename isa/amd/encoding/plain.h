@@ -5,7 +5,7 @@
 
 namespace kiln::enc {
 
-// What encode_in_full() gives, for vector arithmetic on single words that plainly breaks no rule. For any other
+// What encode_in_full() gives, for arithmetic, waits and branches that plainly break no rule. For any other
 // instruction, legal or not, it leaves `out` alone and returns false.
 bool encode_plain(const Chip& chip, const Instruction& instruction, Encoded& out);
 

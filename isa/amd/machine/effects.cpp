@@ -43,9 +43,7 @@ Effects effects_of_pseudo(const Program& program, const Instr& instr) {
 
 Effects effects_of_hardware(const Program& program, const Instr& instr) {
   const enc::OpcodeInfo& info = instr.info();
-  // Most instructions are plain vector arithmetic.
-  constexpr uint64_t kTouchesState = enc::kWritesScc | enc::kReadsScc | enc::kWritesExec | enc::kReadsM0;
-  if (info.unit == enc::Unit::Valu && !info.has(kTouchesState)) return {kExec | kOutput};
+  if (is_plain_vector_arithmetic(info)) return {kExec | kOutput};
   Effects effects;
   if (info.has(enc::kWritesScc) || instr.has(mark::kEachDescriptor)) effects.shared |= kScc;
   if (info.has(enc::kReadsScc) || instr.has(mark::kSccUsed)) effects.exclusive |= kScc;
@@ -79,7 +77,7 @@ Effects effects_of_hardware(const Program& program, const Instr& instr) {
 
 }  // namespace
 
-Effects effects_of(const Program& program, const Instr& instr) {
+Effects effects_of_any(const Program& program, const Instr& instr) {
   Effects effects = instr.is(Pseudo::None) ? effects_of_hardware(program, instr) : effects_of_pseudo(program, instr);
   effects |= {static_cast<uint16_t>(kOrder | fixed_resources(program.sources(instr))),
               fixed_resources(program.results(instr))};

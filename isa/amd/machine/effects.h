@@ -37,7 +37,22 @@ struct Effects {
   }
 };
 
-Effects effects_of(const Program& program, const Instr& instr);
+inline bool is_plain_vector_arithmetic(const enc::OpcodeInfo& info) {
+  constexpr uint64_t kTouchesState = enc::kWritesScc | enc::kReadsScc | enc::kWritesExec | enc::kReadsM0;
+  return info.unit == enc::Unit::Valu && !info.has(kTouchesState);
+}
+
+Effects effects_of_any(const Program& program, const Instr& instr);
+
+/// Most instructions are plain vector arithmetic on temporaries and constants, and need no call.
+[[gnu::always_inline]] inline Effects effects_of(const Program& program, const Instr& instr) {
+  if (!is_plain_vector_arithmetic(instr.info())) return effects_of_any(program, instr);
+  for (const Operand& operand : program.operands_of(instr)) {
+    if (operand.kind == Operand::Kind::Fixed) return effects_of_any(program, instr);
+  }
+  return {resource::kExec | resource::kOutput | resource::kOrder};
+}
+
 /// The same in flat code, where registers other than EXEC and M0 are left to the caller.
 Effects effects_of_flat(const Program& program, const Instr& instr);
 

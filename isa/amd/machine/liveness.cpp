@@ -53,8 +53,10 @@ std::vector<uint32_t> find_returns(const Program& program, Interval nest, Bank b
 
 /// Neighbouring blocks mostly have the same sets, so this is mostly nothing.
 void Liveness::carry(Bank bank, Version to) {
-  table.for_each_lost(carried_[bank], to, [&](uint32_t temp) { states_[temp] = State::Dead; });
-  table.for_each_lost(to, carried_[bank], [&](uint32_t temp) { states_[temp] = State::LiveOut; });
+  table.for_each_changed_leaf(carried_[bank], to, [&](VersionedSets::Members lost, VersionedSets::Members gained) {
+    lost.for_each([&](uint32_t temp) { states_[temp] = State::Dead; });
+    gained.for_each([&](uint32_t temp) { states_[temp] = State::LiveOut; });
+  });
   carried_[bank] = to;
 }
 
@@ -64,7 +66,8 @@ void Liveness::apply_edits(const Program& program, std::span<const uint32_t> add
   const auto toggle = [&](uint32_t temp) {
     const Bank bank = program.temps[temp].bank;
     const auto member = VersionedSets::Members::of(temp);
-    if (member.leaf != batches[bank].leaf) table.toggle(carried_[bank], std::exchange(batches[bank], {member.leaf}));
+    if (member.leaf != batches[bank].leaf)
+      carried_[bank] = table.toggled(carried_[bank], std::exchange(batches[bank], {member.leaf}));
     batches[bank].bits |= member.bits;
   };
   for (uint32_t temp : added) {
@@ -73,31 +76,33 @@ void Liveness::apply_edits(const Program& program, std::span<const uint32_t> add
     toggle(temp);
   }
   for (uint32_t temp : removed) toggle(temp);
-  for (Bank bank : kBanks) table.toggle(carried_[bank], batches[bank]);
+  for (Bank bank : kBanks) carried_[bank] = table.toggled(carried_[bank], batches[bank]);
   table.seal();
 }
 
 Liveness::Set Liveness::unite(const Program& program, Set a, Set b) {
   if (a.words < b.words) std::swap(a, b);
-  if (b.words == 0) return a;
-  table.for_each_lost_leaf(b.members, a.members, [&](VersionedSets::Members members) {
-    table.toggle(a.members, members);
-    members.for_each([&](uint32_t temp) { a.words += program.temps[temp].size; });
+  Version members = a.members;
+  int32_t words = a.words;
+  table.for_each_changed_leaf(b.members, a.members, [&](VersionedSets::Members added, VersionedSets::Members) {
+    members = table.toggled(members, added);
+    added.for_each([&](uint32_t temp) { words += program.temps[temp].size; });
   });
   table.seal();
-  return a;
+  return {members, words};
 }
 
 Liveness::Set Liveness::find_live_out(const Program& program, uint32_t block, Bank bank, bool final) {
   Set out;
   for (const Edge& edge : program.blocks[block].links[bank].successors) {
     if (edge.target == kNoBlock) continue;
-    if (edge.target > block || final) out = unite(program, out, blocks[edge.target].in[bank]);
+    const Set in = edge.target > block || final ? blocks[edge.target].in[bank] : Set{};
+    if (in.words != 0 && in.members != out.members) out = out.words == 0 ? in : unite(program, out, in);
     for (const Instr& phi : program.phis(program.blocks[edge.target])) {
       if (!program.is_phi(phi, bank)) continue;
       const Operand& source = program.sources(phi)[edge.position];
       if (!source.is_temp() || table.has(out.members, source.id)) continue;
-      table.toggle(out.members, VersionedSets::Members::of(source.id));
+      out.members = table.toggled(out.members, VersionedSets::Members::of(source.id));
       out.words += source.size;
     }
     table.seal();

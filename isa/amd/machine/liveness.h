@@ -53,10 +53,10 @@ class Liveness {
   void apply_edits(const Program& program, std::span<const uint32_t> added, std::span<const uint32_t> removed);
 
   // The set that is being carried up a block is flat. It differs from what is live out by the lists of edits.
-  std::vector<State> states_;    // For each temporary.
-  PerBank<Version> carried_;     // The version that the states last agreed with.
-  std::vector<uint32_t> added_;  // Counts only those that still have that state.
-  std::vector<uint32_t> removed_;
+  Buffer<State> states_;      // For each temporary.
+  PerBank<Version> carried_;  // The version that the states last agreed with.
+  Buffer<uint32_t> added_;    // Counts only those that still have that state.
+  Buffer<uint32_t> removed_;
 };
 
 }  // namespace kiln::amd

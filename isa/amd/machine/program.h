@@ -19,6 +19,7 @@
 #include "ir/stage.h"
 #include "isa/amd/encoding/chip.h"
 #include "isa/amd/encoding/operand.h"
+#include "isa/amd/machine/buffer.h"
 
 namespace kiln::amd {
 
@@ -57,11 +58,17 @@ struct Operand {
   uint32_t id = 0;  // The temporary's number, or the constant's bits.
   Location location = kNowhere;
   uint8_t size = 1;  // In words.
-  Kind kind = Kind::None;
-  Bank bank = Bank::Scalar;
-  bool continues = false;  // Lies right after the operand before it, as one tuple.
-  bool dies = false;       // Nothing reads it later. Set by liveness, on one mention in an instruction.
+  Kind kind : 5;
+  Bank bank : 1;
+  bool continues : 1 = false;  // Lies right after the operand before it, as one tuple.
+  bool dies : 1 = false;       // Nothing reads it later. Set by liveness, on one mention in an instruction.
 
+  // GCC 12 cannot give an aggregate's bit-fields of an enumeration their defaults.
+  constexpr Operand() : kind(Kind::None), bank(Bank::Scalar) {}
+  constexpr Operand(uint32_t id, Location location, uint8_t size, Kind kind, Bank bank = Bank::Scalar)
+      : id(id), location(location), size(size), kind(kind), bank(bank) {}
+
+  static constexpr Operand undefined(uint8_t size) { return {0, kNowhere, size, Kind::None}; }
   static constexpr Operand constant(uint32_t bits, uint8_t size = 1) { return {bits, kNowhere, size, Kind::Constant}; }
   static constexpr Operand fixed(Location location, uint8_t size = 1, Bank bank = Bank::Scalar) {
     return {0, location, size, Kind::Fixed, bank};
@@ -77,6 +84,8 @@ struct Operand {
     return kind == other.kind && id == other.id && (kind != Kind::Fixed || location == other.location);
   }
 };
+
+static_assert(sizeof(Operand) == 8, "an operand should fit a register of the host");
 
 enum class Pseudo : uint8_t {
   None,  // A hardware instruction.
@@ -181,6 +190,7 @@ struct Instr {
   [[nodiscard]] bool has(uint32_t any_of) const { return (marks & any_of) != 0; }
   /// A pseudo-instruction has that of s_nop.
   [[nodiscard]] const enc::OpcodeInfo& info() const { return enc::info(opcode); }
+  [[nodiscard]] bool is_arithmetic() const { return info().unit == enc::Unit::Valu || info().unit == enc::Unit::Salu; }
 };
 
 static_assert(sizeof(Instr) == 32, "every pass copies instructions, so a new field should find room in these bytes");
@@ -259,11 +269,11 @@ struct Program {
 
   std::vector<Block> blocks;
   std::vector<Loop> loops;
-  std::vector<Instr> code;
-  std::vector<Instr> edge_code;
-  std::vector<Operand> operands;
+  Buffer<Instr> code;
+  Buffer<Instr> edge_code;
+  Buffer<Operand> operands;
   std::vector<uint32_t> predecessors;
-  std::vector<TempInfo> temps;
+  Buffer<TempInfo> temps;
   PerBank<RegisterUse> use;
   bool uses_whole_wave_vgprs = false;
   bool allocated = false;
@@ -288,16 +298,20 @@ struct Program {
     return {static_cast<uint32_t>(temps.size() - 1), kNowhere, static_cast<uint8_t>(size), Operand::Kind::Temp, bank};
   }
   /// Stores the operands. That invalidates spans of others, so these must not be such spans.
-  Instr make(Opcode opcode, Pseudo pseudo, std::span<const Operand> results, std::span<const Operand> sources) {
-    const Instr instr{opcode,
-                      pseudo,
-                      static_cast<uint8_t>(results.size()),
-                      static_cast<uint32_t>(sources.size()),
-                      static_cast<uint32_t>(operands.size()),
-                      current_line};
-    for (const Operand& operand : results) operands.push_back(operand);
-    for (const Operand& operand : sources) operands.push_back(operand);
-    return instr;
+  [[gnu::always_inline]] Instr make(Opcode opcode, Pseudo pseudo, std::span<const Operand> results,
+                                    std::span<const Operand> sources) {
+    const auto first = static_cast<uint32_t>(operands.size());
+    Operand* place = operands.extend(results.size() + sources.size());
+    for (const Operand& operand : results) *place++ = operand;
+    for (const Operand& operand : sources) *place++ = operand;
+    const auto source_count = static_cast<uint32_t>(sources.size());
+    return {opcode, pseudo, static_cast<uint8_t>(results.size()), source_count, first, current_line};
+  }
+  /// The same for an instruction at the end of the code. It is made in its place, since to copy a record right after
+  /// its fields were written stalls the host.
+  [[gnu::always_inline]] Instr& append(Opcode opcode, Pseudo pseudo, std::span<const Operand> results,
+                                       std::span<const Operand> sources) {
+    return *new (code.extend(1)) Instr(make(opcode, pseudo, results, sources));
   }
 
   std::span<Operand> results(const Instr& instr) { return {operands.data() + instr.first_operand, instr.result_count}; }
@@ -309,6 +323,10 @@ struct Program {
   }
   [[nodiscard]] std::span<const Operand> sources(const Instr& instr) const {
     return {results(instr).data() + instr.result_count, instr.source_count};
+  }
+  /// The results, and then the sources.
+  [[nodiscard]] std::span<const Operand> operands_of(const Instr& instr) const {
+    return {operands.data() + instr.first_operand, size_t{instr.result_count} + instr.source_count};
   }
   [[nodiscard]] std::span<const Instr> phis(const Block& block) const {
     return {code.data() + block.code.first, block.phi_count};

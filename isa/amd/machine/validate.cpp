@@ -89,7 +89,8 @@ class Validator {
 
   void check_use(const Operand& source, uint32_t block, uint32_t position) const {
     if (!source.is_temp()) return;
-    const TempInfo& temp = program_.temps.at(source.id);
+    require(source.id < program_.temps.size(), "a source names no temporary");
+    const TempInfo& temp = program_.temps[source.id];
     require(temp.bank == source.bank && temp.size == source.size, "a source has another class than its temporary");
     const Definition& definition = definitions_[source.id];
     require(definition.block != kNoBlock && definition.position < position &&

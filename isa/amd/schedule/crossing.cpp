@@ -32,7 +32,7 @@ void Crossings::begin(const Program& program, std::span<const Effects> effects) 
 
 /// Leaves kNoBlock where the dominator is too far up to matter.
 void Crossings::find_dominators(Bank graph) {
-  std::vector<uint32_t>& dominators = dominators_[graph];
+  Buffer<uint32_t>& dominators = dominators_[graph];
   dominators.assign(program_->blocks.size(), kNoBlock);
   for (uint32_t block = 1; block < dominators.size(); ++block) {
     const std::span<const uint32_t> predecessors = program_->predecessors_of(program_->blocks[block], graph);

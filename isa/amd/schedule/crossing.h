@@ -7,7 +7,6 @@
 
 #include <optional>
 #include <span>
-#include <vector>
 
 #include "isa/amd/machine/effects.h"
 
@@ -40,7 +39,7 @@ class Crossings {
 
   const Program* program_ = nullptr;
   std::span<const Effects> effects_;
-  PerBank<std::vector<uint32_t>> dominators_;
+  PerBank<Buffer<uint32_t>> dominators_;
 };
 
 }  // namespace kiln::amd::schedule

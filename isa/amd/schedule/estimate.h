@@ -5,8 +5,6 @@
 // no path.
 #pragma once
 
-#include <vector>
-
 #include "isa/amd/machine/program.h"
 
 namespace kiln::amd::schedule {
@@ -20,15 +18,15 @@ class PressureEstimate {
     uint32_t dies_at = 0;
     uint32_t readers = 0;
   };
-  std::vector<Temp> temps;
-  std::vector<Pressure> peaks;  // For each block.
+  Buffer<Temp> temps;
+  Buffer<Pressure> peaks;  // For each block.
 
  private:
   void note_reads(const Program& program, const Block& block);
   void note_phi_reads(const Program& program, const Block& block);
   void read(const Program& program, const Operand& source, uint32_t position, uint32_t loop);
 
-  std::vector<Pressure> changes_;  // At each instruction.
+  Buffer<Pressure> changes_;  // At each instruction.
 };
 
 }  // namespace kiln::amd::schedule

@@ -17,7 +17,7 @@ constexpr int32_t kVgprsForNextRound = 4;
 }  // namespace
 
 void FetchOrder::find_fetches_above() {
-  for (NodeId node = graph_->fetches.front(); node <= graph_->fetches.back(); ++node) {
+  for (NodeId node = graph_->fetches[0]; node <= graph_->fetches.back(); ++node) {
     int16_t latest = -1;
     for (const Dependence& edge : graph_->entries(node)) {
       const bool awaits_fetch = graph_->nodes[edge.from].kind == Kind::Fetch && edge.latency != 0;

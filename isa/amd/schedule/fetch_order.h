@@ -7,8 +7,6 @@
 //   %a = load %p;  %b = load %a;  %c = load %q;  %d = load %c     =>     %a  %c  %b  %d
 #pragma once
 
-#include <vector>
-
 #include "isa/amd/schedule/headroom.h"
 
 namespace kiln::amd::schedule {
@@ -44,7 +42,7 @@ class FetchOrder {
   const Graph* graph_ = nullptr;
   Order* order_ = nullptr;
   Headroom headroom_;
-  std::vector<State> states_;
+  Buffer<State> states_;
   size_t first_waiting_ = 0;   // Among the graph's fetches.
   size_t first_gathered_ = 0;  // In the order.
   uint16_t round_ = 0;

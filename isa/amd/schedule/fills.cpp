@@ -14,7 +14,7 @@ bool is_vector_fill(const Instr& instr) { return instr.has(mark::kFill) && instr
 
 class FillScheduler {
  public:
-  FillScheduler(const Program& program, std::vector<Instr>& code) : program_(program), code_(code) {}
+  FillScheduler(const Program& program, Buffer<Instr>& code) : program_(program), code_(code) {}
 
   void run() {
     for (uint32_t first = 0, end = 0; first < code_.size(); first = std::max(end, first + 1)) {
@@ -99,12 +99,12 @@ class FillScheduler {
     graph_.source_order(base_);
     issue_.run(graph_, base_, {}, 0, order_);
     const std::span code = slice(code_, range);
-    old_code_.assign(code.begin(), code.end());
+    old_code_.assign(code);
     for (NodeId n = 0; n < graph_.size(); ++n) code[n] = old_code_[order_[n]];
   }
 
   const Program& program_;
-  std::vector<Instr>& code_;
+  Buffer<Instr>& code_;
   std::vector<Effects> effects_;
   std::array<Register, enc::code::kNone> registers_;
   std::array<Register, 512> slots_;  // Their bytes divide the distance between any two bases.
@@ -113,7 +113,7 @@ class FillScheduler {
   IssueOrder issue_;
   Order base_;
   Order order_;
-  std::vector<Instr> old_code_;
+  Buffer<Instr> old_code_;
 };
 
 }  // namespace

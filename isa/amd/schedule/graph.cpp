@@ -17,7 +17,7 @@ Kind kind_of(const Instr& instr) {
 
 }  // namespace
 
-void Graph::clear() {
+void Graph::clear(Pressure live) {
   nodes.clear();
   edges.assign(1, Dependence{.to = kNoNode});
   values.clear();
@@ -25,13 +25,8 @@ void Graph::clear() {
   fetches.clear();
   loads.clear();
   size_ = 0;
-  value_count_ = 0;
+  at_entry = live;
   held_ = 0;
-}
-
-inline void Graph::follow_holders(Effects effects) {
-  for (uint32_t wanted = (effects.shared | effects.exclusive) & held_; wanted != 0; wanted &= wanted - 1)
-    add_edge(holders_[std::countr_zero(wanted)], 0);
 }
 
 /// The last node follows all that have used the resource since its holder.
@@ -56,20 +51,16 @@ void Graph::take_hold(uint32_t resource, const Instr& instr) {
   held_ |= resource;
 }
 
-Node& Graph::add_node(const Program& program, const Instr& instr, uint32_t position, Effects effects) {
-  Node& node = nodes.emplace_back();
-  node.position = position;
-  node.first_edge = static_cast<uint32_t>(edges.size());
-  node.first_read = static_cast<uint32_t>(reads.size());
-  node.timing = timing_of(program, instr);
-  node.effects = effects;
-  node.kind = kind_of(instr);
-  if (node.kind == Kind::Fetch) fetches.push_back(size_);
-  if (node.kind != Kind::Other && instr.result_count != 0) loads.push_back(size_);
-  ++size_;
-  follow_holders(effects);
+void Graph::add_edges_for(Effects effects, const Instr& instr) {
+  for (uint32_t wanted = (effects.shared | effects.exclusive) & held_; wanted != 0; wanted &= wanted - 1)
+    add_edge(holders_[std::countr_zero(wanted)], 0);
   for (uint32_t taken = effects.exclusive; taken != 0; taken &= taken - 1) take_hold(taken & -taken, instr);
-  return node;
+}
+
+void Graph::note_access(const Instr& instr, Node& node) {
+  node.kind = kind_of(instr);
+  if (node.kind == Kind::Fetch) fetches.push_back(size_ - 1);
+  if (node.kind != Kind::Other && instr.result_count != 0) loads.push_back(size_ - 1);
 }
 
 void Graph::finish() {

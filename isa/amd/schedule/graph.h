@@ -4,7 +4,6 @@
 
 #include <array>
 #include <span>
-#include <vector>
 
 #include "isa/amd/machine/effects.h"
 #include "isa/amd/machine/timing.h"
@@ -13,7 +12,7 @@ namespace kiln::amd::schedule {
 
 /// Nodes are numbered in the order of the code.
 using NodeId = uint16_t;
-using Order = std::vector<NodeId>;
+using Order = Buffer<NodeId>;
 inline constexpr NodeId kNoNode = UINT16_MAX;
 /// Some steps take time with the square of a region's length, so a longer run is cut.
 inline constexpr size_t kMostNodes = 2048;
@@ -47,15 +46,25 @@ struct Dependence {
 struct Value {
   NodeId writer = kNoNode;
   NodeId last_reader = kNoNode;
+  uint16_t readers = 0;
   uint8_t freed = 0;  // The words that its last read frees: none if it outlives the region.
   Bank bank = Bank::Scalar;
 };
 
 class Graph {
  public:
-  void clear();
+  void clear(Pressure live = {});
   /// Appends a node, with the edges that its effects ask for. Those for its operands may follow.
-  Node& add_node(const Program& program, const Instr& instr, uint32_t position, Effects effects);
+  [[gnu::always_inline]] Node& add_node(const Program& program, const Instr& instr, uint32_t position,
+                                        Effects effects) {
+    const auto first_edge = static_cast<uint32_t>(edges.size());
+    const auto first_read = static_cast<uint32_t>(reads.size());
+    Node& node = nodes.push_back({position, first_edge, first_read, 0, 0, timing_of(program, instr), effects});
+    ++size_;
+    if (!instr.is_arithmetic()) note_access(instr, node);
+    if (((effects.shared & held_) | effects.exclusive) != 0) add_edges_for(effects, instr);
+    return node;
+  }
   /// Makes the last node wait for an earlier one.
   [[gnu::always_inline]] void add_edge(NodeId from, uint16_t latency) {
     const NodeId to = size() - 1;
@@ -70,7 +79,7 @@ class Graph {
   /// Returns its number.
   uint32_t add_value(Bank bank, NodeId writer) {
     values.push_back({.writer = writer, .bank = bank});
-    return value_count_++;
+    return static_cast<uint32_t>(values.size() - 1);
   }
   /// After the last node.
   void finish();
@@ -89,20 +98,20 @@ class Graph {
   /// No order ends before this cycle, however many registers it has.
   [[nodiscard]] uint32_t earliest_end(uint32_t start) const;
 
-  std::vector<Node> nodes;  // And one more, which only ends the last one's edges and reads.
-  std::vector<Dependence> edges;
-  std::vector<Value> values;
-  std::vector<uint32_t> reads;  // Each names a value, once for a node.
+  Buffer<Node> nodes;  // And one more, which only ends the last one's edges and reads.
+  Buffer<Dependence> edges;
+  Buffer<Value> values;
+  Buffer<uint32_t> reads;  // Each names a value, once for a node.
   Order fetches;
   Order loads;  // Of any kind.
-  Pressure at_exit;
+  Pressure at_entry;
 
  private:
-  void follow_holders(Effects effects);
+  void note_access(const Instr& instr, Node& node);
+  void add_edges_for(Effects effects, const Instr& instr);
   void take_hold(uint32_t resource, const Instr& instr);
 
   NodeId size_ = 0;
-  uint32_t value_count_ = 0;
   uint32_t held_ = 0;  // The resources that have a holder: the last node that had one to itself.
   std::array<NodeId, resource::kCount> holders_{};
 };

@@ -11,40 +11,42 @@ constexpr int32_t kMostWords = 1 << 14;
 
 }  // namespace
 
+/// Leaves after each slot the registers that its node frees.
+void Headroom::find_deaths(const Order& base) {
+  const Graph& graph = *graph_;
+  for (Slot slot = 0; slot < graph.size(); ++slot) {
+    slots_[base[slot]] = slot;
+    for (uint32_t read : graph.values_read(base[slot])) uses_[read].last_reader = slot;
+  }
+  for (const Value& use : uses_) {
+    if (use.freed != 0) free_[use.bank][use.last_reader + 1] += use.freed;
+  }
+}
+
 void Headroom::begin(const Graph& graph, const Order& base, Pressure budget) {
   graph_ = &graph;
   oldest_ = 0;
   slots_.resize(graph.size());
-  uses_.assign(graph.values.size(), {});
-  for (Bank bank : kBanks) free_[bank].resize((graph.size() / kGroup + 1) * size_t{kGroup});
-  int16_t* const sgprs = free_[Bank::Scalar].data();
-  int16_t* const vgprs = free_[Bank::Vector].data();
-  // The walk goes upwards, and first notes what is live in the place of what is free.
-  Pressure live = graph.at_exit;
-  for (Slot slot = graph.size(); slot-- > 0;) {
-    const NodeId id = base[slot];
-    const Node& node = graph.nodes[id];
-    slots_[id] = slot;
-    sgprs[slot + 1] = static_cast<int16_t>(std::min(live[Bank::Scalar] += node.unread[Bank::Scalar], kMostWords));
-    vgprs[slot + 1] = static_cast<int16_t>(std::min(live[Bank::Vector] += node.unread[Bank::Vector], kMostWords));
-    live[Bank::Scalar] -= node.written[Bank::Scalar];
-    live[Bank::Vector] -= node.written[Bank::Vector];
-    for (uint32_t read : graph.values_read(id)) {
-      if (uses_[read].readers++ != 0) continue;
-      const Value& value = graph.values[read];
-      uses_[read] = {1, slot, value.freed, value.bank};
-      live[value.bank] += value.freed;
-    }
-  }
+  uses_ = graph.values;
+  for (Bank bank : kBanks) free_[bank].assign((graph.size() / kGroup + 1) * size_t{kGroup}, 0);
+  find_deaths(base);
   for (Bank bank : kBanks) {
-    free_[bank][0] = static_cast<int16_t>(std::min(live[bank], kMostWords));
-    std::fill(free_[bank].begin() + graph.size() + 1, free_[bank].end(), 0);
+    // What is live is first noted in the place of what is free.
+    int16_t* entry = free_[bank].data();
+    int32_t live = graph.at_entry[bank];
+    *entry++ = static_cast<int16_t>(std::min(live, kMostWords));
+    for (NodeId id : base) {
+      const Node& node = graph.nodes[id];
+      live += node.written[bank] - *entry;
+      *entry++ = static_cast<int16_t>(std::min(live, kMostWords));
+      live -= node.unread[bank];
+    }
     peak_[bank] = subtract_from(budget[bank], free_[bank]);
   }
 }
 
 /// Where the base order is over the budget, nothing is free but nothing is owed either: the pressure may not rise.
-int32_t Headroom::subtract_from(int32_t budget, std::vector<int16_t>& live) {
+int32_t Headroom::subtract_from(int32_t budget, std::span<int16_t> live) {
   const auto limit = static_cast<int16_t>(budget);
   Group peaks{};
   for (int16_t* group = live.data(); group != live.data() + live.size(); group += kGroup) {
@@ -90,12 +92,12 @@ void Headroom::shift(NodeId node) {
   const PerBank<int16_t>& written = graph_->nodes[node].written;
   Pressure gain{{-written.items[0], -written.items[1]}};
   for (uint32_t read : graph_->values_read(node)) {
-    Use& use = uses_[read];
+    Value& use = uses_[read];
     if ((kDirection > 0 ? --use.readers : use.readers++) != 0) continue;
-    if (use.last == slot) {
+    if (use.last_reader == slot) {
       gain[use.bank] += use.freed;
-    } else if (use.freed != 0 && use.last >= oldest_) {
-      give(use.bank, use.last, kDirection * use.freed);
+    } else if (use.freed != 0 && use.last_reader >= oldest_) {
+      give(use.bank, use.last_reader, kDirection * use.freed);
     }
   }
   if (gain[Bank::Scalar] != 0) give(Bank::Scalar, slot, kDirection * gain[Bank::Scalar]);
@@ -104,12 +106,5 @@ void Headroom::shift(NodeId node) {
 
 void Headroom::take(NodeId node) { shift<1>(node); }
 void Headroom::put_back(NodeId node) { shift<-1>(node); }
-
-void Headroom::take_oldest(NodeId node) {
-  for (uint32_t read : graph_->values_read(node)) {
-    Use& use = uses_[read];
-    if (--use.readers == 0 && use.last > oldest_ && use.freed != 0) give(use.bank, use.last, use.freed);
-  }
-}
 
 }  // namespace kiln::amd::schedule

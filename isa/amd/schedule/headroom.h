@@ -7,8 +7,6 @@
 // go back, and its peak is at most the budget or, where that is higher, the base order's.
 #pragma once
 
-#include <vector>
-
 #include "isa/amd/schedule/graph.h"
 
 namespace kiln::amd::schedule {
@@ -32,7 +30,7 @@ class Headroom {
     const PerBank<int16_t>& written = graph_->nodes[node].written;
     Pressure growth{{written.items[0], written.items[1]}};
     for (uint32_t read : graph_->values_read(node)) {
-      if (const Use& use = uses_[read]; use.readers == 1) growth[use.bank] -= use.freed;
+      if (const Value& use = uses_[read]; use.readers == 1) growth[use.bank] -= use.freed;
     }
     return growth;
   }
@@ -45,7 +43,12 @@ class Headroom {
   /// Undoes the latest take() that has not been undone.
   void put_back(NodeId node);
   /// A quicker take() for the node of the oldest slot, which is then passed.
-  void take_oldest(NodeId node);
+  void take_oldest(NodeId node) {
+    for (uint32_t read : graph_->values_read(node)) {
+      Value& use = uses_[read];
+      if (--use.readers == 0 && use.last_reader > oldest_ && use.freed != 0) give(use.bank, use.last_reader, use.freed);
+    }
+  }
   /// Keeps only growth() right, for a walk that does not ask about slots.
   void count_reads(NodeId node) {
     for (uint32_t read : graph_->values_read(node)) --uses_[read].readers;
@@ -56,23 +59,17 @@ class Headroom {
   static constexpr int16_t kGroup = 8;
   using Group = std::array<int16_t, kGroup>;
 
-  struct Use {
-    uint16_t readers = 0;  // That have not been taken.
-    Slot last = 0;
-    uint8_t freed = 0;
-    Bank bank = Bank::Scalar;
-  };
-
   /// Turns the registers that are live into those that are free, and returns their peak.
-  static int32_t subtract_from(int32_t budget, std::vector<int16_t>& live);
+  static int32_t subtract_from(int32_t budget, std::span<int16_t> live);
+  void find_deaths(const Order& base);
   void give(Bank bank, Slot last, int32_t words);
   template <int32_t kDirection>
   void shift(NodeId node);
 
   const Graph* graph_ = nullptr;
-  std::vector<Slot> slots_;
-  std::vector<Use> uses_;               // For each value.
-  PerBank<std::vector<int16_t>> free_;  // For each slot, in whole groups.
+  Buffer<Slot> slots_;
+  Buffer<Value> uses_;             // Here the readers are those not yet taken, and the last one is named by its slot.
+  PerBank<Buffer<int16_t>> free_;  // For each slot, in whole groups.
   Pressure peak_;
   Slot oldest_ = 0;
 };

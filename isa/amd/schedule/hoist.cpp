@@ -38,6 +38,8 @@ void Hoister::survey(uint32_t block, Pressure budget) {
   const Interval code = program_->blocks[block].code;
   Pressure loaded;
   Pressure widest;
+  BlockState& state = blocks_[block];
+  state.loads_end = 0;
   for (uint32_t at = code.first; at < code.last; ++at) {
     const Instr& instr = program_->code[at];
     instrs_[at] = {block};
@@ -45,6 +47,7 @@ void Hoister::survey(uint32_t block, Pressure budget) {
     if (is_permlane(instr) && program_->sources(instr)[0].is_temp())
       instrs_[definition_of(program_->sources(instr)[0])].stays = true;
     if (!is_load(instr) || instr.result_count == 0) continue;
+    state.loads_end = at + 1;
     const Operand& result = program_->results(instr)[0];
     loaded[result.bank] += instr.result_count * result.size;
     widest[result.bank] = std::max(widest[result.bank], instr.result_count * result.size);
@@ -54,9 +57,7 @@ void Hoister::survey(uint32_t block, Pressure budget) {
     uint32_t& proven_at = instrs_[definition_of(descriptor)].proven_at;
     proven_at = std::min(proven_at, at);
   }
-  BlockState& state = blocks_[block];
   state.guests.clear();
-  state.has_loads = widest.items != Pressure{}.items;
   for (Bank bank : kBanks) {
     state.kept[bank] = std::min(loaded[bank] - widest[bank], kKeptForLoads[bank]);
     state.free[bank] = budget[bank] - estimate_.peaks[block][bank] - state.kept[bank];
@@ -132,7 +133,7 @@ void Hoister::try_to_move(uint32_t load) {
   BlockState& host = blocks_[crossing_.blocks.first];
   host.guests.insert(host.guests.end(), gathered_.begin(), gathered_.end());
   host.landing = crossing_.landing;
-  host.has_loads = has_moved_ = true;
+  has_moved_ = true;
   if (crossing_.certainty != Certainty::Possible) return;
   ++speculated_;
   instrs_[load].has_left_arm = true;
@@ -160,8 +161,9 @@ inline void Hoister::consider(uint32_t position, Effects& passed) {
 
 void Hoister::visit(uint32_t block) {
   BlockState& state = blocks_[block];
+  if (state.loads_end == 0 && state.guests.empty()) return;
   std::ranges::sort(state.guests);
-  const std::optional<Crossing> crossing = state.has_loads ? crossings_.from(block) : std::nullopt;
+  const std::optional<Crossing> crossing = crossings_.from(block);
   if (!crossing) return;
   crossing_ = *crossing;
   const std::span crossed = slice(blocks_, crossing_.blocks);
@@ -173,8 +175,8 @@ void Hoister::visit(uint32_t block) {
   }
   const Block& own = program_->blocks[block];
   Effects passed = crossing_.effects;
-  for (uint32_t at = own.code.first + own.phi_count; at < (state.guests.empty() ? own.code.last : state.landing); ++at)
-    consider(at, passed);
+  const uint32_t end = state.guests.empty() ? state.loads_end : state.landing;
+  for (uint32_t at = own.code.first + own.phi_count; at < end; ++at) consider(at, passed);
   for (uint32_t guest : state.guests) consider(guest, passed);
   for (BlockState& other : crossed) {
     for (Bank bank : kBanks) other.free[bank] -= taken_[bank];
@@ -182,20 +184,22 @@ void Hoister::visit(uint32_t block) {
   for (Bank bank : kBanks) crossed.front().kept[bank] += taken_[bank];
 }
 
+void Hoister::keep_staying(Interval positions, uint32_t block) {
+  for (uint32_t at = positions.first; at < positions.last; ++at) {
+    if (instrs_[at].home == block) new_code_.push_back(program_->code[at]);
+  }
+}
+
 void Hoister::rebuild_code() {
   new_code_.clear();
-  new_code_.reserve(program_->code.size());
   for (uint32_t number = 0; number < program_->blocks.size(); ++number) {
-    const auto keep = [&](uint32_t position) {
-      if (instrs_[position].home == number) new_code_.push_back(program_->code[position]);
-    };
     const BlockState& state = blocks_[number];
     Interval& code = program_->blocks[number].code;
     const auto first = static_cast<uint32_t>(new_code_.size());
     const uint32_t landing = state.guests.empty() ? code.last : state.landing;
-    for (uint32_t at = code.first; at < landing; ++at) keep(at);
-    for (uint32_t guest : state.guests) keep(guest);
-    for (uint32_t at = landing; at < code.last; ++at) keep(at);
+    keep_staying({code.first, landing}, number);
+    for (uint32_t guest : state.guests) keep_staying({guest, guest + 1}, number);
+    keep_staying({landing, code.last}, number);
     code = {first, static_cast<uint32_t>(new_code_.size())};
   }
   program_->code.swap(new_code_);

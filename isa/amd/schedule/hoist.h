@@ -32,7 +32,7 @@ class Hoister {
     Pressure free;  // For values that pass through.
     Pressure kept;  // Besides those, for its own loads and its guests.
     uint32_t landing = 0;
-    bool has_loads = false;
+    uint32_t loads_end = 0;        // The position after its last load, or 0 if it has none.
     std::vector<uint32_t> guests;  // Positions, which tell an order that keeps their dependences.
   };
   struct InstrState {
@@ -51,18 +51,19 @@ class Hoister {
   bool gather(uint32_t position);
   Pressure growth_by_gathered();
   void try_to_move(uint32_t load);
+  void keep_staying(Interval positions, uint32_t block);
   void rebuild_code();
   [[nodiscard]] uint32_t definition_of(const Operand& temp) const { return estimate_.temps[temp.id].defined_at; }
 
   Program* program_ = nullptr;
-  std::vector<Effects> effects_;
+  Buffer<Effects> effects_;
   PressureEstimate estimate_;
   Crossings crossings_;
   std::vector<BlockState> blocks_;
   std::vector<uint32_t> moving_readers_;  // For each temporary.
-  std::vector<InstrState> instrs_;
-  std::vector<uint32_t> gathered_;
-  std::vector<Instr> new_code_;
+  Buffer<InstrState> instrs_;
+  Buffer<uint32_t> gathered_;
+  Buffer<Instr> new_code_;
   Crossing crossing_{};
   Pressure free_;  // Throughout the crossing.
   Pressure taken_;

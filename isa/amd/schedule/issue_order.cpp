@@ -35,9 +35,9 @@ uint32_t quarters_of_lead(Kind kind) {
 
 }  // namespace
 
-inline void IssueOrder::Queue::push(uint32_t key, NodeId node) {
+[[gnu::always_inline]] inline void IssueOrder::Queue::push(uint32_t key, NodeId node) {
   const uint64_t item = uint64_t{key} << 32 | node;
-  uint64_t* place = &items_.emplace_back();
+  uint64_t* place = items_.extend(1);
   for (; place[-1] < item; --place) *place = place[-1];
   *place = item;
 }
@@ -46,6 +46,13 @@ inline NodeId IssueOrder::Queue::pop() {
   const auto node = static_cast<NodeId>(items_.back());
   items_.pop_back();
   return node;
+}
+
+/// All that the node depends on has been issued.
+[[gnu::always_inline]] inline void IssueOrder::release(NodeId node) {
+  const State& state = states_[node];
+  const bool stalls = state.earliest > now_;
+  (stalls ? stalled_ : ready_).push(stalls ? state.earliest : state.deadline, node);
 }
 
 void IssueOrder::set_deadlines() {
@@ -68,12 +75,6 @@ void IssueOrder::set_deadlines() {
     states_[id] = {deadline, node.available, static_cast<uint16_t>(obstacles)};
     if (obstacles == 0) release(id);
   }
-}
-
-/// All that the node depends on has been issued.
-inline void IssueOrder::release(NodeId node) {
-  const State& state = states_[node];
-  state.earliest > now_ ? stalled_.push(state.earliest, node) : ready_.push(state.deadline, node);
 }
 
 inline void IssueOrder::park(NodeId node, Slot until) {

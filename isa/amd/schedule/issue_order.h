@@ -8,8 +8,6 @@
 //   %b = v_rcp %a;  %c = v_not %b;  %d = v_bfrev %a     =>     %b  %d  %c
 #pragma once
 
-#include <vector>
-
 #include "isa/amd/schedule/headroom.h"
 
 namespace kiln::amd::schedule {
@@ -38,7 +36,7 @@ class IssueOrder {
     NodeId pop();
 
    private:
-    std::vector<uint64_t> items_;
+    Buffer<uint64_t> items_;
   };
 
   struct State {
@@ -71,10 +69,10 @@ class IssueOrder {
   const Graph* graph_ = nullptr;
   const Order* base_ = nullptr;
   Headroom headroom_;
-  std::vector<State> states_;
-  Queue ready_;                 // By deadline.
-  Queue stalled_;               // By the cycle in which they will be ready.
-  std::vector<NodeId> parked_;  // For each slot, a chain of the nodes that are held back until it is the oldest.
+  Buffer<State> states_;
+  Queue ready_;            // By deadline.
+  Queue stalled_;          // By the cycle in which they will be ready.
+  Buffer<NodeId> parked_;  // For each slot, a chain of the nodes that are held back until it is the oldest.
   Slot vgprs_short_until_ = 0;
   ScalarLoads scalar_loads_;
   uint32_t now_ = 0;

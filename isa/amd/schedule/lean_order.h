@@ -6,8 +6,6 @@
 //   %a = load;  %b = load;  %x = add %s, %a;  %y = add %x, %b     =>     %a  %x  %b  %y
 #pragma once
 
-#include <vector>
-
 #include "isa/amd/schedule/headroom.h"
 
 namespace kiln::amd::schedule {
@@ -32,8 +30,8 @@ class LeanOrder {
   const Graph* graph_ = nullptr;
   Order* order_ = nullptr;
   Headroom headroom_;
-  std::vector<State> states_;
-  std::vector<NodeId> released_;
+  Buffer<State> states_;
+  Buffer<NodeId> released_;
 };
 
 }  // namespace kiln::amd::schedule

@@ -5,10 +5,9 @@
 
 namespace kiln::amd::schedule {
 
-void Regions::begin(Program& program, Liveness& liveness, std::vector<Effects>& effects) {
+void Regions::begin(Program& program, Liveness& liveness) {
   program_ = &program;
   liveness_ = &liveness;
-  effects_ = &effects;
   temps_.assign(program.temps.size(), {});
   first_value_ = 1;
   for (const Loop& loop : std::span(program.loops).subspan(1)) {
@@ -24,19 +23,20 @@ void Regions::begin(Program& program, Liveness& liveness, std::vector<Effects>& 
 
 /// Passes what keeps its place, and a last instruction that would be alone. Returns whether any code is left.
 bool Regions::skip_fixed_code(Region& rest) const {
-  for (; rest.code.size() > 1 && (*effects_)[rest.code.first].keeps_its_place(); ++rest.code.first) {
+  for (; rest.code.size() > 1; ++rest.code.first) {
     const Instr& instr = program_->code[rest.code.first];
+    if (!effects_of(*program_, instr).keeps_its_place()) return true;
     for (const Operand& result : program_->results(instr))
       rest.at_entry[result.bank] += result.is_temp() && !result.dies ? result.size : 0;
     for (const Operand& source : program_->sources(instr))
       rest.at_entry[source.bank] -= source.is_temp() && source.dies ? source.size : 0;
   }
-  return rest.code.size() > 1;
+  return false;
 }
 
 /// A loop's next value can take the register of its phi only after the last read of that. A comparison can write EXEC
 /// itself if it comes right before the write.
-inline void Regions::keep_turns(const Instr& instr, Node& node) {
+[[gnu::always_inline]] inline void Regions::keep_turns(const Instr& instr, Node& node) {
   if (instr.result_count == 0) return;
   const Operand& result = program_->results(instr)[0];
   if (result.is_temp()) {
@@ -61,10 +61,11 @@ inline void Regions::add_sources(const Instr& instr, Node& node) {
     Value& value = graph_.values[number];
     if (source.dies) {
       value.freed = source.size;
-      graph_.at_exit[source.bank] -= source.size;
+      at_exit_[source.bank] -= source.size;
     }
     if (value.last_reader == reader) continue;
     value.last_reader = reader;
+    ++value.readers;
     graph_.reads.push_back(number);
     if (value.writer != kNoNode) {
       graph_.add_edge(value.writer, graph_.nodes[value.writer].timing.latency);
@@ -81,22 +82,23 @@ inline void Regions::add_results(const Instr& instr, Node& node) {
     if (result.dies) {
       node.unread[result.bank] += result.size;
     } else {
-      graph_.at_exit[result.bank] += result.size;
+      at_exit_[result.bank] += result.size;
       temps_[result.id].value = first_value_ + graph_.add_value(result.bank, graph_.size() - 1);
     }
   }
 }
 
 uint32_t Regions::make_graph(const Region& region) {
-  graph_.clear();
-  graph_.at_exit = region.at_entry;
-  const std::span<const Effects> effects = *effects_;
+  graph_.clear(region.at_entry);
+  at_exit_ = region.at_entry;
   const uint32_t end = std::min<uint32_t>(region.code.last, region.code.first + kMostNodes);
   uint32_t at = region.code.first;
-  for (; at < end && !effects[at].keeps_its_place(); ++at) {
+  for (; at < end; ++at) {
     const Instr& instr = program_->code[at];
     if (instr.is(Pseudo::Nop)) continue;
-    Node& node = graph_.add_node(*program_, instr, at, effects[at]);
+    const Effects effects = effects_of(*program_, instr);
+    if (effects.keeps_its_place()) break;
+    Node& node = graph_.add_node(*program_, instr, at, effects);
     keep_turns(instr, node);
     add_sources(instr, node);
     add_results(instr, node);
@@ -123,13 +125,8 @@ void Regions::apply() {
     const std::span places = slice(places_, range);
     if (std::ranges::is_sorted(places)) continue;
     const std::span code = slice(program_->code, range);
-    const std::span effects = slice(*effects_, range);
-    old_code_.assign(code.begin(), code.end());
-    old_effects_.assign(effects.begin(), effects.end());
-    for (uint32_t n = 0; n < range.size(); ++n) {
-      code[n] = old_code_[places[n] - range.first];
-      effects[n] = old_effects_[places[n] - range.first];
-    }
+    old_code_.assign(code);
+    for (uint32_t n = 0; n < range.size(); ++n) code[n] = old_code_[places[n] - range.first];
     liveness_->refresh(*program_, block);
   }
 }

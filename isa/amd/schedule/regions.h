@@ -1,8 +1,6 @@
 // Cuts the blocks of a program in SSA form into regions, makes their graphs, and puts the code in the chosen orders.
 #pragma once
 
-#include <vector>
-
 #include "isa/amd/machine/liveness.h"
 #include "isa/amd/schedule/graph.h"
 
@@ -15,8 +13,8 @@ struct Region {
 
 class Regions {
  public:
-  /// Forgets all orders. `effects` has an entry for each instruction.
-  void begin(Program& program, Liveness& liveness, std::vector<Effects>& effects);
+  /// Forgets all orders.
+  void begin(Program& program, Liveness& liveness);
 
   /// Makes the graph of each region of the block in turn, and calls `visit(region)`.
   void for_each_in(uint32_t block, const auto& visit) {
@@ -25,7 +23,7 @@ class Regions {
     while (skip_fixed_code(region)) {
       const uint32_t end = make_graph(region);
       visit(Region{{region.code.first, end}, region.at_entry});
-      region = {{end, whole.code.last}, graph_.at_exit};
+      region = {{end, whole.code.last}, at_exit_};
     }
   }
   /// Takes instructions from the start of the code, up to one that nothing may pass. Returns where it stopped.
@@ -39,7 +37,7 @@ class Regions {
   /// Remembers the orders so far, and goes back to them.
   void save() { saved_places_ = places_; }
   void restore() { places_.swap(saved_places_); }
-  /// Reorders the code and its effects, and brings the liveness up to date.
+  /// Reorders the code, and brings the liveness up to date.
   void apply();
 
  private:
@@ -50,8 +48,8 @@ class Regions {
 
   Program* program_ = nullptr;
   Liveness* liveness_ = nullptr;
-  std::vector<Effects>* effects_ = nullptr;
   Graph graph_;
+  Pressure at_exit_;  // Of the latest graph.
 
   static constexpr uint32_t kNoTemp = UINT32_MAX;
   struct Temp {
@@ -60,13 +58,12 @@ class Regions {
     uint32_t arrival = 0;
     uint32_t replaces = kNoTemp;  // The phi that it feeds on a back edge.
   };
-  std::vector<Temp> temps_;
+  Buffer<Temp> temps_;
   uint32_t first_value_ = 0;
 
-  std::vector<uint32_t> places_;  // For each position, where the instruction is now that is to go there.
-  std::vector<uint32_t> saved_places_;
-  std::vector<Instr> old_code_;
-  std::vector<Effects> old_effects_;
+  Buffer<uint32_t> places_;  // For each position, where the instruction is now that is to go there.
+  Buffer<uint32_t> saved_places_;
+  Buffer<Instr> old_code_;
 };
 
 }  // namespace kiln::amd::schedule

@@ -39,8 +39,6 @@ class Scheduler::Steps {
     program_ = &program;
     liveness_ = &liveness;
     sgpr_budget_ = sgpr_budget;
-    effects_.resize(program.code.size());
-    for (size_t at = 0; at < effects_.size(); ++at) effects_[at] = effects_of(program, program.code[at]);
 
     if (options.lowers_pressure) lower_pressure(steps);
     const VgprSteps::Step first = steps.holding(needed_vgprs());
@@ -62,7 +60,7 @@ class Scheduler::Steps {
     const bool must_reach_goal = steps.holding(needed).vgprs >= needed;
     const auto is_beyond_reach = [&](const Liveness::Sets& block) { return block.at_entry[Bank::Vector] > goal; };
     if (needed <= goal || (must_reach_goal && std::ranges::any_of(liveness_->blocks, is_beyond_reach))) return;
-    regions_.begin(*program_, *liveness_, effects_);
+    regions_.begin(*program_, *liveness_);
     bool has_failed = false;
     for (uint32_t block = 0; block < program_->blocks.size() && !has_failed; ++block) {
       if (liveness_->blocks[block].peak[Bank::Vector] <= goal) continue;
@@ -105,7 +103,7 @@ class Scheduler::Steps {
 
   /// Returns the weighted cycles. One clock runs through all blocks, so that a load may arrive in a later one.
   uint64_t order_all_regions(Pressure budget) {
-    regions_.begin(*program_, *liveness_, effects_);
+    regions_.begin(*program_, *liveness_);
     short_regions_.clear();
     uint64_t cycles = 0;
     uint32_t now = 0;
@@ -143,7 +141,6 @@ class Scheduler::Steps {
   Program* program_ = nullptr;
   Liveness* liveness_ = nullptr;
   int32_t sgpr_budget_ = 0;
-  std::vector<Effects> effects_;  // For each instruction.
   std::vector<ShortRegion> short_regions_;
   Order base_;
   Order order_;

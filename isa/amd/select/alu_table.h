@@ -124,6 +124,13 @@ inline constexpr auto kFusions = std::to_array<Fusion>({
 });
 // clang-format on
 
+/// For each operation, whether it is the outer one of any fusion.
+inline constexpr auto kCanFuse = [] {
+  std::array<bool, static_cast<size_t>(Op::Count)> can_fuse{};
+  for (const Fusion& fusion : kFusions) can_fuse[static_cast<size_t>(fusion.outer)] = true;
+  return can_fuse;
+}();
+
 inline constexpr auto kRowOfOp = [] {
   std::array<Row, static_cast<size_t>(Op::Count)> rows{};
   // Spelled out, since GCC 12 zeroes the last rows of a constant array instead of giving them their defaults.

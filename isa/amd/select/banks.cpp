@@ -10,10 +10,11 @@ namespace {
 
 using namespace ir;
 
-bool is_scalar(const Plan& plan, Value value) {
+/// For a uniform value.
+[[gnu::noinline]] bool is_scalar(const Plan& plan, Value value) {
   const Function& function = *plan.function;
   const Inst& inst = function[value];
-  if (inst.is(flag::kDivergent)) return false;
+  if (inst.op == Op::Const) return true;
   const std::span<const Value> args = function.args(value);
   const bool from_scalars = std::all_of(args.begin(), args.end(), [&](Value arg) { return plan.is_scalar(arg); });
   // What follows the exact conversion in a uniform division is worth the way back to the scalar unit.
@@ -42,26 +43,32 @@ void note_carry(Plan& plan, Value comparison) {
 }
 
 /// Returns whether a value moved to the vector bank.
-bool update(Plan& plan, Value value) {
-  if (!plan.is_scalar(value) || is_scalar(plan, value)) return false;
+[[gnu::always_inline]] inline bool update(Plan& plan, Value value) {
+  const Inst& inst = (*plan.function)[value];
+  if (!plan.is_scalar(value) || (!inst.is(flag::kDivergent) && is_scalar(plan, value))) return false;
   plan.placement[value].per_lane = true;
-  if (plan.function->op(value) == Op::ULt) note_carry(plan, value);
+  if (inst.op == Op::ULt) note_carry(plan, value);
   return true;
+}
+
+/// The loop is walked again for as long as its back edge moves a phi.
+[[gnu::noinline]] void settle_loop(Plan& plan, Value loop) {
+  const Function& function = *plan.function;
+  while (true) {
+    bool changed = false;
+    for (Value phi : function.phis(loop)) changed |= update(plan, phi);
+    if (!changed) return;
+    for (Value value : Range{next(loop), function.end_of(loop)}) {
+      if (plan.placement[value].live) assign_bank(plan, value);
+    }
+  }
 }
 
 }  // namespace
 
-void assign_banks(Plan& plan) {
-  const Function& function = *plan.function;
-  for (Value value = function.all().first; value != function.all().last; value = next(value)) {
-    if (function.op(value) != Op::EndLoop) {
-      if (plan.placement[value].live) update(plan, value);
-      continue;
-    }
-    bool changed = false;
-    for (Value phi : function.phis(function.begin_of(value))) changed |= update(plan, phi);
-    if (changed) value = function.begin_of(value);
-  }
+void assign_bank(Plan& plan, Value value) {
+  if (plan.function->op(value) == Op::EndLoop) return settle_loop(plan, plan.function->begin_of(value));
+  update(plan, value);
 }
 
 }  // namespace kiln::amd

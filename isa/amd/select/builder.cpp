@@ -15,19 +15,14 @@ using namespace ir;
 constexpr size_t kCopyLifetime = 40;
 constexpr size_t kSharedWideConstants = 12;
 
-[[noreturn]] void refuse_opcode(const enc::Chip& chip, Opcode opcode) {
-  unsupported("on " + std::string(chip.name) + ", an operation that needs " + std::string(enc::info(opcode).name));
-}
-
 }  // namespace
 
-Instr& MachineBuilder::emit(Opcode opcode, Words results, Words sources) {
-  if (!program_.chip->has(opcode)) refuse_opcode(*program_.chip, opcode);
-  return program_.code.emplace_back(program_.make(opcode, Pseudo::None, results, sources));
+void MachineBuilder::refuse(Opcode opcode) const {
+  unsupported("on " + std::string(chip().name) + ", an operation that needs " + std::string(enc::info(opcode).name));
 }
 
 Instr& MachineBuilder::emit(Pseudo pseudo, Words results, Words sources) {
-  return program_.code.emplace_back(program_.make(Opcode::s_nop, pseudo, results, sources));
+  return program_.append(Opcode::s_nop, pseudo, results, sources);
 }
 
 Operand MachineBuilder::compute(Opcode opcode, Operands sources) {
@@ -95,15 +90,6 @@ std::array<Operand, 2> MachineBuilder::wide_constant(uint64_t bits) {
 void MachineBuilder::note_end_of_block() {
   note_new_lanes();
   wide_constants_.clear();
-}
-
-OperandList MachineBuilder::new_group(Bank bank, uint32_t count) {
-  OperandList group;
-  for (uint32_t n = 0; n < count; ++n) {
-    group.add(program_.new_temp(bank));
-    group[n].continues = n > 0;
-  }
-  return group;
 }
 
 /// A row of stores that clear memory can all read one tuple.

@@ -44,7 +44,10 @@ class MachineBuilder {
   explicit MachineBuilder(Program& program) : program_(program) {}
 
   /// Appends the instruction as it is, or refuses one that the chip lacks. The reference lasts until the next one.
-  Instr& emit(Opcode opcode, Words results, Words sources);
+  Instr& emit(Opcode opcode, Words results, Words sources) {
+    if (!chip().has(opcode)) refuse(opcode);
+    return program_.append(opcode, Pseudo::None, results, sources);
+  }
   Instr& emit(Pseudo pseudo, Words results, Words sources);
   template <typename Operation>
   Instr& emit(Operation operation, Operands results, Operands sources) {
@@ -74,7 +77,15 @@ class MachineBuilder {
 
   Operand new_temp(Bank bank, uint32_t size = 1) { return program_.new_temp(bank, size); }
   Operand new_mask() { return program_.new_temp(Bank::Scalar, program_.mask_size()); }
-  OperandList new_group(Bank bank, uint32_t count);
+  [[gnu::always_inline]] OperandList new_group(Bank bank, uint32_t count) {
+    OperandList group;
+    for (uint32_t n = 0; n < count; ++n) {
+      Operand member = program_.new_temp(bank);
+      member.continues = n > 0;
+      group.add(member);
+    }
+    return group;
+  }
   /// Adds the members to an instruction's sources as a tuple, copying those that cannot lie in it.
   void add_group(OperandList& list, Words members, Bank bank);
 
@@ -99,6 +110,7 @@ class MachineBuilder {
     std::array<Operand, 2> words;
   };
 
+  [[noreturn]] void refuse(Opcode opcode) const;
   Operand shared_copy(Operand operand, Bank bank, uint32_t control = kOwnLane);
   void add_constant_group(OperandList& list, Words constants);
 

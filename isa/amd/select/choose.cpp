@@ -152,18 +152,25 @@ Choice choose(const LowView& low, Value value) {
 
 Choice choice_on(const LowView& low, Opcode opcode, std::span<const Value> operands) {
   Choice choice(opcode, {});
+  const enc::OpcodeInfo& info = enc::info(opcode);
+  uint8_t count = 0;
   for (Value operand : operands) {
-    const enc::OperandShape shape = enc::info(opcode).sources[choice.count];
-    const bool takes_modifiers = shape.is_float() && shape.is_16_bit() == (low.bits(operand) == 16);
-    if (operand != kNone) choice.sources[choice.count++] = takes_modifiers ? modified(low, operand) : Source{operand};
+    if (operand == kNone) continue;
+    choice.sources[count].value = operand;
+    const enc::OperandShape shape = info.sources[count];
+    const bool has_sign = low.op(operand) == Op::FNeg || low.op(operand) == Op::FAbs;
+    if (has_sign && shape.is_float() && shape.is_16_bit() == (low.bits(operand) == 16))
+      choice.sources[count] = modified(low, operand);
+    ++count;
   }
+  choice.count = count;
   return choice;
 }
 
 Choice choose_instruction(const Plan& plan, Value value) {
   const LowView low{plan, *plan.function};
-  Choice choice = choose_with_halves(low, value);
-  take_parts(low, choice);
+  Choice choice = plan.has_halves ? choose_with_halves(low, value) : choose(low, value);
+  if (choice.count == 1 || choice.count == 2) take_parts(low, choice);
   return choice;
 }
 
@@ -181,13 +188,13 @@ bool is_boolean_as_number(const Function& function, Value value) {
          function.is_constant(function.arg(value, 2), 0);
 }
 
-std::optional<Increment> scalar_increment(const Plan& plan, Value value) {
+Increment scalar_increment(const Plan& plan, Value value) {
   const Function& function = *plan.function;
   for (uint32_t n = 0; n < 2 && function.op(value) == Op::IAdd && plan.is_scalar(value); ++n) {
     const Value step = function.arg(value, n);
-    if (is_boolean_as_number(function, step)) return Increment{function.arg(value, 1 - n), function.arg(step, 0)};
+    if (is_boolean_as_number(function, step)) return {function.arg(value, 1 - n), function.arg(step, 0)};
   }
-  return std::nullopt;
+  return {};
 }
 
 bool is_renaming(const Function& function, Value value) {

@@ -30,6 +30,17 @@ struct LowView {
 
 inline Source number(uint32_t bits) { return {.constant = bits}; }
 
+/// The value with the negations and absolute values on top of it turned into modifiers.
+[[gnu::always_inline]] inline Source modified(const LowView& low, ir::Value value) {
+  Source source{value};
+  for (;; source.value = low.arg(source.value, 0)) {
+    const ir::Op op = low.op(source.value);
+    if (op != ir::Op::FNeg && op != ir::Op::FAbs) return source;
+    source.negated ^= op == ir::Op::FNeg && !source.absolute;
+    source.absolute |= op == ir::Op::FAbs;
+  }
+}
+
 // choose.cpp
 /// The choice for any value, before halves and parts of words are looked at.
 Choice choose(const LowView& low, ir::Value value);
@@ -37,8 +48,6 @@ Choice choose(const LowView& low, ir::Value value);
 Choice choice_on(const LowView& low, Opcode opcode, std::span<const ir::Value> operands);
 
 // choose_floats.cpp
-/// The value with the negations and absolute values on top of it turned into modifiers.
-Source modified(const LowView& low, ir::Value value);
 Choice modifiable(const LowView& low, ir::Value value);
 Choice for_sign(const LowView& low, ir::Value value);
 Choice unsigned_to_float(const LowView& low, ir::Value value);
@@ -77,6 +86,7 @@ Choice joined_words(const LowView& low, ir::Value value);
 
 // choose_parts.cpp
 Source as_part(const LowView& low, ir::Value value);
+/// For a choice with one source or two.
 void take_parts(const LowView& low, Choice& choice);
 
 }  // namespace kiln::amd

@@ -39,16 +39,6 @@ Opcode multiply_add_opcode(const LowView& low, Value value) {
 
 }  // namespace
 
-Source modified(const LowView& low, Value value) {
-  Source source{value};
-  for (;; source.value = low.arg(source.value, 0)) {
-    const Op op = low.op(source.value);
-    if (op != Op::FNeg && op != Op::FAbs) return source;
-    source.negated ^= op == Op::FNeg && !source.absolute;
-    source.absolute |= op == Op::FAbs;
-  }
-}
-
 Choice for_sign(const LowView& low, Value value) {
   const Source source = modified(low, value);
   if (source.negated && !source.absolute && !low.is_exact(value) && low.arg(value, 0) == source.value) {

@@ -98,7 +98,7 @@ void take_high_half(const LowView& low, Source& source) {
 /// The choice with the conversions of halves, and the shifts that get at upper ones, absorbed.
 Choice choose_with_halves(const LowView& low, Value value) {
   Choice choice = choose(low, value);
-  if (!low.plan.has_halves || !choice) return choice;
+  if (!choice) return choice;
   if (const Choice mixed = mix(low, choice, v_fma_mix_f32); mixed && std::ranges::any_of(mixed.sources, &Source::half))
     choice = mixed;
   const enc::OpcodeInfo& info = enc::info(choice.opcode);

@@ -168,6 +168,7 @@ Choice integer_sum(const LowView& low, Value sum) {
 }
 
 Choice fuse(const LowView& low, Value value) {
+  if (!alu::kCanFuse[static_cast<size_t>(low.op(value))]) return {};
   for (const alu::Fusion& fusion : alu::kFusions) {
     if (fusion.outer != low.op(value) || low.bits(value) == 64 || !low.plan.chip->has(fusion.opcode.word)) continue;
     for (uint32_t n = 0; n < (fusion.inner_is_first ? 1 : 2); ++n) {

@@ -49,7 +49,7 @@ Source as_part(const LowView& low, Value value) {
 
 void take_parts(const LowView& low, Choice& choice) {
   const enc::OpcodeInfo& info = enc::info(choice.opcode);
-  if (choice.count > 2 || info.destination_count > 1 || info.unit != enc::Unit::Valu) return;
+  if (info.destination_count > 1 || info.unit != enc::Unit::Valu) return;
   const std::span sources = std::span(choice.sources).first(choice.count);
   for (size_t n = 0; n < sources.size(); ++n) {
     const Value value = sources[n].value;

@@ -14,19 +14,19 @@ namespace {
 using namespace ir;
 
 /// For each construct, the outermost one that lanes jump to from inside it, or itself; kNone if it discards.
-PerValue<Value> find_outermost_targets(const Function& function) {
+PerValue<Value> find_outermost_targets(const Plan& plan) {
+  const Function& function = *plan.function;
   PerValue<Value> targets;
   if (!function.may_have_traits(trait::kControl)) return targets;
   targets.reset(function.size());
-  std::vector<Value> around;
+  Buffer<Value> around;
   const auto reach = [&](Value target) {
     if (!around.empty()) targets[around.back()] = std::min(targets[around.back()], target);
   };
-  for (Value value : function.all()) {
+  for (Value value : plan.controls) {
     const Op op = function.op(value);
-    if (!has(op, trait::kControl | trait::kEffect)) continue;
     if (opens_construct(op)) {
-      targets[value] = around.emplace_back(value);
+      targets[value] = around.push_back(value);
     } else if (closes_construct(op)) {
       around.pop_back();
       reach(targets[function.begin_of(value)]);
@@ -40,14 +40,14 @@ PerValue<Value> find_outermost_targets(const Function& function) {
 class TreeWalk {
  public:
   TreeWalk(const Emission& e, Blocks& blocks, MaskStack& stack)
-      : e_(e), function_(e.function), blocks_(blocks), stack_(stack), targets_(find_outermost_targets(e.function)) {}
+      : e_(e), function_(e.function), blocks_(blocks), stack_(stack), targets_(find_outermost_targets(e.plan)) {}
 
   void emit_range(Range range) {
     for (Value value = range.first; value < range.last && has_lanes(); value = next(value)) {
       const opt::Placement::Fact& fact = e_.plan.placement[value];
       const Op op = function_.op(value);
       if (fact.needed && fact.anchor == value && op != Op::Phi) {
-        emit_moved_before(value);
+        if (fact.first_moved != kNone) emit_moved_before(value);
         emit_value(value);
       }
       if (opens_construct(op)) value = function_.end_of(value);
@@ -64,16 +64,26 @@ class TreeWalk {
       emit_value(moved);
   }
 
-  void emit_value(Value value) {
-    e_.code.program().current_line = function_[value].line;
-    if (const Value twin = e_.plan.placement[value].twin; twin != kNone) return e_.values.bind_as(value, twin);
-    switch (function_.op(value)) {
-      case Op::If: return emit_if(value);
-      case Op::Scope: return emit_scope(value);
-      case Op::Loop: return emit_loop(value);
-      case Op::Break: return emit_break(value);
-      case LowOp::Export: return exports_.push_back(value);
-      default: return emit_instruction(e_, value);
+  [[gnu::always_inline]] void emit_value(Value value) {
+    const Inst& inst = function_[value];
+    e_.code.program().current_line = inst.line;
+    if (const Value twin = e_.plan.placement[value].twin; twin != kNone) {
+      e_.values.bind_as(value, twin);
+    } else if (has(inst.op, trait::kControl)) {
+      emit_control(value);
+    } else if (inst.op == LowOp::Export) {
+      exports_.push_back(value);
+    } else {
+      emit_instruction(e_, value);
+    }
+  }
+
+  [[gnu::noinline]] void emit_control(Value marker) {
+    switch (function_.op(marker)) {
+      case Op::If: return emit_if(marker);
+      case Op::Scope: return emit_scope(marker);
+      case Op::Loop: return emit_loop(marker);
+      default: return emit_break(marker);
     }
   }
 
@@ -212,7 +222,7 @@ class TreeWalk {
   Blocks& blocks_;
   MaskStack& stack_;
   const PerValue<Value> targets_;
-  std::vector<Value> exports_;
+  Buffer<Value> exports_;
   EarlyCopies early_{e_};
 };
 

@@ -28,7 +28,7 @@ Operand early_source(const Emission& e, PhiWord word, uint32_t edge, Value const
 Operand phi_source(const Emission& e, PhiWord word, uint32_t edge) {
   const Value source = opt::phi_operand(e.function, word.phi, edge);
   if (e.function.op(source) == Op::Undef)
-    return {.size = e.function.type(word.phi) == kBool ? e.code.program().mask_size() : uint8_t{1}};
+    return Operand::undefined(e.function.type(word.phi) == kBool ? e.code.program().mask_size() : uint8_t{1});
   const Operand operand = e.values.word(source, word.n);
   return operand.is_constant() || operand.bank == word.graph ? operand : e.code.copy(operand, word.graph);
 }

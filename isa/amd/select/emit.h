@@ -2,6 +2,8 @@
 // its value. The plan has seen to it that every operand which an emitter reads is bound by then.
 #pragma once
 
+#include <optional>
+
 #include "isa/amd/select/builder.h"
 #include "isa/amd/select/exec.h"
 #include "isa/amd/select/plan.h"

@@ -26,22 +26,25 @@ void add_wide_source(const Emission& e, OperandList& sources, Value value) {
   for (const Operand& half : pair.all()) sources.add(half);
 }
 
-/// Adds source n of a choice to the operands, and its modifiers to the fields.
-void add_source(const Emission& e, const Choice& choice, uint32_t n, OperandList& sources, Instr& fields) {
+/// Adds source n of a choice to the operands, where it is not simply one word in a register. Returns whether the
+/// instruction is to negate it.
+[[gnu::noinline]] bool add_special_source(const Emission& e, const Choice& choice, uint32_t n, OperandList& sources) {
   const Source& source = choice.sources[n];
   const Inst& inst = e.function[source.value];
   // A literal takes no modifier, so a constant gets its sign here.
   const bool is_constant = inst.op == Op::Const;
   const uint64_t sign = is_constant ? uint64_t{1} << (inst.type.bits - 1) : 0;
   uint64_t bits = (inst.imm & ~(source.absolute ? sign : 0)) ^ (source.negated ? sign : 0);
+  bool is_negated = source.negated && !is_constant;
   if (is_constant && inst.type == k64) {
     // A double that needs both words goes into registers, which then serve either sign.
     if (enc::info(choice.opcode).sources[n].is_float() && static_cast<uint32_t>(bits) != 0 && (bits & sign) != 0) {
       bits ^= sign;
-      fields.negated |= 1 << n;
+      is_negated = true;
     }
     sources.add(Operand::constant(static_cast<uint32_t>(bits)));
-    sources.add({.id = static_cast<uint32_t>(bits >> 32), .kind = Operand::Kind::Constant, .continues = true});
+    sources.add(Operand::constant(static_cast<uint32_t>(bits >> 32)));
+    sources[sources.size() - 1].continues = true;
   } else if (inst.type.bits == 64) {
     add_wide_source(e, sources, source.value);
   } else if (choice.opcode == v_cvt_f64_f32 && inst.type == k16) {
@@ -52,10 +55,44 @@ void add_source(const Emission& e, const Choice& choice, uint32_t n, OperandList
   } else {
     sources.add(source.value == kNone ? Operand::constant(source.constant) : e.values.word(source.value));
   }
-  fields.negated |= (source.negated && !is_constant ? 1 : 0) << n;
-  fields.absolute |= (source.absolute && !is_constant ? 1 : 0) << n;
-  fields.halves |= (source.half ? 1 : 0) << n;
-  fields.high_halves |= (source.high ? 1 : 0) << n;
+  return is_negated;
+}
+
+/// The fields of an instruction that have a bit for each source.
+struct SourceMasks {
+  uint32_t negated = 0;
+  uint32_t absolute = 0;
+  uint32_t halves = 0;
+  uint32_t high_halves = 0;
+};
+
+[[gnu::always_inline]] inline SourceMasks add_sources(const Emission& e, const Choice& choice, OperandList& sources) {
+  SourceMasks bits;
+  for (uint32_t n = 0; n < choice.count; ++n) {
+    const Source& source = choice.sources[n];
+    const Inst& inst = e.function[source.value];
+    if (e.values.has_words(source.value) && inst.type.bits != 64 && choice.opcode != v_cvt_f64_f32) {
+      sources.add(e.values.word(source.value));
+      bits.negated |= uint32_t{source.negated} << n;
+    } else {
+      bits.negated |= uint32_t{add_special_source(e, choice, n, sources)} << n;
+    }
+    if (!(source.absolute | source.half | source.high)) continue;
+    bits.absolute |= uint32_t{source.absolute && inst.op != Op::Const} << n;
+    bits.halves |= uint32_t{source.half} << n;
+    bits.high_halves |= uint32_t{source.high} << n;
+  }
+  return bits;
+}
+
+[[gnu::always_inline]] inline void set_modifiers(Instr& instr, const Choice& choice, SourceMasks bits) {
+  instr.marks = choice.clamp ? mark::kClamp : 0;
+  instr.output_modifier = choice.output_modifier;
+  instr.negated = bits.negated;
+  instr.absolute = bits.absolute;
+  instr.halves = bits.halves;
+  instr.high_halves = bits.high_halves;
+  instr.parts = {choice.sources[0].part, choice.sources[1].part};
 }
 
 /// Whether a logical operation on masks is sure to give no inactive lane.
@@ -118,12 +155,11 @@ constexpr auto kSequences = std::to_array<Sequence>({
 void emit_choice(const Emission& e, Value value, const Choice& choice) {
   const enc::OpcodeInfo& info = enc::info(choice.opcode);
   OperandList sources;
+  const SourceMasks bits = add_sources(e, choice, sources);
   Instr fields;
-  for (uint32_t n = 0; n < choice.count; ++n) add_source(e, choice, n, sources, fields);
-  fields.parts = {choice.sources[0].part, choice.sources[1].part};
-  fields.output_modifier = choice.output_modifier;
-  fields.marks = choice.clamp ? mark::kClamp : 0;
-  const std::optional<uint32_t> lanes = absorb_move_across_lanes(e, choice, sources);
+  set_modifiers(fields, choice, bits);
+  const bool may_read_lane = e.function.may_have_traits(trait::kReadsOneLane);
+  const std::optional<uint32_t> lanes = may_read_lane ? absorb_move_across_lanes(e, choice, sources) : std::nullopt;
   legalize(e.code, choice.opcode, sources, fields);
   if (choice.opcode == v_fma_mixhi_f16) sources.add(e.values.word(value));
 
@@ -141,14 +177,11 @@ void emit_choice(const Emission& e, Value value, const Choice& choice) {
     results.add(e.code.chip().has(enc::Feature::NullRegister) ? null : e.code.new_mask());
   }
   Instr& instr = e.code.emit(choice.opcode, results.all(), sources.all());
-  instr.negated = fields.negated;
-  instr.absolute = fields.absolute;
-  instr.halves = fields.halves;
-  instr.high_halves = fields.high_halves;
-  instr.parts = fields.parts;
-  instr.output_modifier = choice.output_modifier;
-  instr.marks = fields.marks | (lanes ? mark::kDpp : 0);
-  instr.immediate = static_cast<int32_t>(lanes.value_or(0));
+  set_modifiers(instr, choice, bits);
+  if (lanes) {
+    instr.marks |= mark::kDpp;
+    instr.immediate = static_cast<int32_t>(*lanes);
+  }
 
   if (is_mask) {
     const bool compares = unit == Bank::Vector;
@@ -185,8 +218,7 @@ void emit_arithmetic(const Emission& e, Value value) {
   if (op == Op::Select) return emit_select(e, value);
   if (op == Op::ULt && e.plan.facts[e.function.arg(value, 0)].carry == value) return;
   if (has(op, trait::kCompare)) return e.values.bind(value, boolean_from_scc(e, set_scc(e, value)));
-  if (const std::optional<Increment> increment = scalar_increment(e.plan, value))
-    return e.values.bind(value, add_scc(e, *increment));
+  if (const Increment increment = scalar_increment(e.plan, value)) return e.values.bind(value, add_scc(e, increment));
   const auto* sequence = std::ranges::find(kSequences, op, &Sequence::op);
   if (sequence == kSequences.end()) {
     const uint32_t bits = e.function.type(e.function.arg(value, 0)).bits;

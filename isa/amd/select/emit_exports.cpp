@@ -1,6 +1,4 @@
 // Emits exports, among them the pair that carries the two sources of a blend on RDNA3.
-#include <vector>
-
 #include "isa/amd/encoding/instruction.h"
 #include "isa/amd/lower/low_ops.h"
 #include "isa/amd/select/emit.h"
@@ -38,8 +36,7 @@ Operand interleave_blend_sources(const Emission& e, std::span<Operand> sources) 
 
 /// An export reads its registers late, so that overwriting one costs a wait. Hence all are filled before the first.
 void emit_exports(const Emission& e, std::span<const Value> exports) {
-  std::vector<Operand> filled;
-  filled.reserve(4 * exports.size());
+  Buffer<Operand> filled;
   for (Value exported : exports) {
     e.code.program().current_line = e.function[exported].line;
     for (Value channel : e.function.args(exported))

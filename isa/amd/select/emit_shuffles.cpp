@@ -27,12 +27,13 @@ constexpr size_t kNearInstructions = 24;
 const Instr* recent_source(const Emission& e, Operand temp) {
   Program& program = e.code.program();
   const size_t count = std::min(program.code.size() - program.blocks.back().code.first, kNearInstructions);
-  for (auto instr = program.code.rbegin(); instr != program.code.rbegin() + static_cast<ptrdiff_t>(count); ++instr) {
+  for (const Instr* instr = program.code.end(); instr != program.code.end() - count;) {
+    --instr;
     const bool only_copies = instr->is(Pseudo::None) || instr->is(Pseudo::Copy) || instr->is(Pseudo::Word);
     if (!only_copies || instr->info().has(enc::kWritesExec)) return nullptr;
     for (const Operand& result : program.results(*instr)) {
       if (result.is_fixed(enc::code::kExecLo)) return nullptr;
-      if (result.same_value(temp)) return instr->is(Pseudo::None) ? &*instr : nullptr;
+      if (result.same_value(temp)) return instr->is(Pseudo::None) ? instr : nullptr;
     }
   }
   return nullptr;

@@ -69,7 +69,7 @@ void add_loop(Program& program, DescriptorLoop loop) {
   std::vector<Operand> sources(program.sources(access).begin(), program.sources(access).end());
   loop.own_count = Operand::constant(access.source_count);
 
-  std::vector<Instr> reserves;
+  Buffer<Instr> reserves;
   const auto reserve = [&](uint32_t size) {
     const Operand registers = program.new_temp(Bank::Scalar, size);
     reserves.push_back(program.make(Opcode::s_nop, Pseudo::Reserve, {&registers, 1}, {}));
@@ -92,7 +92,7 @@ void add_loop(Program& program, DescriptorLoop loop) {
   access.marks |= mark::kEachDescriptor;
   program.code.back() = access;
   const size_t start = sharers.empty() ? program.code.size() - 1 : sharers.back();
-  program.code.insert(program.code.begin() + static_cast<ptrdiff_t>(start), reserves.begin(), reserves.end());
+  program.code.insert(start, reserves);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 // place is copied into a register of the instruction's own unit.
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "isa/amd/encoding/encode.h"
 #include "isa/amd/select/builder.h"
@@ -30,28 +31,35 @@ bool takes_literal(const enc::Chip& chip, Opcode opcode, Words sources, size_t a
     return false;
   if (chip.format(opcode) == enc::Format::Vop1) return true;
   if (info.destination_count > 1) return false;
-  const auto vectors = static_cast<size_t>(std::ranges::count(sources, Bank::Vector, &Operand::bank));
+  const auto is_vector = [](const Operand& source) { return source.bank == Bank::Vector; };
+  const auto vectors = static_cast<size_t>(std::ranges::count_if(sources, is_vector));
   if (vectors + 1 != sources.size()) return false;
   if (opcode == Opcode::v_mad_f32) return true;
   const std::optional<Opcode> twin = enc::with_swapped_sources(opcode);
   return chip.format(opcode) == enc::Format::Vop2 && sources.size() == 2 && (at == 0 || (twin && chip.has(*twin)));
 }
 
-/// Most instructions read only VGPRs, or one SGPR besides, for which every chip's bus has room.
-bool is_plainly_legal(const enc::OpcodeInfo& info, Words sources) {
+/// Most instructions read no more SGPRs and constants than the bus has room for, and at most one constant.
+bool is_plainly_legal(const enc::Chip& chip, Opcode opcode, Words sources, const Instr& modifiers) {
+  const enc::OpcodeInfo& info = enc::info(opcode);
   size_t scalars = 0;
+  bool has_constant = false;
   for (size_t n = 0; n < sources.size(); ++n) {
-    if (sources[n].continues) return false;
-    if (sources[n].bank == Bank::Vector) continue;
-    if (!sources[n].is_temp() || info.sources[n].kind == enc::OperandKind::Vgpr) return false;
+    const Operand& source = sources[n];
+    if (source.continues) return false;
+    if (source.bank == Bank::Vector) continue;
+    if (info.sources[n].kind == enc::OperandKind::Vgpr) return false;
     ++scalars;
+    if (source.is_temp()) continue;
+    if (info.sources[n].kind == enc::OperandKind::LaneMask || std::exchange(has_constant, true)) return false;
+    if (!takes_literal(chip, opcode, sources, n, modifiers)) return false;
   }
-  return scalars <= 1;
+  return scalars <= 1 || info.unit != enc::Unit::Valu || scalars <= enc::constant_bus_limit(chip, opcode);
 }
 
 /// Where the bus has too little room, the SGPRs that are already in VGPRs give way to the others.
 void use_existing_copies(MachineBuilder& code, const enc::OpcodeInfo& info, OperandList& sources, size_t room) {
-  if (std::ranges::any_of(sources.all(), &Operand::continues)) return;
+  if (std::ranges::any_of(sources.all(), [](const Operand& source) { return source.continues; })) return;
   const auto is_word_on_bus = [](const Operand& source) { return source.is_temp(Bank::Scalar) && source.size == 1; };
   auto wanted = static_cast<size_t>(std::ranges::count_if(sources.all(), is_word_on_bus));
   for (size_t n = 0; n < sources.size() && wanted > room; ++n) {
@@ -62,11 +70,9 @@ void use_existing_copies(MachineBuilder& code, const enc::OpcodeInfo& info, Oper
   }
 }
 
-}  // namespace
-
-void legalize(MachineBuilder& code, Opcode opcode, OperandList& sources, const Instr& modifiers) {
+[[gnu::noinline]] void copy_what_does_not_fit(MachineBuilder& code, Opcode opcode, OperandList& sources,
+                                              const Instr& modifiers) {
   const enc::OpcodeInfo& info = enc::info(opcode);
-  if (is_plainly_legal(info, sources.all())) return;
   const enc::Chip& chip = code.chip();
   const bool vector_unit = info.unit == enc::Unit::Valu;
   // A lane mask cannot move to a VGPR, so it takes its place on the bus first.
@@ -120,6 +126,13 @@ void legalize(MachineBuilder& code, Opcode opcode, OperandList& sources, const I
       sources[n].continues = n > first;
     }
   }
+}
+
+}  // namespace
+
+void legalize(MachineBuilder& code, Opcode opcode, OperandList& sources, const Instr& modifiers) {
+  if (!is_plainly_legal(code.chip(), opcode, sources.all(), modifiers))
+    copy_what_does_not_fit(code, opcode, sources, modifiers);
 }
 
 }  // namespace kiln::amd

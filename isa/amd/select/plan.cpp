@@ -21,24 +21,32 @@ using namespace ir;
 
 void survey(Plan& plan, const ir::Liveness& live) {
   const Function& function = *plan.function;
-  std::vector<Value> signs;
+  Buffer<Value> signs;
+  plan.arguments.clear();
+  plan.controls.clear();
   plan.has_halves = plan.has_helpers = plan.orders_memory = false;
   plan.placement.survey(function, live, [&](Value value) {
     const Inst& inst = function[value];
     plan.has_halves |= inst.type == k16 || inst.op == Op::UnpackHalf;
-    if (has(inst.op, trait::kEffect)) {
+    assign_bank(plan, value);
+    if (has(inst.op, trait::kEffect | trait::kControl)) {
+      if (has(inst.op, trait::kControl) || inst.op == Op::Demote || inst.op == Op::Terminate)
+        plan.controls.push_back(value);
       plan.has_helpers |= inst.op == LowOp::EndHelpers;
       plan.orders_memory |= inst.op == Op::Barrier && inst.get<bool>(field::kOrdersMemory);
     } else if (inst.op == Op::FAdd && !inst.is(flag::kExact)) {
       for (Value addend : function.args(value)) ++plan.facts[addend].uses_as_addend;
     } else if (inst.op == Op::FNeg || inst.op == Op::FAbs) {
       signs.push_back(value);
+    } else if (inst.op == LowOp::ScalarArgument || inst.op == LowOp::VectorArgument) {
+      plan.arguments.push_back(value);
     }
   });
   // A sum takes the sign of an addend as a modifier, so it reads what lies below.
-  for (auto sign = signs.rbegin(); sign != signs.rend(); ++sign) {
-    if (plan.placement[*sign].uses == plan.facts[*sign].uses_as_addend)
-      ++plan.facts[function.arg(*sign, 0)].uses_as_addend;
+  for (; !signs.empty(); signs.pop_back()) {
+    const Value sign = signs.back();
+    if (plan.placement[sign].uses == plan.facts[sign].uses_as_addend)
+      ++plan.facts[function.arg(sign, 0)].uses_as_addend;
   }
 }
 
@@ -69,7 +77,7 @@ void demand_scc(Plan& plan, Value value) {
   for (Value arg : plan.function->args(tested)) plan.placement.demand(arg);
 }
 
-void plan_control(Plan& plan, Value marker) {
+[[gnu::noinline]] void plan_control(Plan& plan, Value marker) {
   const Function& function = *plan.function;
   plan.placement.place(marker, false);
   plan.placement.demand_edge_from(marker);
@@ -102,10 +110,12 @@ void plan_choice(Plan& plan, Value value, const Choice& choice) {
   // Sinking keeps the sources alive in place of the result, and a lane mask takes no VGPR.
   const std::span sources = std::span(choice.sources).first(choice.count);
   const int result_vgprs = function.type(value) == kBool && !plan.is_scalar(value) ? 0 : 1;
-  plan.placement.place(value, !choice.has_second && std::ranges::count_if(sources, holds_vgpr) <= result_vgprs);
+  int source_vgprs = 0;
+  for (const Source& source : sources) source_vgprs += holds_vgpr(source) ? 1 : 0;
+  plan.placement.place(value, !choice.has_second && source_vgprs <= result_vgprs);
   for (const Source& source : sources) plan.placement.demand(source.value);
   if (!choice.has_second) return;
-  const Choice& second = plan.choices.emplace_back(choose_upper_half(plan, value));
+  const Choice& second = plan.choices.push_back(choose_upper_half(plan, value));
   for (const Source& source : second.sources) plan.placement.demand(source.value);
 }
 
@@ -169,7 +179,7 @@ void load_before_short_loop(Plan& plan, Value descriptor) {
 }
 
 /// For a value that has no choice: demands the operands that its emitter will read.
-void plan_emitted(Plan& plan, Value value) {
+[[gnu::noinline]] void plan_emitted(Plan& plan, Value value) {
   opt::Placement& placement = plan.placement;
   const Inst& inst = (*plan.function)[value];
   const bool in_quad = needs_quad(inst);
@@ -180,9 +190,9 @@ void plan_emitted(Plan& plan, Value value) {
   if (inst.op == Op::Barrier) placement.note_barrier(value);
 
   std::span<const Value> args = plan.function->args(value);
-  if (const std::optional<Increment> increment = scalar_increment(plan, value)) {
-    demand_scc(plan, increment->condition);
-    return placement.demand(increment->base);
+  if (const Increment increment = scalar_increment(plan, value)) {
+    demand_scc(plan, increment.condition);
+    return placement.demand(increment.base);
   }
   if (inst.op == Op::Select && selects_by_scc(plan, value)) {
     demand_scc(plan, args[0]);
@@ -227,7 +237,6 @@ void Plan::make(const Function& low, const ir::Liveness& live, const enc::Chip& 
   choices.clear();
 
   survey(*this, live);
-  assign_banks(*this);
   opt::hoist_invariants(placement, kHoisting);
   AccessCollector accesses(*this);
   placement.walk_upwards([&](Value value) {

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <array>
-#include <optional>
 #include <vector>
 
 #include "ir/function.h"
@@ -76,7 +75,9 @@ struct Plan {
   bool exact_bounds = false;     // And then every word within the buffer must still be read.
   opt::Placement placement;
   ir::PerValue<Fact> facts;
-  std::vector<Choice> choices;
+  Buffer<ir::Value> arguments;  // The live launch registers.
+  Buffer<ir::Value> controls;   // The live markers, jumps and discards, in order.
+  Buffer<Choice> choices;
   std::vector<Batch> batches;
   std::vector<opt::WordAccess> word_accesses;
 
@@ -92,7 +93,8 @@ struct Plan {
 };
 
 // The steps of Plan::make.
-void assign_banks(Plan& plan);
+/// Takes each live value in turn. The end of a loop revises what the loop holds.
+void assign_bank(Plan& plan, ir::Value value);
 /// Empty where the value takes no instruction, or more than one.
 Choice choose_instruction(const Plan& plan, ir::Value value);
 /// For a choice that has a second.
@@ -109,11 +111,13 @@ bool is_renaming(const ir::Function& function, ir::Value value);
 /// How many lanes enter the if, where it takes a fixed number of the first lanes of a full wave; else 0.
 uint32_t fixed_lane_count(const Plan& plan, ir::Value branch);
 
-/// A scalar `base + (condition ? 1 : 0)`, which adds SCC.
+/// A scalar `base + (condition ? 1 : 0)`, which adds SCC. It is false where the value is no such sum.
 struct Increment {
-  ir::Value base;
-  ir::Value condition;
+  ir::Value base = ir::kNone;
+  ir::Value condition = ir::kNone;
+
+  explicit operator bool() const { return base != ir::kNone; }
 };
-std::optional<Increment> scalar_increment(const Plan& plan, ir::Value value);
+Increment scalar_increment(const Plan& plan, ir::Value value);
 
 }  // namespace kiln::amd

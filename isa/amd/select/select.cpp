@@ -33,17 +33,15 @@ void begin_program(const Lowered& lowered, const enc::Chip& chip, Program& progr
 }
 
 /// Gives each launch register that the shader reads a temporary, and returns these with their locations.
-PerBank<std::vector<Operand>> bind_arguments(const Emission& e) {
-  PerBank<std::vector<Operand>> arguments;
-  for (Value value : e.function.all()) {
-    const Inst& inst = e.function[value];
-    const bool is_argument = inst.op == LowOp::ScalarArgument || inst.op == LowOp::VectorArgument;
-    if (!is_argument || !e.plan.placement[value].needed) continue;
+PerBank<Buffer<Operand>> bind_arguments(const Emission& e) {
+  PerBank<Buffer<Operand>> arguments;
+  for (Value value : e.plan.arguments) {
+    if (!e.plan.placement[value].needed) continue;
     const Bank bank = e.plan.bank(value);
-    const auto location = static_cast<Location>(first_register(bank) + inst.get(low_field::kRegister));
-    std::vector<Operand>& list = arguments[bank];
-    auto same = std::ranges::find(list, location, &Operand::location);
-    if (same == list.end()) same = list.insert(same, e.code.new_temp(bank));
+    const auto location = static_cast<Location>(first_register(bank) + e.function[value].get(low_field::kRegister));
+    Buffer<Operand>& list = arguments[bank];
+    Operand* same = std::ranges::find(list, location, &Operand::location);
+    if (same == list.end()) same = &list.push_back(e.code.new_temp(bank));
     Operand temp = *same;
     temp.location = kNowhere;
     same->location = location;
@@ -54,11 +52,11 @@ PerBank<std::vector<Operand>> bind_arguments(const Emission& e) {
 
 /// Helper lanes start before the VGPRs are defined, so that a spill of one keeps theirs too.
 void emit_launch(const Emission& e, const StageAbi& abi) {
-  PerBank<std::vector<Operand>> arguments = bind_arguments(e);
+  PerBank<Buffer<Operand>> arguments = bind_arguments(e);
   Operand primitive_mask;
   if (!abi.parameters.empty() && abi.stage == Stage::Fragment) {
     primitive_mask = e.code.new_temp(Bank::Scalar);
-    arguments[Bank::Scalar].emplace_back(primitive_mask).location = static_cast<Location>(abi.primitive_mask_sgpr());
+    arguments[Bank::Scalar].push_back(primitive_mask).location = static_cast<Location>(abi.primitive_mask_sgpr());
   }
   e.code.emit(Pseudo::Launch, arguments[Bank::Scalar], {});
   if (primitive_mask.is_temp()) e.code.emit(Opcode::s_mov_b32, {Operand::fixed(enc::code::kM0)}, {primitive_mask});

@@ -11,30 +11,25 @@ using namespace ir;
 ValueMap::ValueMap(const Function& function, MachineBuilder& code) : function_(function), code_(code) {
   bindings_.reset(function.size());
   words_.reserve(function.size());
-  words_.emplace_back();
-}
-
-void ValueMap::bind(Value value, Words words) {
-  bindings_[value].first = static_cast<uint32_t>(words_.size());
-  for (const Operand& word : words) words_.emplace_back(word).continues = false;
+  words_.push_back({});
+  tuples_.push_back({});
 }
 
 void ValueMap::bind_word(Value value, uint32_t n, Operand operand) {
   if (n == 0) bindings_[value].first = static_cast<uint32_t>(words_.size());
-  words_.emplace_back(operand).continues = false;
+  words_.push_back(operand).continues = false;
 }
 
-Operand ValueMap::word(Value value, uint32_t n) {
-  const Binding& binding = bindings_[value];
-  if (binding.first != 0) return words_[binding.first + n];
+Operand ValueMap::make_word(Value value, uint32_t n) {
   const Inst& inst = function_[value];
   if (has(inst.op, trait::kFloating)) {
     if (inst.type == kBool) return Operand::constant(inst.imm != 0 ? UINT32_MAX : 0, code_.program().mask_size());
     return Operand::constant(static_cast<uint32_t>(inst.imm >> (32 * (n % 2))));
   }
-  if (!binding.whole.is_temp()) internal_error("%" + std::to_string(index(value)) + " is used before it is selected");
+  const Operand whole = tuples_[bindings_[value].whole];
+  if (!whole.is_temp()) internal_error("%" + std::to_string(index(value)) + " is used before it is selected");
   const Operand part = code_.new_temp(Bank::Scalar);
-  code_.emit(Pseudo::Word, {part}, {binding.whole}).immediate = static_cast<int32_t>(n);
+  code_.emit(Pseudo::Word, {part}, {whole}).immediate = static_cast<int32_t>(n);
   return part;
 }
 
@@ -45,7 +40,7 @@ OperandList ValueMap::words_of(Value value, uint32_t first, uint32_t count) {
 }
 
 Operand ValueMap::tuple(Value value) {
-  if (bindings_[value].whole.is_temp()) return bindings_[value].whole;
+  if (const Operand whole = tuples_[bindings_[value].whole]; whole.is_temp()) return whole;
   OperandList parts = words_of(value);
   for (size_t n = 0; n < parts.size(); ++n) {
     if (!parts[n].is_constant()) parts[n] = code_.in_bank(parts[n], Bank::Scalar);

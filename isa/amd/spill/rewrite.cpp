@@ -35,8 +35,7 @@ void rewrite_spilled(Program& program, const SpilledValues& values, const SpillC
   std::span<const NewCode> phis = code.phis;
   std::span<const NewCode> stores = all_stores;
   std::span<const NewCode> reloads = code.reloads;
-  std::vector<Instr> result;
-  result.reserve(program.code.size() + phis.size() + stores.size() + reloads.size());
+  Buffer<Instr> result;
   const auto take = [&](std::span<const NewCode>& list, Point point) {
     for (; !list.empty() && list[0].point == point; list = list.subspan(1)) {
       if (!list[0].instr.is(Pseudo::Nop)) result.push_back(list[0].instr);

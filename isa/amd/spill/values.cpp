@@ -60,7 +60,7 @@ Operand SpilledValues::slot(uint32_t value) const {
 
 uint32_t SpilledValues::new_name(uint32_t value) {
   const auto name = static_cast<uint32_t>(program_.temps.size());
-  program_.temps.push_back(TempInfo(program_.temps[value]));
+  program_.temps.push_back(program_.temps[value]);
   names_.push_back({value, name});
   return name;
 }

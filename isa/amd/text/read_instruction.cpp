@@ -94,10 +94,8 @@ Operand InstructionReader::to_temp(const Line& line, std::string_view word) {
   const uint32_t size = line.number(split_off(word, 'x').value_or("1"), *bank == Bank::Vector ? 1 : kLongestTuple);
   if (size == 0) line.fail("a temporary has at least one word");
   Operand temp{line.number(word, most_names_), kNowhere, static_cast<uint8_t>(size), Operand::Kind::Temp, *bank};
-  if (temp.id >= program_.temps.size()) {
-    program_.temps.resize(temp.id + 1);
-    is_named_.resize(temp.id + 1);
-  }
+  while (temp.id >= program_.temps.size()) program_.temps.push_back({});
+  is_named_.resize(program_.temps.size());
   TempInfo& known = program_.temps[temp.id];
   if (!is_named_[temp.id]) known = {temp.size, temp.bank};
   is_named_[temp.id] = true;

@@ -101,7 +101,7 @@ void read_first_line(text::Line& line, MachineState& state) {
 
 /// Raises the counts of registers and slots to cover what the blocks mention, so that a test need not give them.
 void count_registers(Program& program) {
-  for (const std::vector<Instr>* code : {&program.code, &program.edge_code}) {
+  for (const Buffer<Instr>* code : {&program.code, &program.edge_code}) {
     for (const Instr& instr : *code) {
       for (const Operand& result : program.results(instr)) {
         const bool is_counted = result.is_temp() || instr.is(Pseudo::Move);

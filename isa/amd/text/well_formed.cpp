@@ -16,7 +16,8 @@ using Operands = std::span<const Operand>;
 
 constexpr size_t kLongestGroup = 16;
 
-size_t count_groups(Operands operands) { return std::ranges::count(operands, false, &Operand::continues); }
+bool begins_group(const Operand& operand) { return !operand.continues; }
+size_t count_groups(Operands operands) { return std::ranges::count_if(operands, begins_group); }
 
 bool is_register(const Operand& operand) { return operand.is_temp() || operand.kind == Operand::Kind::Fixed; }
 
@@ -108,8 +109,7 @@ const char* fault_in_signature(const Program& program, const Instr& instr, Opera
   if (count_groups(sources) != info.source_count + kept_half) return "the opcode has another number of sources";
   if (instr.is(Opcode::v_swap_b32) && results.size() + sources.size() != 4) return "a swap takes single registers";
   if (info.unit != enc::Unit::Vmem || !info.has(enc::kStore | enc::kAtomic)) return nullptr;
-  const size_t data =
-      std::ranges::find(sources.rbegin(), sources.rend(), false, &Operand::continues) - sources.rbegin();
+  const size_t data = std::find_if(sources.rbegin(), sources.rend(), begins_group) - sources.rbegin();
   return data + 1 < info.sources[info.source_count - 1].dwords ? "the data has too few registers" : nullptr;
 }
 

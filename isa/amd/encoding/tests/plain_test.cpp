@@ -17,6 +17,8 @@ Instruction nearly_plain_instruction(Opcode opcode, std::mt19937& dice) {
                                  vgpr(200),
                                  vgpr(255),
                                  sgpr(0),
+                                 sgpr(1),
+                                 sgpr(100),
                                  sgpr(101),
                                  sgpr(102),
                                  sgpr(105),
@@ -35,13 +37,19 @@ Instruction nearly_plain_instruction(Opcode opcode, std::mt19937& dice) {
   const auto any = [&] { return kOperands[dice() % kOperands.size()]; };
   const OpcodeInfo& op = info(opcode);
   Instruction instruction{opcode};
-  instruction.dst = {rarely() ? any() : vgpr(dice() % 256), rarely() ? any() : Operand{}};
+  const auto usual = [&](OperandShape shape) {
+    if (shape.kind == OperandKind::None) return Operand{};
+    const bool is_vector = shape.kind == OperandKind::Vgpr || shape.kind == OperandKind::Any;
+    return is_vector ? vgpr(dice() % 256) : dice() % 3 == 0 ? kVcc : sgpr(dice() % 104);
+  };
+  instruction.dst = {dice() % 8 == 0 ? any() : usual(op.destinations[0]), rarely() ? any() : Operand{}};
   for (unsigned n = 0; n < kMaxSources; ++n) {
-    if (n < op.source_count) instruction.src[n] = dice() % 2 == 0 ? any() : vgpr(dice() % 256);
+    if (n < op.source_count) instruction.src[n] = dice() % 2 == 0 ? any() : usual(op.sources[n]);
     if (static_cast<int>(n) == op.tied_source) instruction.src[n] = instruction.dst[0];
     if (rarely()) instruction.src[n] = any();
   }
   instruction.form = static_cast<Form>(dice() % (rarely() ? 7 : 2));
+  instruction.immediate = dice() % 2 == 0 ? 0 : static_cast<int32_t>(dice() % 90000) - 10000;
   Modifiers& modifiers = instruction.modifiers;
   for (uint8_t* mask : {&modifiers.neg, &modifiers.abs, &modifiers.op_sel, &modifiers.op_sel_hi, &modifiers.neg_hi})
     *mask = rarely() ? dice() % 9 : 0;
@@ -57,12 +65,12 @@ TEST(PlainEncoding, AgreesWithTheFullWay) {
     unsigned accepted = 0;
     for (size_t number = 0; number < kOpcodeCount; ++number) {
       const auto opcode = static_cast<Opcode>(number);
-      for (int trial = 0; trial < (info(opcode).unit == Unit::Valu ? 600 : 10); ++trial) {
+      for (int trial = 0; trial < (info(opcode).unit <= Unit::Valu ? 600 : 10); ++trial) {
         const Instruction instruction = nearly_plain_instruction(opcode, dice);
         Encoded plain;
         if (!encode_plain(*chip, instruction, plain)) continue;
         ++accepted;
-        const Encoded full = encode_in_full(*chip, 64, instruction);
+        const Encoded full = encode_in_full(*chip, chip->has(Feature::Wave32) && trial % 2 == 0 ? 32 : 64, instruction);
         ASSERT_EQ(full.error, nullptr) << name(opcode) << " on " << chip->name << ": " << full.error;
         ASSERT_TRUE(std::ranges::equal(plain.span(), full.span())) << name(opcode) << " on " << chip->name;
       }

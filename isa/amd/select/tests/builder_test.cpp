@@ -134,7 +134,7 @@ TEST(ValueMap, ConvertsBetweenWordsAndTuples) {
   values.bind(in_words, std::array{b.s0, b.v0});
   const Operand tuple = values.tuple(in_words);
   EXPECT_EQ(tuple.size, 2);
-  EXPECT_TRUE(b.program.code.front().is(v_readfirstlane_b32));
+  EXPECT_TRUE(b.program.code[0].is(v_readfirstlane_b32));
   EXPECT_TRUE(b.program.code.back().is(Pseudo::Combine));
 
   values.bind_tuple(whole, tuple);

@@ -54,7 +54,7 @@ struct Diamond : Program {
     return made;
   }
   Instr& add(Opcode opcode, const std::vector<Operand>& written, const std::vector<Operand>& read) {
-    return code.emplace_back(make(opcode, Pseudo::None, written, read));
+    return code.push_back(make(opcode, Pseudo::None, written, read));
   }
   void add_block(Interval range, const Links& links) { blocks.push_back({.code = range, .links = {{links, links}}}); }
   Operand& result(uint32_t at) { return results(code[at])[0]; }

@@ -14,7 +14,7 @@ std::string cache_bits(const std::string& instruction) {
   for (const enc::Chip* chip : {&enc::kGfx900, &enc::kGfx1030, &enc::kGfx1100}) {
     MachineState state;
     parse_machine("machine flat\n" + instruction, state, *chip);
-    const enc::MemoryFields fields = convert(state.program, state.flat.code.at(0)).memory;
+    const enc::MemoryFields fields = convert(state.program, state.flat.code[0]).memory;
     bits += std::string("(") + (fields.glc ? "g" : "") + (fields.dlc ? "d" : "") + ")";
   }
   return bits;

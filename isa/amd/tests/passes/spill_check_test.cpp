@@ -19,9 +19,10 @@ struct Spilled {
 
   /// The last of its kind.
   Instr& last(auto kind) {
-    std::vector<Instr>& code = state.program.code;
+    const std::span code = std::span(state.program.code);
     const auto found = std::find_if(code.rbegin(), code.rend(), [&](const Instr& instr) { return instr.is(kind); });
-    return code.at(code.rend() - found - 1);
+    if (found == code.rend()) throw std::out_of_range("no such instruction");
+    return *found;
   }
   std::span<Operand> sources(auto kind) { return state.program.sources(last(kind)); }
 
