@@ -43,9 +43,10 @@ kiln_library(kiln_cli
           isolated/allowance.cpp isolated/back_end.cpp isolated/channel.cpp isolated/front_end.cpp
           isolated/subprocess.cpp isolated/warm_up.cpp
           manual/commands.cpp manual/completion.cpp manual/man_page.cpp
-          report/gate.cpp report/report.cpp report/report_formats.cpp report/statistics.cpp
+          report/gate.cpp report/limits.cpp report/report.cpp report/report_formats.cpp report/statistics.cpp
           store/cache.cpp store/digest.cpp store/encoding.cpp store/journal.cpp
           system/files.cpp system/paths.cpp system/process.cpp system/random_access.cpp system/status.cpp
+          system/terminal.cpp
   LINK kiln_analyze kiln_cli_input kiln_spirv_in)
 target_link_libraries(kiln_cli PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json ZLIB::ZLIB)
 target_include_directories(kiln_cli PRIVATE ${PROJECT_BINARY_DIR} ${Vulkan_INCLUDE_DIR})
@@ -53,7 +54,7 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 target_include_directories(kiln_cli SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 # These files are slow to optimise, and little of the program's time is theirs.
 set_source_files_properties(arguments.cpp input/json.cpp input/manifest.cpp bake/messages.cpp bake/ninja.cpp
-                            bake/watch.cpp report/gate.cpp report/report.cpp report/report_formats.cpp
+                            bake/watch.cpp report/gate.cpp report/limits.cpp report/report.cpp report/report_formats.cpp
                             PROPERTIES COMPILE_OPTIONS -O1)
 set_source_files_properties(manual/commands.cpp manual/completion.cpp manual/man_page.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
@@ -72,7 +73,7 @@ if(KILN_TESTS)
              WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/tests)
     set_tests_properties(${test} PROPERTIES ENVIRONMENT KILN=$<TARGET_FILE:kiln>)
   endforeach()
-  add_test(NAME program_test COMMAND Python3::Interpreter -B -m unittest program_test report_test targets_test
+  add_test(NAME program_test COMMAND Python3::Interpreter -B -m unittest program_test report_test summary_test targets_test
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/tests)
   set_tests_properties(program_test PROPERTIES ENVIRONMENT KILN=$<TARGET_FILE:kiln>)
   # A sanitized library loads only into sanitized programs, which Mesa's stub and the shell are not.

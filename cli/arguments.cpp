@@ -94,6 +94,14 @@ Stage parse_stage(const std::string& name) {
   return *stage;
 }
 
+/// `names` are in the order of the enumeration.
+template <class Format>
+Format parse_format(const std::string& name, std::span<const std::string_view> names) {
+  const auto found = std::ranges::find(names, name);
+  if (found == names.end()) bad_input(api::unknown_name("format", name, names));
+  return static_cast<Format>(found - names.begin());
+}
+
 /// A row of a table of options, which is a flag if it names no value.
 void add_row(CLI::App& app, const auto& row, const Handler& apply) {
   if (row.value_name.empty()) {
@@ -244,7 +252,7 @@ void add_init(CLI::App& app, Arguments& arguments) {
 }
 
 void add_analyze(CLI::App& app, Arguments& arguments) {
-  CLI::App& analyze = *app.add_subcommand("analyze", "Write an HTML page that explains a pipeline's cost");
+  CLI::App& analyze = *app.add_subcommand("analyze", "Explain a pipeline's cost, as an HTML page, text or JSON");
   analyze.callback([&] { arguments.page = arguments.options.debug_info = arguments.glsl.debug_info = true; });
   add_input(analyze, arguments, "FILE",
             "A pipeline's stages; for an overview, a folder, a manifest or a .jsonl of --stats")
@@ -253,11 +261,14 @@ void add_analyze(CLI::App& app, Arguments& arguments) {
       ->allow_extra_args();
   add_pipeline_options(analyze, arguments);
   add_text(analyze, "-o", "FILE", "The page. Beside an overview OUT.html, its pipelines' go to OUT.pages/",
-           arguments.output)
-      ->required();
+           arguments.output);
+  add_handler(
+      analyze, "--format", "html|text|json", "Text and JSON give the costliest lines, by default on standard output",
+      [&](const std::string& name) { arguments.page_format = parse_format<analyze::Format>(name, analyze::kFormats); });
   add_folder_options(analyze, arguments);
   analyze.footer(
-      "Examples:\n  kiln analyze pbr.vert pbr.frag -o pbr.html\n  kiln analyze shaders.json -o shaders.html");
+      "Examples:\n  kiln analyze pbr.vert pbr.frag -o pbr.html\n  kiln analyze shaders.json -o shaders.html\n"
+      "  kiln analyze pbr.frag --format text");
   add_shader_options(analyze, arguments);
   add_back_end_options(analyze, arguments);
 }
@@ -274,12 +285,9 @@ void add_report(CLI::App& app, Arguments& arguments) {
   add_input(report, arguments, "BEFORE", "The earlier statistics; - is standard input");
   add_input(report, arguments, "AFTER", "The later statistics");
   add_text(report, "-o", "FILE", "Write here, not to standard output", arguments.output);
-  add_handler(report, "--format", "text|markdown|json", "The report's form (default: text)",
-              [&](const std::string& name) {
-                const auto* found = std::ranges::find(kReportFormats, name);
-                if (found == kReportFormats.end()) bad_input(api::unknown_name("format", name, kReportFormats));
-                arguments.report_format = static_cast<ReportFormat>(found - kReportFormats.begin());
-              });
+  add_handler(
+      report, "--format", "text|markdown|json", "The report's form (default: text)",
+      [&](const std::string& name) { arguments.report_format = parse_format<ReportFormat>(name, kReportFormats); });
   add_handler(report, "--threshold", "[METRIC=]PERCENT",
               "Exit with 1 if a total is worse by more, or a pipeline is lost",
               [&](const std::string& text) { arguments.thresholds.push_back(parse_threshold(text)); });

@@ -81,7 +81,9 @@ struct Arguments : Settings {
   LayerSettings layer;
   SelfTestSettings self_test;
 
-  [[nodiscard]] bool writes_folder() const { return command == Command::Bake; }
+  /// Whether all pipelines' analyses go to one output, as text or JSON.
+  [[nodiscard]] bool writes_summary() const { return page_format != analyze::Format::Html; }
+  [[nodiscard]] bool writes_folder() const { return command == Command::Bake && !writes_summary(); }
   [[nodiscard]] bool writes_rules() const { return write_dependencies || !dependency_file.empty(); }
   [[nodiscard]] bool writes_rules_beside_outputs() const { return write_dependencies && dependency_file.empty(); }
 };

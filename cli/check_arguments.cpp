@@ -50,7 +50,8 @@ void check_bake(Arguments& arguments) {
   const std::filesystem::path capture = std::filesystem::path(arguments.inputs.front()) / "kiln-capture.json";
   if (std::filesystem::exists(capture, ignored)) arguments.inputs.front() = capture;
   if (is_capture(arguments.inputs.front())) check_capture(arguments);
-  if (arguments.output == "-") bad_input("bake writes a folder, so -o cannot be standard output");
+  if (arguments.writes_folder() && arguments.output == "-")
+    bad_input("bake writes a folder, so -o cannot be standard output");
   if (arguments.watch && arguments.state_file == "-") bad_input("--watch cannot read standard input again");
   if (arguments.ninja_file == "") arguments.ninja_file = arguments.output + "/build.ninja";
   if (!arguments.ninja_file && !arguments.list) return;
@@ -68,12 +69,17 @@ void settle_analysis(Arguments& arguments) {
     return path.ends_with(".json") || path.ends_with(".jsonl") || is_capture(path) ||
            std::filesystem::is_directory(path, ignored);
   };
+  if (arguments.output.empty() && !arguments.writes_summary())
+    bad_input("-o is required, unless --format is text or json");
+  if (arguments.output.empty()) arguments.output = "-";
   if (std::ranges::none_of(arguments.inputs, has_many)) return;
   if (arguments.inputs.size() > 1 || !arguments.shader_files.empty()) {
     bad_input("a folder, a manifest or a file of statistics must be given alone");
   }
   arguments.command = arguments.inputs.front().ends_with(".jsonl") ? Command::Overview : Command::Bake;
-  if (arguments.command == Command::Overview) return;
+  if (arguments.command == Command::Overview && arguments.writes_summary())
+    bad_input("a file of statistics has no source lines, so it gives only a page");
+  if (arguments.command == Command::Overview || arguments.writes_summary()) return;
   std::error_code ignored;
   const std::filesystem::path page = arguments.overview_file = arguments.output;
   if (page == "-" || !page.has_filename() || std::filesystem::is_directory(page, ignored)) {
@@ -103,7 +109,7 @@ void check_combination(Arguments& arguments) {
   if (arguments.command == Command::Init && arguments.output.empty())
     arguments.output = std::filesystem::path(arguments.inputs.front()) / "kiln.json";
   if (arguments.output.empty()) arguments.output = "-";
-  const bool baking = arguments.writes_folder();
+  const bool baking = arguments.command == Command::Bake;
   const bool to_standard_output = arguments.output == "-";
   if (arguments.command == Command::Report) {
     if (arguments.inputs.size() != 2) bad_input("report takes two files");

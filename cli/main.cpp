@@ -119,7 +119,7 @@ Status run(const Arguments& arguments) {
   if (arguments.command == Command::SelfTest) return self_test(arguments.self_test);
   prepare_process();
   if (arguments.command == Command::Report) return report(arguments);
-  if (arguments.command == Command::Compile || arguments.command == Command::Init || arguments.writes_folder())
+  if (arguments.command == Command::Compile || arguments.command == Command::Init || arguments.command == Command::Bake)
     return bake(arguments);
   write_output(arguments.output, text_of(arguments));
   return Status::Success;

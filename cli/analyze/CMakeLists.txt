@@ -22,7 +22,7 @@ endforeach()
 configure_file(templates.cpp.in templates.cpp @ONLY)
 
 kiln_library(kiln_analyze
-  SOURCES pages.cpp ${CMAKE_CURRENT_BINARY_DIR}/templates.cpp
-  LINK kiln_core)
+  SOURCES costs.cpp pages.cpp summary.cpp ${CMAKE_CURRENT_BINARY_DIR}/templates.cpp
+  LINK kiln_core kiln_frontend)
 target_link_libraries(kiln_analyze PRIVATE nlohmann_json::nlohmann_json)
-set_source_files_properties(pages.cpp PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(costs.cpp pages.cpp summary.cpp PROPERTIES COMPILE_OPTIONS -O1)

@@ -11,6 +11,7 @@
 #include <future>
 
 #include "cli/analyze/pages.h"
+#include "cli/analyze/summary.h"
 #include "cli/bake/depfile.h"
 #include "cli/bake/messages.h"
 #include "cli/bake/output.h"
@@ -174,6 +175,18 @@ void write_overview(std::vector<Outcome> outcomes, const Arguments& arguments) {
   write_output(arguments.overview_file, analyze::overview_page(arguments.inputs.front(), json_lines(outcomes), pages));
 }
 
+void write_summary(std::span<const Outcome> outcomes, const Arguments& arguments, OutputGuard& guard) {
+  // As with any other output, a lone pipeline that fails leaves the file as it was.
+  if (arguments.command == Command::Compile && outcomes.front().failed()) return;
+  const analyze::Format format = arguments.page_format;
+  std::vector<std::string> parts;
+  for (const Outcome& each : outcomes) {
+    parts.push_back(each.failed() ? analyze::summarize_failure(format, each.pipeline, each.target, each.failure.message)
+                                  : each.summary);
+  }
+  guard.write(arguments.output, analyze::join_summaries(format, parts));
+}
+
 }  // namespace
 
 Status build(const Plan& plan, const Arguments& arguments, Sightings& sightings) {
@@ -195,6 +208,7 @@ Status build(const Plan& plan, const Arguments& arguments, Sightings& sightings)
   for (JobResult& result : results) std::ranges::move(result.outcomes, std::back_inserter(outcomes));
   if (!arguments.statistics_file.empty()) guard.write(arguments.statistics_file, json_lines(outcomes));
   if (!arguments.overview_file.empty()) write_overview(outcomes, arguments);
+  if (arguments.writes_summary()) write_summary(outcomes, arguments, guard);
   std::string closing = arguments.table ? statistics_table(outcomes) : "";
   if (journal) {
     sweep(outcomes, arguments);

@@ -4,6 +4,7 @@
 
 #include "api/compiled.h"
 #include "cli/analyze/pages.h"
+#include "cli/analyze/summary.h"
 
 namespace kiln::cli {
 
@@ -19,6 +20,8 @@ std::string output_path(const Arguments& arguments, std::string_view pipeline, s
 std::string output_bytes(const object::Pipeline& pipeline, std::string_view elf, const Job& job,
                          std::string_view target) {
   const Settings& settings = job.recipe->settings;
+  if (settings.page_format != analyze::Format::Html)
+    return analyze::summarize(settings.page_format, job.name, pipeline);
   if (settings.page) return analyze::pipeline_page(job.name, pipeline);
   if (settings.assembly) return api::assembly_listing(pipeline);
   return wrap(elf, settings.container, fmt::format("{}/{}", target, job.name));

@@ -28,7 +28,7 @@ class Planner {
   Plan make() {
     if (arguments_.command == Command::Init) {
       add_folder(arguments_.inputs.front());
-    } else if (!arguments_.writes_folder()) {
+    } else if (arguments_.command != Command::Bake) {
       add_files();
     } else if (is_capture(arguments_.inputs.front())) {
       add_capture(arguments_.inputs.front());

@@ -42,7 +42,7 @@ struct Record {
 };
 
 auto fields(Is<Input> auto& of) { return std::tie(of.path, of.digest); }
-auto fields(Is<ExecutableFigures> auto& of) { return std::tie(of.stage, of.values); }
+auto fields(Is<ExecutableFigures> auto& of) { return std::tie(of.stage, of.values, of.shaders); }
 auto fields(Is<Translation> auto& of) { return std::tie(of.inputs, of.warnings, of.only_root, of.spirv); }
 auto fields(Is<Product> auto& of) { return std::tie(of.executables, of.specialization_ids, of.compile_nanoseconds); }
 auto fields(Is<Record> auto& of) { return std::tie(of.key, of.output, of.translation, of.product); }

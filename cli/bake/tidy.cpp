@@ -38,8 +38,9 @@ std::string prune(const Journal& journal, const Plan& plan, const Arguments& arg
     if (name.starts_with('.') || name.find("/.") != std::string_view::npos ||
         std::filesystem::is_symlink(path, ignored))
       continue;
-    if (Decoder(bytes).take(record) && digest_of_file(path) == record.output && !guard.is_in_use(path) &&
-        std::filesystem::remove(path, ignored)) {
+    // The rest of a record differs between versions of Kiln.
+    if (Decoder(bytes).take(record.key, record.output) && digest_of_file(path) == record.output &&
+        !guard.is_in_use(path) && std::filesystem::remove(path, ignored)) {
       removed.emplace(name);
     }
   }

@@ -6,6 +6,7 @@
 
 #include "cli/bake/depfile.h"
 #include "cli/bake/output.h"
+#include "cli/report/limits.h"
 #include "cli/system/files.h"
 #include "cli/system/process.h"
 #include "frontend/source.h"
@@ -15,23 +16,6 @@ namespace {
 
 /// For one source with different includes, as on several branches.
 constexpr size_t kCachedTranslations = 8;
-
-void check_budget(const Budget& budget, const Product& product, const Outcome& outcome) {
-  std::string messages;
-  for (const ExecutableFigures& executable : product.executables) {
-    for (size_t i = 0; i < kBudgetKeys.size(); ++i) {
-      const std::optional<uint32_t>& limit = budget[i];
-      if (!limit) continue;
-      const BudgetKey& key = kBudgetKeys[i];
-      const uint32_t value = figure(executable, key.figure);
-      if (key.is_minimum ? value >= *limit : value <= *limit) continue;
-      messages += fmt::format("{}{}: error: over budget on {}: {} has {} {}, and {} is {}",
-                              messages.empty() ? "" : "\n", outcome.pipeline, outcome.target,
-                              object::symbol_name(executable.stage), value, key.noun, key.name, *limit);
-    }
-  }
-  if (!messages.empty()) throw frontend::SourceError(messages);
-}
 
 std::vector<std::string> files_read(const Job& job, const Translation& translation, const Plan& plan) {
   std::vector<std::string> paths;
@@ -213,8 +197,8 @@ void Worker::build_once(const Task& task, const LoadedPipeline& loaded) {
   });
   if (failure) std::rethrow_exception(failure);
   if (!task.outcome.is_pending()) return;
-  if (original.product && !shop_.is_observed()) {
-    check_budget(task.job.recipe->settings.budget, *original.product, task.outcome);
+  if (original.product && !shop_.is_observed() && !shop_.arguments.writes_summary()) {
+    check_budget(task.job.recipe->settings.budget, original.product->executables, task.outcome);
     std::string bytes = read_if_present(original.path).value_or("");
     if (digest_of(bytes) == original.digest) {
       deliver(task, {*original.product, std::move(bytes), Origin::Identical});
@@ -250,7 +234,7 @@ void Worker::accept(const Task& task, const Product& product) {
     for (const Input& input : task.translation.inputs)
       sightings_.add(local_path(input.path, shop_.plan.root), input.digest);
   }
-  check_budget(task.job.recipe->settings.budget, product, task.outcome);
+  check_budget(task.job.recipe->settings.budget, product.executables, task.outcome);
   task.result.specialization_ids = product.specialization_ids;
   task.outcome.executables = product.executables;
   task.outcome.compile_nanoseconds = product.compile_nanoseconds;
@@ -281,7 +265,10 @@ void Worker::deliver(const Task& task, const Built& built) {
   task.outcome.origin = built.origin;
   shop_.guard.check(path_of(task.outcome));
   accept(task, built.product);
-  write_output(path_of(task.outcome), built.bytes);
+  if (shop_.arguments.writes_summary())
+    task.outcome.summary = built.bytes;
+  else
+    write_output(path_of(task.outcome), built.bytes);
   if (shop_.journal != nullptr) {
     const Record record{job_key(task.job, shop_.plan.root, shop_.kiln), digest_of(built.bytes), task.translation,
                         built.product};

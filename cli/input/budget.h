@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 
 namespace kiln::cli {
@@ -25,7 +26,15 @@ inline constexpr std::array<BudgetKey, 8> kBudgetKeys = {{{"max_vgprs", "vgprs",
                                                           {"max_cycles", "cycles", "cycles"}}};
 
 /// In the order of kBudgetKeys.
-using Budget = std::array<std::optional<uint32_t>, kBudgetKeys.size()>;
+using Budget = std::array<std::optional<uint64_t>, kBudgetKeys.size()>;
+
+struct Limit {
+  BudgetKey key;
+  uint64_t value = 0;
+};
+
+/// From `KEY=NUMBER`, with one of these keys. Throws Error.
+Limit parse_limit(std::string_view text, std::span<const BudgetKey> keys);
 
 /// Sets the limit that `KEY=NUMBER` gives. Throws Error.
 void parse_limit(std::string_view text, Budget& budget);

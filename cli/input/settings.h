@@ -8,6 +8,7 @@
 
 #include "api/options.h"
 #include "api/stage_input.h"
+#include "cli/analyze/format.h"
 #include "cli/glslc/container.h"
 #include "cli/input/budget.h"
 #include "frontend/frontend.h"
@@ -31,6 +32,7 @@ struct Settings {
   bool assembly = false;
   Container container = Container::Binary;
   bool page = false;  // The output is that of `kiln analyze`.
+  analyze::Format page_format = analyze::Format::Html;
 
   /// The options behind the fields above, as words for `kiln compile`, except for defines, include folders, constants,
   /// state, targets and the budget. Keys and Ninja files are made of these, so neither can miss a new option.

@@ -86,7 +86,8 @@ class BackEndServer {
     output.product.compile_nanoseconds = thread_cpu_nanoseconds() - start;
 
     output.bytes = output_bytes(pipeline, {reinterpret_cast<const char*>(elf_.data()), elf_.size()}, job, target);
-    for (const object::Executable& each : pipeline.executables) output.product.executables.push_back(figures_of(each));
+    for (const object::Executable& each : pipeline.executables)
+      output.product.executables.push_back(figures_of(pipeline, each));
     for (const auto& each : pipeline.reflection.specialization_constants)
       output.product.specialization_ids.push_back(each.id);
     return output;

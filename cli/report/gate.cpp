@@ -72,6 +72,8 @@ void judge_metric(const MetricReport& report, std::span<const Threshold> thresho
   }
 }
 
+bool names_executed_metric(const Threshold& threshold) { return Metric{threshold.key}.is_executed(); }
+
 }  // namespace
 
 Threshold parse_threshold(std::string_view text) { return parse_percentage("--threshold", text); }
@@ -87,6 +89,11 @@ Threshold parse_shader_threshold(std::string_view text) {
 std::vector<std::string> find_regressions(const Report& report, std::span<const Threshold> thresholds) {
   if (thresholds.empty()) return {};
   for (const Threshold& threshold : thresholds) {
+    if (names_executed_metric(threshold) && !report.metrics.back().metric.is_executed()) {
+      frontend::fail(
+          {threshold.is_for_shaders ? "--shader-threshold" : "--threshold"},
+          fmt::format("no pipeline has {} in both files; write them with `kiln run --stats`", threshold.key));
+    }
     if (std::ranges::any_of(report.pipelines, [&](const std::string& name) { return covers(threshold, name); }))
       continue;
     frontend::fail({"--shader-threshold"}, fmt::format("no pipeline in either file matches '{}'", threshold.pipelines));
@@ -94,6 +101,7 @@ std::vector<std::string> find_regressions(const Report& report, std::span<const 
   std::vector<std::string> regressions;
   for (const MetricReport& metric : report.metrics) judge_metric(metric, thresholds, regressions);
   for (const std::string& name : report.lost) regressions.push_back(name + " is lost");
+  for (const std::string& name : report.not_run) regressions.push_back(name + " has lost its executed figures");
   return regressions;
 }
 

@@ -25,7 +25,8 @@ Threshold parse_threshold(std::string_view text);
 Threshold parse_shader_threshold(std::string_view text);
 
 /// Each metric is judged by itself, so no gain pays for a loss. With any threshold, a lost pipeline is a regression
-/// too. Throws a frontend::SourceError for a threshold whose pipeline is in neither file, since it would guard nothing.
+/// too. Throws a frontend::SourceError for a threshold whose pipeline or metric the files lack, since it would guard
+/// nothing.
 std::vector<std::string> find_regressions(const Report& report, std::span<const Threshold> thresholds);
 
 }  // namespace kiln::cli

@@ -19,6 +19,9 @@ struct Metric {
   std::string_view title;
   Combination combination = Combination::Sum;
   bool more_is_better = false;
+
+  /// Only the statistics of `kiln run` have such a metric.
+  [[nodiscard]] constexpr bool is_executed() const { return key.starts_with("executed_"); }
 };
 
 inline constexpr auto kMetrics = std::to_array<Metric>({
@@ -35,6 +38,12 @@ inline constexpr auto kMetrics = std::to_array<Metric>({
     {"code_bytes", "code size"},
     {"max_waves", "max waves", Combination::Worst, true},
     {"wait_states", "wait states"},
+    {"executed_instructions", "executed instructions"},
+    {"executed_cycles", "executed cycles"},
+    {"executed_spills", "executed spills"},
+    {"executed_fills", "executed fills"},
+    {"executed_memory_bytes", "memory traffic"},
+    {"executed_lds_bytes", "LDS traffic"},
 });
 
 struct Change {
@@ -46,9 +55,10 @@ struct Change {
 };
 
 struct ShaderChange {
-  std::string name;
+  std::string name;  // For people: it ends in the stage.
   Change change;
   std::string pipeline;
+  std::string id;  // For programs: it ends in the symbol.
 };
 
 struct MetricReport {
@@ -62,9 +72,10 @@ struct MetricReport {
 
 /// A shader is one hardware stage of one pipeline on one target.
 struct Report {
-  size_t shaders = 0;  // Those in both files, which are all that the metrics count.
-  std::vector<MetricReport> metrics;
-  std::vector<std::string> lost;  // Pipelines that compiled before, and fail or are absent after.
+  size_t shaders = 0;                 // Those in both files, which are all that the metrics count.
+  std::vector<MetricReport> metrics;  // The executed ones only if some pipeline was run for both files.
+  std::vector<std::string> not_run;   // Pipelines that have executed figures in the earlier file alone.
+  std::vector<std::string> lost;      // Pipelines that compiled before, and fail or are absent after.
   std::vector<std::string> gained;
   std::vector<std::string> restaged;     // Pipelines whose number of hardware stages changed.
   std::vector<std::string> regressions;  // What exceeds the thresholds.

@@ -42,9 +42,9 @@ std::string as_text(const Report& report, size_t top) {
     if (helped.empty() && hurt.empty()) continue;
     text += fmt::format("{} in affected shaders: {}\nhelped: {}\nHURT: {}\n", metric.title, describe(affected),
                         helped.size(), hurt.size());
-    for (const auto& [name, change, pipeline] : first(helped, top))
+    for (const auto& [name, change, pipeline, id] : first(helped, top))
       text += fmt::format("  best:  {}: {}\n", name, describe(change));
-    for (const auto& [name, change, pipeline] : first(hurt, top))
+    for (const auto& [name, change, pipeline, id] : first(hurt, top))
       text += fmt::format("  worst: {}: {}\n", name, describe(change));
   }
   text += '\n';
@@ -76,7 +76,7 @@ std::string as_markdown(const Report& report, size_t top) {
                         is_affected ? describe(each.affected) : "", each.helped.size(), each.hurt.size());
     for (const auto& [rank, shaders] :
          {std::pair("best", first(each.helped, top)), std::pair("worst", first(each.hurt, top))}) {
-      for (const auto& [name, change, pipeline] : shaders) {
+      for (const auto& [name, change, pipeline, id] : shaders) {
         extremes +=
             fmt::format("| {} | {} | {} | {} |\n", each.metric.title, rank, escape_markdown(name), describe(change));
       }
@@ -103,7 +103,7 @@ std::string json_members(const Change& change) {
 
 std::string json_elements(Shaders shaders) {
   return join(shaders, ", ", [](const ShaderChange& shader) {
-    return fmt::format(R"({{"shader": {}, {}}})", json_string(shader.name), json_members(shader.change));
+    return fmt::format(R"({{"shader": {}, {}}})", json_string(shader.id), json_members(shader.change));
   });
 }
 

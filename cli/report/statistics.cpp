@@ -35,17 +35,17 @@ constexpr std::array<Figure, 14> kFigures = {{
     {"wait_states", "", [](Source from) { return from.statistics.wait_states; }},
 }};
 
-/// By HardwareStage.
-constexpr std::array<std::string_view, 5> kStageHeadings = {"hs", "gs", "vs", "ps", "cs"};
-
 template <class... Values>
 void append(std::string& text, fmt::format_string<Values...> format, Values&&... values) {
   text += fmt::format(format, std::forward<Values>(values)...);
 }
 
 void append_json(std::string& text, const ExecutableFigures& executable) {
-  append(text, R"({{"symbol": "{}")", object::symbol_name(executable.stage));
+  append(text, R"({{"symbol": "{}", "stage": "{}")", object::symbol_name(executable.stage), executable.shaders);
   for (size_t i = 0; i < kFigures.size(); ++i) append(text, R"(, "{}": {})", kFigures[i].key, executable.values[i]);
+  for (const auto& [name, member] : analyze::kExecutedKeys) {
+    if (executable.executed) append(text, R"(, "{}": {})", name, (*executable.executed).*member);
+  }
   text += '}';
 }
 
@@ -56,6 +56,7 @@ void append_json(std::string& text, const Outcome& outcome) {
     append(text, "\"error\": {}}}\n", json_string(outcome.failure.message));
     return;
   }
+  if (!outcome.work.empty()) append(text, R"("work": {}, )", json_string(outcome.work));
   append(text, R"("compile_us": {}, "cycle_model": {}, "executables": [)", (outcome.compile_nanoseconds + 999) / 1000,
          kCycleModel);
   for (const ExecutableFigures& executable : outcome.executables) {
@@ -76,13 +77,17 @@ void append_cells(std::string& text, auto cell) {
 
 }  // namespace
 
-ExecutableFigures figures_of(const object::Executable& executable) {
-  ExecutableFigures figures{executable.stage, std::vector<uint32_t>(kFigures.size())};
+ExecutableFigures figures_of(const object::Pipeline& pipeline, const object::Executable& executable) {
+  ExecutableFigures figures{executable.stage, std::vector<uint32_t>(kFigures.size()),
+                            analyze::stages_of(pipeline, executable)};
   for (size_t i = 0; i < kFigures.size(); ++i) figures.values[i] = kFigures[i].read(executable);
   return figures;
 }
 
-uint32_t figure(const ExecutableFigures& executable, std::string_view key) {
+uint64_t figure(const ExecutableFigures& executable, std::string_view key) {
+  for (const auto& [name, member] : analyze::kExecutedKeys) {
+    if (name == key) return executable.executed.value().*member;
+  }
   return executable.values.at(static_cast<size_t>(std::ranges::find(kFigures, key, &Figure::key) - kFigures.begin()));
 }
 
@@ -93,19 +98,22 @@ std::string json_lines(std::span<const Outcome> outcomes) {
 }
 
 std::string statistics_table(std::span<const Outcome> outcomes) {
-  size_t name_width = std::string_view("pipeline").size();
-  for (const Outcome& outcome : outcomes) name_width = std::max(name_width, outcome.pipeline.size());
+  size_t name_width = std::string_view("pipeline").size(), stage_width = std::string_view("stage").size();
+  for (const Outcome& outcome : outcomes) {
+    name_width = std::max(name_width, outcome.pipeline.size());
+    for (const ExecutableFigures& each : outcome.executables) stage_width = std::max(stage_width, each.shaders.size());
+  }
   std::string text;
   const auto start_row = [&](std::string_view pipeline, std::string_view target, std::string_view stage) {
-    append(text, "{:{}}  {:7}  {:5}", pipeline, name_width, target, stage);
+    append(text, "{:{}}  {:7}  {:{}}", pipeline, name_width, target, stage, stage_width);
   };
 
   start_row("pipeline", "target", "stage");
   append_cells(text, [](size_t i) { return kFigures[i].heading; });
   for (const Outcome& outcome : outcomes) {
-    if (outcome.failed()) start_row(outcome.pipeline, outcome.target, "failed\n");
+    if (outcome.failed()) append(text, "{:{}}  {:7}  failed\n", outcome.pipeline, name_width, outcome.target);
     for (const ExecutableFigures& executable : outcome.executables) {
-      start_row(outcome.pipeline, outcome.target, kStageHeadings[static_cast<size_t>(executable.stage)]);
+      start_row(outcome.pipeline, outcome.target, executable.shaders);
       append_cells(text, [&](size_t i) { return executable.values[i]; });
     }
   }

@@ -3,12 +3,13 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "api/compiled.h"
+#include "cli/analyze/costs.h"
 #include "cli/system/status.h"
 
 namespace kiln::cli {
@@ -22,12 +23,14 @@ inline constexpr uint32_t kCycleModel = 2;
 struct ExecutableFigures {
   object::HardwareStage stage;
   std::vector<uint32_t> values;
+  std::string shaders;                        // As analyze::stages_of() names them.
+  std::optional<analyze::Executed> executed;  // Only `kiln run` has these.
 };
 
-ExecutableFigures figures_of(const object::Executable& executable);
+ExecutableFigures figures_of(const object::Pipeline& pipeline, const object::Executable& executable);
 
 /// The figure that has this key in the JSON lines.
-uint32_t figure(const ExecutableFigures& executable, std::string_view key);
+uint64_t figure(const ExecutableFigures& executable, std::string_view key);
 
 /// Where an output came from.
 enum class Origin : uint8_t { Pending, Compiled, UpToDate, Cached, Identical };
@@ -41,6 +44,8 @@ struct Outcome {
   uint64_t compile_nanoseconds = 0;
   std::vector<ExecutableFigures> executables;
   Origin origin = Origin::Pending;
+  std::string work;     // Of `kiln run`: what it drew or dispatched.
+  std::string summary;  // Of `kiln analyze` in text or JSON: this pipeline's part.
 
   [[nodiscard]] bool failed() const { return failure.status != Status::Success; }
   [[nodiscard]] bool is_pending() const { return origin == Origin::Pending && !failed(); }

@@ -16,6 +16,11 @@ def line(name: str, *shaders: dict[str, int]) -> str:
     return json.dumps({"version": 1, "pipeline": name, "target": "t"} | outcome) + "\n"
 
 
+def run_line(name: str, cycles: int, work: str = "4x4 pixels") -> str:
+    figures = {f"executed_{key}": 0 for key in "instructions spills fills memory_bytes lds_bytes".split()}
+    return json.dumps(json.loads(line(name, figures | {"executed_cycles": cycles})) | {"work": work}) + "\n"
+
+
 BEFORE = (line("a|b", {"instructions": 100, "max_waves": 16}, {"instructions": 10}) +
           line("c", {"instructions": 40, "max_waves": 4}) + line("same", {"instructions": 50}))
 AFTER = (line("a|b", {"instructions": 120, "max_waves": 8}, {"instructions": 15, "spills": 3}) +
@@ -125,6 +130,20 @@ class Report(InFolder):
             self.report(f"{option} 10", before, after)
             self.assertIn("p (t), whose stages changed: cycles went from 100 to 110",
                           self.report(f"{option} 9", before, after, status=1))
+
+    def test_executed_figures(self) -> None:
+        before, after = BEFORE + run_line("r", 10 ** 10), BEFORE + run_line("r", 11 * 10 ** 9)
+        self.report("--threshold executed_cycles=10", before, after)
+        self.assertIn("executed cycles went from 10000000000 to 11000000000",
+                      self.report("--threshold executed_cycles=9", before, after, status=1))
+        self.assertIn("ran on 4x4 pixels for the earlier file, and ran on 8x8 pixels",
+                      self.report("", before, run_line("r", 1, "8x8 pixels")))
+        self.assertNotIn("total executed", self.report("", BEFORE + line("r", {}), after))
+
+    def test_a_gate_on_executed_figures_needs_them(self) -> None:
+        self.assertIn("no pipeline has executed_cycles", self.report("--threshold executed_cycles=1", status=1))
+        self.assertIn("r (t) has lost its executed figures",
+                      self.report("--threshold 1", run_line("r", 5), line("r", {}), status=1))
 
     def test_cycles_that_were_counted_in_another_way(self) -> None:
         self.kiln("compile", "store.comp", "-o", "out", "--stats", "stats")

@@ -18,7 +18,8 @@ class CodeView {
     this.model = model;
     byId('code').parentElement.style.setProperty('--place-width', model.files.length > 1 ? '90px' : '40px');
     const items = model.blocks.flatMap((block) => [block, ...block.instructions]);
-    this.list.setItems(items, 42 + maxOf(model.instructions, (instruction) => instruction.text.length));
+    this.mostCycles = maxOf(model.instructions, costOf);
+    this.list.setItems(items, (hasRun ? 60 : 42) + maxOf(model.instructions, ({ text }) => text.length));
     byId('found').textContent = '';
   }
 
@@ -42,8 +43,7 @@ class CodeView {
       'code-row linked',
       gutter(offset.toString(16).padStart(4, '0')),
       element('span', 'gutter place', element('bdi', '', place)),
-      gutter(vgprs),
-      gutter(stall || ''),
+      ...(hasRun ? runCells([instruction], this.model, this.mostCycles) : [gutter(vgprs), gutter(stall || '')]),
       element(
         'span',
         'text',
@@ -52,6 +52,7 @@ class CodeView {
         branches ? button('link', operands, followBranch) : operands,
       ),
     );
+    row.classList.toggle('idle', neverRan([instruction]));
     if (line) row.title = placeOf(line);
     row.addEventListener('click', () => cursor.moveTo(instruction, this));
     return row;

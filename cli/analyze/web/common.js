@@ -30,6 +30,8 @@ function withShare(part, whole, node) {
 
 const numberFormat = new Intl.NumberFormat('en-US');
 const formatNumber = (number) => numberFormat.format(number);
+/** With three digits at most, as in 12.3M. */
+const formatBrief = new Intl.NumberFormat('en-US', { notation: 'compact', maximumSignificantDigits: 3 }).format;
 const counted = (number, noun) => `${formatNumber(number)} ${noun}${number === 1 ? '' : 's'}`;
 const sumOf = (items, measure) => items.reduce((sum, item) => sum + measure(item), 0);
 const maxOf = (items, measure) => items.reduce((most, item) => Math.max(most, measure(item)), 0);

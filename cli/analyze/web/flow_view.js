@@ -28,7 +28,8 @@ class FlowView {
   static box = { width: 120, height: 24, pitch: 38, top: 4 };
   static laneWidth = 6;
 
-  show({ blocks }) {
+  show(model) {
+    const { blocks } = model;
     const { box, laneWidth } = FlowView;
     const branches = blocks.filter((block) => block.target !== null);
     const back = assignLanes(
@@ -49,7 +50,7 @@ class FlowView {
     }
     for (const edge of back) addPath('edge back', this.branchPath(edge, -1));
     for (const edge of forward) addPath('edge', this.branchPath(edge, 1));
-    this.nodes = blocks.map((block) => graph.appendChild(this.makeNode(block)));
+    this.nodes = blocks.map((block) => graph.appendChild(this.makeNode(block, model)));
     byId('flow').replaceChildren(graph);
     byId('flow-summary').textContent = counted(blocks.length, 'block');
   }
@@ -73,16 +74,21 @@ class FlowView {
     return `M${edge} ${start} h${across} q${bend} 0 ${bend} ${bend} V${end - bend} q0 ${bend} ${-bend} ${bend} H${edge} ${arrow}`;
   }
 
-  makeNode({ number, instructions, depth }) {
+  makeNode({ number, instructions, depth }, model) {
     const { width, height } = FlowView.box;
+    const cost = hasRun ? describeRun(instructions, model) : counted(sumOf(instructions, cyclesOf), 'cycle');
+    const size = hasRun
+      ? `\u00d7${formatRuns(sumRun(instructions, model).runs)}`
+      : `${formatNumber(instructions.length)} instr.`;
     const node = svgElement(
       'g',
       { class: depth > 0 ? 'in-loop' : '', transform: `translate(${this.left} ${this.top(number)})` },
-      svgElement('title', {}, `${counted(sumOf(instructions, cyclesOf), 'cycle')}, in ${counted(depth, 'loop')}`),
+      svgElement('title', {}, `${cost}, in ${counted(depth, 'loop')}`),
       svgElement('rect', { width, height, rx: 5 }),
       svgElement('text', { x: 8, y: height / 2 }, `B${number}`),
-      svgElement('text', { x: width - 8, y: height / 2, class: 'size' }, `${formatNumber(instructions.length)} instr.`),
+      svgElement('text', { x: width - 8, y: height / 2, class: 'size' }, size),
     );
+    node.classList.toggle('idle', neverRan(instructions));
     node.addEventListener('click', () => cursor.moveTo(instructions[0], this));
     return node;
   }

@@ -2,6 +2,8 @@
 'use strict';
 
 const cyclesOf = (instruction) => instruction.issue + instruction.stall;
+/** What ranks instructions and lines: the cycles of the run if there was one, and else the estimate. */
+const costOf = (instruction) => instruction.run?.cycles ?? cyclesOf(instruction);
 const placeOf = (line) => `${line.file.name.split(/[\\/]/).pop()}:${line.number}`;
 
 function makeFile(source) {
@@ -39,6 +41,10 @@ function makeModel(program) {
     ([offset, text, unit, file, number, sgprs, vgprs, issue, stall, role], index) => {
       const line = number === 0 ? null : lineIn(files[file], number);
       const instruction = { index, offset, text, unit, line, sgprs, vgprs, issue, stall, role };
+      if (program.run) {
+        const [executions, lanes, cycles, read, written] = program.run.rows[index];
+        instruction.run = { executions, lanes, cycles, read, written };
+      }
       line?.instructions.push(instruction);
       return instruction;
     },
@@ -53,6 +59,7 @@ function makeModel(program) {
     lines,
     files: [...new Set(lines.map((line) => line.file))],
     peak,
+    total: hasRun ? sumRun(instructions, program) : null,
   };
 }
 

@@ -2,7 +2,14 @@
 'use strict';
 
 const kRowsAtOnce = 500;
-const kStages = { hs: 'Hull', gs: 'Vertex or geometry', vs: 'Vertex', ps: 'Fragment', cs: 'Compute' };
+// For statistics from before the key `stage`, which have only the hardware's.
+const kStages = { hs: 'Tessellation control', gs: 'Vertex or geometry', vs: 'Vertex', ps: 'Fragment', cs: 'Compute' };
+const titleOf = (stage) =>
+  stage
+    .replaceAll('tess-', 'tessellation-')
+    .split('+')
+    .map((word) => word.charAt(0).toUpperCase() + word.slice(1).replace('-', ' '))
+    .join(' + ');
 
 // A first click puts the worst on top, which for text and for occupancy is the lowest.
 const kColumns = [
@@ -32,9 +39,12 @@ const rows = outcomes.flatMap(({ pipeline, target, executables = [] }) =>
     ...figures,
     pipeline,
     target,
-    stage: kStages[figures.symbol.split('_')[2]] ?? figures.symbol,
+    stage: figures.stage ? titleOf(figures.stage) : (kStages[figures.symbol.split('_')[2]] ?? figures.symbol),
   })),
 );
+if (rows.some((row) => 'executed_cycles' in row)) {
+  kColumns.splice(6, 0, { key: 'executed_cycles', title: 'Executed cycles', hasBar: true });
+}
 const view = { column: kColumns.find((column) => column.key === 'cycles'), rising: false, shown: kRowsAtOnce };
 
 function pipelineLink({ pipeline, target, symbol }) {

@@ -1,20 +1,26 @@
-// Puts the page together. It opens at the peak of pressure, in the program that the address names or else the largest.
+// Puts the page together. It opens in the program that the address names, or else the largest: after a run at its
+// costliest line, and otherwise at its peak of pressure.
 'use strict';
 
 function showProgram(program) {
   const model = makeModel(program);
-  byId('subtitle').textContent = `${data.target} \u00b7 wave${program.wave} \u00b7 ${program.symbol}`;
+  const facts = [data.target, `wave${program.wave}`, ...(hasRun ? [`simulated on ${data.profile.work}`] : [])];
+  byId('subtitle').textContent = facts.join(' \u00b7 ');
+  byId('subtitle').title = program.symbol;
   data.programs.forEach((other, n) => byId('programs').children[n].setAttribute('aria-pressed', other === program));
   showSummary(model);
   for (const view of cursor.views) view.show(model);
-  cursor.moveTo(model.peak);
+  const [costliest] = hasRun ? costliestLines(model) : [];
+  cursor.moveTo(costliest ? largest(costliest.line.instructions, costOf) : model.peak);
 }
 
+document.body.classList.toggle('with-run', hasRun);
+if (hasRun) showFrame(data.profile);
 cursor.views = [new SourceView(), new CodeView(), new PressureView(), new FlowView()];
 byId('programs').append(
   ...data.programs.map((program) => button('', program.stages.join(' + '), () => showProgram(program))),
 );
 showProgram(
   data.programs.find((program) => `#${program.symbol}` === location.hash) ??
-    largest(data.programs, (program) => program.instructions),
+    largest(data.programs, (program) => (hasRun ? sumOf(program.run.rows, ([, , cycles]) => cycles) : program.instructions)),
 );

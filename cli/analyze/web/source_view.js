@@ -1,4 +1,4 @@
-// The source, one file at a time, with the number of instructions that each line became.
+// The source, one file at a time, with the number of instructions that each line became, or what it did in a run.
 'use strict';
 
 const kTokens = new RegExp(
@@ -42,10 +42,13 @@ class SourceView {
     });
   }
 
-  show({ files, lines, spills }) {
-    byId('source').parentElement.style.setProperty('--badges-width', spills > 0 ? '72px' : '0px');
+  show(model) {
+    const { files, lines, spills } = model;
+    this.model = model;
+    byId('source').parentElement.style.setProperty('--badges-width', spills === 0 ? '0px' : hasRun ? '100px' : '72px');
     this.files = files;
     this.mostInstructions = maxOf(lines, (line) => line.instructions.length);
+    this.mostCycles = maxOf(lines, (line) => sumOf(line.instructions, costOf));
     this.chooser.replaceChildren(
       ...files.map((file) => new Option(file.name + (file.hasText ? '' : ' (text not in the SPIR-V)'))),
     );
@@ -60,23 +63,28 @@ class SourceView {
     this.file = file;
     this.chooser.selectedIndex = this.files.indexOf(file);
     const lines = [...file.lines.values()].sort((a, b) => a.number - b.number);
-    this.list.setItems(lines, 28 + maxOf(lines, (line) => line.text.replaceAll('\t', '    ').length));
+    const longest = maxOf(lines, (line) => line.text.replaceAll('\t', '    ').length);
+    this.list.setItems(lines, (hasRun ? 54 : 28) + longest);
   }
 
   makeRow(line) {
     const count = line.instructions.length;
     const badges = Object.entries({ spill: '\u2193', fill: '\u2191' }).flatMap(([role, arrow]) => {
-      const number = sumOf(line.instructions, (instruction) => instruction.role === role);
-      return number > 0 ? [Object.assign(badge(role, arrow + number), { title: counted(number, role) })] : [];
+      const number = sumOf(line.instructions, (each) => (each.role === role ? (each.run?.executions ?? 1) : 0));
+      const text = arrow + formatBrief(number);
+      return number > 0 ? [Object.assign(badge(role, text), { title: counted(number, role) })] : [];
     });
     const row = element(
       'div',
       count > 0 ? 'source-row linked' : 'source-row',
-      withShare(count, this.mostInstructions, element('span', 'gutter heat', count || '')),
+      ...(hasRun
+        ? runCells(line.instructions, this.model, this.mostCycles)
+        : [withShare(count, this.mostInstructions, element('span', 'gutter heat', count || ''))]),
       gutter(line.number),
       element('span', 'badges', ...badges),
       element('span', 'text', ...highlight(line.text)),
     );
+    row.classList.toggle('idle', count > 0 && neverRan(line.instructions));
     if (count > 0) row.addEventListener('click', () => cursor.moveToLine(line, this));
     return row;
   }
@@ -90,12 +98,15 @@ class SourceView {
   follow({ line }, isOrigin) {
     if (line && line.file !== this.file) this.showFile(line.file);
     this.list.setCurrent(line, isOrigin);
+    const estimate = (instructions) =>
+      `${counted(instructions.length, 'instruction')}, ${counted(sumOf(instructions, cyclesOf), 'cycle')}`;
     const describe = ({ number, instructions }) =>
-      `line ${number}: ${counted(instructions.length, 'instruction')}, ${counted(sumOf(instructions, cyclesOf), 'cycle')}`;
+      `line ${number}: ${hasRun ? describeRun(instructions, this.model) : estimate(instructions)}`;
     byId('line-summary').textContent = line
       ? describe(line)
       : this.files.length > 0
         ? 'set-up or export code, of no line'
         : '';
+    byId('line-summary').title = byId('line-summary').textContent;
   }
 }

@@ -1,4 +1,4 @@
-// The cards at the top: resources, occupancy, cycles by unit, and the lines that cost most.
+// The cards at the top: resources, occupancy, what a run executed, cycles by unit, and the lines that cost most.
 'use strict';
 
 const kUnits = {
@@ -14,9 +14,28 @@ const kResources = { vgprs: 'VGPRs', lds_bytes: 'bytes of LDS', pixel_inputs: 'i
 
 const legendKey = (colour, ...children) => coloured(colour, element('span', 'key', ...children));
 
+function figure(name, value, isBad, format = formatNumber) {
+  const node = element('dd', isBad ? 'bad' : '', format(value));
+  node.title = formatNumber(value);
+  return element('div', '', element('dt', '', name), node);
+}
+
+function showExecuted({ total, run }) {
+  if (!hasRun) return;
+  const isDivergent = total.activeLanes < total.lanes / 2;
+  byId('executed').replaceChildren(
+    figure('instructions', total.executions, false, formatBrief),
+    figure('waves', run.waves, false, formatBrief),
+    figure('memory', total.memoryBytes, false, formatBytes),
+    figure('spills', total.spill, total.spill > 0, formatBrief),
+    figure('cycles a wave', Math.round(total.cycles / Math.max(run.waves, 1)), false, formatBrief),
+    figure('lanes active', total.activeLanes, isDivergent, (lanes) => formatPercent(lanes, total.lanes)),
+    figure('LDS', total.ldsBytes, false, formatBytes),
+    figure('fills', total.fill, total.fill > 0, formatBrief),
+  );
+}
+
 function showFigures(model) {
-  const figure = (name, value, isBad) =>
-    element('div', '', element('dt', '', name), element('dd', isBad ? 'bad' : '', formatNumber(value)));
   byId('figures').replaceChildren(
     figure('instructions', model.instructionCount),
     figure('VGPRs', model.vgprs),
@@ -59,36 +78,41 @@ function showOccupancy({ occupancy }) {
   );
 }
 
-function showCycles({ instructions, cycles: withTrips }) {
-  const issued = (unit) => sumOf(instructions, (instruction) => (instruction.unit === unit ? instruction.issue : 0));
-  const parts = Object.entries(kUnits).map(([unit, name]) => ({ unit, name, cycles: issued(unit) }));
-  parts.push({ unit: 'stall', name: 'Stalled', cycles: sumOf(instructions, (instruction) => instruction.stall) });
+function showCycles({ instructions, cycles: withTrips, total }) {
+  const busy = (instruction) => instruction.run?.cycles ?? instruction.issue;
+  const inUnit = (unit) => sumOf(instructions, (instruction) => (instruction.unit === unit ? busy(instruction) : 0));
+  const parts = Object.entries(kUnits).map(([unit, name]) => ({ unit, name, cycles: inUnit(unit) }));
+  if (!hasRun) parts.push({ unit: 'stall', name: 'Stalled', cycles: sumOf(instructions, ({ stall }) => stall) });
   const meter = element('div', 'meter');
   const keys = element('div', 'units');
   for (const { unit, name, cycles } of parts) {
     if (cycles > 0) meter.appendChild(coloured(unit, element('span'))).style.flexGrow = cycles;
-    keys.append(legendKey(unit, name, element('b', '', formatNumber(cycles))));
+    keys.append(legendKey(unit, name, element('b', '', hasRun ? formatBrief(cycles) : formatNumber(cycles))));
   }
   byId('cycles').replaceChildren(meter, keys);
   const once = sumOf(instructions, cyclesOf);
-  byId('cycles-total').textContent =
-    `${formatNumber(once)} in one pass` + (withTrips === once ? '' : `, ${formatNumber(withTrips)} with known trips`);
+  const withKnownTrips = withTrips === once ? '' : `, ${formatNumber(withTrips)} with known trips`;
+  byId('cycles-total').textContent = hasRun
+    ? formatNumber(total.cycles)
+    : `${formatNumber(once)} in one pass${withKnownTrips}`;
 }
 
-function showCostliestLines({ lines }) {
+function costliestLines({ lines }) {
+  return lines
+    .map((line) => ({ line, cycles: sumOf(line.instructions, costOf) }))
+    .filter(({ cycles }) => cycles > 0)
+    .sort((a, b) => b.cycles - a.cycles);
+}
+
+function showCostliestLines(model) {
   const shown = 5;
-  const costs = lines.map((line) => ({ line, cycles: sumOf(line.instructions, cyclesOf) }));
+  const format = (cycles) => (hasRun ? formatPercent(cycles, model.total.cycles) : formatNumber(cycles));
   const item = ({ line, cycles }) =>
-    element('li', '', lineLink(line), element('code', '', line.text.trim().slice(0, 200)), formatNumber(cycles));
-  byId('costliest').replaceChildren(
-    ...costs
-      .sort((a, b) => b.cycles - a.cycles)
-      .slice(0, shown)
-      .map(item),
-  );
-  byId('costliest-section').hidden = lines.length === 0;
+    element('li', '', lineLink(line), element('code', '', line.text.trim().slice(0, 200)), format(cycles));
+  byId('costliest').replaceChildren(...costliestLines(model).slice(0, shown).map(item));
+  byId('costliest-section').hidden = model.lines.length === 0;
 }
 
 function showSummary(model) {
-  for (const show of [showFigures, showOccupancy, showCycles, showCostliestLines]) show(model);
+  for (const show of [showFigures, showOccupancy, showExecuted, showCycles, showCostliestLines]) show(model);
 }
