@@ -230,7 +230,8 @@ TEST(Errata, ALongImageInstructionDoesNotFollowAWriteOfExec) {
     const Instr sample = program.make(Opcode::image_sample_d, Pseudo::None, {}, sources);
     const Instr restore =
         program.make(Opcode::s_mov_b64, Pseudo::None, std::array{program.exec()}, std::array{Operand::fixed(12, 2)});
-    FlatCode flat{.code = {restore, {.pseudo = Pseudo::Label}, sample, sample}};
+    FlatCode flat;
+    flat.code.assign(std::array{restore, Instr{.pseudo = Pseudo::Label}, sample, sample});
     separate_long_images(program, flat);
     return std::ranges::count_if(flat.code, [](const Instr& instr) { return instr.is(Opcode::s_nop); });
   };
