@@ -1,6 +1,6 @@
 kiln_library(kiln_core
   SOURCES c_input.cpp c_pipeline.cpp c_structs.cpp check_interface.cpp check_state.cpp compiled.cpp deep_stack.cpp
-          kiln.cpp options.cpp passes.cpp pipeline.cpp seal.cpp search.cpp sources.cpp spelling.cpp stage_input.cpp
+          kiln.cpp options.cpp passes.cpp pipeline.cpp samplers.cpp seal.cpp search.cpp sources.cpp spelling.cpp stage_input.cpp
           targets.cpp
   LINK kiln_spirv_in kiln_opt kiln_amd fmt::fmt)
 target_compile_definitions(kiln_core PRIVATE KILN_VERSION="${PROJECT_VERSION}")

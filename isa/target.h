@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -19,6 +20,7 @@
 #include "isa/analysis.h"
 #include "isa/object/pipeline.h"
 #include "isa/pass_runner.h"
+#include "isa/sampler_state.h"
 #include "isa/search.h"
 #include "opt/passes.h"
 
@@ -104,6 +106,11 @@ class Target {
   /// is CodeOptions::wave_size. Throws Error if the requests cannot be met.
   [[nodiscard]] virtual uint32_t subgroup_size(std::span<const ShaderRequest> requests, size_t shader,
                                                uint32_t preferred) const = 0;
+
+  /// The words to compile in for an immutable sampler. Without them it is loaded from its set, as any other is.
+  [[nodiscard]] virtual std::optional<SamplerDescriptor> sampler_descriptor(const SamplerState& /*sampler*/) const {
+    return std::nullopt;
+  }
 
   /// What `--search` tries, in order.
   [[nodiscard]] virtual std::span<const Variation> variations() const = 0;

@@ -1,6 +1,7 @@
 #include "cli/bake/guard.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "cli/bake/includes.h"
 #include "cli/bake/output.h"
@@ -43,7 +44,7 @@ void OutputGuard::claim_outputs_of(const Job& job) {
 void OutputGuard::add_inputs(std::span<const Input> inputs) {
   const std::scoped_lock lock(mutex_);
   for (const Input& input : inputs) {
-    if (!input.digest.is_absent()) add_input(input.path);
+    if (!input.digest.is_absent()) unexamined_.insert(input.path);
   }
 }
 
@@ -68,6 +69,7 @@ bool OutputGuard::is_input(const std::string& path) {
   if (!file) return false;
   const std::scoped_lock lock(mutex_);
   if (!has_found_inputs_) find_inputs();
+  for (const std::string& input : std::exchange(unexamined_, {})) add_input(input);
   return inputs_.contains(*file);
 }
 

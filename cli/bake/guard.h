@@ -48,6 +48,7 @@ class OutputGuard {
   PathResolver resolver_;
   std::unordered_set<std::string> outputs_;  // Resolved.
   bool has_found_inputs_ = false;
+  std::unordered_set<std::string> unexamined_;  // Of add_inputs(). A bake that replaces nothing never looks at them.
   std::unordered_set<std::string> input_paths_;
   std::set<FileIdentity> inputs_;
 };

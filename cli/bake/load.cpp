@@ -6,6 +6,7 @@
 
 #include "api/spelling.h"
 #include "cli/input/embedded_shader.h"
+#include "cli/isolated/words.h"
 #include "cli/system/files.h"
 #include "frontend/foreign.h"
 #include "frontend/sections.h"
@@ -109,6 +110,10 @@ class Loader {
   void add_module(const Source& source, std::optional<Stage> stage, SharedModules* shared) {
     const ShaderFile& file = source.file;
     const frontend::Words& words = result_.modules.emplace_back(load(source, stage, shared));
+    // A binary in the host's byte order has been hashed already, as a file.
+    const bool is_as_read = !source.digest.is_absent() && source.language == Language::Binary &&
+                            source.bytes.starts_with(bytes_of(std::span(words).first(1)));
+    result_.digests.push_back(is_as_read ? source.digest : digest_of(words));
     api::StageInput input{.spirv = words, .specializations = job_.constants(), .name = source.name};
     if (file.embedded) {
       input.specializations = file.embedded->constants;

@@ -12,6 +12,7 @@ namespace kiln::cli {
 
 struct LoadedPipeline {
   std::vector<frontend::Words> modules;
+  std::vector<Digest> digests;          // Of each module.
   std::vector<api::StageInput> stages;  // In pipeline order; they point into `modules`.
   std::string warnings;
   std::vector<PassTime> front_end_times;  // Only under --time-passes.

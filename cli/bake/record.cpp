@@ -85,7 +85,10 @@ Translation describe_translation(const LoadedPipeline& loaded, std::span<const I
 
   Encoder spirv;
   for (const api::StageInput& stage : loaded.stages) {
-    spirv.add(stage.stage, stage.entry_point, stage.required_subgroup_size, digest_of(stage.spirv),
+    const auto module =
+        std::ranges::find(loaded.modules, stage.spirv.data(), [](const auto& each) { return each.data(); });
+    const Digest& words = loaded.digests[static_cast<size_t>(module - loaded.modules.begin())];
+    spirv.add(stage.stage, stage.entry_point, stage.required_subgroup_size, words,
               settings.glsl.debug_info ? stage.name : "");
     for (const api::Specialization& constant : stage.specializations) {
       if (declares_constant(stage.spirv, constant.id)) spirv.add(true, constant.id, constant.kind, constant.value);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <ctime>
+#include <deque>
 #include <optional>
 
 #include "api/compiled.h"
@@ -15,6 +16,13 @@
 namespace kiln::spirv_in {
 auto fields(cli::Is<Specialization> auto& of) { return std::tie(of.id, of.kind, of.value); }
 }  // namespace kiln::spirv_in
+
+namespace kiln::api {
+/// All but the words.
+auto fields(cli::Is<StageInput> auto& of) {
+  return std::tie(of.stage, of.entry_point, of.name, of.required_subgroup_size, of.specializations);
+}
+}  // namespace kiln::api
 
 namespace kiln::cli {
 
@@ -38,11 +46,13 @@ class BackEndServer {
   CompiledOutput serve(Decoder& decoder) {
     uintptr_t address = 0;
     std::string target;
-    std::string_view stages;
+    std::vector<api::StageInput> stages;
     decoder.take(address, target, stages);
+    std::vector<std::string_view> modules(stages.size());
+    for (std::string_view& module : modules) decoder.take(module);
     const Job& job = object_at<Job>(address);
     try {
-      if (&job != job_) take_stages(job, Decoder(stages));
+      if (&job != job_) take_stages(job, std::move(stages), modules);
       return compile(job, target);
     } catch (...) {
       return {current_failure(job.subject())};
@@ -50,20 +60,12 @@ class BackEndServer {
   }
 
  private:
-  void take_stages(const Job& job, Decoder decoder) {
+  void take_stages(const Job& job, std::vector<api::StageInput> stages, std::span<const std::string_view> modules) {
     job_ = nullptr;
     shared_work_.clear();
-    size_t count = 0;
-    decoder.take(count);
-    modules_.assign(count, {});
-    stages_.assign(count, {});
-    for (size_t i = 0; i < count; ++i) {
-      std::string_view words;
-      decoder.take(stages_[i].stage, stages_[i].entry_point, stages_[i].name, stages_[i].required_subgroup_size,
-                   stages_[i].specializations, words);
-      modules_[i] = words_of(words);
-      stages_[i].spirv = modules_[i];
-    }
+    stages_ = std::move(stages);
+    modules_.resize(modules.size());
+    for (size_t i = 0; i < modules.size(); ++i) stages_[i].spirv = modules_[i] = words_of(modules[i]);
     job_ = &job;
   }
 
@@ -81,7 +83,8 @@ class BackEndServer {
 
     const uint64_t start = thread_cpu_nanoseconds();
     api::SharedWork* shared = settings.targets.size() > 1 ? &shared_work_ : nullptr;
-    const object::Pipeline pipeline = compiler_.compile(stages_, job.recipe->state, options, shared);
+    const PipelineState state = api::with_samplers(job.recipe->state, job.recipe->samplers, target);
+    const object::Pipeline pipeline = compiler_.compile(stages_, state, options, shared);
     api::store_pipeline(pipeline, elf_);
     output.product.compile_nanoseconds = thread_cpu_nanoseconds() - start;
 
@@ -112,19 +115,23 @@ std::string serve_compiler(std::string_view requests, const Subprocess::Notify& 
 }
 
 std::vector<CompiledOutput> call_compiler(Subprocess& process, std::span<const CompileRequest> requests) {
-  Encoder message;
-  message.add(requests.size());
+  // The modules are nearly all of the message, so they are sent from where they lie.
+  std::deque<std::string> encoded;
+  std::vector<std::string_view> message;
+  const auto add = [&](const auto&... values) {
+    message.push_back(encoded.emplace_back(Encoder().add(values...).bytes()));
+  };
+  add(requests.size());
   for (const CompileRequest& request : requests) {
-    Encoder stages;
-    stages.add(request.stages.size());
-    for (const api::StageInput& each : request.stages)
-      stages.add(each.stage, each.entry_point, each.name, each.required_subgroup_size, each.specializations,
-                 bytes_of(each.spirv));
-    message.add(address_of(*request.job), request.target, stages.bytes());
+    add(address_of(*request.job), request.target, std::vector(request.stages.begin(), request.stages.end()));
+    for (const api::StageInput& stage : request.stages) {
+      add(stage.spirv.size_bytes());
+      message.push_back(bytes_of(stage.spirv));
+    }
   }
   try {
     std::vector<CompiledOutput> outputs;
-    Decoder(process.call(serve_compiler, message.bytes(), requests[0].job->subject())).take(outputs);
+    Decoder(process.call(serve_compiler, message, requests[0].job->subject())).take(outputs);
     return outputs;
   } catch (const SubprocessDied& death) {
     const bool is_own_fault = death.ending == Ending::Crashed || death.ending == Ending::OutOfStack;

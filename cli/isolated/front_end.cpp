@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <utility>
 
@@ -142,10 +143,10 @@ std::string FrontEnd::call(Subprocess::Routine routine, std::string_view input, 
     reading_.bytes += bytes;
     reading_.has_absolute_include |= is_absolute;
   };
+  const std::string head = Encoder().add(address_of(job_), name_, stage, reading_.bytes, input.size()).bytes();
   try {
     const auto start = std::chrono::steady_clock::now();
-    std::string answer = process_.call(
-        routine, Encoder().add(address_of(job_), name_, stage, reading_.bytes, input).bytes(), name_, add_include);
+    std::string answer = process_.call(routine, std::array<std::string_view, 2>{head, input}, name_, add_include);
     const std::chrono::nanoseconds time = std::chrono::steady_clock::now() - start;
     if (job_.recipe->settings.options.time_passes)
       add_time(times_, step_of(routine), static_cast<uint64_t>(time.count()));

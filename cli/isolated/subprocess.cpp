@@ -63,8 +63,10 @@ SubprocessDied death_of(int status) {
   const Subprocess::Notify notify = [&](std::string_view notice) { send_message(socket, MessageKind::Notice, notice); };
   while (const std::optional<Message> message = receive_message(socket)) {
     uintptr_t routine = 0;
-    std::string_view subject, request;
-    Decoder(message->bytes).take(routine, subject, request);
+    std::string_view subject;
+    Decoder decoder(message->bytes);
+    decoder.take(routine, subject);
+    const std::string_view request = decoder.rest();
     try {
       send_message(socket, MessageKind::Answer, reinterpret_cast<Subprocess::Routine>(routine)(request, notify));
     } catch (...) {
@@ -114,12 +116,14 @@ Subprocess::~Subprocess() {
   wait_for(keeper_);
 }
 
-std::string Subprocess::call(Routine routine, std::string_view request, std::string_view subject,
+std::string Subprocess::call(Routine routine, std::span<const std::string_view> request, std::string_view subject,
                              const Notify& on_notice) {
   if (!is_running_) send_message(socket_, MessageKind::Start, "");
   is_running_ = true;
-  send_message(socket_, MessageKind::Request,
-               Encoder().add(reinterpret_cast<uintptr_t>(routine), subject, request).bytes());
+  const std::string head = Encoder().add(reinterpret_cast<uintptr_t>(routine), subject).bytes();
+  std::vector<std::string_view> pieces = {head};
+  pieces.insert(pieces.end(), request.begin(), request.end());
+  send_message(socket_, MessageKind::Request, pieces);
 
   std::optional<Message> reply;
   try {

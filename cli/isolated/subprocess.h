@@ -8,6 +8,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -39,8 +40,9 @@ class Subprocess {
   Subprocess& operator=(const Subprocess&) = delete;
 
   /// Runs the routine there, in a new process if the last has died. What the routine throws is thrown here, with the
-  /// message and status that current_failure(subject) gives it.
-  std::string call(Routine routine, std::string_view request, std::string_view subject, const Notify& on_notice = {});
+  /// message and status that current_failure(subject) gives it. The request reaches it with its pieces joined.
+  std::string call(Routine routine, std::span<const std::string_view> request, std::string_view subject,
+                   const Notify& on_notice = {});
 
  private:
   int socket_ = -1;

@@ -16,7 +16,7 @@ namespace kiln::cli {
 template <class Value>
 concept Numeric = std::is_integral_v<Value> || std::is_enum_v<Value>;
 
-/// Different sequences of values of the same types give different bytes.
+/// Different sequences of values of the same types give different bytes. Text is its size, and then its bytes.
 class Encoder {
  public:
   template <class... Values>
@@ -60,6 +60,9 @@ class Decoder {
     (get(values), ...);
     return !failed_;
   }
+
+  /// What has not been taken.
+  [[nodiscard]] std::string_view rest() const { return rest_; }
 
  private:
   uint64_t get_number();

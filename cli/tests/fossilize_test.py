@@ -111,6 +111,16 @@ class Captures(Project):
             "patch_control_points": 5, "lower_left_domain_origin": True, "multiview": True, "dual_source_blend": True,
             "color_targets": [{"format": "R8G8B8A8_UNORM", "blend": True}]})
 
+    def test_an_immutable_sampler_is_compiled_in(self) -> None:
+        """Mirror, edge and white border; 8x anisotropy; levels 1 and up, with a bias of -0.5; nearest minification."""
+        self.bake_capture(GAME, "--include", HASHES["immutable"], "--target", "gfx1030,gfx1100", status=0)
+        for target in "gfx1030", "gfx1100":
+            state = compute_state(immutable_sampler=[0x00610791, 0x09f00100, 0x08b03f80, 0x80000000])
+            self.check("immutable", "blend.comp", state, *CONSTANTS, "--wave", "32", target=target)
+        self.bake_capture(edited("immutable", lambda info: info["stage"].pop("pNext")), "--target", "gfx900")
+        state = compute_state(immutable_sampler=[0x80610791, 0x09f00100, 0x48b03f80, 0x80000000])
+        self.check("immutable", "blend.comp", state, *CONSTANTS, target="gfx900")
+
     def test_robustness_is_that_of_the_device_that_made_the_pipeline(self) -> None:
         robust = (CAPTURES / "robust.foz").read_bytes()
         self.assertEqual(self.bake_capture(robust, status=0).counts, {"compiled": 1})

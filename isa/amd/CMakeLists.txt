@@ -7,7 +7,7 @@ kiln_library(kiln_amd
     allocate/room.cpp
     spill/check.cpp spill/dominators.cpp spill/joins.cpp spill/next_use.cpp spill/residents.cpp spill/rewrite.cpp
     spill/slots.cpp spill/spill.cpp spill/values.cpp
-    backend.cpp named_passes.cpp pipeline.cpp search.cpp target.cpp wave_size.cpp
+    backend.cpp named_passes.cpp pipeline.cpp sampler.cpp search.cpp target.cpp wave_size.cpp
     inspect/assembly.cpp inspect/occupancy.cpp inspect/rows.cpp
     emit/branches.cpp emit/convert.cpp emit/cycles.cpp emit/delays.cpp emit/dependencies.cpp emit/encode.cpp
     emit/exec_compares.cpp emit/flatten.cpp emit/forward_words.cpp emit/tracer.cpp emit/pairs.cpp emit/rotate_loops.cpp emit/separate.cpp emit/wait_states.cpp emit/waits.cpp

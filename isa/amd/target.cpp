@@ -13,6 +13,7 @@
 #include "isa/amd/named_passes.h"
 #include "isa/amd/pipeline.h"
 #include "isa/amd/registers/registers.h"
+#include "isa/amd/sampler.h"
 #include "isa/amd/search.h"
 
 namespace kiln::amd {
@@ -37,6 +38,10 @@ class ChipTarget final : public isa::Target {
                          uint32_t preferred) const override {
     const uint32_t required = required_wave_size(chip_, requests, shader);
     return required != 0 ? required : preferred;
+  }
+
+  std::optional<SamplerDescriptor> sampler_descriptor(const isa::SamplerState& sampler) const override {
+    return amd::sampler_descriptor(chip_, sampler);
   }
 
   std::span<const isa::Variation> variations() const override { return cost_variations(); }
