@@ -44,6 +44,7 @@ kiln_library(kiln_cli
           isolated/subprocess.cpp isolated/warm_up.cpp
           manual/commands.cpp manual/completion.cpp manual/man_page.cpp
           report/gate.cpp report/limits.cpp report/report.cpp report/report_formats.cpp report/statistics.cpp
+          run/entry.cpp run/option_values.cpp run/options.cpp
           store/cache.cpp store/digest.cpp store/encoding.cpp store/journal.cpp
           system/files.cpp system/paths.cpp system/process.cpp system/random_access.cpp system/status.cpp
           system/terminal.cpp
@@ -52,6 +53,9 @@ target_link_libraries(kiln_cli PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json
 target_include_directories(kiln_cli PRIVATE ${PROJECT_BINARY_DIR} ${Vulkan_INCLUDE_DIR})
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 target_include_directories(kiln_cli SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+include(GNUInstallDirs)
+file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR}/.. ${CMAKE_INSTALL_FULL_LIBDIR})
+set_source_files_properties(run/entry.cpp PROPERTIES COMPILE_DEFINITIONS KILN_PRIVATE_FOLDER="${libraries}/kiln")
 # These files are slow to optimise, and little of the program's time is theirs.
 set_source_files_properties(arguments.cpp input/json.cpp input/manifest.cpp bake/messages.cpp bake/ninja.cpp
                             bake/watch.cpp report/gate.cpp report/limits.cpp report/report.cpp report/report_formats.cpp

@@ -16,6 +16,7 @@
 #include "cli/input/shader_file.h"
 #include "cli/input/specialization.h"
 #include "cli/manual/commands.h"
+#include "cli/run/options.h"
 #include "cli/store/cache.h"
 
 namespace kiln::cli {
@@ -273,6 +274,30 @@ void add_analyze(CLI::App& app, Arguments& arguments) {
   add_back_end_options(analyze, arguments);
 }
 
+void add_run(CLI::App& app, Arguments& arguments) {
+  CLI::App& command = *app.add_subcommand("run", "Run a shader on a simulated GPU, with files for its resources");
+  command.callback([&] {
+    arguments.command = Command::Run;
+    arguments.glsl.debug_info = true;  // What a run finds is told by source line.
+  });
+  add_input(command, arguments, "FILE", "A pipeline's stages, or a .json file that holds the whole run")
+      ->required(false)
+      ->expected(1, -1)
+      ->allow_extra_args();
+  add_pipeline_options(command, arguments);
+  add_text(command, "-o", "FILE", "Save the first colour output, or the only resource that is written",
+           arguments.output);
+  for (const run::RunOption& option : run::run_options())
+    add_row(command, option, [&](const std::string& value) { arguments.run_options.emplace_back(option.name, value); });
+  add_flag(command, "-q,--quiet", "Print only errors and warnings", [&] { arguments.quiet = true; });
+  command.footer(
+      "Examples:\n  kiln run water.frag --size 640x360 --set time=2.5 -o frame.png\n"
+      "  kiln run blur.comp --bind source=photo.png --bind target=out.png --push radius=4");
+  add_shader_options(command, arguments);
+  command.remove_option(command.get_option("--state"));  // The run decides the state.
+  add_back_end_options(command, arguments);
+}
+
 CLI::App& add_filter(CLI::App& app, Arguments& arguments, Command command, const char* name, const char* help) {
   CLI::App& filter = add_command(app, arguments, command, name, help);
   add_input(filter, arguments, "FILE", "The input; - is standard input");
@@ -334,6 +359,7 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   add_compile(app, arguments);
   add_bake(app, arguments);
   add_init(app, arguments);
+  add_run(app, arguments);
   add_analyze(app, arguments);
   add_filter(app, arguments, Command::Disassemble, "disasm", "Print an ELF file's code, in LLVM's syntax");
   add_filter(app, arguments, Command::Inspect, "inspect", "Print an ELF file's metadata as JSON");
@@ -429,7 +455,8 @@ std::optional<Status> parse_arguments(int count, const char* const* words, Argum
     arguments.command_line.assign(words + 1, words + count);
     const std::vector<std::string> respelled = respell(set_program_aside(arguments));
     app.parse(std::vector(respelled.rbegin(), respelled.rend()));
-    if (arguments.command == Command::Compile) assign_stages(*app.get_subcommands().front(), arguments);
+    if (arguments.command == Command::Compile || arguments.command == Command::Run)
+      assign_stages(*app.get_subcommands().front(), arguments);
     spell_options(*app.get_subcommands().front(), arguments);
     check_arguments(arguments);
     return std::nullopt;

@@ -27,6 +27,7 @@ enum class Command : uint8_t {
   ListPasses,
   ListTargets,
   Report,
+  Run,
   Launch,
   SelfTest
 };
@@ -76,6 +77,8 @@ struct Arguments : Settings {
   ReportFormat report_format = ReportFormat::Text;
   std::vector<Threshold> thresholds;
   unsigned shaders_named = 3;
+
+  std::vector<std::pair<std::string_view, std::string>> run_options;  // By their names in run::run_options().
 
   std::vector<std::string> program;  // What `launch` runs, with its arguments.
   LayerSettings layer;

@@ -8,6 +8,7 @@
 #include "api/passes.h"
 #include "api/spelling.h"
 #include "cli/bake/plan.h"
+#include "cli/run/options.h"
 #include "cli/system/paths.h"
 
 namespace kiln::cli {
@@ -170,6 +171,7 @@ void check_launch(const Arguments& arguments) {
 
 void check_arguments(Arguments& arguments) {
   if (arguments.command == Command::Launch) return check_launch(arguments);
+  if (arguments.command == Command::Run) return run::check_run(arguments);
   if (arguments.command == Command::SelfTest) return require_plain_file("-o", arguments.self_test.report);
   check_combination(arguments);
   check_overwrites(arguments);

@@ -14,6 +14,7 @@
 #include "cli/folder/init.h"
 #include "cli/glslc/preprocess.h"
 #include "cli/gpu/launch.h"
+#include "cli/run/entry.h"
 #include "cli/system/files.h"
 #include "cli/system/process.h"
 #include "frontend/source.h"
@@ -113,10 +114,11 @@ Status bake(const Arguments& arguments) {
   return Status::Success;
 }
 
-Status run(const Arguments& arguments) {
+Status perform(const Arguments& arguments) {
   // These start other programs, which must not inherit the limits and signals that Kiln sets for itself.
   if (arguments.command == Command::Launch) launch(arguments.program, arguments.layer);
   if (arguments.command == Command::SelfTest) return self_test(arguments.self_test);
+  if (arguments.command == Command::Run) return run::enter(arguments.command_line);
   prepare_process();
   if (arguments.command == Command::Report) return report(arguments);
   if (arguments.command == Command::Compile || arguments.command == Command::Init || arguments.command == Command::Bake)
@@ -125,11 +127,11 @@ Status run(const Arguments& arguments) {
   return Status::Success;
 }
 
-Status run(int count, const char* const* words) {
+Status run_program(int count, const char* const* words) {
   Arguments arguments;
   try {
     const std::optional<Status> finished = parse_arguments(count, words, arguments);
-    return finished ? *finished : run(arguments);
+    return finished ? *finished : perform(arguments);
   } catch (...) {
     const Failure failure = current_failure(arguments.inputs.empty() ? "kiln" : input_name(arguments.inputs.front()));
     print_diagnostic(failure.message + "\n");
@@ -140,4 +142,4 @@ Status run(int count, const char* const* words) {
 }  // namespace
 }  // namespace kiln::cli
 
-int main(int count, char** words) { return static_cast<int>(kiln::cli::run(count, words)); }
+int main(int count, char** words) { return static_cast<int>(kiln::cli::run_program(count, words)); }

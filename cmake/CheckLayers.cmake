@@ -13,6 +13,8 @@ endmacro()
 
 set(diagnostics ir/diagnostic.h ir/stage.h)
 set(amd_formats isa/object isa/amd/registers isa/amd/encoding)
+set(vulkan_client cts/compare/declarations.h cts/run/bindings.h cts/run/pipelines.h cts/run/targets.h
+                  cts/script/layout.h cts/script/script.h)
 
 layer(ir)
 layer(frontend          ${diagnostics})
@@ -24,7 +26,9 @@ layer(isa/amd/registers isa/object)
 layer(isa/amd/encoding  isa/amd/registers)
 layer(isa/amd           ir opt isa ${amd_formats})
 layer(api               ir frontend spirv_in opt isa isa/object isa/amd/target.h)
-layer(cli               api frontend ${diagnostics} ir/pipeline_state.h ir/spelling.h spirv_in/translator.h)
+layer(cli               cli/run/entry.h cli/run/options.h
+                        api frontend ${diagnostics} ir/pipeline_state.h ir/spelling.h spirv_in/translator.h)
+layer(cli/run           ${may_use_cli} ${vulkan_client} vulkan/shared/specialize.h)
 layer(sim               ${amd_formats} vulkan/driver/simulation_ext.h)
 layer(vulkan/shared     api/kiln.h cli/format_names.inc)
 layer(vulkan/driver     api/kiln.h vulkan/shared sim ${amd_formats})

@@ -55,7 +55,8 @@ foreach(package IN LISTS linked_packages)
   install(FILES /usr/share/doc/${package}/copyright DESTINATION ${doc_folder}/third-party RENAME ${package} OPTIONAL)
 endforeach()
 install(DIRECTORY docs DESTINATION ${doc_folder})
-install(DIRECTORY examples/embedding examples/engine examples/shaders DESTINATION ${data_folder}/examples)
+install(DIRECTORY examples/embedding examples/engine examples/run examples/shaders
+        DESTINATION ${data_folder}/examples)
 install(FILES examples/pbr.state.json DESTINATION ${data_folder}/examples)
 
 # The layer is explicit: a program gets it only if its environment names it. `kiln launch` looks for the manifest
@@ -68,12 +69,12 @@ configure_file(vulkan/layer/layer.json.in ${staging}/kiln_layer.json @ONLY)
 install(TARGETS kiln_layer DESTINATION ${private_folder}/lib)
 install(FILES ${staging}/kiln_layer.json DESTINATION ${layers_folder})
 
-# kiln-cts finds its driver as it does in a build folder. The manifest stays out of the loader's folders, where every
-# Vulkan program on the machine would take the simulator for a GPU.
+# kiln-cts and `kiln run` find their driver as in a build folder. The manifest stays out of the loader's folders, where
+# every Vulkan program on the machine would take the simulator for a GPU.
 if(KILN_SIMULATOR)
   set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME simulator)
   install(TARGETS kiln-cts DESTINATION ${private_folder}/bin)
-  install(TARGETS kiln_icd kiln_optimizer DESTINATION ${private_folder}/lib)
+  install(TARGETS kiln_icd kiln_optimizer kiln_run DESTINATION ${private_folder}/lib)
   install(FILES ${PROJECT_BINARY_DIR}/kiln_icd.json DESTINATION ${private_folder})
   file(RELATIVE_PATH libraries_from_programs ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
   file(CREATE_LINK ${libraries_from_programs}/kiln/bin/kiln-cts ${staging}/kiln-cts SYMBOLIC)

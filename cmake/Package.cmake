@@ -9,8 +9,9 @@ set(CPACK_PACKAGE_CONTACT "Kiln's developers <kiln@example.invalid>" CACHE STRIN
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "offline compiler from GLSL and SPIR-V to AMD GPU machine code")
 set(CPACK_PACKAGE_DESCRIPTION "Kiln bakes shaders for AMD GPUs with no GPU, driver or LLVM at run time.
 This package has the kiln program, the C libraries with their headers, files
-for CMake and pkg-config, and a Vulkan layer that gives Kiln's code to Mesa's
-RADV driver when kiln launch asks for it.")
+for CMake and pkg-config, a simulated GPU on which kiln run runs shaders, and
+a Vulkan layer that gives Kiln's code to Mesa's RADV driver when kiln launch
+asks for it.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
     OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)

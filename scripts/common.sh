@@ -4,8 +4,10 @@
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
 glslang_packages=(cmake debian-archive-keyring g++ ninja-build patch python3) # For scripts/build-glslang.
+format_packages=(libopenexr-dev libstb-dev libtinygltf-dev libtinyobjloader-dev) # For `kiln run`.
 # Debian 12's own glslang and SPIRV-Tools serve the tests and the examples, as programs, and kiln-cts as its optimizer.
-build_packages=("${glslang_packages[@]}" glslang-tools libcli11-dev libfmt-dev libgmock-dev libgtest-dev
+build_packages=("${glslang_packages[@]}" "${format_packages[@]}"
+  glslang-tools libcli11-dev libfmt-dev libgmock-dev libgtest-dev
   libmsgpack-cxx-dev libpng-dev libre2-dev libvulkan-dev libxxhash-dev nlohmann-json3-dev spirv-tools zlib1g-dev)
 test_packages=(chromium dpkg-dev file fish groff-base make pkgconf zsh
   libspirv-cross-c-shared-dev llvm-22 python3-jsonschema spirv-cross)

@@ -27,6 +27,7 @@ class JsonValue {
   [[nodiscard]] bool is_null() const { return kind_ == Kind::Null; }
   [[nodiscard]] bool is_string() const { return kind_ == Kind::String; }
   [[nodiscard]] bool is_array() const { return kind_ == Kind::Array; }
+  [[nodiscard]] bool is_object() const { return kind_ == Kind::Object; }
   [[nodiscard]] bool boolean() const;
   [[nodiscard]] const std::string& string() const;
   /// A whole number, or a string such as "0xffff8000".

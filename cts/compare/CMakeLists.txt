@@ -1,11 +1,14 @@
-# Nothing but this folder and bench/ needs SPIRV-Cross, so the rest builds without it.
+kiln_library(kiln_declarations SOURCES declarations.cpp LINK SPIRV-Headers::SPIRV-Headers)
+target_compile_options(kiln_declarations PRIVATE -O1)
+
+# Nothing but the rest of this folder and bench/ needs SPIRV-Cross, so the rest builds without it.
 find_package(spirv_cross_core QUIET)
 if(NOT spirv_cross_core_FOUND)
   message(STATUS "SPIRV-Cross is not installed, so kiln-compare is not built")
   return()
 endif()
 
-kiln_library(kiln_reflect SOURCES declarations.cpp reflect.cpp LINK spirv-cross-core Vulkan::Headers)
+kiln_library(kiln_reflect SOURCES reflect.cpp LINK kiln_declarations spirv-cross-core Vulkan::Headers)
 kiln_library(kiln_compare SOURCES inputs.cpp judge.cpp outputs.cpp ratios.cpp runner.cpp summary.cpp workload.cpp
   LINK kiln_cts kiln_reflect)
 add_executable(kiln-compare main.cpp)

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <map>
-#include <spirv_cross/spirv.hpp>
+#include <spirv/unified1/spirv.hpp>
 #include <vector>
 
 namespace kiln::cts {

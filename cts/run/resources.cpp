@@ -19,6 +19,7 @@ VkFlags usage_of(VkDescriptorType type) {
     case VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER:
     case VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE: return VK_IMAGE_USAGE_SAMPLED_BIT;
     case VK_DESCRIPTOR_TYPE_STORAGE_IMAGE: return VK_IMAGE_USAGE_STORAGE_BIT;
+    case VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT: return VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT;
     case VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER: return VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT;
     case VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER: return VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT;
     case VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER:
@@ -34,12 +35,25 @@ size_t memory_size(const Buffer& source) {
   return source.layout.aspects == kDepthAndStencil ? stencil_offset(source) + source.elements : source.size();
 }
 
-/// As in Amber, whichever level moves lies at the start of the memory.
-void add_regions(const Buffer& source, uint32_t level, std::vector<VkBufferImageCopy>& regions) {
+VkExtent3D extent_of_level(const Buffer& source, uint32_t level) {
   const auto shrink = [&](uint32_t size) { return std::max(size >> level, 1u); };
-  VkBufferImageCopy region{
-      .imageSubresource = {source.layout.aspects, level, 0, source.layers},
-      .imageExtent = {shrink(source.extent.width), shrink(source.extent.height), shrink(source.extent.depth)}};
+  return {shrink(source.extent.width), shrink(source.extent.height), shrink(source.extent.depth)};
+}
+
+/// Unless the memory holds every level, whichever level moves lies at its start, as in Amber.
+VkDeviceSize offset_of_level(const Buffer& source, uint32_t level) {
+  VkDeviceSize texels = 0;
+  for (uint32_t before = 0; source.holds_every_level && before < level; ++before) {
+    const auto [width, height, depth] = extent_of_level(source, before);
+    texels += VkDeviceSize{width} * height * depth * source.layers;
+  }
+  return texels * source.layout.size;
+}
+
+void add_regions(const Buffer& source, uint32_t level, std::vector<VkBufferImageCopy>& regions) {
+  VkBufferImageCopy region{.bufferOffset = offset_of_level(source, level),
+                           .imageSubresource = {source.layout.aspects, level, 0, source.layers},
+                           .imageExtent = extent_of_level(source, level)};
   if (source.layout.aspects == kDepthAndStencil) {
     region.imageSubresource.aspectMask = VK_IMAGE_ASPECT_DEPTH_BIT;
     regions.push_back(region);
@@ -73,7 +87,7 @@ void require_image_format(const Device& device, const Buffer& source, const VkIm
 
 bool is_image(VkDescriptorType type) {
   return type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER || type == VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE ||
-         type == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE;
+         type == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE || type == VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT;
 }
 
 void require_buffer_format(const Device& device, const Layout& layout, VkFormatFeatureFlags feature) {

@@ -40,6 +40,7 @@ struct Buffer {
   uint32_t layers = 1;
   std::optional<VkImageViewType> view_type;  // For arrays and cubes.
   bool has_address = false;
+  bool holds_every_level = false;  // The mip levels follow each other in the data, and `elements` counts them all.
 
   [[nodiscard]] size_t size() const { return elements * layout.size; }
   void set_extent(VkExtent3D texels);

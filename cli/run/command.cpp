@@ -1,0 +1,99 @@
+// `kiln run`, from top to bottom.
+#include <fmt/core.h>
+
+#include "cli/bake/plan.h"
+#include "cli/run/entry.h"
+#include "cli/run/formats/data_files.h"
+#include "cli/run/options.h"
+#include "cli/run/outputs.h"
+#include "cli/run/program.h"
+#include "cli/run/run_file.h"
+#include "cli/run/shader/listing.h"
+#include "cli/system/files.h"
+#include "cli/system/process.h"
+
+namespace kiln::cli::run {
+namespace {
+
+/// The options of the back end, as the driver takes them.
+std::string compiler_options(const Settings& settings) {
+  std::string text = "--target " + settings.targets.front();
+  for (auto word = settings.spelled.begin(); word != settings.spelled.end(); ++word) {
+    const auto option = std::ranges::find(api::option_spellings(), *word, &api::OptionSpelling::name);
+    if (option == api::option_spellings().end()) continue;
+    text += " " + *word;
+    if (!option->value_name.empty()) text += (option->name.starts_with("--") ? " " : "") + *++word;
+  }
+  return text;
+}
+
+void print_notes(const Workload& workload, bool has_other_outputs) {
+  for (const std::string& note : workload.notes) print_diagnostic(fmt::format("kiln: default: {}\n", note));
+  if (workload.outputs.empty() && !has_other_outputs)
+    print_diagnostic("kiln: note: nothing will be written; see -o, --save and --print\n");
+}
+
+Status run_pipeline(const Arguments& arguments, const std::string& run_file, const std::string& home) {
+  const RunSettings settings = read_settings(arguments);
+  Sightings sightings;
+  const Plan plan = make_plan(arguments, sightings);
+  const Job& job = plan.jobs.front();
+  Subprocess process;
+  std::vector<Input> sources;
+  const LoadedPipeline loaded = load_pipeline(job, process, sources, nullptr);
+  print_diagnostic(loaded.warnings);
+
+  const Program program(loaded, settings, arguments.output);
+  if (settings.list) {
+    write_output("-", list_interface(program.interface));
+    return Status::Success;
+  }
+  DataFiles files(process);
+  const Workload workload = make_workload(program, settings, files);
+
+  std::vector<std::string> inputs = files.paths();
+  inputs.push_back(run_file);
+  for (const Input& source : sources) inputs.push_back(source.path);
+  check_outputs(workload, settings.other_outputs(), inputs);
+  if (!arguments.quiet) print_notes(workload, !settings.other_outputs().empty());
+
+  const DriverOptions driver{settings.system_driver ? "" : home + "/kiln_icd.json",
+                             compiler_options(job.recipe->settings)};
+  Execution execution(workload, driver);
+  const VkSimulationReportKILN report = execution.run();
+  if (*report.pWarning != '\0') print_diagnostic(fmt::format("{}: warning: {}\n", job.subject(), report.pWarning));
+  write_outputs(workload, execution);
+  return Status::Success;
+}
+
+std::optional<Status> parse_words(const std::vector<std::string>& command_line, Arguments& arguments) {
+  std::vector<const char*> words = {"kiln"};
+  for (const std::string& word : command_line) words.push_back(word.c_str());
+  arguments = {};
+  return parse_arguments(static_cast<int>(words.size()), words.data(), arguments);
+}
+
+Status run_command(const std::string& home, const std::vector<std::string>& command_line) {
+  Arguments arguments;
+  try {
+    prepare_process();
+    if (const std::optional<Status> status = parse_words(command_line, arguments)) return *status;
+    const std::string run_file = find_run_file(arguments);
+    if (!run_file.empty()) {
+      if (const std::optional<Status> status = parse_words(expand_run_file(run_file, arguments), arguments))
+        return *status;
+    }
+    return run_pipeline(arguments, run_file, home);
+  } catch (...) {
+    const Failure failure = current_failure(arguments.inputs.size() == 1 ? input_name(arguments.inputs[0]) : "kiln");
+    print_diagnostic(failure.message + "\n");
+    return failure.status;
+  }
+}
+
+}  // namespace
+}  // namespace kiln::cli::run
+
+int kiln_run(const char* home, int count, const char* const* words) {
+  return static_cast<int>(kiln::cli::run::run_command(home, {words + 1, words + count}));
+}

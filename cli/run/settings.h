@@ -1,0 +1,45 @@
+// What `kiln run` is told beyond the options that it shares with `kiln compile`.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace kiln::cli::run {
+
+/// Width, height and depth or layers; or a length, and then two ones.
+using Extent = std::array<uint32_t, 3>;
+
+enum class Action : uint8_t { Bind, Load, Layer, Save, Print, Set, Push, Size, Format, Sampler, Attribute };
+
+/// An option of the form `--bind NAME=VALUE`.
+struct Assignment {
+  Action action = Action::Bind;
+  std::string option;  // For messages.
+  std::string name;
+  std::string value;
+};
+
+struct RunSettings {
+  std::vector<Assignment> assignments;
+  std::optional<Extent> size;
+  std::optional<Extent> groups;
+
+  std::string mesh;
+  std::string indices;
+  std::optional<uint32_t> vertices;
+  uint32_t instances = 1;
+  std::optional<uint32_t> topology;  // A VkPrimitiveTopology.
+  std::optional<uint32_t> patch_points;
+  std::array<float, 4> background = {0, 0, 0, 1};
+
+  bool list = false;
+  bool system_driver = false;
+
+  /// The files to write that hold no resource of the shader's. They too are kept off the inputs and off each other.
+  [[nodiscard]] std::vector<std::string> other_outputs() const { return {}; }
+};
+
+}  // namespace kiln::cli::run
