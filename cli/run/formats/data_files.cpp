@@ -112,7 +112,8 @@ std::string encode_picture(const Array& picture, const std::string& path) {
 std::string DataFiles::read_bytes(const std::string& path) { return read_input(paths_.emplace_back(path)); }
 
 std::string DataFiles::decode(Subprocess::Routine routine, const std::string& path) try {
-  return process_.call(routine, paths_.emplace_back(path), path);
+  const std::string_view request = paths_.emplace_back(path);
+  return process_.call(routine, {&request, 1}, path);
 } catch (const SubprocessDied& death) {
   frontend::fail({path}, "the file is damaged or too large: its reader " + describe_death(death));
 }
