@@ -19,7 +19,8 @@ VgprSteps vgpr_steps(const MachineState& state) {
 void hoist_loads(MachineState& state) {
   if (!state.schedule_options.crosses_blocks) return;
   state.limits = choose_limits(*state.program.chip, state.resources, state.options);
-  state.hoister.run(state.program, vgpr_steps(state), state.limits.budget[Bank::Scalar]);
+  state.schedule_outcome.has_crossed_blocks =
+      state.hoister.run(state.program, vgpr_steps(state), state.limits.budget[Bank::Scalar]);
   state.is_measured = false;
 }
 
@@ -36,7 +37,7 @@ void schedule_blocks(MachineState& state) {
   if (!state.is_measured) measure(state);
   Pressure& budget = state.limits.budget;
   budget[Bank::Vector] = state.scheduler.run(state.program, state.liveness, vgpr_steps(state), budget[Bank::Scalar],
-                                             state.schedule_options);
+                                             state.schedule_options, state.schedule_outcome);
   state.vgpr_budget = std::max(budget[Bank::Vector], 0);
 }
 

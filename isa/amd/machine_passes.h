@@ -36,6 +36,7 @@ struct MachineState {
   bool is_measured = false;  // Whether `liveness` and `limits` are those of the program.
   bool is_spilled = false;
   uint32_t vgpr_budget = 0;  // If it is not 0, it replaces the one that the program's pressure would give.
+  ScheduleOutcome schedule_outcome;
   Liveness liveness;
   Limits limits;
   schedule::Hoister hoister;
@@ -48,6 +49,7 @@ struct MachineState {
     form = Form::Ssa;
     is_measured = is_spilled = false;
     vgpr_budget = 0;
+    schedule_outcome = {};
     tracer.reset();
   }
 };

@@ -20,12 +20,17 @@ constexpr auto kCostVariations = std::to_array<isa::Variation>({
     {ir::Op::If, [](opt::Costs& costs) { costs.divergent_branch = costs.uniform_branch = {}; }},
 });
 
+struct ScheduleVariation {
+  bool ScheduleOutcome::*matters;  // Without this, the attempt would give the same code again.
+  void (*apply)(ScheduleOptions&);
+};
+
 // Each changes the best settings so far. Those that gain most often come first, since the last may not be afforded.
-constexpr auto kScheduleVariations = std::to_array<void (*)(ScheduleOptions&)>({
-    [](ScheduleOptions& options) { options.wave_worth = 15; },
-    [](ScheduleOptions& options) { options.lowers_pressure = false; },
-    [](ScheduleOptions& options) { options.crosses_blocks = false; },
-    [](ScheduleOptions& options) { options.wave_worth = 0; },
+constexpr auto kScheduleVariations = std::to_array<ScheduleVariation>({
+    {&ScheduleOutcome::could_trade_waves, [](ScheduleOptions& options) { options.wave_worth = 15; }},
+    {&ScheduleOutcome::has_lowered_pressure, [](ScheduleOptions& options) { options.lowers_pressure = false; }},
+    {&ScheduleOutcome::has_crossed_blocks, [](ScheduleOptions& options) { options.crosses_blocks = false; }},
+    {&ScheduleOutcome::could_trade_waves, [](ScheduleOptions& options) { options.wave_worth = 0; }},
 });
 
 constexpr uint32_t kGuessedTrips = 8;
@@ -62,6 +67,7 @@ isa::Rating rate(MachineState& machine, const object::Executable& executable) {
 
 struct Attempt {
   ScheduleOptions options;
+  ScheduleOutcome outcome;
   object::Executable executable;
   isa::Rating rating;
 };
@@ -79,15 +85,17 @@ object::Executable search_schedules(MachineState& machine, isa::Search& search, 
     machine.schedule_options = options;
     object::Executable executable = finish(runner);
     const isa::Rating rating = rate(machine, executable);
-    return Attempt{options, std::move(executable), rating};
+    return Attempt{options, machine.schedule_outcome, std::move(executable), rating};
   };
 
   const isa::PassRunner quiet = passes.without_dumps();
   Attempt best = attempt(machine.schedule_options, quiet);
-  for (const auto vary :
-       std::span(kScheduleVariations).first(std::min<size_t>(search.retries, kScheduleVariations.size()))) {
+  uint32_t retries = search.retries;
+  for (const ScheduleVariation& variation : kScheduleVariations) {
+    if (retries == 0 || !(best.outcome.*variation.matters)) continue;
+    --retries;
     ScheduleOptions options = best.options;
-    vary(options);
+    variation.apply(options);
     try {
       Attempt other = attempt(options, quiet);
       if (other.rating.cost < best.rating.cost) best = std::move(other);

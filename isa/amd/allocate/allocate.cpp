@@ -58,7 +58,7 @@ class Allocator {
   Register register_for_phi(RegisterFile& file, uint32_t block, const Instr& phi);
   void place_phis(RegisterFile& file, uint32_t block);
   void leave_block(RegisterFile& file, uint32_t block);
-  void locate(Operand& source);
+  Register locate(Operand& source);
   bool locate_sources(const Instr& instr);
   void take_sources(const Instr& instr);
   Register preferred_register(RegisterFile& file, const Instr& instr, const Operand& result);
@@ -186,10 +186,11 @@ void Allocator::leave_block(RegisterFile& file, uint32_t block) {
     memory_.boundaries[bank][block].exit = file.record();
 }
 
-[[gnu::always_inline]] inline void Allocator::locate(Operand& source) {
+[[gnu::always_inline]] inline Register Allocator::locate(Operand& source) {
   const Allocated& value = values_[source.id];
   source.location = location_of(source.bank, value.at);
   memory_.loads.note_read(value, chooser_.position());
+  return value.at;
 }
 
 /// Returns false if a group is not a tuple as it lies.
@@ -198,10 +199,10 @@ bool Allocator::locate_sources(const Instr& instr) {
   uint32_t words = 1;  // Of the group so far.
   for (Operand& source : program_.sources(instr)) {
     if (!source.is_temp()) continue;
-    locate(source);
+    const Register at = locate(source);
     words = source.continues ? words + 1 : 1;
     if (words == 1) continue;
-    const uint32_t start = values_[source.id].at + 1 - words;
+    const uint32_t start = at + 1 - words;
     are_in_place &= source.location == (&source)[-1].location + 1 &&
                     start % alignment_of(source.bank, static_cast<int32_t>(words)) == 0;
   }
@@ -307,8 +308,8 @@ inline bool Allocator::place_plain_result(const Instr& instr, Operand& result) {
 inline void Allocator::take_sources(const Instr& instr) {
   for (Operand& source : program_.sources(instr)) {
     if (!source.is_temp()) continue;
-    locate(source);
-    if (source.dies) memory_.files[source.bank].release(source.id, source.size);
+    const Register at = locate(source);
+    if (source.dies) memory_.files[source.bank].release_at(at, source.size);
   }
   if (instr.opcode != Opcode::exp) return;
   for (const Operand& source : program_.sources(instr)) {

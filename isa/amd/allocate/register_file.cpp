@@ -12,7 +12,8 @@ void RegisterFile::begin(const Program& program, Bank bank, std::span<Allocated>
   bank_ = bank;
   size_ = size;
   top_ = 0;
-  has_moved_ = is_recorded_ = false;
+  has_moved_ = false;
+  touched_ = History::kAllPages;
   values_ = values;
   free_ = RegisterSet::below(size.open);
   if (bank == Bank::Scalar) free_.add(enc::code::kVccLo, program.mask_size());
@@ -24,20 +25,19 @@ void RegisterFile::begin(const Program& program, Bank bank, std::span<Allocated>
 bool RegisterFile::widen() {
   if (size_.open == size_.most) return false;
   free_.add(size_.open++);
-  is_recorded_ = false;
+  touched_ = History::kAllPages;
   return true;
 }
 
 RegisterFile::Snapshot RegisterFile::record() {
-  if (!std::exchange(is_recorded_, true)) history_.record(std::span(owners_).first(extent()));
-  return {history_.latest(), free_};
+  return {history_.record(std::span(owners_).first(extent()), std::exchange(touched_, 0)), free_};
 }
 
 void RegisterFile::restore(const Snapshot& snapshot) {
-  if (is_recorded_ && snapshot.owners == history_.latest()) return;
+  if (touched_ == 0 && snapshot.owners == history_.latest()) return;
   history_.copy(snapshot.owners, owners_);
   history_.go_back_to(snapshot.owners);
-  is_recorded_ = static_cast<Register>(snapshot.owners.size) == extent();
+  touched_ = static_cast<Register>(snapshot.owners.size) == extent() ? 0 : History::kAllPages;
   free_ = snapshot.free;
   for (auto opened_since = static_cast<Register>(snapshot.owners.size); opened_since < extent(); ++opened_since) {
     owners_[opened_since] = kNobody;

@@ -51,18 +51,17 @@ class RegisterFile {
     values_[temp].at = static_cast<int16_t>(at);
     const Register end = at + size;
     if (end > top_ && at < size_.most) top_ = end;
-    is_recorded_ = false;
     do {
-      owners_[at] = temp;
+      set_owner(at, temp);
       free_.remove(at);
     } while (++at < end);
   }
-  void release(uint32_t temp, int32_t size) {
-    Register at = values_[temp].at;
+  void release(uint32_t temp, int32_t size) { release_at(values_[temp].at, size); }
+  /// The same for a caller that knows where the value is.
+  void release_at(Register at, int32_t size) {
     const Register end = at + size;
-    is_recorded_ = false;
     do {
-      owners_[at] = kNobody;
+      set_owner(at, kNobody);
       free_.add(at);
     } while (++at < end);
   }
@@ -93,16 +92,23 @@ class RegisterFile {
   Reservations reservations;
 
  private:
+  using History = Snapshots<uint32_t>;
+
+  void set_owner(Register at, uint32_t temp) {
+    owners_[at] = temp;
+    touched_ |= History::page_bit(at);
+  }
+
   const Program* program_ = nullptr;
   Bank bank_ = Bank::Scalar;
   Size size_;
   Register top_ = 0;
   bool has_moved_ = false;
-  bool is_recorded_ = false;  // The latest snapshot still holds, as it does throughout an empty block.
+  uint32_t touched_ = 0;  // The pages of owners that may differ from the latest snapshot.
   std::span<Allocated> values_;
   RegisterSet free_;
   std::array<uint32_t, kMaxRegisters> owners_{};
-  Snapshots<uint32_t> history_;
+  History history_;
 };
 
 }  // namespace kiln::amd

@@ -35,14 +35,22 @@ class Snapshots {
     latest_ = {};
   }
 
-  Id record(std::span<const Entry> table) {
+  /// A bit for the page of an entry, or for several pages.
+  static uint32_t page_bit(uint32_t place) { return 1U << place / kPage % 32; }
+  static constexpr uint32_t kAllPages = UINT32_MAX;
+
+  /// `touched` has the bits of all the entries that may differ from those of the latest copy.
+  Id record(std::span<const Entry> table, uint32_t touched = kAllPages) {
+    if (touched == 0) return latest_;
     const auto size = static_cast<uint32_t>(table.size());
     const uint32_t count = (size + kPage - 1) / kPage;
     const Id id{static_cast<uint32_t>(directory_.size()), size};
     const size_t old_pages = pages_.size();
     directory_.extend(count);
-    for (uint32_t n = 0; n < count; ++n)
-      directory_[id.first_page + n] = is_unchanged(table, n) ? directory_[latest_.first_page + n] : add_page(table, n);
+    for (uint32_t n = 0; n < count; ++n) {
+      const bool is_shared = (touched & page_bit(n * kPage)) == 0 || is_unchanged(table, n);
+      directory_[id.first_page + n] = is_shared ? directory_[latest_.first_page + n] : add_page(table, n);
+    }
     if (pages_.size() == old_pages) {
       directory_.resize(id.first_page);
       return latest_ = {latest_.first_page, size};

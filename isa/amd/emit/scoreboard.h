@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <utility>
 
 #include "isa/amd/encoding/immediates.h"
 #include "isa/amd/machine/program.h"
@@ -54,10 +56,10 @@ class Scoreboard {
   [[nodiscard]] bool is_busy(Queue queue) const { return issued_[queue] != finished_[queue]; }
   /// False if all its registers are free, as those of most operands are.
   [[nodiscard]] bool may_hold(const Operand& operand) const {
-    if (operand.size == 1) return may_be_held_[operand.location];
+    if (operand.size == 1) return queues_[operand.location] != 0;
     if (operand.location == kNowhere) return false;
-    const bool* const first = &may_be_held_[operand.location];
-    return std::find(first, first + operand.size, true) != first + operand.size;
+    const uint8_t* const first = &queues_[operand.location];
+    return std::any_of(first, first + operand.size, [](uint8_t queues) { return queues != 0; });
   }
 
   void issue(Queue queue) { ++issued_[queue]; }
@@ -71,30 +73,18 @@ class Scoreboard {
 
   /// Tightens the waits until the register can be read, or written.
   void require(PerQueue& waits, Location location, bool writes) {
-    if (!may_be_held_[location]) return;
-    bool is_held = false;
-    for (uint8_t queue = 0; queue < kQueueCount; ++queue) {
-      const uint32_t holder = holders_[location][queue];
-      if (holder <= finished_[queue]) continue;
-      is_held = true;
-      if (writes || queue != kExport) waits[queue] = std::min({waits[queue], issued_[queue] - holder, kNoWait - 1});
-    }
-    may_be_held_[location] = is_held;
+    for_each_holder(location, [&](const Outstanding& held) {
+      if (writes || held.queue != kExport) waits[held.queue] = std::min({waits[held.queue], held.later, kNoWait - 1});
+    });
   }
 
   /// Calls `visit(outstanding)` for each register that is not yet free, and forgets the others.
   void for_each_outstanding(const auto& visit) {
     size_t kept = 0;
     for (Location location : touched_) {
-      const PerQueue& holders = holders_[location];
-      bool is_held = false;
-      for (uint8_t queue = 0; queue < kQueueCount && may_be_held_[location]; ++queue) {
-        if (holders[queue] <= finished_[queue]) continue;
-        is_held = true;
-        visit(Outstanding{location, static_cast<Queue>(queue), issued_[queue] - holders[queue]});
-      }
-      may_be_held_[location] = is_touched_[location] = is_held;
-      if (is_held) touched_[kept++] = location;
+      for_each_holder(location, visit);
+      is_touched_[location] = queues_[location] != 0;
+      if (is_touched_[location]) touched_[kept++] = location;
     }
     touched_.resize(kept);
   }
@@ -113,17 +103,31 @@ class Scoreboard {
   }
 
  private:
+  /// Visits the unfinished operations that hold the register, and forgets the others.
+  void for_each_holder(Location location, const auto& visit) {
+    for (uint32_t rest = queues_[location]; rest != 0; rest &= rest - 1) {
+      const auto queue = static_cast<Queue>(std::countr_zero(rest));
+      const uint32_t holder = holders_[queue][location];
+      if (holder > finished_[queue]) {
+        visit(Outstanding{location, queue, issued_[queue] - holder});
+      } else {
+        queues_[location] &= ~(1 << queue);
+      }
+    }
+  }
+
   void mark(Location location, Queue queue, uint32_t number) {
-    if (!is_touched_[location]) touched_.push_back(location);
-    if (!may_be_held_[location]) holders_[location] = {};
-    may_be_held_[location] = is_touched_[location] = true;
-    holders_[location][queue] = std::max(holders_[location][queue], number);
+    if (!std::exchange(is_touched_[location], true)) touched_.push_back(location);
+    uint32_t& holder = holders_[queue][location];
+    holder = (queues_[location] >> queue & 1) != 0 ? std::max(holder, number) : number;
+    queues_[location] |= 1 << queue;
   }
 
   PerQueue issued_{};
   PerQueue finished_{};
-  std::array<bool, kNowhere + 1> may_be_held_{};  // Spares most registers a look at each queue.
-  std::array<PerQueue, kNowhere> holders_;        // For each of those registers, the last operation that has held it.
+  std::array<uint8_t, kNowhere + 1> queues_{};  // For each register, a bit for each queue that may still hold it.
+  /// The last operation of the queue that has held the register. It is set only where that bit is.
+  std::array<std::array<uint32_t, kNowhere>, kQueueCount> holders_;
   std::array<bool, kNowhere> is_touched_{};
   Buffer<Location> touched_;  // It has all that are held.
 };

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstring>
 #include <memory>
 #include <span>
 #include <type_traits>
@@ -70,10 +71,12 @@ class Buffer {
     grow(size_ + 1);
     return *std::construct_at(items_ + size_++, copy);
   }
+  /// Makes the record in its place. One that is copied right after its fields were written stalls the host.
+  [[gnu::always_inline]] T& emplace_back(auto... fields) { return *new (extend(1)) T{fields...}; }
   void pop_back() { --size_; }
   void assign(size_t count, T item) {
     resize(count);
-    std::uninitialized_fill_n(items_, count, item);
+    for (T& place : *this) std::memcpy(&place, &item, sizeof(T));  // With the padding, which takes fewer moves.
   }
 
   // The records that these take must lie elsewhere.

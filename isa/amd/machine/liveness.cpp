@@ -12,7 +12,8 @@ namespace kiln::amd {
 namespace {
 
 void raise(Pressure& peak, const Pressure& now) {
-  for (Bank bank : kBanks) peak[bank] = std::max(peak[bank], now[bank]);
+  peak[Bank::Scalar] = std::max(peak[Bank::Scalar], now[Bank::Scalar]);
+  peak[Bank::Vector] = std::max(peak[Bank::Vector], now[Bank::Vector]);
 }
 
 /// Both banks in one word, which the walk can keep in a register and change without a branch.
@@ -25,7 +26,7 @@ class PackedPressure {
   [[nodiscard]] Pressure unpacked() const { return {{static_cast<int32_t>(bits_), static_cast<int32_t>(bits_ >> 32)}}; }
 
  private:
-  static uint64_t words_of(const Operand& temp) { return uint64_t{temp.size} << 32 * static_cast<uint32_t>(temp.bank); }
+  static uint64_t words_of(const Operand& temp) { return uint64_t{temp.size} << (temp.bank == Bank::Vector ? 32 : 0); }
 
   uint64_t bits_;
 };

@@ -307,8 +307,7 @@ struct Program {
     const auto source_count = static_cast<uint32_t>(sources.size());
     return {opcode, pseudo, static_cast<uint8_t>(results.size()), source_count, first, current_line};
   }
-  /// The same for an instruction at the end of the code. It is made in its place, since to copy a record right after
-  /// its fields were written stalls the host.
+  /// The same for an instruction that is made in its place at the end of the code.
   [[gnu::always_inline]] Instr& append(Opcode opcode, Pseudo pseudo, std::span<const Operand> results,
                                        std::span<const Operand> sources) {
     return *new (code.extend(1)) Instr(make(opcode, pseudo, results, sources));

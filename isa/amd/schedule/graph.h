@@ -59,7 +59,7 @@ class Graph {
                                         Effects effects) {
     const auto first_edge = static_cast<uint32_t>(edges.size());
     const auto first_read = static_cast<uint32_t>(reads.size());
-    Node& node = nodes.push_back({position, first_edge, first_read, 0, 0, timing_of(program, instr), effects});
+    Node& node = nodes.emplace_back(position, first_edge, first_read, 0U, 0U, timing_of(program, instr), effects);
     ++size_;
     if (!instr.is_arithmetic()) note_access(instr, node);
     if (((effects.shared & held_) | effects.exclusive) != 0) add_edges_for(effects, instr);
@@ -73,7 +73,7 @@ class Graph {
       latest.latency = std::max(latest.latency, latency);
       return;
     }
-    edges.push_back({from, to, latency, nodes[from].last_exit});
+    edges.emplace_back(from, to, latency, nodes[from].last_exit);
     nodes[from].last_exit = static_cast<uint32_t>(edges.size() - 1);
   }
   /// Returns its number.

@@ -14,13 +14,15 @@ constexpr int32_t kMostWords = 1 << 14;
 /// Leaves after each slot the registers that its node frees.
 void Headroom::find_deaths(const Order& base) {
   const Graph& graph = *graph_;
-  for (Slot slot = 0; slot < graph.size(); ++slot) {
+  // Up to the first node that has left its place in the code, the graph already has the right readers.
+  Slot slot = 0;
+  for (; slot < graph.size() && base[slot] == slot; ++slot) slots_[slot] = slot;
+  for (; slot < graph.size(); ++slot) {
     slots_[base[slot]] = slot;
     for (uint32_t read : graph.values_read(base[slot])) uses_[read].last_reader = slot;
   }
-  for (const Value& use : uses_) {
-    if (use.freed != 0) free_[use.bank][use.last_reader + 1] += use.freed;
-  }
+  // A value that nobody reads frees nothing, and its kNoNode wraps round to the first entry.
+  for (const Value& use : uses_) free_[use.bank][static_cast<Slot>(use.last_reader + 1)] += use.freed;
 }
 
 void Headroom::begin(const Graph& graph, const Order& base, Pressure budget) {
@@ -95,7 +97,8 @@ void Headroom::shift(NodeId node) {
     Value& use = uses_[read];
     if ((kDirection > 0 ? --use.readers : use.readers++) != 0) continue;
     if (use.last_reader == slot) {
-      gain[use.bank] += use.freed;
+      gain[Bank::Scalar] += use.bank == Bank::Scalar ? use.freed : 0;
+      gain[Bank::Vector] += use.bank == Bank::Vector ? use.freed : 0;
     } else if (use.freed != 0 && use.last_reader >= oldest_) {
       give(use.bank, use.last_reader, kDirection * use.freed);
     }

@@ -30,7 +30,11 @@ class Headroom {
     const PerBank<int16_t>& written = graph_->nodes[node].written;
     Pressure growth{{written.items[0], written.items[1]}};
     for (uint32_t read : graph_->values_read(node)) {
-      if (const Value& use = uses_[read]; use.readers == 1) growth[use.bank] -= use.freed;
+      const Value& use = uses_[read];
+      const int32_t freed = use.readers == 1 ? use.freed : 0;
+      const int32_t vgprs = use.bank == Bank::Vector ? freed : 0;
+      growth[Bank::Scalar] -= freed - vgprs;
+      growth[Bank::Vector] -= vgprs;
     }
     return growth;
   }

@@ -32,9 +32,16 @@ bool is_scalar_buffer_load(const Instr& instr) {
   return instr.info().unit == enc::Unit::Smem && instr.info().sources[0].dwords == 4;
 }
 
+/// What follows the last load neither moves nor is passed.
+uint32_t end_of_last_load(const Program& program) {
+  auto end = static_cast<uint32_t>(program.code.size());
+  while (end != 0 && !is_load(program.code[end - 1])) --end;
+  return end;
+}
+
 }  // namespace
 
-void Hoister::survey(uint32_t block, Pressure budget) {
+void Hoister::survey(uint32_t block, Pressure budget, uint32_t loads_end) {
   const Interval code = program_->blocks[block].code;
   Pressure loaded;
   Pressure widest;
@@ -43,7 +50,7 @@ void Hoister::survey(uint32_t block, Pressure budget) {
   for (uint32_t at = code.first; at < code.last; ++at) {
     const Instr& instr = program_->code[at];
     instrs_[at] = {block};
-    effects_[at] = effects_of(*program_, instr);
+    if (at < loads_end) effects_[at] = effects_of(*program_, instr);
     if (is_permlane(instr) && program_->sources(instr)[0].is_temp())
       instrs_[definition_of(program_->sources(instr)[0])].stays = true;
     if (!is_load(instr) || instr.result_count == 0) continue;
@@ -205,9 +212,10 @@ void Hoister::rebuild_code() {
   program_->code.swap(new_code_);
 }
 
-void Hoister::run(Program& program, const VgprSteps& steps, int32_t sgpr_budget) {
+bool Hoister::run(Program& program, const VgprSteps& steps, int32_t sgpr_budget) {
   const auto block_count = static_cast<uint32_t>(program.blocks.size());
-  if (block_count == 1) return;
+  const uint32_t loads_end = end_of_last_load(program);
+  if (loads_end <= program.blocks[0].code.last) return false;
   program_ = &program;
   has_moved_ = false;
   estimate_.compute(program);
@@ -220,10 +228,11 @@ void Hoister::run(Program& program, const VgprSteps& steps, int32_t sgpr_budget)
   effects_.resize(program.code.size());
   moving_readers_.resize(program.temps.size());
   if (blocks_.size() < block_count) blocks_.resize(block_count);
-  for (uint32_t block = 0; block < block_count; ++block) survey(block, budget);
+  for (uint32_t block = 0; block < block_count; ++block) survey(block, budget, loads_end);
   crossings_.begin(program, effects_);
   for (uint32_t block = block_count; block-- > 0;) visit(block);
   if (has_moved_) rebuild_code();
+  return has_moved_;
 }
 
 }  // namespace kiln::amd::schedule

@@ -24,8 +24,8 @@ namespace kiln::amd::schedule {
 
 class Hoister {
  public:
-  /// Takes SSA form. Any liveness is out of date afterwards.
-  void run(Program& program, const VgprSteps& steps, int32_t sgpr_budget);
+  /// Takes SSA form. Any liveness is out of date afterwards. Returns whether it has moved anything.
+  bool run(Program& program, const VgprSteps& steps, int32_t sgpr_budget);
 
  private:
   struct BlockState {
@@ -43,7 +43,7 @@ class Hoister {
     bool stays = false;  // A v_permlane* reads it, and relies on it to stand between itself and any v_cmpx.
   };
 
-  void survey(uint32_t block, Pressure budget);
+  void survey(uint32_t block, Pressure budget, uint32_t loads_end);
   void visit(uint32_t block);
   [[nodiscard]] bool is_safe(uint32_t position) const;
   void consider(uint32_t position, Effects& passed);

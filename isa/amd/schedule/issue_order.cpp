@@ -95,7 +95,7 @@ inline bool IssueOrder::must_await_scalar_loads(NodeId node) const {
 }
 
 /// Whether the node may go ahead of its turn. If not, it is parked.
-inline bool IssueOrder::has_room(NodeId id) {
+[[gnu::always_inline]] inline bool IssueOrder::has_room(NodeId id) {
   const Node& node = graph_->nodes[id];
   const Slot slot = headroom_.slot_of(id);
   const uint32_t distance = slot - headroom_.oldest();
@@ -104,6 +104,7 @@ inline bool IssueOrder::has_room(NodeId id) {
     return false;
   }
   const Pressure growth = headroom_.growth(id);
+#pragma GCC unroll 2
   for (Bank bank : kBanks) {
     if (growth[bank] <= 0) continue;
     const bool is_far = distance > kNear && node.kind != Kind::Fetch;
@@ -135,7 +136,7 @@ inline void IssueOrder::note_scalar_loads(NodeId node) {
   });
 }
 
-inline void IssueOrder::issue(NodeId id) {
+[[gnu::always_inline]] inline void IssueOrder::issue(NodeId id) {
   const Node& node = graph_->nodes[id];
   if (node.kind == Kind::ScalarLoad) note_scalar_loads(id);
   const uint32_t start = states_[id].earliest = now_;

@@ -15,4 +15,11 @@ struct ScheduleOptions {
   bool operator==(const ScheduleOptions&) const = default;
 };
 
+/// Which of those had a say in a program's order. To change another would give the same code.
+struct ScheduleOutcome {
+  bool has_crossed_blocks = false;
+  bool has_lowered_pressure = false;
+  bool could_trade_waves = false;
+};
+
 }  // namespace kiln::amd

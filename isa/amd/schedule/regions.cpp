@@ -21,7 +21,8 @@ void Regions::begin(Program& program, Liveness& liveness) {
   std::iota(places_.begin(), places_.end(), 0);
 }
 
-/// Passes what keeps its place, and a last instruction that would be alone. Returns whether any code is left.
+/// Passes what keeps its place, and a last instruction that would be alone. Returns whether any code is left, and if so
+/// has changed the region's pressure by what it has passed.
 bool Regions::skip_fixed_code(Region& rest) const {
   for (; rest.code.size() > 1; ++rest.code.first) {
     const Instr& instr = program_->code[rest.code.first];
@@ -53,16 +54,13 @@ bool Regions::skip_fixed_code(Region& rest) const {
 
 inline void Regions::add_sources(const Instr& instr, Node& node) {
   const NodeId reader = graph_.size() - 1;
-  for (const Operand& source : program_->sources(instr)) {
+  for (const Operand source : program_->sources(instr)) {
     if (!source.is_temp()) continue;
     Temp& temp = temps_[source.id];
     if (temp.value < first_value_) temp.value = first_value_ + graph_.add_value(source.bank, kNoNode);
     const uint32_t number = temp.value - first_value_;
     Value& value = graph_.values[number];
-    if (source.dies) {
-      value.freed = source.size;
-      at_exit_[source.bank] -= source.size;
-    }
+    value.freed |= source.size * uint8_t{source.dies};
     if (value.last_reader == reader) continue;
     value.last_reader = reader;
     ++value.readers;
@@ -76,13 +74,12 @@ inline void Regions::add_sources(const Instr& instr, Node& node) {
 }
 
 inline void Regions::add_results(const Instr& instr, Node& node) {
-  for (const Operand& result : program_->results(instr)) {
+  for (const Operand result : program_->results(instr)) {
     if (!result.is_temp()) continue;
     node.written[result.bank] += result.size;
     if (result.dies) {
       node.unread[result.bank] += result.size;
     } else {
-      at_exit_[result.bank] += result.size;
       temps_[result.id].value = first_value_ + graph_.add_value(result.bank, graph_.size() - 1);
     }
   }
@@ -90,7 +87,6 @@ inline void Regions::add_results(const Instr& instr, Node& node) {
 
 uint32_t Regions::make_graph(const Region& region) {
   graph_.clear(region.at_entry);
-  at_exit_ = region.at_entry;
   const uint32_t end = std::min<uint32_t>(region.code.last, region.code.first + kMostNodes);
   uint32_t at = region.code.first;
   for (; at < end; ++at) {
@@ -106,6 +102,15 @@ uint32_t Regions::make_graph(const Region& region) {
   graph_.finish();
   first_value_ += static_cast<uint32_t>(graph_.values.size());
   return at;
+}
+
+/// Of the latest graph.
+void Regions::add_live_at_exit(Pressure& live) const {
+  for (Bank bank : kBanks) live[bank] += graph_.at_entry[bank];
+  for (const Node& node : graph_.nodes) {
+    for (Bank bank : kBanks) live[bank] += node.written[bank] - node.unread[bank];
+  }
+  for (const Value& value : graph_.values) live[value.bank] -= value.freed;
 }
 
 void Regions::note_arrival(NodeId node, uint32_t cycle) {

@@ -20,10 +20,13 @@ class Regions {
   void for_each_in(uint32_t block, const auto& visit) {
     const Block& whole = program_->blocks[block];
     Region region{{whole.code.first + whole.phi_count, whole.code.last}, liveness_->blocks[block].at_entry};
-    while (skip_fixed_code(region)) {
+    for (bool has_code = skip_fixed_code(region); has_code;) {
       const uint32_t end = make_graph(region);
       visit(Region{{region.code.first, end}, region.at_entry});
-      region = {{end, whole.code.last}, at_exit_};
+      // Most blocks have one region, and need not know what is live after it.
+      region = {{end, whole.code.last}};
+      has_code = skip_fixed_code(region);
+      if (has_code) add_live_at_exit(region.at_entry);
     }
   }
   /// Takes instructions from the start of the code, up to one that nothing may pass. Returns where it stopped.
@@ -42,6 +45,7 @@ class Regions {
 
  private:
   bool skip_fixed_code(Region& rest) const;
+  void add_live_at_exit(Pressure& live) const;
   void keep_turns(const Instr& instr, Node& node);
   void add_sources(const Instr& instr, Node& node);
   void add_results(const Instr& instr, Node& node);
@@ -49,7 +53,6 @@ class Regions {
   Program* program_ = nullptr;
   Liveness* liveness_ = nullptr;
   Graph graph_;
-  Pressure at_exit_;  // Of the latest graph.
 
   static constexpr uint32_t kNoTemp = UINT32_MAX;
   struct Temp {

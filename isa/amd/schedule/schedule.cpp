@@ -35,14 +35,15 @@ uint64_t weight_of(const Program& program, const Block& block) {
 class Scheduler::Steps {
  public:
   int32_t run(Program& program, Liveness& liveness, const VgprSteps& steps, int32_t sgpr_budget,
-              const ScheduleOptions& options) {
+              const ScheduleOptions& options, ScheduleOutcome& outcome) {
     program_ = &program;
     liveness_ = &liveness;
     sgpr_budget_ = sgpr_budget;
 
-    if (options.lowers_pressure) lower_pressure(steps);
+    outcome.has_lowered_pressure = options.lowers_pressure && lower_pressure(steps);
     const VgprSteps::Step first = steps.holding(needed_vgprs());
     Pace pace{first, order_all_regions(budget_at(first))};
+    outcome.could_trade_waves = !short_regions_.empty();
     const VgprSteps::Step promising = forecast(steps, pace, short_regions_, options.wave_worth);
     if (promising.vgprs != first.vgprs) pace = try_again(pace, promising, options.wave_worth);
     regions_.apply();
@@ -53,13 +54,14 @@ class Scheduler::Steps {
   [[nodiscard]] int32_t needed_vgprs() const { return liveness_->peak(program_->loops[0].blocks)[Bank::Vector]; }
   [[nodiscard]] Pressure budget_at(VgprSteps::Step step) const { return {{sgpr_budget_, step.vgprs - kVgprsForGaps}}; }
 
-  /// Changes nothing unless all blocks then fit a better occupancy. Over the limit, any gain saves spills.
-  void lower_pressure(const VgprSteps& steps) {
+  /// Changes nothing unless all blocks then fit a better occupancy. Over the limit, any gain saves spills. Returns
+  /// whether the leaner orders were taken.
+  bool lower_pressure(const VgprSteps& steps) {
     const int32_t needed = needed_vgprs();
     const int32_t goal = steps.below(needed);
     const bool must_reach_goal = steps.holding(needed).vgprs >= needed;
     const auto is_beyond_reach = [&](const Liveness::Sets& block) { return block.at_entry[Bank::Vector] > goal; };
-    if (needed <= goal || (must_reach_goal && std::ranges::any_of(liveness_->blocks, is_beyond_reach))) return;
+    if (needed <= goal || (must_reach_goal && std::ranges::any_of(liveness_->blocks, is_beyond_reach))) return false;
     regions_.begin(*program_, *liveness_);
     bool has_failed = false;
     for (uint32_t block = 0; block < program_->blocks.size() && !has_failed; ++block) {
@@ -71,6 +73,7 @@ class Scheduler::Steps {
       });
     }
     if (!has_failed) regions_.apply();
+    return !has_failed;
   }
 
   /// Chooses the order of the latest graph.
@@ -157,8 +160,8 @@ Scheduler& Scheduler::operator=(Scheduler&&) noexcept = default;
 Scheduler::~Scheduler() = default;
 
 int32_t Scheduler::run(Program& program, Liveness& liveness, const VgprSteps& steps, int32_t sgpr_budget,
-                       const ScheduleOptions& options) {
-  return steps_->run(program, liveness, steps, sgpr_budget, options);
+                       const ScheduleOptions& options, ScheduleOutcome& outcome) {
+  return steps_->run(program, liveness, steps, sgpr_budget, options, outcome);
 }
 
 }  // namespace kiln::amd

@@ -26,7 +26,7 @@ class Scheduler {
 
   /// Returns the VGPRs that the program may take at the occupancy that it has chosen.
   int32_t run(Program& program, Liveness& liveness, const VgprSteps& steps, int32_t sgpr_budget,
-              const ScheduleOptions& options);
+              const ScheduleOptions& options, ScheduleOutcome& outcome);
 
  private:
   class Steps;

@@ -43,12 +43,13 @@ class TreeWalk {
       : e_(e), function_(e.function), blocks_(blocks), stack_(stack), targets_(find_outermost_targets(e.plan)) {}
 
   void emit_range(Range range) {
-    for (Value value = range.first; value < range.last && has_lanes(); value = next(value)) {
+    for (Value value = has_lanes() ? range.first : range.last; value < range.last; value = next(value)) {
       const opt::Placement::Fact& fact = e_.plan.placement[value];
       const Op op = function_.op(value);
       if (fact.needed && fact.anchor == value && op != Op::Phi) {
         if (fact.first_moved != kNone) emit_moved_before(value);
         emit_value(value);
+        if (has(op, trait::kControl | trait::kEffect) && !has_lanes()) break;
       }
       if (opens_construct(op)) value = function_.end_of(value);
     }

@@ -25,22 +25,6 @@ void for_each_use(const Program& program, Bank bank, const auto& visit) {
   }
 }
 
-/// For each temporary, the last loop whose header does not come after it.
-std::vector<uint32_t> loops_begun_at_definitions(const Program& program) {
-  std::vector<uint32_t> loops(program.temps.size());
-  uint32_t begun = 0;
-  for (const Block& block : program.blocks) {
-    begun = std::max(begun, block.loop);
-    if (begun == 0) continue;
-    for (const Instr& instr : slice(program.code, block.code)) {
-      for (const Operand& result : program.results(instr)) {
-        if (result.is_temp()) loops[result.id] = begun;
-      }
-    }
-  }
-  return loops;
-}
-
 }  // namespace
 
 NextUse::NextUse(const Program& program, Bank bank)
@@ -50,9 +34,17 @@ NextUse::NextUse(const Program& program, Bank bank)
       defined_at_(program.temps.size()),
       first_use_(program.temps.size() + 2),
       loop_inputs_(program.loops.size()) {
-  for (uint32_t at = 0; at < program.code.size(); ++at) {
-    for (const Operand& result : program.results(program.code[at])) {
-      if (result.is_temp()) defined_at_[result.id] = at;
+  // Loops are numbered in the order of their headers, so those up to a number have begun by some point.
+  std::vector<uint32_t> loops_begun(program.temps.size());
+  uint32_t begun = 0;
+  for (const Block& block : program.blocks) {
+    begun = std::max(begun, block.loop);
+    for (uint32_t at = block.code.first; at < block.code.last; ++at) {
+      for (const Operand& result : program.results(program.code[at])) {
+        if (!result.is_temp()) continue;
+        defined_at_[result.id] = at;
+        loops_begun[result.id] = begun;
+      }
     }
   }
   for (size_t n = program.blocks.size(); n-- > 0;) {
@@ -64,8 +56,6 @@ NextUse::NextUse(const Program& program, Bank bank)
   for_each_use(program, bank, [&](uint32_t temp, uint32_t, uint32_t) { ++first_use_[temp + 2]; });
   std::partial_sum(first_use_.begin(), first_use_.end(), first_use_.begin());
   uses_.resize(first_use_.back());
-  // Loops are numbered in the order of their headers, so those up to a number have begun by some point.
-  std::vector<uint32_t> loops_begun = loops_begun_at_definitions(program);
   for_each_use(program, bank, [&](uint32_t temp, uint32_t at, uint32_t loop) {
     uses_[first_use_[temp + 1]++] = at;
     for (uint32_t around = loop; around > loops_begun[temp]; around = program.loops[around].parent)

@@ -36,6 +36,7 @@ void rewrite_spilled(Program& program, const SpilledValues& values, const SpillC
   std::span<const NewCode> stores = all_stores;
   std::span<const NewCode> reloads = code.reloads;
   Buffer<Instr> result;
+  result.reserve(program.code.size() + phis.size() + stores.size() + reloads.size());
   const auto take = [&](std::span<const NewCode>& list, Point point) {
     for (; !list.empty() && list[0].point == point; list = list.subspan(1)) {
       if (!list[0].instr.is(Pseudo::Nop)) result.push_back(list[0].instr);
@@ -46,12 +47,17 @@ void rewrite_spilled(Program& program, const SpilledValues& values, const SpillC
     const Interval old = std::exchange(block.code, {static_cast<uint32_t>(result.size())});
     take(phis, {number});
     block.phi_count += static_cast<uint32_t>(result.size()) - block.code.first;
-    for (uint32_t at = old.first; at <= old.last; ++at) {
+    const auto next_in = [&](std::span<const NewCode> list) {
+      return !list.empty() && list[0].point.block == number ? list[0].point.position : old.last;
+    };
+    uint32_t at = old.first;
+    do {
+      const uint32_t next = std::min(next_in(stores), next_in(reloads));
+      result.append(slice(program.code, {std::exchange(at, next), next}));
       // The stores come first, since they free the registers that the reloads take.
       take(stores, {number, at});
       take(reloads, {number, at});
-      if (at < old.last) result.push_back(program.code[at]);
-    }
+    } while (at != old.last);
     block.code.last = static_cast<uint32_t>(result.size());
   }
   program.code.swap(result);

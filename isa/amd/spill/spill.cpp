@@ -76,6 +76,8 @@ class Spiller {
 
  private:
   void visit(const Instr& instr) {
+    const auto is_ours = [&](const Operand& operand) { return operand.is_temp(bank_); };
+    if (std::ranges::none_of(program_.operands_of(instr), is_ours)) return;
     find_missing(instr, point_.position);
     if (batches_ && !missing_.empty()) find_missing_ahead();
     make_room(footprint_of(program_, instr, bank_).extra());

@@ -35,7 +35,7 @@ SpilledValues::SpilledValues(Program& program, Bank bank, bool may_repeat)
   for (uint32_t block = 0; block < program.blocks.size(); ++block) {
     for (uint32_t at = program.blocks[block].code.first; at < program.blocks[block].code.last; ++at) {
       const Instr& instr = program.code[at];
-      for (const Operand& operand : std::span(program.results(instr).data(), instr.result_count + instr.source_count)) {
+      for (const Operand& operand : program.operands_of(instr)) {
         if (operand.is_temp(bank) && !instr.is(Pseudo::Phi)) last_safe_[block] = at;
       }
       for (const Operand& result : program.results(instr)) {

@@ -3,6 +3,8 @@
 
 #include <gtest/gtest.h>
 
+#include <vector>
+
 #include "ir/diagnostic.h"
 
 namespace kiln::amd {
@@ -15,6 +17,7 @@ uint32_t cycles_after_failure(uint32_t failing, ErrorKind kind) {
   uint32_t attempts = 0;
   const auto finish = [&](const isa::PassRunner&) {
     if (++attempts == failing) throw Error(kind, "refused");
+    machine.schedule_outcome = {true, true, true};
     object::Executable executable;
     executable.statistics.cycles = 100 - attempts;
     return executable;
@@ -25,6 +28,19 @@ uint32_t cycles_after_failure(uint32_t failing, ErrorKind kind) {
 TEST(ScheduleSearch, DropsARefusedSchedule) {
   EXPECT_EQ(cycles_after_failure(2, ErrorKind::BadInput), 97U);
   EXPECT_EQ(cycles_after_failure(3, ErrorKind::BadInput), 98U);
+}
+
+TEST(ScheduleSearch, VariesOnlyWhatHadASay) {
+  MachineState machine;
+  isa::Search search{.retries = 4};
+  std::vector<ScheduleOptions> tried;
+  const auto finish = [&](const isa::PassRunner&) {
+    tried.push_back(machine.schedule_options);
+    machine.schedule_outcome.has_crossed_blocks = machine.schedule_options.crosses_blocks;
+    return object::Executable{};
+  };
+  search_schedules(machine, search, isa::PassRunner(isa::PassOptions{}), finish);
+  EXPECT_EQ(tried, (std::vector<ScheduleOptions>{{}, {.crosses_blocks = false}}));
 }
 
 TEST(ScheduleSearch, HidesNoFaultAndNoRefusalOfTheDefault) {
