@@ -193,11 +193,12 @@ Status build(const Plan& plan, const Arguments& arguments, Sightings& sightings)
   const auto start = std::chrono::steady_clock::now();
   OutputGuard guard(plan, arguments);
   std::optional<Journal> journal;
+  const bool had_file = arguments.writes_folder() && file_replaced_by(Journal::path_in(arguments.output));
   if (arguments.writes_folder()) journal.emplace(arguments.output);
-  // A file that has entries is a journal, so a bake with nothing to do need not look for its inputs.
-  if (journal && journal->entries().empty()) guard.check(Journal::path_in(arguments.output));
+  // A file that is new or has entries is a journal, so most bakes need not look for their inputs.
+  if (had_file && journal->entries().empty()) guard.check(Journal::path_in(arguments.output));
   for (const auto& [name, finding] : plan.findings) {
-    if (journal) journal->append(name, finding);
+    if (journal) journal->append(Journal::entry(name, finding));
   }
   std::vector<JobResult> results = run_jobs(plan, arguments, guard, journal ? &*journal : nullptr, sightings);
   print_diagnostic(messages(plan, results, arguments));

@@ -21,7 +21,7 @@ Progress::~Progress() {
   if (last_frame_ != 0) redraw_line(descriptor_, "");
 }
 
-void Progress::count(const Outcome& outcome) {
+void Progress::count(const Outcome& outcome, std::string& lines) {
   const size_t done = ++done_;
   if (outcome.failed()) ++failed_;
   if (descriptor_ < 0 || (outcome.origin == Origin::UpToDate && !outcome.failed())) return;
@@ -30,8 +30,10 @@ void Progress::count(const Outcome& outcome) {
     return;
   }
   const std::string_view word = outcome.failed() ? "failed" : kOriginNames[static_cast<size_t>(outcome.origin)];
-  write_all(descriptor_, fmt::format("[{}/{}] {} {}/{}\n", done, total_, word, outcome.target, outcome.pipeline));
+  lines += fmt::format("[{}/{}] {} {}/{}\n", done, total_, word, outcome.target, outcome.pipeline);
 }
+
+void Progress::print(std::string_view lines) const { write_all(descriptor_, lines); }
 
 void Progress::draw_bar(size_t done, const Outcome& outcome) {
   const int64_t frame = std::chrono::steady_clock::now().time_since_epoch() / kFrame;

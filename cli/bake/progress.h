@@ -17,8 +17,11 @@ class Progress {
   /// Wipes the bar.
   ~Progress();
 
-  /// Any thread may call this.
-  void count(const Outcome& outcome);
+  // Any thread may call these.
+
+  /// Draws the bar or, where there is none, adds a line for print().
+  void count(const Outcome& outcome, std::string& lines);
+  void print(std::string_view lines) const;
 
  private:
   void draw_bar(size_t done, const Outcome& outcome);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "cli/bake/depfile.h"
 #include "cli/bake/output.h"
@@ -33,7 +34,7 @@ std::vector<std::string> files_read(const Job& job, const Translation& translati
 }  // namespace
 
 /// Runs `work` if the outcome is still pending, and counts it if that settles it.
-void Worker::attempt(const Job& job, Outcome& outcome, const std::function<void()>& work) const {
+void Worker::attempt(const Job& job, Outcome& outcome, const std::function<void()>& work) {
   if (!outcome.is_pending()) return;
   try {
     work();
@@ -41,7 +42,12 @@ void Worker::attempt(const Job& job, Outcome& outcome, const std::function<void(
     outcome.failure = current_failure(job.subject());
     outcome.executables.clear();
   }
-  if (!outcome.is_pending()) shop_.progress.count(outcome);
+  if (!outcome.is_pending()) shop_.progress.count(outcome, progress_lines_);
+}
+
+void Worker::flush() {
+  if (shop_.journal != nullptr) shop_.journal->append(std::exchange(journal_entries_, {}));
+  shop_.progress.print(std::exchange(progress_lines_, {}));
 }
 
 std::string Worker::path_of(const Outcome& outcome) const {
@@ -62,6 +68,7 @@ void Worker::reuse(const Job& job, JobResult& result) {
   }
   if (shop_.cache != nullptr && std::ranges::any_of(result.outcomes, &Outcome::is_pending))
     check_cache(job, key, result);
+  flush();
 }
 
 void Worker::check_journal(const Job& job, const Digest& key, JobResult& result, Outcome& outcome) {
@@ -140,6 +147,7 @@ void Worker::build(std::span<const Job* const> jobs, std::span<JobResult> result
     }
   }
   compiled_ahead_.clear();
+  flush();
 }
 
 Worker::LoadedJob Worker::load(const Job& job, JobResult& result) {
@@ -257,7 +265,8 @@ void Worker::write_rule(const Task& task) {
   const std::string name = output_name(shop_.arguments, task.job.name, task.outcome.target) + kRuleExtension;
   const std::string record = Encoder().add(Record{.output = digest_of(text)}).bytes();
   const auto entry = shop_.journal->entries().find(name);
-  if (entry == shop_.journal->entries().end() || entry->second != record) shop_.journal->append(name, record);
+  if (entry == shop_.journal->entries().end() || entry->second != record)
+    journal_entries_ += Journal::entry(name, record);
 }
 
 /// The rule comes first, so that a build system never finds a new output beside an old rule.
@@ -272,8 +281,8 @@ void Worker::deliver(const Task& task, const Built& built) {
   if (shop_.journal != nullptr) {
     const Record record{job_key(task.job, shop_.plan.root, shop_.kiln), digest_of(built.bytes), task.translation,
                         built.product};
-    shop_.journal->append(output_name(shop_.arguments, task.job.name, task.outcome.target),
-                          Encoder().add(record).bytes());
+    journal_entries_ +=
+        Journal::entry(output_name(shop_.arguments, task.job.name, task.outcome.target), Encoder().add(record).bytes());
   }
 }
 

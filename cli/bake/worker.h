@@ -99,7 +99,7 @@ class Worker {
     Origin origin = Origin::Compiled;
   };
 
-  void attempt(const Job& job, Outcome& outcome, const std::function<void()>& work) const;
+  void attempt(const Job& job, Outcome& outcome, const std::function<void()>& work);
   void check_journal(const Job& job, const Digest& key, JobResult& result, Outcome& outcome);
   void check_cache(const Job& job, const Digest& key, JobResult& result);
   [[nodiscard]] Digest translations_key(const Job& job, const Digest& key);
@@ -112,6 +112,7 @@ class Worker {
   void build_once(const Task& task, const LoadedPipeline& loaded);
   Built compile(const Task& task, const LoadedPipeline& loaded);
   void accept(const Task& task, const Product& product);
+  void flush();
   void write_rule(const Task& task);
   void deliver(const Task& task, const Built& built);
   [[nodiscard]] Digest key_of_product(const Task& task) const;
@@ -122,6 +123,8 @@ class Worker {
   Sightings sightings_;
   std::optional<Subprocess> process_;
   std::map<const Outcome*, CompiledOutput> compiled_ahead_;
+  std::string journal_entries_;  // These two are written once for each batch.
+  std::string progress_lines_;
 };
 
 }  // namespace kiln::cli

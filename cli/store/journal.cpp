@@ -13,13 +13,6 @@
 #include "frontend/source.h"
 
 namespace kiln::cli {
-namespace {
-
-std::string sealed_entry(std::string_view output, std::string_view record) {
-  return seal(Encoder().add(output, record).bytes());
-}
-
-}  // namespace
 
 Journal::Journal(const std::string& folder, Access access) : path_(path_in(folder)) {
   if (access == Access::Append) {
@@ -41,8 +34,12 @@ Journal::~Journal() {
   if (descriptor_ >= 0) close(descriptor_);
 }
 
-void Journal::append(std::string_view output, std::string_view record) const {
-  if (descriptor_ >= 0) write_all(descriptor_, sealed_entry(output, record));
+std::string Journal::entry(std::string_view output, std::string_view record) {
+  return seal(Encoder().add(output, record).bytes());
+}
+
+void Journal::append(std::string_view entries) const {
+  if (descriptor_ >= 0) write_all(descriptor_, entries);
 }
 
 /// Each bake holds a shared lock, so that none replaces the file while another appends to it.
@@ -59,7 +56,7 @@ void Journal::compact(const std::string& folder) {
   if (flock(descriptor_, LOCK_EX | LOCK_NB) == 0) {
     std::string kept;
     for (const auto& [output, record] : entries_) {
-      if (access((folder + "/").append(output).c_str(), F_OK) == 0) kept += sealed_entry(output, record);
+      if (access((folder + "/").append(output).c_str(), F_OK) == 0) kept += entry(output, record);
     }
     try {
       write_output(path_, kept);

@@ -23,7 +23,9 @@ class Journal {
 
   /// As they were when the journal was opened, by the output's path in the folder.
   [[nodiscard]] const Entries& entries() const { return entries_; }
-  void append(std::string_view output, std::string_view record) const;
+  /// Takes any number of what entry() gives, joined.
+  void append(std::string_view entries) const;
+  static std::string entry(std::string_view output, std::string_view record);
 
  private:
   void open_shared();
