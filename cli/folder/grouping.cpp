@@ -98,8 +98,10 @@ class Grouper {
   }
 
   [[nodiscard]] bool supersedes(const ShaderFile& winner, const ShaderFile& loser) const {
-    // A source with sections stands for all stages.
-    if (!has_same_stage(winner, loser) && winner.is_shader() && loser.is_shader()) return false;
+    // A source with sections stands for all graphics stages.
+    const bool has_whole_source = !winner.is_shader() || !loser.is_shader();
+    const bool has_compute = winner.stage == Stage::Compute || loser.stage == Stage::Compute;
+    if (!has_same_stage(winner, loser) && (!has_whole_source || has_compute)) return false;
     return prefer_spirv_ ? winner.language > loser.language : winner.language < loser.language;
   }
 

@@ -119,6 +119,8 @@ class Choosing(Tree):
     def test_a_compute_shader_may_share_a_name_with_other_stages(self) -> None:
         self.tree({"p.vert": vertex(), "p.frag": fragment(), "p.comp": "#version 450\nvoid main() {}"})
         self.assertEqual(self.pipelines(), {"p": "p.vert p.frag", "p.comp": "p.comp"})
+        self.tree({"q.glsl": "#version 450\n#pragma stage vertex", "q.vert.spv": "", "q.comp.spv": ""})
+        self.assertEqual(self.pipelines("--include", "q"), {"q": "q.glsl", "q.comp": "q.comp.spv"})
 
     def test_include_and_exclude(self) -> None:
         self.tree(dict.fromkeys(["a.comp", "post/a.comp", "post/b.comp", "post/old/c.comp", "x/post/d.comp"], ""))
@@ -143,7 +145,8 @@ class Init(Tree):
         options = ("-I", "first", "-DKIND=vec2", "-DFLAG")
         self.bake(*options, source="in", out="folder")
         for words, manifest in ((), "in/kiln.json"), (("-o", "else/where.json"), "else/where.json"):
-            self.assertIn(f"Wrote {manifest}, with 1 pipeline.", self.kiln("init", "in", *options, *words).stdout.decode())
+            printed = self.kiln("init", "in", *options, *words).stdout.decode()
+            self.assertIn(f"Wrote {manifest}, with 1 pipeline.", printed)
             jsonschema.validate(json.loads(self.read(manifest)),
                                 json.loads((self.ROOT / "docs/manifest.schema.json").read_text()))
             self.bake(source=manifest)

@@ -189,6 +189,13 @@ class Captures(Project):
             self.assertIn("own state", self.bake_capture(GAME, *words, status=2).log)
         self.assertIn("also an input", self.bake_capture(GAME, "-MF", "./my game.foz", status=2).log)
 
+    def test_the_cache_and_the_analysis_take_a_capture(self) -> None:
+        self.bake_capture(GAME, "--cache", "cache")
+        again = self.bake("--cache", "cache", source="my game.foz", out="again", status=1)
+        self.assertEqual((again.counts, self.outputs("again")), ({"cached": 9, "failed": 2}, self.outputs()))
+        self.kiln("analyze", "my game.foz", "--include", HASHES["linked"], "-o", "game.html")
+        self.assertTrue((self.folder / f"game.pages/gfx1030/{HASHES['linked']}.html").exists())
+
     def test_a_capture_that_grows_or_changes_is_baked_only_there(self) -> None:
         good = [word for name in REFUSED for word in ("--exclude", HASHES[name])]
         self.bake_capture(GAME[:-1], *good, status=0)

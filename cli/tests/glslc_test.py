@@ -117,14 +117,13 @@ class Flags(program_test.InFolder):
     def test_glslang_validators_flags(self) -> None:
         self.write("store.glsl", program_test.STORE)
         self.write("loose.frag", UNBOUND)
+        shifts = "-fauto-bind-uniforms -fauto-map-locations -fubo-binding-base frag 3 -ftexture-binding-base 8"
         for theirs, ours in {
                 "-V -l -Od --quiet --client vulkan100 --spirv-val -e main store.comp": "store.comp",
                 "-V -S comp store.glsl": "store.comp", "-V -gVS store.comp": "-g store.comp",
                 "-g -g0 -e shade --source-entrypoint main store.comp": "store.comp",
                 "-e large two.spvasm": "--entry large two.spvasm",
-                "--amb --aml --sub frag 3 --shift-texture-binding 8 loose.frag":
-                    "-fauto-bind-uniforms -fauto-map-locations -fubo-binding-base frag 3 -ftexture-binding-base 8 "
-                    "loose.frag"}.items():
+                "--amb --aml --sub frag 3 --shift-texture-binding 8 loose.frag": f"{shifts} loose.frag"}.items():
             with self.subTest(theirs):
                 self.assertEqual(self.compile(theirs), self.compile(ours))
         self.kiln("compile", "--stdin", "-S", "comp", "-o", "out", text=program_test.STORE)

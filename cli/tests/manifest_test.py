@@ -67,7 +67,8 @@ class Manifests(Project):
     def test_a_matrix_at_the_top_level(self) -> None:
         self.manifest(self.pipeline("all"), self.pipeline("none", matrix=None), self.pipeline("one", defines={"A": 3}),
                       self.pipeline("own", matrix={"defines": {"B": [5], "A": [2, 4]}, "exclude": [{"A": 4}]}),
-                      matrix={"defines": {"A": [1, 2]}, "specializations": {"0": [7, 8]}, "exclude": [{"A": 2, "0": 8}]})
+                      matrix={"defines": {"A": [1, 2]}, "specializations": {"0": [7, 8]},
+                              "exclude": [{"A": 2, "0": 8}]})
         self.assertEqual(self.names(), ["all.A-1.spec0-7", "all.A-1.spec0-8", "all.A-2.spec0-7", "none",
                                         "one.A-3.spec0-7", "one.A-3.spec0-8", "own.A-2.B-5.spec0-7"])
         self.bake()
