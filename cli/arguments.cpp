@@ -192,12 +192,16 @@ void add_choice_options(CLI::App& app, Arguments& arguments) {
   add_flag(app, "-q,--quiet", "Print only errors and warnings", [&] { arguments.quiet = true; });
 }
 
-void add_folder_options(CLI::App& app, Arguments& arguments) {
+void add_threads(CLI::App& app, Arguments& arguments) {
   arguments.threads = std::max(std::thread::hardware_concurrency(), 1U);
   app.add_option("-j,--jobs", arguments.threads, "Threads (default: one for each processor)")
       ->check(CLI::Range(1U, kMaxThreads).description(""))
       ->type_name("N")
       ->take_last();
+}
+
+void add_folder_options(CLI::App& app, Arguments& arguments) {
+  add_threads(app, arguments);
   add_choice_options(app, arguments);
 }
 
@@ -289,6 +293,7 @@ void add_run(CLI::App& app, Arguments& arguments) {
            arguments.output);
   for (const run::RunOption& option : run::run_options())
     add_row(command, option, [&](const std::string& value) { arguments.run_options.emplace_back(option.name, value); });
+  add_threads(command, arguments);
   add_flag(command, "-q,--quiet", "Print only errors and warnings", [&] { arguments.quiet = true; });
   command.footer(
       "Examples:\n  kiln run water.frag --size 640x360 --set time=2.5 -o frame.png\n"

@@ -14,6 +14,7 @@ kiln_library(kiln_run_core
           inputs/attributes.cpp inputs/block.cpp inputs/block_defaults.cpp inputs/buffers.cpp inputs/cells.cpp
           inputs/full_screen.cpp inputs/geometry.cpp inputs/names.cpp inputs/requests.cpp
           images/images.cpp images/layers.cpp images/samplers.cpp images/texels.cpp
+          profile/loop_lines.cpp profile/profiler.cpp profile/progress_bar.cpp profile/traced_run.cpp
           shader/access.cpp shader/image_formats.cpp shader/listing.cpp shader/module.cpp shader/reflect.cpp
           shader/types.cpp
   LINK kiln_cli kiln_cts kiln_declarations kiln_vulkan_shared)
@@ -31,7 +32,7 @@ add_dependencies(kiln_run kiln kiln_icd)
 
 if(KILN_TESTS)
   find_package(Python3 3.11 REQUIRED)
-  set(tests buffers_test draws_test images_test)
+  set(tests buffers_test draws_test images_test profile_test)
   # A sanitized program cannot run on Mesa's own C library.
   if(NOT KILN_SANITIZE)
     list(APPEND tests examples_test)
@@ -39,6 +40,7 @@ if(KILN_TESTS)
   foreach(test IN LISTS tests)
     add_test(NAME run_${test} COMMAND Python3::Interpreter -B -m unittest ${test}
              WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/tests)
-    set_tests_properties(run_${test} PROPERTIES ENVIRONMENT KILN=$<TARGET_FILE:kiln>)
+    set_tests_properties(run_${test} PROPERTIES
+                         ENVIRONMENT "KILN=$<TARGET_FILE:kiln>;PYTHONPATH=${PROJECT_SOURCE_DIR}/cli/tests")
   endforeach()
 endif()

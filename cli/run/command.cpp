@@ -6,6 +6,7 @@
 #include "cli/run/formats/data_files.h"
 #include "cli/run/options.h"
 #include "cli/run/outputs.h"
+#include "cli/run/profile/profiler.h"
 #include "cli/run/program.h"
 #include "cli/run/run_file.h"
 #include "cli/run/shader/listing.h"
@@ -55,14 +56,17 @@ Status run_pipeline(const Arguments& arguments, const std::string& run_file, con
   inputs.push_back(run_file);
   for (const Input& source : sources) inputs.push_back(source.path);
   check_outputs(workload, settings.other_outputs(), inputs);
-  if (!arguments.quiet) print_notes(workload, !settings.other_outputs().empty());
+  if (!arguments.quiet) print_notes(workload, settings.needs_profile());
 
   const DriverOptions driver{settings.system_driver ? "" : home + "/kiln_icd.json",
-                             compiler_options(job.recipe->settings)};
+                             compiler_options(job.recipe->settings), arguments.threads, settings.instruction_limit,
+                             !arguments.quiet};
   Execution execution(workload, driver);
-  const VkSimulationReportKILN report = execution.run();
+  const Profiler profiler(job, program, workload, settings);
+  const VkSimulationReportKILN report = profiler.run(execution);
   if (*report.pWarning != '\0') print_diagnostic(fmt::format("{}: warning: {}\n", job.subject(), report.pWarning));
   write_outputs(workload, execution);
+  profiler.report(execution);
   return Status::Success;
 }
 

@@ -3,12 +3,13 @@
 #include <bit>
 #include <cstdlib>
 
+#include "cli/run/profile/progress_bar.h"
 #include "cts/run/pipelines.h"
 #include "ir/diagnostic.h"
 
 namespace kiln::cli::run {
 
-Execution::Execution(const Workload& workload, const DriverOptions& options) : workload_(workload) {
+Execution::Execution(const Workload& workload, const DriverOptions& options) : workload_(workload), options_(options) {
   if (!options.manifest.empty()) {
     setenv("VK_DRIVER_FILES", options.manifest.c_str(), 1);
     setenv("VK_ICD_FILENAMES", options.manifest.c_str(), 1);
@@ -19,7 +20,7 @@ Execution::Execution(const Workload& workload, const DriverOptions& options) : w
   for (const cts::Words& module : workload.modules) cts::add_module_requirements(module, requirements);
   instance_.emplace(cts::InstanceOptions{});
   device_ = &instance_->device(instance_->recipe(requirements));
-  device_->set_simulation_options({.undefinedOutputIsWarning = VK_TRUE, .quiet = VK_TRUE});
+  device_->set_simulation_options({.quiet = VK_TRUE});
   explain_failure("", [this] { create_objects(); });
 }
 
@@ -42,7 +43,17 @@ void Execution::create_objects() {
   pipeline_ = cts::create_graphics_pipeline(*device_, source, *targets_, workload_.draw);
 }
 
-VkSimulationReportKILN Execution::run() {
+VkSimulationReportKILN Execution::run(bool with_profile) {
+  ProgressBar bar;
+  // A large run is the user's choice, so only a workgroup or a wave has a limit.
+  device_->set_simulation_options({.undefinedOutputIsWarning = VK_TRUE,
+                                   .quiet = VK_TRUE,
+                                   .instructionBudget = UINT64_MAX,
+                                   .groupInstructionBudget = options_.instruction_limit,
+                                   .threads = options_.threads,
+                                   .profile = with_profile,
+                                   .pfnProgress = options_.shows_progress ? ProgressBar::show : nullptr,
+                                   .pUserData = &bar});
   explain_failure("the run stopped: ",
                   [this] { device_->submit([this](VkCommandBuffer commands) { record(commands); }); });
   return device_->simulation_report().value_or(VkSimulationReportKILN{.pError = "", .pWarning = ""});

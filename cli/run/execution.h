@@ -10,6 +10,9 @@ namespace kiln::cli::run {
 struct DriverOptions {
   std::string manifest;          // Of Kiln's driver. If it is empty, the loader takes the machine's own.
   std::string compiler_options;  // As KILN_OPTIONS spells them.
+  uint32_t threads = 1;
+  uint32_t instruction_limit = 0;  // For a workgroup or a pixel wave.
+  bool shows_progress = false;
 };
 
 class Execution {
@@ -19,7 +22,7 @@ class Execution {
 
   /// Dispatches or draws, and waits. The report is empty on any driver but Kiln's, and its strings last as long as
   /// this. Throws Error, with the simulator's message, if the device is lost.
-  VkSimulationReportKILN run();
+  VkSimulationReportKILN run(bool with_profile = false);
 
   std::span<const uint8_t> read(cts::BufferId id) { return resources_->read(id); }
   [[nodiscard]] cts::Device& device() const { return *device_; }
@@ -32,6 +35,7 @@ class Execution {
   void explain_failure(std::string_view context, const std::function<void()>& work) const;
 
   const Workload& workload_;
+  const DriverOptions options_;
   std::optional<cts::Instance> instance_;
   cts::Device* device_ = nullptr;
   std::optional<cts::Resources> resources_;

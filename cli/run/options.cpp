@@ -7,6 +7,7 @@
 
 #include "api/spelling.h"
 #include "cli/arguments.h"
+#include "cli/report/limits.h"
 #include "cli/run/option_values.h"
 
 namespace kiln::cli::run {
@@ -52,6 +53,13 @@ void set_background(RunSettings& settings, Text text) {
   if (!is_colour) bad_input(fmt::format("--background takes three or four numbers, as in 0,0,0,1, not '{}'", text));
 }
 
+/// The command line comes after a run file, and overrules it.
+void add_limit(RunSettings& settings, Text text) {
+  const Limit limit = parse_run_limit(text);
+  std::erase_if(settings.limits, [&](const Limit& other) { return other.key.name == limit.key.name; });
+  settings.limits.push_back(limit);
+}
+
 constexpr auto kRunOptions = std::to_array<RunOption>({
     {"--bind", "NAME=FILE", "A file for a resource: saved if the shader only writes it, and else loaded",
      [](RunSettings& settings, Text text) { assign(settings, Action::Bind, "--bind", text); }},
@@ -93,6 +101,15 @@ constexpr auto kRunOptions = std::to_array<RunOption>({
     {"--patch", "N", "Vertices in a patch (default: as many as the control shader outputs)",
      [](RunSettings& settings, Text text) { settings.patch_points = parse_count("--patch", text, kMaxPatchPoints); }},
     {"--background", "R,G,B[,A]", "The colour where nothing is drawn (default: 0,0,0,1)", set_background},
+    {"--profile", "FILE", "Write what each line cost: a page; or .json; or .txt or - for text",
+     [](RunSettings& settings, Text text) { settings.profile = text; }},
+    {"--stats", "FILE", "Write statistics with the executed figures, for `kiln report`",
+     [](RunSettings& settings, Text text) { settings.statistics = text; }},
+    {"--budget", "NAME=N", "Fail beyond a limit, such as max_executed_cycles=5000000 or max_vgprs=64", add_limit},
+    {"--instruction-limit", "N", "Take a workgroup or wave that executes more for endless (default: 20000000)",
+     [](RunSettings& settings, Text text) {
+       settings.instruction_limit = parse_count("--instruction-limit", text, UINT32_MAX);
+     }},
     {"--list", "", "Only list what the shaders have, by the names that these options take",
      [](RunSettings& settings, Text) { settings.list = true; }},
     {"--system-driver", "", "Run on this machine's Vulkan driver, with its compiler, to compare results",
@@ -116,6 +133,10 @@ RunSettings read_settings(const Arguments& arguments) {
 void check_run(const Arguments& arguments) {
   const RunSettings settings = read_settings(arguments);
   if (!settings.mesh.empty() && !settings.indices.empty()) bad_input("a --mesh has its own --indices");
+  if (settings.system_driver && settings.needs_profile())
+    bad_input("--profile, --stats and --budget need the simulator, so they exclude --system-driver");
+  if (std::ranges::count(std::array{settings.profile, settings.statistics, arguments.output}, "-") > 1)
+    bad_input("only one of -o, --profile and --stats can be standard output");
   if (arguments.inputs.empty() && arguments.shader_files.empty()) bad_input("FILE is required");
   Settings settled = arguments;
   settle_targets(settled);

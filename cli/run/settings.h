@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "cli/input/budget.h"
+
 namespace kiln::cli::run {
 
 /// Width, height and depth or layers; or a length, and then two ones.
@@ -38,8 +40,21 @@ struct RunSettings {
   bool list = false;
   bool system_driver = false;
 
+  std::string profile;
+  std::string statistics;
+  std::vector<Limit> limits;
+  /// For a workgroup or a pixel wave. A GPU would spend some tens of milliseconds on them, and the simulator spends
+  /// about a second.
+  uint32_t instruction_limit = 20'000'000;
+
+  [[nodiscard]] bool needs_profile() const { return !profile.empty() || !statistics.empty() || !limits.empty(); }
+
   /// The files to write that hold no resource of the shader's. They too are kept off the inputs and off each other.
-  [[nodiscard]] std::vector<std::string> other_outputs() const { return {}; }
+  [[nodiscard]] std::vector<std::string> other_outputs() const {
+    std::vector<std::string> paths = {profile, statistics};
+    std::erase(paths, "");
+    return paths;
+  }
 };
 
 }  // namespace kiln::cli::run

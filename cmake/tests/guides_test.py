@@ -34,6 +34,9 @@ class Guides(installed.Installed):
     def test_baking(self) -> None:
         self.follow("docs/guides/baking.md")
 
+    def test_profiling(self) -> None:
+        self.follow("docs/guides/profiling.md")
+
     def test_embedding(self) -> None:
         self.follow("docs/guides/embedding.md")
 

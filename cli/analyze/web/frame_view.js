@@ -38,15 +38,16 @@ class HeatMap {
     this.height = Math.ceil(this.cells.length / this.width);
   }
 
+  /** The scale is logarithmic, since a few cells often cost many times what the rest do. */
   draw(canvas) {
     const step = Math.ceil(Math.max(this.width, this.height) / kLargestCanvas);
     const image = new ImageData(Math.ceil(this.width / step), Math.ceil(this.height / step));
     const colours = Array.from({ length: 256 }, (_, level) => [...heatColour(level / 255), 255]);
-    const range = this.most - this.least;
+    const range = Math.log(this.most / this.least);
     for (let y = 0; y < image.height; ++y) {
       for (let x = 0; x < image.width; ++x) {
         const cycles = this.cells[(y * this.width + x) * step];
-        const share = range > 0 ? (cycles - this.least) / range : 0.5;
+        const share = range > 0 ? Math.log(cycles / this.least) / range : 0;
         if (cycles > 0) image.data.set(colours[Math.round(255 * share)], 4 * (y * image.width + x));
       }
     }
@@ -85,8 +86,10 @@ function showHeat(profile) {
   map.draw(byId('heat'));
   fitCanvas(byId('heat'));
   byId('heat-title').textContent = `Cycles of each ${profile.cell}`;
-  byId('heat-least').textContent = formatBrief(map.least);
-  byId('heat-most').textContent = formatBrief(map.most);
+  const isEven = map.least === map.most;
+  byId('heat-least').textContent = isEven ? `all ${formatNumber(map.least)}` : formatNumber(map.least);
+  byId('heat-most').textContent = formatNumber(map.most);
+  byId('heat-ramp').hidden = byId('heat-most').hidden = isEven;
   const stops = kHeatColours.map((colour) => `rgb(${colour.join(' ')})`);
   byId('heat-ramp').style.background = `linear-gradient(to right, ${stops.join(', ')})`;
   // The picture of a draw has the map's pixels, so pointing at either tells the cost.
@@ -101,13 +104,15 @@ function showHeat(profile) {
 }
 
 function showFrame(profile) {
+  byId('frames').append(byId('costliest-section'));
   byId('picture-section').hidden = !profile.picture;
   if (profile.picture) drawPicture(byId('picture'), profile.picture);
-  byId('heat-section').hidden = profile.heat.length === 0;
-  if (profile.heat.length > 0) showHeat(profile);
+  const hasHeat = profile.heat.length > 0;
+  byId('heat-section').hidden = !hasHeat;
+  if (hasHeat) showHeat(profile);
   for (const toggle of document.querySelectorAll('.enlarge')) {
     toggle.addEventListener('click', () => {
-      const isLarge = byId('views').classList.toggle('large');
+      const isLarge = byId('frames').classList.toggle('large');
       for (const each of document.querySelectorAll('.enlarge')) each.textContent = isLarge ? 'Shrink' : 'Enlarge';
     });
   }

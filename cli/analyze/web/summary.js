@@ -22,6 +22,7 @@ function figure(name, value, isBad, format = formatNumber) {
 
 function showExecuted({ total, run }) {
   if (!hasRun) return;
+  document.body.style.setProperty('--bytes-width', total.memoryBytes + total.ldsBytes > 0 ? '50px' : '0px');
   const isDivergent = total.activeLanes < total.lanes / 2;
   byId('executed').replaceChildren(
     figure('instructions', total.executions, false, formatBrief),
@@ -105,7 +106,7 @@ function costliestLines({ lines }) {
 }
 
 function showCostliestLines(model) {
-  const shown = 5;
+  const shown = hasRun ? 10 : 5;
   const format = (cycles) => (hasRun ? formatPercent(cycles, model.total.cycles) : formatNumber(cycles));
   const item = ({ line, cycles }) =>
     element('li', '', lineLink(line), element('code', '', line.text.trim().slice(0, 200)), format(cycles));
