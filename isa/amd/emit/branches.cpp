@@ -32,11 +32,12 @@ class Simplifier {
       const bool is_scalar = instr.info().unit == enc::Unit::Salu || instr.info().unit == enc::Unit::Control;
       if (!is_scalar || keeps(instr)) rest_.push_back(instr);
     }
-    flat_.code.clear();
+    Instr* place = flat_.code.data();
     for (size_t at = rest_.size(); at-- > 0;) {
       const Instr& instr = rest_[at];
-      if (!instr.is(Pseudo::Label) || references_[instr.immediate] != 0) flat_.code.push_back(instr);
+      if (!instr.is(Pseudo::Label) || references_[instr.immediate] != 0) *place++ = instr;
     }
+    flat_.code.resize(place - flat_.code.data());
   }
 
  private:

@@ -79,14 +79,23 @@ class Assembler {
     if (instruction.opcode != Opcode::s_clause && instruction.opcode != Opcode::s_delay_alu) ++statistics_.instructions;
   }
 
-  void add_pair(const Instr& one, const Instr& other) {
+  [[gnu::noinline]] void add_pair(const Instr& one, const Instr& other) {
     const std::optional<Pair> pair = arrange_pair(*program_.chip, convert(program_, one), convert(program_, other));
     if (!pair) internal_error("`" + print(program_, one) + "` cannot issue with its partner");
     add_words(enc::encode_dual(*program_.chip, program_.wave_size, (*pair)[0], (*pair)[1]), one);
     ++statistics_.instructions;
   }
 
-  void add(const Instr& instr) {
+  [[gnu::always_inline]] void add(const Instr& instr) {
+    if (instr.info().unit == enc::Unit::Valu) {
+      add_words(enc::encode(*program_.chip, program_.wave_size, convert(program_, instr)), instr);
+      ++statistics_.instructions;
+    } else {
+      add_other(instr);
+    }
+  }
+
+  [[gnu::noinline]] void add_other(const Instr& instr) {
     if (instr.is(Pseudo::Label)) {
       labels_[instr.immediate] = size();
     } else if (is_branch(instr)) {
@@ -100,7 +109,7 @@ class Assembler {
   }
 
   /// Loads of one kind that follow each other are issued without other waves' in between, which helps the caches.
-  size_t open_clause(size_t first) {
+  [[gnu::noinline]] size_t open_clause(size_t first) {
     const auto kind = [&](const Instr& instr) {
       return std::pair(program_.chip->format(instr.opcode), instr.info().flags & (enc::kLoad | enc::kSampler));
     };

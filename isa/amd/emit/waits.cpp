@@ -51,7 +51,8 @@ class Waiter {
         code_(flat.code),
         out_(flat.spare),
         labels_(flat.label_count),
-        counters_(counters_of(*program.chip)) {}
+        counters_(counters_of(*program.chip)),
+        has_waiting_interpolation_(program.chip->has(Opcode::v_interp_p10_f32)) {}
 
   void run() {
     find_loops();
@@ -87,7 +88,7 @@ class Waiter {
     for (const Operand& operand : program_.operands_of(instr)) {
       if (held_.may_hold(operand)) return false;
     }
-    return program_.chip->format(instr.opcode) != enc::Format::Vinterp;
+    return !has_waiting_interpolation_ || program_.chip->format(instr.opcode) != enc::Format::Vinterp;
   }
 
   [[gnu::noinline]] void visit(Instr& instr) {
@@ -332,6 +333,7 @@ class Waiter {
   Buffer<Instr>& out_;
   std::vector<Incoming> labels_;
   std::array<enc::WaitCounter, kQueueCount> counters_;
+  const bool has_waiting_interpolation_;
   size_t position_ = 0;
   Scoreboard held_;
   OutstandingLists lists_;

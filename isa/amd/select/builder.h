@@ -75,7 +75,7 @@ class MachineBuilder {
   }
   void note_end_of_block();
 
-  Operand new_temp(Bank bank, uint32_t size = 1) { return program_.new_temp(bank, size); }
+  [[gnu::always_inline]] Operand new_temp(Bank bank, uint32_t size = 1) { return program_.new_temp(bank, size); }
   Operand new_mask() { return program_.new_temp(Bank::Scalar, program_.mask_size()); }
   [[gnu::always_inline]] OperandList new_group(Bank bank, uint32_t count) {
     OperandList group;

@@ -137,10 +137,12 @@ Choice for_scalar_unit(const LowView& low, Value value) {
 
 }  // namespace
 
+bool is_chosen_for(Op op) { return has(op, trait::kAlu) || op == LowOp::Native; }
+
 Choice choose(const LowView& low, Value value) {
   const Inst& inst = low.function[value];
   if (inst.op == LowOp::Native) return for_native(low, value);
-  if (!has(inst.op, trait::kAlu) || is_renaming(low.function, value)) return {};
+  if (!is_chosen_for(inst.op) || is_renaming(low.function, value)) return {};
   if (inst.type == k64 && !has(inst.op, trait::kFloat) && inst.op != Op::IToF && inst.op != Op::UToF) return {};
   if (inst.type == kBool && !has(inst.op, trait::kCompare)) return for_masks(low, value);
   if (inst.op == Op::ULt && low.plan.facts[low.arg(value, 0)].carry == value) return {};

@@ -58,12 +58,13 @@ void add_wide_source(const Emission& e, OperandList& sources, Value value) {
   return is_negated;
 }
 
-/// The fields of an instruction that have a bit for each source.
+/// A bit for each source of an instruction.
 struct SourceMasks {
   uint32_t negated = 0;
   uint32_t absolute = 0;
   uint32_t halves = 0;
   uint32_t high_halves = 0;
+  uint32_t in_vgprs = 0;  // Those that are single VGPRs, which any vector instruction can read.
 };
 
 [[gnu::always_inline]] inline SourceMasks add_sources(const Emission& e, const Choice& choice, OperandList& sources) {
@@ -72,7 +73,9 @@ struct SourceMasks {
     const Source& source = choice.sources[n];
     const Inst& inst = e.function[source.value];
     if (e.values.has_words(source.value) && inst.type.bits != 64 && choice.opcode != v_cvt_f64_f32) {
-      sources.add(e.values.word(source.value));
+      const Operand word = e.values.word(source.value);
+      sources.add(word);
+      bits.in_vgprs |= uint32_t{word.bank == Bank::Vector} << n;
       bits.negated |= uint32_t{source.negated} << n;
     } else {
       bits.negated |= uint32_t{add_special_source(e, choice, n, sources)} << n;
@@ -150,19 +153,11 @@ constexpr auto kSequences = std::to_array<Sequence>({
     {Op::PackHalf, half_in_clean_word},
 });
 
-}  // namespace
-
-void emit_choice(const Emission& e, Value value, const Choice& choice) {
+/// For any result: a mask, a pair, a uniform value, or one with a carry. The sources must be legal.
+[[gnu::noinline]] void emit_with_results(const Emission& e, Value value, const Choice& choice, OperandList& sources,
+                                         const SourceMasks& bits, std::optional<uint32_t> lanes) {
   const enc::OpcodeInfo& info = enc::info(choice.opcode);
-  OperandList sources;
-  const SourceMasks bits = add_sources(e, choice, sources);
-  Instr fields;
-  set_modifiers(fields, choice, bits);
-  const bool may_read_lane = e.function.may_have_traits(trait::kReadsOneLane);
-  const std::optional<uint32_t> lanes = may_read_lane ? absorb_move_across_lanes(e, choice, sources) : std::nullopt;
-  legalize(e.code, choice.opcode, sources, fields);
   if (choice.opcode == v_fma_mixhi_f16) sources.add(e.values.word(value));
-
   const bool is_mask = e.function.type(value) == kBool;
   const Bank unit = info.unit == enc::Unit::Valu ? Bank::Vector : Bank::Scalar;
   OperandList results = is_mask ? OperandList{e.code.new_mask()} : e.code.new_group(unit, e.values.word_count(value));
@@ -190,6 +185,28 @@ void emit_choice(const Emission& e, Value value, const Choice& choice) {
   } else if (unit == Bank::Vector && e.plan.is_scalar(value)) {
     e.values.bind(value, e.code.copy(results[0], Bank::Scalar));
   }
+}
+
+}  // namespace
+
+void emit_choice(const Emission& e, Value value, const Choice& choice) {
+  OperandList sources;
+  const SourceMasks bits = add_sources(e, choice, sources);
+  const bool may_read_lane = e.function.may_have_traits(trait::kReadsOneLane);
+  const std::optional<uint32_t> lanes = may_read_lane ? absorb_move_across_lanes(e, choice, sources) : std::nullopt;
+  if (bits.in_vgprs + 1 != 1U << choice.count) {
+    Instr fields;
+    set_modifiers(fields, choice, bits);
+    legalize(e.code, choice.opcode, sources, fields);
+  }
+  const enc::OpcodeInfo& info = enc::info(choice.opcode);
+  const bool gives_one_vgpr = info.unit == enc::Unit::Valu && info.destination_count == 1 &&
+                              e.function.type(value) == k32 && !e.plan.is_scalar(value);
+  if (!gives_one_vgpr || choice.opcode == v_fma_mixhi_f16 || lanes)
+    return emit_with_results(e, value, choice, sources, bits, lanes);
+  const Operand result = e.code.new_temp(Bank::Vector);
+  e.values.bind(value, Words(&result, 1));
+  set_modifiers(e.code.emit(choice.opcode, {&result, 1}, sources.all()), choice, bits);
 }
 
 void emit_renaming(const Emission& e, Value value) {

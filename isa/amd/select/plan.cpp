@@ -99,9 +99,14 @@ void plan_twin(Plan& plan, Value value) {
   for (Value arg : plan.function->args(value)) plan.placement.demand(arg);
 }
 
-void plan_choice(Plan& plan, Value value, const Choice& choice) {
+/// Returns false if the value has no choice.
+bool plan_choice(Plan& plan, Value value) {
   const Function& function = *plan.function;
-  plan.choices.push_back(choice);
+  const Choice& choice = *new (plan.choices.extend(1)) Choice(choose_instruction(plan, value));
+  if (!choice) {
+    plan.choices.pop_back();
+    return false;
+  }
   plan.facts[value].choice = static_cast<uint32_t>(plan.choices.size());
   const auto holds_vgpr = [&](const Source& source) {
     return !plan.is_scalar(source.value) && function.type(source.value) != kBool &&
@@ -114,9 +119,10 @@ void plan_choice(Plan& plan, Value value, const Choice& choice) {
   for (const Source& source : sources) source_vgprs += holds_vgpr(source) ? 1 : 0;
   plan.placement.place(value, !choice.has_second && source_vgprs <= result_vgprs);
   for (const Source& source : sources) plan.placement.demand(source.value);
-  if (!choice.has_second) return;
+  if (!choice.has_second) return true;
   const Choice& second = plan.choices.push_back(choose_upper_half(plan, value));
   for (const Source& source : second.sources) plan.placement.demand(source.value);
+  return true;
 }
 
 /// A read-only load has no store to its memory before it, but may have one between itself and its first use.
@@ -245,9 +251,7 @@ void Plan::make(const Function& low, const ir::Liveness& live, const enc::Chip& 
       accesses.note_control();
     } else if (placement[value].twin != kNone) {
       plan_twin(*this, value);
-    } else if (const Choice choice = choose_instruction(*this, value)) {
-      plan_choice(*this, value, choice);
-    } else {
+    } else if (!is_chosen_for(low.op(value)) || !plan_choice(*this, value)) {
       plan_emitted(*this, value);
       if (has(low.op(value), trait::kLoad | trait::kEffect | trait::kMayFault)) accesses.note(value);
     }

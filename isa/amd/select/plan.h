@@ -95,6 +95,8 @@ struct Plan {
 // The steps of Plan::make.
 /// Takes each live value in turn. The end of a loop revises what the loop holds.
 void assign_bank(Plan& plan, ir::Value value);
+/// Whether the operation is one that choose_instruction() knows.
+bool is_chosen_for(ir::Op op);
 /// Empty where the value takes no instruction, or more than one.
 Choice choose_instruction(const Plan& plan, ir::Value value);
 /// For a choice that has a second.
