@@ -7,7 +7,7 @@ declare -A mesa_suites=([25]=bookworm-backports [26]=trixie-backports)
 declare -A mesa_versions=([25]=25.0.7 [26]=26.1.6)
 # Mesa's names for the chips.
 declare -A mesa_chips=([gfx900]=vega10 [gfx1030]=navi21 [gfx1033]=vangogh [gfx1100]=navi31
-  [gfx1102]=navi33 [gfx1103]=phoenix [gfx1150]=strix1)
+  [gfx1102]=navi33 [gfx1103]=phoenix [gfx1150]=strix1 [gfx1201]=gfx1201)
 
 fail() {
   echo "error: $*" >&2

@@ -58,6 +58,7 @@ class Launcher {
       group_size_[axis] = reg::num_thread::kNumThreadFull.get(gpu.registers.get(reg::kComputeNumThreadX + 4 * axis));
       first_group_[axis] = gpu.registers.get(reg::kComputeStartX + 4 * axis);
     }
+    if (gpu.hardware.has(Trait::InterleavedLocalIds)) split_off_tile();
     if (volume(group_size_) == 0 || volume(group_size_) > kMaxWorkgroupLanes)
       throw Fault("a workgroup must have 1 to 1024 lanes");
     list_local_ids(gpu.hardware.has(Trait::PackedLocalIds));
@@ -85,11 +86,28 @@ class Launcher {
   }
 
  private:
+  // Above the sizes in X and Y are the counts of their bits that are interleaved.
+  void split_off_tile() {
+    constexpr reg::Field kSize{0, 13}, kInterleavedBits{13, 3};
+    for (unsigned axis = 0; axis < 2; ++axis) {
+      tile_[axis] = 1u << kInterleavedBits.get(group_size_[axis]);
+      group_size_[axis] = kSize.get(group_size_[axis]);
+      if (tile_[axis] > 2 || group_size_[axis] % tile_[axis] != 0)
+        throw Fault("INTERLEAVE_BITS is simulated only for one bit of an even size");
+    }
+  }
+
+  Triple local_id(uint32_t thread) const {
+    const Triple tiles = {group_size_[0] / tile_[0], group_size_[1] / tile_[1], group_size_[2]};
+    const Triple tile = grid_point(thread / volume(tile_), tiles), within = grid_point(thread % volume(tile_), tile_);
+    return {tile[0] * tile_[0] + within[0], tile[1] * tile_[1] + within[1], tile[2]};
+  }
+
   void list_local_ids(bool packed) {
     const unsigned axes = std::min(reg::rsrc2_cs::kTidigCompCnt.get(rsrc2_), 2u) + 1;
     local_ids_.assign(packed ? 1 : axes, std::vector<uint32_t>(volume(group_size_)));
     for (uint32_t thread = 0; thread < volume(group_size_); ++thread) {
-      const Triple id = grid_point(thread, group_size_);
+      const Triple id = local_id(thread);
       for (unsigned axis = 0; axis < axes; ++axis)
         local_ids_[packed ? 0 : axis][thread] |= id[axis] << (packed ? 10 * axis : 0);
     }
@@ -138,6 +156,7 @@ class Launcher {
   Triple group_size_;
   Triple first_group_;
   std::vector<std::vector<uint32_t>> local_ids_;  // By VGPR and thread.
+  Triple tile_ = {1, 1, 1};                       // The IDs that consecutive lanes run through first.
   std::vector<Word> user_data_;
 };
 

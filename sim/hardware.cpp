@@ -100,10 +100,13 @@ consteval TraitRows trait_rows() {
     {Ngg,                               ".... XXXXXXX XXXX XXXX XX"},
     {LegacyVertexStages,                "XXXX XXXXXXX .... .... .."},
     {PassthroughWithoutMessage,         ".... ..X.XXX XXXX XXXX XX"},  // ac_gpu_info.c
-    {AttributeRing,                     ".... ....... XXXX XXXX XX"},  // The same
+    {ImpliedStages,                     ".... ....... .... .... XX"},  // radv_cmd_buffer.c
+    {PackedPrimitiveInputs,             ".... ....... .... .... XX"},  // radv_shader_args.c
+    {AttributeRing,                     ".... ....... XXXX XXXX XX"},  // ac_gpu_info.c
     {TessFactorMessage,                 ".... ....... XXXX XXXX XX"},  // RDNA3 guide
     {HullWaveIndex,                     ".... ....... XXXX XXXX XX"},  // ac_nir_lower_intrinsics_to_args.c
     {PackedLocalIds,                    ".... ....... XXXX XXXX XX"},  // ac_gpu_info.c
+    {InterleavedLocalIds,               ".... ....... .... .... XX"},  // radv_shader.c
     {GroupIdsInTrapRegisters,           ".... ....... .... .... XX"},  // RDNA4 guide, 3.5.3.4
     {WaveIdInGroupInfo,                 ".... XXXXXXX XXXX XXXX .."},  // ac_nir_lower_intrinsics_to_args.c
     {PrimitiveGroupBreaks,              ".... ....... XXXX XXXX XX"},  // radv_cmd_buffer.c

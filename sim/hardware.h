@@ -47,10 +47,13 @@ enum class Trait : uint8_t {
   Ngg,
   LegacyVertexStages,
   PassthroughWithoutMessage,
+  ImpliedStages,          // VGT_SHADER_STAGES_EN says only whether there are a hull and a geometry shader.
+  PackedPrimitiveInputs,  // Indices are nine bits apart, at launch and in exports, and GS takes three VGPRs, not five.
   AttributeRing,
   TessFactorMessage,
   HullWaveIndex,
   PackedLocalIds,
+  InterleavedLocalIds,  // COMPUTE_NUM_THREAD can ask for lanes in squares of four.
   GroupIdsInTrapRegisters,
   WaveIdInGroupInfo,     // Bits 24:20 of a compute wave's group info.
   PrimitiveGroupBreaks,  // GE_CNTL has BREAK_PRIMGRP_AT_EOI, in place of BREAK_WAVE_AT_EOI.

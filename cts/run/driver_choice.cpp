@@ -21,7 +21,8 @@ struct StubChip {
   const char* target;
   const char* mesa_name;
 };
-constexpr StubChip kStubChips[] = {{"gfx900", "vega10"}, {"gfx1030", "navi21"}, {"gfx1100", "navi31"}};
+constexpr StubChip kStubChips[] = {
+    {"gfx900", "vega10"}, {"gfx1030", "navi21"}, {"gfx1100", "navi31"}, {"gfx1150", "strix1"}, {"gfx1201", "gfx1201"}};
 
 std::string built_file(const char* name) {
   const std::filesystem::path file = home_folder() / name;
@@ -39,7 +40,9 @@ const StubChip& stub_chip() {
   for (const StubChip& chip : kStubChips) {
     if (name && strcasecmp(name, chip.mesa_name) == 0) return chip;
   }
-  bad_input("ACO's code needs Mesa's RADV on gfx900, gfx1030 or gfx1100: run this under `scripts/with-radv CHIP`");
+  bad_input(
+      "ACO's code needs Mesa's RADV on gfx900, gfx1030, gfx1100, gfx1150 or gfx1201: run this under `scripts/with-radv "
+      "CHIP`");
 }
 
 /// The kernel's copy of the command line includes a dynamic loader that was run by name, and its options.

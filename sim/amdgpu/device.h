@@ -10,7 +10,10 @@ namespace kiln::sim::amdgpu {
 struct Device {
   // Mesa's code does not avoid the unconfirmed errata.
   explicit Device(const enc::Chip& chip) : gpu({.unconfirmed_errata = false}, chip), family(family_of(chip.name)) {
-    gpu.locate_image = [this](reg::ImageDescriptor& descriptor) { images.redirect(gpu.layout, descriptor); };
+    gpu.locate_image = [this](reg::ImageDescriptor& descriptor) {
+      if (family.compression_is_unseen) reg::image::kCompressionEn.set(descriptor, 0);
+      images.redirect(gpu.layout, descriptor);
+    };
   }
   Device(const Device&) = delete;
 

@@ -14,6 +14,10 @@ namespace initiator {
 constexpr reg::Field kPartialGroups{1, 1}, kStartsAtZero{2, 1}, kOrderedAppend{3, 1}, kCountsThreads{5, 1};
 }
 
+// Between the two sizes, RDNA4 has the order of the lanes.
+constexpr RegisterField kFull{reg::kComputeNumThreadX, {0, 13}}, kPartial{reg::kComputeNumThreadX, {16, 16}};
+constexpr RegisterField kLaneOrder{reg::kComputeNumThreadX, {13, 3}};
+
 /// Along one axis, some workgroups of the same size.
 struct GroupRun {
   uint32_t first, count, threads;
@@ -22,7 +26,6 @@ struct GroupRun {
 /// The full groups of an axis, then the one that may be smaller. `end` is where the axis ends, not its length.
 std::vector<GroupRun> group_runs(const RegisterFile& registers, uint32_t control, uint32_t axis, uint32_t end) {
   constexpr RegisterField kStart{reg::kComputeStartX};
-  constexpr RegisterField kFull{reg::kComputeNumThreadX, {0, 16}}, kPartial{reg::kComputeNumThreadX, {16, 16}};
   const uint32_t first = initiator::kStartsAtZero.get(control) ? 0 : kStart[axis].get(registers);
   const uint32_t full = kFull[axis].get(registers);
   if (full == 0) throw Fault("COMPUTE_NUM_THREAD is 0");
@@ -48,7 +51,8 @@ void launch_grid(Queue& queue, const Extent& ends, uint32_t control) {
   const auto runs = [&](uint32_t axis) { return group_runs(queue.registers, control, axis, ends[axis]); };
   const auto place = [&](uint32_t axis, const GroupRun& run) {
     gpu.registers.set(reg::kComputeStartX + 4 * axis, run.first);
-    gpu.registers.set(reg::kComputeNumThreadX + 4 * axis, run.threads);
+    gpu.registers.set(reg::kComputeNumThreadX + 4 * axis,
+                      run.threads | kLaneOrder.bits(kLaneOrder[axis].get(queue.registers)));
     return run.count;
   };
   for (const GroupRun& z : runs(2))

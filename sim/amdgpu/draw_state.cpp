@@ -56,7 +56,7 @@ FixedFunctionState decode_draw_state(Device& device) {
   if (state.raster.discard) return state;
 
   require_fixed_values(registers, kRasterFields);
-  state.viewports = decode_viewports(registers);
+  state.viewports = decode_viewports(registers, device.family);
   state.multisample = decode_multisample(registers);
   state.depth_stencil = decode_depth_stencil(registers);
   state.blend_constants = decode_blend_constants(registers);

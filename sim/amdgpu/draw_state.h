@@ -20,7 +20,7 @@ bool decode_primitive_restart(const RegisterFile& registers);
 
 // raster_state.cpp
 RasterState decode_raster(const RegisterFile& registers);
-std::vector<Viewport> decode_viewports(const RegisterFile& registers);
+std::vector<Viewport> decode_viewports(const RegisterFile& registers, const Family& family);
 MultisampleState decode_multisample(const RegisterFile& registers);
 
 // output_state.cpp

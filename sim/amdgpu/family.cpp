@@ -34,18 +34,28 @@ constexpr Family kRdna3 = {
     .render_backends = 24,
 };
 
+const Family kRdna4 = {
+    .color = kRdna3.color,
+    .first_constant_blend_factor = kRdna3.first_constant_blend_factor,
+    .scissor_bits = 16,
+    .scissors_include_end = true,
+    .compression_is_unseen = true,
+    .moves = reg::kRdna4Moves,
+};
+
 constexpr Family with_backends(Family family, uint32_t count) {
   family.render_backends = count;
   return family;
 }
 
-constexpr std::pair<std::string_view, Family> kChips[] = {{"gfx900", kVega},
-                                                          {"gfx1030", kRdna2},
-                                                          {"gfx1033", with_backends(kRdna2, 2)},
-                                                          {"gfx1100", kRdna3},
-                                                          {"gfx1102", with_backends(kRdna3, 8)},
-                                                          {"gfx1103", with_backends(kRdna3, 4)},
-                                                          {"gfx1150", with_backends(kRdna3, 4)}};
+const std::pair<std::string_view, Family> kChips[] = {{"gfx900", kVega},
+                                                      {"gfx1030", kRdna2},
+                                                      {"gfx1033", with_backends(kRdna2, 2)},
+                                                      {"gfx1100", kRdna3},
+                                                      {"gfx1102", with_backends(kRdna3, 8)},
+                                                      {"gfx1103", with_backends(kRdna3, 4)},
+                                                      {"gfx1150", with_backends(kRdna3, 4)},
+                                                      {"gfx1201", kRdna4}};
 
 }  // namespace
 

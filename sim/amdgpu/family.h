@@ -3,6 +3,7 @@
 
 #include <string_view>
 
+#include "isa/amd/registers/moved_registers.h"
 #include "sim/amdgpu/register_field.h"
 
 namespace kiln::sim::amdgpu {
@@ -38,6 +39,11 @@ struct Family {
   DepthFields depth;
   BaseAddress factor_ring = {{0x30940}, {0x30984}};  // VGT_TF_MEMORY_BASE, _HI
   uint32_t first_constant_blend_factor = 13;
+  uint8_t scissor_bits = 15;
+  bool scissors_include_end = false;
+  bool compression_is_unseen = false;  // It happens below all that reads memory, and has no metadata to keep.
+  /// Where the chip has the registers that the members above and the decoders name. Empty if it has them there.
+  std::span<const reg::MovedField> moves;
   uint32_t render_backends = 16;  // Of the chip that Mesa's stub describes.
 };
 

@@ -1,4 +1,4 @@
-// The registers of all three families, by byte address. A name with a star stands for several.
+// The registers of all families, by byte address. A name with a star stands for several.
 #include "sim/amdgpu/known_registers.h"
 
 #include <fmt/core.h>
@@ -144,24 +144,58 @@ constexpr FixedRegister kFixed[] = {
     {{0x28abc, 0x28abc, "DB_HTILE_SURFACE (HTILE)"}},
     {{0x28ad0, 0x28b30, "VGT_STRMOUT_* (transform feedback)"}},
     {{0x28b60, 0x28b68, "VGT_GS_VERT_ITEMSIZE_1 to _3 (geometry streams)"}},
-    {{0x28b94, 0x28b98, "VGT_STRMOUT_*CONFIG (transform feedback)"}},
+    {{0x28b94, 0x28b98, "VGT_STRMOUT_*CONFIG (transform feedback), or RDNA4's PA_SC_HI*_INFO (HiZ)"}},
     {{0x30920, 0x30920, "VGT_MAX_VTX_INDX"}, ~0u},
     {{0x30924, 0x30928, "VGT_MIN_VTX_INDX, VGT_INDX_OFFSET"}},
     {{0x30964, 0x30964, "GE_MAX_VTX_INDX"}, ~0u},
     {{0x3098c, 0x3098c, "GE_VRS_RATE (variable shading rates)"}},
 };
 
+/// What RDNA4 has besides the registers of kRdna4Moves, at addresses that are unknown or mean something else above.
+constexpr RegisterRun kPassedOverOnRdna4[] = {
+    {0xb018, 0xb018, "SPI_SHADER_PGM_RSRC3_PS"},
+    {0xb220, 0xb220, "SPI_SHADER_PGM_RSRC4_GS"},
+    {0xb420, 0xb420, "SPI_SHADER_PGM_RSRC4_HS"},
+    {0xb88c, 0xb88c, "COMPUTE_STATIC_THREAD_MGMT_SE8"},
+    {0x2800c, 0x2800c, "DB_RENDER_OVERRIDE"},
+    {0x28028, 0x2802c, "DB_Z_WRITE_BASE*"},
+    {0x28038, 0x28048, "DB_STENCIL_WRITE_BASE*, DB_GL1_INTERFACE_CONTROL, DB_MEM_TEMPORAL"},
+    {0x28068, 0x28068, "DB_SPI_VRS_CENTER_LOCATION"},
+    {0x28078, 0x28078, "DB_EQAA"},
+    {0x280f8, 0x280fc, "SC_MEM_*"},
+    {0x282d0, 0x2834c, "no register, but RADV sets the earlier chips' PA_SC_VPORT_Z* here too"},
+    {0x2842c, 0x28438, "PA_CL_GB_*"},
+    {0x286e4, 0x286e4, "SPI_BARYC_SSAA_CNTL"},
+    {0x28840, 0x28840, "PA_STEREO_CNTL"},
+    {0x28a44, 0x28a44, "PA_SC_LINE_STIPPLE_RESET"},
+    {0x28a9c, 0x28a9c, "VGT_REUSE_OFF"},
+    {0x28bbc, 0x28bc0, "PA_SC_HISZ_*"},
+    {0x28c4c, 0x28c4c, "PA_SC_BINNER_CNTL_2"},
+    {0x28c70, 0x28d6c, "CB_COLOR*_FDCC_CONTROL, since compression changes nothing that work can see"},
+    {0x28f00, 0x28f1c, "CB_MEM*_INFO"},
+    {0x30950, 0x30950, "GE_GS_THROTTLE"},
+    {0x309a0, 0x309ac, "GE_POS_RING_*, GE_PRIM_RING_*"},
+    {0x31128, 0x3112c, "SPI_GRP_LAUNCH_GUARANTEE_*"},
+};
+
+auto holding(uint32_t address) {
+  return [address](const RegisterRun& run) { return address >= run.first && address <= run.last; };
+}
+
 }  // namespace
 
+bool is_passed_over_on_rdna4(uint32_t address) { return std::ranges::any_of(kPassedOverOnRdna4, holding(address)); }
+
+void require_unused_register(uint32_t address, uint32_t value) {
+  if (value != 0) throw Fault(fmt::format("the register at {:#x} is not known, and is set to {:#x}", address, value));
+}
+
 void require_known_register(uint32_t address, uint32_t value) {
-  const auto holds = [&](const RegisterRun& run) { return address >= run.first && address <= run.last; };
+  const auto holds = holding(address);
   if (std::ranges::any_of(kModelled, holds) || std::ranges::any_of(kPassedOver, holds)) return;
   const FixedRegister* fixed = std::ranges::find_if(kFixed, holds, &FixedRegister::run);
-  if (fixed == std::end(kFixed)) {
-    if (value != 0) throw Fault(fmt::format("the register at {:#x} is not known, and is set to {:#x}", address, value));
-  } else if (value != fixed->value) {
-    throw Fault(fmt::format("{:#x} in {} is not modelled", value, fixed->run.name));
-  }
+  if (fixed == std::end(kFixed)) return require_unused_register(address, value);
+  if (value != fixed->value) throw Fault(fmt::format("{:#x} in {} is not modelled", value, fixed->run.name));
 }
 
 }  // namespace kiln::sim::amdgpu

@@ -24,6 +24,7 @@ constexpr Packet kPackets[] = {
     {0x7a, "SET_UCONFIG_REG_INDEX", 2, with<set_registers, UserConfig>},
     {0xb8, "SET_CONTEXT_REG_PAIRS", 2, with<set_register_pairs, Context>},
     {0xba, "SET_SH_REG_PAIRS", 2, with<set_register_pairs, Sh>},
+    {0xbe, "SET_UCONFIG_REG_PAIRS", 2, with<set_register_pairs, UserConfig>},
     {0xb9, "SET_CONTEXT_REG_PAIRS_PACKED", 4, with<set_packed_register_pairs, Context>},
     {0xbb, "SET_SH_REG_PAIRS_PACKED", 4, with<set_packed_register_pairs, Sh>},
     {0xbd, "SET_SH_REG_PAIRS_PACKED_N", 4, with<set_packed_register_pairs, Sh>},
@@ -62,6 +63,7 @@ constexpr Packet kPackets[] = {
     {0x28, "CONTEXT_CONTROL", 2, ignore},
     {0x42, "PFP_SYNC_ME", 1, ignore},
     {0x58, "ACQUIRE_MEM", 6, ignore},
+    {0xef, "UPDATE_DB_SUMMARIZER_TIMEOUT", 1, ignore},
 
     {0x1e, "ATOMIC_MEM"},
     {0x34, "STRMOUT_BUFFER_UPDATE"},

@@ -63,15 +63,15 @@ std::optional<DepthBias> decode_depth_bias(const RegisterFile& registers) {
 }
 
 /// What all the scissors leave. One that was never set leaves everything.
-Rectangle decode_scissor(const RegisterFile& registers, uint32_t viewport) {
-  constexpr reg::Field kX{0, 15}, kY{16, 15};
+Rectangle decode_scissor(const RegisterFile& registers, const Family& family, uint32_t viewport) {
+  const reg::Field x{0, family.scissor_bits}, y{16, family.scissor_bits};
   uint32_t left = 0, top = 0, right = kMaxFramebufferSize, bottom = kMaxFramebufferSize;
   const auto cut = [&](uint32_t address) {
-    left = std::max(left, kX.get(registers.get(address)));
-    top = std::max(top, kY.get(registers.get(address)));
+    left = std::max(left, x.get(registers.get(address)));
+    top = std::max(top, y.get(registers.get(address)));
     if (!registers.is_set(address + 4)) return;
-    right = std::min(right, kX.get(registers.get(address + 4)));
-    bottom = std::min(bottom, kY.get(registers.get(address + 4)));
+    right = std::min(right, x.get(registers.get(address + 4)) + family.scissors_include_end);
+    bottom = std::min(bottom, y.get(registers.get(address + 4)) + family.scissors_include_end);
   };
   for (const uint32_t address : {kScreenScissor, kWindowScissor, kGenericScissor}) cut(address);
   if (kHasViewportScissor.get(registers)) cut(kViewportScissor0 + 8 * viewport);
@@ -133,7 +133,7 @@ RasterState decode_raster(const RegisterFile& registers) {
 }
 
 // Only a shader that exports an index can reach the later viewports, whose registers may be stale otherwise.
-std::vector<Viewport> decode_viewports(const RegisterFile& registers) {
+std::vector<Viewport> decode_viewports(const RegisterFile& registers, const Family& family) {
   const bool has_index = reg::vs_out_cntl::kUseVtxViewportIndx.get(registers.get(reg::kPaClVsOutCntl));
   std::vector<Viewport> viewports;
   for (uint32_t i = 0; i < (has_index ? kViewportCount : 1) && registers.is_set(kXScale[i].address); ++i) {
@@ -144,7 +144,7 @@ std::vector<Viewport> decode_viewports(const RegisterFile& registers) {
                          .height = 2 * value(kYScale),
                          .min_depth = value(kZOffset),
                          .max_depth = value(kZOffset) + value(kZScale),
-                         .scissor = decode_scissor(registers, i)});
+                         .scissor = decode_scissor(registers, family, i)});
     check_depth_range(registers, i, viewports.back());
   }
   return viewports;

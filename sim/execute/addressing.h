@@ -47,10 +47,14 @@ class BufferAddressing {
     }
     if (kNumRecords.get(descriptor_) == 0 && Rings::contain(buffer_base(descriptor_)))
       throw Fault("this ring's descriptor has NUM_RECORDS 0, so every access is dropped: the shader must set it");
-    if (const uint32_t swizzle = fields.swizzle.get(descriptor_)) element_ = 2u << swizzle;
+    // ACO reads constants through a descriptor whose swizzle and stride are the sign bits of the program counter.
+    const uint32_t swizzle = has_index_ || kAddTidEnable.get(descriptor_) ? fields.swizzle.get(descriptor_) : 0;
+    if (swizzle != 0) element_ = 2u << swizzle;
+    constexpr uint32_t kStrideScales[] = {1, 4, 8, 32};
+    stride_ = kStride.get(descriptor_) * kStrideScales[fields.stride_scale.get(descriptor_)];
     check_ = fields.oob_select.bits.width != 0 ? static_cast<OobSelect>(fields.oob_select.get(descriptor_))
              : kAddTidEnable.get(descriptor_) && !has_index_ ? OobSelect::Disabled
-             : has_index_ && kStride.get(descriptor_) != 0   ? OobSelect::Structured
+             : has_index_ && stride_ != 0                    ? OobSelect::Structured
                                                              : OobSelect::Raw;
   }
 
@@ -104,8 +108,7 @@ class BufferAddressing {
 
   void locate_records(LaneMask lanes, uint32_t byte, uint32_t size, auto visit) const {
     using namespace reg::buffer;
-    const uint64_t base = buffer_base(descriptor_), stride = kStride.get(descriptor_),
-                   records = kNumRecords.get(descriptor_);
+    const uint64_t base = buffer_base(descriptor_), stride = stride_, records = kNumRecords.get(descriptor_);
     const uint32_t lane_step = kAddTidEnable.get(descriptor_);
     // A swizzled buffer interleaves the elements of several records.
     const unsigned interleave_shift = element_ ? 3 + kIndexStride.get(descriptor_) : 0;
@@ -129,6 +132,7 @@ class BufferAddressing {
   uint32_t scalar_offset_;
   uint32_t offset_;
   bool has_index_;
+  uint32_t stride_ = 0;
   uint32_t element_ = 0;  // The bytes that stay together in a swizzled buffer.
   reg::buffer::OobSelect check_;
   const uint32_t* indices_ = kZeroInEachLane.data();

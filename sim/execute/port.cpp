@@ -45,6 +45,14 @@ LaneValues locate(const Ring& ring, const LaneAddresses& addresses, LaneMask lan
 void check_alignment(uint64_t address, unsigned bytes) {
   if (address & (bytes - 1)) fail_alignment(address, bytes);
 }
+// The reader is another stage, which may run anywhere. The tessellator does not even look into the L2.
+void check_store_scope(const Rings& rings, const Ring& ring, enc::Scope scope) {
+  const bool is_for_tessellator = &ring == &rings.factors;
+  if (scope < (is_for_tessellator ? enc::Scope::System : enc::Scope::Device))
+    throw Fault(
+        fmt::format("a store to the {} ring needs {}", ring.name, is_for_tessellator ? "SCOPE_SYS" : "SCOPE_DEV"));
+}
+
 bool is_scratch(uint64_t address) { return (address & kAddressMask) - kScratchRing < kScratchRingBytes; }
 
 bool is_ordinary(uint64_t address, unsigned bytes) {
@@ -375,6 +383,8 @@ void MemoryPort::load_rings(const LaneAddresses& addresses, LaneMask lanes, unsi
   const Coherence::Mark store = coherence_.begin_store(wave_, sequence_);
   for_each_ring(wave_.gpu.rings, addresses, lanes, [&](Ring& ring, LaneMask users) {
     if (!ring.writer_is_running) throw Fault(fmt::format("only {} writes the {} ring", ring.writer, ring.name));
+    if (wave_.gpu.hardware.has(Trait::CacheScopes))
+      check_store_scope(wave_.gpu.rings, ring, step_.instruction.memory.scope);
     ring.bytes.scatter(locate(ring, addresses, users), users, bytes, pieces);
     for_each_lane(users, [&](unsigned lane) { coherence_.vector_store(addresses[lane], bytes, store, true); });
   });

@@ -4,9 +4,17 @@
 
 namespace kiln::sim {
 
-ActiveStages::ActiveStages(const Gpu& gpu) {
-  using namespace reg::shader_stages_en;
+using namespace reg::shader_stages_en;
+
+uint32_t read_enabled_stages(const Gpu& gpu) {
   const uint32_t stages = gpu.registers.get(reg::kVgtShaderStagesEn);
+  if (!gpu.hardware.has(Trait::ImpliedStages)) return stages;
+  return stages | kPrimgenEn(1) | kLsEn(kHsEn.get(stages)) | kEsEn(kHsEn.get(stages) ? kEsStageDs : kEsStageReal) |
+         kPrimgenPassthruEn(kPrimgenPassthruNoMsg.get(stages));
+}
+
+ActiveStages::ActiveStages(const Gpu& gpu) {
+  const uint32_t stages = read_enabled_stages(gpu);
   tessellation = kHsEn.get(stages);
   geometry = kGsEn.get(stages);
   ngg = kPrimgenEn.get(stages);

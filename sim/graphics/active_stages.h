@@ -5,6 +5,9 @@
 
 namespace kiln::sim {
 
+/// VGT_SHADER_STAGES_EN, with the fields that the chip lacks set to what it does without them.
+uint32_t read_enabled_stages(const Gpu& gpu);
+
 struct ActiveStages {
   /// From VGT_SHADER_STAGES_EN. Throws a Fault if its fields contradict one another.
   explicit ActiveStages(const Gpu& gpu);

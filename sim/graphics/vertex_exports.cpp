@@ -5,6 +5,7 @@
 #include <string>
 
 #include "isa/amd/registers/registers.h"
+#include "sim/graphics/active_stages.h"
 
 namespace kiln::sim {
 namespace {
@@ -16,13 +17,7 @@ constexpr uint16_t kGsAllocReq = 9;
 constexpr uint32_t kRingElementBytes = 16;
 constexpr reg::Field kAllocatedVertices{0, 11}, kAllocatedPrimitives{12, 11};
 constexpr reg::Field kNullPrimitive{31, 1};
-constexpr reg::Field primitive_index(unsigned vertex) { return {uint8_t(10 * vertex), 9}; }
 constexpr reg::Field kLayer{0, 11}, kViewport{16, 4};
-constexpr reg::Field kPrimExportCount{8, 5};
-
-PrimitiveVertices unpack_primitive(uint32_t word) {
-  return {primitive_index(0).get(word), primitive_index(1).get(word), primitive_index(2).get(word)};
-}
 
 /// The lanes of a wave that hold the first `count` threads of its group.
 LaneMask lanes_below(uint32_t count, unsigned wave, unsigned wave_size) {
@@ -35,11 +30,12 @@ VertexExports::VertexExports(Gpu& gpu, unsigned primitive_vertices, bool draws_p
     : gpu_(gpu),
       primitive_vertices_(primitive_vertices),
       draws_points_(draws_points),
-      stages_(gpu.registers.get(reg::kVgtShaderStagesEn)),
+      stages_(read_enabled_stages(gpu)),
       out_cntl_(gpu.registers.get(reg::kPaClVsOutCntl)),
+      packing_(gpu.hardware),
       position_roles_{PositionRole::Position} {
   const uint32_t config = gpu.registers.get(reg::kSpiVsOutConfig);
-  if (kPrimExportCount.get(config)) throw Fault("per-primitive parameters are not simulated");
+  if (reg::vs_out_config::kPrimExportCount.get(config)) throw Fault("per-primitive parameters are not simulated");
   parameter_count_ =
       reg::vs_out_config::kNoPcExport.get(config) ? 0 : reg::vs_out_config::kVsExportCount.get(config) + 1;
 
@@ -91,6 +87,7 @@ void VertexExports::read_attribute_ring() {
 }
 
 void VertexExports::on_end(Wave& wave) {
+  if (!gpu_.hardware.has(Trait::AttributeRingWaitErratum)) return;
   const WaveExports& exported = waves_[wave.index];
   if (exported.positions_done && exported.last_ring_store != wave.history.last_ring_store)
     throw Fault("a wave stores to the attribute ring after the position export that has done");
@@ -213,7 +210,7 @@ void VertexExports::export_primitive(const Wave& wave, const Export& data) {
   const Row& row = *data.rows[0];
   const LaneMask drawn = lanes_where(data.exec, [&](size_t lane) { return kNullPrimitive.get(row.values[lane]) ^ 1; });
   uint32_t index_bits = 0;
-  for (unsigned i = 0; i < primitive_vertices_; ++i) index_bits |= primitive_index(i).mask();
+  for (unsigned i = 0; i < primitive_vertices_; ++i) index_bits |= packing_.index(i).mask();
   if ((row.undefined_in(kNullPrimitive.mask()) & data.exec) | (row.undefined_in(index_bits) & drawn))
     throw Fault("an undefined value reaches a primitive export");
   WaveExports& exported = waves_[wave.index];
@@ -236,7 +233,7 @@ void VertexExports::end_group() {
   if (vertices_.size() > outputs_->vertices) throw Fault("a lane that has no vertex exports a parameter");
   for (const WaveExports& exported : waves_) {
     const auto is_beyond = [&, count = outputs_->vertices](size_t lane) {
-      const PrimitiveVertices indices = unpack_primitive(exported.indices[lane]);
+      const PrimitiveVertices indices = packing_.unpack(exported.indices[lane]);
       return greater(greater(indices[0], indices[1]), indices[2]) >= count;
     };
     if (lanes_where(exported.drawn, is_beyond))
@@ -250,7 +247,7 @@ std::vector<PrimitiveVertices> VertexExports::primitives() const {
   kept.reserve(waves_.size() * wave_size_);
   for (const WaveExports& exported : waves_)
     for_each_lane(exported.drawn,
-                  [&](unsigned lane) { kept.emplace_back() = unpack_primitive(exported.indices[lane]); });
+                  [&](unsigned lane) { kept.emplace_back() = packing_.unpack(exported.indices[lane]); });
   return kept;
 }
 

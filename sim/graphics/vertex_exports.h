@@ -17,6 +17,21 @@ struct GroupSize {
   bool operator==(const GroupSize&) const = default;
 };
 
+/// How one word holds three indices of a group's vertices.
+class IndexPacking {
+ public:
+  explicit IndexPacking(const Hardware& hardware) : distance_(hardware.has(Trait::PackedPrimitiveInputs) ? 9 : 10) {}
+
+  reg::Field index(unsigned vertex) const { return {uint8_t(distance_ * vertex), uint8_t(distance_ - 1)}; }
+  uint32_t pack(const PrimitiveVertices& indices, unsigned first) const {
+    return indices[first] | indices[first + 1] << distance_ | indices[first + 2] << 2 * distance_;
+  }
+  PrimitiveVertices unpack(uint32_t word) const { return {index(0).get(word), index(1).get(word), index(2).get(word)}; }
+
+ private:
+  unsigned distance_;  // The bit after each index is an edge flag.
+};
+
 class VertexExports final : public StageHooks {
  public:
   VertexExports(Gpu& gpu, unsigned primitive_vertices, bool draws_points);
@@ -60,6 +75,7 @@ class VertexExports final : public StageHooks {
   unsigned primitive_vertices_;
   bool draws_points_;
   uint32_t stages_, out_cntl_;
+  IndexPacking packing_;
   unsigned parameter_count_;
   std::vector<PositionRole> position_roles_;
 

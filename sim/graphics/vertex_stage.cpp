@@ -153,14 +153,12 @@ void VertexStage::launch_merged(Wave& wave, uint32_t first_invocation) const {
   if (stages_.tessellation && reg::rsrc2_gs::kOcLdsEn.get(program_.rsrc2)) wave.set_sgpr(4, gpu_.rings.offchip.offset);
   program_.load_scratch_offset(wave, 5);
   if (gpu_.hardware.has(Trait::AttributeRing)) wave.scalars[5] = {gpu_.rings.attributes.offset / 512, ~0x7fffu};
-  load_primitives(primitives, first_invocation);
-  load_vertices(vertices, 5, reg::rsrc2_gs::kEsVgprCompCnt.get(program_.rsrc2));
+  const bool is_packed = gpu_.hardware.has(Trait::PackedPrimitiveInputs);
+  is_packed ? load_packed_primitives(primitives, first_invocation) : load_primitives(primitives, first_invocation);
+  load_vertices(vertices, is_packed ? 3 : 5, reg::rsrc2_gs::kEsVgprCompCnt.get(program_.rsrc2));
 }
 
 [[gnu::flatten]] void VertexStage::load_primitives(const Threads& threads, uint32_t first_invocation) const {
-  const auto primitive = [&](uint32_t thread) -> auto& {
-    return primitives_[stages_.geometry ? thread / invocations_.per_group : thread];
-  };
   const uint32_t item_size =
       registers_.is_set(reg::kVgtEsgsRingItemsize) ? registers_.get(reg::kVgtEsgsRingItemsize) : 1;
   const auto load_pair = [&](unsigned vgpr, unsigned first) {
@@ -173,19 +171,27 @@ void VertexStage::launch_merged(Wave& wave, uint32_t first_invocation) const {
   const bool has_six = input_vertices_ == 6;
   const uint32_t last_vgpr = has_six ? 4 : reg::rsrc1_gs::kGsVgprCompCnt.get(program_.config.rsrc1);
   if (stages_.passthrough) {
-    threads.load(0, [&](uint32_t thread) {
-      const PrimitiveVertices& indices = primitive(thread).indices;
-      return indices[0] | indices[1] << 10 | indices[2] << 20;
-    });
+    const IndexPacking packing(gpu_.hardware);
+    threads.load(0, [&](uint32_t thread) { return packing.pack(primitive(thread).indices, 0); });
   } else {
     load_pair(0, 0);
     if (last_vgpr >= 1) load_pair(1, 2);
     if (has_six) load_pair(4, 4);
   }
-  const bool knows_ids = !stages_.tessellation || !stages_.ngg || stages_.breaks_at_instances;
-  if (last_vgpr >= 2 && knows_ids) threads.load(2, [&](uint32_t thread) { return primitive(thread).id; });
+  if (last_vgpr >= 2 && knows_primitive_ids()) threads.load(2, [&](uint32_t thread) { return primitive(thread).id; });
   if (last_vgpr >= 3)
     threads.load(3, [&](uint32_t thread) { return first_invocation + thread % invocations_.per_group; });
+}
+
+void VertexStage::load_packed_primitives(const Threads& threads, uint32_t first_invocation) const {
+  constexpr reg::Field kInvocation{27, 5};
+  const IndexPacking packing(gpu_.hardware);
+  const uint32_t last_vgpr = reg::rsrc1_gs::kGsVgprCompCnt.get(program_.config.rsrc1);
+  threads.load(0, [&](uint32_t thread) {
+    return packing.pack(primitive(thread).indices, 0) | kInvocation(first_invocation + thread % invocations_.per_group);
+  });
+  if (last_vgpr >= 1 && knows_primitive_ids()) threads.load(1, [&](uint32_t thread) { return primitive(thread).id; });
+  if (last_vgpr >= 2) threads.load(2, [&](uint32_t thread) { return packing.pack(primitive(thread).indices, 3); });
 }
 
 void VertexStage::load_vertices(const Threads& threads, unsigned first_vgpr, uint32_t last_component) const {

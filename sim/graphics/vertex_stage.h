@@ -41,6 +41,11 @@ class VertexStage {
   void launch_legacy(Wave& wave) const;
   void launch_merged(Wave& wave, uint32_t first_invocation) const;
   void load_primitives(const Threads& threads, uint32_t first_invocation) const;
+  void load_packed_primitives(const Threads& threads, uint32_t first_invocation) const;
+  const InputPrimitive& primitive(uint32_t thread) const {
+    return primitives_[stages_.geometry ? thread / invocations_.per_group : thread];
+  }
+  bool knows_primitive_ids() const { return !stages_.tessellation || !stages_.ngg || stages_.breaks_at_instances; }
   void load_vertices(const Threads& threads, unsigned first_vgpr, uint32_t last_component) const;
   void emit_primitives() const;
 

@@ -1,4 +1,6 @@
 // What RDNA3.5 and RDNA4 do differently: each rule with its near miss, and the instructions of their own.
+#include <numeric>
+
 #include "sim/compute.h"
 #include "sim/execute/operand_rules.h"
 #include "sim/tests/machine.h"
@@ -291,28 +293,69 @@ TEST(Rdna4, RegisterFiles) {
   expect_fault({}, "no shared VGPRs", sharing);
 }
 
+// What each lane of the group at (5, 6, 7) has in v2 after the program, which must leave its own number in v1.
+std::vector<uint32_t> launch_group(const Program& program, uint32_t enables, std::array<uint32_t, 3> size,
+                                   const enc::Chip& chip = enc::kGfx1201) {
+  Gpu gpu({}, chip);
+  std::vector<uint32_t> code =
+      assemble(program + Program{{v_lshlrev_b32, {v(1)}, {c(2), v(1)}}, store(v(2))}, 32, chip);
+  std::vector<uint32_t> results(64);
+  code.resize(128, enc::kCodeEndWord);
+  const auto map = [&](std::vector<uint32_t>& words) {
+    return gpu.memory.map({reinterpret_cast<uint8_t*>(words.data()), words.size() * 4});
+  };
+  gpu.registers.set(reg::kComputePgmLo, static_cast<uint32_t>(map(code) >> 8));
+  gpu.registers.set(reg::kComputePgmRsrc2, reg::rsrc2::kUserSgpr(4) | enables);
+  gpu.registers.set(reg::kComputeDispatchInitiator, reg::dispatch_initiator::kCsW32En(1));
+  const reg::BufferDescriptor descriptor = gpu.layout.buffer_descriptor(map(results), 0, 256);
+  for (uint32_t i = 0; i < 4; ++i) gpu.registers.set(reg::kComputeUserData0 + 4 * i, descriptor[i]);
+  for (uint32_t axis = 0; axis < 3; ++axis) {
+    gpu.registers.set(reg::kComputeNumThreadX + 4 * axis, size[axis]);
+    gpu.registers.set(reg::kComputeStartX + 4 * axis, 5 + axis);
+  }
+  dispatch(gpu, {1, 1, 1});
+  return results;
+}
+
+TEST(Rdna4, LanesMayComeInSquares) {
+  const auto local_ids = [](uint32_t width, uint32_t height, const enc::Chip& chip = enc::kGfx1201) {
+    const Program program = {move(v(2), v(0)), {v_mbcnt_lo_u32_b32, {v(1)}, {c(-1), c(0)}}};
+    std::vector<uint32_t> ids = launch_group(program, reg::rsrc2_cs::kTidigCompCnt(1), {width, height, 1}, chip);
+    ids.resize(8);
+    return ids;
+  };
+  constexpr uint32_t kInterleaved = 1 << 13, kY = 1 << 10;
+  using testing::ElementsAre;
+  EXPECT_THAT(local_ids(4, 2), ElementsAre(0, 1, 2, 3, kY, kY + 1, kY + 2, kY + 3));
+  EXPECT_THAT(local_ids(4 | kInterleaved, 2 | kInterleaved), ElementsAre(0, 1, kY, kY + 1, 2, 3, kY + 2, kY + 3));
+  EXPECT_THROW(local_ids(3 | kInterleaved, 2 | kInterleaved), Fault);
+  EXPECT_THROW(local_ids(4 | kInterleaved, 2 | kInterleaved, enc::kGfx1151), Fault);
+}
+
+TEST(Rdna4, AStrideMayBeScaledAndASwizzleNeedsAnIndex) {
+  const auto loaded = [](uint32_t word1, uint32_t word3, enc::MemoryFields memory) {
+    Machine machine = kNavi48;
+    std::iota(machine.buffer.begin(), machine.buffer.end(), 0);
+    const Instruction fetch = with({buffer_load_dword, {v(2)}, {v(3), s(12), kNull}}, memory);
+    return value_of(v(2),
+                    {copy(s(12), s(0)),
+                     {s_or_b32, {s(13)}, {s(1), c(word1)}},
+                     copy(s(14), s(2)),
+                     {s_or_b32, {s(15)}, {s(3), c(word3)}},
+                     move(v(3), c(memory.idxen ? 1 : 20)),
+                     fetch},
+                    machine);
+  };
+  EXPECT_EQ(loaded(8 << 16, 0, {.idxen = true}), 2u);
+  EXPECT_EQ(loaded(8 << 16, 2 << 18, {.idxen = true}), 16u);
+  EXPECT_EQ(loaded(0xffff0000, 0, {.offen = true}), 5u);
+  EXPECT_EQ(loaded(0xffff0000, 0, {.idxen = true}), 4u);
+}
+
 TEST(Rdna4, WorkgroupIdsComeInTrapRegisters) {
-  // What the second wave of the group at (5, 6, 7) makes of the register.
+  // What the second wave makes of the register.
   const auto launched = [](const Instruction& read, uint32_t enables) {
-    Gpu gpu({}, enc::kGfx1201);
-    std::vector<uint32_t> code =
-        assemble({read, move(v(2), s(10)), {v_lshlrev_b32, {v(1)}, {c(2), v(0)}}, store(v(2))}, 32, gpu.chip);
-    std::vector<uint32_t> results(64);
-    code.resize(128, enc::kCodeEndWord);
-    const auto map = [&](std::vector<uint32_t>& words) {
-      return gpu.memory.map({reinterpret_cast<uint8_t*>(words.data()), words.size() * 4});
-    };
-    gpu.registers.set(reg::kComputePgmLo, static_cast<uint32_t>(map(code) >> 8));
-    gpu.registers.set(reg::kComputePgmRsrc2, reg::rsrc2::kUserSgpr(4) | enables);
-    gpu.registers.set(reg::kComputeDispatchInitiator, reg::dispatch_initiator::kCsW32En(1));
-    const reg::BufferDescriptor descriptor = gpu.layout.buffer_descriptor(map(results), 0, 256);
-    for (uint32_t i = 0; i < 4; ++i) gpu.registers.set(reg::kComputeUserData0 + 4 * i, descriptor[i]);
-    for (uint32_t axis = 0; axis < 3; ++axis) {
-      gpu.registers.set(reg::kComputeNumThreadX + 4 * axis, axis == 0 ? 64 : 1);
-      gpu.registers.set(reg::kComputeStartX + 4 * axis, 5 + axis);
-    }
-    dispatch(gpu, {1, 1, 1});
-    return results[32];
+    return launch_group({read, move(v(2), s(10)), move(v(1), v(0))}, enables, {64, 1, 1})[32];
   };
   using namespace reg::rsrc2_cs;
   using enc::trap_register;

@@ -37,9 +37,8 @@ void decode_format(const reg::ChipLayout& chip, const reg::ImageDescriptor& word
 }
 
 void decode_levels(const reg::ChipLayout& chip, const reg::ImageDescriptor& words, ImageView& view) {
-  using namespace reg::image;
-  const uint32_t first = kBaseLevel.get(words);
-  uint32_t last = kLastLevel.get(words);
+  const uint32_t first = chip.image.base_level.get(words);
+  uint32_t last = chip.image.last_level.get(words);
   if (view.type >= ImageDim::D2Msaa) {
     view.layout.samples = 1u << last;
     last = 0;
@@ -47,6 +46,7 @@ void decode_levels(const reg::ChipLayout& chip, const reg::ImageDescriptor& word
     view.layout.levels = chip.image.max_mip.get(words) + 1;
   }
   require(first <= last && last < view.layout.levels, "the image descriptor's levels are not within 0..MAX_MIP");
+  require(view.layout.levels <= view.levels.size(), "images with more than 16 levels are not simulated");
   view.level_count = last - first + 1;
   for (uint32_t level = first; level <= last; ++level) view.levels[level - first] = view.layout.level(level);
   view.min_lod =
@@ -55,14 +55,13 @@ void decode_levels(const reg::ChipLayout& chip, const reg::ImageDescriptor& word
 }
 
 void decode_layers(const reg::ChipLayout& chip, const reg::ImageDescriptor& words, ImageView& view) {
-  using namespace reg::image;
   view.layer_pitch = view.layout.layer_pitch();
   view.layer_count = 1;
   if (view.type == ImageDim::D3) {
     require(chip.image.array_pitch.get(words) == 0, "views of some slices of a 3D image are not simulated");
     return;
   }
-  const uint32_t first = chip.image.base_array.get(words), last = kDepth.get(words);
+  const uint32_t first = chip.image.base_array.get(words), last = chip.image.depth.get(words);
   view.address += first * view.layer_pitch;
   if (view.type == ImageDim::D1 || view.type == ImageDim::D2 || view.type == ImageDim::D2Msaa) return;
   require(first <= last, "the image descriptor's BASE_ARRAY is beyond its last layer");
@@ -87,15 +86,15 @@ ImageView decode_image(const reg::ChipLayout& chip, const std::array<uint32_t, 8
   view.address = (uint64_t{kBaseAddressHi.get(words)} << 32 | kBaseAddress.get(words)) * kImageAlignment;
   view.layout = {.texel_bytes = view.format->bytes,
                  .width = joined(chip.image.width_low, chip.image.width_high, words) + 1,
-                 .height = kHeight.get(words) + 1,
-                 .depth = view.type == ImageDim::D3 ? kDepth.get(words) + 1 : 1,
+                 .height = chip.image.height.get(words) + 1,
+                 .depth = view.type == ImageDim::D3 ? chip.image.depth.get(words) + 1 : 1,
                  .block_shift = view.format->block_shift()};
   decode_levels(chip, words, view);
   decode_layers(chip, words, view);
   return view;
 }
 
-Sampler decode_sampler(const std::array<uint32_t, 4>& words) {
+Sampler decode_sampler(const reg::ChipLayout& chip, const std::array<uint32_t, 4>& words) {
   using namespace reg::sampler;
   const int32_t bias = int32_t(kLodBias.get(words) << 18) >> 18;
   const Sampler sampler = {
@@ -111,8 +110,8 @@ Sampler decode_sampler(const std::array<uint32_t, 4>& words) {
       .truncate = kTruncCoord.get(words) != 0,
       .seamless = !kDisableCubeWrap.get(words),
       .max_anisotropy = kXyMinFilter.get(words) & 2 ? float(1u << std::min(kMaxAnisoRatio.get(words), 4u)) : 1,
-      .min_lod = lod_value(int32_t(kMinLod.get(words))),
-      .max_lod = lod_value(int32_t(kMaxLod.get(words))),
+      .min_lod = lod_value(int32_t(chip.sampler.min_lod.get(words))),
+      .max_lod = lod_value(int32_t(chip.sampler.max_lod.get(words))),
       .lod_bias = lod_value(bias),
   };
   for (Wrap wrap : sampler.wrap)

@@ -54,6 +54,6 @@ inline constexpr reg::DescriptorField kWriteCompression{6, {20, 1}};
 
 /// Both throw a Fault for bits that are illegal or not simulated.
 ImageView decode_image(const reg::ChipLayout& chip, const std::array<uint32_t, 8>& words);
-Sampler decode_sampler(const std::array<uint32_t, 4>& words);
+Sampler decode_sampler(const reg::ChipLayout& chip, const std::array<uint32_t, 4>& words);
 
 }  // namespace kiln::sim

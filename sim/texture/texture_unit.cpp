@@ -43,7 +43,7 @@ class Execution {
     if (!view_.format) return;
     if (shape.uses_sampler) {
       if (view_.layout.samples > 1) throw Fault("a multisampled image cannot be sampled");
-      sampler_ = decode_sampler(operands_.sampler);
+      sampler_ = decode_sampler(*operands_.layout, operands_.sampler);
       sampler_.unnormalized |= instruction_.unorm;
       if (operation_.kind == ImageKind::Gather && sampler_.truncate)
         throw Fault("with TRUNC_COORD a gather can pick other texels than a linear filter: the shader must clear it");

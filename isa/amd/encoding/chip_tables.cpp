@@ -304,7 +304,7 @@ constexpr Chip kGfx1201 = {
     .prefetch_bytes = 192,
     .encodings = kEncodings<Column::Rdna4>,
     .instruction_set = &kRdna4Instructions,
-    .registers = reg::kRdna3Layout,
+    .registers = reg::kRdna4Layout,
 };
 
 namespace {

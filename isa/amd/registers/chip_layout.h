@@ -34,11 +34,14 @@ struct BufferFields {
   DescriptorField swizzle;  // 1 for elements of 4 bytes, and 3 for 16.
   DescriptorField resource_level;
   DescriptorField oob_select;  // Without it, each instruction's idxen decides.
+  DescriptorField stride_scale;
 };
 
 struct ImageFields {
   FormatFields format;
   DescriptorField width_low, width_high;
+  DescriptorField height, depth;
+  DescriptorField base_level, last_level;
   DescriptorField min_lod_low, min_lod_high;
   DescriptorField resource_level;
   DescriptorField border_swizzle;
@@ -46,6 +49,10 @@ struct ImageFields {
   DescriptorField array_pitch;
   DescriptorField max_mip;
   DescriptorField pitch;  // In texels, less one.
+};
+
+struct SamplerFields {
+  DescriptorField min_lod, max_lod;
 };
 
 struct ChipLayout {
@@ -72,6 +79,7 @@ struct ChipLayout {
 
   BufferFields buffer;
   ImageFields image;
+  SamplerFields sampler;
   FormatFields typed_format;           // Of a typed buffer instruction, as a descriptor of one word.
   std::span<const FormatRun> formats;  // Empty if DataFormat has the chip's numbers.
 
@@ -87,5 +95,7 @@ struct ChipLayout {
 
 /// A chip names its own in enc::Chip::registers.
 extern const ChipLayout kVegaLayout, kRdna2Layout, kRdna3Layout;
+/// Its registers are named by RDNA3's places: moved_registers.h says where the chip has them.
+extern const ChipLayout kRdna4Layout;
 
 }  // namespace kiln::reg

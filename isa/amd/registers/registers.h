@@ -262,6 +262,7 @@ inline constexpr uint32_t kEarlyZThenLateZ = 1;
 namespace vs_out_config {
 inline constexpr Field kVsExportCount{1, 5};
 inline constexpr Field kNoPcExport{7, 1};
+inline constexpr Field kPrimExportCount{8, 5};
 }  // namespace vs_out_config
 
 namespace vs_out_cntl {

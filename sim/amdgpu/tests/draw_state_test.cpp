@@ -32,7 +32,8 @@ TEST(DrawState, AFlippedViewportWithinAllScissors) {
                                                  {0x28a48, {2}},
                                                  {0x28204, {1 | 6 << 16, 12 | 40 << 16}},
                                                  {0x28250, {2 | 5 << 16 | 1u << 31, 18 | 13 << 16}}});
-  EXPECT_THAT(decode_viewports(registers), ElementsAre(FieldsAre(2, 13, 16, -8, 0.25f, 0.75f, FieldsAre(2, 6, 10, 7))));
+  EXPECT_THAT(decode_viewports(registers, {}),
+              ElementsAre(FieldsAre(2, 13, 16, -8, 0.25f, 0.75f, FieldsAre(2, 6, 10, 7))));
 }
 
 TEST(DrawState, SamplesMustLieAtTheStandardLocations) {
@@ -55,6 +56,32 @@ TEST(DrawState, EachFaceHasItsStencilTest) {
   EXPECT_EQ(state.depth_compare, CompareOp::LessOrEqual);
   EXPECT_THAT(state.front, FieldsAre(Zero, Replace, IncrementAndClamp, CompareOp::Equal, 2, 3, 1));
   EXPECT_THAT(state.back, FieldsAre(Invert, IncrementAndWrap, DecrementAndWrap, CompareOp::NotEqual, 5, 6, 4));
+}
+
+class Rdna4State : public QueueTest {
+ protected:
+  Rdna4State() : QueueTest(enc::kGfx1201) {}
+};
+
+TEST_F(Rdna4State, AViewportHasItsRangeBesideItAndAScissorIncludesItsEnd) {
+  run(set(0x2843c, {f(8), f(10), f(4), f(9), f(0.5f), f(0.25f), 0, f(1)}) + set(0x28184, {~0u}) +
+      set(0x28204, {1 | 6 << 16, 12 | 40 << 16}) + set(0x282d4, {f(7)}));
+  EXPECT_THAT(decode_viewports(queue_.registers, device_.family),
+              ElementsAre(FieldsAre(2, 5, 16, 8, 0.25f, 0.75f, FieldsAre(1, 6, 12, 35))));
+}
+
+TEST_F(Rdna4State, EachStencilValueHasARegisterForBothFaces) {
+  run(set(0x28070, {0x81, 0}) + set(0x28088, {0x0401, 0x0101, 0x0502, 0x0603}));
+  const DepthStencilState state = decode_depth_stencil(queue_.registers);
+  using testing::_;
+  EXPECT_THAT(state.front, FieldsAre(_, _, _, _, 2, 3, 1));
+  EXPECT_THAT(state.back, FieldsAre(_, _, _, _, 5, 6, 4));
+}
+
+TEST_F(Rdna4State, StopsAtAnOldAddressAndAtASizeThatIsNotModelled) {
+  run(set(reg::kVgtShaderStagesEn, {0}) + set(0x28c78, {16383}));
+  EXPECT_THAT(submit(set(reg::kVgtShaderStagesEn, {4})), HasSubstr("0x28b54 is not known"));
+  EXPECT_THAT(submit(set(0x28c78, {16384})), HasSubstr("beyond the sizes"));
 }
 
 TEST(DrawState, Rdna3RenumbersTheLaterBlendFactors) {

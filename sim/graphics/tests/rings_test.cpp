@@ -1,4 +1,4 @@
-// Draws whose vertices pass through memory: gfx1100's attribute ring, and a legacy geometry shader's ring.
+// Draws whose vertices pass through memory: the attribute ring, and a legacy geometry shader's ring.
 #include <utility>
 
 #include "isa/amd/encoding/immediates.h"
@@ -18,7 +18,7 @@ Instruction send(int message) { return {s_sendmsg, {}, {}, message}; }
 
 class AttributeRing : public DrawTest {
  protected:
-  AttributeRing() : DrawTest(enc::kGfx1100) {
+  explicit AttributeRing(const enc::Chip& chip = enc::kGfx1100) : DrawTest(chip) {
     set(kGeCntl, ge_cntl::kVertGrpSize(128) | ge_cntl::kPrimGrpSize(128));
     BufferDescriptor ring = gpu_.layout.buffer_descriptor(kAttributeRing, 16, kRingBytes);
     gpu_.layout.buffer.swizzle.set(ring, 3);
@@ -89,6 +89,38 @@ TEST_F(AttributeRing, BothBlendSourcesAreExportedBackToBack) {
   expect_fault("22 must follow");
   pixel_exports_ = {even, odd};
   EXPECT_EQ(run(), "");
+}
+
+class Rdna4Draw : public AttributeRing {
+ protected:
+  Rdna4Draw() : AttributeRing(enc::kGfx1201) { set(kVgtShaderStagesEn, kPrimgenPassthruNoMsg(1)); }
+
+  Code vertex_shader() const override {
+    Instruction store = store_;
+    store.src[0] = vgpr(3);
+    store.memory.scope = scope_;
+    Code fetch = fetch_vertex(3, 8);
+    fetch.back() = {s_wait_loadcnt};
+    return Code{set_exec(1)} + primitive_export_ + Code{{s_wait_expcnt}, set_exec(7)} + before_fetch_ + fetch +
+           Code{position_, store};
+  }
+
+  enc::Scope scope_ = enc::Scope::Device;
+};
+
+TEST_F(Rdna4Draw, ParametersMayFollowThePositionButNeedTheScopeOfTheDevice) {
+  ASSERT_EQ(run(), "");
+  EXPECT_EQ(color(1, 2), (Vec4{1.5f, 2.5f, 0.25f, 0.5f}));
+  scope_ = enc::Scope::ShaderEngine;
+  expect_fault("attribute ring needs SCOPE_DEV");
+}
+
+TEST_F(Rdna4Draw, IndicesAreNineBitsApart) {
+  primitive_export_.insert(primitive_export_.begin(), {v_mov_b32, {vgpr(0)}, {number(1 << 9 | 2 << 18)}});
+  EXPECT_EQ(run(), "");
+  EXPECT_EQ(passed_samples_, 16u);
+  primitive_export_[0].src[0] = number(1 << 10 | 2 << 20);
+  expect_fault("names a vertex beyond");
 }
 
 /// Emits the draw's three vertices as their IDs. The copy shader goes on from an ID as the fixture's vertex shader.

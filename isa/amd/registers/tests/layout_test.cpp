@@ -1,7 +1,10 @@
 #include <gmock/gmock.h>
 
+#include <map>
+
 #include "isa/amd/encoding/chip.h"
 #include "isa/amd/registers/chip_layout.h"
+#include "isa/amd/registers/moved_registers.h"
 
 namespace kiln::reg {
 namespace {
@@ -22,8 +25,10 @@ TEST(Descriptors, RawBufferWordHasItsFields) {
 }
 
 TEST(ChipLayout, DescribesARawBufferForEachFamily) {
-  for (const auto& [chip, word3] :
-       {std::pair("gfx900", 0x27facu), {"gfx1030", buffer::kRawWord3}, {"gfx1100", 0x30016facu}})
+  for (const auto& [chip, word3] : {std::pair("gfx900", 0x27facu),
+                                    {"gfx1030", buffer::kRawWord3},
+                                    {"gfx1100", 0x30016facu},
+                                    {"gfx1201", 0x30016facu}})
     EXPECT_THAT(enc::find_chip(chip)->registers.buffer_descriptor(0x1234567000, 0, 1004),
                 testing::ElementsAre(0x34567000, 0x12, 1004, word3));
 }
@@ -40,6 +45,19 @@ TEST(ChipLayout, NumbersFormatsAsItsFamilyDoes) {
     layout.set_format(layout.image.format, words, format);
     EXPECT_EQ(words[1] >> 20, code) << chip;
     EXPECT_EQ(layout.format(layout.image.format, words), code ? format : Invalid) << chip;
+  }
+}
+
+TEST(MovedRegisters, NoBitHasTwoPlaces) {
+  for (const auto side : {&MovedField::named, &MovedField::on_chip}) {
+    std::map<uint32_t, uint32_t> taken;
+    for (const MovedField& move : kRdna4Moves) {
+      const auto& [address, bits, stride] = move.*side;
+      for (uint32_t i = 0; i < move.count; ++i) {
+        EXPECT_EQ(taken[address + i * stride] & bits.mask(), 0u) << std::hex << address;
+        taken[address + i * stride] |= bits.mask();
+      }
+    }
   }
 }
 
