@@ -164,7 +164,10 @@ class Compiler::Run {
 
   void link_all() {
     // From the last stage back, since each passes on only what the next one reads.
-    for (size_t n = shaders_.size(); --n > 0;) link(shaders_[n - 1], shaders_[n]);
+    for (size_t n = shaders_.size(); n-- > 0;) {
+      if (n + 1 < shaders_.size()) link(shaders_[n], shaders_[n + 1]);
+      in_stage(inputs_[n], [&] { optimize_linked(shaders_[n]); });
+    }
     if (shaders_.back().stage == Stage::Fragment) run(kWholeQuads, shaders_.back());
     for (ir::Shader& shader : shaders_) run(kOverlapFetches, shader);
   }
@@ -198,6 +201,10 @@ class Compiler::Run {
     run(kForwardLoads, shader);
     run(kIntrinsics, shader);
     run(kReduceStrength, shader);
+  }
+
+  /// These passes wait until linking has removed the outputs that nobody reads.
+  void optimize_linked(ir::Shader& shader) {
     run(kDeadCode, shader);
     run(kEarlyDiscard, shader);
     run(kRegroup, shader);
@@ -206,7 +213,6 @@ class Compiler::Run {
 
   void link(ir::Shader& producer, ir::Shader& consumer) {
     passes_.run(kLinkVaryings, consumer, [&] { opt::link_varyings(producer, consumer, context_); });
-    run(kDeadCode, producer);
   }
 
   /// Returns whether the pass changed anything.

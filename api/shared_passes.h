@@ -38,9 +38,9 @@ inline constexpr SharedPass kWholeQuads{{"whole-quads"}, opt::whole_quads};
 inline constexpr SharedPass kOverlapFetches{{"overlap-fetches", isa::kOptional}, opt::overlap_fetches};
 
 inline constexpr std::array kSharedPasses{
-    kRead,      kVariablesToSsa, kInvariance,    kScalarizePhis,  kLoopLastContinue, kBoundRemainders,
-    kUnroll,    kConstantTables, kForwardCopies, kSmallArrays,    kMergeIfs,         kIfToSelect,
-    kAlgebraic, kForwardLoads,   kIntrinsics,    kReduceStrength, kDeadCode,         kEarlyDiscard,
-    kRegroup,   kFlattenChains,  kLinkVaryings,  kWholeQuads,     kOverlapFetches};
+    kRead,         kVariablesToSsa, kInvariance,    kScalarizePhis,  kLoopLastContinue, kBoundRemainders,
+    kUnroll,       kConstantTables, kForwardCopies, kSmallArrays,    kMergeIfs,         kIfToSelect,
+    kAlgebraic,    kForwardLoads,   kIntrinsics,    kReduceStrength, kLinkVaryings,     kDeadCode,
+    kEarlyDiscard, kRegroup,        kFlattenChains, kWholeQuads,     kOverlapFetches};
 
 }  // namespace kiln::api

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
-#include "ir/diagnostic.h"
 #include "ir/evaluate.h"
 
 namespace kiln::ir {
@@ -12,10 +12,6 @@ namespace {
 
 /// Rules move downhill, so this only bounds the stack on long chains.
 constexpr uint32_t kMaxSimplifierDepth = 12;
-
-[[noreturn, gnu::noinline]] void refuse_growth() {
-  bad_input("the shader grows beyond the limit of " + std::to_string(kMaxInstructions) + " instructions");
-}
 
 /// The first letter of each shared operation's signature.
 constexpr std::array kResultLetters{
@@ -35,8 +31,6 @@ bool is_numbered(Op op, uint8_t flags) {
   return has(op, trait::kPure | trait::kReadsOneLane) || (flags & flag::kReadOnly) != 0;
 }
 
-uint8_t without_divergence(uint8_t flags) { return flags & ~flag::kDivergent; }
-
 }  // namespace
 
 void Builder::start(Function& function, uint32_t expected_size, Simplifier simplifier) {
@@ -48,97 +42,90 @@ void Builder::start(Function& function, uint32_t expected_size, Simplifier simpl
   function_ = &function;
   simplifier_ = simplifier;
   simplifier_depth_ = 0;
-  floating_.reset(expected_size / 8);
   small_words_ = {};
-  numbered_.reset(expected_size);
+  numbered_.reset(function, expected_size);
   reachable_ = true;
   depth_ = 0;
-  closed_.clear();
   recent_phis_.fill(kNone);
   float_flags = 0;
 }
 
-Value Builder::constant(Type type, uint64_t bits) {
-  return floating_.intern(*function_, Inst{.op = Op::Const, .type = type, .imm = bits & type.mask()});
+// Most of what a compile emits is arithmetic that stays as it is. The functions for other cases are kept out of
+// line, so that it does not pay for the registers that they need.
+
+Value Builder::emit_arithmetic(Head head, Value a, Value b, Value c, bool simplified) {
+  const bool may_fold = function_->is_constant(a) || kFoldsInPart[static_cast<size_t>(head.op())];
+  return may_fold ? emit_foldable(head, a, b, c, simplified) : emit_ordered(head, a, b, c, simplified);
 }
 
-Value Builder::undef(Type type) { return floating_.intern(*function_, Inst{.op = Op::Undef, .type = type}); }
-
-Value Builder::append(const Proposal& proposal) {
-  if (function_->size() > kMaxInstructions) refuse_growth();
-  if (is_numbered(proposal.op, proposal.flags)) return numbered_.intern(*function_, proposal);
-  return function_->append(proposal.op, proposal.type, proposal.args, proposal.imm, proposal.flags);
+[[gnu::noinline]] Value Builder::emit_foldable(Head head, Value a, Value b, Value c, bool simplified) {
+  if (const Value folded = fold_arithmetic(head.op(), head.type(), {a, b, c}); folded != kNone) return folded;
+  if (has(head.op(), trait::kCommutative)) std::swap(a, b);
+  return simplifier_ != nullptr && !simplified ? emit_simplest(head, a, b, c) : numbered_.intern(head, a, b, c, 0);
 }
 
-[[gnu::always_inline]] inline Value Builder::append_short(const Inst& inst) {
-  if (function_->size() > kMaxInstructions) refuse_growth();
-  return is_numbered(inst.op, inst.flags) ? numbered_.intern(*function_, inst) : function_->append(inst);
-}
-
-/// Most of what a compile emits comes this way, so the usual case is decided with few branches.
-[[gnu::always_inline]] inline Value Builder::emit_arithmetic(Inst inst, bool simplified) {
-  const Function& function = *function_;
-  auto& [a, b, c] = inst.short_args;
-  const Op first = function.op(a);
-  const Op second = function.op(b);
-  const uint32_t of_all_args = traits_of(first) & traits_of(second) & traits_of(function.op(c));
-  if ((of_all_args & trait::kFloating) != 0 || kFoldsInPart[static_cast<size_t>(inst.op)]) {
-    if (const Value folded = fold_arithmetic(inst.op, inst.type, {a, b, c}); folded != kNone) return folded;
-  }
-  // A constant goes last, and otherwise the later value. The masks keep the compiler from branching on that.
-  const uint32_t first_rank = index(a) | -uint32_t{first == Op::Const};
-  const uint32_t second_rank = index(b) | -uint32_t{second == Op::Const};
-  const uint32_t swaps = -uint32_t{first_rank >= second_rank} & -uint32_t{has(inst.op, trait::kCommutative)};
-  const uint32_t difference = (index(a) ^ index(b)) & swaps;
+/// A constant goes last, and otherwise the later value. The first operand is no constant here.
+[[gnu::always_inline]] inline Value Builder::emit_ordered(Head head, Value a, Value b, Value c, bool simplified) {
+  // The mask keeps the compiler from branching, which would be mispredicted.
+  const uint32_t swaps =
+      uint32_t{a > b} & uint32_t{!function_->is_constant(b)} & uint32_t{has(head.op(), trait::kCommutative)};
+  const uint32_t difference = (index(a) ^ index(b)) & -swaps;
   a = Value{index(a) ^ difference};
   b = Value{index(b) ^ difference};
+  if (simplifier_ != nullptr && !simplified) return emit_simplest(head, a, b, c);
+  return numbered_.intern_inline(head, a, b, c, 0);
+}
 
-  if (simplifier_ != nullptr && !simplified && simplifier_depth_ < kMaxSimplifierDepth) {
+[[gnu::noinline]] Value Builder::emit_simplest(Head head, Value a, Value b, Value c) {
+  if (simplifier_depth_ < kMaxSimplifierDepth) {
     const ShortArgs args{a, b, c};
     ++simplifier_depth_;
-    const Value simpler = simplifier_(*this, {inst.op, inst.type, {args.data(), inst.arg_count}, 0, inst.flags});
+    const Value simpler =
+        simplifier_(*this, {head.op(), head.type(), {args.data(), head.arg_count()}, 0, head.flags()});
     --simplifier_depth_;
     if (simpler != kNone) return simpler;
   }
-  if (function.size() > kMaxInstructions) refuse_growth();
-  return numbered_.intern(*function_, inst);
+  return numbered_.intern_inline(head, a, b, c, 0);
 }
 
-Value Builder::emit_like(const Inst& model, Value a, Value b, Value c, bool simplified) {
-  if (!has(model.op, trait::kAlu) || !reachable_) return emit_other(model, a, b, c);
-  return emit_arithmetic({model.op, without_divergence(model.flags), model.type, model.arg_count, {a, b, c}},
-                         simplified);
+[[gnu::noinline]] Value Builder::emit_other(Head head, Value a, Value b, Value c, uint64_t imm) {
+  const Op op = head.op();
+  if (has(op, trait::kFloating)) return op == Op::Const ? constant(head.type(), imm) : undef(head.type());
+  if (!reachable_) return head.type() == kVoid ? kNone : undef(head.type());
+  if (op == Op::Extract) return emit_extract(head.type(), a, static_cast<uint32_t>(imm));
+  if (op == Op::Vec) return emit_vector(head, a, b, c);
+  if (is_numbered(op, head.flags())) return numbered_.intern(head, a, b, c, imm);
+  if ((op == Op::Demote || op == Op::Terminate) && function_->is_constant(a, 0)) return kNone;
+  return function_->append(head, a, b, c, imm);
 }
 
-[[gnu::noinline]] Value Builder::emit_other(const Inst& model, Value a, Value b, Value c) {
-  const Inst inst{model.op, without_divergence(model.flags), model.type, model.arg_count, {a, b, c}, {}, model.imm};
-  if (has(inst.op, trait::kFloating)) return inst.op == Op::Const ? constant(inst.type, inst.imm) : undef(inst.type);
-  if (!reachable_) return inst.type == kVoid ? kNone : undef(inst.type);
-  if (inst.op == Op::Extract) {
-    if (!type(a).is_vector()) return a;
-    if (function_->op(a) == Op::Vec) return function_->arg(a, static_cast<uint32_t>(inst.imm));
-    if (function_->op(a) == Op::Undef) return undef(inst.type);
-  } else if (inst.op == Op::Vec) {
-    const ShortArgs parts{a, b, c};
-    if (const Value folded = fold_vector(inst.type, {parts.data(), inst.arg_count}); folded != kNone) return folded;
-  } else if (inst.op == Op::Demote || inst.op == Op::Terminate) {
-    if (function_->is_constant(a, 0)) return kNone;
-  }
-  return append_short(inst);
+inline Value Builder::emit_extract(Type type, Value vector, uint32_t component) {
+  const Inst& source = (*function_)[vector];
+  if (!source.type.is_vector()) return vector;
+  if (source.op == Op::Vec) return function_->arg(vector, component);
+  if (source.op == Op::Undef) return undef(type);
+  return numbered_.intern({Op::Extract, 0, type, 1}, vector, kNone, kNone, field::kComponent(component));
+}
+
+[[gnu::noinline]] Value Builder::emit_vector(Head head, Value a, Value b, Value c) {
+  const ShortArgs parts{a, b, c};
+  const Value folded = fold_vector(head.type(), {parts.data(), head.arg_count()});
+  return folded != kNone ? folded : numbered_.intern(head, a, b, c, 0);
 }
 
 Value Builder::emit(const Proposal& proposal) {
-  const auto count = static_cast<uint32_t>(proposal.args.size());
-  const Inst model{proposal.op, proposal.flags, proposal.type, count, {}, {}, proposal.imm};
-  if (model.is_short()) {
-    const auto [a, b, c] = padded(proposal.args);
-    return emit_like(model, a, b, c, proposal.simplified);
+  const auto& [op, type, args, imm, flags] = proposal;
+  if (args.size() <= std::tuple_size_v<ShortArgs>) {
+    const auto [a, b, c] = padded(args);
+    return emit_short({op, flags, type, static_cast<uint32_t>(args.size())}, a, b, c, imm, false);
   }
-  if (!reachable_) return proposal.type == kVoid ? kNone : undef(proposal.type);
-  if (proposal.op == Op::Vec) {
-    if (const Value folded = fold_vector(proposal.type, proposal.args); folded != kNone) return folded;
+  if (!reachable_) return type == kVoid ? kNone : undef(type);
+  if (op == Op::Vec) {
+    if (const Value folded = fold_vector(type, args); folded != kNone) return folded;
   }
-  return append(proposal);
+  const auto kept_flags = static_cast<uint8_t>(flags & ~flag::kDivergent);
+  if (is_numbered(op, flags)) return numbered_.intern({op, type, args, imm, kept_flags});
+  return function_->append(op, type, args, imm, kept_flags);
 }
 
 Value Builder::alu(Op op, Value a, Value b, Value c) {
@@ -146,13 +133,12 @@ Value Builder::alu(Op op, Value a, Value b, Value c) {
   const char result = kResultLetters[static_cast<size_t>(op)];
   const Type result_type = result == 'b' ? kBool : result == 'w' ? k32 : type(op == Op::Select ? b : a);
   if (!reachable_) return undef(result_type);
-  return emit_arithmetic({op, has(op, trait::kFloat) ? float_flags : uint8_t{0}, result_type, count, {a, b, c}}, false);
+  return emit_arithmetic({op, has(op, trait::kFloat) ? float_flags : uint8_t{0}, result_type, count}, a, b, c, false);
 }
 
 Value Builder::extract(Value vector, uint32_t component) {
-  if (reachable_ && function_->op(vector) == Op::Vec) return function_->arg(vector, component);
-  return emit_other({Op::Extract, 0, type(vector).scalar(), 1, {}, {}, field::kComponent(component)}, vector, kNone,
-                    kNone);
+  const Type scalar = type(vector).scalar();
+  return reachable_ ? emit_extract(scalar, vector, component) : undef(scalar);
 }
 
 Value Builder::fold_arithmetic(Op op, Type type, const ShortArgs& args) {
@@ -178,7 +164,8 @@ Value Builder::fold_vector(Type type, Values components) {
   const Function& function = *function_;
   const Value first = components[0];
   if (components.size() == 1) return first;
-  if (std::ranges::all_of(components, [&](Value part) { return function.op(part) == Op::Undef; })) return undef(type);
+  const auto is_undefined = [&](Value part) { return function.op(part) == Op::Undef; };
+  if (is_undefined(first) && std::ranges::all_of(components, is_undefined)) return undef(type);
   // A vector that was taken apart and is put together again.
   if (function.op(first) != Op::Extract) return kNone;
   const Value whole = function.arg(first, 0);

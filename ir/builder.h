@@ -30,8 +30,7 @@ using Simplifier = Value (*)(Builder&, const Proposal&);
 /// An open scope or loop.
 enum class Construct : uint32_t {};
 
-/// Beyond these a shader is refused, which bounds the time, the memory and the stack that it can take.
-inline constexpr uint32_t kMaxInstructions = 1U << 21;
+/// Deeper nesting is refused, which bounds the stack that a shader can take.
 /// SPIR-V allows 1,023 levels in a function. A loop and a switch take two of these, and an inlined call takes one.
 inline constexpr uint32_t kMaxNesting = 4096;
 /// As many levels as the recursion of the passes can take on a small stack.
@@ -54,22 +53,31 @@ class Builder {
   [[nodiscard]] Function& function() const { return *function_; }
   [[nodiscard]] Type type(Value value) const { return function_->type(value); }
 
-  /// Any instruction but a marker, a jump or a phi. `args` must not point into the function that is being built.
+  /// Any instruction but a marker, a jump or a phi. `args` must not point into the function that is being built. A mark
+  /// of divergence is dropped.
   Value emit(const Proposal& proposal);
-  Value emit(Op op, Type type, std::initializer_list<Value> args = {}, uint64_t imm = 0, uint8_t flags = 0) {
-    return emit({op, type, {args.begin(), args.size()}, imm, flags});
+  [[gnu::always_inline]] Value emit(Op op, Type type, std::initializer_list<Value> args = {}, uint64_t imm = 0,
+                                    uint8_t flags = 0) {
+    if (args.size() > std::tuple_size_v<ShortArgs>) return emit({op, type, {args.begin(), args.size()}, imm, flags});
+    const auto [a, b, c] = padded({args.begin(), args.size()});
+    return emit_short({op, flags, type, static_cast<uint32_t>(args.size())}, a, b, c, imm, false);
   }
-  /// An instruction like the short `model`, but on these operands, and without a mark of divergence.
-  Value emit_like(const Inst& model, Value a, Value b, Value c, bool simplified);
+  /// An instruction like the short `model`, but on these operands. `simplified` says that the simplifier is known to
+  /// leave it as it is.
+  Value emit_like(const Inst& model, Value a, Value b, Value c, bool simplified) {
+    return emit_short(Head(model), a, b, c, model.imm, simplified);
+  }
   /// Arithmetic whose signature tells its type: anything but a conversion. A float operation takes `float_flags`.
   Value alu(Op op, Value a, Value b = kNone, Value c = kNone);
   uint8_t float_flags = 0;
 
-  Value constant(Type type, uint64_t bits);
-  Value undef(Type type);
+  Value constant(Type type, uint64_t bits) {
+    return numbered_.intern({Op::Const, 0, type, 0}, kNone, kNone, kNone, bits & type.mask());
+  }
+  Value undef(Type type) { return numbered_.intern({Op::Undef, 0, type, 0}, kNone, kNone, kNone, 0); }
   Value word(uint32_t bits) {
     if (bits >= small_words_.size()) return constant(k32, bits);
-    if (!function_->is_constant(small_words_[bits])) small_words_[bits] = constant(k32, bits);
+    if (small_words_[bits] == kNone) small_words_[bits] = constant(k32, bits);
     return small_words_[bits];
   }
   Value number(float value) { return word(std::bit_cast<uint32_t>(value)); }
@@ -86,7 +94,7 @@ class Builder {
 
   [[nodiscard]] bool reachable() const { return reachable_; }
   /// Whether the value may be an operand here.
-  [[nodiscard]] bool visible(Value value) const;
+  [[nodiscard]] bool visible(Value value) const { return numbered_.is_visible(value); }
 
   // All edges to one join bring equally many values; those passed while unreachable are ignored. A returned span lasts
   // until the next of these calls, and is empty if no edge reaches the join.
@@ -109,12 +117,20 @@ class Builder {
     std::vector<Value> edge_values;  // Edge by edge.
   };
 
-  Value emit_arithmetic(Inst inst, bool simplified);
-  Value emit_other(const Inst& model, Value a, Value b, Value c);
+  [[gnu::always_inline]] Value emit_short(Head head, Value a, Value b, Value c, uint64_t imm, bool simplified) {
+    head = head.without(flag::kDivergent);
+    const bool is_arithmetic = has(head.op(), trait::kAlu) && reachable_;
+    return is_arithmetic ? emit_arithmetic(head, a, b, c, simplified) : emit_other(head, a, b, c, imm);
+  }
+  Value emit_arithmetic(Head head, Value a, Value b, Value c, bool simplified);
+  Value emit_foldable(Head head, Value a, Value b, Value c, bool simplified);
+  Value emit_ordered(Head head, Value a, Value b, Value c, bool simplified);
+  Value emit_simplest(Head head, Value a, Value b, Value c);
+  Value emit_other(Head head, Value a, Value b, Value c, uint64_t imm);
+  Value emit_extract(Type type, Value vector, uint32_t component);
+  Value emit_vector(Head head, Value a, Value b, Value c);
   Value fold_arithmetic(Op op, Type type, const ShortArgs& args);
   Value fold_vector(Type type, Values components);
-  Value append_short(const Inst& inst);
-  Value append(const Proposal& proposal);
 
   Frame& push_frame(Value marker);
   Frame& top() { return frames_[depth_ - 1]; }
@@ -130,13 +146,11 @@ class Builder {
   Function* function_ = nullptr;
   Simplifier simplifier_ = nullptr;
   uint32_t simplifier_depth_ = 0;
-  ValueTable floating_;
   std::array<Value, 16> small_words_{};  // Indices and offsets are asked for all the time.
   ValueTable numbered_;
   bool reachable_ = true;
   std::vector<Frame> frames_;
   uint32_t depth_ = 0;
-  std::vector<Range> closed_;  // The outermost arms and bodies that have ended, in order.
   std::vector<Value> results_;
   std::vector<Value> phi_args_;
   std::array<Value, 256> recent_phis_{};  // By a hash of their operands.

@@ -6,12 +6,6 @@
 
 namespace kiln::ir {
 
-bool Builder::visible(Value value) const {
-  if (closed_.empty() || value >= closed_.back().last || has(function_->op(value), trait::kFloating)) return true;
-  const auto range = std::partition_point(closed_.begin(), closed_.end(), [&](Range r) { return r.last <= value; });
-  return value < range->first;
-}
-
 void Builder::require_room_below(uint32_t levels) const {
   if (has_small_stack && levels >= kShallowNesting) throw StackTooSmall{};
   if (levels >= kMaxNesting)
@@ -33,7 +27,7 @@ void Builder::add_edge(Frame& frame, Values values) {
   if (frame.edge_values.size() != frame.edge_count * values.size()) {
     internal_error("the edges of a join bring different numbers of values");
   }
-  frame.edge_values.insert(frame.edge_values.end(), values.begin(), values.end());
+  for (Value value : values) frame.edge_values.push_back(value);
   ++frame.edge_count;
 }
 
@@ -41,9 +35,7 @@ void Builder::add_edge(Frame& frame, Values values) {
 void Builder::close(Value marker, Op end) {
   const Value closing = function_->append(end, kVoid, {}, field::kBegin(marker));
   (*function_)[marker].set(end == Op::Else ? field::kElse : field::kEnd, closing);
-  numbered_.forget_after(marker);
-  while (!closed_.empty() && closed_.back().first >= marker) closed_.pop_back();
-  closed_.push_back({marker, closing});
+  numbered_.hide({marker, closing});
 }
 
 /// The one value, made before the construct, that all edges bring or leave undefined; else kNone.
@@ -82,7 +74,7 @@ Value Builder::make_phi(Type type, Value first_phi) {
   Value& recent = recent_phis_[hash % recent_phis_.size()];
   const bool of_this_join = recent >= first_phi && index(recent) < function_->size();
   if (!of_this_join || !std::ranges::equal(function_->args(recent), phi_args_))
-    recent = append({Op::Phi, type, phi_args_});
+    recent = function_->append(Op::Phi, type, phi_args_);
   return recent;
 }
 
@@ -110,8 +102,7 @@ Builder::Values Builder::join(Op end, uint32_t dead_edges) {
   for (size_t n = 0; n < width; ++n) {
     if (results_[n] != kNone) continue;
     const Inst step = (*function_)[frame.edge_values[n]];
-    const std::array args{function_->arg(frame.edge_values[n], 0), function_->arg(frame.edge_values[n], 1)};
-    results_[n] = append({step.op, step.type, args, 0, step.flags});
+    results_[n] = numbered_.intern(Head(step), step.short_args[0], step.short_args[1], kNone, 0);
   }
   return results_;
 }
@@ -127,7 +118,7 @@ Builder::Values Builder::pass_through() {
 void Builder::begin_if(Value condition, Hint hint) {
   if (reachable_ && function_->op(condition) == Op::Undef) condition = boolean(false);
   const bool known = !reachable_ || function_->is_constant(condition);
-  Frame& frame = push_frame(known ? kNone : append({Op::If, kVoid, {&condition, 1}, field::kHint(hint)}));
+  Frame& frame = push_frame(known ? kNone : function_->append(Op::If, kVoid, {&condition, 1}, field::kHint(hint)));
   frame.else_reachable = reachable_ && !function_->is_constant(condition, 1);
   reachable_ = reachable_ && !function_->is_constant(condition, 0);
 }
@@ -161,7 +152,7 @@ Builder::Values Builder::end_if(Values from_else) {
 }
 
 Construct Builder::begin_scope(ScopeKind kind) {
-  push_frame(reachable_ ? append({Op::Scope, kVoid, {}, field::kScopeKind(kind)}) : kNone);
+  push_frame(reachable_ ? function_->append(Op::Scope, kVoid, {}, field::kScopeKind(kind)) : kNone);
   return Construct{depth_ - 1};
 }
 
@@ -182,11 +173,11 @@ Builder::Values Builder::end_scope(Values falling_out) {
 }
 
 Construct Builder::begin_loop(std::span<Value> carried, Hint hint) {
-  push_frame(reachable_ ? append({Op::Loop, kVoid, {}, field::kHint(hint)}) : kNone);
+  push_frame(reachable_ ? function_->append(Op::Loop, kVoid, {}, field::kHint(hint)) : kNone);
   if (reachable_) {
     for (Value& value : carried) {
       const std::array args{value, value};
-      value = append({Op::Phi, type(value), args});
+      value = function_->append(Op::Phi, type(value), args);
     }
   }
   return Construct{depth_ - 1};
@@ -206,7 +197,7 @@ Builder::Values Builder::end_loop(Values carried) {
 void Builder::jump(Construct target, Values values) {
   if (!reachable_) return;
   Frame& frame = frames_[static_cast<uint32_t>(target)];
-  append({Op::Break, kVoid, {}, field::kTarget(frame.marker) | field::kEdge(frame.edge_count)});
+  function_->append(Op::Break, kVoid, {}, field::kTarget(frame.marker) | field::kEdge(frame.edge_count));
   add_edge(frame, values);
   reachable_ = false;
 }

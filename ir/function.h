@@ -14,7 +14,10 @@
 #pragma once
 
 #include <array>
+#include <bit>
+#include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <vector>
 
@@ -29,6 +32,11 @@ namespace kiln::ir {
 enum class Value : uint32_t {};
 /// Instruction 0 is a nop, so that this can stand for an absent operand.
 inline constexpr Value kNone{0};
+
+/// Beyond this a shader is refused, which bounds the time and the memory that it can take.
+inline constexpr uint32_t kMaxInstructions = 1U << 21;
+/// The bits that a value can have. Tables keep other facts above them.
+inline constexpr uint32_t kValueMask = 2 * kMaxInstructions - 1;
 
 constexpr uint32_t index(Value value) { return static_cast<uint32_t>(value); }
 constexpr Value next(Value value) { return Value{index(value) + 1}; }
@@ -102,6 +110,35 @@ struct Inst {
   [[nodiscard]] bool is_pure() const { return has(op, trait::kPure) || is(flag::kReadOnly); }
 };
 
+/// The first four members of an instruction as one number, which is passed, compared and stored in one step.
+class Head {
+ public:
+  Head() = default;
+  constexpr Head(Op op, uint8_t flags, Type type, uint32_t arg_count)
+      : bits_(static_cast<uint8_t>(op) | uint64_t{flags} << 8 | uint64_t{std::bit_cast<uint16_t>(type)} << 16 |
+              uint64_t{arg_count} << 32) {}
+  explicit Head(const Inst& inst) { std::memcpy(&bits_, &inst, sizeof bits_); }
+  void store_in(Inst& inst) const { std::memcpy(static_cast<void*>(&inst), &bits_, sizeof bits_); }
+
+  [[nodiscard]] Op op() const { return static_cast<Op>(bits_); }
+  [[nodiscard]] uint8_t flags() const { return static_cast<uint8_t>(bits_ >> 8); }
+  [[nodiscard]] Type type() const { return std::bit_cast<Type>(static_cast<uint16_t>(bits_ >> 16)); }
+  [[nodiscard]] uint32_t arg_count() const { return static_cast<uint32_t>(bits_ >> 32); }
+  [[nodiscard]] Head without(uint8_t flags) const {
+    Head rest = *this;
+    rest.bits_ &= ~(uint64_t{flags} << 8);
+    return rest;
+  }
+  void operator|=(Head other) { bits_ |= other.bits_; }
+  bool operator==(const Head&) const = default;
+
+ private:
+  static_assert(std::endian::native == std::endian::little && offsetof(Inst, flags) == 1 && offsetof(Inst, type) == 2 &&
+                offsetof(Inst, arg_count) == 4);
+
+  uint64_t bits_ = 0;
+};
+
 /// A function's instructions. The memory that it outgrows is kept until it is cleared, so that the operands of a short
 /// instruction can still be read after others have been added.
 class InstArray {
@@ -117,13 +154,15 @@ class InstArray {
     size_ = 0;
     outgrown_.clear();
   }
-  /// Returns a place at the end for the caller to fill.
-  [[gnu::always_inline]] Inst& extend() {
+  [[nodiscard]] uint32_t capacity() const { return static_cast<uint32_t>(items_.size()); }
+  /// Makes room for one more. Throws past kMaxInstructions.
+  void make_room() {
     if (size_ >= items_.size()) [[unlikely]] {
       grow();
     }
-    return items_[size_++];
   }
+  /// Returns a place at the end for the caller to fill. There must be room.
+  Inst& extend() { return items_[size_++]; }
   [[nodiscard]] uint32_t size() const { return size_; }
   Inst& operator[](uint32_t n) { return items_[n]; }
   const Inst& operator[](uint32_t n) const { return items_[n]; }
@@ -152,22 +191,32 @@ class Function {
   /// Adds an instruction as it is. `args` must not point into this function. Everyone but the parser uses a Builder.
   Value append(Op op, Type type, std::span<const Value> args, uint64_t imm = 0, uint8_t flags = 0);
   /// The same for a short instruction. It gets the current line.
-  [[gnu::always_inline]] Value append(const Inst& inst) {
+  [[gnu::always_inline]] Value append(Head head, Value a, Value b, Value c, uint64_t imm) {
+    insts_.make_room();
+    return append_within_capacity(head, a, b, c, imm);
+  }
+  [[gnu::always_inline]] Value append_within_capacity(Head head, Value a, Value b, Value c, uint64_t imm) {
     const Value value{size()};
-    insts_.extend() = {inst.op, inst.flags, inst.type, inst.arg_count, inst.short_args, current_line, inst.imm};
-    appended_[static_cast<size_t>(inst.op)] = true;
-    traits_ |= traits_of(inst.op);
-    sizes_ |= inst.type.bits;
+    Inst& inst = insts_.extend();
+    inst.short_args = {a, b, c};
+    inst.line = current_line;
+    inst.imm = imm;
+    ++appended_[static_cast<size_t>(head.op())];
+    traits_ |= traits_of(head.op());
+    all_heads_ |= head;
+    head.store_in(inst);
     return value;
   }
+  [[nodiscard]] uint32_t capacity() const { return insts_.capacity(); }
 
-  /// False if no such instruction has been appended, which lets a pass leave without a walk. Only a pass that turns
-  /// one operation into another in place can make it miss one.
-  [[nodiscard]] bool may_have(Op op) const { return appended_[static_cast<size_t>(op)]; }
+  /// How many such instructions have been appended, which lets a pass leave without a walk. There are fewer if some
+  /// were erased, and more only if a pass has turned one operation into another in place.
+  [[nodiscard]] uint32_t most(Op op) const { return appended_[static_cast<size_t>(op)]; }
+  [[nodiscard]] bool may_have(Op op) const { return most(op) != 0; }
   /// The same for operations with any of these traits.
   [[nodiscard]] bool may_have_traits(uint32_t traits) const { return (traits_ & traits) != 0; }
   /// The same for values of any of these sizes, given as their sum.
-  [[nodiscard]] bool may_have_sizes(uint32_t bits) const { return (sizes_ & bits) != 0; }
+  [[nodiscard]] bool may_have_sizes(uint32_t bits) const { return (all_heads_.type().bits & bits) != 0; }
 
   [[nodiscard]] uint32_t size() const { return insts_.size(); }
   [[nodiscard]] Range all() const { return {Value{1}, Value{size()}}; }
@@ -239,8 +288,8 @@ class Function {
 
   InstArray insts_;
   uint32_t traits_ = 0;
-  uint32_t sizes_ = 0;
-  std::array<bool, kOpCount> appended_{};
+  Head all_heads_;
+  std::array<uint32_t, kOpCount> appended_{};
   std::vector<Value> long_args_;
 };
 

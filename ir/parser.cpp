@@ -88,7 +88,7 @@ class Parser {
  public:
   Parser(std::string_view text, TargetOps target_ops) : in_(text) {
     shader_.body.target_ops = target_ops;
-    constants_.reset(0);
+    constants_.reset(shader_.body, 0);
   }
 
   Shader run() {
@@ -256,7 +256,7 @@ class Parser {
         if (type.is_vector()) in_.fail(text, "a constant is a scalar: make a vector with vec");
         proposal.imm = in_.literal(text, type, reads_float(inst.op, n));
       }
-      constant = constants_.intern(shader_.body, proposal);
+      constant = constants_.intern(proposal);
     }
   }
 

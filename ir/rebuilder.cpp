@@ -8,14 +8,6 @@
 namespace kiln::ir {
 namespace {
 
-/// How many instructions deep nearly all of a simplifier's rules look.
-constexpr uint8_t kRuleReach = 4;
-
-/// A value that merges with another is a change too: `x - y` may now be `x - x`.
-uint8_t reach_after(uint8_t reach_of_args, bool is_new) {
-  return is_new ? reach_of_args - uint8_t{reach_of_args != 0} : kRuleReach;
-}
-
 /// An empty list, whose memory goes back to the workspace.
 class BorrowedList {
  public:
@@ -42,21 +34,22 @@ constexpr size_t kKeptLists = 32;
 
 }  // namespace
 
-Rebuilder::Rebuilder(Function& function, Workspace& workspace, Simplifier simplifier)
+Rebuilder::Rebuilder(Function& function, Workspace& workspace, Simplifier simplifier, const OpSet& visited)
     : old(function),
       b(workspace.builder),
       live(workspace.liveness),
       function_(function),
       workspace_(workspace),
       mapping_(workspace.mapping),
-      simplifier_(simplifier) {
+      simplifier_(simplifier),
+      visited_(visited) {
   workspace.liveness.compute(function);
 }
 
 void Rebuilder::run() {
-  mapping_.reset(old.size());
-  tracks_changes_ = simplifier_ != nullptr && old.simplified;
-  if (tracks_changes_) workspace_.change_reach.reset(old.size());
+  mapping_.reset(old.size(), kUnmapped);
+  mapping_[kNone] = index(kNone);
+  changed_anyway_ = old.simplified ? 0 : kChanged;
   workspace_.idle_lists.reserve(kKeptLists);
   b.start(workspace_.spare, old.size(), simplifier_);
   workspace_.spare.level = old.level;
@@ -70,55 +63,92 @@ Value Rebuilder::map_floating(Value value) {
   const Inst& inst = old[value];
   if (!has(inst.op, trait::kFloating))
     internal_error("%" + std::to_string(index(value)) + " is used before it is made");
-  return mapping_[value] = inst.op == Op::Const ? b.constant(inst.type, inst.imm) : b.undef(inst.type);
+  const Value made = inst.op == Op::Const ? b.constant(inst.type, inst.imm) : b.undef(inst.type);
+  mapping_[value] = index(made);
+  return made;
 }
 
-[[gnu::always_inline]] inline uint8_t Rebuilder::change_reach_from(Value arg, Value mapped) const {
-  const Op now = b.function().op(mapped);
-  // To the rules, one load or input is as opaque as another.
-  const uint32_t seen = (traits_of(now) | traits_of(old.op(arg))) & (trait::kAlu | trait::kFloating);
-  const bool is_changed = (now != old.op(arg) ? seen : 0) != 0;
-  return std::max<uint8_t>(workspace_.change_reach[arg], uint8_t{is_changed} * kRuleReach);
+/// To the rules, one load or input is as opaque as another. But it is a change if two values have become one: `x - y`
+/// may now be `x - x`.
+inline Rebuilder::Entry Rebuilder::entry_for_replacement(Op op, Value replacement, bool is_merged) const {
+  const uint32_t traits = traits_of(op) | traits_of(b.function().op(replacement));
+  return index(replacement) | (is_merged || (traits & (trait::kAlu | trait::kFloating)) != 0 ? kChanged : 0);
+}
+
+/// `fresh` is the value that a new instruction gets.
+inline Rebuilder::Entry Rebuilder::entry_for_copy(Op op, Entry of_args, Value made, Value fresh) const {
+  if (made == fresh) [[likely]] {
+    return index(made) | (of_args >> 1 & kChanged);
+  }
+  // A component of a vector that has been put together is as old as that vector.
+  return entry_for_replacement(op, made, op != Op::Extract || (of_args & kChanged) != 0);
+}
+
+inline Rebuilder::Entry Rebuilder::visit_instruction(Value value) {
+  const Value fresh{b.function().size()};
+  last_copied_ = kNone;
+  const Value made = visit(value);
+  const bool is_copy = value == last_copied_ && index(made) == (last_copy_ & kValueMask);
+  return is_copy ? last_copy_ : entry_for_replacement(old.op(value), made, made < fresh);
+}
+
+void Rebuilder::set(Value value, Value replacement) {
+  const bool stays_phi = old.op(value) == Op::Phi && b.function().op(replacement) == Op::Phi;
+  mapping_[value] = index(replacement) | (stays_phi ? 0 : kChanged);
+}
+
+[[gnu::always_inline]] inline Rebuilder::Entry Rebuilder::copy_short(const Inst& inst) {
+  const auto [x, y, z] = inst.short_args;
+  Entry first = mapping_[x];
+  Entry second = mapping_[y];
+  Entry third = mapping_[z];
+  if ((first | second | third) == kUnmapped) {
+    for (Value arg : inst.short_args) map(arg);
+    first = mapping_[x];
+    second = mapping_[y];
+    third = mapping_[z];
+  }
+  const Entry of_args = first | second | third | changed_anyway_;
+  const Value fresh{b.function().size()};
+  const Value made = b.emit_like(inst, Value{first & kValueMask}, Value{second & kValueMask}, Value{third & kValueMask},
+                                 (of_args & kChanged) == 0);
+  return entry_for_copy(inst.op, of_args, made, fresh);
+}
+
+[[gnu::noinline]] Rebuilder::Entry Rebuilder::copy_long(Value value) {
+  const Inst& inst = old[value];
+  std::vector<Value>& args = workspace_.args;
+  args.clear();
+  Entry of_args = 0;
+  for (Value arg : old.args(value)) {
+    args.push_back(map(arg));
+    of_args |= mapping_[arg];
+  }
+  const Value fresh{b.function().size()};
+  return entry_for_copy(inst.op, of_args, b.emit({inst.op, inst.type, args, inst.imm, inst.flags}), fresh);
 }
 
 Value Rebuilder::copy(Value value) {
   const Inst& inst = old[value];
-  if (!inst.is_short()) return copy_long(value);
-  const ShortArgs& args = inst.short_args;
-  const ShortArgs mapped{map(args[0]), map(args[1]), map(args[2])};
-  if (!tracks_changes_) return b.emit_like(inst, mapped[0], mapped[1], mapped[2], false);
-
-  const uint8_t reach = std::max(std::max(change_reach_from(args[0], mapped[0]), change_reach_from(args[1], mapped[1])),
-                                 change_reach_from(args[2], mapped[2]));
-  const Value fresh{b.function().size()};
-  const Value made = b.emit_like(inst, mapped[0], mapped[1], mapped[2], reach == 0);
-  workspace_.change_reach[value] = reach_after(reach, made == fresh);
-  return made;
-}
-
-Value Rebuilder::copy_long(Value value) {
-  const Inst& inst = old[value];
-  std::vector<Value>& args = workspace_.args;
-  args.clear();
-  uint8_t reach = 0;
-  for (Value arg : old.args(value)) {
-    args.push_back(map(arg));
-    if (tracks_changes_) reach = std::max(reach, change_reach_from(arg, args.back()));
-  }
-  const Value fresh{b.function().size()};
-  const Value made = b.emit({inst.op, inst.type, args, inst.imm, static_cast<uint8_t>(inst.flags & ~flag::kDivergent)});
-  if (tracks_changes_) workspace_.change_reach[value] = reach_after(reach, made == fresh);
-  return made;
+  last_copy_ = inst.is_short() ? copy_short(inst) : copy_long(value);
+  last_copied_ = value;
+  return Value{last_copy_ & kValueMask};
 }
 
 void Rebuilder::visit_range(Range range) {
   SourceLine& line = b.function().current_line;
   const SourceLine line_of_construct = line;
   for (Value value = range.first; value < range.last && b.reachable(); value = next(value)) {
-    const Op op = old.op(value);
-    line = old[value].line;
+    const Inst& inst = old[value];
+    const Op op = inst.op;
+    line = inst.line;
     if (!has(op, trait::kControl)) {
-      if (live[value] && op != Op::Phi && !has(op, trait::kFloating)) set(value, visit(value));
+      if (!live[value] || op == Op::Phi || has(op, trait::kFloating)) continue;
+      if (visited_.has(op)) {
+        mapping_[value] = visit_instruction(value);
+      } else {
+        mapping_[value] = inst.is_short() ? copy_short(inst) : copy_long(value);
+      }
     } else if (op == Op::Break) {
       visit_break(value);
     } else {
@@ -150,10 +180,11 @@ void Rebuilder::bind_join(Value join, Values values) {
 void Rebuilder::visit_arm(Value branch, uint32_t which, std::vector<Value>& values) {
   // Inside the arm, the condition is known.
   const Value condition = old.arg(branch, 0);
-  const Value outside = map(condition);
+  map(condition);
+  const Entry outside = mapping_[condition];
   if (!has(old.op(condition), trait::kFloating)) set(condition, b.boolean(which == 0));
   visit_range(old.arm(branch, which));
-  set(condition, outside);
+  mapping_[condition] = outside;
   if (b.reachable()) collect_edge(old.end_of(branch), which, values);
 }
 
@@ -204,7 +235,7 @@ void Rebuilder::visit_break(Value jump) {
   BorrowedList list(workspace_);
   std::vector<Value>& values = list.values;
   collect_edge(old.end_of(target), old[jump].get(field::kEdge), values);
-  b.jump(Construct{index(mapping_[target])}, values);
+  b.jump(Construct{mapping_[target]}, values);
 }
 
 }  // namespace kiln::ir

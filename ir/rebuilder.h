@@ -9,6 +9,7 @@
 #include "ir/builder.h"
 #include "ir/function.h"
 #include "ir/liveness.h"
+#include "ir/op_set.h"
 
 namespace kiln::ir {
 
@@ -17,8 +18,7 @@ struct Workspace {
   Function spare;
   Builder builder;
   Liveness liveness;
-  PerValue<Value> mapping;
-  PerValue<uint8_t> change_reach;  // For how many more steps from an old value a rule might see a changed operation.
+  PerValue<uint32_t> mapping;
   std::vector<Value> args;
   std::vector<std::vector<Value>> idle_lists;  // For the values that edges bring.
 };
@@ -27,8 +27,9 @@ class Rebuilder {
  public:
   using Values = std::span<const Value>;
 
-  /// Computes liveness, which a pass may read before run().
-  Rebuilder(Function& function, Workspace& workspace, Simplifier simplifier = nullptr);
+  /// Computes liveness, which a pass may read before run(). Operations that are not in `visited` are copied without a
+  /// call of visit(), which is faster. The set must outlive the pass.
+  Rebuilder(Function& function, Workspace& workspace, Simplifier simplifier = nullptr, const OpSet& visited = kAllOps);
   Rebuilder(const Rebuilder&) = delete;
   Rebuilder& operator=(const Rebuilder&) = delete;
   virtual ~Rebuilder() = default;
@@ -60,15 +61,13 @@ class Rebuilder {
   Value copy(Value value);
   /// The new value that stands for an old one.
   Value map(Value value) {
-    const Value mapped = mapping_[value];
-    // One comparison, so that absent operands cost no branch of their own.
-    const bool is_missing = index(mapped) < uint32_t{value != kNone};
-    return is_missing ? map_floating(value) : mapped;
+    const Entry entry = mapping_[value];
+    return entry == kUnmapped ? map_floating(value) : Value{entry & kValueMask};
   }
   Value map_arg(Value value, uint32_t n) { return map(old.arg(value, n)); }
-  void set(Value value, Value replacement) { mapping_[value] = replacement; }
+  void set(Value value, Value replacement);
   /// Says where the breaks from an old scope or loop go.
-  void set_target(Value construct, Construct target) { set(construct, Value{static_cast<uint32_t>(target)}); }
+  void set_target(Value construct, Construct target) { mapping_[construct] = static_cast<Entry>(target); }
   /// Whether a phi takes part in its join. A loop's phi that never changes does not.
   [[nodiscard]] bool is_needed(Value join, Value phi) const;
   /// Calls bind_join if the join is reached.
@@ -81,15 +80,28 @@ class Rebuilder {
   const Liveness& live;
 
  private:
+  /// The new value for an old one. Above it is a run of ones: one for each further step at which a rule might see a
+  /// changed operation. So the `or` of the operands' entries tells whether the simplifier must be asked again.
+  using Entry = uint32_t;
+  static constexpr Entry kUnmapped = ~Entry{0};
+  /// Nearly all of a simplifier's rules look at most four instructions deep.
+  static constexpr Entry kChanged = 0b1111U << 24;
+
   Value map_floating(Value value);
-  Value copy_long(Value value);
-  [[nodiscard]] uint8_t change_reach_from(Value arg, Value mapped) const;
+  Entry visit_instruction(Value value);
+  Entry copy_short(const Inst& inst);
+  Entry copy_long(Value value);
+  [[nodiscard]] Entry entry_for_copy(Op op, Entry of_args, Value made, Value fresh) const;
+  [[nodiscard]] Entry entry_for_replacement(Op op, Value replacement, bool is_merged) const;
 
   Function& function_;
   Workspace& workspace_;
-  PerValue<Value>& mapping_;
+  PerValue<Entry>& mapping_;
   Simplifier simplifier_;
-  bool tracks_changes_ = false;  // The simplifier is asked only near a change.
+  const OpSet& visited_;
+  Entry changed_anyway_ = 0;   // kChanged if the old function has not met the simplifier.
+  Value last_copied_ = kNone;  // By copy(), whose caller may yet choose another value to stand for it.
+  Entry last_copy_ = 0;
 };
 
 }  // namespace kiln::ir

@@ -127,7 +127,7 @@ class RemainderClamper : public Rebuilder {
 }  // namespace
 
 bool bound_remainders(Shader& shader, Context& context) {
-  if (!contains(shader.body, Op::Loop)) return false;
+  if (!shader.body.may_have(Op::Loop) || !shader.body.may_have(Op::ISub)) return false;
   const std::vector<Remainder> found = RemainderFinder(shader.body, context.options.costs.indexing_loop.trips).find();
   if (!found.empty()) RemainderClamper(shader.body, context.workspace, found).run();
   return !found.empty();

@@ -68,11 +68,12 @@ std::vector<std::optional<ConstantTable>> write_tables(Shader& shader, const Cos
 class TableReader : public Rebuilder {
  public:
   TableReader(Shader& shader, Context& context, std::span<const std::optional<ConstantTable>> tables)
-      : Rebuilder(shader.body, context.workspace), data_(shader.constant_data), tables_(tables) {}
+      : Rebuilder(shader.body, context.workspace, simplifier_of(shader.body), kVariableAccesses),
+        data_(shader.constant_data),
+        tables_(tables) {}
 
  private:
   Value visit(Value value) override {
-    if (!accesses_variable(old.op(value))) return copy(value);
     const std::optional<ConstantTable>& table = tables_[old[value].get(field::kVariable)];
     if (!table) return copy(value);
     return old.op(value) == Op::LoadVar ? load_element(b, data_, *table, map_arg(value, 0)) : kNone;

@@ -7,11 +7,17 @@
 #include <vector>
 
 #include "opt/passes.h"
+#include "opt/scan.h"
 
 namespace kiln::opt {
 namespace {
 
 using namespace ir;
+
+struct Reads {
+  uint16_t components = 0;  // Those that are extracted.
+  bool whole = false;
+};
 
 bool drop_undefined_outputs(Function& function) {
   if (!function.may_have(Op::Undef)) return false;
@@ -45,20 +51,22 @@ bool narrow(Inst& inst, uint32_t read_components) {
 bool dead_code(Shader& shader, Context& context) {
   Function& function = shader.body;
   bool changed = drop_undefined_outputs(function);
-  Rebuilder rebuilder(function, context.workspace);
+  Rebuilder rebuilder(function, context.workspace, simplifier_of(function), kNoOps);
   const Liveness& live = context.workspace.liveness;
 
-  PerValue<uint16_t> read_components;
-  read_components.reset(function.size());
+  PerValue<Reads> reads;
+  reads.reset(function.size());
   std::vector<Value> vectors;
   bool must_rebuild = false;
   for (Value value : function.all()) {
     Inst& inst = function[value];
     if (live[value]) {
-      const uint32_t components = inst.op == Op::Extract ? 1U << inst.get(field::kComponent) : ~0U;
-      if (!has(inst.op, trait::kAlu))
-        function.visit_args(value, [&](Value arg) { read_components[arg] |= components; });
-      if (inst.type.is_vector() && inst.op != Op::Vec) vectors.push_back(value);
+      if (inst.op == Op::Extract) {
+        reads[inst.short_args[0]].components |= 1U << inst.get(field::kComponent);
+      } else if (!has(inst.op, trait::kAlu | trait::kFloating)) {
+        function.visit_args(value, [&](Value arg) { reads[arg].whole = true; });
+        if (inst.type.is_vector() && inst.op != Op::Vec) vectors.push_back(value);
+      }
     } else if (opens_construct(inst.op) || inst.op == Op::Phi) {
       must_rebuild = true;
     } else if (!has(inst.op, trait::kControl | trait::kFloating)) {
@@ -68,7 +76,7 @@ bool dead_code(Shader& shader, Context& context) {
   }
   for (Value value : vectors) {
     Inst& inst = function[value];
-    changed |= narrow(inst, read_components[value] & ((1U << inst.type.components) - 1));
+    changed |= narrow(inst, reads[value].whole ? (1U << inst.type.components) - 1 : reads[value].components);
   }
   if (must_rebuild) rebuilder.run();
   return changed || must_rebuild;

@@ -113,7 +113,7 @@ class DiscardPlan {
 class DiscardMover : public Rebuilder {
  public:
   DiscardMover(Function& function, Workspace& workspace, const DiscardPlan& plan)
-      : Rebuilder(function, workspace, function.simplified ? simplify : nullptr), plan_(plan) {}
+      : Rebuilder(function, workspace, simplifier_of(function)), plan_(plan) {}
 
  private:
   void visit_function() override {

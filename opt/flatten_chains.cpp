@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "opt/passes.h"
+#include "opt/scan.h"
 
 namespace kiln::opt {
 namespace {
@@ -16,6 +17,7 @@ namespace {
 using namespace ir;
 
 bool nests_deeply(const Function& function, uint32_t levels) {
+  if (function.most(Op::If) < levels) return false;
   uint32_t depth = 0;
   for (Value value : function.all()) {
     if (function.op(value) == Op::If && ++depth == levels) return true;
@@ -27,7 +29,8 @@ bool nests_deeply(const Function& function, uint32_t levels) {
 class ChainFlattener : public Rebuilder {
  public:
   ChainFlattener(Function& function, Context& context)
-      : Rebuilder(function, context.workspace), shortest_chain_(context.options.costs.shortest_flattened_chain) {
+      : Rebuilder(function, context.workspace, simplifier_of(function), kNoOps),
+        shortest_chain_(context.options.costs.shortest_flattened_chain) {
     links_.reset(old.size());
     for (Value value : old.all()) {
       if (old.op(value) == Op::EndIf && live[old.begin_of(value)]) measure(old.begin_of(value));

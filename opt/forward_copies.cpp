@@ -144,11 +144,10 @@ class CopyFinder {
 class CopyReader : public Rebuilder {
  public:
   CopyReader(Shader& shader, Context& context, std::span<const Copy> copies)
-      : Rebuilder(shader.body, context.workspace), copies_(copies) {}
+      : Rebuilder(shader.body, context.workspace, simplifier_of(shader.body), kVariableAccesses), copies_(copies) {}
 
  private:
   Value visit(Value value) override {
-    if (!accesses_variable(old.op(value))) return copy(value);
     const Copy& found = copies_[old[value].get(field::kVariable)];
     if (!found.is_possible) return copy(value);
     return old.op(value) == Op::LoadVar ? load_from_source(found, value) : kNone;

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "opt/passes.h"
+#include "opt/scan.h"
 
 namespace kiln::opt {
 namespace {
@@ -32,7 +33,7 @@ class Finder {
   std::vector<std::array<Value, 2>> run() {
     for (Value value : function_.all()) {
       const Inst& inst = function_[value];
-      if (!has(inst.op, trait::kControl | trait::kLoad | trait::kEffect)) continue;
+      if (!has(inst.op, trait::kControl | trait::kLoad | trait::kEffect) || inst.is(flag::kReadOnly)) continue;
       if (inst.op == Op::Else || closes_construct(inst.op)) {
         std::erase_if(known_, [&](Value access) { return access > function_.begin_of(value); });
       } else if (inst.op == Op::Loop) {
@@ -104,7 +105,7 @@ class Finder {
 class Forwarder : public Rebuilder {
  public:
   Forwarder(Function& function, Context& context, std::span<const std::array<Value, 2>> found)
-      : Rebuilder(function, context.workspace), found_(found) {}
+      : Rebuilder(function, context.workspace, simplifier_of(function)), found_(found) {}
 
  private:
   Value visit(Value value) override {

@@ -40,10 +40,14 @@ void dissolve(Function& function, Value branch) {
   for (Value marker : {function.else_of(branch), end, branch}) function[marker] = Inst{};
 }
 
+constexpr OpSet kDiscards{Op::Demote, Op::Terminate};
+
 class Flattener : public Rebuilder {
  public:
   Flattener(Shader& shader, Context& context)
-      : Rebuilder(shader.body, context.workspace), shader_(shader), costs_(context.options.costs) {}
+      : Rebuilder(shader.body, context.workspace, simplifier_of(shader.body), kDiscards),
+        shader_(shader),
+        costs_(context.options.costs) {}
 
   /// Returns whether there is anything to flatten.
   bool plan() {
@@ -61,7 +65,6 @@ class Flattener : public Rebuilder {
         if (function.op(value) == Op::If && live[value]) dissolve(function, value);
       }
     }
-    function.simplified = false;
   }
 
  private:
@@ -233,11 +236,7 @@ class Flattener : public Rebuilder {
     return condition;
   }
 
-  Value visit(Value value) override {
-    const Op op = old.op(value);
-    if (op != Op::Demote && op != Op::Terminate) return copy(value);
-    return b.emit(op, kVoid, {restricted(map_arg(value, 0))});
-  }
+  Value visit(Value value) override { return b.emit(old.op(value), kVoid, {restricted(map_arg(value, 0))}); }
 
   void visit_if(Value branch) override {
     if (arm_ == nullptr && fates_[branch] != Fate::Flatten) return Rebuilder::visit_if(branch);

@@ -6,6 +6,7 @@
 // Demotion does not change the input sample mask, so the first must not become is_helper.
 #include "ir/divergence.h"
 #include "opt/passes.h"
+#include "opt/scan.h"
 
 namespace kiln::opt {
 namespace {
@@ -42,7 +43,7 @@ Rewrite rewrite_of(const Function& function, Value value, const Options& options
 class Intrinsics : public Rebuilder {
  public:
   Intrinsics(Function& function, Context& context)
-      : Rebuilder(function, context.workspace), options_(context.options) {}
+      : Rebuilder(function, context.workspace, simplifier_of(function)), options_(context.options) {}
 
  private:
   Value visit(Value value) override {

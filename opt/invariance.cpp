@@ -74,10 +74,12 @@ class Propagation {
 };
 
 bool has_invariant_output(const Shader& shader) {
-  if (!shader.body.may_have(Op::StoreOutput) && !shader.body.may_have(Op::StoreArrayedOutput)) return false;
-  // Outputs are stored outside all constructs, and mostly last.
-  for (Value value{shader.body.size() - 1}; value != kNone; value = previous(value)) {
-    if (is_invariant_output(shader.body[value])) return true;
+  // Outputs are mostly stored last, so a search from the end soon has seen them all.
+  uint32_t unseen = shader.body.most(Op::StoreOutput) + shader.body.most(Op::StoreArrayedOutput);
+  for (Value value{shader.body.size() - 1}; value != kNone && unseen != 0; value = previous(value)) {
+    const Inst& inst = shader.body[value];
+    if (is_invariant_output(inst)) return true;
+    unseen -= inst.op == Op::StoreOutput || inst.op == Op::StoreArrayedOutput ? 1 : 0;
   }
   return false;
 }

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "opt/passes.h"
+#include "opt/scan.h"
 #include "opt/varyings.h"
 
 namespace kiln::opt {
@@ -108,7 +109,7 @@ bool can_be_packed(const Varyings& varyings) {
 class TapBuilder : public Rebuilder {
  public:
   TapBuilder(Function& consumer, Workspace& workspace, const std::vector<Tap>& taps)
-      : Rebuilder(consumer, workspace, consumer.simplified ? simplify : nullptr), taps_(taps) {}
+      : Rebuilder(consumer, workspace, simplifier_of(consumer)), taps_(taps) {}
 
  private:
   static uint64_t fields_of(uint32_t position) { return field::kSlot(position / 4) | field::kComponent(position % 4); }
@@ -132,7 +133,7 @@ class TapBuilder : public Rebuilder {
 bool derive_taps(const Varyings& varyings, Function& producer, const PerValue<uint8_t>& uniform, Function& consumer,
                  Workspace& workspace) {
   std::vector<Tap> taps;
-  for (uint32_t position = 0; position < kComponentCount; ++position) {
+  for (uint32_t position = 0; position < varyings.size(); ++position) {
     if (const std::optional<Tap> tap = as_tap(position, varyings, producer, uniform)) taps.push_back(*tap);
   }
   if (taps.empty() || !can_be_packed(varyings)) return false;

@@ -2,10 +2,14 @@
 // reads becomes a constant, or shares a component that carries the same value, or gets the next free one. Hardware
 // chooses flat shading for a whole slot, so interpolated components come first and flat ones start a new slot.
 //
-// Both shaders are edited in place. What an output that is removed depended on is left for the next rebuild.
+// Both shaders are edited in place. `dead-code` comes before this pass for the consumer, so each of its inputs counts
+// as read, and after it for the producer.
 #include <algorithm>
 #include <array>
+#include <span>
+#include <vector>
 
+#include "ir/op_set.h"
 #include "opt/passes.h"
 #include "opt/varyings.h"
 
@@ -21,40 +25,52 @@ void move_to(Inst& inst, uint32_t position, Interface& interface, bool flat) {
   interface[position / 4].kind = flat ? NumberKind::Unsigned : NumberKind::Float;
 }
 
-bool is_generic(const Inst& inst) { return inst.get(field::kSlot) < slot::kLocationCount; }
-bool is_input(const Inst& inst) { return (inst.op == Op::LoadInput || inst.op == Op::Interpolate) && is_generic(inst); }
-bool is_output(const Inst& inst) {
-  return (inst.op == Op::StoreOutput || inst.op == Op::StoreArrayedOutput) && is_generic(inst);
+/// The instructions of these kinds that name a location.
+std::vector<Value> find_generic(const Function& function, Op op, Op other_op) {
+  std::vector<Value> found;
+  found.reserve(function.most(op) + function.most(other_op));
+  for (Value value : function.all()) {
+    const Inst& inst = function[value];
+    if ((inst.op == op || inst.op == other_op) && inst.get(field::kSlot) < slot::kLocationCount) found.push_back(value);
+  }
+  return found;
 }
 
-Varyings survey(const Function& producer, const Function& consumer, const Liveness& live) {
+std::vector<Value> find_inputs(const Function& consumer) {
+  return find_generic(consumer, Op::LoadInput, Op::Interpolate);
+}
+
+using Values = std::span<const Value>;
+
+Varyings survey(const Function& producer, Values outputs, const Function& consumer, Values inputs) {
   Varyings varyings;
-  for (Value value : producer.all()) {
-    if (!is_output(producer[value])) continue;
-    Varying& varying = varyings[position_of(producer[value])];
+  for (Value value : outputs) {
+    Varying& varying = varyings.name(position_of(producer[value]));
     const Value data = producer.args(value).back();
     const bool same_constant = producer.is_constant(data) && (varying.store == kNone || varying.value == data);
     varying.value = producer.op(value) == Op::StoreOutput || same_constant ? data : value;
     varying.store = value;
     varying.exact |= producer[value].is(flag::kExact);
   }
-  for (Value value : consumer.all()) {
-    if (!is_input(consumer[value]) || !live[value]) continue;
-    Varying& varying = varyings[position_of(consumer[value])];
+  for (Value value : inputs) {
+    Varying& varying = varyings.name(position_of(consumer[value]));
     (consumer.op(value) == Op::LoadInput ? varying.flat : varying.interpolated) = true;
   }
   return varyings;
 }
 
 PerValue<uint8_t> find_uniform_values(const Function& producer) {
+  static constexpr OpSet kFollowOperands = OpSet::where([](Op op) {
+    return has(op, trait::kAlu | trait::kFloating) || op == Op::Extract || op == Op::Descriptor || op == Op::LoadPush;
+  });
   PerValue<uint8_t> uniform;
   uniform.reset(producer.size());
+  uniform[kNone] = 1;
   for (Value value : producer.all()) {
-    const Op op = producer.op(value);
-    const bool from_operands = has(op, trait::kAlu | trait::kFloating) || op == Op::Extract || op == Op::Descriptor ||
-                               op == Op::LoadPush || (op == Op::LoadBuffer && producer[value].is_pure());
-    uniform[value] =
-        from_operands && std::ranges::all_of(producer.args(value), [&](Value arg) { return uniform[arg] != 0; });
+    const Inst& inst = producer[value];
+    uint8_t is_uniform = kFollowOperands.has(inst.op) | (inst.op == Op::LoadBuffer && inst.is(flag::kReadOnly));
+    producer.visit_args(value, [&](Value arg) { is_uniform &= uniform[arg]; });
+    uniform[value] = is_uniform;
   }
   return uniform;
 }
@@ -92,11 +108,10 @@ bool assign_positions(Varyings& varyings, const Function& producer) {
   return true;
 }
 
-void rewrite_inputs(Shader& consumer, const Varyings& varyings, const Function& producer) {
+void rewrite_inputs(Shader& consumer, Values inputs, const Varyings& varyings, const Function& producer) {
   std::fill_n(consumer.inputs.begin(), slot::kLocationCount, InterfaceSlot{});
-  for (Value value : consumer.body.all()) {
+  for (Value value : inputs) {
     Inst& inst = consumer.body[value];
-    if (!is_input(inst)) continue;
     const Varying& varying = varyings[position_of(inst)];
     if (varying.position != kComponentCount) {
       if (varying.flat) inst = {.op = Op::LoadInput, .type = inst.type};
@@ -109,7 +124,7 @@ void rewrite_inputs(Shader& consumer, const Varyings& varyings, const Function& 
   }
 }
 
-void rewrite_outputs(Shader& producer, Varyings& varyings) {
+void rewrite_outputs(Shader& producer, Values outputs, Varyings& varyings) {
   std::fill_n(producer.outputs.begin(), slot::kLocationCount, InterfaceSlot{});
   // Of the varyings that share a component, the first is stored.
   std::array<Varying*, kComponentCount + 1> carriers{};
@@ -118,9 +133,8 @@ void rewrite_outputs(Shader& producer, Varyings& varyings) {
     if (carrier == nullptr) carrier = &varying;
     carrier->exact |= varying.exact;
   }
-  for (Value value : producer.body.all()) {
+  for (Value value : outputs) {
     Inst& inst = producer.body[value];
-    if (!is_output(inst)) continue;
     const Varying& varying = varyings[position_of(inst)];
     if (varying.position == kComponentCount || carriers[varying.position] != &varying) {
       inst = Inst{};
@@ -135,19 +149,19 @@ void rewrite_outputs(Shader& producer, Varyings& varyings) {
 
 bool link_varyings(Shader& producer, Shader& consumer, Context& context) {
   if (consumer.stage != Stage::Fragment) return link_arrayed(producer, consumer, context);
-  Liveness& live = context.workspace.liveness;
-  live.compute(consumer.body);
-  Varyings varyings = survey(producer.body, consumer.body, live);
+  const std::vector<Value> outputs = find_generic(producer.body, Op::StoreOutput, Op::StoreArrayedOutput);
+  std::vector<Value> inputs = find_inputs(consumer.body);
+  Varyings varyings = survey(producer.body, outputs, consumer.body, inputs);
   const PerValue<uint8_t> uniform = find_uniform_values(producer.body);
   if (derive_taps(varyings, producer.body, uniform, consumer.body, context.workspace)) {
-    live.compute(consumer.body);
-    varyings = survey(producer.body, consumer.body, live);
+    inputs = find_inputs(consumer.body);
+    varyings = survey(producer.body, outputs, consumer.body, inputs);
   }
   const auto is_used = [](const Varying& v) { return v.store != kNone || v.flat || v.interpolated; };
   flatten_uniform(varyings, producer.body, uniform);
   if (!assign_positions(varyings, producer.body)) return false;
-  rewrite_inputs(consumer, varyings, producer.body);
-  rewrite_outputs(producer, varyings);
+  rewrite_inputs(consumer, inputs, varyings, producer.body);
+  rewrite_outputs(producer, outputs, varyings);
   return std::ranges::any_of(varyings, is_used);
 }
 

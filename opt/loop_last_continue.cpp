@@ -127,7 +127,9 @@ class Plan {
 class Mover : public Rebuilder {
  public:
   Mover(Function& function, Context& context, const Plan& plan)
-      : Rebuilder(function, context.workspace), plan_(plan), nesting_(plan.nesting()) {}
+      : Rebuilder(function, context.workspace, simplifier_of(function), kNoOps),
+        plan_(plan),
+        nesting_(plan.nesting()) {}
 
  private:
   /// What runs when an arm's end is reached: the rest of the range around its if, and then that range's own sequel.

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "opt/passes.h"
+#include "opt/scan.h"
 
 namespace kiln::opt {
 namespace {
@@ -40,7 +41,10 @@ bool looks_at_other_lanes(const Function& function, Value branch) {
 
 class Merger : public Rebuilder {
  public:
-  Merger(Function& function, Context& context) : Rebuilder(function, context.workspace) { merged_.reset(old.size()); }
+  Merger(Function& function, Context& context)
+      : Rebuilder(function, context.workspace, simplifier_of(function), kNoOps) {
+    merged_.reset(old.size());
+  }
 
  private:
   void visit_if(Value branch) override {
@@ -87,6 +91,7 @@ class Merger : public Rebuilder {
 
 bool merge_ifs(Shader& shader, Context& context) {
   const Function& function = shader.body;
+  if (function.most(Op::If) < 2) return false;
   for (Value value : function.all()) {
     const Value twin = function.op(value) == Op::If ? twin_of(function, value) : kNone;
     if (twin == kNone || looks_at_other_lanes(function, twin)) continue;

@@ -13,6 +13,7 @@
 
 #include "opt/overlap_plan.h"
 #include "opt/passes.h"
+#include "opt/scan.h"
 
 namespace kiln::opt {
 namespace {
@@ -25,7 +26,7 @@ constexpr uint32_t kLongestFlatArm = 1;
 class Divider : public Rebuilder {
  public:
   Divider(Function& function, Context& context, const OverlapPlan& plan)
-      : Rebuilder(function, context.workspace), plan_(plan), next_run_(plan.runs().begin()) {}
+      : Rebuilder(function, context.workspace, simplifier_of(function)), plan_(plan), next_run_(plan.runs().begin()) {}
 
  private:
   enum class Half : uint8_t { Early, Late };

@@ -23,7 +23,7 @@ struct Context {
   bool scalar_phis = false;
 };
 
-// Each returns whether it changed anything, and leaves at once if it finds nothing to do.
+// Each returns whether it may have changed anything, and leaves at once if it finds nothing to do.
 
 /// A lowering: removes every escape, and every variable that is only indexed by constants.
 bool variables_to_ssa(ir::Shader& shader, Context& context);

@@ -74,6 +74,7 @@ void QuadPlan::Contents::operator|=(const Contents& other) {
 
 bool QuadPlan::may_have_work(const Shader& shader) {
   const Function& function = shader.body;
+  if (!function.may_have_traits(trait::kControl) && !function.may_have(Op::Terminate)) return false;
   uint32_t depth = 0;
   bool terminates = false;
   for (Value value : function.all()) {

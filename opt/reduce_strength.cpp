@@ -12,6 +12,7 @@
 #include "ir/divergence.h"
 #include "ir/induction.h"
 #include "opt/passes.h"
+#include "opt/scan.h"
 
 namespace kiln::opt {
 namespace {
@@ -91,7 +92,7 @@ std::vector<Product> find_products(const Function& function, const Costs& costs)
 class StrengthReducer : public Rebuilder {
  public:
   StrengthReducer(Function& function, Workspace& workspace, std::span<const Product> products)
-      : Rebuilder(function, workspace, function.simplified ? simplify : nullptr), products_(products) {}
+      : Rebuilder(function, workspace, simplifier_of(function)), products_(products) {}
 
  private:
   struct Counter {
@@ -150,6 +151,7 @@ class StrengthReducer : public Rebuilder {
 
 bool reduce_strength(Shader& shader, Context& context) {
   Function& function = shader.body;
+  if (!function.may_have(Op::Loop) || !function.may_have(Op::IMul)) return false;
   std::vector<Product> products = find_products(function, context.options.costs);
   if (products.empty()) return false;
   // The wave as a whole multiplies as fast as it adds.

@@ -16,6 +16,7 @@
 
 #include "opt/passes.h"
 #include "opt/regroup_plan.h"
+#include "opt/scan.h"
 
 namespace kiln::opt {
 namespace {
@@ -25,7 +26,7 @@ using namespace ir;
 class Regrouper : public Rebuilder {
  public:
   Regrouper(Function& function, Workspace& workspace, const RegroupPlan& plan)
-      : Rebuilder(function, workspace, function.simplified ? simplify : nullptr), plan_(plan) {}
+      : Rebuilder(function, workspace, simplifier_of(function)), plan_(plan) {}
 
  private:
   /// New values, whose sum is an old one. The constant is in the plan.
@@ -128,14 +129,8 @@ class Regrouper : public Rebuilder {
 
 /// Most graphics shaders have next to no arithmetic on integers, and need no plan.
 bool has_indices(const Function& function) {
-  constexpr int kFewestSteps = 2;
-  if (!function.may_have(Op::IMul) && !function.may_have(Op::Shl)) return false;
-  int steps = 0;
-  for (Value value : function.all()) {
-    steps += function.op(value) == Op::IMul || function.op(value) == Op::Shl ? 1 : 0;
-    if (steps == kFewestSteps) return true;
-  }
-  return false;
+  constexpr uint32_t kFewestSteps = 2;
+  return function.most(Op::IMul) + function.most(Op::Shl) >= kFewestSteps;
 }
 
 }  // namespace

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "ir/shader.h"
+#include "opt/passes.h"
 
 namespace kiln::opt {
 
@@ -18,6 +20,23 @@ inline bool contains(const ir::Function& function, ir::Op op) {
   return function.may_have(op) && contains(function, function.all(), op);
 }
 
+/// The instructions with these operations, in order. The search has no branch that could be mispredicted.
+inline std::vector<ir::Value> find_all(const ir::Function& function, const ir::OpSet& ops) {
+  std::vector<ir::Value> found(function.size());
+  size_t count = 0;
+  for (ir::Value value : function.all()) {
+    found[count] = value;
+    count += ops.has(function.op(value)) ? 1 : 0;
+  }
+  found.resize(count);
+  return found;
+}
+
+/// For a pass that keeps a simplified function so. The rules are then tried only near what it changes, and no later
+/// pass has to try them everywhere.
+inline ir::Simplifier simplifier_of(const ir::Function& function) { return function.simplified ? simplify : nullptr; }
+
+inline constexpr ir::OpSet kVariableAccesses{ir::Op::LoadVar, ir::Op::StoreVar};
 inline bool accesses_variable(ir::Op op) { return op == ir::Op::LoadVar || op == ir::Op::StoreVar; }
 
 /// Whether the index of a load or store of a variable is only known at run time.

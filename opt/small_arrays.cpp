@@ -90,11 +90,10 @@ std::vector<Array> survey(const Shader& shader, const Liveness& live, const Cost
 class Rewriter : public Rebuilder {
  public:
   Rewriter(Function& function, Context& context, const std::vector<Array>& arrays)
-      : Rebuilder(function, context.workspace), arrays_(arrays) {}
+      : Rebuilder(function, context.workspace, simplifier_of(function), kVariableAccesses), arrays_(arrays) {}
 
  private:
   Value visit(Value value) override {
-    if (!accesses_variable(old.op(value))) return copy(value);
     const Array& array = arrays_[old[value].get(field::kVariable)];
     if (array.home == Home::Scratch) return copy(value);
     if (old.op(value) == Op::LoadVar) return load(value, array);

@@ -46,10 +46,15 @@ Value fold_tests(Builder& builder, const Proposal& proposal) {
   return settles(proposal.op, proposal.type, function[constant].imm) ? constant : kNone;
 }
 
+Value fold_and_simplify(Builder& builder, const Proposal& proposal) {
+  const Value folded = fold_tests(builder, proposal);
+  return folded != kNone ? folded : simplify(builder, proposal);
+}
+
 class Unroller : public Rebuilder {
  public:
   Unroller(Shader& shader, Context& context)
-      : Rebuilder(shader.body, context.workspace, fold_tests),
+      : Rebuilder(shader.body, context.workspace, shader.body.simplified ? fold_and_simplify : fold_tests, kNoOps),
         costs_(context.options.costs),
         plan_(shader, live, costs_) {}
 
@@ -125,9 +130,10 @@ bool unroll(Shader& shader, Context& context) {
   if (!contains(shader.body, Op::Loop)) return false;
   Unroller unroller(shader, context);
   if (!unroller.has_work()) return false;
+  const bool was_simplified = shader.body.simplified;
   unroller.run();
-  // The constants that stand for counters have met only a few of the rules.
-  shader.body.simplified = false;
+  // `fold_tests` alone does not count as the simplifier.
+  shader.body.simplified = was_simplified;
   return true;
 }
 

@@ -13,17 +13,25 @@ namespace kiln::opt {
 
 using namespace ir;
 
+namespace {
+
+/// All that the plan needs to see, unless values escape.
+constexpr OpSet kLandmarks = OpSet::where([](Op op) { return has(op, trait::kControl) || kVariableAccesses.has(op); });
+
+}  // namespace
+
 VariablePlan::VariablePlan(const Shader& shader, const Liveness& live)
     : shader_(shader), function_(shader.body), live_(live), variables_(shader.variables.size()), slot_types_(1) {
   notes_.reset(function_.size());
-  assign_slots();
+  const std::vector<Value> landmarks = find_all(function_, function_.may_have(Op::Escape) ? kAllOps : kLandmarks);
+  assign_slots(landmarks);
   if (slot_types_.size() == 1) return;
-  measure_writes();
+  measure_writes(landmarks);
   place_merges();
 }
 
-void VariablePlan::assign_slots() {
-  for (Value value : function_.all()) {
+void VariablePlan::assign_slots(std::span<const Value> landmarks) {
+  for (Value value : landmarks) {
     const Inst& inst = function_[value];
     if (accesses_variable(inst.op) && live_[value]) {
       Use& use = variables_[inst.get(field::kVariable)];
@@ -59,7 +67,7 @@ uint32_t VariablePlan::accessed_slot(Value access) const {
   return use.first + static_cast<uint32_t>(element);
 }
 
-void VariablePlan::measure_writes() {
+void VariablePlan::measure_writes(std::span<const Value> landmarks) {
   const auto slot_count = static_cast<uint32_t>(slot_types_.size());
   std::vector<uint32_t> dominating(slot_count);
   writes_.reserve(slot_count + function_.size() / 4);
@@ -84,7 +92,7 @@ void VariablePlan::measure_writes() {
     writes_.push_back({slot, at, kNone, open});
   };
 
-  for (Value value : function_.all()) {
+  for (Value value : landmarks) {
     const Op op = function_.op(value);
     if (opens_construct(op)) {
       constructs_.push_back({value, function_.end_of(value), open});

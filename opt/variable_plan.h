@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "ir/liveness.h"
@@ -66,8 +67,8 @@ class VariablePlan {
     uint32_t parent = 0;
   };
 
-  void assign_slots();
-  void measure_writes();
+  void assign_slots(std::span<const ir::Value> landmarks);
+  void measure_writes(std::span<const ir::Value> landmarks);
   void place_merges();
 
   const ir::Shader& shader_;

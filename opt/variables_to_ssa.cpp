@@ -20,7 +20,8 @@ constexpr uint32_t kMaxRounds = 3;
 class Promotion : public Rebuilder {
  public:
   Promotion(Shader& shader, Context& context)
-      : Rebuilder(shader.body, context.workspace),
+      : Rebuilder(shader.body, context.workspace, simplifier_of(shader.body),
+                  shader.body.may_have(Op::Escape) ? kAllOps : kVariableAccesses),
         shader_(shader),
         plan_(shader, live),
         scalar_phis_(context.scalar_phis) {}

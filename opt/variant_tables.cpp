@@ -158,11 +158,12 @@ std::vector<uint64_t> lay_out_variants(VariedArray& array, uint32_t width) {
 class VariantReader : public Rebuilder {
  public:
   VariantReader(Shader& shader, Context& context, std::span<const VariedArray> arrays)
-      : Rebuilder(shader.body, context.workspace), data_(shader.constant_data), arrays_(arrays) {}
+      : Rebuilder(shader.body, context.workspace, simplifier_of(shader.body), kVariableAccesses),
+        data_(shader.constant_data),
+        arrays_(arrays) {}
 
  private:
   Value visit(Value value) override {
-    if (!accesses_variable(old.op(value))) return copy(value);
     const VariedArray& array = arrays_[old[value].get(field::kVariable)];
     if (!array.is_table) return copy(value);
     return old.op(value) == Op::LoadVar ? load(value, array) : store(value, array);

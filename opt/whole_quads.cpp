@@ -23,6 +23,7 @@
 #include "opt/passengers.h"
 #include "opt/passes.h"
 #include "opt/quad_plan.h"
+#include "opt/scan.h"
 #include "opt/select_components.h"
 
 namespace kiln::opt {
@@ -33,7 +34,7 @@ using namespace ir;
 class QuadKeeper : public Rebuilder {
  public:
   QuadKeeper(Shader& shader, Context& context, const QuadPlan& plan)
-      : Rebuilder(shader.body, context.workspace), plan_(plan), passengers_(shader, b) {
+      : Rebuilder(shader.body, context.workspace, simplifier_of(shader.body)), plan_(plan), passengers_(shader, b) {
     exit_of_.reset(old.size());
   }
 

@@ -8,7 +8,9 @@ namespace kiln::spirv_in {
 namespace {
 
 Index index_operand(Context& context, uint32_t id) {
-  const Value value = context.word(id);
+  const Id& entry = context.module[id];
+  const bool is_literal = entry.kind == IdKind::Constant && context.types[entry.type].is_word();
+  const Value value = is_literal ? context.scalars[entry.index] : context.word(id);
   const ir::Inst& inst = context.builder->function()[value];
   return inst.op == Op::Const ? Index{static_cast<uint32_t>(inst.imm)} : Index{0, value};
 }
@@ -253,7 +255,7 @@ void translate_access_chain(Context& context, Instruction inst) {
 
 /// The pointer, if it leads to a whole scalar or vector of a local variable at a known index. Half of a front end's
 /// instructions load or store those, so they take a short cut.
-const Pointer* plain_local(Context& context, uint32_t id, const Type& type) {
+[[gnu::always_inline]] inline const Pointer* plain_local(Context& context, uint32_t id, const Type& type) {
   const Id& entry = context.module[id];
   if (entry.kind != IdKind::Pointer || !type.is_basic()) return nullptr;
   const Pointer& pointer = context.pointers[entry.index];
@@ -262,20 +264,24 @@ const Pointer* plain_local(Context& context, uint32_t id, const Type& type) {
   return is_plain ? &pointer : nullptr;
 }
 
+[[gnu::noinline]] void translate_other_load(Context& context, Instruction inst) {
+  define_by_load(context, inst, accessed(context, inst[3], inst.optional(4), inst.optional(5)));
+  context.last_load = {inst[2], inst[3], context.module.position + inst.size()};
+}
+
 void translate_load(Context& context, Instruction inst) {
   const Type& type = context.type(inst[1]);
   if (const Pointer* local = plain_local(context, inst[3], type)) {
     context.scalars.push(context.locals.load(local->base, local->offset), type.scalars);
     return context.define(inst[2], type, context.top() - type.scalars);
   }
-  define_by_load(context, inst, accessed(context, inst[3], inst.optional(4), inst.optional(5)));
-  context.last_load = {inst[2], inst[3], context.module.position + inst.size()};
+  translate_other_load(context, inst);
 }
 
 void translate_store(Context& context, Instruction inst) {
   const Operand value = context.operand(inst[2]);
   if (const Pointer* local = plain_local(context, inst[1], *value.type))
-    return store_local(context, *local, value.first);
+    return context.locals.store(local->base, local->offset, context.scalars.components(value.first));
   if (context.tables.assign(context, inst[1], value)) return;
   const Pointer target = accessed(context, inst[1], inst.optional(3), inst.optional(4));
   // That is how front ends assign an array. The load's own result is then most likely dead.

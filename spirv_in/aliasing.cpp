@@ -9,10 +9,10 @@
 // `if (x > top) atomicMax(top, x)`, and then another wave's store does precede the load. All addresses count as one
 // binding.
 #include <algorithm>
-#include <map>
-#include <unordered_map>
 #include <utility>
+#include <vector>
 
+#include "ir/op_set.h"
 #include "spirv_in/handlers.h"
 
 namespace kiln::spirv_in {
@@ -25,15 +25,27 @@ constexpr Memories kUnrestricted = 1;
 constexpr Memories kAcquired = 2;
 constexpr uint32_t kRestrictedBits = 62;
 
+/// The stage before may run in the same program, and its stores are not seen from here.
+bool follows_stage(Stage stage) { return stage == Stage::TessControl || stage == Stage::Geometry; }
+
+[[gnu::always_inline]] inline bool may_be_read_only(const ir::Inst& inst) {
+  static constexpr ir::OpSet kLoads{Op::LoadBuffer, Op::LoadGlobal, Op::ImageLoad, Op::ImageSample, Op::ImageGather};
+  return kLoads.has(inst.op) & !inst.is(ir::flag::kReadOnly) & !inst.get<bool>(ir::field::kCoherent);
+}
+
 class AliasAnalysis {
  public:
   explicit AliasAnalysis(Context& context)
-      : function_(context.shader->body),
-        follows_stage_(context.input.stage == Stage::TessControl || context.input.stage == Stage::Geometry) {
+      : function_(context.shader->body), follows_stage_(follows_stage(context.input.stage)) {
+    bindings_.reserve(context.bindings.size());
     for (const Binding& binding : context.bindings) {
       const uint64_t key = ir::field::kSet(binding.set) | ir::field::kBinding(binding.binding);
-      const auto number = static_cast<uint32_t>(bindings_.size());
-      bindings_.try_emplace(key, SharedBinding{binding.qualities, number}).first->second.qualities &= binding.qualities;
+      bindings_.push_back({key, binding.qualities, static_cast<uint32_t>(bindings_.size())});
+    }
+    std::ranges::sort(bindings_, {}, [](const SharedBinding& each) { return std::pair(each.key, each.number); });
+    // The first variable of a binding stands for all.
+    for (size_t n = bindings_.size(); n-- > 1;) {
+      if (bindings_[n - 1].key == bindings_[n].key) bindings_[n - 1].qualities &= bindings_[n].qualities;
     }
   }
 
@@ -55,6 +67,7 @@ class AliasAnalysis {
  private:
   /// What all variables of one binding promise.
   struct SharedBinding {
+    uint64_t key = 0;
     uint16_t qualities = 0;
     uint32_t number = 0;
     bool is_written = false;
@@ -63,11 +76,18 @@ class AliasAnalysis {
     Value value;
     Memories after;
   };
+  struct OpenConstruct {
+    Value marker;
+    Memories waiting = 0;  // On the ways that go on at its next marker.
+    bool is_left = false;  // By a break.
+  };
 
   SharedBinding& binding_of(Value access) {
     if (has(function_.op(access), ir::trait::kGlobalAccess)) return addresses_;
     const uint64_t descriptor = function_[function_.arg(access, 0)].imm;
-    return bindings_[descriptor & (ir::field::kSet.mask() | ir::field::kBinding.mask())];
+    const uint64_t key = descriptor & (ir::field::kSet.mask() | ir::field::kBinding.mask());
+    const auto found = std::ranges::lower_bound(bindings_, key, {}, &SharedBinding::key);
+    return found != bindings_.end() && found->key == key ? *found : unknown_;
   }
 
   Memories memory_of(Value access) {
@@ -79,27 +99,14 @@ class AliasAnalysis {
   void follow_access(Value value) {
     const ir::Inst& inst = function_[value];
     Memories changed = 0;
-    switch (inst.op) {
-      case Op::LoadBuffer:
-      case Op::LoadGlobal:
-      case Op::ImageLoad:
-      case Op::ImageSample:
-      case Op::ImageGather:
-        if (inst.is_pure() || inst.get<bool>(ir::field::kCoherent)) return;
-        if (!follows_stage_ || (binding_of(value).qualities & quality::kNonWritable) != 0)
-          loads_.push_back({value, written_});
-        return;
-      case Op::StoreBuffer:
-      case Op::AtomicBuffer:
-      case Op::StoreGlobal:
-      case Op::AtomicGlobal:
-      case Op::ImageStore:
-      case Op::ImageAtomic:
-        changed = memory_of(value);
-        binding_of(value).is_written = true;
-        break;
-      case Op::Barrier: changed = inst.get<bool>(ir::field::kOrdersMemory) ? kAcquired : 0; break;
-      default: return;
+    if (may_be_read_only(inst)) {
+      if (!follows_stage_ || (binding_of(value).qualities & quality::kNonWritable) != 0)
+        loads_.push_back({value, written_});
+    } else if (has(inst.op, ir::trait::kWritesMemory)) {
+      changed = memory_of(value);
+      binding_of(value).is_written = true;
+    } else if (inst.op == Op::Barrier && inst.get<bool>(ir::field::kOrdersMemory)) {
+      changed = kAcquired;
     }
     written_ |= changed;
     in_loop_ |= changed;
@@ -108,16 +115,18 @@ class AliasAnalysis {
 
   void follow_control(Value marker) {
     const Op op = function_.op(marker);
-    if (op == Op::If) {
-      waiting_[marker] = written_;
+    if (ir::opens_construct(op)) {
+      open_.push_back({marker, op == Op::If ? written_ : 0});
+      if (op == Op::Loop && loop_depth_++ == 0) in_loop_ = 0;
     } else if (op == Op::Else) {
-      std::swap(written_, waiting_[function_.begin_of(marker)]);
+      std::swap(written_, open_.back().waiting);
     } else if (op == Op::Break) {
-      waiting_[function_.target_of(marker)] |= std::exchange(written_, 0);
-    } else if (op == Op::Loop && loop_depth_++ == 0) {
-      in_loop_ = 0;
-    } else if (ir::closes_construct(op)) {
-      written_ |= waiting_[function_.begin_of(marker)];
+      OpenConstruct& target = *std::ranges::lower_bound(open_, function_.target_of(marker), {}, &OpenConstruct::marker);
+      target.waiting |= std::exchange(written_, 0);
+      target.is_left = true;
+    } else {
+      written_ |= open_.back().waiting;
+      open_.pop_back();
       if (op == Op::EndLoop && --loop_depth_ == 0) close_loop(function_.begin_of(marker));
     }
   }
@@ -125,23 +134,19 @@ class AliasAnalysis {
   /// What happens anywhere in a loop comes before all of its next trip, and so before every way out of it.
   void close_loop(Value loop) {
     for (auto load = loads_.rbegin(); load != loads_.rend() && load->value > loop; ++load) load->after |= in_loop_;
-    for (auto way = waiting_.begin(); way != waiting_.end();) {
-      const bool is_open = function_.end_of(way->first) > function_.end_of(loop);
-      if (is_open && function_.op(way->first) != Op::If) way->second |= in_loop_;
-      way = is_open ? std::next(way) : waiting_.erase(way);
-    }
+    for (OpenConstruct& around : open_) around.waiting |= around.is_left ? in_loop_ : 0;
     written_ |= in_loop_;
   }
 
   ir::Function& function_;
-  /// The stage before may run in the same program, and its stores are not seen from here.
   bool follows_stage_;
-  std::unordered_map<uint64_t, SharedBinding> bindings_;
+  std::vector<SharedBinding> bindings_;  // By key.
+  SharedBinding unknown_;                // Of a descriptor that is undefined.
   SharedBinding addresses_;
   std::vector<Load> loads_;
-  Memories written_ = 0;               // On some way to this point.
-  std::map<Value, Memories> waiting_;  // For a construct, on the ways that go on at its next marker.
-  Memories in_loop_ = 0;               // Since the outermost loop began.
+  Memories written_ = 0;  // On some way to this point.
+  std::vector<OpenConstruct> open_;
+  Memories in_loop_ = 0;  // Since the outermost loop began.
   Memories anywhere_ = 0;
   uint32_t loop_depth_ = 0;
 };
@@ -155,8 +160,15 @@ uint8_t read_only_flag(uint16_t qualities) {
 }
 
 void flag_read_only_loads(Context& context) {
+  ir::Function& function = context.shader->body;
   const auto may_change = [](const Binding& binding) { return binding.kind != DescriptorType::UniformBuffer; };
-  if (context.loads_from_addresses || std::ranges::any_of(context.bindings, may_change)) AliasAnalysis(context).run();
+  if (!context.loads_from_addresses && std::ranges::none_of(context.bindings, may_change)) return;
+  if (function.may_have_traits(ir::trait::kWritesMemory) || follows_stage(context.input.stage))
+    return AliasAnalysis(context).run();
+  for (Value value : function.all()) {
+    ir::Inst& inst = function[value];
+    inst.flags |= may_be_read_only(inst) ? ir::flag::kReadOnly : 0;
+  }
 }
 
 }  // namespace kiln::spirv_in

@@ -150,18 +150,67 @@ constexpr Componentwise kCoreRows[] = {
 constexpr auto kCoreRowOf = index_by_opcode<static_cast<size_t>(OpBitCount) + 1>(kCoreRows);
 
 void translate_core(Context& context, Instruction inst) {
-  static constexpr Componentwise kTruncation{OpFConvert, "F:f", convert_toward_zero};
-  static constexpr Componentwise kNearest{OpFConvert, "F:f", convert_to_nearest};
-  if (const uint32_t rounding = inst.op() == OpFConvert ? context.module.decorations(inst[2]).rounding : kAbsent;
-      rounding != kAbsent) {
-    const bool truncates = rounding == static_cast<uint32_t>(spv::FPRoundingMode::RTZ);
-    return translate_componentwise(context, inst, 3, truncates ? kTruncation : kNearest);
-  }
   translate_componentwise(context, inst, 3, *kCoreRowOf[static_cast<size_t>(inst.op())]);
 }
 
-bool is_of_class(const Type& type, char letter) {
-  return letter == 'b' ? type.is_bool() : letter == 'f' || letter == 'F' ? type.is_float() : type.is_integer();
+void translate_float_conversion(Context& context, Instruction inst) {
+  static constexpr Componentwise kTruncation{OpFConvert, "F:f", convert_toward_zero};
+  static constexpr Componentwise kNearest{OpFConvert, "F:f", convert_to_nearest};
+  const uint32_t rounding = context.module.decorations(inst[2]).rounding;
+  if (rounding == kAbsent) return translate_core(context, inst);
+  const bool truncates = rounding == static_cast<uint32_t>(spv::FPRoundingMode::RTZ);
+  translate_componentwise(context, inst, 3, truncates ? kTruncation : kNearest);
+}
+
+/// An integer operand of another size, as words.
+[[gnu::noinline]] Operand as_words(Context& context, Operand integers, Op op) {
+  ir::Builder& builder = *context.builder;
+  const uint32_t first = context.top();
+  for (uint32_t n = 0; n < integers.size(); ++n) {
+    Value integer = integers[n];
+    if (op == Op::FLdexp && integers.type->scalar == ir::k64) {
+      const Value at_least = builder.alu(Op::IMax, integer, builder.constant(ir::k64, int64_t{INT32_MIN}));
+      integer = builder.alu(Op::IMin, at_least, builder.constant(ir::k64, INT32_MAX));
+    }
+    context.push(context.resize(integer, ir::k32, true));
+  }
+  return {integers.type, integers.scalars, first};
+}
+
+/// With the number of operands known, the loops over them unroll.
+template <uint32_t kArity>
+void translate_with_arity(Context& context, Instruction inst, uint32_t first_word, const Componentwise& row) {
+  const Type& result = context.result_type(inst);
+  require(row.result.admits(result), "the result has the wrong type");
+  ir::Type common = row.result.has_common_size ? result.scalar : ir::kVoid;
+  std::array<uint32_t, kArity> places;  // In Context::scalars, of the next component.
+  std::array<uint32_t, kArity> steps;
+#pragma GCC unroll 4
+  for (uint32_t k = 0; k < kArity; ++k) {
+    const Componentwise::Wanted wanted = row.operands[k];
+    const Operand operand = context.operand(inst[first_word + k]);
+    const Type& type = *operand.type;
+    if (common == ir::kVoid) common = type.scalar;
+    const bool has_size = wanted.takes_any_size || type.scalar == (wanted.has_common_size ? common : ir::k32);
+    require(wanted.admits(type) && has_size && (type.scalars == result.scalars || type.scalars == 1),
+            "an operand has the wrong type");
+    const bool needs_resizing = wanted.takes_any_size && type.is_integer() && type.scalar != ir::k32;
+    places[k] = needs_resizing ? as_words(context, operand, row.op).first : operand.first;
+    steps[k] = type.scalars == 1 ? 0 : 1;
+  }
+  ir::Builder* builder = context.builder;
+  const uint32_t first = context.scalars.extend(result.scalars);
+  for (uint32_t place = first; place < first + result.scalars; ++place) {
+    std::array<Value, 4> in{};
+#pragma GCC unroll 4
+    for (uint32_t k = 0; k < kArity; ++k) in[k] = context.scalars[std::exchange(places[k], places[k] + steps[k])];
+    context.scalars[place] =
+        row.op != Op::Nop
+            ? builder->alu(row.op, in[0], in[1], in[2])
+            : row.formula({{builder, in[0]}, {builder, in[1]}, {builder, in[2]}, {builder, in[3]}, result.scalar})
+                  .value;
+  }
+  context.define_checked(inst, result, first);
 }
 
 void translate_extended_integers(Context& context, Instruction inst) {
@@ -211,7 +260,10 @@ const auto kArithmeticHandlers = [] {
                                                            {OpAny, translate_any_or_all, OpAll},
                                                            {OpDPdx, translate_derivative, OpFwidthCoarse}}};
   size_t next = 3;
-  for (const Componentwise& row : kCoreRows) handlers[next++] = {static_cast<spv::Op>(row.opcode), translate_core};
+  for (const Componentwise& row : kCoreRows) {
+    const auto op = static_cast<spv::Op>(row.opcode);
+    handlers[next++] = {op, op == OpFConvert ? translate_float_conversion : translate_core};
+  }
   return handlers;
 }();
 
@@ -236,33 +288,12 @@ Number is_infinite(Number x) {
 }
 
 void translate_componentwise(Context& context, Instruction inst, uint32_t first_word, const Componentwise& row) {
-  const Type& result = context.result_type(inst);
-  const std::string_view letters = row.signature.substr(2);
-  require(is_of_class(result, row.signature[0]), "the result has the wrong type");
-  ir::Type common = row.signature[0] == 'f' || row.signature[0] == 'i' ? result.scalar : ir::kVoid;
-  std::array<Operand, 4> operands;
-  for (uint32_t k = 0; k < letters.size(); ++k) {
-    const Type& type = *(operands[k] = context.operand(inst[first_word + k])).type;
-    if (common == ir::kVoid) common = type.scalar;
-    require(is_of_class(type, letters[k]) &&
-                (letters[k] == 'w' || type.scalar == (letters[k] == 'W' ? ir::k32 : common)) &&
-                (type.scalars == result.scalars || type.scalars == 1),
-            "an operand has the wrong type");
+  switch (row.arity) {
+    case 1: return translate_with_arity<1>(context, inst, first_word, row);
+    case 2: return translate_with_arity<2>(context, inst, first_word, row);
+    case 3: return translate_with_arity<3>(context, inst, first_word, row);
+    default: return translate_with_arity<4>(context, inst, first_word, row);
   }
-  ir::Builder* builder = context.builder;
-  define_each(context, inst, result.scalars, [&](uint32_t n) -> Number {
-    std::array<Value, 4> args{};
-    for (uint32_t k = 0; k < letters.size(); ++k) {
-      args[k] = operands[k][operands[k].size() == 1 ? 0 : n];
-      if (letters[k] == 'w' && row.op == Op::FLdexp && builder->type(args[k]) == ir::k64) {
-        const Value at_least = builder->alu(Op::IMax, args[k], builder->constant(ir::k64, int64_t{INT32_MIN}));
-        args[k] = builder->alu(Op::IMin, at_least, builder->constant(ir::k64, INT32_MAX));
-      }
-      if (letters[k] == 'w') args[k] = context.resize(args[k], ir::k32, true);
-    }
-    if (row.op != Op::Nop) return {builder, builder->alu(row.op, args[0], args[1], args[2])};
-    return row.formula({{builder, args[0]}, {builder, args[1]}, {builder, args[2]}, {builder, args[3]}, result.scalar});
-  });
 }
 
 std::span<const Handling> arithmetic_handlers() { return kArithmeticHandlers; }

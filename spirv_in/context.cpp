@@ -16,8 +16,8 @@ void Context::reset(const Input& new_input, ir::Builder& new_builder, ir::Shader
 
   ir::Function body = std::move(shader->body);
   *shader = {.stage = input.stage, .body = std::move(body)};
-  // Real shaders give about one numbered value for eight words.
-  builder->start(shader->body, static_cast<uint32_t>(input.words.size() / 8), input.simplifier);
+  // Real shaders give about one instruction for six words.
+  builder->start(shader->body, static_cast<uint32_t>(input.words.size() / 6), input.simplifier);
 
   types.reset();
   locals.reset(*builder, shader->constant_data);
@@ -132,15 +132,11 @@ void Context::define_from_words(Instruction inst, Value words) {
   define_checked(inst, first);
 }
 
-void Context::define_checked(Instruction inst, uint32_t first) {
-  const Type& result = type(inst[1]);
-  require(result.kind <= TypeKind::Matrix && top() - first == result.scalars &&
-              builder->type(scalars[first]) == result.scalar,
-          "the result type does not fit the operands");
-  module.spend(result.scalars);
+void Context::define_checked(Instruction inst, uint32_t first) { define_checked(inst, type(inst[1]), first); }
+
+[[gnu::noinline]] void Context::flush_if_asked(Instruction inst, const Type& result, uint32_t first) {
   if (builder->function().float_mode.flushes(result.scalar.bits) && result.is_float())
     flush_results(*this, inst, first);
-  define(inst[2], result, first);
 }
 
 void Context::define(uint32_t id, const Type& type, const Pointer& pointer) {

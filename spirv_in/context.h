@@ -56,9 +56,9 @@ struct Context {
     return module.visit(offset);
   }
 
-  const Type& type(uint32_t id) { return types.by_id(module, id); }
+  [[gnu::always_inline]] const Type& type(uint32_t id) { return types.by_id(module, id); }
   /// The type of the instruction's result. From here on, float operations are exact if that is NoContraction.
-  const Type& result_type(Instruction inst) {
+  [[gnu::always_inline]] const Type& result_type(Instruction inst) {
     const Type& result = type(inst[1]);
     const bool is_exact =
         module[inst[2]].exact || (all_exact && !(result.is_float() && (fast_sizes & result.scalar.bits) != 0));
@@ -116,13 +116,22 @@ struct Context {
     for (uint32_t n = 0; n < value.size(); ++n) push(value[n]);
   }
   /// Gives the id the scalars from `first` on, which the caller has made sure are those of the type.
-  void define(uint32_t id, const Type& type, uint32_t first) {
+  [[gnu::always_inline]] void define(uint32_t id, const Type& type, uint32_t first) {
     Id& entry = module.define(id, defines_constants ? IdKind::Constant : IdKind::Value, first);
     entry.type = type.self;
     entry.visible_at = epoch;
   }
   /// Gives the instruction all that was pushed from `first` on, which must fit its scalar, vector or matrix type.
   void define_checked(Instruction inst, uint32_t first);
+  /// The same, for a caller that has looked the type up.
+  [[gnu::always_inline]] void define_checked(Instruction inst, const Type& result, uint32_t first) {
+    require(result.kind <= TypeKind::Matrix && top() - first == result.scalars &&
+                builder->type(scalars[first]) == result.scalar,
+            "the result type does not fit the operands");
+    module.spend(result.scalars);
+    if (!builder->function().float_mode.is_plain()) flush_if_asked(inst, result, first);
+    define(inst[2], result, first);
+  }
   void define_scalar(Instruction inst, Value value) {
     push(value);
     define_checked(inst, top() - 1);
@@ -170,6 +179,7 @@ struct Context {
   uint32_t epoch = 0;      // Counts the ends of constructs, which are what hides values.
 
  private:
+  void flush_if_asked(Instruction inst, const Type& result, uint32_t first);
   uint32_t bring_into_view(uint32_t id);
   Pointer pointer_from_address(uint32_t id);
 };

@@ -30,12 +30,17 @@ void translate_product(Context& context, Instruction inst) {
   // SPIR-V leaves the order of the terms open. The last factor of a point is often 1, and with that term first, every
   // product can be fused.
   const uint32_t first = inst.op() == spv::Op::OpDot && sums_in_order(context, a.columns) ? 0 : a.columns - 1;
-  define_each(context, inst, a.rows * b.columns, [&](uint32_t n) {
-    return sum_of(a.columns, [&](uint32_t term) {
-      const uint32_t k = (first + term) % a.columns;
-      return a.at(k, n % a.rows) * b.at(n / a.rows, k);
-    });
-  });
+  const uint32_t result = context.top();
+  for (uint32_t column = 0; column < b.columns; ++column) {
+    for (uint32_t row = 0; row < a.rows; ++row) {
+      const Number sum = sum_of(a.columns, [&](uint32_t term) {
+        const uint32_t k = first + term < a.columns ? first + term : first + term - a.columns;
+        return a.at(k, row) * b.at(column, k);
+      });
+      context.push(sum.value);
+    }
+  }
+  context.define_checked(inst, result);
 }
 
 void translate_transpose(Context& context, Instruction inst) {

@@ -1,5 +1,7 @@
 #include "spirv_in/module.h"
 
+#include <cstring>
+
 #include "ir/diagnostic.h"
 #include "spirv_in/names.h"
 
@@ -70,14 +72,9 @@ std::string source_line(Words words, uint32_t position) {
 void malformed(const char* cause) { bad_input(cause); }
 
 std::string Instruction::text(uint32_t n) const {
-  std::string result;
-  for (uint32_t word : from(n)) {
-    for (int byte = 0; byte < 4; ++byte, word >>= 8) {
-      if ((word & 0xff) == 0) return result;
-      result += static_cast<char>(word);
-    }
-  }
-  return result;
+  const Words rest = from(n);
+  const std::string_view letters(reinterpret_cast<const char*>(rest.data()), rest.size_bytes());
+  return std::string(letters.substr(0, letters.find('\0')));
 }
 
 void Decorations::apply(Words module, uint32_t at) {
@@ -103,7 +100,10 @@ void Module::reset(Words module_words) {
   const uint32_t minor = (words[1] >> 8) & 0xff;
   if (major != 1 || minor > 6) unsupported("SPIR-V " + std::to_string(major) + '.' + std::to_string(minor));
   require(words[3] <= kMaxIdBound, "the id bound is above SPIR-V's limit of 4194303");
-  ids_.assign(words[3], Id{});
+  bound_ = 0;
+  if (ids_.size() < words[3]) ids_.resize(words[3]);
+  bound_ = words[3];
+  if (bound_ != 0) std::memset(static_cast<void*>(ids_.data()), 0, bound_ * sizeof(Id));
   annotations_.assign(1, Annotation{});
   blocks.clear();
   functions.clear();

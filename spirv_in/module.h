@@ -24,6 +24,7 @@ enum class IdKind : uint8_t {
   RefusedSet,  // Only where one of its instructions can run. `index` is the word offset of its import.
 };
 
+/// All zeros stand for an id that has not been met.
 struct Id {
   IdKind kind = IdKind::Undefined;
   bool exact = false;    // NoContraction, or an FPFastMathMode that lacks a flag.
@@ -31,9 +32,10 @@ struct Id {
   bool derived = false;  // An OpSpecConstantOp.
   uint32_t type = 0;     // Its index in Types.
   uint32_t index = 0;
-  uint32_t variable = 0;     // Of a phi: the index in Context::pointers of what its edges assign.
-  uint32_t annotations = 0;  // The head of its list.
-  uint32_t visible_at = 0;   // The last Context::epoch at which all of its scalars were known to be visible.
+  uint32_t variable = 0;      // Of a phi: the index in Context::pointers of what its edges assign.
+  uint32_t mentioned_in = 0;  // Of a global variable: the last function that was seen to name it, from 1 on.
+  uint32_t annotations = 0;   // The head of its list.
+  uint32_t visible_at = 0;    // The last Context::epoch at which all of its scalars were known to be visible.
 };
 
 inline constexpr uint32_t kAbsent = ~0U;
@@ -108,12 +110,12 @@ class Module {
   /// Checks the header and forgets the previous module.
   void reset(Words module_words);
 
-  Id& operator[](uint32_t id) {
-    require(id < ids_.size(), "an id is beyond the module's bound");
+  [[gnu::always_inline]] Id& operator[](uint32_t id) {
+    require(id < bound_, "an id is beyond the module's bound");
     return ids_[id];
   }
   /// An id of one kind. `what` completes "%1 is not ...".
-  Id& expect(uint32_t id, IdKind kind, const char* what) {
+  [[gnu::always_inline]] Id& expect(uint32_t id, IdKind kind, const char* what) {
     Id& entry = (*this)[id];
     if (entry.kind != kind) [[unlikely]] {
       wrong_kind(id, what);
@@ -122,7 +124,7 @@ class Module {
   }
   [[noreturn]] static void wrong_kind(uint32_t id, const char* what);
   /// Values and pointers are defined anew each time that their function is inlined.
-  Id& define(uint32_t id, IdKind kind, uint32_t index) {
+  [[gnu::always_inline]] Id& define(uint32_t id, IdKind kind, uint32_t index) {
     Id& entry = (*this)[id];
     require(entry.kind <= IdKind::Pointer, "the result id is defined twice");
     entry.kind = kind;
@@ -180,6 +182,7 @@ class Module {
   };
 
   std::vector<Id> ids_;
+  uint32_t bound_ = 0;
   std::vector<Annotation> annotations_;
   uint64_t work_ = 0;
 };

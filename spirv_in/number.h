@@ -77,17 +77,43 @@ struct Scalars {
 
 /// An instruction that works on each component alone. Its meaning is one operation, or else a formula.
 struct Componentwise {
+  /// What a letter of the signature asks of a type.
+  struct Wanted {
+    uint8_t kinds = 0;             // A bit for each ScalarKind.
+    bool has_common_size = false;  // As all others with this flag.
+    bool takes_any_size = false;
+
+    [[nodiscard]] bool admits(const Type& type) const { return (kinds >> static_cast<int>(type.scalar_kind) & 1) != 0; }
+  };
+
   uint32_t opcode;
-  /// The result, a colon and the operands: `f` a float, `i` an integer and `b` a boolean, where all `f` and `i` have
-  /// one size. `F` and `I` are results of any size. `W` is a 32-bit integer, and `w` any integer, passed as 32 bits.
-  std::string_view signature;
+  Wanted result;
+  std::array<Wanted, 4> operands{};
+  uint8_t arity;
   Op op = Op::Nop;
   Number (*formula)(const Scalars&) = nullptr;
 
-  constexpr Componentwise(auto code, std::string_view letters, Op meaning)
-      : opcode(static_cast<uint32_t>(code)), signature(letters), op(meaning) {}
-  constexpr Componentwise(auto code, std::string_view letters, Number (*meaning)(const Scalars&))
-      : opcode(static_cast<uint32_t>(code)), signature(letters), formula(meaning) {}
+  /// A signature is the result, a colon and the operands: `f` a float, `i` an integer and `b` a boolean, where all `f`
+  /// and `i` have one size. `F` and `I` are results of any size. `W` is a 32-bit integer, and `w` any integer, passed
+  /// as 32 bits.
+  constexpr Componentwise(auto code, std::string_view signature, Op meaning)
+      : opcode(static_cast<uint32_t>(code)), result(wanted_by(signature[0])), arity(signature.size() - 2), op(meaning) {
+    for (size_t n = 0; n < arity; ++n) operands[n] = wanted_by(signature[2 + n]);
+  }
+  constexpr Componentwise(auto code, std::string_view signature, Number (*meaning)(const Scalars&))
+      : Componentwise(code, signature, Op::Nop) {
+    formula = meaning;
+  }
+
+ private:
+  static constexpr Wanted wanted_by(char letter) {
+    using enum ScalarKind;
+    const auto bit = [](ScalarKind kind) { return 1 << static_cast<int>(kind); };
+    const int kinds = letter == 'b'                    ? bit(Bool)
+                      : letter == 'f' || letter == 'F' ? bit(Float)
+                                                       : bit(Signed) | bit(Unsigned);
+    return {static_cast<uint8_t>(kinds), letter == 'f' || letter == 'i', letter == 'w' || letter == 'b'};
+  }
 };
 
 /// The rows of a table, by opcode.

@@ -34,18 +34,18 @@ class ScalarPool {
   }
 
   /// Adds scalars for the caller to fill in, and returns the first.
-  uint32_t extend(uint32_t count) {
+  [[gnu::always_inline]] uint32_t extend(uint32_t count) {
     size_ += count;
     if (size_ > capacity_) [[unlikely]] {
       grow();
     }
     return size_ - count;
   }
-  void push(Value value) {
+  [[gnu::always_inline]] void push(Value value) {
     const uint32_t at = extend(1);
     items_[at] = value;
   }
-  void push(const Components& value, uint32_t count) {
+  [[gnu::always_inline]] void push(const Components& value, uint32_t count) {
     const uint32_t first = extend(count);
     std::copy_n(value.begin(), value.size(), &items_[first]);
   }

@@ -70,6 +70,7 @@ struct Type {
   [[nodiscard]] bool is_bool() const { return scalar_kind == ScalarKind::Bool; }
   [[nodiscard]] bool is_address() const { return scalar_kind == ScalarKind::Address; }
   [[nodiscard]] bool is_integer() const { return scalar_kind >= ScalarKind::Signed; }
+  [[nodiscard]] bool is_word() const { return kind == TypeKind::Scalar && is_integer() && scalar == ir::k32; }
   [[nodiscard]] ir::NumberKind number_kind() const {
     if (is_float()) return ir::NumberKind::Float;
     return scalar_kind == ScalarKind::Signed ? ir::NumberKind::Signed : ir::NumberKind::Unsigned;
@@ -93,7 +94,7 @@ class Types {
   void declare(Module& module, Instruction inst, uint64_t array_length);
 
   const Type& operator[](uint32_t index) const { return types_[index]; }
-  const Type& by_id(Module& module, uint32_t id) const {
+  [[gnu::always_inline]] const Type& by_id(Module& module, uint32_t id) const {
     return types_[module.expect(id, IdKind::Type, "a type").index];
   }
   [[nodiscard]] const Type& element(const Type& type) const { return types_[type.element]; }

@@ -68,6 +68,33 @@ TEST(Builder, DoesNotShareValuesBetweenArmsOrLoadsAcrossStores) {
   expect_rebuilt(text, kInputs + text);
 }
 
+TEST(Builder, FindsVisibleValuesAfterItsTableHasGrown) {
+  constexpr uint32_t kCount = 5000;
+  Function function;
+  Builder builder;
+  builder.start(function);
+  const Value x = builder.emit(Op::LoadInput, k32);
+  const auto sums = [&](uint32_t first) {
+    std::vector<Value> values;
+    for (uint32_t n = first; n < first + kCount; ++n) {
+      const Value sum = builder.alu(Op::IAdd, x, builder.word(n));
+      values.push_back(builder.vec(std::array{x, x, x, sum}));
+    }
+    return values;
+  };
+  const std::vector<Value> before = sums(0);
+  builder.begin_if(builder.alu(Op::ILt, x, builder.word(0)));
+  const std::vector<Value> inside = sums(kCount);
+  builder.begin_else();
+  builder.end_if();
+  const std::vector<Value> after = sums(kCount);
+  EXPECT_GT(after.front(), inside.back());
+  EXPECT_EQ(sums(0), before);
+  EXPECT_EQ(sums(kCount), after);
+  EXPECT_EQ(function.most(Op::IAdd), 3 * kCount);
+  EXPECT_EQ(function.most(Op::Const), 2 * kCount);
+}
+
 TEST(Builder, DropsControlFlowThatDecidesNothing) {
   const std::string plain = "%x = load_input\nstore_output %x";
   expect_rebuilt("if false { barrier }\n%p = phi 1, %x\nstore_output %p", plain);

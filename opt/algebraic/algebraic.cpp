@@ -4,7 +4,6 @@
 //   a = ieq x, 0; b = ieq y, 0; c = and a, b    =>    t = or x, y; c = ieq t, 0
 //
 // The counts are estimates, since a value may gain uses further down. They only decide between correct forms.
-#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -17,44 +16,45 @@ namespace {
 
 using namespace ir;
 
-constexpr uint8_t kManyUses = 2;
 /// Below this, every target has room for an offset in the instruction.
 constexpr uint64_t kShortOffsets = 2048;
 
-void add_uses(uint8_t& count, uint8_t more) { count = std::min<int>(count + more, kManyUses); }
-
 struct Demand {
-  uint8_t uses = 0;
+  uint8_t uses = 0;  // A run of ones, one for each use. Only whether there are several matters.
   bool is_address = false;
 };
 
 /// A use in a loop of a value from outside counts as many, so that no rewrite moves work into a loop.
 PerValue<Demand> survey(const Function& function, const Liveness& live) {
-  PerValue<Demand> demands;
-  demands.reset(function.size());
+  constexpr uint32_t kAccess = trait::kBufferAccess | trait::kSharedAccess | trait::kGlobalAccess;
+  PerValue<Demand> all;
+  // Absent operands are counted in spare places, by turns. In a single one, each count would wait for the last.
+  constexpr uint32_t kSparePlaces = 16;
+  const uint32_t size = function.size();
+  all.reset(size + kSparePlaces);
+  Demand* const demands = &all[kNone];  // A store of a byte could alias the vector, which would be read again.
   std::vector<Value> outer_loops;
   Value loop = kNone;
   for (Value value : function.all()) {
     const Op op = function.op(value);
-    if (has(op, trait::kFloating)) continue;
     if (op == Op::Loop) outer_loops.push_back(std::exchange(loop, value));
     if (op == Op::EndLoop) {
       loop = outer_loops.back();
       outer_loops.pop_back();
     }
     if (!live[value]) continue;
-    function.visit_args(value, [&](Value arg) { add_uses(demands[arg].uses, arg < loop ? kManyUses : 1); });
-    if (has(op, trait::kBufferAccess | trait::kSharedAccess | trait::kGlobalAccess))
-      demands[function.arg(value, has(op, trait::kBufferAccess) ? 1 : 0)].is_address = true;
+    const uint32_t spare = size + index(value) % kSparePlaces;
+    function.visit_args(value, [&](Value arg) {
+      uint8_t& uses = demands[arg == kNone ? spare : index(arg)].uses;
+      uses = uses << 1 | (arg < loop ? 3 : 1);
+    });
+    if (has(op, kAccess)) demands[index(function.arg(value, has(op, trait::kBufferAccess) ? 1 : 0))].is_address = true;
   }
-  return demands;
+  return all;
 }
 
-uint32_t count_instructions(const Function& function) {
-  uint32_t count = 0;
-  for (Value value : function.all()) count += has(function.op(value), trait::kFloating) ? 0 : 1;
-  return count;
-}
+constexpr OpSet kRewrittenOps =
+    OpSet::where([](Op op) { return has(op, trait::kAlu | trait::kGlobalAccess) || op == Op::Ddx || op == Op::Ddy; });
 
 /// Enough for four tests that are joined one by one.
 constexpr int kConditionDepth = 3;
@@ -68,20 +68,26 @@ struct Assumption {
 class Algebraic : public Rebuilder {
  public:
   Algebraic(Function& function, Workspace& workspace)
-      : Rebuilder(function, workspace, simplify), demands_(survey(old, live)), new_uses_(old.size()) {}
-
-  bool rewrote = false;
+      : Rebuilder(function, workspace, simplify, kRewrittenOps), demands_(survey(old, live)), new_uses_(old.size()) {}
 
  private:
   Value visit(Value value) override {
-    if (has(old.op(value), trait::kGlobalAccess)) return with_offset_folded(value);
-    const bool is_derivative = old.op(value) == Op::Ddx || old.op(value) == Op::Ddy;
-    Value made = is_derivative ? with_negation_outside(value) : copy(value);
-    if (has(old.op(value), trait::kAlu)) made = with_dying_steps_rewritten(made);
-    if (demands_[value].is_address) made = rules::with_constant_last(b, made);
-    rewrote = rewrote || !is_plain_copy(value, made);
-    note_uses(made, demands_[value].uses);
+    const Op op = old.op(value);
+    if (has(op, trait::kGlobalAccess)) return with_offset_folded(value);
+    Value made = has(op, trait::kAlu)
+                     ? with_dying_steps_rewritten(op == Op::Select ? simplest_select(value) : copy(value))
+                     : with_negation_outside(value);
+    const Demand demand = demands_[value];
+    if (demand.is_address) made = rules::with_constant_last(b, made);
+    note_uses(made, demand.uses);
     return made;
+  }
+
+  /// `if-to-select` makes selects in place, where the simplifier does not see them.
+  Value simplest_select(Value select) {
+    const auto [condition, first, second] = old[select].short_args;
+    const ShortArgs args{map(condition), map(first), map(second)};
+    return b.emit_like(old[select], args[0], args[1], args[2], false);
   }
 
   /// The phis after the arm keep their own operands, since a constant there would cost a move.
@@ -111,7 +117,7 @@ class Algebraic : public Rebuilder {
   }
 
   /// The back end sees an address of 64 bits only in halves, between which it could not follow the carry.
-  Value with_offset_folded(Value access) {
+  [[gnu::noinline]] Value with_offset_folded(Value access) {
     const Function& function = b.function();
     const Value address = map_arg(access, 0);
     if (function.op(address) != Op::IAdd || !function.is_constant(function.arg(address, 1))) return copy(access);
@@ -121,12 +127,11 @@ class Algebraic : public Rebuilder {
     inst.set(field::kOffset, added + inst.get(field::kOffset));
     std::vector<Value> args{function.arg(address, 0)};
     for (Value arg : old.args(access).subspan(1)) args.push_back(map(arg));
-    rewrote = true;
     return b.emit({inst.op, inst.type, args, inst.imm, static_cast<uint8_t>(inst.flags & ~flag::kDivergent)});
   }
 
   /// Arithmetic negates its operands for free, and a derivative does not.
-  Value with_negation_outside(Value derivative) {
+  [[gnu::noinline]] Value with_negation_outside(Value derivative) {
     const Inst operand = b.function()[map_arg(derivative, 0)];
     if (operand.op != Op::FNeg || operand.is(flag::kExact)) return copy(derivative);
     const Inst& inst = old[derivative];
@@ -134,7 +139,7 @@ class Algebraic : public Rebuilder {
   }
 
   Value with_dying_steps_rewritten(Value made) {
-    const Inst inst = b.function()[made];
+    const Inst& inst = b.function()[made];
     if (!has(inst.op, trait::kAlu)) return made;
     const Proposal proposal{inst.op, inst.type, {inst.short_args.data(), inst.arg_count}, 0, inst.flags};
     const Value better = rules::apply_first(b, proposal, new_uses_);
@@ -143,15 +148,8 @@ class Algebraic : public Rebuilder {
 
   void note_uses(Value made, uint8_t count) {
     if (new_uses_.size() <= index(made)) new_uses_.resize(2 * size_t{index(made)});
-    add_uses(new_uses_[index(made)], count);
-  }
-
-  bool is_plain_copy(Value value, Value made) {
-    if (b.function().op(made) != old.op(value) || b.function()[made].arg_count != old[value].arg_count) return false;
-    for (uint32_t n = 0; n < old[value].arg_count; ++n) {
-      if (map_arg(value, n) != b.function().arg(made, n)) return false;
-    }
-    return true;
+    uint8_t& uses = new_uses_[index(made)];
+    uses = uses << (count & 1) | count;
   }
 
   PerValue<Demand> demands_;
@@ -162,10 +160,8 @@ class Algebraic : public Rebuilder {
 }  // namespace
 
 bool algebraic(Shader& shader, Context& context) {
-  Algebraic pass(shader.body, context.workspace);
-  pass.run();
-  // The spare function is now the old one.
-  return pass.rewrote || count_instructions(shader.body) != count_instructions(context.workspace.spare);
+  Algebraic(shader.body, context.workspace).run();
+  return true;
 }
 
 }  // namespace kiln::opt

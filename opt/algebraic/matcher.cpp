@@ -20,6 +20,10 @@ uint64_t literal_bits(const Node& node, Type type) {
   return static_cast<uint64_t>(int64_t{node.number}) & type.mask();
 }
 
+bool is_wanted_constant(const Node& node, const Inst& inst) {
+  return inst.op == Op::Const && (node.kind == NodeKind::Constant || inst.imm == literal_bits(node, inst.type));
+}
+
 class Match {
  public:
   Match(const Rule& rule, Builder& builder, const Proposal& proposal, UseCounts uses)
@@ -52,13 +56,15 @@ class Match {
     }
     if (node.bits != 0 && node.bits != inst.type.bits) return false;
     if (node.kind == NodeKind::Variable) return true;
-    return inst.op == Op::Const && (node.kind == NodeKind::Constant || inst.imm == literal_bits(node, inst.type));
+    return is_wanted_constant(node, inst);
   }
 
   /// The builder puts a constant second. Looking there at once spares many a condition, and the other order.
   [[nodiscard]] bool wants_constant(const Node& node) const { return node.arity == 2 && nodes_[node.args[1]].computed; }
   [[nodiscard]] bool has_wanted_constant(const Node& node, Value value) const {
-    return !wants_constant(node) || function_.is_constant(function_[value].short_args[1]);
+    if (!wants_constant(node)) return true;
+    const Node& wanted = nodes_[node.args[1]];
+    return is_wanted_constant(wanted, function_[function_[value].short_args[1]]);
   }
 
   bool match_operands(uint32_t n, const Value* args, NodeSet bound_before) {

@@ -1,6 +1,7 @@
 // All rules as read-only data, sorted by their root's operation, with an index that finds the few that could match.
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "opt/algebraic/rule.h"
 #include "opt/algebraic/rule_parser.h"
@@ -17,8 +18,7 @@ namespace {
 
 using ir::Op;
 
-/// No rule names an operation of the target, so all of those count as one more.
-constexpr size_t kOpCount = ir::kSharedOpCount + 1;
+using ir::kOpCount;
 
 /// One topic's rules in the order of their text. Each is a constant expression of its own, since compilers limit how
 /// long one may run.
@@ -127,18 +127,30 @@ constexpr size_t class_of_word(uint32_t word) {
 }
 
 size_t class_of(const ir::Inst& inst) {
-  if (inst.op == Op::Const && inst.type.bits == 32) return class_of_word(inst.imm);
-  return std::min(static_cast<size_t>(inst.op), ir::kSharedOpCount);
+  return inst.op == Op::Const && inst.type.bits == 32 ? class_of_word(inst.imm) : static_cast<size_t>(inst.op);
 }
 
-/// A set of operations. Some share a bit, which only makes the filter let more through.
-constexpr uint64_t bit_of(Op op) { return uint64_t{1} << (static_cast<size_t>(op) % 64); }
+// A shape is a set of bits that tells what lies below a root's operands. A rule can only match an instruction that has
+// all of its bits.
+constexpr uint64_t kEqualOperands = 1 << 0;
+constexpr uint64_t kOperandOfOperand = 1 << 1;  // One operand is made of another.
+constexpr uint64_t kSquareOperand = 1 << 2;     // An operand's own first two are equal.
+/// With the three above and the bits of these operations, one look into a table rules out most candidates.
+constexpr std::array kTellingOps{Op::Const, Op::Select, Op::FNeg};
+constexpr size_t kTellingBits = 3 + kTellingOps.size();
+constexpr uint64_t kTellingMask = (1 << kTellingBits) - 1;
 
-// No operand is a marker, so the bits of two markers are free to say that a value comes twice.
-constexpr uint64_t kEqualOperands = bit_of(Op::If);
-constexpr uint64_t kOperandOfOperand = bit_of(Op::Else);
+/// The other operations share bits, which only makes the filter let more through.
+constexpr auto kBitOfOp = [] {
+  std::array<uint64_t, kOpCount> bits{};
+  for (size_t op = 0; op < kOpCount; ++op) bits[op] = uint64_t{1} << (kTellingBits + op % (64 - kTellingBits));
+  for (size_t n = 0; n < kTellingOps.size(); ++n) bits[static_cast<size_t>(kTellingOps[n])] = kSquareOperand << (n + 1);
+  return bits;
+}();
 
-/// The operations two steps below the root, and below a negated operand also those three steps below.
+constexpr uint64_t bit_of(Op op) { return kBitOfOp[static_cast<size_t>(op)]; }
+
+/// It has the operations two steps below the root, and below a negated operand also those three steps below.
 constexpr uint64_t shape_below(const Node& root, const Node* nodes) {
   const auto times_an_operand = [&](uint8_t node) {
     return std::count(&root.args[0], &root.args[0] + root.arity, node);
@@ -153,6 +165,7 @@ constexpr uint64_t shape_below(const Node& root, const Node* nodes) {
       shape |= bit_of(top->op);
     }
     const Node& operand = *top;
+    if (operand.arity > 1 && operand.args[0] == operand.args[1]) shape |= kSquareOperand;
     for (size_t k = 0; k < operand.arity; ++k) {
       if (times_an_operand(operand.args[k]) > 0) shape |= kOperandOfOperand;
       if (nodes[operand.args[k]].kind != NodeKind::Variable) shape |= bit_of(nodes[operand.args[k]].op);
@@ -161,54 +174,122 @@ constexpr uint64_t shape_below(const Node& root, const Node* nodes) {
   return shape;
 }
 
-/// The same of an instruction. It is never empty.
-uint64_t shape_below(const ir::Function& function, std::span<const ir::Value> args) {
-  // An absent operand must not look like another that is absent.
-  const ir::Value a = args[0];
-  const ir::Value b = args.size() > 1 ? args[1] : ir::Value{UINT32_MAX};
-  const ir::Value c = args.size() > 2 ? args[2] : ir::Value{UINT32_MAX - 1};
-  uint64_t shape = bit_of(Op::Nop) | (a == b || a == c || b == c ? kEqualOperands : 0);
+/// The same for one operand of an instruction. `is_sibling` tells whether a value is another of its operands.
+[[gnu::always_inline]] inline uint64_t shape_below(const ir::Function& function, ir::Value operand, auto is_sibling) {
+  uint64_t shape = 0;
+  bool has_sibling = false;
   const auto note = [&](ir::Value below) {
-    shape |= bit_of(function.op(below)) | (below == a || below == b || below == c ? kOperandOfOperand : 0);
+    shape |= bit_of(function.op(below));
+    has_sibling |= is_sibling(below);
   };
-  for (ir::Value operand : args) {
-    if (function.op(operand) == Op::FNeg) {
-      operand = function[operand].short_args[0];
-      note(operand);
-    }
-    if (!has(function.op(operand), ir::trait::kAlu)) continue;
-    for (ir::Value below : function[operand].short_args) note(below);
+  const ir::Inst* inst = &function[operand];
+  if (inst->op == Op::FNeg) {
+    note(inst->short_args[0]);
+    inst = &function[inst->short_args[0]];
   }
-  return shape;
+  if (has(inst->op, ir::trait::kAlu)) {
+    const auto [first, second, third] = inst->short_args;
+    note(first);
+    note(second);
+    if (third != ir::kNone) note(third);
+    shape |= first == second ? kSquareOperand : 0;
+  }
+  return shape | (has_sibling ? kOperandOfOperand : 0);
 }
 
-/// What 64 neighbouring rules ask of an instruction's operands. The sets have a bit for each rule.
+/// What up to 64 rules ask of an instruction. The sets have a bit for each rule.
 struct Filter {
-  uint64_t takes[kClassCount][3]{};  // By an operand's class and its position.
-  uint64_t needed_below[64]{};       // For each rule, its shape_below.
+  uint64_t takes[3][kClassCount]{};      // By an operand's position and its class.
+  uint64_t allowed[kTellingMask + 1]{};  // By the telling bits of a shape.
+  uint64_t needed_below[64]{};           // For each rule, its shape.
+  uint16_t rules[64]{};
 
-  constexpr void add(size_t position, const Rule& rule, const Node* nodes) {
+  constexpr void add(size_t position, size_t number) {
+    const Rule& rule = kTable.rules[number];
+    const Node* nodes = kTable.nodes + rule.first_node;
     const uint64_t bit = uint64_t{1} << position;
     for (size_t n = 0; n < 3; ++n) {
       const Node operand = n < nodes[rule.root].arity ? nodes[nodes[rule.root].args[n]] : Node{};
       const bool is_literal = operand.kind == NodeKind::Integer || operand.kind == NodeKind::Float;
-      if (operand.kind != NodeKind::Variable) takes[static_cast<size_t>(operand.op)][n] |= bit;
-      if (is_literal) takes[class_of_word(operand.number)][n] |= bit;
+      if (operand.kind != NodeKind::Variable) takes[n][static_cast<size_t>(operand.op)] |= bit;
+      if (is_literal) takes[n][class_of_word(operand.number)] |= bit;
       const size_t first_taken = operand.kind == NodeKind::Variable   ? 0
                                  : operand.kind == NodeKind::Constant ? kOpCount
                                                                       : kClassCount;
-      for (size_t taken = first_taken; taken < kClassCount; ++taken) takes[taken][n] |= bit;
+      for (size_t taken = first_taken; taken < kClassCount; ++taken) takes[n][taken] |= bit;
     }
-    needed_below[position] = shape_below(nodes[rule.root], nodes);
+    const uint64_t shape = needed_below[position] = shape_below(nodes[rule.root], nodes);
+    for (size_t telling = 0; telling <= kTellingMask; ++telling) {
+      if ((shape & kTellingMask & ~telling) == 0) allowed[telling] |= bit;
+    }
+    rules[position] = number;
+  }
+
+  /// Those of the `wanted` rules that may match, by the operands and then by what lies below them.
+  [[nodiscard, gnu::always_inline]] uint64_t select(uint64_t wanted, const ir::Function& function,
+                                                    const ir::Proposal& proposal) const {
+    const bool has_third = proposal.args.size() > 2;
+    const ir::Value a = proposal.args[0];
+    const ir::Value b = proposal.args.size() > 1 ? proposal.args[1] : ir::kNone;
+    const size_t class_of_a = class_of(function[a]);
+    const size_t class_of_b = class_of(function[b]);
+    const uint64_t may_swap = has(proposal.op, ir::trait::kCommutative) ? ~uint64_t{0} : 0;
+    wanted &= (takes[0][class_of_a] & takes[1][class_of_b]) | (takes[0][class_of_b] & takes[1][class_of_a] & may_swap);
+    uint64_t shape = 0;
+    if (has_third) {
+      const ir::Value c = proposal.args[2];
+      wanted &= takes[2][class_of(function[c])];
+      const auto is_sibling = [&](ir::Value below) { return below == a || below == b || below == c; };
+      for (ir::Value operand : proposal.args) shape |= shape_below(function, operand, is_sibling);
+      if (a == b || a == c || b == c) shape |= kEqualOperands;
+    } else {
+      if (a == b) shape = kEqualOperands;
+      if ((wanted & allowed[shape | (kTellingMask & ~kEqualOperands)]) == 0) return 0;
+      shape |= shape_below(function, a, [b](ir::Value below) { return below == b; });
+      shape |= shape_below(function, b, [a](ir::Value below) { return below == a; });
+    }
+    wanted &= allowed[shape & kTellingMask];
+    for (uint64_t rest = wanted; rest != 0; rest &= rest - 1) {
+      const int position = std::countr_zero(rest);
+      wanted &= ~(uint64_t{(needed_below[position] & ~shape) != 0} << position);
+    }
+    return wanted;
   }
 };
 
-constexpr auto kFilters = [] {
-  std::array<Filter, kRuleCount / 64 + 1> filters;
-  for (size_t n = 0; n < kRuleCount; ++n)
-    filters[n / 64].add(n % 64, kTable.rules[n], kTable.nodes + kTable.rules[n].first_node);
-  return filters;
+/// The place of each group's first rule among those of all filters. One that fits into a single filter gets one.
+constexpr auto kPlaces = [] {
+  std::array<size_t, kGroupCount + 1> places{};
+  size_t place = 0;
+  for (size_t group = 0; group < kGroupCount; ++group) {
+    const size_t count = kTable.first_rule[group + 1] - kTable.first_rule[group];
+    if (place % 64 + count > 64) place = (place + 63) / 64 * 64;
+    places[group] = place;
+    place += count;
+  }
+  places.back() = place;
+  return places;
 }();
+
+constexpr Filter make_filter(size_t number) {
+  Filter filter;
+  for (size_t group = 0; group < kGroupCount; ++group) {
+    for (size_t rule = kTable.first_rule[group]; rule < kTable.first_rule[group + 1]; ++rule) {
+      const size_t place = kPlaces[group] + rule - kTable.first_rule[group];
+      if (place / 64 == number) filter.add(place % 64, rule);
+    }
+  }
+  return filter;
+}
+
+/// Each is a constant expression of its own, as the topics are.
+template <size_t kNumber>
+constexpr Filter kFilter = make_filter(kNumber);
+
+constexpr auto kFilters = []<size_t... kNumbers>(std::index_sequence<kNumbers...>) {
+  return std::array{kFilter<kNumbers>...};
+}
+(std::make_index_sequence<kPlaces.back() / 64 + 1>());
 
 /// Where a group's rules are among the filters.
 struct Group {
@@ -221,45 +302,36 @@ struct Group {
 constexpr auto kGroups = [] {
   std::array<Group, kGroupCount> groups{};
   for (size_t n = 0; n < kGroupCount; ++n) {
-    const size_t first = kTable.first_rule[n];
-    const size_t last = kTable.first_rule[n + 1] - 1;
-    if (first == last + 1) continue;
-    groups[n] = {~uint64_t{0} << first % 64, ~uint64_t{0} >> (63 - last % 64), static_cast<uint8_t>(first / 64),
+    const size_t count = kTable.first_rule[n + 1] - kTable.first_rule[n];
+    if (count == 0) continue;
+    const size_t first = kPlaces[n];
+    const size_t last = first + count - 1;
+    const uint64_t in_last = ~uint64_t{0} >> (63 - last % 64) & ~uint64_t{0} << first % 64;
+    groups[n] = {count > 64 ? ~uint64_t{0} : in_last, in_last, static_cast<uint8_t>(first / 64),
                  static_cast<uint8_t>(last / 64)};
   }
   return groups;
 }();
 
-/// Apart from the search, which mostly finds no candidate and then needs few registers.
-[[gnu::noinline]] ir::Value try_candidates(size_t filter, uint64_t candidates, ir::Builder& builder,
+[[gnu::noinline]] ir::Value try_candidates(const Group& group, uint64_t candidates, ir::Builder& builder,
                                            const ir::Proposal& proposal, UseCounts uses) {
-  const uint64_t missing = ~shape_below(builder.function(), proposal.args);
-  for (; candidates != 0; candidates &= candidates - 1) {
-    const int position = std::countr_zero(candidates);
-    if ((kFilters[filter].needed_below[position] & missing) != 0) continue;
-    const ir::Value result = apply(kTable.rules[64 * filter + position], builder, proposal, uses);
-    if (result != ir::kNone) return result;
+  for (size_t n = group.first;;) {
+    for (; candidates != 0; candidates &= candidates - 1) {
+      const Rule& rule = kTable.rules[kFilters[n].rules[std::countr_zero(candidates)]];
+      if (const ir::Value result = apply(rule, builder, proposal, uses); result != ir::kNone) return result;
+    }
+    if (n++ == group.last) return ir::kNone;
+    candidates = kFilters[n].select(n == group.last ? group.in_last : ~uint64_t{0}, builder.function(), proposal);
   }
-  return ir::kNone;
 }
 
+/// It mostly finds no candidate, and then needs few registers.
 [[gnu::always_inline]] inline ir::Value search(const Group& group, ir::Builder& builder, const ir::Proposal& proposal,
                                                UseCounts uses) {
   if (group.in_first == 0) return ir::kNone;
-  const ir::Function& function = builder.function();
-  const size_t count = proposal.args.size();
-  const size_t a = class_of(function[proposal.args[0]]);
-  const size_t b = count > 1 ? class_of(function[proposal.args[1]]) : 0;
-  const size_t c = count > 2 ? class_of(function[proposal.args[2]]) : 0;
-  uint64_t own = group.in_first;
-  for (size_t n = group.first;; ++n, own = ~uint64_t{0}) {
-    const Filter& filter = kFilters[n];
-    uint64_t candidates = filter.takes[a][0] & filter.takes[b][1];
-    if (has(proposal.op, ir::trait::kCommutative)) candidates |= filter.takes[b][0] & filter.takes[a][1];
-    candidates &= filter.takes[c][2] & own & (n == group.last ? group.in_last : own);
-    const ir::Value result = candidates == 0 ? ir::kNone : try_candidates(n, candidates, builder, proposal, uses);
-    if (result != ir::kNone || n == group.last) return result;
-  }
+  const uint64_t candidates = kFilters[group.first].select(group.in_first, builder.function(), proposal);
+  if (candidates == 0 && group.first == group.last) return ir::kNone;
+  return try_candidates(group, candidates, builder, proposal, uses);
 }
 
 }  // namespace

@@ -16,7 +16,7 @@ namespace {
 using namespace ir;
 
 /// Arithmetic on constants and on selects between constants by one condition is one such select.
-Value fold_into_select(Builder& builder, const Proposal& proposal) {
+[[gnu::noinline]] Value fold_into_select(Builder& builder, const Proposal& proposal) {
   const Function& function = builder.function();
   Value condition = kNone;
   for (Value arg : proposal.args) {
@@ -41,7 +41,9 @@ Value fold_into_select(Builder& builder, const Proposal& proposal) {
 }  // namespace
 
 Value simplify(Builder& builder, const Proposal& proposal) {
-  if (const Value select = fold_into_select(builder, proposal); select != kNone) return select;
+  if (const Op first = builder.function().op(proposal.args[0]); first == Op::Select || first == Op::Const) {
+    if (const Value select = fold_into_select(builder, proposal); select != kNone) return select;
+  }
   if (const Value result = rules::apply_first(builder, proposal); result != kNone) return result;
   switch (proposal.op) {
     case Op::UDiv:

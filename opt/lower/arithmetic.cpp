@@ -103,8 +103,11 @@ bool works_on_half_float(const Function& function, const Proposal& proposal) {
 }
 
 Value narrow_integer(Builder& b, const Proposal& proposal) {
-  if (works_on_half_float(b.function(), proposal))
-    return b.emit({proposal.op, k16, proposal.args, 0, proposal.flags, true});
+  if (works_on_half_float(b.function(), proposal)) {
+    const Inst model{proposal.op, proposal.flags, k16, static_cast<uint32_t>(proposal.args.size())};
+    const auto [first, second, third] = padded(proposal.args);
+    return b.emit_like(model, first, second, third, true);
+  }
   const Op op = proposal.op;
   const Type type = b.type(proposal.args[0]);
   const Value x = widen(b, proposal.args[0], extension_for(op));

@@ -3,6 +3,7 @@
 //   loop { guess = phi x, found; found = compare_exchange (fmin guess, x), guess; if found == guess { break } }
 #include "opt/lower/lower.h"
 
+#include <algorithm>
 #include <array>
 #include <vector>
 
@@ -72,7 +73,8 @@ class Emulation : public Rebuilder {
 }  // namespace
 
 void emulate_float_atomics(Shader& shader, const Capabilities& target, Workspace& workspace) {
-  if (!shader.body.may_have_traits(trait::kWritesMemory | trait::kSharedAccess)) return;
+  constexpr std::array kAtomics{Op::AtomicBuffer, Op::AtomicShared, Op::AtomicGlobal, Op::ImageAtomic};
+  if (std::ranges::none_of(kAtomics, [&](Op op) { return shader.body.may_have(op); })) return;
   for (Value value : shader.body.all()) {
     if (lacks_instruction(shader.body[value], target)) return Emulation(shader, target, workspace).run();
   }

@@ -91,6 +91,7 @@ TEST(LinkVaryings, RemovesPropagatesSharesAndPacks) {
     store_shared 0, %v)");
   ir::Workspace workspace;
   Context context{workspace};
+  dead_code(pixel, context);
   EXPECT_TRUE(link_varyings(vertex, pixel, context));
   EXPECT_EQ(ir::print(vertex), normalized(R"(
     shader vert

@@ -1,11 +1,18 @@
 #include "isa/amd/abi/usage.h"
 
+#include "ir/op_set.h"
 #include "ir/quads.h"
 
 namespace kiln::amd {
 namespace {
 
 using namespace ir;
+
+/// What is left out makes up most of a shader, and needs nothing of the ABI.
+constexpr OpSet kNotedOps = OpSet::where([](Op op) {
+  return !has(op, trait::kAlu | trait::kFloating | trait::kControl) && op != Op::Extract && op != Op::Vec &&
+         op != Op::Phi && op != Op::LoadBuffer;
+});
 
 void note_push_load(const Function& function, Value load, Usage& usage) {
   const Value offset = function.arg(load, 0);
@@ -73,7 +80,7 @@ Usage find_usage(const Shader& shader, const Liveness& live, const Layout& layou
   Usage usage;
   const Function& function = shader.body;
   for (Value value : function.all()) {
-    if (has(function.op(value), trait::kAlu | trait::kFloating) || !live[value]) continue;
+    if (!kNotedOps.has(function.op(value)) || !live[value]) continue;
     note(function, value, layout, usage);
     const bool counts_helpers = shader.keeps_helpers && has(function.op(value), trait::kCrossLane);
     if (shader.stage == Stage::Fragment && (counts_helpers || reads_quad(function, value)))

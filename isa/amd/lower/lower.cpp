@@ -30,9 +30,14 @@ using namespace ir;
 namespace lowering {
 namespace {
 
+constexpr OpSet kLoweredOps = OpSet::where(
+    [](Op op) { return has(op, trait::kAlu) ? kLoweredArithmetic.has(op) : op != Op::Vec && op != Op::Extract; });
+
 class Lowering final : public Walk {
  public:
-  using Walk::Walk;
+  Lowering(Shader& lowered, const PipelineAbi& pipeline_abi, const StageAbi& stage_abi, Workspace& workspace,
+           Simplifier simplifier)
+      : Walk(lowered, pipeline_abi, stage_abi, workspace, simplifier, kLoweredOps) {}
   [[nodiscard]] uint32_t private_bytes() const { return scratch_.bytes(); }
 
  private:

@@ -23,8 +23,8 @@ using Components = std::array<ir::Value, 4>;
 class Walk : public ir::Rebuilder {
  public:
   Walk(ir::Shader& lowered, const PipelineAbi& pipeline_abi, const StageAbi& stage_abi, ir::Workspace& workspace,
-       ir::Simplifier simplifier)
-      : Rebuilder(lowered.body, workspace, simplifier),
+       ir::Simplifier simplifier, const ir::OpSet& visited)
+      : Rebuilder(lowered.body, workspace, simplifier, visited),
         shader(lowered),
         pipeline(pipeline_abi),
         abi(stage_abi),
