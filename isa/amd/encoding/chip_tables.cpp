@@ -27,7 +27,7 @@ constexpr OpcodeEncoding as(Format, OpcodeEncoding moved) { return moved; }
 
 enum class Column : uint8_t { Vega, Rdna2, Rdna3, Rdna35, Rdna4 };
 
-consteval std::array<OpcodeEncoding, kOpcodeCount> list_encodings(Column column) {
+constexpr std::array<OpcodeEncoding, kOpcodeCount> list_encodings(Column column) {
   const auto refresh = [=](uint16_t number) { return column == Column::Rdna35 ? number : no; };
   const OpcodeEncoding rows[][5] = {
 #define KILN_OPCODE(name, format, vega, rdna2, rdna3, rdna4, ...) \
