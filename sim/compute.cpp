@@ -17,6 +17,12 @@ namespace {
 constexpr unsigned kResidentGroups = 4;
 constexpr unsigned kMaxComputeUserSgprs = 16;
 
+// Resident groups that are all in an endless loop would each use up a budget before one stops. So once the oldest has
+// had a turn for each so many instructions of its budget, and thus a twentieth of that, it gets many turns at a time.
+// It is the oldest since groups may wait for earlier ones.
+constexpr uint64_t kBudgetPerPatientTurn = 1024;
+constexpr unsigned kHurriedTurns = 32;
+
 using Triple = std::array<uint32_t, 3>;
 
 // The nth point of a grid in which x varies fastest.
@@ -167,12 +173,15 @@ void report_progress(const Gpu& gpu, uint64_t groups, const Launcher& launcher) 
 void run_interleaved(Shader& shader, const Launcher& launcher) {
   Gpu& gpu = shader.gpu;
   uint64_t launched = 0, finished = 0;
-  std::array<uint64_t, kResidentGroups> numbers;  // By slot.
+  std::array<uint64_t, kResidentGroups> numbers, turns;  // By slot.
   auto launch_next = [&](Workgroup& group) {
-    if (launched == launcher.group_count()) return false;
-    launcher.launch(group, numbers[group.slot] = launched++);
-    return true;
+    const bool has_next = launched < launcher.group_count();
+    numbers[group.slot] = has_next ? launched++ : UINT64_MAX;
+    turns[group.slot] = 0;
+    if (has_next) launcher.launch(group, numbers[group.slot]);
+    return has_next;
   };
+  const uint64_t patient_turns = gpu.options.group_instruction_budget / kBudgetPerPatientTurn;
   std::vector<std::unique_ptr<Workgroup>> resident;
   for (unsigned slot = 0; slot < kResidentGroups; ++slot) {
     auto group = std::make_unique<Workgroup>(shader, nullptr, slot);
@@ -181,7 +190,10 @@ void run_interleaved(Shader& shader, const Launcher& launcher) {
   for (Random random = gpu.random; !resident.empty();) {
     const auto chosen = resident.begin() + random.below(resident.size());
     Workgroup& group = **chosen;
-    if (group.advance()) continue;
+    const bool is_hurried = ++turns[group.slot] > patient_turns && numbers[group.slot] == std::ranges::min(numbers);
+    unsigned left = is_hurried ? kHurriedTurns : 1;
+    while (left > 0 && group.advance()) --left;
+    if (left == 0) continue;
     if (gpu.profile) gpu.profile->heat.add(numbers[group.slot], group.cost.cycles);
     report_progress(gpu, ++finished, launcher);
     if (!launch_next(group)) resident.erase(chosen);

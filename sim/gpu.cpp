@@ -31,6 +31,9 @@ Gpu::Gpu(const Gpu& helped, AccessGuard& guard)
       profile(helped.profile ? std::make_unique<Profile>() : nullptr),
       guard(&guard) {
   memory.borrow_mappings(helped.memory);
+  // One thread will run an endless loop again, so helpers give up early.
+  options.wave_instruction_budget /= 4;
+  options.group_instruction_budget /= 4;
 }
 
 Gpu::~Gpu() = default;

@@ -106,7 +106,7 @@ constexpr auto kRunOptions = std::to_array<RunOption>({
     {"--stats", "FILE", "Write statistics with the executed figures, for `kiln report`",
      [](RunSettings& settings, Text text) { settings.statistics = text; }},
     {"--budget", "NAME=N", "Fail beyond a limit, such as max_executed_cycles=5000000 or max_vgprs=64", add_limit},
-    {"--instruction-limit", "N", "Take a workgroup or wave that executes more for endless (default: 20000000)",
+    {"--instruction-limit", "N", "Take a workgroup or wave that executes more for endless (default: 10000000)",
      [](RunSettings& settings, Text text) {
        settings.instruction_limit = parse_count("--instruction-limit", text, UINT32_MAX);
      }},

@@ -43,9 +43,8 @@ struct RunSettings {
   std::string profile;
   std::string statistics;
   std::vector<Limit> limits;
-  /// For a workgroup or a pixel wave. A GPU would spend some tens of milliseconds on them, and the simulator spends
-  /// about a second.
-  uint32_t instruction_limit = 20'000'000;
+  /// For a workgroup or a pixel wave. A GPU would take milliseconds for so many, and the simulator a few seconds.
+  uint32_t instruction_limit = 10'000'000;
 
   [[nodiscard]] bool needs_profile() const { return !profile.empty() || !statistics.empty() || !limits.empty(); }
 
