@@ -28,7 +28,7 @@ layer(isa/amd           ir opt isa ${amd_formats})
 layer(api               ir frontend spirv_in opt isa isa/object isa/amd/target.h)
 layer(cli               cli/run/entry.h cli/run/options.h
                         api frontend ${diagnostics} ir/pipeline_state.h ir/spelling.h spirv_in/translator.h)
-layer(cli/run           ${may_use_cli} ${vulkan_client} vulkan/shared/specialize.h)
+layer(cli/run           ${may_use_cli} ${vulkan_client} vulkan/shared/specialize.h spirv_in/source_lines.h)
 layer(sim               ${amd_formats} vulkan/driver/simulation_ext.h)
 layer(vulkan/shared     api/kiln.h cli/format_names.inc)
 layer(vulkan/driver     api/kiln.h vulkan/shared sim ${amd_formats})

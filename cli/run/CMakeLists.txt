@@ -6,8 +6,10 @@ find_package(tinyobjloader REQUIRED CONFIG)
 find_package(Vulkan REQUIRED)
 find_library(STB_LIBRARY stb REQUIRED)
 
+add_subdirectory(check)
+
 kiln_library(kiln_run_core
-  SOURCES execution.cpp outputs.cpp program.cpp run_file.cpp workload.cpp
+  SOURCES checking.cpp execution.cpp outputs.cpp program.cpp run_file.cpp workload.cpp
           formats/array.cpp formats/data_files.cpp formats/mesh.cpp formats/numbers.cpp
           formats/picture.cpp formats/typed_data.cpp
           codecs/exr.cpp codecs/gltf.cpp codecs/npy.cpp codecs/obj.cpp codecs/png.cpp codecs/stb.cpp
@@ -17,7 +19,7 @@ kiln_library(kiln_run_core
           profile/loop_lines.cpp profile/profiler.cpp profile/progress_bar.cpp profile/traced_run.cpp
           shader/access.cpp shader/image_formats.cpp shader/listing.cpp shader/module.cpp shader/reflect.cpp
           shader/types.cpp
-  LINK kiln_cli kiln_cts kiln_declarations kiln_vulkan_shared)
+  LINK kiln_cli kiln_cts kiln_declarations kiln_run_checks kiln_vulkan_shared)
 target_link_libraries(kiln_run_core PRIVATE OpenEXR::OpenEXR PNG::PNG TinyGLTF::TinyGLTF tinyobjloader::tinyobjloader
                                             ${STB_LIBRARY})
 # A run's time goes to the simulator, so these files are built for a quick build.
@@ -32,7 +34,7 @@ add_dependencies(kiln_run kiln kiln_icd)
 
 if(KILN_TESTS)
   find_package(Python3 3.11 REQUIRED)
-  set(tests buffers_test draws_test images_test profile_test)
+  set(tests buffers_test checks_test draws_test images_test profile_test)
   # A sanitized program cannot run on Mesa's own C library.
   if(NOT KILN_SANITIZE)
     list(APPEND tests examples_test)

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "cli/bake/plan.h"
+#include "cli/run/checking.h"
 #include "cli/run/entry.h"
 #include "cli/run/formats/data_files.h"
 #include "cli/run/options.h"
@@ -61,13 +62,20 @@ Status run_pipeline(const Arguments& arguments, const std::string& run_file, con
   const DriverOptions driver{settings.system_driver ? "" : home + "/kiln_icd.json",
                              compiler_options(job.recipe->settings), arguments.threads, settings.instruction_limit,
                              !arguments.quiet};
+  // The checks come first, since they may explain why the simulator stops the run itself.
+  const check::Outcome checked = check_workload(program, workload, settings, driver);
+  write_output("-", checked.printed);
+  print_diagnostic(checked.diagnostics);
   Execution execution(workload, driver);
   const Profiler profiler(job, program, workload, settings);
   const VkSimulationReportKILN report = profiler.run(execution);
-  if (*report.pWarning != '\0') print_diagnostic(fmt::format("{}: warning: {}\n", job.subject(), report.pWarning));
+  if (!checked.failure.empty())
+    print_diagnostic(fmt::format("{}: warning: the checks did not finish: {}\n", job.subject(), checked.failure));
+  if (*report.pWarning != '\0' && !checked.has_errors)
+    print_diagnostic(fmt::format("{}: warning: {}\n", job.subject(), report.pWarning));
   write_outputs(workload, execution);
   profiler.report(execution);
-  return Status::Success;
+  return checked.has_errors ? Status::BadInput : Status::Success;
 }
 
 std::optional<Status> parse_words(const std::vector<std::string>& command_line, Arguments& arguments) {

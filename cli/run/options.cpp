@@ -110,6 +110,8 @@ constexpr auto kRunOptions = std::to_array<RunOption>({
      [](RunSettings& settings, Text text) {
        settings.instruction_limit = parse_count("--instruction-limit", text, UINT32_MAX);
      }},
+    {"--no-checks", "", "Do not look for unset values, indices out of range, races and NaNs",
+     [](RunSettings& settings, Text) { settings.checks = false; }},
     {"--list", "", "Only list what the shaders have, by the names that these options take",
      [](RunSettings& settings, Text) { settings.list = true; }},
     {"--system-driver", "", "Run on this machine's Vulkan driver, with its compiler, to compare results",

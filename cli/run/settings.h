@@ -37,6 +37,7 @@ struct RunSettings {
   std::optional<uint32_t> patch_points;
   std::array<float, 4> background = {0, 0, 0, 1};
 
+  bool checks = true;
   bool list = false;
   bool system_driver = false;
 

@@ -1,0 +1,53 @@
+// Finds a shader's faults by running a rewritten copy of it. docs/checks.md says what is found, and
+// docs/internals/checks.md how.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "ir/stage.h"
+
+namespace kiln::cli::run::check {
+
+struct StageCode {
+  Stage stage = Stage::Compute;
+  std::string name;                 // Of its file.
+  std::span<const uint32_t> words;  // Valid SPIR-V, whose specialization constants have their values as defaults.
+  std::string entry_point;          // Empty: the first one of the stage.
+};
+
+struct Job {
+  std::vector<StageCode> stages;  // In the order in which they run.
+  std::array<uint32_t, 3> groups{1, 1, 1};
+  /// How many descriptors are bound, by set and binding. Only arrays without a length are looked up.
+  std::map<std::pair<uint32_t, uint32_t>, uint32_t> descriptor_counts;
+  uint32_t report_set = 0;  // Where a trial's buffer is bound. No stage may use that binding.
+  uint32_t report_binding = 0;
+  bool finds_faults = true;  // If not, the shaders run only if they print.
+};
+
+/// One run of rewritten shaders. They take the job's resources, and a storage buffer of zeros for their report.
+struct Trial {
+  std::vector<std::vector<uint32_t>> modules;
+  size_t report_bytes = 0;
+};
+
+/// Runs the job's work from its first inputs, and returns the report's buffer. It may throw an Error.
+using Runner = std::function<std::vector<uint64_t>(const Trial&)>;
+
+struct Outcome {
+  std::string printed;      // By debugPrintfEXT.
+  std::string diagnostics;  // Whole lines, ready to print.
+  bool has_errors = false;
+  std::string failure;  // Why a trial could not be run to its end, if one could not.
+};
+
+Outcome run_checks(const Job& job, const Runner& runner);
+
+}  // namespace kiln::cli::run::check
