@@ -68,7 +68,7 @@ PerValue<uint8_t> find_uniform_values(const Function& producer) {
   uniform[kNone] = 1;
   for (Value value : producer.all()) {
     const Inst& inst = producer[value];
-    uint8_t is_uniform = kFollowOperands.has(inst.op) | (inst.op == Op::LoadBuffer && inst.is(flag::kReadOnly));
+    uint8_t is_uniform = kFollowOperands.has(inst.op) || (inst.op == Op::LoadBuffer && inst.is(flag::kReadOnly));
     producer.visit_args(value, [&](Value arg) { is_uniform &= uniform[arg]; });
     uniform[value] = is_uniform;
   }

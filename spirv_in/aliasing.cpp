@@ -30,7 +30,7 @@ bool follows_stage(Stage stage) { return stage == Stage::TessControl || stage ==
 
 [[gnu::always_inline]] inline bool may_be_read_only(const ir::Inst& inst) {
   static constexpr ir::OpSet kLoads{Op::LoadBuffer, Op::LoadGlobal, Op::ImageLoad, Op::ImageSample, Op::ImageGather};
-  return kLoads.has(inst.op) & !inst.is(ir::flag::kReadOnly) & !inst.get<bool>(ir::field::kCoherent);
+  return kLoads.has(inst.op) && !inst.is(ir::flag::kReadOnly) && !inst.get<bool>(ir::field::kCoherent);
 }
 
 class AliasAnalysis {
@@ -166,8 +166,7 @@ void flag_read_only_loads(Context& context) {
   if (function.may_have_traits(ir::trait::kWritesMemory) || follows_stage(context.input.stage))
     return AliasAnalysis(context).run();
   for (Value value : function.all()) {
-    ir::Inst& inst = function[value];
-    inst.flags |= may_be_read_only(inst) ? ir::flag::kReadOnly : 0;
+    if (may_be_read_only(function[value])) function[value].flags |= ir::flag::kReadOnly;
   }
 }
 

@@ -32,10 +32,9 @@ struct Id {
   bool derived = false;  // An OpSpecConstantOp.
   uint32_t type = 0;     // Its index in Types.
   uint32_t index = 0;
-  uint32_t variable = 0;      // Of a phi: the index in Context::pointers of what its edges assign.
-  uint32_t mentioned_in = 0;  // Of a global variable: the last function that was seen to name it, from 1 on.
-  uint32_t annotations = 0;   // The head of its list.
-  uint32_t visible_at = 0;    // The last Context::epoch at which all of its scalars were known to be visible.
+  uint32_t variable = 0;     // Of a phi: the index in Context::pointers of what its edges assign.
+  uint32_t annotations = 0;  // The head of its list.
+  uint32_t visible_at = 0;   // The last Context::epoch at which all of its scalars were known to be visible.
 };
 
 inline constexpr uint32_t kAbsent = ~0U;

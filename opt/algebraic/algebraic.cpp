@@ -28,24 +28,21 @@ struct Demand {
 PerValue<Demand> survey(const Function& function, const Liveness& live) {
   constexpr uint32_t kAccess = trait::kBufferAccess | trait::kSharedAccess | trait::kGlobalAccess;
   PerValue<Demand> all;
-  // Absent operands are counted in spare places, by turns. In a single one, each count would wait for the last.
-  constexpr uint32_t kSparePlaces = 16;
-  const uint32_t size = function.size();
-  all.reset(size + kSparePlaces);
+  all.reset(function.size());
   Demand* const demands = &all[kNone];  // A store of a byte could alias the vector, which would be read again.
   std::vector<Value> outer_loops;
   Value loop = kNone;
   for (Value value : function.all()) {
     const Op op = function.op(value);
+    if (has(op, trait::kFloating)) continue;
     if (op == Op::Loop) outer_loops.push_back(std::exchange(loop, value));
     if (op == Op::EndLoop) {
       loop = outer_loops.back();
       outer_loops.pop_back();
     }
     if (!live[value]) continue;
-    const uint32_t spare = size + index(value) % kSparePlaces;
     function.visit_args(value, [&](Value arg) {
-      uint8_t& uses = demands[arg == kNone ? spare : index(arg)].uses;
+      uint8_t& uses = demands[index(arg)].uses;
       uses = uses << 1 | (arg < loop ? 3 : 1);
     });
     if (has(op, kAccess)) demands[index(function.arg(value, has(op, trait::kBufferAccess) ? 1 : 0))].is_address = true;
