@@ -72,17 +72,18 @@ struct SetReader {
       if (!type) {
         const bool is_mutable = number == VK_DESCRIPTOR_TYPE_MUTABLE_EXT;
         obstacle = is_mutable ? "a mutable descriptor" : fmt::format("a descriptor of type {}", number);
-        return;
+        continue;
       }
       const bool has_sampler = type == DescriptorType::Sampler || type == DescriptorType::CombinedImageSampler;
-      const bool is_compiled_in = has_sampler && add_immutable_sampler(binding.list("immutableSamplers"));
+      const bool is_compiled_in =
+          has_sampler && add_immutable_sampler(binding.list("immutableSamplers"), has_no_memory);
       if (has_no_memory && !is_compiled_in) obstacle = "an embedded sampler with a custom border or another extension";
       bindings.push_back({set, binding["binding"].number(), *type, binding["descriptorCount"].number()});
     }
   }
 
   /// Those that cannot be compiled in are loaded from the set, where drivers write them too.
-  bool add_immutable_sampler(const std::vector<Node>& handles) {
+  bool add_immutable_sampler(const std::vector<Node>& handles, bool is_embedded) {
     std::optional<api::SamplerState> sampler;
     for (const Node& handle : handles) {
       if (handle.hash() == 0) return false;
@@ -91,21 +92,27 @@ struct SetReader {
       if (&handle == &handles.front()) sampler = read_sampler(info);
       if (handle.hash() != handles.front().hash()) sampler.reset();
     }
-    if (sampler) samplers.push_back({bindings.size(), *sampler});
+    if (sampler) samplers.push_back({bindings.size(), *sampler, is_embedded});
     return sampler.has_value();
   }
 };
 
+bool is_dynamic_buffer(const DescriptorBinding& binding) {
+  return binding.type == DescriptorType::UniformBufferDynamic || binding.type == DescriptorType::StorageBufferDynamic;
+}
+
 void add_set(const Node& info, uint32_t set, SharedObjects& objects, CapturedState& captured) {
   SetReader reader{objects};
   reader.read(info, set);
+  std::vector<DescriptorBinding>& bindings = captured.state.layout->bindings;
   if (!reader.obstacle.empty()) {
     captured.refused_sets[set] = reader.obstacle;
+    // The dynamic buffers of all sets lie in one row, so these still decide where those of later sets are.
+    std::ranges::copy_if(reader.bindings, std::back_inserter(bindings), is_dynamic_buffer);
     return;
   }
-  std::vector<DescriptorBinding>& bindings = captured.state.layout->bindings;
-  for (const auto& [binding, sampler] : reader.samplers)
-    captured.samplers.push_back({bindings.size() + binding, sampler});
+  for (const auto& [binding, sampler, is_embedded] : reader.samplers)
+    captured.samplers.push_back({bindings.size() + binding, sampler, is_embedded});
   bindings.insert(bindings.end(), reader.bindings.begin(), reader.bindings.end());
 }
 

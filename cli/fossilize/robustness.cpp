@@ -10,6 +10,7 @@ namespace kiln::cli::fossilize {
 namespace {
 
 enum : uint32_t { kRobustBuffers = 1, kRobustBuffers2 = 2, kRobustImages = 4, kNullDescriptors = 8 };
+constexpr uint32_t kEveryFeature = kRobustBuffers | kRobustBuffers2 | kRobustImages | kNullDescriptors;
 
 uint32_t read_features(const Node& info) {
   const auto bit_of = [](const std::optional<Node>& structure, const char* key, uint32_t bit) {
@@ -23,12 +24,21 @@ uint32_t read_features(const Node& info) {
          bit_of(second, "nullDescriptor", kNullDescriptors);
 }
 
+uint32_t read_device(const Archive& archive, const Entry& entry) {
+  // Fossilize copies the program's name byte for byte, also from a Windows code page, but JSON must be UTF-8.
+  std::string text = archive.payload(entry);
+  std::ranges::replace_if(
+      text, [](unsigned char byte) { return byte >= 0x80; }, '?');
+  return read_features(Node::parse(text, entry)["physicalDeviceFeatures"]);
+}
+
 }  // namespace
 
 DeviceFeatures::DeviceFeatures(const Archive& archive) {
   std::map<Hash, uint32_t> devices;
   for (const auto& [hash, entry] : archive.entries(Tag::Application))
-    of_all_ |= devices[hash] = read_features(Node::parse(archive.payload(entry), entry)["physicalDeviceFeatures"]);
+    of_all_ |= devices[hash] = read_device(archive, entry);
+  if (devices.empty()) of_all_ = kEveryFeature;
   if (std::ranges::any_of(devices, [&](const auto& device) { return device.second != of_all_; }))
     read_links(archive, devices);
 }
@@ -41,7 +51,7 @@ void DeviceFeatures::read_links(const Archive& archive, const std::map<Hash, uin
       if (tag != static_cast<uint32_t>(Tag::GraphicsPipeline) && tag != static_cast<uint32_t>(Tag::ComputePipeline))
         continue;
       const auto device = devices.find(link["application"].hash());
-      of_pipeline_[link["hash"].hash()] |= device != devices.end() ? device->second : of_all_;
+      of_pipeline_[link["hash"].hash()] |= device != devices.end() ? device->second : kEveryFeature;
     }
   } catch (const Error&) {
     of_pipeline_.clear();  // The damaged link may be any pipeline's. Code with every feature is right for all.

@@ -10,7 +10,8 @@
 namespace kiln::cli::fossilize {
 
 /// A capture may come from several devices, and then has links that say which pipelines each one made. A pipeline gets
-/// the features of all that made it, or of all that there are if no link names it.
+/// the features of all that made it, or of all that there are if no link names it. A device that the capture
+/// does not describe may have had any feature, so it counts as having all.
 class DeviceFeatures {
  public:
   /// Throws Error if a device's entry is damaged, since no pipeline's state is then known.

@@ -25,8 +25,8 @@ std::string CapturedState::key() const {
     key.add("targets", state.color_targets->size());
     for (const ColorTarget& each : *state.color_targets) key.add(each.format, each.write_mask, each.blend);
   }
-  for (const auto& [binding, each] : samplers) {
-    key.add("sampler", binding, each.linear_magnification, each.linear_minification, each.linear_mipmaps,
+  for (const auto& [binding, each, is_embedded] : samplers) {
+    key.add("sampler", binding, is_embedded, each.linear_magnification, each.linear_minification, each.linear_mipmaps,
             each.max_anisotropy, each.compare_op, each.border_color, each.reduction, each.unnormalized,
             each.seamless_cubes);
     for (const uint32_t mode : each.address_modes) key.add(mode);

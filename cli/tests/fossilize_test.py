@@ -31,10 +31,10 @@ MESH = {"layout": {"bindings": [{"binding": 0, "type": "uniform_buffer"},
                                "per_instance": True}]}
 
 
-def compute_state(**sampler: object) -> dict[str, object]:
+def compute_state(*more_bindings: object, **sampler: object) -> dict[str, object]:
     return {"layout": {"push_constant_bytes": 32, "bindings": [
         {"binding": 0, "type": "storage_buffer_dynamic"}, {"binding": 1, "type": "combined_image_sampler", **sampler},
-        {"binding": 3, "type": "storage_image", "count": 2}]}}
+        {"binding": 3, "type": "storage_image", "count": 2}, *more_bindings]}}
 
 
 def entries(archive: bytes) -> Iterator[tuple[bytes, bytes]]:
@@ -60,6 +60,20 @@ def edited(pipeline: str, change: Callable[[dict], object]) -> bytes:
             payload = json.dumps(document).encode()
         archive += entry(name, payload)
     return archive
+
+
+def with_sets(*sets: dict) -> bytes:
+    """The game's capture, in which the compute pipeline has these set layouts."""
+    def object_entry(tag: int, number: int, value: dict) -> bytes:
+        return entry(b"%024x%016x" % (tag, number), json.dumps({"objects": {f"{number:016x}": value}}).encode())
+    layout = {"pushConstantRanges": [{"offset": 0, "size": 32}], "setLayouts": [f"{n + 1}" for n in range(len(sets))]}
+    return (edited("compute", lambda info: info.update(layout="1")) + object_entry(3, 1, layout) +
+            b"".join(object_entry(2, n + 1, each) for n, each in enumerate(sets)))
+
+
+def set_of(*types: int) -> dict:
+    return {"flags": 0, "bindings": [{"binding": n, "descriptorType": each, "descriptorCount": 2}
+                                     for n, each in enumerate(types)]}
 
 
 class Captures(Project):
@@ -98,9 +112,11 @@ class Captures(Project):
 
     def test_each_pipeline_has_its_exact_state(self) -> None:
         baked = self.bake_capture(GAME)
-        self.assertEqual(baked.counts, {"compiled": 6, "identical": 3, "failed": 2})
+        self.assertEqual(baked.counts, {"compiled": 7, "identical": 2, "failed": 2})
         self.assertIn("has 1 pipeline library that no pipeline links", baked.log)
-        self.check("compute unused_ycbcr", "blend.comp", compute_state(), *CONSTANTS, "--wave", "32")
+        self.check("compute", "blend.comp", compute_state(), *CONSTANTS, "--wave", "32")
+        unused_set = {"set": 1, "binding": 0, "type": "storage_buffer_dynamic"}
+        self.check("unused_ycbcr", "blend.comp", compute_state(unused_set), *CONSTANTS, "--wave", "32")
         self.check("wave64", "blend.comp", compute_state(), *CONSTANTS, "--wave", "64")
         self.check("render_pass dynamic_rendering linked", "mesh.vert=2.0 mesh.frag=3.0", MESH | {
             "topology": "lines", "samples": 4, "sample_shading": True, "alpha_to_coverage": True,
@@ -121,6 +137,21 @@ class Captures(Project):
         state = compute_state(immutable_sampler=[0x80610791, 0x09f00100, 0x48b03f80, 0x80000000])
         self.check("immutable", "blend.comp", state, *CONSTANTS, target="gfx900")
 
+    def test_a_refused_set_keeps_the_room_of_its_dynamic_buffers(self) -> None:
+        mutable, dynamic = 1000351000, 8
+        used = {"storage_buffer_dynamic": 9, "combined_image_sampler": 1, "sampler": 0, "storage_image": 3}
+        self.bake_capture(with_sets(set_of(*used.values()), set_of(mutable, dynamic), set_of(dynamic)),
+                          "--include", HASHES["compute"], status=0)
+        self.check("compute", "blend.comp", {"layout": {"push_constant_bytes": 32, "bindings": [
+            *({"binding": n, "type": each, "count": 2} for n, each in enumerate(used)),
+            {"set": 1, "binding": 1, "type": "uniform_buffer_dynamic", "count": 2},
+            {"set": 2, "binding": 0, "type": "uniform_buffer_dynamic", "count": 2}]}}, *CONSTANTS, "--wave", "32")
+
+    def test_the_name_of_a_game_need_not_be_utf8(self) -> None:
+        device = b'{"applicationInfo": {"applicationName": "Caf\xe9.exe"}, "physicalDeviceFeatures": {}}'
+        baked = self.bake_capture(GAME + entry(b"%040x" % 1, device), "--include", HASHES["compute"], status=0)
+        self.assertEqual(baked.counts, {"compiled": 1})
+
     def test_robustness_is_that_of_the_device_that_made_the_pipeline(self) -> None:
         robust = (CAPTURES / "robust.foz").read_bytes()
         self.assertEqual(self.bake_capture(robust, status=0).counts, {"compiled": 1})
@@ -131,11 +162,13 @@ class Captures(Project):
         plain_device = next(name for name, _ in entries(GAME) if int(name[:24], 16) == 0)[24:].decode()
         link = {"link": {"application": plain_device, "tag": 6, "hash": HASHES["discarding"]}}
         request = {"sType": 1000068000, "storageBuffers": 0, "uniformBuffers": 3, "vertexInputs": 0, "images": 0}
+        no_device = GAME[:16] + b"".join(entry(*each) for each in entries(GAME) if int(each[0][:24], 16) != 0)
         listings = []
         for archive, state in ((GAME + robust[16:], plain | features),
                                (GAME + robust[16:] + entry(b"%024x%016x" % (8, 1), json.dumps(link).encode()), plain),
                                (edited("discarding", lambda info: info.update(pNext=[request])),
-                                plain | {"robust_buffer_access": True, "robust_buffer_access2": True})):
+                                plain | {"robust_buffer_access": True, "robust_buffer_access2": True}),
+                               (no_device, plain | features)):
             self.bake_capture(archive, "--target", "gfx900", "--include", HASHES["discarding"], status=0)
             self.check("discarding", "mesh.vert=2.0 empty.frag", state, target="gfx900")
             listings.append(self.described("expected.elf"))
