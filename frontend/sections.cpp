@@ -39,10 +39,31 @@ Directive directive_of(std::string_view line) {
   return directive;
 }
 
+/// Takes a text's lines in order, and finds no directive in those that start within a block comment.
+class DirectiveFinder {
+ public:
+  Directive next(std::string_view line) {
+    const Directive directive = is_in_comment_ ? Directive() : directive_of(line);
+    bool is_quoted = false;
+    while (!line.empty()) {
+      const bool is_code = !is_in_comment_ && !is_quoted;
+      if (is_code && line.starts_with("//")) break;
+      const bool is_mark = !is_quoted && line.starts_with(is_in_comment_ ? "*/" : "/*");
+      if (is_mark) is_in_comment_ = !is_in_comment_;
+      if (!is_in_comment_ && line.front() == '"') is_quoted = !is_quoted;
+      line.remove_prefix(is_mark ? 2 : 1);
+    }
+    return directive;
+  }
+
+ private:
+  bool is_in_comment_ = false;
+};
+
 bool starts_section(std::string_view text) {
   if (text.find("pragma") == std::string_view::npos) return false;
-  while (!text.empty()) {
-    if (directive_of(take_line(text)).pragma == "stage") return true;
+  for (DirectiveFinder finder; !text.empty();) {
+    if (finder.next(take_line(text)).pragma == "stage") return true;
   }
   return false;
 }
@@ -80,8 +101,9 @@ const Sections::File& Sections::scan(std::string_view text, const std::string& p
   // It is entered first and filled last, so that a file which includes itself finds no section there.
   File& entry = files_[identity_of(path)];
   File file;
+  DirectiveFinder finder;
   for (std::string_view rest = text; !rest.empty();) {
-    const Directive directive = directive_of(take_line(rest));
+    const Directive directive = finder.next(take_line(rest));
     StageMask& readers = file.lines.emplace_back(section);
     if (directive.pragma == "stage") {
       section = file.last_section = section_named(directive.operand, {path, file.lines.size(), text});

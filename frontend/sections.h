@@ -1,8 +1,8 @@
 // GLSL files that hold several stages, in sections that each start with a line such as `#pragma stage vertex`.
 //
 // The form is that of libretro's .slang files. What precedes the first section belongs to every stage. A section may
-// start in an included file, and go on in the file that included it. These lines count wherever they stand, since they
-// are read before the preprocessor runs.
+// start in an included file, and go on in the file that included it. These lines count anywhere but in a comment, since
+// they are read before the preprocessor runs.
 #pragma once
 
 #include <map>

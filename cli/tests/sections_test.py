@@ -43,6 +43,13 @@ class Sections(Project):
         self.write("in/absent.inc", "#error now it is there")
         self.assertEqual(self.bake(source="in", status=1).counts, {"failed": 1, "up to date": 6})
 
+    def test_a_comment_starts_no_section_and_gives_no_version(self) -> None:
+        comment = "/* Once:\n#version 310 es\n#pragma stage vertex\n*/\n"
+        self.write("y.frag", COMMON + comment + FRAGMENT)
+        self.assertEqual(self.compiled("x.vert", "y.frag"), self.expected)
+        self.write("y.glsl", f'{comment}{COMMON}// a/*b\n#pragma name "/*"\n/**/\n{STAGES}')
+        self.assertEqual(self.compiled("y.glsl"), self.expected)
+
     def test_permutations_keep_their_stages_apart(self) -> None:
         self.write("x.glsl", COMMON + STAGES)
         self.manifest({"name": "x", "stages": ["x.glsl"], "matrix": {"defines": {"UNUSED": [0, 1]}}})
