@@ -79,10 +79,7 @@ class Loader {
     for (const Stage each : stages) add_module(source, each, stages.size() == 1 ? shared_ : nullptr);
   }
 
-  LoadedPipeline finish() {
-    api::arrange_stages(result_.stages);
-    return std::move(result_);
-  }
+  LoadedPipeline finish() { return std::move(result_); }
 
  private:
   struct Source {
@@ -190,7 +187,7 @@ std::vector<Stage> stages_of_glsl(std::string_view bytes, const std::string& nam
                                      api::join(kStageNames)));
 }
 
-LoadedPipeline load_pipeline(const Job& job, Subprocess& process, std::vector<Input>& inputs, SharedModules* shared) {
+LoadedPipeline load_stages(const Job& job, Subprocess& process, std::vector<Input>& inputs, SharedModules* shared) {
   if (!job.refusal.empty()) throw frontend::SourceError(job.refusal);
   Loader loader(job, process, shared, inputs);
   // One stage's mistakes must not hide the next one's.
@@ -198,6 +195,12 @@ LoadedPipeline load_pipeline(const Job& job, Subprocess& process, std::vector<In
   for (const ShaderFile& file : job.files) mistakes.attempt([&] { loader.add(file); });
   mistakes.raise();
   return loader.finish();
+}
+
+LoadedPipeline load_pipeline(const Job& job, Subprocess& process, std::vector<Input>& inputs, SharedModules* shared) {
+  LoadedPipeline loaded = load_stages(job, process, inputs, shared);
+  api::arrange_stages(loaded.stages);
+  return loaded;
 }
 
 }  // namespace kiln::cli

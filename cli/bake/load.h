@@ -26,4 +26,7 @@ std::vector<Stage> stages_of_glsl(std::string_view bytes, const std::string& nam
 /// Adds each file that it reads or looks for to `inputs`, also when it then throws Error.
 LoadedPipeline load_pipeline(const Job& job, Subprocess& process, std::vector<Input>& inputs, SharedModules* shared);
 
+/// Likewise, but the stages need not make a pipeline, and stay in the order of their files.
+LoadedPipeline load_stages(const Job& job, Subprocess& process, std::vector<Input>& inputs, SharedModules* shared);
+
 }  // namespace kiln::cli

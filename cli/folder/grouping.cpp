@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "cli/system/files.h"
 #include "frontend/foreign.h"
@@ -21,16 +22,18 @@ bool has_same_stage(const ShaderFile& left, const ShaderFile& right) {
   return left.stage == right.stage && left.unsupported == right.unsupported;
 }
 
-/// Whether a .glsl or .slang file is a whole pipeline, and neither an include nor written in Slang.
-bool has_sections(const std::string& path, const frontend::GlslOptions& glsl) {
+/// Nothing if a .glsl or .slang file is no pipeline, but an include or written in Slang.
+std::optional<std::vector<Stage>> stages_of_sections(const std::string& path, const frontend::GlslOptions& glsl) {
   bool has_version = false;
+  std::vector<Stage> stages;
   try {
     const std::string text = frontend::decode_text(read_if_present(path).value_or(""), path);
     has_version = text.find("#version") != std::string::npos;
-    return has_version && !frontend::Sections(text, path, glsl).stages().empty();
+    if (has_version) stages = frontend::Sections(text, path, glsl).stages();
   } catch (const Error&) {
-    return has_version;  // Its job reports the mistake.
+    if (has_version) return stages;  // Its job reports the mistake.
   }
+  return stages.empty() ? std::nullopt : std::optional(stages);
 }
 
 /// Projects give HLSL the extension of its stage too, so only the text can tell. GLSL's first lines nearly always do.
@@ -54,9 +57,10 @@ std::string origin_of(const ShaderFile& file) {
 
 class Grouper {
  public:
-  explicit Grouper(bool prefer_spirv) : prefer_spirv_(prefer_spirv) {}
+  Grouper(bool prefer_spirv, const frontend::GlslOptions& glsl) : prefer_spirv_(prefer_spirv), glsl_(glsl) {}
 
   void add(const std::string& name, Group group) {
+    std::erase_if(group, [&](const ListedFile* each) { return !each->file.is_shader() && !take_sections(each->file); });
     const Group all = group;
     std::erase_if(group, [&](const ListedFile* each) { return is_source(each) && passes_over(each->file, all); });
     const bool mixes_origins = std::ranges::any_of(group, [&](const ListedFile* each) {
@@ -74,13 +78,34 @@ class Grouper {
       remarks.note(fmt::format("{}: not GLSL, so the SPIR-V beside it is baked", first_of(replaced_)));
     if (!uncompiled_.empty())
       remarks.warn(fmt::format("{}: not GLSL, and left out for want of a .spv beside it", first_of(uncompiled_)));
+    if (!outranking_.empty()) {
+      remarks.note(
+          fmt::format("{}: has stage sections, and is baked in place of the SPIR-V beside it", first_of(outranking_)));
+    }
+    if (!outranked_.empty())
+      remarks.note(fmt::format("{}: left out, since its stages have sources of their own", first_of(outranked_)));
     if (!std::ranges::is_sorted(jobs_, {}, &Job::name)) std::ranges::sort(jobs_, {}, &Job::name);
+    if (const auto twin = std::ranges::adjacent_find(jobs_, {}, &Job::name); twin != jobs_.end()) {
+      frontend::fail({twin[0].files[0].path},
+                     fmt::format("its pipeline would be named {}, as would that of {}; rename or --exclude one",
+                                 twin->name, twin[1].files[0].path));
+    }
     return std::move(jobs_);
   }
 
  private:
-  static std::string first_of(const std::vector<std::string>& paths) {
-    return paths.size() == 1 ? paths.front() : fmt::format("{} and {} more", paths.front(), paths.size() - 1);
+  static std::string first_of(const std::set<std::string>& paths) {
+    return paths.size() == 1 ? *paths.begin() : fmt::format("{} and {} more", *paths.begin(), paths.size() - 1);
+  }
+
+  bool take_sections(const ShaderFile& file) {
+    std::optional<std::vector<Stage>> stages = stages_of_sections(file.path, glsl_);
+    if (stages) sections_[&file] = std::move(*stages);
+    return stages.has_value();
+  }
+
+  [[nodiscard]] bool is_compute(const ShaderFile& file) const {
+    return file.is_shader() ? file.stage == Stage::Compute : sections_.at(&file) == std::vector{Stage::Compute};
   }
 
   /// A source that is not GLSL. One that has only a stage's extension and no SPIR-V stays, so that its job says why
@@ -93,15 +118,18 @@ class Grouper {
     const bool names_language = extension == "hlsl" || extension == "slang";
     if (has_spirv ? prefer_spirv_ : !names_language) return false;
     if (!is_in_other_language(source.path)) return false;
-    (has_spirv ? replaced_ : uncompiled_).push_back(source.path);
+    (has_spirv ? replaced_ : uncompiled_).insert(source.path);
     return true;
   }
 
   [[nodiscard]] bool supersedes(const ShaderFile& winner, const ShaderFile& loser) const {
-    // A source with sections stands for all graphics stages.
-    const bool has_whole_source = !winner.is_shader() || !loser.is_shader();
-    const bool has_compute = winner.stage == Stage::Compute || loser.stage == Stage::Compute;
-    if (!has_same_stage(winner, loser) && (!has_whole_source || has_compute)) return false;
+    if (winner.language == loser.language) {
+      // A source for one stage outranks a source that has a section for it.
+      return winner.stage && !loser.is_shader() && std::ranges::count(sections_.at(&loser), *winner.stage) != 0;
+    }
+    // Beside SPIR-V, a source with sections stands for a whole pipeline.
+    const bool has_sections = !winner.is_shader() || !loser.is_shader();
+    if (!has_same_stage(winner, loser) && (!has_sections || is_compute(winner) != is_compute(loser))) return false;
     return prefer_spirv_ ? winner.language > loser.language : winner.language < loser.language;
   }
 
@@ -110,9 +138,14 @@ class Grouper {
     Job compute{name};
     Job graphics{name};
     for (const ListedFile* each : group) {
-      if (std::ranges::any_of(group, [&](const ListedFile* other) { return supersedes(other->file, each->file); }))
+      const auto winner =
+          std::ranges::find_if(group, [&](const ListedFile* other) { return supersedes(other->file, each->file); });
+      if (winner != group.end()) {
+        if (!each->file.is_shader() && is_source(*winner)) outranked_.insert(each->file.path);
+        if (!(*winner)->file.is_shader()) outranking_.insert((*winner)->file.path);
         continue;
-      Job& job = each->file.stage == Stage::Compute ? compute : graphics;
+      }
+      Job& job = is_compute(each->file) ? compute : graphics;
       job.files.push_back(each->file);
       job.bytes += each->bytes;
     }
@@ -124,9 +157,14 @@ class Grouper {
   }
 
   bool prefer_spirv_;
+  const frontend::GlslOptions& glsl_;
+  std::map<const ShaderFile*, std::vector<Stage>> sections_;
   std::vector<Job> jobs_;
-  std::vector<std::string> replaced_;
-  std::vector<std::string> uncompiled_;
+  // The paths that the remarks name.
+  std::set<std::string> replaced_;
+  std::set<std::string> uncompiled_;
+  std::set<std::string> outranking_;
+  std::set<std::string> outranked_;
 };
 
 }  // namespace
@@ -134,11 +172,8 @@ class Grouper {
 std::vector<Job> group_by_name(const Listing& listing, bool prefer_spirv, const frontend::GlslOptions& glsl,
                                Remarks& remarks) {
   std::map<std::string_view, Group> groups;
-  for (const ListedFile& each : listing.files) {
-    if (each.file.is_shader() || has_sections(each.file.path, glsl))
-      groups[each.file.stem().substr(listing.root.size())].push_back(&each);
-  }
-  Grouper grouper(prefer_spirv);
+  for (const ListedFile& each : listing.files) groups[each.file.stem().substr(listing.root.size())].push_back(&each);
+  Grouper grouper(prefer_spirv, glsl);
   for (auto& [name, group] : groups) grouper.add(std::string(name), std::move(group));
   return grouper.finish(remarks);
 }

@@ -7,8 +7,17 @@
 #include <tuple>
 #include <unordered_map>
 
+#include "ir/pipeline_state.h"
+
 namespace kiln::cli {
 namespace {
+
+/// By spv::ExecutionModel.
+constexpr Stage kStagesByModel[] = {Stage::Vertex, Stage::TessControl, Stage::TessEval, Stage::Geometry,
+                                    Stage::Fragment};
+
+/// The low bits of a descriptor's number, which hold its type.
+constexpr uint32_t kTypeBits = 8;
 
 /// An instruction, whose words beyond the last read as 0.
 struct Declaration {
@@ -29,7 +38,7 @@ class InterfaceScanner {
       if (inst.op() == spv::Op::OpEntryPoint && !take_entry_point(inst)) return {};
       take_declaration(inst);
     }
-    for (auto* list : {&result_.varyings, &result_.buffers, &result_.images}) std::ranges::sort(*list);
+    for (auto* list : {&result_.inputs, &result_.outputs, &result_.descriptors}) std::ranges::sort(*list);
     return steps_ > kMaxSteps ? StageInterface() : result_;
   }
 
@@ -39,11 +48,9 @@ class InterfaceScanner {
   static constexpr uint32_t kMaxSteps = 4096;
 
   bool take_entry_point(Declaration inst) {
-    if (result_.stage != Stage::Compute) return false;
-    const auto model = static_cast<spv::ExecutionModel>(inst[1]);
-    if (model == spv::ExecutionModel::Vertex) result_.stage = Stage::Vertex;
-    if (model == spv::ExecutionModel::Fragment) result_.stage = Stage::Fragment;
-    return result_.stage != Stage::Compute;
+    if (result_.stage != Stage::Compute || inst[1] >= std::size(kStagesByModel)) return false;
+    result_.stage = kStagesByModel[inst[1]];
+    return true;
   }
 
   void take_declaration(Declaration inst) {
@@ -59,15 +66,40 @@ class InterfaceScanner {
   void take_variable(Declaration inst) {
     const uint32_t id = inst[2];
     const auto storage = static_cast<spv::StorageClass>(inst[3]);
+    uint32_t type = declarations_[inst[1]][3];
     if (const std::optional<uint32_t> binding = decoration(id, kWhole, spv::Decoration::Binding)) {
       const uint64_t set = decoration(id, kWhole, spv::Decoration::DescriptorSet).value_or(0);
-      (storage == spv::StorageClass::UniformConstant ? result_.images : result_.buffers)
-          .push_back(set << 32 | *binding);
+      const uint64_t place = set << 32 | *binding;
+      result_.descriptors.push_back(place << kTypeBits | static_cast<uint64_t>(descriptor_type(storage, type)));
     }
-    const auto facing = result_.stage == Stage::Vertex ? spv::StorageClass::Output : spv::StorageClass::Input;
-    if (storage != facing) return;
+    const bool is_input = storage == spv::StorageClass::Input;
+    if (!is_input && storage != spv::StorageClass::Output) return;
+    const bool is_arrayed = is_input && has_trait(result_.stage, stage_trait::kArrayedInputs);
+    if (is_arrayed && is_array(type)) type = declarations_[type][2];
+    varyings_ = is_input ? &result_.inputs : &result_.outputs;
     location_.reset();
-    add_decorated(declarations_[inst[1]][3], id, kWhole);
+    add_decorated(type, id, kWhole);
+  }
+
+  bool is_array(uint32_t type) {
+    const spv::Op op = declarations_[type].op();
+    return op == spv::Op::OpTypeArray || op == spv::Op::OpTypeRuntimeArray;
+  }
+
+  /// A sampler and a sampled image count as the combined descriptor, which serves both.
+  DescriptorType descriptor_type(spv::StorageClass storage, uint32_t type) {
+    using enum DescriptorType;
+    while (is_array(type) && ++steps_ <= kMaxSteps) type = declarations_[type][2];
+    if (storage == spv::StorageClass::StorageBuffer || decoration(type, kWhole, spv::Decoration::BufferBlock))
+      return StorageBuffer;
+    if (storage != spv::StorageClass::UniformConstant) return UniformBuffer;
+    Declaration image = declarations_[type];
+    if (image.op() == spv::Op::OpTypeSampledImage) image = declarations_[image[2]];
+    const auto dimension = static_cast<spv::Dim>(image[3]);
+    const bool is_storage = image[7] == 2;
+    if (dimension == spv::Dim::SubpassData) return InputAttachment;
+    if (dimension == spv::Dim::Buffer) return is_storage ? StorageTexelBuffer : UniformTexelBuffer;
+    return is_storage ? StorageImage : CombinedImageSampler;
   }
 
   void add_decorated(uint32_t type, uint32_t id, uint32_t member) {
@@ -92,7 +124,7 @@ class InterfaceScanner {
       const uint32_t count = is_vector ? type[3] : 1;
       const uint32_t bits = scalar[2];
       const uint32_t shape = (scalar.op() == spv::Op::OpTypeFloat ? 1 << 24 : 0) | bits << 16 | count << 8 | component;
-      result_.varyings.push_back(uint64_t{*location_} << 32 | shape);
+      varyings_->push_back(uint64_t{*location_} << 32 | shape);
       *location_ += bits == 64 && count > 2 ? 2 : 1;
     }
   }
@@ -105,22 +137,26 @@ class InterfaceScanner {
   StageInterface result_;
   std::map<std::tuple<uint32_t, uint32_t, uint32_t>, uint32_t> decorations_;  // By id, member and kind.
   std::unordered_map<uint32_t, Declaration> declarations_;
-  std::optional<uint32_t> location_;  // The next one of the variable in hand.
+  std::vector<uint64_t>* varyings_ = nullptr;  // Where the variable in hand is listed.
+  std::optional<uint32_t> location_;           // Its next one.
   uint32_t steps_ = 0;
 };
 
-bool share_any(const std::vector<uint64_t>& left, const std::vector<uint64_t>& right) {
-  return std::ranges::any_of(left, [&](uint64_t each) { return std::ranges::binary_search(right, each); });
+bool disagree_on_a_binding(const StageInterface& left, const StageInterface& right) {
+  const auto place_of = [](uint64_t descriptor) { return descriptor >> kTypeBits; };
+  return std::ranges::any_of(left.descriptors, [&](uint64_t each) {
+    return std::ranges::binary_search(right.descriptors, place_of(each), {}, place_of) &&
+           !std::ranges::binary_search(right.descriptors, each);
+  });
 }
 
 }  // namespace
 
 StageInterface read_interface(std::span<const uint32_t> words) { return InterfaceScanner().scan(words); }
 
-bool fit_together(const StageInterface& vertex, const StageInterface& fragment) {
-  return vertex.stage == Stage::Vertex && fragment.stage == Stage::Fragment && !fragment.varyings.empty() &&
-         std::ranges::includes(vertex.varyings, fragment.varyings) && !share_any(vertex.buffers, fragment.images) &&
-         !share_any(vertex.images, fragment.buffers);
+bool fit_together(const StageInterface& earlier, const StageInterface& later) {
+  return pipeline_position(earlier.stage) < pipeline_position(later.stage) && !later.inputs.empty() &&
+         std::ranges::includes(earlier.outputs, later.inputs) && !disagree_on_a_binding(earlier, later);
 }
 
 }  // namespace kiln::cli

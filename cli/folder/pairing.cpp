@@ -1,5 +1,6 @@
 // A fragment shader looks for its vertex shader in circles that widen, and the first circle in which any fits decides.
 // A vertex shader that is then left over may be a variant of another, and so take a fragment shader that has a partner.
+// Tessellation and geometry shaders borrow the ends that they lack from their folder, and leave those as they are.
 #include "cli/folder/pairing.h"
 
 #include <fmt/core.h>
@@ -15,7 +16,7 @@ namespace {
 
 constexpr size_t kRivalsNamed = 4;
 
-/// A vertex or a fragment shader.
+/// One shader.
 struct Candidate {
   Job alone;              // A job of just its file.
   Job* lonely = nullptr;  // The plan's job, unless the file has a partner of its own name.
@@ -31,11 +32,21 @@ struct Candidate {
 
 using Circle = std::vector<Candidate*>;
 
+/// A job of tessellation or geometry shaders that has no vertex shader.
+struct Middle {
+  Job* job = nullptr;
+  Candidate first, last;
+};
+
 struct Neighbours {
   Circle lonely_vertices, paired_vertices, lonely_fragments, paired_fragments;
 };
 
 bool is_pairable(const ShaderFile& file) { return file.stage == Stage::Vertex || file.stage == Stage::Fragment; }
+
+Candidate candidate_from(const Job& job, const ShaderFile& file) {
+  return {{job.name, {file}, job.bytes / job.files.size(), job.recipe}};
+}
 
 class Matchmaker {
  public:
@@ -52,6 +63,7 @@ class Matchmaker {
         if (!vertex->is_wanted) choose(*vertex, here.paired_fragments);
       }
     }
+    for (Middle& middle : middles_) complete(middle, folders_[folder_of(middle.job->name)]);
     std::set<std::string> absorbed;
     for (const Candidate& each : candidates_) {
       if (each.is_taken && each.lonely != nullptr) absorbed.insert(each.lonely->name);
@@ -63,11 +75,12 @@ class Matchmaker {
   void gather() {
     for (Job& job : plan_.jobs) {
       if (job.files.size() == 1) add_lonely(job);
+      add_if_middle(job);
     }
-    if (candidates_.empty()) return;
+    if (candidates_.empty() && middles_.empty()) return;
     for (const Job& job : plan_.jobs) {
       if (job.files.size() != 2 || !std::ranges::all_of(job.files, is_pairable)) continue;
-      for (const ShaderFile& file : job.files) candidates_.push_back({{job.name, {file}, job.bytes / 2, job.recipe}});
+      for (const ShaderFile& file : job.files) candidates_.push_back(candidate_from(job, file));
     }
     for (Candidate& each : candidates_) {
       Neighbours& here = folders_[folder_of(each.alone.name)];
@@ -91,8 +104,17 @@ class Matchmaker {
       candidates_.push_back({job, &job});
     } else if (file.language == Language::Binary && !file.stage && file.unsupported.empty()) {
       StageInterface interface = probe_(job);
-      if (interface.stage != Stage::Compute) candidates_.push_back({job, &job, std::move(interface)});
+      if (interface.stage == Stage::Vertex || interface.stage == Stage::Fragment)
+        candidates_.push_back({job, &job, std::move(interface)});
     }
+  }
+
+  void add_if_middle(Job& job) {
+    if (!std::ranges::all_of(job.files, [](const ShaderFile& file) { return file.stage.has_value(); })) return;
+    const auto position = [](const ShaderFile& file) { return pipeline_position(*file.stage); };
+    const auto [first, last] = std::ranges::minmax_element(job.files, {}, position);
+    if (has_trait(*first->stage, stage_trait::kArrayedInputs))
+      middles_.push_back({&job, candidate_from(job, *first), candidate_from(job, *last)});
   }
 
   static bool is_vertex(const Candidate& each) {
@@ -110,17 +132,41 @@ class Matchmaker {
 
   /// Returns whether any in the circle fits.
   bool choose(Candidate& seeker, const Circle& circle) {
-    Circle fitting;
-    for (Candidate* other : circle) {
-      Candidate& vertex = is_vertex(seeker) ? seeker : *other;
-      Candidate& fragment = is_vertex(seeker) ? *other : seeker;
-      if (!fit_together(interface_of(vertex), interface_of(fragment))) continue;
-      other->is_wanted = true;
-      fitting.push_back(other);
-    }
+    const Circle fitting = those_that_fit(seeker, circle);
+    for (Candidate* each : fitting) each->is_wanted = true;
     if (fitting.size() == 1) join(seeker, *fitting.front());
     if (fitting.size() > 1) ask_for_manifest(seeker, fitting);
     return !fitting.empty();
+  }
+
+  /// Without a fragment shader that fits, the pipeline has none.
+  void complete(Middle& middle, const Neighbours& here) {
+    const auto nearest = [&](Candidate& seeker, const Circle& lonely, const Circle& paired) {
+      Circle fitting = those_that_fit(seeker, lonely);
+      if (fitting.empty()) fitting = those_that_fit(seeker, paired);
+      if (fitting.size() > 1) ask_for_manifest(seeker, fitting);
+      return fitting;
+    };
+    Circle partners = nearest(middle.first, here.lonely_vertices, here.paired_vertices);
+    if (partners.size() != 1) return;
+    const Circle fragments = nearest(middle.last, here.lonely_fragments, here.paired_fragments);
+    if (fragments.size() > 1) return;
+    partners.insert(partners.end(), fragments.begin(), fragments.end());
+    for (const Candidate* partner : partners) {
+      middle.job->files.push_back(partner->alone.files.front());
+      middle.job->bytes += partner->alone.bytes;
+      const Candidate& neighbour = is_vertex(*partner) ? middle.first : middle.last;
+      note_pair(partner->path(), neighbour.path(), *middle.job);
+    }
+  }
+
+  Circle those_that_fit(Candidate& seeker, const Circle& circle) {
+    Circle fitting;
+    std::ranges::copy_if(circle, std::back_inserter(fitting), [&](Candidate* other) {
+      const StageInterface& own = interface_of(seeker);
+      return is_vertex(*other) ? fit_together(interface_of(*other), own) : fit_together(own, interface_of(*other));
+    });
+    return fitting;
   }
 
   const StageInterface& interface_of(Candidate& each) {
@@ -133,8 +179,11 @@ class Matchmaker {
     job.files.insert(is_vertex(partner) ? job.files.begin() : job.files.end(), partner.alone.files.front());
     job.bytes += partner.alone.bytes;
     partner.is_taken = true;
-    remarks_.note(
-        fmt::format("paired {} with {} by their interface, as {}", job.files[0].path, job.files[1].path, job.name));
+    note_pair(job.files[0].path, job.files[1].path, job);
+  }
+
+  void note_pair(std::string_view one, std::string_view other, const Job& job) {
+    remarks_.note(fmt::format("paired {} with {} by their interface, as {}", one, other, job.name));
   }
 
   void ask_for_manifest(const Candidate& seeker, const Circle& fitting) {
@@ -150,6 +199,7 @@ class Matchmaker {
   InterfaceProbe probe_;
   Remarks& remarks_;
   std::vector<Candidate> candidates_;
+  std::vector<Middle> middles_;
   std::map<std::string_view, Neighbours> folders_;
   Circle strays_;  // The vertex shaders of folders that have no fragment shader.
   std::map<std::string_view, Circle> strays_by_name_;

@@ -1,4 +1,4 @@
-// Finds partners for the vertex and fragment shaders of a folder that have none of their own name.
+// Finds partners for the graphics shaders of a folder that have none of their own name.
 #pragma once
 
 #include "cli/bake/plan.h"

@@ -32,7 +32,7 @@ StageInterface InterfaceProbe::probe_source(const Job& job) {
   }
   if (!process_) process_.emplace();
   std::vector<Input> inputs;
-  const LoadedPipeline loaded = load_pipeline(job, *process_, inputs, nullptr);
+  const LoadedPipeline loaded = load_stages(job, *process_, inputs, nullptr);
   StageInterface found = read_interface(loaded.modules.front());
   const Translation translation = describe_translation(loaded, inputs, job.recipe->settings, plan_.root);
   plan_.findings.emplace_back(name, Encoder().add(key, translation, found).bytes());

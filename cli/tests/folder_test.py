@@ -75,13 +75,39 @@ class Pairing(Tree):
         block = "layout(location = 0) out Data { mat2 m; vec3 v[2]; } data;\n"
         loose = "layout(location = 1) in vec2 column; layout(location = 3) in vec3 last;\n"
         buffer, image = "layout(binding = 0) uniform U { int u; };\n", "layout(binding = 0) uniform sampler2D s;\n"
+        storage = "layout(binding = 0) buffer B { int b; };\n"
+        texture = "layout(binding = 0) uniform texture2D t[2];\n"
+        storage_image = "layout(binding = 0, r32f) uniform image2D s[2];\n"
         for fits, first, second in ((True, vertex(extra=block), fragment(extra=loose)),
                                     (False, vertex("vec2"), fragment("ivec2")),
                                     (False, vertex("vec2"), fragment()),
                                     (False, vertex("vec2", extra=buffer), fragment("vec2", extra=image)),
+                                    (True, vertex("vec2", extra=buffer), fragment("vec2", extra=buffer)),
+                                    (False, vertex("vec2", extra=buffer), fragment("vec2", extra=storage)),
+                                    (True, vertex("vec2", extra=image), fragment("vec2", extra=texture)),
+                                    (False, vertex("vec2", extra=image), fragment("vec2", extra=storage_image)),
                                     (False, "#version 450\nmistake", fragment("vec2"))):
             self.tree({"a.vert": first, "b.frag": second})
             self.assertEqual(set(self.pipelines()), {"b"} if fits else {"a", "b"}, first + second)
+
+    def test_tessellation_and_geometry_borrow_the_stages_around_them(self) -> None:
+        inputs = "#version 450\nlayout(location = 0) in vec3 i[];\n"
+        self.tree({
+            "base.vert": vertex("vec3"), "base.frag": fragment("vec3"), "line.frag": fragment("vec2"),
+            "hair.geom": inputs + "layout(triangles) in; layout(points, max_vertices = 1) out;\n"
+                         "layout(location = 0) out vec2 o; void main() { o = i[1].xy; EmitVertex(); }",
+            "pn.tesc": inputs + "layout(vertices = 3) out; layout(location = 0) out vec3 o[];\n"
+                       "void main() { o[gl_InvocationID] = i[0]; }",
+            "pn.tese": inputs + "layout(triangles) in; layout(location = 0) out vec3 o; void main() { o = i[2]; }"})
+        expected = {"base": "base.vert base.frag", "line": "line.frag", "hair": "base.vert hair.geom line.frag",
+                    "pn": "base.vert pn.tesc pn.tese base.frag"}
+        self.assertEqual(self.pipelines(), expected)
+        self.assertIn("paired in/line.frag with in/hair.geom by their interface, as hair", self.bake(source="in").log)
+        for name in "hair", "pn":
+            compiled = self.kiln("compile", *(f"in/{file}" for file in expected[name].split()), "-o", "-").stdout
+            self.assertEqual(self.read(f"out/gfx1030/{name}.elf"), compiled, name)
+        self.tree({"other.vert": vertex("vec3"), "other.frag": fragment()})
+        self.assertIn("in/hair.geom stays alone, since several", self.bake(source="in", status=1).log)
 
     def test_binaries_whose_names_give_no_stage(self) -> None:
         self.spirv("sky_vs.spv", "vert", vertex("vec3"))
@@ -121,6 +147,21 @@ class Choosing(Tree):
         self.assertEqual(self.pipelines(), {"p": "p.vert p.frag", "p.comp": "p.comp"})
         self.tree({"q.glsl": "#version 450\n#pragma stage vertex", "q.vert.spv": "", "q.comp.spv": ""})
         self.assertEqual(self.pipelines("--include", "q"), {"q": "q.glsl", "q.comp": "q.comp.spv"})
+
+    def test_a_source_with_sections_beside_files_of_its_name(self) -> None:
+        graphics, compute = "#version 450\n#pragma stage vertex", "#version 450\n#pragma stage compute"
+        self.tree({"a.glsl": graphics, "a.vert": "", "a.frag": "", "b.glsl": compute, "b.vert": "", "b.frag": "",
+                   "c.glsl": compute, "c.comp.spv": ""})
+        self.assertEqual(self.pipelines(),
+                         {"a": "a.vert a.frag", "b": "b.vert b.frag", "b.comp": "b.glsl", "c": "c.glsl"})
+        log = self.bake("--list", source="in").log
+        self.assertIn("in/a.glsl: left out, since its stages have sources of their own", log)
+        self.assertIn("in/c.glsl: has stage sections, and is baked in place of the SPIR-V", log)
+        self.assertEqual(self.pipelines("--prefer-spirv")["c"], "c.comp.spv")
+
+    def test_two_pipelines_never_share_an_output(self) -> None:
+        self.tree({"p.vert": "", "p.comp": "", "p.comp.vert": ""})
+        self.assertIn("its pipeline would be named p.comp, as would", self.bake(source="in", status=1).log)
 
     def test_include_and_exclude(self) -> None:
         self.tree(dict.fromkeys(["a.comp", "post/a.comp", "post/b.comp", "post/old/c.comp", "x/post/d.comp"], ""))
