@@ -105,8 +105,8 @@ typedef struct KilnDescriptorBinding {
   uint32_t binding;
   uint32_t type; /* A KilnDescriptorType. */
   uint32_t count;
-  /* The driver's own placement, in bytes, for all bindings of a set or for none. Without it, Kiln places them as RADV
-   * does. A dynamic buffer's offset counts from the push constant pointer, any other from the start of the set. */
+  /* The driver's own placement, in bytes, for all bindings of a set or for none. Without it, Kiln places them as in
+   * docs/abi.md. A dynamic buffer's offset counts from the push constant pointer, any other from the set's start. */
   bool has_placement;
   uint32_t offset;
   uint32_t stride;

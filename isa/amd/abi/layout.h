@@ -1,4 +1,4 @@
-// Where a pipeline's descriptors lie in memory: as the driver says, or else as RADV would put them.
+// Where a pipeline's descriptors lie in memory: as the driver says, or else as RADV would put them before RDNA3.
 #pragma once
 
 #include <map>
