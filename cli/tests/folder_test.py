@@ -92,13 +92,13 @@ class Pairing(Tree):
 
     def test_tessellation_and_geometry_borrow_the_stages_around_them(self) -> None:
         inputs = "#version 450\nlayout(location = 0) in vec3 i[];\n"
-        self.tree({
-            "base.vert": vertex("vec3"), "base.frag": fragment("vec3"), "line.frag": fragment("vec2"),
-            "hair.geom": inputs + "layout(triangles) in; layout(points, max_vertices = 1) out;\n"
-                         "layout(location = 0) out vec2 o; void main() { o = i[1].xy; EmitVertex(); }",
-            "pn.tesc": inputs + "layout(vertices = 3) out; layout(location = 0) out vec3 o[];\n"
-                       "void main() { o[gl_InvocationID] = i[0]; }",
-            "pn.tese": inputs + "layout(triangles) in; layout(location = 0) out vec3 o; void main() { o = i[2]; }"})
+        geometry = (inputs + "layout(triangles) in; layout(points, max_vertices = 1) out;\n"
+                    "layout(location = 0) out vec2 o; void main() { o = i[1].xy; EmitVertex(); }")
+        control = (inputs + "layout(vertices = 3) out; layout(location = 0) out vec3 o[];\n"
+                   "void main() { o[gl_InvocationID] = i[0]; }")
+        evaluation = inputs + "layout(triangles) in; layout(location = 0) out vec3 o; void main() { o = i[2]; }"
+        self.tree({"base.vert": vertex("vec3"), "base.frag": fragment("vec3"), "line.frag": fragment("vec2"),
+                   "hair.geom": geometry, "pn.tesc": control, "pn.tese": evaluation})
         expected = {"base": "base.vert base.frag", "line": "line.frag", "hair": "base.vert hair.geom line.frag",
                     "pn": "base.vert pn.tesc pn.tese base.frag"}
         self.assertEqual(self.pipelines(), expected)
