@@ -3,6 +3,9 @@ from data import read_png
 from running import ROOT, Running
 
 ON_LAVAPIPE = (ROOT / "bench/with-mesa", "lavapipe")
+# It is low, since pbr.frag's light jumps where a face turns away from both the eye and a lamp.
+PYRAMID = "v 1 0 0\nv 0 1 0\nv -1 0 0\nv 0 -1 0\nv 0.1 0.2 0.2\nvt 0 0\nvt 1 0\nvt 0 1\n" + "".join(
+    f"f {corner}/1 {corner % 4 + 1}/2 5/3\n" for corner in range(1, 5))
 
 
 class Examples(Running):
@@ -23,3 +26,11 @@ class Examples(Running):
 
     def test_pbr_alone(self) -> None:
         self.agree("pbr.json --size 96x54 -o pbr.png", "pbr.png", 1)
+
+    def test_pbr_on_a_mesh(self) -> None:
+        self.write("run/gem.obj", PYRAMID)
+        # Lavapipe filters bytes in 8 bits and estimates the level of detail, as Vulkan allows. Highlights magnify both.
+        maps = " ".join(f"--format {name}_map=rgba32f --sampler {name}_map=no-mips"
+                        for name in ("albedo", "normal", "material"))
+        stages = "../shaders/pbr.vert ../shaders/pbr.frag"
+        self.agree(f"pbr.json {stages} --mesh gem.obj --size 64x50 {maps} -o o.png", "o.png", 2)
