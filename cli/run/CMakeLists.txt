@@ -14,11 +14,11 @@ kiln_library(kiln_run_core
           formats/picture.cpp formats/typed_data.cpp
           codecs/exr.cpp codecs/gltf.cpp codecs/npy.cpp codecs/obj.cpp codecs/png.cpp codecs/stb.cpp
           inputs/attributes.cpp inputs/block.cpp inputs/block_defaults.cpp inputs/buffers.cpp inputs/cells.cpp
-          inputs/full_screen.cpp inputs/geometry.cpp inputs/names.cpp inputs/requests.cpp
+          inputs/full_screen.cpp inputs/geometry.cpp inputs/names.cpp inputs/requests.cpp inputs/wanted_outputs.cpp
           images/images.cpp images/layers.cpp images/samplers.cpp images/texels.cpp
           profile/loop_lines.cpp profile/profiler.cpp profile/progress_bar.cpp profile/traced_run.cpp
           shader/access.cpp shader/image_formats.cpp shader/listing.cpp shader/module.cpp shader/reflect.cpp
-          shader/types.cpp
+          shader/types.cpp shader/varyings.cpp
   LINK kiln_cli kiln_cts kiln_declarations kiln_run_checks kiln_vulkan_shared)
 target_link_libraries(kiln_run_core PRIVATE OpenEXR::OpenEXR PNG::PNG TinyGLTF::TinyGLTF tinyobjloader::tinyobjloader
                                             ${STB_LIBRARY})

@@ -9,6 +9,7 @@
 #include "cli/run/images/samplers.h"
 #include "cli/run/inputs/buffers.h"
 #include "cli/run/inputs/geometry.h"
+#include "cli/run/inputs/wanted_outputs.h"
 
 namespace kiln::cli::run {
 namespace {
@@ -64,7 +65,7 @@ class WorkloadBuilder {
       if (cell.variable->has_members()) add_buffer(cell);
       if (cell.variable->is_target()) add_target(cell);
       if (cell.variable->has_descriptor()) add_descriptors(cell);
-      add_outputs(cell);
+      if (ids_.contains(&cell)) add_outputs(interface_, cell, ids_[&cell], workload_);
     }
     workload_.draw = {.topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST, .count = 3};
     if (has_vertex_shader()) add_geometry(program_, settings_, mesh_, files_, workload_);
@@ -197,35 +198,6 @@ class WorkloadBuilder {
     }
     binding.elements.resize(std::max<size_t>(binding.elements.size(), cell.elements.back() + 1));
     for (const uint32_t element : cell.elements) binding.elements[element] = descriptor;
-  }
-
-  [[nodiscard]] Output image_output(const Cell& cell) const {
-    const Variable& variable = *cell.variable;
-    const cts::BufferId id = ids_.at(&cell);
-    Type texel{.scalar = {0, 32, variable.image.numeric}};
-    texel.rows = static_cast<uint32_t>(workload_.script.buffers[id].layout.channels.size());
-    // The channels for which a target has no output hold nothing.
-    if (variable.kind == Kind::Output)
-      texel.rows = std::min(texel.rows, variable.channels[0].component + variable.type.rows);
-    return {cell.name, "", id, texel, 0, true};
-  }
-
-  void add_outputs(const Cell& cell) {
-    const Variable& variable = *cell.variable;
-    const bool is_drawn = variable.kind == Kind::Output && &variable == main_output(interface_);
-    const bool is_stored = variable.kind == Kind::Image && cell.access.writes && !variable.image.is_multisampled;
-    if (is_drawn || (is_stored && !workload_.picture)) workload_.picture = image_output(cell);
-    for (const Request* request : cell.requests) {
-      if (request->action != Action::Save && request->action != Action::Print) continue;
-      const Place place = request->place;
-      Output output =
-          variable.has_texels() ? image_output(cell) : Output{"", "", ids_.at(&cell), *place.type, place.offset};
-      output.name = request->name;
-      output.path = request->value;
-      if (!output.is_image && end_of(place, 0) > workload_.script.buffers[output.buffer].size())
-        request->blame([] { bad_input("this lies beyond the end of the buffer"); });
-      workload_.outputs.push_back(std::move(output));
-    }
   }
 
   const Program& program_;

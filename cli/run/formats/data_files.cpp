@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "cli/input/json.h"
 #include "cli/run/codecs/codecs.h"
 #include "cli/run/formats/numbers.h"
 #include "cli/store/encoding.h"
@@ -15,6 +14,9 @@
 
 namespace kiln::cli::run {
 namespace {
+
+/// Each takes some 200 bytes once it is parsed.
+constexpr ptrdiff_t kMaxJsonValues = 1 << 22;
 
 struct PictureFormat {
   std::string_view extension;
@@ -111,6 +113,13 @@ std::string encode_picture(const Array& picture, const std::string& path) {
 
 std::string DataFiles::read_bytes(const std::string& path) { return read_input(paths_.emplace_back(path)); }
 
+JsonFile DataFiles::read_json(const std::string& path) {
+  JsonFile file{path, frontend::decode_text(read_bytes(path), path)};
+  if (std::ranges::count(file.text, ',') >= kMaxJsonValues)
+    frontend::fail({path}, fmt::format("JSON may hold {} values, and this has more; use a .npy file", kMaxJsonValues));
+  return file;
+}
+
 std::string DataFiles::decode(Subprocess::Routine routine, const std::string& path) try {
   const std::string_view request = paths_.emplace_back(path);
   return process_.call(routine, {&request, 1}, path);
@@ -127,11 +136,8 @@ Array DataFiles::read_array(const std::string& path) {
     copy_items(bytes, array.bytes);
     return array;
   }
-  const std::string bytes = read_bytes(path);
   const bool is_json = kind_of_file(path) == FileKind::Json;
-  blame(path, [&] {
-    array = is_json ? decode_json_array({path, frontend::decode_text(bytes, path)}) : decode_npy(bytes);
-  });
+  blame(path, [&] { array = is_json ? decode_json_array(read_json(path)) : decode_npy(read_bytes(path)); });
   return array;
 }
 

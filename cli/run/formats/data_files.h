@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/input/json.h"
 #include "cli/isolated/subprocess.h"
 #include "cli/run/formats/array.h"
 #include "cli/run/formats/mesh.h"
@@ -26,6 +27,7 @@ class DataFiles {
   explicit DataFiles(Subprocess& process) : process_(process) {}
 
   std::string read_bytes(const std::string& path);
+  JsonFile read_json(const std::string& path);
   /// Any file but a raw one. JSON must hold numbers, in lists that may be nested.
   Array read_array(const std::string& path);
   Mesh read_mesh(const std::string& path);

@@ -4,7 +4,6 @@
 
 #include "api/spelling.h"
 #include "cli/run/formats/numbers.h"
-#include "frontend/source.h"
 
 namespace kiln::cli::run {
 namespace {
@@ -77,7 +76,7 @@ void Block::assign_file(Place place, const std::string& path, DataFiles& files) 
   if (kind == FileKind::Picture) bad_input("a buffer takes a .npy, .json or raw file, and not a picture");
   if (kind == FileKind::Raw) return assign_bytes(place, files.read_bytes(path));
   if (kind == FileKind::Json) {
-    const JsonFile file{path, frontend::decode_text(files.read_bytes(path), path)};
+    const JsonFile file = files.read_json(path);
     return assign_json(place, JsonValue::parse(file));
   }
   const Array array = files.read_array(path);

@@ -1,15 +1,13 @@
 #include <fmt/core.h>
 
 #include "api/stage_input.h"
-#include "cli/run/shader/interface.h"
-#include "cli/run/shader/module.h"
+#include "cli/run/shader/varyings.h"
 
 namespace kiln::cli::run {
 namespace {
 
 using Kind = Variable::Kind;
 
-constexpr uint32_t kMaxLocations = 32;
 constexpr uint64_t kMaxDescriptors = 1 << 20;
 
 constexpr auto kGeometryInputs = std::to_array<std::pair<uint32_t, VkPrimitiveTopology>>({
@@ -24,21 +22,6 @@ VkImageViewType view_type_of(uint32_t dimension, bool is_arrayed) {
   if (dimension == spv::Dim1D) return is_arrayed ? VK_IMAGE_VIEW_TYPE_1D_ARRAY : VK_IMAGE_VIEW_TYPE_1D;
   if (dimension == spv::DimCube) return is_arrayed ? VK_IMAGE_VIEW_TYPE_CUBE_ARRAY : VK_IMAGE_VIEW_TYPE_CUBE;
   return is_arrayed ? VK_IMAGE_VIEW_TYPE_2D_ARRAY : VK_IMAGE_VIEW_TYPE_2D;
-}
-
-/// Gives each scalar or vector of the type the next location.
-void add_channels(const Type& type, uint32_t component, uint32_t& location, std::vector<Channel>& channels) {
-  if (type.kind == Type::Kind::Array) {
-    for (uint32_t i = 0; i < type.length; ++i) add_channels(type.element(), component, location, channels);
-  } else if (type.kind == Type::Kind::Struct) {
-    for (const Member& member : type.members) add_channels(member.type, 0, location, channels);
-  } else {
-    for (uint32_t column = 0; column < type.columns; ++column) {
-      if (location >= kMaxLocations) bad_input(fmt::format("location {} is beyond the last one", location));
-      channels.push_back({location, component, {.scalar = type.scalar, .rows = type.rows}});
-      location += type.scalar.bits * type.rows > 128 ? 2 : 1;
-    }
-  }
 }
 
 /// Adds what one shader declares to the pipeline's interface.
@@ -88,6 +71,10 @@ class StageReader {
     return out_.variables.emplace_back(std::move(variable)).memory;
   }
 
+  void add_all(const std::vector<Variable>& variables) {
+    for (const Variable& variable : variables) add(variable);
+  }
+
   void read_mode(const Instruction& mode) {
     for (size_t axis = 0; axis < 3; ++axis) {
       if (mode[1] == spv::ExecutionModeLocalSize) out_.local_size[axis] = mode[2 + axis];
@@ -113,67 +100,11 @@ class StageReader {
     const Variable variable{.names = {module_.name(id)}, .access = accesses_[id]};
     const std::span<const uint32_t> listed = entry_.from(2 + shader_.entry_point.size() / 4 + 1);
     const bool is_listed = std::ranges::count(listed, id) != 0;
-    if (storage == spv::StorageClassInput && is_first && is_listed) read_input(variable, id, type);
+    if (storage == spv::StorageClassInput && is_first && is_listed) add_all(read_inputs(module_, variable, id, type));
     if (storage == spv::StorageClassOutput && shader_.stage == Stage::Fragment && is_listed)
-      read_output(variable, id, type);
+      add_all(read_outputs(module_, variable, id, type));
     if (storage == spv::StorageClassPushConstant) read_block(variable, type, Kind::PushConstants);
     if (module_.decoration(id, spv::DecorationBinding)) read_resource(variable, id, type, storage);
-  }
-
-  std::vector<Channel> channels_of(const Type& type, uint32_t id, uint32_t type_id) const {
-    std::vector<Channel> channels;
-    std::optional<uint32_t> location = module_.decoration(id, spv::DecorationLocation);
-    if (type.kind != Type::Kind::Struct) {
-      const uint32_t component = module_.decoration(id, spv::DecorationComponent).value_or(0);
-      if (location) add_channels(type, component, *location, channels);
-      return channels;
-    }
-    for (uint32_t i = 0; i < type.members.size(); ++i) {
-      if (const auto own = module_.decoration(type_id, spv::DecorationLocation, i)) location = own;
-      const uint32_t component = module_.decoration(type_id, spv::DecorationComponent, i).value_or(0);
-      if (location) add_channels(type.members[i].type, component, *location, channels);
-    }
-    return channels;
-  }
-
-  void add_input(Variable input, std::string name) {
-    input.kind = Kind::Input;
-    const uint32_t location = input.channels.front().location;
-    input.names = {name, name.empty() ? "" : "in." + name, fmt::format("in:{}", location)};
-    add(std::move(input));
-  }
-
-  /// The members of an interface block count as inputs of their own, since it is they that have telling names.
-  void read_input(Variable input, uint32_t id, uint32_t type_id) {
-    const Type type = module_.type(type_id);
-    const std::vector<Channel> channels = channels_of(type, id, type_id);
-    auto next = channels.begin();
-    const std::vector<Member> whole = {{input.name(), 0, type}};
-    for (const Member& member : type.kind == Type::Kind::Struct ? type.members : whole) {
-      std::vector<Channel> own;
-      uint32_t location = 0;
-      add_channels(member.type, 0, location, own);
-      if (own.empty() || channels.end() - next < std::ssize(own)) return;
-      input.type = member.type;
-      input.channels.assign(next, next + std::ssize(own));
-      next += std::ssize(own);
-      add_input(input, member.name);
-    }
-  }
-
-  void read_output(Variable output, uint32_t id, uint32_t type_id) {
-    if (module_.decoration(id, spv::DecorationIndex) == 1U) return;  // Only blending would use the second source.
-    const std::string name = output.name();
-    const std::vector<Channel> channels = channels_of(module_.type(type_id), id, type_id);
-    for (size_t i = 0; i < channels.size(); ++i) {
-      const std::string own = channels.size() == 1 || name.empty() ? name : fmt::format("{}[{}]", name, i);
-      output.kind = Kind::Output;
-      output.names = {own, own.empty() ? "" : "out." + own, fmt::format("out:{}", channels[i].location)};
-      output.type = channels[i].type;
-      output.image.numeric = output.type.scalar.numeric;
-      output.channels = {channels[i]};
-      add(output);
-    }
   }
 
   void read_block(Variable block, uint32_t type, Kind kind) {

@@ -88,6 +88,16 @@ void main() { to.values[gl_WorkGroupID.x] = from.values[gl_WorkGroupID.x] * part
         words = "many.comp --set from=2,3,4 --set parts.scale=10 --set parts[1].scale=-1 --print to"
         self.assertEqual(self.printed(words), [20, -3, 40])
 
+    def test_an_address_that_nobody_gave_can_be_used(self) -> None:
+        self.shader("walk.comp", """#extension GL_EXT_buffer_reference : require
+#extension GL_EXT_shader_explicit_arithmetic_types : require
+layout(buffer_reference, buffer_reference_align = 4) buffer Word { uint value; };
+struct List { uint64_t start; uint stride; };
+layout(push_constant) uniform Push { List list; };
+layout(binding = 0) buffer Out { uint sum; };
+void main() { sum = Word(list.start + list.stride).value + list.stride; }""")
+        self.assertEqual(self.printed("walk.comp --print sum"), [16])
+
     def test_compile_options_reach_the_compiler(self) -> None:
         self.shader("wave.comp", """#extension GL_KHR_shader_subgroup_basic : require
 #include "extra.glsl"
@@ -139,6 +149,8 @@ OpFunctionEnd
         self.write("bad.json", '{\n"gian": 1}')
         self.refuses("double.comp --bind points=four.npy", "four.npy: error", "4 numbers", "3 for each element")
         self.refuses("double.comp --bind points=odd.bin", "20 bytes", "16 for each element")
+        self.write("long.json", "[" + "0," * (1 << 22) + "0]")
+        self.refuses("double.comp --bind points=long.json", "use a .npy file")
         self.refuses("double.comp --bind points=p.csv", "cannot be a .csv")
         self.refuses("double.comp --size doubled=4000000000 --groups 1", "limit for one resource")
         self.refuses("double.comp --bind points=p.npy --print doubled[5]", "beyond the end")

@@ -66,6 +66,15 @@ void main() {
         values = self.printed("alone.frag --size 2x1 --set index=-7 --set fog=3 --print first --print second")
         self.assert_near(values, [0.25, 0.5, -0.5, 3, 0.75, 0.5, 0.5, 3] + [-7, 1, 2, 1] * 2)
 
+    def test_input_attachments_and_multisampled_images(self) -> None:
+        self.shader("resolve.frag", """layout(input_attachment_index = 0, binding = 0) uniform subpassInput before;
+layout(binding = 1) uniform sampler2DMS many;
+layout(location = 0) out vec2 color;
+void main() { color = vec2(subpassLoad(before).r, texelFetch(many, ivec2(0), 1).r + textureSamples(many)); }""")
+        self.write("before.npy", npy([3, 5], (1, 2)))
+        self.assertEqual(self.printed("resolve.frag --bind before=before.npy --print color"), [3, 4, 5, 4])
+        self.refuses("resolve.frag --bind many=before.npy", "multisampled")
+
     def test_a_picture_has_its_first_row_on_top_and_only_the_channels_that_are_output(self) -> None:
         self.shader("rows.frag", "layout(location = 0) out vec3 c;\n"
                                  "void main() { if (gl_FragCoord.y > 2) discard; c = vec3(gl_FragCoord.y < 1, 0, 1); }")
