@@ -34,6 +34,9 @@ class Guides(installed.Installed):
     def test_baking(self) -> None:
         self.follow("docs/guides/baking.md")
 
+    def test_run(self) -> None:
+        self.follow("docs/run.md")
+
     def test_profiling(self) -> None:
         self.follow("docs/guides/profiling.md")
 
