@@ -159,4 +159,11 @@ bool fit_together(const StageInterface& earlier, const StageInterface& later) {
          std::ranges::includes(earlier.outputs, later.inputs) && !disagree_on_a_binding(earlier, later);
 }
 
+bool leaves_input_unfed(const StageInterface& earlier, const StageInterface& later) {
+  const auto location_of = [](uint64_t varying) { return varying >> 32; };
+  return std::ranges::any_of(later.inputs, [&](uint64_t input) {
+    return !std::ranges::binary_search(earlier.outputs, location_of(input), {}, location_of);
+  });
+}
+
 }  // namespace kiln::cli

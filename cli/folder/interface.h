@@ -28,4 +28,7 @@ StageInterface read_interface(std::span<const uint32_t> words);
 /// A shader without inputs fits nothing, since it gives no hint of its partner.
 bool fit_together(const StageInterface& earlier, const StageInterface& later);
 
+/// Whether the later stage has an input at a location where the earlier outputs nothing, so that the two cannot link.
+bool leaves_input_unfed(const StageInterface& earlier, const StageInterface& later);
+
 }  // namespace kiln::cli

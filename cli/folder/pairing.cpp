@@ -1,6 +1,6 @@
 // A fragment shader looks for its vertex shader in circles that widen, and the first circle in which any fits decides.
 // A vertex shader that is then left over may be a variant of another, and so take a fragment shader that has a partner.
-// Tessellation and geometry shaders borrow the ends that they lack from their folder, and leave those as they are.
+// Tessellation and geometry shaders borrow the ends that they lack from their folder.
 #include "cli/folder/pairing.h"
 
 #include <fmt/core.h>
@@ -64,11 +64,10 @@ class Matchmaker {
       }
     }
     for (Middle& middle : middles_) complete(middle, folders_[folder_of(middle.job->name)]);
-    std::set<std::string> absorbed;
     for (const Candidate& each : candidates_) {
-      if (each.is_taken && each.lonely != nullptr) absorbed.insert(each.lonely->name);
+      if (each.is_taken && each.lonely != nullptr) absorbed_.insert(each.lonely->name);
     }
-    std::erase_if(plan_.jobs, [&](const Job& job) { return absorbed.contains(job.name); });
+    std::erase_if(plan_.jobs, [&](const Job& job) { return absorbed_.contains(job.name); });
   }
 
  private:
@@ -158,6 +157,11 @@ class Matchmaker {
       const Candidate& neighbour = is_vertex(*partner) ? middle.first : middle.last;
       note_pair(partner->path(), neighbour.path(), *middle.job);
     }
+    // Two ends of one name that cannot link were written only for such stages between them.
+    const std::string& name = partners.front()->alone.name;
+    const bool share_name = !fragments.empty() && fragments.front()->alone.name == name;
+    if (share_name && leaves_input_unfed(interface_of(*partners.front()), interface_of(*fragments.front())))
+      absorbed_.insert(name);
   }
 
   Circle those_that_fit(Candidate& seeker, const Circle& circle) {
@@ -200,6 +204,7 @@ class Matchmaker {
   Remarks& remarks_;
   std::vector<Candidate> candidates_;
   std::vector<Middle> middles_;
+  std::set<std::string> absorbed_;  // The names of the jobs that others have taken over.
   std::map<std::string_view, Neighbours> folders_;
   Circle strays_;  // The vertex shaders of folders that have no fragment shader.
   std::map<std::string_view, Circle> strays_by_name_;

@@ -106,6 +106,10 @@ class Pairing(Tree):
         for name in "hair", "pn":
             compiled = self.kiln("compile", *(f"in/{file}" for file in expected[name].split()), "-o", "-").stdout
             self.assertEqual(self.read(f"out/gfx1030/{name}.elf"), compiled, name)
+        second = "layout(location = 1) out vec2 second;"
+        self.tree({"ends/x.vert": vertex("vec3"), "ends/x.frag": fragment("vec2", "vec2"),
+                   "ends/y.geom": geometry + second})
+        self.assertEqual(self.pipelines("--include", "ends"), {"ends/y": "ends/x.vert ends/y.geom ends/x.frag"})
         self.tree({"other.vert": vertex("vec3"), "other.frag": fragment()})
         self.assertIn("in/hair.geom stays alone, since several", self.bake(source="in", status=1).log)
 
