@@ -13,11 +13,10 @@ namespace {
 
 // The work of each step for one instruction of the linked shaders, in tenths of a plain compile.
 constexpr int64_t kReadWork = 2, kLinkWork = 2, kGenerateWork = 6, kRetryWork = 4;
-/// A driver's compiler takes as long as ten plain compiles or more. This leaves room for the error of the figures
-/// above.
-constexpr int64_t kAllowedWork = 60;
-/// It also has a fixed cost, of a plain compile of some 400 instructions, in which a small shader can be unrolled far.
-constexpr int64_t kFixedWork = 4000;
+/// A driver's compiler typically takes as long as seven plain compiles, and seldom less than four.
+constexpr int64_t kAllowedWork = 42;
+/// It also has a fixed cost, of a plain compile of some 300 instructions, in which a small shader can be unrolled far.
+constexpr int64_t kFixedWork = 3000;
 /// Ratings overlook too much for a smaller gain to be worth other code.
 constexpr double kMostCostShare = 0.99;
 
