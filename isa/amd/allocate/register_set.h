@@ -46,6 +46,12 @@ class RegisterSet {
   /// The members among 64 registers, of which the first is a multiple of that.
   [[nodiscard]] uint64_t bits_from(uint32_t first) const { return words_[first / 64]; }
 
+  void for_each(const auto& visit) const {
+    for (Register first = 0; first < kMaxRegisters; first += 64) {
+      for (uint64_t rest = bits_from(first); rest != 0; rest &= rest - 1) visit(first + std::countr_zero(rest));
+    }
+  }
+
   [[nodiscard]] int32_t count_below(Register end) const {
     int32_t count = 0;
     for (int32_t n = 0; 64 * n < end; ++n) count += std::popcount(words_[n] << std::max(64 * (n + 1) - end, 0));

@@ -11,10 +11,7 @@ namespace kiln::amd {
 class Reservations {
  public:
   void clear() {
-    promised_.find_run(1, 1, kMaxRegisters, [&](Register at) {
-      earliest_[at] = {};
-      return false;
-    });
+    promised_.for_each([&](Register at) { earliest_[at] = {}; });
     later_.assign(1, {});
     promised_ = {};
   }

@@ -26,7 +26,7 @@ using enum Opcode;
                                                     std::span<enc::Operand> into) {
   size_t slot = 0;
   for (const Operand& operand : operands) {
-    if (operand.continues) continue;
+    if (operand.continues && slot != 0) continue;
     into[slot].code = operand.location;
     if (operand.is_constant()) into[slot] = convert_constant({&operand, std::to_address(operands.end())}, shapes[slot]);
     ++slot;

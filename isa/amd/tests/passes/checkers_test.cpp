@@ -4,11 +4,13 @@
 #include <algorithm>
 #include <map>
 #include <random>
+#include <set>
 
 #include "ir/diagnostic.h"
 #include "isa/amd/allocate/check.h"
 #include "isa/amd/allocate/parallel_copy.h"
 #include "isa/amd/machine/validate.h"
+#include "isa/amd/machine/versioned_sets.h"
 
 namespace kiln::amd {
 namespace {
@@ -160,6 +162,34 @@ TEST(ParallelCopy, MovesRandomPermutationsForksAndConstantsAtOnce) {
     emit_parallel_copy(program, bank, moves, program.code);
     run_moves(program, contents);
     for (const auto& [place, value] : expected) ASSERT_EQ(contents[place], value) << round;
+  }
+}
+
+/// Few numbers that lie far apart, so that branches of the trie often become empty.
+TEST(VersionedSets, AgreeWithPlainSetsAtEveryHeight) {
+  std::mt19937 dice(1);
+  for (const uint32_t numbers : {60U, 500U, 4000U, 300000U}) {
+    VersionedSets table;
+    table.reset(numbers);
+    std::vector<std::pair<Version, std::set<uint32_t>>> versions(1);
+    for (int trial = 0; trial < 300; ++trial) {
+      auto [version, members] = versions[dice() % versions.size()];
+      for (int edit = 0; edit < 3; ++edit) {
+        const uint32_t number = dice() % 12 * (numbers / 12);
+        version = table.toggled(version, VersionedSets::Members::of(number));
+        if (members.erase(number) == 0) members.insert(number);
+        ASSERT_EQ(table.has(version, number), members.contains(number));
+      }
+      table.seal();
+      ASSERT_EQ(version == Version{}, members.empty());
+      const auto [other, other_members] = versions[dice() % versions.size()];
+      std::vector<uint32_t> lost;
+      std::vector<uint32_t> expected;
+      table.for_each_lost(other, version, [&](uint32_t number) { lost.push_back(number); });
+      std::ranges::set_difference(other_members, members, std::back_inserter(expected));
+      ASSERT_EQ(lost, expected);
+      versions.emplace_back(version, members);
+    }
   }
 }
 
