@@ -126,7 +126,8 @@ class Compiler::Run {
       candidate.code = std::move(pipeline_);
       return once.rating;
     };
-    auto [best, retries] = search_costs(linked(), variations_for(prepared, target_.variations()), {link_anew, rate});
+    const std::vector<isa::Variation> variations = variations_for(prepared, target_.variations());
+    auto [best, retries] = search_costs(linked(), variations, {link_anew, rate}, size_of(prepared));
 
     passes_ = dumping;
     if (retries == 0 && best.code && !passes_.has_dumps()) {

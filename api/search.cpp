@@ -20,10 +20,15 @@ constexpr int64_t kFixedWork = 3000;
 /// Ratings overlook too much for a smaller gain to be worth other code.
 constexpr double kMostCostShare = 0.99;
 
-int64_t size_of(const Candidate& candidate) {
-  int64_t size = 0;
-  for (const ir::Shader& shader : candidate.shaders) size += shader.body.size();
-  return size;
+/// A driver's compiler may unroll less, so the copies earn only half the allowance, and none beyond this growth.
+constexpr int64_t kMostCountedGrowth = 6;
+
+int64_t size_of(const Candidate& candidate) { return api::size_of(candidate.shaders); }
+
+/// What is left after the first candidate has been read and linked.
+int64_t allowance_for(int64_t size, int64_t written_size) {
+  const int64_t counted = std::min({size, (size + written_size) / 2, kMostCountedGrowth * written_size});
+  return kFixedWork + kAllowedWork * counted - (kReadWork + kLinkWork) * size;
 }
 
 /// Costs decide how code is copied and whether it branches, so code with the same operations is hardly any other.
@@ -44,11 +49,8 @@ bool beats(isa::Rating rating, isa::Rating best, double growth) {
 
 class CostSearch {
  public:
-  CostSearch(Candidate first, const SearchSteps& steps)
-      : steps_(steps),
-        best_(std::move(first)),
-        seen_{operations_of(best_)},
-        work_left_(kFixedWork + (kAllowedWork - kReadWork - kLinkWork) * size_of(best_)) {}
+  CostSearch(Candidate first, const SearchSteps& steps, int64_t allowance)
+      : steps_(steps), best_(std::move(first)), seen_{operations_of(best_)}, work_left_(allowance) {}
 
   void attempt(const isa::Variation& variation) {
     if (!can_afford(kLinkWork + kGenerateWork, best_)) return;
@@ -111,6 +113,12 @@ class CostSearch {
 
 }  // namespace
 
+int64_t size_of(std::span<const ir::Shader> shaders) {
+  int64_t size = 0;
+  for (const ir::Shader& shader : shaders) size += shader.body.size();
+  return size;
+}
+
 std::vector<isa::Variation> variations_for(std::span<const ir::Shader> shaders, std::span<const isa::Variation> all) {
   std::vector<isa::Variation> variations;
   for (const isa::Variation& variation : all) {
@@ -120,8 +128,10 @@ std::vector<isa::Variation> variations_for(std::span<const ir::Shader> shaders, 
   return variations;
 }
 
-SearchResult search_costs(Candidate first, std::span<const isa::Variation> variations, const SearchSteps& steps) {
-  CostSearch search(std::move(first), steps);
+SearchResult search_costs(Candidate first, std::span<const isa::Variation> variations, const SearchSteps& steps,
+                          std::optional<int64_t> written_size) {
+  const int64_t size = size_of(first.shaders);
+  CostSearch search(std::move(first), steps, allowance_for(size, written_size.value_or(size)));
   for (const isa::Variation& variation : variations) search.attempt(variation);
   return search.finish();
 }

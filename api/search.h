@@ -38,6 +38,11 @@ struct SearchResult {
 std::vector<isa::Variation> variations_for(std::span<const ir::Shader> shaders, std::span<const isa::Variation> all);
 
 /// `first` has the default options. An error in its code is thrown; a variation that exceeds some limit is dropped.
-SearchResult search_costs(Candidate first, std::span<const isa::Variation> variations, const SearchSteps& steps);
+/// `written_size` is that of the shaders before any loop was unrolled, if it is known.
+SearchResult search_costs(Candidate first, std::span<const isa::Variation> variations, const SearchSteps& steps,
+                          std::optional<int64_t> written_size = {});
+
+/// In IR instructions.
+int64_t size_of(std::span<const ir::Shader> shaders);
 
 }  // namespace kiln::api

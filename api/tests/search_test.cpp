@@ -38,13 +38,15 @@ class MadeUpSearch : public testing::Test {
       if (outcome.error) throw Error(*outcome.error, "refused");
       return outcome.rating;
     };
-    const SearchResult result = search_costs(link({}), std::array{kUnrollBy<400>, kUnrollBy<25>}, {link, rate});
+    const SearchResult result =
+        search_costs(link({}), std::array{kUnrollBy<400>, kUnrollBy<25>}, {link, rate}, written_size);
     retries = result.retries;
     return result.best.options.costs.unrolling_percent;
   }
 
   std::vector<uint32_t> rated;
   uint32_t retries = 0;
+  std::optional<int64_t> written_size;
 };
 
 TEST_F(MadeUpSearch, KeepsTheBest) {
@@ -73,6 +75,14 @@ TEST_F(MadeUpSearch, StaysWithinItsWork) {
   EXPECT_EQ(winner({{100, {1000, {50}}}, {400, {9000, {1}}}, {25, {900, {60}}}}), 100U);
   EXPECT_THAT(rated, testing::ElementsAre(100, 25));
   EXPECT_LT(retries, most_retries);
+}
+
+TEST_F(MadeUpSearch, EarnsLittleWorkByUnrolling) {
+  const std::map<uint32_t, Outcome> outcomes{{100, {9000, {50}}}, {400, {9500, {40}}}, {25, {900, {45}}}};
+  EXPECT_EQ(winner(outcomes), 400U);
+  written_size = 200;
+  EXPECT_EQ(winner(outcomes), 100U);
+  EXPECT_THAT(rated, testing::IsEmpty());
 }
 
 TEST_F(MadeUpSearch, DropsARefusedVariationButHidesNoFault) {
