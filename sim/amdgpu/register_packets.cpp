@@ -10,19 +10,12 @@
 namespace kiln::sim::amdgpu {
 namespace {
 
-/// Which of the `count` registers of a place has this address.
-std::optional<uint32_t> index_in(const reg::Place& place, uint32_t count, uint32_t address) {
-  const uint32_t distance = address - place.address;
-  if (distance >= count * place.stride || distance % place.stride != 0) return std::nullopt;
-  return distance / place.stride;
-}
-
 /// Gives each field of a chip's register to the register that names it. Returns whether there was any.
 bool set_moved_fields(RegisterFile& registers, std::span<const reg::MovedField> moves, uint32_t address,
                       uint32_t value) {
   bool is_moved = false;
   for (const auto& [named, on_chip, count] : moves) {
-    const std::optional<uint32_t> index = index_in(on_chip, count, address);
+    const std::optional<uint32_t> index = on_chip.index_of(address, count);
     if (!index) continue;
     const uint32_t field = on_chip.bits.get(value), place = named.address + *index * named.stride;
     if (named.bits.get(named.bits(field)) != field)
@@ -40,7 +33,7 @@ void Queue::set_register(uint32_t address, uint32_t value) {
   if (set_moved_fields(registers, moves, address, value)) return;
   if (!moves.empty() && is_passed_over_on_rdna4(address)) return;
   const auto has_left = [&](const reg::MovedField& move) {
-    return index_in(move.named, move.count, address).has_value();
+    return move.named.index_of(address, move.count).has_value();
   };
   if (std::ranges::any_of(moves, has_left)) return require_unused_register(address, value);
   require_known_register(address, value);

@@ -14,7 +14,6 @@ namespace slot = ir::slot;
 /// The hardware must be allowed so many vertices in an NGG group, even if its primitives cannot have as many.
 constexpr uint32_t kMinNggVertices = 29;
 constexpr uint32_t kUngroupedVertices = 256;
-constexpr uint32_t kPrimitiveGroupSize = 252;
 /// How far back Vega looks for a vertex that it has shaded already. Fractional odd spacing allows less.
 constexpr uint32_t kReuseDepth = 30;
 constexpr uint32_t kOddSpacingReuseDepth = 14;
@@ -48,7 +47,7 @@ class StageRegisters {
     set(kComputePgmRsrc2, common_rsrc2(stage_.user_sgpr_end) | rsrc2_cs::kTgidXEn(ids) | rsrc2_cs::kTgidYEn(ids >> 1) |
                               rsrc2_cs::kTgidZEn(ids >> 2) | rsrc2_cs::kTgSizeEn(stage_.compute.group_info_sgpr != 0) |
                               rsrc2_cs::kTidigCompCnt(usage_.local_id_axes() - 1) | rsrc2_cs::kLdsSize(lds_size()));
-    if (has(enc::Feature::SharedVgprs)) set(kComputePgmRsrc3, rsrc3_cs::kSharedVgprCnt(uses_shared_vgprs()));
+    if (has(enc::Feature::Wave32)) set(kComputePgmRsrc3, rsrc3_cs::kSharedVgprCnt(uses_shared_vgprs()));
     for (uint32_t axis = 0; axis < 3; ++axis) set(kComputeNumThreadX + 4 * axis, shader_.workgroup_size[axis]);
     set(kComputeDispatchInitiator, dispatch_initiator::kComputeShaderEn(1) | dispatch_initiator::kCsW32En(is_wave32()));
   }
@@ -61,6 +60,8 @@ class StageRegisters {
         common_rsrc2(stage_.user_sgpr_end - kMergedFirstUserSgpr) | abi_.registers.hull_lds_size(lds_size()));
     set(kVgtLsHsConfig, kNumPatches(stage_.patches.patches) | kHsNumInputCp(tessellation.input_vertices) |
                             kHsNumOutputCp(tessellation.output_vertices));
+    // Where the size of a patch has moved into the topology's register, a driver must get all of that.
+    if (!abi_.registers.moves.empty()) set(kVgtPrimitiveType, kPrimitiveTypePatch);
     set(kVgtTfParam, tf_param::kType(static_cast<uint32_t>(tessellation.domain)) |
                          tf_param::kPartitioning(static_cast<uint32_t>(tessellation.spacing)) |
                          tf_param::kTopology(static_cast<uint32_t>(tessellation.topology)));
@@ -134,7 +135,13 @@ class StageRegisters {
   }
 
  private:
-  void set(uint32_t address, uint32_t value) { pipeline_.registers.push_back({address, value}); }
+  void set(uint32_t address, uint32_t value) {
+    uint32_t present = UINT32_MAX;
+    for (const Place& implied : abi_.registers.implied) {
+      if (implied.address == address) present &= ~implied.bits.mask();
+    }
+    if (present != 0) pipeline_.registers.push_back({address, value & present});
+  }
   [[nodiscard]] bool is_wave32() const { return stage_.wave_size == 32; }
 
   [[nodiscard]] bool has(enc::Feature feature) const { return abi_.chip.has(feature); }
@@ -154,7 +161,8 @@ class StageRegisters {
     const uint32_t sgprs = executable_.sgprs + enc::reserved_sgprs(abi_.chip, executable_.scratch_bytes != 0);
     return rsrc1::kVgprs(enc::encode_vgpr_count(abi_.chip, stage_.wave_size, executable_.vgprs)) |
            rsrc1::kSgprs(sgpr_step == 0 ? 0 : (sgprs - 1) / sgpr_step) | rsrc1::kFloatMode(stage_.float_mode) |
-           rsrc1::kDx10Clamp(1) | keeps_load_order(has(enc::Feature::OptionalLoadOrder));
+           rsrc1::kDx10Clamp(!has(enc::Feature::FixedFloatModes)) |
+           keeps_load_order(has(enc::Feature::OptionalLoadOrder));
   }
   [[nodiscard]] uint32_t common_rsrc2(uint32_t user_sgprs) const {
     return rsrc2::kScratchEn(executable_.scratch_bytes != 0) | rsrc2::kUserSgpr(user_sgprs) |
@@ -234,8 +242,7 @@ class StageRegisters {
     set(kGeNggSubgrpCntl, ngg_subgrp_cntl::kPrimAmpFactor(group.amplification));
     // Patch ids start again with each instance, so no wave may span two.
     set(kGeCntl, ge_cntl::kPrimGrpSize(group.primitives) | ge_cntl::kVertGrpSize(vertices) |
-                     abi_.registers.primitive_group_size(kPrimitiveGroupSize) |
-                     abi_.registers.break_at_instance_end(counts_patches()));
+                     abi_.registers.primitive_grouping | abi_.registers.break_at_instance_end(counts_patches()));
   }
 
   void describe_geometry_ring() {
@@ -332,6 +339,7 @@ void describe_registers(const PipelineAbi& abi, std::span<const ir::Shader> shad
       case object::HardwareStage::Cs: registers.describe_compute();
     }
   }
+  pipeline.registers = to_chip_places(abi.registers.moves, pipeline.registers);
 }
 
 }  // namespace kiln::amd

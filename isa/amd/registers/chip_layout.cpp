@@ -60,6 +60,19 @@ constexpr FormatRun kRdna3Formats[] = {{F8Unorm, 29, 1},          {F10_11_11Floa
                                        {F8Srgb, 3, 64},           {F5_9_9_9Float, 6, 67},   {F32FloatClamp, 7, 75},
                                        {Bc1Unorm, 14, 109}};
 
+constexpr std::span<const MovedField> kNoMoves;
+
+// Of GE_CNTL from RDNA3 on: PRIM_GRP_SIZE and DIS_PG_SIZE_ADJUST_FOR_STRIP.
+constexpr Field kPrimitiveGroupSize{21, 9}, kKeepGroupSizeOfStrips{31, 1};
+
+constexpr Place kRdna4Implied[] = {{kVgtShaderStagesEn, shader_stages_en::kLsEn},
+                                   {kVgtShaderStagesEn, shader_stages_en::kEsEn},
+                                   {kVgtShaderStagesEn, shader_stages_en::kPrimgenEn},
+                                   {kVgtShaderStagesEn, shader_stages_en::kMaxPrimgrpInWave},
+                                   {kVgtShaderStagesEn, shader_stages_en::kPrimgenPassthruEn},
+                                   {kVgtPrimitiveidEn, primitiveid_en::kPrimitiveidEn},
+                                   {kVgtEsgsRingItemsize}};
+
 /// The values of both fields for the format at that place in a run.
 std::pair<uint32_t, uint32_t> code_of(const FormatFields& fields, const FormatRun& run, uint32_t place) {
   const bool has_two = fields.number.bits.width != 0;
@@ -82,7 +95,7 @@ constexpr ChipLayout kVegaLayout = {
     .shared_vgprs = {},
     .hull_lds_size = {16, 9},
     .no_parameters = {},
-    .primitive_group_size = {},
+    .primitive_grouping = 0,
     .break_at_instance_end = ge_cntl::kBreakWaveAtEoi,
     .dynamic_hull = {},
     .scratch_wave_size = tmpring_size::kWavesize,
@@ -93,6 +106,8 @@ constexpr ChipLayout kVegaLayout = {
     .group_primitives = gs_onchip_cntl::kGsPrimsPerSubgrp,
     .hull_instance_component = 2,
     .instance_component = 1,
+    .moves = kNoMoves,
+    .implied = {},
     .buffer = {.format = {{3, {15, 4}}, {3, {12, 3}}},
                .swizzle = buffer::kSwizzleEnable,
                .resource_level = {},
@@ -128,7 +143,7 @@ constexpr ChipLayout kRdna2Layout = {
     .shared_vgprs = rsrc2_graphics::kSharedVgprCnt,
     .hull_lds_size = rsrc2_hs::kLdsSize,
     .no_parameters = vs_out_config::kNoPcExport,
-    .primitive_group_size = {},
+    .primitive_grouping = 0,
     .break_at_instance_end = ge_cntl::kBreakWaveAtEoi,
     .dynamic_hull = shader_stages_en::kDynamicHs,
     .scratch_wave_size = tmpring_size::kWavesize,
@@ -139,6 +154,8 @@ constexpr ChipLayout kRdna2Layout = {
     .group_primitives = gs_onchip_cntl::kGsPrimsPerSubgrp,
     .hull_instance_component = 3,
     .instance_component = 3,
+    .moves = kNoMoves,
+    .implied = {},
     .buffer = {.format = {buffer::kFormat},
                .swizzle = buffer::kSwizzleEnable,
                .resource_level = buffer::kResourceLevel,
@@ -175,7 +192,7 @@ constexpr ChipLayout kRdna3Layout = {
     .shared_vgprs = rsrc2_graphics::kSharedVgprCnt,
     .hull_lds_size = rsrc2_hs::kLdsSize,
     .no_parameters = vs_out_config::kNoPcExport,
-    .primitive_group_size = {21, 9},
+    .primitive_grouping = kPrimitiveGroupSize(252),
     .break_at_instance_end = {20, 1},  // BREAK_PRIMGRP_AT_EOI.
     .dynamic_hull = shader_stages_en::kDynamicHs,
     .scratch_wave_size = {12, 15},
@@ -186,6 +203,8 @@ constexpr ChipLayout kRdna3Layout = {
     .group_primitives = ge_cntl::kPrimGrpSize,
     .hull_instance_component = 3,
     .instance_component = 3,
+    .moves = kNoMoves,
+    .implied = {},
     .buffer = {.format = {{3, {12, 6}}},
                .swizzle = {1, {30, 2}},
                .resource_level = {},
@@ -221,7 +240,7 @@ constexpr ChipLayout kRdna4Layout = {
     .shared_vgprs = rsrc2_graphics::kSharedVgprCnt,
     .hull_lds_size = rsrc2_hs::kLdsSize,
     .no_parameters = vs_out_config::kNoPcExport,
-    .primitive_group_size = kRdna3Layout.primitive_group_size,
+    .primitive_grouping = kPrimitiveGroupSize(256) | kKeepGroupSizeOfStrips(1),
     .break_at_instance_end = kRdna3Layout.break_at_instance_end,
     .dynamic_hull = {},
     .scratch_wave_size = {12, 18},
@@ -232,6 +251,8 @@ constexpr ChipLayout kRdna4Layout = {
     .group_primitives = ge_cntl::kPrimGrpSize,
     .hull_instance_component = 1,
     .instance_component = 1,
+    .moves = kRdna4Moves,
+    .implied = kRdna4Implied,
     .buffer = {.format = kRdna3Layout.buffer.format,
                .swizzle = kRdna3Layout.buffer.swizzle,
                .resource_level = {},

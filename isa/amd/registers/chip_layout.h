@@ -6,6 +6,7 @@
 #include <span>
 
 #include "isa/amd/registers/descriptors.h"
+#include "isa/amd/registers/moved_registers.h"
 #include "isa/object/pipeline.h"
 
 namespace kiln::reg {
@@ -66,7 +67,7 @@ struct ChipLayout {
   Field shared_vgprs;
   Field hull_lds_size;
   Field no_parameters;
-  Field primitive_group_size;  // In GE_CNTL, where that has the group limits.
+  uint32_t primitive_grouping;  // The bits of GE_CNTL that say how a draw is dealt out to the shader engines.
   Field break_at_instance_end;
   Field dynamic_hull;
   Field scratch_wave_size;  // In units of Chip::scratch_allocation_step.
@@ -76,6 +77,10 @@ struct ChipLayout {
   Field group_vertices, group_primitives;
   /// Which of a vertex shader's launch VGPRs holds the instance, before a hull shader and elsewhere.
   uint8_t hull_instance_component, instance_component;
+  /// The addresses above and those of registers.h only name a register. This says where the chip has it, if elsewhere.
+  const std::span<const MovedField>& moves;
+  /// Fields, by those names, that the chip works out for itself. It has no bits for them.
+  std::span<const Place> implied;
 
   BufferFields buffer;
   ImageFields image;
@@ -94,8 +99,6 @@ struct ChipLayout {
 };
 
 /// A chip names its own in enc::Chip::registers.
-extern const ChipLayout kVegaLayout, kRdna2Layout, kRdna3Layout;
-/// Its registers are named by RDNA3's places: moved_registers.h says where the chip has them.
-extern const ChipLayout kRdna4Layout;
+extern const ChipLayout kVegaLayout, kRdna2Layout, kRdna3Layout, kRdna4Layout;
 
 }  // namespace kiln::reg

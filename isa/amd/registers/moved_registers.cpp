@@ -1,6 +1,8 @@
 // The source is Mesa's gfx11.json and gfx12.json. Registers that nothing in the project reads are left out.
 #include "isa/amd/registers/moved_registers.h"
 
+#include <algorithm>
+
 namespace kiln::reg {
 namespace {
 
@@ -32,19 +34,19 @@ constexpr MovedField kMoves[] = {
     {{kVgtTfParam}, {0x28aa4}},
     {{kVgtGsInstanceCnt}, {0x28b3c}},
     {{kVgtPrimitiveidEn}, {0x30988}},
-    {{0x30984}, {0x3099c}},                  // VGT_TF_MEMORY_BASE_HI
-    {{0x30908, {0, 6}}, {0x30908, {0, 6}}},  // VGT_PRIMITIVE_TYPE
-    {{kVgtLsHsConfig, ls_hs_config::kHsNumInputCp}, {0x30908, {6, 6}}},
+    {{0x30984}, {0x3099c}},  // VGT_TF_MEMORY_BASE_HI
+    {{kVgtPrimitiveType, {0, 6}}, {kVgtPrimitiveType, {0, 6}}},
+    {{kVgtLsHsConfig, ls_hs_config::kHsNumInputCp}, {kVgtPrimitiveType, {6, 6}}},
     {{kVgtLsHsConfig, ls_hs_config::kNumPatches}, {kVgtLsHsConfig, ls_hs_config::kNumPatches}},
     {{kVgtLsHsConfig, ls_hs_config::kHsNumOutputCp}, {kVgtLsHsConfig, ls_hs_config::kHsNumOutputCp}},
     {{kPaClVsOutCntl}, {0x28818}},
     {{kSpiShaderIdxFormat}, {0x28648}, 4},  // And the formats of positions, depth and colours.
 
-    // SPI_SHADER_GS_OUT_CONFIG_PS counts parameters for both sides.
-    {{kSpiVsOutConfig, vs_out_config::kVsExportCount}, {0xb0c4, {0, 5}}},
-    {{kSpiVsOutConfig, vs_out_config::kPrimExportCount}, {0xb0c4, {5, 5}}},
-    {{kSpiVsOutConfig, vs_out_config::kNoPcExport}, {0xb0c4, {10, 1}}},
-    {{kSpiPsInControl, ps_in_control::kNumInterp}, {0xb0c4, {11, 6}}},
+    // One register counts parameters for both sides.
+    {{kSpiVsOutConfig, vs_out_config::kVsExportCount}, {kSpiShaderGsOutConfigPs, {0, 5}}},
+    {{kSpiVsOutConfig, vs_out_config::kPrimExportCount}, {kSpiShaderGsOutConfigPs, {5, 5}}},
+    {{kSpiVsOutConfig, vs_out_config::kNoPcExport}, {kSpiShaderGsOutConfigPs, {10, 1}}},
+    {{kSpiPsInControl, ps_in_control::kNumInterp}, {kSpiShaderGsOutConfigPs, {11, 6}}},
 
     // The pixel shader.
     {{kSpiPsInControl, {6, 26}}, {0x28640, {6, 26}}},
@@ -118,8 +120,47 @@ constexpr MovedField kMoves[] = {
     color(0x28ee0, {24, 2}, 0x28c7c, {24, 2}),
 };
 
+RegisterValues move_fields(std::span<const MovedField> moves, const RegisterValues& values, Place MovedField::*from,
+                           Place MovedField::*to) {
+  if (moves.empty()) return values;
+  RegisterValues moved;
+  const auto add = [&](uint32_t address, uint32_t bits) {
+    const auto earlier = std::ranges::find(moved, address, &object::RegisterValue::address);
+    (earlier != moved.end() ? *earlier : moved.emplace_back(object::RegisterValue{address})).value |= bits;
+  };
+  for (const auto& [address, value] : values) {
+    bool has_row = false;
+    for (const MovedField& move : moves) {
+      const Place &source = move.*from, &target = move.*to;
+      const std::optional<uint32_t> index = source.index_of(address, move.count);
+      if (!index) continue;
+      add(target.address + *index * target.stride, target.bits(source.bits.get(value)));
+      has_row = true;
+    }
+    if (!has_row) add(address, value);
+  }
+  return moved;
+}
+
 }  // namespace
 
 constexpr std::span<const MovedField> kRdna4Moves = kMoves;
+
+RegisterValues to_chip_places(std::span<const MovedField> moves, const RegisterValues& named) {
+  return move_fields(moves, named, &MovedField::named, &MovedField::on_chip);
+}
+
+RegisterValues to_named_places(std::span<const MovedField> moves, const RegisterValues& on_chip) {
+  return move_fields(moves, on_chip, &MovedField::on_chip, &MovedField::named);
+}
+
+uint32_t named_address(std::span<const MovedField> moves, uint32_t on_chip) {
+  for (const MovedField& move : moves) {
+    const std::optional<uint32_t> index = move.on_chip.index_of(on_chip, move.count);
+    if (index && move.on_chip.bits.mask() == move.named.bits.mask())
+      return move.named.address + *index * move.named.stride;
+  }
+  return on_chip;
+}
 
 }  // namespace kiln::reg

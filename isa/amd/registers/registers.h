@@ -23,6 +23,7 @@ struct Field {
   X(kSpiShaderPgmRsrc1Ps, 0xb028)       \
   X(kSpiShaderPgmRsrc2Ps, 0xb02c)       \
   X(kSpiShaderUserDataPs0, 0xb030)      \
+  X(kSpiShaderGsOutConfigPs, 0xb0c4)    \
   X(kSpiShaderPgmLoVs, 0xb120)          \
   X(kSpiShaderPgmHiVs, 0xb124)          \
   X(kSpiShaderPgmRsrc1Vs, 0xb128)       \
@@ -92,6 +93,7 @@ struct Field {
   X(kVgtTfParam, 0x28b6c)               \
   X(kVgtGsInstanceCnt, 0x28b90)         \
   X(kVgtVertexReuseBlockCntl, 0x28c58)  \
+  X(kVgtPrimitiveType, 0x30908)         \
   X(kGeCntl, 0x3096c)                   \
   X(kVgtGsOutPrimTypeUconfig, 0x30998)
 
@@ -363,6 +365,7 @@ enum class ExportFormat : uint8_t { Zero, R32, GR32, AR32, Fp16, Unorm16, Snorm1
 
 inline constexpr uint32_t kPosFormat4Comp = 4;
 inline constexpr uint32_t kIdxFormat1Comp = 1;
+inline constexpr uint32_t kPrimitiveTypePatch = 9;
 
 /// The first export target of each kind.
 namespace export_target {

@@ -78,7 +78,8 @@ void add_offset(reg::BufferDescriptor& descriptor, uint32_t offset) {
 Launch::Launch(Execution& execution, VkPipelineBindPoint point, const LaunchValues& values)
     : execution_(execution), bound_(execution.bind_points[point]), pipeline_(bound_.bound_pipeline()), values_(values) {
   execution_.simulator.registers.clear();
-  for (const auto& [address, value] : pipeline_.object.registers) execution_.simulator.registers.set(address, value);
+  for (const auto& [address, value] : reg::to_named_places(execution_.gpu.layout().moves, pipeline_.object.registers))
+    execution_.simulator.registers.set(address, value);
   for (const object::Executable& executable : pipeline_.object.executables) program_stage(executable);
 }
 

@@ -29,7 +29,8 @@ reg::ImageDescriptor unwritten_image(const reg::ChipLayout& chip) {
   kBaseAddress.set(words, kNeverMapped >> 8);
   kBaseAddressHi.set(words, kNeverMapped >> 40);
   chip.set_format(chip.image.format, words, reg::DataFormat::F32Uint);
-  for (const reg::DescriptorField size : {chip.image.width_low, chip.image.width_high, kHeight}) size.set(words, ~0u);
+  for (const reg::DescriptorField size : {chip.image.width_low, chip.image.width_high, chip.image.height})
+    size.set(words, ~0u);
   chip.image.resource_level.set(words, 1);
   kType.set(words, Type::D2);
   return words;

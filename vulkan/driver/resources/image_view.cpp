@@ -107,7 +107,7 @@ reg::ImageDescriptor ImageView::descriptor(const Gpu& gpu, VkDescriptorType use)
   gpu.layout().set_format(fields.format, words, texel.data);
   fields.width_low.set(words, layout.width - 1);
   fields.width_high.set(words, (layout.width - 1) >> fields.width_low.bits.width);
-  kHeight.set(words, layout.height - 1);
+  fields.height.set(words, layout.height - 1);
   fields.pitch.set(words, layout.level(0).row_pitch / layout.texel_bytes - 1);
   fields.resource_level.set(words, 1);
   const VkComponentSwizzle mapping[] = {components.r, components.g, components.b, components.a};
@@ -118,10 +118,10 @@ reg::ImageDescriptor ImageView::descriptor(const Gpu& gpu, VkDescriptorType use)
   fields.min_lod_low.set(words, least_lod);
   fields.min_lod_high.set(words, least_lod >> fields.min_lod_low.bits.width);
   // A multisampled image has one level, and these fields count its samples.
-  kBaseLevel.set(words, part.baseMipLevel);
-  kLastLevel.set(words, sample_bits + part.baseMipLevel + part.levelCount - 1);
+  fields.base_level.set(words, part.baseMipLevel);
+  fields.last_level.set(words, sample_bits + part.baseMipLevel + part.levelCount - 1);
   fields.max_mip.set(words, sample_bits + layout.levels - 1);
-  kDepth.set(words, volume ? layout.depth - 1 : part.baseArrayLayer + part.layerCount - 1);
+  fields.depth.set(words, volume ? layout.depth - 1 : part.baseArrayLayer + part.layerCount - 1);
   fields.base_array.set(words, volume ? 0 : part.baseArrayLayer);
   if (use == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE && gpu.hardware().has(sim::Trait::CompressedImageStores))
     sim::kWriteCompression.set(words, 1);
@@ -141,7 +141,7 @@ reg::ImageDescriptor ImageView::fmask_descriptor(const Gpu& gpu) const {
   fields.pitch.set(words, layout.level(0).row_pitch / layout.texel_bytes - 1);
   for (uint32_t channel = 0; channel < 4; ++channel) reg::dst_sel(channel).set(words, sim::Select::X);
   kType.set(words, image->layers > 1 ? Type::D2Array : Type::D2);
-  kLastLevel.set(words, 0);
+  fields.last_level.set(words, 0);
   fields.max_mip.set(words, 0);
   return words;
 }

@@ -22,15 +22,16 @@ XyFilter filter(VkFilter filter, bool is_anisotropic) {
 
 }  // namespace
 
-Sampler::Sampler(Device&, const VkSamplerCreateInfo& info) {
+Sampler::Sampler(Device& device, const VkSamplerCreateInfo& info) {
+  const reg::SamplerFields& fields = device.gpu.layout().sampler;
   kClampX.set(descriptor, kClamps[info.addressModeU]);
   kClampY.set(descriptor, kClamps[info.addressModeV]);
   kClampZ.set(descriptor, kClamps[info.addressModeW]);
   kDepthCompareFunc.set(descriptor, info.compareEnable ? info.compareOp : VK_COMPARE_OP_NEVER);
   kForceUnnormalized.set(descriptor, info.unnormalizedCoordinates);
   kTruncCoord.set(descriptor, info.minFilter == VK_FILTER_NEAREST && info.magFilter == VK_FILTER_NEAREST);
-  kMinLod.set(descriptor, fixed_lod(info.minLod, 0, 15));
-  kMaxLod.set(descriptor, fixed_lod(info.maxLod, 0, 15));
+  fields.min_lod.set(descriptor, fixed_lod(info.minLod, 0, 15));
+  fields.max_lod.set(descriptor, fixed_lod(info.maxLod, 0, 15));
   kLodBias.set(descriptor, fixed_lod(info.mipLodBias, -16, 16));
   const uint32_t anisotropy = info.anisotropyEnable ? static_cast<uint32_t>(std::max(info.maxAnisotropy, 1.0f)) : 1;
   kMaxAnisoRatio.set(descriptor, std::bit_width(anisotropy) - 1);

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstring>
+#include <set>
 
 #include "api/pipeline.h"
 #include "frontend/frontend.h"
@@ -39,11 +40,21 @@ uint64_t upload_ring_table(sim::Gpu& gpu) {
   return upload(gpu, std::bit_cast<std::array<uint32_t, 64>>(table));
 }
 
-void load_part(sim::Gpu& gpu, const object::Pipeline& part, uint64_t ring_table) {
-  for (const auto& [address, value] : part.registers) {
-    EXPECT_FALSE(gpu.registers.is_set(address)) << "two parts set " << reg::register_name(address);
-    gpu.registers.set(address, value);
+/// Parts share no register but RDNA4's count of parameters, in which each has fields of its own.
+void load_registers(sim::Gpu& gpu, std::span<const object::Pipeline> parts) {
+  reg::RegisterValues all;
+  std::set<uint32_t> addresses;
+  for (const object::Pipeline& part : parts) {
+    for (const object::RegisterValue& entry : part.registers) {
+      const bool is_first = addresses.insert(entry.address).second;
+      EXPECT_TRUE(is_first || entry.address == reg::kSpiShaderGsOutConfigPs) << "two parts set " << entry.address;
+      all.push_back(entry);
+    }
   }
+  for (const auto& [address, value] : reg::to_named_places(gpu.layout.moves, all)) gpu.registers.set(address, value);
+}
+
+void load_part(sim::Gpu& gpu, const object::Pipeline& part, uint64_t ring_table) {
   const uint64_t text = upload(gpu, object::text_section(part)) & sim::kAddressMask;
   for (size_t n = 0; n < part.executables.size(); ++n) {
     const reg::StageAddresses& stage = gpu.layout.stage(part.executables[n].stage);
@@ -83,6 +94,7 @@ object::Pipeline compile_graphics(const Sources& sources, const std::string& opt
 std::array<Texel, 2> draw_two_triangles(std::span<const object::Pipeline> parts) {
   sim::Gpu gpu({}, *enc::find_chip(parts.front().target));
   const uint64_t ring_table = upload_ring_table(gpu);
+  load_registers(gpu, parts);
   for (const object::Pipeline& part : parts) load_part(gpu, part, ring_table);
 
   const sim::Allocation attachment = gpu.memory.allocate(size_t{2} * kRowBytes);
