@@ -9,6 +9,7 @@
 #include "api/compiled.h"
 #include "api/pipeline.h"
 #include "api/seal.h"
+#include "api/targets.h"
 #include "isa/object/elf.h"
 
 namespace api = kiln::api;
@@ -32,6 +33,7 @@ class ParsedOptions : public KilnOptions {
         dumped_(api::pointers_to(parsed_.dumped_passes)) {
     // A caller whose header lacks `search` may copy the result, and the size must not reach beyond its copy.
     struct_size = parsed_.search ? sizeof(KilnOptions) : offsetof(KilnOptions, search);
+    parsed_.target = api::chip_name(parsed_.target);
     target = parsed_.target.c_str();
     wave_size = parsed_.wave_size;
     max_vgprs = parsed_.max_vgprs;

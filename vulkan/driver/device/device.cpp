@@ -6,6 +6,7 @@
 #include "vulkan/driver/device/extensions.h"
 #include "vulkan/driver/device/profile.h"
 #include "vulkan/driver/pipelines/pipeline.h"
+#include "vulkan/shared/compiler_pool.h"
 
 namespace kiln::vk {
 namespace {
@@ -43,15 +44,12 @@ std::string compiler_options() {
 }
 
 const enc::Chip& simulated_chip() {
-  constexpr std::string_view kOption = "--target";
-  const std::string options = compiler_options();
-  const size_t option = options.rfind(kOption);
-  const size_t start =
-      option == std::string::npos ? option : options.find_first_not_of(" \t=", option + kOption.size());
-  const enc::Chip* chip = start == std::string::npos
-                              ? nullptr
-                              : enc::find_chip(options.substr(start, options.find_first_of(" \t", start) - start));
-  return chip ? *chip : enc::kGfx1030;
+  const OwnedCompiler compiler(kiln_compiler_create());
+  KilnOptions* options = nullptr;
+  // Bad options are reported when a device is made.
+  if (kiln_options_parse(compiler.get(), compiler_options().c_str(), &options) != KILN_SUCCESS) return enc::kGfx1030;
+  const Owned<KilnOptions, kiln_options_destroy> owner(options);
+  return *enc::find_chip(options->target);
 }
 
 Device::Device(PhysicalDevice& physical, const VkDeviceCreateInfo& info) : gpu(simulated_chip()) {
