@@ -21,6 +21,14 @@ enc::ResourceUse launch_resources(const enc::Chip& chip, const StageAbi& abi) {
           .shared_vgprs = abi.usage.shuffles_across_halves && shuffles_by_shared_vgprs(chip) ? kSharedVgprs : 0};
 }
 
+/// Before the rasteriser, the room for their outputs limits the waves as well, so registers that allow more are worth
+/// less. On real shaders, this much lets a skinning shader fetch the matrices of two bones at once.
+ScheduleOptions schedule_options_for(Stage stage) {
+  constexpr uint32_t kWorthOfVertexWaves = 50;
+  if (stage == Stage::Fragment || stage == Stage::Compute) return {};
+  return {.wave_worth = kWorthOfVertexWaves};
+}
+
 }  // namespace
 
 object::Executable Backend::compile(const enc::Chip& chip, ir::Shader& shader, const Lowered& lowered,
@@ -70,7 +78,7 @@ void Backend::select(const enc::Chip& chip, ir::Function& function, const Lowere
   plan_.make(function, workspace.liveness, chip, lowered.abi);
   select_instructions(function, lowered, chip, plan_, machine_.program);
   machine_.options = {options.scalar_registers, options.vector_registers, options.force_spill};
-  machine_.schedule_options = {};
+  machine_.schedule_options = schedule_options_for(lowered.abi.stage);
   machine_.resources = launch_resources(chip, lowered.abi);
   machine_.traces = options.debug_info;
   machine_.begin();

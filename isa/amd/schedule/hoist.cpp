@@ -18,6 +18,8 @@ const Pressure kKeptForLoads{{kKeptSgprs, kKeptVgprs}};
 /// The most loads that leave one arm although it may be skipped. Only those near its top have nothing to hide behind.
 constexpr uint32_t kTopOfArm = 30;
 constexpr uint32_t kMostSpeculated = 3;
+/// A program often starts by testing whether the wave has any work. Fewer instructions than this hide next to nothing.
+constexpr uint32_t kShortestStart = 12;
 
 uint32_t lead_of(enc::Unit unit) {
   return unit == enc::Unit::Vmem ? kFetchLead : unit == enc::Unit::Smem ? kScalarLead : kLdsLead;
@@ -88,6 +90,7 @@ bool Hoister::is_worth_moving(uint32_t position) const {
   const uint32_t top = program_->blocks[crossing_.blocks.last].code.first;
   if (position - top > lead_of(program_->code[position].info().unit)) return false;
   if (crossing_.certainty != Certainty::Possible) return true;
+  if (crossing_.blocks.first == 0 && blocks_[0].loads_end == 0 && crossing_.landing < kShortestStart) return false;
   return !instrs_[position].has_left_arm && speculated_ < kMostSpeculated && position - top < kTopOfArm;
 }
 

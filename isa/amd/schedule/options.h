@@ -7,8 +7,8 @@ namespace kiln::amd {
 
 struct ScheduleOptions {
   /// What occupancy is worth, in percent. At 100, half the waves are given up if the rest then run twice as fast, and
-  /// at 0 for any gain.
-  uint32_t wave_worth = 70;
+  /// at 0 for any gain. A tenth is added because the cycles are those of fetches that miss every cache.
+  uint32_t wave_worth = 110;
   bool crosses_blocks = true;
   bool lowers_pressure = true;
 
