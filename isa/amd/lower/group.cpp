@@ -23,7 +23,9 @@ Value lane_in_group(Walk& walk, bool spans_waves) {
   const Value lane = lower_builtin(walk, Builtin::SubgroupInvocationId, 0);
   if (abi.workgroup_lanes <= abi.wave_size && !spans_waves) return lane;
   const Value wave = walk.bit_field(walk.argument(LowOp::ScalarArgument, ngg::kWaveInfoSgpr), 24, 4);
-  return b.alu(Op::IAdd, b.alu(Op::IMul, wave, b.word(abi.wave_size)), lane);
+  const Value first = b.alu(Op::IMul, wave, b.word(abi.wave_size));
+  // Waves that work together compute addresses from it, for which a plain sum shows how small it is.
+  return spans_waves ? b.emit(LowOp::LaneIndexFrom, k32, {first}) : b.alu(Op::IAdd, first, lane);
 }
 
 void await_stores(Walk& walk) { walk.b.emit(Op::Barrier, kVoid, {}, field::kAwaitsStores(1)); }

@@ -37,6 +37,30 @@ Opcode multiply_add_opcode(const LowView& low, Value value) {
   return may_round_twice && low.plan.chip->has(v_mad_f32) ? v_mad_f32 : alu::row(Op::FFma).vector.of(low.bits(value));
 }
 
+/// The output modifier that multiplies by the factor, or 0.
+uint8_t modifier_for(float factor) {
+  constexpr std::array kScales{2.0F, 4.0F, 0.5F};
+  const auto* scale = std::ranges::find(kScales, factor);
+  return scale == kScales.end() ? 0 : static_cast<uint8_t>(scale - kScales.begin() + 1);
+}
+
+/// (x * 2) * y is the doubled x * y, where no instruction that makes x could do the doubling.
+Choice scale_of_factor(const LowView& low, Value product) {
+  const bool is_square = low.arg(product, 0) == low.arg(product, 1);
+  for (uint32_t n = 0; n < 2; ++n) {
+    const Value scaled = low.arg(product, n);
+    if (low.op(scaled) != Op::FMul || !low.is_constant(low.arg(scaled, 1)) || low.is_exact(scaled)) continue;
+    const Value x = low.arg(scaled, 0);
+    if (low.plan.placement[scaled].uses != (is_square ? 2 : 1)) continue;
+    if (has(low.op(x), trait::kAlu) && low.used_once(x)) continue;
+    const auto factor = std::bit_cast<float>(low.constant(low.arg(scaled, 1)));
+    Choice choice = choice_on(low, v_mul_f32, std::array{x, is_square ? x : low.arg(product, 1 - n)});
+    choice.output_modifier = modifier_for(is_square ? factor * factor : factor);
+    if (choice.output_modifier != 0) return choice;
+  }
+  return {};
+}
+
 }  // namespace
 
 Choice for_sign(const LowView& low, Value value) {
@@ -101,17 +125,16 @@ Choice clamp_result(const LowView& low, Value value) {
 
 /// The output modifier loses the sign of zero, and works only where denormals are flushed.
 Choice scale_result(const LowView& low, Value value) {
-  constexpr std::array kScales{2.0F, 4.0F, 0.5F};
   const Value x = low.arg(value, 0);
-  if (low.bits(value) != 32 || low.is_exact(value) || low.plan.keeps_denormals || !low.is_constant(low.arg(value, 1)))
-    return {};
+  if (low.bits(value) != 32 || low.is_exact(value) || low.plan.keeps_denormals) return {};
+  if (!low.is_constant(low.arg(value, 1))) return scale_of_factor(low, value);
   const auto factor = std::bit_cast<float>(low.constant(low.arg(value, 1)));
-  const auto* scale = std::ranges::find(kScales, std::fabs(factor));
+  const uint8_t modifier = modifier_for(std::fabs(factor));
   const bool scales_again = low.op(x) == Op::FMul && low.is_constant(low.arg(x, 1));
-  if (scale == kScales.end() || scales_again || low.op(x) == Op::FSat) return {};
+  if (modifier == 0 || scales_again || low.op(x) == Op::FSat) return {};
   Choice choice = factor < 0 ? negated_through_sources(low, x) : modifiable(low, x);
   if (choice.output_modifier != 0) return {};
-  choice.output_modifier = choice ? static_cast<uint8_t>(scale - kScales.begin() + 1) : 0;
+  choice.output_modifier = choice ? modifier : 0;
   return choice;
 }
 

@@ -33,7 +33,7 @@ constexpr auto kEmitters = [] {
   row(emit_vote_all, {Op::VoteAll});
   row(emit_quad_any, {Op::QuadAny});
   row(emit_ballot, {Op::Ballot});
-  row(emit_lane_index, {LowOp::LaneIndex});
+  row(emit_lane_index, {LowOp::LaneIndex, LowOp::LaneIndexFrom});
   row(emit_read_first, {Op::ReadFirst});
   row(emit_read_lane, {Op::ReadLane});
   row(emit_quad_swizzle, {Op::QuadSwizzle});

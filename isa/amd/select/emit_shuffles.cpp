@@ -126,7 +126,8 @@ std::optional<uint32_t> absorb_move_across_lanes(const Emission& e, const Choice
 
 void emit_lane_index(const Emission& e, Value value) {
   const Operand every_bit = Operand::constant(UINT32_MAX);
-  const Operand low = e.code.compute(v_mbcnt_lo_u32_b32, {every_bit, Operand::constant(0)});
+  const Operand first = e.function.op(value) == LowOp::LaneIndex ? Operand::constant(0) : e.values.arg(value, 0);
+  const Operand low = e.code.compute(v_mbcnt_lo_u32_b32, {every_bit, first});
   e.values.bind(value, e.plan.wave_size == 32 ? low : e.code.compute(v_mbcnt_hi_u32_b32, {every_bit, low}));
 }
 
