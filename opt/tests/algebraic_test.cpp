@@ -157,6 +157,8 @@ TEST(Algebraic, SimplifiesIntegersAndBooleans) {
       {"imul(iadd(isub(x, 3), 5), 16)", "shl iadd"},
       {"urem(x, 8)", "and"},
       {"udiv(x, 10)", "umul_high ushr"},
+      {"isub(x, imul(y, udiv(x, y)))", "urem"},
+      {"isub(x, imul(z, udiv(x, y)))", "udiv imul isub"},
       {"idiv(and(x, 0xffff), 7)", "and umul_high"},
       {"ine(select(ilt(x, y), 1, 0), 0)", "ilt"},
       {"flt(0.5, i2f(select(not(ult(x, y)), 1, 0)))", "uge"},

@@ -48,6 +48,8 @@ inline constexpr RuleText kIntegerRules[] = {
 
     {"udiv(x, shl(1, n)) -> ushr(x, n)"},
     {"power = shl(1, n); urem(x, power) -> and(x, iadd(power, -1))"},
+    // A division has its remainder at hand.
+    {"isub(x, imul!(udiv(x, y), y)) -> urem(x, y)"},
     {"{idiv|irem}(x, y) -> {udiv|urem}(x, y) if is_natural(x), is_natural(y)"},
 
     {"iabs(x) -> x if is_natural(x)"},
