@@ -54,5 +54,6 @@ if(KILN_TESTS)
 endif()
 kiln_fuzzer(machine_fuzzer SOURCES tests/machine_fuzzer.cpp LINK kiln_amd)
 kiln_test(isa_lower_test
-  SOURCES lower/tests/images_test.cpp lower/tests/lowered.cpp lower/tests/resources_test.cpp lower/tests/stages_test.cpp
+  SOURCES lower/tests/arithmetic_test.cpp lower/tests/images_test.cpp lower/tests/lowered.cpp
+    lower/tests/resources_test.cpp lower/tests/stages_test.cpp
   LINK kiln_amd)

@@ -1,6 +1,7 @@
 #include "isa/amd/lower/arithmetic.h"
 
 #include <bit>
+#include <cmath>
 
 #include "isa/amd/lower/narrow_accesses.h"
 #include "opt/algebraic/known_bits.h"
@@ -46,6 +47,32 @@ Value lower_division(Walk& walk, Value division) {
   return opt::build_division(walk.b, walk.old.op(division), dividend, walk.map_arg(division, 1), uniform);
 }
 
+/// In a legacy product, zero times infinity is zero. A NaN has no sign to speak of, and gives -1.
+Value lower_sign(Walk& walk, Value sign) {
+  Builder& b = walk.b;
+  const Value x = walk.map_arg(sign, 0);
+  if (b.type(x) != k32 || walk.old[sign].is(flag::kExact)) return opt::build_float_sign(b, x);
+  const Value far_out = walk.native(enc::Opcode::v_mul_legacy_f32, x, b.number(INFINITY));
+  return b.alu(Op::FMin, b.alu(Op::FMax, far_out, b.number(-1)), b.number(1));
+}
+
+/// All lanes load the same word from a fixed place in LDS. If the shader at once takes that apart, it holds several
+/// numbers, and the scalar unit had better do all the work on them.
+Value lower_field(Walk& walk, Value field) {
+  constexpr uint32_t kRightAfter = 8;
+  const Function& old = walk.old;
+  const Value word = old.arg(field, 0);
+  const bool is_shared_word = old.op(word) == Op::LoadShared && old.type(word) == k32 &&
+                              old.is_constant(old.arg(word, 0)) && old.is_constant(old.arg(field, 1));
+  if (!is_shared_word || walk.b.function().op(walk.map(word)) == Op::ReadFirst) return walk.copy(field);
+  // The new value must be visible wherever the load is.
+  for (Value between : Range{word, field}) {
+    if (has(old.op(between), trait::kControl) || index(between) - index(word) == kRightAfter) return walk.copy(field);
+  }
+  walk.set(word, walk.b.emit(Op::ReadFirst, k32, {walk.map(word)}));
+  return walk.copy(field);
+}
+
 }  // namespace
 
 Value lower_arithmetic(Walk& walk, Value value) {
@@ -57,7 +84,10 @@ Value lower_arithmetic(Walk& walk, Value value) {
     case Op::IRem: return lower_division(walk, value);
     case Op::UToU:
     case Op::IToI: return lower_integer_conversion(walk, value);
-    case Op::FSign: return opt::build_float_sign(walk.b, walk.map_arg(value, 0));
+    case Op::And:
+    case Op::UShr:
+    case Op::UBitField: return lower_field(walk, value);
+    case Op::FSign: return lower_sign(walk, value);
     case Op::IDot4:
     case Op::UDot4:
       if (walk.pipeline.chip.has(enc::Opcode::v_dot4_u32_u8)) return walk.copy(value);

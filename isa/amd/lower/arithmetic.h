@@ -8,7 +8,7 @@ namespace kiln::amd::lowering {
 /// All other arithmetic stays as it is, and never gets to lower_arithmetic().
 inline constexpr ir::OpSet kLoweredArithmetic = [] {
   using enum ir::Op;
-  return ir::OpSet{IMul, UDiv, URem, IDiv, IRem, UToU, IToI, FSign, IDot4, UDot4};
+  return ir::OpSet{IMul, UDiv, URem, IDiv, IRem, UToU, IToI, And, UShr, UBitField, FSign, IDot4, UDot4};
 }();
 
 ir::Value lower_arithmetic(Walk& walk, ir::Value value);
