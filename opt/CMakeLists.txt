@@ -4,6 +4,7 @@ kiln_library(kiln_opt
     algebraic/algebraic.cpp
     algebraic/division.cpp
     algebraic/facts.cpp
+    algebraic/float_sums.cpp
     algebraic/interval.cpp
     algebraic/known_bits.cpp
     algebraic/matcher.cpp
@@ -59,8 +60,8 @@ if(KILN_TESTS)
 endif()
 
 kiln_test(algebraic_test
-  SOURCES tests/algebraic_test.cpp tests/float_range_test.cpp tests/integers_test.cpp tests/intrinsics_test.cpp
-    tests/rules_test.cpp
+  SOURCES tests/algebraic_test.cpp tests/float_range_test.cpp tests/float_sums_test.cpp tests/integers_test.cpp
+    tests/intrinsics_test.cpp tests/rules_test.cpp
   LINK kiln_pass_test)
 kiln_test(opt_flow_test
   SOURCES

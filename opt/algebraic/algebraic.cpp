@@ -53,6 +53,12 @@ PerValue<Demand> survey(const Function& function, const Liveness& live) {
 constexpr OpSet kRewrittenOps =
     OpSet::where([](Op op) { return has(op, trait::kAlu | trait::kGlobalAccess) || op == Op::Ddx || op == Op::Ddy; });
 
+/// Two pipelines often share a position without calling it invariant. Whether a transform is regrouped would depend on
+/// what else each does with it, and their depths would then differ.
+uint32_t most_regrouped_products(Stage stage) {
+  return stage == Stage::Fragment || stage == Stage::Compute ? rules::kMostRegroupedProducts : 2;
+}
+
 /// Enough for four tests that are joined one by one.
 constexpr int kConditionDepth = 3;
 
@@ -64,8 +70,11 @@ struct Assumption {
 
 class Algebraic : public Rebuilder {
  public:
-  Algebraic(Function& function, Workspace& workspace)
-      : Rebuilder(function, workspace, simplify, kRewrittenOps), demands_(survey(old, live)), new_uses_(old.size()) {}
+  Algebraic(Shader& shader, Workspace& workspace)
+      : Rebuilder(shader.body, workspace, simplify, kRewrittenOps),
+        most_products_(most_regrouped_products(shader.stage)),
+        demands_(survey(old, live)),
+        new_uses_(old.size()) {}
 
  private:
   Value visit(Value value) override {
@@ -103,7 +112,13 @@ class Algebraic : public Rebuilder {
     const Op op = old.op(condition);
     if (op == (holds ? Op::IEq : Op::INe) && old.is_constant(old.arg(condition, 1)))
       replace_in_arm(old.arg(condition, 0), map_arg(condition, 1));
-    if (depth == 0 || (op != Op::Not && op != (holds ? Op::And : Op::Or))) return;
+    if (depth == 0) return;
+    // `if-to-select` leaves `a && b` as `a ? b : false`, and `a || b` as `a ? true : b`.
+    if (op == Op::Select && old.is_constant(old.arg(condition, holds ? 2 : 1), holds ? 0 : 1)) {
+      assume(old.arg(condition, 0), holds, depth - 1);
+      return assume(old.arg(condition, holds ? 1 : 2), holds, depth - 1);
+    }
+    if (op != Op::Not && op != (holds ? Op::And : Op::Or)) return;
     for (Value part : old.args(condition)) assume(part, op == Op::Not ? !holds : holds, depth - 1);
   }
 
@@ -139,7 +154,9 @@ class Algebraic : public Rebuilder {
     const Inst& inst = b.function()[made];
     if (!has(inst.op, trait::kAlu)) return made;
     const Proposal proposal{inst.op, inst.type, {inst.short_args.data(), inst.arg_count}, 0, inst.flags};
-    const Value better = rules::apply_first(b, proposal, new_uses_);
+    const bool is_sum = inst.op == Op::FAdd;
+    Value better = rules::apply_first(b, proposal, new_uses_);
+    if (better == kNone && is_sum) better = rules::regroup_sum(b, made, new_uses_, most_products_);
     return better == kNone ? made : better;
   }
 
@@ -149,6 +166,7 @@ class Algebraic : public Rebuilder {
     uses = uses << (count & 1) | count;
   }
 
+  uint32_t most_products_;
   PerValue<Demand> demands_;
   std::vector<uint8_t> new_uses_;
   std::vector<Assumption> assumptions_;
@@ -157,7 +175,7 @@ class Algebraic : public Rebuilder {
 }  // namespace
 
 bool algebraic(Shader& shader, Context& context) {
-  Algebraic(shader.body, context.workspace).run();
+  Algebraic(shader, context.workspace).run();
   return true;
 }
 

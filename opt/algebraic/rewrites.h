@@ -13,6 +13,11 @@ ir::Value find_byte_swap(ir::Builder& builder, const ir::Proposal& proposal);
 /// A `bit_select` or `byte_swap` in the reversal of a value with known zeros, whose first steps other rules dissolve.
 ir::Value find_partial_reversal(ir::Builder& builder, const ir::Proposal& proposal);
 
+/// A dot product of four.
+inline constexpr uint32_t kMostRegroupedProducts = 4;
+/// An `fadd` of products, in an order in which more of them fuse. A chain of more than `most_products` keeps its order.
+ir::Value regroup_sum(ir::Builder& builder, ir::Value sum, UseCounts uses, uint32_t most_products);
+
 ir::Value with_constant_last(ir::Builder& builder, ir::Value address);
 
 }  // namespace kiln::opt::rules

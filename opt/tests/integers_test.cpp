@@ -98,6 +98,20 @@ TEST(Arms, AValueIsTheConstantThatItWasFoundToEqual) {
   EXPECT_EQ(products("ine", "and"), 1);
 }
 
+TEST(Arms, ASelectThatStandsForBothTestsTellsOfBoth) {
+  const auto products = [](const std::string& otherwise) {
+    const std::string body =
+        "%three = ieq %x, 3\n%small = ult %y, 5\n%c:bool = select %small, %three, " + otherwise + R"(
+      if %c {
+        %square = imul %x, %x
+        store_buffer %buffer, %at, %square align=2
+      })";
+    return count(run_pass(algebraic, with_words(body)), Op::IMul);
+  };
+  EXPECT_EQ(products("false"), 0);
+  EXPECT_EQ(products("true"), 1);
+}
+
 /// Three stores, each in an if of its own, of (%x + n) * factor + %y.
 std::string guarded_rows(const std::string& factor, const std::string& in_arm = "") {
   std::string body;
