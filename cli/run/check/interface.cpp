@@ -63,8 +63,9 @@ std::vector<bool> scalars_that_must_be_set(Context& context, Id variable, const 
 std::vector<uint32_t> sinks_of_output(Context& context, Id variable, const Use& use) {
   const Source& source = context.source;
   const Type& type = context.types.pointee_of(variable);
-  const Place place =
-      context.place(use.last_store != nullptr ? *use.last_store : source.module[source.entry_function()]);
+  // A part that is never stored to is missed where its neighbours are.
+  const Instruction* otherwise =
+      use.last_stores.empty() ? &source.module[source.entry_function()] : use.last_stores.rbegin()->second;
   const bool is_colour =
       source.stage == Stage::Fragment && !source.module.decoration(variable, spv::Decoration::BuiltIn);
   std::vector<uint32_t> sinks;
@@ -72,7 +73,8 @@ std::vector<uint32_t> sinks_of_output(Context& context, Id variable, const Use& 
     std::string name = source.name_of(variable);
     if (type.is_struct()) name = member_path(source.module, name, type, type.part_at(n));
     const std::string what = is_colour ? "the colour" : fmt::format("the output `{}`", name);
-    sinks.push_back(context.catalog.add(Sink{place, what, is_colour}));
+    const Instruction* store = use.last_store_to(type.is_scalar() ? Module::kWhole : type.part_at(n));
+    sinks.push_back(context.catalog.add(Sink{context.place(store != nullptr ? *store : *otherwise), what, is_colour}));
   }
   return sinks;
 }

@@ -105,13 +105,13 @@ std::vector<Finding> find_unset_values(const Report& report) {
     for (std::vector<Arrival> rest = arrivals_from(report, origin); !rest.empty();) {
       const Place place = place_of(rest[0]);
       const uint32_t member = origin.member_at(rest[0].scalar);
-      const auto others = std::ranges::stable_partition(rest, [&](const Arrival& other) {
+      const auto others = std::stable_partition(rest.begin(), rest.end(), [&](const Arrival& other) {
         return is_same_place(place_of(other), place) && origin.member_at(other.scalar) == member;
       });
-      const std::string cause = describe_unset(report.pipeline, origin, place, {rest.begin(), others.begin()});
+      const std::string cause = describe_unset(report.pipeline, origin, place, {rest.begin(), others});
       findings.push_back(tell_arrival(report.pipeline, place, "error", cause, rest[0]));
       findings.back().culprit = {origin.place.inst, member};
-      rest.erase(rest.begin(), others.begin());
+      rest.erase(rest.begin(), others);
     }
   }
   return findings;

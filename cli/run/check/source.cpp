@@ -41,6 +41,14 @@ std::string member_path(const Module& module, const std::string& path, const Typ
   return path.empty() ? name : path + "." + name;
 }
 
+const Instruction* Use::last_store_to(uint32_t n) const {
+  const Instruction* last = nullptr;
+  for (const auto& [part, store] : last_stores) {
+    if ((part == n || part == Module::kWhole) && (last == nullptr || store->offset > last->offset)) last = store;
+  }
+  return last;
+}
+
 Source::Source(const StageCode& code, std::vector<spirv_in::SourceText>& files)
     : stage(code.stage),
       file(code.name),
@@ -119,18 +127,20 @@ void Source::note_use(const Instruction& inst, Id pointer) {
 
   const bool is_variable = module[pointer].op == OpVariable;
   if (!is_variable && !roots_.contains(pointer)) return;
-  const Id root = is_variable ? pointer : roots_[pointer];
+  auto [root, part] = is_variable ? std::pair(pointer, Module::kWhole) : roots_[pointer];
+  const bool names_part =
+      is_variable && is_access_chain(inst.op) && inst.operands.size() > 1 && types.constant(inst[1]);
+  if (names_part) part = static_cast<uint32_t>(*types.constant(inst[1]));
   Use& use = uses[root];
-  if (derives) roots_[inst.result] = root;
+  if (derives) roots_[inst.result] = {root, part};
   if (is_variable) {
-    const bool names_part = is_access_chain(inst.op) && inst.operands.size() > 1 && types.constant(inst[1]);
-    if (names_part) use.used_parts.insert(static_cast<uint32_t>(*types.constant(inst[1])));
+    if (names_part) use.used_parts.insert(part);
     use.is_used_whole |= !names_part;
     use.gets_constant |= module[root].operands.size() > 1;
   }
   if (derives || inst.op == OpLoad) return;
 
-  use.last_store = &inst;
+  use.last_stores[part] = &inst;
   const bool stores_constant = inst.op == OpStore && is_variable && module[inst[1]].op == OpConstantComposite;
   (stores_constant ? use.gets_constant : use.gets_other_values) = true;
   if (inst.op == OpFunctionCall && is_variable) {

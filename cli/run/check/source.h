@@ -10,14 +10,16 @@ namespace kiln::cli::run::check {
 
 /// What the entry point does with a variable.
 struct Use {
-  const Instruction* last_store = nullptr;
-  bool is_used_whole = false;  // Or at an index that is not constant.
+  std::map<uint32_t, const Instruction*> last_stores;  // By part, or Module::kWhole.
+  bool is_used_whole = false;                          // Or at an index that is not constant.
   std::set<uint32_t> used_parts;
   bool gets_constant = false;  // As a whole, from its initialiser or from a store.
   bool gets_other_values = false;
   Id parameter = 0;  // That it is passed to.
 
   [[nodiscard]] bool uses_part(uint32_t n) const { return is_used_whole || used_parts.contains(n); }
+  /// The last instruction of the module that may store to the part, or null.
+  [[nodiscard]] const Instruction* last_store_to(uint32_t n) const;
 };
 
 class Source {
@@ -50,7 +52,7 @@ class Source {
   void survey(const Instruction& inst);
   void note_use(const Instruction& inst, Id pointer);
 
-  std::unordered_map<Id, Id> roots_;  // The variable that each pointer leads into.
+  std::unordered_map<Id, std::pair<Id, uint32_t>> roots_;  // The variable that each pointer leads into, and the part.
 };
 
 bool is_access_chain(spv::Op op);

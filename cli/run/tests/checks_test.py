@@ -109,6 +109,10 @@ class UnsetValues(Checked):
         found = self.check(frag="layout(location = 1) out vec4 unused;\nvoid main() { colour.rgb = vec3(1); }")
         self.assertEqual(found, ["a.frag:2: error: `colour.a` is left unset, and reaches the colour at pixel (0, 0)"])
 
+    def test_the_note_names_the_store_of_that_component(self) -> None:
+        found = self.check(frag="void main() { float x; float y = x;\n colour.rgb = vec3(y);\n colour.a = 1.0; }")
+        self.assertEqual(found[1:], ["a.frag:2: note: it reaches the colour here"])
+
     def test_varyings_are_judged_where_they_are_used(self) -> None:
         vertex = """layout(location = 0) out vec4 tint; layout(location = 1) out float fog;
             void main() { float junk; tint.xy = vec2(1); fog = junk; gl_Position = CORNER; }"""
