@@ -67,11 +67,11 @@ PixelQueue::~PixelQueue() = default;
 
 void PixelQueue::close_batch() {
   if (open_batch().quads.empty()) return;
-  if (++closed_ == batches_.size()) batches_.emplace_back();
+  if (++closed_ == batches_.size()) batches_.emplace_back().quads.reserve(kMaxLanes / 4);
   if (closed_ == kMostQueuedWaves) drain();
 }
 
-void PixelQueue::drain() {
+[[gnu::noinline]] void PixelQueue::drain() {
   if (!run_side_by_side()) run_in_order();
   for (PixelBatch& batch : std::span(batches_).first(closed_)) {
     batch.quads.clear();
