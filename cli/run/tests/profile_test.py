@@ -103,12 +103,13 @@ class Threads(Profiling):
                  "for (uint a = 0; a <= n % 8; ++a) {\n  x = sin(x);\n  while (x < 5.0) {\n    x = cos(x);\n  }\n}": 2,
                  "while (true) {\n  x = sin(x);\n  if (x > 0.99) break;\n  x = cos(x);\n}": 0}
         for loop, line in loops.items():
-            self.shader("e.frag", "layout(location = 0) out float x; void main() { x = 1; uint n = uint(gl_FragCoord.x);"
-                        f"\n{loop}\n}}")
+            self.shader("e.frag", "layout(location = 0) out float x;"
+                        f"void main() {{ x = 1; uint n = uint(gl_FragCoord.x);\n{loop}\n}}")
             self.shader("e.comp", "layout(local_size_x = 256) in; layout(binding = 0) buffer B { float v[]; };"
                         f"void main() {{ uint n = gl_GlobalInvocationID.x; float x = v[n];\n{loop}\nv[n] = x; }}")
             for name, words in ("e.frag", "--size 32x32"), ("e.comp", "--groups 8"):
-                self.refuses(f"{name} {words} --instruction-limit 20000", f"{name}:{3 + line}: error: this loop has not")
+                self.refuses(f"{name} {words} --instruction-limit 20000",
+                             f"{name}:{3 + line}: error: this loop has not")
 
     def test_a_terminal_gets_a_progress_bar(self) -> None:
         """The run would take hours, and is ended once the bar has shown."""
