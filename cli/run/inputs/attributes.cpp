@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cctype>
+
 #include "api/spelling.h"
 #include "cli/run/formats/numbers.h"
 #include "cli/run/option_values.h"
@@ -117,9 +119,10 @@ std::string describe_guesses(std::span<const Feed> feeds) {
 }
 
 bool name_holds(std::string_view name, std::string_view words) {
-  const auto lower = [](char letter) { return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter; };
-  return std::ranges::any_of(
-      split(words, " "), [&](std::string_view word) { return !std::ranges::search(name, word, {}, lower).empty(); });
+  std::string lower(name);
+  for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  const auto is_held = [&](std::string_view word) { return lower.find(word) != std::string::npos; };
+  return std::ranges::any_of(split(words, " "), is_held);
 }
 
 }  // namespace kiln::cli::run
