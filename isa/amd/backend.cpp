@@ -21,12 +21,15 @@ enc::ResourceUse launch_resources(const enc::Chip& chip, const StageAbi& abi) {
           .shared_vgprs = abi.usage.shuffles_across_halves && shuffles_by_shared_vgprs(chip) ? kSharedVgprs : 0};
 }
 
-/// Before the rasteriser, the room for their outputs limits the waves as well, so registers that allow more are worth
-/// less. On real shaders, this much lets a skinning shader fetch the matrices of two bones at once.
-ScheduleOptions schedule_options_for(Stage stage) {
-  constexpr uint32_t kWorthOfVertexWaves = 50;
-  if (stage == Stage::Fragment || stage == Stage::Compute) return {};
-  return {.wave_worth = kWorthOfVertexWaves};
+/// Both figures were chosen on real shaders.
+ScheduleOptions schedule_options_for(const enc::Chip& chip, Stage stage) {
+  ScheduleOptions options;
+  // Vega has all its waves only with 24 VGPRs, in which a filter's fetches cannot overlap.
+  if (!chip.has(enc::Feature::WorkgroupProcessors)) options.wave_worth = 70;
+  // Before the rasteriser, the room for their outputs limits the waves as well. This lets a skinning shader fetch the
+  // matrices of several bones at once.
+  if (stage != Stage::Fragment && stage != Stage::Compute) options.upper_wave_worth = 50;
+  return options;
 }
 
 }  // namespace
@@ -78,7 +81,7 @@ void Backend::select(const enc::Chip& chip, ir::Function& function, const Lowere
   plan_.make(function, workspace.liveness, chip, lowered.abi);
   select_instructions(function, lowered, chip, plan_, machine_.program);
   machine_.options = {options.scalar_registers, options.vector_registers, options.force_spill};
-  machine_.schedule_options = schedule_options_for(lowered.abi.stage);
+  machine_.schedule_options = schedule_options_for(chip, lowered.abi.stage);
   machine_.resources = launch_resources(chip, lowered.abi);
   machine_.traces = options.debug_info;
   machine_.begin();

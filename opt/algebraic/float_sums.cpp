@@ -6,6 +6,7 @@
 // Both change the rounding, by no more than fusing a product does, and can overflow only where a term is within a few
 // times of the largest float. Halves get there easily, and so keep their order. Shaders cannot rely on the written
 // order of these sums, since Mesa's drivers regroup the same ones. They leave others alone, and so does Kiln.
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <utility>
@@ -51,7 +52,9 @@ class SumRegrouper {
       products[count] = ends_in_second ? second : first;
       chain = ends_in_second ? first : second;
     }
-    if (count == 0) return kNone;
+    // A difference of products may be meant to cancel, as a determinant does, and would then absorb the addend.
+    const auto has_other_sign = [&](const Term& product) { return product.negated != chain.negated; };
+    if (count == 0 || std::any_of(products.begin(), products.begin() + count, has_other_sign)) return kNone;
     Value sum = add(addend, chain);
     while (count-- > 0) sum = add({sum}, products[count]);
     return sum;

@@ -36,9 +36,13 @@ TEST(FloatSums, AnAddendGoesBeforeTheProducts) {
 }
 
 TEST(FloatSums, SignsFollowTheirTerms) {
-  const std::string low = regrouped(kTwoProducts + "%m = fneg %q\n%t = fadd %p, %m\n%n = fneg %t\n%r = fadd %e, %n");
+  const std::string low = regrouped(kTwoProducts + "%t = fadd %p, %q\n%n = fneg %t\n%r = fadd %e, %n");
   EXPECT_NE(low.find("fadd %4, "), std::string::npos) << low;
-  EXPECT_EQ(count(low, ir::Op::FNeg), 1);
+  EXPECT_EQ(count(low, ir::Op::FNeg), 2);
+}
+
+TEST(FloatSums, ADifferenceOfProductsMayCancelFirst) {
+  expect_stays(kTwoProducts + "%m = fneg %q\n%t = fadd %p, %m\n%r = fadd %e, %t");
 }
 
 TEST(FloatSums, ATransformOfAVertexKeepsItsOrder) {

@@ -15,13 +15,14 @@ uint64_t cycles_saved(const ShortRegion& region, int32_t more_vgprs) {
 
 }  // namespace
 
-VgprSteps::Step forecast(const VgprSteps& steps, const Pace& now, std::span<const ShortRegion> regions,
-                         uint32_t worth) {
+VgprSteps::Step forecast(const VgprSteps& steps, const Pace& now, std::span<const ShortRegion> regions, uint32_t worth,
+                         uint32_t fewest_waves) {
   uint64_t avoidable = 0;
   for (const ShortRegion& region : regions) avoidable += region.avoidable;
   Pace best = now;
   for (VgprSteps::Step step = now.step; avoidable != 0;) {
     const VgprSteps::Step next = steps.holding(step.vgprs + 1);
+    if (next.waves < fewest_waves) break;
     if (next.vgprs <= step.vgprs || !Pace{next, now.cycles - avoidable}.beats(best, worth)) break;
     step = next;
     uint64_t saved = 0;

@@ -34,7 +34,8 @@ struct Pace {
   }
 };
 
-/// The step that is likely to be best, which may be the present one.
-VgprSteps::Step forecast(const VgprSteps& steps, const Pace& now, std::span<const ShortRegion> regions, uint32_t worth);
+/// The step that is likely to be best, which may be the present one. No other has under `fewest_waves`.
+VgprSteps::Step forecast(const VgprSteps& steps, const Pace& now, std::span<const ShortRegion> regions, uint32_t worth,
+                         uint32_t fewest_waves);
 
 }  // namespace kiln::amd::schedule

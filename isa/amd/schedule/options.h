@@ -9,6 +9,8 @@ struct ScheduleOptions {
   /// What occupancy is worth, in percent. At 100, half the waves are given up if the rest then run twice as fast, and
   /// at 0 for any gain. A tenth is added because the cycles are those of fetches that miss every cache.
   uint32_t wave_worth = 110;
+  /// The same for the upper half of a SIMD's waves, if the stage has less use for those.
+  uint32_t upper_wave_worth = UINT32_MAX;
   bool crosses_blocks = true;
   bool lowers_pressure = true;
 

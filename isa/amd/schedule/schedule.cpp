@@ -44,8 +44,13 @@ class Scheduler::Steps {
     const VgprSteps::Step first = steps.holding(needed_vgprs());
     Pace pace{first, order_all_regions(budget_at(first))};
     outcome.could_trade_waves = !short_regions_.empty();
-    const VgprSteps::Step promising = forecast(steps, pace, short_regions_, options.wave_worth);
-    if (promising.vgprs != first.vgprs) pace = try_again(pace, promising, options.wave_worth);
+    // A step counts its waves twice: by registers alone, and by all resources.
+    const uint32_t half_of_waves = program.chip->max_waves_per_simd;
+    const bool sells_upper_waves = options.upper_wave_worth < options.wave_worth && first.waves > half_of_waves;
+    const uint32_t worth = sells_upper_waves ? options.upper_wave_worth : options.wave_worth;
+    const VgprSteps::Step promising =
+        forecast(steps, pace, short_regions_, worth, sells_upper_waves ? half_of_waves : 0);
+    if (promising.vgprs != first.vgprs) pace = try_again(pace, promising, worth);
     regions_.apply();
     return pace.step.vgprs;
   }
