@@ -39,6 +39,12 @@ constexpr auto kTargets = std::to_array<TargetNames>({
     {"gfx1101", "navi32", "", "Radeon RX 7700 and 7800"},
     {"gfx1102", "navi33", "", "Radeon RX 7600"},
     {"gfx1103", "phoenix", "", "Radeon 740M, 760M and 780M"},
+    {"gfx1150", "strixpoint", "", "Radeon 880M and 890M, in Ryzen AI 9 and Z2 Extreme"},
+    {"gfx1151", "strixhalo", "", "Radeon 8040S to 8060S, in Ryzen AI Max"},
+    {"gfx1152", "krackan", "", "Radeon 840M and 860M, in Ryzen AI 5 and 7"},
+    {"gfx1153", "krackan2", "", "Radeon 820M"},
+    {"gfx1200", "navi44", "", "Radeon RX 9060"},
+    {"gfx1201", "navi48", "", "Radeon RX 9070"},
 });
 
 std::vector<std::string_view> other_names(const TargetNames& target) {

@@ -57,6 +57,6 @@ class Targets(program_test.InFolder):
         self.assertEqual(together, alone)
 
     def test_other_generations_are_refused(self) -> None:
-        for chip in ("gfx803", "gfx906", "gfx1010", "gfx1037", "gfx1200"):
+        for chip in ("gfx803", "gfx906", "gfx1010", "gfx1037", "gfx1250"):
             message = self.kiln("compile", "store.comp", "-S", "--target", chip, status=2).stderr.decode()
             self.assertIn(f"the target '{chip}' is not supported; choose from gfx900", message)

@@ -28,10 +28,10 @@ kiln_library(kiln_amd
     select/emit_exports.cpp select/emit_memory.cpp select/emit_pixels.cpp select/emit_reductions.cpp select/emit_shared.cpp
     select/emit_shuffles.cpp select/emit_wave.cpp select/exec.cpp select/lanes.cpp select/legalize.cpp select/mask_stack.cpp
     select/edges.cpp select/fixed_lanes.cpp
-    select/pixel_masks.cpp select/plan.cpp select/select.cpp select/values.cpp
+    select/pixel_masks.cpp select/plan.cpp select/select.cpp select/values.cpp select/wide_scalars.cpp
     text/lowerable.cpp text/read_blocks.cpp text/read_instruction.cpp text/text.cpp text/well_formed.cpp
     emit/descriptor_loops.cpp lower/half_texels.cpp lower/narrow_accesses.cpp select/lane_descriptors.cpp
-    emit/check_flat.cpp machine_passes.cpp
+    emit/check_flat.cpp emit/export_priority.cpp emit/scalar_reads.cpp emit/wait_instructions.cpp machine_passes.cpp
   LINK kiln_isa kiln_encoding fmt::fmt)
 
 kiln_test(isa_test

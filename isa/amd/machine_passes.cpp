@@ -72,6 +72,10 @@ bool on_chip_with(const Program& program) {
 bool issues_pairs(const Program& program) {
   return program.chip->has(enc::Feature::DualIssue) && program.wave_size == 32;
 }
+bool has_dependency_hazards(const Program& program) {
+  const bool loads_parameters = program.stage == Stage::Fragment && program.chip->has(Opcode::lds_param_load);
+  return loads_parameters || program.chip->has(enc::Feature::DependencyHazards);
+}
 
 // Waits come after all passes that move an instruction far, and before pairs, which pass no wait. The hazards count the
 // instructions between two others, so they come when none can move or vanish any more. Delays are last, because each
@@ -94,7 +98,9 @@ constexpr auto kMachinePasses = std::to_array<MachinePass>({
   {"wait-states",      Form::Flat,      false, on_chip_with<enc::Feature::WaitStates>,               on_flat_code<insert_wait_states>},
   {"replayed-clauses", Form::Flat,      false, on_chip_with<enc::Feature::ReplaysClauses>,           on_flat_code<end_replayed_clauses>},
   {"long-images",      Form::Flat,      false, on_chip_with<enc::Feature::LongImageAfterExecHazard>, on_flat_code<separate_long_images>},
-  {"dependencies",     Form::Flat,      false, on_chip_with<enc::Feature::DependencyHazards>,        on_flat_code<wait_for_dependencies>},
+  {"dependencies",     Form::Flat,      false, has_dependency_hazards,                               on_flat_code<wait_for_dependencies>},
+  {"scalar-reads",     Form::Flat,      false, on_chip_with<enc::Feature::ScalarReadHazard>,         on_flat_code<wait_for_scalar_reads>},
+  {"export-priority",  Form::Flat,      false, on_chip_with<enc::Feature::ExportPriorityErratum>,    on_flat_code<set_export_priority>},
   {"delays",           Form::Flat,      false, on_chip_with<Opcode::s_delay_alu>,                    on_flat_code<insert_delays>},
 });
 // clang-format on

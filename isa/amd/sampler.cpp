@@ -9,17 +9,16 @@
 
 namespace kiln::amd {
 
-std::optional<SamplerDescriptor> sampler_descriptor(const enc::Chip& chip, const isa::SamplerState& sampler) {
+SamplerDescriptor sampler_descriptor(const enc::Chip& chip, const isa::SamplerState& sampler) {
   using namespace reg::sampler;
   constexpr reg::DescriptorField kAnisoThreshold{0, {16, 3}};
   constexpr reg::DescriptorField kAnisoBias{0, {21, 6}};
-  constexpr reg::DescriptorField kPerfMip{1, {24, 4}};
   constexpr reg::DescriptorField kVegaCompatMode{0, {31, 1}};
   constexpr reg::DescriptorField kVegaFilterPrecisionFix{2, {30, 1}};
   constexpr std::array kClamps = {Clamp::Wrap, Clamp::Mirror, Clamp::LastTexel, Clamp::Border,
                                   Clamp::MirrorOnceLastTexel};
   const bool is_vega = &chip.registers == &reg::kVegaLayout;
-  if (!is_vega && &chip.registers != &reg::kRdna2Layout && &chip.registers != &reg::kRdna3Layout) return std::nullopt;
+  const reg::SamplerFields& fields = chip.registers.sampler;
   const auto ratio = static_cast<uint32_t>(std::bit_width(sampler.max_anisotropy)) - 1;
   const auto filter = [&](bool is_linear) {
     if (ratio != 0) return is_linear ? XyFilter::AnisoBilinear : XyFilter::AnisoPoint;
@@ -36,14 +35,16 @@ std::optional<SamplerDescriptor> sampler_descriptor(const enc::Chip& chip, const
   kMaxAnisoRatio.set(words, ratio);
   kAnisoThreshold.set(words, ratio / 2);
   kAnisoBias.set(words, ratio);
-  kPerfMip.set(words, ratio != 0 ? ratio + 6 : 0);
+  const uint32_t perf_mip = ratio != 0 ? ratio + 6 : 0;
+  fields.perf_mip_low.set(words, perf_mip);
+  fields.perf_mip_high.set(words, perf_mip >> fields.perf_mip_low.bits.width);
   kDepthCompareFunc.set(words, sampler.compare_op);
   kForceUnnormalized.set(words, sampler.unnormalized);
   kTruncCoord.set(words, !sampler.linear_magnification && !sampler.linear_minification);
   kDisableCubeWrap.set(words, !sampler.seamless_cubes);
   kFilterMode.set(words, sampler.reduction);
-  kMinLod.set(words, fixed(sampler.min_lod, 0, 15));
-  kMaxLod.set(words, fixed(sampler.max_lod, 0, 15));
+  fields.min_lod.set(words, fixed(sampler.min_lod, 0, fields.highest_lod));
+  fields.max_lod.set(words, fixed(sampler.max_lod, 0, fields.highest_lod));
   kLodBias.set(words, is_vega ? fixed(sampler.lod_bias, -16, 16) : fixed(sampler.lod_bias, -32, 31));
   kXyMagFilter.set(words, filter(sampler.linear_magnification));
   kXyMinFilter.set(words, filter(sampler.linear_minification));

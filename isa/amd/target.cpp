@@ -12,6 +12,7 @@
 #include "isa/amd/lower/low_ops.h"
 #include "isa/amd/named_passes.h"
 #include "isa/amd/pipeline.h"
+#include "isa/amd/registers/chip_layout.h"
 #include "isa/amd/registers/registers.h"
 #include "isa/amd/sampler.h"
 #include "isa/amd/search.h"
@@ -67,7 +68,9 @@ class ChipTarget final : public isa::Target {
 
   std::string assembly(const object::Pipeline& pipeline) const override { return assembly_listing(chip_, pipeline); }
 
-  std::string register_name(uint32_t address) const override { return reg::register_name(address); }
+  std::string register_name(uint32_t address) const override {
+    return reg::register_name(reg::named_address(chip_.registers.moves, address));
+  }
 
   isa::Analysis analyze(const object::Executable& executable) const override {
     return {make_listing(chip_, executable), explain_occupancy(chip_, executable)};
@@ -90,7 +93,7 @@ const isa::Target* find_target(std::string_view name) {
   static const auto targets = make_targets(std::make_index_sequence<enc::kChipCount>());
   static_assert(std::is_trivially_destructible_v<decltype(targets)>);
   const auto* found = std::ranges::find(targets, name, &ChipTarget::name);
-  return found != targets.end() && enc::find_chip(name)->has_back_end ? found : nullptr;
+  return found != targets.end() ? found : nullptr;
 }
 
 }  // namespace kiln::amd

@@ -76,7 +76,7 @@ class Joiner {
   }
 
   [[nodiscard]] bool is_worth_a_run(const BatchRules& rules, uint32_t start, uint32_t words, uint32_t used) const {
-    const uint32_t fetched = rules.powers_of_two ? std::bit_ceil(words) : words;
+    const uint32_t fetched = rules.width_for(words);
     const bool is_safe = rules.overread == Overread::Harmless || fetched == words ||
                          (rules.overread == Overread::UpToLastRead && start + 4 * (fetched - 1) <= last_offset_);
     return is_safe && fetched <= rules.words_for_each * used;
@@ -117,7 +117,7 @@ class Joiner {
       batch.last = std::max(batch.last, member->value);
       batch.members.at(position) = std::exchange(member->value, kNone);
     }
-    if (rules.powers_of_two) batch.words = std::bit_ceil(batch.words);
+    batch.words = rules.width_for(batch.words);
     if (may_pair && rules.can_pair != nullptr && batch.words <= std::min(aligned, 2U)) pair_last(rules, best_extent);
   }
 

@@ -8,6 +8,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <span>
 #include <tuple>
 #include <utility>
@@ -48,6 +49,12 @@ struct BatchRules {
   Overread overread = Overread::Harmless;
   /// Whether one instruction can reach two aligned runs of so many words at these offsets, if there is any such.
   bool (*can_pair)(uint32_t first, uint32_t second, uint32_t words) = nullptr;
+  bool has_three = false;  // Beside the powers of two.
+
+  /// How many words an instruction moves to serve so many.
+  [[nodiscard]] constexpr uint32_t width_for(uint32_t words) const {
+    return !powers_of_two || (has_three && words == 3) ? words : std::bit_ceil(words);
+  }
 };
 
 /// Accesses may be joined if they differ only in their value, their size, their constant offset and their rules.

@@ -204,13 +204,15 @@ class StageRegisters {
     return (stage_.lds_bytes + abi_.chip.lds_encoding_step - 1) / abi_.chip.lds_encoding_step;
   }
 
-  /// The last value also brings the third pair of corners.
+  /// The field has two bits, and its last value also brings the third pair of corners.
   [[nodiscard]] uint32_t last_primitive_vgpr() const {
     const PrimitiveGroup& group = stage_.primitives;
     if (stage_.passes_primitives_through()) return 0;
-    if (group.input_corners > 4 || group.invocations > 1) return ngg::kInvocationVgpr;
-    if (stage_.vertex.adds_primitive_id || usage_[Builtin::PrimitiveId] != 0) return ngg::kPrimitiveIdVgpr;
-    return group.input_corners > 2 ? 1 : 0;
+    const ngg::PrimitiveForm& form = ngg::primitive_form(abi_.chip);
+    const bool needs_id = stage_.vertex.adds_primitive_id || usage_[Builtin::PrimitiveId] != 0;
+    const uint32_t last = std::max({form.corner_vgprs.at((group.input_corners - 1) / form.corners_per_vgpr),
+                                    needs_id ? form.id_vgpr : 0, group.invocations > 1 ? form.invocation_vgpr : 0});
+    return std::min(last, 3U);
   }
 
   void describe_primitives() {

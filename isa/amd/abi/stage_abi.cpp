@@ -50,18 +50,9 @@ class Planner {
     abi_.spans_compute_units = should_span_compute_units(pipeline_.chip, abi_);
     check_compute_limits();
     assign_user_sgprs(2, pipeline_.chip.max_compute_user_sgprs, {}, group_counts());
-    const bool needs_group_info = usage_[Builtin::SubgroupId] != 0 && abi_.workgroup_lanes > abi_.wave_size;
-    if (abi_.wave_size == 32 && has(enc::Feature::FewLaunchSgprsErratum)) {
-      const uint32_t system_sgprs = std::popcount(usage_[Builtin::WorkgroupId]) + (needs_group_info ? 1 : 0);
-      abi_.user_sgpr_end = std::max(abi_.user_sgpr_end, kFewestLaunchSgprs - system_sgprs);
-    }
-    uint32_t next = abi_.user_sgpr_end;
-    for (uint32_t axis = 0; axis < 3; ++axis) {
-      if (usage_[Builtin::WorkgroupId] >> axis & 1) abi_.compute.workgroup_id_sgprs[axis] = next++;
-    }
-    if (needs_group_info) abi_.compute.group_info_sgpr = next++;
-    abi_.scratch_offset_sgpr = abi_.launch_sgprs = next;
     abi_.launch_vgprs = has(enc::Feature::PackedLocalIds) ? 1 : usage_.local_id_axes();
+    if (!has(enc::Feature::GroupIdsInTrapRegisters)) return assign_group_sgprs();
+    abi_.launch_sgprs = abi_.user_sgpr_end;
   }
 
   void plan_hull() {
@@ -90,7 +81,7 @@ class Planner {
     plan_merged_sgprs();
     abi_.vertex.off_chip_offset_sgpr = ngg::kOffChipOffsetSgpr;
     plan_parameters();
-    plan_vertex_vgprs(ngg::kFirstVertexVgpr, pipeline_.registers.instance_component);
+    plan_vertex_vgprs(ngg::primitive_form(pipeline_.chip).first_vertex_vgpr, pipeline_.registers.instance_component);
     abi_.uses_rings |= !pipeline_.is_ngg || (has(enc::Feature::AttributeRing) && !abi_.parameters.empty());
     PrimitiveGroup& group = abi_.primitives;
     if (abi_.stage == Stage::Geometry) {
@@ -122,6 +113,20 @@ class Planner {
 
  private:
   [[nodiscard]] bool has(enc::Feature feature) const { return pipeline_.chip.has(feature); }
+
+  void assign_group_sgprs() {
+    const bool needs_group_info = usage_[Builtin::SubgroupId] != 0 && abi_.workgroup_lanes > abi_.wave_size;
+    if (abi_.wave_size == 32 && has(enc::Feature::FewLaunchSgprsErratum)) {
+      const uint32_t system_sgprs = std::popcount(usage_[Builtin::WorkgroupId]) + (needs_group_info ? 1 : 0);
+      abi_.user_sgpr_end = std::max(abi_.user_sgpr_end, kFewestLaunchSgprs - system_sgprs);
+    }
+    uint32_t next = abi_.user_sgpr_end;
+    for (uint32_t axis = 0; axis < 3; ++axis) {
+      if (usage_[Builtin::WorkgroupId] >> axis & 1) abi_.compute.workgroup_id_sgprs[axis] = next++;
+    }
+    if (needs_group_info) abi_.compute.group_info_sgpr = next++;
+    abi_.scratch_offset_sgpr = abi_.launch_sgprs = next;
+  }
 
   void plan_vertex_vgprs(uint32_t first, uint32_t instance_component) {
     abi_.vertex.first_vgpr = first;

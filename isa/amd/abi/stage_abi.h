@@ -15,6 +15,7 @@
 #include "isa/amd/abi/primitives.h"
 #include "isa/amd/abi/usage.h"
 #include "isa/amd/encoding/chip.h"
+#include "isa/amd/encoding/operand.h"
 #include "isa/amd/lower/low_ops.h"
 #include "isa/amd/registers/chip_layout.h"
 #include "isa/object/pipeline.h"
@@ -57,13 +58,51 @@ inline constexpr uint32_t kWaveInfoSgpr = 3;
 inline constexpr uint32_t kOffChipOffsetSgpr = 4;
 inline constexpr uint32_t kScratchOffsetSgpr = 5;
 inline constexpr uint32_t kPrimitiveVgpr = 0;
-inline constexpr std::array<uint32_t, 3> kCornerVgprs{0, 1,
-                                                      4};  // Two vertices in each, unless primitives pass through.
-inline constexpr uint32_t kPrimitiveIdVgpr = 2;
-inline constexpr uint32_t kInvocationVgpr = 3;
-inline constexpr uint32_t kFirstVertexVgpr = 5;
 inline constexpr uint32_t kAttributeOffsetSgpr = 5;  // With an attribute ring.
+
+/// How the launch VGPRs describe a primitive, and how its export does.
+struct PrimitiveForm {
+  std::array<uint32_t, 3> corner_vgprs;
+  uint32_t corners_per_vgpr;
+  uint32_t corner_stride;  // In bits, as is the width.
+  uint32_t corner_width;
+  uint32_t id_vgpr;
+  uint32_t invocation_vgpr;
+  uint32_t invocation_shift;
+  uint32_t first_vertex_vgpr;
+  uint32_t exported_corner_stride;
+};
+/// Where primitives pass through, kPrimitiveVgpr has the export in place of the first corners.
+inline constexpr PrimitiveForm kPairedCorners{.corner_vgprs = {0, 1, 4},
+                                              .corners_per_vgpr = 2,
+                                              .corner_stride = 16,
+                                              .corner_width = 16,
+                                              .id_vgpr = 2,
+                                              .invocation_vgpr = 3,
+                                              .invocation_shift = 0,
+                                              .first_vertex_vgpr = 5,
+                                              .exported_corner_stride = 10};
+inline constexpr PrimitiveForm kPackedCorners{.corner_vgprs = {0, 2},
+                                              .corners_per_vgpr = 3,
+                                              .corner_stride = 9,
+                                              .corner_width = 8,
+                                              .id_vgpr = 1,
+                                              .invocation_vgpr = 0,
+                                              .invocation_shift = 27,
+                                              .first_vertex_vgpr = 3,
+                                              .exported_corner_stride = 9};
+
+inline const PrimitiveForm& primitive_form(const enc::Chip& chip) {
+  return chip.has(enc::Feature::PackedPrimitives) ? kPackedCorners : kPairedCorners;
+}
 }  // namespace ngg
+
+/// What a compute wave is launched with under Feature::GroupIdsInTrapRegisters.
+namespace trap {
+inline constexpr uint32_t kGroupYAndZ = enc::trap_register(7).code;  // Z is 0 unless it is asked for.
+inline constexpr uint32_t kGroupInfo = enc::trap_register(8).code;
+inline constexpr uint32_t kGroupX = enc::trap_register(9).code;
+}  // namespace trap
 
 /// What differs from that without NGG.
 namespace legacy {

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "isa/amd/encoding/encode.h"
+#include "isa/amd/encoding/instruction_set.h"
 
 namespace kiln::amd {
 namespace {
@@ -33,7 +34,7 @@ using enum Opcode;
   }
 }
 
-void convert_image(const Instr& instr, std::span<const Operand> sources, enc::Instruction& out) {
+void convert_image(const enc::Chip& chip, const Instr& instr, std::span<const Operand> sources, enc::Instruction& out) {
   for (size_t n = 0; n < 3; ++n) out.src[n + 1] = {sources[n].location};
   for (const Operand& address : sources.subspan(2 + group_length(sources, 2))) {
     out.image.addresses.at(out.image.address_count++) = static_cast<uint8_t>(address.location);
@@ -41,7 +42,7 @@ void convert_image(const Instr& instr, std::span<const Operand> sources, enc::In
   out.image.dmask = instr.image_channels;
   out.image.d16 = instr.has(mark::kCompressed);
   out.image.dim = static_cast<enc::ImageDim>(instr.image_dim);
-  out.image.unorm = !instr.info().has(enc::kSampler);
+  out.image.unorm = !instr.info().has(enc::kSampler) && chip.instruction_set->mimg.unorm != enc::kNoField;
 }
 
 struct FloatForms {
@@ -166,14 +167,26 @@ void convert_vector_fields(const enc::Chip& chip, const Instr& instr, enc::Instr
 /// The one place that knows how a chip spells coherence.
 void set_cache_bits(const enc::Chip& chip, const Instr& instr, enc::MemoryFields& fields) {
   const enc::OpcodeInfo& info = instr.info();
+  const bool has_scopes = chip.has(enc::Feature::CacheScopes);
   if (info.has(enc::kAtomic)) {
     // An atomic always works in L2. There the bit asks for the old value, which LDS does by another opcode.
     fields.glc = info.unit == enc::Unit::Vmem && instr.result_count != 0;
-  } else if (instr.scope == Scope::Device) {
+    if (has_scopes && info.unit == enc::Unit::Vmem) fields.scope = enc::Scope::Device;
+  } else if (instr.scope != Scope::Invocation && has_scopes) {
+    fields.scope = instr.scope == Scope::System ? enc::Scope::System : enc::Scope::Device;
+  } else if (instr.scope != Scope::Invocation) {
     const bool stores = info.has(enc::kStore);
     fields.glc = !stores || !chip.has(enc::Feature::CoherentStores);
     fields.dlc = !stores && chip.has(enc::Feature::DlcBypassesL1);
   }
+}
+
+/// The only constant that selection gives as a buffer's scalar offset is 0.
+void drop_constant_offset(const enc::Chip& chip, enc::Instruction& out) {
+  if (chip.has(enc::Feature::ConstantBufferOffsets)) return;
+  const enc::Format format = chip.format(out.opcode);
+  const bool is_buffer = format == enc::Format::Mubuf || format == enc::Format::Mtbuf;
+  if (is_buffer && out.src[2].code == enc::code::kZero) out.src[2] = enc::kNull;
 }
 
 }  // namespace
@@ -188,7 +201,7 @@ enc::Instruction convert(const Program& program, const Instr& instr) {
   out.opcode = instr.opcode;
   convert_operands(program.results(instr), info.destinations, out.dst);
   if (program.chip->format(instr.opcode) == enc::Format::Mimg) {
-    convert_image(instr, program.sources(instr), out);
+    convert_image(*program.chip, instr, program.sources(instr), out);
   } else {
     convert_operands(program.sources(instr), info.sources, out.src);
   }
@@ -223,6 +236,7 @@ enc::Instruction convert(const Program& program, const Instr& instr) {
                     .idxen = instr.has(mark::kIndexInVgpr),
                     .format = instr.buffer_format};
       set_cache_bits(*program.chip, instr, out.memory);
+      drop_constant_offset(*program.chip, out);
   }
   return out;
 }

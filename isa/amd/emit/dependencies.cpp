@@ -1,13 +1,15 @@
 // Feature::DependencyHazards: in a few cases the chip forwards a stale value, unless s_waitcnt_depctr makes it wait.
 //
-//   - The VALU reads what a transcendental has just written.
+//   - The VALU reads what a transcendental has just written, with Feature::TranscendentalUseHazard.
 //   - In wave64, it reads two fresh results between which the SALU has written EXEC.
 //   - In wave64, an SGPR that the VALU has read as a lane mask is overwritten, and then read.
-//   - lds_param_load overwrites a VGPR that the VALU or a memory instruction may still be using.
+//
+// On every chip that has lds_param_load, it must also wait to overwrite a VGPR that the VALU or a memory instruction
+// may still be using.
 #include <algorithm>
-#include <bitset>
 
 #include "isa/amd/emit/overlap.h"
+#include "isa/amd/emit/register_sets.h"
 #include "isa/amd/emit/settle.h"
 #include "isa/amd/encoding/immediates.h"
 
@@ -24,31 +26,12 @@ constexpr uint8_t kWritesApart = 3;
 /// The largest count of lds_param_load, which is no wait.
 constexpr uint8_t kLongestValuWait = 15;
 
-using ScalarSet = std::bitset<enc::code::kZero>;
-using VectorSet = std::bitset<256>;
-
-template <typename Set>
-Set registers_of(std::span<const Operand> operands, Location first) {
-  Set set;
-  for (const Operand& operand : operands) {
-    const uint32_t at = operand.location - first;
-    for (uint32_t word = 0; at < set.size() && word < operand.size; ++word) set[at + word] = true;
-  }
-  return set;
-}
-ScalarSet scalars_of(std::span<const Operand> operands) { return registers_of<ScalarSet>(operands, 0); }
-VectorSet vectors_of(std::span<const Operand> operands) {
-  return registers_of<VectorSet>(operands, enc::code::kFirstVgpr);
-}
-
-template <typename Set>
-bool add_all(Set& set, const Set& more) {
-  return std::exchange(set, set | more) != (set | more);
-}
-
 class Unfinished {
  public:
-  explicit Unfinished(const Program& program) : program_(&program) {}
+  explicit Unfinished(const Program& program)
+      : program_(&program),
+        has_slow_transcendentals_(program.chip->has(enc::Feature::TranscendentalUseHazard)),
+        has_wave64_hazards_(program.wave_size == 64 && program.chip->has(enc::Feature::DependencyHazards)) {}
 
   bool merge(const Unfinished& other) {
     const std::array grew{add_missing(writes_, other.writes_),
@@ -80,8 +63,6 @@ class Unfinished {
     bool operator==(const Write&) const = default;
   };
 
-  [[nodiscard]] bool is_wave64() const { return program_->wave_size == 64; }
-
   [[nodiscard]] bool reads_stale_result(std::span<const Operand> sources) const {
     const auto is_read = [&](const Write& write) {
       return std::ranges::count(sources, write.location, &Operand::location) != 0;
@@ -108,12 +89,10 @@ class Unfinished {
     if ((unit != Unit::Valu && unit != Unit::Salu) || (salu_masks_.none() && valu_masks_.none())) return waits;
     const ScalarSet read = scalars_of(sources);
     if ((read & salu_masks_).any()) waits |= kSaluResults;
-    if ((read & valu_masks_ & vcc()).any()) waits |= kValuVcc;
-    if ((read & valu_masks_ & ~vcc()).any()) waits |= kValuSgprs;
+    if ((read & valu_masks_ & vcc_pair()).any()) waits |= kValuVcc;
+    if ((read & valu_masks_ & ~vcc_pair()).any()) waits |= kValuSgprs;
     return waits;
   }
-
-  static ScalarSet vcc() { return ScalarSet(3) << enc::code::kVccLo; }
 
   /// What an instruction waits for by its nature.
   static uint16_t implied_by(const Instr& instr) {
@@ -130,8 +109,8 @@ class Unfinished {
     if ((waits & kValuResults) != 0) writes_.clear();
     if ((waits & kMemorySources) != 0) memory_sources_.reset();
     if ((waits & kSaluResults) != 0) salu_masks_.reset();
-    if ((waits & (kValuResults | kValuVcc)) != 0) valu_masks_ &= ~vcc();
-    if ((waits & (kValuResults | kValuSgprs)) != 0) valu_masks_ &= vcc();
+    if ((waits & (kValuResults | kValuVcc)) != 0) valu_masks_ &= ~vcc_pair();
+    if ((waits & (kValuResults | kValuSgprs)) != 0) valu_masks_ &= vcc_pair();
   }
 
   void tick(const Instr& instr) {
@@ -148,16 +127,16 @@ class Unfinished {
     const Unit unit = instr.info().unit;
     if (unit == Unit::Vmem || unit == Unit::Lds) memory_sources_ |= vectors_of(program_->sources(instr));
     if (unit == Unit::Valu) note_results(instr);
-    if (!is_wave64() || (unit != Unit::Valu && unit != Unit::Salu)) return;
+    if (!has_wave64_hazards_ || (unit != Unit::Valu && unit != Unit::Salu)) return;
     note_masks(instr);
     if (unit == Unit::Salu && writes_exec(*program_, instr)) exec_writes_ |= 1;
   }
 
   void note_results(const Instr& instr) {
-    const bool is_transcendental = instr.info().has(enc::kTranscendental);
+    const bool is_transcendental = has_slow_transcendentals_ && instr.info().has(enc::kTranscendental);
     for (const Operand& result : program_->results(instr)) {
       std::erase_if(writes_, [&](const Write& write) { return write.location == result.location; });
-      if (result.bank == Bank::Vector && (is_transcendental || is_wave64()))
+      if (result.bank == Bank::Vector && (is_transcendental || has_wave64_hazards_))
         writes_.push_back({result.location, is_transcendental});
     }
   }
@@ -175,6 +154,8 @@ class Unfinished {
   }
 
   const Program* program_;
+  bool has_slow_transcendentals_;
+  bool has_wave64_hazards_;
   std::vector<Write> writes_;
   uint32_t exec_writes_ = 0;  // Bit n: the SALU wrote EXEC, and n VALU instructions have run since.
   ScalarSet masks_;           // That the VALU may still be reading.

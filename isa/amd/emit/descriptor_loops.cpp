@@ -11,7 +11,7 @@
 //     exec = waiting = waiting & ~exec; if any: goto again
 //     exec = all
 //
-// No trip waits for the one before, since they write different lanes and loads of one kind arrive in order. A sample
+// No trip waits for the one before, since they write different lanes and loads of one kind finish in order. A sample
 // takes its derivatives from all four lanes of a quad, active or not, and no trip changes their coordinates.
 //
 // The waits are in place already, and have counted the loop as one access. It makes at least one, and a wait that has
@@ -23,7 +23,7 @@
 
 #include "isa/amd/emit/emit.h"
 #include "isa/amd/emit/overlap.h"
-#include "isa/amd/encoding/immediates.h"
+#include "isa/amd/emit/wait_instructions.h"
 #include "isa/amd/lower/descriptor_edits.h"
 #include "isa/amd/machine/descriptor_loop.h"
 
@@ -174,7 +174,7 @@ class LoopWriter {
   }
 
   void apply_edits(const DescriptorLoad& load) {
-    for (const auto& [edit, field, fills] : kFieldEdits) {
+    for (const auto& [edit, field, fills] : field_edits(program_.chip->registers)) {
       if ((load.from.edits.id & edit) == 0 || field.word >= load.registers.size) continue;
       const Operand word = part_of(load.registers, field.word);
       const uint32_t mask = field.bits.mask();
@@ -182,8 +182,13 @@ class LoopWriter {
     }
   }
 
-  void wait(const enc::WaitCounts& counts) {
-    emit(Opcode::s_waitcnt, {}, {}).immediate = enc::pack_waitcnt(*program_.chip, counts);
+  void wait_before(const Instr& access) {
+    const enc::CounterUse& counter_of = program_.chip->counter_of;
+    CounterWaits waits;
+    waits.limit(counter_of.scalar_load, 0);
+    // An atomic returns into its data, and some chips hold all lanes of a register until a result has arrived.
+    if (access.info().has(enc::kAtomic) && access.result_count != 0) waits.limit(counter_of.vector_load, 0);
+    waits.append_to(out_, program_, line_);
   }
 
   void write(const SharedLoop& loop) {
@@ -200,9 +205,7 @@ class LoopWriter {
     const auto& [image, sampler] = loop.operands.descriptors;
     if (!image.address.is_none() && !sampler.address.is_none() && image.address.location != sampler.address.location)
       choose(loop, loop.loads[1]);
-    // An atomic returns into its data, and some chips hold all lanes of a register until a result has arrived.
-    const bool reads_result = first.info().has(enc::kAtomic) && first.result_count != 0;
-    wait({.vm = reads_result ? uint8_t{0} : enc::WaitCounts::kNoWait, .lgkm = 0});
+    wait_before(first);
     for (const DescriptorLoad& load : loop.loads) apply_edits(load);
     for (const Instr& access : loop.accesses) out_.push_back(without_loop(program_, access));
 

@@ -34,6 +34,8 @@ void insert_wait_states(const Program& program, FlatCode& flat);
 void end_replayed_clauses(const Program& program, FlatCode& flat);
 void separate_long_images(const Program& program, FlatCode& flat);
 void wait_for_dependencies(const Program& program, FlatCode& flat);
+void wait_for_scalar_reads(const Program& program, FlatCode& flat);
+void set_export_priority(Program& program, FlatCode& flat);
 void insert_delays(const Program& program, FlatCode& flat);
 
 /// Checks labels, pairs and that the chip can encode each instruction. Throws an internal error.

@@ -160,6 +160,7 @@ class Flattener {
     const Operand low = sgpr(pair.location);
     const Operand high = sgpr(pair.location + 1);
     emit(s_getpc_b64, {pair}, {});
+    if (program_.chip->has(enc::Feature::UnsignedProgramCounter)) emit(s_sext_i32_i16, {high}, {high});
     emit(s_add_u32, {low}, {low, Operand::constant(kPlaceholder)}).marks = mark::kDataAddress;
     emit(s_addc_u32, {high}, {high, Operand::constant(0)});
   }

@@ -12,13 +12,14 @@
 
 namespace kiln::amd::waits {
 
-/// A kind of operation. Only a write has to wait for an export.
-enum Queue : uint8_t { kVectorLoad, kLds, kScalarLoad, kParameter, kExport, kQueueCount };
+/// A kind of operation. Only a write has to wait for an export. Samples are vector loads, unless the chip counts them
+/// apart.
+enum Queue : uint8_t { kVectorLoad, kSample, kLds, kScalarLoad, kParameter, kExport, kQueueCount };
 using PerQueue = std::array<uint32_t, kQueueCount>;
 
 /// A wait is, for each queue, how many of its latest operations may stay unfinished.
 inline constexpr uint32_t kNoWait = enc::WaitCounts::kNoWait;
-inline constexpr PerQueue kNoWaits{kNoWait, kNoWait, kNoWait, kNoWait, kNoWait};
+inline constexpr PerQueue kNoWaits{kNoWait, kNoWait, kNoWait, kNoWait, kNoWait, kNoWait};
 
 /// A register that is not yet free, as it travels along a branch.
 struct Outstanding {

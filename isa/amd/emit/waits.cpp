@@ -7,6 +7,7 @@
 
 #include "isa/amd/emit/overlap.h"
 #include "isa/amd/emit/scoreboard.h"
+#include "isa/amd/emit/wait_instructions.h"
 #include "isa/amd/encoding/immediates.h"
 
 namespace kiln::amd {
@@ -26,11 +27,7 @@ constexpr size_t kRemembered = kNoWait + 1;
 
 std::array<enc::WaitCounter, kQueueCount> counters_of(const enc::Chip& chip) {
   const enc::CounterUse& of = chip.counter_of;
-  return {of.vector_load, of.lds, of.scalar_load, of.parameter_load, of.exports};
-}
-
-uint8_t& field_of(enc::WaitCounts& counts, enc::WaitCounter counter) {
-  return counter == enc::WaitCounter::Vm ? counts.vm : counter == enc::WaitCounter::Exp ? counts.exp : counts.lgkm;
+  return {of.vector_load, of.sample, of.lds, of.scalar_load, of.parameter_load, of.exports};
 }
 
 /// What the branches to a label bring with them.
@@ -124,6 +121,10 @@ class Waiter {
     return program_.chip->counter_of.vector_store != program_.chip->counter_of.vector_load;
   }
 
+  [[nodiscard]] Queue queue_of_vector_load(const Instr& load) const {
+    return counters_[kSample] != counters_[kVectorLoad] && load.info().has(enc::kSampler) ? kSample : kVectorLoad;
+  }
+
   [[nodiscard]] PerQueue needs_of(const Instr& instr) {
     PerQueue waits = kNoWaits;
     const std::span<const Operand> operands = program_.operands_of(instr);
@@ -175,7 +176,7 @@ class Waiter {
 
   /// Where it costs nothing, a wait that is needed anyway spares the scalar loads one of their own.
   void cover_scalar_loads(PerQueue& waits) {
-    if (!is_busy(kScalarLoad)) return;
+    if (!is_busy(kScalarLoad) || !program_.chip->has(Opcode::s_waitcnt)) return;
     const uint32_t vector = waits[kVectorLoad];
     const bool is_long = vector != kNoWait && position_ - issued_at(kVectorLoad, vector) < kYoungVectorLoad;
     if (is_long || (scalar_loads_are_old() && !is_busy(kLds))) waits[kScalarLoad] = 0;
@@ -190,6 +191,7 @@ class Waiter {
     if (instr.info().unit == enc::Unit::Smem && would_delay_older_loads()) waits[kScalarLoad] = 0;
     if (waits == kNoWaits) return;
     cover_burst(waits, kVectorLoad);
+    cover_burst(waits, kSample);
     cover_burst(waits, kLds);
     cover_scalar_loads(waits);
     wait(waits);
@@ -213,27 +215,25 @@ class Waiter {
     if (waits != kNoWaits) wait(waits);
   }
 
-  /// Turns what each queue needs into the counts of one wait instruction.
-  void wait(PerQueue waits) {
+  /// Turns what each queue needs into counts, adds them to those given, and waits for all.
+  void wait(PerQueue waits, CounterWaits counts = {}) {
     // Scalar loads and exports finish in any order. So do parameters, among exports that share their counter.
     const bool mixes = counters_[kParameter] == counters_[kExport] && is_busy(kExport);
     for (Queue queue : {kScalarLoad, kExport, kParameter}) {
       if (waits[queue] != kNoWait && (queue != kParameter || mixes)) waits[queue] = 0;
     }
-    enc::WaitCounts counts;
     for (uint8_t queue = 0; queue < kQueueCount; ++queue) {
       if (waits[queue] == kNoWait) continue;
       // The largest value of a field means no wait.
       waits[queue] = std::min<uint32_t>(waits[queue], program_.chip->counters.of(counters_[queue]) - 1);
-      uint8_t& count = field_of(counts, counters_[queue]);
-      count = std::min(count, static_cast<uint8_t>(waits[queue]));
+      counts.limit(counters_[queue], waits[queue]);
     }
     for (uint8_t queue = 0; queue < kQueueCount; ++queue) {
-      if (field_of(counts, counters_[queue]) == 0) waits[queue] = 0;
+      if (counts.of(counters_[queue]) == 0) waits[queue] = 0;
       if (waits[queue] != kNoWait) held_.finish(static_cast<Queue>(queue), waits[queue]);
     }
     if (waits[kLds] == 0) lds_stores_ = false;
-    out_.push_back({.opcode = Opcode::s_waitcnt, .immediate = enc::pack_waitcnt(*program_.chip, counts)});
+    counts.append_to(out_, program_);
   }
 
   void issue(const Instr& instr) {
@@ -251,7 +251,7 @@ class Waiter {
     const Queue queue = instr.is(Opcode::lds_param_load) ? kParameter
                         : unit == enc::Unit::Smem        ? kScalarLoad
                         : unit == enc::Unit::Lds         ? kLds
-                        : unit == enc::Unit::Vmem        ? kVectorLoad
+                        : unit == enc::Unit::Vmem        ? queue_of_vector_load(instr)
                                                          : kExport;
     lds_stores_ |= queue == kLds && instr.result_count == 0;
     held_.issue(queue);
@@ -271,7 +271,7 @@ class Waiter {
       is_allowed_for |= known.location == held.location && known.queue == held.queue && known.later <= held.later;
     });
     if (is_allowed_for) return true;
-    if (is_last_walk_ || (held.queue != kVectorLoad && held.queue != kLds)) return false;
+    if (is_last_walk_ || (held.queue != kVectorLoad && held.queue != kSample && held.queue != kLds)) return false;
     lists_.add(header.carried, held);
     has_loads_to_carry_ = true;
     return true;
@@ -301,31 +301,45 @@ class Waiter {
     memory_stores_ |= incoming.memory_stores || incoming.is_loop;
   }
 
+  void meet_other_waves() {
+    if (program_.chip->has(Opcode::s_barrier)) {
+      out_.push_back({.opcode = Opcode::s_barrier});
+      return;
+    }
+    const Operand number = Operand::constant(enc::kWorkgroupBarrier);
+    out_.push_back(program_.make(Opcode::s_barrier_signal, Pseudo::None, {}, {&number, 1}));
+    out_.push_back({.opcode = Opcode::s_barrier_wait, .immediate = static_cast<uint16_t>(enc::kWorkgroupBarrier)});
+  }
+
+  void invalidate_caches() {
+    for (Opcode invalidation : {Opcode::buffer_gl1_inv, Opcode::buffer_gl0_inv, Opcode::buffer_wbinvl1}) {
+      if (program_.chip->has(invalidation)) out_.push_back({.opcode = invalidation});
+    }
+    // It counts as a load. That can only lengthen a later wait, so no queue needs to know.
+    if (program_.chip->has(Opcode::global_inv)) out_.push_back({.opcode = Opcode::global_inv, .scope = Scope::Device});
+  }
+
   void expand_barrier(int32_t duties) {
-    const auto emit = [&](Opcode opcode, std::initializer_list<Operand> sources = {}) {
-      out_.push_back(program_.make(opcode, Pseudo::None, {}, sources));
-    };
     const bool memory = (duties & barrier::kMemory) != 0;
     PerQueue waits = kNoWaits;
     if ((duties & barrier::kShared) != 0 && (lds_stores_ || is_busy(kLds))) waits[kLds] = 0;
     if (memory && is_busy(kScalarLoad)) waits[kScalarLoad] = 0;
+    if (memory && is_busy(kSample)) waits[kSample] = 0;
     // An atomic that returns a value counts as a load.
     if ((memory || (duties & barrier::kStores) != 0) && is_busy(kVectorLoad)) waits[kVectorLoad] = 0;
     const bool stores = (duties & (barrier::kMemory | barrier::kStores)) != 0 && std::exchange(memory_stores_, false);
-    if (stores && !stores_count_apart()) waits[kVectorLoad] = 0;
     // A wave cannot step back from a barrier to replay an access that has missed its page.
     if ((duties & barrier::kWorkgroup) != 0 && program_.chip->has(enc::Feature::ReplaysClauses)) {
       if (std::exchange(memory_stores_, false) || is_busy(kVectorLoad)) waits[kVectorLoad] = 0;
       if (is_busy(kScalarLoad)) waits[kScalarLoad] = 0;
     }
-    if (waits != kNoWaits) wait(waits);
-    if (stores && stores_count_apart()) emit(Opcode::s_waitcnt_vscnt, {Operand::fixed(enc::code::kNull)});
+    CounterWaits for_stores;
+    if (stores) for_stores.limit(program_.chip->counter_of.vector_store, 0);
+    wait(waits, for_stores);
     if ((duties & barrier::kSharedSent) != 0 && (lds_stores_ || is_busy(kLds)))
       out_.push_back({.opcode = Opcode::s_waitcnt_depctr, .immediate = uint16_t(~enc::depctr::kMemorySources)});
-    if ((duties & barrier::kWorkgroup) != 0) emit(Opcode::s_barrier);
-    for (Opcode invalidation : {Opcode::buffer_gl1_inv, Opcode::buffer_gl0_inv, Opcode::buffer_wbinvl1}) {
-      if (memory && program_.chip->has(invalidation)) emit(invalidation);
-    }
+    if ((duties & barrier::kWorkgroup) != 0) meet_other_waves();
+    if (memory) invalidate_caches();
   }
 
   Program& program_;

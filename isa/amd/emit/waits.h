@@ -15,11 +15,11 @@
 // A queue numbers its operations as they are issued, and each register remembers the last one that holds it. The
 // invariant is that all operations of a queue up to the number `finished` are over on every path to this place.
 //
-// Vector loads finish in their order, and so do LDS accesses. If n operations of such a queue were issued after the one
-// that we need, then a counter of at most n proves it finished: otherwise it and those n would all still count. Other
-// queues on the same counter can only raise the counter, so they make the wait longer but never too short. Scalar loads
-// and exports finish in any order, so only a counter of 0 proves anything about them. That in turn finishes every queue
-// on the counter.
+// Vector loads finish in their order, as do samples and LDS accesses. If n operations of such a queue were issued after
+// the one that we need, then a counter of at most n proves it finished: otherwise it and those n would all still count.
+// Other queues on the same counter can only raise the counter, so they make the wait longer but never too short. Scalar
+// loads and exports finish in any order, so only a counter of 0 proves anything about them. That in turn finishes every
+// queue on the counter.
 //
 // A forward branch carries each held register to its label, with the number of operations that were issued after its
 // own. Where paths meet, the smallest number wins, since a smaller count is a longer wait and so is right for all
@@ -35,7 +35,7 @@
 
 namespace kiln::amd {
 
-/// Inserts the waits, and expands each barrier into its waits, s_barrier and cache invalidations.
+/// Inserts the waits, and expands each barrier into its waits, the meeting of the waves and cache invalidations.
 void insert_waits(Program& program, FlatCode& flat);
 
 }  // namespace kiln::amd

@@ -32,7 +32,9 @@ enum class Feature : uint8_t {
   DualSharesPorts,        // The two of a pair may read one VGPR through one port, and two moves use different ports.
   FixedFloatModes,        // MODE has no IEEE and DX10_CLAMP bits: omod always applies, and clamp takes NaN to 0.
   SharedVgprs,
-  PermuteSpansWave,  // ds_permute and ds_bpermute reach all 64 lanes.
+  PermuteSpansWave,        // ds_permute and ds_bpermute reach all 64 lanes.
+  WideClock,               // The cycle counter has 64 bits in two hardware registers, and not 20 in one.
+  UnsignedProgramCounter,  // s_getpc_b64 fills the upper 16 bits with zeros, where an address needs its sign.
 
   // Memory.
   WorkgroupProcessors,     // A workgroup may span two compute units (WGP mode).
@@ -58,6 +60,7 @@ enum class Feature : uint8_t {
   Ngg,
   LegacyVertexStages,  // The hardware VS, and geometry shaders with a copy shader.
   PassthroughWithoutMessage,
+  PackedPrimitives,      // An NGG wave always gets its primitive in the form of the export, with corners 9 bits apart.
   AttributeRing,         // Parameters go through memory: there are no parameter exports.
   TessFactorMessage,     // A hull group may say that all its factors are 0, or all 1.
   HullWaveIndex,         // In s5, in place of a VGPR with the vertex's place in the group.
@@ -169,8 +172,7 @@ struct Timings {
 
 struct Chip {
   std::string_view name;
-  uint32_t elf_flags;        // EF_AMDGPU_MACH.
-  bool has_back_end = true;  // Else only the encoder, the decoder and the simulator know the chip.
+  uint32_t elf_flags;  // EF_AMDGPU_MACH.
   FeatureSet features;
 
   uint16_t max_sgprs;  // Addressable by a wave, besides VCC.

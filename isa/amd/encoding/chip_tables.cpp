@@ -256,7 +256,6 @@ constexpr Chip kGfx1151 = [] {
   Chip chip = kGfx1100;
   chip.name = "gfx1151";
   chip.elf_flags = 0x4a;
-  chip.has_back_end = false;
   chip.features =
       feature_set({ScalarSourceWithDpp, PointSamplesAsLoads, ExportPriorityErratum}, chip.features,
                   {TranscendentalUseHazard, WideMultiplyOverlapErratum, FewLaunchSgprsErratum, ExportConflictErratum});
@@ -267,13 +266,14 @@ constexpr Chip kGfx1151 = [] {
 constexpr Chip kGfx1201 = {
     .name = "gfx1201",
     .elf_flags = 0x4e,
-    .has_back_end = false,
-    .features = feature_set({ScalarSourceWithDpp, DualSharesPorts, FixedFloatModes, PermuteSpansWave, CacheScopes,
-                             UnorderedLoadResults, GroupIdsInTrapRegisters, ScalarReadHazard, DualOverwriteHazard},
-                            kGfx1100.features,
-                            {SharedVgprs, CoherentStores, ConstantBufferOffsets, WaveIndexInGroupInfo,
-                             DependencyHazards, TranscendentalUseHazard, WideMultiplyOverlapErratum,
-                             FewLaunchSgprsErratum, ExportConflictErratum, AttributeRingWaitErratum}),
+    .features =
+        feature_set({ScalarSourceWithDpp, DualSharesPorts, FixedFloatModes, PermuteSpansWave, CacheScopes, WideClock,
+                     UnsignedProgramCounter, PackedPrimitives, UnorderedLoadResults, GroupIdsInTrapRegisters,
+                     ScalarReadHazard, DualOverwriteHazard},
+                    kGfx1100.features,
+                    {SharedVgprs, OptionalLoadOrder, CoherentStores, ConstantBufferOffsets, WaveIndexInGroupInfo,
+                     DependencyHazards, TranscendentalUseHazard, WideMultiplyOverlapErratum, FewLaunchSgprsErratum,
+                     ExportConflictErratum, AttributeRingWaitErratum}),
     .max_sgprs = 106,
     .max_vgprs = 256,
     .wave32_vgprs = kGfx1100.wave32_vgprs,

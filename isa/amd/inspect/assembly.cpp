@@ -13,12 +13,14 @@ namespace {
 constexpr size_t kWordsPerLine = 4;
 constexpr size_t kLongestQuotation = 200;
 
-std::string wave_attributes(const object::Pipeline& pipeline) {
+std::string attributes_of(const enc::Chip& chip, const object::Pipeline& pipeline) {
   std::string attributes;
   for (const uint32_t size : {32, 64}) {
     if (std::ranges::count(pipeline.executables, size, &object::Executable::wave_size) == 0) continue;
     attributes += fmt::format("{}+wavefrontsize{}", attributes.empty() ? " -mattr=" : ",", size);
   }
+  // Without this LLVM refuses names such as v0.h on some chips.
+  if (chip.has(enc::Feature::HalfRegisters)) attributes += ",+real-true16";
   return attributes;
 }
 
@@ -85,7 +87,7 @@ size_t append_executable(std::string& text, const enc::Chip& chip, const object:
 std::string assembly_listing(const enc::Chip& chip, const object::Pipeline& pipeline) {
   std::string text =
       fmt::format("; llvm-mc -triple=amdgcn-amd-amdpal -mcpu={}{} -filetype=obj\n\t.text\n\t.balign {}\n", chip.name,
-                  wave_attributes(pipeline), object::kEntryAlignment);
+                  attributes_of(chip, pipeline), object::kEntryAlignment);
   size_t described = 0;
   for (size_t i = 0; i < pipeline.executables.size(); ++i) {
     const size_t entry = object::entry_offset(pipeline, i);

@@ -45,8 +45,9 @@ Value primitive_ending_at(Walk& walk, Value strip_position) {
   const uint32_t corners = walk.abi.primitives.output_corners;
   Value step = b.word(1 - corners);
   if (corners == 3) {
+    const uint32_t stride = ngg::primitive_form(walk.pipeline.chip).exported_corner_stride;
     const Value is_even = b.alu(Op::IEq, b.alu(Op::And, strip_position, b.word(1)), b.word(0));
-    step = b.alu(Op::Select, is_even, b.word(-(2 + (1U << kCornerBits))), b.word(-(2 + (1U << 2 * kCornerBits))));
+    step = b.alu(Op::Select, is_even, b.word(-(2 + (1U << stride))), b.word(-(2 + (1U << 2 * stride))));
   }
   return corners == 1
              ? step

@@ -9,8 +9,7 @@
 
 namespace kiln::amd::lowering {
 
-/// Under NGG, a primitive's export has ten bits for each corner's vertex.
-inline constexpr uint32_t kCornerBits = 10;
+/// Under NGG, the bit of a primitive's export that drops it.
 inline constexpr uint32_t kNoPrimitive = 1U << 31;
 
 class ArrayedInterface {

@@ -22,6 +22,24 @@ Value lower_local_id(Walk& walk, uint32_t axis) {
   return walk.b.emit(LowOp::VectorArgument, k32, {}, low_field::kRegister(axis) | field::kWidth(width));
 }
 
+Value group_id(Walk& walk, uint32_t axis) {
+  if (!walk.chip_has(enc::Feature::GroupIdsInTrapRegisters))
+    return walk.argument(LowOp::ScalarArgument, walk.abi.compute.workgroup_id_sgprs.at(axis));
+  if (axis == 0) return walk.argument(LowOp::ScalarArgument, trap::kGroupX);
+  const Value both = walk.argument(LowOp::ScalarArgument, trap::kGroupYAndZ);
+  const bool has_z = (walk.abi.usage[Builtin::WorkgroupId] & 0b100) != 0;
+  return has_z ? walk.bit_field(both, 16 * (axis - 1), 16) : both;
+}
+
+Value wave_in_group(Walk& walk) {
+  const StageAbi& abi = walk.abi;
+  if (abi.stage != Stage::Compute || abi.workgroup_lanes <= abi.wave_size) return walk.b.word(0);
+  if (walk.chip_has(enc::Feature::GroupIdsInTrapRegisters))
+    return walk.bit_field(walk.argument(LowOp::ScalarArgument, trap::kGroupInfo), 25, 5);
+  const Value group = walk.argument(LowOp::ScalarArgument, abi.compute.group_info_sgpr);
+  return walk.chip_has(enc::Feature::WaveIndexInGroupInfo) ? walk.bit_field(group, 20, 5) : walk.bit_field(group, 6, 6);
+}
+
 Value group_count(Walk& walk, uint32_t axis) {
   Builder& b = walk.b;
   if (walk.pipeline.state.group_counts != GroupCounts::Pointer) return walk.user_data(UserData::GroupCount, axis);
@@ -34,6 +52,7 @@ Value lower_primitive_builtin(Walk& walk, Builtin builtin, uint32_t component) {
   Builder& b = walk.b;
   const StageAbi& abi = walk.abi;
   const auto vgpr = [&](uint32_t number) { return walk.argument(LowOp::VectorArgument, number); };
+  const ngg::PrimitiveForm& form = ngg::primitive_form(walk.pipeline.chip);
   const bool controls = walk.shader.stage == Stage::TessControl;
   if ((builtin == Builtin::PatchVertices || builtin == Builtin::TessCoord) && !walk.pipeline.tessellation)
     bad_input("only a tessellation shader has the built-ins of a patch");
@@ -44,10 +63,11 @@ Value lower_primitive_builtin(Walk& walk, Builtin builtin, uint32_t component) {
     case Builtin::PrimitiveId:
       return vgpr(controls                               ? hull::kPatchIdVgpr
                   : walk.shader.stage == Stage::TessEval ? abi.vertex.first_vgpr + domain::kPatchId
-                                                         : ngg::kPrimitiveIdVgpr);
+                                                         : form.id_vgpr);
     case Builtin::InvocationId:
       if ((controls ? walk.pipeline.tessellation->output_vertices : abi.primitives.invocations) == 1) return b.word(0);
-      return controls ? walk.bit_field(vgpr(hull::kIdsVgpr), 8, 5) : walk.bit_field(vgpr(ngg::kInvocationVgpr), 0, 5);
+      return controls ? walk.bit_field(vgpr(hull::kIdsVgpr), 8, 5)
+                      : walk.bit_field(vgpr(form.invocation_vgpr), form.invocation_shift, 5);
     case Builtin::TessCoord: {
       if (component < 2) return vgpr(abi.vertex.first_vgpr + component);
       if (walk.pipeline.tessellation->domain != reg::tf_param::Type::Triangle) return b.word(0);
@@ -70,20 +90,14 @@ Value lower_builtin(Walk& walk, Builtin builtin, uint32_t component) {
     return b.alu(Op::IAdd, vgpr(number), start);
   };
   switch (builtin) {
-    case Builtin::WorkgroupId:
-      return walk.argument(LowOp::ScalarArgument, abi.compute.workgroup_id_sgprs.at(component));
+    case Builtin::WorkgroupId: return group_id(walk, component);
     case Builtin::NumWorkgroups: return group_count(walk, component);
     case Builtin::LocalInvocationId: return lower_local_id(walk, component);
     case Builtin::SubgroupSize: return b.word(abi.wave_size);
     case Builtin::SubgroupInvocationId:
       return b.emit(LowOp::LaneIndex, k32, {}, field::kWidth(std::countr_zero(abi.wave_size)));
     case Builtin::NumSubgroups: return b.word((abi.workgroup_lanes + abi.wave_size - 1) / abi.wave_size);
-    case Builtin::SubgroupId: {
-      if (abi.compute.group_info_sgpr == 0) return b.word(0);
-      const Value group = walk.argument(LowOp::ScalarArgument, abi.compute.group_info_sgpr);
-      return walk.chip_has(enc::Feature::WaveIndexInGroupInfo) ? walk.bit_field(group, 20, 5)
-                                                               : walk.bit_field(group, 6, 6);
-    }
+    case Builtin::SubgroupId: return wave_in_group(walk);
     case Builtin::BaseVertex: return walk.user_data(UserData::BaseVertex);
     case Builtin::BaseInstance: return walk.user_data(UserData::BaseInstance);
     case Builtin::DrawIndex: return walk.user_data(UserData::DrawId);

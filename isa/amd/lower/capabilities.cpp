@@ -82,7 +82,9 @@ opt::Capabilities capabilities(const enc::Chip& chip, uint32_t wave_size) {
           .memory_atomics = {.add_32 = chip.has(buffer_atomic_add_f32),
                              .min_max_32 = chip.has(buffer_atomic_fmin),
                              .min_max_64 = chip.has(buffer_atomic_fmin_x2)},
-          .image_atomics = {.min_max_32 = chip.has(image_atomic_fmin), .min_max_64 = chip.has(image_atomic_fmin)}};
+          .image_atomics = {.add_32 = chip.has(image_atomic_add_flt),
+                            .min_max_32 = chip.has(image_atomic_fmin),
+                            .min_max_64 = chip.has(image_atomic_fmin) && chip.has(buffer_atomic_fmin_x2)}};
 }
 
 }  // namespace kiln::amd

@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdint>
 
-#include "isa/amd/registers/descriptors.h"
+#include "isa/amd/registers/chip_layout.h"
 
 namespace kiln::amd {
 
@@ -22,12 +22,14 @@ struct FieldEdit {
   bool fills;  // With ones, and otherwise with zeros.
 };
 
-inline constexpr auto kFieldEdits = std::to_array<FieldEdit>({
-    {edit::kRoundCoordinates, reg::sampler::kTruncCoord, false},
-    {edit::kKeepLevel, reg::sampler::kMinLod, false},
-    {edit::kKeepLevel, reg::sampler::kMaxLod, true},
-    {edit::kKeepLevel, reg::sampler::kLodBias, false},
-    {edit::kNoWriteCompression, reg::image::kWriteCompressEnable, false},
-});
+inline auto field_edits(const reg::ChipLayout& layout) {
+  return std::to_array<FieldEdit>({
+      {edit::kRoundCoordinates, reg::sampler::kTruncCoord, false},
+      {edit::kKeepLevel, layout.sampler.min_lod, false},
+      {edit::kKeepLevel, layout.sampler.max_lod, true},
+      {edit::kKeepLevel, reg::sampler::kLodBias, false},
+      {edit::kNoWriteCompression, reg::image::kWriteCompressEnable, false},
+  });
+}
 
 }  // namespace kiln::amd

@@ -19,7 +19,7 @@ constexpr uint32_t kFragmentBits = 3;
 
 }  // namespace
 
-Value edited(Builder& b, Value descriptor, uint8_t edits) {
+Value edited(Builder& b, const reg::ChipLayout& layout, Value descriptor, uint8_t edits) {
   const Function& function = b.function();
   const Inst inst = function[descriptor];
   if (inst.op == LowOp::LaneDescriptor) {
@@ -28,7 +28,7 @@ Value edited(Builder& b, Value descriptor, uint8_t edits) {
   }
   std::array<Value, 8> words{};
   for (uint32_t n = 0; n < inst.type.components; ++n) words.at(n) = b.extract(descriptor, n);
-  for (const auto& [edit, field, fills] : kFieldEdits) {
+  for (const auto& [edit, field, fills] : field_edits(layout)) {
     if ((edits & edit) == 0) continue;
     const uint32_t mask = field.bits.mask();
     words.at(field.word) = b.alu(fills ? Op::Or : Op::And, words.at(field.word), b.word(fills ? mask : ~mask));
@@ -49,14 +49,14 @@ Value read_field(Builder& b, Value descriptor, reg::DescriptorField field) {
   return b.alu(Op::UBitField, word, b.word(field.bits.shift), b.word(field.bits.width));
 }
 
-Value samples_of(Builder& b, Value image) {
-  return b.alu(Op::Shl, b.word(1), read_field(b, image, reg::image::kLastLevel));
+Value samples_of(Builder& b, const reg::ImageFields& fields, Value image) {
+  return b.alu(Op::Shl, b.word(1), read_field(b, image, fields.last_level));
 }
 
 std::array<Value, 3> last_texel_of(Builder& b, const reg::ImageFields& fields, Value image) {
   const Value high = b.alu(Op::Shl, read_field(b, image, fields.width_high), b.word(fields.width_low.bits.width));
-  return {b.alu(Op::Or, high, read_field(b, image, fields.width_low)), read_field(b, image, reg::image::kHeight),
-          read_field(b, image, reg::image::kDepth)};
+  return {b.alu(Op::Or, high, read_field(b, image, fields.width_low)), read_field(b, image, fields.height),
+          read_field(b, image, fields.depth)};
 }
 
 Value zero_if_null(Builder& b, Value image, Value answer) {

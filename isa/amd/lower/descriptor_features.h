@@ -12,7 +12,7 @@
 namespace kiln::amd {
 
 /// A copy of the descriptor with the changes that the `edit::` bits name.
-ir::Value edited(ir::Builder& b, ir::Value descriptor, uint8_t edits);
+ir::Value edited(ir::Builder& b, const reg::ChipLayout& layout, ir::Value descriptor, uint8_t edits);
 
 /// A word of a descriptor. Where lanes have different ones, each reads its own from the set, and sees no edits.
 ir::Value descriptor_word(ir::Builder& b, ir::Value descriptor, uint32_t word);
@@ -29,7 +29,7 @@ ir::Value fragment_of_sample(ir::Builder& b, ir::Value image, std::span<const ir
 ir::Value read_field(ir::Builder& b, ir::Value descriptor, reg::DescriptorField field);
 
 /// Of a multisampled image.
-ir::Value samples_of(ir::Builder& b, ir::Value image);
+ir::Value samples_of(ir::Builder& b, const reg::ImageFields& fields, ir::Value image);
 
 /// One less than the width, the height and the depth of level 0.
 std::array<ir::Value, 3> last_texel_of(ir::Builder& b, const reg::ImageFields& fields, ir::Value image);

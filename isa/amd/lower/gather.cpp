@@ -33,24 +33,24 @@ Value level_from_quad(Builder& b, Value image, Value sampler, Value coordinates)
 }
 
 /// The level that a gather reads, counted from the view's first. Of the two that a linear filter has, it is the finer.
-Value choose_level(Builder& b, Value image, Value sampler, Value lod, Value least) {
+Value choose_level(Builder& b, const reg::ChipLayout& layout, Value image, Value sampler, Value lod, Value least) {
   using namespace reg::sampler;
   if (least != kNone) lod = b.alu(Op::FMax, lod, least);
-  lod = b.alu(Op::FMax, lod, from_fixed_point(b, read_field(b, sampler, kMinLod)));
-  lod = b.alu(Op::FMin, lod, from_fixed_point(b, read_field(b, sampler, kMaxLod)));
+  lod = b.alu(Op::FMax, lod, from_fixed_point(b, read_field(b, sampler, layout.sampler.min_lod)));
+  lod = b.alu(Op::FMin, lod, from_fixed_point(b, read_field(b, sampler, layout.sampler.max_lod)));
   const Value filter = read_field(b, sampler, kMipFilter);
   const auto filters = [&](MipFilter kind) { return b.alu(Op::IEq, filter, b.word(static_cast<uint32_t>(kind))); };
   const Value nearest = b.alu(Op::FCeil, b.alu(Op::FAdd, lod, b.number(-0.5F)));
   const Value level = b.emit(Op::FToU, k32, {b.alu(Op::Select, filters(MipFilter::Point), nearest, lod)});
-  const Value first = read_field(b, image, reg::image::kBaseLevel);
-  const Value last = b.alu(Op::ISub, read_field(b, image, reg::image::kLastLevel), first);
+  const Value first = read_field(b, image, layout.image.base_level);
+  const Value last = b.alu(Op::ISub, read_field(b, image, layout.image.last_level), first);
   const Value reachable = b.alu(Op::Select, filters(MipFilter::None), b.word(0), last);
   return b.alu(Op::UMin, level, reachable);
 }
 
 }  // namespace
 
-void fold_offset_of_gather(Builder& b, const reg::ImageFields& fields, ImageArgs& args) {
+void fold_offset_of_gather(Builder& b, const reg::ChipLayout& layout, ImageArgs& args) {
   using enum ImageArg;
   const auto arg = [&](ImageArg which) -> Value& { return args[static_cast<size_t>(which)]; };
   const bool has_level = arg(Lod) != kNone && !b.function().is_constant(arg(Lod), 0);
@@ -60,12 +60,12 @@ void fold_offset_of_gather(Builder& b, const reg::ImageFields& fields, ImageArgs
   const Value sampler = arg(Sampler);
   const Value start = has_level ? bias_of_sampler(b, sampler) : level_from_quad(b, image, sampler, arg(Coord));
   const Value lod = b.alu(Op::FAdd, start, has_level ? arg(Lod) : std::exchange(arg(Bias), kNone));
-  const Value level = choose_level(b, image, sampler, lod, std::exchange(arg(MinLod), kNone));
+  const Value level = choose_level(b, layout, image, sampler, lod, std::exchange(arg(MinLod), kNone));
   arg(Lod) = b.emit(Op::UToF, k32, {level});
-  arg(Sampler) = edited(b, sampler, edit::kKeepLevel);
+  arg(Sampler) = edited(b, layout, sampler, edit::kKeepLevel);
 
-  const Value halvings = b.alu(Op::IAdd, level, read_field(b, image, reg::image::kBaseLevel));
-  const std::array<Value, 3> last_texel = last_texel_of(b, fields, image);
+  const Value halvings = b.alu(Op::IAdd, level, read_field(b, image, layout.image.base_level));
+  const std::array<Value, 3> last_texel = last_texel_of(b, layout.image, image);
   const Value offsets = std::exchange(arg(Offset), kNone);
   std::array<Value, 4> moved{};
   const uint32_t count = b.type(arg(Coord)).components;

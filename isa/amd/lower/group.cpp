@@ -44,12 +44,20 @@ Value patch_in_group(Walk& walk) {
 
 Value corner_vertex(Walk& walk, Value corner) {
   Builder& b = walk.b;
-  Value pair = walk.argument(LowOp::VectorArgument, ngg::kCornerVgprs[0]);
-  for (uint32_t n = 1; 2 * n < walk.abi.primitives.input_corners; ++n) {
-    const Value later_pair = walk.argument(LowOp::VectorArgument, ngg::kCornerVgprs.at(n));
-    pair = b.alu(Op::Select, b.alu(Op::ULt, corner, b.word(2 * n)), pair, later_pair);
+  const ngg::PrimitiveForm& form = ngg::primitive_form(walk.pipeline.chip);
+  const uint32_t per_vgpr = form.corners_per_vgpr;
+  Value word = walk.argument(LowOp::VectorArgument, form.corner_vgprs[0]);
+  Value place = corner;
+  for (uint32_t n = 1; per_vgpr * n < walk.abi.primitives.input_corners; ++n) {
+    const Value later_word = walk.argument(LowOp::VectorArgument, form.corner_vgprs.at(n));
+    const Value is_earlier = b.alu(Op::ULt, corner, b.word(per_vgpr * n));
+    word = b.alu(Op::Select, is_earlier, word, later_word);
+    if (per_vgpr != 2) place = b.alu(Op::Select, is_earlier, place, b.alu(Op::ISub, corner, b.word(per_vgpr * n)));
   }
-  return b.alu(Op::UBitField, pair, b.alu(Op::And, b.alu(Op::Shl, corner, b.word(4)), b.word(16)), b.word(16));
+  // Of two corners in a word, the lowest bit of the number tells which is meant.
+  const Value shift = per_vgpr == 2 ? b.alu(Op::And, b.alu(Op::Shl, corner, b.word(4)), b.word(form.corner_stride))
+                                    : b.alu(Op::IMul, place, b.word(form.corner_stride));
+  return b.alu(Op::UBitField, word, shift, b.word(form.corner_width));
 }
 
 }  // namespace kiln::amd::lowering

@@ -108,7 +108,7 @@ constexpr std::array kImageAtomics{Opcode::image_atomic_add,  Opcode::image_atom
                                    Opcode::image_atomic_umin, Opcode::image_atomic_smax,    Opcode::image_atomic_umax,
                                    Opcode::image_atomic_and,  Opcode::image_atomic_or,      Opcode::image_atomic_xor,
                                    Opcode::image_atomic_swap, Opcode::image_atomic_cmpswap, Opcode::image_atomic_fmin,
-                                   Opcode::image_atomic_fmax};
+                                   Opcode::image_atomic_fmax, Opcode::image_atomic_add_flt};
 
 Value image_arg(Walk& walk, Value value, ImageArg which) { return walk.map(walk.old.arg(value, which)); }
 
@@ -177,7 +177,7 @@ Value lower_sample(Walk& walk, Value value, bool as_halves) {
   const auto dim = inst.get<Dim>(field::kDim);
   const bool gathers = inst.op == Op::ImageGather;
   if (gathers && !walk.pipeline.chip.has(Opcode::image_gather4_l_o))
-    fold_offset_of_gather(b, walk.pipeline.registers.image, args);
+    fold_offset_of_gather(b, walk.pipeline.registers, args);
   const bool arrayed = inst.get<bool>(field::kArrayed) && inst.op != Op::ImageLod;
   const uint32_t axes = axes_of(dim);
   const bool adds_row = dim == Dim::D1 && !walk.chip_has(enc::Feature::ImageDimensions);
@@ -186,7 +186,8 @@ Value lower_sample(Walk& walk, Value value, bool as_halves) {
 
   // A gather takes the texels of a linear filter, also from a sampler that is set up to find the nearest one.
   Value sampler = arg(ImageArg::Sampler);
-  if (gathers && walk.pipeline.state.truncating_samplers) sampler = edited(b, sampler, edit::kRoundCoordinates);
+  if (gathers && walk.pipeline.state.truncating_samplers)
+    sampler = edited(b, walk.pipeline.registers, sampler, edit::kRoundCoordinates);
   Operands operands(arg(ImageArg::Image), sampler, kNone);
   uint64_t variant = gathers ? enc::kGather : uint64_t{0};
   if (operands.add(b, pack_offsets(b, arg(ImageArg::Offset)))) variant |= enc::kTexelOffset;
@@ -245,7 +246,7 @@ Value lower_storage_access(Walk& walk, Value value, bool as_halves) {
       slot.kind == object::DescriptorKind::StorageImage && walk.pipeline.state.compressed_storage_images;
   Value image = arg(ImageArg::Image);
   if (inst.op == Op::ImageLoad && may_be_compressed && walk.chip_has(enc::Feature::CompressedImageLoadErratum))
-    image = edited(b, image, edit::kNoWriteCompression);
+    image = edited(b, walk.pipeline.registers, image, edit::kNoWriteCompression);
   Operands operands(image, kNone, data);
   const Value offsets = arg(ImageArg::Offset);
   for (uint32_t n = 0; n < axes_of(flat) + (arrayed ? 1 : 0); ++n) {
@@ -261,8 +262,9 @@ Value lower_storage_access(Walk& walk, Value value, bool as_halves) {
     if (walk.chip_has(enc::Feature::Fmask) && walk.pipeline.state.fmask_descriptors && has_room_for_fmask(slot)) {
       const Value fragment = fragment_of_sample(b, image, operands.addresses(), sample, read_only_flag(walk, value));
       // FMASK would turn a sample that is out of range into one that is not.
-      const Value exists =
-          walk.pipeline.state.robust_image_access ? b.alu(Op::ULt, sample, samples_of(b, image)) : b.boolean(true);
+      const Value exists = walk.pipeline.state.robust_image_access
+                               ? b.alu(Op::ULt, sample, samples_of(b, walk.pipeline.registers.image, image))
+                               : b.boolean(true);
       sample = b.alu(Op::Select, exists, fragment, sample);
     }
     operands.add(b, sample);
@@ -294,6 +296,7 @@ Value lower_image_query(Walk& walk, Value value) {
   const Value image = image_arg(walk, value, ImageArg::Image);
   const auto dim = inst.get<Dim>(field::kDim);
   if (dim == Dim::Buffer) return descriptor_word(b, image, reg::buffer::kNumRecords.word);
+  const reg::ImageFields& fields = walk.pipeline.registers.image;
   const auto read = [&](reg::DescriptorField at) { return read_field(b, image, at); };
   const auto answer = [&](Value x) { return walk.pipeline.state.null_descriptors ? zero_if_null(b, image, x) : x; };
   const auto plus_one = [&](Value x) { return b.alu(Op::IAdd, x, b.word(1)); };
@@ -301,20 +304,19 @@ Value lower_image_query(Walk& walk, Value value) {
     const Value start = read(first);
     return plus_one(b.alu(Op::ISub, read(last), start));
   };
-  if (inst.op == Op::ImageLevels) return answer(span_of(kBaseLevel, kLastLevel));
-  if (inst.op == Op::ImageSamples) return answer(samples_of(b, image));
+  if (inst.op == Op::ImageLevels) return answer(span_of(fields.base_level, fields.last_level));
+  if (inst.op == Op::ImageSamples) return answer(samples_of(b, fields, image));
 
-  const reg::ImageFields& fields = walk.pipeline.registers.image;
   Components size{};
   std::ranges::copy(last_texel_of(b, fields, image), size.begin());
   const uint32_t axes = dim == Dim::Cube ? 2 : axes_of(dim);
   const Value lod = image_arg(walk, value, ImageArg::Lod);
-  const Value level = lod == kNone ? read(kBaseLevel) : b.alu(Op::IAdd, read(kBaseLevel), lod);
+  const Value level = lod == kNone ? read(fields.base_level) : b.alu(Op::IAdd, read(fields.base_level), lod);
   for (uint32_t n = 0; n < axes; ++n) {
     size[n] = plus_one(size[n]);
     if (!inst.get<bool>(field::kMultisampled)) size[n] = b.alu(Op::UMax, b.alu(Op::UShr, size[n], level), b.word(1));
   }
-  size[axes] = span_of(fields.base_array, kDepth);
+  size[axes] = span_of(fields.base_array, fields.depth);
   if (dim == Dim::D2 && !inst.get<bool>(field::kMultisampled) && walk.chip_has(enc::Feature::ImageDimensions)) {
     // An array of one layer may be described as a plain image, whose DEPTH holds the pitch of its rows.
     const Value is_plain = b.alu(Op::IEq, read(kType), b.word(static_cast<uint32_t>(reg::image::Type::D2)));

@@ -21,6 +21,8 @@ inline constexpr ir::Field kHalves{"halves", 24, 1};
 inline constexpr ir::Field kFormat{"format", 40, 8};
 inline constexpr ir::Field kEdits{"edits", 40, 3};           // See descriptor_edits.h.
 inline constexpr ir::Field kWithinSet{"within_set", 43, 1};  // The descriptor can be loaded even if nothing uses it.
+// The tessellator reads what is stored through the descriptor, and it is not a client of every cache.
+inline constexpr ir::Field kFeedsTessellator{"feeds_tessellator", 44, 1};
 inline constexpr ir::Field kExportTarget{"to", 0, 6};
 inline constexpr ir::Field kCompressed{"compressed", 6, 1};
 inline constexpr ir::Field kMessage{"kind", 0, 16};

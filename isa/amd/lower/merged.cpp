@@ -44,13 +44,17 @@ void export_primitive(Walk& walk, Value primitive) {
 /// The primitive's id reaches the fragment shader as a flat output of its first vertex, by way of LDS.
 void assemble_primitives_with_ids(Walk& walk) {
   Builder& b = walk.b;
+  const ngg::PrimitiveForm& form = ngg::primitive_form(walk.pipeline.chip);
   in_lanes_of_half(walk, 1, [&] {
     const Value first = corner_vertex(walk, b.word(0));
-    const Value id = walk.argument(LowOp::VectorArgument, ngg::kPrimitiveIdVgpr);
+    const Value id = walk.argument(LowOp::VectorArgument, form.id_vgpr);
     store_words(walk, {.base = b.alu(Op::Shl, first, b.word(2)), .aligned = false}, {{0, id}});
+    if (walk.chip_has(enc::Feature::PackedPrimitives))
+      return export_primitive(walk, walk.argument(LowOp::VectorArgument, ngg::kPrimitiveVgpr));
     Value primitive = first;
     for (uint32_t n = 1; n < walk.abi.primitives.input_corners; ++n) {
-      primitive = b.alu(Op::Or, primitive, b.alu(Op::Shl, corner_vertex(walk, b.word(n)), b.word(n * kCornerBits)));
+      primitive = b.alu(Op::Or, primitive,
+                        b.alu(Op::Shl, corner_vertex(walk, b.word(n)), b.word(n * form.exported_corner_stride)));
     }
     export_primitive(walk, primitive);
   });
@@ -154,8 +158,9 @@ void lower_geometry_shader(Walk& walk, Outputs& outputs) {
       const Value word = reader.load_word(own_vertex(), group.emitted, n, 0);
       outputs.values[n / 4][n % 4] = n / 4 < slot::kPosition ? word : b.alu(Op::Select, is_emitted, word, b.word(0));
     }
+    const uint32_t stride = ngg::primitive_form(walk.pipeline.chip).exported_corner_stride;
     uint32_t every_corner = 0;
-    for (uint32_t n = 0; n < group.output_corners; ++n) every_corner |= 1U << n * kCornerBits;
+    for (uint32_t n = 0; n < group.output_corners; ++n) every_corner |= 1U << n * stride;
     export_primitive(walk, advanced(walk, {.base = step}, lane_in_group(walk), every_corner).base);
     export_vertex(walk, outputs);
   });

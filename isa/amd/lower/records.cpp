@@ -36,7 +36,8 @@ Value ring(Walk& walk, uint32_t entry) {
   Builder& b = walk.b;
   const Value table =
       b.vec(std::array{walk.argument(LowOp::ScalarArgument, 0), walk.argument(LowOp::ScalarArgument, 1)});
-  return b.emit(LowOp::LoadDescriptor, k32.vector(4), {table, b.word(0)}, field::kOffset(16 * entry));
+  return b.emit(LowOp::LoadDescriptor, k32.vector(4), {table, b.word(0)},
+                field::kOffset(16 * entry) | low_field::kFeedsTessellator(entry == kFactorRingEntry));
 }
 
 Value interleaved_ring(Walk& walk, uint32_t entry, Value offset, uint32_t stride) {

@@ -55,7 +55,6 @@ Components parameter(Walk& walk, const Outputs& outputs, uint32_t n) {
   return values;
 }
 
-/// Pixel waves may start as soon as the position is out, so the parameters must have arrived by then.
 void store_parameters(Walk& walk, const Outputs& outputs) {
   Builder& b = walk.b;
   constexpr uint32_t kParameterBytes = 16;
@@ -73,7 +72,8 @@ void store_parameters(Walk& walk, const Outputs& outputs) {
     b.emit(LowOp::StoreRecord, kVoid, {records, vertex, b.vec({values.data(), length})},
            field::kOffset(kParameterBytes * n) | field::kCoherent(1));
   }
-  await_stores(walk);
+  // Such a chip may start pixel waves as soon as the position is out, so the parameters must have arrived by then.
+  if (walk.chip_has(enc::Feature::AttributeRingWaitErratum)) await_stores(walk);
 }
 
 }  // namespace

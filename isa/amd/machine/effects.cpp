@@ -10,7 +10,7 @@ using namespace resource;
 uint16_t fixed_resources(std::span<const Operand> operands) {
   uint16_t resources = 0;
   for (const Operand& operand : operands) {
-    if (operand.kind != Operand::Kind::Fixed) continue;
+    if (operand.kind != Operand::Kind::Fixed || enc::Operand{operand.location}.is_trap_register()) continue;
     resources |= operand.location == enc::code::kM0 ? kM0 : operand.location == enc::code::kNull ? 0 : kExec;
   }
   return resources;

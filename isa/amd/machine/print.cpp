@@ -88,7 +88,9 @@ std::string fields_text(const Program& program, const Instr& instr) {
     if (part.bytes != 0)
       text += fmt::format(" part{}={}{}@{}", n, part.is_signed ? 'i' : 'u', 8 * part.bytes, int{part.first_byte});
   }
-  if (instr.scope == Scope::Device) text += " scope=device";
+  for (const auto& [word, scope] : syntax::kScopes) {
+    if (instr.scope == static_cast<Scope>(scope)) text += fmt::format(" scope={}", word);
+  }
   text += words_for_bits(syntax::kMarks, instr.marks);
   const bool has_temp = instr.result_count != 0 && program.results(instr)[0].is_temp();
   if (has_temp && !program.allocated && program.temps[program.results(instr)[0].id].prefers_vcc) text += " prefers_vcc";

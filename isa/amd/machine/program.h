@@ -140,8 +140,8 @@ enum : int32_t {
 
 /// Those with whom a load or a store is coherent: the load sees their stores, and they see the store, without a
 /// barrier. Only the encoder knows which cache bits achieve that on a chip. An atomic is always coherent with the whole
-/// device.
-enum class Scope : uint8_t { Invocation, Device };
+/// device. The system also takes in the units that feed the shader cores, such as the tessellator.
+enum class Scope : uint8_t { Invocation, Device, System };
 
 /// Registers that are live, for each bank.
 using Pressure = PerBank<int32_t>;

@@ -30,6 +30,9 @@ inline constexpr auto kWordRegisters = std::to_array<Name>({{"vcc_lo", enc::code
                                                             {"vcc_hi", enc::code::kVccHi},
                                                             {"exec_lo", enc::code::kExecLo},
                                                             {"exec_hi", enc::code::kExecHi},
+                                                            {"ttmp7", enc::code::kFirstTrapRegister + 7},
+                                                            {"ttmp8", enc::code::kFirstTrapRegister + 8},
+                                                            {"ttmp9", enc::code::kFirstTrapRegister + 9},
                                                             {"m0", enc::code::kM0},
                                                             {"null", enc::code::kNull}});
 
@@ -52,6 +55,10 @@ inline constexpr auto kMarks = std::to_array<Name>({
     {"fixed_address", mark::kFixedAddress},
     {"within_set", mark::kWithinSet},
 });
+
+/// Scope::Invocation is not written.
+inline constexpr auto kScopes = std::to_array<Name>(
+    {{"device", static_cast<uint32_t>(Scope::Device)}, {"system", static_cast<uint32_t>(Scope::System)}});
 
 inline constexpr auto kBarrierDuties = std::to_array<Name>({{"shared", barrier::kShared},
                                                             {"memory", barrier::kMemory},

@@ -73,6 +73,13 @@ constexpr Place kRdna4Implied[] = {{kVgtShaderStagesEn, shader_stages_en::kLsEn}
                                    {kVgtPrimitiveidEn, primitiveid_en::kPrimitiveidEn},
                                    {kVgtEsgsRingItemsize}};
 
+/// Until RDNA4.
+constexpr SamplerFields kFirstSamplerFields = {.min_lod = sampler::kMinLod,
+                                               .max_lod = sampler::kMaxLod,
+                                               .perf_mip_low = {1, {24, 4}},
+                                               .perf_mip_high = {},
+                                               .highest_lod = 15};
+
 /// The values of both fields for the format at that place in a run.
 std::pair<uint32_t, uint32_t> code_of(const FormatFields& fields, const FormatRun& run, uint32_t place) {
   const bool has_two = fields.number.bits.width != 0;
@@ -128,7 +135,7 @@ constexpr ChipLayout kVegaLayout = {
               .array_pitch = {5, {13, 4}},
               .max_mip = {5, {28, 4}},
               .pitch = {4, {13, 16}}},
-    .sampler = {sampler::kMinLod, sampler::kMaxLod},
+    .sampler = kFirstSamplerFields,
     .typed_format = {{0, {0, 4}}, {0, {4, 3}}},
     .formats = kVegaFormats,
 };
@@ -176,7 +183,7 @@ constexpr ChipLayout kRdna2Layout = {
               .array_pitch = image::kArrayPitch,
               .max_mip = image::kMaxMip,
               .pitch = {}},
-    .sampler = {sampler::kMinLod, sampler::kMaxLod},
+    .sampler = kFirstSamplerFields,
     .typed_format = {{0, {0, 7}}},
     .formats = {},
 };
@@ -225,7 +232,7 @@ constexpr ChipLayout kRdna3Layout = {
               .array_pitch = image::kArrayPitch,
               .max_mip = {1, {16, 4}},
               .pitch = {}},
-    .sampler = {sampler::kMinLod, sampler::kMaxLod},
+    .sampler = kFirstSamplerFields,
     .typed_format = {{0, {0, 7}}},
     .formats = kRdna3Formats,
 };
@@ -273,7 +280,11 @@ constexpr ChipLayout kRdna4Layout = {
               .array_pitch = {5, {4, 1}},  // UAV3D.
               .max_mip = {1, {12, 5}},
               .pitch = {}},
-    .sampler = {{1, {0, 13}}, {1, {13, 13}}},
+    .sampler = {.min_lod = {1, {0, 13}},
+                .max_lod = {1, {13, 13}},
+                .perf_mip_low = {2, {30, 2}},
+                .perf_mip_high = {3, {0, 2}},
+                .highest_lod = 17},
     .typed_format = {{0, {0, 7}}},
     .formats = kRdna3Formats,
 };

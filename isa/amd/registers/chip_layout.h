@@ -54,6 +54,8 @@ struct ImageFields {
 
 struct SamplerFields {
   DescriptorField min_lod, max_lod;
+  DescriptorField perf_mip_low, perf_mip_high;
+  uint8_t highest_lod;
 };
 
 struct ChipLayout {

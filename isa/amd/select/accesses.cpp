@@ -28,6 +28,8 @@ enum AccessKind : uint8_t {
   kScalarPointer,      // Behind a pointer nothing catches a read past the end.
   kScalarThatMayHang,  // Some chips hang on a load that begins inside its buffer and ends outside.
   kScalarAlone,        // With robust access on those chips, any word may be the first beyond the end.
+  kScalarBufferWithThree,
+  kScalarPointerWithThree,
   kVectorMemory,
   kVectorReadOnly,
   kLdsStore,
@@ -42,6 +44,8 @@ constexpr auto kBatchRules = std::to_array<opt::BatchRules>({
     {16, 4, 400, true,  false, Overread::Never},
     {16, 4, 400, true,  false, Overread::UpToLastRead},
     {1,  1, 0,   true,  false},
+    {16, 4, 400, true,  false, Overread::Harmless, nullptr, true},
+    {16, 4, 400, true,  false, Overread::Never,    nullptr, true},
     {4,  1, 200, false, false},
     {4,  2, 200, false, false},
     {4,  1, 200, false, true,  Overread::Harmless, can_pair_stores},
@@ -56,8 +60,11 @@ AccessKind kind_of_access(const Plan& plan, Value access) {
   if (inst.op == Op::StoreShared) return kLdsStore;
   if (inst.op == Op::LoadShared) return inst.is_pure() ? kLdsReadOnly : kLdsLoad;
   if (has(inst.op, trait::kEffect) || !plan.is_scalar(access)) return inst.is_pure() ? kVectorReadOnly : kVectorMemory;
-  if (inst.op == LowOp::LoadScalar || inst.op == Op::LoadGlobal) return kScalarPointer;
-  if (!plan.chip->has(enc::Feature::PartialScalarLoadErratum)) return kScalarBuffer;
+  const bool has_three = plan.chip->has(Opcode::s_load_dwordx3);
+  if (inst.op == LowOp::LoadScalar || inst.op == Op::LoadGlobal)
+    return has_three ? kScalarPointerWithThree : kScalarPointer;
+  if (!plan.chip->has(enc::Feature::PartialScalarLoadErratum))
+    return has_three ? kScalarBufferWithThree : kScalarBuffer;
   return plan.robust_buffers ? kScalarAlone : kScalarThatMayHang;
 }
 

@@ -10,6 +10,11 @@ namespace {
 
 using namespace ir;
 
+bool fits_scalar_load(const Plan& plan, const Inst& load) {
+  const bool is_narrow = load.type == k8 || load.type == k16;
+  return load.is_pure() && (load.type == k32 || (is_narrow && plan.chip->has(Opcode::s_load_ubyte)));
+}
+
 /// For a uniform value.
 [[gnu::noinline]] bool is_scalar(const Plan& plan, Value value) {
   const Function& function = *plan.function;
@@ -24,9 +29,9 @@ using namespace ir;
     case Op::Phi:
     case Op::Vec:
     case Op::Extract: return from_scalars;
-    case Op::LoadBuffer: return inst.type == k32 && inst.is_pure();
-    // The scalar unit drops the low two bits of an address before it adds the offset.
-    case Op::LoadGlobal: return inst.type == k32 && inst.is_pure() && inst.get(field::kOffset) % 4 == 0;
+    case Op::LoadBuffer: return fits_scalar_load(plan, inst);
+    // The scalar unit aligns an address before it adds the offset.
+    case Op::LoadGlobal: return fits_scalar_load(plan, inst) && inst.get(field::kOffset) % inst.type.bytes() == 0;
     case Op::LoadShared:
     case LowOp::Native: return false;
     default: return true;

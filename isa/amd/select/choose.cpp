@@ -3,6 +3,7 @@
 
 #include "isa/amd/lower/low_ops.h"
 #include "isa/amd/select/alu_table.h"
+#include "isa/amd/select/wide_scalars.h"
 
 namespace kiln::amd {
 namespace {
@@ -116,7 +117,9 @@ Choice for_vector_unit(const LowView& low, Value value) {
 
 Choice for_scalar_unit(const LowView& low, Value value) {
   const Op op = low.op(value);
-  if (op == Op::Select || has(op, trait::kCompare) || scalar_increment(low.plan, value)) return {};
+  if (op == Op::Select || has(op, trait::kCompare) || scalar_increment(low.plan, value) ||
+      wide_operation(low.plan, value))
+    return {};
   if (op == Op::FToI || op == Op::FToU) return for_vector_unit(low, value);
   if (op == Op::UBitField || op == Op::IBitField) {
     return {alu::row(op).scalar,

@@ -6,6 +6,7 @@
 #include "isa/amd/encoding/instruction.h"
 #include "isa/amd/select/alu_table.h"
 #include "isa/amd/select/emit.h"
+#include "isa/amd/select/wide_scalars.h"
 
 namespace kiln::amd {
 namespace {
@@ -112,6 +113,17 @@ Operand add_scc(const Emission& e, Increment increment) {
   const Operand base = e.values.word(increment.base);
   if (set_scc(e, increment.condition)) return e.code.compute(s_addc_u32, {base, Operand::constant(0)});
   return e.code.compute(s_subb_u32, {base, Operand::constant(UINT32_MAX)});
+}
+
+Operand upper_word_of(const Emission& e, const WideOperation& operation) {
+  OperandList sources;
+  for (size_t n = 0; n < operation.words.size(); n += 2) {
+    const std::array pair{e.values.word(operation.words[n]), e.values.word(operation.words[n + 1])};
+    e.code.add_group(sources, pair, Bank::Scalar);
+  }
+  OperandList results = e.code.new_group(Bank::Scalar, 2);
+  e.code.emit(operation.opcode, results.all(), sources.all());
+  return results[1];
 }
 
 Operand invert_boolean(const Emission& e, Value value, Operand x) {
@@ -235,6 +247,7 @@ void emit_arithmetic(const Emission& e, Value value) {
   if (op == Op::Select) return emit_select(e, value);
   if (op == Op::ULt && e.plan.facts[e.function.arg(value, 0)].carry == value) return;
   if (has(op, trait::kCompare)) return e.values.bind(value, boolean_from_scc(e, set_scc(e, value)));
+  if (const auto wide = wide_operation(e.plan, value)) return e.values.bind(value, upper_word_of(e, *wide));
   if (const Increment increment = scalar_increment(e.plan, value)) return e.values.bind(value, add_scc(e, increment));
   const auto* sequence = std::ranges::find(kSequences, op, &Sequence::op);
   if (sequence == kSequences.end()) {

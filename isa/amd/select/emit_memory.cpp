@@ -1,6 +1,5 @@
 // Emits loads, stores and atomics on buffers, scratch, addresses and images.
 #include <algorithm>
-#include <bit>
 #include <utility>
 
 #include "isa/amd/encoding/instruction.h"
@@ -22,10 +21,16 @@ struct BufferAddress {
   uint32_t marks = 0;
 };
 
+/// `through` is the descriptor or the pointer of the access.
+Scope coherent_scope(const Inst& through) {
+  const bool leaves_cores = through.op == LowOp::LoadDescriptor && through.get<bool>(low_field::kFeedsTessellator);
+  return leaves_cores ? Scope::System : Scope::Device;
+}
+
 Instr& describe_access(const Emission& e, Instr& instr, Value access) {
   const Inst& inst = e.function[access];
   if (inst.is_pure()) instr.marks |= mark::kReadOnly;
-  if (inst.get<bool>(field::kCoherent)) instr.scope = Scope::Device;
+  if (inst.get<bool>(field::kCoherent)) instr.scope = coherent_scope(e.function[e.function.arg(access, 0)]);
   return instr;
 }
 
@@ -57,6 +62,14 @@ void emit_scalar_load(const Emission& e, Opcode opcode, Words results, Value fro
   Instr& load = e.code.emit(opcode, results, std::array{source, offset});
   load.immediate = static_cast<int32_t>(address.offset);
   load.marks = mark::kReadOnly;
+}
+
+/// Scalar loads of whole words are batches, so this one is of a byte or a half.
+void emit_narrow_scalar_load(const Emission& e, Value load, const ScalarLoads& opcodes) {
+  const Operand result = e.code.new_temp(Bank::Scalar);
+  emit_scalar_load(e, sized(opcodes, e.function.type(load).bits, 1), {&result, 1}, e.function.arg(load, 0),
+                   address_of(e.plan, load));
+  e.values.bind(load, result);
 }
 
 BufferAddress buffer_address(const Emission& e, Value descriptor, Address address, bool indexed) {
@@ -153,7 +166,7 @@ void emit_batch(const Emission& e, Value member) {
   if (op == Op::LoadShared || op == Op::StoreShared) {
     emit_shared_batch(e, batch, data.all(), results.all());
   } else if (!stores && e.plan.is_scalar(member)) {
-    const Opcode opcode = (op == Op::LoadBuffer ? kScalarBufferLoads : kPointerLoads).at(std::countr_zero(batch.words));
+    const Opcode opcode = sized(op == Op::LoadBuffer ? kScalarBufferLoads : kPointerLoads, 32, batch.words);
     emit_scalar_load(e, opcode, results.all(), e.function.arg(member, 0), batch.address);
   } else if (op == Op::LoadGlobal || op == Op::StoreGlobal) {
     const Opcode opcode = sized(stores ? kGlobalStores : kGlobalLoads, 32, batch.words);
@@ -180,6 +193,7 @@ void emit_descriptor(const Emission& e, Value value) {
 
 void emit_buffer_access(const Emission& e, Value access) {
   const bool stores = e.function.op(access) != Op::LoadBuffer;
+  if (!stores && e.plan.is_scalar(access)) return emit_narrow_scalar_load(e, access, kScalarBufferLoads);
   const Value data = stores ? e.function.arg(access, 2) : access;
   OperandList loaded;
   for (uint32_t done = 0; done < e.values.word_count(data); done += 4) {
@@ -247,6 +261,7 @@ void emit_scratch_access(const Emission& e, Value access) {
 void emit_global_access(const Emission& e, Value access) {
   const Inst& inst = e.function[access];
   const bool loads = inst.op == Op::LoadGlobal;
+  if (loads && e.plan.is_scalar(access)) return emit_narrow_scalar_load(e, access, kPointerLoads);
   const Value data = loads ? access : e.function.arg(access, 1);
   OperandList words = e.values.words_of(loads ? kNone : data);
   if (inst.op == Op::AtomicGlobal) words.append(e.values.words_of(e.function.arg(access, 2)).all());

@@ -22,6 +22,20 @@ void set_m0(const Emission& e, Value value) {
   }
 }
 
+/// If the upper word changes while the lower is read, the moment of that change serves as the time.
+std::array<Operand, 2> read_wide_clock(const Emission& e) {
+  const auto read = [&](unsigned id) {
+    const Operand word = e.code.new_temp(Bank::Scalar);
+    e.code.emit(Opcode::s_getreg_b32, {word}, {}).immediate = enc::hwreg::field(id);
+    return word;
+  };
+  const Operand high_before = read(enc::hwreg::kShaderCyclesHigh);
+  const Operand low = read(enc::hwreg::kShaderCycles);
+  const Operand high = read(enc::hwreg::kShaderCyclesHigh);
+  e.code.emit(Opcode::s_cmp_eq_u32, {}, {high_before, high}).marks |= mark::kSccUsed;
+  return {e.code.compute(Opcode::s_cselect_b32, {low, Operand::constant(0)}), high};
+}
+
 }  // namespace
 
 void emit_constant_address(const Emission& e, Value value) {
@@ -33,6 +47,7 @@ void emit_constant_address(const Emission& e, Value value) {
 /// RDNA3 has no scalar memory instructions for the clocks, and counts only 20 bits of cycles.
 void emit_clock(const Emission& e, Value value) {
   const bool is_real_time = e.function[value].get<bool>(field::kRealTime);
+  if (!is_real_time && e.code.chip().has(enc::Feature::WideClock)) return e.values.bind(value, read_wide_clock(e));
   const bool from_memory = e.code.chip().has(Opcode::s_memtime);
   const Operand time = e.code.new_temp(Bank::Scalar, from_memory || is_real_time ? 2 : 1);
   if (from_memory) {

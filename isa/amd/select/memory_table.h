@@ -43,11 +43,17 @@ inline constexpr auto kPairedLoads =
 inline constexpr auto kPairedStores =
     std::to_array<PairedOpcodes>({{ds_write2_b32, ds_write2st64_b32}, {ds_write2_b64, ds_write2st64_b64}});
 
-// By the logarithm of the word count.
-inline constexpr std::array kPointerLoads{s_load_dword, s_load_dwordx2, s_load_dwordx4, s_load_dwordx8,
-                                          s_load_dwordx16};
-inline constexpr std::array kScalarBufferLoads{s_buffer_load_dword, s_buffer_load_dwordx2, s_buffer_load_dwordx4,
-                                               s_buffer_load_dwordx8, s_buffer_load_dwordx16};
+/// As BySize, and then for 8 and 16 words. Only some chips have those for a byte, a half and three words.
+using ScalarLoads = std::array<Opcode, 8>;
+inline constexpr ScalarLoads kPointerLoads{s_load_ubyte,   s_load_ushort,  s_load_dword,   s_load_dwordx2,
+                                           s_load_dwordx3, s_load_dwordx4, s_load_dwordx8, s_load_dwordx16};
+inline constexpr ScalarLoads kScalarBufferLoads{s_buffer_load_ubyte,   s_buffer_load_ushort,  s_buffer_load_dword,
+                                                s_buffer_load_dwordx2, s_buffer_load_dwordx3, s_buffer_load_dwordx4,
+                                                s_buffer_load_dwordx8, s_buffer_load_dwordx16};
+
+inline Opcode sized(const ScalarLoads& opcodes, uint32_t bits, uint32_t words) {
+  return opcodes.at(bits < 32 ? bits / 16 : words <= 4 ? 1 + words : 5 + words / 8);
+}
 
 // By the channel count.
 inline constexpr std::array kTypedLoads{tbuffer_load_format_x, tbuffer_load_format_xy, tbuffer_load_format_xyz,

@@ -12,6 +12,7 @@
 #include "isa/amd/lower/low_ops.h"
 #include "isa/amd/select/accesses.h"
 #include "isa/amd/select/addresses.h"
+#include "isa/amd/select/wide_scalars.h"
 #include "opt/lower/invariants.h"
 
 namespace kiln::amd {
@@ -196,6 +197,10 @@ void load_before_short_loop(Plan& plan, Value descriptor) {
   if (inst.op == Op::Barrier) placement.note_barrier(value);
 
   std::span<const Value> args = plan.function->args(value);
+  if (const std::optional<WideOperation> wide = wide_operation(plan, value)) {
+    for (Value word : wide->words) placement.demand(word);
+    return;
+  }
   if (const Increment increment = scalar_increment(plan, value)) {
     demand_scc(plan, increment.condition);
     return placement.demand(increment.base);

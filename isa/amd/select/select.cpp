@@ -32,11 +32,26 @@ void begin_program(const Lowered& lowered, const enc::Chip& chip, Program& progr
   program.launch_registers = {{abi.launch_sgprs, abi.launch_vgprs}};
 }
 
+/// The allocator knows nothing of trap registers, so an argument in one is read by an instruction.
+bool is_in_trap_register(const Function& function, Value argument) {
+  return function.op(argument) == LowOp::ScalarArgument &&
+         enc::sgpr(function[argument].get(low_field::kRegister)).is_trap_register();
+}
+
+void read_trap_registers(const Emission& e) {
+  for (Value value : e.plan.arguments) {
+    if (!e.plan.placement[value].needed || !is_in_trap_register(e.function, value)) continue;
+    const Operand copy = e.code.new_temp(Bank::Scalar);
+    e.code.emit(Opcode::s_mov_b32, {copy}, {Operand::fixed(e.function[value].get<Location>(low_field::kRegister))});
+    e.values.bind(value, copy);
+  }
+}
+
 /// Gives each launch register that the shader reads a temporary, and returns these with their locations.
 PerBank<Buffer<Operand>> bind_arguments(const Emission& e) {
   PerBank<Buffer<Operand>> arguments;
   for (Value value : e.plan.arguments) {
-    if (!e.plan.placement[value].needed) continue;
+    if (!e.plan.placement[value].needed || is_in_trap_register(e.function, value)) continue;
     const Bank bank = e.plan.bank(value);
     const auto location = static_cast<Location>(first_register(bank) + e.function[value].get(low_field::kRegister));
     Buffer<Operand>& list = arguments[bank];
@@ -64,6 +79,7 @@ void emit_launch(const Emission& e, const StageAbi& abi) {
   if (e.plan.has_helpers) e.pixels.start_helpers();
   if (abi.starts_all_lanes) e.exec.write(masks::kMove, {Operand::constant(UINT32_MAX, e.code.program().mask_size())});
   e.code.emit(Pseudo::Launch, arguments[Bank::Vector], {});
+  read_trap_registers(e);
 }
 
 }  // namespace

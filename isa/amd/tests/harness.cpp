@@ -59,7 +59,8 @@ void expect_results(const Words& spirv, const std::string& options, const Words&
 
 void expect_everywhere(const Words& spirv, const Words& expected) {
   for (const std::string wave :
-       {"--wave 32 ", "--wave 64 ", "--target gfx900 ", "--target gfx1100 --wave 32 ", "--target gfx1100 --wave 64 "}) {
+       {"--wave 32 ", "--wave 64 ", "--target gfx900 ", "--target gfx1100 --wave 32 ", "--target gfx1100 --wave 64 ",
+        "--target gfx1201 --wave 32 ", "--target gfx1201 --wave 64 "}) {
     for (const char* rest : {"", "--max-vgprs 16 --max-sgprs 32", "--force-spill", "-O0"})
       expect_results(spirv, wave + rest, expected);
   }

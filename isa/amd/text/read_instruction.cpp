@@ -152,8 +152,10 @@ void InstructionReader::read_field(Line& line, Instr& instr) {
   } else if (word == "part0" || word == "part1") {
     instr.parts[word.back() - '0'] = to_part(line, line.value());
   } else if (word == "scope") {
-    if (const std::string_view scope = line.value(); scope != "device") line.fail_on(scope, "a scope");
-    instr.scope = Scope::Device;
+    const std::string_view name = line.value();
+    const syntax::Name* scope = find_word(syntax::kScopes, name);
+    if (scope == nullptr) line.fail_on(name, "a scope");
+    instr.scope = static_cast<Scope>(scope->value);
   } else if (word == "line") {
     std::string_view file = line.value();
     const uint32_t number = line.number(split_off(file, ':').value_or(""));

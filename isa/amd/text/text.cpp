@@ -75,7 +75,6 @@ void read_first_line(text::Line& line, MachineState& state) {
   Program& program = state.program;
   while (true) {
     if (const enc::Chip* chip = enc::find_chip(line.peek())) {
-      if (!chip->has_back_end) line.fail("the compiler does not support this chip");
       line.word();
       program.chip = chip;
     } else if (line.peek() == "wave32" || line.peek() == "wave64") {
