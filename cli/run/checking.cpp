@@ -30,6 +30,9 @@ check::Outcome check_workload(const Program& program, const Workload& workload, 
     job.stages.push_back({shader.stage, shader.name, shader.words, shader.entry_point});
   for (const auto& [slot, binding] : workload.pipeline().bindings)
     job.descriptor_counts[{slot.set, slot.binding}] = static_cast<uint32_t>(binding.elements.size());
+  for (const auto& [location, target] : workload.pipeline().colors)
+    job.colour_channels[location] =
+        static_cast<uint32_t>(workload.script.buffers[target.buffer].layout.channels.size());
   while (job.descriptor_counts.contains({job.report_set, job.report_binding})) ++job.report_binding;
   return check::run_checks(job, [&](const check::Trial& trial) {
     return run_trial(workload, trial, {job.report_set, job.report_binding}, driver);

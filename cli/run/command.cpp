@@ -66,6 +66,8 @@ Status run_pipeline(const Arguments& arguments, const std::string& run_file, con
   const check::Outcome checked = check_workload(program, workload, settings, driver);
   write_output("-", checked.printed);
   print_diagnostic(checked.diagnostics);
+  if ((checked.has_errors || checked.has_warnings) && !arguments.quiet && !workload.notes.empty())
+    print_diagnostic("kiln: note: the defaults above are made up and may be the cause; give real inputs to be sure\n");
   Execution execution(workload, driver);
   const Profiler profiler(job, program, workload, settings);
   const VkSimulationReportKILN report = profiler.run(execution);

@@ -85,8 +85,7 @@ Shadow unless_absorbed(Context& context, const Instruction& inst) {
     const Type& type = context.types.of(inst[side]);
     Id holds = writer.part_of(inst[side], type, n);
     if (inst.op == OpLogicalAnd) holds = writer.test(OpLogicalNot, {holds});
-    if (inst.op == OpBitwiseAnd || inst.op == OpIMul)
-      holds = writer.test(OpIEqual, {holds, writer.zero(type.component->id)});
+    if (type.component->op == OpTypeInt) holds = writer.test(OpIEqual, {holds, writer.zero(type.component->id)});
     if (operands[side][n] == kClean) return holds;
     return writer.test(OpLogicalAnd, {holds, writer.test(OpIEqual, {operands[side][n], context.number(0)})});
   };
@@ -101,6 +100,14 @@ Shadow unless_absorbed(Context& context, const Instruction& inst) {
   return shadow;
 }
 
+/// Kernels pad one side of an integer dot product with zeros, and leave the other unset.
+Shadow by_integer_products(Context& context, const Instruction& inst) {
+  Shadow terms = unless_absorbed(context, inst);
+  const std::vector<Id> operands = inst.ids();
+  if (operands.size() > 2) terms.push_back(context.shadows.of(operands[2])[0]);
+  return {context.shadows.merge(terms)};
+}
+
 Shadow computed_shadow(Context& context, const Instruction& inst) {
   using enum spv::Op;
   switch (inst.op) {
@@ -112,6 +119,12 @@ Shadow computed_shadow(Context& context, const Instruction& inst) {
     case OpLogicalOr:
     case OpBitwiseAnd:
     case OpIMul: return unless_absorbed(context, inst);
+    case OpSDot:
+    case OpUDot:
+    case OpSUDot:
+    case OpSDotAccSat:
+    case OpUDotAccSat:
+    case OpSUDotAccSat: return by_integer_products(context, inst);
     default: return by_components(context, inst);
   }
 }

@@ -31,7 +31,9 @@ class Investigation {
     print(settings, report);
     tell_errors(find_errors(report));
     if (!report.finding(kNanSuspectedSlot)) return;
-    if (const auto nan = find_first_nan(try_out({.purpose = Purpose::TraceNan}))) outcome_.diagnostics += nan->text;
+    const std::optional<Finding> nan = find_first_nan(try_out({.purpose = Purpose::TraceNan}));
+    outcome_.has_warnings = nan.has_value();
+    if (nan) outcome_.diagnostics += nan->text;
   }
 
  private:

@@ -27,7 +27,8 @@ struct Job {
   std::array<uint32_t, 3> groups{1, 1, 1};
   /// How many descriptors are bound, by set and binding. Only arrays without a length are looked up.
   std::map<std::pair<uint32_t, uint32_t>, uint32_t> descriptor_counts;
-  uint32_t report_set = 0;  // Where a trial's buffer is bound. No stage may use that binding.
+  std::map<uint32_t, uint32_t> colour_channels;  // How many each colour target has, by location.
+  uint32_t report_set = 0;                       // Where a trial's buffer is bound. No stage may use that binding.
   uint32_t report_binding = 0;
   bool finds_faults = true;  // If not, the shaders run only if they print.
 };
@@ -45,6 +46,7 @@ struct Outcome {
   std::string printed;      // By debugPrintfEXT.
   std::string diagnostics;  // Whole lines, ready to print.
   bool has_errors = false;
+  bool has_warnings = false;
   std::string failure;  // Why a trial could not be run to its end, if one could not.
 };
 

@@ -17,6 +17,12 @@ uint32_t take_bits(uint64_t& fields, uint32_t bits) {
   return value;
 }
 
+/// Without lines, the copies that unrolling has made of one access can only be known by their function.
+bool may_be_one_line(Place a, Place b) {
+  const bool lack_lines = a.inst->line.number() == 0 && b.inst->line.number() == 0;
+  return lack_lines ? a.source == b.source && a.inst->function == b.inst->function : is_same_place(a, b);
+}
+
 struct Racer {
   const SharedAccess* access = nullptr;
   uint32_t invocation = 0;
@@ -50,7 +56,7 @@ std::vector<Finding> find_wild_indices(const Report& report) {
   for (const IndexCheck& check : report.catalog.index_checks) {
     std::optional<uint64_t> fields = report.finding(check.slot);
     const auto is_alike = [&](const IndexCheck* other) {
-      return other->array == check.array && is_same_place(other->place, check.place);
+      return other->array == check.array && may_be_one_line(other->place, check.place);
     };
     if (!fields || std::ranges::any_of(told, is_alike)) continue;
     told.push_back(&check);

@@ -91,7 +91,8 @@ class FunctionRewriter {
       case OpBranch:
       case OpBranchConditional:
       case OpSwitch: return rewrite_branch(inst);
-      case OpEmitVertex: check_final_outputs(context_); [[fallthrough]];
+      case OpEmitVertex:
+      case OpEmitStreamVertex: return rewrite_emit(context_, inst);
       default: return rewrite_other(inst);
     }
   }

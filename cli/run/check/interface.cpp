@@ -79,16 +79,32 @@ std::vector<uint32_t> sinks_of_output(Context& context, Id variable, const Use& 
   return sinks;
 }
 
-void add_final_output(Context& context, Id variable, const Use& use, const Links& links) {
+std::vector<bool> scalars_that_are_kept(Context& context, Id variable) {
   const Type& type = context.types.pointee_of(variable);
-  const Id mirror = make_mirror(context, spv::StorageClass::Private, type, origin_of_varying(context, variable));
+  std::vector<bool> flags(type.scalars, true);
+  const std::optional<uint32_t> location = context.module.decoration(variable, spv::Decoration::Location);
+  if (context.source.stage != Stage::Fragment || !location) return flags;
+  const uint32_t first_channel = context.module.decoration(variable, spv::Decoration::Component).value_or(0);
+  const uint32_t width = type.without_arrays().scalars;
+  for (uint32_t n = 0; n < type.scalars; ++n) {
+    const auto target = context.job.colour_channels.find(*location + n / width);
+    if (target != context.job.colour_channels.end()) flags[n] = first_channel + n % width < target->second;
+  }
+  return flags;
+}
+
+void add_final_output(Context& context, Id variable, const Use& use, const Links& links, Id unset) {
+  const Type& type = context.types.pointee_of(variable);
+  const Id mirror = context.writer.variable(spv::StorageClass::Private, context.shadows.mirror_type(type), unset);
   context.pointers[variable].mirror = mirror;
+  context.pointers[variable].mirror_storage = spv::StorageClass::Private;
   // The next stage ignores it.
   if (const Locations own = locations_of(context.source, variable);
       links.out && own != 0 && (own & links.out->read) == 0)
     return;
 
   context.final_outputs.push_back({&type, mirror, sinks_of_output(context, variable, use),
+                                   scalars_that_are_kept(context, variable),
                                    scalars_that_must_be_set(context, variable, use, links)});
   context.final_variables.insert(variable);
 }
@@ -149,18 +165,19 @@ std::function<void()> declare_outputs(Context& context, const Links& links) {
       control_outputs.emplace_back(variable, origin_of_varying(context, variable));
       continue;
     }
+    if (!is_carried && use == source.uses.end()) continue;
+    const Shadow shadow = context.shadows.from_origin(origin_of_varying(context, variable), type.scalars);
+    const Id unset = context.shadows.to_constant_mirror(type, shadow);
     if (is_carried) {
-      const Shadow unset = context.shadows.from_origin(origin_of_varying(context, variable), type.scalars);
-      carry_shadow(context, variable, links.distance, context.shadows.to_constant_mirror(type, unset));
-    } else if (use != source.uses.end()) {
-      add_final_output(context, variable, use->second, links);
-      context.pointers[variable].mirror_storage = spv::StorageClass::Private;
+      carry_shadow(context, variable, links.distance, unset);
     } else {
-      continue;
+      add_final_output(context, variable, use->second, links, unset);
     }
+    context.unset_outputs.emplace_back(context.pointers[variable].mirror, unset);
     // A built-in stays as it is, since to write one has effects of its own.
-    if (own != 0 && context.module[variable].operands.size() == 1)
-      context.writer.initialise(variable, context.writer.zero(type.id));
+    if (own == 0 || context.module[variable].operands.size() > 1) continue;
+    context.writer.initialise(variable, context.writer.zero(type.id));
+    context.unset_outputs.emplace_back(variable, context.writer.zero(type.id));
   }
   return [&context, control_outputs] { clear_control_outputs(context, control_outputs); };
 }
@@ -171,6 +188,7 @@ void check_final_outputs(Context& context) {
     const Id mirror = writer.emit(spv::Op::OpLoad, context.shadows.mirror_type(*output.type), {output.mirror});
     Shadow shadow = context.shadows.from_mirror(*output.type, mirror);
     for (size_t n = 0; n < shadow.size(); ++n) {
+      if (!output.is_kept[n]) continue;
       if (!output.must_be_set[n] && context.finds_faults()) {
         const Id was_read = writer.test(spv::Op::OpUGreaterThan, {shadow[n], context.number(kLastOrigin)});
         shadow[n] = context.shadows.select(was_read, shadow[n], kClean);
@@ -178,6 +196,13 @@ void check_final_outputs(Context& context) {
       context.reach({&shadow[n], 1}, output.sinks[n]);
     }
   }
+}
+
+void rewrite_emit(Context& context, const Instruction& inst) {
+  // A numbered stream emits only some of the outputs.
+  if (inst.op == spv::Op::OpEmitVertex) check_final_outputs(context);
+  context.writer.emit(inst);
+  for (const auto& [pointer, value] : context.unset_outputs) context.writer.emit(spv::Op::OpStore, 0, {pointer, value});
 }
 
 }  // namespace kiln::cli::run::check

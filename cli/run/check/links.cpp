@@ -81,7 +81,9 @@ std::vector<Links> plan_links(const Pipeline& pipeline) {
     for (Id output : listed_variables(sources[n], spv::StorageClass::Output)) {
       const Locations locations = locations_of(sources[n], output);
       const bool fits = static_cast<uint32_t>(std::bit_width(locations)) + distance <= room_for_outputs(sources[n]);
-      if (fits && (locations & links[n].read) != 0) links[n].carried |= locations;
+      // The invocations of a control shader read each other's outputs, whether or not the next stage does.
+      const bool may_be_read = (locations & links[n].read) != 0 || sources[n].stage == Stage::TessControl;
+      if (fits && may_be_read) links[n].carried |= locations;
     }
     plan[n].out = plan[n + 1].in = links[n];
   }

@@ -31,11 +31,12 @@ std::vector<Arrival> arrivals_from(const Report& report, const Origin& origin) {
 
 /// "`cause`, and reaches the colour at pixel (3, 7)", with a note on the sink if that is elsewhere.
 Finding tell_arrival(const Pipeline& pipeline, Place place, std::string_view severity, const std::string& cause,
-                     const Arrival& arrival) {
+                     const Arrival& arrival, std::string_view advice = "") {
   const Sink& sink = *arrival.sink;
   const Place sink_place = sink.place.inst != nullptr ? sink.place : place;
   const std::string where = describe_invocation(pipeline, *sink_place.source, arrival.invocation);
-  std::string text = diagnose(pipeline, place, severity, fmt::format("{} reaches {} {}", cause, sink.what, where));
+  std::string text =
+      diagnose(pipeline, place, severity, fmt::format("{} reaches {} {}{}", cause, sink.what, where, advice));
   if (!is_same_place(place, sink_place))
     text += diagnose(pipeline, sink_place, "note", fmt::format("it reaches {} here", sink.what));
   return {place, text};
@@ -92,6 +93,18 @@ std::string describe_unset(const Pipeline& pipeline, const Origin& origin, Place
   return name + " is read before it is set, and";
 }
 
+/// For the two cases in which the source alone does not show what is wrong.
+std::string_view advice_on(const Origin& origin, const Arrival& first) {
+  const Source& source = *origin.place.source;
+  const bool is_output = origin.kind == Origin::Kind::Variable &&
+                         source.storage_of(origin.place.inst->result) == spv::StorageClass::Output;
+  if (is_output && source.stage == Stage::Geometry) return "; every output is unset again after EmitVertex()";
+  // A shader that never sets the last channels of a colour is often meant for a target without them.
+  const bool is_left_unset = origin.type != nullptr && first.stamp.inst == nullptr && first.sink->is_colour;
+  if (!is_left_unset || first.scalar % origin.type->without_arrays().scalars == 0) return "";
+  return "; if the real target has fewer channels, give its --format";
+}
+
 }  // namespace
 
 std::vector<Finding> find_unset_values(const Report& report) {
@@ -109,7 +122,7 @@ std::vector<Finding> find_unset_values(const Report& report) {
         return is_same_place(place_of(other), place) && origin.member_at(other.scalar) == member;
       });
       const std::string cause = describe_unset(report.pipeline, origin, place, {rest.begin(), others});
-      findings.push_back(tell_arrival(report.pipeline, place, "error", cause, rest[0]));
+      findings.push_back(tell_arrival(report.pipeline, place, "error", cause, rest[0], advice_on(origin, rest[0])));
       findings.back().culprit = {origin.place.inst, member};
       rest.erase(rest.begin(), others);
     }

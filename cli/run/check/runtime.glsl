@@ -97,6 +97,8 @@ uint64_t record(const uint who, const uint access, const uint digest) {
   return append(append(append(time, who, kInvocationBits), access, kAccessBits), digest, kDigestBits);
 }
 
+uint digestOf(const uint64_t other) { return uint(other) & (1 << kDigestBits) - 1; }
+
 // Reports a race unless the record is this invocation's, or a barrier has passed since. `flip` undoes a complement.
 void compare(const uint64_t other, const uint flip, const uint scalar, const uint slot) {
   const uint time = uint(other >> (kDigestBits + kAccessBits + kInvocationBits));
@@ -123,7 +125,8 @@ void noteRead(const bool inRange, const uint scalar, const uint access, const ui
   atomicMax(slots[cell + kCellHighestReader], record(localIndex, access, 0));
   atomicMax(slots[cell + kCellLowestReader], record(localIndex ^ kLastInvocation, access, 0));
   compare(peek(cell + kCellWrite), 0, scalar, slot);
-  compare(peek(cell + kCellAtomic), 0, scalar, slot);
+  const uint64_t atomic = peek(cell + kCellAtomic);
+  if (digestOf(atomic) != 0) compare(atomic, 0, scalar, slot);
 }
 
 // Invocations that all store one value, such as a flag, do no harm to each other.
@@ -132,17 +135,18 @@ void noteWrite(const bool inRange, const uint scalar, const uint access, const u
   const uint cell = firstCell + scalar * kCellSlots;
   const uint digest = bits * 0x9e3779b1u >> (32 - kDigestBits);
   const uint64_t earlier = atomicExchange(slots[cell + kCellWrite], record(localIndex, access, digest));
-  if ((uint(earlier) & (1 << kDigestBits) - 1) != digest) compare(earlier, 0, scalar, slot);
+  if (digestOf(earlier) != digest) compare(earlier, 0, scalar, slot);
   compare(peek(cell + kCellAtomic), 0, scalar, slot);
   compareWithReaders(cell, scalar, slot);
 }
 
-void noteAtomic(const bool inRange, const uint scalar, const uint access, const uint slot) {
+// The digest says whether it writes, since an atomic load and a plain one do not race.
+void noteAtomic(const bool inRange, const uint scalar, const uint access, const uint slot, const uint writes) {
   if (!isWatched || !inRange) return;
   const uint cell = firstCell + scalar * kCellSlots;
-  atomicExchange(slots[cell + kCellAtomic], record(localIndex, access, 0));
+  atomicExchange(slots[cell + kCellAtomic], record(localIndex, access, writes));
   compare(peek(cell + kCellWrite), 0, scalar, slot);
-  compareWithReaders(cell, scalar, slot);
+  if (writes != 0) compareWithReaders(cell, scalar, slot);
 }
 
 // A cell holds how its shadow differs from the first one, so that zeros stand for memory that nothing has set.
@@ -187,7 +191,7 @@ void main() {
   passSubgroupBarrier();
   noteRead(false, 0, 0, 0);
   noteWrite(false, 0, 0, 0, 0);
-  noteAtomic(false, 0, 0, 0);
+  noteAtomic(false, 0, 0, 0, 0);
   loadSharedShadow(0, 0);
   storeSharedShadow(0, 0, 0);
   beginPrint(0, 0, 0, 0, 0, 0);

@@ -112,9 +112,14 @@ void note_shared_access(Context& context, const Instruction& inst, Id pointer_id
     return Words{in_range, scalar_in_memory(context, pointer, n), access, context.number(slot)};
   };
   const Type& type = context.types.pointee_of(pointer_id);
-  if (kind != SharedAccess::Kind::Write) {
-    for (uint32_t n = 0; n < type.scalars; ++n)
-      context.runtime.call(kind == SharedAccess::Kind::Read ? "noteRead" : "noteAtomic", arguments(n));
+  if (kind == SharedAccess::Kind::Read) {
+    for (uint32_t n = 0; n < type.scalars; ++n) context.runtime.call("noteRead", arguments(n));
+    return;
+  }
+  if (kind == SharedAccess::Kind::Atomic) {
+    Words with_effect = arguments(0);
+    with_effect.push_back(context.number(inst.op == spv::Op::OpAtomicLoad ? 0 : 1));
+    context.runtime.call("noteAtomic", with_effect);
     return;
   }
   uint32_t next = 0;

@@ -6,13 +6,17 @@ import subprocess
 from running import Running
 
 EXTENSIONS = ("EXT_debug_printf", "EXT_nonuniform_qualifier", "EXT_shader_explicit_arithmetic_types",
-              "KHR_shader_subgroup_arithmetic", "KHR_shader_subgroup_ballot")
+              "KHR_shader_subgroup_arithmetic", "KHR_shader_subgroup_ballot", "KHR_memory_scope_semantics",
+              "EXT_integer_dot_product")
 VERSION = "#version 460\n" + "".join(f"#extension GL_{name} : enable\n" for name in EXTENSIONS)
 HEADS = {
     "frag": "layout(location = 0) out vec4 colour;\n#define X int(gl_FragCoord.x)\n#define Y int(gl_FragCoord.y)\n",
     "comp": "layout(local_size_x = 128) in;\nlayout(binding = 0) buffer Data { float data[512]; };\n"
             "#define I gl_LocalInvocationIndex\n#define G gl_GlobalInvocationID.x\n",
     "vert": "#define CORNER vec4(gl_VertexIndex == 1 ? 3 : -1, gl_VertexIndex == 2 ? 3 : -1, 0, 1)\n",
+    "tesc": "layout(vertices = 3) out;\n#define I gl_InvocationID\n",
+    "tese": "layout(triangles) in;\n",
+    "geom": "layout(triangles) in;\nlayout(triangle_strip, max_vertices = 4) out;\n",
 }
 
 
@@ -101,13 +105,26 @@ class UnsetValues(Checked):
               float first; if (subgroupElect()) first = 4.0;
               sum += subgroupBroadcastFirst(first);
               float whole; sum += modf(sum, whole) + whole;
+              int padding; sum += dotPacked4x8EXT(padding, int(G >> 20));
               imageStore(picture, ivec2(G, 0), partial);
               data[G] = sum;
             }"""), [])
 
     def test_an_output_that_is_left_unset(self) -> None:
         found = self.check(frag="layout(location = 1) out vec4 unused;\nvoid main() { colour.rgb = vec3(1); }")
-        self.assertEqual(found, ["a.frag:2: error: `colour.a` is left unset, and reaches the colour at pixel (0, 0)"])
+        self.assertEqual(found, ["a.frag:2: error: `colour.a` is left unset, and reaches the colour at pixel (0, 0);"
+                                 " if the real target has fewer channels, give its --format"])
+
+    def test_only_the_channels_of_the_target_count(self) -> None:
+        shader = "void main() { float junk; colour.r = 1.0; colour.a = junk; }"
+        self.assertEqual(self.check("--format", "colour=r32f", frag=shader), [])
+        self.assertEqual(re.findall(r"`(.+)`", "\n".join(self.check("--format", "colour=rg32f", frag=shader))),
+                         ["colour.g"])
+
+    def test_an_integer_dot_product(self) -> None:
+        found = self.check(comp="void main() { int four; data[G] = dotPacked4x8EXT(four, int(G)); }")
+        self.assertEqual(found, ["a.comp:1: error: `four` is read before it is set, and reaches `data[]`"
+                                 " in invocation 1"])
 
     def test_the_note_names_the_store_of_that_component(self) -> None:
         found = self.check(frag="void main() { float x; float y = x;\n colour.rgb = vec3(y);\n colour.a = 1.0; }")
@@ -127,7 +144,7 @@ class UnsetValues(Checked):
             " at pixel (0, 0)"])
 
     def test_a_module_without_lines_gets_its_instruction(self) -> None:
-        self.write("bare.frag", VERSION + HEADS["frag"] + "void main() { vec4 light; colour = light; }")
+        self.write("bare.frag", "#version 460\n" + HEADS["frag"] + "void main() { vec4 light; colour = light; }")
         subprocess.run(["glslangValidator", "-V", "--quiet", "bare.frag", "-o", "bare.frag.spv"], cwd=self.folder,
                        check=True)
         found = self.run_files("bare.frag.spv", "--size", "2x2", "-o", "out.png")
@@ -214,6 +231,16 @@ class SharedMemory(Checked):
               data[G] = tile[0].x + float(count) + float(seen);
             }"""), [])
 
+    def test_an_atomic_load_races_only_with_a_store(self) -> None:
+        found = self.check(comp="""shared uint kept, changed;
+            #define LOAD(x) atomicLoad(x, gl_ScopeWorkgroup, 0, 0)
+            void main() {
+              kept = changed = 1; barrier();
+              data[G] = kept + LOAD(kept) + kept + LOAD(changed);
+              if (I == 0) changed = 2;
+            }""")
+        self.assertEqual(re.findall(r"`(.+)`", "\n".join(found)), ["changed"])
+
     def test_an_element_that_nothing_sets(self) -> None:
         found = self.check(comp="""shared float tile[129];
             void main() { tile[I] = 1.0; barrier();
@@ -224,6 +251,74 @@ class SharedMemory(Checked):
     def test_threads_change_no_finding(self) -> None:
         words = ("-DWAIT=", "-DPARTNER=64", "--groups", "4")
         self.assertEqual(*(self.check(*words, "-j", threads, comp=self.EXCHANGE) for threads in "14"))
+
+
+class LaterStages(Checked):
+    VERTEX = "void main() { gl_Position = CORNER; }"
+    FRAGMENT = "layout(location = 0) in vec2 tint; void main() { colour = tint.xyxy; }"
+
+    def tessellate(self, *words: str) -> list[str]:
+        return self.check("--patch", "3", "--vertices", "3", *words, vert=self.VERTEX, frag=self.FRAGMENT, tesc="""\
+            layout(location = 0) out vec2 corner[]; layout(location = 1) patch out float shade;
+            layout(location = 2) out float ignored[];
+            void main() {
+              float junk; ignored[I] = junk;
+              gl_out[I].gl_Position = gl_in[I].gl_Position;
+              gl_TessLevelOuter = float[](1, 1, 1, 1); gl_TessLevelInner = float[](1, 1);
+              if (I != SKIPPED) corner[I] = vec2(I);
+              if (I == SHADING) shade = 0.5;
+            }""", tese="""\
+            layout(location = 0) in vec2 corner[]; layout(location = 1) patch in float shade;
+            layout(location = 0) out vec2 tint;
+            void main() {
+              tint = corner[2] * shade;
+              gl_Position = mat3x4(gl_in[0].gl_Position, gl_in[1].gl_Position, gl_in[2].gl_Position) * gl_TessCoord;
+            }""")
+
+    def test_one_invocation_may_set_the_patch_and_an_unread_output_is_no_fault(self) -> None:
+        self.assertEqual(self.tessellate("-DSKIPPED=3", "-DSHADING=1"), [])
+
+    def test_what_the_control_shader_leaves_unset(self) -> None:
+        found = self.tessellate("-DSKIPPED=2", "-DSHADING=3")
+        self.assertEqual(sorted(line for line in found if "error" in line), [
+            f"a.tese:4: error: `{name}` is read though the control shader has not set it, and reaches the colour"
+            " at pixel (0, 0)" for name in ("corner", "shade")])
+
+    def emit(self, body: str) -> list[str]:
+        geometry = "layout(location = 0) out vec2 tint;\nvoid main() { " + body + " }"
+        return self.check(vert=self.VERTEX, geom=geometry, frag=self.FRAGMENT)
+
+    def test_outputs_that_are_set_for_each_vertex(self) -> None:
+        self.assertEqual(self.emit("""for (int n = 0; n < 3; ++n) {
+            gl_Position = gl_in[n].gl_Position; tint = vec2(n); EmitVertex(); }"""), [])
+
+    def test_an_emit_leaves_the_outputs_unset(self) -> None:
+        found = self.emit("""tint = vec2(1); gl_Position = vec4(0, 0, 0, 1); EmitVertex(); EndPrimitive();
+            for (int n = 0; n < 3; ++n) { gl_Position = gl_in[n].gl_Position; EmitVertex(); }""")
+        self.assertEqual(found, ["a.frag:1: error: `tint` is read though the geometry shader has not set it, and"
+                                 " reaches the colour at pixel (0, 0); every output is unset again after EmitVertex()"])
+
+
+class OptimisedModules(Checked):
+    def check_optimised(self, text: str) -> list[str]:
+        self.write("a.comp", "#version 460\n" + HEADS["comp"] + text)
+        for command in ("glslangValidator -V --quiet a.comp -o a.spv", "spirv-opt -O a.spv -o a.spv"):
+            subprocess.run(command.split(), cwd=self.folder, check=True)
+        return [line for line in self.run_files("a.spv", "--groups", "2") if " | word " not in line]
+
+    def test_undefined_operands_of_phis_and_inserts(self) -> None:
+        shader = """void main() {
+            vec2 pair; pair.x = data[G];
+            for (uint n = 0; n < I % 4 + LEAST; ++n) pair.y = data[n + 256];
+            data[G] = length(pair);
+        }"""
+        self.assertEqual(self.check_optimised("#define LEAST 1\n" + shader), [])
+        (error,) = self.check_optimised("#define LEAST 0\n" + shader)
+        self.assertRegex(error, r"a.spv: error: %\d+ is an undefined value, and reaches `data\[\]` in invocation 0")
+
+    def test_a_function_without_lines_gets_one_error_for_an_array(self) -> None:
+        self.assertEqual(self.check_optimised("void main() { data[G] = data[G + 512] + data[G + 1024]; }"), [
+            "a.spv: error: index 512 is out of range for `data`, which has 512 elements, in invocation 0"])
 
 
 class Nans(Checked):
@@ -245,6 +340,13 @@ class Nans(Checked):
         self.assertEqual(found, ["a.frag:2: warning: `normalize` makes a NaN, which reaches the colour at pixel (2, 1)",
                                  "a.frag:4: note: it reaches the colour here",
                                  "a.frag:3: note: on the way it becomes an arbitrary number here"])
+
+    def test_a_note_says_that_defaults_may_be_the_cause(self) -> None:
+        self.shader("fade.frag", """layout(push_constant) uniform Range { float near, far; };
+            layout(location = 0) out vec4 colour; void main() { colour = vec4((1.0 - near) / (far - near)); }""")
+        self.assertIn("may be the cause", self.kiln_run("fade.frag --size 2x2").stderr)
+        self.assertNotIn("may be the cause", self.kiln_run("fade.frag --size 2x2 --set far=2").stderr)
+        self.assertNotIn("may be the cause", self.kiln_run("fade.frag --size 2x2 --set far=1 --set near=1").stderr)
 
     def test_nans_that_go_nowhere_and_packed_bits(self) -> None:
         self.assertEqual(self.check(comp="""void main() {
