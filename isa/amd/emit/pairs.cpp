@@ -6,6 +6,7 @@
 #include "isa/amd/emit/convert.h"
 #include "isa/amd/emit/emit.h"
 #include "isa/amd/emit/overlap.h"
+#include "isa/amd/encoding/check.h"
 #include "isa/amd/encoding/dual.h"
 #include "isa/amd/machine/timing.h"
 
@@ -85,8 +86,9 @@ std::optional<Pair> arrange_pair(const enc::Chip& chip, const enc::Instruction& 
   const bool leads = enc::can_lead_pair(one.opcode);
   const enc::Instruction& first = leads ? one : other;
   const enc::Instruction& second = leads ? other : one;
+  // A pair that LLVM cannot assemble would have to be listed as bare words.
   const auto fits = [&](const std::optional<enc::Instruction>& x, const std::optional<enc::Instruction>& y) {
-    return x && y && enc::check_dual(chip, 32, *x, *y) == nullptr;
+    return x && y && enc::check_dual(chip, 32, *x, *y) == nullptr && !enc::assembler_lacks_pair(chip, *x, *y);
   };
   if (fits(first, second)) return Pair{first, second};
   if (const auto turned = exchanged(second); fits(first, turned)) return Pair{first, *turned};

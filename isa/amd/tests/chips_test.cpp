@@ -5,6 +5,7 @@
 #include "api/compiled.h"
 #include "api/pipeline.h"
 #include "isa/amd/encoding/encode.h"
+#include "isa/amd/sampler.h"
 #include "isa/amd/tests/harness.h"
 #include "isa/object/elf.h"
 
@@ -75,6 +76,41 @@ TEST(Gfx1100, TakesTheWaveSizeThatNeedsFewerSlots) {
   };
   EXPECT_EQ(wave_size("a = a * a + b;"), 64);
   EXPECT_EQ(wave_size("x = x * x ^ u;"), 32);
+}
+
+TEST(Gfx1201, ComputesUniformNumbersOf64BitsOnTheScalarUnit) {
+  const Words spirv = mapping(R"(uint f(uint i, uint x, uint u) {
+    uint64_t a = pack64(uvec2(inputs[8], inputs[9])), b = pack64(uvec2(inputs[6], inputs[7]));
+    uint64_t c = pack64(uvec2(inputs[10], inputs[11]));
+    return unpack32(i % 3 == 0 ? a + b : i % 3 == 1 ? a - c : b * c).y; })");
+  const std::string listing = api::assembly_listing(compile(spirv, "--target gfx1201"));
+  for (const char* opcode : {"s_add_nc_u64", "s_sub_nc_u64", "s_mul_u64"}) EXPECT_THAT(listing, HasSubstr(opcode));
+  expect_everywhere(spirv, each_lane([](uint32_t i, uint32_t, uint32_t) {
+                      const auto wide = [](size_t at) { return inputs()[at] | uint64_t{inputs()[at + 1]} << 32; };
+                      const std::array results{wide(8) + wide(6), wide(8) - wide(10), wide(6) * wide(10)};
+                      return static_cast<uint32_t>(results.at(i % 3) >> 32);
+                    }));
+}
+
+TEST(Gfx1201, LoadsUniformBytesAndHalvesOnTheScalarUnit) {
+  const Words spirv = shader(R"(
+    layout(binding = 1) readonly buffer Bytes { int8_t bytes[]; };
+    layout(binding = 1) readonly buffer Halves { uint16_t halves[]; };
+    void main() { d[i] = uint(int(bytes[19 + inputs[0]])) + uint(halves[20 + inputs[1]]) * i; })");
+  const std::string listing = api::assembly_listing(compile(spirv, "--target gfx1201"));
+  for (const char* opcode : {"s_buffer_load_u8", "s_buffer_load_u16"}) EXPECT_THAT(listing, HasSubstr(opcode));
+  expect_everywhere(spirv, each_lane([](uint32_t i, uint32_t, uint32_t) { return (inputs()[10] >> 16) * i - 128; }));
+}
+
+TEST(Gfx1201, HasWiderLevelsInASamplerAndItsMipTuningElsewhere) {
+  isa::SamplerState sampler{};
+  sampler.max_anisotropy = 16;
+  sampler.min_lod = 1;
+  sampler.max_lod = 1000;
+  const SamplerDescriptor words = sampler_descriptor(enc::kGfx1201, sampler);
+  EXPECT_EQ(words[1], 17U * 256 << 13 | 256);
+  EXPECT_EQ(words[2] >> 30 | (words[3] & 3) << 2, 10);
+  EXPECT_EQ(sampler_descriptor(enc::kGfx1100, sampler)[1], 10U << 24 | 15 * 256 << 12 | 256);
 }
 
 TEST(Targets, GiveTheSameBytesFromSharedWork) {

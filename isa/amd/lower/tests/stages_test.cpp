@@ -21,6 +21,13 @@ TEST(ComputeInputs, LocalIdsShareARegisterOnRdna3) {
   EXPECT_THAT(lowered(text, {.chip = "gfx1100"}), HasSubstr("ubfe %0, 10, 3"));
 }
 
+TEST(ComputeInputs, GroupIdsComeInTrapRegistersOnRdna4) {
+  const std::string y = "%y = load_builtin builtin=workgroup_id component=1\nstore_shared 0, %y align=2\n";
+  const std::string z = "%z = load_builtin builtin=workgroup_id component=2\nstore_shared 4, %z align=2\n";
+  EXPECT_THAT(lowered(y, {.chip = "gfx1201"}), HasSubstr("scalar_argument register=115\nstore_shared 0, %0"));
+  EXPECT_THAT(lowered(y + z, {.chip = "gfx1201"}), ContainsRegex("register=115\n.*(65535|0xffff|0, 16)"));
+}
+
 TEST(VertexInputs, AreConvertedOnlyIfTheirFormatIsNarrow) {
   EXPECT_THAT(lowered(kVertexShader), ContainsRegex("load_record %[0-9]+, %[0-9]+ offset=4\n"));
   constexpr Format kR8G8Unorm{16};
@@ -40,6 +47,11 @@ TEST(VertexExports, IncludeThePrimitiveUnderNggAndGoThroughARingOnRdna3) {
   const std::string low = lowered(kVertexShader, {.chip = "gfx1100"});
   EXPECT_THAT(low, ContainsRegex("store_record.*barrier stores.* to=12 done"));
   EXPECT_THAT(low, Not(HasSubstr("to=32")));
+}
+
+TEST(VertexExports, DoNotWaitForTheRingOnRdna4) {
+  EXPECT_THAT(lowered(kVertexShader, {.chip = "gfx1151"}), HasSubstr("barrier stores"));
+  EXPECT_THAT(lowered(kVertexShader, {.chip = "gfx1201"}), Not(HasSubstr("barrier stores")));
 }
 
 TEST(PixelInputs, AreNumberedWithoutGaps) {
@@ -80,6 +92,7 @@ TEST(Tessellation, InputsPassThroughLdsAndNeighbouringOutputsShareAStore) {
   EXPECT_THAT(hull, ContainsRegex("store_shared.*barrier workgroup.*load_shared.*32x2 = vec %[0-9]+, 5\n"));
   // One store is for the two words that are read, and one for the levels.
   EXPECT_EQ(occurrences(hull, "store_buffer"), 2);
+  EXPECT_EQ(occurrences(hull, "feeds_tessellator"), 1);
   EXPECT_EQ(occurrences(lowered_program({kVertexShader, control, evaluation}, {.first = 2}), "load_buffer"), 2);
 }
 
