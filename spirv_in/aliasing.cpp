@@ -5,11 +5,6 @@
 // Any two bindings, and any address, may name the same memory. Only `Restrict` says otherwise. `NonWritable` does not:
 // it promises that nothing is stored through this variable, not that nothing is stored through another.
 //
-// SPIR-V would let us assume more, but GLSL does not, and working in place through two bindings is common. It needs
-// views that agree on what is where, though. So there is one exception, which kernels that unpack records depend on:
-// what a shader stores as plain numbers of one size, it does not read back in another size from a `NonWritable` array
-// of structures. RADV assumes as much of any `NonWritable` buffer.
-//
 // A buffer that is stored to through the load's own binding is never read-only. Shaders race there on purpose, as in
 // `if (x > top) atomicMax(top, x)`, and then another wave's store does precede the load. All addresses count as one
 // binding.
@@ -45,15 +40,12 @@ class AliasAnalysis {
     bindings_.reserve(context.bindings.size());
     for (const Binding& binding : context.bindings) {
       const uint64_t key = ir::field::kSet(binding.set) | ir::field::kBinding(binding.binding);
-      bindings_.push_back({key, binding.qualities, binding.elements, static_cast<uint32_t>(bindings_.size())});
+      bindings_.push_back({key, binding.qualities, static_cast<uint32_t>(bindings_.size())});
     }
     std::ranges::sort(bindings_, {}, [](const SharedBinding& each) { return std::pair(each.key, each.number); });
     // The first variable of a binding stands for all.
     for (size_t n = bindings_.size(); n-- > 1;) {
-      SharedBinding& first = bindings_[n - 1];
-      if (first.key != bindings_[n].key) continue;
-      first.qualities &= bindings_[n].qualities;
-      if (first.elements != bindings_[n].elements) first.elements = Elements::Unknown;
+      if (bindings_[n - 1].key == bindings_[n].key) bindings_[n - 1].qualities &= bindings_[n].qualities;
     }
   }
 
@@ -65,8 +57,7 @@ class AliasAnalysis {
     }
     for (const Load& load : loads_) {
       const Memories memory = memory_of(load.value);
-      const Memories changes = is_unlike_all_stores(load.value) ? kAcquired : memory | kAcquired;
-      const bool may_change = (anywhere_ & memory) != 0 && (load.after & changes) != 0;
+      const bool may_change = (anywhere_ & memory) != 0 && (load.after & (memory | kAcquired)) != 0;
       const bool may_race = has(function_.op(load.value), ir::trait::kBufferAccess | ir::trait::kGlobalAccess) &&
                             binding_of(load.value).is_written;
       if (!may_change && !may_race) function_[load.value].flags |= ir::flag::kReadOnly;
@@ -78,7 +69,6 @@ class AliasAnalysis {
   struct SharedBinding {
     uint64_t key = 0;
     uint16_t qualities = 0;
-    Elements elements = Elements::Unknown;
     uint32_t number = 0;
     bool is_written = false;
   };
@@ -106,19 +96,6 @@ class AliasAnalysis {
                                                          : kAcquired << (1 + binding.number % kRestrictedBits);
   }
 
-  bool is_unlike_all_stores(Value load) {
-    const SharedBinding& binding = binding_of(load);
-    return binding.elements == Elements::Structures && (binding.qualities & quality::kNonWritable) != 0 &&
-           (stored_sizes_ & function_.type(load).bits) == 0;
-  }
-
-  void note_store(Value store) {
-    SharedBinding& binding = binding_of(store);
-    binding.is_written = true;
-    const bool stores_numbers = function_.op(store) == Op::StoreBuffer && binding.elements == Elements::Numbers;
-    stored_sizes_ |= stores_numbers ? function_.type(function_.args(store).back()).bits : UINT32_MAX;
-  }
-
   void follow_access(Value value) {
     const ir::Inst& inst = function_[value];
     Memories changed = 0;
@@ -127,7 +104,7 @@ class AliasAnalysis {
         loads_.push_back({value, written_});
     } else if (has(inst.op, ir::trait::kWritesMemory)) {
       changed = memory_of(value);
-      note_store(value);
+      binding_of(value).is_written = true;
     } else if (inst.op == Op::Barrier && inst.get<bool>(ir::field::kOrdersMemory)) {
       changed = kAcquired;
     }
@@ -171,7 +148,6 @@ class AliasAnalysis {
   std::vector<OpenConstruct> open_;
   Memories in_loop_ = 0;  // Since the outermost loop began.
   Memories anywhere_ = 0;
-  uint32_t stored_sizes_ = 0;  // In bits, each a bit. A store of anything but plain numbers sets all.
   uint32_t loop_depth_ = 0;
 };
 

@@ -43,9 +43,6 @@ struct Pointer {
   }
 };
 
-/// What the run-time array at the end of a storage buffer is made of, unless the variable is `Aliased`.
-enum class Elements : uint8_t { Unknown, Numbers, Structures };
-
 struct Binding {
   uint32_t set = 0;
   uint32_t binding = 0;
@@ -53,7 +50,6 @@ struct Binding {
   DescriptorType kind = DescriptorType::UniformBuffer;
   bool is_array = false;
   ImageShape image;
-  Elements elements = Elements::Unknown;
 };
 
 /// One scalar of an input or an output.

@@ -46,16 +46,6 @@ uint16_t qualities_of_resource(Context& context, const Type& type, DescriptorTyp
   return decorations.qualities | common;
 }
 
-Elements elements_of_resource(const Context& context, const Type& type, DescriptorType kind, uint16_t qualities) {
-  if (kind != DescriptorType::StorageBuffer || type.length == 0 || (qualities & quality::kAliased) != 0)
-    return Elements::Unknown;
-  const Type& last = context.types.part(type, type.length - 1);
-  if (last.kind != TypeKind::Array || last.length != 0) return Elements::Unknown;
-  const Type& element = context.types.element(last);
-  if (element.kind == TypeKind::Struct) return Elements::Structures;
-  return element.is_basic() ? Elements::Numbers : Elements::Unknown;
-}
-
 Pointer declare_resource(Context& context, const Type& type, spv::StorageClass storage,
                          const Decorations& decorations) {
   require(decorations.set < kMaxSets, "the descriptor set is beyond the limit of 32");
@@ -73,8 +63,7 @@ Pointer declare_resource(Context& context, const Type& type, spv::StorageClass s
       {decorations.set, decorations.binding, kind, static_cast<uint32_t>(count), std::move(name)});
 
   const uint16_t qualities = qualities_of_resource(context, *element, kind, decorations);
-  context.bindings.push_back({decorations.set, decorations.binding, qualities, kind, element != &type, element->image,
-                              elements_of_resource(context, *element, kind, qualities)});
+  context.bindings.push_back({decorations.set, decorations.binding, qualities, kind, element != &type, element->image});
   return {.space = type.kind == TypeKind::Struct ? Space::Buffer : Space::Descriptors,
           .explicit_layout = true,
           .qualities = qualities,

@@ -81,25 +81,6 @@ TEST(Memory, ALoadIsReadOnlyUnlessAStoreToItsMemoryMayComeFirst) {
   EXPECT_FALSE(is_read_only("", "", "memoryBarrierBuffer(); w.x = r.x;"));
 }
 
-TEST(Memory, AReadOnlyArrayOfStructuresIsNotOneOfNumbersOfAnotherSize) {
-  const auto is_read_only = [](const std::string& in, const std::string& out, const std::string& body) {
-    const std::string blocks =
-        "struct Packed { uint8_t x; }; struct Half { uint16_t x; };\n"
-        "layout(binding = 1) " +
-        in + ";\nlayout(binding = 2) buffer W { " + out + " w[]; };";
-    const ir::Shader shader = translate(glsl(blocks + "void main() { " + body + "}"));
-    return shader.body[find(shader, ir::Op::LoadBuffer).at(0)].is(ir::flag::kReadOnly);
-  };
-  const std::string records = "readonly buffer R { Packed r[]; }";
-  const std::string after_store = "w[0] = 1us; w[1] = r[0].x;";
-  EXPECT_TRUE(is_read_only(records, "uint16_t", after_store));
-  EXPECT_FALSE(is_read_only("buffer R { Packed r[]; }", "uint16_t", after_store));
-  EXPECT_FALSE(is_read_only("readonly buffer R { Half r[]; }", "uint16_t", after_store));
-  EXPECT_FALSE(is_read_only("readonly buffer R { uint8_t r[]; }", "uint16_t", after_store));
-  EXPECT_FALSE(is_read_only(records, "Half", "w[0].x = 1us; w[1].x = r[0].x;"));
-  EXPECT_FALSE(is_read_only(records, "uint16_t", "w[0] = 1us; memoryBarrierBuffer(); w[1] = r[0].x;"));
-}
-
 TEST(Memory, PrivateArraysOfStructures) {
   const Words module = compute(R"(
     for (uint n = 0; n < 3; ++n) for (uint k = 0; k < 200; ++k) table[n].row[k] = uvec2(n, k);
