@@ -42,6 +42,8 @@ class SumRegrouper {
   /// `chain` must be a sum of products, of which the first has nothing to fuse with.
   Value with_addend_first(Term chain, Term addend, uint32_t most_products) {
     if (is_dying(addend, Op::FMul) || is_tiny_constant(addend.value)) return kNone;
+    // Two sums of equal terms cancel only if each is added up on its own, as in dot(a, a) - dot(b, b).
+    if (function_.op(addend.value) == Op::FAdd && addend.negated != chain.negated) return kNone;
     std::array<Term, kMostRegroupedProducts> products;
     uint32_t count = 0;
     for (; !is(chain, Op::FMul); ++count) {

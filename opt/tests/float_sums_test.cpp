@@ -45,6 +45,10 @@ TEST(FloatSums, ADifferenceOfProductsMayCancelFirst) {
   expect_stays(kTwoProducts + "%m = fneg %q\n%t = fadd %p, %m\n%r = fadd %e, %t");
 }
 
+TEST(FloatSums, SoMayADifferenceOfTwoSums) {
+  expect_stays(kThreeProducts + "%v = fmul %b, %e\n%t = fadd %p, %q\n%u = fadd %s, %v\n%n = fneg %u\n%r = fadd %t, %n");
+}
+
 TEST(FloatSums, ATransformOfAVertexKeepsItsOrder) {
   expect_stays(kThreeProducts + "%t = fadd %p, %q\n%u = fadd %s, %t\n%r = fadd %e, %u", "vert");
 }
