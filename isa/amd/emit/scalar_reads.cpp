@@ -54,9 +54,9 @@ class DoubtfulScalars {
 
  private:
   [[nodiscard]] bool waits_for_all_scalars(const Instr& instr) const {
-    const enc::Unit unit = instr.info().unit;
-    return unit == enc::Unit::Smem ||
-           (unit == enc::Unit::Vmem && program_->chip->format(instr.opcode) < enc::Format::Global);
+    using enum enc::Format;
+    const enc::Format format = program_->chip->format(instr.opcode);
+    return format == Smem || format == Mubuf || format == Mtbuf || format == Mimg;
   }
 
   static uint16_t valu_waits_for(const ScalarSet& registers) {
