@@ -112,10 +112,11 @@ void shorten_scalar(enc::Instruction& out) {
   }
 }
 
-/// An opcode that has a 32-bit encoding selects halves by SDWA, and the others by op_sel.
+/// An opcode that has a 32-bit encoding selects halves by SDWA if the chip has that, and the others by op_sel.
 void select_high_halves(const enc::Chip& chip, uint8_t sources, enc::Instruction& out) {
   if (!enc::has_form(chip, out.opcode, enc::Form::Sdwa)) {
     out.modifiers.op_sel = sources;
+    enc::choose_shortest_form(chip, out);
     return;
   }
   out.form = enc::Form::Sdwa;

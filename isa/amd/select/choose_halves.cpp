@@ -87,6 +87,13 @@ bool selects_halves(const LowView& low, const Choice& choice) {
          std::ranges::none_of(choice.sources, [&](const Source& source) { return is_literal(low, source); });
 }
 
+/// Where each half of a VGPR is a register of its own, the opcodes that had SDWA can name the upper one.
+bool names_vgpr_halves(const enc::Chip& chip, Opcode opcode) {
+  using enum enc::Format;
+  const enc::Format format = chip.format(opcode);
+  return chip.has(enc::Feature::HalfRegisters) && (format == Vop1 || format == Vop2 || format == Vopc);
+}
+
 void take_high_half(const LowView& low, Source& source) {
   const Value word = low.op(source.value) == Op::UToU ? low.arg(source.value, 0) : source.value;
   source.high = low.op(word) == Op::UShr && low.is_constant(low.arg(word, 1), 16);
@@ -102,9 +109,12 @@ Choice choose_with_halves(const LowView& low, Value value) {
   if (const Choice mixed = mix(low, choice, v_fma_mix_f32); mixed && std::ranges::any_of(mixed.sources, &Source::half))
     choice = mixed;
   const enc::OpcodeInfo& info = enc::info(choice.opcode);
-  if (!info.has(enc::kMixed) && !selects_halves(low, choice)) return choice;
+  const bool selects_any = info.has(enc::kMixed) || selects_halves(low, choice);
+  if (!selects_any && !names_vgpr_halves(*low.plan.chip, choice.opcode)) return choice;
   for (uint32_t n = 0; n < choice.count; ++n) {
-    if (choice.sources[n].half || info.sources[n].is_16_bit()) take_high_half(low, choice.sources[n]);
+    Source& source = choice.sources[n];
+    if ((source.half || info.sources[n].is_16_bit()) && (selects_any || !low.is_scalar(source.value)))
+      take_high_half(low, source);
   }
   return choice;
 }
