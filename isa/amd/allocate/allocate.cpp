@@ -2,11 +2,13 @@
 #include "isa/amd/allocate/allocate.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "ir/diagnostic.h"
 #include "isa/amd/allocate/edges.h"
+#include "isa/amd/allocate/unread_sgprs.h"
 #include "isa/amd/machine/timing.h"
 
 namespace kiln::amd {
@@ -48,7 +50,9 @@ class Allocator {
         values_(memory.affinity.values),
         chooser_(memory.affinity, memory.clusters),
         context_{program, memory.affinity, chooser_, memory.loads, memory.insertions},
-        forms_pairs_(program.wave_size == 32 && program.chip->has(enc::Feature::DualIssue)) {}
+        forms_pairs_(program.wave_size == 32 && program.chip->has(enc::Feature::DualIssue)) {
+    if (program.chip->has(enc::Feature::ScalarReadHazard)) unread_.emplace(program, memory.files[Bank::Scalar].open());
+  }
 
   void run();
 
@@ -63,6 +67,7 @@ class Allocator {
   void take_sources(const Instr& instr);
   Register preferred_register(RegisterFile& file, const Instr& instr, const Operand& result);
   Register register_for_pair(RegisterFile& file, const RegisterSet& available, uint32_t temp);
+  Register unread_sgpr(RegisterFile& file, const RegisterSet& available, const Instr& instr, const Operand& result);
   Register choose(RegisterFile& file, const Instr& instr, Interval results);
   void make_room(RegisterFile& file, const Instr& instr, int32_t size);
   void place_results(const Instr& instr, Interval results);
@@ -77,6 +82,7 @@ class Allocator {
   Chooser chooser_;
   const RoomMaker::Context context_;
   const bool forms_pairs_;
+  std::optional<UnreadSgprs> unread_;
   PerBank<uint32_t> last_block_;  // The one that the file is the exit of.
   Register last_of_pair_ = 0;     // The latest result of an instruction that could be one of a pair.
 };
@@ -233,6 +239,18 @@ Register Allocator::register_for_pair(RegisterFile& file, const RegisterSet& ava
   });
 }
 
+/// Loads need no such register, since the wait for their data covers the hazard.
+Register Allocator::unread_sgpr(RegisterFile& file, const RegisterSet& available, const Instr& instr,
+                                const Operand& result) {
+  if (result.bank != Bank::Scalar || result.size > 2 || instr.info().has(enc::kLoad)) return kNoRegister;
+  const auto lowest_of = [&](const RegisterSet& unread) {
+    const auto breaks_no_promise = [&](Register at) { return chooser_.can_stay(file, result.id, at); };
+    return (available & unread).find_run(result.size, result.size, file.open(), breaks_no_promise);
+  };
+  const Register at = lowest_of(unread_->best_for(result));
+  return at != kNoRegister ? at : lowest_of(unread_->second_best_for(result));
+}
+
 /// The sources that die have been released. Returns kNoRegister if no run is free.
 Register Allocator::choose(RegisterFile& file, const Instr& instr, Interval results) {
   const std::span<const Operand> temps = slice(program_.operands, results);
@@ -244,12 +262,15 @@ Register Allocator::choose(RegisterFile& file, const Instr& instr, Interval resu
       if (source.is_temp(file.bank())) available.remove(file.at(source.id), source.size);
     }
   }
+  // A transcendental cannot write VCC.
+  if (file.bank() == Bank::Scalar && instr.info().has(enc::kTranscendental)) available.remove(enc::code::kVccLo, 2);
   const RegisterSet idle = available - memory_.loads.in_use(file.bank());
   Register at = value.web == kNoWeb ? kNoRegister : chooser_.follow_wishes(file, idle, temps);
   if (at == kNoRegister && temps.size() == 1) {
     at = preferred_register(file, instr, temps[0]);
     if (at != kNoRegister && !file.fits(idle, at, temps[0].size)) at = kNoRegister;
   }
+  if (at == kNoRegister && unread_ && temps.size() == 1) at = unread_sgpr(file, idle, instr, temps[0]);
   const bool may_pair = forms_pairs_ && may_issue_in_pair(instr);
   if (at == kNoRegister && may_pair) at = register_for_pair(file, idle, temps[0].id);
   if (at == kNoRegister) at = chooser_.find_free(file, idle, temps);
@@ -326,6 +347,7 @@ inline void Allocator::visit(const Instr& instr) {
     }
   }
   take_sources(instr);
+  if (unread_) unread_->note_reads(instr);
   if (instr.result_count == 0 || instr.is(Pseudo::Launch)) return;
   const bool is_plain = instr.result_count == 1 && instr.info().unit == enc::Unit::Valu;
   if (!is_plain || !place_plain_result(instr, program_.results(instr)[0])) place_all_results(instr);
