@@ -27,7 +27,7 @@ kiln_library(kiln_amd
     select/control_flow.cpp select/emit.cpp select/emit_arithmetic.cpp select/emit_conditions.cpp
     select/emit_exports.cpp select/emit_memory.cpp select/emit_pixels.cpp select/emit_reductions.cpp select/emit_shared.cpp
     select/emit_shuffles.cpp select/emit_wave.cpp select/exec.cpp select/lanes.cpp select/legalize.cpp select/mask_stack.cpp
-    select/edges.cpp select/fixed_lanes.cpp
+    select/edges.cpp select/emit_scalar_floats.cpp select/fixed_lanes.cpp select/scalar_float_costs.cpp select/scalar_floats.cpp
     select/pixel_masks.cpp select/plan.cpp select/select.cpp select/values.cpp select/wide_scalars.cpp
     text/lowerable.cpp text/read_blocks.cpp text/read_instruction.cpp text/text.cpp text/well_formed.cpp
     emit/descriptor_loops.cpp lower/half_texels.cpp lower/narrow_accesses.cpp select/lane_descriptors.cpp

@@ -2,13 +2,16 @@
 // the pipeline need not stall. It is only a hint: the code computes the same without it.
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "isa/amd/emit/emit.h"
+#include "isa/amd/machine/timing.h"
 
 namespace kiln::amd {
 namespace {
 
-// An INSTID field names the Nth last VALU instruction, the Nth last transcendental, or one cycle after the SALU.
+// An INSTID field names the Nth last VALU instruction, the Nth last transcendental, or up to three cycles after the
+// SALU.
 constexpr uint32_t kValuDepth = 4;
 constexpr uint32_t kTranscendentalDepth = 3;
 constexpr uint32_t kAfterSalu = 9;
@@ -24,7 +27,13 @@ class Delays {
     if (unit == enc::Unit::Valu) {
       if (const uint32_t awaited = take_dependency(issue); awaited != 0) delay(awaited, issue[0]);
       note_results(issue);
-    } else if (unit != enc::Unit::Salu) {
+    } else if (unit == enc::Unit::Salu) {
+      if (const uint32_t awaited = take_scalar_float(issue); awaited != 0) delay(awaited, issue[0]);
+      if (is_scalar_float(issue[0].info()) && issue[0].result_count != 0) {
+        last_float_ready_ = cycle_ + kScalarFloatLatency;
+        float_ready_[program_.results(issue[0])[0].location] = last_float_ready_;
+      }
+    } else {
       // These wait for the VALU by themselves, or take longer than it does; and a hint cannot reach across them.
       arrived_ = now_;
       skipped_ = kLongestSkip + 1;
@@ -33,6 +42,7 @@ class Delays {
         unit == enc::Unit::Salu && issue[0].result_count != 0 ? program_.results(issue[0])[0].location : kNowhere;
     out_.append(issue);
     ++skipped_;
+    ++cycle_;
   }
 
  private:
@@ -56,7 +66,21 @@ class Delays {
       arrived_[kind] = latest[kind];
       return kind == 0 ? distance : kValuDepth + distance;
     }
+    if (const uint32_t awaited = take_scalar_float(issue); awaited != 0) return awaited;
     return follows_salu ? kAfterSalu : 0;
+  }
+
+  /// Scalar float arithmetic takes long enough for either unit to stall on its result.
+  uint32_t take_scalar_float(std::span<const Instr> issue) {
+    if (last_float_ready_ <= cycle_) return 0;
+    uint32_t ready = cycle_;
+    for (const Instr& instr : issue) {
+      for (const Operand& source : program_.sources(instr)) {
+        if (source.location < float_ready_.size()) ready = std::max(ready, float_ready_[source.location]);
+      }
+    }
+    const uint32_t cycles = ready - std::exchange(cycle_, ready);
+    return cycles == 0 ? 0 : kAfterSalu + cycles - 1;
   }
 
   void delay(uint32_t awaited, const Instr& served) {
@@ -85,6 +109,9 @@ class Delays {
   Time now_{};
   Time arrived_{};
   Location last_scalar_ = kNowhere;
+  uint32_t cycle_ = 0;  // Counts each instruction as one, and the waits for scalar floats.
+  std::array<uint32_t, enc::code::kVccHi + 1> float_ready_{};
+  uint32_t last_float_ready_ = 0;
   size_t open_hint_ = 0;
   size_t skipped_ = kLongestSkip + 1;  // Instructions since that hint, while its second field is free.
 };

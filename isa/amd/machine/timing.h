@@ -12,6 +12,13 @@ struct Timing {
   uint16_t latency = 1;  // Cycles until the result can be read.
 };
 
+/// On every chip that has them, by the models of Mesa and LLVM.
+inline constexpr uint16_t kScalarFloatLatency = 4;
+
+inline bool is_scalar_float(const enc::OpcodeInfo& info) {
+  return info.unit == enc::Unit::Salu && (info.sources[0].is_float() || info.destinations[0].is_float());
+}
+
 Timing timing_of_any(const Program& program, const Instr& instr);
 
 /// Most instructions are ordinary arithmetic on floats, and need no call.

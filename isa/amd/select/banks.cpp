@@ -1,5 +1,5 @@
-// A uniform value lives in an SGPR if the scalar unit can compute it from others that do. Uniform floating-point
-// results stay in VGPRs, and are read from the first lane where an SGPR is a must.
+// A uniform value lives in an SGPR if the scalar unit can compute it from others that do. Without scalar floats,
+// uniform floating-point results stay in VGPRs, and are read from the first lane where an SGPR is a must.
 #include <algorithm>
 
 #include "isa/amd/lower/low_ops.h"

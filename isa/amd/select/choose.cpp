@@ -3,6 +3,7 @@
 
 #include "isa/amd/lower/low_ops.h"
 #include "isa/amd/select/alu_table.h"
+#include "isa/amd/select/scalar_floats.h"
 #include "isa/amd/select/wide_scalars.h"
 
 namespace kiln::amd {
@@ -120,7 +121,10 @@ Choice for_scalar_unit(const LowView& low, Value value) {
   if (op == Op::Select || has(op, trait::kCompare) || scalar_increment(low.plan, value) ||
       wide_operation(low.plan, value))
     return {};
-  if (op == Op::FToI || op == Op::FToU) return for_vector_unit(low, value);
+  const bool is_float = low.plan.has_scalar_floats && may_give_scalar_float(low.plan, value);
+  if (is_float && low.is_scalar(low.arg(value, 0)) && scalar_float_opcode(low.plan, value) != alu::kNo)
+    return choose_scalar_float(low.plan, value);
+  if (is_float || op == Op::FToI || op == Op::FToU) return for_vector_unit(low, value);
   if (op == Op::UBitField || op == Op::IBitField) {
     return {alu::row(op).scalar,
             {{low.arg(value, 0)},
@@ -214,6 +218,7 @@ bool is_renaming(const Function& function, Value value) {
 bool runs_on_scalar_unit(const Plan& plan, Value value) {
   const Function& function = *plan.function;
   const Op op = function.op(value);
+  if (plan.has_scalar_floats && may_give_scalar_float(plan, value)) return true;
   if (op == Op::FEq || op == Op::FNe) return is_decided_by_bits({plan, function}, value);
   if (is_renaming(function, value) || op == Op::Select || op == Op::UToU || op == Op::IToI) return true;
   // A half's register may hold anything above it, which a shift of the word would bring down.

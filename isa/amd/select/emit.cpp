@@ -73,6 +73,7 @@ void emit_instruction(const Emission& e, Value value) {
   const Op op = e.function.op(value);
   if (fact.choice != 0) {
     const Choice& choice = e.plan.choices[fact.choice - 1];
+    if (choice.is_scalar_float) return emit_scalar_float(e, value, choice);
     emit_choice(e, value, choice);
     if (choice.has_second) emit_choice(e, value, e.plan.choices[fact.choice]);
   } else if (fact.batch != 0) {

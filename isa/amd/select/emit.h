@@ -51,6 +51,9 @@ void emit_choice(const Emission& e, ir::Value value, const Choice& choice);
 void emit_arithmetic(const Emission& e, ir::Value value);
 void emit_renaming(const Emission& e, ir::Value value);
 
+// emit_scalar_floats.cpp
+void emit_scalar_float(const Emission& e, ir::Value value, const Choice& choice);
+
 // emit_conditions.cpp
 /// Puts a boolean that all active lanes agree on into SCC. Returns whether SCC is 1 where it is true.
 bool set_scc(const Emission& e, ir::Value value);

@@ -5,6 +5,7 @@
 
 #include "isa/amd/select/alu_table.h"
 #include "isa/amd/select/emit.h"
+#include "isa/amd/select/scalar_floats.h"
 
 namespace kiln::amd {
 namespace {
@@ -56,13 +57,14 @@ bool set_scc(const Emission& e, Value value) {
   }
   const Op op = e.function.op(condition.value);
   OperandList sources{e.values.arg(condition.value, 0), e.values.arg(condition.value, 1)};
-  if (op == Op::FEq || op == Op::FNe)
+  if ((op == Op::FEq || op == Op::FNe) && !e.plan.has_scalar_floats)
     return compare_float_bits(e, sources[0], sources[1]) == ((op == Op::FEq) != condition.negated);
   if ((op == Op::IEq || op == Op::INe) && sources[1].same_value(Operand::constant(0)) && reuse_scc(e, sources[0])) {
     return (op == Op::INe) != condition.negated;
   }
-  legalize(e.code, alu::row(op).scalar, sources);
-  e.code.emit(alu::row(op).scalar, {}, sources.all()).marks |= mark::kSccUsed;
+  const Opcode opcode = has(op, trait::kFloat) ? scalar_float_opcode(e.plan, condition.value) : alu::row(op).scalar;
+  legalize(e.code, opcode, sources);
+  e.code.emit(opcode, {}, sources.all()).marks |= mark::kSccUsed;
   return !condition.negated;
 }
 

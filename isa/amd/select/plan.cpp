@@ -12,6 +12,7 @@
 #include "isa/amd/lower/low_ops.h"
 #include "isa/amd/select/accesses.h"
 #include "isa/amd/select/addresses.h"
+#include "isa/amd/select/scalar_floats.h"
 #include "isa/amd/select/wide_scalars.h"
 #include "opt/lower/invariants.h"
 
@@ -237,6 +238,7 @@ Condition Plan::condition(Value value) const {
 void Plan::make(const Function& low, const ir::Liveness& live, const enc::Chip& target, const StageAbi& abi) {
   chip = &target;
   function = &low;
+  has_scalar_floats = target.has(Opcode::s_add_f32);
   keeps_denormals = abi.keeps_denormals;
   writes_memory = abi.usage.writes_memory;
   discards = abi.usage.discards;
@@ -248,6 +250,7 @@ void Plan::make(const Function& low, const ir::Liveness& live, const enc::Chip& 
   choices.clear();
 
   survey(*this, live);
+  if (has_scalar_floats) keep_floats_that_pay(*this);
   opt::hoist_invariants(placement, kHoisting);
   AccessCollector accesses(*this);
   placement.walk_upwards([&](Value value) {

@@ -35,6 +35,7 @@ struct Choice {
   bool clamp = false;
   uint8_t output_modifier = 0;
   bool has_second = false;  // The next choice fills the upper half of the result.
+  bool is_scalar_float = false;
   std::array<Source, 3> sources{};
 
   Choice() = default;
@@ -63,6 +64,7 @@ struct Plan {
   uint32_t wave_size = 64;
   uint32_t pointer_high = 0;  // The upper half of the pointers that have 32 bits.
   bool has_halves = false;
+  bool has_scalar_floats = false;
   bool has_helpers = false;  // Helper lanes run from the launch on.
   bool discards = false;
   bool orders_memory = false;    // Some barrier of the shader does.
