@@ -53,7 +53,7 @@ class SelfTest(program_test.InFolder):
         self.case("b", DOUBLE)
         self.case("wrong", DOUBLE, expected=3, padding=50)
         self.case("unwanted", ENDLESS)
-        for mesa, chip, name in ("26", "gfx1100", "NAVI31"), ("25", "gfx1030", "NAVI21"):
+        for mesa, chip, name in ("26", "gfx1201", "GFX1201"), ("26", "gfx1100", "NAVI31"), ("25", "gfx1030", "NAVI21"):
             report = self.self_test("cases", "--skip", "unwanted", status=0, radv=f"--mesa {mesa} {chip}")
             self.assertRegex(report, rf"Device: .*{name}.*\nDriver: radv, Mesa {mesa}\.")
             self.assertEqual(re.findall(r"(?m)^cases/(\w+)", report), ["b", "wrong", "a"])

@@ -108,8 +108,7 @@ class Attempt {
     try {
       read_shaders(device_.objects, stages_of(info_), recipe);
       if (verdict.obstacle) throw Fallback(*verdict.obstacle);
-      read_state({device_.objects, *verdict.driver, verdict.has_robust_buffers, verdict.robustness,
-                  device_.settings.forces_shading_rate},
+      read_state({device_.objects, *verdict.driver, verdict.has_robust_buffers, verdict.robustness, device_.settings},
                  info_, recipe);
     } catch (const Fallback&) {
       entry_.hash = recipe.hash();

@@ -55,6 +55,12 @@ bool forces_shading_rate() {
          is_coarse(vk::read_file(environment("RADV_FORCE_VRS_CONFIG_FILE")).value_or(""));
 }
 
+Wave32Wishes wave32_wishes() {
+  const std::string flags = environment("RADV_PERFTEST");
+  const auto has = [&](const char* flag) { return flags.find(flag) != std::string::npos; };
+  return {.compute = has("cswave32"), .graphics = has("gewave32") && has("pswave32")};
+}
+
 }  // namespace
 
 bool Settings::selects(uint64_t hash) const {
@@ -68,7 +74,8 @@ Settings read_settings() {
           parse_selection(environment("KILN_LAYER_PIPELINES")),
           environment("KILN_LAYER_STATISTICS") != "0",
           environment("KILN_LAYER_BENEATH") == "1",
-          forces_shading_rate()};
+          forces_shading_rate(),
+          wave32_wishes()};
 }
 
 std::string environment(const char* name) {

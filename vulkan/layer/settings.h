@@ -13,6 +13,12 @@ struct HashRange {
   uint64_t last = UINT64_MAX;
 };
 
+/// Where RADV_PERFTEST asks for wave32.
+struct Wave32Wishes {
+  bool compute = false;
+  bool graphics = false;  // For both stages, since a pipeline is compiled with one option.
+};
+
 /// A path is absolute, or empty if its variable is.
 struct Settings {
   std::string log_file;
@@ -22,6 +28,7 @@ struct Settings {
   bool compares = true;  // For the log, RADV also compiles the pipelines that get Kiln's code.
   bool trusts_layers_beneath = false;
   bool forces_shading_rate = false;  // By RADV's own variables.
+  Wave32Wishes wave32;
 
   [[nodiscard]] bool selects(uint64_t hash) const;
 };

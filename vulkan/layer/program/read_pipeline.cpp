@@ -61,7 +61,7 @@ void read_common(const Surroundings& surroundings, const auto& info, Recipe& rec
     if (required == nullptr) continue;
     recipe.wave_size = required->requiredSubgroupSize;
     fall_back_if(recipe.wave_size != 64 && stage.stage != VK_SHADER_STAGE_COMPUTE_BIT,
-                 "a graphics stage has a wave size of 32");
+                 "a graphics stage requires a subgroup size of 32");
   }
 
   const std::shared_ptr<const Layout> layout = surroundings.objects.pipeline_layouts.find(info.layout);
@@ -79,6 +79,12 @@ void read_common(const Surroundings& surroundings, const auto& info, Recipe& rec
     for (KilnDescriptorBinding& binding : recipe.bindings)
       binding.offset += is_dynamic(binding) ? state.push_constant_bytes : 0;
   }
+}
+
+/// A shader that can tell must have the subgroup size that the device reports, unless the program requires another.
+void prefer_wave32(const Chip& chip, Recipe& recipe) {
+  const auto can_tell = [](const Shader& shader) { return declares_subgroups(*shader.module); };
+  if (chip.has_ngg && recipe.wave_size == 0 && std::ranges::none_of(recipe.shaders, can_tell)) recipe.wave_size = 32;
 }
 
 std::shared_ptr<const Module> module_of(const Objects& objects, const VkPipelineShaderStageCreateInfo& stage) {
@@ -132,10 +138,12 @@ void read_shaders(const Objects& objects, std::span<const VkPipelineShaderStageC
 
 void read_state(const Surroundings& surroundings, const VkComputePipelineCreateInfo& info, Recipe& recipe) {
   read_common(surroundings, info, recipe);
+  if (surroundings.settings.wave32.compute) prefer_wave32(surroundings.driver.chip, recipe);
 }
 
 void read_state(const Surroundings& surroundings, const VkGraphicsPipelineCreateInfo& info, Recipe& recipe) {
   read_common(surroundings, info, recipe);
+  if (surroundings.settings.wave32.graphics) prefer_wave32(surroundings.driver.chip, recipe);
   const auto has = [&](KilnStage stage) { return std::ranges::count(recipe.shaders, stage, &Shader::stage) != 0; };
   fall_back_if(!has(KILN_STAGE_VERTEX), "the pipeline has no vertex shader");
   recipe.has_fragment_stage = has(KILN_STAGE_FRAGMENT);
@@ -144,7 +152,7 @@ void read_state(const Surroundings& surroundings, const VkGraphicsPipelineCreate
   } else if (declares_invariance(*recipe.shaders.front().module)) {
     // Another pipeline that must compute the same bits may keep RADV's code.
     recipe.obstacle = "the vertex shader has an invariant output";
-  } else if (surroundings.forces_shading_rate && recipe.has_fragment_stage) {
+  } else if (surroundings.settings.forces_shading_rate && recipe.has_fragment_stage) {
     recipe.obstacle = "RADV is set to force a shading rate";
   }
   read_fixed_function(surroundings.objects, info, recipe);

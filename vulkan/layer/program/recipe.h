@@ -11,6 +11,7 @@
 #include "api/kiln.h"
 #include "vulkan/layer/program/objects.h"
 #include "vulkan/layer/radv/tested.h"
+#include "vulkan/layer/settings.h"
 
 namespace kiln::layer {
 
@@ -60,7 +61,7 @@ struct Surroundings {
   const TestedDriver& driver;
   bool has_robust_buffers;
   uint64_t robustness;  // KilnRobustness bits.
-  bool forces_shading_rate;
+  const Settings& settings;
 };
 
 std::span<const VkPipelineShaderStageCreateInfo> stages_of(const VkComputePipelineCreateInfo& info);
@@ -79,6 +80,8 @@ void read_fixed_function(const Objects& objects, const VkGraphicsPipelineCreateI
 Module specialize(const Module& module, const VkSpecializationInfo& values);
 
 bool declares_invariance(const Module& module);
+/// Whether its results may depend on the size of a subgroup.
+bool declares_subgroups(const Module& module);
 
 std::optional<VkStructureType> unknown_in_chain(const void* chain, std::initializer_list<VkStructureType> known);
 

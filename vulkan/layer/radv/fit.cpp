@@ -6,7 +6,7 @@
 #include <bit>
 #include <span>
 
-#include "isa/amd/registers/registers.h"
+#include "isa/amd/registers/moved_registers.h"
 #include "vulkan/layer/fallback.h"
 #include "vulkan/shared/structures.h"
 
@@ -24,16 +24,24 @@ constexpr uint32_t kNoParameter = 0xff;
 struct Program {
   const KilnPipelineProperties& pipeline;
   const KilnExecutable& executable;
+  const Chip& chip;
+  const RegisterValues& registers;  // At the places by which registers.h names them.
 
   /// 0 for a register that the code does not determine.
   uint32_t operator[](uint32_t address) const {
-    const std::span registers(pipeline.registers, pipeline.register_count);
-    const auto found = std::ranges::find(registers, address, &KilnRegisterValue::address);
+    const auto found = std::ranges::find(registers, address, &object::RegisterValue::address);
     return found != registers.end() ? found->value : 0;
   }
 
   [[nodiscard]] bool is_ngg() const { return executable.hardware_stage == KILN_HARDWARE_GS; }
 };
+
+RegisterValues named_registers(const KilnPipelineProperties& pipeline, const Chip& chip) {
+  RegisterValues values;
+  for (const auto& [address, value] : std::span(pipeline.registers, pipeline.register_count))
+    values.push_back({address, value});
+  return to_named_places(chip.moves != nullptr ? *chip.moves : std::span<const MovedField>(), values);
+}
 
 /// Each record is loaded by itself, so each gets the padding.
 std::vector<uint32_t> code_of(const Program& program) {
@@ -102,7 +110,6 @@ void fit_user_sgprs(Record& record, const Program& program) {
 void fit_common(Record& record, const Recipe& recipe, const Program& program, uint32_t rsrc1, uint32_t rsrc2) {
   const RecordLayout& at = record.layout();
   const KilnExecutable& executable = program.executable;
-  fall_back_if(executable.wave_size != record.get(at.wave_size), "a graphics stage has a wave size of 32");
   record.replace_code(code_of(program), executable.code_bytes);
   record.set(at.rsrc1, program[rsrc1]);
   record.set(at.rsrc2, program[rsrc2]);
@@ -169,7 +176,8 @@ void fit_vertex(Record& record, const Recipe& recipe, const Program& program) {
   record.set(at.has_buffer_for_each_attribute, recipe.state.robust_buffer_access);
   fit_position_exports(record, program);
   fit_parameters(record, program);
-  if (primitiveid_en::kPrimitiveidEn.get(program[kVgtPrimitiveidEn]) != 0) fit_primitive_id(record, recipe, program);
+  // Chips differ in which of this register's bits they have.
+  if (program[kVgtPrimitiveidEn] != 0) fit_primitive_id(record, recipe, program);
 }
 
 void fit_pixel_inputs(Record& record, const Program& program) {
@@ -203,7 +211,8 @@ void fit_pixel_inputs(Record& record, const Program& program) {
   record.set(at.inputs, count);
   record.set(at.input_locations, locations);
   record.set(at.interpolated_inputs, interpolated);
-  record.set(at.ps_in_control, ps_in_control::kNumInterp(count));
+  record.set(at.ps_in_control,
+             ps_in_control::kNumInterp(count) | (program[kSpiPsInControl] & ps_in_control::kPsW32En.mask()));
 }
 
 void fit_depth_export(Record& record, const Program& program, bool has_alpha) {
@@ -244,8 +253,8 @@ void fit_color_exports(Record& record, const Program& program) {
 void fit_fragment(Record& record, const Recipe& recipe, const Program& program) {
   fit_common(record, recipe, program, kSpiShaderPgmRsrc1Ps, kSpiShaderPgmRsrc2Ps);
   fit_pixel_inputs(record, program);
-  const bool is_rdna3 = std::string_view(program.pipeline.target).starts_with("gfx11");
-  fit_depth_export(record, program, is_rdna3 && recipe.state.alpha_to_coverage && program[kSpiShaderZFormat] != 0);
+  const bool covers_by_depth_export = program.chip.has_alpha_in_depth_export && recipe.state.alpha_to_coverage;
+  fit_depth_export(record, program, covers_by_depth_export && program[kSpiShaderZFormat] != 0);
   fit_color_exports(record, program);
   const bool has_attachments =
       std::ranges::count(recipe.bindings, KILN_DESCRIPTOR_INPUT_ATTACHMENT, &KilnDescriptorBinding::type) != 0;
@@ -257,17 +266,20 @@ void fit_fragment(Record& record, const Recipe& recipe, const Program& program) 
 }  // namespace
 
 std::vector<Record> fit_records(Probes& probes, const Recipe& recipe, const KilnPipelineProperties& pipeline) {
-  const Program first = {pipeline, *pipeline.executables[0]};
+  const Chip& chip = probes.chip();
+  const RegisterValues registers = named_registers(pipeline, chip);
+  const Program first = {pipeline, *pipeline.executables[0], chip, registers};
   if (first.executable.hardware_stage == KILN_HARDWARE_CS) {
     Record record = probes.compute(std::to_array(pipeline.workgroup_size), first.executable.wave_size);
     fit_common(record, recipe, first, kComputePgmRsrc1, kComputePgmRsrc2);
     record.set(record.layout().rsrc3, first[kComputePgmRsrc3]);
     return {record};
   }
-  std::vector<Record> records = probes.graphics();
+  const Program second = {pipeline, *pipeline.executables[1], chip, registers};
+  std::vector<Record> records = probes.graphics({first.executable.wave_size, second.executable.wave_size});
   fit_vertex(records[0], recipe, first);
   if (recipe.has_fragment_stage) {
-    fit_fragment(records[1], recipe, {pipeline, *pipeline.executables[1]});
+    fit_fragment(records[1], recipe, second);
   } else {
     records.pop_back();
   }

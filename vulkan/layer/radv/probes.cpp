@@ -10,7 +10,6 @@
 namespace kiln::layer {
 namespace {
 
-constexpr uint32_t kGraphicsWaveSize = 64;
 constexpr reg::Field kTrapPresent{6, 1};
 
 void expect_probe(VkResult result) { fall_back_if(result != VK_SUCCESS, "RADV could not compile the layer's probe"); }
@@ -63,9 +62,9 @@ std::vector<Record> records_of(const NextDevice& next, const RecordLayout& recor
   return Binaries(next, pipeline).records(records);
 }
 
-std::vector<Record> compile_graphics(const NextDevice& next, const RecordLayout& records) {
-  const ProbeStage vertex(next, VK_SHADER_STAGE_VERTEX_BIT, vertex_probe(), kGraphicsWaveSize);
-  const ProbeStage fragment(next, VK_SHADER_STAGE_FRAGMENT_BIT, fragment_probe(), kGraphicsWaveSize);
+std::vector<Record> compile_graphics(const NextDevice& next, const RecordLayout& records, GraphicsWaveSizes sizes) {
+  const ProbeStage vertex(next, VK_SHADER_STAGE_VERTEX_BIT, vertex_probe(), sizes.vertex);
+  const ProbeStage fragment(next, VK_SHADER_STAGE_FRAGMENT_BIT, fragment_probe(), sizes.fragment);
   const std::array stages = {vertex.info(), fragment.info()};
   const VkPipelineVertexInputStateCreateInfo input = {KILN_TYPE(PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO)};
   // RADV sizes the groups of an NGG vertex shader for triangles, whatever the topology.
@@ -132,21 +131,21 @@ void check_compute(const Record& record, const std::array<uint32_t, 3>& workgrou
   fall_back_if(!uses_default_pointer_high(record.code()), "the GPU's 32-bit addresses lie elsewhere than expected");
 }
 
-void check_vertex(const Record& record, const Chip& chip) {
+void check_vertex(const Record& record, const Chip& chip, uint32_t wave_size) {
   const RecordLayout& at = record.layout();
   const uint32_t bases = at.first_stage_place + 1;
   fall_back_if(chip.has_ngg && record.get(at.is_ngg) == 0, "RADV has NGG turned off");
-  check_stage(record, RecordStage::Vertex, kGraphicsWaveSize, {bases, place::kNggLdsLayout});
+  check_stage(record, RecordStage::Vertex, wave_size, {bases, place::kNggLdsLayout});
   expect(record.get(at.places.element(bases)) == place::make(chip.has_ngg ? 0 : 2, 1), "the place of its base vertex");
   expect((record.get(at.passes_primitives_through) != 0) == chip.has_ngg, "its kind of NGG");
   expect(record.get(at.parameters) == 0 && record.get(at.parameter_of_location) == 0xff, "its parameters");
   expect(!at.pos_format || record.get(at.pos_format) == reg::kPosFormat4Comp, "its position exports");
 }
 
-void check_fragment(const Record& record) {
+void check_fragment(const Record& record, uint32_t wave_size) {
   const RecordLayout& at = record.layout();
   const auto four_words = static_cast<uint32_t>(reg::ExportFormat::ABGR32);
-  check_stage(record, RecordStage::Fragment, kGraphicsWaveSize, {});
+  check_stage(record, RecordStage::Fragment, wave_size, {});
   expect(reg::ps_input::kPosWFloatEna.get(record.get(at.input_ena)) != 0 && record.get(at.inputs) == 0, "its inputs");
   expect(record.get(at.color_formats) == four_words && record.get(at.color_mask) == 0xf, "its colour exports");
   expect(record.get(at.allows_coarse_shading) == 0, "its shading rate");
@@ -168,22 +167,22 @@ Record Probes::compute(const std::array<uint32_t, 3>& workgroup_size, uint32_t w
   return compute_.emplace(key, records[0]).first->second;
 }
 
-std::vector<Record> Probes::graphics() {
+std::vector<Record> Probes::graphics(GraphicsWaveSizes sizes) {
   // Only this probe shows where pointers lead.
-  compute({kGraphicsWaveSize, 1, 1}, kGraphicsWaveSize);
+  compute({sizes.vertex, 1, 1}, sizes.vertex);
   const std::scoped_lock lock(mutex_);
   if (graphics_obstacle_) throw Fallback(*graphics_obstacle_);
-  if (!graphics_.empty()) return graphics_;
-  std::vector<Record> records = compile_graphics(next_, *driver_.records);
+  if (const auto known = graphics_.find(sizes); known != graphics_.end()) return known->second;
+  std::vector<Record> records = compile_graphics(next_, *driver_.records, sizes);
   try {
     expect(records.size() == 2, "the number of records");
-    check_vertex(records[0], driver_.chip);
-    check_fragment(records[1]);
+    check_vertex(records[0], driver_.chip, sizes.vertex);
+    check_fragment(records[1], sizes.fragment);
   } catch (const Fallback& obstacle) {
     graphics_obstacle_ = obstacle;
     throw;
   }
-  return graphics_ = std::move(records);
+  return graphics_[sizes] = std::move(records);
 }
 
 }  // namespace kiln::layer

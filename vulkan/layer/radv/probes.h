@@ -16,6 +16,12 @@
 
 namespace kiln::layer {
 
+struct GraphicsWaveSizes {
+  uint32_t vertex = 0;
+  uint32_t fragment = 0;
+  auto operator<=>(const GraphicsWaveSizes&) const = default;
+};
+
 /// Each probe is compiled and checked once. Any thread may call; a failed check throws Fallback.
 class Probes {
  public:
@@ -24,14 +30,16 @@ class Probes {
   Record compute(const std::array<uint32_t, 3>& workgroup_size, uint32_t wave_size);
 
   /// The vertex stage's record, and then the fragment stage's.
-  std::vector<Record> graphics();
+  std::vector<Record> graphics(GraphicsWaveSizes sizes);
+
+  [[nodiscard]] const Chip& chip() const { return driver_.chip; }
 
  private:
   const NextDevice& next_;
   const TestedDriver& driver_;
   std::mutex mutex_;
   std::map<std::pair<std::array<uint32_t, 3>, uint32_t>, Record> compute_;
-  std::vector<Record> graphics_;
+  std::map<GraphicsWaveSizes, std::vector<Record>> graphics_;
   std::optional<Fallback> graphics_obstacle_;
 };
 

@@ -5,6 +5,7 @@
 
 #include <string_view>
 
+#include "isa/amd/registers/moved_registers.h"
 #include "vulkan/layer/radv/record.h"
 
 namespace kiln::layer {
@@ -12,7 +13,9 @@ namespace kiln::layer {
 struct Chip {
   std::string_view radv_name;
   const char* target;
-  bool has_ngg;  // Those without it also get a pointer to the group counts.
+  bool has_ngg;  // Those without it also lack wave32, and get a pointer to the group counts.
+  bool has_alpha_in_depth_export = false;
+  const std::span<const reg::MovedField>* moves = nullptr;
 };
 
 struct TestedDriver {

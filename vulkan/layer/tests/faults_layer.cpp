@@ -55,7 +55,7 @@ VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo* info
 void get_properties(VkPhysicalDevice physical, VkPhysicalDeviceProperties2* properties) {
   next_properties(physical, properties);
   if (has_fault("version")) ++properties->properties.driverVersion;
-  if (has_fault("chip")) std::strcpy(properties->properties.deviceName, "AMD Radeon (RADV GFX1201)");
+  if (has_fault("chip")) std::strcpy(properties->properties.deviceName, "AMD Radeon (RADV NAVI10)");
 }
 
 VkResult create_module(VkDevice device, const VkShaderModuleCreateInfo* info, const VkAllocationCallbacks* allocator,

@@ -28,6 +28,22 @@ probe ssbo uint 0 0 == {value}
 REFUSED = """#extension GL_EXT_spirv_intrinsics : require
 spirv_execution_mode(extensions = ["SPV_KHR_maximal_reconvergence", "SPV_AMD_shader_fragment_mask"], 6023);"""
 
+SUBGROUP_SIZE = """#!amber
+SHADER compute shader GLSL TARGET_ENV spv1.3
+#version 450
+#extension GL_KHR_shader_subgroup_basic : require
+layout(binding = 0) buffer Out { uint result; };
+void main() { result = gl_SubgroupSize; }
+END
+BUFFER data DATA_TYPE uint32 DATA 0 END
+PIPELINE compute pipeline
+  ATTACH shader
+  BIND BUFFER data AS storage DESCRIPTOR_SET 0 BINDING 0
+END
+RUN pipeline 1 1 1
+EXPECT data IDX 0 EQ 64
+"""
+
 DRAW = """[vertex shader passthrough]
 [fragment shader]
 #version 450
@@ -126,10 +142,26 @@ class Swap(OnRadv):
             self.assertTrue(all(stage["instructions"] > 0 and stage["vgprs"] > 0 for stage in entry[compiler]))
         self.assertEqual(self.run_scripts(KILN_LAYER_STATISTICS="0")[0]["radv"], [])
 
+    def test_wave32_where_radv_is_asked_for_it_and_no_shader_can_tell(self):
+        def sizes(script, flags, **options):
+            [entry] = self.run_scripts(script, RADV_PERFTEST=flags, **options)
+            self.assertEqual(entry["code"], "kiln")
+            return [stage["wave_size"] for stage in entry["kiln"]]
+
+        draw = self.script("draw", DRAW)
+        for mesa, chip, size in ("26", "gfx1201", 32), ("25", "gfx1030", 32), ("26", "gfx900", 64):
+            self.assertEqual(sizes(draw, "pswave32,gewave32", mesa=mesa, chip=chip), [size, size])
+        self.assertEqual(sizes(draw, "cswave32,pswave32"), [64, 64])
+        asks = self.folder / "asks.amber"
+        asks.write_text(SUBGROUP_SIZE)
+        self.assertEqual(sizes(asks, "cswave32"), [64])
+
     def test_vulkan_features_compiled_and_baked(self):
-        for mesa, chip in ("26", "gfx900"), ("26", "gfx1030"), ("26", "gfx1100"), ("25", "gfx1030"):
+        for mesa, chip in ("26", "gfx900"), ("26", "gfx1030"), ("26", "gfx1100"), ("26", "gfx1201"), ("25", "gfx1030"):
             with self.subTest(mesa=mesa, chip=chip):
                 program = [BUILD / "tests/layer_api_test", "--gtest_brief=1"]
+                if chip == "gfx1201":  # The stand-in stops at that draw, even with RADV alone: see its limits.
+                    program.append("--gtest_filter=-*WithNoFragmentShader")
                 done = self.start(program, mesa, chip, KILN_LAYER_CAPTURE=self.capture)
                 self.assertEqual(done.returncode, 0, done.stdout)
                 self.bake()
@@ -194,7 +226,6 @@ class Fallbacks(OnRadv):
     def test_settings_of_radv_that_change_its_shaders(self):
         draw = self.script("draw", DRAW)
         self.assert_falls_back("NGG turned off", draw, RADV_DEBUG="nongg")
-        self.assertEqual(self.run_scripts(draw, RADV_PERFTEST="cswave32,pswave32,gewave32")[0]["code"], "kiln")
 
     def test_a_workaround_for_the_program(self):
         rules = self.folder / "drirc.d"
