@@ -16,8 +16,8 @@ from differences import DIFFERENCES
 from findings import compare, explain
 from sides import ROOT, Job, Table, kiln_side, radv_side, run
 
-FAMILIES = ("gfx900", "gfx1030", "gfx1100")
-# The stub kernel driver knows no gfx1031, gfx1032, gfx1034 or gfx1101.
+FAMILIES = ("gfx900", "gfx1030", "gfx1100", "gfx1150", "gfx1201")
+# The stub kernel driver knows no other chip of Kiln's.
 SIBLINGS = ("gfx902", "gfx909", "gfx90c", "gfx1033", "gfx1035", "gfx1036", "gfx1102", "gfx1103")
 EXAMPLES_SHOWN = 3
 
@@ -102,7 +102,8 @@ def report(tally: Tally, is_whole: bool, verbose: bool) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/compare-registers", description=__doc__)
-    parser.add_argument("tables", type=Path, help="a folder with Mesa's gfx9.json, gfx103.json and gfx11.json")
+    parser.add_argument("tables", type=Path,
+                        help="a folder with Mesa's gfx9.json, gfx103.json, gfx11.json and gfx12.json")
     parser.add_argument("corpus", type=Path, nargs="?", help="a folder of SPIR-V pipelines, besides the samples")
     parser.add_argument("--target", action="append", choices=FAMILIES + SIBLINGS, help="only this chip")
     parser.add_argument("--build", type=Path, default=ROOT / "build")

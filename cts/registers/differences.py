@@ -8,7 +8,7 @@ from collections.abc import Callable
 import own_code as own
 from driver_registers import DRIVER_REGISTERS
 from findings import Difference, Finding
-from own_code import is_rdna3, is_vega
+from own_code import is_from_rdna3, is_rdna4, is_vega
 
 RSRC1 = r"(COMPUTE_PGM_RSRC1|SPI_SHADER_PGM_RSRC1_\w\w)"
 RSRC2 = r"(COMPUTE_PGM_RSRC2|SPI_SHADER_PGM_RSRC2_\w\w)"
@@ -43,9 +43,17 @@ def has_stage(found: Finding, name: str) -> bool:
     return found.kiln.get("VGT_SHADER_STAGES_EN", f"{name}_EN") == 1
 
 
+def id_vgpr(found: Finding) -> int:
+    """The launch VGPR with the primitive's id."""
+    return 1 if is_rdna4(found) else 2
+
+
+def last_primitive_vgprs(found: Finding) -> list[int]:
+    return [side.get("SPI_SHADER_PGM_RSRC1_GS", "GS_VGPR_COMP_CNT") for side in (found.kiln, found.radv)]
+
+
 def keeps_unread_id(found: Finding) -> bool:
-    counts = [side.get("SPI_SHADER_PGM_RSRC1_GS", "GS_VGPR_COMP_CNT") for side in (found.kiln, found.radv)]
-    return has_stage(found, "GS") and counts == [2, 1]
+    return has_stage(found, "GS") and last_primitive_vgprs(found) == [id_vgpr(found), id_vgpr(found) - 1]
 
 
 def radv_drops_point_size(found: Finding) -> bool:
@@ -59,7 +67,8 @@ def has_position(found: Finding) -> bool:
 
 
 def radv_has_no_weights(found: Finding) -> bool:
-    return found.radv.registers[found.register] & 0xff == 0x80 and found.kiln.registers[found.register] & 0xff == 0x02
+    placeholder = 0x01 if is_rdna4(found) else 0x80
+    return [side.registers[found.register] & 0xff for side in (found.kiln, found.radv)] == [0x02, placeholder]
 
 
 RESOURCES = [
@@ -102,24 +111,28 @@ LAUNCH_VALUES = [
                values(3, 1, lambda found: found.radv.get("VGT_PRIMITIVE_TYPE", "PRIM_TYPE") == 12)),
     Difference(r"SPI_SHADER_PGM_RSRC1_GS\.GS_VGPR_COMP_CNT",
                "RADV also asks for the primitive's id where only an evaluation shader reads its patch's",
-               values(0, 2, lambda found: has_stage(found, "HS") and not has_stage(found, "GS"))),
+               lambda found: last_primitive_vgprs(found) == [0, id_vgpr(found)] and has_stage(found, "HS") and
+               not has_stage(found, "GS")),
     Difference(r"SPI_SHADER_PGM_RSRC2_GS\.ES_VGPR_COMP_CNT",
                "RADV also asks for the patch's id where only a geometry shader reads its primitive's",
-               values(2, 3, lambda found: found.kiln.get("SPI_SHADER_PGM_RSRC1_GS", "GS_VGPR_COMP_CNT") >= 2)),
+               values(2, 3, lambda found: last_primitive_vgprs(found)[0] >= id_vgpr(found))),
     Difference(r"SPI_SHADER_PGM_RSRC1_GS\.GS_VGPR_COMP_CNT",
                "Kiln keeps a geometry shader's copy of the primitive's id, though no pixel shader reads it",
-               values(2, 1, keeps_unread_id)),
+               keeps_unread_id),
     Difference(r"GE_CNTL\.BREAK_(WAVE|PRIMGRP)_AT_EOI", "Follows from that id, after tessellation",
                values(1, 0, lambda found: keeps_unread_id(found) and has_stage(found, "HS"))),
     Difference(r"COMPUTE_PGM_RSRC2\.TG_SIZE_EN",
                "Kiln needs the group info only for SubgroupId among several waves; RADV makes more from it",
                values(0, 1, own.has_no_use_for_wave_index)),
+    Difference(r"COMPUTE_PGM_RSRC2\.TG_SIZE_EN", "On RDNA4 every wave has its index in ttmp8, unasked",
+               values(0, 1, is_rdna4)),
     Difference(r"VGT_PRIMITIVEID_EN\.PRIMITIVEID_EN", "Kiln enables it whenever NGG loads patch ids, as radeonsi does",
                values(1, 0, lambda found: has_stage(found, "HS") and
                       found.kiln.get("SPI_SHADER_PGM_RSRC2_GS", "ES_VGPR_COMP_CNT") == 3)),
     Difference(PS_INPUT + r"\.PERSP_CENTER_ENA", "One input must be on; Kiln takes weights, as Mesa 25 does",
                values(1, 0, radv_has_no_weights)),
-    Difference(PS_INPUT + r"\.LINE_STIPPLE_TEX_ENA", "One input must be on; Mesa 26 takes this one",
+    Difference(PS_INPUT + r"\.(LINE_STIPPLE_TEX|PERSP_SAMPLE)_ENA",
+               "One input must be on; Mesa 26 takes the first, and on RDNA4 the second",
                values(0, 1, radv_has_no_weights)),
     Difference(PS_INPUT + r"\.POS_FIXED_PT_ENA", "RADV takes whole pixel coordinates where Kiln converts the position",
                values(0, 1, has_position)),
@@ -160,11 +173,12 @@ GROUPS = [
 
 PARAMETERS = [
     Difference(r"SPI_PS_INPUT_CNTL_\d+\.(OFFSET|FLAT_SHADE|only_kiln|only_radv)|SPI_PS_IN_CONTROL\.NUM_INTERP|"
-               r"SPI_VS_OUT_CONFIG\.(VS_EXPORT_COUNT|NO_PC_EXPORT)",
+               r"(SPI_VS_OUT_CONFIG|SPI_SHADER_GS_OUT_CONFIG_PS)\.(VS_EXPORT_COUNT|NO_PC_EXPORT|NUM_INTERP)",
                "Each compiler drops, packs and orders the varyings itself; Kiln's routes are checked against its code",
                own.parameters_fit),
     Difference(r"SPI_PS_INPUT_CNTL_\d+\.PRIM_ATTR|SPI_PS_IN_CONTROL\.NUM_PRIM_INTERP|"
-               r"SPI_VS_OUT_CONFIG\.PRIM_EXPORT_COUNT|VGT_SHADER_STAGES_EN\.PRIMGEN_PASSTHRU_(EN|NO_MSG)",
+               r"(SPI_VS_OUT_CONFIG|SPI_SHADER_GS_OUT_CONFIG_PS)\.PRIM_EXPORT_COUNT|"
+               r"VGT_SHADER_STAGES_EN\.PRIMGEN_PASSTHRU_(EN|NO_MSG)",
                "Mesa 26 exports the primitive's id with the primitive, which can then pass through",
                values(0, 1, radv_exports_id_per_primitive)),
     Difference(r"VGT_PRIMITIVEID_EN\.(PRIMITIVEID_EN|NGG_DISABLE_PROVOK_REUSE)",
@@ -192,7 +206,7 @@ def has_unused_second_source(found: Finding) -> bool:
 
 
 def covers_by_alpha(found: Finding) -> bool:
-    return is_rdna3(found) and found.job.state.get("alpha_to_coverage", False)
+    return is_from_rdna3(found) and found.job.state.get("alpha_to_coverage", False)
 
 
 COLOR_FORMAT, COLOR_MASK = r"SPI_SHADER_COL_FORMAT\.COL\d_EXPORT_FORMAT", r"CB_SHADER_MASK\.OUTPUT\d_ENABLE"

@@ -15,8 +15,12 @@ def is_vega(found: Finding) -> bool:
     return found.job.chip.startswith("gfx90")
 
 
-def is_rdna3(found: Finding) -> bool:
-    return found.job.chip.startswith("gfx11")
+def is_from_rdna3(found: Finding) -> bool:
+    return found.job.chip.startswith(("gfx11", "gfx12"))
+
+
+def is_rdna4(found: Finding) -> bool:
+    return found.job.chip.startswith("gfx12")
 
 
 def vgprs_fit(found: Finding) -> bool:
@@ -75,7 +79,7 @@ def flat_attributes(kiln: Side) -> dict[int, bool]:
     flat: dict[int, bool] = {}
     for read in re.finditer(r"^\t(\w+) (v\d+),.* attr(\d+)\.", code, re.M):
         user = read[1]
-        if user == "lds_param_load":
+        if user in ("lds_param_load", "ds_param_load"):
             next_use = re.compile(rf"^\t(\w+) .*\b{read[2]}\b", re.M).search(code, read.end())
             user = next_use[1] if next_use else ""
         flat[int(read[3])] = flat.get(int(read[3]), True) and not user.startswith("v_interp_p")
@@ -105,7 +109,7 @@ def parameters_fit(found: Finding) -> bool:
 
 def group_size(found: Finding) -> tuple[int, int]:
     """The most vertices and primitives in one of Kiln's groups."""
-    if is_rdna3(found):
+    if is_from_rdna3(found):
         return found.kiln.get("GE_CNTL", "VERTS_PER_SUBGRP"), found.kiln.get("GE_CNTL", "PRIMS_PER_SUBGRP")
     return (found.kiln.get("VGT_GS_ONCHIP_CNTL", "ES_VERTS_PER_SUBGRP"),
             found.kiln.get("VGT_GS_ONCHIP_CNTL", "GS_PRIMS_PER_SUBGRP"))
@@ -119,12 +123,13 @@ def geometry_group_fits(found: Finding) -> bool:
     most_emitted = get("VGT_GS_MAX_VERT_OUT", "MAX_VERT_OUT")
     if not get("VGT_SHADER_STAGES_EN", "GS_EN") or min(vertices, primitives) < 1:
         return False
-    if not is_rdna3(found) and get("VGT_GS_ONCHIP_CNTL", "GS_INST_PRIMS_IN_SUBGRP") != threads:
+    if not is_from_rdna3(found) and get("VGT_GS_ONCHIP_CNTL", "GS_INST_PRIMS_IN_SUBGRP") != threads:
         return False
     if is_vega(found):
         emitted = get("VGT_GS_MAX_PRIMS_PER_SUBGROUP", "MAX_PRIMS_PER_SUBGROUP")
         return vertices <= 250 and threads <= 127 and emitted == threads * most_emitted <= 32768
-    if not is_rdna3(found) and (get("GE_CNTL", "VERT_GRP_SIZE"), get("GE_CNTL", "PRIM_GRP_SIZE")) != group_size(found):
+    if not is_from_rdna3(found) and group_size(found) != (get("GE_CNTL", "VERT_GRP_SIZE"),
+                                                          get("GE_CNTL", "PRIM_GRP_SIZE")):
         return False
     lanes = most_emitted * (1 if get("VGT_GS_INSTANCE_CNT", "EN_MAX_VERT_OUT_PER_GS_INSTANCE") else threads)
     return 29 <= vertices <= 251 and get("GE_MAX_OUTPUT_PER_SUBGROUP", "MAX_VERTS_PER_SUBGROUP") == lanes <= 256

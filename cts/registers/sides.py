@@ -15,7 +15,12 @@ from samples import FORMATS
 
 ROOT = Path(__file__).resolve().parents[2]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
-TABLES = {"gfx90": "gfx9.json", "gfx103": "gfx103.json", "gfx110": "gfx11.json"}
+TABLES = {"gfx90": "gfx9.json", "gfx103": "gfx103.json", "gfx11": "gfx11.json", "gfx12": "gfx12.json"}
+MOVED_ON_RDNA4 = {("VGT_LS_HS_CONFIG", "HS_NUM_INPUT_CP"): ("VGT_PRIMITIVE_TYPE", "NUM_INPUT_CP"),
+                  ("DB_EQAA", "PS_ITER_SAMPLES"): ("PA_SC_AA_CONFIG", "PS_ITER_SAMPLES")} | {
+    (register, name): ("SPI_SHADER_GS_OUT_CONFIG_PS", name) for register, name in (
+        ("SPI_VS_OUT_CONFIG", "VS_EXPORT_COUNT"), ("SPI_VS_OUT_CONFIG", "PRIM_EXPORT_COUNT"),
+        ("SPI_VS_OUT_CONFIG", "NO_PC_EXPORT"), ("SPI_PS_IN_CONTROL", "NUM_INTERP"))}
 WRITE = re.compile(r"[0-9a-f]{8} +(\w+) <- (?:.*\()?(0x[0-9a-f]+|\d+)\)?$")
 
 
@@ -47,18 +52,16 @@ class Table:
         return {name: (value & mask) // (mask & -mask) for name, mask in self.masks[register].items()}
 
 
-@cache
-def kiln_addresses() -> dict[str, int]:
-    """By the names that `kiln inspect` prints, less their underscores. Registers are matched by address, so that a
-    wrong one shows."""
-    rows = re.findall(r"X\(k(\w+), (0x\w+)\)", (ROOT / "isa/amd/registers/registers.h").read_text())
-    addresses = {name.upper(): int(address, 16) for name, address in rows}
-    return addresses | {f"SPIPSINPUTCNTL{n}": addresses["SPIPSINPUTCNTL0"] + 4 * n for n in range(32)}
+def stored_registers(elves: list[Path], table: Table) -> list[dict[str, int]]:
+    """Those of each file, as LLVM reads them. They are named by their addresses, so that a wrong one shows."""
+    maps = re.findall(r"\.registers:\n((?: +\d+: +\d+\n)+)", run("llvm-readelf-22", "--notes", *elves))
+    return [{table.names[4 * int(number)]: int(value) for number, value in re.findall(r"(\d+): +(\d+)", rows)}
+            for rows in maps]
 
 
-def address_of(name: str) -> int:
-    """`kiln inspect` prints the address of a register that it has no name for."""
-    return int(name, 16) if name.startswith("0x") else kiln_addresses()[name.replace("_", "")]
+def by_bare_name(registers: dict[str, int]) -> dict[str, int]:
+    """`kiln inspect` leaves out the underscore before a number, and marks one register that has moved."""
+    return {name.removesuffix("_UCONFIG").replace("_", ""): value for name, value in registers.items()}
 
 
 @dataclass
@@ -71,6 +74,9 @@ class Side:
     per_sample: bool = False
 
     def get(self, register: str, name: str) -> int:
+        """By the names before RDNA4."""
+        if "SPI_SHADER_GS_OUT_CONFIG_PS" in self.table.masks:
+            register, name = MOVED_ON_RDNA4.get((register, name), (register, name))
         return self.table.split(register, self.registers.get(register, self.preamble.get(register, 0)))[name]
 
     @cached_property
@@ -93,9 +99,11 @@ def kiln_side(build: Path, job: Job, table: Table, out: Path) -> dict[str, Side]
     run(kiln, "bake", job.folder, "--prefer-spirv", "--no-validate", "--target", job.chip, "--wave", job.wave,
         "--state", json.dumps({"version": 1} | job.state), "-j1", "-o", out)
     sides = {}
-    for elf in sorted((out / job.chip).rglob("*.elf")):
+    elves = sorted((out / job.chip).rglob("*.elf"))
+    for elf, registers in zip(elves, stored_registers(elves, table), strict=True):
         metadata = json.loads(run(kiln, "inspect", elf))["amdpal.pipelines"][0]
-        registers = {table.names[address_of(name)]: value for name, value in metadata[".registers"].items()}
+        if by_bare_name(metadata[".registers"]) != by_bare_name(registers):
+            sys.exit(f"{elf}: kiln inspect has other names than AMD's: {registers.keys() ^ metadata['.registers']}")
         stages = {name[1:].upper(): stage for name, stage in metadata[".hardware_stages"].items()}
         name = str(elf.relative_to(out / job.chip).with_suffix(""))
         sides[name] = Side(table, registers, stages, disassemble=(kiln, "disasm", elf),

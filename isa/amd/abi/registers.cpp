@@ -19,6 +19,9 @@ constexpr uint32_t kReuseDepth = 30;
 constexpr uint32_t kOddSpacingReuseDepth = 14;
 /// The value of OVERRIDE_INTRINSIC_RATE that avoids Feature::ExportConflictErratum.
 constexpr uint32_t kConflictFreeRate = 2;
+/// VGT_TF_PARAM.TEMPORAL, with Feature::CacheScopes. Factors are read once, so the cache may then drop them.
+constexpr reg::Field kFactorReadHint{15, 2};
+constexpr uint32_t kLastUse = 3;
 
 bool blends(const PipelineState& state) {
   if (!state.color_targets) return state.dual_source_blend;
@@ -64,7 +67,8 @@ class StageRegisters {
     if (!abi_.registers.moves.empty()) set(kVgtPrimitiveType, kPrimitiveTypePatch);
     set(kVgtTfParam, tf_param::kType(static_cast<uint32_t>(tessellation.domain)) |
                          tf_param::kPartitioning(static_cast<uint32_t>(tessellation.spacing)) |
-                         tf_param::kTopology(static_cast<uint32_t>(tessellation.topology)));
+                         tf_param::kTopology(static_cast<uint32_t>(tessellation.topology)) |
+                         kFactorReadHint(has(enc::Feature::CacheScopes) ? kLastUse : 0));
   }
 
   /// `hull` is the pipeline's, if there is any.

@@ -117,5 +117,18 @@ TEST(Registers, PatchIdsAreAskedFor) {
   }
 }
 
+TEST(Registers, Rdna4GetsItsOwnAddressesAndFields) {
+  const object::Pipeline pipeline =
+      compile_graphics(with_tessellation("gl_TessCoord.x", "gl_PrimitiveID"), "--target gfx1201 --wave 64");
+  EXPECT_EQ(pipeline.register_value(0x28a98), 1U << 2 | 1U << 26);  // HS_EN and PRIMGEN_PASSTHRU_NO_MSG alone.
+  EXPECT_EQ(pipeline.register_value(0x30908), 9 | 3 << 6);          // Patches of three points.
+  EXPECT_EQ(bits(pipeline, reg::kVgtLsHsConfig, 8, 6), 0);
+  EXPECT_EQ(pipeline.register_value(0xb0c4), 1 << 11);  // One parameter is exported, and one is read.
+  EXPECT_EQ(pipeline.register_value(0x28854), 0xf);
+  EXPECT_EQ(bits(pipeline, reg::kSpiShaderPgmRsrc1Ps, 21, 5), 0);
+  for (uint32_t old : {reg::kVgtShaderStagesEn, reg::kCbShaderMask, reg::kVgtEsgsRingItemsize, reg::kSpiVsOutConfig})
+    EXPECT_EQ(pipeline.register_value(old), std::nullopt) << reg::register_name(old);
+}
+
 }  // namespace
 }  // namespace kiln::amd::test

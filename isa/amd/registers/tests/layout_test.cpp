@@ -48,6 +48,21 @@ TEST(ChipLayout, NumbersFormatsAsItsFamilyDoes) {
   }
 }
 
+TEST(MovedRegisters, FieldsPartAndJoin) {
+  const RegisterValues named = {{kSpiVsOutConfig, 2 << 1}, {kSpiPsInControl, 3 | 1 << 15}, {kGeCntl, 7}};
+  const RegisterValues on_chip = {{0xb0c4, 2 | 3 << 11}, {0x28640, 1 << 15}, {kGeCntl, 7}};
+  EXPECT_EQ(to_chip_places(kRdna4Moves, named), on_chip);
+  EXPECT_EQ(to_named_places(kRdna4Moves, on_chip), named);
+}
+
+TEST(MovedRegisters, HaveTheNamesOfTheirChip) {
+  const auto name = [](uint32_t address) { return register_name(named_address(kRdna4Moves, address)); };
+  EXPECT_EQ(name(0x286c4), "SPI_PS_INPUT_CNTL_24");
+  EXPECT_EQ(name(0x2864c), "SPI_SHADER_POS_FORMAT");
+  EXPECT_EQ(name(0xb0c4), "SPI_SHADER_GS_OUT_CONFIG_PS");
+  EXPECT_EQ(name(0x30908), "VGT_PRIMITIVE_TYPE");
+}
+
 TEST(MovedRegisters, NoBitHasTwoPlaces) {
   for (const auto side : {&MovedField::named, &MovedField::on_chip}) {
     std::map<uint32_t, uint32_t> taken;
