@@ -57,7 +57,7 @@ if(KILN_TESTS)
   set_tests_properties(cts_altered_test PROPERTIES ENVIRONMENT VK_DRIVER_FILES=${PROJECT_BINARY_DIR}/kiln_icd.json)
   foreach(options "--wave 32" "--wave 64" "-O0" "--search" "--force-spill"
                   "--target gfx900" "--target gfx1100" "--target gfx1102 --wave 32"
-                  "--target gfx902" "--target gfx1033")
+                  "--target raven" "--target gfx1033" "--target gfx1151" "--target gfx1201 --wave 32")
     string(REGEX REPLACE "[- ]+" "_" suffix ${options})
     add_test(NAME cts_cases${suffix} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
              COMMAND kiln-cts cases --fail-skips --known-failures lists/known-failures.txt -j1)

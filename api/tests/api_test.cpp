@@ -38,6 +38,13 @@ TEST_F(Api, ParsesOptions) {
   EXPECT_THAT(options.dumped_passes, ElementsAre("all"));
 }
 
+TEST_F(Api, ParsedOptionsNameTheChipItself) {
+  KilnOptions* given = nullptr;
+  ASSERT_EQ(kiln_options_parse(compiler, "--target raven", &given), KILN_SUCCESS);
+  EXPECT_STREQ(given->target, "gfx902");
+  kiln_options_destroy(given);
+}
+
 TEST_F(Api, AnOlderCallerMayCopyParsedOptions) {
   KilnOptions* parsed = nullptr;
   ASSERT_EQ(kiln_options_parse(compiler, "--wave 32", &parsed), KILN_SUCCESS);

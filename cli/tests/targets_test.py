@@ -8,8 +8,10 @@ ELF_FLAGS = slice(48, 52)
 VEGA = ["gfx900", "gfx902", "gfx909", "gfx90c"]
 RDNA2 = [f"gfx103{n}" for n in range(7)]
 RDNA3 = [f"gfx110{n}" for n in range(4)]
-# Vega's APUs replay memory accesses, and the last two chips have fewer registers.
-SAME_CODE = (VEGA[:1], VEGA[1:], RDNA2, RDNA3[:2], RDNA3[2:])
+RDNA35 = [f"gfx115{n}" for n in range(4)]
+RDNA4 = ["gfx1200", "gfx1201"]
+# Vega's APUs replay memory accesses, and the smaller chips of RDNA3 and RDNA3.5 have fewer registers.
+SAME_CODE = (VEGA[:1], VEGA[1:], RDNA2, RDNA3[:2], RDNA3[2:], ["gfx1151"], ["gfx1150", "gfx1152", "gfx1153"], RDNA4)
 
 
 class Targets(program_test.InFolder):
@@ -22,8 +24,7 @@ class Targets(program_test.InFolder):
         return self.kiln("compile", "shaders/post/blur.comp", "--target", target, "-o", "-", *words).stdout
 
     def test_list(self) -> None:
-
-        self.assertEqual(list(self.listed()), VEGA + RDNA2 + RDNA3)
+        self.assertEqual(list(self.listed()), VEGA + RDNA2 + RDNA3 + RDNA35 + RDNA4)
         self.assertIn("steamdeck", self.listed()["gfx1033"])
 
     def test_each_chip(self) -> None:

@@ -18,7 +18,7 @@ kiln_test(generate_test SOURCES tests/reduce_test.cpp LINK kiln_generate)
 
 if(KILN_TESTS)
   add_test(NAME generated_programs COMMAND kiln-generate --count 500 --validate-every 5 -j1)
-  foreach(target gfx900 gfx1100)
+  foreach(target gfx900 gfx1100 gfx1201)
     add_test(NAME generated_programs_${target} COMMAND kiln-generate --first 500 --count 300 --target ${target} -j1)
   endforeach()
 
