@@ -12,7 +12,7 @@ using testing::HasSubstr;
 using testing::Not;
 
 /// The listing of a fragment shader with that body.
-std::string compile(const std::string& body, const std::string& disabled_pass = "") {
+std::string compile(const std::string& body, const std::string& disabled_pass = "", bool search = false) {
   const std::string source = R"(#version 450
     layout(binding = 0) uniform sampler2D first;
     layout(binding = 1) uniform sampler2D second;
@@ -24,6 +24,7 @@ std::string compile(const std::string& body, const std::string& disabled_pass = 
   const frontend::Words words = frontend::compile_glsl(source, "test.frag", Stage::Fragment).words;
   const StageInput stage{.stage = Stage::Fragment, .spirv = words};
   Options options{.check = true};
+  options.search = search;
   if (!disabled_pass.empty()) options.disabled_passes = {disabled_pass};
   return assembly_listing(Compiler().compile({&stage, 1}, {}, options));
 }
@@ -152,16 +153,19 @@ TEST(Intrinsics, TurnsBothPolaritiesOfTheSampleMaskTestIntoTheHelperTest) {
   }
 }
 
-TEST(Schedule, GivesUpWavesForOneRoundOfFetchesAndOpensNoRegisterForMoves) {
+TEST(Schedule, FillsTheRegistersOfAllWavesWithFetchesAndASearchBuysOneRound) {
   const std::string body = R"(
     vec3 sum = vec3(0);
     for (int y = -1; y <= 1; ++y)
       for (int x = -2; x <= 2; ++x) sum += texture(first, v.xy + vec2(x, y) * 0.01).rgb;
     color = vec4(sum, 1);)";
   const std::string on = compile(body);
-  EXPECT_LT(on.rfind("image_sample"), on.find("vmcnt")) << on;
+  EXPECT_GE(count(on.substr(0, on.find("vmcnt")), "image_sample"), 8) << on;
+  EXPECT_THAT(on, Not(HasSubstr("v32")));
+  const std::string searched = compile(body, "", true);
+  EXPECT_LT(searched.rfind("image_sample"), searched.find("vmcnt")) << searched;
   // Fifteen fetches of three channels take 45 VGPRs, of the 48 that cost the same occupancy.
-  EXPECT_THAT(on, Not(HasSubstr("v48")));
+  EXPECT_THAT(searched, Not(HasSubstr("v48")));
   EXPECT_THAT(compile(body, "schedule"), Not(HasSubstr("v31")));
 }
 
