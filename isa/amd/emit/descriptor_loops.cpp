@@ -123,6 +123,7 @@ class LoopWriter {
         at = gather(loop, at);
         write(loop);
       } else if (!instr.is(Pseudo::Reserve)) {
+        if (permutes_rows(instr) && follows_comparison()) repeat_source(instr);
         out_.push_back(instr);
       }
     }
@@ -130,6 +131,26 @@ class LoopWriter {
   }
 
  private:
+  static bool permutes_rows(const Instr& instr) {
+    return instr.is(Opcode::v_permlanex16_b32) || instr.is(Opcode::v_permlane64_b32);
+  }
+
+  /// Whether the last vector instruction so far has written EXEC, as that of a loop does.
+  [[nodiscard]] bool follows_comparison() const {
+    for (size_t at = out_.size(); at-- > 0;) {
+      if (out_[at].info().unit == enc::Unit::Valu) return out_[at].info().has(enc::kWritesExec);
+    }
+    return false;
+  }
+
+  /// A `v_permlane*` may not follow `v_cmpx`. Selection relies on the instruction that makes its source to part them,
+  /// but the scheduler may have put a loop after that.
+  void repeat_source(const Instr& permutation) {
+    const Operand source = Operand::fixed(program_.sources(permutation)[0].location, 1, Bank::Vector);
+    line_ = permutation.line;
+    emit(Opcode::v_mov_b32, {source}, {source});
+  }
+
   /// Adds the accesses from `first` on that can share the loop, and puts the arithmetic between them before it. Returns
   /// the position after the last.
   size_t gather(SharedLoop& loop, size_t first) {
