@@ -38,7 +38,6 @@ class PixelQueue {
   ~PixelQueue();
 
   const PixelShader& shader() const { return shader_; }
-  bool writes_colors() const { return outputs_.front().colors.writes_anything(); }
 
   /// The batch that is being filled.
   PixelBatch& open_batch() { return batches_[closed_]; }

@@ -28,14 +28,13 @@ PixelStage::PixelStage(Gpu& gpu, const FixedFunctionState& state)
       depth_stencil_(state, gpu.memory) {
   if (locations_.empty()) throw Fault("only 1, 2, 4 and 8 samples are simulated");
   if (!gpu.registers.is_set(reg::kSpiShaderPgmLoPs)) return;
+  // The chip skips a shader that can change nothing, as far as its registers tell. Its other registers may then hold
+  // anything: on RDNA4, RADV clears its inputs for a draw without a fragment shader.
+  const bool matters = control_ & (kExportsTestInputs | kChangesCoverage | kHasSideEffects) || alpha_to_coverage_;
+  if (!matters && !PixelOutput(gpu, state).colors.writes_anything()) return;
   PixelWriter& writer = *this;
   queue_.emplace(gpu, state, writer);
-  // The chip skips a shader that can change nothing, as far as its registers tell.
-  const bool matters = control_ & (kExportsTestInputs | kChangesCoverage | kHasSideEffects) || alpha_to_coverage_;
-  if (matters || queue_->writes_colors())
-    depth_order_ = choose_depth_order();
-  else
-    queue_.reset();
+  depth_order_ = choose_depth_order();
 }
 
 PixelStage::DepthOrder PixelStage::choose_depth_order() const {

@@ -160,8 +160,6 @@ class Swap(OnRadv):
         for mesa, chip in ("26", "gfx900"), ("26", "gfx1030"), ("26", "gfx1100"), ("26", "gfx1201"), ("25", "gfx1030"):
             with self.subTest(mesa=mesa, chip=chip):
                 program = [BUILD / "tests/layer_api_test", "--gtest_brief=1"]
-                if chip == "gfx1201":  # The stand-in stops at that draw, even with RADV alone: see its limits.
-                    program.append("--gtest_filter=-*WithNoFragmentShader")
                 done = self.start(program, mesa, chip, KILN_LAYER_CAPTURE=self.capture)
                 self.assertEqual(done.returncode, 0, done.stdout)
                 self.bake()
