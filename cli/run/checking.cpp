@@ -7,17 +7,30 @@
 namespace kiln::cli::run {
 namespace {
 
-std::vector<uint64_t> run_trial(Workload workload, const check::Trial& trial, cts::Slot slot,
-                                const DriverOptions& driver) {
+/// Returns why the simulator stopped the run, or nothing if it did not.
+std::string run_until_stopped(Execution& execution) try {
+  execution.run();
+  return "";
+} catch (const Error& error) {
+  return error.what();
+}
+
+check::TrialResult run_trial(Workload workload, const check::Trial& trial, cts::Slot slot,
+                             const DriverOptions& driver) {
   workload.modules = trial.modules;
   const cts::BufferId report = workload.script.add(
       {.name = "the checks' report", .layout = find_format("r8ui"), .elements = trial.report_bytes});
   workload.script.pipelines[0].bindings[slot] = {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, {{.buffer = report}}};
   Execution execution(workload, driver);
-  execution.run();
-  std::vector<uint64_t> slots(trial.report_bytes / sizeof(uint64_t));
-  std::memcpy(slots.data(), execution.read(report).data(), trial.report_bytes);
-  return slots;
+  check::TrialResult result{std::vector<uint64_t>(trial.report_bytes / sizeof(uint64_t)), run_until_stopped(execution)};
+  std::memcpy(result.report.data(), execution.read(report).data(), trial.report_bytes);
+  return result;
+}
+
+bool ends_within(const Workload& workload, uint32_t instruction_limit, DriverOptions driver) {
+  driver.instruction_limit = instruction_limit;
+  Execution execution(workload, driver);
+  return run_until_stopped(execution).empty();
 }
 
 }  // namespace
@@ -25,7 +38,8 @@ std::vector<uint64_t> run_trial(Workload workload, const check::Trial& trial, ct
 check::Outcome check_workload(const Program& program, const Workload& workload, const RunSettings& settings,
                               const DriverOptions& driver) {
   if (settings.system_driver) return {};
-  check::Job job{.groups = workload.groups, .finds_faults = settings.checks};
+  check::Job job{
+      .groups = workload.groups, .instruction_limit = driver.instruction_limit, .finds_faults = settings.checks};
   for (const Shader& shader : program.shaders)
     job.stages.push_back({shader.stage, shader.name, shader.words, shader.entry_point});
   for (const auto& [slot, binding] : workload.pipeline().bindings)
@@ -34,9 +48,10 @@ check::Outcome check_workload(const Program& program, const Workload& workload, 
     job.colour_channels[location] =
         static_cast<uint32_t>(workload.script.buffers[target.buffer].layout.channels.size());
   while (job.descriptor_counts.contains({job.report_set, job.report_binding})) ++job.report_binding;
-  return check::run_checks(job, [&](const check::Trial& trial) {
-    return run_trial(workload, trial, {job.report_set, job.report_binding}, driver);
-  });
+  const cts::Slot slot{job.report_set, job.report_binding};
+  const check::Runner runner{[&](const check::Trial& trial) { return run_trial(workload, trial, slot, driver); },
+                             [&](uint32_t limit) { return ends_within(workload, limit, driver); }};
+  return check::run_checks(job, runner);
 }
 
 }  // namespace kiln::cli::run

@@ -8,8 +8,9 @@ add_custom_command(OUTPUT ${runtime_words} DEPENDS kiln_embed_runtime runtime.gl
 
 kiln_library(kiln_run_checks
   SOURCES arithmetic.cpp catalog.cpp checks.cpp context.cpp findings.cpp functions.cpp indices.cpp interface.cpp
-          links.cpp memory.cpp module.cpp moves.cpp origins.cpp print_statements.cpp prints.cpp rewrite.cpp runtime.cpp
-          shadows.cpp shared_memory.cpp source.cpp types.cpp variables.cpp wording.cpp writer.cpp ${runtime_words}
+          links.cpp loops.cpp memory.cpp module.cpp moves.cpp origins.cpp print_statements.cpp prints.cpp rewrite.cpp
+          runtime.cpp shadows.cpp shared_memory.cpp source.cpp types.cpp variables.cpp wording.cpp writer.cpp
+          ${runtime_words}
   LINK kiln_frontend kiln_spirv_in)
 target_include_directories(kiln_run_checks PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 # Little of a run's time is spent here.

@@ -63,6 +63,11 @@ struct IndexCheck {
   uint32_t slot = 0;
 };
 
+struct CountedLoop {
+  Place place;
+  uint32_t slot = 0;  // Holds the most trips that it is known to have made without ending.
+};
+
 struct SharedAccess {
   enum class Kind : uint8_t { Read, Write, Atomic };
   Place place;
@@ -98,6 +103,7 @@ class Catalog {
   std::vector<Sink> sinks{{.what = "a result"}};
   std::vector<Origin> origins;
   std::vector<IndexCheck> index_checks;
+  std::vector<CountedLoop> loops;
   std::vector<SharedAccess> shared_accesses;
   std::vector<PrintStatement> prints;
   uint32_t first_print_slot = 0;

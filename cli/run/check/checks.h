@@ -30,7 +30,8 @@ struct Job {
   std::map<uint32_t, uint32_t> colour_channels;  // How many each colour target has, by location.
   uint32_t report_set = 0;                       // Where a trial's buffer is bound. No stage may use that binding.
   uint32_t report_binding = 0;
-  bool finds_faults = true;  // If not, the shaders run only if they print.
+  uint32_t instruction_limit = 0;  // At which a workgroup or a wave is stopped.
+  bool finds_faults = true;        // If not, the shaders run only if they print.
 };
 
 /// One run of rewritten shaders. They take the job's resources, and a storage buffer of zeros for their report.
@@ -39,15 +40,24 @@ struct Trial {
   size_t report_bytes = 0;
 };
 
-/// Runs the job's work from its first inputs, and returns the report's buffer. It may throw an Error.
-using Runner = std::function<std::vector<uint64_t>(const Trial&)>;
+struct TrialResult {
+  std::vector<uint64_t> report;
+  std::string failure;  // Why the trial was stopped, if it was. The report then holds what was found until then.
+};
+
+/// Each runs the job's work from its first inputs, and may throw an Error.
+struct Runner {
+  std::function<TrialResult(const Trial&)> try_out;
+  /// Whether the shaders as they are get to their end under this instruction limit.
+  std::function<bool(uint32_t)> end_within;
+};
 
 struct Outcome {
   std::string printed;      // By debugPrintfEXT.
   std::string diagnostics;  // Whole lines, ready to print.
   bool has_errors = false;
   bool has_warnings = false;
-  std::string failure;  // Why a trial could not be run to its end, if one could not.
+  std::string failure;  // Lines that tell why a trial could not be run to its end, if one could not.
 };
 
 Outcome run_checks(const Job& job, const Runner& runner);

@@ -29,7 +29,8 @@ struct SharedVariable {
 struct FinalOutput {
   const Type* type = nullptr;
   Id mirror = 0;
-  std::vector<uint32_t> sinks;    // By scalar, as are the next two.
+  std::vector<Sink> sinks;        // By scalar, as are the next three. They name the last store in the source.
+  std::vector<Id> current_sinks;  // Variables, with the sink of the store that last changed the shadow.
   std::vector<bool> is_kept;      // A colour target drops the channels that its format lacks.
   std::vector<bool> must_be_set;  // The others are at fault only if an unset value was stored in them.
 };
@@ -68,10 +69,9 @@ struct Context {
   Shadows shadows;
   std::unordered_map<Id, Pointer> pointers;
   std::map<Id, SharedVariable> shared_variables;  // Empty unless shared memory is watched.
-  std::vector<FinalOutput> final_outputs;
-  std::set<Id> final_variables;                  // Theirs.
-  std::vector<std::pair<Id, Id>> unset_outputs;  // Each output and mirror, with what it holds until it is set.
-  std::set<Id> placed_blocks;                    // The types whose mirrors have been given locations.
+  std::map<Id, FinalOutput> final_outputs;        // By their variables.
+  std::vector<std::pair<Id, Id>> unset_outputs;   // Each output and mirror, with what it holds until it is set.
+  std::set<Id> placed_blocks;                     // The types whose mirrors have been given locations.
 };
 
 // variables.cpp
@@ -87,6 +87,9 @@ void rewrite_undefined(Context& context, const Instruction& inst);
 void declare_inputs(Context& context, const Links& links);
 /// Returns what the entry point must emit first.
 std::function<void()> declare_outputs(Context& context, const Links& links);
+/// Emits `store`, which writes to a part of the output's mirror, and notes the instruction as the sink of that part.
+void store_to_final_output(Context& context, const Instruction& inst, const FinalOutput& output,
+                           const std::function<void()>& store);
 void check_final_outputs(Context& context);
 /// OpEmitVertex or OpEmitStreamVertex, after which all outputs are unset again.
 void rewrite_emit(Context& context, const Instruction& inst);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "cli/run/check/context.h"
+#include "cli/run/check/loops.h"
 #include "ir/diagnostic.h"
 
 namespace kiln::cli::run::check {
@@ -18,7 +18,9 @@ class FunctionRewriter {
     const std::span<const Instruction> body = context_.module.function(function);
     const auto first_block = std::ranges::find(body, spv::Op::OpLabel, &Instruction::op);
     write_head(body[0], new_id, {body.begin() + 1, first_block});
+    loops_.emplace(context_, body);
     for (const Instruction& inst : std::span(first_block, body.end())) {
+      if (inst.op == spv::Op::OpLabel) block_ = inst.result;
       // A function's variables must precede all else in it.
       if (inst.op != spv::Op::OpLabel && inst.op != spv::Op::OpVariable) unpack_parameters();
       rewrite(inst);
@@ -110,6 +112,7 @@ class FunctionRewriter {
   /// Nothing may stand between a merge instruction and its branch.
   void rewrite_branch(const Instruction& inst) {
     if (inst.op != spv::Op::OpBranch) context_.decide_by(inst, inst[0], "a branch");
+    loops_->before_branch(block_, inst);
     if (merge_ != nullptr) writer_.emit(*std::exchange(merge_, nullptr));
     writer_.emit(inst);
   }
@@ -187,6 +190,8 @@ class FunctionRewriter {
   std::map<Id, Id> result_mirrors_;
   std::vector<std::pair<Id, Id>> packed_parameters_;  // With their mirrors.
   std::vector<OpenPhi> open_phis_;
+  std::optional<LoopCounter> loops_;
+  Id block_ = 0;
   const Instruction* merge_ = nullptr;
 };
 

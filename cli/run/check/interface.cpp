@@ -60,7 +60,7 @@ std::vector<bool> scalars_that_must_be_set(Context& context, Id variable, const 
 }
 
 /// By scalar. The place is that of the last store, and each member of a block has its own name.
-std::vector<uint32_t> sinks_of_output(Context& context, Id variable, const Use& use) {
+std::vector<Sink> sinks_of_output(Context& context, Id variable, const Use& use) {
   const Source& source = context.source;
   const Type& type = context.types.pointee_of(variable);
   // A part that is never stored to is missed where its neighbours are.
@@ -68,13 +68,13 @@ std::vector<uint32_t> sinks_of_output(Context& context, Id variable, const Use& 
       use.last_stores.empty() ? &source.module[source.entry_function()] : use.last_stores.rbegin()->second;
   const bool is_colour =
       source.stage == Stage::Fragment && !source.module.decoration(variable, spv::Decoration::BuiltIn);
-  std::vector<uint32_t> sinks;
+  std::vector<Sink> sinks;
   for (uint32_t n = 0; n < type.scalars; ++n) {
     std::string name = source.name_of(variable);
     if (type.is_struct()) name = member_path(source.module, name, type, type.part_at(n));
     const std::string what = is_colour ? "the colour" : fmt::format("the output `{}`", name);
     const Instruction* store = use.last_store_to(type.is_scalar() ? Module::kWhole : type.part_at(n));
-    sinks.push_back(context.catalog.add(Sink{context.place(store != nullptr ? *store : *otherwise), what, is_colour}));
+    sinks.push_back({context.place(store != nullptr ? *store : *otherwise), what, is_colour});
   }
   return sinks;
 }
@@ -103,10 +103,22 @@ void add_final_output(Context& context, Id variable, const Use& use, const Links
       links.out && own != 0 && (own & links.out->read) == 0)
     return;
 
-  context.final_outputs.push_back({&type, mirror, sinks_of_output(context, variable, use),
-                                   scalars_that_are_kept(context, variable),
-                                   scalars_that_must_be_set(context, variable, use, links)});
-  context.final_variables.insert(variable);
+  FinalOutput& output =
+      context.final_outputs[variable] = {.type = &type,
+                                         .mirror = mirror,
+                                         .sinks = sinks_of_output(context, variable, use),
+                                         .is_kept = scalars_that_are_kept(context, variable),
+                                         .must_be_set = scalars_that_must_be_set(context, variable, use, links)};
+  Writer& writer = context.writer;
+  for (const Sink& sink : output.sinks) {
+    const Id first = context.number(context.catalog.add(sink));
+    output.current_sinks.push_back(writer.variable(spv::StorageClass::Private, writer.uint_type(), first));
+  }
+}
+
+Shadow load_output_shadow(Context& context, const FinalOutput& output) {
+  const Id mirror = context.writer.emit(spv::Op::OpLoad, context.shadows.mirror_type(*output.type), {output.mirror});
+  return context.shadows.from_mirror(*output.type, mirror);
 }
 
 /// A control shader's outputs take no initialiser: each invocation clears its own vertex, and all clear the patch.
@@ -182,18 +194,33 @@ std::function<void()> declare_outputs(Context& context, const Links& links) {
   return [&context, control_outputs] { clear_control_outputs(context, control_outputs); };
 }
 
+void store_to_final_output(Context& context, const Instruction& inst, const FinalOutput& output,
+                           const std::function<void()>& store) {
+  Writer& writer = context.writer;
+  const Shadow before = load_output_shadow(context, output);
+  store();
+  const Shadow after = load_output_shadow(context, output);
+  for (size_t n = 0; n < after.size(); ++n) {
+    Sink here = output.sinks[n];
+    here.place = context.place(inst);
+    const Id has_changed = writer.test(spv::Op::OpINotEqual, {before[n], after[n]});
+    const Id earlier = writer.integer(spv::Op::OpLoad, {output.current_sinks[n]});
+    const Id sink = writer.select(has_changed, context.number(context.catalog.add(here)), earlier);
+    writer.emit(spv::Op::OpStore, 0, {output.current_sinks[n], sink});
+  }
+}
+
 void check_final_outputs(Context& context) {
   Writer& writer = context.writer;
-  for (const FinalOutput& output : context.final_outputs) {
-    const Id mirror = writer.emit(spv::Op::OpLoad, context.shadows.mirror_type(*output.type), {output.mirror});
-    Shadow shadow = context.shadows.from_mirror(*output.type, mirror);
+  for (const auto& [variable, output] : context.final_outputs) {
+    Shadow shadow = load_output_shadow(context, output);
     for (size_t n = 0; n < shadow.size(); ++n) {
       if (!output.is_kept[n]) continue;
       if (!output.must_be_set[n] && context.finds_faults()) {
         const Id was_read = writer.test(spv::Op::OpUGreaterThan, {shadow[n], context.number(kLastOrigin)});
         shadow[n] = context.shadows.select(was_read, shadow[n], kClean);
       }
-      context.reach({&shadow[n], 1}, output.sinks[n]);
+      context.runtime.call("reach", {shadow[n], writer.integer(spv::Op::OpLoad, {output.current_sinks[n]})});
     }
   }
 }

@@ -61,8 +61,12 @@ void store_shadow(Context& context, const Instruction& inst, Id pointer_id, Id v
   const Pointer& pointer = context.pointers[pointer_id];
   const Type& type = context.types.pointee_of(pointer_id);
   if (pointer.mirror != 0) {
-    context.writer.emit(spv::Op::OpStore, 0, {pointer.mirror, context.shadows.to_mirror(type, shadow)});
-    if (value != 0 && context.final_variables.contains(pointer.variable)) context.suspect_nan(value, type);
+    const auto store = [&] {
+      context.writer.emit(spv::Op::OpStore, 0, {pointer.mirror, context.shadows.to_mirror(type, shadow)});
+    };
+    if (!context.final_outputs.contains(pointer.variable)) return store();
+    store_to_final_output(context, inst, context.final_outputs.at(pointer.variable), store);
+    if (value != 0) context.suspect_nan(value, type);
   } else if (pointer.scalar != 0) {
     store_shared_shadow(context, pointer, shadow);
   } else if (leads_outside(context, pointer_id)) {

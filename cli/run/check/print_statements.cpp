@@ -26,14 +26,14 @@ void rewrite_print(Context& context, const Instruction& inst) {
   }
 
   const uint64_t last = *context.settings.last_print;
-  Words arguments;
-  for (uint64_t value : std::initializer_list<uint64_t>{pipeline_position(context.source.stage), catalog.prints.size(),
-                                                        scalars.size(), catalog.first_print_slot, last, last >> 32}) {
-    arguments.push_back(context.number(static_cast<uint32_t>(value)));
-  }
-  const Id slot = context.runtime.call("beginPrint", arguments);
+  const auto number = [&](uint64_t value) { return context.number(static_cast<uint32_t>(value)); };
+  const Id position = number(pipeline_position(context.source.stage));
+  const Id slot = context.runtime.call(
+      "beginPrint",
+      {position, number(scalars.size()), number(catalog.first_print_slot), number(last), number(last >> 32)});
   for (uint32_t n = 0; n < scalars.size(); ++n)
     context.runtime.call("printScalar", {slot, context.number(n), scalars[n][0], scalars[n][1]});
+  context.runtime.call("endPrint", {slot, position, number(catalog.prints.size())});
   catalog.prints.push_back(std::move(statement));
 }
 

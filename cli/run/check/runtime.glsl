@@ -11,6 +11,7 @@ layout(set = 0, binding = 0) restrict buffer Report { uint64_t slots[]; };
 uint invocation;  // Its order is that in which findings and prints are told.
 bool suspectsNan;
 uint printCount;
+uint trips;  // Of all loops.
 
 uint64_t append(const uint64_t fields, const uint value, const uint bits) { return fields << bits | value; }
 
@@ -20,6 +21,7 @@ void begin(const uint number) {
   invocation = number;
   suspectsNan = false;
   printCount = 0;
+  trips = 0;
 }
 
 void finish() {
@@ -51,6 +53,17 @@ bool checkIndex(const uint index, const uint length, const uint slot) {
     offer(slot + 1, append(invocation, length, 32));
   }
   return index < length;
+}
+
+// ---- Loops ----
+
+uint tripsSoFar() { return trips; }
+
+// Returns the count at which the loop has last reported.
+uint countTrip(const uint enteredAt, const uint reportedAt, const uint interval, const uint slot) {
+  const bool isDue = ++trips - reportedAt >= interval;
+  if (isDue) atomicMax(slots[slot], uint64_t(trips - enteredAt));
+  return isDue ? trips : reportedAt;
 }
 
 // ---- Shared memory ----
@@ -161,21 +174,28 @@ void storeSharedShadow(const uint scalar, const uint firstShadow, const uint sha
 
 // ---- Prints ----
 
+uint64_t printOrder(const uint position) {
+  return append(append(position, invocation, 32), printCount, kPrintNumberBits);
+}
+
 // Returns the slot for the first scalar, or 0 if the print is left out. Those after `last` are.
-uint beginPrint(const uint position, const uint statement, const uint scalars, const uint firstSlot,
-                const uint lastLow, const uint lastHigh) {
+uint beginPrint(const uint position, const uint scalars, const uint firstSlot, const uint lastLow,
+                const uint lastHigh) {
   atomicAdd(slots[kPrintCountSlot], 1);
   printCount = min(printCount + 1, kMostPrints + 1);
-  const uint64_t order = append(append(position, invocation, 32), printCount, kPrintNumberBits);
-  if (printCount > kMostPrints || order > append(lastHigh, lastLow, 32)) return 0;
+  if (printCount > kMostPrints || printOrder(position) > append(lastHigh, lastLow, 32)) return 0;
   const uint64_t at = atomicAdd(slots[kPrintedSlotsSlot], scalars + 1);
   if (at + scalars >= kPrintSlots) return 0;
-  slots[firstSlot + uint(at)] = append(order, statement, kPrintStatementBits);
   return firstSlot + uint(at) + 1;
 }
 
 void printScalar(const uint slot, const uint n, const uint low, const uint high) {
   if (slot != 0) slots[slot + n] = append(high, low, 32);
+}
+
+// The head is written last, so that a trial that is stopped leaves no print with values missing.
+void endPrint(const uint slot, const uint position, const uint statement) {
+  if (slot != 0) slots[slot - 1] = append(printOrder(position), statement, kPrintStatementBits);
 }
 
 // glslang keeps only the functions that are called.
@@ -186,6 +206,8 @@ void main() {
   suspectNan(false);
   traceNan(0, false, 0, 0);
   checkIndex(0, 0, 0);
+  tripsSoFar();
+  countTrip(0, 0, 0, 0);
   watchShared(0, 0, 0, 0, 0, 0);
   passBarrier();
   passSubgroupBarrier();
@@ -194,6 +216,7 @@ void main() {
   noteAtomic(false, 0, 0, 0, 0);
   loadSharedShadow(0, 0);
   storeSharedShadow(0, 0, 0);
-  beginPrint(0, 0, 0, 0, 0, 0);
+  beginPrint(0, 0, 0, 0, 0);
   printScalar(0, 0, 0, 0);
+  endPrint(0, 0, 0);
 }

@@ -58,6 +58,16 @@ class UnsetValues(Checked):
             "a.frag:6: note: it reaches the colour here"])
         self.assertTrue((self.folder / "out.png").exists())
 
+    def test_the_note_names_the_store_that_ran(self) -> None:
+        found = self.check(frag="""void main() {
+            float unset;
+            float copy = unset;
+            colour = vec4(1);
+            if (X == 2) colour.g = copy;
+            if (X == 9) colour = vec4(0.5);
+        }""")
+        self.assertEqual(found[1:], ["a.frag:5: note: it reaches the colour here"])
+
     def test_each_sink_and_each_kind_of_variable(self) -> None:
         found = self.check(comp="""struct Lamp { vec2 at; float power; };
             float total;
@@ -319,6 +329,38 @@ class OptimisedModules(Checked):
     def test_a_function_without_lines_gets_one_error_for_an_array(self) -> None:
         self.assertEqual(self.check_optimised("void main() { data[G] = data[G + 512] + data[G + 1024]; }"), [
             "a.spv: error: index 512 is out of range for `data`, which has 512 elements, in invocation 0"])
+
+
+class Loops(Checked):
+    def test_an_endless_loop_that_the_compiler_removes(self) -> None:
+        inner = "for (int j = 0; j < X + 30; ++j) x += 1.0;"
+        loops = {"for (uint i = X; i >= 0; --i)\n x += 1.0;": 2, "for (;;)\n x = sin(x);": 2,
+                 f"do {{\n {inner}\n }} while (true);": 4, "for (int i = 0; i < 3; ++i)\n while (i == 2) x = 0.0;": 3}
+        for loop, line in loops.items():
+            with self.subTest(loop):
+                found = self.check("--instruction-limit", "50000",
+                                   frag=f"void main() {{ float x = 1.0; colour = vec4(1);\n{loop}\n}}")
+                self.assertEqual(len(found), 1, found)
+                self.assertIn(f"a.frag:{line}: error: this loop has not ended", found[0])
+
+    def test_a_loop_that_is_too_long_only_for_the_checks_is_no_error(self) -> None:
+        found = self.check("--instruction-limit", "30000", comp="""shared float tile[128];
+            void main() { tile[I] = 0.0;
+              for (int i = 0; i < 400; ++i) tile[I] += data[i];
+              data[G] = tile[I];
+            }""")
+        self.assertIn("warning: the checks did not finish", found[0])
+        self.assertEqual(found[1:], ["a.comp:3: note: this loop ran longest; see --instruction-limit"])
+
+    def test_what_came_before_an_endless_loop_is_told(self) -> None:
+        found = self.check("--instruction-limit", "50000", comp="""void main() {
+              float stride;
+              if (G == 0) debugPrintfEXT("starting at %u", G);
+              for (float x = 0.0; x < 1.0; x += stride * data[G]) data[G] = 0.0;
+              while (data[G] < 2.0) data[G] = sin(data[G]);
+            }""")
+        self.assertEqual(self.output, "starting at 0\n")
+        self.assertIn("a.comp:4: error: `stride` is read before it is set", found[0])
 
 
 class Nans(Checked):
