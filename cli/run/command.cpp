@@ -35,8 +35,8 @@ void print_notes(const Workload& workload, bool has_other_outputs) {
     print_diagnostic("kiln: note: nothing will be written; see -o, --save and --print\n");
 }
 
-Status run_pipeline(const Arguments& arguments, const std::string& run_file, const std::string& home) {
-  const RunSettings settings = read_settings(arguments);
+Status run_pipeline(const Arguments& arguments, const RunSettings& settings, const std::string& run_file,
+                    const std::string& home) {
   Sightings sightings;
   const Plan plan = make_plan(arguments, sightings);
   const Job& job = plan.jobs.front();
@@ -71,10 +71,14 @@ Status run_pipeline(const Arguments& arguments, const std::string& run_file, con
   Execution execution(workload, driver);
   const Profiler profiler(job, program, workload, settings);
   const VkSimulationReportKILN report = profiler.run(execution);
-  if (!checked.failure.empty())
-    print_diagnostic(fmt::format("{}: warning: the checks did not finish: {}\n", job.subject(), checked.failure));
+  print_diagnostic(checked.failure);
   if (*report.pWarning != '\0' && !checked.has_errors)
     print_diagnostic(fmt::format("{}: warning: {}\n", job.subject(), report.pWarning));
+  if (!arguments.quiet && shows_only_background(workload, execution)) {
+    print_diagnostic(
+        "kiln: note: the whole frame has the background colour; if nothing was drawn, the fragment shader was not "
+        "checked either; see --set and --mesh\n");
+  }
   write_outputs(workload, execution);
   profiler.report(execution);
   return checked.has_errors ? Status::BadInput : Status::Success;
@@ -92,12 +96,15 @@ Status run_command(const std::string& home, const std::vector<std::string>& comm
   try {
     prepare_process();
     if (const std::optional<Status> status = parse_words(command_line, arguments)) return *status;
+    const std::vector<Assignment> typed = read_settings(arguments).assignments;
     const std::string run_file = find_run_file(arguments);
     if (!run_file.empty()) {
       if (const std::optional<Status> status = parse_words(expand_run_file(run_file, arguments), arguments))
         return *status;
     }
-    return run_pipeline(arguments, run_file, home);
+    RunSettings settings = read_settings(arguments);
+    put_typed_last(settings.assignments, typed);
+    return run_pipeline(arguments, settings, run_file, home);
   } catch (...) {
     const Failure failure = current_failure(arguments.inputs.size() == 1 ? input_name(arguments.inputs[0]) : "kiln");
     print_diagnostic(failure.message + "\n");

@@ -1,5 +1,7 @@
 #include "cli/run/outputs.h"
 
+#include <cstring>
+
 #include "cli/run/codecs/codecs.h"
 #include "cli/run/formats/data_files.h"
 #include "cli/run/formats/typed_data.h"
@@ -12,9 +14,9 @@
 namespace kiln::cli::run {
 namespace {
 
-/// With the channels that the shader has.
-Array layers_of(const Output& output, const cts::Buffer& image, std::span<const uint8_t> bytes) {
-  const Array layers = unpack_texels(image, bytes);
+/// With the channels that the shader has. Floats are linear, as they are when an sRGB image is loaded from them.
+Array layers_of(const Output& output, const cts::Buffer& image, std::span<const uint8_t> bytes, bool as_floats) {
+  const Array layers = unpack_texels(image, bytes, as_floats);
   return convert_picture(layers, layers.scalar, output.type.rows);
 }
 
@@ -45,7 +47,8 @@ std::string encode_image(const Output& output, const cts::Buffer& image, std::sp
     const size_t texels = size_t{image.extent.width} * image.extent.height * image.extent.depth * image.layers;
     return {bytes.begin(), bytes.begin() + static_cast<ptrdiff_t>(texels * image.layout.size)};
   }
-  const Array layers = layers_of(output, image, bytes);
+  const bool as_floats = kind != FileKind::Npy && frontend::extension_of(output.path) != "png";
+  const Array layers = layers_of(output, image, bytes, as_floats);
   if (kind == FileKind::Picture) return encode_picture(as_picture(layers), output.path);
   if (kind == FileKind::Npy) return encode_npy(as_array(layers, image));
 
@@ -106,10 +109,23 @@ void write_outputs(const Workload& workload, Execution& execution) {
   }
 }
 
+bool shows_only_background(const Workload& workload, Execution& execution) {
+  if (!workload.picture || workload.pipeline().is_compute) return false;
+  const cts::BufferId id = workload.picture->buffer;
+  Array colour = Array::make(kFloat, {1, 1, 1, 4});
+  std::memcpy(colour.bytes.data(), workload.clear.color.data(), colour.bytes.size());
+  const Bytes background = pack_texels(colour, workload.script.buffers[id].layout);
+  const std::span<const uint8_t> texels = execution.read(id).first(workload.script.buffers[id].size());
+  for (size_t at = 0; at < texels.size(); at += background.size()) {
+    if (!std::ranges::equal(texels.subspan(at, background.size()), background)) return false;
+  }
+  return true;
+}
+
 std::string preview_png(const Workload& workload, Execution& execution) {
   if (!workload.picture) return "";
   const cts::BufferId id = workload.picture->buffer;
-  return encode_png(as_picture(layers_of(*workload.picture, workload.script.buffers[id], execution.read(id))));
+  return encode_png(as_picture(layers_of(*workload.picture, workload.script.buffers[id], execution.read(id), false)));
 }
 
 }  // namespace kiln::cli::run

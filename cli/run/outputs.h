@@ -13,6 +13,9 @@ void check_outputs(const Workload& workload, std::span<const std::string> other_
 /// Writes the files, and prints the rest.
 void write_outputs(const Workload& workload, Execution& execution);
 
+/// Whether a draw has left its first colour target as it was cleared, as happens if defaults move or discard all of it.
+bool shows_only_background(const Workload& workload, Execution& execution);
+
 /// The workload's picture as a PNG, or nothing if it has none.
 std::string preview_png(const Workload& workload, Execution& execution);
 

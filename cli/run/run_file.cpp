@@ -4,7 +4,6 @@
 
 #include "cli/input/json.h"
 #include "cli/run/options.h"
-#include "cli/run/settings.h"
 #include "frontend/source.h"
 
 namespace kiln::cli::run {
@@ -116,6 +115,15 @@ std::vector<std::string> expand_run_file(const std::string& path, const Argument
   words.erase(std::ranges::find(words, path));
   words.insert(words.begin() + 1, from_file.begin(), from_file.end());
   return words;
+}
+
+void put_typed_last(std::vector<Assignment>& all, const std::vector<Assignment>& typed) {
+  for (const Assignment& assignment : typed) {
+    const auto last = std::ranges::find(all.rbegin(), all.rend(), assignment);
+    if (last != all.rend()) all.erase(std::prev(last.base()));
+  }
+  for (Assignment& assignment : all) assignment.is_from_run_file = true;
+  all.insert(all.end(), typed.begin(), typed.end());
 }
 
 }  // namespace kiln::cli::run

@@ -22,6 +22,9 @@ struct Assignment {
   std::string option;  // For messages.
   std::string name;
   std::string value;
+  bool is_from_run_file = false;  // Then the command line overrules it.
+
+  bool operator==(const Assignment&) const = default;
 };
 
 struct RunSettings {

@@ -3,6 +3,7 @@
 #include <tiny_obj_loader.h>
 
 #include <map>
+#include <utility>
 
 #include "cli/run/codecs/codecs.h"
 #include "cli/run/option_values.h"
@@ -11,6 +12,19 @@
 
 namespace kiln::cli::run {
 namespace {
+
+/// A backslash continues a line, which the library does not know. Empty lines keep the numbers of those that follow.
+std::string join_obj_lines(std::string_view rest) {
+  std::string text, owed;
+  while (!rest.empty()) {
+    const std::string_view line = frontend::trim(frontend::take_line(rest));
+    const bool is_continued = line.ends_with('\\') && line.find('#') == std::string_view::npos;
+    text += line.substr(0, line.size() - (is_continued ? 1 : 0));
+    owed += '\n';
+    text += is_continued ? " " : std::exchange(owed, "");
+  }
+  return text;
+}
 
 /// The library takes whatever is not a number for 0, so a decimal comma or a cut line would pass unnoticed.
 void check_obj_numbers(std::string_view text, const std::string& path) {
@@ -54,7 +68,7 @@ Vertex obj_vertex(const tinyobj::attrib_t& lists, const tinyobj::index_t& corner
 }  // namespace
 
 Mesh decode_obj(std::string_view bytes, const std::string& path) {
-  const std::string text = frontend::decode_text(bytes, path);
+  const std::string text = join_obj_lines(frontend::decode_text(bytes, path));
   check_obj_numbers(text, path);
   tinyobj::ObjReader reader;
   if (!reader.ParseFromString(text, ""))

@@ -9,10 +9,13 @@
 #include <cstring>
 
 #include "cli/run/option_values.h"
+#include "frontend/source.h"
 #include "ir/diagnostic.h"
 
 namespace kiln::cli::run {
 namespace {
+
+constexpr uint32_t kDeepestConstructor = 64;
 
 uint64_t float_bits(const Field& field, double value) {
   if (field.bits == 64) return std::bit_cast<uint64_t>(value);
@@ -32,6 +35,39 @@ double encode_srgb(double linear) {
   return linear <= 0.0031308 ? linear * 12.92 : 1.055 * std::pow(linear, 1 / 2.4) - 0.055;
 }
 
+/// The last number is the only argument of a constructor among others, whose name alone tells how many it stands for.
+void spread_argument(std::string_view constructor, std::vector<Number>& numbers) {
+  if (constructor.find("mat") != std::string_view::npos)
+    bad_input(fmt::format("a {} that is part of a value takes all of its numbers", constructor));
+  const Number value = numbers.back();
+  for (const std::string_view vector : {"vec2", "vec3", "vec4"}) {
+    if (constructor.ends_with(vector)) numbers.insert(numbers.end(), static_cast<size_t>(vector.back() - '1'), value);
+  }
+}
+
+/// Appends the numbers of a list, as far as the end of the text or a closing parenthesis, and leaves the rest.
+void take_numbers(std::string_view& rest, std::vector<Number>& numbers, uint32_t depth) {
+  while (true) {
+    const size_t end = std::min(rest.find_first_of(",()"), rest.size());
+    const std::string_view word = frontend::trim(rest.substr(0, end));
+    rest.remove_prefix(end);
+    if (rest.starts_with('(')) {
+      if (depth == kDeepestConstructor) bad_input("the constructors are nested too deeply");
+      const size_t first = numbers.size();
+      rest.remove_prefix(1);
+      take_numbers(rest, numbers, depth + 1);
+      if (!rest.starts_with(')')) bad_input("a ')' is missing");
+      rest = frontend::trim(rest.substr(1));
+      const bool is_whole_value = depth == 0 && first == 0 && rest.empty();
+      if (!is_whole_value && numbers.size() == first + 1) spread_argument(word, numbers);
+    } else {
+      numbers.push_back(parse_number(word));
+    }
+    if (!rest.starts_with(',')) return;
+    rest.remove_prefix(1);
+  }
+}
+
 }  // namespace
 
 Number parse_number(std::string_view text) {
@@ -44,13 +80,15 @@ Number parse_number(std::string_view text) {
 }
 
 std::vector<Number> parse_numbers(std::string_view text) {
-  if (const size_t open = text.find('('); open != std::string_view::npos && text.ends_with(')'))
-    text = text.substr(open + 1, text.size() - open - 2);
-  const bool has_commas = text.find(',') != std::string_view::npos;
   std::vector<Number> numbers;
-  for (const std::string_view part : split(text, has_commas ? "," : " ")) {
-    if (has_commas || !part.empty()) numbers.push_back(parse_number(part));
+  if (text.find_first_of(",(") == std::string_view::npos) {
+    for (const std::string_view word : split(text, " ")) {
+      if (!word.empty()) numbers.push_back(parse_number(word));
+    }
+    return numbers;
   }
+  take_numbers(text, numbers, 0);
+  if (!text.empty()) bad_input(fmt::format("expected a comma before '{}'", text));
   return numbers;
 }
 

@@ -12,7 +12,7 @@ namespace kiln::cli::run {
 /// As GLSL or JSON writes it: `2.5f`, `0xffu`, `true`. Throws Error.
 Number parse_number(std::string_view text);
 
-/// `1,0,0`, `1 0 0` or `vec3(1, 0, 0)`. Throws Error.
+/// `1,0,0`, `1 0 0`, `vec3(1, 0, 0)` or `mat2(vec2(1), vec2(0, 1))`. Throws Error.
 std::vector<Number> parse_numbers(std::string_view text);
 
 /// The shortest text that gives the same value again.

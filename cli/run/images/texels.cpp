@@ -69,17 +69,18 @@ Bytes pack_texels(const Array& layers, const cts::Layout& format) {
   return bytes;
 }
 
-Array unpack_texels(const cts::Buffer& image, std::span<const uint8_t> bytes) {
+Array unpack_texels(const cts::Buffer& image, std::span<const uint8_t> bytes, bool is_linear) {
   const cts::Layout& format = image.layout;
   const uint64_t channels = format.channels.size();
-  const std::optional<Field> scalar = plain_scalar(format);
+  const bool decodes = is_linear && format.channels[0].numeric == Numeric::Srgb;
+  const std::optional<Field> scalar = decodes ? std::nullopt : plain_scalar(format);
   const Field unpacked = is_integer(format.channels[0].numeric) ? Field{0, 32, format.channels[0].numeric} : kFloat;
   const auto [width, height, depth] = image.extent;
   Array array = Array::make(scalar.value_or(unpacked), {uint64_t{depth} * image.layers, height, width, channels});
   if (scalar) std::copy_n(bytes.begin(), array.bytes.size(), array.bytes.begin());
   for (size_t texel = 0; !scalar && texel < array.count() / channels; ++texel) {
     for (const Field& channel : format.channels) {
-      const double value = as_stored(channel).load_scaled(&bytes[texel * format.size]);
+      const double value = (decodes ? channel : as_stored(channel)).load_scaled(&bytes[texel * format.size]);
       store_channel(unpacked, array.at(channels * texel + channel.component), value);
     }
   }

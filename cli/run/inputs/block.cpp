@@ -33,6 +33,30 @@ Place unwrap(Place place) {
   return place;
 }
 
+/// Rows of three numbers may add up to a whole number of vec4s, and are wrong for them all the same. The last axes must
+/// make one element of the array, or the last alone a row of elements. A flat list or a column fits anything.
+void check_shape(const Array& given, Place place) {
+  const Type& type = *unwrap(place).type;
+  if (type.kind != Type::Kind::Array) return;
+  const uint64_t each = count_scalars(type.element(), 0);
+  std::vector<uint64_t> axes = given.shape;
+  std::erase(axes, 1);
+  if (axes.size() < 2 || each == 0 || axes.back() % each == 0) return;
+  uint64_t row = 1;
+  for (auto axis = axes.rbegin(); axis != axes.rend() && row < each; ++axis) row *= *axis;
+  if (row == each) return;
+  bad_input(fmt::format("the shape is {}, and each element of a {} takes {} numbers, without padding",
+                        spell_shape(given), glsl_name(type), each));
+}
+
+/// Lists within a matrix's list are its columns.
+void check_columns(const JsonValue& matrix, const Type& type) {
+  for (const JsonValue& column : matrix.elements()) {
+    if (!column.is_array() || column.elements().size() != type.rows)
+      column.fail(fmt::format("expected a column of a {}, which has {} numbers", glsl_name(type), type.rows));
+  }
+}
+
 }  // namespace
 
 void Block::apply(const Request& request, DataFiles& files) {
@@ -80,6 +104,7 @@ void Block::assign_file(Place place, const std::string& path, DataFiles& files) 
     return assign_json(place, JsonValue::parse(file));
   }
   const Array array = files.read_array(path);
+  check_shape(array, place);
   assign_numbers(place, array.count(), [&](uint64_t index) { return array.scalar.load(array.at(index)); });
 }
 
@@ -96,6 +121,7 @@ void Block::assign_json(Place place, const JsonValue& value) {
   const Type& type = *place.type;
   const bool has_parts = value.is_array() && !value.elements().empty() &&
                          (value.elements().front().is_array() || value.elements().front().is_object());
+  if (type.columns > 1 && has_parts) check_columns(value, type);
   if (type.kind != Type::Kind::Array || !has_parts) {
     std::vector<Number> numbers;
     if (!gather_numbers(value, numbers)) value.fail(fmt::format("expected the numbers of a {}", glsl_name(type)));

@@ -30,10 +30,13 @@ Buffers::Buffers(const Interface& interface, std::span<const Cell> cells, DataFi
   for (const Cell& cell : cells) {
     if (!cell.variable->has_members()) continue;
     Block& block = blocks_[&cell];
-    for (const Action action : {Action::Load, Action::Set}) {
-      for (const Request* request : cell.requests) {
-        if (request->action == action) block.apply(*request, files);
-      }
+    // What is applied later prevails: the command line over a run file, and within each a value over a file.
+    std::vector<const Request*> requests = cell.requests;
+    std::ranges::stable_sort(requests, {}, [](const Request* request) {
+      return std::pair(!request->is_from_run_file, request->action == Action::Set);
+    });
+    for (const Request* request : requests) {
+      if (request->action == Action::Load || request->action == Action::Set) block.apply(*request, files);
     }
   }
 }

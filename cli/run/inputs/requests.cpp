@@ -74,14 +74,29 @@ Named look_up(const Interface& interface, const Assignment& assignment) {
 /// repeated.
 Action direction_of(const Interface& interface, const Request& request) {
   const Access access = access_to(interface, request.variable->memory);
-  if (request.variable->is_target() || (access.writes && !access.reads)) return Action::Save;
+  return request.variable->is_target() || (access.writes && !access.reads) ? Action::Save : Action::Load;
+}
+
+/// Whoever binds a missing file to a resource that is updated in place probably meant it for the result.
+void check_bound_file(const Interface& interface, const Request& request) {
+  if (request.option != "--bind" || request.action != Action::Load) return;
   std::error_code ignored;
-  if (access.writes && !std::filesystem::exists(request.value, ignored)) {
+  if (access_to(interface, request.variable->memory).writes && !std::filesystem::exists(request.value, ignored)) {
     frontend::fail({request.value}, fmt::format("there is no such file; the shader may read '{0}', so --bind loads "
                                                 "it. To write it, use --save {0}={1}",
                                                 request.name, request.value));
   }
-  return Action::Load;
+}
+
+/// Whether the command line names another file for the same thing as the run file does, in the same direction.
+bool overrules(const Request& typed, const Request& stored) {
+  const auto loads = [](const Request& each) { return each.action == Action::Load || each.action == Action::Layer; };
+  const bool both_save = typed.action == Action::Save && stored.action == Action::Save;
+  const bool is_same_part = typed.variable->memory == stored.variable->memory && typed.element == stored.element &&
+                            typed.place.offset == stored.place.offset &&
+                            end_of(typed.place, 1) == end_of(stored.place, 1);
+  return !typed.is_from_run_file && stored.is_from_run_file && is_same_part &&
+         (both_save || (loads(typed) && loads(stored)));
 }
 
 }  // namespace
@@ -101,10 +116,13 @@ std::vector<Request> resolve_requests(const Interface& interface, const RunSetti
                                       const std::string& output) {
   std::vector<Request> requests;
   for (const Assignment& assignment : settings.assignments) {
-    Request& request = requests.emplace_back(Request{assignment, look_up(interface, assignment)});
+    Request request{assignment, look_up(interface, assignment)};
     if (request.action == Action::Push) request.action = Action::Set;
     if (request.action == Action::Bind) request.action = direction_of(interface, request);
+    std::erase_if(requests, [&](const Request& earlier) { return overrules(request, earlier); });
+    requests.push_back(std::move(request));
   }
+  for (const Request& request : requests) check_bound_file(interface, request);
   if (output.empty()) return requests;
   const Variable* variable = main_output(interface);
   if (variable == nullptr)

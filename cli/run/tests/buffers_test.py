@@ -52,6 +52,22 @@ class Buffers(Running):
                 self.write(name, contents)
                 self.assertEqual(self.printed(f"double.comp --bind 'In={name}' --print 1:2"), DOUBLED)
 
+    def test_a_shape_must_fit_the_elements(self) -> None:
+        for shape in (2, 2, 3), (2, 6), (12, 1):
+            self.write("fits.npy", npy(POINTS[:12], shape))
+            self.assertEqual(self.printed("double.comp --bind points=fits.npy --print doubled"), DOUBLED[:12])
+        for shape in (3, 4), (6, 2), (1, 3, 4):
+            self.write("other.npy", npy(POINTS[:12], shape))
+            self.refuses("double.comp --bind points=other.npy", f"the shape is {shape}", "vec3[] takes 3")
+        self.refuses("members.comp --set m=[[1,2],[3,4],[5,6]]", "a column of a mat2x3, which has 3")
+
+    def test_constructors_may_be_nested(self) -> None:
+        for value, column in {"mat2x3(vec3(1), vec3(4, 5, 6))": [4, 5, 6], "vec3(1, 2, 3), vec3(7)": [7, 7, 7],
+                              "mat2x3(5)": [0, 5, 0], "[[1, 2, 3], [4, 5, 6]]": [4, 5, 6]}.items():
+            self.assertEqual(self.printed(f"members.comp --set 'm={value}' --print column"), column)
+        self.refuses("members.comp --set 'm=mat2x3(vec3(1), vec3(2)'", "a ')' is missing")
+        self.refuses("members.comp --set 'm=vec3(1) vec3(2)'", "expected a comma")
+
     def test_what_is_saved_can_be_bound_again(self) -> None:
         self.kiln_run("double.comp --bind 0:0=p.npy -o o.bin --save doubled=o.json --save Out=o.npy")
         for name in ("o.bin", "o.json", "o.npy"):
@@ -168,6 +184,16 @@ OpFunctionEnd
         self.refuses("shaders/pbr.frag -o shaders/include/scene.glsl", "also an input")
         self.refuses("double.comp -o a.npy --save points=./a.npy", "two outputs")
         self.assertEqual(self.read("p.npy"), npy(POINTS, (5, 3)))
+
+    def test_a_file_on_the_command_line_replaces_that_of_a_run_file(self) -> None:
+        self.write("r.json", json.dumps({"stages": "double.comp", "bind": {"points": "absent.npy", "doubled": "o.npy"},
+                                         "set": {"points[0]": 9}}))
+        self.write("o.npy", "kept")
+        self.kiln_run("r.json --load In=p.npy --save doubled=mine.npy")
+        self.assertEqual(read_npy(self.read("mine.npy"))[2], DOUBLED)
+        self.assertEqual(self.read("o.npy"), b"kept")
+        self.write("push.json", json.dumps({"stages": "members.comp", "push": {"seed": 2}}))
+        self.assertEqual(self.printed("push.json --set push.seed=5 --print o.seed"), [5])
 
     def test_a_run_file_holds_it_all_and_yields_to_the_command_line(self) -> None:
         self.write("run/my run.json", "\ufeff" + json.dumps({

@@ -81,6 +81,13 @@ void main() { color = vec2(subpassLoad(before).r, texelFetch(many, ivec2(0), 1).
         self.kiln_run("rows.frag --size 1x3 --background 0,1,0 -o o.png")
         self.assertEqual(read_png(self.read("o.png")), [[(255, 0, 255)], [(0, 0, 255)], [(0, 255, 0)]])
 
+    def test_a_frame_in_which_nothing_is_drawn_gets_a_note(self) -> None:
+        self.shader("cut.frag", "layout(location = 0) out vec4 c; layout(push_constant) uniform P { float edge; };\n"
+                                "void main() { if (gl_FragCoord.x < 4 * edge) discard; c = vec4(1); }")
+        note = "the whole frame has the background colour"
+        self.assertIn(note, self.kiln_run("cut.frag --size 4x4 -o o.png --background 0,1,0").stderr)
+        self.assertNotIn(note, self.kiln_run("cut.frag --size 4x4 -o o.png --set edge=0.8").stderr)
+
     def test_meshes_as_people_save_them(self) -> None:
         document, binary = gltf()
         self.write("the data.bin", binary)
@@ -89,6 +96,7 @@ void main() { color = vec2(subpassLoad(before).r, texelFetch(many, ivec2(0), 1).
         apart = document | {"buffers": [{"byteLength": 72, "uri": "the%20data.bin"}]}
         meshes = {"plain.obj": OBJ + "f 1/1 2/1 3/1 4/1",
                   "my mesh.OBJ": "\ufeff" + relative.replace("\n", "\r\n"),
+                  "wrapped.obj": OBJ + "# C:\\meshes\\\nf 1/1 2/1 \\\r\n3/1 4/1",
                   "binary.glb": glb(document, binary),
                   "apart.gltf": "\ufeff" + json.dumps(apart),
                   "inline.gltf": json.dumps(document | {"buffers": [{"byteLength": 72, "uri": inline}]})}

@@ -132,6 +132,14 @@ void main() {
         self.assert_near(self.printed(words + " --format source=srgb8_alpha8"), [0.5029] * 3 + [1], 1e-3)
         self.refuses(words + " --format source=r32ui", "for the type float")
 
+    def test_an_srgb_output_is_linear_in_all_that_holds_floats(self) -> None:
+        self.shader("grey.frag", "layout(location = 0) out vec4 c; void main() { c = vec4(0.5029); }")
+        grey = [0.5029] * 3 + [128 / 255]
+        words = "grey.frag --size 1x1 --format c=srgb8_alpha8 --print c --save c=c.exr -o c.png"
+        self.assert_near(self.printed(words), grey, 1e-3)
+        self.assert_near(self.printed("copy.comp --bind source=c.exr --print target"), grey, 1e-3)
+        self.assertEqual(read_png(self.read("c.png")), [[(188, 188, 188, 128)]])
+
     def test_defaults_are_stated(self) -> None:
         notes = self.kiln_run("shaders/pbr.frag --size 8x4 -o o.png").stderr
         for note in ("albedo_map: a test pattern, 8x4", "sun_shadow: depth 1", "view_projection = identity",
